@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The generic netlink family "lowskid". Every request needs CAP_PERFMON. Unknown attributes and
+ * flags are refused, and each refusal has an extended ACK that says why. Later versions only add
+ * commands, attributes and flags.
+ *
+ * A capture is an open /dev/lowskid (see ring.h), named by LSK_ATTR_COOKIE. Its life is
+ *
+ *	open, CONFIGURE, mmap, START, any of FLUSH, ROTATE and READ, STOP, READ, close
+ *
+ * One capture can be configured at a time. Requests are served between records and never wait
+ * for the reader. Those marked [IPI] interrupt the CPUs concerned, so a client that wants a CPU
+ * left alone sends none of them between START and STOP.
+ *
+ * LSK_CMD_INFO
+ *	Reply: VERSION, FEATURES, TSC_KHZ, and CLAIM_ERROR if a claim would now fail.
+ *
+ * LSK_CMD_CPU [IPI]
+ *	Request: CPU. Reply: CPU and CAPS. It reads MSRs and writes none.
+ *
+ * LSK_CMD_CONFIGURE [IPI]
+ *	Request: COOKIE, CPUS, and any of the attributes from COUNTER to MAX_TASKS. It allocates
+ *	the rings and, if a hardware counter or the LBRs are asked for, claims the PMU. CPUs cannot
+ *	go on or off line from here to STOP. After a refusal it can be tried again.
+ *
+ *	With neither PID nor TID the capture covers everything on its CPUs. With them, counters
+ *	run only while one of those tasks does. Kernel events always cover the whole CPU, except
+ *	faults, system calls and LSK_KEVENT_STACKS, which follow the tasks.
+ *
+ * LSK_CMD_START [IPI]
+ *	Request: COOKIE. A capture starts once.
+ *
+ * LSK_CMD_FLUSH [IPI]
+ *	Request: COOKIE, CPU. Moves batched samples to that CPU's ring and writes a mark.
+ *
+ * LSK_CMD_ROTATE [IPI]
+ *	Request: COOKIE, SET. Replaces the running set of counters on every CPU. Set 0 always
+ *	runs, and set 1 runs first.
+ *
+ * LSK_CMD_READ [IPI while the capture runs]
+ *	Request: COOKIE, CPU. Reply: STATUS, LOST, and a VALUE for each counter, in the order of
+ *	their configuration.
+ *
+ * LSK_CMD_STOP [IPI]
+ *	Request: COOKIE. Flushes, puts back every MSR and releases the PMU. The rings and the
+ *	counts stay readable. Stopping twice is no error.
+ */
+#ifndef LOWSKID_NETLINK_H
+#define LOWSKID_NETLINK_H
+
+#define LSK_GENL_NAME	 "lowskid"
+#define LSK_GENL_VERSION 1
+
+enum lsk_command {
+	LSK_CMD_UNSPEC,
+	LSK_CMD_INFO,
+	LSK_CMD_CPU,
+	LSK_CMD_CONFIGURE,
+	LSK_CMD_START,
+	LSK_CMD_FLUSH,
+	LSK_CMD_ROTATE,
+	LSK_CMD_READ,
+	LSK_CMD_STOP,
+};
+
+#define LSK_MAX_COUNTERS    256
+#define LSK_MAX_SETS	    64
+#define LSK_MAX_TARGETS	    1024
+#define LSK_MAX_TASKS	    (1U << 18)
+#define LSK_MIN_RING_BYTES  (1U << 16)
+#define LSK_MAX_RING_BYTES  (1U << 30)
+#define LSK_MIN_PEBS_BYTES  (1U << 14)
+#define LSK_MAX_PEBS_BYTES  (1U << 22)
+#define LSK_MAX_RATE	    200000
+#define LSK_MAX_STACK_DEPTH 127
+
+enum lsk_attr {
+	LSK_ATTR_UNSPEC,
+	LSK_ATTR_PAD,
+	LSK_ATTR_COOKIE,      /* u64 */
+	LSK_ATTR_CPU,	      /* u32 */
+	LSK_ATTR_VERSION,     /* string: the module's release */
+	LSK_ATTR_FEATURES,    /* u32: LSK_FEATURE_* */
+	LSK_ATTR_TSC_KHZ,     /* u32 */
+	LSK_ATTR_CLAIM_ERROR, /* string: who holds the PMU */
+	LSK_ATTR_CAPS,	      /* nest: enum lsk_caps_attr */
+
+	LSK_ATTR_CPUS,	     /* binary: bit n%8 of byte n/8 is CPU n */
+	LSK_ATTR_COUNTER,    /* nest, repeated: enum lsk_counter_attr */
+	LSK_ATTR_PID,	     /* u32, repeated: follow all threads of this process */
+	LSK_ATTR_TID,	     /* u32, repeated: follow this thread */
+	LSK_ATTR_FLAGS,	     /* u32: LSK_CAPTURE_* */
+	LSK_ATTR_BRANCHES,   /* u32: LSK_BRANCH_*, to keep branch records with each sample */
+	LSK_ATTR_KEVENTS,    /* u32: LSK_KEVENT_* */
+	LSK_ATTR_RING_BYTES, /* u32: a power of two; 4 MiB if absent; 0 for no rings */
+	LSK_ATTR_WATERMARK,  /* u32: bytes between wake-ups; a quarter of the ring if absent */
+	LSK_ATTR_QUIET_CPUS, /* binary, as CPUS: these never wake the reader */
+	LSK_ATTR_PEBS_BYTES, /* u32: a power of two; 64 KiB if absent, and at most under KPTI */
+	LSK_ATTR_MAX_RATE,   /* u32: sampling interrupts a second on a CPU; 50,000 if absent */
+	LSK_ATTR_MAX_TASKS,  /* u32: live tasks that can be followed; 4,096 if absent */
+
+	LSK_ATTR_SET,	 /* u8 */
+	LSK_ATTR_STATUS, /* u32: LSK_STATUS_* */
+	LSK_ATTR_LOST,	 /* binary: u64 totals by enum lsk_loss */
+	LSK_ATTR_VALUE,	 /* nest, repeated: enum lsk_value_attr */
+	__LSK_ATTR_END
+};
+
+#define LSK_FEATURE_KPTI	 0x01 /* Page-table isolation is on. */
+#define LSK_FEATURE_TSC_UNSTABLE 0x02 /* The kernel found the CPUs' TSCs out of step. */
+#define LSK_FEATURE_LOCKDOWN	 0x04 /* Registers and kernel addresses are withheld. */
+
+/* All u32. A facility that the module cannot drive on this CPU reads 0. */
+enum lsk_caps_attr {
+	LSK_CAPS_UNSPEC,
+	LSK_CAPS_VENDOR, /* enum lsk_vendor */
+	LSK_CAPS_FAMILY,
+	LSK_CAPS_MODEL,
+	LSK_CAPS_STEPPING,
+	LSK_CAPS_CORE_TYPE, /* CPUID leaf 0x1a, EAX, on a hybrid part; else 0 */
+	LSK_CAPS_PMU_VERSION,
+	LSK_CAPS_GENERAL, /* A bit for each general counter. */
+	LSK_CAPS_FIXED,	  /* A bit for each fixed counter. */
+	LSK_CAPS_WIDTH,	  /* Of a counter, in bits. */
+	LSK_CAPS_PEBS_FORMAT,
+	LSK_CAPS_LBR_FORMAT, /* As IA32_PERF_CAPABILITIES has it, or LSK_LBR_FORMAT_ARCH. */
+	LSK_CAPS_LBR_DEPTH,
+	LSK_CAPS_METRICS, /* Bytes in IA32_PERF_METRICS: 4 or 8. */
+	LSK_CAPS_FLAGS,	  /* LSK_CAP_* */
+	__LSK_CAPS_END
+};
+
+enum lsk_vendor {
+	LSK_VENDOR_OTHER,
+	LSK_VENDOR_INTEL,
+	LSK_VENDOR_AMD,
+};
+
+#define LSK_LBR_FORMAT_ARCH 0x3f
+
+#define LSK_CAP_KNOWN_MODEL 0x01 /* Else it has only what CPUID guarantees. */
+#define LSK_CAP_LBR_STACK   0x02 /* The LBRs have a call-stack mode. */
+#define LSK_CAP_PEBS_LBR    0x04 /* PEBS records can hold the LBRs, so that they batch. */
+#define LSK_CAP_SMI_COUNT   0x08
+
+enum lsk_counter_attr {
+	LSK_COUNTER_UNSPEC,
+	LSK_COUNTER_PAD,
+	LSK_COUNTER_SLOT,  /* u8: enum lsk_slot */
+	LSK_COUNTER_FLAGS, /* u32: LSK_COUNT_* */
+	/* u64: a general counter's event, umask, edge, invert and cmask, placed as in its MSR */
+	LSK_COUNTER_CONFIG,
+	/* u64: the offcore, front-end or load-latency MSR's value, for an event that has one */
+	LSK_COUNTER_EXTRA,
+	LSK_COUNTER_PERIOD,    /* u64: events between samples; absent or 0 to count only */
+	LSK_COUNTER_SET,       /* u8: see LSK_CMD_ROTATE. Only set 0 can sample. */
+	LSK_COUNTER_CORE_TYPE, /* u32: run only on CPUs of this LSK_CAPS_CORE_TYPE */
+	__LSK_COUNTER_END
+};
+
+#define LSK_COUNT_USER	  0x01
+#define LSK_COUNT_KERNEL  0x02
+#define LSK_COUNT_PRECISE 0x04 /* Sample through PEBS. */
+#define LSK_COUNT_METRICS 0x08 /* On fixed counter 3: also split its slots by Top-Down class. */
+
+#define LSK_CAPTURE_INHERIT	 0x01 /* Also follow the tasks' future threads and children. */
+#define LSK_CAPTURE_ON_EXEC	 0x02 /* Count for the named tasks only from their next exec. */
+#define LSK_CAPTURE_LBR_STACK	 0x04 /* User call stacks from the LBRs. Excludes BRANCHES. */
+#define LSK_CAPTURE_FP_STACK	 0x08 /* User call stacks by frame pointers. Ends batching. */
+#define LSK_CAPTURE_KERNEL_STACK 0x10 /* Ends batching. */
+#define LSK_CAPTURE_PEBS_MEMORY	 0x20 /* Data address, source and latency. */
+#define LSK_CAPTURE_PEBS_REGS	 0x40 /* General registers. */
+
+/* At least one mode and one kind of branch. */
+#define LSK_BRANCH_USER		 0x001
+#define LSK_BRANCH_KERNEL	 0x002
+#define LSK_BRANCH_CONDITIONAL	 0x004
+#define LSK_BRANCH_CALL		 0x008
+#define LSK_BRANCH_INDIRECT_CALL 0x010
+#define LSK_BRANCH_RETURN	 0x020
+#define LSK_BRANCH_INDIRECT_JUMP 0x040
+#define LSK_BRANCH_JUMP		 0x080
+#define LSK_BRANCH_FAR		 0x100
+#define LSK_BRANCH_ANY		 0x1fc
+
+#define LSK_KEVENT_IRQ	     0x001 /* Device, system and soft interrupts, NMIs, TLB shootdowns. */
+#define LSK_KEVENT_SCHED     0x002 /* Switches, wake-ups and migrations. */
+#define LSK_KEVENT_FAULT     0x004
+#define LSK_KEVENT_IDLE	     0x008
+#define LSK_KEVENT_SYSCALL   0x010 /* This slows the system calls of every task. */
+#define LSK_KEVENT_SMI	     0x020 /* Looked for at each interrupt's exit and each switch. */
+#define LSK_KEVENT_FREQUENCY 0x040
+#define LSK_KEVENT_STACKS    0x080 /* A LSK_SLOT_BLOCK sample before each switch. */
+
+#define LSK_STATUS_RUNNING   0x01
+#define LSK_STATUS_SUSPENDED 0x02 /* Stopped because the machine suspended or shut down. */
+#define LSK_STATUS_VM_ENTRY  0x04 /* PEBS ended on this CPU because a virtual machine ran. */
+#define LSK_STATUS_DISTURBED 0x08 /* Someone else wrote to this CPU's PMU. */
+#define LSK_STATUS_STUCK     0x10 /* This CPU's PMU would not stop interrupting and is off. */
+
+enum lsk_value_attr {
+	LSK_VALUE_UNSPEC,
+	LSK_VALUE_PAD,
+	LSK_VALUE_COUNT,   /* u64: as counted, not scaled */
+	LSK_VALUE_ENABLED, /* u64: TSC cycles during which it should have counted */
+	LSK_VALUE_RUNNING, /* u64: TSC cycles during which it did */
+	/* binary: u64 slots for each byte of IA32_PERF_METRICS, with LSK_COUNT_METRICS */
+	LSK_VALUE_METRICS,
+	__LSK_VALUE_END
+};
+
+#endif

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The records that the module writes to its rings.
+ *
+ * A record is a whole number of 64-bit words: a struct lsk_record, the raw TSC, then whatever its
+ * type adds. Later versions may add types, flags and trailing fields, so a reader steps by
+ * @words and skips what it does not know.
+ *
+ * A ring is not in time order, because the hardware hands over batched samples late.
+ * LSK_RECORD_MARK says how far it is complete.
+ *
+ * Process and thread ids are in the namespace of the task that opened the device. A task that
+ * has none there is LSK_ID_HIDDEN, and a CPU's idle task is 0.
+ */
+#ifndef LOWSKID_RECORD_H
+#define LOWSKID_RECORD_H
+
+#include <linux/types.h>
+
+#define LSK_ID_HIDDEN 0xffffffffU
+
+struct lsk_record {
+	__u8 type;
+	__u8 flags;
+	__u16 words; /* The size, this header included. Never 0. */
+	__u32 arg;
+};
+
+/* How every record starts, and the whole of those that name no struct below. */
+struct lsk_record_timed {
+	struct lsk_record head;
+	__u64 tsc;
+};
+
+enum lsk_record_type {
+	/* No later record in this ring, nor any sample inside one, is older than this. */
+	LSK_RECORD_MARK = 1,
+	/* struct lsk_record_lost. arg: enum lsk_loss. */
+	LSK_RECORD_LOST = 2,
+	/* struct lsk_record_sample. arg: enum lsk_slot. flags: LSK_SAMPLE_*. */
+	LSK_RECORD_SAMPLE = 3,
+	/* struct lsk_record_pebs. arg: the number of hardware records. */
+	LSK_RECORD_PEBS = 4,
+	/* Sampling and counting paused (arg 1) or went on (arg 0) at the interrupt-rate limit. */
+	LSK_RECORD_THROTTLE = 5,
+
+	/* A device's interrupt handler. arg: the interrupt's number. */
+	LSK_RECORD_IRQ_ENTRY = 16,
+	LSK_RECORD_IRQ_EXIT = 17,
+	/* A timer, inter-processor or other system interrupt. arg: enum lsk_vector. */
+	LSK_RECORD_VECTOR_ENTRY = 18,
+	LSK_RECORD_VECTOR_EXIT = 19,
+	/* arg: the kernel's softirq number. */
+	LSK_RECORD_SOFTIRQ_ENTRY = 20,
+	LSK_RECORD_SOFTIRQ_EXIT = 21,
+	/* The end of an NMI's handlers. arg: TSC cycles since their start. flags: LSK_NMI_*. */
+	LSK_RECORD_NMI = 22,
+	/* struct lsk_record_switch. arg: the outgoing thread. flags: enum lsk_switch_reason. */
+	LSK_RECORD_SWITCH = 23,
+	/* struct lsk_record_wakeup. arg: the woken thread. flags: LSK_WAKEUP_*. */
+	LSK_RECORD_WAKEUP = 24,
+	/* struct lsk_record_migrate. arg: the thread. */
+	LSK_RECORD_MIGRATE = 25,
+	/* struct lsk_record_fault. arg: the hardware's error code. */
+	LSK_RECORD_FAULT_ENTRY = 26,
+	/*
+	 * struct lsk_record_fault. arg: 1 for a major fault, else 0. It may come on another CPU
+	 * than the entry. A fault that fails has none.
+	 */
+	LSK_RECORD_FAULT_EXIT = 27,
+	/* arg: the idle state's index. */
+	LSK_RECORD_IDLE_ENTRY = 28,
+	LSK_RECORD_IDLE_EXIT = 29,
+	/* arg: the system call's number. */
+	LSK_RECORD_SYSCALL_ENTRY = 30,
+	LSK_RECORD_SYSCALL_EXIT = 31,
+	/* arg: enum lsk_tlb_reason. */
+	LSK_RECORD_TLB_FLUSH = 32,
+	/* This CPU sends an interrupt to CPU arg. Kernels before 6.4 do not tell. */
+	LSK_RECORD_IPI_SEND = 33,
+	/* struct lsk_record_smi. arg: how many SMIs there were. */
+	LSK_RECORD_SMI = 34,
+	/* struct lsk_record_frequency. arg: the new frequency in kHz. */
+	LSK_RECORD_FREQUENCY = 35,
+	/* struct lsk_record_task: who runs, when the capture begins and after an exec. */
+	LSK_RECORD_RUNNING = 36,
+	/* The interrupt in progress does work for this capture: a timer sample or a wake-up. */
+	LSK_RECORD_OWN_WORK = 37,
+
+	/* From here on the numbers belong to the capture file, and the module never uses them. */
+	LSK_RECORD_USER_FIRST = 128,
+};
+
+/* What was lost, and in what unit it is counted. */
+enum lsk_loss {
+	LSK_LOSS_SAMPLES = 0,	/* Samples that found the ring full. */
+	LSK_LOSS_EVENTS = 1,	/* Kernel events that found the ring full. */
+	LSK_LOSS_PEBS_FULL = 2, /* Times that the PEBS buffer filled up, dropping who knows what. */
+	LSK_LOSS_THROTTLES = 3, /* Pauses at the interrupt-rate limit. */
+	LSK_LOSS_TASKS = 4,	/* Tasks that found the task pool empty. */
+	LSK_LOSS_KINDS
+};
+
+struct lsk_record_lost {
+	struct lsk_record head;
+	__u64 tsc;
+	__u64 count; /* Since the last such record of this cause. */
+};
+
+/* Where a counter runs. The hardware's numbers are its bits in IA32_PERF_GLOBAL_CTRL. */
+enum lsk_slot {
+	LSK_SLOT_GENERAL = 0, /* Plus the counter's number. */
+	LSK_SLOT_FIXED = 32,  /* Plus the counter's number. */
+	LSK_SLOT_TIMER = 64,  /* A high-resolution timer, which counts nanoseconds. */
+	LSK_SLOT_BLOCK = 65,  /* No counter: the stack of a thread that is leaving its CPU. */
+};
+
+#define LSK_SAMPLE_GUEST 0x01 /* A virtual machine was running, so @ip is not the work's. */
+
+/* One sample taken in an interrupt. Parts follow, each under a struct lsk_record of its own. */
+struct lsk_record_sample {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 pid;
+	__u32 tid;
+	__u64 ip; /* Where the interrupt arrived. A PEBS part has the better address and time. */
+};
+
+#define LSK_PART_CUT 0x01 /* In a stack part's flags: the walk ended at the depth limit. */
+
+enum lsk_part_type {
+	/* One raw PEBS record. */
+	LSK_PART_PEBS = 1,
+	/* arg times struct lsk_branch, newest first, as the hardware holds them. */
+	LSK_PART_LBR = 2,
+	/* arg addresses, innermost first: the interrupted one, then return addresses. */
+	LSK_PART_KERNEL_STACK = 3,
+	/* The same for user mode, by frame pointers; or the first alone, beside an LBR stack. */
+	LSK_PART_USER_STACK = 4,
+};
+
+struct lsk_branch {
+	__u64 from;
+	__u64 to;
+	__u64 info;
+};
+
+/* Raw PEBS records follow, oldest first, all of one thread. */
+struct lsk_record_pebs {
+	struct lsk_record head;
+	__u64 tsc; /* When they were moved. */
+	__u32 pid;
+	__u32 tid;
+};
+
+enum lsk_vector {
+	LSK_VECTOR_TIMER = 0,
+	LSK_VECTOR_RESCHEDULE = 1,
+	LSK_VECTOR_CALL_FUNCTION = 2,
+	LSK_VECTOR_CALL_FUNCTION_SINGLE = 3,
+	LSK_VECTOR_IRQ_WORK = 4,
+	LSK_VECTOR_PLATFORM = 5,
+	LSK_VECTOR_THERMAL = 6,
+	LSK_VECTOR_THRESHOLD = 7,
+	LSK_VECTOR_DEFERRED_ERROR = 8,
+	LSK_VECTOR_APIC_ERROR = 9,
+	LSK_VECTOR_SPURIOUS = 10,
+	LSK_VECTOR_KINDS
+};
+
+#define LSK_NMI_OWN 0x01 /* It came from this capture's counters. */
+
+enum lsk_switch_reason {
+	LSK_SWITCH_PREEMPTED = 0, /* Still runnable, which includes a yield. */
+	LSK_SWITCH_SLEEP = 1,	  /* An interruptible wait: a futex, a poll, a timer. */
+	LSK_SWITCH_WAIT = 2,	  /* An uninterruptible wait. */
+	LSK_SWITCH_IO = 3,	  /* A wait for block I/O. */
+	LSK_SWITCH_STOPPED = 4,	  /* By a signal or a debugger. */
+	LSK_SWITCH_EXIT = 5,
+};
+
+struct lsk_record_switch {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 next_pid;
+	__u32 next_tid;
+};
+
+struct lsk_record_task {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 pid;
+	__u32 tid;
+};
+
+#define LSK_WAKEUP_FROM_IRQ 0x01 /* @waker only happened to be running. */
+#define LSK_WAKEUP_NEW	    0x02 /* The thread's first. */
+
+struct lsk_record_wakeup {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 waker;
+	__u32 cpu; /* Where the woken thread last ran. */
+};
+
+struct lsk_record_migrate {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 from_cpu;
+	__u32 to_cpu;
+};
+
+struct lsk_record_fault {
+	struct lsk_record head;
+	__u64 tsc;
+	__u64 address;
+	__u64 ip;
+};
+
+enum lsk_tlb_reason {
+	LSK_TLB_SHOOTDOWN_RECEIVED = 0, /* Inside the interrupt that asked for it. */
+	LSK_TLB_SHOOTDOWN_SENT = 1,
+};
+
+/* An SMI cannot be seen as it happens. It lay between @since and @tsc. */
+struct lsk_record_smi {
+	struct lsk_record head;
+	__u64 tsc;
+	__u64 since;
+};
+
+struct lsk_record_frequency {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 cpu;
+	__u32 reserved;
+};
+
+#endif
