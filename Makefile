@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+# make               the tool, as build/lowskid
+# make kmod          the module, for the running kernel or the one at KDIR
+# make demo          the main job, in an emulated machine
+# make test          everything that CI tests; test-host is the part that needs no emulator
+# make test-full     the longer runs as well
+# make bench         speed, as ratios to the peers
+# make lint          the linters; make format mends the layout
+# make install       the tool, the headers and, through DKMS, the module
+
+VERSION := $(file <VERSION)
+BUILD ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+CFLAGS ?= -O2 -g
+LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi
+LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wvla
+LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lpfm \
+	-lzstd -lz -ljansson -lm
+COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
+
+SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+MAIN := $(BUILD)/user/cmd/main.o
+LIBRARY := $(BUILD)/liblowskid.a
+
+.PHONY: all kmod clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/lowskid
+
+$(BUILD)/lowskid: $(MAIN) $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LSK_LDLIBS)
+
+$(LIBRARY): $(filter-out $(MAIN),$(OBJECTS))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/user/%.o: user/%.c VERSION
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+kmod:
+	+@scripts/build-module "$(KDIR)" $(BUILD)/kmod $(KMODFLAGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)
+-include $(wildcard user/*/*.mk tests/*.mk tests/*/*.mk scripts/*.mk examples/*.mk)

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Small files such as those of procfs and sysfs, and output files. */
+#ifndef LSK_BASE_FILE_H
+#define LSK_BASE_FILE_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* The whole file with a NUL after it. NULL if it is unreadable or has more than @limit bytes. */
+char *lsk_file_read(const char *path, size_t limit, size_t *size);
+/* The first line, without its end, or NULL. */
+char *lsk_file_read_line(const char *path_format, ...) LSK_PRINTF(1);
+
+/* To a file that exists, such as a sysctl. */
+int lsk_file_write_text(const char *path, const char *text);
+int lsk_file_write_all(int fd, const void *bytes, size_t size);
+
+/*
+ * A new file of mode 0600 that belongs to the user who ran sudo. An earlier file of that name
+ * moves to the first free PATH.1, PATH.2 and so on. A device or a pipe is opened as it is, and
+ * "-" is standard output. Returns the descriptor.
+ */
+int lsk_file_create(const char *path);
+
+#endif

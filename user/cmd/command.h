@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The subcommands. Each gets its own name as argv[0], and returns an exit status or a negative
+ * enum lsk_error, whose message main() prints.
+ */
+#ifndef LSK_CMD_COMMAND_H
+#define LSK_CMD_COMMAND_H
+
+int lsk_cmd_help(int argc, char **argv);
+
+#endif

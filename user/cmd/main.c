@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cmd/command.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "help", lsk_cmd_help, "this list, or a command's options" },
+};
+
+static int command_run(int argc, char **argv)
+{
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(commands); i++) {
+		if (strcmp(argv[0], commands[i].name) == 0)
+			return commands[i].run(argc, argv);
+	}
+	return lsk_fail(LSK_ERR_USAGE, "there is no command '%s'; 'lowskid help' lists them",
+			argv[0]);
+}
+
+static void commands_list(FILE *out)
+{
+	fputs("Usage: lowskid COMMAND [OPTION]...\n\n", out);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+}
+
+int lsk_cmd_help(int argc, char **argv)
+{
+	if (argc > 1 && argv[1][0] != '-')
+		return command_run(2, (char *[]){ argv[1], "--help", NULL });
+	commands_list(stdout);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	int status = 0;
+
+	/* So that a message is one write, and stays whole beside a workload's output. */
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	if (argc < 2) {
+		commands_list(stderr);
+		return 2;
+	}
+
+	if (strcmp(argv[1], "--version") == 0)
+		puts("lowskid " LSK_VERSION);
+	else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		commands_list(stdout);
+	else
+		status = command_run(argc - 1, argv + 1);
+
+	if ((fflush(stdout) || ferror(stdout)) && status >= 0)
+		status = lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m");
+	if (status >= 0)
+		return status;
+	lsk_note("%s", lsk_error_message());
+	return status == LSK_ERR_USAGE ? 2 : 1;
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/options.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+int lsk_option_refuse(int option, char **argv)
+{
+	const char letter[] = { '-', (char)optopt, '\0' };
+	const char *word = argv[optind - 1];
+	const char *name = optopt && strncmp(word, "--", 2) != 0 ? letter : word;
+
+	if (option == ':')
+		return lsk_fail(LSK_ERR_USAGE, "%s needs a value; see 'lowskid %s --help'", name,
+				argv[0]);
+	return lsk_fail(LSK_ERR_USAGE, "%s has no option '%s'; see 'lowskid %s --help'", argv[0],
+			name, argv[0]);
+}
+
+int lsk_option_number(const char *name, const char *text, uint64_t least, uint64_t most,
+		      uint64_t *value)
+{
+	if (lsk_text_to_u64(text, value) && *value >= least && *value <= most)
+		return 0;
+	return lsk_fail(LSK_ERR_USAGE,
+			"%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
+			least, most, text);
+}
+
+int lsk_option_duration(const char *name, const char *text, uint64_t *ns)
+{
+	if (lsk_text_to_ns(text, ns))
+		return 0;
+	return lsk_fail(LSK_ERR_USAGE, "%s takes a time with its unit, such as 50us, not '%s'",
+			name, text);
+}
