@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The capture file's layout. docs/format.md describes it, with the JSON fields. */
+#ifndef LSK_TRACE_FORMAT_H
+#define LSK_TRACE_FORMAT_H
+
+#include <stdint.h>
+
+#include <lowskid/record.h>
+
+#define LSK_FILE_DEFAULT "lowskid.data"
+#define LSK_FILE_MAGIC	 "LOWSKID\n"
+#define LSK_FILE_VERSION 1
+
+struct lsk_file_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t size; /* Of this header. The first chunk follows it. */
+};
+
+#define LSK_CHUNK_SYNC	   0x4b4e4843U /* "CHNK" */
+#define LSK_CHUNK_MAX_SIZE (64U << 20) /* Before compression. */
+
+enum lsk_chunk_kind {
+	/* A JSON object. A later one's keys replace an earlier one's. */
+	LSK_CHUNK_META = 1,
+	/* Whole records from the ring of CPU @stream. */
+	LSK_CHUNK_RING = 2,
+	/* Whole records of enum lsk_sideband_type, in time order across all such chunks. */
+	LSK_CHUNK_SIDEBAND = 3,
+	/* An array of struct lsk_clock_pair, in time order across all such chunks. */
+	LSK_CHUNK_CLOCK = 4,
+	/* The kernel's text symbols, as lines of /proc/kallsyms. */
+	LSK_CHUNK_KSYMS = 5,
+	/* The 64-bit vDSO's ELF image. */
+	LSK_CHUNK_VDSO = 6,
+	/* As META, and last in a capture that ended in good order. */
+	LSK_CHUNK_END = 7,
+	/* An application's stamps. */
+	LSK_CHUNK_STAMPS = 8,
+};
+
+/* One zstd frame follows, with the checksum of its content. */
+struct lsk_chunk_header {
+	uint32_t sync;
+	uint16_t kind;
+	uint16_t flags; /* 0 */
+	uint32_t stream;
+	uint32_t size;
+	uint32_t stored_size;
+	uint32_t crc; /* zlib's CRC-32 of the fields above. */
+};
+
+struct lsk_clock_pair {
+	uint64_t tsc;
+	uint64_t ns; /* CLOCK_MONOTONIC_RAW */
+};
+
+/*
+ * What user space saw of tasks and address spaces. What was there before the capture began has
+ * a TSC of 0.
+ */
+enum lsk_sideband_type {
+	/* struct lsk_sideband_mmap. It replaces whatever it overlaps. */
+	LSK_SIDEBAND_MMAP = LSK_RECORD_USER_FIRST,
+	/* struct lsk_sideband_comm. flags: LSK_COMM_EXEC. */
+	LSK_SIDEBAND_COMM,
+	/* struct lsk_sideband_fork. A new process starts with its parent's mappings and name. */
+	LSK_SIDEBAND_FORK,
+	/* struct lsk_record_task */
+	LSK_SIDEBAND_EXIT,
+	/* struct lsk_record_lost: this many sideband records are missing before here. */
+	LSK_SIDEBAND_LOST,
+};
+
+#define LSK_BUILD_ID_MAX 20
+
+/* An executable mapping. arg: the build id's length, 0 if it has none or it is unknown. */
+struct lsk_sideband_mmap {
+	struct lsk_record head;
+	uint64_t tsc;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	uint8_t build_id[LSK_BUILD_ID_MAX];
+	uint32_t reserved;
+	char path[]; /* Ends with a NUL. "[vdso]" and "//anon" are no files. */
+};
+
+#define LSK_COMM_EXEC 0x01 /* The process has a new, empty address space. */
+
+struct lsk_sideband_comm {
+	struct lsk_record head;
+	uint64_t tsc;
+	uint32_t pid;
+	uint32_t tid;
+	char name[]; /* Ends with a NUL. */
+};
+
+struct lsk_sideband_fork {
+	struct lsk_record head;
+	uint64_t tsc;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t parent_pid;
+	uint32_t parent_tid;
+};
+
+#endif
