@@ -20,12 +20,49 @@ enum lsk_event_type {
 	LSK_EVENT_EXIT,
 };
 
+/* The causes of loss are enum lsk_loss and these. */
+enum {
+	LSK_LOST_SIDEBAND = LSK_LOSS_KINDS, /* Records of mappings and tasks. */
+	LSK_LOST_AMBIGUOUS, /* PEBS records that do not say which counter they are from. */
+	LSK_LOST_KINDS
+};
+
+enum lsk_register {
+	LSK_REG_AX,
+	LSK_REG_CX,
+	LSK_REG_DX,
+	LSK_REG_BX,
+	LSK_REG_SP,
+	LSK_REG_BP,
+	LSK_REG_SI,
+	LSK_REG_DI,
+	LSK_REG_R8, /* The rest follow in order. */
+	LSK_REG_FLAGS = 16,
+	LSK_REG_IP, /* Of the next instruction. */
+	LSK_REGS
+};
+
+/* Whatever the LBR format, a decoded branch has plain addresses and these in its @info. */
+#define LSK_BRANCH_INFO_CYCLES	   0xffffULL /* Since the branch before it; 0 if unknown. */
+#define LSK_BRANCH_INFO_ABORT	   (1ULL << 61)
+#define LSK_BRANCH_INFO_IN_TX	   (1ULL << 62)
+#define LSK_BRANCH_INFO_MISPREDICT (1ULL << 63)
+
 struct lsk_sample {
 	unsigned int event; /* An index into the capture's events. */
 	uint64_t period;
 	uint64_t ip;
 	bool exact; /* @ip is the instruction that caused the event. */
 	bool guest;
+	bool has_memory;
+
+	struct {
+		uint64_t address;
+		uint64_t source;  /* As the hardware encodes it, which depends on the CPU. */
+		uint32_t latency; /* In cycles. */
+	} memory;
+	/* NULL, or LSK_REGS values as they were after the instruction. */
+	const uint64_t *registers;
 
 	/* Innermost first: an interrupted address, then return addresses. */
 	const uint64_t *kernel_stack;
@@ -36,6 +73,8 @@ struct lsk_sample {
 	/* Newest first: the calls still open if the capture has LBR stacks, else taken branches. */
 	const struct lsk_branch *branches;
 	size_t nr_branches;
+	/* They are as the instruction at @ip left them, not as an interrupt found them. */
+	bool branches_retired;
 };
 
 /* One of the module's kernel events, or a throttle. <lowskid/record.h> says what each means. */
@@ -59,7 +98,7 @@ struct lsk_event {
 		struct lsk_sample sample;
 		struct lsk_kernel_event kernel;
 		struct {
-			enum lsk_loss cause;
+			unsigned int cause; /* Below LSK_LOST_KINDS. */
 			uint64_t count;
 		} lost;
 		struct {

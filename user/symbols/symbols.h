@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Names for addresses and threads. Feed it a stream's events in order, and ask about a sample
+ * when the stream has reached it.
+ *
+ * Objects, symbols, frames and stacks are interned: equal ones have one address, and a small @id
+ * that counts up from 0. They and every string last until lsk_symbols_free().
+ */
+#ifndef LSK_SYMBOLS_SYMBOLS_H
+#define LSK_SYMBOLS_SYMBOLS_H
+
+#include "trace/stream.h"
+
+/* A program, a library, "[kernel]", a "[module]", "[vdso]", "[anon]" or "[unknown]". */
+struct lsk_object {
+	uint32_t id;
+	const char *path;
+	const char *name; /* Without the directory. */
+	bool kernel;
+};
+
+/* Each object has one that is not @known, called "[unknown]", for the addresses outside the rest. */
+struct lsk_symbol {
+	uint32_t id;
+	const struct lsk_object *object;
+	const char *name; /* Demangled. */
+	uint64_t start;
+	bool known;
+};
+
+/* One instruction: the sampled one or, in a caller, the call. */
+struct lsk_frame {
+	uint32_t id;
+	const struct lsk_symbol *symbol;
+	uint64_t address; /* As objdump has it, or the offset in a file that cannot be read. */
+	/* The call is not at @address but ends there, or somewhere in a function that jumped on. */
+	bool inexact;
+};
+
+enum lsk_stack_state {
+	LSK_STACK_WHOLE,     /* It reaches the thread's entry. */
+	LSK_STACK_TRUNCATED, /* Its outer callers are missing. */
+	LSK_STACK_STALE,     /* It was cut where its calls stopped fitting the code. */
+	LSK_STACK_NONE,	     /* The capture has no stacks, so it is the sampled frame alone. */
+	LSK_STACK_STATES
+};
+
+struct lsk_stack {
+	uint32_t id;
+	enum lsk_stack_state state;
+	size_t depth;			  /* At least 1. */
+	const struct lsk_frame *frames[]; /* Innermost first. */
+};
+
+struct lsk_symbols;
+
+/* @symfs, which may be NULL, is a directory to look for files under instead of /. */
+struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs);
+void lsk_symbols_free(struct lsk_symbols *symbols);
+
+/* It needs those of LSK_EVENTS_SIDEBAND, and ignores the rest. */
+void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event);
+/* Forgets the tasks and their mappings, for a stream that was rewound. */
+void lsk_symbols_rewind(struct lsk_symbols *symbols);
+
+/* None of these gives NULL. */
+const char *lsk_symbols_thread_name(struct lsk_symbols *symbols, uint32_t tid);
+const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t pid,
+					  uint64_t address);
+/* Of a LSK_EVENT_SAMPLE or a LSK_EVENT_BLOCK. */
+const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
+					  const struct lsk_event *event);
+
+/* Such as "book.c:42" and "mov (%rax), %rax", or NULL. Slow the first time for each frame. */
+const char *lsk_frame_source_line(const struct lsk_frame *frame);
+const char *lsk_frame_instruction(const struct lsk_frame *frame);
+/* Such as "main+0x47", or "libc.so.6+0x27189" without a symbol. Newly allocated. */
+char *lsk_frame_format(const struct lsk_frame *frame);
+
+/* The name, or its object's in brackets if it is not known: for where no object is shown. */
+const char *lsk_symbol_label(const struct lsk_symbol *symbol);
+/* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */
+const char *lsk_stack_marker(const struct lsk_stack *stack);
+
+#endif

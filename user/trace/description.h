@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a capture says of itself. docs/format.md has each field. What it omits is 0 or "". */
+#ifndef LSK_TRACE_DESCRIPTION_H
+#define LSK_TRACE_DESCRIPTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <jansson.h>
+
+#include <lowskid/netlink.h>
+
+#include "trace/event.h"
+
+enum lsk_call_graph {
+	LSK_CALL_GRAPH_NONE,
+	LSK_CALL_GRAPH_LBR,
+	LSK_CALL_GRAPH_FP,
+};
+
+struct lsk_described_cpu {
+	int cpu;
+	enum lsk_vendor vendor;
+	unsigned int family;
+	unsigned int model;
+	unsigned int core_type;
+	unsigned int pebs_format;
+	unsigned int lbr_format;
+	unsigned int lbr_depth;
+};
+
+struct lsk_described_event {
+	const char *name;
+	unsigned int slot;
+	unsigned int core_type;
+	unsigned int precise;
+	uint64_t period;
+	uint64_t count; /* Its total, if the capture ended in good order. */
+	bool user;
+	bool kernel;
+};
+
+struct lsk_description {
+	json_t *json; /* All of it, END's keys included. It owns the strings below. */
+
+	const char *kernel;
+	const char *cpu_name;
+	uint64_t tsc_khz;
+	bool emulated;
+	bool tsc_unstable;
+
+	struct lsk_described_cpu *cpus;
+	size_t nr_cpus;
+	struct lsk_described_event *events;
+	size_t nr_events;
+
+	bool module;
+	bool kernel_stacks;
+	bool batched;
+	enum lsk_call_graph call_graph;
+	uint32_t branches;	/* LSK_BRANCH_* */
+	uint32_t kernel_events; /* LSK_KEVENT_* */
+	uint32_t own_pid;
+
+	/* The file has its END chunk. Without it the rest is 0, and only events tell of losses. */
+	bool ended;
+	uint64_t start_time;
+	uint64_t stop_time;
+	uint64_t lost[LSK_LOST_KINDS];
+};
+
+/* Takes the reference to @json, also when it fails. */
+int lsk_description_decode(struct lsk_description *description, json_t *json);
+void lsk_description_free(struct lsk_description *description);
+
+/* NULL if the capture does not say. */
+const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description *description,
+						    int cpu);
+const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq);
+
+/* The key of a cause in "lost". */
+const char *lsk_loss_name(unsigned int cause);
+
+#endif

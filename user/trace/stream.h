@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture as one stream of decoded events in time order, in bounded memory. */
+#ifndef LSK_TRACE_STREAM_H
+#define LSK_TRACE_STREAM_H
+
+#include "trace/description.h"
+#include "trace/event.h"
+
+#define LSK_EVENT_BIT(type) (1U << (type))
+#define LSK_EVENTS_ALL	    (~0U)
+/* What lsk_symbols_feed() needs. */
+#define LSK_EVENTS_SIDEBAND                                              \
+	(LSK_EVENT_BIT(LSK_EVENT_MMAP) | LSK_EVENT_BIT(LSK_EVENT_COMM) | \
+	 LSK_EVENT_BIT(LSK_EVENT_FORK) | LSK_EVENT_BIT(LSK_EVENT_EXIT))
+
+struct lsk_stream;
+
+/* "-" is standard input. A file that is cut or damaged opens up to there, with a warning. */
+struct lsk_stream *lsk_stream_open(const char *path);
+void lsk_stream_close(struct lsk_stream *stream);
+
+/* The path, or "standard input". */
+const char *lsk_stream_name(const struct lsk_stream *stream);
+const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream);
+/* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
+const char *lsk_stream_damage(const struct lsk_stream *stream);
+
+/* NULL at the end. The event holds until the next call. Damage ends its own CPU's events. */
+const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
+void lsk_stream_rewind(struct lsk_stream *stream);
+/* Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. */
+void lsk_stream_select(struct lsk_stream *stream, unsigned int mask);
+
+/* For durations. */
+double lsk_stream_ns_per_tick(const struct lsk_stream *stream);
+/* A time as nanoseconds of CLOCK_MONOTONIC_RAW, and back, by the nearest clock pairs. */
+uint64_t lsk_stream_time_to_ns(const struct lsk_stream *stream, uint64_t ticks);
+uint64_t lsk_stream_time_from_ns(const struct lsk_stream *stream, uint64_t ns);
+
+/* The file's chunks, for the kinds that are not events. */
+struct lsk_chunk {
+	enum lsk_chunk_kind kind;
+	uint32_t stream;
+	uint32_t size;
+	uint32_t stored_size;
+	uint64_t offset; /* Of its header. */
+};
+
+/* The next of @kind in file order, the first for NULL, and NULL after the last. */
+const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
+					      enum lsk_chunk_kind kind,
+					      const struct lsk_chunk *chunk);
+/* Fills @buffer with @chunk->size bytes. A damaged chunk is warned of, and fails. */
+int lsk_stream_chunk_read(struct lsk_stream *stream, const struct lsk_chunk *chunk, void *buffer);
+/* All whole chunks of @kind, joined, newly allocated and followed by a NUL. NULL if none. */
+void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind, size_t *size);
+
+#define lsk_stream_for_each_chunk(chunk, stream, kind)                                         \
+	for (const struct lsk_chunk *chunk = lsk_stream_chunk_next(stream, kind, NULL); chunk; \
+	     chunk = lsk_stream_chunk_next(stream, kind, chunk))
+
+#endif
