@@ -36,9 +36,9 @@ static inline void *lsk_vec_grow(void *items, size_t *room, size_t wanted, size_
 	})
 
 /* Declares @item, a pointer. */
-#define lsk_vec_for_each(item, vec)                                                                \
-	for (typeof((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-	     item++)
+#define lsk_vec_for_each(item, vec)                      \
+	for (typeof(*(vec)->items) *item = (vec)->items; \
+	     item && item < (vec)->items + (vec)->count; item++)
 
 #define lsk_vec_sort(vec, compare)                                                         \
 	do {                                                                               \
