@@ -6,6 +6,10 @@
 #ifndef LSK_CMD_COMMAND_H
 #define LSK_CMD_COMMAND_H
 
+int lsk_cmd_doctor(int argc, char **argv);
 int lsk_cmd_help(int argc, char **argv);
+int lsk_cmd_list(int argc, char **argv);
+int lsk_cmd_stat(int argc, char **argv);
+int lsk_cmd_topdown(int argc, char **argv);
 
 #endif

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/audit.h"
+#include "capture/health.h"
+#include "cmd/command.h"
+#include "cmd/options.h"
+#include "output/checks.h"
+
+static const char usage[] =
+	"Usage: lowskid doctor [-C CPUS] [--format FORMAT]\n"
+	"Say what lowskid can do on this machine, and why not and how to mend it where it cannot.\n"
+	"\n"
+	"  -C, --cpu LIST          audit these CPUs for a latency-critical thread instead\n"
+	"      --format FORMAT     text, json or csv\n";
+
+static int cpus_check_online(const struct lsk_cpuset *cpus)
+{
+	struct lsk_cpuset online;
+
+	lsk_cpuset_of_system(&online, "online");
+	lsk_cpuset_for_each(cpu, cpus) {
+		if (lsk_cpuset_count(&online) && !lsk_cpuset_has(&online, cpu))
+			return lsk_fail(LSK_ERR_USAGE, "CPU %d is not on line; 'lscpu' lists them",
+					cpu);
+	}
+	return 0;
+}
+
+int lsk_cmd_doctor(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "cpu", required_argument, NULL, 'C' },
+		{ "format", required_argument, NULL, 'f' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	enum lsk_table_format format = LSK_TABLE_TEXT;
+	struct lsk_cpuset cpus = { 0 };
+	int option, err = 0;
+	json_t *checks;
+
+	while (!err && (option = getopt_long(argc, argv, ":C:h", options, NULL)) != -1) {
+		switch (option) {
+		case 'C':
+			err = lsk_cpuset_parse(&cpus, optarg);
+			break;
+		case 'f':
+			err = lsk_table_format_parse(optarg, &format);
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			return 0;
+		default:
+			err = lsk_option_refuse(option, argv);
+		}
+	}
+	if (!err && optind < argc)
+		err = lsk_fail(LSK_ERR_USAGE, "doctor takes no argument; name CPUs with -C");
+	if (!err)
+		err = cpus_check_online(&cpus);
+	if (err)
+		return err;
+
+	checks = lsk_cpuset_count(&cpus) ? lsk_audit_cpus(&cpus) : lsk_health_check();
+	lsk_checks_print(checks, format, stdout);
+	json_decref(checks);
+	return 0;
+}

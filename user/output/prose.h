@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sentences on a terminal. */
+#ifndef LSK_OUTPUT_PROSE_H
+#define LSK_OUTPUT_PROSE_H
+
+#include <stdio.h>
+
+/* Prints @text from @column, where the cursor is, wraps it to that column, and ends the line. */
+void lsk_prose_print(FILE *out, int column, const char *text);
+
+#endif
