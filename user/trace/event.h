@@ -69,6 +69,7 @@ struct lsk_sample {
 	const uint64_t *user_stack;
 	size_t nr_kernel_stack;
 	size_t nr_user_stack;
+	bool kernel_stack_cut; /* At the depth limit. */
 
 	/* Newest first: the calls still open if the capture has LBR stacks, else taken branches. */
 	const struct lsk_branch *branches;
@@ -119,5 +120,10 @@ struct lsk_event {
 		} fork;
 	};
 };
+
+static inline bool lsk_address_is_kernel(uint64_t address)
+{
+	return address >> 63;
+}
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef LSK_TRACE_STREAM_H
 #define LSK_TRACE_STREAM_H
 
+#include "trace/chunks.h"
 #include "trace/description.h"
 #include "trace/event.h"
 
@@ -15,7 +16,7 @@
 
 struct lsk_stream;
 
-/* "-" is standard input. A file that is cut or damaged opens up to there, with a warning. */
+/* "-" is standard input. A file that is cut or damaged opens as far as it can, with a warning. */
 struct lsk_stream *lsk_stream_open(const char *path);
 void lsk_stream_close(struct lsk_stream *stream);
 
@@ -25,7 +26,7 @@ const struct lsk_description *lsk_stream_description(const struct lsk_stream *st
 /* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
 const char *lsk_stream_damage(const struct lsk_stream *stream);
 
-/* NULL at the end. The event holds until the next call. Damage ends its own CPU's events. */
+/* NULL at the end. The event holds until the next call. A damaged chunk is skipped. */
 const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
 void lsk_stream_rewind(struct lsk_stream *stream);
 /* Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. */
@@ -37,16 +38,10 @@ double lsk_stream_ns_per_tick(const struct lsk_stream *stream);
 uint64_t lsk_stream_time_to_ns(const struct lsk_stream *stream, uint64_t ticks);
 uint64_t lsk_stream_time_from_ns(const struct lsk_stream *stream, uint64_t ns);
 
-/* The file's chunks, for the kinds that are not events. */
-struct lsk_chunk {
-	enum lsk_chunk_kind kind;
-	uint32_t stream;
-	uint32_t size;
-	uint32_t stored_size;
-	uint64_t offset; /* Of its header. */
-};
-
-/* The next of @kind in file order, the first for NULL, and NULL after the last. */
+/*
+ * For the chunks that hold no events: the next of @kind in file order, the first for NULL, and
+ * NULL after the last.
+ */
 const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
 					      enum lsk_chunk_kind kind,
 					      const struct lsk_chunk *chunk);

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/description.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cpuset.h"
+#include "base/memory.h"
+
+const char *lsk_loss_name(unsigned int cause)
+{
+	static const char *const names[LSK_LOST_KINDS] = {
+		[LSK_LOSS_SAMPLES] = "samples",	    [LSK_LOSS_EVENTS] = "events",
+		[LSK_LOSS_PEBS_FULL] = "pebs_full", [LSK_LOSS_THROTTLES] = "throttles",
+		[LSK_LOSS_TASKS] = "tasks",	    [LSK_LOST_SIDEBAND] = "sideband",
+		[LSK_LOST_AMBIGUOUS] = "ambiguous",
+	};
+
+	return cause < LSK_LOST_KINDS ? names[cause] : "unknown";
+}
+
+static uint64_t number_get(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static bool flag_get(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+static const char *text_get(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+static void cpu_decode(struct lsk_described_cpu *cpu, const json_t *json)
+{
+	const char *vendor = text_get(json, "vendor");
+
+	if (strcmp(vendor, "intel") == 0)
+		cpu->vendor = LSK_VENDOR_INTEL;
+	else if (strcmp(vendor, "amd") == 0)
+		cpu->vendor = LSK_VENDOR_AMD;
+	cpu->cpu = number_get(json, "cpu");
+	cpu->family = number_get(json, "family");
+	cpu->model = number_get(json, "model");
+	cpu->core_type = number_get(json, "core_type");
+	cpu->pebs_format = number_get(json, "pebs_format");
+	cpu->lbr_format = number_get(json, "lbr_format");
+	cpu->lbr_depth = number_get(json, "lbr_depth");
+}
+
+static void event_decode(struct lsk_described_event *event, const json_t *json)
+{
+	event->name = text_get(json, "name");
+	event->slot = number_get(json, "slot");
+	event->core_type = number_get(json, "core_type");
+	event->precise = number_get(json, "precise");
+	event->period = number_get(json, "period");
+	event->user = flag_get(json, "user");
+	event->kernel = flag_get(json, "kernel");
+}
+
+static void capture_decode(struct lsk_description *description, const json_t *json)
+{
+	const char *call_graph = text_get(json, "call_graph");
+
+	if (strcmp(call_graph, "lbr") == 0)
+		description->call_graph = LSK_CALL_GRAPH_LBR;
+	else if (strcmp(call_graph, "fp") == 0)
+		description->call_graph = LSK_CALL_GRAPH_FP;
+	description->module = flag_get(json, "module");
+	description->kernel_stacks = flag_get(json, "kernel_stacks");
+	description->batched = flag_get(json, "batched");
+	description->branches = number_get(json, "branches");
+	description->kernel_events = number_get(json, "kernel_events");
+	description->own_pid = number_get(json, "own_pid");
+}
+
+int lsk_description_decode(struct lsk_description *description, json_t *json)
+{
+	const json_t *host = json_object_get(json, "host");
+	const json_t *cpus = json_object_get(json, "cpus");
+	const json_t *events = json_object_get(json, "events");
+	const json_t *counts = json_object_get(json, "counts");
+	const json_t *lost = json_object_get(json, "lost");
+
+	*description = (struct lsk_description){
+		.json = json,
+		.kernel = text_get(host, "kernel"),
+		.cpu_name = text_get(host, "cpu"),
+		.tsc_khz = number_get(host, "tsc_khz"),
+		.emulated = flag_get(host, "emulated"),
+		.tsc_unstable = flag_get(host, "tsc_unstable"),
+		.start_time = number_get(json, "start_tsc"),
+		.stop_time = number_get(json, "stop_tsc"),
+	};
+	if (json_array_size(cpus) > LSK_MAX_CPUS || json_array_size(events) > LSK_MAX_COUNTERS)
+		return lsk_fail(LSK_ERR_DATA, "it describes more than %d CPUs or %d events",
+				LSK_MAX_CPUS, LSK_MAX_COUNTERS);
+
+	description->nr_cpus = json_array_size(cpus);
+	description->cpus = lsk_alloc_array(description->nr_cpus, sizeof(*description->cpus));
+	for (size_t i = 0; i < description->nr_cpus; i++)
+		cpu_decode(&description->cpus[i], json_array_get(cpus, i));
+
+	description->nr_events = json_array_size(events);
+	description->events = lsk_alloc_array(description->nr_events, sizeof(*description->events));
+	for (size_t i = 0; i < description->nr_events; i++) {
+		event_decode(&description->events[i], json_array_get(events, i));
+		description->events[i].count = json_integer_value(json_array_get(counts, i));
+	}
+
+	capture_decode(description, json_object_get(json, "capture"));
+	for (unsigned int cause = 0; cause < LSK_LOST_KINDS; cause++)
+		description->lost[cause] = number_get(lost, lsk_loss_name(cause));
+	return 0;
+}
+
+void lsk_description_free(struct lsk_description *description)
+{
+	json_decref(description->json);
+	free(description->cpus);
+	free(description->events);
+	*description = (struct lsk_description){ 0 };
+}
+
+const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description *description,
+						    int cpu)
+{
+	for (size_t i = 0; i < description->nr_cpus; i++) {
+		if (description->cpus[i].cpu == cpu)
+			return &description->cpus[i];
+	}
+	return NULL;
+}
+
+const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq)
+{
+	char key[16];
+
+	snprintf(key, sizeof(key), "%u", irq);
+	return json_string_value(json_object_get(json_object_get(description->json, "irqs"), key));
+}

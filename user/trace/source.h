@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a file format gives to a stream: its events, in time order. */
+#ifndef LSK_TRACE_SOURCE_H
+#define LSK_TRACE_SOURCE_H
+
+#include "trace/chunks.h"
+#include "trace/description.h"
+
+struct lsk_source {
+	/* Goes to the start. It may give more types of event than @mask has. */
+	void (*restart)(struct lsk_source *source, unsigned int mask);
+	/* False at the end. */
+	bool (*next)(struct lsk_source *source, struct lsk_event *event);
+	void (*free)(struct lsk_source *source);
+};
+
+/* The rings and the sideband of a capture file. */
+struct lsk_source *lsk_merge_new(struct lsk_chunks *chunks,
+				 const struct lsk_description *description);
+
+#endif

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/stream.h"
+
+#include "trace/timebase.h"
+#include "trace/source.h"
+
+#define JOINED_MAX_BYTES      (256U << 20)
+#define DESCRIPTION_MAX_BYTES (16U << 20)
+
+struct lsk_stream {
+	struct lsk_input input;
+	struct lsk_chunks chunks;
+	struct lsk_description description;
+	struct lsk_timebase timebase;
+	struct lsk_source *source;
+	unsigned int mask;
+	struct lsk_event event;
+};
+
+const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
+					      enum lsk_chunk_kind kind,
+					      const struct lsk_chunk *chunk)
+{
+	const struct lsk_chunk *all = stream->chunks.index.items;
+
+	for (size_t i = chunk ? chunk - all + 1 : 0; i < stream->chunks.index.count; i++) {
+		if (all[i].kind == kind)
+			return &all[i];
+	}
+	return NULL;
+}
+
+int lsk_stream_chunk_read(struct lsk_stream *stream, const struct lsk_chunk *chunk, void *buffer)
+{
+	return lsk_chunks_read(&stream->chunks, chunk, buffer);
+}
+
+void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind, size_t *size)
+{
+	LSK_VEC(char) joined = { 0 };
+
+	lsk_stream_for_each_chunk(chunk, stream, kind) {
+		if (joined.count + chunk->size > JOINED_MAX_BYTES) {
+			lsk_input_damage(
+				&stream->input,
+				"has over %u MiB in chunks of kind %u; the rest is left out",
+				JOINED_MAX_BYTES >> 20, kind);
+			break;
+		}
+		lsk_vec_reserve(&joined, joined.count + chunk->size + 1);
+		if (!lsk_stream_chunk_read(stream, chunk, joined.items + joined.count))
+			joined.count += chunk->size;
+		joined.items[joined.count] = '\0';
+	}
+	*size = joined.count;
+	return joined.items;
+}
+
+/* Returns whether the chunk was an object, whose keys are now in @json. */
+static bool description_add(struct lsk_stream *stream, const struct lsk_chunk *chunk, json_t *json)
+{
+	char *text = lsk_alloc(chunk->size + 1);
+	json_t *part = NULL;
+	bool added;
+
+	if (!lsk_stream_chunk_read(stream, chunk, text))
+		part = json_loadb(text, chunk->size, 0, NULL);
+	added = json_object_update(json, part) == 0;
+	if (!added)
+		lsk_input_damage(&stream->input, "has a description that is not a JSON object");
+	json_decref(part);
+	free(text);
+	return added;
+}
+
+static int description_read(struct lsk_stream *stream)
+{
+	const char *name = stream->input.name;
+	bool described = false, ended = false;
+	json_t *json = json_object();
+	size_t bytes = 0;
+
+	lsk_vec_for_each(chunk, &stream->chunks.index) {
+		if (chunk->kind != LSK_CHUNK_META && chunk->kind != LSK_CHUNK_END)
+			continue;
+		bytes += chunk->size;
+		if (bytes > DESCRIPTION_MAX_BYTES) {
+			json_decref(json);
+			return lsk_fail(LSK_ERR_DATA, "%s has a description of over %u MiB", name,
+					DESCRIPTION_MAX_BYTES >> 20);
+		}
+		if (description_add(stream, chunk, json)) {
+			described |= chunk->kind == LSK_CHUNK_META;
+			ended |= chunk->kind == LSK_CHUNK_END;
+		}
+	}
+
+	if (lsk_description_decode(&stream->description, json))
+		return lsk_fail(LSK_ERR_DATA, "cannot read %s: %s", name, lsk_error_message());
+	if (!described)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s is cut short or damaged before its description; record it again", name);
+	stream->description.ended = ended;
+	if (!ended)
+		lsk_input_damage(&stream->input,
+				 "is cut short: its recorder was killed, or still runs");
+	return 0;
+}
+
+static int capture_open(struct lsk_stream *stream)
+{
+	struct lsk_clock_pair *pairs;
+	size_t size;
+	int err;
+
+	err = lsk_chunks_open(&stream->chunks, &stream->input) ?: description_read(stream);
+	if (err)
+		return err;
+	pairs = lsk_stream_chunks_join(stream, LSK_CHUNK_CLOCK, &size);
+	lsk_timebase_init(&stream->timebase, pairs, size / sizeof(*pairs),
+			  stream->description.tsc_khz);
+	stream->source = lsk_merge_new(&stream->chunks, &stream->description);
+	return 0;
+}
+
+struct lsk_stream *lsk_stream_open(const char *path)
+{
+	struct lsk_stream *stream = lsk_alloc(sizeof(*stream));
+
+	if (lsk_input_open(&stream->input, path) || capture_open(stream)) {
+		lsk_stream_close(stream);
+		return NULL;
+	}
+	lsk_stream_select(stream, LSK_EVENTS_ALL);
+	return stream;
+}
+
+void lsk_stream_close(struct lsk_stream *stream)
+{
+	if (!stream)
+		return;
+	if (stream->source)
+		stream->source->free(stream->source);
+	lsk_timebase_free(&stream->timebase);
+	lsk_description_free(&stream->description);
+	lsk_chunks_close(&stream->chunks);
+	lsk_input_close(&stream->input);
+	free(stream);
+}
+
+const char *lsk_stream_name(const struct lsk_stream *stream)
+{
+	return stream->input.name;
+}
+
+const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream)
+{
+	return &stream->description;
+}
+
+const char *lsk_stream_damage(const struct lsk_stream *stream)
+{
+	return stream->input.damage;
+}
+
+const struct lsk_event *lsk_stream_next(struct lsk_stream *stream)
+{
+	while (stream->source->next(stream->source, &stream->event)) {
+		if (stream->mask & LSK_EVENT_BIT(stream->event.type))
+			return &stream->event;
+	}
+	return NULL;
+}
+
+void lsk_stream_rewind(struct lsk_stream *stream)
+{
+	stream->source->restart(stream->source, stream->mask);
+}
+
+void lsk_stream_select(struct lsk_stream *stream, unsigned int mask)
+{
+	stream->mask = mask;
+	lsk_stream_rewind(stream);
+}
+
+double lsk_stream_ns_per_tick(const struct lsk_stream *stream)
+{
+	return stream->timebase.ns_per_tick;
+}
+
+uint64_t lsk_stream_time_to_ns(const struct lsk_stream *stream, uint64_t ticks)
+{
+	return lsk_timebase_to_ns(&stream->timebase, ticks);
+}
+
+uint64_t lsk_stream_time_from_ns(const struct lsk_stream *stream, uint64_t ns)
+{
+	return lsk_timebase_from_ns(&stream->timebase, ns);
+}
