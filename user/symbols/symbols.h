@@ -19,7 +19,10 @@ struct lsk_object {
 	bool kernel;
 };
 
-/* Each object has one that is not @known, called "[unknown]", for the addresses outside the rest. */
+/*
+ * One that is not @known is either a function of a stripped file, named like "libz.so.1+0x4a20",
+ * or the "[unknown]" that each object has for the addresses in no function.
+ */
 struct lsk_symbol {
 	uint32_t id;
 	const struct lsk_object *object;
@@ -33,7 +36,7 @@ struct lsk_frame {
 	uint32_t id;
 	const struct lsk_symbol *symbol;
 	uint64_t address; /* As objdump has it, or the offset in a file that cannot be read. */
-	/* The call is not at @address but ends there, or somewhere in a function that jumped on. */
+	/* @address is the call's last byte or, where only the function is known, its start. */
 	bool inexact;
 };
 
@@ -41,7 +44,7 @@ enum lsk_stack_state {
 	LSK_STACK_WHOLE,     /* It reaches the thread's entry. */
 	LSK_STACK_TRUNCATED, /* Its outer callers are missing. */
 	LSK_STACK_STALE,     /* It was cut where its calls stopped fitting the code. */
-	LSK_STACK_NONE,	     /* The capture has no stacks, so it is the sampled frame alone. */
+	LSK_STACK_NONE,	     /* The capture has no user stacks. */
 	LSK_STACK_STATES
 };
 
@@ -77,7 +80,7 @@ const char *lsk_frame_instruction(const struct lsk_frame *frame);
 /* Such as "main+0x47", or "libc.so.6+0x27189" without a symbol. Newly allocated. */
 char *lsk_frame_format(const struct lsk_frame *frame);
 
-/* The name, or its object's in brackets if it is not known: for where no object is shown. */
+/* The name, but for "[unknown]" its object's in brackets: for where no object is shown. */
 const char *lsk_symbol_label(const struct lsk_symbol *symbol);
 /* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */
 const char *lsk_stack_marker(const struct lsk_stack *stack);

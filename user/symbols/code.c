@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/code.h"
+
+#include <Zydis/Zydis.h>
+
+struct instruction {
+	ZydisDecodedInstruction is;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static bool instruction_decode(const struct lsk_image *image, uint64_t address,
+			       struct instruction *instruction)
+{
+	bool narrow = gelf_getclass(image->elf) == ELFCLASS32;
+	ZydisDecoder decoder;
+	size_t size;
+	const uint8_t *code = lsk_image_code(image, address, &size);
+
+	ZydisDecoderInit(&decoder,
+			 narrow ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32 : ZYDIS_MACHINE_MODE_LONG_64,
+			 narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
+	return code && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction->is,
+							   instruction->operands));
+}
+
+static ZydisRegister operand_register(const struct instruction *instruction, int i)
+{
+	const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+	return i < instruction->is.operand_count && operand->type == ZYDIS_OPERAND_TYPE_REGISTER ?
+		       operand->reg.value :
+		       ZYDIS_REGISTER_NONE;
+}
+
+/* As longjmp and the unwinder do. An epilogue takes its stack pointer from %rbp. */
+static bool instruction_switches_stack(const struct instruction *instruction)
+{
+	return instruction->is.mnemonic == ZYDIS_MNEMONIC_MOV &&
+	       operand_register(instruction, 0) == ZYDIS_REGISTER_RSP &&
+	       operand_register(instruction, 1) != ZYDIS_REGISTER_RBP;
+}
+
+/* A switch statement adds a table's entry to its base, and so stays inside the function. */
+static bool jump_is_switch(const struct instruction *jump, ZydisRegister just_added)
+{
+	return (jump->is.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) ||
+	       (just_added != ZYDIS_REGISTER_NONE && operand_register(jump, 0) == just_added);
+}
+
+void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_t start,
+		   uint64_t end)
+{
+	ZydisRegister just_added = ZYDIS_REGISTER_NONE;
+	struct instruction instruction;
+	bool switches_stack = false;
+
+	for (uint64_t at = start; at < end && instruction_decode(image, at, &instruction);
+	     at += instruction.is.length) {
+		struct lsk_transfer transfer = { .from = at, .next = at + instruction.is.length };
+		ZydisInstructionCategory category = instruction.is.meta.category;
+
+		if (instruction.is.raw.imm[0].is_relative)
+			transfer.to = transfer.next + instruction.is.raw.imm[0].value.s;
+
+		if (category == ZYDIS_CATEGORY_CALL)
+			lsk_vec_push(&flow->calls, transfer);
+		else if (transfer.to && (transfer.to < start || transfer.to >= end))
+			lsk_vec_push(&flow->jumps, transfer);
+		else if (category == ZYDIS_CATEGORY_UNCOND_BR && !transfer.to)
+			flow->jumps_anywhere |= !jump_is_switch(&instruction, just_added);
+
+		switches_stack |= instruction_switches_stack(&instruction);
+		just_added = instruction.is.mnemonic == ZYDIS_MNEMONIC_ADD ?
+				     operand_register(&instruction, 0) :
+				     ZYDIS_REGISTER_NONE;
+	}
+	if (switches_stack)
+		flow->jumps_anywhere = false;
+}
+
+void lsk_flow_free(struct lsk_flow *flow)
+{
+	lsk_vec_free(&flow->calls);
+	lsk_vec_free(&flow->jumps);
+}
+
+bool lsk_code_is_return(const struct lsk_image *image, uint64_t address)
+{
+	struct instruction instruction;
+
+	return instruction_decode(image, address, &instruction) &&
+	       instruction.is.mnemonic == ZYDIS_MNEMONIC_RET;
+}
+
+char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
+{
+	static const ZydisFormatterProperty unpadded[] = {
+		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+		ZYDIS_FORMATTER_PROP_IMM_PADDING
+	};
+	struct instruction instruction;
+	ZydisFormatter formatter;
+	char text[256];
+
+	if (!instruction_decode(image, address, &instruction))
+		return NULL;
+	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
+				  ZYAN_TRUE);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(unpadded); i++)
+		ZydisFormatterSetProperty(&formatter, unpadded[i], ZYDIS_PADDING_DISABLED);
+	if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+		    &formatter, &instruction.is, instruction.operands,
+		    instruction.is.operand_count_visible, text, sizeof(text), address, NULL)))
+		return NULL;
+	return lsk_strdup(text);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the machine code says: an instruction's text, and where a function can go. */
+#ifndef LSK_SYMBOLS_CODE_H
+#define LSK_SYMBOLS_CODE_H
+
+#include "symbols/image.h"
+
+struct lsk_transfer {
+	uint64_t from;
+	uint64_t next; /* The following instruction. */
+	uint64_t to;   /* 0 if it is indirect. */
+};
+
+struct lsk_flow {
+	LSK_VEC(struct lsk_transfer) calls;
+	LSK_VEC(struct lsk_transfer) jumps; /* The direct ones that leave the function. */
+	bool jumps_anywhere;		    /* It may end in an indirect tail call. */
+};
+
+void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_t start,
+		   uint64_t end);
+void lsk_flow_free(struct lsk_flow *flow);
+
+bool lsk_code_is_return(const struct lsk_image *image, uint64_t address);
+/* In AT&T syntax and newly allocated, or NULL. */
+char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address);
+
+#endif

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where an ELF file's functions are: its symbol tables, its PLT and its unwind tables. */
+#include <string.h>
+
+#include "base/map.h"
+#include "symbols/image.h"
+
+#define STUB_ALIGN 8
+
+/* The next section after @section, or the first after NULL, and its header. */
+static Elf_Scn *section_next(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	section = elf_nextscn(elf, section);
+	return gelf_getshdr(section, header) ? section : NULL;
+}
+
+static const char *section_name(Elf *elf, const GElf_Shdr *header)
+{
+	size_t names;
+
+	return (elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name)) ?:
+												   "";
+}
+
+static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	struct lsk_extent extent = { .start = symbol->st_value, .name = name };
+	GElf_Shdr home;
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !name || !*name ||
+	    !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &home) ||
+	    !(home.sh_flags & SHF_EXECINSTR) || extent.start - home.sh_addr >= home.sh_size)
+		return;
+
+	extent.sized = symbol->st_size;
+	extent.end = extent.sized ? extent.start + symbol->st_size : home.sh_addr + home.sh_size;
+	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
+		extent.binding = LSK_BINDING_LOCAL;
+	else if (GELF_ST_BIND(symbol->st_info) != STB_WEAK)
+		extent.binding = LSK_BINDING_GLOBAL;
+	lsk_vec_push(&image->symtab.extents, extent);
+}
+
+static void symbols_add(struct lsk_image *image, Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while ((section = section_next(elf, section, &header))) {
+		Elf_Data *data;
+
+		if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)
+			continue;
+		data = elf_getdata(section, NULL);
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+			symbol_add(image, elf, &symbol,
+				   elf_strptr(elf, header.sh_link, symbol.st_name));
+	}
+}
+
+/* What a relocation puts into its slot of the GOT, or NULL if that is no function's address. */
+static const char *relocation_name(const struct lsk_image *image, const GElf_Shdr *header,
+				   const GElf_Rela *relocation)
+{
+	Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
+	const struct lsk_extent *resolver;
+	GElf_Shdr symbols_header;
+	GElf_Sym symbol;
+
+	switch (GELF_R_TYPE(relocation->r_info)) {
+	case R_X86_64_IRELATIVE:
+		resolver = lsk_symtab_find(&image->symtab, relocation->r_addend);
+		return resolver && resolver->name ? resolver->name : "*ABS*";
+	case R_X86_64_JUMP_SLOT:
+	case R_X86_64_GLOB_DAT:
+		if (gelf_getshdr(symbols, &symbols_header) &&
+		    gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
+				&symbol))
+			return elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
+	}
+	return NULL;
+}
+
+static void slots_read(const struct lsk_image *image, struct lsk_map *slots)
+{
+	Elf_Scn *section = NULL;
+	GElf_Rela relocation;
+	GElf_Shdr header;
+
+	while ((section = section_next(image->elf, section, &header))) {
+		Elf_Data *data = header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
+
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+			const char *name = relocation_name(image, &header, &relocation);
+
+			if (name)
+				lsk_map_insert(slots, relocation.r_offset)->pointer = (void *)name;
+		}
+	}
+}
+
+/* A stub is "[endbr64] [bnd] jmp *SLOT(%rip)". Returns the slot, or 0. */
+static uint64_t stub_slot(const struct lsk_image *image, uint64_t address)
+{
+	uint8_t code[16] = { 0 };
+	size_t size, at;
+	const uint8_t *bytes = lsk_image_code(image, address, &size);
+	int32_t distance;
+
+	if (!bytes)
+		return 0;
+	memcpy(code, bytes, LSK_MIN(size, sizeof(code)));
+	at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+	at += code[at] == 0xf2;
+	if (code[at] != 0xff || code[at + 1] != 0x25)
+		return 0;
+	memcpy(&distance, code + at + 2, sizeof(distance));
+	return address + at + 2 + sizeof(distance) + distance;
+}
+
+static void stubs_add(struct lsk_image *image, const GElf_Shdr *header, const struct lsk_map *slots)
+{
+	size_t size;
+
+	if (!lsk_image_code(image, header->sh_addr, &size))
+		return;
+	for (size_t at = 0; at < LSK_MIN(size, header->sh_size); at += STUB_ALIGN) {
+		uint64_t start = header->sh_addr + at;
+		const struct lsk_map_entry *slot = lsk_map_find(slots, stub_slot(image, start));
+
+		/* Each reaches to the next, which lsk_symtab_finish() sees to. */
+		if (slot)
+			lsk_vec_push(&image->symtab.extents,
+				     (struct lsk_extent){ .start = start,
+							  .end = header->sh_addr + header->sh_size,
+							  .name = slot->pointer,
+							  .sized = true,
+							  .stub = true });
+	}
+}
+
+/*
+ * A stripped file still has an unwind entry for each function. Compilers for x86-64 give its
+ * range as two 32-bit numbers, the first relative to itself. Any other kind fails the check.
+ */
+static void unwind_entries_add(struct lsk_image *image, const GElf_Shdr *header,
+			       const Elf_Data *data)
+{
+	struct unwind_entry {
+		uint32_t length;
+		uint32_t common; /* 0 in a common entry, which has no range. */
+		int32_t start;
+		uint32_t size;
+	} entry;
+
+	for (size_t at = 0; data && data->d_buf && at + sizeof(entry) <= data->d_size;
+	     at += sizeof(entry.length) + entry.length) {
+		uint64_t start;
+		size_t room;
+
+		memcpy(&entry, (const char *)data->d_buf + at, sizeof(entry));
+		start = header->sh_addr + at + offsetof(struct unwind_entry, start) + entry.start;
+		if (entry.length && entry.common && entry.size &&
+		    lsk_image_code(image, start, &room) && entry.size <= room)
+			lsk_vec_push(
+				&image->symtab.extents,
+				(struct lsk_extent){ start, start + entry.size, .sized = true });
+	}
+}
+
+void lsk_image_read_functions(struct lsk_image *image)
+{
+	struct lsk_map slots = { 0 };
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	symbols_add(image, image->elf);
+	symbols_add(image, image->debug);
+	lsk_symtab_finish(&image->symtab);
+	slots_read(image, &slots);
+
+	while ((section = section_next(image->elf, section, &header))) {
+		const char *name = section_name(image->elf, &header);
+
+		if (strncmp(name, ".plt", 4) == 0 || strcmp(name, ".iplt") == 0)
+			stubs_add(image, &header, &slots);
+		else if (strcmp(name, ".eh_frame") == 0)
+			unwind_entries_add(image, &header, elf_getdata(section, NULL));
+	}
+	lsk_symtab_finish(&image->symtab);
+	lsk_map_free(&slots);
+}
+
+uint64_t lsk_image_find_export(const struct lsk_image *image, const char *name)
+{
+	Elf_Scn *section = NULL;
+	uint64_t found = 0;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while ((section = section_next(image->elf, section, &header))) {
+		Elf_Data *data = header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
+
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+			const char *own = elf_strptr(image->elf, header.sh_link, symbol.st_name);
+
+			if (!symbol.st_shndx || !own || strcmp(own, name) != 0)
+				continue;
+			/* The loader chooses among versions, and an IFUNC's resolver among bodies. */
+			if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+			    (found && found != symbol.st_value))
+				return 0;
+			found = symbol.st_value;
+		}
+	}
+	return found;
+}

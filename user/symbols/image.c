@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/image.h"
+
+#include <string.h>
+
+#include "symbols/locate.h"
+
+/* The dynamic loader's start has neither a size nor unwind entries, and is shorter than this. */
+#define ENTRY_CODE_MAX 128
+
+static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
+{
+	struct lsk_image *image = lsk_alloc(sizeof(*image));
+	bool starts = path && strncmp(basename(path), "ld-", 3) == 0;
+	GElf_Ehdr header;
+	GElf_Phdr segment;
+
+	image->elf = elf;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			lsk_vec_push(&image->segments, segment);
+		starts |= segment.p_type == PT_INTERP;
+	}
+	if (gelf_getehdr(elf, &header) && (starts || header.e_type == ET_EXEC))
+		image->entry = header.e_entry;
+	image->debug = lsk_locate_debug_file(root, path, elf);
+	image->cfi = dwarf_getcfi_elf(elf);
+	lsk_image_read_functions(image);
+	return image;
+}
+
+struct lsk_image *lsk_image_open(const char *root, const char *path, const struct lsk_build_id *id)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = lsk_locate_file(root, path, id);
+	return elf ? image_new(root, path, elf) : NULL;
+}
+
+struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t size)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_memory(bytes, size);
+	if (elf_kind(elf) == ELF_K_ELF)
+		return image_new(root, NULL, elf);
+	elf_end(elf);
+	return NULL;
+}
+
+void lsk_image_close(struct lsk_image *image)
+{
+	if (!image)
+		return;
+	dwarf_end(image->dwarf);
+	dwarf_cfi_end(image->cfi);
+	elf_end(image->debug);
+	elf_end(image->elf);
+	lsk_vec_free(&image->segments);
+	lsk_vec_free(&image->symtab.extents);
+	lsk_vec_free(&image->units);
+	free(image);
+}
+
+bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address)
+{
+	lsk_vec_for_each(segment, &image->segments) {
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size)
+{
+	size_t file_size;
+	const char *file = elf_rawfile(image->elf, &file_size);
+
+	lsk_vec_for_each(segment, &image->segments) {
+		uint64_t within = address - segment->p_vaddr;
+
+		if (file && within < segment->p_filesz && segment->p_offset <= file_size &&
+		    segment->p_filesz <= file_size - segment->p_offset) {
+			*size = segment->p_filesz - within;
+			return (const uint8_t *)file + segment->p_offset + within;
+		}
+	}
+	return NULL;
+}
+
+static bool return_address_is_undefined(Dwarf_Frame *frame)
+{
+	Dwarf_Op space[3], *rule;
+	size_t length;
+
+	/* An empty rule is "undefined" if it points at @space, and "same value" if it is NULL. */
+	return !dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), space, &rule,
+				     &length) &&
+	       !length && rule;
+}
+
+bool lsk_image_is_outermost(const struct lsk_image *image, uint64_t address)
+{
+	const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, address);
+	Dwarf_Frame *frame;
+	bool undefined;
+
+	if (image->entry && extent && extent->start == image->entry && extent->sized)
+		return true;
+	if (!image->cfi || dwarf_cfi_addrframe(image->cfi, address, &frame))
+		return image->entry && address - image->entry < ENTRY_CODE_MAX &&
+		       !(extent && extent->sized);
+	undefined = return_address_is_undefined(frame);
+	free(frame);
+	return undefined;
+}
+
+static int range_compare(const void *left, const void *right)
+{
+	const struct lsk_unit_range *a = left, *b = right;
+
+	return LSK_COMPARE(a->start, b->start);
+}
+
+static int range_locate(const void *key, const void *item)
+{
+	const struct lsk_unit_range *range = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < range->start ? -1 : address >= range->end;
+}
+
+/* libdw's own index needs .debug_aranges, which clang and rustc may leave out. */
+static void units_index(struct lsk_image *image)
+{
+	struct lsk_unit_range range;
+	Dwarf_CU *unit = NULL;
+
+	image->lines_loaded = true;
+	image->dwarf = dwarf_begin_elf(image->debug, DWARF_C_READ, NULL) ?:
+			       dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	while (image->dwarf &&
+	       !dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL)) {
+		ptrdiff_t at = 0;
+		Dwarf_Addr base;
+
+		while ((at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0) {
+			/* The linker moves the code that it discards to address 0. */
+			if (range.start && range.start < range.end)
+				lsk_vec_push(&image->units, range);
+		}
+	}
+	lsk_vec_sort(&image->units, range_compare);
+}
+
+char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
+{
+	struct lsk_unit_range *range;
+	Dwarf_Line *line;
+	const char *file;
+	int number;
+
+	if (!image->lines_loaded)
+		units_index(image);
+	if (!image->units.count)
+		return NULL;
+	range = bsearch(&address, image->units.items, image->units.count, sizeof(*range),
+			range_locate);
+	line = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
+	file = dwarf_linesrc(line, NULL, NULL);
+	if (!file || dwarf_lineno(line, &number))
+		return NULL;
+	return lsk_format("%s:%d", basename(file), number);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An ELF file with its separate debug file. Addresses are the file's own, as objdump shows them. */
+#ifndef LSK_SYMBOLS_IMAGE_H
+#define LSK_SYMBOLS_IMAGE_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "symbols/symtab.h"
+#include "trace/format.h"
+
+struct lsk_build_id {
+	size_t size;
+	uint8_t bytes[LSK_BUILD_ID_MAX];
+};
+
+struct lsk_unit_range {
+	uint64_t start;
+	uint64_t end;
+	Dwarf_Die unit;
+};
+
+struct lsk_image {
+	Elf *elf;
+	Elf *debug;		     /* NULL if there is no separate file. */
+	LSK_VEC(GElf_Phdr) segments; /* The executable ones. */
+	Dwarf_CFI *cfi;
+	struct lsk_symtab symtab;
+	uint64_t entry; /* Where a process starts, if this is a program or the dynamic loader. */
+
+	bool lines_loaded;
+	Dwarf *dwarf;
+	LSK_VEC(struct lsk_unit_range) units;
+};
+
+/* Fails unless the file has the build id @id, if that is not empty. @root is "" or a --symfs. */
+struct lsk_image *lsk_image_open(const char *root, const char *path, const struct lsk_build_id *id);
+/* @bytes must outlast it. */
+struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t size);
+void lsk_image_close(struct lsk_image *image);
+
+bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address);
+/* The code from @address to the end of its segment, or NULL. */
+const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size);
+/* Whether the code at @address has no caller: it begins a process or a thread. */
+bool lsk_image_is_outermost(const struct lsk_image *image, uint64_t address);
+/* "FILE:LINE", newly allocated, or NULL. */
+char *lsk_image_source_line(struct lsk_image *image, uint64_t address);
+
+/* Fills @symtab from the symbol tables, the PLT and the unwind tables. */
+void lsk_image_read_functions(struct lsk_image *image);
+/* The address of the plain function that the file exports as @name, or 0. */
+uint64_t lsk_image_find_export(const struct lsk_image *image, const char *name);
+
+#endif

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/links.h"
+
+#define REACH_MAX 64
+
+/* A function that the entered one leads to by jumps. */
+struct step {
+	struct lsk_function *function;
+	struct lsk_site *jump; /* In the step before. */
+	size_t before;
+	bool contested; /* There is another way here. */
+};
+
+struct reach {
+	struct step steps[REACH_MAX];
+	size_t count;
+	bool open; /* It may lead to other functions too. */
+};
+
+static bool function_is_stub(const struct lsk_function *function)
+{
+	return function->extent && function->extent->stub;
+}
+
+static struct lsk_site *function_unplaced(struct lsk_function *function)
+{
+	return function->extent ? lsk_function_site(function, function->symbol.start, true) : NULL;
+}
+
+static struct step *reach_find(struct reach *reach, const struct lsk_function *function)
+{
+	for (size_t i = 0; i < reach->count; i++) {
+		if (reach->steps[i].function == function)
+			return &reach->steps[i];
+	}
+	return NULL;
+}
+
+static void reach_add(struct reach *reach, size_t before, struct lsk_function *function,
+		      struct lsk_site *jump)
+{
+	struct step *step = reach_find(reach, function);
+
+	if (!step && reach->count == REACH_MAX)
+		reach->open = true;
+	else if (!step)
+		reach->steps[reach->count++] = (struct step){ function, jump, before, false };
+	else if (step->before == before && step->jump != jump)
+		step->jump = function_unplaced(reach->steps[before].function);
+	else if (step->before != before && step != &reach->steps[reach->steps[before].before])
+		step->contested = true;
+}
+
+/* Where a PLT stub leads, if that is into @binary. */
+static struct lsk_function *stub_follow(const struct lsk_function *stub, struct lsk_binary *binary)
+{
+	uint64_t address =
+		binary->image ? lsk_image_find_export(binary->image, stub->extent->name) : 0;
+
+	return address ? lsk_binary_function(binary, address) : NULL;
+}
+
+static void reach_explore(struct reach *reach, struct lsk_function *entered,
+			  struct lsk_binary *goal)
+{
+	*reach = (struct reach){ .steps = { { .function = entered } }, .count = 1 };
+	for (size_t i = 0; i < reach->count; i++) {
+		struct lsk_function *function = reach->steps[i].function;
+		const struct lsk_flow *flow = lsk_function_flow(function);
+
+		if (function_is_stub(function)) {
+			struct lsk_function *target = stub_follow(function, goal);
+
+			if (target)
+				reach_add(reach, i, target, NULL);
+			reach->open |= !target;
+			continue;
+		}
+		reach->open |= !flow || flow->jumps_anywhere;
+		if (!flow)
+			continue;
+		lsk_vec_for_each(jump, &flow->jumps)
+			reach_add(reach, i, lsk_binary_function(function->binary, jump->to),
+				  lsk_function_site(function, jump->from, false));
+	}
+}
+
+static void between_add(struct lsk_link *link, struct lsk_site *site)
+{
+	if (site && !function_is_stub(site->function))
+		lsk_vec_push(&link->between, site);
+}
+
+/* When the way is in doubt, only its start is sure: the entered function, or its stub's target. */
+static void start_add(struct lsk_link *link, const struct reach *reach, const struct step *goal)
+{
+	const struct step *start = reach->steps;
+
+	if (function_is_stub(start->function) && reach->count > 1)
+		start++;
+	if (start != goal)
+		between_add(link, function_unplaced(start->function));
+}
+
+static void way_add(struct lsk_link *link, const struct reach *reach, const struct step *goal)
+{
+	const struct step *step;
+
+	for (step = goal; step != reach->steps; step = &reach->steps[step->before]) {
+		if (step->contested) {
+			start_add(link, reach, goal);
+			return;
+		}
+	}
+	for (step = goal; step != reach->steps; step = &reach->steps[step->before])
+		between_add(link, step->jump);
+}
+
+/* A landing pad or a switch's table can lead to a function's cold part without any jump. */
+static bool function_is_cold_part(const struct lsk_function *part, const struct lsk_function *whole)
+{
+	size_t length = strlen(whole->symbol.name);
+
+	return part->binary == whole->binary &&
+	       strncmp(part->symbol.name, whole->symbol.name, length) == 0 &&
+	       strncmp(part->symbol.name + length, ".cold", 5) == 0;
+}
+
+static void jumps_judge(struct lsk_link *link, struct reach *reach, struct lsk_function *running)
+{
+	const struct step *goal = reach_find(reach, running);
+
+	if (goal) {
+		link->verdict = LSK_LINK_PROVEN;
+		way_add(link, reach, goal);
+		return;
+	}
+	link->verdict = reach->open ? LSK_LINK_POSSIBLE : LSK_LINK_BROKEN;
+	for (size_t i = 0; i < reach->count; i++) {
+		if (function_is_cold_part(running, reach->steps[i].function))
+			link->verdict = LSK_LINK_PROVEN;
+	}
+	start_add(link, reach, NULL);
+}
+
+/* The calls that can lead to the running function. */
+struct candidates {
+	size_t count;
+	bool open;	/* So may others. */
+	bool scattered; /* They are in more than one function. */
+	const struct step *step;
+	const struct lsk_transfer *call;
+	const struct lsk_link *onward;
+};
+
+static void candidates_gather(struct candidates *found, struct lsk_links *links,
+			      const struct step *step, struct lsk_function *running)
+{
+	const struct lsk_flow *flow = lsk_function_flow(step->function);
+
+	if (!flow)
+		return;
+	lsk_vec_for_each(call, &flow->calls) {
+		const struct lsk_link *onward = NULL;
+
+		if (call->to)
+			onward = lsk_links_find(
+				links, LSK_LINK_JUMPS,
+				lsk_binary_function(step->function->binary, call->to), running);
+		found->open |= !onward || onward->verdict == LSK_LINK_POSSIBLE;
+		if (!onward || onward->verdict != LSK_LINK_PROVEN)
+			continue;
+		found->scattered |= found->count++ && found->step != step;
+		found->step = step;
+		found->call = call;
+		found->onward = onward;
+	}
+}
+
+static void calls_judge(struct lsk_link *link, struct lsk_links *links, struct reach *reach,
+			struct lsk_function *running)
+{
+	struct candidates found = { .open = reach->open };
+
+	for (size_t i = 0; i < reach->count; i++)
+		candidates_gather(&found, links, &reach->steps[i], running);
+	if (found.count)
+		link->verdict = LSK_LINK_PROVEN;
+	else if (found.open)
+		link->verdict = LSK_LINK_POSSIBLE;
+
+	if (!found.count || found.scattered) {
+		start_add(link, reach, NULL);
+		/* A stub at least has the name of the caller that cannot be found. */
+		if (!link->between.count && function_is_stub(reach->steps->function))
+			lsk_vec_push(&link->between, function_unplaced(reach->steps->function));
+		return;
+	}
+	if (found.count == 1) {
+		lsk_vec_for_each(site, &found.onward->between)
+			between_add(link, *site);
+		between_add(link, lsk_function_site(found.step->function, found.call->from, false));
+	} else {
+		between_add(link, function_unplaced(found.step->function));
+	}
+	way_add(link, reach, found.step);
+}
+
+const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kind kind,
+				      struct lsk_function *entered, struct lsk_function *running)
+{
+	static const struct lsk_link same = { .verdict = LSK_LINK_PROVEN };
+	uint64_t key = (uint64_t)entered->symbol.id << 32 | running->symbol.id;
+	struct lsk_map_entry *entry;
+	struct lsk_link *link;
+	struct reach reach;
+
+	if (kind == LSK_LINK_JUMPS && entered == running)
+		return &same;
+	entry = lsk_map_insert(&links->known[kind], key);
+	if (entry->pointer)
+		return entry->pointer;
+
+	entry->pointer = link = lsk_alloc(sizeof(*link));
+	reach_explore(&reach, entered, running->binary);
+	if (kind == LSK_LINK_JUMPS)
+		jumps_judge(link, &reach, running);
+	else
+		calls_judge(link, links, &reach, running);
+	return link;
+}
+
+void lsk_links_free(struct lsk_links *links)
+{
+	for (size_t kind = 0; kind < LSK_LINK_KINDS; kind++) {
+		lsk_map_for_each(entry, &links->known[kind]) {
+			lsk_vec_free(&((struct lsk_link *)entry->pointer)->between);
+			free(entry->pointer);
+		}
+		lsk_map_free(&links->known[kind]);
+	}
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the very file that a capture saw, and its separate debug file. */
+#ifndef LSK_SYMBOLS_LOCATE_H
+#define LSK_SYMBOLS_LOCATE_H
+
+#include "symbols/image.h"
+
+/* The error says what is wrong with the file, without naming it. */
+Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id);
+/* By build id, then by .gnu_debuglink if @path is not NULL. */
+Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf);
+
+#endif

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/objects.h"
+
+#include <inttypes.h>
+
+#include <libiberty/demangle.h>
+
+#define UNKNOWN	       "[unknown]"
+#define DELETED_SUFFIX " (deleted)"
+
+/* Frees @text. NULL becomes "". */
+static const char *text_keep(struct lsk_objects *objects, char *text)
+{
+	const char *kept = lsk_intern_text(&objects->texts, text ?: "");
+
+	free(text);
+	return kept;
+}
+
+/* Without parameters, as perf shows it. */
+static char *name_demangle(const struct lsk_extent *extent)
+{
+	char *bare = lsk_format("%.*s", (int)strcspn(extent->name, "@"), extent->name);
+	char *plain = cplus_demangle(bare, DMGL_AUTO);
+	bool cold = plain && strstr(bare, ".cold") && !strstr(plain, ".cold");
+	char *name = lsk_format("%s%s%s", plain ?: bare, cold ? ".cold" : "",
+				extent->stub ? "@plt" : "");
+
+	free(plain);
+	free(bare);
+	return name;
+}
+
+static struct lsk_function *function_new(struct lsk_binary *binary, const struct lsk_extent *extent)
+{
+	struct lsk_function *function = lsk_alloc(sizeof(*function));
+	struct lsk_objects *objects = binary->objects;
+	const char *object = binary->object.name;
+	char *label;
+
+	if (!extent)
+		label = lsk_format(object[0] == '[' ? "%s" : "[%s]", object);
+	else if (!extent->name)
+		label = lsk_format("%s+0x%" PRIx64, object, extent->start);
+	else
+		label = name_demangle(extent);
+
+	function->binary = binary;
+	function->extent = extent;
+	function->label = text_keep(objects, label);
+	function->symbol = (struct lsk_symbol){
+		.id = objects->functions.count,
+		.object = &binary->object,
+		.name = extent ? function->label : UNKNOWN,
+		.start = extent ? extent->start : 0,
+		.known = extent && extent->name,
+	};
+	lsk_vec_push(&objects->functions, function);
+	return function;
+}
+
+/* Two builds at one path are two objects. */
+static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *path,
+				     const struct lsk_build_id *id, bool kernel)
+{
+	struct {
+		const char *path;
+		struct lsk_build_id id;
+		bool kernel;
+	} key;
+	struct lsk_interned *identity;
+	struct lsk_binary *binary;
+
+	memset(&key, 0, sizeof(key));
+	key.path = lsk_intern_text(&objects->texts, path);
+	key.kernel = kernel;
+	if (id) {
+		key.id.size = id->size;
+		memcpy(key.id.bytes, id->bytes, id->size);
+	}
+	identity = lsk_intern(&objects->by_identity, &key, sizeof(key));
+	if (identity->value)
+		return identity->value;
+
+	identity->value = binary = lsk_alloc(sizeof(*binary));
+	binary->object = (struct lsk_object){ .id = objects->binaries.count,
+					      .path = key.path,
+					      .name = basename(key.path),
+					      .kernel = kernel };
+	binary->objects = objects;
+	binary->build_id = key.id;
+	binary->rest = function_new(binary, NULL);
+	lsk_vec_push(&objects->binaries, binary);
+	return binary;
+}
+
+void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs)
+{
+	*objects = (struct lsk_objects){ .stream = stream, .root = lsk_strdup(symfs ?: "") };
+	objects->unknown = binary_get(objects, UNKNOWN, NULL, false);
+	objects->guest = binary_get(objects, "[guest]", NULL, false);
+	objects->kernel = binary_get(objects, "[kernel]", NULL, true);
+}
+
+static void binary_free(struct lsk_binary *binary)
+{
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(binary->sites); i++) {
+		lsk_map_for_each(entry, &binary->sites[i])
+			free(entry->pointer);
+		lsk_map_free(&binary->sites[i]);
+	}
+	lsk_image_close(binary->image);
+	free(binary);
+}
+
+void lsk_objects_free(struct lsk_objects *objects)
+{
+	lsk_vec_for_each(function, &objects->functions) {
+		lsk_flow_free(&(*function)->flow);
+		free(*function);
+	}
+	lsk_vec_for_each(binary, &objects->binaries)
+		binary_free(*binary);
+	lsk_vec_free(&objects->functions);
+	lsk_vec_free(&objects->binaries);
+	lsk_vec_free(&objects->kernel_symtab.extents);
+	lsk_intern_free(&objects->by_identity);
+	lsk_intern_free(&objects->texts);
+	free(objects->kallsyms);
+	free(objects->vdso);
+	free(objects->root);
+}
+
+struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)
+{
+	struct lsk_build_id id = { .size = mmap->mmap.build_id_size };
+	size_t length = strlen(mmap->mmap.path), suffix = strlen(DELETED_SUFFIX);
+	struct lsk_binary *binary;
+	char *path;
+
+	if (!length || strcmp(mmap->mmap.path, "//anon") == 0)
+		return binary_get(objects, "[anon]", NULL, false);
+	/* The capture's image is the 64-bit one, which is never mapped this low. */
+	if (strcmp(mmap->mmap.path, "[vdso]") == 0)
+		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", NULL,
+				  false);
+
+	/* Only a build id can tell whether the file that took its place is the same. */
+	path = lsk_strdup(mmap->mmap.path);
+	if (id.size && length > suffix && strcmp(path + length - suffix, DELETED_SUFFIX) == 0)
+		path[length - suffix] = '\0';
+	memcpy(id.bytes, mmap->mmap.build_id, id.size);
+	binary = binary_get(objects, path, &id, false);
+	free(path);
+	return binary;
+}
+
+static void binary_load(struct lsk_binary *binary)
+{
+	struct lsk_objects *objects = binary->objects;
+	const char *path = binary->object.path;
+	size_t size;
+
+	binary->loaded = true;
+	if (strcmp(path, "[vdso]") == 0) {
+		objects->vdso = lsk_stream_chunks_join(objects->stream, LSK_CHUNK_VDSO, &size);
+		if (objects->vdso)
+			binary->image = lsk_image_open_memory(objects->root, objects->vdso, size);
+	} else if (path[0] == '/') {
+		binary->image = lsk_image_open(objects->root, path, &binary->build_id);
+		if (!binary->image)
+			lsk_warn(
+				"no symbols for %s%s: %s; name a directory that has the recorded file with --symfs",
+				objects->root, path, lsk_error_message());
+	}
+}
+
+static struct lsk_function *extent_function(struct lsk_binary *binary, struct lsk_extent *extent)
+{
+	if (!extent)
+		return binary->rest;
+	if (!extent->function)
+		extent->function = function_new(binary, extent);
+	return extent->function;
+}
+
+struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address)
+{
+	return extent_function(
+		binary, binary->image ? lsk_symtab_find(&binary->image->symtab, address) : NULL);
+}
+
+struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(&function->binary->sites[inexact], address);
+	struct lsk_site *site = entry->pointer;
+
+	if (site)
+		return site;
+	entry->pointer = site = lsk_alloc(sizeof(*site));
+	site->function = function;
+	site->frame = (struct lsk_frame){ .id = function->binary->objects->nr_sites++,
+					  .symbol = &function->symbol,
+					  .address = address,
+					  .inexact = inexact };
+	return site;
+}
+
+struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, bool inexact)
+{
+	uint64_t address = offset;
+
+	if (!binary->loaded)
+		binary_load(binary);
+	if (binary->image && !lsk_image_offset_to_address(binary->image, offset, &address))
+		return lsk_function_site(binary->objects->unknown->rest, offset, inexact);
+	return lsk_function_site(lsk_binary_function(binary, address), address, inexact);
+}
+
+struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t address,
+					 bool inexact)
+{
+	struct lsk_binary *binary = objects->kernel;
+	struct lsk_extent *extent;
+	size_t size;
+
+	if (!binary->loaded) {
+		binary->loaded = true;
+		objects->kallsyms = lsk_stream_chunks_join(objects->stream, LSK_CHUNK_KSYMS, &size);
+		lsk_symtab_read_kallsyms(&objects->kernel_symtab, objects->kallsyms);
+	}
+	extent = lsk_symtab_find(&objects->kernel_symtab, address);
+	if (extent && extent->module && !extent->function)
+		binary = binary_get(objects, extent->module, NULL, true);
+	return lsk_function_site(extent_function(binary, extent), address, inexact);
+}
+
+const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
+{
+	if (!function->extent || !function->binary->image)
+		return NULL;
+	if (!function->flow_read) {
+		function->flow_read = true;
+		lsk_flow_read(&function->flow, function->binary->image, function->extent->start,
+			      function->extent->end);
+	}
+	return &function->flow;
+}
+
+static bool site_ask(const struct lsk_site *site, enum lsk_answer *answer,
+		     bool (*question)(const struct lsk_image *image, uint64_t address))
+{
+	const struct lsk_image *image = site->function->binary->image;
+
+	if (*answer == LSK_UNASKED)
+		*answer = image && question(image, site->frame.address) ? LSK_YES : LSK_NO;
+	return *answer == LSK_YES;
+}
+
+bool lsk_site_is_outermost(struct lsk_site *site)
+{
+	return site_ask(site, &site->is_outermost, lsk_image_is_outermost);
+}
+
+bool lsk_site_is_return(struct lsk_site *site)
+{
+	return site_ask(site, &site->is_return, lsk_code_is_return);
+}
+
+/* A function that is known to be on the stack, but not where in it, stands at its start. */
+static bool frame_is_placed(const struct lsk_frame *frame)
+{
+	return !frame->inexact || frame->address != frame->symbol->start;
+}
+
+const char *lsk_frame_source_line(const struct lsk_frame *frame)
+{
+	struct lsk_site *site = (struct lsk_site *)frame;
+	struct lsk_binary *binary = site->function->binary;
+
+	if (!binary->image || !frame_is_placed(frame))
+		return NULL;
+	if (!site->source_line)
+		site->source_line = text_keep(binary->objects,
+					      lsk_image_source_line(binary->image, frame->address));
+	return *site->source_line ? site->source_line : NULL;
+}
+
+const char *lsk_frame_instruction(const struct lsk_frame *frame)
+{
+	struct lsk_site *site = (struct lsk_site *)frame;
+	struct lsk_binary *binary = site->function->binary;
+
+	if (!binary->image || frame->inexact)
+		return NULL;
+	if (!site->instruction)
+		site->instruction = text_keep(binary->objects,
+					      lsk_code_disassemble(binary->image, frame->address));
+	return *site->instruction ? site->instruction : NULL;
+}
+
+char *lsk_frame_format(const struct lsk_frame *frame)
+{
+	const struct lsk_symbol *symbol = frame->symbol;
+
+	if (!symbol->known)
+		return lsk_format("%s+0x%" PRIx64, symbol->object->name, frame->address);
+	if (!frame_is_placed(frame))
+		return lsk_strdup(symbol->name);
+	return lsk_format("%s+0x%" PRIx64, symbol->name, frame->address - symbol->start);
+}
+
+const char *lsk_symbol_label(const struct lsk_symbol *symbol)
+{
+	return ((const struct lsk_function *)symbol)->label;
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The objects of a capture, each read when an address first falls into it, and their parts. */
+#ifndef LSK_SYMBOLS_OBJECTS_H
+#define LSK_SYMBOLS_OBJECTS_H
+
+#include "base/intern.h"
+#include "symbols/code.h"
+#include "symbols/symbols.h"
+
+/* Each of these three starts with its public face. */
+struct lsk_binary {
+	struct lsk_object object;
+	struct lsk_objects *objects;
+	struct lsk_build_id build_id;
+	bool loaded;
+	struct lsk_image *image;   /* NULL if its code cannot be read. */
+	struct lsk_function *rest; /* Stands for the addresses in no function. */
+	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
+};
+
+struct lsk_function {
+	struct lsk_symbol symbol;
+	struct lsk_binary *binary;
+	const struct lsk_extent *extent; /* NULL in the binary's @rest. */
+	const char *label;
+	bool flow_read;
+	struct lsk_flow flow;
+};
+
+enum lsk_answer {
+	LSK_UNASKED,
+	LSK_NO,
+	LSK_YES
+};
+
+struct lsk_site {
+	struct lsk_frame frame;
+	struct lsk_function *function;
+	const char *source_line; /* Both NULL until asked for, and "" if there is none. */
+	const char *instruction;
+	enum lsk_answer is_outermost;
+	enum lsk_answer is_return;
+};
+
+struct lsk_objects {
+	struct lsk_stream *stream;
+	char *root;
+	struct lsk_intern texts;
+	struct lsk_intern by_identity;
+	LSK_VEC(struct lsk_binary *) binaries;
+	LSK_VEC(struct lsk_function *) functions;
+	uint32_t nr_sites;
+
+	struct lsk_binary *unknown;
+	struct lsk_binary *guest;
+	struct lsk_binary *kernel;
+	struct lsk_symtab kernel_symtab;
+	char *kallsyms;
+	char *vdso;
+};
+
+void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs);
+void lsk_objects_free(struct lsk_objects *objects);
+struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap);
+struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t address,
+					 bool inexact);
+
+struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, bool inexact);
+struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address);
+
+struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact);
+/* NULL if its code or its extent is unknown. */
+const struct lsk_flow *lsk_function_flow(struct lsk_function *function);
+
+bool lsk_site_is_outermost(struct lsk_site *site);
+bool lsk_site_is_return(struct lsk_site *site);
+
+#endif

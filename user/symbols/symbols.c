@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/symbols.h"
+
+#include "symbols/unwind.h"
+
+#define STACK_CACHE_SIZE (1U << 16)
+
+/* 128 bits of everything that a stack depends on, so that a sample need not be kept to compare. */
+struct digest {
+	uint64_t low;
+	uint64_t high;
+};
+
+struct lsk_symbols {
+	struct lsk_objects objects;
+	struct lsk_tasks tasks;
+	struct lsk_unwinder unwinder;
+	struct lsk_map stacks; /* By a hash of their frames. */
+	struct cached_stack {
+		struct digest digest;
+		const struct lsk_stack *stack;
+	} cache[STACK_CACHE_SIZE];
+};
+
+struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs)
+{
+	struct lsk_symbols *symbols = lsk_alloc(sizeof(*symbols));
+
+	lsk_objects_init(&symbols->objects, stream, symfs);
+	symbols->unwinder.objects = &symbols->objects;
+	symbols->unwinder.description = lsk_stream_description(stream);
+	return symbols;
+}
+
+void lsk_symbols_free(struct lsk_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	lsk_map_for_each(entry, &symbols->stacks)
+		free(entry->pointer);
+	lsk_map_free(&symbols->stacks);
+	lsk_unwinder_free(&symbols->unwinder);
+	lsk_tasks_clear(&symbols->tasks);
+	lsk_objects_free(&symbols->objects);
+	free(symbols);
+}
+
+void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event)
+{
+	lsk_tasks_feed(&symbols->tasks, &symbols->objects, event);
+}
+
+void lsk_symbols_rewind(struct lsk_symbols *symbols)
+{
+	lsk_tasks_clear(&symbols->tasks);
+}
+
+const char *lsk_symbols_thread_name(struct lsk_symbols *symbols, uint32_t tid)
+{
+	return lsk_tasks_name(&symbols->tasks, tid) ?: tid ? "[unknown]" : "swapper";
+}
+
+const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t pid,
+					  uint64_t address)
+{
+	const struct lsk_space *space = lsk_tasks_space(&symbols->tasks, pid);
+
+	return &lsk_unwinder_site(&symbols->unwinder, space, address, false)->frame;
+}
+
+static void digest_add(struct digest *digest, uint64_t first, uint64_t second)
+{
+	digest->low = lsk_hash_u64(digest->low ^ first) + second;
+	digest->high = lsk_hash_u64(digest->high + second) ^ first;
+}
+
+static struct digest sample_digest(const struct lsk_sample *sample, uint64_t version, bool lbr)
+{
+	struct digest digest = { sample->guest | sample->branches_retired << 1 |
+					 sample->kernel_stack_cut << 2,
+				 sample->nr_kernel_stack << 32 | sample->nr_user_stack };
+
+	digest_add(&digest, 0, 0);
+	digest_add(&digest, sample->ip, version);
+	for (size_t i = 0; i < sample->nr_kernel_stack; i++)
+		digest_add(&digest, sample->kernel_stack[i], i);
+	for (size_t i = 0; i < sample->nr_user_stack; i++)
+		digest_add(&digest, sample->user_stack[i], i);
+	for (size_t i = 0; lbr && i < sample->nr_branches; i++)
+		digest_add(&digest, sample->branches[i].from, sample->branches[i].to);
+	return digest;
+}
+
+/* Of the unwinder's sites. */
+static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum lsk_stack_state state)
+{
+	struct lsk_site **sites = symbols->unwinder.sites.items;
+	size_t depth = symbols->unwinder.sites.count;
+	size_t size = depth * sizeof(*sites);
+	uint64_t key = state;
+
+	for (size_t i = 0; i < depth; i++)
+		key = lsk_hash_u64(key ^ (uintptr_t)sites[i]);
+
+	for (;; key++) {
+		struct lsk_map_entry *entry = lsk_map_insert(&symbols->stacks, key);
+		struct lsk_stack *stack = entry->pointer;
+
+		if (!stack) {
+			entry->pointer = stack = lsk_alloc(sizeof(*stack) + size);
+			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, depth };
+			memcpy(stack->frames, sites, size);
+		}
+		if (stack->state == state && stack->depth == depth &&
+		    memcmp(stack->frames, sites, size) == 0)
+			return stack;
+	}
+}
+
+const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
+					  const struct lsk_event *event)
+{
+	const struct lsk_space *space = lsk_tasks_space(&symbols->tasks, event->pid);
+	bool lbr = symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_LBR;
+	struct digest digest = sample_digest(&event->sample, space ? space->version : 0, lbr);
+	struct cached_stack *cached = &symbols->cache[lsk_hash_u64(digest.low) % STACK_CACHE_SIZE];
+
+	if (!cached->stack || cached->digest.low != digest.low ||
+	    cached->digest.high != digest.high) {
+		cached->digest = digest;
+		cached->stack = stack_intern(
+			symbols, lsk_unwinder_run(&symbols->unwinder, space, &event->sample));
+	}
+	return cached->stack;
+}
+
+const char *lsk_stack_marker(const struct lsk_stack *stack)
+{
+	if (stack->state == LSK_STACK_TRUNCATED)
+		return "[truncated]";
+	return stack->state == LSK_STACK_STALE ? "[stale]" : NULL;
+}

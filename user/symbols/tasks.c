@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An exit forgets nothing: samples follow it, and whoever reuses the id comes with a fork. */
+#include "symbols/tasks.h"
+
+static void *pointer_find(const struct lsk_map *map, uint32_t id)
+{
+	const struct lsk_map_entry *entry = lsk_map_find(map, id);
+
+	return entry ? entry->pointer : NULL;
+}
+
+const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid)
+{
+	return pointer_find(&tasks->names, tid);
+}
+
+const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t pid)
+{
+	return pointer_find(&tasks->spaces, pid);
+}
+
+static void space_put(struct lsk_space *space)
+{
+	if (!space || --space->users)
+		return;
+	lsk_vec_free(&space->mappings);
+	free(space);
+}
+
+static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *space)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(&tasks->spaces, pid);
+
+	if (space)
+		space->users++;
+	space_put(entry->pointer);
+	entry->pointer = space;
+}
+
+static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
+{
+	struct lsk_space *space = pointer_find(&tasks->spaces, pid);
+
+	if (!space || space->users > 1) {
+		struct lsk_space *copy = lsk_alloc(sizeof(*copy));
+
+		for (size_t i = 0; space && i < space->mappings.count; i++)
+			lsk_vec_push(&copy->mappings, space->mappings.items[i]);
+		space_set(tasks, pid, copy);
+		space = copy;
+	}
+	space->version = ++tasks->last_version;
+	return space;
+}
+
+/* The index of the first mapping that ends after @address. */
+static size_t space_search(const struct lsk_space *space, uint64_t address)
+{
+	size_t low = 0, high = space->mappings.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (space->mappings.items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t address)
+{
+	size_t i;
+
+	if (!space)
+		return NULL;
+	i = space_search(space, address);
+	if (i == space->mappings.count || space->mappings.items[i].start > address)
+		return NULL;
+	return &space->mappings.items[i];
+}
+
+/* What the new mapping overlaps gives way, but for the parts that stick out on either side. */
+static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
+{
+	size_t first = space_search(space, mapping.start), past = first;
+	size_t count = space->mappings.count, nr_pieces = 0;
+	struct lsk_mapping pieces[3], *all;
+
+	all = lsk_vec_reserve(&space->mappings, count + 2);
+	while (past < count && all[past].start < mapping.end)
+		past++;
+
+	if (first < past && all[first].start < mapping.start) {
+		pieces[nr_pieces] = all[first];
+		pieces[nr_pieces++].end = mapping.start;
+	}
+	pieces[nr_pieces++] = mapping;
+	if (first < past && all[past - 1].end > mapping.end) {
+		pieces[nr_pieces] = all[past - 1];
+		pieces[nr_pieces].offset += mapping.end - all[past - 1].start;
+		pieces[nr_pieces++].start = mapping.end;
+	}
+
+	memmove(all + first + nr_pieces, all + past, (count - past) * sizeof(*all));
+	memcpy(all + first, pieces, nr_pieces * sizeof(*all));
+	space->mappings.count = count - (past - first) + nr_pieces;
+}
+
+static void name_set(struct lsk_tasks *tasks, uint32_t tid, const char *name)
+{
+	lsk_map_insert(&tasks->names, tid)->pointer = (void *)name;
+}
+
+static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
+		      const struct lsk_event *event)
+{
+	struct lsk_mapping mapping = { .start = event->mmap.start,
+				       .end = event->mmap.start + event->mmap.size,
+				       .offset = event->mmap.offset };
+
+	if (mapping.end <= mapping.start)
+		return;
+	mapping.binary = lsk_objects_mapped(objects, event);
+	/* Memory that is no file has no offsets: the vDSO counts from its start, the rest from 0. */
+	if (mapping.binary->object.path[0] != '/')
+		mapping.offset = strncmp(event->mmap.path, "[vdso", 5) == 0 ? 0 : mapping.start;
+	space_map(space_for_change(tasks, event->pid), mapping);
+}
+
+void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
+		    const struct lsk_event *event)
+{
+	if (event->type == LSK_EVENT_MMAP) {
+		mmap_feed(tasks, objects, event);
+	} else if (event->type == LSK_EVENT_COMM) {
+		name_set(tasks, event->tid, lsk_intern_text(&objects->texts, event->comm.name));
+		if (event->comm.exec)
+			space_set(tasks, event->pid, NULL);
+	} else if (event->type == LSK_EVENT_FORK) {
+		name_set(tasks, event->tid, lsk_tasks_name(tasks, event->fork.parent_tid));
+		if (event->pid != event->fork.parent_pid)
+			space_set(tasks, event->pid,
+				  pointer_find(&tasks->spaces, event->fork.parent_pid));
+	}
+}
+
+void lsk_tasks_clear(struct lsk_tasks *tasks)
+{
+	lsk_map_for_each(entry, &tasks->spaces)
+		space_put(entry->pointer);
+	lsk_map_free(&tasks->spaces);
+	lsk_map_free(&tasks->names);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Each thread's name and each process's executable mappings, as of the last event fed. */
+#ifndef LSK_SYMBOLS_TASKS_H
+#define LSK_SYMBOLS_TASKS_H
+
+#include "symbols/objects.h"
+
+struct lsk_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	struct lsk_binary *binary;
+};
+
+/* A child shares its parent's until either maps something. */
+struct lsk_space {
+	uint64_t version; /* Never 0, and never the same for different mappings. */
+	size_t users;
+	LSK_VEC(struct lsk_mapping) mappings; /* Sorted, and apart. */
+};
+
+struct lsk_tasks {
+	struct lsk_map names;
+	struct lsk_map spaces;
+	uint64_t last_version;
+};
+
+void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
+		    const struct lsk_event *event);
+/* Leaves it ready to be fed again. */
+void lsk_tasks_clear(struct lsk_tasks *tasks);
+
+/* Each gives NULL for what it does not know. @space may be NULL. */
+const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid);
+const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t pid);
+const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/unwind.h"
+
+/* How far an interrupt may have run on: into callees, or in bytes past a call that returned. */
+#define SKID_MAX_FRAMES 4
+#define SKID_MAX_BYTES	64
+
+struct walk {
+	struct lsk_unwinder *unwinder;
+	const struct lsk_space *space;
+	const struct lsk_sample *sample;
+};
+
+static struct lsk_site *site_resolve(struct lsk_objects *objects, const struct lsk_space *space,
+				     uint64_t address, bool inexact)
+{
+	const struct lsk_mapping *mapping = lsk_space_find(space, address);
+
+	if (mapping)
+		return lsk_binary_site(mapping->binary, address - mapping->start + mapping->offset,
+				       inexact);
+	if (lsk_address_is_kernel(address))
+		return lsk_objects_kernel_site(objects, address, inexact);
+	return lsk_binary_site(objects->unknown, address, inexact);
+}
+
+struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				   uint64_t address, bool inexact)
+{
+	uint64_t version = (space ? space->version : 0) << 1 | inexact;
+	struct lsk_cached_site *cached =
+		&unwinder->cache[lsk_hash_u64(address ^ version << 48) % LSK_SITE_CACHE_SIZE];
+
+	if (!cached->site || cached->address != address || cached->version != version)
+		*cached = (struct lsk_cached_site){
+			version, address, site_resolve(unwinder->objects, space, address, inexact)
+		};
+	return cached->site;
+}
+
+static struct lsk_site *site_at(const struct walk *walk, uint64_t address)
+{
+	return lsk_unwinder_site(walk->unwinder, walk->space, address, false);
+}
+
+/* A return address may be the first byte of the next function. */
+static struct lsk_site *site_before(const struct walk *walk, uint64_t address)
+{
+	return lsk_unwinder_site(walk->unwinder, walk->space, address - 1, true);
+}
+
+static void site_push(struct walk *walk, struct lsk_site *site)
+{
+	lsk_vec_push(&walk->unwinder->sites, site);
+}
+
+static struct lsk_site *site_last(const struct walk *walk)
+{
+	return walk->unwinder->sites.items[walk->unwinder->sites.count - 1];
+}
+
+static const struct lsk_link *link_find(const struct walk *walk, enum lsk_link_kind kind,
+					struct lsk_function *entered)
+{
+	return lsk_links_find(&walk->unwinder->links, kind, entered, site_last(walk)->function);
+}
+
+static void link_push(struct walk *walk, const struct lsk_link *link)
+{
+	lsk_vec_for_each(site, &link->between)
+		site_push(walk, *site);
+}
+
+/* An indirect jump that lands in a function with an open call is a longjmp or an exception. */
+static bool function_is_open(const struct walk *walk, const struct lsk_function *function,
+			     size_t first)
+{
+	for (size_t i = first; function->extent && i < walk->sample->nr_branches; i++) {
+		const struct lsk_branch *call = &walk->sample->branches[i];
+
+		if (site_at(walk, call->from)->function == function ||
+		    site_at(walk, call->to)->function == function)
+			return true;
+	}
+	return false;
+}
+
+static bool call_is_empty(const struct lsk_branch *call)
+{
+	return call->to == call->from + 5;
+}
+
+/* Goes on from the last site with the open calls from @first. @kind links those two. */
+static enum lsk_stack_state lbr_walk(struct walk *walk, size_t first, enum lsk_link_kind kind)
+{
+	for (size_t i = first; !lsk_site_is_outermost(site_last(walk)); i++) {
+		const struct lsk_branch *call;
+		const struct lsk_link *link;
+		struct lsk_site *entered;
+
+		if (i >= walk->sample->nr_branches)
+			return LSK_STACK_TRUNCATED;
+		call = &walk->sample->branches[i];
+		entered = site_at(walk, call->to);
+		/* A call that only reads its own address. A real one may also be to what follows. */
+		if (call_is_empty(call) && entered->function == site_at(walk, call->from)->function)
+			continue;
+
+		link = link_find(walk, kind, entered->function);
+		if (link->verdict == LSK_LINK_BROKEN ||
+		    (link->verdict == LSK_LINK_POSSIBLE &&
+		     function_is_open(walk, site_last(walk)->function, i)))
+			return LSK_STACK_STALE;
+		link_push(walk, link);
+		if (kind == LSK_LINK_CALLS && !entered->function->extent)
+			site_push(walk, site_before(walk, call->to + 1));
+		site_push(walk, site_at(walk, call->from));
+		kind = LSK_LINK_JUMPS;
+	}
+	return LSK_STACK_WHOLE;
+}
+
+/* The hardware wrote the record after the instruction had pushed or popped its own entry. */
+static enum lsk_stack_state lbr_walk_retired(struct walk *walk)
+{
+	const struct lsk_sample *sample = walk->sample;
+	struct lsk_site *site = site_at(walk, sample->ip);
+
+	site_push(walk, site);
+	if (sample->nr_branches && sample->branches[0].from == sample->ip)
+		return lbr_walk(walk, 1, LSK_LINK_JUMPS);
+	return lbr_walk(walk, 0, lsk_site_is_return(site) ? LSK_LINK_CALLS : LSK_LINK_JUMPS);
+}
+
+/* The first call in @function that returns to @address or after it. */
+static const struct lsk_transfer *call_search(struct lsk_function *function, uint64_t address)
+{
+	const struct lsk_flow *flow = lsk_function_flow(function);
+	size_t low = 0, high = flow ? flow->calls.count : 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (flow->calls.items[middle].next < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return flow && low < flow->calls.count ? &flow->calls.items[low] : NULL;
+}
+
+/* A function that keeps no frame pointer hides its caller, which the call's target gives back. */
+static bool frame_link(struct walk *walk, struct lsk_function *entered)
+{
+	const struct lsk_link *link = link_find(walk, LSK_LINK_JUMPS, entered);
+
+	if (link->verdict == LSK_LINK_BROKEN)
+		link = link_find(walk, LSK_LINK_CALLS, entered);
+	if (link->verdict == LSK_LINK_BROKEN)
+		return false;
+	link_push(walk, link);
+	return true;
+}
+
+static enum lsk_stack_state frame_pointers_walk(struct walk *walk)
+{
+	for (size_t i = 1; !lsk_site_is_outermost(site_last(walk)); i++) {
+		const struct lsk_transfer *call;
+		struct lsk_function *caller;
+		struct lsk_site *site;
+
+		if (i >= walk->sample->nr_user_stack ||
+		    !lsk_space_find(walk->space, walk->sample->user_stack[i] - 1))
+			return LSK_STACK_TRUNCATED;
+		site = site_before(walk, walk->sample->user_stack[i]);
+		caller = site->function;
+		if (!lsk_function_flow(caller)) {
+			site_push(walk, site);
+			continue;
+		}
+
+		call = call_search(caller, site->frame.address + 1);
+		if (!call || call->next != site->frame.address + 1 ||
+		    (call->to && !frame_link(walk, lsk_binary_function(caller->binary, call->to))))
+			return LSK_STACK_STALE;
+		site_push(walk, lsk_function_site(caller, call->from, false));
+	}
+	return LSK_STACK_WHOLE;
+}
+
+static enum lsk_stack_state user_walk(struct walk *walk)
+{
+	const struct lsk_sample *sample = walk->sample;
+	enum lsk_call_graph method = walk->unwinder->description->call_graph;
+	bool in_kernel = lsk_address_is_kernel(sample->ip);
+
+	if (method == LSK_CALL_GRAPH_LBR && sample->branches_retired && !in_kernel)
+		return lbr_walk_retired(walk);
+
+	if (sample->nr_user_stack)
+		site_push(walk, site_at(walk, sample->user_stack[0]));
+	else if (!in_kernel)
+		site_push(walk, site_at(walk, sample->ip));
+	else if (method == LSK_CALL_GRAPH_LBR && sample->nr_branches)
+		site_push(walk, site_before(walk, sample->branches[0].to + 1));
+	else if (sample->nr_kernel_stack && method != LSK_CALL_GRAPH_NONE)
+		return LSK_STACK_WHOLE; /* A kernel thread. */
+	else
+		return LSK_STACK_TRUNCATED;
+
+	return method == LSK_CALL_GRAPH_LBR ? lbr_walk(walk, 0, LSK_LINK_JUMPS) :
+					      frame_pointers_walk(walk);
+}
+
+/* The call, just before @site, from which @callee can have returned. */
+static struct lsk_site *call_just_returned(const struct lsk_site *site,
+					   const struct lsk_function *callee)
+{
+	struct lsk_function *caller = site->function;
+	uint64_t address = site->frame.address;
+	const struct lsk_transfer *call =
+		call_search(caller, address - LSK_MIN(address, SKID_MAX_BYTES));
+
+	for (; call && call < caller->flow.calls.items + caller->flow.calls.count &&
+	       call->next <= address;
+	     call++) {
+		if (call->to && lsk_binary_function(caller->binary, call->to) == callee)
+			return lsk_function_site(caller, call->from, false);
+	}
+	return NULL;
+}
+
+/*
+ * An interrupt takes the stack a little after the hardware took the precise address. Puts that
+ * address in as the leaf, and returns whether the callers are still its own.
+ */
+static bool leaf_replace(struct walk *walk)
+{
+	struct lsk_site *leaf = site_at(walk, walk->sample->ip), *call;
+	size_t *count = &walk->unwinder->sites.count;
+	struct lsk_site **sites = lsk_vec_reserve(&walk->unwinder->sites, *count + 1);
+
+	for (size_t i = 0; i < LSK_MIN(*count, SKID_MAX_FRAMES); i++) {
+		if (sites[i]->function == leaf->function) {
+			*count -= i;
+			memmove(sites, sites + i, *count * sizeof(*sites));
+			sites[0] = leaf;
+			return true;
+		}
+	}
+
+	call = call_just_returned(sites[0], leaf->function);
+	if (call) {
+		sites[0] = call;
+		memmove(sites + 1, sites, *count * sizeof(*sites));
+	}
+	sites[0] = leaf;
+	*count = call ? *count + 1 : 1;
+	return call;
+}
+
+static enum lsk_stack_state stack_walk(struct walk *walk)
+{
+	const struct lsk_sample *sample = walk->sample;
+	enum lsk_stack_state state;
+
+	if (sample->guest) {
+		site_push(walk, lsk_binary_site(walk->unwinder->objects->guest, 0, false));
+		return LSK_STACK_TRUNCATED;
+	}
+	if (!lsk_address_is_kernel(sample->ip)) {
+		state = user_walk(walk);
+		return leaf_replace(walk) ? state : LSK_STACK_STALE;
+	}
+
+	site_push(walk,
+		  site_at(walk, sample->nr_kernel_stack ? sample->kernel_stack[0] : sample->ip));
+	for (size_t i = 1; i < sample->nr_kernel_stack; i++)
+		site_push(walk, site_before(walk, sample->kernel_stack[i]));
+	if (!leaf_replace(walk))
+		return LSK_STACK_STALE;
+	return sample->kernel_stack_cut ? LSK_STACK_TRUNCATED : user_walk(walk);
+}
+
+enum lsk_stack_state lsk_unwinder_run(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				      const struct lsk_sample *sample)
+{
+	struct walk walk = { unwinder, space, sample };
+	enum lsk_stack_state state;
+
+	unwinder->sites.count = 0;
+	state = stack_walk(&walk);
+	return unwinder->description->call_graph == LSK_CALL_GRAPH_NONE ? LSK_STACK_NONE : state;
+}
+
+void lsk_unwinder_free(struct lsk_unwinder *unwinder)
+{
+	lsk_links_free(&unwinder->links);
+	lsk_vec_free(&unwinder->sites);
+}
