@@ -10,6 +10,9 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "report", lsk_cmd_report, "where the samples fell: functions, lines, instructions" },
+	{ "flame", lsk_cmd_flame, "the call stacks, as a flame graph" },
+	{ "dump", lsk_cmd_dump, "every event of a capture" },
 	{ "help", lsk_cmd_help, "this list, or a command's options" },
 };
 

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/profile.h"
+
+#include <string.h>
+
+#include "base/map.h"
+
+static bool bucket_is_same(const struct lsk_profile_bucket *a, const struct lsk_profile_bucket *b)
+{
+	return a->stack == b->stack && a->comm == b->comm && a->pid == b->pid && a->tid == b->tid &&
+	       a->event == b->event;
+}
+
+/* @numbers holds each bucket's index, counted from 1. */
+static struct lsk_profile_bucket *bucket_get(struct lsk_profile *profile, struct lsk_map *numbers,
+					     const struct lsk_profile_bucket *wanted)
+{
+	uint64_t key = lsk_hash_u64((uint64_t)wanted->stack->id << 32 | wanted->tid) ^
+		       ((uintptr_t)wanted->comm + wanted->event);
+
+	for (;; key++) {
+		struct lsk_map_entry *entry = lsk_map_insert(numbers, key);
+
+		if (!entry->number) {
+			lsk_vec_push(&profile->buckets, *wanted);
+			entry->number = profile->buckets.count;
+		}
+		if (bucket_is_same(&profile->buckets.items[entry->number - 1], wanted))
+			return &profile->buckets.items[entry->number - 1];
+	}
+}
+
+static void namesakes_find(const struct lsk_description *description, unsigned int *first)
+{
+	for (size_t i = 0; i < description->nr_events; i++) {
+		first[i] = 0;
+		while (strcmp(description->events[first[i]].name, description->events[i].name) != 0)
+			first[i]++;
+	}
+}
+
+static void totals_add(struct lsk_profile *profile)
+{
+	lsk_vec_for_each(bucket, &profile->buckets) {
+		lsk_tally_add(&profile->events[bucket->event], &bucket->tally);
+		profile->samples += bucket->tally.samples;
+		profile->by_state[bucket->stack->state] += bucket->tally.samples;
+		if (!bucket->stack->frames[0]->symbol->known)
+			profile->unresolved += bucket->tally.samples;
+	}
+	/* The totals include the records, and also what was lost after the last of them. */
+	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++)
+		profile->lost[cause] =
+			LSK_MAX(profile->lost[cause], profile->description->lost[cause]);
+}
+
+void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
+		      struct lsk_symbols *symbols)
+{
+	unsigned int namesakes[LSK_MAX_COUNTERS];
+	struct lsk_map numbers = { 0 };
+	const struct lsk_event *event;
+
+	*profile = (struct lsk_profile){ .description = lsk_stream_description(stream) };
+	namesakes_find(profile->description, namesakes);
+	lsk_symbols_rewind(symbols);
+	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
+					  LSK_EVENT_BIT(LSK_EVENT_LOST));
+
+	while ((event = lsk_stream_next(stream))) {
+		if (event->type == LSK_EVENT_SAMPLE) {
+			struct lsk_profile_bucket wanted = {
+				.stack = lsk_symbols_stack(symbols, event),
+				.comm = lsk_symbols_thread_name(symbols, event->tid),
+				.pid = event->pid,
+				.tid = event->tid,
+				.event = namesakes[event->sample.event],
+			};
+
+			lsk_tally_add(&bucket_get(profile, &numbers, &wanted)->tally,
+				      &(struct lsk_tally){ 1, event->sample.period });
+			profile->inexact += !event->sample.exact;
+		} else if (event->type == LSK_EVENT_LOST) {
+			profile->lost[event->lost.cause] += event->lost.count;
+		} else {
+			lsk_symbols_feed(symbols, event);
+		}
+	}
+	totals_add(profile);
+	profile->damage = lsk_stream_damage(stream);
+	lsk_map_free(&numbers);
+}
+
+void lsk_profile_free(struct lsk_profile *profile)
+{
+	lsk_vec_free(&profile->buckets);
+}

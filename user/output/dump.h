@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Events one by one: as text, as a JSON object to a line, or as CSV. */
+#ifndef LSK_OUTPUT_DUMP_H
+#define LSK_OUTPUT_DUMP_H
+
+#include "output/table.h"
+#include "symbols/symbols.h"
+
+struct lsk_dump {
+	struct lsk_stream *stream;
+	struct lsk_symbols *symbols;
+	enum lsk_table_format format;
+	FILE *out;
+};
+
+void lsk_dump_begin(const struct lsk_dump *dump);
+void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event);
+
+#endif

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/trust.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "output/prose.h"
+
+#define TOPIC_WIDTH 10
+
+struct note {
+	const char *topic;
+	char *text;
+	bool bad;
+};
+
+struct notes {
+	LSK_VEC(struct note) all;
+};
+
+/* Takes @text. */
+static void note_add(struct notes *notes, const char *topic, bool bad, char *text)
+{
+	lsk_vec_push(&notes->all, (struct note){ topic, lsk_text_clean(text), bad });
+	free(text);
+}
+
+static void notes_free(struct notes *notes)
+{
+	lsk_vec_for_each(note, &notes->all)
+		free(note->text);
+	lsk_vec_free(&notes->all);
+}
+
+/* Never 0.0 or 100.0 unless it is exactly that. */
+static double share(const struct lsk_profile *profile, uint64_t samples)
+{
+	double percent = profile->samples ? 100.0 * samples / profile->samples : 0;
+
+	if (samples && samples < profile->samples)
+		return LSK_MIN(LSK_MAX(percent, 0.1), 99.9);
+	return percent;
+}
+
+static void machine_note(struct notes *notes, const struct lsk_description *description)
+{
+	note_add(notes, "Machine", false,
+		 lsk_format("%s, Linux %s", description->cpu_name, description->kernel));
+	if (description->emulated)
+		note_add(
+			notes, "Emulated", true,
+			lsk_strdup(
+				"the CPU was emulated, so these figures say nothing about silicon"));
+}
+
+static void sampling_note(struct notes *notes, const struct lsk_profile *profile)
+{
+	const char *delivery =
+		profile->description->batched ? "taken in batches" : "one interrupt each";
+	char number[LSK_NUMBER_MAX];
+
+	lsk_count_format(number, profile->samples);
+	if (!profile->samples)
+		note_add(
+			notes, "Samples", true,
+			lsk_strdup(
+				"there are no samples; record for longer, or with a shorter period (-c)"));
+	else if (!profile->inexact)
+		note_add(notes, "Samples", false, lsk_format("%s, precise, %s", number, delivery));
+	else
+		note_add(
+			notes, "Samples", false,
+			lsk_format(
+				"%s, %s; %.1f%% are not precise, and may have skidded past their instruction",
+				number, delivery, share(profile, profile->inexact)));
+}
+
+static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
+{
+	const struct lsk_description *description = profile->description;
+	bool fp = description->call_graph == LSK_CALL_GRAPH_FP;
+	const uint64_t *states = profile->by_state;
+
+	if (description->call_graph == LSK_CALL_GRAPH_NONE)
+		note_add(notes, "Stacks", false,
+			 lsk_strdup(description->kernel_stacks ? "the kernel's alone" :
+								 "not recorded"));
+	else if (states[LSK_STACK_WHOLE] == profile->samples)
+		note_add(notes, "Stacks", false,
+			 lsk_format("from %s, all whole", fp ? "frame pointers" : "the LBRs"));
+	else
+		note_add(
+			notes, "Stacks", true,
+			lsk_format(
+				"from %s, %.1f%% of stacks are not whole (%.1f%% truncated, %.1f%% stale), so their outer callers are undercounted",
+				fp ? "frame pointers" : "the LBRs",
+				share(profile, profile->samples - states[LSK_STACK_WHOLE]),
+				share(profile, states[LSK_STACK_TRUNCATED]),
+				share(profile, states[LSK_STACK_STALE])));
+
+	if (fp || description->kernel_stacks)
+		note_add(notes, "Cost", false,
+			 lsk_format("%s cost an interrupt a sample",
+				    !fp ? "kernel stacks" :
+				    description->kernel_stacks ?
+					  "kernel stacks and frame pointers" :
+					  "frame pointers"));
+}
+
+static void losses_note(struct notes *notes, const struct lsk_profile *profile)
+{
+	static const char *const meanings[LSK_LOST_KINDS] = {
+		[LSK_LOSS_SAMPLES] = "samples lost to a full ring",
+		[LSK_LOSS_EVENTS] = "kernel events lost to a full ring",
+		[LSK_LOSS_PEBS_FULL] =
+			"times the PEBS buffer was full, and dropped uncounted samples",
+		[LSK_LOSS_THROTTLES] =
+			"times throttled at the interrupt-rate limit; a longer period (-c) avoids that",
+		[LSK_LOSS_TASKS] = "threads not followed, because there were too many",
+		[LSK_LOST_SIDEBAND] =
+			"records of mappings and tasks lost, so some names may be missing or wrong",
+		[LSK_LOST_AMBIGUOUS] = "PEBS records left out, because they fit no one event",
+	};
+	size_t before = notes->all.count;
+	char number[LSK_NUMBER_MAX];
+
+	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++) {
+		if (profile->lost[cause])
+			note_add(notes, "Lost", true,
+				 lsk_format("%s %s", lsk_count_format(number, profile->lost[cause]),
+					    meanings[cause]));
+	}
+	/* The stream has warned of it. */
+	if (profile->damage)
+		note_add(notes, "File", false, lsk_strdup(profile->damage));
+	else if (notes->all.count == before)
+		note_add(notes, "Lost", false, lsk_strdup("nothing, and never throttled"));
+}
+
+static const char *status_explain(const char *status)
+{
+	static const char *const meanings[][2] = {
+		{ "suspended", "the capture ended early, because the machine suspended" },
+		{ "vm_entry",
+		  "precise sampling ended on a CPU, because a virtual machine ran there" },
+		{ "disturbed", "someone else wrote to the PMU during the capture" },
+		{ "stuck", "a CPU's PMU would not stop interrupting, and was turned off" },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(meanings); i++) {
+		if (strcmp(status, meanings[i][0]) == 0)
+			return meanings[i][1];
+	}
+	return status;
+}
+
+static struct notes notes_gather(const struct lsk_profile *profile)
+{
+	struct notes notes = { 0 };
+	json_t *status;
+	size_t i;
+
+	machine_note(&notes, profile->description);
+	sampling_note(&notes, profile);
+	stacks_note(&notes, profile);
+	if (profile->unresolved)
+		note_add(&notes, "Symbols", false,
+			 lsk_format("%.1f%% of samples are unresolved",
+				    share(profile, profile->unresolved)));
+	losses_note(&notes, profile);
+	json_array_foreach(json_object_get(profile->description->json, "status"), i, status)
+		note_add(&notes, "Status", true,
+			 lsk_strdup(status_explain(json_string_value(status) ?: "")));
+	return notes;
+}
+
+char *lsk_trust_format(const struct lsk_profile *profile)
+{
+	struct notes notes = notes_gather(profile);
+	char *text = lsk_strdup("");
+
+	lsk_vec_for_each(note, &notes.all) {
+		char *longer = lsk_format("%s%s: %s\n", text, note->topic, note->text);
+
+		free(text);
+		text = longer;
+	}
+	notes_free(&notes);
+	return text;
+}
+
+void lsk_trust_print(const struct lsk_profile *profile, FILE *out)
+{
+	struct notes notes = notes_gather(profile);
+
+	lsk_vec_for_each(note, &notes.all) {
+		fprintf(out, "%-*s", TOPIC_WIDTH, note->topic);
+		lsk_prose_print(out, TOPIC_WIDTH, note->text);
+	}
+	notes_free(&notes);
+}
+
+void lsk_trust_warn(const struct lsk_profile *profile)
+{
+	struct notes notes = notes_gather(profile);
+
+	lsk_vec_for_each(note, &notes.all) {
+		if (note->bad)
+			lsk_warn("%s", note->text);
+	}
+	notes_free(&notes);
+}
+
+static json_t *stacks_to_json(const struct lsk_profile *profile)
+{
+	static const char *const methods[] = { [LSK_CALL_GRAPH_NONE] = "none",
+					       [LSK_CALL_GRAPH_LBR] = "lbr",
+					       [LSK_CALL_GRAPH_FP] = "fp" };
+	const uint64_t *states = profile->by_state;
+
+	return json_pack("{ss sb so so so}", "method", methods[profile->description->call_graph],
+			 "kernel", profile->description->kernel_stacks, "whole",
+			 lsk_json_count(states[LSK_STACK_WHOLE]), "truncated",
+			 lsk_json_count(states[LSK_STACK_TRUNCATED]), "stale",
+			 lsk_json_count(states[LSK_STACK_STALE]));
+}
+
+void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *table)
+{
+	const struct lsk_description *description = profile->description;
+	json_t *status = json_object_get(description->json, "status");
+	json_t *losses = json_object();
+
+	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++)
+		json_object_set_new(losses, lsk_loss_name(cause),
+				    lsk_json_count(profile->lost[cause]));
+
+	lsk_table_set_field(table, "samples", lsk_json_count(profile->samples));
+	lsk_table_set_field(table, "lost", lsk_json_count(profile->lost[LSK_LOSS_SAMPLES]));
+	lsk_table_set_field(table, "losses", losses);
+	lsk_table_set_field(table, "precise", lsk_json_count(profile->samples - profile->inexact));
+	lsk_table_set_field(table, "unresolved", lsk_json_count(profile->unresolved));
+	lsk_table_set_field(table, "stacks", stacks_to_json(profile));
+	lsk_table_set_field(table, "batched", json_boolean(description->batched));
+	lsk_table_set_field(table, "emulated", json_boolean(description->emulated));
+	lsk_table_set_field(table, "status",
+			    json_is_array(status) ? json_incref(status) : json_array());
+	lsk_table_set_field(table, "damage", lsk_json_text(profile->damage));
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How far to trust a profile: how it was captured, and what is missing from it. */
+#ifndef LSK_OUTPUT_TRUST_H
+#define LSK_OUTPUT_TRUST_H
+
+#include "analysis/profile.h"
+#include "output/table.h"
+
+/* Lines of "Topic: sentence", newly allocated. */
+char *lsk_trust_format(const struct lsk_profile *profile);
+void lsk_trust_print(const struct lsk_profile *profile, FILE *out);
+void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *table);
+/* For formats with no room for it: the part that is bad news, on standard error. */
+void lsk_trust_warn(const struct lsk_profile *profile);
+
+#endif
