@@ -13,7 +13,8 @@
  * left alone sends none of them between START and STOP.
  *
  * LSK_CMD_INFO
- *	Reply: VERSION, FEATURES, TSC_KHZ, and CLAIM_ERROR if a claim would now fail.
+ *	Reply: VERSION, FEATURES, TSC_KHZ, STATUS, and CLAIM_ERROR if a claim would now fail. The
+ *	status is LSK_STATUS_RUNNING from any capture's CONFIGURE to its STOP.
  *
  * LSK_CMD_CPU [IPI]
  *	Request: CPU. Reply: CPU and CAPS. It reads MSRs and writes none.

@@ -97,7 +97,7 @@ enum lsk_loss {
 	LSK_LOSS_EVENTS = 1,	/* Kernel events that found the ring full. */
 	LSK_LOSS_PEBS_FULL = 2, /* Times that the PEBS buffer filled up, dropping who knows what. */
 	LSK_LOSS_THROTTLES = 3, /* Pauses at the interrupt-rate limit. */
-	LSK_LOSS_TASKS = 4,	/* Tasks that found the task pool empty. */
+	LSK_LOSS_TASKS = 4,	/* Times that a task found the task pool empty. */
 	LSK_LOSS_KINDS
 };
 

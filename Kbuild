@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := lowskid.o
+
+lowskid-y := $(addprefix kmod/, main.o netlink.o config.o device.o capture.o cpu.o ring.o \
+	claim.o nmi.o sample.o timer.o tasks.o follow.o kevents.o faults.o tracepoint.o vm.o \
+	intel/cpus.o intel/pmu.o intel/counters.o intel/ds.o intel/pebs.o intel/lbr.o)
+
+ccflags-y := -I$(src)/kmod -I$(src)/uapi -I$(obj) -DLSK_VERSION='"$(file <$(src)/VERSION)"'
+
+# Stable kernels take API changes too, so ask the compiler and not the version number.
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = $(CONFIG_SHELL) $< $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
+	$(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) >$@
+
+$(obj)/kernel-api.h: $(src)/kmod/probe-api.sh
+	$(call cmd,probe)
+
+$(addprefix $(obj)/, $(lowskid-y)): $(obj)/kernel-api.h
+clean-files := kernel-api.h

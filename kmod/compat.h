@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The newest kernel's names, for the older ones. probe-api.sh finds out which are missing. */
+#ifndef LSK_COMPAT_H
+#define LSK_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+
+#include "kernel-api.h"
+
+/* Linux 6.3 made vm_flags const. */
+#ifndef LSK_HAVE_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+/* Linux 6.13 brought this, and 6.15 removed hrtimer_init(). */
+#ifndef LSK_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* Linux 6.16 renamed the 64-bit MSR accessors. */
+#ifndef LSK_HAVE_MSRQ
+#define native_wrmsrq native_wrmsrl
+#define rdmsrq_safe   rdmsrl_safe
+#define wrmsrq_safe   wrmsrl_safe
+#endif
+
+#endif

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cpu.h"
+
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <asm/tsc.h>
+
+#include "compat.h"
+#include "timer.h"
+
+/* This bounds what a reader must hold to put a ring in time order. */
+#define MARK_BYTES SZ_64K
+
+#define THROTTLE_WINDOW_MS 10
+/* Handlers get a quarter of each window, however few they are. */
+#define THROTTLE_SHARE 4
+/* An SMI or a hypervisor can stretch any one handler, so it counts as 1/32 of a window at most. */
+#define THROTTLE_MAX_CHARGE 32
+
+DEFINE_PER_CPU(struct lsk_cpu *, lsk_recording);
+
+void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u32 arg)
+{
+	if (lsk_event_reserve(cpu, type, flags, sizeof(struct lsk_record_timed), arg))
+		lsk_event_commit(cpu);
+}
+
+void lsk_event_own_work(struct lsk_cpu *cpu)
+{
+	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording && in_hardirq())
+		lsk_event_write(cpu, LSK_RECORD_OWN_WORK, 0, 0);
+}
+
+void lsk_cpu_mark(struct lsk_cpu *cpu)
+{
+	if (lsk_ring_reserve(&cpu->ring, LSK_RECORD_MARK, 0, sizeof(struct lsk_record_timed), 0))
+		lsk_ring_commit(&cpu->ring);
+	cpu->mark_at = local_read(&cpu->ring.head) + MARK_BYTES;
+}
+
+static void time_account(struct lsk_cpu *cpu)
+{
+	u64 from = cpu->accounted_at;
+	u64 now = rdtsc();
+	u64 ran_until = READ_ONCE(cpu->throttle.on) ? min(cpu->throttle.since, now) : now;
+
+	cpu->accounted_at = now;
+	if (!cpu->following)
+		return;
+	cpu->enabled += now - from;
+	if (ran_until > from) {
+		cpu->running[0] += ran_until - from;
+		cpu->running[cpu->set] += ran_until - from;
+	}
+}
+
+void lsk_cpu_pause(struct lsk_cpu *cpu)
+{
+	/* First, so that an NMI cannot start the counters again. */
+	WRITE_ONCE(cpu->paused, true);
+	barrier();
+	if (cpu->pmu.claimed && cpu->following)
+		lsk_pmu_pause(cpu);
+	time_account(cpu);
+}
+
+void lsk_cpu_resume(struct lsk_cpu *cpu)
+{
+	if (unlikely(lsk_cpu_mark_is_due(cpu)))
+		lsk_cpu_mark(cpu);
+	barrier();
+	WRITE_ONCE(cpu->paused, false);
+	if (!lsk_cpu_is_counting(cpu))
+		return;
+	if (cpu->config->timer)
+		lsk_timer_resume(cpu);
+	if (cpu->pmu.claimed)
+		lsk_pmu_resume(cpu);
+}
+
+void lsk_cpu_flush(struct lsk_cpu *cpu)
+{
+	unsigned long flags;
+
+	if (in_nmi())
+		return;
+	local_irq_save(flags);
+	if (cpu->recording && !cpu->paused) {
+		lsk_cpu_pause(cpu);
+		lsk_cpu_mark(cpu);
+		lsk_cpu_resume(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+static void values_update(struct lsk_cpu *cpu)
+{
+	const struct lsk_config *config = cpu->config;
+	unsigned int i;
+
+	for (i = 0; i < config->nr_counters; i++) {
+		const struct lsk_counter_config *counter = &config->counters[i];
+		struct lsk_value *value = &cpu->values[i];
+
+		if (counter == config->timer)
+			value->count = mul_u64_u32_div(cpu->running[0], USEC_PER_SEC, tsc_khz);
+		else if (!lsk_counters_read(&cpu->pmu, i, value))
+			continue;
+		value->enabled = cpu->enabled;
+		value->running = cpu->running[counter->set];
+	}
+	if (cpu->pmu.claimed)
+		lsk_pmu_verify(&cpu->pmu);
+}
+
+void lsk_cpu_stop(struct lsk_cpu *cpu)
+{
+	lsk_cpu_pause(cpu);
+	WRITE_ONCE(cpu->following, false);
+	values_update(cpu);
+	if (cpu->pmu.claimed)
+		lsk_pmu_disable(&cpu->pmu);
+
+	/* The CPU stays paused, so a late NMI is acknowledged and writes nothing. */
+	WRITE_ONCE(cpu->recording, false);
+	this_cpu_write(lsk_recording, NULL);
+	barrier();
+	lsk_cpu_mark(cpu);
+}
+
+static void flush_serve(void *data)
+{
+	lsk_event_own_work(data);
+	lsk_cpu_flush(data);
+}
+
+void lsk_cpu_request_flush(struct lsk_cpu *cpu)
+{
+	smp_call_function_single(cpu->ring.header->cpu, flush_serve, cpu, true);
+}
+
+static void values_serve(void *data)
+{
+	struct lsk_cpu *cpu = data;
+
+	lsk_event_own_work(cpu);
+	lsk_cpu_pause(cpu);
+	values_update(cpu);
+	lsk_cpu_resume(cpu);
+}
+
+void lsk_cpu_request_values(struct lsk_cpu *cpu)
+{
+	smp_call_function_single(cpu->ring.header->cpu, values_serve, cpu, true);
+}
+
+static void rotation_serve(void *data)
+{
+	struct lsk_cpu *cpu = this_cpu_read(lsk_recording);
+	const unsigned int *set = data;
+
+	lsk_event_own_work(cpu);
+	lsk_cpu_pause(cpu);
+	if (cpu->pmu.claimed)
+		lsk_counters_rotate(&cpu->pmu, cpu->set, *set);
+	cpu->set = *set;
+	lsk_cpu_resume(cpu);
+}
+
+void lsk_cpus_request_rotation(struct lsk_capture *capture, unsigned int set)
+{
+	on_each_cpu_mask(&capture->config->cpus, rotation_serve, &set, true);
+}
+
+void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start)
+{
+	struct lsk_throttle *throttle = &cpu->throttle;
+	u64 window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
+	u64 now = rdtsc();
+
+	if (start - throttle->window_start > window) {
+		throttle->window_start = start;
+		throttle->interrupts = 0;
+		throttle->spent = 0;
+	}
+	throttle->interrupts++;
+	throttle->spent += min(now - start, window / THROTTLE_MAX_CHARGE);
+	if (likely(throttle->interrupts * (MSEC_PER_SEC / THROTTLE_WINDOW_MS) <=
+			   cpu->config->max_rate &&
+		   throttle->spent < window / THROTTLE_SHARE))
+		return;
+	if (throttle->on || !cpu->recording)
+		return;
+
+	throttle->since = now;
+	barrier();
+	WRITE_ONCE(throttle->on, true);
+	lsk_ring_count_loss(&cpu->ring, LSK_LOSS_THROTTLES, 1);
+	lsk_event_write(cpu, LSK_RECORD_THROTTLE, 0, true);
+	irq_work_queue(&cpu->work);
+}
+
+static enum hrtimer_restart throttle_release(struct hrtimer *timer)
+{
+	struct lsk_cpu *cpu = container_of(timer, struct lsk_cpu, throttle.release);
+
+	if (cpu->recording && cpu->throttle.on) {
+		lsk_event_own_work(cpu);
+		lsk_event_write(cpu, LSK_RECORD_THROTTLE, 0, false);
+		lsk_cpu_pause(cpu);
+		cpu->throttle.window_start = 0;
+		WRITE_ONCE(cpu->throttle.on, false);
+		lsk_cpu_resume(cpu);
+	}
+	return HRTIMER_NORESTART;
+}
+
+/* What an NMI or a probe under the scheduler's locks may not do. */
+static void deferred_work(struct irq_work *work)
+{
+	struct lsk_cpu *cpu = container_of(work, struct lsk_cpu, work);
+
+	/* Under PREEMPT_RT this is a thread, though still on its own CPU. */
+	preempt_disable();
+	lsk_event_own_work(cpu);
+	if (READ_ONCE(cpu->throttle.on) && !hrtimer_is_queued(&cpu->throttle.release))
+		hrtimer_start(&cpu->throttle.release, ms_to_ktime(THROTTLE_WINDOW_MS),
+			      HRTIMER_MODE_REL_PINNED_HARD);
+	preempt_enable();
+	wake_up_interruptible_all(&cpu->capture->readers);
+}
+
+struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
+			    struct netlink_ext_ack *extack)
+{
+	const struct lsk_config *config = capture->config;
+	bool quiet = cpumask_test_cpu(number, &config->quiet_cpus);
+	struct lsk_cpu *cpu;
+	int err;
+
+	cpu = kvzalloc_node(struct_size(cpu, values, config->nr_counters), GFP_KERNEL_ACCOUNT,
+			    cpu_to_node(number));
+	if (!cpu)
+		return ERR_PTR(-ENOMEM);
+	cpu->capture = capture;
+	cpu->config = config;
+	cpu->paused = true;
+	cpu->set = 1;
+	cpu->mark_at = MARK_BYTES;
+	init_irq_work(&cpu->work, deferred_work);
+	hrtimer_setup(&cpu->throttle.release, throttle_release, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	lsk_timer_init(cpu);
+
+	err = lsk_pmu_init(&cpu->pmu, config, number, extack);
+	if (!err)
+		err = lsk_ring_init(&cpu->ring, number, config->ring_bytes, config->watermark,
+				    quiet ? NULL : &cpu->work);
+	if (err) {
+		lsk_cpu_free(cpu);
+		return ERR_PTR(err);
+	}
+	return cpu;
+}
+
+void lsk_cpu_quiesce(struct lsk_cpu *cpu)
+{
+	/* The timer can queue the work, and the work can start the release. */
+	hrtimer_cancel(&cpu->timer);
+	irq_work_sync(&cpu->work);
+	hrtimer_cancel(&cpu->throttle.release);
+}
+
+void lsk_cpu_free(struct lsk_cpu *cpu)
+{
+	if (!cpu)
+		return;
+	lsk_ring_exit(&cpu->ring);
+	lsk_pmu_exit(&cpu->pmu);
+	kvfree(cpu);
+}

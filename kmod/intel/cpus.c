@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "intel/cpus.h"
+
+#include <linux/bitfield.h>
+#include <linux/smp.h>
+#include <asm/processor.h>
+
+#include <lowskid/netlink.h>
+
+#include "intel/lbr.h"
+#include "intel/registers.h"
+#include "msr.h"
+
+#define LEAF_FEATURES	  0x07
+#define LEAF_PMU	  0x0a
+#define LEAF_CORE_TYPE	  0x1a
+#define LEAF_LBR	  0x1c
+#define LEAF_PMU_EXTENDED 0x23
+
+#define CORE_KIND      GENMASK(31, 24)
+#define CORE_KIND_ATOM 0x20
+
+#define CAP_LBR_FORMAT	GENMASK_ULL(5, 0)
+#define CAP_PEBS_FORMAT GENMASK_ULL(11, 8)
+#define CAP_FULL_WIDTH	BIT_ULL(13)
+#define CAP_ADAPTIVE	BIT_ULL(14)
+#define CAP_METRICS	BIT_ULL(15)
+
+#define MISC_NO_PEBS BIT_ULL(12)
+
+/* IA32_PERF_GLOBAL_CTRL and the DS area have room for more, but no core has them. */
+#define GENERAL_COUNTERS GENMASK(15, 0)
+#define FIXED_COUNTERS	 GENMASK(6, 0)
+
+/* clang-format off */
+#define OFFCORE(first, second, legal) \
+	{ first, LSK_MSR_OFFCORE_0, legal }, { second, LSK_MSR_OFFCORE_1, legal }
+#define LOAD_LATENCY(event)	{ event, LSK_MSR_LOAD_LATENCY, 0xffff }
+#define FRONTEND(event, legal)	{ event, LSK_MSR_FRONTEND, legal }
+#define EXTRAS(...)		.extras = (const struct lsk_extra_register[]){ __VA_ARGS__, {} }
+
+static const struct lsk_core unknown_core = {
+	EXTRAS({}),
+	.least_period = 128,
+};
+
+static const struct lsk_core haswell = {
+	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), LOAD_LATENCY(0x01cd)),
+	.legacy_lbr_depth = 16,
+	.least_period = 32,
+	.least_prec_dist_period = 128,	/* HSW11 */
+};
+
+static const struct lsk_core broadwell = {
+	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), LOAD_LATENCY(0x01cd)),
+	.legacy_lbr_depth = 16,
+	.least_prec_dist_period = 128,	/* BDM11 */
+	.prec_dist_period_step = 64,	/* BDM55 */
+};
+
+static const struct lsk_core skylake = {
+	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), LOAD_LATENCY(0x01cd),
+	       FRONTEND(0x01c6, 0x7fff17)),
+	.legacy_lbr_depth = 32,
+};
+
+static const struct lsk_core sunny_cove = {
+	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffffbfff), LOAD_LATENCY(0x01cd),
+	       FRONTEND(0x01c6, 0x7fff17)),
+	.legacy_lbr_depth = 32,
+	.metrics = 4,
+};
+
+static const struct lsk_core golden_cove = {
+	EXTRAS(OFFCORE(0x012a, 0x012b, 0x3fffffffff), LOAD_LATENCY(0x01cd),
+	       FRONTEND(0x01c6, 0x7fff1f), FRONTEND(0x40ad, 0x7), FRONTEND(0x04c2, 0x8)),
+	.metrics = 8,
+	.least_precise_period = 128,
+};
+
+static const struct lsk_core redwood_cove = {
+	EXTRAS(OFFCORE(0x012a, 0x012b, 0x3fffffffff), LOAD_LATENCY(0x01cd),
+	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0x7),
+	       FRONTEND(0x04c2, 0x8)),
+	.metrics = 8,
+	.least_precise_period = 128,
+};
+
+static const struct lsk_core lion_cove = {
+	EXTRAS(OFFCORE(0x012a, 0x012b, 0xfffffffffff), LOAD_LATENCY(0x01cd),
+	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0xf),
+	       FRONTEND(0x04c2, 0x8)),
+	.metrics = 8,
+	.least_precise_period = 128,
+};
+
+static const struct lsk_core gracemont = {
+	EXTRAS(OFFCORE(0x01b7, 0x02b7, 0x3fffffffff), LOAD_LATENCY(0x05d0)),
+	.rearm_early = true,
+	.least_precise_period = 128,
+};
+
+/* Skymont differs only in what CPUID tells. */
+static const struct lsk_core crestmont = {
+	EXTRAS({ 0x01b7, LSK_MSR_OFFCORE_0, 0x800ff3ffffffffff },
+	       { 0x02b7, LSK_MSR_OFFCORE_1, 0xff3ffffffffff }, LOAD_LATENCY(0x05d0)),
+	.rearm_early = true,
+	.least_precise_period = 128,
+};
+
+/* All of family 6. */
+static const struct part {
+	const struct lsk_core *core;
+	const struct lsk_core *atom;	/* A hybrid part's other core. */
+	u8 models[8];
+} parts[] = {
+	{ &haswell,	 NULL,	     { 0x3c, 0x3f, 0x45, 0x46 } },
+	{ &broadwell,	 NULL,	     { 0x3d, 0x47, 0x4f, 0x56 } },
+	{ &skylake,	 NULL,	     { 0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6 } },
+	{ &sunny_cove,	 NULL,	     { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
+	{ &golden_cove,	 NULL,	     { 0x8f, 0xcf } },
+	{ &golden_cove,	 &gracemont, { 0x97, 0x9a, 0xb7, 0xba, 0xbf } },
+	{ &gracemont,	 NULL,	     { 0xbe } },
+	{ &redwood_cove, NULL,	     { 0xad, 0xae } },
+	{ &redwood_cove, &crestmont, { 0xaa, 0xac, 0xb5 } },
+	{ &crestmont,	 NULL,	     { 0xaf, 0xb6 } },
+	{ &lion_cove,	 &crestmont, { 0xbd, 0xc5, 0xc6 } },
+};
+
+/* clang-format on */
+
+struct leaf {
+	u32 eax, ebx, ecx, edx;
+};
+
+static struct leaf leaf_read(u32 number, u32 subleaf)
+{
+	struct leaf leaf = {};
+
+	if (number <= boot_cpu_data.cpuid_level)
+		cpuid_count(number, subleaf, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	return leaf;
+}
+
+static bool core_is_atom(const struct lsk_caps *caps)
+{
+	return FIELD_GET(CORE_KIND, caps->core_type) == CORE_KIND_ATOM;
+}
+
+static const struct lsk_core *core_find(const struct lsk_caps *caps)
+{
+	size_t i;
+
+	for (i = 0; caps->family == 6 && caps->model && i < ARRAY_SIZE(parts); i++) {
+		const struct part *part = &parts[i];
+
+		if (memchr(part->models, caps->model, sizeof(part->models)))
+			return part->atom && core_is_atom(caps) ? part->atom : part->core;
+	}
+	return &unknown_core;
+}
+
+static u32 first_bits(u32 count)
+{
+	return BIT(min(count, 31U)) - 1;
+}
+
+static void counters_find(struct lsk_caps *caps, struct leaf pmu)
+{
+	u32 general = FIELD_GET(GENMASK(15, 8), pmu.eax);
+	u32 fixed = FIELD_GET(GENMASK(4, 0), pmu.edx);
+	struct leaf extended = {};
+
+	/* Leaf 0xa has what all cores share. With the E cores turned off, that is everything. */
+	if (caps->core == &golden_cove && caps->core_type && general <= 6 && fixed <= 3) {
+		general += 2;
+		fixed += 1;
+	}
+	caps->general = first_bits(general);
+	caps->fixed = first_bits(fixed) | (caps->version >= 5 ? pmu.ecx : 0);
+
+	caps->legal_config =
+		LSK_EVTSEL_EVENT | LSK_EVTSEL_EDGE | LSK_EVTSEL_INVERT | LSK_EVTSEL_CMASK;
+	if (caps->version >= 3 && !(pmu.edx & BIT(15)))
+		caps->legal_config |= LSK_EVTSEL_ANY;
+
+	if (leaf_read(LEAF_FEATURES, 1).eax & BIT(8))
+		extended = leaf_read(LEAF_PMU_EXTENDED, 0);
+	if (extended.ebx & BIT(0))
+		caps->legal_config |= LSK_EVTSEL_UMASK2;
+	if (extended.ebx & BIT(1))
+		caps->legal_config |= LSK_EVTSEL_EQUAL;
+	if (extended.eax & BIT(1)) {
+		extended = leaf_read(LEAF_PMU_EXTENDED, 1);
+		caps->general = extended.eax;
+		caps->fixed = extended.ebx;
+	}
+
+	/* With this microcode, counter 3 works only if every transaction is made to abort. */
+	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
+	    !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
+		caps->general &= ~BIT(3);
+	caps->general &= caps->version >= 6 ? GENERAL_COUNTERS : first_bits(8);
+	caps->fixed &= caps->version >= 6 ? FIXED_COUNTERS : first_bits(4);
+}
+
+static void pebs_find(struct lsk_caps *caps, u64 capabilities)
+{
+	u32 format = FIELD_GET(CAP_PEBS_FORMAT, capabilities);
+	u64 value;
+
+	caps->has_ds = boot_cpu_has(X86_FEATURE_DS) && boot_cpu_has(X86_FEATURE_DTES64) &&
+		       lsk_msr_try_read(LSK_MSR_DS_AREA, &value);
+	if (!caps->has_ds || !lsk_msr_try_read(LSK_MSR_MISC_ENABLE, &value) ||
+	    (value & MISC_NO_PEBS) || format < 2 || format > 6)
+		return;
+	if (format >= 4 ? !(capabilities & CAP_ADAPTIVE) : caps->core == &unknown_core)
+		return;
+	/*
+	 * From version 6, perf's reservations miss the kernel's table, so nothing keeps perf out.
+	 * It would zero IA32_DS_AREA on leaving, and our next record would be written through NULL.
+	 */
+	if (caps->version < 6)
+		caps->pebs_format = format;
+}
+
+static void lbr_find(struct lsk_caps *caps, u64 capabilities)
+{
+	u32 format = FIELD_GET(CAP_LBR_FORMAT, capabilities);
+	struct leaf leaf = leaf_read(LEAF_LBR, 0);
+	u32 depths = leaf.eax & first_bits(LSK_LBR_MAX_DEPTH / 8);
+	u64 value;
+
+	if (boot_cpu_has(X86_FEATURE_ARCH_LBR)) {
+		/* Without the mode filter, kernel branches could not be kept out. */
+		if (!depths || !(leaf.ebx & BIT(0)) ||
+		    !lsk_msr_try_read(LSK_MSR_ARCH_LBR_DEPTH, &value))
+			return;
+		caps->lbr_format = LSK_LBR_FORMAT_ARCH;
+		caps->lbr_depth = 8 * fls(depths);
+		caps->lbr_filters = leaf.ebx & BIT(1);
+		if (caps->lbr_filters && (leaf.ebx & BIT(2)))
+			caps->flags |= LSK_CAP_LBR_STACK;
+	} else {
+		if (!caps->core->legacy_lbr_depth || format < 3 || format > 7 || format == 6 ||
+		    !lsk_msr_try_read(LSK_MSR_LBR_TOS, &value))
+			return;
+		caps->lbr_format = format;
+		caps->lbr_depth = caps->core->legacy_lbr_depth;
+		caps->lbr_filters = true;
+		caps->flags |= LSK_CAP_LBR_STACK;
+	}
+	if (caps->pebs_format >= 4)
+		caps->flags |= LSK_CAP_PEBS_LBR;
+}
+
+static void intel_find(struct lsk_caps *caps)
+{
+	struct leaf pmu = leaf_read(LEAF_PMU, 0);
+	u32 version = FIELD_GET(GENMASK(7, 0), pmu.eax);
+	u32 width = FIELD_GET(GENMASK(23, 16), pmu.eax);
+	u64 capabilities = 0;
+	u64 value;
+
+	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
+		caps->core_type = leaf_read(LEAF_CORE_TYPE, 0).eax;
+	caps->core = core_find(caps);
+	if (caps->core != &unknown_core) {
+		caps->flags |= LSK_CAP_KNOWN_MODEL;
+		if (lsk_msr_try_read(MSR_SMI_COUNT, &value))
+			caps->flags |= LSK_CAP_SMI_COUNT;
+	}
+
+	/* A hypervisor may promise in CPUID what it has no MSRs for. */
+	if (version < 2 || width < 32 || width > 63 || !boot_cpu_has(X86_FEATURE_ARCH_PERFMON) ||
+	    !lsk_msr_try_read(LSK_MSR_GLOBAL_CTRL, &value))
+		return;
+	caps->version = version;
+	caps->width = width;
+	counters_find(caps, pmu);
+
+	if (boot_cpu_has(X86_FEATURE_PDCM) && lsk_msr_try_read(LSK_MSR_CAPABILITIES, &value))
+		capabilities = value;
+	caps->full_width_writes = capabilities & CAP_FULL_WIDTH;
+	pebs_find(caps, capabilities);
+	lbr_find(caps, capabilities);
+	/* Hybrid parts leave the bit clear although their P cores have the register. */
+	if (((capabilities & CAP_METRICS) || caps->core_type) && (caps->fixed & BIT(3)))
+		caps->metrics = caps->core->metrics;
+}
+
+static void caps_find(void *data)
+{
+	const struct cpuinfo_x86 *info = &cpu_data(smp_processor_id());
+	struct lsk_caps *caps = data;
+
+	*caps = (struct lsk_caps){
+		.family = info->x86,
+		.model = info->x86_model,
+		.stepping = info->x86_stepping,
+		.core = &unknown_core,
+	};
+	if (info->x86_vendor == X86_VENDOR_AMD)
+		caps->vendor = LSK_VENDOR_AMD;
+	if (info->x86_vendor != X86_VENDOR_INTEL)
+		return;
+	caps->vendor = LSK_VENDOR_INTEL;
+	/* A paravirtual Xen guest owns neither its MSRs nor its page tables. */
+	if (!boot_cpu_has(X86_FEATURE_XENPV))
+		intel_find(caps);
+}
+
+int lsk_caps_read(struct lsk_caps *caps, unsigned int cpu)
+{
+	return smp_call_function_single(cpu, caps_find, caps, true);
+}

@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "intel/pmu.h"
+
+#include <linux/slab.h>
+#include <asm/apic.h>
+
+#include "cpu.h"
+#include "msr.h"
+
+/* With the counters stopped, one round is enough for any sane PMU. */
+#define MAX_ROUNDS 100
+
+#define FIXED_ENABLE_BITS 0x33333333ULL
+#define PT_TRACE_ENABLE	  BIT_ULL(0)
+
+static const char in_use[] =
+	"the PMU is in use by perf, another profiler or the firmware; end that use first";
+static const char not_real[] =
+	"the PMU's registers do not work as CPUID says; a hypervisor may be hiding them";
+
+int lsk_pmu_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
+		 struct netlink_ext_ack *extack)
+{
+	const char *refusal;
+	int err;
+
+	err = lsk_caps_read(&pmu->caps, cpu);
+	if (err)
+		return err;
+	pmu->nr_counters = config->nr_counters;
+	pmu->counters = kcalloc_node(config->nr_counters, sizeof(*pmu->counters),
+				     GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	if (!pmu->counters)
+		return -ENOMEM;
+	if (!config->needs_pmu)
+		return 0;
+
+	if (!pmu->caps.version)
+		refusal = "this CPU has no PMU that lowskid can drive; only the timer can sample";
+	else
+		refusal = lsk_counters_init(pmu, config) ?:
+				  lsk_lbr_init(&pmu->lbr, config, &pmu->caps);
+	if (refusal)
+		return lsk_refuse(extack, -EOPNOTSUPP, refusal);
+	return lsk_pebs_init(pmu, config, cpu, extack);
+}
+
+void lsk_pmu_exit(struct lsk_pmu *pmu)
+{
+	lsk_ds_exit(&pmu->pebs.ds);
+	kfree(pmu->counters);
+}
+
+u32 lsk_pmu_status(const struct lsk_pmu *pmu)
+{
+	return (READ_ONCE(pmu->disturbed) ? LSK_STATUS_DISTURBED : 0) |
+	       (READ_ONCE(pmu->stuck) ? LSK_STATUS_STUCK : 0) |
+	       (READ_ONCE(pmu->saw_vm) ? LSK_STATUS_VM_ENTRY : 0);
+}
+
+static bool msr_has(u32 msr, u64 bits)
+{
+	u64 value;
+
+	return lsk_msr_try_read(msr, &value) && (value & bits);
+}
+
+/* Locking perf out does not cover its PT events, the firmware or other drivers. So look. */
+static const char *other_user_find(const struct lsk_pmu *pmu)
+{
+	u32 slots;
+
+	for (slots = pmu->caps.general; slots; slots &= slots - 1) {
+		if (msr_has(lsk_counter_select_msr(pmu, __ffs(slots)), LSK_EVTSEL_ENABLE))
+			return in_use;
+	}
+	if (msr_has(LSK_MSR_FIXED_CTRL, FIXED_ENABLE_BITS) ||
+	    (pmu->caps.has_ds && msr_has(LSK_MSR_DS_AREA, U64_MAX)))
+		return in_use;
+	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && msr_has(LSK_MSR_PT_CONTROL, PT_TRACE_ENABLE))
+		return "Intel PT is tracing, and shares the PMU's interrupt; end that trace first";
+	return NULL;
+}
+
+static bool msr_save(struct lsk_pmu *pmu, u32 msr)
+{
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_old_msrs; i++) {
+		if (pmu->old_msrs[i].msr == msr)
+			return true;
+	}
+	if (i == LSK_PMU_MAX_MSRS || !lsk_msr_try_read(msr, &pmu->old_msrs[i].value))
+		return false;
+	pmu->old_msrs[pmu->nr_old_msrs++].msr = msr;
+	return true;
+}
+
+static bool counter_save(struct lsk_pmu *pmu, const struct lsk_counter *counter)
+{
+	unsigned int slot = counter->config->slot;
+
+	return (slot >= LSK_SLOT_FIXED || msr_save(pmu, lsk_counter_select_msr(pmu, slot))) &&
+	       (!counter->extra_msr || msr_save(pmu, counter->extra_msr)) &&
+	       (slot != LSK_SLOT_SLOTS || !pmu->caps.metrics || msr_save(pmu, LSK_MSR_METRICS)) &&
+	       msr_save(pmu, counter->count_msr);
+}
+
+static bool lbr_save(struct lsk_pmu *pmu)
+{
+	if (!lsk_msr_try_read(LSK_MSR_DEBUGCTL, &pmu->lbr.old_debugctl))
+		return false;
+	if (pmu->lbr.architectural)
+		return msr_save(pmu, LSK_MSR_ARCH_LBR_CONTROL) &&
+		       msr_save(pmu, LSK_MSR_ARCH_LBR_DEPTH);
+	return msr_save(pmu, LSK_MSR_LBR_SELECT) && msr_save(pmu, LSK_MSR_LBR_TOS);
+}
+
+/*
+ * perf keeps copies of several of these and skips the writes that it thinks needless, so each must
+ * get its exact value back. They go back in reverse order, the global control last.
+ */
+static bool state_save(struct lsk_pmu *pmu)
+{
+	bool saved = msr_save(pmu, LSK_MSR_GLOBAL_CTRL) && msr_save(pmu, LSK_MSR_FIXED_CTRL);
+	unsigned int i;
+
+	for (i = 0; saved && i < pmu->nr_counters; i++)
+		saved = !pmu->counters[i].config || counter_save(pmu, &pmu->counters[i]);
+	if (saved && pmu->pebs.slots)
+		saved = msr_save(pmu, LSK_MSR_PEBS_ENABLE) &&
+			(pmu->caps.pebs_format < 4 || msr_save(pmu, LSK_MSR_PEBS_CONFIG));
+	pmu->old_lvtpc = apic->read(APIC_LVTPC);
+	return saved && (!pmu->lbr.depth || lbr_save(pmu));
+}
+
+/* PT's bit is left for the perf handler that owns it. */
+static u64 status_read(void)
+{
+	return lsk_msr_read(LSK_MSR_STATUS) & ~LSK_GLOBAL_PT;
+}
+
+static bool status_clear(void)
+{
+	u64 status;
+
+	return lsk_msr_try_read(LSK_MSR_STATUS, &status) &&
+	       lsk_msr_try_write(LSK_MSR_STATUS_RESET, status & ~LSK_GLOBAL_PT);
+}
+
+const char *lsk_pmu_claim(struct lsk_pmu *pmu)
+{
+	const char *refusal = other_user_find(pmu);
+
+	if (refusal)
+		return refusal;
+	/* An idle perf leaves every counter enabled here. */
+	if (!state_save(pmu) || !status_clear() || !lsk_msr_try_write(LSK_MSR_GLOBAL_CTRL, 0))
+		return not_real;
+
+	WRITE_ONCE(pmu->claimed, true);
+	if (!lsk_counters_claim(pmu) || (pmu->pebs.slots && !lsk_pebs_claim(pmu)) ||
+	    (pmu->lbr.depth && !lsk_lbr_claim(&pmu->lbr)))
+		return not_real;
+	/* apic_write() is a static call that newer kernels do not export. */
+	apic->write(APIC_LVTPC, APIC_DM_NMI);
+	return NULL;
+}
+
+static bool ds_is_ours(const struct lsk_pmu *pmu)
+{
+	return lsk_msr_read(LSK_MSR_DS_AREA) == (unsigned long)pmu->pebs.ds.area;
+}
+
+void lsk_pmu_restore(struct lsk_pmu *pmu)
+{
+	unsigned int i = pmu->nr_old_msrs;
+
+	if (!pmu->claimed)
+		return;
+	lsk_pmu_disable(pmu);
+	status_clear();
+	WRITE_ONCE(pmu->claimed, false);
+	barrier();
+
+	/* It was 0. If an intruder has set its own, taking that away could crash the machine. */
+	if (pmu->pebs.ds.area && ds_is_ours(pmu))
+		lsk_msr_write(LSK_MSR_DS_AREA, 0);
+	if (pmu->lbr.depth)
+		lsk_lbr_restore(&pmu->lbr);
+	apic->write(APIC_LVTPC, pmu->old_lvtpc);
+	while (i--)
+		lsk_msr_try_write(pmu->old_msrs[i].msr, pmu->old_msrs[i].value);
+}
+
+void lsk_pmu_pause(struct lsk_cpu *cpu)
+{
+	struct lsk_pmu *pmu = &cpu->pmu;
+
+	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	if (pmu->pebs.slots)
+		lsk_pebs_drain(cpu, NULL);
+	if (unlikely(pmu->metrics_are_due))
+		lsk_metrics_collect(pmu);
+}
+
+void lsk_pmu_resume(struct lsk_cpu *cpu)
+{
+	if (!cpu->pmu.stuck)
+		lsk_msr_write(LSK_MSR_GLOBAL_CTRL, cpu->pmu.global_ctrl);
+}
+
+void lsk_pmu_verify(struct lsk_pmu *pmu)
+{
+	if (!pmu->stuck && (!lsk_counters_verify(pmu) || (pmu->pebs.slots && !ds_is_ours(pmu))))
+		pmu->disturbed = true;
+}
+
+/* A counter is turned off before its PEBS bit. */
+static void pebs_disable(struct lsk_pmu *pmu)
+{
+	if (!pmu->pebs.slots)
+		return;
+	lsk_counters_unload(pmu, pmu->pebs.slots);
+	lsk_msr_try_write(LSK_MSR_PEBS_ENABLE, 0);
+	WRITE_ONCE(pmu->pebs.slots, 0);
+}
+
+void lsk_pmu_end_pebs(struct lsk_pmu *pmu)
+{
+	if (pmu->pebs.slots)
+		WRITE_ONCE(pmu->saw_vm, true);
+	pebs_disable(pmu);
+}
+
+void lsk_pmu_disable(struct lsk_pmu *pmu)
+{
+	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	pebs_disable(pmu);
+	lsk_counters_unload(pmu, U64_MAX);
+	lsk_lbr_disable(&pmu->lbr);
+}
+
+static int overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
+{
+	int served = 0;
+
+	for (; slots; slots &= slots - 1) {
+		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
+
+		served++;
+		if (!counter || !lsk_counter_reload(&cpu->pmu, counter))
+			continue;
+		if (counter->config->period && cpu->recording) {
+			sample->slot = counter->config->slot;
+			lsk_sample_write(cpu, sample);
+		}
+	}
+	return served;
+}
+
+static int round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
+{
+	struct lsk_pmu *pmu = &cpu->pmu;
+	struct lsk_sample sample = { .regs = regs, .branches = pmu->branches };
+	bool paused = READ_ONCE(cpu->paused);
+	u64 metrics = pmu->global_ctrl & LSK_GLOBAL_METRICS ?
+			      LSK_GLOBAL_METRICS | BIT_ULL(LSK_SLOT_SLOTS) :
+			      0;
+	/* A precise counter's bit is set too, but its samples are in the buffer. */
+	u64 overflows = status & LSK_GLOBAL_COUNTERS & ~metrics & ~pmu->pebs.slots;
+	int served = 0;
+	u32 nr_branches = 0;
+
+	/* Before the acknowledgement, which thaws them. */
+	if (pmu->lbr.enabled && !pmu->lbr.stacks && !paused &&
+	    (overflows || ((status & LSK_GLOBAL_PEBS) && !pmu->pebs.holds_lbr)))
+		nr_branches = lsk_lbr_read(&pmu->lbr, pmu->branches);
+	lsk_msr_write(LSK_MSR_STATUS_RESET, status);
+
+	if (status & LSK_GLOBAL_PEBS) {
+		served++;
+		sample.nr_branches = pmu->pebs.holds_lbr ? 0 : nr_branches;
+		if (pmu->pebs.slots && !paused)
+			lsk_pebs_drain(cpu, &sample);
+	}
+	if (unlikely(status & metrics)) {
+		served++;
+		if (paused)
+			pmu->metrics_are_due = true;
+		else
+			lsk_metrics_collect(pmu);
+	}
+	sample.nr_branches = nr_branches;
+	return served + overflows_serve(cpu, overflows, &sample);
+}
+
+int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
+{
+	struct lsk_pmu *pmu = &cpu->pmu;
+	unsigned int rounds = 0;
+	int served = 0;
+	u64 status;
+
+	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	while ((status = status_read())) {
+		if (unlikely(++rounds > MAX_ROUNDS)) {
+			/* The counters stay stopped from here on, and the stop does the rest. */
+			WRITE_ONCE(pmu->stuck, true);
+			break;
+		}
+		served += round_serve(cpu, regs, status);
+	}
+
+	if (lsk_cpu_mark_is_due(cpu) && !READ_ONCE(cpu->paused)) {
+		if (pmu->pebs.slots)
+			lsk_pebs_drain(cpu, NULL);
+		lsk_cpu_mark(cpu);
+	}
+	/* The PMU masks its interrupt as it sends it, which tells its empty NMIs from others'. */
+	if (unlikely(!served) && !pmu->stuck && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED))
+		served = 1;
+	return served;
+}
+
+void lsk_pmu_rearm(struct lsk_cpu *cpu)
+{
+	struct lsk_pmu *pmu = &cpu->pmu;
+	bool early = pmu->caps.core->rearm_early;
+
+	if (unlikely(pmu->stuck)) {
+		lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+		return;
+	}
+	if (early)
+		apic->write(APIC_LVTPC, APIC_DM_NMI);
+	if (pmu->caps.version < 4 && !READ_ONCE(cpu->paused))
+		lsk_lbr_thaw(&pmu->lbr);
+	/* Also when it is 0, because perf's handler may just have turned everything on. */
+	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, lsk_cpu_is_counting(cpu) ? pmu->global_ctrl : 0);
+	/* On the big cores, unmasking any sooner brings spurious NMIs. */
+	if (!early)
+		apic->write(APIC_LVTPC, APIC_DM_NMI);
+}

@@ -1,0 +1,26 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Given the kernel's compiler and flags, print a header that says which functions it has.
+set -eu
+
+compiles() {
+	header=$1 function=$2
+	shift 2
+	printf '#include <%s>\nvoid *probe = %s;\n' "$header" "$function" |
+		"$@" -w -DKBUILD_MODNAME='"probe"' -fsyntax-only -x c - 2>/dev/null
+}
+
+if ! compiles linux/hrtimer.h hrtimer_cancel "$@"; then
+	echo "The kernel's headers do not compile with $1." >&2
+	exit 1
+fi
+
+while read -r header function macro; do
+	if compiles "$header" "$function" "$@"; then
+		echo "#define $macro"
+	fi
+done <<LIST
+linux/mm.h	vm_flags_mod	LSK_HAVE_VM_FLAGS_MOD
+linux/hrtimer.h	hrtimer_setup	LSK_HAVE_HRTIMER_SETUP
+asm/msr.h	rdmsrq_safe	LSK_HAVE_MSRQ
+LIST

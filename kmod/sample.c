@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sample.h"
+
+#include <linux/module.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "cpu.h"
+
+#define MAX_PARTS 4
+
+struct parts {
+	unsigned int count;
+	u32 bytes;
+	struct {
+		struct lsk_record head;
+		const void *data;
+	} list[MAX_PARTS];
+};
+
+static void part_add(struct parts *parts, enum lsk_part_type type, u8 flags, const void *data,
+		     u32 count, u32 size)
+{
+	u32 bytes = sizeof(struct lsk_record) + count * size;
+
+	lsk_record_init(&parts->list[parts->count].head, type, flags, bytes, count);
+	parts->list[parts->count++].data = data;
+	parts->bytes += bytes;
+}
+
+static void stack_add(struct parts *parts, enum lsk_part_type type, const u64 *stack, u32 depth)
+{
+	part_add(parts, type, depth == LSK_MAX_STACK_DEPTH ? LSK_PART_CUT : 0, stack, depth,
+		 sizeof(*stack));
+}
+
+static noinline u32 kernel_walk(u64 *stack, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	u32 depth = 0;
+
+	if (regs)
+		stack[depth++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && depth < LSK_MAX_STACK_DEPTH; unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		/* Without registers the walk starts here, in frames that are not the task's. */
+		if (depth || !within_module(address, THIS_MODULE))
+			stack[depth++] = address;
+	}
+	return depth;
+}
+
+static u32 frames_walk(u64 *stack, u32 depth, const struct pt_regs *regs)
+{
+	unsigned long at = regs->bp;
+	struct {
+		u64 caller_frame;
+		u64 return_address;
+	} frame;
+
+	/* Without frame pointers this register holds anything, so insist on a rising stack. */
+	if (at < regs->sp)
+		return depth;
+	while (depth < LSK_MAX_STACK_DEPTH && IS_ALIGNED(at, sizeof(u64))) {
+		if (copy_from_user_nmi(&frame, (const void __user *)at, sizeof(frame)) ||
+		    !frame.return_address)
+			break;
+		stack[depth++] = frame.return_address;
+		if (frame.caller_frame <= at)
+			break;
+		at = frame.caller_frame;
+	}
+	return depth;
+}
+
+static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
+			   struct lsk_stacks *stacks, struct parts *parts)
+{
+	bool in_user = sample->regs && user_mode(sample->regs);
+	struct pt_regs *regs = in_user ? sample->regs : task_pt_regs(current);
+	u32 depth = 1;
+
+	if (!current->mm || (current->flags & (PF_KTHREAD | PF_IO_WORKER)) || !user_mode(regs))
+		return;
+
+	stacks->user[0] = regs->ip;
+	if (cpu->config->flags & LSK_CAPTURE_FP_STACK) {
+		if (user_64bit_mode(regs))
+			depth = frames_walk(stacks->user, depth, regs);
+	} else if (!sample->pebs || !cpu->pmu.pebs.holds_lbr) {
+		part_add(parts, LSK_PART_LBR, 0, stacks->calls,
+			 lsk_lbr_read(&cpu->pmu.lbr, stacks->calls), sizeof(*stacks->calls));
+	}
+	stack_add(parts, LSK_PART_USER_STACK, stacks->user, depth);
+}
+
+static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, struct parts *parts)
+{
+	struct lsk_stacks *stacks = &cpu->stacks[!!in_nmi()];
+	u32 flags = cpu->config->flags;
+
+	if (!sample->regs || ((flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs)))
+		stack_add(parts, LSK_PART_KERNEL_STACK, stacks->kernel,
+			  kernel_walk(stacks->kernel, sample->regs));
+
+	/* In the middle of a switch the LBRs and the address space are nobody's. */
+	if ((flags & (LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_FP_STACK)) && current == cpu->owner &&
+	    cpu->following && !cpu->paused)
+		user_stack_add(cpu, sample, stacks, parts);
+}
+
+void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+{
+	struct pt_regs *regs = sample->regs;
+	bool guest = regs && (current->flags & PF_VCPU);
+	/* An overflow's NMI can be so late that another task's code is running. */
+	bool stranger = regs && user_mode(regs) && current != cpu->owner;
+	u64 ids = READ_ONCE(cpu->owner_ids);
+	struct lsk_record_sample *record;
+	struct parts parts;
+	unsigned int i;
+	void *at;
+
+	parts.count = 0;
+	parts.bytes = sizeof(*record);
+	if (sample->pebs)
+		part_add(&parts, LSK_PART_PEBS, 0, sample->pebs, 1, sample->pebs_bytes);
+	if (sample->nr_branches)
+		part_add(&parts, LSK_PART_LBR, 0, sample->branches, sample->nr_branches,
+			 sizeof(*sample->branches));
+	if (!guest)
+		stacks_add(cpu, sample, &parts);
+
+	record = lsk_ring_reserve(&cpu->ring, LSK_RECORD_SAMPLE, guest ? LSK_SAMPLE_GUEST : 0,
+				  parts.bytes, sample->slot);
+	if (!record) {
+		lsk_ring_lose(&cpu->ring, regs ? LSK_LOSS_SAMPLES : LSK_LOSS_EVENTS, 1);
+		return;
+	}
+	record->pid = lower_32_bits(ids);
+	record->tid = upper_32_bits(ids);
+	record->ip = regs && !stranger ? regs->ip : 0;
+
+	at = record + 1;
+	for (i = 0; i < parts.count; i++) {
+		struct lsk_record *head = at;
+
+		*head = parts.list[i].head;
+		memcpy(head + 1, parts.list[i].data, (head->words - 1) * sizeof(u64));
+		at += head->words * sizeof(u64);
+	}
+	lsk_ring_commit(&cpu->ring);
+}

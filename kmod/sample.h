@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples that are taken one at a time, with their stacks. */
+#ifndef LSK_SAMPLE_H
+#define LSK_SAMPLE_H
+
+#include <linux/ptrace.h>
+
+#include "intel/lbr.h"
+
+/* A record's size must be known before it is written, so its parts are gathered here first. */
+struct lsk_stacks {
+	u64 kernel[LSK_MAX_STACK_DEPTH];
+	u64 user[LSK_MAX_STACK_DEPTH];
+	struct lsk_branch calls[LSK_LBR_MAX_DEPTH];
+};
+
+struct lsk_sample {
+	u8 slot;
+	/* NULL for a task that is leaving its CPU. */
+	struct pt_regs *regs;
+	const void *pebs;
+	u32 pebs_bytes;
+	/* Branch records, which had to be read before the LBRs were let go. */
+	const struct lsk_branch *branches;
+	u32 nr_branches;
+};
+
+struct lsk_cpu;
+
+/* In an NMI or with interrupts off. */
+void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample);
+
+#endif
