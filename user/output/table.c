@@ -21,6 +21,7 @@ enum cell_kind {
 	CELL_PERCENT,
 	CELL_NS,
 	CELL_ADDRESS,
+	CELL_FLAG,
 };
 
 struct cell {
@@ -205,6 +206,11 @@ void lsk_table_put_address(struct lsk_table *table, uint64_t address)
 	lsk_vec_push(&table->cells, (struct cell){ CELL_ADDRESS, .count = address });
 }
 
+void lsk_table_put_flag(struct lsk_table *table, bool value)
+{
+	lsk_vec_push(&table->cells, (struct cell){ CELL_FLAG, .count = value });
+}
+
 static void real_put(struct lsk_table *table, enum cell_kind kind, double value)
 {
 	lsk_vec_push(&table->cells,
@@ -257,6 +263,8 @@ static const char *cell_to_text(const struct cell *cell, char buffer[LSK_NUMBER_
 		return lsk_count_format(buffer, cell->count);
 	case CELL_NS:
 		return lsk_ns_format(buffer, cell->real);
+	case CELL_FLAG:
+		return cell->count ? "true" : "false";
 	case CELL_INTEGER:
 		snprintf(buffer, LSK_NUMBER_MAX, "%" PRId64, cell->integer);
 		break;
@@ -363,6 +371,7 @@ static void csv_cell_print(const struct cell *cell, FILE *out)
 		break;
 	case CELL_INTEGER:
 	case CELL_ADDRESS:
+	case CELL_FLAG:
 		fputs(cell_to_text(cell, buffer), out);
 		break;
 	case CELL_REAL:
@@ -408,6 +417,8 @@ static json_t *cell_to_json(const struct cell *cell)
 		return json_integer(cell->integer);
 	case CELL_ADDRESS:
 		return lsk_json_address(cell->count);
+	case CELL_FLAG:
+		return json_boolean(cell->count);
 	case CELL_REAL:
 	case CELL_PERCENT:
 	case CELL_NS:

@@ -6,6 +6,7 @@
 #ifndef LSK_OUTPUT_TABLE_H
 #define LSK_OUTPUT_TABLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -39,6 +40,7 @@ void lsk_table_put_integer(struct lsk_table *table, int64_t value); /* -1234 */
 void lsk_table_put_real(struct lsk_table *table, double value);	    /* 1.23 */
 void lsk_table_put_percent(struct lsk_table *table, double value);  /* 12.34% */
 void lsk_table_put_ns(struct lsk_table *table, double ns);	    /* 1.23 us */
+void lsk_table_put_flag(struct lsk_table *table, bool value);
 /* A string such as 0x401000 in every format, because JSON's numbers lose its low bits. */
 void lsk_table_put_address(struct lsk_table *table, uint64_t address);
 /* A dash, null or an empty field. A real that is not finite is the same. */
