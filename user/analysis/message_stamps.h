@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Puts messages together from a capture's stamps. */
+#ifndef LSK_ANALYSIS_MESSAGE_STAMPS_H
+#define LSK_ANALYSIS_MESSAGE_STAMPS_H
+
+#include "analysis/messages.h"
+#include "trace/stream.h"
+
+#define LSK_STAGE_ARRIVAL "arrival"
+
+/* Fills zeroed @messages. If @pids has any, only those processes' stamps count. */
+int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *stream,
+			     const uint32_t *pids, size_t nr_pids);
+
+#endif
