@@ -2,6 +2,7 @@
 #include "analysis/message_csv.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "analysis/message_columns.h"
@@ -188,7 +189,7 @@ static int row_take(struct reading *reading)
 	size_t last = reading->layout.times.count - 1;
 	__int128 *times = reading->times;
 	bool *present = reading->present;
-	struct lsk_message message;
+	struct lsk_message message = { 0 };
 	int count;
 
 	if (reading->csv.line < reading->layout.first_line ||
