@@ -10,6 +10,10 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "doctor", lsk_cmd_doctor, "what this machine can do, and how to mend what it cannot" },
+	{ "list", lsk_cmd_list, "the events that can be counted and sampled" },
+	{ "stat", lsk_cmd_stat, "count events" },
+	{ "topdown", lsk_cmd_topdown, "which stage of the pipeline holds a program back" },
 	{ "report", lsk_cmd_report, "where the samples fell: functions, lines, instructions" },
 	{ "flame", lsk_cmd_flame, "the call stacks, as a flame graph" },
 	{ "dump", lsk_cmd_dump, "every event of a capture" },

@@ -190,38 +190,57 @@ bool lsk_encoding_equal(const struct lsk_encoding *a, const struct lsk_encoding 
 	return a->config == b->config && a->extra == b->extra && a->metric == b->metric;
 }
 
-struct name_filter {
-	const struct lsk_model *model;
-	lsk_name_visitor *visit;
-	void *context;
+struct library_name {
+	char *name;
+	const char *about;
 };
 
-/* The library also lists umasks that mean nothing without a second one. */
-static void pfm_name_filter(void *context, const char *name, const char *about)
-{
-	const struct name_filter *filter = context;
-	uint64_t config, extra;
+typedef LSK_VEC(struct library_name) library_name_vec;
 
-	if (!lsk_model_entry(filter->model, LSK_ENTRY_EVENT, name) &&
-	    lsk_pfm_encode(model_pfm(filter->model), name, &config, &extra))
-		filter->visit(filter->context, name, about);
+static void library_name_collect(void *context, const char *name, const char *about)
+{
+	lsk_vec_push((library_name_vec *)context, (struct library_name){ lsk_strdup(name), about });
+}
+
+static const char *event_about(const struct lsk_model *model, const library_name_vec *library,
+			       const struct lsk_entry *event)
+{
+	for (int depth = 0; event && depth < MAX_ALIAS_DEPTH; depth++) {
+		const struct lsk_entry *about =
+			lsk_model_entry(model, LSK_ENTRY_ABOUT, event->name);
+
+		if (about)
+			return about->text;
+		lsk_vec_for_each(known, library) {
+			if (strcasecmp(known->name, event->name) == 0)
+				return known->about;
+		}
+		event = lsk_model_entry(model, LSK_ENTRY_EVENT, event->text);
+	}
+	return "";
 }
 
 void lsk_encoding_visit_names(const struct lsk_model *model, lsk_name_visitor *visit, void *context)
 {
-	struct name_filter filter = { model, visit, context };
+	library_name_vec library = { 0 };
 	lsk_entry_vec events = { 0 };
+	uint64_t config, extra;
 
+	if (model_pfm(model))
+		lsk_pfm_visit(model_pfm(model), library_name_collect, &library);
 	lsk_model_entries(model, LSK_ENTRY_EVENT, &events);
-	lsk_vec_for_each(event, &events) {
-		const struct lsk_entry *about =
-			lsk_model_entry(model, LSK_ENTRY_ABOUT, (*event)->name);
+	lsk_vec_for_each(event, &events)
+		visit(context, (*event)->name, event_about(model, &library, *event));
 
-		visit(context, (*event)->name, about ? about->text : "");
+	lsk_vec_for_each(known, &library) {
+		/* The library also lists umasks that mean nothing without a second one. */
+		if (!lsk_model_entry(model, LSK_ENTRY_EVENT, known->name) &&
+		    lsk_pfm_encode(model_pfm(model), known->name, &config, &extra))
+			visit(context, known->name, known->about);
+		free(known->name);
 	}
 	lsk_vec_free(&events);
-	if (model_pfm(model))
-		lsk_pfm_visit(model_pfm(model), pfm_name_filter, &filter);
+	lsk_vec_free(&library);
 }
 
 struct suggestions {

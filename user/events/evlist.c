@@ -380,6 +380,24 @@ int lsk_evlist_parse(struct lsk_evlist *list, const char *text)
 	return err;
 }
 
+int lsk_evlist_add_encoding(struct lsk_evlist *list, const char *name,
+			    const struct lsk_encoding *encoding, size_t core, const char *modes)
+{
+	struct lsk_evsel evsel = {
+		.name = lsk_strdup(name),
+		.group = list->groups++,
+		.flags = (*modes != 'k' ? LSK_COUNT_USER : 0) |
+			 (*modes != 'u' ? LSK_COUNT_KERNEL : 0),
+	};
+	int err = demand_init(&evsel.demands[core], &evsel, &list->cores.kinds[core], encoding);
+
+	if (err)
+		free(evsel.name);
+	else
+		lsk_vec_push(&list->evsels, evsel);
+	return err;
+}
+
 void lsk_evlist_truncate(struct lsk_evlist *list, size_t count)
 {
 	while (list->evsels.count > count)

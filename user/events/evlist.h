@@ -14,7 +14,7 @@
 #include "events/cores.h"
 #include "events/encoding.h"
 
-#define LSK_MAX_EVSELS 1024
+#define LSK_MAX_EVSELS 4096
 
 enum lsk_extra_msr {
 	LSK_EXTRA_NONE,
@@ -54,6 +54,9 @@ struct lsk_evlist {
 
 /* Appends the events of one -e option. */
 int lsk_evlist_parse(struct lsk_evlist *list, const char *text);
+/* Appends an event to count on one kind of core, in a group of its own. @modes is "u", "k" or "". */
+int lsk_evlist_add_encoding(struct lsk_evlist *list, const char *name,
+			    const struct lsk_encoding *encoding, size_t core, const char *modes);
 /* Drops the events from @count on. */
 void lsk_evlist_truncate(struct lsk_evlist *list, size_t count);
 void lsk_evlist_free(struct lsk_evlist *list);

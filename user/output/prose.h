@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define LSK_PROSE_EMULATED "Emulated CPU: these figures say nothing about real hardware."
+
 /* Prints @text from @column, where the cursor is, wraps it to that column, and ends the line. */
 void lsk_prose_print(FILE *out, int column, const char *text);
 

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/count.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "capture/health.h"
+
+/* One run of the target, under one configuration. */
+struct pass {
+	const struct lsk_count_request *request;
+	struct lsk_session *session;
+	struct lsk_config config;
+	double start;
+	struct lsk_readouts now;
+	struct lsk_reading reading;
+	LSK_VEC(struct lsk_readouts)
+	earlier; /* At the last interval's end: the sum, or each CPU. */
+};
+
+static double clock_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static int pmu_refuse(void)
+{
+	return lsk_fail(
+		LSK_ERR_UNSUPPORTED,
+		"this machine has no PMU that lowskid can use, so there is nothing to count; 'lowskid record' still samples with a timer, 'lowskid topdown --import' reads counts made elsewhere, and 'lowskid doctor' says more");
+}
+
+int lsk_count_cores(struct lsk_cores *cores, const struct lsk_target *target)
+{
+	const struct lsk_machine *machine;
+	struct lsk_session *session;
+
+	/* First, so that nobody is sent to build a module that cannot help. */
+	if (!lsk_health_has_pmu())
+		return pmu_refuse();
+	session = lsk_session_open();
+	if (!session)
+		return LSK_ERR_SYSTEM;
+	machine = lsk_session_machine(session);
+	lsk_cores_init(cores, machine->cpus.items, machine->cpus.count, &target->cpus);
+	lsk_session_close(session);
+	return lsk_cores_have_pmu(cores) ? 0 : pmu_refuse();
+}
+
+/* Into @pass->now. */
+static int pass_read(struct pass *pass, int cpu, double seconds)
+{
+	int err = cpu < 0 ? lsk_session_read_total(pass->session, &pass->reading) :
+			    lsk_session_read(pass->session, cpu, &pass->reading);
+
+	pass->now.cpu = cpu;
+	lsk_vec_for_each(caps, &lsk_session_machine(pass->session)->cpus) {
+		if (caps->cpu == cpu)
+			pass->now.core_type = caps->core_type;
+	}
+	pass->now.seconds = pass->now.end_seconds = seconds;
+	memcpy(pass->now.values, pass->reading.values, sizeof(pass->now.values));
+	return err;
+}
+
+/* Hands @sink the sum or each CPU: since the last interval if @since_last, else since the start. */
+static int pass_report(struct pass *pass, lsk_readouts_sink *sink, double seconds, bool since_last)
+{
+	bool per_cpu = pass->request->per_cpu;
+	int cpu = per_cpu ? lsk_cpuset_next(&pass->config.cpus, -1) : -1;
+
+	for (size_t i = 0; !i || cpu >= 0; i++) {
+		int err = pass_read(pass, cpu, seconds);
+
+		if (err)
+			return err;
+		if (since_last && i == pass->earlier.count) {
+			lsk_vec_push(&pass->earlier, pass->now);
+		} else if (since_last) {
+			struct lsk_readouts before = pass->earlier.items[i];
+
+			pass->earlier.items[i] = pass->now;
+			lsk_readouts_subtract(&pass->now, &before);
+		}
+		if (per_cpu)
+			cpu = lsk_cpuset_next(&pass->config.cpus, cpu);
+		sink(pass->request->context, &pass->now, cpu < 0);
+	}
+	return 0;
+}
+
+/* Until the run ends. With nothing to rotate or print, it leaves the CPUs alone. */
+static int pass_wait(struct pass *pass, struct lsk_run *run, unsigned int sets)
+{
+	const struct lsk_count_request *request = pass->request;
+	double interval = request->interval_ms / 1e3;
+	double next_report = interval ? interval : INFINITY;
+	double next_turn = sets > 1 ? LSK_COUNT_TURN_MS / 1e3 : INFINITY;
+	unsigned int set = 1;
+	int err = 0;
+
+	while (!err) {
+		double wait = fmin(next_report, next_turn) - (clock_seconds() - pass->start);
+		double now;
+
+		if (lsk_run_wait(run, isinf(wait) ? -1 : (int)ceil(fmax(wait, 0) * 1e3)))
+			break;
+		now = clock_seconds() - pass->start;
+		if (now >= next_turn) {
+			set = set % sets + 1;
+			err = lsk_session_rotate(pass->session, set);
+			next_turn = clock_seconds() - pass->start + LSK_COUNT_TURN_MS / 1e3;
+		}
+		if (!err && now >= next_report) {
+			err = pass_report(pass, request->on_interval, now, true);
+			next_report = (floor(now / interval) + 1) * interval;
+		}
+	}
+	return err;
+}
+
+/* Runs the target under @pass->config, and leaves the sum in @pass->now. */
+static int pass_measure(struct pass *pass, unsigned int sets, struct lsk_count_outcome *outcome)
+{
+	struct lsk_run *run = lsk_run_prepare(pass->request->target, &pass->config);
+	double seconds;
+	int err;
+
+	if (!run)
+		return LSK_ERR_SYSTEM;
+	err = lsk_session_configure(pass->session, &pass->config);
+	if (!err)
+		err = lsk_run_start(run, pass->session);
+	pass->start = clock_seconds();
+	if (!err)
+		err = pass_wait(pass, run, sets);
+	seconds = clock_seconds() - pass->start;
+	if (!err)
+		err = lsk_session_stop(pass->session);
+	outcome->interrupted = lsk_run_interrupted(run);
+	outcome->status = lsk_run_finish(run);
+
+	if (!err)
+		err = pass_read(pass, -1, seconds);
+	if (!err)
+		lsk_reading_warn(&pass->reading);
+	return err;
+}
+
+/* With @only_set, it has that set and set 0 alone, and both run all the time. */
+static struct pass *pass_open(const struct lsk_count_request *request, unsigned int only_set)
+{
+	struct lsk_session *session = lsk_session_open();
+	struct pass *pass;
+
+	if (!session)
+		return NULL;
+	pass = lsk_alloc(sizeof(*pass));
+	pass->request = request;
+	pass->session = session;
+	pass->now.schedule = request->schedule;
+	pass->now.list = request->list;
+	pass->now.tsc_khz = lsk_session_machine(session)->tsc_khz;
+	lsk_vec_for_each(counter, &request->schedule->counters) {
+		if (!only_set)
+			lsk_vec_push(&pass->config.counters, *counter);
+		else if (!counter->set || counter->set == only_set)
+			lsk_vec_push(&pass->config.counters, *counter)->set = 0;
+	}
+	return pass;
+}
+
+static void pass_close(struct pass *pass)
+{
+	lsk_session_close(pass->session);
+	lsk_config_free(&pass->config);
+	lsk_vec_free(&pass->earlier);
+	free(pass);
+}
+
+static int count_once(const struct lsk_count_request *request, struct lsk_count_outcome *outcome)
+{
+	struct pass *pass = pass_open(request, 0);
+	double seconds;
+	int err;
+
+	if (!pass)
+		return LSK_ERR_SYSTEM;
+	err = pass_measure(pass, request->schedule->sets, outcome);
+	seconds = pass->now.end_seconds;
+	if (!err && request->interval_ms)
+		err = pass_report(pass, request->on_interval, seconds, true);
+	if (!err)
+		err = pass_report(pass, request->on_total, seconds, false);
+	pass_close(pass);
+	return err;
+}
+
+/* Puts the values of @set's pass in their places. The first pass speaks for set 0. */
+static void total_merge(struct lsk_readouts *total, const struct lsk_readouts *part,
+			unsigned int set)
+{
+	const lsk_counter_vec *counters = &part->schedule->counters;
+	size_t next = 0;
+
+	if (set == 1)
+		*total = *part;
+	for (size_t i = 0; i < counters->count; i++) {
+		unsigned int own = counters->items[i].set;
+
+		if (own == set || (!own && set == 1))
+			total->values[i] = part->values[next];
+		else if (own > set)
+			total->values[i] = (struct lsk_counter_value){ .enabled = 1 };
+		next += !own || own == set;
+	}
+}
+
+static int count_set_by_set(const struct lsk_count_request *request,
+			    struct lsk_count_outcome *outcome)
+{
+	struct lsk_readouts *total = lsk_alloc(sizeof(*total));
+	unsigned int sets = request->schedule->sets;
+	int err = 0;
+
+	for (unsigned int set = 1; !err && set <= sets; set++) {
+		struct pass *pass = pass_open(request, set);
+
+		if (!pass) {
+			err = LSK_ERR_SYSTEM;
+			break;
+		}
+		lsk_note("run %u of %u", set, sets);
+		err = pass_measure(pass, 0, outcome);
+		total_merge(total, &pass->now, set);
+		pass_close(pass);
+		if (outcome->status || outcome->interrupted)
+			break;
+	}
+	if (!err)
+		request->on_total(request->context, total, true);
+	free(total);
+	return err;
+}
+
+int lsk_count_run(const struct lsk_count_request *request, struct lsk_count_outcome *outcome)
+{
+	*outcome = (struct lsk_count_outcome){ 0 };
+	if (request->no_multiplex && request->schedule->sets > 1)
+		return count_set_by_set(request, outcome);
+	return count_once(request, outcome);
+}

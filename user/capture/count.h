@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Counting a list of events over a target. */
+#ifndef LSK_CAPTURE_COUNT_H
+#define LSK_CAPTURE_COUNT_H
+
+#include "capture/target.h"
+#include "events/readout.h"
+
+/* How long each set keeps the counters when they take turns. */
+#define LSK_COUNT_TURN_MS 10
+
+/* @is_last is false while more CPUs are to come for the same stretch. */
+typedef void lsk_readouts_sink(void *context, const struct lsk_readouts *readouts, bool is_last);
+
+struct lsk_count_request {
+	const struct lsk_target *target;
+	const struct lsk_evlist *list;
+	const struct lsk_schedule *schedule;
+	bool per_cpu;	   /* The sinks are called for each CPU, in order, and not for the sum. */
+	bool no_multiplex; /* Run the command once for each set. Excludes the two beside it. */
+	unsigned int interval_ms;
+	lsk_readouts_sink *on_interval;
+	lsk_readouts_sink *on_total;
+	void *context;
+};
+
+struct lsk_count_outcome {
+	int status; /* The command's, as a shell would give it. */
+	bool interrupted;
+};
+
+/* The target's kinds of core. Refuses a machine without a PMU, and names what works there. */
+int lsk_count_cores(struct lsk_cores *cores, const struct lsk_target *target);
+int lsk_count_run(const struct lsk_count_request *request, struct lsk_count_outcome *outcome);
+
+#endif

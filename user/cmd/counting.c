@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/counting.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "events/perfmon.h"
+
+#define LEAST_INTERVAL_MS 10
+#define MOST_INTERVAL_MS  (24 * 3600 * 1000)
+
+int lsk_counting_option(struct lsk_counting *counting, int option, char **argv)
+{
+	uint64_t number;
+	int err;
+
+	switch (option) {
+	case 'I':
+		err = lsk_option_number("-I", optarg, LEAST_INTERVAL_MS, MOST_INTERVAL_MS, &number);
+		if (!err)
+			counting->request.interval_ms = number;
+		return err;
+	case 'o':
+		counting->output = optarg;
+		return 0;
+	case LSK_OPTION_COUNT_FORMAT:
+		return lsk_table_format_parse(optarg, &counting->format);
+	case LSK_OPTION_NO_MULTIPLEX:
+		counting->request.no_multiplex = true;
+		return 0;
+	case LSK_OPTION_PERFMON:
+		counting->perfmon = optarg;
+		return 0;
+	default:
+		return lsk_target_option(&counting->target, option, argv);
+	}
+}
+
+int lsk_counting_options_finish(struct lsk_counting *counting, int argc, char **argv)
+{
+	struct lsk_count_request *request = &counting->request;
+	int err = lsk_target_options_finish(&counting->target, argc, argv);
+
+	request->target = &counting->target;
+	if (err || !request->no_multiplex)
+		return err;
+	if (!counting->target.command)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--no-multiplex needs a command that it can run again");
+	if (request->interval_ms || request->per_cpu)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--no-multiplex joins whole runs, so it cannot go with %s",
+				request->per_cpu ? "-A" : "-I");
+	return 0;
+}
+
+int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores)
+{
+	int err = lsk_count_cores(cores, &counting->target);
+
+	return err || !counting->perfmon ? err : lsk_perfmon_load(cores, counting->perfmon);
+}
+
+FILE *lsk_counting_output_open(const struct lsk_counting *counting)
+{
+	FILE *out;
+	int fd;
+
+	if (!counting->output || strcmp(counting->output, "-") == 0)
+		return stdout;
+	fd = lsk_file_create(counting->output);
+	if (fd < 0)
+		return NULL;
+	out = fdopen(fd, "w");
+	if (!out) {
+		lsk_error_set("cannot write to %s: %m", counting->output);
+		close(fd);
+	}
+	return out;
+}
+
+int lsk_counting_output_close(const struct lsk_counting *counting, FILE *out)
+{
+	bool failed;
+
+	if (!out || out == stdout)
+		return 0;
+	failed = ferror(out);
+	if (fclose(out) || failed)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", counting->output);
+	return 0;
+}

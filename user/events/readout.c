@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "events/readout.h"
+
+#include <math.h>
+
+bool lsk_readouts_get(const struct lsk_readouts *readouts, size_t evsel, size_t core,
+		      struct lsk_readout *readout)
+{
+	int counter = lsk_schedule_counter(readouts->schedule, evsel, core);
+	unsigned int metric = readouts->list->evsels.items[evsel].demands[core].encoding.metric;
+	const struct lsk_counter_value *value;
+
+	if (counter < 0)
+		return false;
+	value = &readouts->values[counter];
+	*readout = (struct lsk_readout){
+		.raw = metric ? value->metrics[metric - 1] : value->count,
+		.enabled = value->enabled,
+		.running = value->running,
+	};
+	return true;
+}
+
+/* Slots by class come from 8-bit fractions, whose rounding can make a total step back. */
+static void total_subtract(uint64_t *total, uint64_t earlier)
+{
+	*total -= LSK_MIN(*total, earlier);
+}
+
+void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_readouts *earlier)
+{
+	readouts->seconds -= earlier->seconds;
+	for (size_t i = 0; i < readouts->schedule->counters.count; i++) {
+		struct lsk_counter_value *value = &readouts->values[i];
+
+		total_subtract(&value->count, earlier->values[i].count);
+		total_subtract(&value->enabled, earlier->values[i].enabled);
+		total_subtract(&value->running, earlier->values[i].running);
+		for (size_t byte = 0; byte < LSK_METRICS_MAX; byte++)
+			total_subtract(&value->metrics[byte], earlier->values[i].metrics[byte]);
+	}
+}
+
+double lsk_readout_share(const struct lsk_readout *readout)
+{
+	return readout->running < readout->enabled ? (double)readout->running / readout->enabled :
+						     1;
+}
+
+double lsk_readout_scaled(const struct lsk_readout *readout)
+{
+	double share = lsk_readout_share(readout);
+
+	return share > 0 ? readout->raw / share : NAN;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What events counted. */
+#ifndef LSK_EVENTS_READOUT_H
+#define LSK_EVENTS_READOUT_H
+
+#include "events/schedule.h"
+
+struct lsk_readout {
+	uint64_t raw;
+	uint64_t enabled; /* In TSC cycles, as is @running. */
+	uint64_t running;
+};
+
+/* One stretch of a measurement, on one CPU or on all. */
+struct lsk_readouts {
+	const struct lsk_schedule *schedule;
+	const struct lsk_evlist *list;
+	int cpu;	    /* -1 for the sum of all. */
+	uint32_t core_type; /* That CPU's. */
+	double end_seconds; /* Since the measurement began. */
+	double seconds;
+	uint32_t tsc_khz;
+	struct lsk_counter_value values[LSK_MAX_COUNTERS];
+};
+
+/* False if the event has no counter on that kind of core. */
+bool lsk_readouts_get(const struct lsk_readouts *readouts, size_t evsel, size_t core,
+		      struct lsk_readout *readout);
+/* Takes away an earlier reading of the same counters. */
+void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_readouts *earlier);
+
+/* The estimate for the whole time that it was enabled. NAN if it never had its turn. */
+double lsk_readout_scaled(const struct lsk_readout *readout);
+/* The fraction of that time for which it ran. */
+double lsk_readout_share(const struct lsk_readout *readout);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The report of 'stat'. */
+#ifndef LSK_OUTPUT_STAT_H
+#define LSK_OUTPUT_STAT_H
+
+#include "analysis/stat.h"
+#include "output/table.h"
+
+struct lsk_stat_printer {
+	FILE *out;
+	enum lsk_table_format format;
+	bool emulated;
+	bool per_cpu;
+	bool has_intervals;
+	bool has_begun;
+	json_t *intervals;
+};
+
+/* Text and CSV come at once. JSON waits for the total, so as to be one document. */
+void lsk_stat_print_interval(struct lsk_stat_printer *printer, const struct lsk_stat *stat);
+void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_stat *stat);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The report of 'topdown'. */
+#ifndef LSK_OUTPUT_TOPDOWN_H
+#define LSK_OUTPUT_TOPDOWN_H
+
+#include "analysis/topdown.h"
+#include "output/table.h"
+
+struct lsk_topdown_report {
+	const struct lsk_topdown *total;
+	const lsk_topdown_vec *intervals;
+	bool emulated;
+	bool show_all;	 /* In text, also the nodes that are under their thresholds. */
+	json_t *located; /* The rows of --locate, for JSON, or NULL. */
+};
+
+/* The JSON form is also what a saved run is. */
+void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_format format,
+		       FILE *out);
+/* Names joined by @joint, newly allocated. */
+char *lsk_names_join(const lsk_name_vec *names, const char *joint);
+
+#endif
