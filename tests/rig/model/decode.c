@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What kind of instruction this is, and what it costs when nothing misses. */
+
+#include <Zydis/Zydis.h>
+
+#include "model.h"
+
+#define CYCLES(n) ((n)*LSK_WIDTH)
+
+struct lsk_cost {
+	uint32_t retiring, execute, divider;
+};
+
+static bool bytes_decode(ZydisDecodedInstruction *decoded, const uint8_t *bytes, size_t length)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, length, decoded)) &&
+	    decoded->length == length)
+		return true;
+
+	/* QEMU does not tell the mode, but it does tell the length. */
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, length, decoded));
+}
+
+static enum lsk_kind kind_of(const ZydisDecodedInstruction *decoded)
+{
+	const ZydisInstructionAttributes repeats =
+		ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
+	bool direct = decoded->raw.imm[0].is_relative;
+
+	if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+		return LSK_KIND_FAR;
+
+	switch (decoded->meta.category) {
+	case ZYDIS_CATEGORY_COND_BR:
+		return LSK_KIND_COND;
+	case ZYDIS_CATEGORY_UNCOND_BR:
+		return direct ? LSK_KIND_JUMP : LSK_KIND_JUMP_INDIRECT;
+	case ZYDIS_CATEGORY_CALL:
+		return direct ? LSK_KIND_CALL : LSK_KIND_CALL_INDIRECT;
+	case ZYDIS_CATEGORY_RET:
+		return decoded->mnemonic == ZYDIS_MNEMONIC_RET ? LSK_KIND_RETURN : LSK_KIND_FAR;
+	case ZYDIS_CATEGORY_SYSCALL:
+	case ZYDIS_CATEGORY_SYSRET:
+		return LSK_KIND_FAR;
+	case ZYDIS_CATEGORY_INTERRUPT:
+		return LSK_KIND_INT;
+	case ZYDIS_CATEGORY_STRINGOP:
+	case ZYDIS_CATEGORY_IOSTRINGOP:
+		return decoded->attributes & repeats ? LSK_KIND_REP : LSK_KIND_PLAIN;
+	default:
+		return LSK_KIND_PLAIN;
+	}
+}
+
+/* There is no scheduler, so a slow instruction stalls as if the next one needed its result. */
+static struct lsk_cost cost_of(const ZydisDecodedInstruction *decoded, enum lsk_kind kind)
+{
+	if (kind == LSK_KIND_FAR || kind == LSK_KIND_INT)
+		return (struct lsk_cost){ .retiring = 30, .execute = CYCLES(30) };
+	if (kind == LSK_KIND_REP || decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK)
+		return (struct lsk_cost){ .retiring = 8, .execute = CYCLES(16) };
+
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_DIV:
+	case ZYDIS_MNEMONIC_IDIV:
+		return (struct lsk_cost){ .retiring = 4, .divider = CYCLES(14) };
+	case ZYDIS_MNEMONIC_DIVSS:
+	case ZYDIS_MNEMONIC_DIVSD:
+	case ZYDIS_MNEMONIC_DIVPS:
+	case ZYDIS_MNEMONIC_DIVPD:
+	case ZYDIS_MNEMONIC_VDIVSS:
+	case ZYDIS_MNEMONIC_VDIVSD:
+	case ZYDIS_MNEMONIC_VDIVPS:
+	case ZYDIS_MNEMONIC_VDIVPD:
+	case ZYDIS_MNEMONIC_SQRTSS:
+	case ZYDIS_MNEMONIC_SQRTSD:
+	case ZYDIS_MNEMONIC_SQRTPS:
+	case ZYDIS_MNEMONIC_SQRTPD:
+	case ZYDIS_MNEMONIC_VSQRTSS:
+	case ZYDIS_MNEMONIC_VSQRTSD:
+	case ZYDIS_MNEMONIC_VSQRTPS:
+	case ZYDIS_MNEMONIC_VSQRTPD:
+		return (struct lsk_cost){ .retiring = 1, .divider = CYCLES(13) };
+	case ZYDIS_MNEMONIC_MUL:
+	case ZYDIS_MNEMONIC_IMUL:
+		return (struct lsk_cost){ .retiring = 1, .execute = CYCLES(1) };
+	case ZYDIS_MNEMONIC_RDTSC:
+	case ZYDIS_MNEMONIC_RDTSCP:
+	case ZYDIS_MNEMONIC_RDPMC:
+	case ZYDIS_MNEMONIC_PAUSE:
+	case ZYDIS_MNEMONIC_MFENCE:
+		return (struct lsk_cost){ .retiring = 10, .execute = CYCLES(25) };
+	case ZYDIS_MNEMONIC_CPUID:
+	case ZYDIS_MNEMONIC_RDMSR:
+	case ZYDIS_MNEMONIC_WRMSR:
+		return (struct lsk_cost){ .retiring = 30, .execute = CYCLES(90) };
+	default:
+		return (struct lsk_cost){ .retiring = 1 };
+	}
+}
+
+/* Fills in an instruction of a block, and the running totals of the one after it. */
+void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length)
+{
+	struct lsk_cost cost = { .retiring = 1 };
+	ZydisDecodedInstruction decoded;
+
+	insn->length = length;
+	if (bytes_decode(&decoded, bytes, length)) {
+		insn->kind = kind_of(&decoded);
+		if (decoded.raw.imm[0].is_relative)
+			insn->displacement = decoded.raw.imm[0].value.s;
+		cost = cost_of(&decoded, insn->kind);
+	}
+	insn[1].offset = insn->offset + length;
+	insn[1].retiring = insn->retiring + cost.retiring;
+	insn[1].execute = insn->execute + cost.execute;
+	insn[1].divider = insn->divider + cost.divider;
+}
+
+/* The bytes that one access of a REP instruction moves, and whether it writes memory at all. */
+unsigned int lsk_insn_element_size(const uint8_t *bytes, size_t length, bool *writes)
+{
+	enum {
+		INS = 0x6c,
+		MOVS = 0xa4,
+		STOS = 0xaa,
+		WIDE = 1
+	};
+	ZydisDecodedInstruction decoded = { 0 };
+	unsigned int opcode;
+
+	bytes_decode(&decoded, bytes, length);
+	opcode = decoded.opcode & ~WIDE;
+	*writes = opcode == INS || opcode == MOVS || opcode == STOS;
+	return decoded.opcode & WIDE ? decoded.operand_width / 8 : 1;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* PERF_METRICS: each byte is a bucket's share, out of 255, of the slots since the last write. */
+
+#include "model.h"
+
+#define CAPABILITY_METRICS BIT(15)
+#define WHOLE		   255
+
+static const uint64_t bucket_signals[LSK_BUCKETS] = {
+	BIT(LSK_RETIRING),
+	LSK_SET_BAD,
+	LSK_SET_FRONT,
+	LSK_SET_BACK,
+};
+
+static void metrics_update(struct lsk_cpu *cpu)
+{
+	struct lsk_metrics *metrics = &cpu->metrics;
+
+	for (int i = 0; metrics->rings && i < LSK_BUCKETS; i++) {
+		uint64_t sum = lsk_core_sum(cpu, bucket_signals[i], metrics->rings);
+
+		metrics->slots[i] += sum - metrics->seen[i];
+		metrics->seen[i] = sum;
+	}
+}
+
+/* The metrics run with SLOTS, in its rings, if they are enabled as well. */
+void lsk_metrics_configure(struct lsk_cpu *cpu)
+{
+	const struct lsk_counters *counters = &cpu->counters;
+	struct lsk_metrics *metrics = &cpu->metrics;
+
+	metrics_update(cpu);
+	metrics->rings = 0;
+	if (!(counters->running & BIT(LSK_SLOTS)) || !(counters->global_ctrl & LSK_GLOBAL_METRICS))
+		return;
+	metrics->rings = counters->at[LSK_SLOTS].rings;
+	for (int i = 0; i < LSK_BUCKETS; i++)
+		metrics->seen[i] = lsk_core_sum(cpu, bucket_signals[i], metrics->rings);
+}
+
+static uint64_t metrics_read(struct lsk_cpu *cpu, unsigned int index)
+{
+	uint64_t total = 0, so_far = 0, given = 0, value = 0;
+
+	if (cpu->metrics.sampling && cpu->counters.at[LSK_SLOTS].rings && cpu->pc >> 63)
+		lsk_fault(cpu, "PERF_METRICS is read while SLOTS holds a sampling period");
+
+	metrics_update(cpu);
+	for (int i = 0; i < LSK_BUCKETS; i++)
+		total += cpu->metrics.slots[i];
+
+	/* Rounding the running total keeps the bytes' sum whole. */
+	for (int i = 0; total && i < LSK_BUCKETS; i++) {
+		uint64_t share;
+
+		so_far += cpu->metrics.slots[i];
+		share = (so_far * WHOLE + total / 2) / total - given;
+		given += share;
+		value |= share << 8 * ((i + lsk_options.metrics_error) % LSK_BUCKETS);
+	}
+	return value;
+}
+
+/* The shares are of what SLOTS holds, which is why that must be restored first. */
+static void metrics_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
+{
+	metrics_update(cpu);
+	for (int i = 0; i < LSK_BUCKETS; i++) {
+		uint8_t share = value >> 8 * ((i + lsk_options.metrics_error) % LSK_BUCKETS);
+
+		cpu->metrics.slots[i] = cpu->counters.at[LSK_SLOTS].value * share / WHOLE;
+	}
+}
+
+uint64_t lsk_metrics_rdpmc(struct lsk_cpu *cpu)
+{
+	if (!(cpu->profile->capabilities & CAPABILITY_METRICS))
+		lsk_fault(cpu, "RDPMC of PERF_METRICS, which is absent on %s", cpu->profile->name);
+	return metrics_read(cpu, 0);
+}
+
+/* clang-format off */
+const struct lsk_msr lsk_metrics_msrs[] = {
+	{ "PERF_METRICS", 0x329, .read = metrics_read, .write = metrics_write, .changes = true,
+	  .bits = BITS(8 * LSK_BUCKETS - 1, 0) },
+	{ 0 }
+};
+/* clang-format on */

@@ -1,0 +1,392 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A PMU for QEMU, in three layers:
+ *
+ *	qemu.c				follows the guest, and is the only file to call QEMU
+ *	core.c, cache.c, predictor.c	turn what it executes into signals
+ *	the facilities			turn signals into counts, records and interrupts
+ *
+ * A struct lsk_cpu belongs to its vCPU's thread; others only read its tallies.
+ */
+#ifndef LSK_MODEL_H
+#define LSK_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "control.h"
+#include "signals.h"
+
+#define LSK_MAX_GENERAL	 8
+#define LSK_FIXED	 32 /* Fixed counter n is counter LSK_FIXED + n, as in the global MSRs. */
+#define LSK_COUNTERS	 (LSK_FIXED + 4)
+#define LSK_COUNTER_MASK BITS(47, 0)
+#define LSK_SLOTS	 (LSK_FIXED + 3)
+#define LSK_MAX_LBRS	 32
+#define LSK_MAX_LEAVES	 8
+#define LSK_BUCKETS	 4
+
+#define LSK_GLOBAL_METRICS	   BIT(48)
+#define LSK_STATUS_LBR_FROZEN	   BIT(58)
+#define LSK_STATUS_COUNTERS_FROZEN BIT(59)
+#define LSK_STATUS_PEBS		   BIT(62)
+
+#define LSK_DEBUGCTL_LBR	     BIT(0)
+#define LSK_DEBUGCTL_FREEZE_LBRS     BIT(11)
+#define LSK_DEBUGCTL_FREEZE_COUNTERS BIT(12)
+
+#define for_each_set_bit(index, set)                                                      \
+	for (uint64_t rest = (set), index; rest && (index = __builtin_ctzll(rest), true); \
+	     rest &= rest - 1)
+
+enum lsk_ring {
+	LSK_USER,
+	LSK_KERNEL,
+	LSK_RINGS
+};
+
+/* In the order of a PEBS record. */
+enum lsk_register {
+	LSK_RAX,
+	LSK_RCX,
+	LSK_RDX,
+	LSK_RBX,
+	LSK_RSP,
+	LSK_R15 = 15,
+	LSK_RIP,
+	LSK_RFLAGS,
+	LSK_CS,
+	LSK_CR3,
+	LSK_CR4,
+	LSK_XMM0,
+	LSK_REGISTERS = LSK_XMM0 + 16
+};
+
+/* ---- CPUs: profiles.c, events-*.c ---- */
+
+struct lsk_event {
+	uint32_t config;   /* event, umask, edge, invert and cmask, placed as in EVTSEL */
+	uint32_t counters; /* the general counters on which it works */
+	uint64_t signals;
+	uint32_t divisor;
+};
+
+/* Bits to set in QEMU's answer to a CPUID leaf. */
+struct lsk_leaf {
+	uint32_t leaf;
+	uint32_t eax, ebx, ecx, edx;
+};
+
+struct lsk_profile {
+	const char *name;
+	struct lsk_leaf leaves[LSK_MAX_LEAVES];
+	unsigned int general, fixed, lbrs;
+	uint64_t capabilities;
+	uint64_t offcore_bits, frontend_bits;
+	const struct lsk_event *events;		 /* ends with an empty row */
+	const struct lsk_msr *const *facilities; /* ends with NULL */
+};
+
+extern const struct lsk_event lsk_events_icx[];
+const struct lsk_profile *lsk_profile_find(const char *name);
+
+/* ---- Guest code: decode.c ---- */
+
+enum lsk_kind {
+	LSK_KIND_PLAIN,
+	LSK_KIND_REP,
+	/* The rest are branches. */
+	LSK_KIND_COND,
+	LSK_KIND_JUMP,
+	LSK_KIND_JUMP_INDIRECT,
+	LSK_KIND_CALL,
+	LSK_KIND_CALL_INDIRECT,
+	LSK_KIND_RETURN,
+	LSK_KIND_FAR,
+	LSK_KIND_INT,
+};
+
+struct lsk_insn {
+	int32_t displacement; /* of a direct branch */
+	uint16_t offset;      /* from the start of the block */
+	uint8_t length;
+	uint8_t kind;
+	/* Slots of all the block's earlier instructions, so that a range is a subtraction. */
+	uint32_t retiring, execute, divider;
+};
+
+/* QEMU may run one block at many addresses. insns[count] holds the block's totals. */
+struct lsk_block {
+	uint16_t count;
+	uint16_t page_offset;
+	struct lsk_insn insns[];
+};
+
+void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length);
+unsigned int lsk_insn_element_size(const uint8_t *bytes, size_t length, bool *writes);
+
+/* ---- The state of a CPU ---- */
+
+#define LSK_WAYS    4
+#define LSK_L1_SETS 128	 /* 32 KiB */
+#define LSK_L2_SETS 1024 /* 256 KiB */
+#define LSK_L3_SETS 8192 /* 2 MiB */
+
+/* Each set holds line numbers, the most recently used first. */
+struct lsk_caches {
+	uint64_t data[LSK_L1_SETS][LSK_WAYS];
+	uint64_t code[LSK_L1_SETS][LSK_WAYS];
+	uint64_t l2[LSK_L2_SETS][LSK_WAYS];
+	uint64_t l3[LSK_L3_SETS][LSK_WAYS];
+};
+
+struct lsk_predictor {
+	uint32_t history;
+	uint8_t depth;
+	uint8_t directions[16384];
+	uint64_t targets[1024];
+	uint64_t returns[32];
+};
+
+struct lsk_access {
+	const struct lsk_insn *insn;
+	uint64_t address;
+	enum lsk_level level;
+	uint32_t latency;
+};
+
+struct lsk_counter {
+	uint64_t value; /* bit 48 and up: an overflow not yet acted on */
+	uint64_t signals;
+	uint64_t seen; /* the signals' sum when value was last brought up to date */
+	uint32_t divisor;
+	uint8_t rings;
+	bool interrupts, adaptive;
+};
+
+struct lsk_counters {
+	uint64_t evtsel[LSK_MAX_GENERAL];
+	uint64_t fixed_ctrl, global_ctrl, status, debugctl, misc_enable;
+	uint64_t offcore[2], latency_threshold, frontend;
+	uint64_t running;
+	struct lsk_counter at[LSK_COUNTERS];
+};
+
+struct lsk_metrics {
+	uint64_t slots[LSK_BUCKETS], seen[LSK_BUCKETS];
+	uint8_t rings;
+	bool sampling; /* SLOTS was loaded with a period */
+};
+
+struct lsk_pebs {
+	uint64_t enable, data_cfg, ds_area;
+	bool checked; /* the DS area has been seen through the user page tables */
+	int64_t loss;
+};
+
+struct lsk_lbr {
+	uint64_t select, tos;
+	uint64_t from[LSK_MAX_LBRS], to[LSK_MAX_LBRS], info[LSK_MAX_LBRS];
+	uint64_t last_cycle;
+};
+
+struct lsk_pmi {
+	bool pending, in_flight, empty_next;
+	uint64_t due; /* in instructions */
+	uint64_t handler;
+	int64_t loss;
+};
+
+/* The words that translated code reads and writes. */
+struct lsk_gates {
+	uint64_t blocks;		/* call the model at every block */
+	uint64_t steps;			/* and at every instruction */
+	const struct lsk_insn *started; /* the instruction that began last */
+};
+
+enum lsk_sequel {
+	LSK_SEQUEL_NONE,
+	LSK_SEQUEL_CPUID,
+	LSK_SEQUEL_RDTSC,
+};
+
+struct lsk_cpu {
+	struct lsk_gates *gates;
+	const struct lsk_block *block;	  /* NULL while the guest is not being followed */
+	const struct lsk_insn *unretired; /* its first instruction that has not retired */
+	uint64_t block_pc;
+	uint64_t *tally; /* tallies[ring] */
+	enum lsk_ring ring;
+	int64_t fuel;	/* slots that can pass before anything could overflow */
+	uint64_t clock; /* in slots */
+	uint64_t space; /* tells one process's user addresses from another's */
+	uint64_t code_line, missed_line, rep_bytes;
+	struct lsk_access load, store;
+	bool faulted;
+
+	/* An instruction that QEMU ran, whose result the model has still to see. */
+	enum lsk_sequel sequel;
+	unsigned int leaf;
+	uint32_t rdtscs;
+
+	unsigned int index;
+	uint64_t pc; /* for the message of a fault */
+	const struct lsk_profile *profile;
+	uint64_t tallies[LSK_RINGS][LSK_SIGNALS];
+	uint64_t stats[LSK_STATS];
+
+	struct lsk_counters counters;
+	struct lsk_metrics metrics;
+	struct lsk_pebs pebs;
+	struct lsk_lbr lbr;
+	struct lsk_pmi pmi;
+	struct lsk_predictor predictor;
+	struct lsk_caches caches;
+};
+
+/* The moment just after an instruction. */
+struct lsk_point {
+	const struct lsk_insn *insn;
+	uint64_t pc, next_pc;
+	bool interrupted; /* the registers are already those of a handler */
+};
+
+static inline bool lsk_address_canonical(uint64_t address)
+{
+	return (int64_t)(address << 16) >> 16 == (int64_t)address;
+}
+
+/* ---- qemu.c ---- */
+
+extern struct lsk_cpu *lsk_cpus[LSK_MAX_CPUS];
+extern unsigned int lsk_cpu_count;
+
+uint64_t lsk_register_read(enum lsk_register name);
+void lsk_register_read_wide(enum lsk_register name, uint64_t value[2]);
+void lsk_register_write(enum lsk_register name, uint64_t value);
+bool lsk_memory_read(uint64_t address, void *data, size_t size);
+bool lsk_memory_write(uint64_t address, const void *data, size_t size);
+uint32_t lsk_device_read(uint64_t physical);
+void lsk_device_write(uint64_t physical, uint32_t value);
+bool lsk_guest_instrument(void);
+
+/* ---- core.c, cache.c, predictor.c ---- */
+
+struct lsk_cpu *lsk_core_new(unsigned int index, const struct lsk_profile *profile);
+bool lsk_core_needed(const struct lsk_cpu *cpu);
+void lsk_core_wake(struct lsk_cpu *cpu);
+void lsk_core_wake_all(void);
+void lsk_core_enter(struct lsk_cpu *cpu, const struct lsk_block *block);
+void lsk_core_reach(struct lsk_cpu *cpu, const struct lsk_insn *insn);
+void lsk_core_interrupt(struct lsk_cpu *cpu, uint64_t from, uint64_t to);
+void lsk_core_load(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t address);
+void lsk_core_store(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t address);
+void lsk_core_repeat(struct lsk_cpu *cpu, uint64_t address, unsigned int bytes);
+uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int rings);
+
+enum lsk_level lsk_cache_access(struct lsk_caches *caches, uint64_t l1[][LSK_WAYS], uint64_t line);
+bool lsk_predictor_wrong(struct lsk_predictor *predictor, enum lsk_signal branch, uint64_t pc,
+			 uint64_t fallthrough, uint64_t target);
+
+/* ---- msr.c ---- */
+
+/* A run of MSRs. Plain storage needs no read or write hook. */
+struct lsk_msr {
+	const char *name;
+	uint32_t number;
+	size_t offset; /* of the first one's uint64_t in struct lsk_cpu */
+	bool changes;  /* by itself, so that it says nothing about a restore */
+	bool read_only;
+	bool reconfigures; /* a write may start, stop or change a counter */
+	unsigned int (*count)(const struct lsk_profile *profile); /* NULL: just one */
+	uint64_t bits;						  /* those that may be set */
+	uint64_t (*bits_of)(const struct lsk_profile *profile);	  /* the same, by CPU */
+	uint64_t (*read)(struct lsk_cpu *cpu, unsigned int index);
+	void (*write)(struct lsk_cpu *cpu, unsigned int index, uint64_t value);
+};
+
+#define LSK_STORED_IN(member) .offset = offsetof(struct lsk_cpu, member)
+
+bool lsk_msr_modelled(const struct lsk_cpu *cpu, uint32_t number);
+uint64_t lsk_msr_read(struct lsk_cpu *cpu, uint32_t number);
+void lsk_msr_write(struct lsk_cpu *cpu, uint32_t number, uint64_t value);
+void lsk_msr_list(struct lsk_cpu *cpu, bool all, FILE *out);
+_Noreturn void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* ---- The facilities ---- */
+
+extern const struct lsk_msr lsk_counters_msrs[], lsk_metrics_msrs[], lsk_pebs_msrs[],
+	lsk_lbr_msrs[];
+
+uint64_t lsk_counters_present(const struct lsk_profile *profile);
+void lsk_counters_reset(struct lsk_cpu *cpu);
+void lsk_counters_configure(struct lsk_cpu *cpu);
+uint64_t lsk_counters_headroom(struct lsk_cpu *cpu);
+void lsk_counters_check(struct lsk_cpu *cpu, const struct lsk_point *point);
+uint64_t lsk_counters_rdpmc(struct lsk_cpu *cpu, uint32_t selector);
+uint64_t lsk_counters_armed(struct lsk_cpu *cpu);
+
+void lsk_metrics_configure(struct lsk_cpu *cpu);
+uint64_t lsk_metrics_rdpmc(struct lsk_cpu *cpu);
+
+uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point);
+void lsk_pebs_user_check(struct lsk_cpu *cpu);
+
+void lsk_lbr_record(struct lsk_cpu *cpu, enum lsk_signal branch, uint64_t from, uint64_t to,
+		    bool wrong);
+size_t lsk_lbr_copy(const struct lsk_cpu *cpu, uint64_t *words, unsigned int entries);
+void lsk_lbr_freeze(struct lsk_cpu *cpu);
+void lsk_lbr_wipe(struct lsk_cpu *cpu);
+
+void lsk_pmi_request(struct lsk_cpu *cpu);
+uint64_t lsk_pmi_advance(struct lsk_cpu *cpu);
+void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler);
+uint32_t lsk_pmi_lvt(void);
+
+/* ---- intercept.c, tsc.c, control.c ---- */
+
+enum lsk_intercept {
+	LSK_INTERCEPT_NONE,
+	LSK_INTERCEPT_CPUID,
+	LSK_INTERCEPT_RDTSC,
+	LSK_INTERCEPT_RDMSR,
+	LSK_INTERCEPT_WRMSR,
+	LSK_INTERCEPT_RDPMC,
+};
+
+enum lsk_outcome {
+	LSK_OUTCOME_RUN,   /* QEMU executes the instruction */
+	LSK_OUTCOME_DONE,  /* the model has executed it */
+	LSK_OUTCOME_RETRY, /* start it again, once the guest is instrumented */
+};
+
+enum lsk_intercept lsk_intercept_classify(const uint8_t *bytes, size_t length);
+enum lsk_outcome lsk_intercept_run(struct lsk_cpu *cpu, enum lsk_intercept intercept);
+void lsk_intercept_finish(struct lsk_cpu *cpu);
+
+bool lsk_tsc_sample_wanted(struct lsk_cpu *cpu);
+void lsk_tsc_sample(uint64_t guest);
+uint64_t lsk_tsc_now(void);
+
+enum lsk_outcome lsk_control_serve(struct lsk_cpu *cpu, uint64_t address);
+bool lsk_control_spanning(void);
+
+/* ---- options.c ---- */
+
+struct lsk_options {
+	int64_t count_error, metrics_error, lbr_error;
+	int64_t pebs_ip_error, pebs_tsc_error, pebs_address_error;
+	int64_t pebs_loss, pmi_loss;
+	int64_t pmi_delay, nmi_empty, status_noise, lbr_wipe, lbr_tos;
+	int64_t miss_ns;
+};
+
+extern struct lsk_options lsk_options;
+
+bool lsk_option_set(const char *assignment, FILE *complaints);
+bool lsk_option_strikes(int64_t percent, int64_t *carry);
+
+#endif

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Routes an MSR access to its facility, and stops the run where silicon would raise #GP. */
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "model.h"
+
+/* Where PMUs keep their MSRs. QEMU would read one that this CPU lacks as 0, and say nothing. */
+static const struct {
+	uint32_t first, last;
+} pmu_ranges[] = {
+	{ 0x0c1, 0x0cc },	    /* counters */
+	{ 0x186, 0x191 },	    /* event selects */
+	{ 0x1a6, 0x1a7 },	    /* offcore responses */
+	{ 0x1c8, 0x1c9 },	    /* LBR control */
+	{ 0x309, 0x329 },	    /* fixed counters, metrics */
+	{ 0x38d, 0x392 },	    /* global control */
+	{ 0x3f1, 0x3f7 },	    /* PEBS */
+	{ 0x4c1, 0x4d0 },	    /* full-width counters */
+	{ 0x560, 0x58f },	    /* Processor Trace */
+	{ 0x680, 0x69f },	    /* LBR sources */
+	{ 0x6c0, 0x6df },	    /* LBR targets */
+	{ 0xdc0, 0xdff },	    /* LBR information */
+	{ 0x1200, 0x123f },	    /* architectural LBR information */
+	{ 0x14ce, 0x14cf },	    /* architectural LBR control */
+	{ 0x1500, 0x163f },	    /* architectural LBR addresses */
+	{ 0x1900, 0x19ff },	    /* version 6 aliases */
+	{ 0xc0000300, 0xc0000302 }, /* AMD global control */
+	{ 0xc0010200, 0xc001020b }, /* AMD counters */
+	{ 0xc0011030, 0xc001103d }, /* IBS */
+};
+
+_Noreturn void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
+{
+	va_list arguments;
+
+	flockfile(stderr);
+	fprintf(stderr, "model: CPU %u at %#" PRIx64 ": ", cpu->index, cpu->pc);
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fputc('\n', stderr);
+	fflush(stderr);
+	_exit(1);
+}
+
+static unsigned int msr_count(const struct lsk_cpu *cpu, const struct lsk_msr *msr)
+{
+	return msr->count ? msr->count(cpu->profile) : 1;
+}
+
+static const struct lsk_msr *msr_find(const struct lsk_cpu *cpu, uint32_t number)
+{
+	for (const struct lsk_msr *const *table = cpu->profile->facilities; *table; table++)
+		for (const struct lsk_msr *msr = *table; msr->name; msr++)
+			if (number - msr->number < msr_count(cpu, msr))
+				return msr;
+	return NULL;
+}
+
+bool lsk_msr_modelled(const struct lsk_cpu *cpu, uint32_t number)
+{
+	if (msr_find(cpu, number))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(pmu_ranges); i++)
+		if (number >= pmu_ranges[i].first && number <= pmu_ranges[i].last)
+			lsk_fault(cpu, "MSR %#x is absent on %s", number, cpu->profile->name);
+	return false;
+}
+
+static uint64_t *msr_storage(struct lsk_cpu *cpu, const struct lsk_msr *msr)
+{
+	return (uint64_t *)((char *)cpu + msr->offset);
+}
+
+uint64_t lsk_msr_read(struct lsk_cpu *cpu, uint32_t number)
+{
+	const struct lsk_msr *msr = msr_find(cpu, number);
+	unsigned int index = number - msr->number;
+
+	if (msr->read)
+		return msr->read(cpu, index);
+	return msr->offset ? msr_storage(cpu, msr)[index] : 0;
+}
+
+void lsk_msr_write(struct lsk_cpu *cpu, uint32_t number, uint64_t value)
+{
+	const struct lsk_msr *msr = msr_find(cpu, number);
+	uint64_t reserved = value & ~(msr->bits | (msr->bits_of ? msr->bits_of(cpu->profile) : 0));
+	unsigned int index = number - msr->number;
+
+	if (msr->read_only)
+		lsk_fault(cpu, "write to %s (MSR %#x), which is read-only", msr->name, number);
+	if (reserved)
+		lsk_fault(cpu, "write of %#" PRIx64 " to %s (MSR %#x) sets reserved bits %#" PRIx64,
+			  value, msr->name, number, reserved);
+
+	if (msr->write)
+		msr->write(cpu, index, value);
+	else
+		msr_storage(cpu, msr)[index] = value;
+	if (msr->reconfigures) {
+		lsk_counters_configure(cpu);
+		lsk_core_wake(cpu);
+	}
+}
+
+static void msr_print(struct lsk_cpu *cpu, const struct lsk_msr *msr, FILE *out)
+{
+	for (unsigned int i = 0; i < msr_count(cpu, msr); i++) {
+		fprintf(out, "cpu%u %s", cpu->index, msr->name);
+		if (msr->count)
+			fprintf(out, "%u", i);
+		fprintf(out, " 0x%" PRIx64 "\n", lsk_msr_read(cpu, msr->number + i));
+	}
+}
+
+/* Lists the MSRs that hold settings or, with all, every one that holds anything. */
+void lsk_msr_list(struct lsk_cpu *cpu, bool all, FILE *out)
+{
+	for (const struct lsk_msr *const *table = cpu->profile->facilities; *table; table++)
+		for (const struct lsk_msr *msr = *table; msr->name; msr++)
+			if ((msr->offset || msr->read) && (all || !msr->changes))
+				msr_print(cpu, msr, out);
+	fprintf(out, "cpu%u LVTPC 0x%x\n", cpu->index, lsk_pmi_lvt());
+	fprintf(out, "cpu%u ARMED 0x%" PRIx64 "\n", cpu->index, lsk_counters_armed(cpu));
+}
