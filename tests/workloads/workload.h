@@ -16,7 +16,7 @@
 #define LSK_NAMED __attribute__((noipa))
 #endif
 
-static inline _Noreturn void lsk_usage_exit(const char *arguments)
+static inline __attribute__((noreturn)) void lsk_usage_exit(const char *arguments)
 {
 	fprintf(stderr, "Usage: %s %s\n", program_invocation_short_name, arguments);
 	exit(2);

@@ -60,10 +60,11 @@ static void symbols_add(struct lsk_image *image, Elf *elf)
 	}
 }
 
-/* What a relocation puts into its slot of the GOT, or NULL if that is no function's address. */
-static const char *relocation_name(const struct lsk_image *image, const GElf_Shdr *header,
-				   const GElf_Rela *relocation)
+/* The stub that would jump through a relocation's slot of the GOT. It has no name if none could. */
+static struct lsk_extent relocation_stub(const struct lsk_image *image, const GElf_Shdr *header,
+					 const GElf_Rela *relocation)
 {
+	struct lsk_extent stub = { .sized = true, .stub = true };
 	Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
 	const struct lsk_extent *resolver;
 	GElf_Shdr symbols_header;
@@ -72,15 +73,18 @@ static const char *relocation_name(const struct lsk_image *image, const GElf_Shd
 	switch (GELF_R_TYPE(relocation->r_info)) {
 	case R_X86_64_IRELATIVE:
 		resolver = lsk_symtab_find(&image->symtab, relocation->r_addend);
-		return resolver && resolver->name ? resolver->name : "*ABS*";
+		stub.name = resolver && resolver->name ? resolver->name : "*ABS*";
+		break;
 	case R_X86_64_JUMP_SLOT:
 	case R_X86_64_GLOB_DAT:
-		if (gelf_getshdr(symbols, &symbols_header) &&
-		    gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
-				&symbol))
-			return elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
+		if (!gelf_getshdr(symbols, &symbols_header) ||
+		    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
+				 &symbol))
+			break;
+		stub.name = elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
+		stub.imported = symbol.st_shndx == SHN_UNDEF;
 	}
-	return NULL;
+	return stub;
 }
 
 static void slots_read(const struct lsk_image *image, struct lsk_map *slots)
@@ -93,10 +97,14 @@ static void slots_read(const struct lsk_image *image, struct lsk_map *slots)
 		Elf_Data *data = header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
 
 		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-			const char *name = relocation_name(image, &header, &relocation);
+			struct lsk_extent stub = relocation_stub(image, &header, &relocation);
+			struct lsk_map_entry *slot;
 
-			if (name)
-				lsk_map_insert(slots, relocation.r_offset)->pointer = (void *)name;
+			if (!stub.name)
+				continue;
+			slot = lsk_map_insert(slots, relocation.r_offset);
+			slot->pointer = memcpy(lsk_resize(slot->pointer, 1, sizeof(stub)), &stub,
+					       sizeof(stub));
 		}
 	}
 }
@@ -129,15 +137,14 @@ static void stubs_add(struct lsk_image *image, const GElf_Shdr *header, const st
 	for (size_t at = 0; at < LSK_MIN(size, header->sh_size); at += STUB_ALIGN) {
 		uint64_t start = header->sh_addr + at;
 		const struct lsk_map_entry *slot = lsk_map_find(slots, stub_slot(image, start));
+		struct lsk_extent *stub;
 
-		/* Each reaches to the next, which lsk_symtab_finish() sees to. */
-		if (slot)
-			lsk_vec_push(&image->symtab.extents,
-				     (struct lsk_extent){ .start = start,
-							  .end = header->sh_addr + header->sh_size,
-							  .name = slot->pointer,
-							  .sized = true,
-							  .stub = true });
+		if (!slot)
+			continue;
+		stub = lsk_vec_push(&image->symtab.extents, *(struct lsk_extent *)slot->pointer);
+		stub->start = start;
+		/* Until lsk_symtab_finish() ends it at the next. */
+		stub->end = header->sh_addr + header->sh_size;
 	}
 }
 
@@ -190,6 +197,8 @@ void lsk_image_read_functions(struct lsk_image *image)
 			unwind_entries_add(image, &header, elf_getdata(section, NULL));
 	}
 	lsk_symtab_finish(&image->symtab);
+	lsk_map_for_each(slot, &slots)
+		free(slot->pointer);
 	lsk_map_free(&slots);
 }
 

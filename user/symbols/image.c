@@ -8,10 +8,27 @@
 /* The dynamic loader's start has neither a size nor unwind entries, and is shorter than this. */
 #define ENTRY_CODE_MAX 128
 
+static void entry_find(struct lsk_image *image, uint64_t entry)
+{
+	const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, entry);
+
+	image->entry = entry;
+	if (extent && extent->sized) {
+		image->entry_end = extent->end;
+		return;
+	}
+	for (image->entry_end = entry; image->entry_end - entry < ENTRY_CODE_MAX;
+	     image->entry_end++) {
+		extent = lsk_symtab_find(&image->symtab, image->entry_end);
+		if (extent && extent->sized)
+			break;
+	}
+}
+
 static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 {
 	struct lsk_image *image = lsk_alloc(sizeof(*image));
-	bool starts = path && strncmp(basename(path), "ld-", 3) == 0;
+	bool interpreted = false;
 	GElf_Ehdr header;
 	GElf_Phdr segment;
 
@@ -19,13 +36,15 @@ static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
 			lsk_vec_push(&image->segments, segment);
-		starts |= segment.p_type == PT_INTERP;
+		interpreted |= segment.p_type == PT_INTERP;
 	}
-	if (gelf_getehdr(elf, &header) && (starts || header.e_type == ET_EXEC))
-		image->entry = header.e_entry;
+	image->is_loader = path && strncmp(basename(path), "ld-", 3) == 0;
 	image->debug = lsk_locate_debug_file(root, path, elf);
 	image->cfi = dwarf_getcfi_elf(elf);
 	lsk_image_read_functions(image);
+	if (gelf_getehdr(elf, &header) && header.e_entry &&
+	    (image->is_loader || interpreted || header.e_type == ET_EXEC))
+		entry_find(image, header.e_entry);
 	return image;
 }
 
@@ -105,15 +124,13 @@ static bool return_address_is_undefined(Dwarf_Frame *frame)
 
 bool lsk_image_is_outermost(const struct lsk_image *image, uint64_t address)
 {
-	const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, address);
 	Dwarf_Frame *frame;
 	bool undefined;
 
-	if (image->entry && extent && extent->start == image->entry && extent->sized)
+	if (address >= image->entry && address < image->entry_end)
 		return true;
 	if (!image->cfi || dwarf_cfi_addrframe(image->cfi, address, &frame))
-		return image->entry && address - image->entry < ENTRY_CODE_MAX &&
-		       !(extent && extent->sized);
+		return false;
 	undefined = return_address_is_undefined(frame);
 	free(frame);
 	return undefined;

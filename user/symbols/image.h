@@ -26,7 +26,10 @@ struct lsk_image {
 	LSK_VEC(GElf_Phdr) segments; /* The executable ones. */
 	Dwarf_CFI *cfi;
 	struct lsk_symtab symtab;
-	uint64_t entry; /* Where a process starts, if this is a program or the dynamic loader. */
+	bool is_loader;
+	/* The code that starts a process, if this is a program or the dynamic loader. */
+	uint64_t entry;
+	uint64_t entry_end;
 
 	bool lines_loaded;
 	Dwarf *dwarf;

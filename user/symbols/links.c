@@ -51,13 +51,34 @@ static void reach_add(struct reach *reach, size_t before, struct lsk_function *f
 		step->contested = true;
 }
 
-/* Where a PLT stub leads, if that is into @binary. */
-static struct lsk_function *stub_follow(const struct lsk_function *stub, struct lsk_binary *binary)
+/* Its call stays in the LBRs when control has long been elsewhere. */
+static bool stub_never_returns(const struct lsk_function *stub)
 {
-	uint64_t address =
-		binary->image ? lsk_image_find_export(binary->image, stub->extent->name) : 0;
+	static const char *const hints[] = { "longjmp",	    "_Unwind_Raise", "_Unwind_Resume",
+					     "__cxa_throw", "__cxa_rethrow", "__throw_" };
 
-	return address ? lsk_binary_function(binary, address) : NULL;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(hints); i++) {
+		if (strstr(stub->extent->name, hints[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Only what a PLT stub leads to in the @goal can be known. */
+static void stub_follow(struct reach *reach, size_t step, struct lsk_binary *goal)
+{
+	const struct lsk_function *stub = reach->steps[step].function;
+	uint64_t address;
+
+	/* A call that left its file and is back without another call came by a throw or a longjmp. */
+	if (stub->binary == goal && stub->extent->imported)
+		return;
+	address = goal->image ? lsk_image_find_export(goal->image, stub->extent->name) : 0;
+	if (address)
+		reach_add(reach, step, lsk_binary_function(goal, address), NULL);
+	/* Any stub's first call may go to the loader, which binds it. */
+	reach->open |=
+		(goal->image && goal->image->is_loader) || (!address && !stub_never_returns(stub));
 }
 
 static void reach_explore(struct reach *reach, struct lsk_function *entered,
@@ -69,11 +90,7 @@ static void reach_explore(struct reach *reach, struct lsk_function *entered,
 		const struct lsk_flow *flow = lsk_function_flow(function);
 
 		if (function_is_stub(function)) {
-			struct lsk_function *target = stub_follow(function, goal);
-
-			if (target)
-				reach_add(reach, i, target, NULL);
-			reach->open |= !target;
+			stub_follow(reach, i, goal);
 			continue;
 		}
 		reach->open |= !flow || flow->jumps_anywhere;
@@ -126,6 +143,27 @@ static bool function_is_cold_part(const struct lsk_function *part, const struct 
 	       strncmp(part->symbol.name + length, ".cold", 5) == 0;
 }
 
+static bool function_jumps_into(struct lsk_function *from, const struct lsk_function *to)
+{
+	const struct lsk_flow *flow = lsk_function_flow(from);
+
+	for (size_t i = 0; flow && i < flow->jumps.count; i++) {
+		if (lsk_binary_function(from->binary, flow->jumps.items[i].to) == to)
+			return true;
+	}
+	return false;
+}
+
+bool lsk_function_is_part(struct lsk_function *part, struct lsk_function *whole)
+{
+	if (part->binary != whole->binary || !part->extent)
+		return false;
+	if (part->symbol.known)
+		return part == whole || function_is_cold_part(part, whole);
+	return part == whole || function_jumps_into(whole, part) ||
+	       function_jumps_into(part, whole);
+}
+
 static void jumps_judge(struct lsk_link *link, struct reach *reach, struct lsk_function *running)
 {
 	const struct step *goal = reach_find(reach, running);
@@ -146,11 +184,13 @@ static void jumps_judge(struct lsk_link *link, struct reach *reach, struct lsk_f
 /* The calls that can lead to the running function. */
 struct candidates {
 	size_t count;
-	bool open;	/* So may others. */
+	bool proven;	/* At least one does. */
 	bool scattered; /* They are in more than one function. */
+
+	/* The last. */
 	const struct step *step;
 	const struct lsk_transfer *call;
-	const struct lsk_link *onward;
+	const struct lsk_link *onward; /* NULL if it is indirect. */
 };
 
 static void candidates_gather(struct candidates *found, struct lsk_links *links,
@@ -167,9 +207,9 @@ static void candidates_gather(struct candidates *found, struct lsk_links *links,
 			onward = lsk_links_find(
 				links, LSK_LINK_JUMPS,
 				lsk_binary_function(step->function->binary, call->to), running);
-		found->open |= !onward || onward->verdict == LSK_LINK_POSSIBLE;
-		if (!onward || onward->verdict != LSK_LINK_PROVEN)
+		if (onward && onward->verdict == LSK_LINK_BROKEN)
 			continue;
+		found->proven |= onward && onward->verdict == LSK_LINK_PROVEN;
 		found->scattered |= found->count++ && found->step != step;
 		found->step = step;
 		found->call = call;
@@ -180,23 +220,23 @@ static void candidates_gather(struct candidates *found, struct lsk_links *links,
 static void calls_judge(struct lsk_link *link, struct lsk_links *links, struct reach *reach,
 			struct lsk_function *running)
 {
-	struct candidates found = { .open = reach->open };
+	struct candidates found = { 0 };
 
 	for (size_t i = 0; i < reach->count; i++)
 		candidates_gather(&found, links, &reach->steps[i], running);
-	if (found.count)
+	if (found.proven)
 		link->verdict = LSK_LINK_PROVEN;
-	else if (found.open)
+	else if (found.count || reach->open)
 		link->verdict = LSK_LINK_POSSIBLE;
 
-	if (!found.count || found.scattered) {
+	if (!found.proven || found.scattered) {
 		start_add(link, reach, NULL);
 		/* A stub at least has the name of the caller that cannot be found. */
 		if (!link->between.count && function_is_stub(reach->steps->function))
 			lsk_vec_push(&link->between, function_unplaced(reach->steps->function));
 		return;
 	}
-	if (found.count == 1) {
+	if (found.count == 1 && found.onward && !reach->open) {
 		lsk_vec_for_each(site, &found.onward->between)
 			between_add(link, *site);
 		between_add(link, lsk_function_site(found.step->function, found.call->from, false));

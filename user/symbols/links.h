@@ -34,4 +34,7 @@ const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kin
 				      struct lsk_function *entered, struct lsk_function *running);
 void lsk_links_free(struct lsk_links *links);
 
+/* Whether @part is @whole, or code that the compiler split off from it. */
+bool lsk_function_is_part(struct lsk_function *part, struct lsk_function *whole);
+
 #endif

@@ -23,7 +23,8 @@ struct lsk_extent {
 	struct lsk_function *function; /* Once it has been met. */
 	enum lsk_binding binding;
 	bool sized;
-	bool stub; /* A PLT entry, whose @name is what it leads to. */
+	bool stub;     /* A PLT entry, whose @name is what it leads to. */
+	bool imported; /* A stub that leads out of its file. */
 };
 
 struct lsk_symtab {

@@ -72,14 +72,13 @@ static void link_push(struct walk *walk, const struct lsk_link *link)
 }
 
 /* An indirect jump that lands in a function with an open call is a longjmp or an exception. */
-static bool function_is_open(const struct walk *walk, const struct lsk_function *function,
-			     size_t first)
+static bool function_is_open(const struct walk *walk, struct lsk_function *function, size_t first)
 {
-	for (size_t i = first; function->extent && i < walk->sample->nr_branches; i++) {
+	for (size_t i = first; i < walk->sample->nr_branches; i++) {
 		const struct lsk_branch *call = &walk->sample->branches[i];
 
-		if (site_at(walk, call->from)->function == function ||
-		    site_at(walk, call->to)->function == function)
+		if (lsk_function_is_part(function, site_at(walk, call->from)->function) ||
+		    lsk_function_is_part(function, site_at(walk, call->to)->function))
 			return true;
 	}
 	return false;

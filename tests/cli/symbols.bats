@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	workloads=$BATS_TEST_DIRNAME/../../build/workloads
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+record() {
+	step-record lbr lowskid.data "$@"
+}
+
+# SYMBOL OBJECT [OPTION]...: it has all 400 instructions of its loop, and few more.
+has() {
+	lowskid report --format json "${@:3}" | jq -e --arg symbol "$1" --arg dso "$2" \
+		'any(.rows[]; .symbol == $symbol and .dso == $dso and .samples >= 400 and .samples < 420)'
+}
+
+@test "libraries at one address, the vDSO and an exec are told apart" {
+	record "$workloads/loader" 100 "$workloads"/{first,second}.so -- "$workloads/stacks-static" library 100
+	has first_spin first.so
+	has second_spin second.so
+	has spin stacks-static
+	lowskid report --format json | jq -e 'any(.rows[]; .dso == "[vdso]" and (.symbol | endswith("time")))'
+	lowskid report --sort comm --format json | jq -e '[.rows[].comm] | sort == ["loader", "stacks-static"]'
+}
+
+@test "C++ and Rust names are demangled" {
+	record "$workloads/names" 100
+	has 'market::Book<long>::match' names
+	has book::Level::insert names
+	has book::orders::cancel names
+}
+
+@test "lines are addr2line's, and instructions start where objdump's do" {
+	record "$workloads/stacks" recursion 10
+	lowskid report --sort dso,srcline,insn --format json |
+		jq -r '.rows[] | select(.dso == "stacks" and .srcline) | "\(.address) \(.srcline) \(.insn)"' >ours
+	[ "$(wc -l <ours)" -gt 50 ]
+	cut -d' ' -f1 ours | addr2line -s -e "$workloads/stacks" | cut -d' ' -f1 | diff - <(cut -d' ' -f2 ours)
+
+	objdump -d --no-show-raw-insn "$workloads/stacks" | awk '$2 == "call" { print "0x" $1 }' | tr -d : >calls
+	awk '$3 ~ /^call/ { print $1 }' ours | sort | diff - <(cut -d' ' -f1 ours | grep -Fxf calls | sort)
+}
+
+@test "a separate debug file is found by its link and by build id" {
+	objcopy --only-keep-debug "$workloads/stacks-static" program.debug
+	objcopy --strip-all --add-gnu-debuglink=program.debug "$workloads/stacks-static" program
+	record ./program library 100
+	has spin program
+	lowskid report --sort srcline | grep stacks.c:
+
+	id=$(readelf -n program | awk '/Build ID/ { print $3 }')
+	mkdir -p "root/usr/lib/debug/.build-id/${id:0:2}"
+	mv program.debug "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+	run ! has spin program
+	mv program root/
+	has spin program --symfs root
+}
+
+@test "a debug file of another build is not used" {
+	objcopy --only-keep-debug "$workloads/stacks-lazy" program.debug
+	objcopy --strip-all --add-gnu-debuglink=program.debug "$workloads/stacks-static" program
+	record ./program library 100
+	lowskid report --format json | jq -e 'all(.rows[].symbol; test("^program[+]0x|@plt$|unknown"))'
+}
+
+@test "a stripped program still has its functions and whole stacks" {
+	strip -o program "$workloads/stacks-static"
+	record ./program library 100
+	has "program+0x$(nm "$workloads/stacks-static" | awk '$3 == "spin" { sub(/^0*/, ""); print $1 }')" program
+	lowskid report --format json | jq -e '.stacks.whole == .samples'
+}
+
+@test "a rebuilt program lends no names, and --symfs finds the old one" {
+	cp "$workloads/stacks-static" program
+	record ./program library 100
+	mkdir -p "old$PWD"
+	mv program "old$PWD/"
+	cp "$workloads/stacks-lazy" program
+
+	run -0 --separate-stderr lowskid report --format json
+	[[ ${stderr:?} == *"program: it was rebuilt since the capture"*--symfs* ]]
+	jq -e '[.rows[].symbol] == ["[unknown]"] and .unresolved == .samples' <<<"$output"
+	has spin program --symfs old
+}
+
+@test "a program that became a pipe does not hang the report" {
+	cp "$workloads/stacks-static" program
+	record ./program library 100
+	rm program
+	mkfifo program
+	run -0 timeout 20 lowskid report
+	[[ $output == *"not a regular file"* ]]
+}

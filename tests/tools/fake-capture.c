@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Writes one of a few synthetic captures, for the tests of the reading commands. */
+#include <err.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "support/capture.h"
+#include "support/random.h"
+
+#define KERNEL 0xffffffff81000000
+#define MODULE 0xffffffffc0000000
+
+static void kallsyms_add(struct lsk_fake *fake, const char *text)
+{
+	lsk_fake_chunk(fake, LSK_CHUNK_KSYMS, 0, text, strlen(text));
+}
+
+/* Two events in the kernel and a module, with every kind of bad news. */
+static void troubled_write(struct lsk_fake *fake)
+{
+	static const uint64_t stack[] = { MODULE + 0x10, KERNEL + 0x108, KERNEL + 0x20 };
+	struct lsk_fake_sample sample = { .pid = 7, .tid = 7, .ip = KERNEL + 0x104 };
+
+	lsk_fake_describe(fake, "{'host': {'emulated': true}, 'capture': {'batched': false,"
+				" 'kernel_stacks': true, 'call_graph': 'fp'}}");
+	lsk_fake_describe_end(fake,
+			      "{'lost': {'samples': 12, 'throttles': 2}, 'status': ['stuck']}");
+	kallsyms_add(fake, "ffffffff81000000 T kthread\n"
+			   "ffffffff81000100 t __work_alias\n"
+			   "ffffffff81000100 T work\n"
+			   "ffffffff81000200 T _etext\n"
+			   "ffffffffc0000000 t nic_poll\t[nic]\n");
+	lsk_fake_comm(fake, 0, 7, 7, "worker", false);
+	for (sample.tsc = 1; sample.tsc <= 3; sample.tsc++)
+		lsk_fake_pebs(fake, &sample);
+	sample.ip = KERNEL + 0x208;
+	lsk_fake_pebs(fake, &sample);
+	lsk_fake_lost(fake, 0, 5, LSK_LOSS_SAMPLES, 10);
+	lsk_fake_lost(fake, LSK_FAKE_SIDEBAND, 5, 0, 1);
+	lsk_fake_sample(fake, &(struct lsk_fake_sample){
+				      1, 6, 7, 7, LSK_SLOT_TIMER, stack[0], .kernel_stack = stack,
+				      .nr_kernel_stack = LSK_ARRAY_SIZE(stack) });
+}
+
+/* Names that try to be markup, formulas, separators and terminal commands. */
+static void names_write(struct lsk_fake *fake)
+{
+	kallsyms_add(fake, "ffffffff81000000 T </text><script>alert(1)</script>]]>\n"
+			   "ffffffff81000100 T =cmd|\"a\",b;c\n");
+	lsk_fake_comm(fake, 0, 7, 7, "\033[2J\xff\n", false);
+	lsk_fake_pebs(fake, &(struct lsk_fake_sample){ 0, 1, 7, 7, .ip = KERNEL });
+	lsk_fake_pebs(fake, &(struct lsk_fake_sample){ 0, 2, 7, 7, .ip = KERNEL + 0x100 });
+}
+
+/* One of each kernel event, as large as the largest. */
+static void kernel_write(struct lsk_fake *fake)
+{
+	lsk_fake_describe(fake, "{'irqs': {'1': 'eth0'}}");
+	for (uint8_t type = LSK_RECORD_IRQ_ENTRY; type <= LSK_RECORD_OWN_WORK; type++) {
+		struct lsk_record_fault record = {
+			{ .type = type, .arg = 1 }, type, 9ULL << 32 | 8, 0xabc
+		};
+
+		lsk_fake_record(fake, 0, &record, sizeof(record));
+	}
+}
+
+/* A million samples with LBR stacks 16 deep, of 4,096 kinds, in code that has no file. */
+static void large_write(struct lsk_fake *fake)
+{
+	struct lsk_branch calls[16];
+	uint64_t seed = 1;
+
+	lsk_fake_describe(fake, "{'capture': {'call_graph': 'lbr'}}");
+	lsk_fake_mmap(fake, 0, 7, 0x400000, 0x100000, 0, "//anon");
+	for (uint64_t tsc = 1; tsc <= 1000000; tsc++) {
+		uint64_t path = lsk_random_below(&seed, 4096);
+
+		for (size_t i = 0; i < LSK_ARRAY_SIZE(calls); i++)
+			calls[i] = (struct lsk_branch){ 0x401020 + (i << 12) + (path >> i & 1) * 8,
+							0x400000 + (i << 12), 0 };
+		lsk_fake_pebs(fake, &(struct lsk_fake_sample){
+					    tsc % 2, tsc, 7, 7, .ip = 0x400010, .branches = calls,
+					    .nr_branches = LSK_ARRAY_SIZE(calls) });
+		if (tsc % 101 == 0)
+			lsk_fake_timed(fake, tsc % 2, tsc, LSK_RECORD_MARK, 0);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*write)(struct lsk_fake *fake);
+	} kinds[] = { { "troubled", troubled_write },
+		      { "names", names_write },
+		      { "kernel", kernel_write },
+		      { "large", large_write } };
+
+	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(kinds); i++) {
+		struct lsk_fake *fake;
+
+		if (strcmp(argv[1], kinds[i].name) != 0)
+			continue;
+		fake = lsk_fake_new(argv[2], 2);
+		kinds[i].write(fake);
+		lsk_fake_finish(fake, true);
+		lsk_fake_free(fake);
+		return 0;
+	}
+	errx(2, "usage: fake-capture troubled|names|kernel|large FILE");
+}

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# The workloads that test symbols and stacks by the way that they are built.
+
+SYMBOL_WORKLOADS := $(addprefix build/workloads/,names first.so second.so stacks-static \
+	stacks-lazy stacks-fp)
+
+workloads: $(SYMBOL_WORKLOADS)
+test-programs: workloads
+
+$(SYMBOL_WORKLOADS): tests/workloads/workload.h
+
+build/workloads/names: tests/workloads/symbols/names.cc
+	@mkdir -p $(@D)
+	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) -static-libstdc++ -o $@ $<
+
+build/workloads/%.so: tests/workloads/symbols/plugin.c
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -DPLUGIN_SPIN=$*_spin -shared -fPIC -o $@ $<
+
+STACKS_FLAGS_static := -static
+STACKS_FLAGS_lazy := -no-pie -fcf-protection -Wl,-z,lazy,-z,ibtplt
+STACKS_FLAGS_fp := -fno-omit-frame-pointer
+
+build/workloads/stacks-%: tests/workloads/stacks.c
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) $(STACKS_FLAGS_$*) -pthread -o $@ $<
