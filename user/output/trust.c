@@ -32,14 +32,22 @@ static void notes_free(struct notes *notes)
 	lsk_vec_free(&notes->all);
 }
 
-/* Never 0.0 or 100.0 unless it is exactly that. */
-static double share(const struct lsk_profile *profile, uint64_t samples)
-{
-	double percent = profile->samples ? 100.0 * samples / profile->samples : 0;
+struct share {
+	char text[LSK_NUMBER_MAX];
+};
 
-	if (samples && samples < profile->samples)
-		return LSK_MIN(LSK_MAX(percent, 0.1), 99.9);
-	return percent;
+/* Never 0.0% or 100.0% unless it is exactly that. */
+static struct share share(const struct lsk_profile *profile, uint64_t samples)
+{
+	double percent = 100.0 * samples / profile->samples;
+	struct share result;
+
+	if (samples && percent < 0.1)
+		return (struct share){ "under 0.1%" };
+	if (samples < profile->samples && percent > 99.9)
+		return (struct share){ "over 99.9%" };
+	snprintf(result.text, sizeof(result.text), "%.1f%%", percent);
+	return result;
 }
 
 static void machine_note(struct notes *notes, const struct lsk_description *description)
@@ -71,8 +79,8 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 		note_add(
 			notes, "Samples", false,
 			lsk_format(
-				"%s, %s; %.1f%% are not precise, and may have skidded past their instruction",
-				number, delivery, share(profile, profile->inexact)));
+				"%s, %s; %s are not precise, and may have skidded past their instruction",
+				number, delivery, share(profile, profile->inexact).text));
 }
 
 static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
@@ -92,11 +100,11 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 		note_add(
 			notes, "Stacks", true,
 			lsk_format(
-				"from %s, %.1f%% of stacks are not whole (%.1f%% truncated, %.1f%% stale), so their outer callers are undercounted",
+				"from %s, %s of stacks are not whole (%s truncated, %s stale), so their outer callers are undercounted",
 				fp ? "frame pointers" : "the LBRs",
-				share(profile, profile->samples - states[LSK_STACK_WHOLE]),
-				share(profile, states[LSK_STACK_TRUNCATED]),
-				share(profile, states[LSK_STACK_STALE])));
+				share(profile, profile->samples - states[LSK_STACK_WHOLE]).text,
+				share(profile, states[LSK_STACK_TRUNCATED]).text,
+				share(profile, states[LSK_STACK_STALE]).text));
 
 	if (fp || description->kernel_stacks)
 		note_add(notes, "Cost", false,
@@ -165,8 +173,8 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 	stacks_note(&notes, profile);
 	if (profile->unresolved)
 		note_add(&notes, "Symbols", false,
-			 lsk_format("%.1f%% of samples are unresolved",
-				    share(profile, profile->unresolved)));
+			 lsk_format("%s of samples are unresolved",
+				    share(profile, profile->unresolved).text));
 	losses_note(&notes, profile);
 	json_array_foreach(json_object_get(profile->description->json, "status"), i, status)
 		note_add(&notes, "Status", true,
