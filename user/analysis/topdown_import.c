@@ -119,7 +119,7 @@ static struct period *interval_last(const struct importer *importer)
 	return count ? &importer->intervals.items[count - 1] : NULL;
 }
 
-static int row_add(struct importer *importer, const struct lsk_perf_stat_row *row)
+static int row_add(struct importer *importer, const struct lsk_perf_stat_row *row, size_t number)
 {
 	const struct meaning *meaning = meaning_of(importer, row->terms);
 	int kind = row_kind(importer, row, meaning);
@@ -129,6 +129,9 @@ static int row_add(struct importer *importer, const struct lsk_perf_stat_row *ro
 	/* After intervals, a row without a time is their summary. */
 	if (kind < 0 || (interval && isnan(row->time)))
 		return 0;
+	if (importer->rows && !interval && !isnan(row->time))
+		return lsk_fail(LSK_ERR_DATA,
+				"line %zu has a time, and the rows before it have none", number);
 	if (!importer->rows++)
 		importer->first = *row;
 	if (row->user_only != importer->first.user_only ||
@@ -174,7 +177,7 @@ static int line_add(struct importer *importer, const char *line, size_t number)
 			number, row.terms);
 	if (kind == LSK_PERF_STAT_NEW_RUN)
 		lsk_map_free(&importer->seen);
-	return kind == LSK_PERF_STAT_ROW ? row_add(importer, &row) : 0;
+	return kind == LSK_PERF_STAT_ROW ? row_add(importer, &row, number) : 0;
 }
 
 static int lines_add(struct importer *importer, char *text, size_t size)

@@ -41,7 +41,7 @@ static void text_copy(char to[LSK_PERF_STAT_TEXT_MAX], const char *start, const 
 	snprintf(to, LSK_PERF_STAT_TEXT_MAX, "%.*s", (int)(end - start), start);
 }
 
-/* A number with a decimal point or comma, and no groups. */
+/* A number with a decimal point or comma and perhaps an exponent, but no groups. */
 static double decimal_read(const char *text, const char **end)
 {
 	double value = 0, unit = 1;
@@ -52,6 +52,8 @@ static double decimal_read(const char *text, const char **end)
 		for (text++; is_in(*text, DIGITS); text++)
 			value += (*text - '0') * (unit /= 10);
 	}
+	if (is_in(*text, "eE") && is_in(text[1], "+-" DIGITS))
+		value *= pow(10, strtol(text + 1, (char **)&text, 10));
 	if (end)
 		*end = text;
 	return value;
@@ -330,7 +332,7 @@ static enum lsk_perf_stat_line json_parse(const char *line, struct lsk_perf_stat
 	if (!is_in(*count, DIGITS))
 		return LSK_PERF_STAT_BAD_COUNT;
 	row->count = decimal_read(count, &count);
-	if (!is_in(*count, "\",} "))
+	if (!is_in(*count, "\",} ") || !isfinite(row->count))
 		return LSK_PERF_STAT_BAD_COUNT;
 
 	row->share = share ? decimal_read(share, NULL) / 100 : 1;
