@@ -213,6 +213,24 @@ static void kernel_events_know_who_runs_until_a_loss(void **state)
 	lsk_fake_free(fake);
 }
 
+static void a_blocking_thread_is_where_its_stack_starts(void **state)
+{
+	static const uint64_t stack[] = { 0xffffffff81000000 };
+	struct lsk_fake *fake = lsk_fake_new(NULL, 1);
+	const struct lsk_event *event;
+	struct lsk_stream *stream;
+
+	lsk_fake_sample(fake, &(struct lsk_fake_sample){ .slot = LSK_SLOT_BLOCK,
+							 .kernel_stack = stack,
+							 .nr_kernel_stack = 1 });
+	stream = lsk_stream_open(lsk_fake_finish(fake, true));
+	event = lsk_stream_next(stream);
+	assert_int_equal(event->type, LSK_EVENT_BLOCK);
+	assert_int_equal(event->sample.ip, stack[0]);
+	lsk_stream_close(stream);
+	lsk_fake_free(fake);
+}
+
 static void times_follow_the_clock_pairs(void **state)
 {
 	static const struct lsk_clock_pair pairs[] = { { 1000, 50000 }, { 3000, 51000 }, { 2, 2 } };
@@ -242,6 +260,7 @@ int main(void)
 		cmocka_unit_test(what_a_later_version_adds_is_skipped),
 		muted_test(a_record_too_short_for_its_type_is_left_out),
 		cmocka_unit_test(kernel_events_know_who_runs_until_a_loss),
+		cmocka_unit_test(a_blocking_thread_is_where_its_stack_starts),
 		cmocka_unit_test(times_follow_the_clock_pairs),
 	};
 

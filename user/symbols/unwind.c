@@ -202,7 +202,7 @@ static enum lsk_stack_state user_walk(struct walk *walk)
 		site_push(walk, site_at(walk, sample->ip));
 	else if (method == LSK_CALL_GRAPH_LBR && sample->nr_branches)
 		site_push(walk, site_before(walk, sample->branches[0].to + 1));
-	else if (sample->nr_kernel_stack && method != LSK_CALL_GRAPH_NONE)
+	else if (sample->nr_kernel_stack && !walk->space)
 		return LSK_STACK_WHOLE; /* A kernel thread. */
 	else
 		return LSK_STACK_TRUNCATED;

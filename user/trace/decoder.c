@@ -248,6 +248,9 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 		sample->ip = ((const struct lsk_record_sample *)task)->ip;
 		sample->guest = task->head.flags & LSK_SAMPLE_GUEST;
 		parts_decode(decoder, &task->head, sample);
+		/* No interrupt took the stack of a thread that blocks. */
+		if (!sample->ip && sample->nr_kernel_stack)
+			sample->ip = sample->kernel_stack[0];
 	}
 	if (!pending->pebs || !lsk_pebs_parse(decoder->cpu.pebs_format, pending->pebs,
 					      record_end(&task->head) - pending->pebs, &pebs))
