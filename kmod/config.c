@@ -13,7 +13,6 @@
 
 /* Waking the reader makes records of its own, which must not be enough for another wake-up. */
 #define MIN_WATERMARK SZ_4K
-#define MIN_RATE      100
 
 #define COUNT_MODES  (LSK_COUNT_USER | LSK_COUNT_KERNEL)
 #define BRANCH_MODES (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
@@ -185,7 +184,7 @@ static const char *limits_check(const struct lsk_config *config)
 	}
 	if (!size_is_valid(config->pebs_bytes, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES))
 		return "the PEBS buffer's size must be a power of two from 16 KiB to 4 MiB";
-	if (config->max_rate < MIN_RATE || config->max_rate > LSK_MAX_RATE)
+	if (config->max_rate < LSK_MIN_RATE || config->max_rate > LSK_MAX_RATE)
 		return "the interrupt-rate limit must be from 100 to 200,000 a second";
 	if (!config->max_tasks || config->max_tasks > LSK_MAX_TASKS)
 		return "the task limit must be from 1 to 262,144";

@@ -72,6 +72,7 @@ enum lsk_command {
 #define LSK_MAX_RING_BYTES  (1U << 30)
 #define LSK_MIN_PEBS_BYTES  (1U << 14)
 #define LSK_MAX_PEBS_BYTES  (1U << 22)
+#define LSK_MIN_RATE	    100
 #define LSK_MAX_RATE	    200000
 #define LSK_MAX_STACK_DEPTH 127
 

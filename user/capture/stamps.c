@@ -277,6 +277,16 @@ void lsk_stamps_follow_all(struct lsk_stamps *stamps)
 	stamps->finder.all = true;
 }
 
+bool lsk_stamps_any(const struct lsk_stamps *stamps)
+{
+	return stamps->rings.count;
+}
+
+int lsk_stamps_fd(const struct lsk_stamps *stamps)
+{
+	return stamps->finder.socket;
+}
+
 int lsk_stamps_check_rdpmc(void)
 {
 	char *setting = lsk_file_read_line(RDPMC_SETTING);

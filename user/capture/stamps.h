@@ -54,6 +54,9 @@ int lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_co
 /* Turns on the rings that are there. Stamps from before it are left out. */
 void lsk_stamps_start(struct lsk_stamps *stamps);
 int lsk_stamps_poll(struct lsk_stamps *stamps);
+/* While there is no ring, polls can be rare, if one follows whenever the descriptor is readable. */
+bool lsk_stamps_any(const struct lsk_stamps *stamps);
+int lsk_stamps_fd(const struct lsk_stamps *stamps);
 /* Turns the rings off, hands over the last chunk, and warns of what was lost. */
 int lsk_stamps_stop(struct lsk_stamps *stamps);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/stamps_clock.h"
 
-#include <time.h>
+#include "capture/clock.h"
 
 #define NS_PER_S 1000000000ULL
 
@@ -12,32 +12,10 @@ static const clockid_t clock_ids[LSK_STAMP_CLOCKS] = {
 	[LSK_CLOCK_TAI] = CLOCK_TAI,
 };
 
-/* The tightest of a few tries, since any one may be interrupted. */
-static struct lsk_clock_pair pair_read(clockid_t id)
-{
-	struct lsk_clock_pair best = { 0 };
-	uint64_t best_width = UINT64_MAX;
-
-	for (int i = 0; i < 3; i++) {
-		uint64_t before = lsk_stamp_now_fenced();
-		struct timespec now;
-		uint64_t width;
-
-		clock_gettime(id, &now);
-		width = lsk_stamp_now_fenced() - before;
-		if (width < best_width) {
-			best_width = width;
-			best.tsc = before + width / 2;
-			best.ns = now.tv_sec * NS_PER_S + now.tv_nsec;
-		}
-	}
-	return best;
-}
-
 void lsk_stamp_clocks_update(struct lsk_stamp_clocks *clocks)
 {
 	for (int clock = LSK_CLOCK_REALTIME; clock < LSK_STAMP_CLOCKS; clock++) {
-		struct lsk_clock_pair now = pair_read(clock_ids[clock]);
+		struct lsk_clock_pair now = lsk_clock_pair_read(clock_ids[clock]);
 
 		clocks->now[clock] = now;
 		if (!clocks->recent[clock].tsc)

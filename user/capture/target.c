@@ -19,6 +19,7 @@
 enum watch {
 	WATCH_SIGNALS,
 	WATCH_COMMAND,
+	WATCH_CALLER,
 	/* The device, which hangs up when the last task has gone; or without one, each task. */
 	WATCH_TASKS,
 };
@@ -144,7 +145,8 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_conf
 	run->target = target;
 	run->leash = -1;
 	err = signals_watch(run);
-	lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
+	while (run->watches.count < WATCH_TASKS)
+		lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
 	if (!err)
 		err = config_aim(target, config);
 	if (!err && target->command)
@@ -209,8 +211,9 @@ static bool signal_take(const struct lsk_run *run)
 static void watch_drop(struct lsk_run *run, size_t index)
 {
 	struct pollfd *watch = &run->watches.items[index];
+	bool borrowed = index == WATCH_CALLER || (index == WATCH_TASKS && run->watches_device);
 
-	if (watch->fd >= 0 && !(index == WATCH_TASKS && run->watches_device))
+	if (watch->fd >= 0 && !borrowed)
 		close(watch->fd);
 	watch->fd = -1;
 }
@@ -228,8 +231,15 @@ bool lsk_run_wait(struct lsk_run *run, int timeout_ms)
 			watch_drop(run, i);
 			run->over |= !--run->live_tasks;
 		}
+		if (watches[WATCH_CALLER].revents)
+			break;
 	}
 	return run->over;
+}
+
+void lsk_run_wake_on(struct lsk_run *run, int fd)
+{
+	run->watches.items[WATCH_CALLER].fd = fd;
 }
 
 bool lsk_run_interrupted(const struct lsk_run *run)
@@ -252,7 +262,7 @@ static int command_reap(struct lsk_run *run)
 		kill(run->pid, SIGTERM);
 		/* It may take its time over that, until the user signals again. */
 		if (run->watches.items[WATCH_COMMAND].fd >= 0)
-			poll(run->watches.items, WATCH_TASKS, -1);
+			poll(run->watches.items, WATCH_CALLER, -1);
 		kill(run->pid, SIGKILL);
 		waitpid(run->pid, &status, 0);
 	}

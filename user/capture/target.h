@@ -39,6 +39,8 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_conf
 int lsk_run_start(struct lsk_run *run, struct lsk_session *session);
 /* Whether the run is over, waiting up to @timeout_ms for that, or for ever if it is negative. */
 bool lsk_run_wait(struct lsk_run *run, int timeout_ms);
+/* Has lsk_run_wait() also return early while @fd is readable. */
+void lsk_run_wake_on(struct lsk_run *run, int fd);
 /* Whether a signal ended it. */
 bool lsk_run_interrupted(const struct lsk_run *run);
 /* The command's process, or 0. */

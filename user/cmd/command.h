@@ -11,6 +11,7 @@ int lsk_cmd_dump(int argc, char **argv);
 int lsk_cmd_flame(int argc, char **argv);
 int lsk_cmd_help(int argc, char **argv);
 int lsk_cmd_list(int argc, char **argv);
+int lsk_cmd_record(int argc, char **argv);
 int lsk_cmd_report(int argc, char **argv);
 int lsk_cmd_stat(int argc, char **argv);
 int lsk_cmd_topdown(int argc, char **argv);

@@ -14,6 +14,7 @@ static const struct command {
 	{ "list", lsk_cmd_list, "the events that can be counted and sampled" },
 	{ "stat", lsk_cmd_stat, "count events" },
 	{ "topdown", lsk_cmd_topdown, "which stage of the pipeline holds a program back" },
+	{ "record", lsk_cmd_record, "capture samples, stacks, kernel events and stamps" },
 	{ "report", lsk_cmd_report, "where the samples fell: functions, lines, instructions" },
 	{ "flame", lsk_cmd_flame, "the call stacks, as a flame graph" },
 	{ "dump", lsk_cmd_dump, "every event of a capture" },

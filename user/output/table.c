@@ -62,34 +62,6 @@ int lsk_table_format_parse(const char *text, enum lsk_table_format *format)
 	return lsk_fail(LSK_ERR_USAGE, "--format takes text, json or csv, not '%s'", text);
 }
 
-json_t *lsk_json_text(const char *text)
-{
-	json_t *string;
-	char *clean;
-
-	if (!text)
-		return json_null();
-	clean = lsk_text_clean(text);
-	string = json_string_nocheck(clean);
-	free(clean);
-	return string;
-}
-
-json_t *lsk_json_count(uint64_t count)
-{
-	return count > INT64_MAX ? json_real(count) : json_integer(count);
-}
-
-json_t *lsk_json_real(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
-}
-
-json_t *lsk_json_address(uint64_t address)
-{
-	return json_sprintf("0x%" PRIx64, address);
-}
-
 void lsk_csv_print_text(FILE *out, const char *text)
 {
 	char *clean = lsk_text_clean(text);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include <jansson.h>
+#include "base/json.h"
 
 enum lsk_table_format {
 	LSK_TABLE_TEXT,
@@ -54,14 +54,6 @@ void lsk_table_set_limit(struct lsk_table *table, size_t rows);
 void lsk_table_print(const struct lsk_table *table, enum lsk_table_format format, FILE *out);
 /* The rows as a new array, to be a field of another table. */
 json_t *lsk_table_to_json(const struct lsk_table *table);
-
-/* A new JSON string from any bytes, escaped as lsk_text_clean() does. NULL gives null. */
-json_t *lsk_json_text(const char *text);
-/* An integer, or a real past the range of jansson's integers. */
-json_t *lsk_json_count(uint64_t count);
-/* Null if it is not finite. */
-json_t *lsk_json_real(double value);
-json_t *lsk_json_address(uint64_t address);
 
 /* One field, quoted if need be, that no spreadsheet takes for a formula. */
 void lsk_csv_print_text(FILE *out, const char *text);

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/describe.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/cpuid.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "capture/audit.h"
+#include "capture/clock.h"
+#include "capture/kernel.h"
+#include "capture/procfs.h"
+#include "trace/description.h"
+
+#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
+
+bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine)
+{
+	char *sources;
+	bool unstable;
+
+	if (machine)
+		return machine->features & LSK_FEATURE_TSC_UNSTABLE;
+	/* The kernel withdraws the clock source when it loses faith in the TSC. */
+	sources = lsk_file_read_line(CLOCK_SOURCES);
+	unstable = sources && !strstr(sources, "tsc");
+	free(sources);
+	return unstable;
+}
+
+static json_t *host_describe(const struct lsk_machine *machine)
+{
+	char *brand = lsk_cpuid_brand();
+	struct utsname kernel;
+	json_t *host;
+
+	uname(&kernel);
+	host = json_pack("{s:o, s:o, s:b, s:I, s:b}", "kernel", lsk_json_text(kernel.release),
+			 "cpu", lsk_json_text(brand), "emulated", lsk_cpuid_is_emulated(),
+			 "tsc_khz",
+			 (json_int_t)(machine ? machine->tsc_khz : lsk_clock_measure_khz()),
+			 "tsc_unstable", lsk_describe_tsc_is_unstable(machine));
+	free(brand);
+	return host;
+}
+
+static json_t *cpus_describe(const struct lsk_config *config, const struct lsk_machine *machine)
+{
+	static const char *const vendors[] = { "other", "intel", "amd" };
+	json_t *cpus = json_array();
+
+	for (size_t i = 0; machine && i < machine->cpus.count; i++) {
+		const struct lsk_cpu_caps *caps = &machine->cpus.items[i];
+
+		if (!lsk_cpuset_has(&config->cpus, caps->cpu))
+			continue;
+		json_array_append_new(
+			cpus,
+			json_pack(
+				"{s:i, s:s, s:i, s:i, s:i, s:I, s:i, s:i, s:i}", "cpu", caps->cpu,
+				"vendor",
+				vendors[caps->vendor < LSK_ARRAY_SIZE(vendors) ? caps->vendor : 0],
+				"family", caps->family, "model", caps->model, "stepping",
+				caps->stepping, "core_type", (json_int_t)caps->core_type,
+				"pebs_format", caps->pebs_format, "lbr_format", caps->lbr_format,
+				"lbr_depth", caps->lbr_depth));
+	}
+	return cpus;
+}
+
+static json_t *events_describe(const struct lsk_plan *plan)
+{
+	json_t *events = json_array();
+
+	lsk_vec_for_each(placement, &plan->schedule.placements) {
+		const struct lsk_counter *counter =
+			&plan->config.counters.items[placement->counter];
+		const struct lsk_evsel *evsel = &plan->events.evsels.items[placement->evsel];
+
+		json_array_append_new(
+			events, json_pack("{s:o, s:i, s:I, s:o, s:o, s:i, s:b, s:b}", "name",
+					  lsk_json_text(evsel->name), "slot", counter->slot,
+					  "core_type", (json_int_t)counter->core_type, "config",
+					  lsk_json_count(counter->config), "period",
+					  lsk_json_count(counter->period), "precise",
+					  evsel->precise, "user", counter->flags & LSK_COUNT_USER,
+					  "kernel", counter->flags & LSK_COUNT_KERNEL));
+	}
+	return events;
+}
+
+static json_t *capture_describe(const struct lsk_plan *plan, bool module)
+{
+	const struct lsk_config *config = &plan->config;
+	json_t *pids = json_array();
+	json_t *quiet = json_array();
+
+	lsk_vec_for_each(pid, &config->pids)
+		json_array_append_new(pids, json_integer(*pid));
+	lsk_vec_for_each(tid, &config->tids)
+		json_array_append_new(pids, json_integer(lsk_procfs_process_of(*tid)));
+	lsk_cpuset_for_each(cpu, &config->quiet_cpus)
+		json_array_append_new(quiet, json_integer(cpu));
+
+	return json_pack("{s:b, s:s, s:b, s:i, s:b, s:i, s:o, s:i, s:o}", "module", module,
+			 "call_graph", lsk_plan_call_graph(plan), "kernel_stacks",
+			 config->flags & LSK_CAPTURE_KERNEL_STACK, "branches", config->branches,
+			 "batched", plan->batched, "kernel_events", config->kevents, "pids", pids,
+			 "own_pid", getpid(), "quiet_cpus", quiet);
+}
+
+json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine *machine)
+{
+	const struct lsk_config *config = &plan->config;
+	json_t *start =
+		json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "tool", LSK_VERSION, "host",
+			  host_describe(machine), "cpus", cpus_describe(config, machine), "events",
+			  events_describe(plan), "capture", capture_describe(plan, machine),
+			  "tuning", lsk_audit_cpus(&config->cpus));
+
+	if (config->kevents & LSK_KEVENT_IRQ)
+		json_object_set_new(start, "irqs", lsk_kernel_irq_names());
+	return start;
+}
+
+json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_reading *total,
+			 uint64_t sideband_lost)
+{
+	static const struct {
+		uint32_t bit;
+		const char *name;
+	} states[] = {
+		{ LSK_STATUS_SUSPENDED, "suspended" },
+		{ LSK_STATUS_VM_ENTRY, "vm_entry" },
+		{ LSK_STATUS_DISTURBED, "disturbed" },
+		{ LSK_STATUS_STUCK, "stuck" },
+	};
+	json_t *counts = json_array();
+	json_t *status = json_array();
+	json_t *lost = json_object();
+
+	lsk_vec_for_each(placement, &plan->schedule.placements)
+		json_array_append_new(counts,
+				      lsk_json_count(total->values[placement->counter].count));
+	for (size_t i = 0; i < LSK_LOSS_KINDS; i++)
+		json_object_set_new(lost, lsk_loss_name(i), lsk_json_count(total->lost[i]));
+	json_object_set_new(lost, lsk_loss_name(LSK_LOST_SIDEBAND), lsk_json_count(sideband_lost));
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(states); i++) {
+		if (total->status & states[i].bit)
+			json_array_append_new(status, json_string(states[i].name));
+	}
+	return json_pack("{s:o, s:o, s:o}", "counts", counts, "lost", lost, "status", status);
+}

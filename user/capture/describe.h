@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The JSON with which a capture file begins and ends. docs/format.md has its fields. */
+#ifndef LSK_CAPTURE_DESCRIBE_H
+#define LSK_CAPTURE_DESCRIBE_H
+
+#include <jansson.h>
+
+#include "capture/plan.h"
+
+/* @machine is NULL without the module. */
+bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine);
+
+/* Both return a new object. */
+json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine *machine);
+json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_reading *total,
+			 uint64_t sideband_lost);
+
+#endif

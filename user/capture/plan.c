@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/plan.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DEFAULT_FREQUENCY  4000
+#define DEFAULT_RING_BYTES (4U << 20)
+
+/* For -F with an event whose rate only a run could tell. */
+#define GUESSED_CYCLES_PER_EVENT 100
+
+#define BRANCH_MODES (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
+
+static bool cores_have(const struct lsk_cores *cores, uint32_t flag)
+{
+	for (size_t i = 0; i < cores->count; i++) {
+		if (!(cores->kinds[i].caps.flags & flag))
+			return false;
+	}
+	return true;
+}
+
+bool lsk_request_names_sampling(const struct lsk_request *request)
+{
+	return request->events.count || request->period || request->frequency ||
+	       request->config.branches;
+}
+
+bool lsk_request_needs_module(const struct lsk_request *request)
+{
+	return lsk_request_names_sampling(request) || request->config.flags ||
+	       request->config.kevents ||
+	       (request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE);
+}
+
+/* Sampling interrupts, so on quiet cores it has to be asked for. */
+static bool request_samples(const struct lsk_request *request)
+{
+	if (request->no_samples)
+		return false;
+	return !lsk_cpuset_count(&request->config.quiet_cpus) ||
+	       lsk_request_names_sampling(request);
+}
+
+static int events_choose(struct lsk_evlist *list, const struct lsk_request *request)
+{
+	if (!request_samples(request))
+		return 0;
+	if (!request->events.count) {
+		if (!lsk_cores_have_pmu(&list->cores))
+			lsk_note(
+				"there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
+		return lsk_evlist_parse(list, lsk_evlist_default_sampling(&list->cores));
+	}
+	lsk_vec_for_each(text, &request->events) {
+		int err = lsk_evlist_parse(list, *text);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static void periods_choose(struct lsk_evlist *list, const struct lsk_request *request,
+			   uint32_t tsc_khz)
+{
+	uint64_t frequency = request->frequency ?: DEFAULT_FREQUENCY;
+
+	lsk_vec_for_each(evsel, &list->evsels) {
+		uint64_t rate = lsk_evsel_rate(evsel, tsc_khz);
+		uint64_t guess = tsc_khz * 1000ULL;
+
+		if (!evsel->period)
+			evsel->period = request->period;
+		if (evsel->period)
+			continue;
+		if (!strcasestr(evsel->name, "inst"))
+			guess /= GUESSED_CYCLES_PER_EVENT;
+		evsel->period = lsk_evsel_prime_period(evsel, (rate ?: guess) / frequency);
+		if (!rate)
+			lsk_note(
+				"how often %s happens is not known beforehand, so its period of %" PRIu64
+				" is a guess; -c sets another",
+				evsel->name, evsel->period);
+	}
+}
+
+static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct lsk_request *request)
+{
+	bool has_use = plan->events.evsels.count || (plan->config.kevents & LSK_KEVENT_STACKS);
+	enum lsk_stacks stacks = request->stacks;
+
+	if (stacks == LSK_STACKS_OPEN) {
+		bool all_open = !request->events.count && !request->config.branches;
+
+		stacks = all_open || (plan->config.kevents & LSK_KEVENT_STACKS) ? LSK_STACKS_BEST :
+										  LSK_STACKS_NONE;
+	}
+	if (stacks != LSK_STACKS_BEST)
+		return stacks;
+	if (!has_use)
+		return LSK_STACKS_NONE;
+	if (!request->config.branches && cores_have(&plan->events.cores, LSK_CAP_LBR_STACK))
+		return LSK_STACKS_LBR;
+	lsk_note(
+		"%s, so stacks come from frame pointers, and code built without them will have cut stacks",
+		request->config.branches ? "the LBRs are taken by branch records" :
+					   "there are no LBR call stacks here");
+	return LSK_STACKS_FP;
+}
+
+static bool evsel_has_latency(const struct lsk_evsel *evsel)
+{
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(evsel->demands); i++) {
+		if (evsel->demands[i].slots && evsel->demands[i].msr == LSK_EXTRA_LATENCY)
+			return true;
+	}
+	return false;
+}
+
+static void modes_choose(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	enum lsk_stacks stacks = stacks_choose(plan, request);
+	struct lsk_config *config = &plan->config;
+	uint32_t modes = 0;
+
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		modes |= evsel->flags;
+		if ((evsel->flags & LSK_COUNT_PRECISE) && evsel_has_latency(evsel))
+			config->flags |= LSK_CAPTURE_PEBS_MEMORY;
+	}
+	plan->samples_kernel = modes & LSK_COUNT_KERNEL;
+
+	if (stacks == LSK_STACKS_LBR)
+		config->flags |= LSK_CAPTURE_LBR_STACK;
+	if (stacks == LSK_STACKS_FP)
+		config->flags |= LSK_CAPTURE_FP_STACK;
+	/* Frame pointers cost an interrupt a sample already. */
+	if (stacks == LSK_STACKS_FP && plan->samples_kernel)
+		config->flags |= LSK_CAPTURE_KERNEL_STACK;
+	/* As in perf, branches with no mode of their own take the events'. */
+	if (config->branches && !(config->branches & BRANCH_MODES))
+		config->branches |= (modes & LSK_COUNT_USER ? LSK_BRANCH_USER : 0) |
+				    (modes & LSK_COUNT_KERNEL ? LSK_BRANCH_KERNEL : 0);
+}
+
+static bool plan_is_batched(const struct lsk_plan *plan)
+{
+	const struct lsk_cores *cores = &plan->events.cores;
+	const struct lsk_config *config = &plan->config;
+
+	if (config->flags & (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_KERNEL_STACK))
+		return false;
+	if ((config->branches || (config->flags & LSK_CAPTURE_LBR_STACK)) &&
+	    !cores_have(cores, LSK_CAP_PEBS_LBR))
+		return false;
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (!(evsel->flags & LSK_COUNT_PRECISE))
+			return false;
+	}
+	/* Format 2 has no time in its records. */
+	return plan->events.evsels.count && cores->kinds[0].caps.pebs_format >= 3;
+}
+
+int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
+		  const struct lsk_machine *machine)
+{
+	struct lsk_config *config = &plan->config;
+	int err;
+
+	*plan = (struct lsk_plan){ .config = request->config };
+	if (!config->ring_bytes)
+		config->ring_bytes = DEFAULT_RING_BYTES;
+	if (!request->kevents_named &&
+	    (!request->events.count || config->kevents || lsk_cpuset_count(&config->quiet_cpus)))
+		config->kevents |= LSK_KEVENTS_DEFAULT;
+	if (config->kevents & LSK_KEVENT_STACKS)
+		config->kevents |= LSK_KEVENT_SCHED;
+	if (config->kevents & LSK_KEVENT_SMI)
+		config->kevents |= LSK_KEVENT_IRQ;
+
+	lsk_cores_init(&plan->events.cores, machine->cpus.items, machine->cpus.count,
+		       &request->target.cpus);
+	err = events_choose(&plan->events, request);
+	if (err)
+		return err;
+	periods_choose(&plan->events, request, machine->tsc_khz);
+	if (plan->events.evsels.count)
+		err = lsk_schedule_build(&plan->schedule, &plan->events);
+	if (err)
+		return err;
+	lsk_schedule_warn(&plan->events);
+	lsk_vec_for_each(counter, &plan->schedule.counters)
+		lsk_vec_push(&config->counters, *counter);
+
+	modes_choose(plan, request);
+	plan->batched = plan_is_batched(plan);
+	return 0;
+}
+
+const char *lsk_plan_call_graph(const struct lsk_plan *plan)
+{
+	if (plan->config.flags & LSK_CAPTURE_LBR_STACK)
+		return "lbr";
+	return plan->config.flags & LSK_CAPTURE_FP_STACK ? "fp" : "none";
+}
+
+void lsk_plan_free(struct lsk_plan *plan)
+{
+	lsk_config_free(&plan->config);
+	lsk_schedule_free(&plan->schedule);
+	lsk_evlist_free(&plan->events);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tasks and mappings that exist already. A task that goes while it is read is left out. */
+#ifndef LSK_CAPTURE_PROCFS_H
+#define LSK_CAPTURE_PROCFS_H
+
+#include "capture/session.h"
+#include "capture/sideband_log.h"
+
+/* Appends every process. */
+void lsk_procfs_list_processes(lsk_id_vec *pids);
+/* The process of a thread, or 0. */
+uint32_t lsk_procfs_process_of(uint32_t tid);
+
+void lsk_procfs_log_names(struct lsk_sideband_log *log, uint32_t pid);
+void lsk_procfs_log_mappings(struct lsk_sideband_log *log, uint32_t pid);
+
+#endif

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/recorder.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/json.h"
+#include "capture/clock.h"
+#include "capture/describe.h"
+#include "capture/drain.h"
+#include "capture/housekeeping.h"
+#include "capture/kernel.h"
+#include "capture/sideband.h"
+#include "capture/stamps.h"
+
+/* How often the sideband and the clocks are read. */
+#define TICK_MS 250
+
+struct recorder {
+	const struct lsk_request *request;
+	struct lsk_plan *plan;
+	struct lsk_session *session;
+	struct lsk_recording *recording;
+
+	struct lsk_stamps *stamps;
+	struct lsk_run *run;
+	struct lsk_writer *writer;
+	struct lsk_spool *spool;
+	struct lsk_sideband *sideband;
+	struct lsk_drain *drain;
+	char *modules; /* Those whose symbols are in the file, or NULL if the kernel's are not. */
+
+	struct lsk_clock_pair started;
+	struct lsk_clock_pair ticked;
+};
+
+static int stamps_sink(void *context, enum lsk_chunk_kind kind, uint32_t stream, const void *bytes,
+		       size_t size)
+{
+	const struct recorder *recorder = context;
+
+	lsk_spool_add(recorder->spool, kind, stream, bytes, size);
+	return 0;
+}
+
+static void stamps_aim(struct recorder *recorder)
+{
+	const struct lsk_target *target = &recorder->request->target;
+	const struct lsk_config *config = &recorder->plan->config;
+
+	if (target->all_tasks)
+		lsk_stamps_follow_all(recorder->stamps);
+	lsk_vec_for_each(pid, &config->pids)
+		lsk_stamps_follow(recorder->stamps, *pid, !target->no_inherit);
+	lsk_vec_for_each(tid, &config->tids)
+		lsk_stamps_follow(recorder->stamps, *tid, !target->no_inherit);
+}
+
+static void tick(struct recorder *recorder)
+{
+	recorder->ticked = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	lsk_spool_add(recorder->spool, LSK_CHUNK_CLOCK, 0, &recorder->ticked,
+		      sizeof(recorder->ticked));
+	if (recorder->sideband)
+		lsk_sideband_poll(recorder->sideband, &recorder->ticked);
+}
+
+/* A descriptor goes to each CPU and each stamp ring. The command has been forked with its own. */
+static void descriptors_allow(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int file_begin(struct recorder *recorder, json_t *command)
+{
+	const struct lsk_machine *machine =
+		recorder->session ? lsk_session_machine(recorder->session) : NULL;
+	json_t *start;
+
+	recorder->writer = lsk_writer_open(recorder->request->path);
+	recorder->spool = recorder->writer ? lsk_spool_open(recorder->writer) : NULL;
+	if (!recorder->spool)
+		return LSK_ERR_SYSTEM;
+
+	if (lsk_describe_tsc_is_unstable(machine))
+		lsk_warn(
+			"the kernel does not trust the TSCs to be in step, so times from different CPUs may not compare");
+	start = lsk_describe_start(recorder->plan, machine);
+	json_object_set(start, "command", command);
+	lsk_spool_add_json(recorder->spool, LSK_CHUNK_META, start);
+	tick(recorder);
+	return 0;
+}
+
+static int sources_open(struct recorder *recorder)
+{
+	const struct lsk_config *config = &recorder->plan->config;
+
+	lsk_kernel_spool_vdso(recorder->spool);
+	if (recorder->plan->samples_kernel || (config->kevents & LSK_KEVENT_STACKS)) {
+		recorder->modules = lsk_kernel_modules();
+		lsk_kernel_spool_symbols(recorder->spool, NULL);
+	}
+	recorder->sideband = lsk_sideband_open(config, recorder->spool);
+	if (recorder->sideband)
+		recorder->drain =
+			lsk_drain_start(lsk_session_fd(recorder->session), config, recorder->spool);
+	return recorder->drain ? 0 : LSK_ERR_SYSTEM;
+}
+
+/* Whatever the module may refuse comes before the file, so that a refusal leaves none. */
+static int recorder_open(struct recorder *recorder, json_t *command)
+{
+	const struct lsk_target *target = &recorder->request->target;
+	struct lsk_config *config = &recorder->plan->config;
+	int err;
+
+	recorder->stamps = lsk_stamps_open(stamps_sink, recorder);
+	recorder->run = lsk_run_prepare(target, config);
+	if (!recorder->run)
+		return LSK_ERR_SYSTEM;
+	stamps_aim(recorder);
+	descriptors_allow();
+
+	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);
+	if (!err && recorder->session)
+		err = lsk_session_configure(recorder->session, config);
+	if (!err)
+		err = file_begin(recorder, command);
+	if (!err && recorder->session)
+		err = sources_open(recorder);
+	return err;
+}
+
+static int recorder_run(struct recorder *recorder)
+{
+	bool delayed = recorder->request->target.delay_ms;
+	int err = 0;
+
+	if (!delayed) {
+		lsk_stamps_start(recorder->stamps);
+		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	}
+	err = lsk_run_start(recorder->run, recorder->session);
+	if (delayed) {
+		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+		lsk_stamps_start(recorder->stamps);
+	}
+
+	lsk_run_wake_on(recorder->run, lsk_stamps_fd(recorder->stamps));
+	while (!err && !lsk_spool_has_failed(recorder->spool)) {
+		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
+
+		if (lsk_run_wait(recorder->run, timeout_ms))
+			break;
+		err = lsk_stamps_poll(recorder->stamps);
+		if (lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - recorder->ticked.ns >=
+		    TICK_MS * 1000000ULL)
+			tick(recorder);
+	}
+	return err;
+}
+
+static void late_modules_spool(struct recorder *recorder)
+{
+	char *modules = recorder->modules ? lsk_kernel_modules() : NULL;
+
+	if (modules && strcmp(modules, recorder->modules) != 0)
+		lsk_kernel_spool_symbols(recorder->spool, recorder->modules);
+	free(modules);
+}
+
+static int file_end(struct recorder *recorder)
+{
+	struct lsk_recording *recording = recorder->recording;
+	struct lsk_reading total = { 0 };
+	struct lsk_clock_pair stopped;
+	uint64_t sideband_lost = 0;
+	json_t *end, *stamps;
+	int err;
+
+	/* Stamps first, so that every message has the kernel's events around it. */
+	err = lsk_stamps_stop(recorder->stamps);
+	stopped = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	if (!err && recorder->session)
+		err = lsk_session_stop(recorder->session) ?:
+			      lsk_session_read_total(recorder->session, &total);
+	if (err)
+		return err;
+
+	tick(recorder);
+	if (recorder->session) {
+		recording->samples = lsk_drain_finish(recorder->drain);
+		recorder->drain = NULL;
+		sideband_lost = lsk_sideband_close(recorder->sideband);
+		recorder->sideband = NULL;
+		late_modules_spool(recorder);
+	}
+	lsk_reading_warn(&total);
+	if (sideband_lost)
+		lsk_warn("%" PRIu64
+			 " records of mappings and tasks were lost, so some code may have no name",
+			 sideband_lost);
+
+	stamps = lsk_stamps_totals(recorder->stamps);
+	recording->stamps = json_integer_value(json_object_get(stamps, "stamps"));
+	recording->seconds = (stopped.ns - recorder->started.ns) / 1e9;
+	end = lsk_describe_end(recorder->plan, &total, sideband_lost);
+	json_object_set_new(end, "stamps", stamps);
+	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
+	json_object_set_new(end, "stop_tsc", lsk_json_count(stopped.tsc));
+	lsk_spool_add_json(recorder->spool, LSK_CHUNK_END, end);
+	return 0;
+}
+
+static int recorder_close(struct recorder *recorder)
+{
+	int err = 0;
+
+	if (recorder->drain)
+		lsk_drain_finish(recorder->drain);
+	if (recorder->sideband)
+		lsk_sideband_close(recorder->sideband);
+	lsk_stamps_close(recorder->stamps);
+	if (recorder->spool)
+		err = lsk_spool_close(recorder->spool);
+	if (recorder->writer) {
+		recorder->recording->bytes = lsk_writer_size(recorder->writer);
+		err = lsk_writer_close(recorder->writer) ?: err;
+	}
+	if (recorder->run)
+		recorder->recording->status = lsk_run_finish(recorder->run);
+	free(recorder->modules);
+	return err;
+}
+
+int lsk_record(const struct lsk_request *request, struct lsk_plan *plan,
+	       struct lsk_session *session, json_t *command, struct lsk_recording *recording)
+{
+	struct recorder recorder = {
+		.request = request,
+		.plan = plan,
+		.session = session,
+		.recording = recording,
+	};
+	int err;
+
+	*recording = (struct lsk_recording){ 0 };
+	err = recorder_open(&recorder, command);
+	if (!err)
+		err = recorder_run(&recorder);
+	if (!err)
+		err = file_end(&recorder);
+	return recorder_close(&recorder) ?: err;
+}

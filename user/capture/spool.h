@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Carries chunks from any thread to one that compresses and writes, so that no drain waits on it. */
+#ifndef LSK_CAPTURE_SPOOL_H
+#define LSK_CAPTURE_SPOOL_H
+
+#include <stdbool.h>
+
+#include "trace/writer.h"
+
+struct lsk_spool;
+
+/* The writer is the spool's until lsk_spool_close(). */
+struct lsk_spool *lsk_spool_open(struct lsk_writer *writer);
+/* Writes what is queued, and says whether everything was written. */
+int lsk_spool_close(struct lsk_spool *spool);
+
+/*
+ * Room for a chunk, to be filled and pushed. It waits if the disk is far behind, which shows as
+ * counted losses in the rings and not as memory without bound.
+ */
+void *lsk_spool_reserve(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint32_t stream,
+			size_t size);
+void lsk_spool_push(struct lsk_spool *spool, void *bytes);
+
+/* Both at once, for bytes that exist already. Nothing is written for a @size of 0. */
+void lsk_spool_add(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint32_t stream,
+		   const void *bytes, size_t size);
+/* Takes the reference. */
+void lsk_spool_add_json(struct lsk_spool *spool, enum lsk_chunk_kind kind, json_t *object);
+
+/* A write has failed, and chunks are being thrown away. */
+bool lsk_spool_has_failed(const struct lsk_spool *spool);
+
+#endif

@@ -1,0 +1,416 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/record_options.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "cmd/target_options.h"
+#include "trace/format.h"
+
+#define PAGE_BYTES    4096
+#define MAX_FREQUENCY 10000000
+
+static const char help[] =
+	"Usage: lowskid record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
+	"\n"
+	"Without -e it takes the most precise cycles event, the best stacks and the kernel's\n"
+	"events. With -e it takes only what is asked for. Stamps are always collected.\n"
+	"\n" LSK_TARGET_HELP "  -o, --output FILE       instead of " LSK_FILE_DEFAULT "\n"
+	"\n"
+	"  -e, --event LIST        events to sample, such as cycles:uppp\n"
+	"  -c, --count N           one sample for this many events\n"
+	"  -F, --freq HZ           choose a fixed, prime period for about this rate (4000)\n"
+	"  -g                      call stacks, by the best method here\n"
+	"      --call-graph HOW    lbr, fp or none\n"
+	"      --kernel-stacks     kernel stacks too, at an interrupt a sample\n"
+	"  -b, --branch-any        keep the last taken branches with each sample\n"
+	"  -j, --branch-filter L   some of them: any, any_call, call, ind_call, any_ret, cond,\n"
+	"                          ind_jmp, jmp, far, u, k\n"
+	"  -d, --data              data address, source and latency of precise samples\n"
+	"  -I, --intr-regs         registers of precise samples\n"
+	"      --no-samples        only stamps and kernel events\n"
+	"\n"
+	"  -K, --kernel-events L   default (irq, sched, fault, idle), syscall, smi, freq, none\n"
+	"      --off-cpu           a stack at each switch, for 'lowskid offcpu'\n"
+	"      --quiet-cores LIST  send these CPUs nothing while recording; samples only if asked\n"
+	"      --stamps-only       use neither the module nor root\n"
+	"\n"
+	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M)\n"
+	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
+	"      --max-rate N        sampling interrupts a second on one CPU (50000)\n"
+	"      --max-tasks N       threads that can be followed at once (4096)\n"
+	"\n"
+	"  lowskid record -- ./server\n"
+	"  lowskid record -e mem_load_retired.l3_miss:uppp -c 1009 -g -p 4242\n"
+	"  lowskid record --quiet-cores 3 -p 4242 -- sleep 60\n";
+
+enum {
+	OPTION_CALL_GRAPH = 256,
+	OPTION_KERNEL_STACKS,
+	OPTION_NO_SAMPLES,
+	OPTION_OFF_CPU,
+	OPTION_QUIET_CORES,
+	OPTION_STAMPS_ONLY,
+	OPTION_PEBS_BUFFER,
+	OPTION_MAX_RATE,
+	OPTION_MAX_TASKS,
+};
+
+static const struct option options[] = {
+	LSK_TARGET_OPTIONS,
+	{ "output", required_argument, NULL, 'o' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "kernel-stacks", no_argument, NULL, OPTION_KERNEL_STACKS },
+	{ "branch-any", no_argument, NULL, 'b' },
+	{ "branch-filter", required_argument, NULL, 'j' },
+	{ "data", no_argument, NULL, 'd' },
+	{ "intr-regs", no_argument, NULL, 'I' },
+	{ "no-samples", no_argument, NULL, OPTION_NO_SAMPLES },
+	{ "kernel-events", required_argument, NULL, 'K' },
+	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
+	{ "quiet-cores", required_argument, NULL, OPTION_QUIET_CORES },
+	{ "stamps-only", no_argument, NULL, OPTION_STAMPS_ONLY },
+	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "pebs-buffer", required_argument, NULL, OPTION_PEBS_BUFFER },
+	{ "max-rate", required_argument, NULL, OPTION_MAX_RATE },
+	{ "max-tasks", required_argument, NULL, OPTION_MAX_TASKS },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+/* A name that stands for several bits comes before its parts. */
+struct bits_name {
+	const char *name;
+	uint32_t bits;
+};
+
+static const struct bits_name branch_names[] = {
+	{ "any", LSK_BRANCH_ANY },
+	{ "any_call", LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL | LSK_BRANCH_FAR },
+	{ "call", LSK_BRANCH_CALL },
+	{ "ind_call", LSK_BRANCH_INDIRECT_CALL },
+	{ "any_ret", LSK_BRANCH_RETURN },
+	{ "cond", LSK_BRANCH_CONDITIONAL },
+	{ "ind_jmp", LSK_BRANCH_INDIRECT_JUMP },
+	{ "jmp", LSK_BRANCH_JUMP },
+	{ "far", LSK_BRANCH_FAR },
+	{ "u", LSK_BRANCH_USER },
+	{ "k", LSK_BRANCH_KERNEL },
+	{ 0 },
+};
+
+static const struct bits_name kevent_names[] = {
+	{ "default", LSK_KEVENTS_DEFAULT },
+	{ "irq", LSK_KEVENT_IRQ },
+	{ "sched", LSK_KEVENT_SCHED },
+	{ "fault", LSK_KEVENT_FAULT },
+	{ "idle", LSK_KEVENT_IDLE },
+	{ "syscall", LSK_KEVENT_SYSCALL },
+	{ "smi", LSK_KEVENT_SMI },
+	{ "freq", LSK_KEVENT_FREQUENCY },
+	{ "none", 0 },
+	{ 0 },
+};
+
+static int bits_parse(const struct bits_name *names, const char *option, const char *list,
+		      uint32_t *bits)
+{
+	for (const char *word = list;; word++) {
+		int length = strcspn(word, ",");
+		const struct bits_name *known = names;
+
+		while (known->name &&
+		       (strncasecmp(known->name, word, length) != 0 || known->name[length]))
+			known++;
+		if (!known->name)
+			return lsk_fail(LSK_ERR_USAGE,
+					"%s has no '%.*s'; see 'lowskid record --help'", option,
+					length, word);
+		*bits |= known->bits;
+		word += length;
+		if (!*word)
+			return 0;
+	}
+}
+
+static int call_graph_parse(enum lsk_stacks *stacks, const char *text)
+{
+	if (strcmp(text, "lbr") == 0)
+		*stacks = LSK_STACKS_LBR;
+	else if (strcmp(text, "fp") == 0)
+		*stacks = LSK_STACKS_FP;
+	else if (strcmp(text, "none") == 0 || strcmp(text, "no") == 0)
+		*stacks = LSK_STACKS_NONE;
+	else
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--call-graph takes lbr, fp or none, not '%s'; lbr needs no frame pointers",
+			text);
+	return 0;
+}
+
+/* A bare number is in units of @unit. The size is rounded up to a power of two, as perf does. */
+static int size_parse(const char *option, uint64_t unit, uint32_t least, uint32_t most,
+		      uint32_t *size)
+{
+	uint64_t bytes;
+
+	if (lsk_text_to_u64(optarg, &bytes))
+		bytes = bytes <= most ? bytes * unit : 0;
+	else if (!lsk_text_to_bytes(optarg, &bytes))
+		bytes = 0;
+	if (!bytes || bytes > most)
+		return lsk_fail(LSK_ERR_USAGE, "%s takes a size up to %uM, such as 256K, not '%s'",
+				option, most >> 20, optarg);
+	for (*size = least; *size < bytes;)
+		*size *= 2;
+	return 0;
+}
+
+static int limit_parse(const char *option, uint32_t least, uint32_t most, uint32_t *limit)
+{
+	uint64_t value;
+	int err = lsk_option_number(option, optarg, least, most, &value);
+
+	if (!err)
+		*limit = value;
+	return err;
+}
+
+static int option_take(struct lsk_request *request, int option, char **argv)
+{
+	struct lsk_config *config = &request->config;
+
+	switch (option) {
+	case 'o':
+		request->path = optarg;
+		return 0;
+	case 'e':
+		lsk_vec_push(&request->events, optarg);
+		return 0;
+	case 'c':
+		return lsk_option_number("-c", optarg, 1, INT64_MAX, &request->period);
+	case 'F':
+		return lsk_option_number("-F", optarg, 1, MAX_FREQUENCY, &request->frequency);
+	case 'g':
+		if (request->stacks == LSK_STACKS_OPEN)
+			request->stacks = LSK_STACKS_BEST;
+		return 0;
+	case OPTION_CALL_GRAPH:
+		return call_graph_parse(&request->stacks, optarg);
+	case OPTION_KERNEL_STACKS:
+		config->flags |= LSK_CAPTURE_KERNEL_STACK;
+		return 0;
+	case 'b':
+		config->branches |= LSK_BRANCH_ANY;
+		return 0;
+	case 'j':
+		return bits_parse(branch_names, "-j", optarg, &config->branches);
+	case 'd':
+		config->flags |= LSK_CAPTURE_PEBS_MEMORY;
+		return 0;
+	case 'I':
+		config->flags |= LSK_CAPTURE_PEBS_REGS;
+		return 0;
+	case OPTION_NO_SAMPLES:
+		request->no_samples = true;
+		return 0;
+	case 'K':
+		request->kevents_named = true;
+		return bits_parse(kevent_names, "--kernel-events", optarg, &config->kevents);
+	case OPTION_OFF_CPU:
+		config->kevents |= LSK_KEVENT_STACKS;
+		return 0;
+	case OPTION_QUIET_CORES:
+		return lsk_cpuset_parse(&config->quiet_cpus, optarg);
+	case OPTION_STAMPS_ONLY:
+		request->stamps_only = true;
+		return 0;
+	case 'm':
+		return size_parse("-m", PAGE_BYTES, LSK_MIN_RING_BYTES, LSK_MAX_RING_BYTES,
+				  &config->ring_bytes);
+	case OPTION_PEBS_BUFFER:
+		return size_parse("--pebs-buffer", 1, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES,
+				  &config->pebs_bytes);
+	case OPTION_MAX_RATE:
+		return limit_parse("--max-rate", LSK_MIN_RATE, LSK_MAX_RATE, &config->max_rate);
+	case OPTION_MAX_TASKS:
+		return limit_parse("--max-tasks", 1, LSK_MAX_TASKS, &config->max_tasks);
+	default:
+		return lsk_target_option(&request->target, option, argv);
+	}
+}
+
+static int request_check(struct lsk_request *request)
+{
+	struct lsk_config *config = &request->config;
+
+	if (config->branches && !(config->branches & LSK_BRANCH_ANY))
+		config->branches |= LSK_BRANCH_ANY;
+	if (request->period && request->frequency)
+		return lsk_fail(LSK_ERR_USAGE, "-c and -F both set the period; give one");
+	if (config->branches && request->stacks == LSK_STACKS_LBR)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"the LBRs hold either branch records or call stacks; with -b or -j, use --call-graph fp");
+	if (request->no_samples && lsk_request_names_sampling(request))
+		return lsk_fail(LSK_ERR_USAGE,
+				"--no-samples does not go with -e, -c, -F, -b or -j");
+	if (request->stamps_only && lsk_request_needs_module(request))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"samples, stacks and kernel events need the module; leave out --stamps-only");
+	if (strcmp(request->path, "-") == 0 && isatty(STDOUT_FILENO))
+		return lsk_fail(LSK_ERR_USAGE,
+				"a capture is not for a terminal; give -o a file or a pipe");
+	return 0;
+}
+
+int lsk_record_options_parse(struct lsk_request *request, int argc, char **argv)
+{
+	static const char letters[] = "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:h";
+	int option;
+	int err = 0;
+
+	*request = (struct lsk_request){ .path = LSK_FILE_DEFAULT };
+	while (!err && (option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return 1;
+		}
+		err = option_take(request, option, argv);
+	}
+	if (!err)
+		err = lsk_target_options_finish(&request->target, argc, argv);
+	return err ? err : request_check(request);
+}
+
+static void word_add(json_t *words, const char *word)
+{
+	json_array_append_new(words, lsk_json_text(word));
+}
+
+/* Frees @value. */
+static void pair_add(json_t *words, const char *option, char *value)
+{
+	word_add(words, option);
+	word_add(words, value);
+	free(value);
+}
+
+static void list_append(char **list, const char *item)
+{
+	char *before = *list;
+
+	*list = before ? lsk_format("%s,%s", before, item) : lsk_strdup(item);
+	free(before);
+}
+
+static void bits_spell(json_t *words, const char *option, const struct bits_name *names,
+		       uint32_t bits)
+{
+	char *list = NULL;
+
+	for (; names->name; names++) {
+		if (names->bits && (bits & names->bits) == names->bits) {
+			list_append(&list, names->name);
+			bits &= ~names->bits;
+		}
+	}
+	pair_add(words, option, list ?: lsk_strdup("none"));
+}
+
+static void ids_spell(json_t *words, const char *option, const lsk_id_vec *ids)
+{
+	lsk_vec_for_each(id, ids)
+		pair_add(words, option, lsk_format("%u", *id));
+}
+
+static void number_spell(json_t *words, const char *option, uint64_t number, const char *unit)
+{
+	if (number)
+		pair_add(words, option, lsk_format("%" PRIu64 "%s", number, unit));
+}
+
+static void events_spell(json_t *words, const struct lsk_request *request,
+			 const struct lsk_evlist *list)
+{
+	bool one_period = true;
+
+	if (!list->evsels.count) {
+		word_add(words, "--no-samples");
+		return;
+	}
+	if (!request->events.count)
+		pair_add(words, "-e", lsk_strdup(list->evsels.items[0].name));
+	lsk_vec_for_each(text, &request->events)
+		pair_add(words, "-e", lsk_strdup(*text));
+
+	lsk_vec_for_each(evsel, &list->evsels)
+		one_period &= evsel->period == list->evsels.items[0].period;
+	number_spell(words, "-c", one_period ? list->evsels.items[0].period : request->period, "");
+	number_spell(words, "-F", one_period ? 0 : request->frequency, "");
+}
+
+static void plan_spell(json_t *words, const struct lsk_request *request,
+		       const struct lsk_plan *plan)
+{
+	const struct lsk_config *config = &plan->config;
+
+	events_spell(words, request, &plan->events);
+	pair_add(words, "--call-graph", lsk_strdup(lsk_plan_call_graph(plan)));
+	if (config->flags & LSK_CAPTURE_KERNEL_STACK)
+		word_add(words, "--kernel-stacks");
+	if (config->branches)
+		bits_spell(words, "-j", branch_names, config->branches);
+	if (config->flags & LSK_CAPTURE_PEBS_MEMORY)
+		word_add(words, "-d");
+	if (config->flags & LSK_CAPTURE_PEBS_REGS)
+		word_add(words, "-I");
+	bits_spell(words, "-K", kevent_names, config->kevents);
+	if (config->kevents & LSK_KEVENT_STACKS)
+		word_add(words, "--off-cpu");
+	number_spell(words, "-m", request->config.ring_bytes >> 10, "K");
+	number_spell(words, "--pebs-buffer", config->pebs_bytes >> 10, "K");
+	number_spell(words, "--max-rate", config->max_rate, "");
+	number_spell(words, "--max-tasks", config->max_tasks, "");
+}
+
+static void target_spell(json_t *words, const struct lsk_target *target)
+{
+	ids_spell(words, "-p", &target->pids);
+	ids_spell(words, "-t", &target->tids);
+	if (lsk_cpuset_count(&target->cpus))
+		pair_add(words, "-C", lsk_cpuset_format(&target->cpus));
+	else if (target->all_tasks)
+		word_add(words, "-a");
+	if (target->no_inherit)
+		word_add(words, "--no-inherit");
+	number_spell(words, "-D", target->delay_ms, "");
+	if (target->command)
+		word_add(words, "--");
+	for (char *const *word = target->command; word && *word; word++)
+		word_add(words, *word);
+}
+
+json_t *lsk_record_options_spell(const struct lsk_request *request, const struct lsk_plan *plan)
+{
+	json_t *words = json_pack("[s, s]", "lowskid", "record");
+
+	if (plan)
+		plan_spell(words, request, plan);
+	else
+		word_add(words, "--stamps-only");
+	if (lsk_cpuset_count(&request->config.quiet_cpus))
+		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
+	if (strcmp(request->path, LSK_FILE_DEFAULT) != 0)
+		pair_add(words, "-o", lsk_strdup(request->path));
+	target_spell(words, &request->target);
+	return words;
+}
