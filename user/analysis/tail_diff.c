@@ -104,12 +104,12 @@ static void row_judge(struct lsk_diff_row *row, const struct estimate *before,
 		row->verdict = LSK_DIFF_TOO_FEW;
 }
 
-static void stage_diff(lsk_diff_row_vec *rows, const struct lsk_messages runs[2], const char *name,
-		       double spread)
+static void stage_diff(lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2],
+		       const char *name, double spread)
 {
 	struct estimate before[NR_COMPARED], after[NR_COMPARED];
-	bool has_before = stage_estimate(before, &runs[0], name, spread);
-	bool has_after = stage_estimate(after, &runs[1], name, spread);
+	bool has_before = stage_estimate(before, runs[0], name, spread);
+	bool has_after = stage_estimate(after, runs[1], name, spread);
 
 	for (int i = 0; (has_before || has_after) && i < NR_COMPARED; i++) {
 		struct lsk_diff_row row = {
@@ -123,22 +123,22 @@ static void stage_diff(lsk_diff_row_vec *rows, const struct lsk_messages runs[2]
 
 		if (has_before && has_after)
 			row_judge(&row, &before[i], &after[i],
-				  fmax(runs[0].ns_per_tick, runs[1].ns_per_tick));
+				  fmax(runs[0]->ns_per_tick, runs[1]->ns_per_tick));
 		lsk_vec_push(rows, row);
 	}
 }
 
-void lsk_messages_diff(lsk_diff_row_vec *rows, const struct lsk_messages runs[2])
+void lsk_messages_diff(lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2])
 {
-	double intervals = (double)(runs[0].stages.list.count + 1) * NR_COMPARED;
+	double intervals = (double)(runs[0]->stages.list.count + 1) * NR_COMPARED;
 	double spread =
 		lsk_student_quantile((1 - LSK_DIFF_CONFIDENCE) / 2 / intervals, BATCHES - 1);
 
 	stage_diff(rows, runs, NULL, spread);
-	lsk_vec_for_each(name, &runs[0].stages.list)
+	lsk_vec_for_each(name, &runs[0]->stages.list)
 		stage_diff(rows, runs, *name, spread);
-	lsk_vec_for_each(name, &runs[1].stages.list) {
-		if (lsk_names_find(&runs[0].stages, *name) < 0)
+	lsk_vec_for_each(name, &runs[1]->stages.list) {
+		if (lsk_names_find(&runs[0]->stages, *name) < 0)
 			stage_diff(rows, runs, *name, spread);
 	}
 }

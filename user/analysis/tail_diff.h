@@ -29,6 +29,6 @@ struct lsk_diff_row {
 typedef LSK_VEC(struct lsk_diff_row) lsk_diff_row_vec;
 
 /* The rows borrow the runs' names. */
-void lsk_messages_diff(lsk_diff_row_vec *rows, const struct lsk_messages runs[2]);
+void lsk_messages_diff(lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2]);
 
 #endif

@@ -6,6 +6,7 @@
 #ifndef LSK_CMD_COMMAND_H
 #define LSK_CMD_COMMAND_H
 
+int lsk_cmd_diff(int argc, char **argv);
 int lsk_cmd_doctor(int argc, char **argv);
 int lsk_cmd_dump(int argc, char **argv);
 int lsk_cmd_flame(int argc, char **argv);
@@ -14,6 +15,7 @@ int lsk_cmd_list(int argc, char **argv);
 int lsk_cmd_record(int argc, char **argv);
 int lsk_cmd_report(int argc, char **argv);
 int lsk_cmd_stat(int argc, char **argv);
+int lsk_cmd_tail(int argc, char **argv);
 int lsk_cmd_topdown(int argc, char **argv);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "trace/stream.h"
 
+#include <fcntl.h>
+
 #include "trace/timebase.h"
 #include "trace/source.h"
 
@@ -124,15 +126,31 @@ static int capture_open(struct lsk_stream *stream)
 	return 0;
 }
 
-struct lsk_stream *lsk_stream_open(const char *path)
+struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input)
 {
 	struct lsk_stream *stream = lsk_alloc(sizeof(*stream));
 
-	if (lsk_input_open(&stream->input, path) || capture_open(stream)) {
+	stream->input = (struct lsk_input){ .name = lsk_strdup(input->name),
+					    .fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0),
+					    .size = input->size };
+	if (stream->input.fd < 0)
+		lsk_error_set("cannot open %s again: %m", input->name);
+	if (stream->input.fd < 0 || capture_open(stream)) {
 		lsk_stream_close(stream);
 		return NULL;
 	}
 	lsk_stream_select(stream, LSK_EVENTS_ALL);
+	return stream;
+}
+
+struct lsk_stream *lsk_stream_open(const char *path)
+{
+	struct lsk_stream *stream = NULL;
+	struct lsk_input input;
+
+	if (!lsk_input_open(&input, path))
+		stream = lsk_stream_open_input(&input);
+	lsk_input_close(&input);
 	return stream;
 }
 

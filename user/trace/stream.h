@@ -18,6 +18,8 @@ struct lsk_stream;
 
 /* "-" is standard input. A file that is cut or damaged opens as far as it can, with a warning. */
 struct lsk_stream *lsk_stream_open(const char *path);
+/* The same for a file that has been looked into. The caller keeps @input. */
+struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input);
 void lsk_stream_close(struct lsk_stream *stream);
 
 /* The path, or "standard input". */
