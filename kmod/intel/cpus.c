@@ -218,7 +218,7 @@ static void pebs_find(struct lsk_caps *caps, u64 capabilities)
 		return;
 	/*
 	 * From version 6, perf's reservations miss the kernel's table, so nothing keeps perf out.
-	 * It would zero IA32_DS_AREA on leaving, and our next record would be written through NULL.
+	 * It would point IA32_DS_AREA at its own buffer, and later unmap that under our counters.
 	 */
 	if (caps->version < 6)
 		caps->pebs_format = format;

@@ -74,8 +74,10 @@ static const char *other_user_find(const struct lsk_pmu *pmu)
 		if (msr_has(lsk_counter_select_msr(pmu, __ffs(slots)), LSK_EVTSEL_ENABLE))
 			return in_use;
 	}
+	/* IA32_DS_AREA tells nothing: perf leaves it set for good once it has had an event. */
 	if (msr_has(LSK_MSR_FIXED_CTRL, FIXED_ENABLE_BITS) ||
-	    (pmu->caps.has_ds && msr_has(LSK_MSR_DS_AREA, U64_MAX)))
+	    (pmu->caps.pebs_format && msr_has(LSK_MSR_PEBS_ENABLE, U64_MAX)) ||
+	    (pmu->caps.has_ds && msr_has(LSK_MSR_DEBUGCTL, LSK_DEBUGCTL_BTS)))
 		return in_use;
 	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && msr_has(LSK_MSR_PT_CONTROL, PT_TRACE_ENABLE))
 		return "Intel PT is tracing, and shares the PMU's interrupt; end that trace first";
@@ -128,7 +130,8 @@ static bool state_save(struct lsk_pmu *pmu)
 	for (i = 0; saved && i < pmu->nr_counters; i++)
 		saved = !pmu->counters[i].config || counter_save(pmu, &pmu->counters[i]);
 	if (saved && pmu->pebs.slots)
-		saved = msr_save(pmu, LSK_MSR_PEBS_ENABLE) &&
+		saved = lsk_msr_try_read(LSK_MSR_DS_AREA, &pmu->old_ds_area) &&
+			msr_save(pmu, LSK_MSR_PEBS_ENABLE) &&
 			(pmu->caps.pebs_format < 4 || msr_save(pmu, LSK_MSR_PEBS_CONFIG));
 	pmu->old_lvtpc = apic->read(APIC_LVTPC);
 	return saved && (!pmu->lbr.depth || lbr_save(pmu));
@@ -183,9 +186,9 @@ void lsk_pmu_restore(struct lsk_pmu *pmu)
 	WRITE_ONCE(pmu->claimed, false);
 	barrier();
 
-	/* It was 0. If an intruder has set its own, taking that away could crash the machine. */
+	/* If an intruder has set its own, taking that away could crash the machine. */
 	if (pmu->pebs.ds.area && ds_is_ours(pmu))
-		lsk_msr_write(LSK_MSR_DS_AREA, 0);
+		lsk_msr_write(LSK_MSR_DS_AREA, pmu->old_ds_area);
 	if (pmu->lbr.depth)
 		lsk_lbr_restore(&pmu->lbr);
 	apic->write(APIC_LVTPC, pmu->old_lvtpc);

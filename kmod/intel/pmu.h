@@ -35,6 +35,7 @@ struct lsk_pmu {
 
 	const char *refusal;
 	u32 old_lvtpc;
+	u64 old_ds_area;
 	unsigned int nr_old_msrs;
 	struct {
 		u32 msr;
