@@ -1,0 +1,193 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+bats_require_minimum_version 1.5.0
+
+# Skylake's level 1: 4,000,000,000 slots, split 10, 15, 45 and 30.
+EVENTS=(CPU_CLK_UNHALTED.THREAD IDQ_UOPS_NOT_DELIVERED.CORE UOPS_ISSUED.ANY
+	'cpu/event=0xc2,umask=0x2/' int_misc.recovery_cycles)
+COUNTS=(1000000000 400000000 1600000000 1200000000 50000000)
+ANSWER='Frontend_Bound=10 Bad_Speculation=15 Backend_Bound=45 Retiring=30'
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# rows FORMAT [MARK]: each count, with MARK between its thousands, and its event.
+rows() {
+	local i count
+
+	for i in "${!EVENTS[@]}"; do
+		count=$(rev <<<"${COUNTS[i]}" | sed 's/.../&_/g; s/_$//' | rev)
+		# shellcheck disable=SC2059
+		printf "$1\n" "${count//_/${2-}}" "${EVENTS[i]}"
+	done
+}
+
+# nodes CPU [OPTION]...: the nodes of what standard input holds, on one line.
+nodes() {
+	lowskid topdown --import - --format json --cpu "$@" |
+		jq -r '[.nodes[] | "\(.core // "")\(.name)=\(.percent * 10 | round / 10)"] | join(" ")'
+}
+
+@test "plain output reads the same in every locale" {
+	for mark in '' ',' . ' ' "'" $'\xe2\x80\x99' $'\xc2\xa0' $'\xe2\x80\xaf'; do
+		[ "$(rows '%20s      %s   #  1,5 %% of all branches' "$mark" | nodes skl)" = "$ANSWER" ]
+		[ "$(rows '  1.000123456 CPU12 %s      %s:u' "$mark" | nodes skl)" = "$ANSWER" ]
+	done
+	[ "$(rows '%s %s' , | sed 's/1,000,000,000/1,00,00,00,000/' | nodes skl)" = "$ANSWER" ]
+}
+
+@test "any separator will do, and a share is read with it" {
+	for s in ',' ';' ' ' $'\t' '|' ':' '::' '@@@'; do
+		rows "%s$s$s%s${s}1000${s}50.00$s$s" >counts
+		[ "$(nodes skl <counts)" = "$ANSWER" ]
+		lowskid topdown --import counts --cpu skl --format json |
+			jq -e 'all(.nodes[]; .measured_percent == 50)'
+	done
+	[ "$(rows '"%s","","%s","1000","100.00"\r' , | nodes skl)" = "$ANSWER" ]
+}
+
+@test "perf's JSON is read, with decimal commas too" {
+	for point in . ','; do
+		rows "{\"counter-value\" : \"%s${point}000000\", \"event\" : \"%s\", \"pcnt-running\" : 25${point}50, " >counts
+		[ "$(nodes skl <counts)" = "$ANSWER" ]
+		lowskid topdown --import counts --cpu skl --format json |
+			jq -e '.nodes[0].measured_percent == 25.5'
+	done
+}
+
+@test "intervals and CPUs add up, and each interval is reported" {
+	{
+		rows '1.000000001,CPU0,%s,,%s,1,100.00'
+		rows '1.000000001,CPU1,%s,,%s,1,100.00'
+		COUNTS=(2000000000 4000000000 800000000 800000000 0)
+		rows '2.000000002,CPU0,%s,,%s,1,100.00'
+		rows '2.000000002,CPU1,%s,,%s,1,100.00'
+		rows 'summary,CPU0,%s,,%s,1,100.00'
+	} >counts
+	lowskid topdown --import counts --cpu skl --format json >out
+	jq -e '.cores[0].slots == 24e9 and (.nodes[0].percent * 3 | round) == 110' out
+	jq -e '[.intervals[] | select(.name == "Frontend_Bound") | .percent | round] == [10, 50]' out
+}
+
+@test "the events say whether SMT was on, unless an option does" {
+	{
+		rows '%s;;%s'
+		printf '%s\n' '1600000000;;CPU_CLK_UNHALTED.THREAD_ANY' '50000000;;INT_MISC.RECOVERY_CYCLES_ANY'
+	} >counts
+	[[ $(nodes skl <counts) == 'Frontend_Bound=12.5 Bad_Speculation=15.6 '* ]]
+	[ "$(nodes skl --no-smt <counts)" = "$ANSWER" ]
+}
+
+@test "each core type has its own tree, and its level 1 sums to 100" {
+	printf '%s\n' '600,,cpu_core/slots/' '60,,cpu_core/topdown-fe-bound/' \
+		'120,,cpu_core/topdown-bad-spec/' '180,,cpu_core/topdown-be-bound/' \
+		'240,,cpu_core/topdown-retiring/' '6,,cpu_core/INT_MISC.UOP_DROPPING/' \
+		'7,,cpu_core/cycles/' '100,,cpu_atom/cycles/' '250,,cpu_atom/TOPDOWN_FE_BOUND.ALL/' \
+		'250,,cpu_atom/TOPDOWN_BE_BOUND.ALL/' '125,,cpu_atom/TOPDOWN_RETIRING.ALL/' >counts
+	[ "$(nodes adl <counts)" = "PFrontend_Bound=9 PBad_Speculation=21 PBackend_Bound=30 PRetiring=40 \
+EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
+	run lowskid topdown --import counts --cpu adl
+	[[ $output == *'40.0%?'*'Too uncertain to trust'* ]]
+}
+
+@test "a missing event leaves its nodes out and is named" {
+	rows '%s;;%s' | sed '/IDQ/s/^[0-9]*/<not counted>/' >counts
+	run --separate-stderr lowskid topdown --import counts --cpu skl -l1
+	[ "$status" -eq 0 ]
+	[[ $output == *Retiring* && $output != *Frontend_Bound* && $output != *Backend_Bound* ]]
+	[[ ${stderr-} == *'2 nodes'*IDQ_UOPS_NOT_DELIVERED.CORE* ]]
+}
+
+@test "the text names the bottleneck and its fix, and --all shows the rest" {
+	{
+		rows '%s;;%s'
+		printf '%s\n' '50000000;;IDQ_UOPS_NOT_DELIVERED.CYCLES_0_UOPS_DELIV.CORE' \
+			'600000000;;CYCLE_ACTIVITY.STALLS_MEM_ANY' '0;;EXE_ACTIVITY.BOUND_ON_STORES' \
+			'750000000;;CYCLE_ACTIVITY.STALLS_TOTAL' '0;;EXE_ACTIVITY.1_PORTS_UTIL' \
+			'0;;EXE_ACTIVITY.2_PORTS_UTIL'
+	} >counts
+	run --separate-stderr lowskid topdown --import counts --cpu skx -l2
+	[[ $output == *'Bottleneck: Backend_Bound.Memory_Bound, 36.0%'*'Usual fix: '* ]]
+	[[ $output != *Fetch_Latency* ]]
+	run --separate-stderr lowskid topdown --import counts --cpu skx -l2 --all
+	[[ $output == *'Fetch_Latency  '*' 5.0%'* ]]
+}
+
+@test "input that cannot give an answer is refused with the cause" {
+	refused() {
+		run lowskid topdown --import counts "${@:3}"
+		[ "$status" -eq "$1" ] && [[ $output == *"$2"* ]]
+	}
+	refused 1 'No such file' --cpu skl
+	echo '5,,branches' >counts
+	refused 1 'lacks the raw Top-Down counts' --cpu icx
+	refused 2 'needs --cpu'
+	refused 2 'there are ' --cpu pentium
+	refused 2 'need --perfmon' --cpu icx -l4
+	refused 2 'measures nothing' --cpu icx true
+	rows '%s,,%s' | sed '2s/400000000/4E+08/' >counts
+	refused 1 'line 2: the count of IDQ_UOPS_NOT_DELIVERED.CORE' --cpu skl
+	rows '%s,,%s' | iconv -t UTF-16 >counts
+	refused 1 'UTF-16' --cpu skl
+}
+
+@test "--perfmon adds events and deeper nodes" {
+	mkdir -p perfmon/X
+	printf '%s\n' 'GenuineIntel-6-55-[01234],V1,/X/events.json,core,,,' \
+		'GenuineIntel-6-55-[01234],V1,/X/metrics.json,metrics,,,' >perfmon/mapfile.csv
+	echo '{"Events": [{"EventName": "NEW.ONE", "EventCode": "0x77", "UMask": "0x01"}]}' >perfmon/X/events.json
+	jq -n '{Metrics: [["Retiring", 1], ["Heavy_Operations", 2], ["Microcode_Sequencer", 3], ["Deep", 4]] |
+		map({MetricName: .[0], Level: .[1], Category: "TMA", Formula: "100 * a / ( b * ( 2 if smt else 1 ) )",
+		Events: [{Name: "NEW.ONE:c2", Alias: "a"}, {Name: "CPU_CLK_UNHALTED.THREAD", Alias: "b"}],
+		Constants: [{Name: "HYPERTHREADING_ON", Alias: "smt"}]})}' >perfmon/X/metrics.json
+	rows '%s;;%s' >counts
+	echo '70000000;;cpu/event=0x77,umask=1,cmask=2/' >>counts
+	[ "$(nodes skx --perfmon perfmon -l4 <counts)" = "$ANSWER Retiring.Heavy_Operations.Microcode_Sequencer.Deep=7" ]
+	lowskid list --cpu skx --perfmon perfmon new.one | grep 'event=0x77,umask=0x01'
+	run lowskid list --cpu clx --perfmon perfmon
+	[[ $status -eq 1 && $output == *'has no events for'* ]]
+}
+
+@test "list finds events in any letter case, and suggests" {
+	lowskid list --cpu icx --format json 'mem_load_retired.*3_miss' |
+		jq -e '[.events[] | [.name, .encoding]] == [["MEM_LOAD_RETIRED.L3_MISS", "event=0xd1,umask=0x20"]]'
+	lowskid list --cpu adl --format json topdown | jq -e '[.events[].core] | unique == ["E", "P"]'
+	run lowskid list --cpu icx branch-mises
+	[[ $status -eq 1 && $output == *'did you mean branch-misses'* ]]
+}
+
+@test "every node of toplev's answers matches within 0.1" {
+	vectors=("${LOWSKID_CORPUS-}"/../topdown/*.stat)
+	[ -f "${vectors[0]}" ] || skip "LOWSKID_CORPUS has no Top-Down vectors beside it"
+	for file in "${vectors[@]}"; do
+		name=${file##*/}
+		lowskid topdown --import "$file" --cpu "${name%%-*}" -l3 --format json |
+			jq -e --rawfile expected "${file%.stat}.expected" '
+				(.nodes | map({(.name): .percent}) | add) as $got |
+				$expected | rtrimstr("\n") | split("\n") | map(split(" ")) |
+				all((.[1] | tonumber) - $got[.[0]] | fabs <= 0.1)'
+	done
+}
+
+@test "every encoding that Intel publishes equals the built-in one" {
+	[ -d "${LOWSKID_CORPUS-}/perfmon" ] || skip "LOWSKID_CORPUS is not set"
+	for pair in skx:skylakex icx:icelakex spr:sapphirerapids gnr:graniterapids \
+		adl-p:alderlake_goldencove adl-e:alderlake_gracemont; do
+		lowskid list --cpu "${pair%:*}" --format json >ours
+		run jq -r --slurpfile ours ours '
+			def number: split(",")[0] | ascii_downcase | if startswith("0x") then .[2:] | explode |
+				reduce .[] as $c (0; . * 16 + $c - (if $c > 57 then 87 else 48 end)) else tonumber end;
+			def terms: split(",") | map(split("=") | {(.[0]): (.[1] | number)}) | add;
+			($ours[0].events | map({(.name): (.encoding | terms)}) | add) as $known |
+			.Events[] | select($known[.EventName] and (.EventCode | number) > 0) |
+			select($known[.EventName] != ({event: .EventCode, umask: .UMask, cmask: .CounterMask,
+				edge: .EdgeDetect, inv: .Invert, any: (.AnyThread // "0"), config1: .MSRValue} |
+				map_values(number) | with_entries(select(.value > 0 or .key == "umask")))) |
+			.EventName' "$LOWSKID_CORPUS"/perfmon/*/events/"${pair#*:}"_core.json
+		echo "$pair: $output" | tr '\n' ' '
+		bad+=$output
+	done
+	[ -z "$bad" ]
+}
