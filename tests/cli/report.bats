@@ -131,6 +131,12 @@ setup() {
 	lowskid dump --header | jq -e '.irqs."1" == "eth0"'
 }
 
+@test "dump: stamps fall in among the events" {
+	fake-capture stamps lowskid.data
+	lowskid dump --format json | jq -se '[.[].type] == ["stamp", "irq_entry", "stamp", "irq_exit"] and
+		(.[2] | .comm == "engine" and .stage == "match" and .message == "18446744073709551615")'
+}
+
 @test "memory does not grow with the file" {
 	fake-capture large lowskid.data
 	# The records unpack to 800 MB.

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "support/capture.h"
 #include "support/random.h"
+#include "trace/stamp_format.h"
 
 #define KERNEL 0xffffffff81000000
 #define MODULE 0xffffffffc0000000
@@ -56,13 +57,34 @@ static void names_write(struct lsk_fake *fake)
 static void kernel_write(struct lsk_fake *fake)
 {
 	lsk_fake_describe(fake, "{'irqs': {'1': 'eth0'}}");
-	for (uint8_t type = LSK_RECORD_IRQ_ENTRY; type <= LSK_RECORD_OWN_WORK; type++) {
+	for (int type = LSK_RECORD_IRQ_ENTRY; type <= LSK_RECORD_OWN_WORK; type++) {
 		struct lsk_record_fault record = {
 			{ .type = type, .arg = 1 }, type, 9ULL << 32 | 8, 0xabc
 		};
 
 		lsk_fake_record(fake, 0, &record, sizeof(record));
 	}
+}
+
+/* A message with an interrupt in the middle. */
+static void stamps_write(struct lsk_fake *fake)
+{
+	json_t *ring = json_pack("{si si ss s[s]}", "pid", 7, "tid", 8, "thread", "engine",
+				 "stages", "match");
+	struct lsk_stamp_encoder encoder = { 0 };
+
+	lsk_stamp_encoder_add_ring(&encoder, 0, ring);
+	lsk_stamp_encoder_add(
+		&encoder, 0,
+		&(struct lsk_stamp_entry){ LSK_ENTRY_BEGIN, .tsc = 10, .id = UINT64_MAX });
+	lsk_stamp_encoder_add(
+		&encoder, 0,
+		&(struct lsk_stamp_entry){ LSK_ENTRY_END, .tsc = 30, .id = UINT64_MAX });
+	lsk_fake_chunk(fake, LSK_CHUNK_STAMPS, 0, encoder.bytes.items, encoder.bytes.count);
+	lsk_fake_timed(fake, 0, 20, LSK_RECORD_IRQ_ENTRY, 1);
+	lsk_fake_timed(fake, 0, 40, LSK_RECORD_IRQ_EXIT, 1);
+	lsk_stamp_encoder_free(&encoder);
+	json_decref(ring);
 }
 
 /* A million samples with LBR stacks 16 deep, of 4,096 kinds, in code that has no file. */
@@ -95,6 +117,7 @@ int main(int argc, char **argv)
 	} kinds[] = { { "troubled", troubled_write },
 		      { "names", names_write },
 		      { "kernel", kernel_write },
+		      { "stamps", stamps_write },
 		      { "large", large_write } };
 
 	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(kinds); i++) {
@@ -108,5 +131,5 @@ int main(int argc, char **argv)
 		lsk_fake_free(fake);
 		return 0;
 	}
-	errx(2, "usage: fake-capture troubled|names|kernel|large FILE");
+	errx(2, "usage: fake-capture troubled|names|kernel|stamps|large FILE");
 }

@@ -10,12 +10,15 @@ static const char usage[] =
 	"Usage: lowskid dump [OPTION]... [FILE]\n"
 	"Print every event of a capture, in time order.\n"
 	"\n"
-	"      --only KINDS      any of samples, kernel, lost and tasks, with commas\n"
+	"      --only KINDS      any of samples, kernel, stamps, lost and tasks\n"
 	"      --header          print the capture's description instead, as JSON\n"
 	"      --format FORMAT   text, json (an object to a line) or csv\n" LSK_READING_HELP "\n"
 	"Examples:\n"
 	"  lowskid dump --only kernel\n"
 	"  lowskid dump --only samples --format json | jq -r .symbol\n";
+
+/* Stamps are no type of event, and take a bit that none will need. */
+#define STAMPS_BIT (1U << 31)
 
 enum {
 	OPTION_ONLY = 256,
@@ -39,6 +42,7 @@ static unsigned int kind_mask(const char *name, size_t length)
 	} kinds[] = {
 		{ "samples", LSK_EVENT_BIT(LSK_EVENT_SAMPLE) },
 		{ "kernel", LSK_EVENT_BIT(LSK_EVENT_KERNEL) | LSK_EVENT_BIT(LSK_EVENT_BLOCK) },
+		{ "stamps", STAMPS_BIT },
 		{ "lost", LSK_EVENT_BIT(LSK_EVENT_LOST) },
 		{ "tasks", LSK_EVENTS_SIDEBAND },
 	};
@@ -56,9 +60,10 @@ static int kinds_parse(const char *list, unsigned int *mask)
 		size_t length = strcspn(list, ",");
 
 		if (!kind_mask(list, length))
-			return lsk_fail(LSK_ERR_USAGE,
-					"--only takes samples, kernel, lost and tasks, not '%.*s'",
-					(int)length, list);
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"--only takes samples, kernel, stamps, lost and tasks, not '%.*s'",
+				(int)length, list);
 		*mask |= kind_mask(list, length);
 		if (!list[length])
 			return 0;
@@ -94,19 +99,83 @@ static int options_parse(struct request *request, int argc, char **argv)
 	return err;
 }
 
-static void events_dump(const struct request *request)
-{
-	struct lsk_dump dump = { request->reading.stream, request->reading.symbols, request->format,
-				 stdout };
-	const struct lsk_event *event;
+/* The stamps lead, and each first draws out the events before it. */
+struct weave {
+	struct lsk_dump dump;
+	unsigned int mask;
+	const struct lsk_event *next;
+	json_t *rings;
+};
 
-	lsk_stream_select(dump.stream, request->mask | LSK_EVENTS_SIDEBAND);
-	lsk_dump_begin(&dump);
-	while (!ferror(dump.out) && (event = lsk_stream_next(dump.stream))) {
-		lsk_symbols_feed(dump.symbols, event);
-		if (request->mask & LSK_EVENT_BIT(event->type))
-			lsk_dump_event(&dump, event);
+static void events_dump(struct weave *weave, uint64_t until)
+{
+	while (weave->next && weave->next->time <= until && !ferror(weave->dump.out)) {
+		lsk_symbols_feed(weave->dump.symbols, weave->next);
+		if (weave->mask & LSK_EVENT_BIT(weave->next->type))
+			lsk_dump_event(&weave->dump, weave->next);
+		weave->next = lsk_stream_next(weave->dump.stream);
 	}
+}
+
+/* Rings count up from 0. */
+static int ring_take(void *context, uint32_t ring, json_t *description)
+{
+	struct weave *weave = context;
+
+	if (json_array_set(weave->rings, ring, description))
+		json_array_append(weave->rings, description);
+	return 0;
+}
+
+static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
+{
+	struct weave *weave = context;
+
+	events_dump(weave, stamp->tsc);
+	lsk_dump_stamp(&weave->dump, stamp, json_array_get(weave->rings, stamp->ring));
+	return 0;
+}
+
+static int stamps_dump(struct weave *weave)
+{
+	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
+	struct lsk_stamp_reader *reader = lsk_stamp_reader_new(&handlers, weave);
+	LSK_VEC(char) buffer = { 0 };
+	int err = 0;
+
+	lsk_stream_for_each_chunk(chunk, weave->dump.stream, LSK_CHUNK_STAMPS) {
+		/* Damage has been warned of, and may have taken a ring's description. */
+		if (err || ferror(weave->dump.out) ||
+		    lsk_stream_chunk_read(weave->dump.stream, chunk,
+					  lsk_vec_reserve(&buffer, chunk->size)))
+			break;
+		err = lsk_stamp_reader_feed(reader, buffer.items, chunk->size);
+	}
+	if (!err)
+		err = lsk_stamp_reader_finish(reader);
+	lsk_vec_free(&buffer);
+	lsk_stamp_reader_free(reader);
+	return err;
+}
+
+static int capture_dump(const struct request *request)
+{
+	struct lsk_stream *stream = request->reading.stream;
+	struct weave weave = {
+		.dump = { stream, request->reading.symbols, request->format, stdout },
+		.mask = request->mask,
+		.rings = json_array(),
+	};
+	int err = 0;
+
+	lsk_stream_select(stream, request->mask | LSK_EVENTS_SIDEBAND);
+	weave.next = lsk_stream_next(stream);
+	lsk_dump_begin(&weave.dump);
+	if (request->mask & STAMPS_BIT)
+		err = stamps_dump(&weave);
+	events_dump(&weave, UINT64_MAX);
+	json_decref(weave.rings);
+	return err;
 }
 
 int lsk_cmd_dump(int argc, char **argv)
@@ -132,8 +201,8 @@ int lsk_cmd_dump(int argc, char **argv)
 	} else {
 		if (description->emulated)
 			lsk_note("the CPU was emulated, so these events say nothing about silicon");
-		events_dump(&request);
+		err = capture_dump(&request);
 	}
 	lsk_reading_close(&request.reading);
-	return 0;
+	return err;
 }

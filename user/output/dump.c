@@ -345,17 +345,19 @@ void lsk_dump_begin(const struct lsk_dump *dump)
 	fputs("details\n", dump->out);
 }
 
-void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
+/* What every line has. @comm may be NULL. Frees @fields. */
+static void line_print(const struct lsk_dump *dump, const struct lsk_event *event, const char *comm,
+		       const char *type, json_t *fields)
 {
-	json_t *head = json_object(), *fields = json_object();
+	json_t *head = json_object();
 
 	count_set(head, "time", event->time);
 	count_set(head, "ns", event->time ? lsk_stream_time_to_ns(dump->stream, event->time) : 0);
 	id_set(head, "cpu", event->cpu);
 	id_set(head, "pid", event->pid);
 	id_set(head, "tid", event->tid);
-	text_set(head, "comm", lsk_symbols_thread_name(dump->symbols, event->tid));
-	text_set(head, "type", event_describe(dump, event, fields));
+	text_set(head, "comm", comm ?: lsk_symbols_thread_name(dump->symbols, event->tid));
+	text_set(head, "type", type);
 
 	if (dump->format == LSK_TABLE_TEXT) {
 		text_print(head, fields, dump->out);
@@ -369,4 +371,54 @@ void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 	}
 	json_decref(fields);
 	json_decref(head);
+}
+
+void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
+{
+	json_t *fields = json_object();
+
+	line_print(dump, event, NULL, event_describe(dump, event, fields), fields);
+}
+
+/* The ring lists each either as its name or as an object that has one. */
+static const char *ring_name(const json_t *ring, const char *list, size_t index)
+{
+	const json_t *item = json_array_get(json_object_get(ring, list), index);
+
+	return json_string_value(json_object_get(item, "name") ?: item);
+}
+
+void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *stamp,
+		    const json_t *ring)
+{
+	static const char *const kinds[] = {
+		[LSK_ENTRY_BEGIN] = "begin",   [LSK_ENTRY_STAGE] = "stage",
+		[LSK_ENTRY_END] = "end",       [LSK_ENTRY_TAG] = "tag",
+		[LSK_ENTRY_ARRIVAL] = "begin", [LSK_ENTRY_CANCEL] = "cancel",
+		[LSK_ENTRY_GAP] = "gap",
+	};
+	struct lsk_event event = { .time = stamp->tsc,
+				   .cpu = stamp->cpu,
+				   .pid = json_integer_value(json_object_get(ring, "pid")),
+				   .tid = json_integer_value(json_object_get(ring, "tid")) };
+	json_t *fields = json_object();
+
+	text_set(fields, "kind", NAME_OF(kinds, stamp->kind));
+	if (stamp->kind == LSK_ENTRY_GAP) {
+		count_set(fields, "since", stamp->values[0]);
+		count_set(fields, "count", stamp->values[1]);
+	} else {
+		/* An id may use all 64 bits, which JSON's numbers do not keep. */
+		json_object_set_new(fields, "message", json_sprintf("%" PRIu64, stamp->id));
+	}
+	if (stamp->kind == LSK_ENTRY_STAGE || stamp->kind == LSK_ENTRY_END) {
+		text_set(fields, "stage", ring_name(ring, "stages", stamp->index));
+	} else if (stamp->kind == LSK_ENTRY_TAG) {
+		text_set(fields, "tag", ring_name(ring, "tags", stamp->index));
+		json_object_set_new(fields, "value", json_sprintf("%" PRIu64, stamp->values[0]));
+	} else if (stamp->kind == LSK_ENTRY_ARRIVAL) {
+		count_set(fields, "arrived", stamp->values[0]);
+	}
+	line_print(dump, &event, json_string_value(json_object_get(ring, "thread")), "stamp",
+		   fields);
 }

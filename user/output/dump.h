@@ -5,6 +5,7 @@
 
 #include "output/table.h"
 #include "symbols/symbols.h"
+#include "trace/stamp_reader.h"
 
 struct lsk_dump {
 	struct lsk_stream *stream;
@@ -15,5 +16,8 @@ struct lsk_dump {
 
 void lsk_dump_begin(const struct lsk_dump *dump);
 void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event);
+/* @ring is the description of the stamp's ring. */
+void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *stamp,
+		    const json_t *ring);
 
 #endif
