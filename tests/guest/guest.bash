@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+# A guest test boots the rig once, in setup_file, to run a function there. Its tests then look,
+# on the host, at the files that the function left.
+# shellcheck shell=bash
+
+CHECKOUT=$(readlink -f "$BATS_TEST_DIRNAME/../..")
+PATH=$CHECKOUT/build:$CHECKOUT/build/tests/tools:$PATH
+
+# In the guest: step NAME COMMAND... keeps NAME.out, NAME.err and NAME.status.
+step() {
+	local name=$1 status=0
+	shift
+	"$@" >"$name.out" 2>"$name.err" || status=$?
+	echo "$status" >"$name.status"
+}
+
+# In the guest: await COMMAND... repeats it until it succeeds, for a minute at most.
+await() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		((SECONDS < deadline)) || return
+		sleep 0.05
+	done
+}
+
+# guest_run FUNCTION [RIG OPTION]...: functions named guest_* go along with it.
+guest_run() {
+	local main=$1 functions
+	shift
+	mapfile -t functions < <(compgen -A function guest_ | grep -vx guest_run)
+	"$CHECKOUT/tests/rig/run" --kernel "${RIG_KERNEL:-6.1}" --dir "$BATS_FILE_TMPDIR" "$@" -- \
+		"CHECKOUT=${CHECKOUT@Q}; PATH=\$PATH:\$CHECKOUT/build/tests/tools
+		$(declare -f step await "$main" "${functions[@]}"); $main"
+}
+
+setup() {
+	cd "$BATS_FILE_TMPDIR" || return
+}
+
+# step_gave NAME STATUS
+step_gave() {
+	cat "$1.out" "$1.err"
+	[ "$(<"$1.status")" -eq "$2" ]
+}
+
+# holds FILTER [FILE]: shows the JSON if the filter is not true of it.
+holds() {
+	local json
+	json=$(cat "${2:--}")
+	jq -e "$1" <<<"$json" >/dev/null || {
+		echo "not true: $1"
+		head -c 4000 <<<"$json"
+		return 1
+	}
+}
+
+# near VALUE EXPECTED MARGIN
+near() {
+	echo "$1 should be within $3 of $2"
+	jq -en "($1 - $2) | fabs <= $3" >/dev/null
+}
