@@ -231,6 +231,13 @@ static void reading_keep(const struct assembly *assembly, struct flight *flight,
 		memcpy(flight->reading, stamp->reading + 1, count * sizeof(*flight->reading));
 }
 
+/* Counters stand still for a thread that the module does not follow. */
+static bool reading_has_moved(const struct flight *flight, const struct lsk_stamp_event *stamp)
+{
+	return memcmp(flight->reading, stamp->reading + 1,
+		      (stamp->nr_reading - 1) * sizeof(*flight->reading)) != 0;
+}
+
 static void step_add(struct assembly *assembly, struct flight *flight,
 		     const struct lsk_stamp_event *stamp, unsigned int stage, bool queued)
 {
@@ -244,7 +251,7 @@ static void step_add(struct assembly *assembly, struct flight *flight,
 	if (queued) {
 		step.flags = LSK_STEP_QUEUED;
 	} else if (flight->has_reading && stamp->nr_reading == nr_counters + 1 &&
-		   stamp->cpu == flight->last_cpu) {
+		   stamp->cpu == flight->last_cpu && reading_has_moved(flight, stamp)) {
 		step.flags = LSK_STEP_COUNTED;
 		lsk_vec_push(&flight->draft.values, LSK_MIN(stamp->reading[0], LSK_STEP_TICKS_MAX));
 		for (size_t i = 0; i < nr_counters; i++)

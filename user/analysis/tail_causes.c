@@ -13,6 +13,8 @@
 #include "analysis/tail_names.h"
 
 #define WITNESSES_MAX 32
+/* The most that an event can cost is known for silicon, and an emulator is about this much slower. */
+#define EMULATED_SLOWDOWN 20
 /*
  * An event's time leaves out the way into the kernel and back, and the caches that it spoilt. So a
  * cause that was timed at this part of a stage's growth outranks the remainder.
@@ -176,6 +178,8 @@ static double witness_ask(const struct weighing *weighing, const struct witness 
 	events = fmax(events - witness->typical[window->step->stage], 0);
 	if (!witness->meaning->most_ns)
 		return events;
+	if (witness->meaning->kind != LSK_CAUSE_RUNNING && weighing->tail->description->emulated)
+		events *= EMULATED_SLOWDOWN;
 	return events * witness->meaning->most_ns / weighing->tail->messages->ns_per_tick;
 }
 

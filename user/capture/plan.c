@@ -30,7 +30,7 @@ bool lsk_request_names_sampling(const struct lsk_request *request)
 bool lsk_request_needs_module(const struct lsk_request *request)
 {
 	return lsk_request_names_sampling(request) || request->config.flags ||
-	       request->config.kevents ||
+	       request->config.kevents || request->stamp_counters ||
 	       (request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE);
 }
 
@@ -173,9 +173,11 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 	if (!config->ring_bytes)
 		config->ring_bytes = DEFAULT_RING_BYTES;
 	if (!request->kevents_named &&
-	    (!request->events.count || config->kevents || lsk_cpuset_count(&config->quiet_cpus)))
+	    (!request->events.count || config->kevents || request->stamp_counters ||
+	     lsk_cpuset_count(&config->quiet_cpus)))
 		config->kevents |= LSK_KEVENTS_DEFAULT;
-	if (config->kevents & LSK_KEVENT_STACKS)
+	/* Only the switches tell whether a stage had its counters to itself. */
+	if ((config->kevents & LSK_KEVENT_STACKS) || request->stamp_counters)
 		config->kevents |= LSK_KEVENT_SCHED;
 	if (config->kevents & LSK_KEVENT_SMI)
 		config->kevents |= LSK_KEVENT_IRQ;
@@ -196,7 +198,10 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 
 	modes_choose(plan, request);
 	plan->batched = plan_is_batched(plan);
-	return 0;
+	if (!request->stamp_counters)
+		return 0;
+	return lsk_stamp_counters_plan(&plan->stamp_counters, request->stamp_counters,
+				       &plan->events.cores, &config->counters);
 }
 
 const char *lsk_plan_call_graph(const struct lsk_plan *plan)
@@ -210,5 +215,6 @@ void lsk_plan_free(struct lsk_plan *plan)
 {
 	lsk_config_free(&plan->config);
 	lsk_schedule_free(&plan->schedule);
+	lsk_stamp_counters_free(&plan->stamp_counters);
 	lsk_evlist_free(&plan->events);
 }

@@ -3,6 +3,7 @@
 #ifndef LSK_CAPTURE_PLAN_H
 #define LSK_CAPTURE_PLAN_H
 
+#include "capture/stamps_counters.h"
 #include "capture/target.h"
 #include "events/schedule.h"
 
@@ -25,6 +26,7 @@ struct lsk_request {
 	uint64_t frequency;
 	bool no_samples;
 	bool stamps_only;
+	const char *stamp_counters; /* NULL for none, and "" for the usual ones. */
 	enum lsk_stacks stacks;
 	bool kevents_named;
 	/* Flags, branches, kernel events, quiet CPUs, sizes and limits. */
@@ -34,6 +36,7 @@ struct lsk_request {
 struct lsk_plan {
 	struct lsk_evlist events;
 	struct lsk_schedule schedule;
+	struct lsk_stamp_counters stamp_counters;
 	struct lsk_config config; /* Its CPUs and tasks are left for lsk_run_prepare(). */
 	bool batched;
 	bool samples_kernel;

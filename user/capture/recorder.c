@@ -118,6 +118,7 @@ static int sources_open(struct recorder *recorder)
 static int recorder_open(struct recorder *recorder, json_t *command)
 {
 	const struct lsk_target *target = &recorder->request->target;
+	const struct lsk_stamp_counters *counters = &recorder->plan->stamp_counters;
 	struct lsk_config *config = &recorder->plan->config;
 	int err;
 
@@ -126,6 +127,8 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 	if (!recorder->run)
 		return LSK_ERR_SYSTEM;
 	stamps_aim(recorder);
+	lsk_stamps_set_counters(recorder->stamps, counters->counters, counters->count,
+				counters->width);
 	descriptors_allow();
 
 	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);

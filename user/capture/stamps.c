@@ -8,7 +8,6 @@
 #include <sys/vfs.h>
 #include <time.h>
 
-#include "base/file.h"
 #include "capture/stamps_find.h"
 #include "capture/stamps_ring.h"
 
@@ -19,7 +18,6 @@
 #define CHUNK_BYTES	   (1U << 20)
 #define SLOTS_AT_ONCE	   8192
 #define RING_MAX_BYTES	   (1LL << 30)
-#define RDPMC_SETTING	   "/sys/bus/event_source/devices/cpu/rdpmc"
 #define WRITER_LOCK_BYTE   0
 #define RECORDER_LOCK_BYTE 1
 
@@ -284,41 +282,14 @@ bool lsk_stamps_any(const struct lsk_stamps *stamps)
 
 int lsk_stamps_fd(const struct lsk_stamps *stamps)
 {
-	return stamps->finder.socket;
+	return stamps->finder.listening ? stamps->finder.socket : -1;
 }
 
-int lsk_stamps_check_rdpmc(void)
+void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
+			     size_t count, unsigned int width)
 {
-	char *setting = lsk_file_read_line(RDPMC_SETTING);
-	bool allowed = setting && strcmp(setting, "2") == 0;
-	bool exists = setting;
-
-	free(setting);
-	if (allowed)
-		return 0;
-	if (!exists)
-		return lsk_fail(LSK_ERR_UNSUPPORTED,
-				"stamps cannot read counters here, as there is no %s; "
-				"they need root, and one PMU that all CPUs share",
-				RDPMC_SETTING);
-	return lsk_fail(LSK_ERR_UNSUPPORTED,
-			"stamps may not read counters here; the administrator can allow it, "
-			"for every program, with 'echo 2 >%s'",
-			RDPMC_SETTING);
-}
-
-int lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
-			    size_t count, unsigned int width)
-{
-	int err = lsk_stamps_check_rdpmc();
-
-	if (err)
-		return err;
-	if (count > LSK_STAMP_MAX_COUNTERS)
-		return lsk_fail(LSK_ERR_USAGE, "a stamp can read %d counters, not %zu",
-				LSK_STAMP_MAX_COUNTERS, count);
-
-	json_decref(stamps->counter_names);
+	if (!count)
+		return;
 	stamps->counter_names = json_array();
 	for (size_t i = 0; i < count; i++) {
 		stamps->output.counters[i] = counters[i].rdpmc;
@@ -326,7 +297,6 @@ int lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_co
 	}
 	stamps->output.nr_counters = count;
 	stamps->counter_width = width;
-	return 0;
 }
 
 void lsk_stamps_start(struct lsk_stamps *stamps)

@@ -45,11 +45,9 @@ void lsk_stamps_close(struct lsk_stamps *stamps);
 void lsk_stamps_follow(struct lsk_stamps *stamps, pid_t pid, bool descendants);
 void lsk_stamps_follow_all(struct lsk_stamps *stamps);
 
-/* Fails, and says what to do, unless the administrator lets every program use rdpmc. */
-int lsk_stamps_check_rdpmc(void);
-/* Has each stamp read these @width-bit counters, which must run from start to stop. */
-int lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
-			    size_t count, unsigned int width);
+/* Once, and only where rdpmc is open: has each stamp read these @width-bit counters. */
+void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
+			     size_t count, unsigned int width);
 
 /* Turns on the rings that are there. Stamps from before it are left out. */
 void lsk_stamps_start(struct lsk_stamps *stamps);

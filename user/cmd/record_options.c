@@ -37,6 +37,9 @@ static const char help[] =
 	"      --off-cpu           a stack at each switch, for 'lowskid offcpu'\n"
 	"      --quiet-cores LIST  send these CPUs nothing while recording; samples only if asked\n"
 	"      --stamps-only       use neither the module nor root\n"
+	"      --stamp-counters[=LIST]\n"
+	"                          have stamps read counters, where rdpmc is allowed\n"
+	"                          (cycles,instructions,cache-misses,topdown)\n"
 	"\n"
 	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M)\n"
 	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
@@ -54,6 +57,7 @@ enum {
 	OPTION_OFF_CPU,
 	OPTION_QUIET_CORES,
 	OPTION_STAMPS_ONLY,
+	OPTION_STAMP_COUNTERS,
 	OPTION_PEBS_BUFFER,
 	OPTION_MAX_RATE,
 	OPTION_MAX_TASKS,
@@ -76,6 +80,7 @@ static const struct option options[] = {
 	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
 	{ "quiet-cores", required_argument, NULL, OPTION_QUIET_CORES },
 	{ "stamps-only", no_argument, NULL, OPTION_STAMPS_ONLY },
+	{ "stamp-counters", optional_argument, NULL, OPTION_STAMP_COUNTERS },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "pebs-buffer", required_argument, NULL, OPTION_PEBS_BUFFER },
 	{ "max-rate", required_argument, NULL, OPTION_MAX_RATE },
@@ -232,6 +237,9 @@ static int option_take(struct lsk_request *request, int option, char **argv)
 	case OPTION_STAMPS_ONLY:
 		request->stamps_only = true;
 		return 0;
+	case OPTION_STAMP_COUNTERS:
+		request->stamp_counters = optarg ?: "";
+		return 0;
 	case 'm':
 		return size_parse("-m", PAGE_BYTES, LSK_MIN_RING_BYTES, LSK_MAX_RING_BYTES,
 				  &config->ring_bytes);
@@ -376,6 +384,12 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 	bits_spell(words, "-K", kevent_names, config->kevents);
 	if (config->kevents & LSK_KEVENT_STACKS)
 		word_add(words, "--off-cpu");
+	if (plan->stamp_counters.count) {
+		char *option = lsk_format("--stamp-counters=%s", plan->stamp_counters.text);
+
+		word_add(words, option);
+		free(option);
+	}
 	number_spell(words, "-m", request->config.ring_bytes >> 10, "K");
 	number_spell(words, "--pebs-buffer", config->pebs_bytes >> 10, "K");
 	number_spell(words, "--max-rate", config->max_rate, "");
