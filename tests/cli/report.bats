@@ -25,7 +25,7 @@ setup() {
 	header=$(lowskid report | tr -s ' \n' ' ')
 	for phrase in 'was emulated' '20.0% are not precise' '80.0% of stacks are not whole' \
 		'kernel stacks and frame pointers cost an interrupt a sample' '20.0% of samples are unresolved' \
-		'12 samples lost' '2 times throttled' '1 records of mappings' 'would not stop interrupting'; do
+		'12 samples lost' '2 pauses in sampling, throttled' '1 record of mappings' 'would not stop interrupting'; do
 		[[ $header == *"$phrase"* ]]
 	done
 	lowskid report --format json | jq -e '.emulated and .lost == 12 and .losses.throttles == 2 and

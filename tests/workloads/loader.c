@@ -44,6 +44,6 @@ int main(int argc, char **argv)
 		plugin_use(argv[i], work);
 	if (i + 1 >= argc)
 		return 0;
-	execv(argv[i + 1], argv + i + 1);
+	execvp(argv[i + 1], argv + i + 1);
 	err(1, "%s", argv[i + 1]);
 }

@@ -380,12 +380,9 @@ void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 	line_print(dump, event, NULL, event_describe(dump, event, fields), fields);
 }
 
-/* The ring lists each either as its name or as an object that has one. */
 static const char *ring_name(const json_t *ring, const char *list, size_t index)
 {
-	const json_t *item = json_array_get(json_object_get(ring, list), index);
-
-	return json_string_value(json_object_get(item, "name") ?: item);
+	return json_string_value(json_array_get(json_object_get(ring, list), index));
 }
 
 void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *stamp,

@@ -117,17 +117,20 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 
 static void losses_note(struct notes *notes, const struct lsk_profile *profile)
 {
-	static const char *const meanings[LSK_LOST_KINDS] = {
-		[LSK_LOSS_SAMPLES] = "samples lost to a full ring",
-		[LSK_LOSS_EVENTS] = "kernel events lost to a full ring",
-		[LSK_LOSS_PEBS_FULL] =
-			"times the PEBS buffer was full, and dropped uncounted samples",
-		[LSK_LOSS_THROTTLES] =
-			"times throttled at the interrupt-rate limit; a longer period (-c) avoids that",
-		[LSK_LOSS_TASKS] = "threads not followed, because there were too many",
-		[LSK_LOST_SIDEBAND] =
-			"records of mappings and tasks lost, so some names may be missing or wrong",
-		[LSK_LOST_AMBIGUOUS] = "PEBS records left out, because they fit no one event",
+	static const struct {
+		const char *unit;
+		const char *rest;
+	} meanings[LSK_LOST_KINDS] = {
+		[LSK_LOSS_SAMPLES] = { "sample", "lost to a full ring" },
+		[LSK_LOSS_EVENTS] = { "kernel event", "lost to a full ring" },
+		[LSK_LOSS_PEBS_FULL] = { "overflow",
+					 "of the PEBS buffer, with samples lost uncounted" },
+		[LSK_LOSS_THROTTLES] = { "pause",
+					 "in sampling, throttled for taking too many interrupts; a longer period (-c) avoids that" },
+		[LSK_LOSS_TASKS] = { "thread", "not followed; see --max-tasks" },
+		[LSK_LOST_SIDEBAND] = { "record",
+					"of mappings and tasks lost, so names may be missing or wrong" },
+		[LSK_LOST_AMBIGUOUS] = { "PEBS record", "left out for fitting no one event" },
 	};
 	size_t before = notes->all.count;
 	char number[LSK_NUMBER_MAX];
@@ -135,8 +138,11 @@ static void losses_note(struct notes *notes, const struct lsk_profile *profile)
 	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++) {
 		if (profile->lost[cause])
 			note_add(notes, "Lost", true,
-				 lsk_format("%s %s", lsk_count_format(number, profile->lost[cause]),
-					    meanings[cause]));
+				 lsk_format("%s %s%s %s",
+					    lsk_count_format(number, profile->lost[cause]),
+					    meanings[cause].unit,
+					    profile->lost[cause] == 1 ? "" : "s",
+					    meanings[cause].rest));
 	}
 	/* The stream has warned of it. */
 	if (profile->damage)
