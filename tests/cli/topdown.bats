@@ -133,6 +133,20 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	refused 1 'UTF-16' --cpu skl
 }
 
+@test "diff shows how the bottleneck moved, in shares and in slots" {
+	rows '%s;;%s' | lowskid topdown --import - --cpu skl -o before
+	COUNTS=(600000000 400000000 1600000000 1200000000 50000000)
+	rows '%s;;%s' | lowskid topdown --import - --cpu skl -o after
+	run lowskid diff before after
+	[[ $output == *'moved from Backend_Bound to Bad_Speculation'*'(-40.0%)'* ]]
+	lowskid diff --format json before after | jq -e '.nodes[] | select(.name == "Bad_Speculation") |
+		(.change_points | round) == 10 and .before_slots == 6e8 and .after_slots == 6e8'
+
+	head -c 300 after >short
+	run lowskid diff before short
+	[[ $status -eq 1 && $output == *"short is not a run that 'topdown -o' saved"* ]]
+}
+
 @test "--perfmon adds events and deeper nodes" {
 	mkdir -p perfmon/X
 	printf '%s\n' 'GenuineIntel-6-55-[01234],V1,/X/events.json,core,,,' \

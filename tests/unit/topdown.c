@@ -78,7 +78,8 @@ static void node_check(const struct lsk_method *method, const struct lsk_method_
 	const struct lsk_model *model = method->core.model;
 	const struct lsk_entry *locate = lsk_model_entry(model, LSK_ENTRY_LOCATE, node->leaf);
 	struct lsk_evlist list = { .cores = { .kinds = { method->core }, .count = 1 } };
-	char *event = lsk_format("%s:P", locate ? locate->text : "cycles");
+	const char *text = locate ? locate->text : "cycles";
+	char *event = lsk_format("%.*s:P", (int)strcspn(text, " "), text);
 
 	if (!node->formula || !isfinite(node->threshold) ||
 	    !lsk_model_entry(model, LSK_ENTRY_ABOUT, node->leaf) || lsk_evlist_parse(&list, event))
@@ -94,10 +95,10 @@ static void every_model_can_be_measured(void **state)
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
 		for (int smt = 0; model->cpus.count && smt < 2; smt++) {
 			plan_make(model->name, 3, smt);
-			assert_non_null(plan.methods[0].slots);
-			assert_int_equal(plan.methods[0].depth, 3);
-			lsk_vec_for_each(node, &plan.methods[0].nodes)
-				node_check(plan.methods, node);
+			assert_non_null(plan.cores[0].method.slots);
+			assert_int_equal(plan.cores[0].method.depth, 3);
+			lsk_vec_for_each(node, &plan.cores[0].method.nodes)
+				node_check(&plan.cores[0].method, node);
 		}
 		if (model->cpus.count) {
 			plan_make(model->name, 1, false);
@@ -113,19 +114,12 @@ static void a_formulas_inputs_count_together(void **state)
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(cpus); i++) {
 		plan_make(cpus[i], 3, false);
 		assert_true(plan.schedule.sets > 1);
-		for (size_t j = 1; j < plan.uses.count; j++) {
-			const struct lsk_plan_use *a = &plan.uses.items[j - 1], *b = a + 1;
-			const struct lsk_counter *counters = plan.schedule.counters.items;
-			const char *leaf = plan.methods[a->core].nodes.items[a->node].leaf;
+		lsk_vec_for_each(node, &plan.cores[0].method.nodes) {
+			uint64_t sets = plan.cores[0].sets[node - plan.cores[0].method.nodes.items];
 
-			/* These need more of counters 0 to 3 than there are. */
-			if (a->core != b->core || a->node != b->node || !strcmp(leaf, "L2_Bound"))
-				continue;
-			assert_int_equal(
-				counters[lsk_schedule_counter(&plan.schedule, a->evsel, a->core)]
-					.set,
-				counters[lsk_schedule_counter(&plan.schedule, b->evsel, b->core)]
-					.set);
+			/* On Ice Lake it needs more of counters 0 to 3 than there are. */
+			if (!sets && strcmp(node->leaf, "L2_Bound") != 0)
+				fail_msg("%s: %s is measured apart", cpus[i], node->name);
 		}
 	}
 }
@@ -166,6 +160,7 @@ static const struct lsk_topdown_node *node_find(const char *leaf)
 static void counts_that_took_turns_are_scaled_and_judged(void **state)
 {
 	const struct lsk_topdown_node *dram;
+	uint64_t dram_sets;
 
 	plan_make("spr", 3, false);
 	readouts_simulate();
@@ -178,19 +173,23 @@ static void counts_that_took_turns_are_scaled_and_judged(void **state)
 	assert_near(node_find("Memory_Bound")->percent, 60);
 	assert_near(topdown.trees[0].slots / CYCLES, 6);
 
-	/* Set 1, which has level 1, meets another phase. The last set never runs. */
+	assert_true(node_find("Memory_Bound")->share > 0.8);
+
+	/* The set with DRAM_Bound meets another phase. Set 1 never runs. */
+	dram_sets = plan.cores[0].sets[dram->source - plan.cores[0].method.nodes.items];
 	lsk_vec_for_each(counter, &plan.schedule.counters) {
 		struct lsk_counter_value *value =
 			&readouts.values[counter - plan.schedule.counters.items];
 
-		if (counter->set == 1 && counter->slot == LSK_SLOT_FIXED)
+		if ((dram_sets >> counter->set & 1) && counter->slot == LSK_SLOT_FIXED)
 			value->count *= 2;
-		if (counter->set == plan.schedule.sets)
+		if (counter->set == 1)
 			*value = (struct lsk_counter_value){ .enabled = SECOND };
 	}
 	lsk_topdown_free(&topdown);
 	lsk_topdown_of_readouts(&topdown, &plan, &readouts);
-	assert_non_null(strstr(node_find("Backend_Bound")->doubt, "another pace"));
+	assert_non_null(strstr(node_find("DRAM_Bound")->doubt, "another pace"));
+	assert_null(node_find("Backend_Bound")->doubt);
 	assert_true(topdown.trees[0].left_out.count > 0);
 }
 

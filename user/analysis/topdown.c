@@ -2,6 +2,8 @@
 #include "analysis/topdown.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 /* How far a fraction may stray from what is possible before its counts are called inconsistent. */
 #define TOLERANCE 0.05
@@ -225,6 +227,7 @@ void lsk_topdown_add_tree(struct lsk_topdown *topdown, const struct lsk_method *
 	struct frame frame = { &evaluation, 0, &slots };
 
 	*tree = (struct lsk_topdown_tree){ .method = method, .slots = NAN };
+	tree->cycles = source->read(source->context, 0, method->cycles).value;
 	if (method->slots)
 		tree->slots = lsk_formula_evaluate(method->slots, variable_read, &frame);
 	if (tree->slots == 0) {
@@ -261,4 +264,31 @@ const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 		if (entry || !inherit || at->parent < 0)
 			return entry ? entry->text : NULL;
 	}
+}
+
+bool lsk_topdown_find_lead(const struct lsk_topdown *topdown, struct lsk_topdown_lead *lead)
+{
+	const struct lsk_topdown_tree *busiest = NULL;
+	const char *text;
+	size_t length;
+
+	for (const struct lsk_topdown_tree *tree = topdown->trees;
+	     tree < topdown->trees + topdown->count; tree++) {
+		if (!busiest || tree->cycles > busiest->cycles)
+			busiest = tree;
+	}
+	if (!busiest || !busiest->bottleneck)
+		return false;
+	text = lsk_topdown_text(busiest, busiest->bottleneck, LSK_ENTRY_LOCATE, true);
+	if (!text)
+		text = "cycles";
+
+	length = strcspn(text, " ");
+	*lead = (struct lsk_topdown_lead){
+		.tree = busiest,
+		.count = busiest->cycles * busiest->bottleneck->percent / 100 /
+			 fmax(strtod(text + length, NULL), 1),
+	};
+	snprintf(lead->event, sizeof(lead->event), "%.*s", (int)length, text);
+	return true;
 }

@@ -20,9 +20,10 @@ struct lsk_topdown_tree {
 	const struct lsk_method *method;
 	LSK_VEC(struct lsk_topdown_node) nodes; /* Those that could be computed, in tree order. */
 	const struct lsk_topdown_node *bottleneck; /* NULL if no node is over its threshold. */
-	double slots;				   /* NAN if unknown. */
-	lsk_name_vec left_out;			   /* Nodes, for want of */
-	lsk_name_vec missing;			   /* these events. */
+	double slots;				   /* NAN if unknown, as is @cycles. */
+	double cycles;
+	lsk_name_vec left_out;	   /* Nodes, for want of */
+	lsk_name_vec missing;	   /* these events. */
 	lsk_name_vec done_without; /* Events whose absence only made nodes less exact. */
 };
 
@@ -58,5 +59,15 @@ void lsk_topdown_free(struct lsk_topdown *topdown);
 const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 			     const struct lsk_topdown_node *node, enum lsk_entry_kind kind,
 			     bool inherit);
+
+/* What to sample to find the code behind a bottleneck. */
+struct lsk_topdown_lead {
+	const struct lsk_topdown_tree *tree;
+	char event[128];
+	double count; /* Roughly how many of them the run had. */
+};
+
+/* That of the kind of core with the most cycles. False if it has no bottleneck. */
+bool lsk_topdown_find_lead(const struct lsk_topdown *topdown, struct lsk_topdown_lead *lead);
 
 #endif

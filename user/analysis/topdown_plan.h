@@ -6,21 +6,20 @@
 #include "analysis/topdown.h"
 #include "events/readout.h"
 
-/* An event of the list, and the node that it is counted for. */
-struct lsk_plan_use {
-	size_t core;
-	size_t node;
-	size_t input;
-	size_t evsel;
-	size_t pace; /* This event and the next are its group's cycles and instructions. */
+struct lsk_core_plan {
+	struct lsk_method method;
+	/* For each input, its counter in each set, or -1. */
+	int (*counters)[LSK_MAX_SETS];
+	/* For each node, a bit for each set that has all of its inputs. 0 if they do not fit in one. */
+	uint64_t *sets;
 };
 
 struct lsk_topdown_plan {
-	struct lsk_method methods[LSK_MAX_CORE_KINDS];
+	struct lsk_core_plan cores[LSK_MAX_CORE_KINDS];
 	struct lsk_evlist list;
 	struct lsk_schedule schedule;
-	LSK_VEC(struct lsk_plan_use) uses;
 	int level;
+	bool is_ungrouped; /* There were too many events to keep each formula's together. */
 };
 
 /* @modes is "u", "k" or "". Free the plan even if this fails. */

@@ -4,11 +4,13 @@
 #include "cmd/command.h"
 #include "cmd/tail_input.h"
 #include "output/tail.h"
+#include "output/topdown_diff.h"
 
 static const char usage[] =
 	"Usage: lowskid diff [OPTION]... BEFORE AFTER\n"
 	"Compare two runs' latencies by stage and percentile, with confidence intervals.\n"
 	"Each file is a capture with stamps, or CSV.\n"
+	"Given two files of 'topdown -o', show how the bottleneck moved instead.\n"
 	"\n"
 	"      --format FORMAT   text, json or csv\n" LSK_MESSAGE_HELP "\n"
 	"Example:\n"
@@ -67,6 +69,17 @@ static const struct kind {
 	{ file_has_messages, messages_compare },
 };
 
+static int topdown_compare(const struct request *request, char **paths)
+{
+	struct lsk_topdown_diff diff;
+	int err = lsk_topdown_diff_read(&diff, paths[0], paths[1]);
+
+	if (!err)
+		lsk_topdown_diff_print(&diff, request->format, stdout);
+	lsk_topdown_diff_free(&diff);
+	return err;
+}
+
 static int files_compare(struct request *request, char **paths)
 {
 	struct lsk_message_file *files = request->files;
@@ -120,6 +133,9 @@ int lsk_cmd_diff(int argc, char **argv)
 
 	if (!err && request.help)
 		fputs(usage, stdout);
+	else if (!err && (lsk_topdown_is_saved_run(argv[optind]) ||
+			  lsk_topdown_is_saved_run(argv[optind + 1])))
+		err = topdown_compare(&request, argv + optind);
 	else if (!err)
 		err = files_compare(&request, argv + optind);
 

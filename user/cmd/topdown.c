@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "cmd/command.h"
 #include "cmd/counting.h"
+#include "cmd/topdown_locate.h"
 #include "events/perfmon.h"
 #include "output/topdown.h"
 
@@ -16,6 +17,7 @@ enum {
 	OPTION_ALL = 0x2000,
 	OPTION_CPU,
 	OPTION_IMPORT,
+	OPTION_LOCATE,
 	OPTION_SMT,
 	OPTION_NO_SMT,
 	OPTION_USER,
@@ -29,6 +31,7 @@ static const char usage[] =
 	"\n"
 	"  -l, --level N           how deep to go: 1 to 3, or to 6 with --perfmon (1)\n"
 	"      --all               also show the nodes that are under their thresholds\n"
+	"      --locate            go to level 3, then run again and sample the bottleneck's event\n"
 	"      --all-user          count in user mode only\n"
 	"      --all-kernel        count in kernel mode only\n"
 	"  -o, --output FILE       also save the results as JSON, which 'diff' reads\n" LSK_COUNTING_HELP
@@ -41,6 +44,7 @@ struct topdown_command {
 	struct lsk_counting counting;
 	uint64_t level; /* 0 if not given. */
 	bool show_all;
+	bool locate;
 	const char *modes;
 	const char *import;
 	const char *cpu; /* A model's name with --import, and else a list of CPUs. */
@@ -62,7 +66,8 @@ static int import_options_check(const struct topdown_command *command, int argc)
 			"--import needs --cpu NAME, such as icx, because the formulas differ by CPU");
 	if (optind < argc || target->pids.count || target->tids.count || target->all_tasks ||
 	    lsk_cpuset_count(&target->cpus) || target->delay_ms || target->no_inherit ||
-	    counting->request.interval_ms || counting->request.no_multiplex || *command->modes)
+	    counting->request.interval_ms || counting->request.no_multiplex || *command->modes ||
+	    command->locate)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--import measures nothing; leave out the command and the options for measuring");
@@ -78,6 +83,12 @@ static int options_check(struct topdown_command *command, int argc, char **argv)
 		return import_options_check(command, argc);
 	if (command->smt)
 		return lsk_fail(LSK_ERR_USAGE, "--smt and --no-smt go with --import");
+	if (command->locate && optind == argc)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--locate measures twice, so it needs a command; beside -p or -C, '-- sleep 5' sets the time");
+	if (!command->level)
+		command->level = command->locate ? BUILT_IN_LEVELS : 1;
 	if (command->cpu && lsk_cpuset_parse(&command->counting.target.cpus, command->cpu))
 		return lsk_fail(LSK_ERR_USAGE, "%s; a model's name goes with --import",
 				lsk_error_message());
@@ -95,6 +106,7 @@ static int options_parse(struct topdown_command *command, int argc, char **argv)
 		{ "all-kernel", no_argument, NULL, OPTION_KERNEL },
 		{ "import", required_argument, NULL, OPTION_IMPORT },
 		{ "cpu", required_argument, NULL, OPTION_CPU },
+		{ "locate", no_argument, NULL, OPTION_LOCATE },
 		{ "smt", no_argument, NULL, OPTION_SMT },
 		{ "no-smt", no_argument, NULL, OPTION_NO_SMT },
 		{ "help", no_argument, NULL, 'h' },
@@ -112,6 +124,9 @@ static int options_parse(struct topdown_command *command, int argc, char **argv)
 			break;
 		case OPTION_ALL:
 			command->show_all = true;
+			break;
+		case OPTION_LOCATE:
+			command->locate = true;
 			break;
 		case OPTION_USER:
 		case OPTION_KERNEL:
@@ -257,19 +272,43 @@ static void total_take(void *context, const struct lsk_readouts *readouts, bool 
 	lsk_topdown_of_readouts(&command->total, &command->plan, readouts);
 }
 
+static int measured_report(const struct topdown_command *command,
+			   const struct lsk_count_outcome *outcome, FILE *saved)
+{
+	struct lsk_topdown_report report = { &command->total, &command->intervals,
+					     .emulated = lsk_cpuid_is_emulated() };
+	struct lsk_location location = { .status = outcome->status };
+	char *failure = NULL;
+	int err;
+
+	/* The tree is worth having even if the second run fails. */
+	if (command->locate && !outcome->status && !outcome->interrupted &&
+	    lsk_topdown_locate(&location, &command->total, &command->counting.target,
+			       command->modes))
+		failure = lsk_strdup(lsk_error_message());
+	if (location.stream) {
+		report.located_node = location.node;
+		report.profile = &location.profile;
+		report.rows = &location.rows;
+	}
+	err = report_print(command, &report, saved);
+	if (!err && failure)
+		err = lsk_fail(LSK_ERR_SYSTEM, "cannot locate %s: %s", location.node, failure);
+	lsk_location_free(&location);
+	free(failure);
+	return err ? err : location.status;
+}
+
 static int topdown_measure(struct topdown_command *command)
 {
 	struct lsk_count_request *request = &command->counting.request;
-	struct lsk_topdown_report report = { &command->total, &command->intervals,
-					     .emulated = lsk_cpuid_is_emulated() };
 	struct lsk_count_outcome outcome;
 	struct lsk_cores cores;
 	int err = lsk_counting_cores(&command->counting, &cores);
 	FILE *saved;
 
 	if (!err)
-		err = lsk_topdown_plan_init(&command->plan, &cores, LSK_MAX(command->level, 1),
-					    command->modes);
+		err = lsk_topdown_plan_init(&command->plan, &cores, command->level, command->modes);
 	if (err)
 		return err;
 	saved = lsk_counting_output_open(&command->counting);
@@ -282,11 +321,12 @@ static int topdown_measure(struct topdown_command *command)
 	request->on_total = total_take;
 	request->context = command;
 	lsk_schedule_warn(request->list);
+	if (command->plan.is_ungrouped)
+		lsk_warn(
+			"this level has too many events to count a formula's inputs together; trust it for a steady workload only");
 	err = lsk_count_run(request, &outcome);
-	if (!err && nodes_count(&command->total)) {
-		err = report_print(command, &report, saved);
-		return err ? err : outcome.status;
-	}
+	if (!err && nodes_count(&command->total))
+		return measured_report(command, &outcome, saved);
 
 	lsk_counting_output_close(&command->counting, saved);
 	if (err || outcome.status)

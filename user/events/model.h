@@ -37,13 +37,13 @@ struct lsk_rule {
 };
 
 enum lsk_entry_kind {
-	LSK_ENTRY_EVENT,  /* The text is terms, as between the slashes of cpu/.../. */
-	LSK_ENTRY_LET,	  /* A formula that others use by name. */
-	LSK_ENTRY_NODE,	  /* A Top-Down node's formula, as a fraction. */
-	LSK_ENTRY_OVER,	  /* The percentage above which a node matters. */
-	LSK_ENTRY_LOCATE, /* The event that finds a node's instructions. */
-	LSK_ENTRY_ABOUT,  /* What an event or a node means. */
-	LSK_ENTRY_FIX,	  /* What usually helps a node. */
+	LSK_ENTRY_EVENT, /* The text is terms, as between the slashes of cpu/.../. */
+	LSK_ENTRY_LET,	 /* A formula that others use by name. */
+	LSK_ENTRY_NODE,	 /* A Top-Down node's formula, as a fraction. */
+	LSK_ENTRY_OVER,	 /* The percentage above which a node matters. */
+	LSK_ENTRY_LOCATE, /* The event that finds a node's code, and about how many cycles one costs. */
+	LSK_ENTRY_ABOUT, /* What an event or a node means. */
+	LSK_ENTRY_FIX,	 /* What usually helps a node. */
 	LSK_ENTRY_KINDS
 };
 

@@ -15,6 +15,8 @@
 #define JSON_MAX_BYTES (64 << 20)
 #define MAX_LEVEL      6
 #define MAX_ENTRIES    20000
+/* The files do not say what an event costs. It only sets a sampling period. */
+#define TYPICAL_EVENT_CYCLES 10
 
 enum map_column {
 	MAP_CPU,
@@ -206,8 +208,10 @@ static void node_describe(struct lsk_model *model, const json_t *metric, const c
 	entry_add(model, LSK_ENTRY_ABOUT, leaf,
 		  lsk_format("%.*s", stop ? (int)(stop - about) + 1 : (int)strlen(about), about));
 	locate += strspn(locate, " ");
-	entry_add(model, LSK_ENTRY_LOCATE, leaf,
-		  lsk_format("%.*s", (int)strcspn(locate, "#;: "), locate));
+	if (isalpha((unsigned char)*locate))
+		entry_add(model, LSK_ENTRY_LOCATE, leaf,
+			  lsk_format("%.*s %d", (int)strcspn(locate, ";: "), locate,
+				     TYPICAL_EVENT_CYCLES));
 }
 
 /* The file has the tree in order. Its levels are more reliable than the parents that it names. */

@@ -3,21 +3,24 @@
 
 #include <math.h>
 
+struct lsk_readout lsk_readout_of_value(const struct lsk_counter_value *value, unsigned int metric)
+{
+	return (struct lsk_readout){
+		.raw = metric ? value->metrics[metric - 1] : value->count,
+		.enabled = value->enabled,
+		.running = value->running,
+	};
+}
+
 bool lsk_readouts_get(const struct lsk_readouts *readouts, size_t evsel, size_t core,
 		      struct lsk_readout *readout)
 {
 	int counter = lsk_schedule_counter(readouts->schedule, evsel, core);
 	unsigned int metric = readouts->list->evsels.items[evsel].demands[core].encoding.metric;
-	const struct lsk_counter_value *value;
 
 	if (counter < 0)
 		return false;
-	value = &readouts->values[counter];
-	*readout = (struct lsk_readout){
-		.raw = metric ? value->metrics[metric - 1] : value->count,
-		.enabled = value->enabled,
-		.running = value->running,
-	};
+	*readout = lsk_readout_of_value(&readouts->values[counter], metric);
 	return true;
 }
 

@@ -23,6 +23,8 @@ struct lsk_readouts {
 	struct lsk_counter_value values[LSK_MAX_COUNTERS];
 };
 
+/* @metric is as in struct lsk_encoding. */
+struct lsk_readout lsk_readout_of_value(const struct lsk_counter_value *value, unsigned int metric);
 /* False if the event has no counter on that kind of core. */
 bool lsk_readouts_get(const struct lsk_readouts *readouts, size_t evsel, size_t core,
 		      struct lsk_readout *readout);

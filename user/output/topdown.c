@@ -6,10 +6,12 @@
 
 #include "base/text.h"
 #include "output/prose.h"
+#include "output/report.h"
 
-#define BAR_WIDTH  30
-#define NAME_WIDTH 20
-#define INDENT	   2
+#define BAR_WIDTH    30
+#define NAME_WIDTH   20
+#define INDENT	     2
+#define LOCATED_ROWS 10
 /* Below level 2, nodes are fractions of cycles and not of slots. */
 #define DEEPEST_IN_SLOTS 2
 
@@ -199,6 +201,12 @@ static void text_print(const struct lsk_topdown_report *report, FILE *out)
 			intervals_print(report, tree, out);
 		tree_print(report, tree, out);
 	}
+	if (report->located_node) {
+		fputs("\nWhere ", out);
+		lsk_text_print(out, report->located_node);
+		fputs(" comes from:\n\n", out);
+		lsk_report_print(report->profile, report->rows, LSK_TABLE_TEXT, LOCATED_ROWS, out);
+	}
 }
 
 static bool report_is_hybrid(const struct lsk_topdown_report *report)
@@ -287,6 +295,24 @@ static json_t *tree_to_json(const struct lsk_topdown_tree *tree)
 		names_to_json(&tree->done_without));
 }
 
+/* What 'report' would print, with the node added. */
+static json_t *located_to_json(const struct lsk_topdown_report *report)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *buffer = open_memstream(&text, &size);
+	json_t *located;
+
+	if (!buffer)
+		return json_null();
+	lsk_report_print(report->profile, report->rows, LSK_TABLE_JSON, 0, buffer);
+	fclose(buffer);
+	located = json_loadb(text, size, 0, NULL);
+	free(text);
+	json_object_set_new(located, "node", lsk_json_text(report->located_node));
+	return located;
+}
+
 static void json_print(const struct lsk_topdown_report *report, FILE *out)
 {
 	struct lsk_table *table = table_new(report, false);
@@ -303,8 +329,8 @@ static void json_print(const struct lsk_topdown_report *report, FILE *out)
 		lsk_table_set_field(table, "intervals", lsk_table_to_json(intervals));
 		lsk_table_free(intervals);
 	}
-	if (report->located)
-		lsk_table_set_field(table, "located", json_incref(report->located));
+	if (report->located_node)
+		lsk_table_set_field(table, "located", located_to_json(report));
 	table_put_nodes(table, report->total, NULL);
 	lsk_table_print(table, LSK_TABLE_JSON, out);
 	lsk_table_free(table);
@@ -327,6 +353,8 @@ void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_f
 		text_print(report, out);
 	else if (format == LSK_TABLE_JSON)
 		json_print(report, out);
+	else if (report->located_node)
+		lsk_report_print(report->profile, report->rows, format, 0, out);
 	else
 		csv_print(report, out);
 }

@@ -3,6 +3,7 @@
 #ifndef LSK_OUTPUT_TOPDOWN_H
 #define LSK_OUTPUT_TOPDOWN_H
 
+#include "analysis/profile_rows.h"
 #include "analysis/topdown.h"
 #include "output/table.h"
 
@@ -10,11 +11,14 @@ struct lsk_topdown_report {
 	const struct lsk_topdown *total;
 	const lsk_topdown_vec *intervals;
 	bool emulated;
-	bool show_all;	 /* In text, also the nodes that are under their thresholds. */
-	json_t *located; /* The rows of --locate, for JSON, or NULL. */
+	bool show_all; /* In text, also the nodes that are under their thresholds. */
+	/* From --locate, or NULL: a node, and the samples of its event. */
+	const char *located_node;
+	const struct lsk_profile *profile;
+	const struct lsk_rows *rows;
 };
 
-/* The JSON form is also what a saved run is. */
+/* The JSON form is also what a saved run is. CSV has one table: the located rows, if any. */
 void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_format format,
 		       FILE *out);
 /* Names joined by @joint, newly allocated. */

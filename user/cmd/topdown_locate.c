@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/topdown_locate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "capture/recorder.h"
+#include "cmd/record_options.h"
+#include "trace/format.h"
+
+#define SAMPLES_WANTED 5000
+#define LEAST_PERIOD   100
+
+static const struct lsk_grouping by_instruction = {
+	.keys = { LSK_KEY_SYMBOL, LSK_KEY_SRCLINE, LSK_KEY_INSN },
+	.nr_keys = 3,
+};
+
+/* As -e takes it, at the best precision that the core has. Newly allocated, or NULL. */
+static char *event_spell(const struct lsk_topdown_lead *lead, const char *modes)
+{
+	const struct lsk_core *core = &lead->tree->method->core;
+	const char *pmu = !*core->label ? "cpu" : *core->label == 'P' ? "cpu_core" : "cpu_atom";
+	struct lsk_encoding encoding;
+	char *terms, *text;
+
+	if (lsk_encoding_parse(&encoding, core->model, lead->event))
+		return NULL;
+	if (core->model == lsk_model_of_cpu(&core->caps))
+		return *core->label ? lsk_format("%s/%s/%sP", pmu, lead->event, modes) :
+				      lsk_format("%s:%sP", lead->event, modes);
+
+	/* The recorder knows no name that came from --perfmon. */
+	terms = lsk_encoding_format(&encoding);
+	text = lsk_format("%s/%s,name=%s/%sP", pmu, terms, lead->event, modes);
+	free(terms);
+	return text;
+}
+
+static int period_choose(struct lsk_request *request, const struct lsk_machine *machine,
+			 double count)
+{
+	struct lsk_evlist list = { 0 };
+	int err;
+
+	lsk_cores_init(&list.cores, machine->cpus.items, machine->cpus.count,
+		       &request->target.cpus);
+	err = lsk_evlist_parse(&list, request->events.items[0]);
+	if (!err)
+		request->period = lsk_evsel_prime_period(
+			list.evsels.items, fmax(count / SAMPLES_WANTED, LEAST_PERIOD));
+	lsk_evlist_free(&list);
+	return err;
+}
+
+static int request_record(struct lsk_request *request, double count, struct lsk_location *location)
+{
+	struct lsk_session *session = lsk_session_open();
+	struct lsk_recording recording = { 0 };
+	struct lsk_plan plan = { 0 };
+	int err;
+
+	if (!session)
+		return LSK_ERR_SYSTEM;
+	err = period_choose(request, lsk_session_machine(session), count);
+	if (!err)
+		err = lsk_plan_make(&plan, request, lsk_session_machine(session));
+	if (!err) {
+		json_t *command = lsk_record_options_spell(request, &plan);
+
+		lsk_note("running again to locate %s, as: lowskid record -e %s -c %" PRIu64
+			 " -o %s",
+			 location->node, request->events.items[0], request->period, request->path);
+		err = lsk_record(request, &plan, session, command, &recording);
+		json_decref(command);
+	}
+	location->status = recording.status;
+	lsk_plan_free(&plan);
+	lsk_session_close(session);
+	return err;
+}
+
+int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *topdown,
+		       const struct lsk_target *target, const char *modes)
+{
+	struct lsk_request request = { .target = *target, .path = LSK_FILE_DEFAULT };
+	struct lsk_topdown_lead lead;
+	char *event;
+	int err;
+
+	if (!lsk_topdown_find_lead(topdown, &lead)) {
+		lsk_note("no node is over its threshold, so there is nothing to locate");
+		return 0;
+	}
+	location->node = lead.tree->bottleneck->source->name;
+	event = event_spell(&lead, modes);
+	if (!event)
+		return LSK_ERR_UNSUPPORTED;
+	lsk_vec_push(&request.events, event);
+	err = request_record(&request, lead.count, location);
+	lsk_vec_free(&request.events);
+	free(event);
+	if (err)
+		return err;
+
+	location->stream = lsk_stream_open(request.path);
+	if (!location->stream)
+		return LSK_ERR_DATA;
+	location->symbols = lsk_symbols_new(location->stream, NULL);
+	lsk_profile_read(&location->profile, location->stream, location->symbols);
+	lsk_rows_group(&location->rows, &location->profile, &by_instruction);
+	return 0;
+}
+
+void lsk_location_free(struct lsk_location *location)
+{
+	if (!location->stream)
+		return;
+	lsk_rows_free(&location->rows);
+	lsk_profile_free(&location->profile);
+	lsk_symbols_free(location->symbols);
+	lsk_stream_close(location->stream);
+}
