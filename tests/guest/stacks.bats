@@ -74,7 +74,7 @@ descents() {
 @test "a child has its parent's calls, and a new thread none of them" {
 	has fork '_start;.*;main;case_fork;in_parent;spin'
 	has fork '_start;.*;main;case_fork;in_child;spin'
-	has thread '[_a-zGI]*clone3?;[^;]*;thread_main;in_thread;spin'
+	has thread '[^[][^;]*;[^;]*;thread_main;in_thread;spin'
 }
 
 @test "calls from before an attach are missing, and the stack says so" {

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Names for what the module captures. One boot records every case, and the host reads the files.
+
+bats_require_minimum_version 1.5.0
+load guest
+
+guest_record() {
+	lowskid record -e instructions:uppp -c 10007 -o "$1.data" -- "${@:2}"
+}
+
+guest_main() {
+	local work=250000
+
+	set -e
+	guest_record loader loader $work "$CHECKOUT"/build/workloads/{first,second}.so -- \
+		stacks-static fork $work
+	guest_record names names $work
+	guest_record separate ./separate library $work
+	guest_record rebuilt ./rebuilt library $work
+
+	# This directory is on 9p, which is a module.
+	lowskid record -e instructions:k -c 100003 --kernel-stacks --call-graph lbr -o kernel.data -- \
+		dd if=/dev/zero of=zeroes bs=512 count=3000 status=none
+	grep -i ' [tw] ' /proc/kallsyms >kallsyms
+}
+
+setup_file() {
+	local program=$CHECKOUT/build/workloads/stacks
+
+	cd "$BATS_FILE_TMPDIR" || return
+	make -s -C "$CHECKOUT" workloads
+	objcopy --only-keep-debug "$program" separate.debug
+	objcopy --strip-all --add-gnu-debuglink=separate.debug "$program" separate
+	cp "$program" rebuilt
+	guest_run guest_main
+	cp "$program-fp" rebuilt
+}
+
+# CASE SYMBOL OBJECT [SPINS]: it has the 100 samples of each of its spins.
+has() {
+	lowskid report --format json "$1.data" | tee /dev/stderr |
+		jq -e --arg symbol "$2" --arg dso "$3" --argjson spins "${4:-1}" \
+			'any(.rows[]; .symbol == $symbol and .dso == $dso and (.samples - 100 * $spins | fabs) <= 3)'
+}
+
+@test "two libraries loaded in turn are told apart" {
+	has loader first_spin first.so
+	has loader second_spin second.so
+}
+
+@test "an exec replaces the mappings and the name, and a fork keeps them" {
+	has loader spin stacks-static 2
+	lowskid report --sort symbol,comm,pid --format json loader.data |
+		holds '[.rows[] | select(.symbol == "spin") | .comm] == ["stacks-static", "stacks-static"]'
+}
+
+@test "the vDSO is the guest's, from the capture" {
+	lowskid report --format json loader.data |
+		holds 'any(.rows[]; .dso == "[vdso]" and (.symbol | endswith("time")) and .samples > 10)'
+}
+
+@test "C++ and Rust names are demangled" {
+	has names 'market::Book<long>::match' names
+	has names book::Level::insert names
+	has names book::orders::cancel names
+}
+
+@test "a separate debug file gives names and lines" {
+	has separate spin separate
+	lowskid report --sort srcline --format json separate.data | holds '.rows[0].srcline | startswith("stacks.c:")'
+}
+
+@test "a rebuilt program is noticed and lends no names" {
+	has rebuilt '[unknown]' rebuilt
+	run -0 lowskid report rebuilt.data
+	[[ $output == *"rebuilt since the capture"* ]]
+}
+
+@test "kernel and module samples have the names of the guest's kallsyms" {
+	lowskid dump --only samples --format json kernel.data |
+		jq -r 'select(.ip | startswith("0xffff")) | "\(.ip[2:]) ~ \(.symbol) \(.dso)"' >named
+	grep -q ' \[9pnet]$' named
+	# In address order, each sample follows the names of its own function.
+	LC_ALL=C sort kallsyms named | awk '
+		$2 != "~" { names = ($1 == start ? names : " ") $3 " "; start = $1 ""; dso = $4 ? $4 : "[kernel]"; next }
+		{ total++ }
+		index(names, " " $3 " ") && $4 == dso { right++; next }
+		{ print; wrong += $3 != "[unknown]" }
+		END { exit wrong || total < 100 || right < 0.98 * total }'
+}
+
+@test "a kernel stack goes on into the program's" {
+	lowskid flame --format folded kernel.data |
+		grep -E '^dd\+0x[0-9a-f]+;.*write;entry_SYSCALL_64[a-z_]*;do_syscall_64;.*vfs_write;.*v9fs_'
+}
