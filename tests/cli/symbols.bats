@@ -64,7 +64,7 @@ has() {
 	objcopy --only-keep-debug "$workloads/stacks-lazy" program.debug
 	objcopy --strip-all --add-gnu-debuglink=program.debug "$workloads/stacks-static" program
 	record ./program library 100
-	lowskid report --format json | jq -e 'all(.rows[].symbol; test("^program[+]0x|@plt$|unknown"))'
+	lowskid report --format json | jq -e 'all(.rows[].symbol; test("^program[+]0x|@plt$|unknown|^_start$"))'
 }
 
 @test "a stripped program still has its functions and whole stacks" {

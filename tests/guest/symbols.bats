@@ -92,5 +92,5 @@ has() {
 
 @test "a kernel stack goes on into the program's" {
 	lowskid flame --format folded kernel.data |
-		grep -E '^dd\+0x[0-9a-f]+;.*write;entry_SYSCALL_64[a-z_]*;do_syscall_64;.*vfs_write;.*v9fs_'
+		grep -E '^_start;.*write;entry_SYSCALL_64[a-z_]*;do_syscall_64;.*vfs_write;.*v9fs_'
 }

@@ -8,21 +8,32 @@
 /* The dynamic loader's start has neither a size nor unwind entries, and is shorter than this. */
 #define ENTRY_CODE_MAX 128
 
+static uint64_t entry_code_end(const struct lsk_image *image, uint64_t entry)
+{
+	uint64_t end;
+
+	for (end = entry; end - entry < ENTRY_CODE_MAX; end++) {
+		const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, end);
+
+		if (extent && extent->sized)
+			break;
+	}
+	return end;
+}
+
 static void entry_find(struct lsk_image *image, uint64_t entry)
 {
 	const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, entry);
 
 	image->entry = entry;
-	if (extent && extent->sized) {
-		image->entry_end = extent->end;
+	image->entry_end = extent && extent->sized ? extent->end : entry_code_end(image, entry);
+	if (extent && extent->name)
 		return;
-	}
-	for (image->entry_end = entry; image->entry_end - entry < ENTRY_CODE_MAX;
-	     image->entry_end++) {
-		extent = lsk_symtab_find(&image->symtab, image->entry_end);
-		if (extent && extent->sized)
-			break;
-	}
+
+	/* So that a whole stack looks the same with and without symbols. */
+	lsk_vec_push(&image->symtab.extents,
+		     (struct lsk_extent){ entry, image->entry_end, "_start", .sized = true });
+	lsk_symtab_finish(&image->symtab);
 }
 
 static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
