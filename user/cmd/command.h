@@ -14,6 +14,7 @@ int lsk_cmd_help(int argc, char **argv);
 int lsk_cmd_list(int argc, char **argv);
 int lsk_cmd_record(int argc, char **argv);
 int lsk_cmd_report(int argc, char **argv);
+int lsk_cmd_selftest(int argc, char **argv);
 int lsk_cmd_stat(int argc, char **argv);
 int lsk_cmd_tail(int argc, char **argv);
 int lsk_cmd_topdown(int argc, char **argv);

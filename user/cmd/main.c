@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
 	{ "doctor", lsk_cmd_doctor, "what this machine can do, and how to mend what it cannot" },
 	{ "list", lsk_cmd_list, "the events that can be counted and sampled" },
+	{ "selftest", lsk_cmd_selftest, "prove this machine with known answers" },
 	{ "stat", lsk_cmd_stat, "count events" },
 	{ "topdown", lsk_cmd_topdown, "which stage of the pipeline holds a program back" },
 	{ "record", lsk_cmd_record, "capture samples, stacks, kernel events and stamps" },

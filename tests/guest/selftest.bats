@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# selftest passes on the model, and each way in which the model can misbehave fails it.
+
+load guest
+
+# guest_with OPTION=VALUE CHECK
+guest_with() {
+	rig-ctl set "$1"
+	step "$1" lowskid selftest --format json "$2"
+	rig-ctl set "${1%=*}=0"
+}
+
+guest_main() {
+	step sound lowskid selftest
+	guest_with count-error=1 counting
+	guest_with metrics-error=1 topdown
+	guest_with pmi-loss=20 overflow
+	guest_with lbr-error=1 branches
+	guest_with lbr-error=-1 precise-stacks
+	guest_with pebs-ip-error=-3 precise
+	guest_with pebs-tsc-error=20000000 precise
+	guest_with pebs-loss=10 precise
+	guest_with pebs-address-error=8 precise-data
+}
+
+setup_file() {
+	guest_run guest_main >&2
+}
+
+@test "every check passes, each announced first, and it ends in a block for a bug report" {
+	step_gave sound 0
+	grep -x -- '---- 11 passed, 0 failed, 0 skipped ----' sound.out
+	grep -F emulated sound.out
+	[ "$(grep -c 'next: .* on CPU 1' sound.err)" -eq 11 ]
+	head -n 1 sound.err | grep -F 'next: timer'
+}
+
+@test "it says what each mode adds to a polling loop" {
+	for mode in 'kernel events' 'timer samples' 'precise, LBR stacks'; do
+		grep -E "^$mode( +-?[0-9]+){4}$" sound.out
+	done
+}
+
+@test "each misbehaviour of the model fails its check" {
+	[ "$(find . -name '*=*.status' | wc -l)" -eq 9 ]
+	for status_file in *=*.status; do
+		step_gave "${status_file%.status}" 1
+		holds '.checks | length == 1 and .[0].result == "FAIL" and
+			(.[0].detail | test("^[0-9]|^a chain"))' "${status_file%.status}.out"
+	done
+}
