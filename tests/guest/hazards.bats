@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# With KPTI off: what silicon may do and an emulator would not, floods, VM entry and suspend. The
+# rig itself fails the run on an unclaimed NMI, a warning or a bad MSR access.
+
+load guest
+
+guest_vm_enter() {
+	taskset -c 0 known-loop 300000
+	[ -e /sys/module/vm_entry ] || insmod vm-entry/vm-entry.ko
+	rig-ctl msrs >"$1.before"
+	taskset -c 0 sh -c 'echo 1 >/sys/module/vm_entry/parameters/enter'
+	rig-ctl msrs >"$1.after"
+}
+
+guest_main() {
+	local record=(lowskid record -K none)
+
+	rig-ctl msrs --all >msrs.before
+	step large rig-ctl span -o large.json -- "${record[@]}" -o large.data \
+		-e instructions:upp -c 1009 -g --pebs-buffer 1M -- taskset -c 1 callers 300
+	step flood "${record[@]}" -o /tmp/flood.data -e instructions -c 2 -- known-loop 1000000
+	step limit rig-ctl span -o limit.json -- "${record[@]}" -o limit.data \
+		-e instructions:u -c 1009 --max-rate 100 -- known-loop 4000000
+	step pool "${record[@]}" -o /tmp/pool.data -c 100003 --max-tasks 2 -- callers 300 4
+
+	export -f guest_vm_enter
+	step vm-late "${record[@]}" -o vm.data -c 10007 -- bash -c 'guest_vm_enter vm-late'
+	step vm-early "${record[@]}" -o /tmp/vm.data -c 10007 -- \
+		bash -c 'guest_vm_enter vm-early && rmmod vm_entry'
+
+	echo freezer >/sys/power/pm_test
+	echo 0 >/sys/module/suspend/parameters/pm_test_delay
+	step suspend "${record[@]}" -o suspend.data -c 10007 -- \
+		sh -c 'callers 100; echo freeze >/sys/power/state; rig-ctl msrs --all >msrs.suspended'
+
+	rig-ctl set nmi-empty=2 status-noise=1 lbr-wipe=1 lbr-tos=13 pmi-delay=300
+	step noisy "${record[@]}" -o noisy.data -e instructions:upp,branches:u -c 10007 -g -- \
+		callers 300 3
+	step noisy-count "${record[@]}" -o noisy-count.data -e instructions:u,branches:u -c 10007 -- \
+		known-loop 1000000
+	rig-ctl set pmi-delay=15000
+	for _ in 1 2 3; do
+		"${record[@]}" -o /tmp/late.data -C 0-1 -e cycles:upp,instructions:u -c 2003 -- true 2>/dev/null
+	done
+}
+
+setup_file() {
+	cp -r "$BATS_TEST_DIRNAME/vm-entry" "$BATS_FILE_TMPDIR"
+	env -u MAKEFLAGS make -s -C "$("$CHECKOUT/tests/rig/fetch" kdir "${RIG_KERNEL:-6.1}")" \
+		M="$BATS_FILE_TMPDIR/vm-entry" CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
+	guest_run guest_main --append pti=off >&2
+}
+
+@test "without KPTI the PEBS buffer can be large, and then interrupts rarely" {
+	step_gave large 0
+	holds '.pebs_written > 4000 and .pebs_dropped == 0 and .nmis <= .pebs_written / 1000' large.json
+	lowskid report --format json large.data |
+		holds ".samples == $(jq .pebs_written large.json) and .stacks.whole == .samples"
+}
+
+@test "the shortest period, counting the handler's own mode, is throttled and no livelock" {
+	step_gave flood 0
+	grep -F 'sampling paused at the interrupt limit' flood.err
+}
+
+@test "the interrupt-rate limit holds, and the file tells of the gaps" {
+	step_gave limit 0
+	# Two interrupts a window at most: the one allowed, and the one that is found too many.
+	lowskid dump --header limit.data | holds "
+		.lost.throttles > 0 and
+		$(jq .nmis limit.json) <= 200 * (.stop_tsc - .start_tsc) / .host.tsc_khz / 1000 + 4"
+}
+
+@test "tasks beyond the pool are counted and told of" {
+	step_gave pool 0
+	grep -E 'warning: [1-3] times a task could not be followed' pool.err
+}
+
+@test "a VM entry ends PEBS on its CPU alone, whenever KVM was loaded" {
+	for run in vm-late vm-early; do
+		step_gave $run 0
+		grep -F 'because a virtual machine ran there' $run.err
+		grep -E 'cpu0 PEBS_ENABLE 0x[1-9]' $run.before
+		grep -x 'cpu0 PEBS_ENABLE 0x0' $run.after
+		grep -E 'cpu1 PEBS_ENABLE 0x[1-9]' $run.after
+	done
+	lowskid report --format json vm.data | holds '.status == ["vm_entry"] and .samples > 10'
+}
+
+@test "a suspend ends the capture and puts the PMU back, and the command goes on" {
+	step_gave suspend 0
+	diff msrs.before msrs.suspended
+	lowskid report --format json suspend.data | holds '.status == ["suspended"] and .samples > 10'
+}
+
+@test "late and empty NMIs, stray status bits and wiped LBRs change no answer" {
+	step_gave noisy 0
+	lowskid report --format json noisy.data | holds '.samples > 1400 and .stacks.whole > .samples * 0.99'
+	lowskid dump --header noisy-count.data | holds '.counts == [5000132, 3000016]'
+	lowskid report --format json --sort comm noisy-count.data |
+		holds '[.rows[].samples] == [499, 299]'
+}

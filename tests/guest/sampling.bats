@@ -1,0 +1,170 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# The main job, with KPTI on: samples and stacks against known answers and against perf.
+
+load guest
+
+guest_callers() {
+	step alone lowskid record -o alone.data -e instructions:upp -c 10007 -g -- callers 2000
+
+	# The stranger makes calls of its own on both CPUs, all the while.
+	cp "$(command -v callers)" /tmp/stranger
+	/tmp/stranger 100000000 2 &
+	step threads lowskid record -o threads.data -e instructions:upp -c 10007 -g -K sched -- \
+		callers 500 4
+	step one-thread lowskid record -o one-thread.data -c 10007 -K none -t $! -- sleep 0.3
+	step attach lowskid record -o attach.data -c 10007 -K none -p $! -- sleep 0.5
+	step cpu lowskid record -o cpu.data -e cycles:upp -c 10007 -C 1 -- sleep 0.5
+	lowskid report --format json --sort comm,symbol cpu.data >cpu.json
+	lowskid report --format json --sort tid,symbol attach.data >attach.json
+	kill $!
+}
+
+guest_sqlite() {
+	local sql=(sqlite3 :memory: 'with recursive n(i) as (select 1 union all select i + 1 from n
+		where i < 12000) select count(distinct hex(i * i)) from n')
+	lowskid record -o sql.data -e instructions:upp -c 10007 -- "${sql[@]}"
+	perf record -q -N -B --no-bpf-event -o sql.perf -e instructions:upp -c 10007 -- "${sql[@]}"
+}
+
+guest_main() {
+	guest_callers
+	guest_sqlite
+	step default lowskid record -o default.data -- callers 2000
+	step freq lowskid record -o freq.data -F 99999 -- callers 500
+	step precise lowskid record -o precise.data -e MEM_LOAD_RETIRED.L3_MISS:ppp -c 211 -- \
+		pointer-chase 200000
+	step plain lowskid record -o plain.data -e MEM_LOAD_RETIRED.L3_MISS -c 1009 -- \
+		pointer-chase 200000
+	step branches lowskid record -o branches.data -e branches:upp -c 10007 -j any_call -- \
+		known-loop 300000
+	step frozen lowskid record -o frozen.data -e branches:u -c 10007 -b -- known-loop 300000
+	step two lowskid record -o two.data -e instructions:upp,branches:upp -c 10007 -- \
+		known-loop 1000000
+	step kernel lowskid record -o kernel.data -e instructions:kpp -c 50021 -g --kernel-stacks -- \
+		dd if=/dev/zero of=/dev/null bs=1 count=5000
+	# The command stops its own recorder, which then drains nothing until the end.
+	# shellcheck disable=SC2016
+	step starved rig-ctl span -o starved.json -- \
+		lowskid record -o starved.data -e instructions:upp -c 2003 -g -m 64K -- \
+		sh -c 'kill -STOP $PPID; callers 500 2; kill -CONT $PPID; callers 100'
+}
+
+setup_file() {
+	guest_run guest_main --append pti=on >&2
+}
+
+# The share of the leaf's samples that came through the heavy caller.
+heavy_percent() {
+	lowskid flame --format folded "$1" | awk '
+		/;caller_heavy;leaf / { heavy += $NF }
+		/;leaf / { all += $NF }
+		END { print 100 * heavy / all }'
+}
+
+@test "with no options it takes precise cycles and LBR stacks, and says so" {
+	step_gave default 0
+	grep -E 'running as: lowskid record -e cycles:uppp -c [0-9]+ --call-graph lbr' default.err
+	lowskid report --format json default.data | holds '.batched and .rows[0].symbol == "leaf"'
+}
+
+@test "-F picks a prime period, prints it, and stays batched" {
+	period=$(grep -oP -- ' -c \K[0-9]+' freq.err)
+	[ "$(factor "$period")" = "$period: $period" ]
+	lowskid dump --header freq.data |
+		holds ".capture.batched and (.host.tsc_khz * 1000 / $period / 99999 - 1 | fabs) < 0.01"
+}
+
+@test "two callers split a leaf 3:1, with whole stacks and no frame pointers" {
+	step_gave alone 0
+	near "$(heavy_percent alone.data)" 75 2
+	lowskid report --format json alone.data |
+		holds '.samples > 3000 and .lost == 0 and .stacks.whole == .samples'
+}
+
+@test "so do four migrating threads, and a busy stranger's frames never appear" {
+	step_gave threads 0
+	near "$(heavy_percent threads.data)" 75 2
+	lowskid report --format json --children --sort comm,dso threads.data | holds '
+		.samples > 3000 and .stacks.whole == .samples and .unresolved == 0 and
+		all(.rows[]; .comm == "callers" and .dso != "stranger")'
+	# The stranger did run between them, and each worker did move.
+	lowskid dump --format json threads.data | jq -s '{
+		stranger: map(select(.type == "switch" and .comm == "stranger")) | length,
+		moved: map(select(.symbol == "leaf")) | group_by(.tid) | map(map(.cpu) | unique)
+	}' | holds '.stranger > 10 and .moved == [[0, 1], [0, 1], [0, 1], [0, 1]]'
+}
+
+@test "-p takes all of a process's threads, -t only one, and -C a whole CPU" {
+	step_gave attach 0
+	holds '[.rows[] | select(.symbol == "leaf")] | length == 2' attach.json
+	# The named thread only waits for the others.
+	lowskid report --format json one-thread.data | holds '.samples == 0'
+	holds '.rows[0] | .comm == "stranger" and .symbol == "leaf"' cpu.json
+	lowskid dump --only samples --format json cpu.data | jq -s . | holds 'all(.cpu == 1)'
+}
+
+# Samples in the chase's loop, and those of them on its load.
+chase_samples() {
+	local load
+	load=$(nm "$CHECKOUT/build/workloads/pointer-chase" | awk '$3 == "chase_load" { print $1 }')
+	lowskid report --format json --sort symbol,insn "$1" | jq --arg load "$(printf %#x "0x$load")" '
+		(.rows[] | select(.address == $load and (.location | startswith("chase")))) //
+			{ samples: 0 } | .samples' >on-load
+	lowskid report --format json --sort symbol "$1" |
+		jq --slurpfile on on-load '{ on_load: $on[0], loop: ([.rows[] |
+			select(.symbol | startswith("chase")) | .samples] | add) }'
+}
+
+@test "every precise sample of a cache miss lands on the load, and a plain one skids" {
+	chase_samples precise.data | holds '.loop > 800 and .on_load == .loop'
+	chase_samples plain.data | holds '.loop > 150 and .on_load < .loop / 2'
+}
+
+@test "each counter of two gets its own samples, and its exact count" {
+	lowskid dump --header two.data | holds '.counts == [5000132, 3000016]'
+	lowskid report --format json --sort dso two.data |
+		holds '[.rows[] | .samples] == [499, 299]'
+}
+
+@test "branch records keep to their filter, and hold none of the handler's" {
+	lowskid dump --only samples --format json branches.data | jq -s . |
+		holds 'length == 89 and ([.[].branches[].from] | length == 89 * 32 and (unique | length) == 1)'
+	lowskid dump --only samples --format json frozen.data | jq -s . |
+		holds 'length == 89 and ([.[].branches[].from] | length == 89 * 32 and (unique | length) == 3)'
+}
+
+@test "kernel stacks join the user's, at an interrupt a sample" {
+	step_gave kernel 0
+	grep -F 'an interrupt each' kernel.err
+	lowskid flame --format folded kernel.data |
+		grep -E '^[^ ]*__libc_start_main[^ ]*read[^ ]*;entry_SYSCALL_64[^ ]*;vfs_read'
+}
+
+@test "with a starved reader, stored plus lost is what the model produced" {
+	step_gave starved 0
+	grep -F 'samples were lost to a full ring' starved.err
+	produced=$(jq '.pebs_written' starved.json)
+	lowskid report --format json starved.data |
+		holds ".samples > 0 and .lost > 1000 and .samples + .lost == $produced"
+	# The stream tells of them too, which is all that a file cut short has.
+	lowskid dump --only lost --format json starved.data | jq -s 'map(.count) | add' |
+		holds ". + $(lowskid report --format json starved.data | jq .samples) == $produced"
+}
+
+# Lines of "count name" for the symbols that the binaries do name, largest first.
+named_top() {
+	grep -v -e '0x' -e '\[' -e '@plt' | sort -k1,1nr -k2 | head -n 5
+}
+
+@test "Debian's sqlite3 has the same top functions as under perf" {
+	lowskid report --format json --sort symbol sql.data |
+		jq -r '.rows[] | "\(.samples) \(.symbol)"' | named_top >ours
+	perf script -f -i sql.perf -F ip,sym | awk '{ count[$2]++ }
+		END { for (name in count) print count[name], name }' | named_top >theirs
+	paste ours theirs
+	[ "$(wc -l <ours)" -eq 5 ]
+	[ "$(head -n 1 ours | cut -d' ' -f2)" = sqlite3VdbeExec ]
+	diff <(head -n 3 ours | cut -d' ' -f2 | sort) <(head -n 3 theirs | cut -d' ' -f2 | sort)
+	near "$(awk 'NR == 1 { print $1 }' ours)" "$(awk 'NR == 1 { print $1 }' theirs)" 200
+}
