@@ -5,16 +5,12 @@
  */
 #include "claim.h"
 
-#include <linux/delay.h>
 #include <asm/nmi.h>
 
 #include "cpu.h"
 
 /* perf takes them in order and gives up at the first that is taken, so one would do. */
 #define LOCKED_COUNTERS 4
-
-/* Time for an NMI that was on its way when the counters stopped. */
-#define SETTLE_US 200
 
 static const char held_by_perf[] =
 	"perf events hold the PMU: a running perf, a virtual machine or the NMI watchdog";
@@ -78,7 +74,6 @@ void lsk_claim_exit(struct lsk_capture *capture)
 	if (!capture->config->needs_pmu)
 		return;
 
-	usleep_range(SETTLE_US, 2 * SETTLE_US);
 	on_each_cpu_mask(&capture->config->cpus, cpu_restore, capture, true);
 	cpus_unmap(capture);
 	reservation_release(LOCKED_COUNTERS);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "intel/pmu.h"
 
+#include <linux/delay.h>
 #include <linux/slab.h>
 #include <asm/apic.h>
 
@@ -9,6 +10,9 @@
 
 /* With the counters stopped, one round is enough for any sane PMU. */
 #define MAX_ROUNDS 100
+
+/* Far longer than any PMI takes, and spent only if one has gone missing. */
+#define PMI_WAIT_US 1000
 
 #define FIXED_ENABLE_BITS 0x33333333ULL
 #define PT_TRACE_ENABLE	  BIT_ULL(0)
@@ -236,9 +240,21 @@ void lsk_pmu_end_pebs(struct lsk_pmu *pmu)
 	pebs_disable(pmu);
 }
 
+/* An overflow's NMI may still be on its way. It must find a handler that knows it. */
+static void pmi_await(const struct lsk_pmu *pmu)
+{
+	u64 sources =
+		(pmu->global_ctrl & ~pmu->pebs.slots) | (pmu->pebs.slots ? LSK_GLOBAL_PEBS : 0);
+	unsigned int us;
+
+	for (us = 0; us < PMI_WAIT_US && (status_read() & sources); us++)
+		udelay(1);
+}
+
 void lsk_pmu_disable(struct lsk_pmu *pmu)
 {
 	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	pmi_await(pmu);
 	pebs_disable(pmu);
 	lsk_counters_unload(pmu, U64_MAX);
 	lsk_lbr_disable(&pmu->lbr);
