@@ -163,6 +163,13 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	return plan->events.evsels.count && cores->kinds[0].caps.pebs_format >= 3;
 }
 
+static int placements_compare(const void *left, const void *right)
+{
+	const struct lsk_placement *a = left, *b = right;
+
+	return LSK_COMPARE(a->evsel, b->evsel) ?: LSK_COMPARE(a->core, b->core);
+}
+
 int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 		  const struct lsk_machine *machine)
 {
@@ -193,6 +200,8 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 	if (err)
 		return err;
 	lsk_schedule_warn(&plan->events);
+	/* The file lists the events in this order. */
+	lsk_vec_sort(&plan->schedule.placements, placements_compare);
 	lsk_vec_for_each(counter, &plan->schedule.counters)
 		lsk_vec_push(&config->counters, *counter);
 

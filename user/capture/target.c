@@ -49,6 +49,8 @@ static _Noreturn void command_run(const struct lsk_run *run, int leash)
 
 	if (TEMP_FAILURE_RETRY(read(leash, &go, 1)) == 1) {
 		sigprocmask(SIG_SETMASK, &run->old_signals, NULL);
+		if (run->target->output_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
 		execvp(run->target->command[0], run->target->command);
 		error = errno;
 		send(leash, &error, sizeof(error), MSG_NOSIGNAL);

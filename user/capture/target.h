@@ -13,6 +13,7 @@ struct lsk_target {
 	struct lsk_cpuset cpus; /* Empty for all. */
 	bool all_tasks;		/* Whole CPUs. */
 	bool no_inherit;
+	bool output_to_stderr; /* Our standard output is not for the command to write to. */
 	unsigned int delay_ms;
 };
 

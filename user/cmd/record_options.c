@@ -274,7 +274,8 @@ static int request_check(struct lsk_request *request)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"samples, stacks and kernel events need the module; leave out --stamps-only");
-	if (strcmp(request->path, "-") == 0 && isatty(STDOUT_FILENO))
+	request->target.output_to_stderr = strcmp(request->path, "-") == 0;
+	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");
 	return 0;

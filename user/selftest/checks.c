@@ -44,7 +44,7 @@ static const uint64_t known_word;
 /* A prime. Both give a few thousand samples a second. */
 static uint64_t period(void)
 {
-	return lsk_cpuid_is_emulated() ? 2003 : 500009;
+	return lsk_cpuid_is_emulated() ? 5003 : 500009;
 }
 
 static uint64_t rounds(void)
@@ -115,6 +115,7 @@ static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_cp
 				    bool (*is_right)(const struct lsk_sample *sample),
 				    const char *what, char **detail)
 {
+	uint64_t expected = SAMPLES;
 	struct tally tally;
 
 	trial->period = period();
@@ -122,10 +123,13 @@ static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_cp
 	if (!trial_ran(trial, caps, detail))
 		return LSK_OUTCOME_FAIL;
 	tally = samples_tally(trial, is_right);
-	*detail = lsk_format("%" PRIu64 " samples of %d expected, %" PRIu64 " %s, %" PRIu64
+	/* A throttled counter stands still, so then its own count is all that we have. */
+	if (trial->reading.lost[LSK_LOSS_THROTTLES])
+		expected = trial->reading.values[0].count / period();
+	*detail = lsk_format("%" PRIu64 " samples of %" PRIu64 " expected, %" PRIu64 " %s, %" PRIu64
 			     " on time",
-			     tally.in_loop, SAMPLES, tally.right, what, tally.in_time);
-	return outcome_of(is_near(tally.in_loop, SAMPLES, SAMPLE_MARGIN) &&
+			     tally.in_loop, expected, tally.right, what, tally.in_time);
+	return outcome_of(tally.in_loop && is_near(tally.in_loop, expected, SAMPLE_MARGIN) &&
 			  tally.right == tally.in_loop && tally.in_time == tally.in_loop);
 }
 
