@@ -8,6 +8,7 @@
 # make lint          the linters; make format mends the layout
 # make install       the tool, the headers and, through DKMS, the module
 
+SHELL := /bin/bash
 VERSION := $(file <VERSION)
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -24,7 +25,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/user/cmd/main.o
 LIBRARY := $(BUILD)/liblowskid.a
 
-.PHONY: all kmod clean
+.PHONY: all kmod demo test test-full bench lint format tidy-flags clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/lowskid
@@ -42,6 +43,39 @@ $(BUILD)/user/%.o: user/%.c VERSION
 
 kmod:
 	+@scripts/build-module "$(KDIR)" $(BUILD)/kmod $(KMODFLAGS)
+
+# Each of these first installs the packages that it lacks, so the build comes in a second make.
+SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+
+demo:
+	@scripts/need build rig sqlite3
+	+@$(SUBMAKE) all
+	@scripts/demo
+
+test:
+	@scripts/need build rig test
+	+@$(SUBMAKE) test-programs
+	@tests/run unit cli {rig,guest}-{6.1,6.12}
+
+test-full:
+	@scripts/need build rig test fuzz
+	+@$(SUBMAKE) test-programs fuzzers
+	@tests/run unit cli fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt
+
+bench:
+	@scripts/need build rig test
+	+@$(SUBMAKE) test-programs
+	@status=0; for bench in tests/bench/*.sh; do $$bench || status=1; done; exit $$status
+
+lint:
+	@scripts/need build rig test lint
+	@scripts/lint
+
+format:
+	find kmod uapi user tests examples -name '*.[ch]' -exec clang-format -i {} +
+
+tidy-flags:
+	@echo $(LSK_CPPFLAGS) -iquote tests -std=gnu11 $(RIG_MODEL_CFLAGS)
 
 clean:
 	rm -rf $(BUILD)
