@@ -27,6 +27,8 @@
 #define MISC_NO_PEBS	  BIT(12)
 #define MISC_READ_ONLY	  (MISC_PERFMON | MISC_NO_BTS | MISC_NO_PEBS)
 
+#define CAPABILITY_METRICS BIT(15)
+
 #define RDPMC_METRICS BIT(29)
 #define RDPMC_FIXED   BIT(30)
 
@@ -243,9 +245,10 @@ uint64_t lsk_counters_rdpmc(struct lsk_cpu *cpu, uint32_t selector)
 		return general_read(cpu, selector);
 	if (selector >= RDPMC_FIXED && selector < RDPMC_FIXED + cpu->profile->fixed)
 		return fixed_read(cpu, selector - RDPMC_FIXED);
-	if (selector == RDPMC_METRICS)
+	if (selector == RDPMC_METRICS && cpu->profile->capabilities & CAPABILITY_METRICS)
 		return lsk_metrics_rdpmc(cpu);
 	lsk_fault(cpu, "RDPMC of counter %#x, which is absent on %s", selector, cpu->profile->name);
+	return 0;
 }
 
 static void status_clear(struct lsk_cpu *cpu, unsigned int index, uint64_t value)

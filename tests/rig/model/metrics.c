@@ -3,8 +3,8 @@
 
 #include "model.h"
 
-#define CAPABILITY_METRICS BIT(15)
-#define WHOLE		   255
+#define SLOTS_RINGS BITS(13, 12) /* in FIXED_CTR_CTRL */
+#define WHOLE	    255
 
 static const uint64_t bucket_signals[LSK_BUCKETS] = {
 	BIT(LSK_RETIRING),
@@ -40,12 +40,9 @@ void lsk_metrics_configure(struct lsk_cpu *cpu)
 		metrics->seen[i] = lsk_core_sum(cpu, bucket_signals[i], metrics->rings);
 }
 
-static uint64_t metrics_read(struct lsk_cpu *cpu, unsigned int index)
+static uint64_t metrics_value(struct lsk_cpu *cpu)
 {
 	uint64_t total = 0, so_far = 0, given = 0, value = 0;
-
-	if (cpu->metrics.sampling && cpu->counters.at[LSK_SLOTS].rings && cpu->pc >> 63)
-		lsk_fault(cpu, "PERF_METRICS is read while SLOTS holds a sampling period");
 
 	metrics_update(cpu);
 	for (int i = 0; i < LSK_BUCKETS; i++)
@@ -76,9 +73,15 @@ static void metrics_write(struct lsk_cpu *cpu, unsigned int index, uint64_t valu
 
 uint64_t lsk_metrics_rdpmc(struct lsk_cpu *cpu)
 {
-	if (!(cpu->profile->capabilities & CAPABILITY_METRICS))
-		lsk_fault(cpu, "RDPMC of PERF_METRICS, which is absent on %s", cpu->profile->name);
-	return metrics_read(cpu, 0);
+	/* A driver that only saves the MSR has SLOTS disabled, and rig-ctl asks from user mode. */
+	if (cpu->metrics.sampling && cpu->counters.fixed_ctrl & SLOTS_RINGS && cpu->pc >> 63)
+		lsk_fault(cpu, "PERF_METRICS is read while SLOTS holds a sampling period");
+	return metrics_value(cpu);
+}
+
+static uint64_t metrics_read(struct lsk_cpu *cpu, unsigned int index)
+{
+	return lsk_metrics_rdpmc(cpu);
 }
 
 /* clang-format off */

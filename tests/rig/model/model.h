@@ -313,7 +313,7 @@ bool lsk_msr_modelled(const struct lsk_cpu *cpu, uint32_t number);
 uint64_t lsk_msr_read(struct lsk_cpu *cpu, uint32_t number);
 void lsk_msr_write(struct lsk_cpu *cpu, uint32_t number, uint64_t value);
 void lsk_msr_list(struct lsk_cpu *cpu, bool all, FILE *out);
-_Noreturn void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
+void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /* ---- The facilities ---- */
@@ -381,7 +381,7 @@ struct lsk_options {
 	int64_t pebs_ip_error, pebs_tsc_error, pebs_address_error;
 	int64_t pebs_loss, pmi_loss;
 	int64_t pmi_delay, nmi_empty, status_noise, lbr_wipe, lbr_tos;
-	int64_t miss_ns;
+	int64_t miss_ns, keep_going;
 };
 
 extern struct lsk_options lsk_options;

@@ -7,6 +7,8 @@
 
 #include "model.h"
 
+#define MAX_FAULTS 100
+
 /* Where PMUs keep their MSRs. QEMU would read one that this CPU lacks as 0, and say nothing. */
 static const struct {
 	uint32_t first, last;
@@ -32,8 +34,10 @@ static const struct {
 	{ 0xc0011030, 0xc001103d }, /* IBS */
 };
 
-_Noreturn void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
+/* Fails the run. It returns only under keep-going, and the caller then does the least it can. */
+void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 {
+	static int reported; /* under the lock of stderr */
 	va_list arguments;
 
 	flockfile(stderr);
@@ -43,7 +47,9 @@ _Noreturn void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 	va_end(arguments);
 	fputc('\n', stderr);
 	fflush(stderr);
-	_exit(1);
+	if (!lsk_options.keep_going || ++reported == MAX_FAULTS)
+		_exit(1);
+	funlockfile(stderr);
 }
 
 static unsigned int msr_count(const struct lsk_cpu *cpu, const struct lsk_msr *msr)
@@ -91,11 +97,15 @@ void lsk_msr_write(struct lsk_cpu *cpu, uint32_t number, uint64_t value)
 	uint64_t reserved = value & ~(msr->bits | (msr->bits_of ? msr->bits_of(cpu->profile) : 0));
 	unsigned int index = number - msr->number;
 
-	if (msr->read_only)
+	if (msr->read_only) {
 		lsk_fault(cpu, "write to %s (MSR %#x), which is read-only", msr->name, number);
-	if (reserved)
+		return;
+	}
+	if (reserved) {
 		lsk_fault(cpu, "write of %#" PRIx64 " to %s (MSR %#x) sets reserved bits %#" PRIx64,
 			  value, msr->name, number, reserved);
+		return;
+	}
 
 	if (msr->write)
 		msr->write(cpu, index, value);

@@ -30,7 +30,8 @@ static const struct lsk_option {
 	{ "status-noise", &lsk_options.status_noise, 0, 1 },
 	{ "lbr-wipe", &lsk_options.lbr_wipe, 0, 1 },
 	{ "lbr-tos", &lsk_options.lbr_tos, 0, LSK_MAX_LBRS - 1 },
-	/* Time. */
+	/* The rig itself. */
+	{ "keep-going", &lsk_options.keep_going, 0, 1 },
 	{ "miss-ns", &lsk_options.miss_ns, 0, 100000 },
 };
 

@@ -27,19 +27,21 @@ struct lsk_frame {
 	uint64_t rip, cs, rflags, rsp;
 };
 
-static void store_read(struct lsk_cpu *cpu, struct lsk_debug_store *store)
+static bool store_read(struct lsk_cpu *cpu, struct lsk_debug_store *store)
 {
-	if (!lsk_memory_read(cpu->pebs.ds_area, store, sizeof(*store)))
+	if (!lsk_memory_read(cpu->pebs.ds_area, store, sizeof(*store))) {
 		lsk_fault(cpu, "the DS area at %#" PRIx64 " is not mapped in the live page tables",
 			  cpu->pebs.ds_area);
-	if (store->index < store->base || store->index > store->maximum)
-		lsk_fault(cpu,
-			  "the PEBS index %#" PRIx64 " is outside its buffer, %#" PRIx64
-			  " to %#" PRIx64,
-			  store->index, store->base, store->maximum);
+		return false;
+	}
+	if (store->index < store->base || store->index > store->maximum) {
+		lsk_fault(cpu, "the PEBS index %#" PRIx64 " is outside its buffer", store->index);
+		return false;
+	}
+	return true;
 }
 
-static _Noreturn void buffer_fault(struct lsk_cpu *cpu, uint64_t address)
+static void buffer_fault(struct lsk_cpu *cpu, uint64_t address)
 {
 	lsk_fault(cpu, "the PEBS buffer at %#" PRIx64 " is not mapped in the live page tables",
 		  address);
@@ -56,8 +58,7 @@ void lsk_pebs_user_check(struct lsk_cpu *cpu)
 
 	if (cpu->pebs.checked || !(cpu->pebs.enable & cpu->counters.running))
 		return;
-	store_read(cpu, &store);
-	if (!lsk_memory_read(store.base, &byte, 1))
+	if (store_read(cpu, &store) && !lsk_memory_read(store.base, &byte, 1))
 		buffer_fault(cpu, store.base);
 	cpu->pebs.checked = true;
 }
@@ -169,7 +170,7 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 			lsk_fault(cpu,
 				  "the reload value %#" PRIx64 " of %s counter %u exceeds 48 bits",
 				  reload, kind, number);
-		counter->value += reload - (LSK_COUNTER_MASK + 1);
+		counter->value += (reload & LSK_COUNTER_MASK) - (LSK_COUNTER_MASK + 1);
 		if (counter->value > LSK_COUNTER_MASK)
 			again |= BIT(index);
 		cpu->stats[LSK_STAT_OVERFLOWS]++;
@@ -186,7 +187,10 @@ uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct ls
 	uint64_t again;
 	bool full;
 
-	store_read(cpu, &store);
+	if (!store_read(cpu, &store)) {
+		counters_reload(cpu, counters, &(struct lsk_debug_store){ 0 });
+		return 0;
+	}
 	again = counters_reload(cpu, counters, &store);
 	full = store.maximum - store.index < size;
 	if (full || lsk_option_strikes(lsk_options.pebs_loss, &cpu->pebs.loss)) {

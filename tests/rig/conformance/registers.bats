@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# What perf cannot show, checked by programming the model's MSRs by hand.
+
+load helpers
+
+setup_file() {
+	guest_script_run
+}
+
+@test "a PEBS record's TSC lies between the guest's own readings on either side" {
+	equal "$(jq -s length records.json)" 1000
+	equal "$(jq -s 'map(select(.since < 0 or .until < 0)) | length' records.json)" 0
+	# The brackets are tight enough to prove something: under 50,000 ticks.
+	between "$(jq -s 'map(.since + .until) | sort | .[500]' records.json)" 1 50000
+}
+
+@test "a PEBS record has the eventing IP, the data address, the registers and the last branch" {
+	equal "$(jq -s 'map(.round) == [range(1000)]' records.json)" true
+	equal "$(jq -s -c 'map([.ip, .address, .rax, .lbr]) | unique' records.json)" '[[0,0,0,0]]'
+}
+
+@test "the options for broken PEBS and LBRs each show in the records" {
+	equal "$(jq -s -c 'map([.ip, .address, .lbr]) | unique' broken.json)" '[[3,64,7]]'
+	equal "$(jq -s 'all(.since >= 1000000000)' broken.json)" true
+	between "$(jq -s length broken.json)" 899 901
+}
+
+@test "records that find the buffer full are counted as dropped" {
+	equal "$(jq .pebs_written full.json)" 0
+	between "$(jq .pebs_dropped full.json)" 1000 1500
+}
+
+@test "a misplaced event counts nothing, and RDPMC agrees with RDMSR" {
+	local counts
+	mapfile -t counts <placement.txt
+	between "${counts[0]}" 1000 1500
+	equal "${counts[1]}" 0
+	equal "${counts[2]}" "${counts[0]}"
+}
+
+@test "an overflow sets its status bit until it is acknowledged" {
+	equal "$(xargs <status.txt)" "$((1 << 32)) 0"
+}
+
+@test "idling wipes the LBRs and leaves TOS non-zero" {
+	equal "$(xargs <wipe.txt)" '4096 0 13'
+}
+
+@test "rig-ctl msrs differs by exactly the MSR that changed" {
+	equal "$(diff before.txt after.txt | grep '^[<>]' | xargs)" \
+		'< cpu0 LBR_SELECT 0x0 > cpu0 LBR_SELECT 0x3c5'
+}
+
+@test "rig-ctl span counts the known loop exactly" {
+	equal "$(jq -s '.[1].user_instructions - .[0].user_instructions' short.json long.json)" 10000000
+	equal "$(jq -s '.[1].user_branches - .[0].user_branches' short.json long.json)" 6000000
+	equal "$(jq '.kernel_instructions == ([.cpus[].kernel_instructions] | add)' long.json)" true
+}
+
+@test "rig-ctl span counts MSR accesses" {
+	equal "$(jq -c '[.pmu_msr_accesses, .rdpmcs, .nmis]' msrs.json)" '[3,1,0]'
+}
+
+@test "miss-ns makes misses take real time" {
+	between "$(awk '{ print $2 - $1 }' spin.txt)" 0.9 1000
+}
+
+@test "an unknown option is refused, with the list of options" {
+	grep "no option 'no-such-thing'.* pmi-delay" unknown.txt
+	grep 'status 2' unknown.txt
+}
