@@ -2,17 +2,12 @@
 #include "analysis/message_stamps.h"
 
 #include <string.h>
-#include <sys/queue.h>
 
 #include <lowskid/stamp.h>
 
-#include "trace/stamp_reader.h"
+#include "trace/stamp_match.h"
 
-/* Past this, the oldest message in flight is taken to have no end. */
-#define FLIGHTS_MAX (1U << 18)
-/* Of one id. More are threads that have come and gone. */
-#define NAMESAKES_MAX 256
-#define STRAYS	      1024
+#define STRAYS 1024
 /* Two stamps of one id that lie closer than this, in the wrong order, are of one message. */
 #define DISORDER_NS 1e6
 #define NO_PATH	    UINT32_MAX
@@ -39,17 +34,13 @@ struct ring {
 
 /* A message that has begun and not ended. */
 struct flight {
-	uint64_t id;
+	struct lsk_match match;
 	size_t index; /* Of its place in the list. */
 	uint64_t last_tsc;
-	uint32_t first_ring;
-	uint32_t last_ring;
 	int last_cpu;
 	bool has_reading;
 	uint64_t reading[LSK_COUNTERS_MAX];
 	struct lsk_draft draft;
-	struct flight *namesake; /* The next younger one of this id. */
-	TAILQ_ENTRY(flight) link;
 };
 
 /* A recent stamp that ended its message, or found none. */
@@ -60,17 +51,12 @@ struct stray {
 	bool ended;
 };
 
-TAILQ_HEAD(flight_list, flight);
-
 struct assembly {
 	struct lsk_messages *messages;
 	const uint32_t *pids;
 	size_t nr_pids;
 	LSK_VEC(struct ring) rings;
-	struct lsk_map flights; /* The oldest of each id. */
-	struct flight_list by_age;
-	struct flight_list spare;
-	size_t nr_flights;
+	struct lsk_matcher flights;
 	int arrival_stage;
 	struct stray strays[STRAYS];
 };
@@ -131,6 +117,7 @@ static int ring_take(void *context, uint32_t number, json_t *description)
 
 	(void)number;
 	lsk_vec_push(&messages->threads, thread);
+	lsk_matcher_add_ring(&assembly->flights, description);
 	ring_counters_take(messages, ring, description);
 	ring->wanted = !assembly->nr_pids;
 	for (size_t i = 0; i < assembly->nr_pids; i++)
@@ -150,50 +137,12 @@ static int ring_take(void *context, uint32_t number, json_t *description)
 	return ring_tags_take(messages, ring, json_object_get(description, "tags"));
 }
 
-static void flight_end(struct assembly *assembly, struct flight *flight)
+static void flight_abandon(void *context, struct lsk_match *match)
 {
-	struct lsk_map_entry *entry = lsk_map_find(&assembly->flights, flight->id);
-	struct flight *older = entry->pointer;
+	struct lsk_messages *messages = context;
 
-	if (older != flight) {
-		while (older->namesake != flight)
-			older = older->namesake;
-		older->namesake = flight->namesake;
-	} else if (flight->namesake) {
-		entry->pointer = flight->namesake;
-	} else {
-		lsk_map_remove(&assembly->flights, flight->id);
-	}
-	TAILQ_REMOVE(&assembly->by_age, flight, link);
-	TAILQ_INSERT_HEAD(&assembly->spare, flight, link);
-	assembly->nr_flights--;
-}
-
-static void flight_abandon(struct assembly *assembly, struct flight *flight)
-{
-	assembly->messages->incomplete++;
-	flight_end(assembly, flight);
-}
-
-/* Workers that each count from 0 share ids, so the nearest of a stamp's namesakes is meant. */
-static struct flight *flight_find(struct assembly *assembly, const struct lsk_stamp_event *stamp)
-{
-	const struct lsk_message_thread *threads = assembly->messages->threads.items;
-	struct lsk_map_entry *entry = lsk_map_find(&assembly->flights, stamp->id);
-	struct flight *oldest = entry ? entry->pointer : NULL;
-	struct flight *near = NULL;
-	unsigned int nr_near = 0;
-
-	if (!oldest || !oldest->namesake)
-		return oldest;
-	for (struct flight *flight = oldest; flight; flight = flight->namesake) {
-		if (flight->last_ring == stamp->ring)
-			return flight;
-		if (threads[flight->last_ring].pid == threads[stamp->ring].pid && !nr_near++)
-			near = flight;
-	}
-	assembly->messages->ambiguous += nr_near != 1;
-	return near ?: oldest;
+	(void)match;
+	messages->incomplete++;
 }
 
 /*
@@ -223,7 +172,7 @@ static void reading_keep(const struct assembly *assembly, struct flight *flight,
 {
 	size_t count = assembly->messages->counters.list.count;
 
-	flight->last_ring = stamp->ring;
+	flight->match.last_ring = stamp->ring;
 	flight->last_cpu = stamp->cpu;
 	flight->has_reading =
 		stamp->nr_reading == count + 1 && assembly->rings.items[stamp->ring].counter_mask;
@@ -265,49 +214,6 @@ static void step_add(struct assembly *assembly, struct flight *flight,
 	reading_keep(assembly, flight, stamp);
 }
 
-/* A thread that begins an id again has given up the earlier message. */
-static void namesakes_prune(struct assembly *assembly, const struct lsk_stamp_event *stamp)
-{
-	struct lsk_map_entry *entry = lsk_map_find(&assembly->flights, stamp->id);
-	unsigned int count = 0;
-
-	for (struct flight *flight = entry ? entry->pointer : NULL; flight;
-	     flight = flight->namesake) {
-		if (flight->first_ring == stamp->ring || ++count == NAMESAKES_MAX) {
-			flight_abandon(assembly, flight);
-			break;
-		}
-	}
-	if (assembly->nr_flights == FLIGHTS_MAX)
-		flight_abandon(assembly, TAILQ_FIRST(&assembly->by_age));
-}
-
-static struct flight *flight_new(struct assembly *assembly, uint64_t id)
-{
-	struct lsk_map_entry *entry = lsk_map_insert(&assembly->flights, id);
-	struct flight *flight = TAILQ_FIRST(&assembly->spare);
-	struct flight *older = entry->pointer;
-
-	if (flight)
-		TAILQ_REMOVE(&assembly->spare, flight, link);
-	else
-		flight = lsk_alloc(sizeof(*flight));
-	TAILQ_INSERT_TAIL(&assembly->by_age, flight, link);
-	assembly->nr_flights++;
-
-	flight->id = id;
-	flight->namesake = NULL;
-	flight->draft.tags = 0;
-	flight->draft.steps.count = flight->draft.values.count = 0;
-	while (older && older->namesake)
-		older = older->namesake;
-	if (older)
-		older->namesake = flight;
-	else
-		entry->pointer = flight;
-	return flight;
-}
-
 static int begin_take(struct assembly *assembly, const struct lsk_stamp_event *stamp)
 {
 	struct lsk_messages *messages = assembly->messages;
@@ -323,11 +229,11 @@ static int begin_take(struct assembly *assembly, const struct lsk_stamp_event *s
 		return lsk_fail(LSK_ERR_DATA,
 				"there are over 4 billion messages; analyse a shorter recording");
 	stray_check(assembly, stamp, false);
-	namesakes_prune(assembly, stamp);
 
-	flight = flight_new(assembly, stamp->id);
+	flight = (struct flight *)lsk_matcher_begin(&assembly->flights, stamp);
+	flight->draft.tags = 0;
+	flight->draft.steps.count = flight->draft.values.count = 0;
 	flight->index = messages->list.count;
-	flight->first_ring = stamp->ring;
 	flight->last_tsc = earlier ? LSK_MIN(stamp->values[0], stamp->tsc) : stamp->tsc;
 	messages->early += earlier && stamp->values[0] > stamp->tsc;
 	lsk_vec_push(&messages->list, (struct lsk_message){ .id = stamp->id,
@@ -349,18 +255,19 @@ static int stage_take(struct assembly *assembly, struct flight *flight,
 
 	if (stamp->index >= ring->nr_stages || flight->draft.steps.count == LSK_STEPS_MAX ||
 	    LSK_MAX(stamp->tsc, flight->last_tsc) - message->begin > LSK_STEP_TICKS_MAX) {
-		flight_abandon(assembly, flight);
+		assembly->messages->incomplete++;
+		lsk_matcher_end(&assembly->flights, &flight->match);
 		return 0;
 	}
 	step_add(assembly, flight, stamp, ring->stages[stamp->index],
-		 stamp->ring != flight->last_ring);
+		 stamp->ring != flight->match.last_ring);
 	if (stamp->kind != LSK_ENTRY_END)
 		return 0;
 
 	message->ticks = flight->last_tsc - message->begin;
 	err = lsk_messages_fill(assembly->messages, message, &flight->draft);
 	stray_note(assembly, stamp, true);
-	flight_end(assembly, flight);
+	lsk_matcher_end(&assembly->flights, &flight->match);
 	return err;
 }
 
@@ -380,13 +287,13 @@ static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
 		return 0;
 	}
 
-	flight = flight_find(assembly, stamp);
+	flight = (struct flight *)lsk_matcher_find(&assembly->flights, stamp);
 	if (!flight) {
 		stray_check(assembly, stamp, true);
 		stray_note(assembly, stamp, false);
 		assembly->messages->incomplete += stamp->kind == LSK_ENTRY_END;
 	} else if (stamp->kind == LSK_ENTRY_CANCEL) {
-		flight_end(assembly, flight);
+		lsk_matcher_end(&assembly->flights, &flight->match);
 	} else if (stamp->kind != LSK_ENTRY_TAG) {
 		return stage_take(assembly, flight, stamp);
 	} else if (stamp->index < ring->nr_tags) {
@@ -485,20 +392,17 @@ static void messages_prune(struct assembly *assembly)
 		lsk_vec_free(&stage_gaps[stage]);
 }
 
+static void flight_release(struct lsk_match *match)
+{
+	lsk_draft_free(&((struct flight *)match)->draft);
+}
+
 static void assembly_free(struct assembly *assembly)
 {
-	struct flight *next;
-
-	TAILQ_CONCAT(&assembly->spare, &assembly->by_age, link);
-	for (struct flight *flight = TAILQ_FIRST(&assembly->spare); flight; flight = next) {
-		next = TAILQ_NEXT(flight, link);
-		lsk_draft_free(&flight->draft);
-		free(flight);
-	}
+	lsk_matcher_free(&assembly->flights, flight_release);
 	lsk_vec_for_each(ring, &assembly->rings)
 		lsk_vec_free(&ring->gaps);
 	lsk_vec_free(&assembly->rings);
-	lsk_map_free(&assembly->flights);
 	free(assembly);
 }
 
@@ -507,35 +411,20 @@ int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *s
 {
 	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
 	struct assembly *assembly = lsk_alloc(sizeof(*assembly));
-	struct lsk_stamp_reader *reader = lsk_stamp_reader_new(&handlers, assembly);
-	LSK_VEC(char) buffer = { 0 };
-	int err = 0;
+	int err;
 
 	assembly->messages = messages;
 	assembly->pids = pids;
 	assembly->nr_pids = nr_pids;
 	assembly->arrival_stage = -1;
-	TAILQ_INIT(&assembly->by_age);
-	TAILQ_INIT(&assembly->spare);
+	lsk_matcher_init(&assembly->flights, sizeof(struct flight), flight_abandon, messages);
 	messages->ns_per_tick = lsk_stream_ns_per_tick(stream);
 	messages->timed = true;
 
-	lsk_stream_for_each_chunk(chunk, stream, LSK_CHUNK_STAMPS) {
-		lsk_vec_reserve(&buffer, chunk->size);
-		/* Damage has been warned of. Messages that reach past it would lack stamps. */
-		if (lsk_stream_chunk_read(stream, chunk, buffer.items))
-			break;
-		err = lsk_stamp_reader_feed(reader, buffer.items, chunk->size);
-		if (err)
-			break;
-	}
-	if (!err)
-		err = lsk_stamp_reader_finish(reader);
-	messages->incomplete += assembly->nr_flights;
+	err = lsk_stream_read_stamps(stream, &handlers, assembly);
+	messages->incomplete += assembly->flights.count;
+	messages->ambiguous = assembly->flights.ambiguous;
 	messages_prune(assembly);
-
-	lsk_vec_free(&buffer);
-	lsk_stamp_reader_free(reader);
 	assembly_free(assembly);
 	return err;
 }

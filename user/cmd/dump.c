@@ -133,33 +133,13 @@ static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
 
 	events_dump(weave, stamp->tsc);
 	lsk_dump_stamp(&weave->dump, stamp, json_array_get(weave->rings, stamp->ring));
-	return 0;
-}
-
-static int stamps_dump(struct weave *weave)
-{
-	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
-	struct lsk_stamp_reader *reader = lsk_stamp_reader_new(&handlers, weave);
-	LSK_VEC(char) buffer = { 0 };
-	int err = 0;
-
-	lsk_stream_for_each_chunk(chunk, weave->dump.stream, LSK_CHUNK_STAMPS) {
-		/* Damage has been warned of, and may have taken a ring's description. */
-		if (err || ferror(weave->dump.out) ||
-		    lsk_stream_chunk_read(weave->dump.stream, chunk,
-					  lsk_vec_reserve(&buffer, chunk->size)))
-			break;
-		err = lsk_stamp_reader_feed(reader, buffer.items, chunk->size);
-	}
-	if (!err)
-		err = lsk_stamp_reader_finish(reader);
-	lsk_vec_free(&buffer);
-	lsk_stamp_reader_free(reader);
-	return err;
+	return ferror(weave->dump.out) ? lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m") :
+					 0;
 }
 
 static int capture_dump(const struct request *request)
 {
+	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
 	struct lsk_stream *stream = request->reading.stream;
 	struct weave weave = {
 		.dump = { stream, request->reading.symbols, request->format, stdout },
@@ -172,7 +152,7 @@ static int capture_dump(const struct request *request)
 	weave.next = lsk_stream_next(stream);
 	lsk_dump_begin(&weave.dump);
 	if (request->mask & STAMPS_BIT)
-		err = stamps_dump(&weave);
+		err = lsk_stream_read_stamps(stream, &handlers, &weave);
 	events_dump(&weave, UINT64_MAX);
 	json_decref(weave.rings);
 	return err;

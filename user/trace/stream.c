@@ -58,6 +58,27 @@ void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind
 	return joined.items;
 }
 
+int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
+			   void *context)
+{
+	struct lsk_stamp_reader *reader = lsk_stamp_reader_new(handlers, context);
+	LSK_VEC(char) buffer = { 0 };
+	int err = 0;
+
+	lsk_stream_for_each_chunk(chunk, stream, LSK_CHUNK_STAMPS) {
+		/* Damage has been warned of. Messages that reach past it would lack stamps. */
+		if (err ||
+		    lsk_stream_chunk_read(stream, chunk, lsk_vec_reserve(&buffer, chunk->size)))
+			break;
+		err = lsk_stamp_reader_feed(reader, buffer.items, chunk->size);
+	}
+	if (!err)
+		err = lsk_stamp_reader_finish(reader);
+	lsk_vec_free(&buffer);
+	lsk_stamp_reader_free(reader);
+	return err;
+}
+
 /* Returns whether the chunk was an object, whose keys are now in @json. */
 static bool description_add(struct lsk_stream *stream, const struct lsk_chunk *chunk, json_t *json)
 {

@@ -6,6 +6,7 @@
 #include "trace/chunks.h"
 #include "trace/description.h"
 #include "trace/event.h"
+#include "trace/stamp_reader.h"
 
 #define LSK_EVENT_BIT(type) (1U << (type))
 #define LSK_EVENTS_ALL	    (~0U)
@@ -33,6 +34,10 @@ const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
 void lsk_stream_rewind(struct lsk_stream *stream);
 /* Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. */
 void lsk_stream_select(struct lsk_stream *stream, unsigned int mask);
+
+/* Hands on every stamp in time order, up to the first damage. The handlers may read events. */
+int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
+			   void *context);
 
 /* For durations. */
 double lsk_stream_ns_per_tick(const struct lsk_stream *stream);
