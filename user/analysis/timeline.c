@@ -249,6 +249,8 @@ static void cpu_give(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pi
 	lsk_vec_for_each(waiter, &cpu->waiting)
 		wait_cut(timeline, *waiter);
 	if (thread && thread->state == THREAD_OFF_CPU) {
+		if (thread->wait.kind == LSK_SPAN_BLOCKED)
+			thread->wait.flags |= LSK_SPAN_UNWOKEN;
 		wait_cut(timeline, thread);
 		queue_leave(timeline, thread);
 	}
@@ -324,6 +326,9 @@ static void wakeup_take(struct lsk_timeline *timeline, const struct lsk_kernel_e
 			thread->wait.flags |= LSK_SPAN_BY_IRQ;
 		else
 			thread->wait.other = record->waker;
+		/* It has run since, where the capture cannot see. */
+		if (!cpu_find(timeline, record->cpu))
+			thread->wait.flags |= LSK_SPAN_UNWOKEN;
 		wait_cut(timeline, thread);
 	}
 	if (cpu_find(timeline, record->cpu))
@@ -557,8 +562,10 @@ void lsk_timeline_finish(struct lsk_timeline *timeline, uint64_t time)
 	lsk_map_for_each(entry, &timeline->threads) {
 		struct thread *thread = entry->pointer;
 
-		if (thread->state == THREAD_OFF_CPU)
+		if (thread->state == THREAD_OFF_CPU) {
+			thread->wait.flags |= LSK_SPAN_UNENDED;
 			wait_cut(timeline, thread);
+		}
 		fault_close(timeline, thread, false, false);
 	}
 }

@@ -42,6 +42,9 @@ enum lsk_span_kind {
 #define LSK_SPAN_MAJOR	   0x10 /* That fault needed I/O. */
 #define LSK_SPAN_WOKEN	   0x20 /* RUNNABLE after a wake-up, not after a preemption. */
 #define LSK_SPAN_BY_IRQ	   0x40 /* BLOCKED until an interrupt woke it. */
+/* BLOCKED, but no wake-up was seen, so for some of it the thread was runnable or ran elsewhere. */
+#define LSK_SPAN_UNWOKEN 0x80
+#define LSK_SPAN_UNENDED 0x100 /* Still off its CPU when the events ended. */
 
 struct lsk_span {
 	uint64_t start; /* In the file's ticks. */

@@ -168,3 +168,34 @@ int lsk_file_create(const char *path)
 	give_to_sudo_user(fd, path);
 	return fd;
 }
+
+FILE *lsk_output_open(const char *path)
+{
+	FILE *out;
+	int fd;
+
+	if (!path || strcmp(path, "-") == 0)
+		return stdout;
+	fd = lsk_file_create(path);
+	if (fd < 0)
+		return NULL;
+	out = fdopen(fd, "w");
+	if (!out) {
+		lsk_error_set("cannot write to %s: %m", path);
+		close(fd);
+	}
+	return out;
+}
+
+int lsk_output_close(FILE *out, const char *path)
+{
+	bool failed = ferror(out);
+
+	/* main() checks standard output, for every command. */
+	if (out == stdout)
+		return 0;
+	if (fclose(out) || failed)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", path);
+	lsk_note("wrote %s", path);
+	return 0;
+}

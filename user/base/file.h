@@ -4,6 +4,7 @@
 #define LSK_BASE_FILE_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -22,5 +23,10 @@ int lsk_file_write_all(int fd, const void *bytes, size_t size);
  * "-" is standard output. Returns the descriptor.
  */
 int lsk_file_create(const char *path);
+
+/* The same for results, which a NULL @path also sends to standard output. NULL if it fails. */
+FILE *lsk_output_open(const char *path);
+/* Says on standard error which file it wrote. */
+int lsk_output_close(FILE *out, const char *path);
 
 #endif

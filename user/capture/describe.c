@@ -120,6 +120,8 @@ json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine
 			  events_describe(plan), "capture", capture_describe(plan, machine),
 			  "tuning", lsk_audit_cpus(&config->cpus));
 
+	if (machine && (size_t)lsk_cpuset_count(&config->cpus) < machine->cpus.count)
+		json_object_set_new(json_object_get(start, "capture"), "some_cpus", json_true());
 	if (config->kevents & LSK_KEVENT_IRQ)
 		json_object_set_new(start, "irqs", lsk_kernel_irq_names());
 	return start;

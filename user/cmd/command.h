@@ -12,6 +12,7 @@ int lsk_cmd_dump(int argc, char **argv);
 int lsk_cmd_flame(int argc, char **argv);
 int lsk_cmd_help(int argc, char **argv);
 int lsk_cmd_list(int argc, char **argv);
+int lsk_cmd_offcpu(int argc, char **argv);
 int lsk_cmd_record(int argc, char **argv);
 int lsk_cmd_report(int argc, char **argv);
 int lsk_cmd_selftest(int argc, char **argv);

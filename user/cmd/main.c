@@ -19,6 +19,7 @@ static const struct command {
 	{ "report", lsk_cmd_report, "where the samples fell: functions, lines, instructions" },
 	{ "flame", lsk_cmd_flame, "the call stacks, as a flame graph" },
 	{ "tail", lsk_cmd_tail, "why the slow messages were slow" },
+	{ "offcpu", lsk_cmd_offcpu, "where threads waited, and what interrupted them" },
 	{ "diff", lsk_cmd_diff, "whether a change helped" },
 	{ "dump", lsk_cmd_dump, "every event of a capture" },
 	{ "help", lsk_cmd_help, "this list, or a command's options" },

@@ -72,6 +72,7 @@ static void capture_decode(struct lsk_description *description, const json_t *js
 	else if (strcmp(call_graph, "fp") == 0)
 		description->call_graph = LSK_CALL_GRAPH_FP;
 	description->module = flag_get(json, "module");
+	description->some_cpus = flag_get(json, "some_cpus");
 	description->kernel_stacks = flag_get(json, "kernel_stacks");
 	description->batched = flag_get(json, "batched");
 	description->branches = number_get(json, "branches");

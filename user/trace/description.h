@@ -56,6 +56,7 @@ struct lsk_description {
 	size_t nr_events;
 
 	bool module;
+	bool some_cpus; /* Not all of the machine's. */
 	bool kernel_stacks;
 	bool batched;
 	enum lsk_call_graph call_graph;

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/offcpu.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cmd/command.h"
+#include "cmd/reading.h"
+
+#define DEFAULT_LIMIT 20
+#define DEFAULT_SVG   "offcpu.svg"
+
+static const char usage[] =
+	"Usage: lowskid offcpu [OPTION]... [FILE]\n"
+	"Say where threads waited, blocked or runnable, and what interrupted them.\n"
+	"\n"
+	"  -p, --pid PID,...     these processes, instead of the recorded ones and their children\n"
+	"  -a, --all             every task that the recorded CPUs ran\n"
+	"      --table NAME      only threads, waits or interrupts\n"
+	"      --state STATE     only the waits that are blocked, runnable or unknown\n"
+	"      --limit N         threads and waits that text shows, or 0 for all (20)\n"
+	"      --format FORMAT   text, json or csv; or svg or folded for a flame graph\n"
+	"  -o, --output FILE     where to write it (standard output, but " DEFAULT_SVG "\n"
+	"                        for an SVG that would go to a terminal)\n" LSK_READING_HELP "\n"
+	"Examples:\n"
+	"  lowskid record --off-cpu -- ./server && lowskid offcpu\n"
+	"  lowskid offcpu --format svg -o waits.svg\n"
+	"  lowskid record -C 3 --quiet-cores 3 -- sleep 60 && lowskid offcpu --table interrupts\n";
+
+enum {
+	OPTION_TABLE = 256,
+	OPTION_STATE,
+	OPTION_LIMIT,
+	OPTION_FORMAT,
+};
+
+struct request {
+	struct lsk_reading reading;
+	struct lsk_offcpu_view view;
+	enum lsk_table_format format;
+	LSK_VEC(uint32_t) pids;
+	const char *output;
+	bool svg;
+	bool folded;
+	bool all;
+	bool help;
+};
+
+static int pids_take(struct request *request, const char *list)
+{
+	char *copy = lsk_strdup(list), *rest = copy;
+	int err = 0;
+
+	while (rest && !err) {
+		uint64_t pid = 0;
+
+		err = lsk_option_number("-p", strsep(&rest, ","), 1, INT32_MAX, &pid);
+		lsk_vec_push(&request->pids, pid);
+	}
+	free(copy);
+	return err;
+}
+
+static int format_take(struct request *request, const char *text)
+{
+	request->svg = strcmp(text, "svg") == 0;
+	request->folded = strcmp(text, "folded") == 0;
+	if (request->svg || request->folded || !lsk_table_format_parse(text, &request->format))
+		return 0;
+	return lsk_fail(LSK_ERR_USAGE, "--format takes text, json, csv, svg or folded, not '%s'",
+			text);
+}
+
+static int option_take(struct request *request, int option, char **argv)
+{
+	switch (option) {
+	case 'p':
+		return pids_take(request, optarg);
+	case 'a':
+		request->all = true;
+		return 0;
+	case OPTION_TABLE:
+		return lsk_offcpu_table_parse(optarg, &request->view.table);
+	case OPTION_STATE:
+		return lsk_wait_state_parse(optarg, &request->view.state);
+	case OPTION_LIMIT:
+		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->view.limit);
+	case OPTION_FORMAT:
+		return format_take(request, optarg);
+	case 'o':
+		request->output = optarg;
+		return 0;
+	case 'h':
+		request->help = true;
+		return 0;
+	default:
+		return lsk_reading_option(&request->reading, option, argv);
+	}
+}
+
+static int options_parse(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "pid", required_argument, NULL, 'p' },
+		{ "all", no_argument, NULL, 'a' },
+		{ "table", required_argument, NULL, OPTION_TABLE },
+		{ "state", required_argument, NULL, OPTION_STATE },
+		{ "limit", required_argument, NULL, OPTION_LIMIT },
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
+		LSK_READING_OPTIONS,
+		{ 0 },
+	};
+	int option, err = 0;
+
+	while (!err && (option = getopt_long(argc, argv, ":p:ao:h" LSK_READING_LETTERS, options,
+					     NULL)) != -1)
+		err = option_take(request, option, argv);
+	if (err || request->help)
+		return err;
+	if (request->all && request->pids.count)
+		return lsk_fail(LSK_ERR_USAGE, "give -a or -p, not both");
+	if ((request->svg || request->folded) && request->view.table != LSK_OFFCPU_TABLES)
+		return lsk_fail(LSK_ERR_USAGE, "a flame graph shows the waits; leave out --table");
+	if (request->svg && !request->output && isatty(STDOUT_FILENO))
+		request->output = DEFAULT_SVG;
+	return 0;
+}
+
+static int answer_write(const struct request *request, const struct lsk_offcpu *offcpu)
+{
+	FILE *out;
+
+	if (!offcpu->threads.count && !offcpu->interruptions.count)
+		return lsk_fail(LSK_ERR_DATA, "%s has no kernel events of those threads%s",
+				lsk_stream_name(request->reading.stream),
+				request->all ? "" : "; -a shows every task that it has");
+	out = lsk_output_open(request->output);
+	if (!out)
+		return LSK_ERR_SYSTEM;
+	if (request->svg || request->folded)
+		lsk_offcpu_print_flame(offcpu, &request->view, request->folded, out);
+	else
+		lsk_offcpu_print(offcpu, &request->view, request->format, out);
+	return lsk_output_close(out, request->output);
+}
+
+static int capture_answer(struct request *request, int argc, char **argv)
+{
+	const struct lsk_offcpu_options options = { request->all, request->pids.items,
+						    request->pids.count };
+	struct lsk_offcpu offcpu;
+	int err = lsk_reading_open(&request->reading, argc, argv);
+
+	if (err)
+		return err;
+	err = lsk_offcpu_read(&offcpu, request->reading.stream, request->reading.symbols, &options);
+	if (!err)
+		err = answer_write(request, &offcpu);
+	lsk_offcpu_free(&offcpu);
+	lsk_reading_close(&request->reading);
+	return err;
+}
+
+int lsk_cmd_offcpu(int argc, char **argv)
+{
+	struct request request = { .view = { LSK_OFFCPU_TABLES, LSK_WAIT_STATES, DEFAULT_LIMIT } };
+	int err = options_parse(&request, argc, argv);
+
+	if (!err && request.help)
+		fputs(usage, stdout);
+	else if (!err)
+		err = capture_answer(&request, argc, argv);
+	lsk_vec_free(&request.pids);
+	return err;
+}
