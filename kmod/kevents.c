@@ -237,32 +237,39 @@ void lsk_kevents_start(struct lsk_cpu *cpu)
 	}
 }
 
-#define VECTOR_PROBE(tracepoint, probe, kind)                                               \
-	{                                                                                   \
-		tracepoint, probe, LSK_KEVENT_IRQ, .optional = true, .data = (void *)(kind) \
-	}
-
 /* Which of these exist depends on the kernel's configuration. */
-#define VECTOR_PROBES(name, kind)                              \
-	VECTOR_PROBE(name "_entry", probe_vector_entry, kind), \
-		VECTOR_PROBE(name "_exit", probe_vector_exit, kind)
+#define VECTOR_PROBE(name, edge, kind)                                                    \
+	{                                                                                 \
+		name "_" #edge, probe_vector_##edge, LSK_KEVENT_IRQ, true, (void *)(kind) \
+	}
 
 static struct lsk_probe probes[] = {
 	{ "irq_handler_entry", probe_irq_entry, LSK_KEVENT_IRQ },
 	{ "irq_handler_exit", probe_irq_exit, LSK_KEVENT_IRQ },
 	{ "softirq_entry", probe_softirq_entry, LSK_KEVENT_IRQ },
 	{ "softirq_exit", probe_softirq_exit, LSK_KEVENT_IRQ },
-	VECTOR_PROBES("local_timer", LSK_VECTOR_TIMER),
-	VECTOR_PROBES("reschedule", LSK_VECTOR_RESCHEDULE),
-	VECTOR_PROBES("call_function", LSK_VECTOR_CALL_FUNCTION),
-	VECTOR_PROBES("call_function_single", LSK_VECTOR_CALL_FUNCTION_SINGLE),
-	VECTOR_PROBES("irq_work", LSK_VECTOR_IRQ_WORK),
-	VECTOR_PROBES("x86_platform_ipi", LSK_VECTOR_PLATFORM),
-	VECTOR_PROBES("thermal_apic", LSK_VECTOR_THERMAL),
-	VECTOR_PROBES("threshold_apic", LSK_VECTOR_THRESHOLD),
-	VECTOR_PROBES("deferred_error_apic", LSK_VECTOR_DEFERRED_ERROR),
-	VECTOR_PROBES("error_apic", LSK_VECTOR_APIC_ERROR),
-	VECTOR_PROBES("spurious_apic", LSK_VECTOR_SPURIOUS),
+	VECTOR_PROBE("local_timer", entry, LSK_VECTOR_TIMER),
+	VECTOR_PROBE("local_timer", exit, LSK_VECTOR_TIMER),
+	VECTOR_PROBE("reschedule", entry, LSK_VECTOR_RESCHEDULE),
+	VECTOR_PROBE("reschedule", exit, LSK_VECTOR_RESCHEDULE),
+	VECTOR_PROBE("call_function", entry, LSK_VECTOR_CALL_FUNCTION),
+	VECTOR_PROBE("call_function", exit, LSK_VECTOR_CALL_FUNCTION),
+	VECTOR_PROBE("call_function_single", entry, LSK_VECTOR_CALL_FUNCTION_SINGLE),
+	VECTOR_PROBE("call_function_single", exit, LSK_VECTOR_CALL_FUNCTION_SINGLE),
+	VECTOR_PROBE("irq_work", entry, LSK_VECTOR_IRQ_WORK),
+	VECTOR_PROBE("irq_work", exit, LSK_VECTOR_IRQ_WORK),
+	VECTOR_PROBE("x86_platform_ipi", entry, LSK_VECTOR_PLATFORM),
+	VECTOR_PROBE("x86_platform_ipi", exit, LSK_VECTOR_PLATFORM),
+	VECTOR_PROBE("thermal_apic", entry, LSK_VECTOR_THERMAL),
+	VECTOR_PROBE("thermal_apic", exit, LSK_VECTOR_THERMAL),
+	VECTOR_PROBE("threshold_apic", entry, LSK_VECTOR_THRESHOLD),
+	VECTOR_PROBE("threshold_apic", exit, LSK_VECTOR_THRESHOLD),
+	VECTOR_PROBE("deferred_error_apic", entry, LSK_VECTOR_DEFERRED_ERROR),
+	VECTOR_PROBE("deferred_error_apic", exit, LSK_VECTOR_DEFERRED_ERROR),
+	VECTOR_PROBE("error_apic", entry, LSK_VECTOR_APIC_ERROR),
+	VECTOR_PROBE("error_apic", exit, LSK_VECTOR_APIC_ERROR),
+	VECTOR_PROBE("spurious_apic", entry, LSK_VECTOR_SPURIOUS),
+	VECTOR_PROBE("spurious_apic", exit, LSK_VECTOR_SPURIOUS),
 	{ "tlb_flush", probe_tlb_flush, LSK_KEVENT_IRQ, .optional = true },
 	{ "ipi_send_cpu", probe_ipi_send, LSK_KEVENT_IRQ, .optional = true },
 	{ "ipi_send_cpumask", probe_ipi_send_mask, LSK_KEVENT_IRQ, .optional = true },

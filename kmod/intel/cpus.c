@@ -33,8 +33,7 @@
 #define FIXED_COUNTERS	 GENMASK(6, 0)
 
 /* clang-format off */
-#define OFFCORE(first, second, legal) \
-	{ first, LSK_MSR_OFFCORE_0, legal }, { second, LSK_MSR_OFFCORE_1, legal }
+#define OFFCORE(n, event, legal) { event, LSK_MSR_OFFCORE_##n, legal }
 #define LOAD_LATENCY(event)	{ event, LSK_MSR_LOAD_LATENCY, 0xffff }
 #define FRONTEND(event, legal)	{ event, LSK_MSR_FRONTEND, legal }
 #define EXTRAS(...)		.extras = (const struct lsk_extra_register[]){ __VA_ARGS__, {} }
@@ -45,65 +44,69 @@ static const struct lsk_core unknown_core = {
 };
 
 static const struct lsk_core haswell = {
-	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), LOAD_LATENCY(0x01cd)),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x3fffff8fff), OFFCORE(1, 0x01bb, 0x3fffff8fff),
+	       LOAD_LATENCY(0x01cd)),
 	.legacy_lbr_depth = 16,
 	.least_period = 32,
 	.least_prec_dist_period = 128,	/* HSW11 */
 };
 
 static const struct lsk_core broadwell = {
-	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), LOAD_LATENCY(0x01cd)),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x3fffff8fff), OFFCORE(1, 0x01bb, 0x3fffff8fff),
+	       LOAD_LATENCY(0x01cd)),
 	.legacy_lbr_depth = 16,
 	.least_prec_dist_period = 128,	/* BDM11 */
 	.prec_dist_period_step = 64,	/* BDM55 */
 };
 
 static const struct lsk_core skylake = {
-	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffff8fff), LOAD_LATENCY(0x01cd),
-	       FRONTEND(0x01c6, 0x7fff17)),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x3fffff8fff), OFFCORE(1, 0x01bb, 0x3fffff8fff),
+	       LOAD_LATENCY(0x01cd), FRONTEND(0x01c6, 0x7fff17)),
 	.legacy_lbr_depth = 32,
 };
 
 static const struct lsk_core sunny_cove = {
-	EXTRAS(OFFCORE(0x01b7, 0x01bb, 0x3fffffbfff), LOAD_LATENCY(0x01cd),
-	       FRONTEND(0x01c6, 0x7fff17)),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x3fffffbfff), OFFCORE(1, 0x01bb, 0x3fffffbfff),
+	       LOAD_LATENCY(0x01cd), FRONTEND(0x01c6, 0x7fff17)),
 	.legacy_lbr_depth = 32,
 	.metrics = 4,
 };
 
 static const struct lsk_core golden_cove = {
-	EXTRAS(OFFCORE(0x012a, 0x012b, 0x3fffffffff), LOAD_LATENCY(0x01cd),
-	       FRONTEND(0x01c6, 0x7fff1f), FRONTEND(0x40ad, 0x7), FRONTEND(0x04c2, 0x8)),
+	EXTRAS(OFFCORE(0, 0x012a, 0x3fffffffff), OFFCORE(1, 0x012b, 0x3fffffffff),
+	       LOAD_LATENCY(0x01cd), FRONTEND(0x01c6, 0x7fff1f), FRONTEND(0x40ad, 0x7),
+	       FRONTEND(0x04c2, 0x8)),
 	.metrics = 8,
 	.least_precise_period = 128,
 };
 
 static const struct lsk_core redwood_cove = {
-	EXTRAS(OFFCORE(0x012a, 0x012b, 0x3fffffffff), LOAD_LATENCY(0x01cd),
-	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0x7),
-	       FRONTEND(0x04c2, 0x8)),
+	EXTRAS(OFFCORE(0, 0x012a, 0x3fffffffff), OFFCORE(1, 0x012b, 0x3fffffffff),
+	       LOAD_LATENCY(0x01cd), FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9),
+	       FRONTEND(0x40ad, 0x7), FRONTEND(0x04c2, 0x8)),
 	.metrics = 8,
 	.least_precise_period = 128,
 };
 
 static const struct lsk_core lion_cove = {
-	EXTRAS(OFFCORE(0x012a, 0x012b, 0xfffffffffff), LOAD_LATENCY(0x01cd),
-	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0xf),
-	       FRONTEND(0x04c2, 0x8)),
+	EXTRAS(OFFCORE(0, 0x012a, 0xfffffffffff), OFFCORE(1, 0x012b, 0xfffffffffff),
+	       LOAD_LATENCY(0x01cd), FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9),
+	       FRONTEND(0x40ad, 0xf), FRONTEND(0x04c2, 0x8)),
 	.metrics = 8,
 	.least_precise_period = 128,
 };
 
 static const struct lsk_core gracemont = {
-	EXTRAS(OFFCORE(0x01b7, 0x02b7, 0x3fffffffff), LOAD_LATENCY(0x05d0)),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x3fffffffff), OFFCORE(1, 0x02b7, 0x3fffffffff),
+	       LOAD_LATENCY(0x05d0)),
 	.rearm_early = true,
 	.least_precise_period = 128,
 };
 
 /* Skymont differs only in what CPUID tells. */
 static const struct lsk_core crestmont = {
-	EXTRAS({ 0x01b7, LSK_MSR_OFFCORE_0, 0x800ff3ffffffffff },
-	       { 0x02b7, LSK_MSR_OFFCORE_1, 0xff3ffffffffff }, LOAD_LATENCY(0x05d0)),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x800ff3ffffffffff), OFFCORE(1, 0x02b7, 0xff3ffffffffff),
+	       LOAD_LATENCY(0x05d0)),
 	.rearm_early = true,
 	.least_precise_period = 128,
 };
