@@ -1,0 +1,162 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Linux's own driver, which was written against silicon, must get known answers from the model.
+
+load helpers
+
+setup_file() {
+	guest_script_run --append nmi_watchdog=1
+}
+
+count() {
+	awk -F ';' -v event="$2" 'tolower($3) == event { print $1 }' "$1.csv"
+}
+
+# The percentage of retiring, bad speculation, front end or back end: 1 to 4.
+bucket() {
+	tail -n 1 "$1.csv" | cut -d ';' -f "$2"
+}
+
+samples() {
+	perf script -i "$1.data" "${@:2}" 2>/dev/null
+}
+
+# The address of a workload's label, as perf prints it: function+0xOFFSET.
+label() {
+	local symbols
+	symbols=$(nm "$BATS_TEST_DIRNAME/../../../build/workloads/$1")
+	printf '%s+0x%x' "$2" $((0x$(awk -v name="$3" '$3 == name { print $1 }' <<<"$symbols") - \
+		0x$(awk -v name="$2" '$3 == name { print $1 }' <<<"$symbols")))
+}
+
+@test "Linux finds an Ice Lake PMU with adaptive PEBS and 32 LBRs, under KPTI" {
+	grep 'PEBS fmt4+-baseline,.* Icelake events,.* 32-deep LBR, full-width counters' dmesg.txt
+	grep 'page tables isolation: enabled' dmesg.txt
+}
+
+@test "rig-ctl msrs shows the NMI watchdog's counter armed, and then not" {
+	equal "$(grep -c ' ARMED 0x[1-9]' watchdog-on.txt)" 2
+	equal "$(grep -c ' LVTPC 0x400$' watchdog-on.txt)" 2
+	equal "$(grep -c ' ARMED 0x0$' watchdog-off.txt)" 2
+}
+
+@test "stat: the known loop's counts are exact" {
+	equal "$(count exact instructions:u)" 5000132
+	equal "$(count exact branches:u)" 3000016
+	equal "$(count exact br_inst_retired.near_call:u)" 1000000
+	equal "$(count exact br_inst_retired.near_return:u)" 1000000
+	equal "$(count exact br_inst_retired.cond:u)" 1000015
+	equal "$(count exact br_inst_retired.far_branch:u)" 1
+	equal "$(count exact mem_inst_retired.all_stores:u)" 1000000
+}
+
+@test "stat: cycles, reference cycles and slots agree" {
+	local cycles
+	cycles=$(count exact cycles:u)
+	between "$cycles" 1000027 2000000
+	equal "$(count exact ref-cycles:u)" "$cycles"
+	between "$(count exact topdown.slots_p:u)" $((cycles * 5 - 1000)) $((cycles * 5 + 1000))
+}
+
+@test "stat: each step of the pointer chase misses L3" {
+	between "$(count misses mem_load_retired.l3_miss:u)" 185000 203000
+	# Linking the nodes misses once for each of 131,072 lines.
+	between "$(count misses longest_lat_cache.miss:u)" 315000 337000
+}
+
+@test "stat: half of the random branches are mispredicted" {
+	between "$(count mispredicts branch-misses:u)" 480000 520000
+	equal "$(count mispredicts clears)" "$(count mispredicts branch-misses:u)"
+}
+
+@test "stat: a division keeps the divider busy for 14 cycles" {
+	between "$(count divider arith.divider_active:u)" 14000000 14050000
+}
+
+@test "stat --topdown: each workload has its own bucket on top" {
+	between "$(bucket branches 2)" 50 100
+	between "$(bucket line 3)" 50 100
+	between "$(bucket chase 4)" 50 100
+	between "$(bucket divisions 4)" 50 100
+}
+
+@test "record :ppp: every sample of the chase is on the missing load" {
+	samples precise -F ip,sym,symoff | awk '$2 ~ /^chase/ { print $2 }' >precise.txt
+	between "$(wc -l <precise.txt)" 180 199
+	equal "$(sort -u precise.txt)" "$(label pointer-chase chase chase_load)"
+}
+
+@test "record: without :p the same event skids off it" {
+	samples skid -F ip,sym,symoff | awk '$2 ~ /^chase/ { print $2 }' >skid.txt
+	between "$(wc -l <skid.txt)" 180 199
+	equal "$(grep -c -F "$(label pointer-chase chase chase_load)" skid.txt)" 0
+}
+
+@test "record :ppp: batched PEBS gives one sample a period, and few NMIs" {
+	local taken
+	taken=$(samples batched -F ip | wc -l)
+	# Each CPU that the task visits keeps a part of a period.
+	between "$taken" $((5000132 / 1009 - 1)) $((5000132 / 1009))
+	equal "$(jq -c '[.pebs_written, .pebs_dropped]' batched.json)" "[$taken,0]"
+	between "$(jq .nmis batched.json)" 0 20
+}
+
+@test "record :ppp: a prime period spreads samples evenly over a loop's five instructions" {
+	samples batched -F ip | sort | uniq -c | awk '$1 > 10 { print $1 }' >spread.txt
+	equal "$(wc -l <spread.txt)" 5
+	while read -r taken; do
+		between "$taken" 988 994
+	done <spread.txt
+}
+
+@test "record -b: the stacks hold the loop's three edges, a third each" {
+	samples edges -F brstacksym | tr -s ' ' '\n' | grep -E '^(_start|step)' | cut -d / -f 1,2 |
+		sed 's/+0x[0-9a-f]*//g' | sort | uniq -c >edges.txt
+	equal "$(awk '{ print $2 }' edges.txt | LC_ALL=C sort | xargs)" \
+		'_start/_start _start/step step/_start'
+	# 299 samples of 32 records.
+	while read -r taken _; do
+		between "$taken" 2950 3300
+	done <edges.txt
+}
+
+@test "record --call-graph lbr: four migrating threads have whole stacks, split 3:1" {
+	local heavy light all
+	samples stacks -F ip,sym | awk -v RS= '{
+		for (i = 2; i <= NF; i += 2)
+			printf "%s;", $i
+		print ""
+	}' | grep '^leaf;' >stacks.txt
+	all=$(wc -l <stacks.txt)
+	heavy=$(grep -c '^leaf;caller_heavy;rounds_run;worker;' stacks.txt)
+	light=$(grep -c '^leaf;caller_light;rounds_run;worker;' stacks.txt)
+	between "$all" 620 645
+	# PEBS is a trap, so at the leaf's return its frame has already gone.
+	between $((heavy + light)) $((all - 3)) "$all"
+	between $((1000 * heavy / all)) 720 780
+}
+
+@test "mem record: the chase's loads come from DRAM, with its latency" {
+	perf mem report -i mem.data --stdio --sort mem,sym,local_weight 2>/dev/null >mem.txt
+	between "$(awk '/Local RAM.* chase +200/ { print $2 }' mem.txt)" 180 199
+}
+
+@test "late and empty NMIs and unasked status bits leave perf's samples right" {
+	between "$(samples awkward -F event | grep -c instructions)" 163 166
+	between "$(samples awkward -F event | grep -c branches)" 97 99
+	between "$(jq .overflows awkward.json)" 260 266
+}
+
+@test "pmi-loss leaves perf without samples" {
+	between "$(jq .overflows lost.json)" 1 1000
+	equal "$(jq .nmis lost.json)" 0
+	equal "$(samples lost -F ip | wc -l)" 0
+}
+
+@test "count-error changes the counts" {
+	between "$(count inflated instructions:u)" 5250100 5250180
+}
+
+@test "metrics-error moves the back end's share to another bucket" {
+	between "$(bucket rotated 1)" 50 100
+}
