@@ -66,19 +66,28 @@ static const char *text_of(const json_t *string)
 	return json_string_value(string) ?: "";
 }
 
+char *lsk_tag_declaration_parse(const char *declaration, enum lsk_tag_type *type)
+{
+	char *name = lsk_strdup(declaration);
+	char *suffix = strrchr(name, ':');
+
+	*type = LSK_TAG_NUMBER;
+	if (suffix && strcmp(suffix, ":text") == 0) {
+		*type = LSK_TAG_PACKED;
+		*suffix = '\0';
+	}
+	return name;
+}
+
 static int ring_tags_take(struct lsk_messages *messages, struct ring *ring, const json_t *names)
 {
 	for (; ring->nr_tags < LSK_MIN(json_array_size(names), LSK_STAMP_MAX_TAGS);
 	     ring->nr_tags++) {
-		char *name = lsk_strdup(text_of(json_array_get(names, ring->nr_tags)));
-		char *type = strrchr(name, ':');
-		bool packed = type && strcmp(type, ":text") == 0;
-		int tag;
+		enum lsk_tag_type type;
+		char *name = lsk_tag_declaration_parse(
+			text_of(json_array_get(names, ring->nr_tags)), &type);
+		int tag = lsk_messages_add_tag(messages, name, type);
 
-		if (packed)
-			*type = '\0';
-		tag = lsk_messages_add_tag(messages, name,
-					   packed ? LSK_TAG_PACKED : LSK_TAG_NUMBER);
 		free(name);
 		if (tag < 0)
 			return tag;

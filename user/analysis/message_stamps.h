@@ -8,6 +8,9 @@
 
 #define LSK_STAGE_ARRIVAL "arrival"
 
+/* The name, newly allocated, of a tag that a ring declares as "side" or "side:text". */
+char *lsk_tag_declaration_parse(const char *declaration, enum lsk_tag_type *type);
+
 /* Fills zeroed @messages. If @pids has any, only those processes' stamps count. */
 int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *stream,
 			     const uint32_t *pids, size_t nr_pids);

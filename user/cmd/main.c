@@ -22,6 +22,7 @@ static const struct command {
 	{ "offcpu", lsk_cmd_offcpu, "where threads waited, and what interrupted them" },
 	{ "diff", lsk_cmd_diff, "whether a change helped" },
 	{ "dump", lsk_cmd_dump, "every event of a capture" },
+	{ "export", lsk_cmd_export, "a capture in another tool's format" },
 	{ "help", lsk_cmd_help, "this list, or a command's options" },
 };
 

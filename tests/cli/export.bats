@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	fake-waits whole lowskid.data
+}
+
+# track_is NAME EXPECTED: the tracks of that name, as [name, start, length] in nanoseconds.
+track_is() {
+	lowskid export --to perfetto | jq -c --arg track "$1" '.traceEvents |
+		[.[] | select(.name == "thread_name" and .args.name == $track).tid] as $tids |
+		map(select(.ph != "M" and IN(.tid; $tids[]))) | sort_by(.tid, .ts, -(.dur // 0)) |
+		map([.name, (.ts, .dur // 0 | . * 1000 | round)])' | tee /dev/stderr | jq -e "$2"
+}
+
+@test "export: messages that overlap get a lane each, with their stages inside them" {
+	track_is lane '. == [["message", 4000, 1300], ["decode", 4000, 500], ["queue", 4500, 800],
+		["message", 4600, 800], ["decode", 4600, 300], ["queue", 4900, 500]]'
+	lowskid export --to perfetto |
+		jq -e '[.traceEvents[] | select(.name == "message").args] == [{id: "1", tag_side: "buy"}, {id: "2"}]'
+}
+
+@test "export: a thread has its interrupts, waits and samples, which add up to its time" {
+	track_is engine '(map(.[2]) | add) == 9000 and contains([["interrupt 1 (eth0)", 1200, 100],
+		["futex_wait", 1900, 0], ["blocked, woken by child", 2000, 3000]])'
+}
+
+@test "export: a CPU has who ran on it, and names stay text" {
+	track_is 'CPU 0' '(map(.[2]) | add) == 9000 and any(. == ["=\"hog\"\\x1b", 8000, 700])'
+	track_is 'CPU 1' 'any(. == ["wakes engine 7", 5000, 0])'
+}
+
+@test "export: a file that exists is kept, and a full disk is an error" {
+	echo earlier >trace.json
+	lowskid export --to perfetto -o trace.json
+	jq -e '.traceEvents | length > 20' trace.json
+	[ "$(<trace.json.1)" = earlier ]
+	run -1 lowskid export --to perfetto -o /dev/full
+}
+
+@test "export: the format must be named, and known" {
+	run -2 lowskid export
+	run -2 lowskid export --to xml
+	[[ $output == *"export --help"* ]]
+}
