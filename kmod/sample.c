@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
+#include <asm/cpu_entry_area.h>
 #include <asm/unwind.h>
 
 #include "cpu.h"
@@ -78,6 +79,18 @@ static u32 frames_walk(u64 *stack, u32 depth, const struct pt_regs *regs)
 	return depth;
 }
 
+/* In the first instructions of a kernel entry they are still those of the entry before. */
+static bool user_regs_are_saved(const struct pt_regs *regs)
+{
+	unsigned long saved = (unsigned long)task_pt_regs(current);
+	unsigned long area = (unsigned long)get_cpu_entry_area(smp_processor_id());
+	bool on_user_stack = (long)regs->sp >= 0;
+	bool on_entry_stack = regs->sp - area < sizeof(struct cpu_entry_area);
+	bool half_pushed = regs->sp > saved && regs->sp <= saved + sizeof(*regs);
+
+	return !on_user_stack && !on_entry_stack && !half_pushed;
+}
+
 static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 			   struct lsk_stacks *stacks, struct parts *parts)
 {
@@ -86,6 +99,8 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 	u32 depth = 1;
 
 	if (!current->mm || (current->flags & (PF_KTHREAD | PF_IO_WORKER)) || !user_mode(regs))
+		return;
+	if (sample->regs && !in_user && !user_regs_are_saved(sample->regs))
 		return;
 
 	stacks->user[0] = regs->ip;

@@ -12,18 +12,18 @@ readonly target=20
 
 # shellcheck disable=SC2317 # It runs in the guest.
 spans_take() {
-	local event=(-e instructions:upp -c 10007 --call-graph lbr) threads rounds work
+	local event=(-e instructions:upp -c 10007 --call-graph lbr) threads rounds load
 
 	lowskid record -o /tmp/warm.data "${event[@]}" -- true
 	perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${event[@]}" -- true
 	for threads in '' 2; do
 		for rounds in 1000 13000; do
-			work=(callers $((rounds / ${threads:-1})) ${threads:+"$threads"})
-			rig-ctl span -o "none-$threads-$rounds" -- "${work[@]}"
+			load=(callers $((rounds / ${threads:-1})) ${threads:+"$threads"})
+			rig-ctl span -o "none-$threads-$rounds" -- "${load[@]}"
 			rig-ctl span -o "lowskid-$threads-$rounds" -- \
-				lowskid record -o "/tmp/$threads-$rounds" "${event[@]}" -- "${work[@]}"
+				lowskid record -o "/tmp/$threads-$rounds" "${event[@]}" -- "${load[@]}"
 			rig-ctl span -o "perf-$threads-$rounds" -- perf record -q -N -B --no-bpf-event \
-				-m 4M -o "/tmp/$threads-$rounds.perf" "${event[@]}" -- "${work[@]}"
+				-m 4M -o "/tmp/$threads-$rounds.perf" "${event[@]}" -- "${load[@]}"
 		done
 	done
 }

@@ -123,7 +123,11 @@ struct lsk_record_sample {
 	__u64 tsc;
 	__u32 pid;
 	__u32 tid;
-	__u64 ip; /* Where the interrupt arrived. A PEBS part has the better address and time. */
+	/*
+	 * Where the interrupt arrived. 0 if there was none, or if it came so late that another task
+	 * was running. A PEBS part has the better address and time.
+	 */
+	__u64 ip;
 };
 
 #define LSK_PART_CUT 0x01 /* In a stack part's flags: the walk ended at the depth limit. */
