@@ -172,9 +172,23 @@ void lsk_cpus_request_rotation(struct lsk_capture *capture, unsigned int set)
 	on_each_cpu_mask(&capture->config->cpus, rotation_serve, &set, true);
 }
 
+void lsk_cpu_throttle(struct lsk_cpu *cpu)
+{
+	if (cpu->throttle.on || !cpu->recording)
+		return;
+
+	cpu->throttle.since = rdtsc();
+	barrier();
+	WRITE_ONCE(cpu->throttle.on, true);
+	lsk_ring_count_loss(&cpu->ring, LSK_LOSS_THROTTLES, 1);
+	lsk_event_write(cpu, LSK_RECORD_THROTTLE, 0, true);
+	irq_work_queue(&cpu->work);
+}
+
 void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start)
 {
 	struct lsk_throttle *throttle = &cpu->throttle;
+	u32 allowed = cpu->config->max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
 	u64 window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
 	u64 now = rdtsc();
 
@@ -185,19 +199,8 @@ void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start)
 	}
 	throttle->interrupts++;
 	throttle->spent += min(now - start, window / THROTTLE_MAX_CHARGE);
-	if (likely(throttle->interrupts * (MSEC_PER_SEC / THROTTLE_WINDOW_MS) <=
-			   cpu->config->max_rate &&
-		   throttle->spent < window / THROTTLE_SHARE))
-		return;
-	if (throttle->on || !cpu->recording)
-		return;
-
-	throttle->since = now;
-	barrier();
-	WRITE_ONCE(throttle->on, true);
-	lsk_ring_count_loss(&cpu->ring, LSK_LOSS_THROTTLES, 1);
-	lsk_event_write(cpu, LSK_RECORD_THROTTLE, 0, true);
-	irq_work_queue(&cpu->work);
+	if (unlikely(throttle->interrupts > allowed || throttle->spent > window / THROTTLE_SHARE))
+		lsk_cpu_throttle(cpu);
 }
 
 static enum hrtimer_restart throttle_release(struct hrtimer *timer)

@@ -85,6 +85,8 @@ void lsk_cpu_resume(struct lsk_cpu *cpu);
 void lsk_cpu_stop(struct lsk_cpu *cpu);
 /* Charges a sampling interrupt that began at TSC @start, and throttles if that was too much. */
 void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start);
+/* Stops the counters for a while. Inside an NMI, that takes effect as it ends. */
+void lsk_cpu_throttle(struct lsk_cpu *cpu);
 /* Only when the PEBS buffer is empty and cannot fill. */
 void lsk_cpu_mark(struct lsk_cpu *cpu);
 

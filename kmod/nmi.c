@@ -47,6 +47,23 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 	return served;
 }
 
+/*
+ * A counter that counts our own instructions can overflow before its interrupt is unmasked, and
+ * would then be silent for good. Once is chance. Twice, its period is shorter than this handler.
+ */
+static void pmu_restart(struct lsk_cpu *cpu, struct pt_regs *regs)
+{
+	bool again = false;
+
+	while (unlikely(!lsk_pmu_rearm(cpu))) {
+		lsk_pmu_serve(cpu, regs);
+		cpu->late_nmi_until = rdtsc() + late_nmi_cycles;
+		if (again)
+			lsk_cpu_throttle(cpu);
+		again = true;
+	}
+}
+
 static int nmi_last(unsigned int type, struct pt_regs *regs)
 {
 	struct lsk_cpu *cpu = cpus[smp_processor_id()];
@@ -58,7 +75,7 @@ static int nmi_last(unsigned int type, struct pt_regs *regs)
 		lsk_event_write(cpu, LSK_RECORD_NMI, cpu->nmi_is_own ? LSK_NMI_OWN : 0,
 				min_t(u64, rdtsc() - cpu->nmi_start, U32_MAX));
 	if (READ_ONCE(cpu->pmu.claimed))
-		lsk_pmu_rearm(cpu);
+		pmu_restart(cpu, regs);
 	return NMI_DONE;
 }
 

@@ -240,14 +240,19 @@ void lsk_pmu_end_pebs(struct lsk_pmu *pmu)
 	pebs_disable(pmu);
 }
 
+static bool pmi_is_owed(const struct lsk_pmu *pmu)
+{
+	u64 precise = pmu->pebs.slots;
+
+	return status_read() & ((pmu->global_ctrl & ~precise) | (precise ? LSK_GLOBAL_PEBS : 0));
+}
+
 /* An overflow's NMI may still be on its way. It must find a handler that knows it. */
 static void pmi_await(const struct lsk_pmu *pmu)
 {
-	u64 sources =
-		(pmu->global_ctrl & ~pmu->pebs.slots) | (pmu->pebs.slots ? LSK_GLOBAL_PEBS : 0);
 	unsigned int us;
 
-	for (us = 0; us < PMI_WAIT_US && (status_read() & sources); us++)
+	for (us = 0; us < PMI_WAIT_US && pmi_is_owed(pmu); us++)
 		udelay(1);
 }
 
@@ -342,22 +347,26 @@ int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 	return served;
 }
 
-void lsk_pmu_rearm(struct lsk_cpu *cpu)
+bool lsk_pmu_rearm(struct lsk_cpu *cpu)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 	bool early = pmu->caps.core->rearm_early;
+	bool counting = lsk_cpu_is_counting(cpu);
 
 	if (unlikely(pmu->stuck)) {
 		lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
-		return;
+		return true;
 	}
 	if (early)
 		apic->write(APIC_LVTPC, APIC_DM_NMI);
 	if (pmu->caps.version < 4 && !READ_ONCE(cpu->paused))
 		lsk_lbr_thaw(&pmu->lbr);
 	/* Also when it is 0, because perf's handler may just have turned everything on. */
-	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, lsk_cpu_is_counting(cpu) ? pmu->global_ctrl : 0);
+	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, counting ? pmu->global_ctrl : 0);
+	if (early)
+		return true;
+
 	/* On the big cores, unmasking any sooner brings spurious NMIs. */
-	if (!early)
-		apic->write(APIC_LVTPC, APIC_DM_NMI);
+	apic->write(APIC_LVTPC, APIC_DM_NMI);
+	return !counting || !cpu->config->samples_kernel || !pmi_is_owed(pmu);
 }

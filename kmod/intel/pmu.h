@@ -66,8 +66,11 @@ void lsk_pmu_verify(struct lsk_pmu *pmu);
 void lsk_pmu_end_pebs(struct lsk_pmu *pmu);
 void lsk_pmu_disable(struct lsk_pmu *pmu);
 
-/* An NMI's two halves. The first returns the number of sources that it served. */
+/*
+ * An NMI's two halves. The first returns the number of sources that it served, and the second
+ * false if one overflowed again while its interrupt was still masked.
+ */
 int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs);
-void lsk_pmu_rearm(struct lsk_cpu *cpu);
+bool lsk_pmu_rearm(struct lsk_cpu *cpu);
 
 #endif

@@ -62,6 +62,8 @@ setup_file() {
 @test "the shortest period, counting the handler's own mode, is throttled and no livelock" {
 	step_gave flood 0
 	grep -F 'sampling paused at the interrupt limit' flood.err
+	# It must go on after each pause, and not fall silent.
+	grep -E 'wrote .*: [0-9]{2,} samples' flood.err
 }
 
 @test "the interrupt-rate limit holds, and the file tells of the gaps" {
