@@ -197,6 +197,7 @@ void lsk_tail_free(struct lsk_tail *tail)
 	lsk_vec_free(&tail->sites);
 	lsk_vec_free(&tail->stacks);
 	lsk_vec_free(&tail->timeline);
+	lsk_vec_free(&tail->totals);
 }
 
 struct lsk_tail_stage *lsk_tail_stage_find(const struct lsk_tail *tail, int index)

@@ -141,6 +141,13 @@ struct lsk_timeline_part {
 	const struct lsk_frame *where;
 };
 
+/* All of a timeline's parts that have one cause. */
+struct lsk_timeline_total {
+	const struct lsk_cause *cause;
+	uint64_t parts;
+	double ns;
+};
+
 struct lsk_tail_options {
 	double percentile;
 	uint64_t over_ns; /* With @by_time, it replaces @percentile. */
@@ -182,6 +189,7 @@ struct lsk_tail {
 	LSK_VEC(struct lsk_tail_site) sites;
 	LSK_VEC(struct lsk_tail_stack) stacks;
 	LSK_VEC(struct lsk_timeline_part) timeline;
+	LSK_VEC(struct lsk_timeline_total) totals;
 };
 
 /* @messages is not empty. @stream and @symbols are NULL without a capture. All three must last. */

@@ -393,6 +393,32 @@ static void window_tell(struct weighing *weighing, const struct lsk_window *wind
 	}
 }
 
+static int total_compare(const void *a, const void *b)
+{
+	const struct lsk_timeline_total *first = a, *second = b;
+
+	return LSK_COMPARE(second->ns, first->ns);
+}
+
+static void totals_sum(struct lsk_tail *tail)
+{
+	struct lsk_map index = { 0 };
+
+	lsk_vec_for_each(part, &tail->timeline) {
+		struct lsk_map_entry *entry = lsk_map_insert(&index, part->cause->index);
+
+		if (!entry->number) {
+			lsk_vec_push(&tail->totals,
+				     (struct lsk_timeline_total){ .cause = part->cause });
+			entry->number = tail->totals.count;
+		}
+		tail->totals.items[entry->number - 1].parts++;
+		tail->totals.items[entry->number - 1].ns += part->ns;
+	}
+	lsk_vec_sort(&tail->totals, total_compare);
+	lsk_map_free(&index);
+}
+
 static void timeline_tell(struct weighing *weighing, const struct lsk_subject *subject)
 {
 	const struct lsk_window *window = subject->windows;
@@ -401,6 +427,7 @@ static void timeline_tell(struct weighing *weighing, const struct lsk_subject *s
 	lsk_step_cursor_init(&cursor, weighing->tail->messages, subject->message);
 	while (lsk_step_cursor_next(&cursor))
 		window_tell(weighing, window++, &cursor);
+	totals_sum(weighing->tail);
 }
 
 void lsk_evidence_weigh_causes(struct lsk_evidence *evidence)

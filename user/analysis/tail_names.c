@@ -71,6 +71,11 @@ char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_descript
 		*kind = LSK_CAUSE_OWN;
 		return lsk_strdup("lowskid's own interrupts");
 	}
+	if (span->kind == LSK_SPAN_RUNNABLE && span->other && description->own_pid &&
+	    span->other_pid == description->own_pid) {
+		*kind = LSK_CAUSE_OWN;
+		return lsk_strdup("preempted by lowskid itself");
+	}
 	/* A fault that sleeps is waiting for its page. */
 	if (span->kind == LSK_SPAN_FAULT ||
 	    (span->kind == LSK_SPAN_BLOCKED && (span->flags & LSK_SPAN_IN_FAULT))) {

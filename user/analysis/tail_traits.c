@@ -16,11 +16,12 @@
 
 #define EPISODES_MIN 3
 /* A stall lands in long messages more often than in short ones, which is no cause to blame them. */
-#define ODDS_MIN      3
-#define NEIGHBOURS    64
-#define BURST_BEFORE  7
-#define VALUES_MAX    (1U << 20) /* A tag with more has no cold values: they are all new. */
-#define NR_THRESHOLDS 64
+#define ODDS_MIN       3
+#define NEIGHBOURS     64
+#define BURST_BEFORE   7
+#define BURST_RATE_MIN 2
+#define VALUES_MAX     (1U << 20) /* A tag with more has no cold values: they are all new. */
+#define NR_THRESHOLDS  64
 
 struct tally {
 	uint64_t all;
@@ -168,7 +169,11 @@ static void arrivals_search(struct search *search)
 		search->idle_ticks = (uint64_t)ceil(idle.ns / search->messages->ns_per_tick);
 		lsk_vec_push(&search->tail->traits, idle);
 	}
-	if (threshold_judge(search, &burst, spans, false))
+	/* A burst is well above the average rate. */
+	if (threshold_judge(search, &burst, spans, false) &&
+	    BURST_RATE_MIN * burst.ns * (double)search->total.all <=
+		    BURST_BEFORE * (double)(busy_until - first->begin) *
+			    search->messages->ns_per_tick)
 		lsk_vec_push(&search->tail->traits, burst);
 }
 

@@ -192,6 +192,7 @@ static void wait_cut(struct lsk_timeline *timeline, struct thread *thread)
 	span.tid = thread->tid;
 	if (span.kind == LSK_SPAN_RUNNABLE && cpu) {
 		span.other = cpu->tid;
+		span.other_pid = cpu->pid;
 		span.arg = cpu->tid ? LSK_SPAN_NO_ARG : cpu->last_idle_state;
 	}
 	/* It may have run on the CPU that lost events. */

@@ -56,6 +56,7 @@ struct lsk_span {
 	uint32_t tid;
 	uint32_t arg;
 	uint32_t other;
+	uint32_t other_pid; /* Only for RUNNABLE. */
 	uint64_t address;
 	uint64_t ip;
 };

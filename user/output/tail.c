@@ -162,11 +162,31 @@ static json_t *tags_to_json(const struct lsk_messages *messages, const struct ls
 	return tags;
 }
 
+static struct lsk_table *totals_table_new(const struct lsk_tail *tail, double ns)
+{
+	struct lsk_table *table = lsk_table_new("totals");
+
+	lsk_table_add_column(table, "name", "In all");
+	lsk_table_add_column(table, "kind", NULL);
+	lsk_table_add_column(table, "parts", "Parts");
+	lsk_table_add_column(table, "ns", "Time");
+	lsk_table_add_column(table, "percent", "Share");
+	lsk_vec_for_each(total, &tail->totals) {
+		lsk_table_put_text(table, total->cause->name);
+		lsk_table_put_text(table, lsk_cause_kind_name(total->cause->kind));
+		lsk_table_put_count(table, total->parts);
+		lsk_table_put_ns(table, total->ns);
+		lsk_table_put_percent(table, 100 * total->ns / ns);
+	}
+	return table;
+}
+
 void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format format, FILE *out)
 {
 	const struct lsk_message *message = tail->options.focus;
 	double ns = (double)message->ticks * tail->messages->ns_per_tick;
 	struct lsk_table *table = lsk_tail_timeline_new(tail);
+	struct lsk_table *totals = totals_table_new(tail, ns);
 	char *id = lsk_message_id_format(tail->messages, message);
 	json_t *tags = tags_to_json(tail->messages, message), *value;
 	char number[LSK_NUMBER_MAX];
@@ -183,11 +203,15 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format 
 			fprintf(out, ", where a typical one takes %s",
 				lsk_ns_format(number, tail->typical_ns));
 		fputs("\n\n", out);
+		lsk_table_print(totals, format, out);
+		fputc('\n', out);
 		lsk_tail_limits(tail, &limits);
 	}
 	lsk_table_set_field(table, "id", lsk_json_text(id));
 	lsk_table_set_field(table, "tags", tags);
 	lsk_table_set_field(table, "latency_ns", lsk_json_real(ns));
+	lsk_table_set_field(table, "totals", lsk_table_to_json(totals));
+	lsk_table_free(totals);
 	trust_set_fields(tail, table);
 	lsk_table_print(table, format, out);
 	paragraphs_print(&limits, "\nLimits\n", out);

@@ -75,8 +75,8 @@ static const char *advice_for(const struct lsk_tail *tail, const struct lsk_caus
 		[LSK_CAUSE_SHOOTDOWN] =
 			"Stop the process unmapping or protecting memory as it runs, "
 			"which free() may do.",
-		[LSK_CAUSE_OWN] = "That is the cost of measuring: sample with a longer period, or "
-				  "not at all.",
+		[LSK_CAUSE_OWN] =
+			"That is the cost of measuring: record with --quiet-cores, and sample seldom.",
 		[LSK_CAUSE_SYSCALL] = "Move the call off the message's path.",
 		[LSK_CAUSE_PREEMPTED] = "Give the thread a CPU of its own, and pin the other task "
 					"elsewhere.",
@@ -207,6 +207,8 @@ static void capture_limits(const struct lsk_tail *tail, lsk_prose *prose)
 		prose_add(prose,
 			  "The stamps' counters are not shown, as only the scheduler's events "
 			  "can tell that they counted one thread.");
+	if (tail->options.focus)
+		return;
 	if (tail->with_unseen_time)
 		prose_add(prose,
 			  "%s slow messages spent time where no kernel event saw them, such "
@@ -238,6 +240,8 @@ void lsk_tail_limits(const struct lsk_tail *tail, lsk_prose *prose)
 				  "their number is enough to explain.",
 				  (*cause)->name);
 	}
+	if (tail->options.focus)
+		return;
 	if (tail->examined[1] < tail->slow.count)
 		prose_add(prose,
 			  "Causes and samples come from %s of the slow messages, picked at "

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Programs that stamp, well and badly: stamper MODE COUNT. */
+#include <err.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include <lowskid/stamp.h>
+
+#include "base/memory.h"
+#include "support/random.h"
+
+#define WAIT_NS	    5000000
+#define SHORT_TURNS 1000
+#define LONG_TURNS  100000
+
+enum {
+	FIRST,
+	SECOND,
+	THIRD
+};
+
+static struct lsk_stamp_config config = { .stages = "first, second, third", .tags = "parity" };
+
+static struct lsk_stamper *stamper_open(void)
+{
+	struct lsk_stamper *stamper = lsk_stamper_open(&config);
+
+	if (!stamper)
+		err(1, "cannot open a stamper");
+	return stamper;
+}
+
+static void messages_stamp(struct lsk_stamper *stamper, uint64_t first, uint64_t count)
+{
+	for (uint64_t id = first; id < first + count; id++) {
+		lsk_stamp_begin(stamper, id);
+		lsk_stamp_tag(stamper, id, 0, id % 2);
+		lsk_stamp(stamper, id, FIRST);
+		lsk_stamp_fenced(stamper, id, SECOND);
+		lsk_stamp_end(stamper, id, THIRD);
+	}
+}
+
+static void plain(uint64_t count)
+{
+	messages_stamp(stamper_open(), 0, count);
+}
+
+static void crash(uint64_t count)
+{
+	struct lsk_stamper *stamper = stamper_open();
+
+	messages_stamp(stamper, 0, count);
+	lsk_stamp_begin(stamper, count);
+	raise(SIGKILL);
+}
+
+static void warm(uint64_t count)
+{
+	struct lsk_stamper *stamper;
+
+	config.flags = LSK_STAMP_PAUSED;
+	stamper = stamper_open();
+	messages_stamp(stamper, 0, 777);
+	lsk_stamper_enable(stamper, 1);
+	messages_stamp(stamper, 0, count);
+	lsk_stamper_close(stamper);
+}
+
+static void flood(uint64_t count)
+{
+	config.slots = LSK_STAMP_MIN_SLOTS;
+	plain(count);
+}
+
+/* Stamps @count messages for each line of its input, and answers whether that was recorded. */
+static void serve(uint64_t count)
+{
+	struct lsk_stamper *stamper;
+	char line[16];
+
+	config.slots = 1024;
+	stamper = stamper_open();
+	puts("ready");
+	for (uint64_t id = 0; !fflush(stdout) && fgets(line, sizeof(line), stdin);) {
+		if (line[0] == 's')
+			messages_stamp(stamper, id++ * count, count);
+		puts(lsk_stamper_is_recording(stamper) ? "on" : "off");
+	}
+}
+
+/* Each message goes through a pipe to a child, which first tries its parent's stamper. */
+static void hand_over(uint64_t count)
+{
+	struct lsk_stamper *stamper = stamper_open();
+	int ends[2];
+	uint64_t id;
+
+	if (pipe(ends))
+		err(1, "cannot make a pipe");
+	if (!fork()) {
+		close(ends[1]);
+		messages_stamp(stamper, count, 5);
+		lsk_stamper_close(stamper);
+		stamper = stamper_open();
+		while (read(ends[0], &id, sizeof(id)) == sizeof(id)) {
+			lsk_stamp(stamper, id, SECOND);
+			lsk_stamp_end(stamper, id, THIRD);
+		}
+		_exit(0);
+	}
+	for (id = 0; id < count; id++) {
+		lsk_stamp_begin(stamper, id);
+		lsk_stamp(stamper, id, FIRST);
+		if (write(ends[1], &id, sizeof(id)) != sizeof(id))
+			err(1, "cannot hand over");
+	}
+	close(ends[1]);
+	wait(NULL);
+}
+
+/* Each message arrived WAIT_NS ago, by each clock in turn. */
+static void late(uint64_t count)
+{
+	static const clockid_t ids[] = { CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW,
+					 CLOCK_TAI };
+	struct lsk_stamper *stamper = stamper_open();
+
+	usleep(50000);
+	for (uint64_t id = 0; id < count; id++) {
+		struct timespec now;
+
+		clock_gettime(ids[id % 4], &now);
+		lsk_stamp_begin_at(stamper, id, LSK_CLOCK_REALTIME + id % 4,
+				   now.tv_sec * 1000000000ULL + now.tv_nsec - WAIT_NS);
+		lsk_stamp_end(stamper, id, FIRST);
+	}
+}
+
+static void scribble(uint64_t seed)
+{
+	struct lsk_stamper *stamper;
+	struct lsk_stamp_ring *ring;
+
+	config.slots = 256;
+	stamper = stamper_open();
+	ring = lsk_stamper_ring(stamper);
+	messages_stamp(stamper, 0, 20);
+	usleep(100000);
+	if (!ftruncate(stamper->fd, 0))
+		errx(1, "the ring could be shrunk");
+
+	for (int round = 0; round < 300; round++) {
+		size_t words = lsk_stamp_ring_size(config.slots) / sizeof(uint64_t);
+
+		messages_stamp(stamper, 100 + round * 10, 10);
+		for (int i = 0; i < 200; i++) {
+			uint64_t *word = (uint64_t *)ring + lsk_random_below(&seed, words);
+			uint64_t noise = lsk_random_below(&seed, UINT64_MAX);
+
+			/* Whatever it does to its state, it would only switch itself off. */
+			if ((void *)word != &ring->state)
+				*word = noise >> lsk_random_below(&seed, 64);
+		}
+		if (round % 16 == 0)
+			ring->head += lsk_random_below(&seed, 1024) - 512;
+		usleep(500);
+	}
+}
+
+static void turns_spin(uint64_t turns)
+{
+	__asm__ __volatile__("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+}
+
+/* The second stage has 2 * (LONG_TURNS - SHORT_TURNS) more instructions than the first. */
+static void count_known(uint64_t count)
+{
+	struct lsk_stamper *stamper = stamper_open();
+
+	for (uint64_t id = 0; id < count; id++) {
+		lsk_stamp_begin(stamper, id);
+		turns_spin(SHORT_TURNS);
+		lsk_stamp(stamper, id, FIRST);
+		turns_spin(LONG_TURNS);
+		lsk_stamp(stamper, id, SECOND);
+		usleep(3000);
+		lsk_stamp_end(stamper, id, THIRD);
+	}
+}
+
+static long faults_count(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_minflt + usage.ru_majflt;
+}
+
+static struct sock_filter filter[] = {
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrusage, 2, 0),
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 1, 0),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+};
+
+/* Laps its ring as its own recorder. It dies of a system call, and fails after a page fault. */
+static void sealed(uint64_t count)
+{
+	struct lsk_stamper *stamper = stamper_open();
+	struct lsk_stamp_ring *ring = lsk_stamper_ring(stamper);
+	const struct sock_fprog program = { LSK_ARRAY_SIZE(filter), filter };
+	long before = 0;
+
+	ring->state |= LSK_STAMP_RECORDING;
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+		err(77, "cannot filter system calls");
+	for (uint64_t id = 0; id < count; id++) {
+		messages_stamp(stamper, id, 1);
+		ring->tail = ring->head;
+		/* The first messages bring in this program's own code. */
+		if (id < 2)
+			before = faults_count();
+	}
+	_exit(faults_count() != before || ring->head != 5 * count);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(uint64_t count);
+	} modes[] = {
+		{ "plain", plain },   { "crash", crash },	{ "warm", warm },
+		{ "flood", flood },   { "serve", serve },	{ "hand-over", hand_over },
+		{ "late", late },     { "scribble", scribble }, { "count", count_known },
+		{ "sealed", sealed },
+	};
+
+	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(modes); i++) {
+		if (strcmp(argv[1], modes[i].name) == 0) {
+			modes[i].run(strtoull(argv[2], NULL, 10));
+			return 0;
+		}
+	}
+	errx(2, "usage: stamper MODE COUNT");
+}
