@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# stat and topdown on the module, beside stock perf.
+
+load guest
+
+guest_stat() {
+	step "$1" lowskid stat --format json "${@:2}"
+}
+
+guest_topdown() {
+	step "$1" lowskid topdown --all-user --format json "${@:2}"
+}
+
+guest_buckets() {
+	guest_topdown "$1" -- "$@"
+	perf stat --all-user -M TopdownL1 -x ';' -o "$1.perf" -- "$@"
+}
+
+guest_main() {
+	local known=instructions:u,branches:u
+	local loads=r01d1:u,r02d1:u,r04d1:u,r08d1:u,r10d1:u,r20d1:u,r81d0:u,instructions:u
+
+	guest_stat known -e $known -- known-loop 1000000
+	perf stat -x ';' -o known.perf -e $known -- known-loop 1000000
+	guest_stat pinned -A -e $known -- taskset -c 1 known-loop 1000000
+	guest_stat repeated -r 3 -e $known -- known-loop 1000
+	guest_stat intervals -I 20 -e $known -- known-loop 3000000
+	guest_stat children -e $known -- sh -c 'known-loop 2000000 & known-loop 2000000; wait'
+	step failing lowskid stat -o failing.txt -e $known -- sh -c 'echo hello; exit 7'
+	step typo lowskid stat -e mem_load_retired.l3_mis -- touch typo.ran
+
+	guest_stat turns -e $loads -- pointer-chase 10000000
+	guest_stat reruns --no-multiplex -e $loads -- pointer-chase 1000000
+
+	guest_buckets pointer-chase 1000000
+	guest_buckets random-branches 2000000
+	guest_buckets straight-line 200
+	guest_buckets division-chain 1000000
+
+	guest_topdown chase --locate -- pointer-chase 8000000
+	guest_topdown branch --locate -- random-branches 10000000
+	guest_topdown steady -l3 --no-multiplex -- division-chain 300000
+	guest_topdown phases -I 50 -- sh -c 'random-branches 5000000; division-chain 10000000'
+	guest_topdown faulty -l2 -o faulty.json -- two-faults 3000000 16384
+	guest_topdown mended -l2 -o mended.json -- two-faults 3000000 4
+}
+
+setup_file() {
+	guest_run guest_main
+}
+
+# address_of WORKLOAD LABEL
+address_of() {
+	printf '%#x' "0x$(nm "$CHECKOUT/build/workloads/$1" | awk -v label="$2" '$3 == label { print $1 }')"
+}
+
+@test "a known loop's instructions and branches are exact, and equal perf's" {
+	step_gave known 0
+	holds '.emulated and [.counters[] | .count, .running_percent] == [5000132, 100, 3000016, 100]' known.out
+	[ "$(awk -F ';' '/:u/ { printf "%s ", $1 }' known.perf)" = '5000132 3000016 ' ]
+}
+
+@test "counts by CPU, by run and by interval add up" {
+	holds '[.counters[] | select(.event == "branches:u")] | length == 2 and
+		.[0].count < 100000 and .[1].count >= 3000016' pinned.out
+	holds '.runs == 3 and (.counters[0] | .count == 5132 and .spread_percent == 0)' repeated.out
+	holds '[.intervals[] | select(.event == "instructions:u").count] |
+		length > 2 and add == 15000132' intervals.out
+	holds '.counters[0].count - 20000264 | . > 0 and . < 2000000' children.out
+}
+
+@test "the command's status and output pass through, apart from the results" {
+	step_gave failing 7
+	[ "$(<failing.out)" = hello ]
+	grep '^instructions:u' failing.txt
+	grep Emulated failing.txt
+}
+
+@test "a misspelt event is refused before the command runs" {
+	step_gave typo 2
+	grep 'did you mean MEM_LOAD_RETIRED.L3_MISS' typo.err
+	[ ! -e typo.ran ]
+}
+
+@test "counters that take turns are scaled, and reruns need no scaling" {
+	step_gave turns 0
+	holds '.counters[5] | .running_percent > 30 and .running_percent < 70 and
+		(.count / 10000000 - 1 | fabs) < 0.15 and .raw_count < .count' turns.out
+	holds '.counters[7].running_percent == 100' turns.out
+	holds 'all(.counters[]; .running_percent == 100) and
+		(.counters[5].count / 1000000 - 1 | fabs) < 0.01' reruns.out
+}
+
+@test "each workload has its own bucket on top, within 2 points of perf" {
+	for pair in pointer-chase:Backend_Bound random-branches:Bad_Speculation \
+		straight-line:Frontend_Bound division-chain:Backend_Bound; do
+		workload=${pair%:*}
+		step_gave "$workload" 0
+		holds "(.nodes | max_by(.percent).name) == \"${pair#*:}\" and
+			.cores[0].bottleneck == \"${pair#*:}\" and
+			([.nodes[].percent] | add - 100 | fabs) < 1e-6" "$workload.out"
+		for bucket in Frontend_Bound Bad_Speculation Backend_Bound Retiring; do
+			near "$(jq ".nodes[] | select(.name == \"$bucket\").percent" "$workload.out")" \
+				"$(grep -oP "[0-9.]+(?=;% +tma_${bucket,,}\b)" "$workload.perf")" 2
+		done
+	done
+}
+
+@test "--locate takes a pointer chase to DRAM_Bound and its load" {
+	step_gave chase 0
+	holds ".located | .node == \"Backend_Bound.Memory_Bound.DRAM_Bound\" and (.rows[0] |
+		.address == \"$(address_of pointer-chase chase_load)\" and .percent > 99 and
+		(.srcline | startswith(\"pointer-chase.c:\")))" chase.out
+	holds '.nodes[] | select(.name | endswith("DRAM_Bound")).measured_percent < 50' chase.out
+	holds '.nodes[0].measured_percent > 70' chase.out
+}
+
+@test "--locate takes a random branch to Branch_Mispredicts and its branch" {
+	step_gave branch 0
+	holds ".located | .node == \"Bad_Speculation.Branch_Mispredicts\" and (.rows[0] |
+		.address == \"$(address_of random-branches random_branch)\" and .percent > 99)" branch.out
+}
+
+@test "--no-multiplex measures every node for a whole run" {
+	holds '.cores[0].bottleneck == "Backend_Bound.Core_Bound.Divider" and (.nodes | length) == 37 and
+		all(.nodes[]; .measured_percent == 100)' steady.out
+}
+
+@test "intervals show the phases" {
+	holds '[.intervals[] | select(.bottleneck).name] |
+		index("Bad_Speculation") and rindex("Backend_Bound") > index("Bad_Speculation")' phases.out
+}
+
+@test "diff shows the bottleneck move from memory to speculation" {
+	lowskid diff --format json faulty.json mended.json | holds '.emulated and (.cores[0] |
+		.before_bottleneck == "Backend_Bound.Memory_Bound" and
+		.after_bottleneck == "Bad_Speculation.Branch_Mispredicts") and
+		(.nodes[] | select(.name == "Backend_Bound.Memory_Bound").slots_change_percent < -80)'
+}
