@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# A polling thread on an isolated, tickless CPU. The kernel's own counts are the witness.
+
+load guest
+
+# guest_watch NAME [OPTION]...: keeps /proc/interrupts from two moments inside a recording.
+guest_watch() {
+	local name=$1
+	shift
+	# The small ring fills many times over, which is when a reader would have to be woken.
+	step "$name" lowskid record --no-samples -K default,syscall -m 256K -o "/tmp/$name.data" \
+		-p "$poller" "$@" -- bash -c "
+			echo \"\$(</proc/interrupts)\" >/tmp/$name.before
+			read -rt 3 <>/tmp/never
+			echo \"\$(</proc/interrupts)\" >/tmp/$name.after"
+}
+
+guest_main() {
+	local poller
+
+	mkfifo /tmp/never
+	taskset -c 1 poller /tmp/ready &
+	poller=$!
+	await test -e /tmp/ready
+	guest_watch loud
+	guest_watch quiet --quiet-cores 1
+	kill "$poller"
+	cp /tmp/{loud,quiet}.* .
+}
+
+setup_file() {
+	guest_run guest_main --cpu none --append 'isolcpus=nohz,domain,managed_irq,1 nohz_full=1 irqaffinity=0'
+}
+
+# Prints each kind of interrupt that CPU 1 got, and how many.
+arrivals() {
+	awk 'FNR == 1 || NF < 4 { next }
+		NR == FNR { before[$1] = $3; next }
+		$3 != before[$1] { print $1, $3 - before[$1] }' "$1.before" "$1.after"
+}
+
+@test "stamps and kernel events add no interrupt to a quiet core" {
+	step_gave quiet 0
+	grep -q LOC: quiet.after
+	arrivals quiet | diff /dev/null -
+}
+
+@test "its ring was drained all the same, and its stamps too" {
+	lowskid dump --header quiet.data | holds '.stamps.messages > 2000 and .lost.events == 0'
+	lowskid dump --only kernel quiet.data | grep -c '\[001\].* syscall_' | holds '. * 16 > 262144'
+}
+
+@test "without --quiet-cores the same recording interrupts it, and says so" {
+	step_gave loud 0
+	arrivals loud | grep IWI:
+	lowskid offcpu --format json loud.data | holds 'any(.interrupts[]; .cpu == 1 and .kind == "lowskid")'
+}
+
+@test "the capture keeps the audit of the core" {
+	lowskid dump --header quiet.data | holds '.capture.quiet_cpus == [1] and
+		(.tuning | map(select(.cpu == 1)) | length > 0)'
+}
