@@ -205,6 +205,7 @@ void lsk_messages_free(struct lsk_messages *messages)
 	lsk_vec_for_each(path, &messages->paths)
 		free(*path);
 	lsk_vec_free(&messages->list);
+	free(messages->flight);
 	lsk_names_free(&messages->stages);
 	lsk_names_free(&messages->counters);
 	lsk_vec_free(&messages->threads);

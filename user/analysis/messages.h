@@ -72,6 +72,8 @@ struct lsk_messages {
 	LSK_VEC(struct lsk_message) list; /* In the order of their beginnings. */
 	double ns_per_tick;
 	bool timed; /* All share one clock, so that the time between two means something. */
+	/* Of the whole run, if @list is only its slow messages and a sample of the rest. */
+	struct lsk_flight_summary *flight;
 
 	struct lsk_names stages;
 	struct lsk_names counters;

@@ -23,6 +23,7 @@ struct reader {
 	struct lsk_offcpu *offcpu;
 	struct lsk_symbols *symbols;
 	bool all;
+	uint64_t gap_time;     /* The last. */
 	struct lsk_map wanted; /* Process ids. */
 	struct lsk_map threads;
 	struct lsk_map cpu_ticks;
@@ -252,7 +253,7 @@ static void span_take(void *context, const struct lsk_span *span)
 	thread->listed = true;
 	thread->totals.name = lsk_symbols_thread_name(reader->symbols, span->tid);
 	/* It may have run, and left from somewhere else. */
-	if (span->kind == LSK_SPAN_LOST && departure)
+	if (departure && (span->kind == LSK_SPAN_LOST || departure->time < reader->gap_time))
 		departure->stack = NULL;
 	if (lsk_span_is_on_cpu(span))
 		thread->totals.on_cpu += span->end - span->start;
@@ -309,6 +310,9 @@ static void event_take(struct reader *reader, const struct lsk_event *event, boo
 	case LSK_EVENT_LOST:
 		if (event->lost.cause == LSK_LOSS_EVENTS)
 			reader->offcpu->lost_events += event->lost.count;
+		break;
+	case LSK_EVENT_GAP:
+		reader->gap_time = event->time;
 		break;
 	case LSK_EVENT_FORK:
 		if (inherit && lsk_map_find(&reader->wanted, event->fork.parent_pid))
@@ -419,6 +423,7 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 
 	wanted_choose(&reader, options);
 	timeline = lsk_timeline_new(span_take, &reader);
+	lsk_timeline_describe(timeline, offcpu->description);
 	lsk_symbols_rewind(symbols);
 	lsk_stream_select(stream, LSK_EVENTS_ALL & ~LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
 	while ((event = lsk_stream_next(stream))) {

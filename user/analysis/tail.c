@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "analysis/tail_evidence.h"
+#include "analysis/tail_flight.h"
 #include "analysis/tail_stats.h"
 #include "analysis/tail_traits.h"
+#include "trace/flight_summary.h"
 
 const struct lsk_percentile lsk_percentiles[LSK_NR_PERCENTILES] = {
 	{ "min", 0 },	   { "p50", 50 },	{ "p90", 90 },	{ "p99", 99 },
@@ -38,6 +40,8 @@ static uint64_t threshold_find(const struct lsk_tail *tail, uint64_t *column, si
 	size_t rank = lsk_percentile_rank(tail->options.percentile, count);
 	uint64_t least, typical;
 
+	if (tail->messages->flight)
+		return lsk_flight_slow_ticks(tail->messages, tail->description, &tail->options);
 	if (tail->options.by_time)
 		return (uint64_t)LSK_MIN(ticks * (1 + 1e-15), 0x1p62) + 1;
 	rank = LSK_MIN(rank + 1, count - 1);
@@ -123,9 +127,10 @@ static void stages_measure(struct lsk_tail *tail, uint64_t *column)
 	for (size_t i = 0; i < tail->stages.count; i++) {
 		struct lsk_tail_stage *stage = &tail->stages.items[i];
 
-		distribution_fill(&stage->all, column,
-				  lsk_messages_column(messages, stage->index, column),
-				  messages->ns_per_tick);
+		if (!messages->flight)
+			distribution_fill(&stage->all, column,
+					  lsk_messages_column(messages, stage->index, column),
+					  messages->ns_per_tick);
 		stage_compare(tail, stage->index, column, &stage->typical_ns, &stage->slow_ns);
 		tail->by_growth[i] = i;
 	}
@@ -162,7 +167,10 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 
 	*tail = (struct lsk_tail){ .messages = messages, .options = *options };
 	tail->description = stream ? lsk_stream_description(stream) : NULL;
-	distribution_fill(&tail->whole, column, count, messages->ns_per_tick);
+	if (messages->flight)
+		lsk_flight_distribution(messages, &tail->whole);
+	else
+		distribution_fill(&tail->whole, column, count, messages->ns_per_tick);
 	tail->slow_ticks = threshold_find(tail, column, count);
 	lsk_vec_for_each(message, &messages->list) {
 		if (lsk_tail_is_slow(tail, message))
@@ -230,11 +238,27 @@ const char *lsk_cause_kind_name(enum lsk_cause_kind kind)
 	return names[kind];
 }
 
+static int flight_gate_check(struct lsk_tail_gate *gate, const struct lsk_messages *messages)
+{
+	if (gate->stage)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"a flight recording has no percentiles by stage, which %s needs; record without --keep-over",
+			gate->text);
+	gate->messages = messages->flight->messages;
+	gate->ns = lsk_flight_percentile_ns(messages, gate->percent);
+	gate->passed = round(gate->ns) <= (double)gate->limit_ns;
+	return 0;
+}
+
 int lsk_tail_gate_check(struct lsk_tail_gate *gate, const struct lsk_messages *messages)
 {
 	int64_t stage = gate->stage ? lsk_names_find(&messages->stages, gate->stage) : 0;
-	uint64_t *column = lsk_alloc_array(messages->list.count, sizeof(*column));
+	uint64_t *column;
 
+	if (messages->flight)
+		return flight_gate_check(gate, messages);
+	column = lsk_alloc_array(messages->list.count, sizeof(*column));
 	gate->messages = 0;
 	if (stage >= 0)
 		gate->messages = lsk_messages_column(messages,

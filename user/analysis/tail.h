@@ -39,7 +39,7 @@ struct lsk_stage_counts {
 struct lsk_tail_stage {
 	int index;
 	const char *name;
-	struct lsk_distribution all;
+	struct lsk_distribution all; /* Empty for a flight recording. */
 	/* In both, a message that skips the stage spends 0 in it. */
 	double typical_ns;
 	double slow_ns;

@@ -427,6 +427,7 @@ static void stream_follow(struct gathering *gathering, struct lsk_stream *stream
 	struct lsk_timeline *timeline = lsk_timeline_new(span_take, gathering);
 	const struct lsk_event *event;
 
+	lsk_timeline_describe(timeline, tail->description);
 	lsk_stream_select(stream, LSK_EVENTS_ALL);
 	lsk_symbols_rewind(gathering->symbols);
 	while ((event = lsk_stream_next(stream))) {

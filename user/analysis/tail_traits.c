@@ -323,20 +323,21 @@ void lsk_tail_find_traits(struct lsk_tail *tail)
 {
 	const struct lsk_messages *messages = tail->messages;
 	struct search search = { tail, messages, .families = 3 + 2 * messages->nr_tags };
+	bool has_neighbours = messages->timed && !messages->flight;
 
 	if (!tail->slow.count)
 		return;
 	search.leads = lsk_alloc(messages->list.count);
 	episodes_mark(&search);
 
-	if (messages->timed)
+	if (has_neighbours)
 		arrivals_search(&search);
 	cpus_search(&search);
 	for (unsigned int tag = 0; tag < messages->nr_tags; tag++) {
 		struct lsk_map blamed = { 0 };
 
 		values_search(&search, tag, &blamed);
-		if (messages->timed)
+		if (has_neighbours)
 			cold_search(&search, tag, &blamed);
 		lsk_map_free(&blamed);
 	}

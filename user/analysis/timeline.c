@@ -40,6 +40,7 @@ struct cpu {
 	uint32_t tid;
 	struct thread *thread; /* NULL for the idle task and hidden ones. */
 	uint64_t since;
+	uint64_t given_at;
 	uint64_t last_event;
 	struct lsk_span interrupts[NESTING_MAX];
 	unsigned int depth;
@@ -54,6 +55,7 @@ struct lsk_timeline {
 	void *context;
 	struct cpu *cpus[LSK_MAX_CPUS];
 	struct lsk_map threads;
+	bool infers_waits;
 	uint64_t first_time;
 	uint64_t now;
 	uint64_t last_loss;
@@ -261,6 +263,7 @@ static void cpu_give(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pi
 	cpu_forget(cpu);
 
 	cpu->known = true;
+	cpu->given_at = timeline->now;
 	cpu->pid = pid;
 	cpu->tid = tid;
 	cpu->thread = thread;
@@ -278,6 +281,18 @@ static void thread_free(struct thread *thread)
 	free(thread);
 }
 
+/* A thread that gets a CPU with no wake-up in the window was waiting for it when that began. */
+static void wait_infer(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pid, uint32_t tid)
+{
+	struct thread *thread = thread_get(timeline, tid);
+
+	if (!thread || thread->state != THREAD_UNSEEN || !cpu->known)
+		return;
+	wait_begin(timeline, thread, LSK_SPAN_RUNNABLE, cpu->number, LSK_SPAN_FIRST);
+	thread->wait.start = cpu->given_at;
+	thread->pid = pid;
+}
+
 static void switch_take(struct lsk_timeline *timeline, struct cpu *cpu,
 			const struct lsk_kernel_event *event)
 {
@@ -289,6 +304,8 @@ static void switch_take(struct lsk_timeline *timeline, struct cpu *cpu,
 		cpu_forget(cpu);
 	cpu_cut(timeline, cpu, timeline->now);
 	cpu->depth = 0;
+	if (timeline->infers_waits)
+		wait_infer(timeline, cpu, record->next_pid, record->next_tid);
 	cpu_give(timeline, cpu, record->next_pid, record->next_tid);
 	if (!previous || previous->state == THREAD_ON_CPU)
 		return;
@@ -344,6 +361,8 @@ static void migration_take(struct lsk_timeline *timeline, const struct lsk_kerne
 	const struct lsk_record_migrate *record = (const void *)event->record;
 	struct thread *thread = thread_get(timeline, event->arg);
 
+	if (thread && thread->state == THREAD_UNSEEN && timeline->infers_waits)
+		wait_begin(timeline, thread, LSK_SPAN_RUNNABLE, record->from_cpu, LSK_SPAN_FIRST);
 	if (!thread || thread->state != THREAD_OFF_CPU || thread->wait.kind != LSK_SPAN_RUNNABLE)
 		return;
 	wait_cut(timeline, thread);
@@ -533,11 +552,35 @@ static void loss_take(struct lsk_timeline *timeline, struct cpu *cpu)
 	timeline->last_loss = timeline->now;
 }
 
+/* What went on before a gap says nothing of what comes after it. */
+static void gap_take(struct lsk_timeline *timeline, uint64_t time)
+{
+	lsk_timeline_finish(timeline, time);
+	for (int number = 0; number < LSK_MAX_CPUS; number++) {
+		struct cpu *cpu = timeline->cpus[number];
+
+		if (!cpu)
+			continue;
+		cpu_forget(cpu);
+		cpu->depth = 0;
+		cpu->waiting.count = 0;
+		cpu->idle_state = LSK_SPAN_NO_ARG;
+		cpu->ipi_sender = LSK_ID_HIDDEN;
+	}
+	lsk_map_for_each(entry, &timeline->threads)
+		thread_free(entry->pointer);
+	lsk_map_free(&timeline->threads);
+	timeline->shootdown_pid = timeline->shootdown_tid = LSK_ID_HIDDEN;
+	timeline->first_time = 0;
+}
+
 void lsk_timeline_feed(struct lsk_timeline *timeline, const struct lsk_event *event)
 {
 	bool loss = event->type == LSK_EVENT_LOST && event->lost.cause == LSK_LOSS_EVENTS;
 	struct cpu *cpu;
 
+	if (event->type == LSK_EVENT_GAP && timeline->first_time)
+		gap_take(timeline, event->time);
 	if ((!loss && event->type != LSK_EVENT_KERNEL) || event->cpu < 0 ||
 	    event->cpu >= LSK_MAX_CPUS)
 		return;
@@ -579,6 +622,11 @@ struct lsk_timeline *lsk_timeline_new(lsk_span_sink *sink, void *context)
 	timeline->context = context;
 	timeline->shootdown_pid = timeline->shootdown_tid = LSK_ID_HIDDEN;
 	return timeline;
+}
+
+void lsk_timeline_describe(struct lsk_timeline *timeline, const struct lsk_description *description)
+{
+	timeline->infers_waits = description->flight_over_ns && !description->some_cpus;
 }
 
 void lsk_timeline_free(struct lsk_timeline *timeline)

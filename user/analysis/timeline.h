@@ -12,7 +12,7 @@
 #ifndef LSK_ANALYSIS_TIMELINE_H
 #define LSK_ANALYSIS_TIMELINE_H
 
-#include "trace/event.h"
+#include "trace/description.h"
 
 enum lsk_span_kind {
 	/* On a CPU. For an interrupt, the thread is the one that it held up. */
@@ -71,9 +71,12 @@ typedef void lsk_span_sink(void *context, const struct lsk_span *span);
 struct lsk_timeline;
 
 struct lsk_timeline *lsk_timeline_new(lsk_span_sink *sink, void *context);
+/* Lets it find the waits that began before a flight recording's window, where that is safe. */
+void lsk_timeline_describe(struct lsk_timeline *timeline,
+			   const struct lsk_description *description);
 void lsk_timeline_free(struct lsk_timeline *timeline);
 
-/* Takes a stream's events in order. It needs the kernel events and the losses. */
+/* Takes a stream's events in order. It needs the kernel events, losses and gaps. */
 void lsk_timeline_feed(struct lsk_timeline *timeline, const struct lsk_event *event);
 /* Ends the open spans at @time, or at the last event if that is later. */
 void lsk_timeline_finish(struct lsk_timeline *timeline, uint64_t time);

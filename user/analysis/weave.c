@@ -171,8 +171,10 @@ int lsk_weave(struct lsk_stream *stream, struct lsk_symbols *symbols,
 	};
 	int err;
 
-	if (description->kernel_events & LSK_KEVENT_SCHED)
+	if (description->kernel_events & LSK_KEVENT_SCHED) {
 		weave.timeline = lsk_timeline_new(handlers->span, context);
+		lsk_timeline_describe(weave.timeline, description);
+	}
 	lsk_matcher_init(&weave.matcher, sizeof(struct open_message), NULL, NULL);
 	lsk_symbols_rewind(symbols);
 	lsk_stream_select(stream, LSK_EVENTS_ALL);

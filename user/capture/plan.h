@@ -3,6 +3,7 @@
 #ifndef LSK_CAPTURE_PLAN_H
 #define LSK_CAPTURE_PLAN_H
 
+#include "capture/flight.h"
 #include "capture/stamps_counters.h"
 #include "capture/target.h"
 #include "events/schedule.h"
@@ -29,6 +30,7 @@ struct lsk_request {
 	const char *stamp_counters; /* NULL for none, and "" for the usual ones. */
 	enum lsk_stacks stacks;
 	bool kevents_named;
+	struct lsk_flight_config flight;
 	/* Flags, branches, kernel events, quiet CPUs, sizes and limits. */
 	struct lsk_config config;
 };

@@ -26,6 +26,7 @@ struct recorder {
 	struct lsk_stamps *stamps;
 	struct lsk_run *run;
 	struct lsk_writer *writer;
+	struct lsk_flight *flight;
 	struct lsk_spool *spool;
 	struct lsk_sideband *sideband;
 	struct lsk_drain *drain;
@@ -84,8 +85,7 @@ static int file_begin(struct recorder *recorder, json_t *command)
 	json_t *start;
 
 	recorder->writer = lsk_writer_open(recorder->request->path);
-	recorder->spool = recorder->writer ? lsk_spool_open(recorder->writer) : NULL;
-	if (!recorder->spool)
+	if (!recorder->writer)
 		return LSK_ERR_SYSTEM;
 
 	if (lsk_describe_tsc_is_unstable(machine))
@@ -93,6 +93,14 @@ static int file_begin(struct recorder *recorder, json_t *command)
 			"the kernel does not trust the TSCs to be in step, so times from different CPUs may not compare");
 	start = lsk_describe_start(recorder->plan, machine);
 	json_object_set(start, "command", command);
+	if (recorder->request->flight.over_ns)
+		recorder->flight =
+			lsk_flight_new(&recorder->request->flight, start, recorder->writer);
+	recorder->spool = lsk_spool_open(recorder->writer, recorder->flight);
+	if (!recorder->spool) {
+		json_decref(start);
+		return LSK_ERR_SYSTEM;
+	}
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_META, start);
 	tick(recorder);
 	return 0;
@@ -222,6 +230,19 @@ static int file_end(struct recorder *recorder)
 	return 0;
 }
 
+static void flight_tell(const struct lsk_flight_summary *summary)
+{
+	lsk_note("%" PRIu64 " of %" PRIu64 " messages were slow, and %" PRIu64
+		 " of those were kept",
+		 summary->slow, summary->messages, summary->slow_kept);
+	if (summary->full)
+		lsk_warn(
+			"the file reached its bound, and later messages were only counted; raise --max-size or --keep-over");
+	else if (!summary->messages)
+		lsk_warn(
+			"--keep-over needs messages; mark the program's stages with <lowskid/stamp.h>");
+}
+
 static int recorder_close(struct recorder *recorder)
 {
 	int err = 0;
@@ -233,6 +254,10 @@ static int recorder_close(struct recorder *recorder)
 	lsk_stamps_close(recorder->stamps);
 	if (recorder->spool)
 		err = lsk_spool_close(recorder->spool);
+	if (recorder->flight && recorder->recording->seconds && !err)
+		flight_tell(lsk_flight_summary(recorder->flight));
+	if (recorder->flight)
+		lsk_flight_free(recorder->flight);
 	if (recorder->writer) {
 		recorder->recording->bytes = lsk_writer_size(recorder->writer);
 		err = lsk_writer_close(recorder->writer) ?: err;

@@ -33,6 +33,7 @@ struct lsk_spool {
 	sem_t posted;
 	atomic_size_t queued_bytes;
 	struct lsk_writer *writer;
+	struct lsk_flight *flight;
 	pthread_t thread;
 	char *_Atomic failure;
 };
@@ -45,6 +46,15 @@ static struct parcel *parcel_next(struct lsk_spool *spool)
 		continue;
 	node = cds_wfcq_dequeue_blocking(&spool->head, &spool->tail);
 	return node ? caa_container_of(node, struct parcel, node) : NULL;
+}
+
+static int parcel_write(struct lsk_spool *spool, const struct parcel *parcel)
+{
+	if (spool->flight)
+		return lsk_flight_add(spool->flight, parcel->kind, parcel->stream, parcel->bytes,
+				      parcel->size);
+	return lsk_writer_add(spool->writer, parcel->kind, parcel->stream, parcel->bytes,
+			      parcel->size);
 }
 
 static void *spool_run(void *data)
@@ -60,8 +70,7 @@ static void *spool_run(void *data)
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
 	while ((parcel = parcel_next(spool))) {
-		if (!spool->failure && lsk_writer_add(spool->writer, parcel->kind, parcel->stream,
-						      parcel->bytes, parcel->size))
+		if (!spool->failure && parcel_write(spool, parcel))
 			spool->failure = lsk_strdup(lsk_error_message());
 		spool->queued_bytes -= parcel->size;
 		free(parcel);
@@ -69,7 +78,7 @@ static void *spool_run(void *data)
 	return NULL;
 }
 
-struct lsk_spool *lsk_spool_open(struct lsk_writer *writer)
+struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *flight)
 {
 	struct lsk_spool *spool = lsk_alloc(sizeof(*spool));
 	int error;
@@ -79,6 +88,7 @@ struct lsk_spool *lsk_spool_open(struct lsk_writer *writer)
 	mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
 
 	spool->writer = writer;
+	spool->flight = flight;
 	cds_wfcq_init(&spool->head, &spool->tail);
 	sem_init(&spool->posted, 0, 0);
 	error = pthread_create(&spool->thread, NULL, spool_run, spool);

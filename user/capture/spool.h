@@ -5,12 +5,12 @@
 
 #include <stdbool.h>
 
-#include "trace/writer.h"
+#include "capture/flight.h"
 
 struct lsk_spool;
 
-/* The writer is the spool's until lsk_spool_close(). */
-struct lsk_spool *lsk_spool_open(struct lsk_writer *writer);
+/* Both are the spool's until lsk_spool_close(). Chunks pass through @flight unless it is NULL. */
+struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *flight);
 /* Writes what is queued, and says whether everything was written. */
 int lsk_spool_close(struct lsk_spool *spool);
 

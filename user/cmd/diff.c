@@ -47,6 +47,11 @@ static int messages_compare(struct request *request)
 
 		if (err)
 			return err;
+		if (file->stream && lsk_stream_description(file->stream)->flight_over_ns)
+			return lsk_fail(
+				LSK_ERR_UNSUPPORTED,
+				"%s is a flight recording, and diff needs every message; record without --keep-over",
+				file->input.name);
 		runs[i] = &file->messages;
 		names[i] = file->input.name;
 		emulated |= file->stream && lsk_stream_description(file->stream)->emulated;

@@ -43,7 +43,7 @@ static unsigned int kind_mask(const char *name, size_t length)
 		{ "samples", LSK_EVENT_BIT(LSK_EVENT_SAMPLE) },
 		{ "kernel", LSK_EVENT_BIT(LSK_EVENT_KERNEL) | LSK_EVENT_BIT(LSK_EVENT_BLOCK) },
 		{ "stamps", STAMPS_BIT },
-		{ "lost", LSK_EVENT_BIT(LSK_EVENT_LOST) },
+		{ "lost", LSK_EVENT_BIT(LSK_EVENT_LOST) | LSK_EVENT_BIT(LSK_EVENT_GAP) },
 		{ "tasks", LSK_EVENTS_SIDEBAND },
 	};
 

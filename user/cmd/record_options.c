@@ -13,6 +13,10 @@
 #define PAGE_BYTES    4096
 #define MAX_FREQUENCY 10000000
 
+#define UNSET		  UINT64_MAX
+#define DEFAULT_WINDOW_NS 1000000
+#define DEFAULT_MAX_BYTES (1ULL << 30)
+
 static const char help[] =
 	"Usage: lowskid record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
 	"\n"
@@ -41,6 +45,11 @@ static const char help[] =
 	"                          have stamps read counters, where rdpmc is allowed\n"
 	"                          (cycles,instructions,cache-misses,topdown)\n"
 	"\n"
+	"      --keep-over TIME    a flight recorder: keep only the windows around messages that\n"
+	"                          take longer than this, and a sample of the others\n"
+	"      --window TIME       how much to keep before and after each (1ms)\n"
+	"      --max-size SIZE     the bound on its file; later messages are only counted (1G)\n"
+	"\n"
 	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M)\n"
 	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
 	"      --max-rate N        sampling interrupts a second on one CPU (50000)\n"
@@ -58,6 +67,9 @@ enum {
 	OPTION_QUIET_CORES,
 	OPTION_STAMPS_ONLY,
 	OPTION_STAMP_COUNTERS,
+	OPTION_KEEP_OVER,
+	OPTION_WINDOW,
+	OPTION_MAX_SIZE,
 	OPTION_PEBS_BUFFER,
 	OPTION_MAX_RATE,
 	OPTION_MAX_TASKS,
@@ -81,6 +93,9 @@ static const struct option options[] = {
 	{ "quiet-cores", required_argument, NULL, OPTION_QUIET_CORES },
 	{ "stamps-only", no_argument, NULL, OPTION_STAMPS_ONLY },
 	{ "stamp-counters", optional_argument, NULL, OPTION_STAMP_COUNTERS },
+	{ "keep-over", required_argument, NULL, OPTION_KEEP_OVER },
+	{ "window", required_argument, NULL, OPTION_WINDOW },
+	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "pebs-buffer", required_argument, NULL, OPTION_PEBS_BUFFER },
 	{ "max-rate", required_argument, NULL, OPTION_MAX_RATE },
@@ -188,6 +203,42 @@ static int limit_parse(const char *option, uint32_t least, uint32_t most, uint32
 	return err;
 }
 
+static int flight_option_take(struct lsk_flight_config *flight, int option)
+{
+	if (option == OPTION_KEEP_OVER) {
+		if (lsk_text_to_ns(optarg, &flight->over_ns) && flight->over_ns &&
+		    flight->over_ns <= INT64_MAX)
+			return 0;
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--keep-over takes a time above 0 with its unit, such as 50us, not '%s'",
+			optarg);
+	}
+	if (option == OPTION_WINDOW) {
+		if (lsk_text_to_ns(optarg, &flight->window_ns) &&
+		    flight->window_ns <= LSK_FLIGHT_MAX_WINDOW_NS)
+			return 0;
+		return lsk_fail(LSK_ERR_USAGE,
+				"--window takes a time of up to 1s, such as 200us, not '%s'",
+				optarg);
+	}
+	if (lsk_text_to_bytes(optarg, &flight->max_bytes) &&
+	    flight->max_bytes >= LSK_FLIGHT_MIN_BYTES && flight->max_bytes <= INT64_MAX)
+		return 0;
+	return lsk_fail(LSK_ERR_USAGE, "--max-size takes a size of 4M or more, not '%s'", optarg);
+}
+
+static int flight_check(struct lsk_flight_config *flight)
+{
+	if (!flight->over_ns && (flight->window_ns != UNSET || flight->max_bytes))
+		return lsk_fail(LSK_ERR_USAGE, "--window and --max-size go with --keep-over");
+	if (flight->window_ns == UNSET)
+		flight->window_ns = DEFAULT_WINDOW_NS;
+	if (!flight->max_bytes)
+		flight->max_bytes = DEFAULT_MAX_BYTES;
+	return 0;
+}
+
 static int option_take(struct lsk_request *request, int option, char **argv)
 {
 	struct lsk_config *config = &request->config;
@@ -240,6 +291,10 @@ static int option_take(struct lsk_request *request, int option, char **argv)
 	case OPTION_STAMP_COUNTERS:
 		request->stamp_counters = optarg ?: "";
 		return 0;
+	case OPTION_KEEP_OVER:
+	case OPTION_WINDOW:
+	case OPTION_MAX_SIZE:
+		return flight_option_take(&request->flight, option);
 	case 'm':
 		return size_parse("-m", PAGE_BYTES, LSK_MIN_RING_BYTES, LSK_MAX_RING_BYTES,
 				  &config->ring_bytes);
@@ -278,7 +333,7 @@ static int request_check(struct lsk_request *request)
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");
-	return 0;
+	return flight_check(&request->flight);
 }
 
 int lsk_record_options_parse(struct lsk_request *request, int argc, char **argv)
@@ -287,7 +342,7 @@ int lsk_record_options_parse(struct lsk_request *request, int argc, char **argv)
 	int option;
 	int err = 0;
 
-	*request = (struct lsk_request){ .path = LSK_FILE_DEFAULT };
+	*request = (struct lsk_request){ .path = LSK_FILE_DEFAULT, .flight.window_ns = UNSET };
 	while (!err && (option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
@@ -397,6 +452,25 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 	number_spell(words, "--max-tasks", config->max_tasks, "");
 }
 
+static void time_spell(json_t *words, const char *option, uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t unit = 0;
+
+	for (; ns % 1000 == 0 && unit + 1 < LSK_ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	pair_add(words, option, lsk_format("%" PRIu64 "%s", ns, units[unit]));
+}
+
+static void flight_spell(json_t *words, const struct lsk_flight_config *flight)
+{
+	bool round = flight->max_bytes % (1 << 20) == 0;
+
+	time_spell(words, "--keep-over", flight->over_ns);
+	time_spell(words, "--window", flight->window_ns);
+	number_spell(words, "--max-size", flight->max_bytes >> (round ? 20 : 0), round ? "M" : "");
+}
+
 static void target_spell(json_t *words, const struct lsk_target *target)
 {
 	ids_spell(words, "-p", &target->pids);
@@ -424,6 +498,8 @@ json_t *lsk_record_options_spell(const struct lsk_request *request, const struct
 		word_add(words, "--stamps-only");
 	if (lsk_cpuset_count(&request->config.quiet_cpus))
 		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
+	if (request->flight.over_ns)
+		flight_spell(words, &request->flight);
 	if (strcmp(request->path, LSK_FILE_DEFAULT) != 0)
 		pair_add(words, "-o", lsk_strdup(request->path));
 	target_spell(words, &request->target);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/tail_flight.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/command.h"
@@ -255,6 +256,17 @@ static int gates_tell(const struct request *request)
 	return status;
 }
 
+static int flight_prepare(struct request *request, struct lsk_message_file *file)
+{
+	if (request->by_percentile || request->source.pids.count)
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"%s is a flight recording, which lacks the messages for %s",
+				file->input.name,
+				request->by_percentile ? "--percentile; use --over" : "-p");
+	return lsk_messages_thin(&file->messages, file->stream, &request->options,
+				 request->message);
+}
+
 static int file_answer(struct request *request, struct lsk_message_file *file)
 {
 	struct lsk_symbols *symbols = NULL;
@@ -262,6 +274,8 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 	struct lsk_tail tail;
 	int err = lsk_message_file_read(file, &request->source);
 
+	if (!err && file->stream && lsk_stream_description(file->stream)->flight_over_ns)
+		err = flight_prepare(request, file);
 	if (!err && request->message)
 		err = focus_find(request, file);
 	for (size_t i = 0; !err && i < request->gates.count; i++)

@@ -256,6 +256,8 @@ static const char *event_describe(const struct lsk_dump *dump, const struct lsk_
 		id_set(fields, "parent_pid", event->fork.parent_pid);
 		id_set(fields, "parent_tid", event->fork.parent_tid);
 		return "fork";
+	case LSK_EVENT_GAP:
+		return "window_end";
 	case LSK_EVENT_EXIT:
 		break;
 	}

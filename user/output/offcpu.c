@@ -32,6 +32,10 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_prose *prose)
 
 	if (description->emulated)
 		prose_add(prose, LSK_PROSE_EMULATED);
+	if (description->flight_over_ns)
+		prose_add(prose,
+			  "This is a flight recording. Only the time in its windows counts, "
+			  "which is not typical of the run, and waits are cut at their edges.");
 	if (!(description->kernel_events & LSK_KEVENT_STACKS))
 		prose_add(prose,
 			  "The waits have no stacks; 'lowskid record --off-cpu' takes them.");

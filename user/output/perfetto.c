@@ -246,6 +246,9 @@ static void event_take(void *context, const struct lsk_event *event)
 		kernel_event_print(perfetto, event);
 	else if (event->type == LSK_EVENT_COMM || event->type == LSK_EVENT_FORK)
 		lsk_map_insert(&perfetto->pids, event->tid)->number = event->pid;
+	else if (event->type == LSK_EVENT_GAP)
+		point_print(perfetto, 'i', cpu_track(perfetto, LSK_MAX(event->cpu, 0)), "window",
+			    "end of a kept window", event->time, NULL);
 	else if (event->type == LSK_EVENT_LOST)
 		point_print(perfetto, 'i', cpu_track(perfetto, LSK_MAX(event->cpu, 0)), "lost",
 			    "lost before here", event->time,

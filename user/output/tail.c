@@ -65,7 +65,7 @@ void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out)
 	paragraphs_print(&prose, "Verdict\n", out);
 	section_print(tail, LSK_TAIL_PERCENTILES, 0, "Latency", out);
 	section_print(tail, LSK_TAIL_HISTOGRAM, 0, "Histogram", out);
-	if (tail->slow.count && tail->slow.count < tail->whole.count)
+	if (tail->slow.count && tail->slow.count < tail->messages->list.count)
 		comparison_print(tail, out);
 	if (tail->messages->counters.list.count && tail->has_kernel_events)
 		section_print(tail, LSK_TAIL_COUNTERS, 0,
@@ -91,6 +91,7 @@ static void trust_set_fields(const struct lsk_tail *tail, struct lsk_table *tabl
 {
 	lsk_table_set_field(table, "emulated",
 			    json_boolean(tail->description && tail->description->emulated));
+	lsk_table_set_field(table, "flight", json_boolean(tail->messages->flight));
 	lsk_table_set_field(table, "kernel_events", json_boolean(tail->has_kernel_events));
 	lsk_table_set_field(table, "limits", prose_to_json(tail, lsk_tail_limits));
 	lsk_table_set_field(table, "warnings", prose_to_json(tail, lsk_tail_warnings));

@@ -77,8 +77,10 @@ static void percentiles_fill(struct lsk_table *table, const struct lsk_tail *tai
 	lsk_table_add_column(table, "messages", "Messages");
 	for (size_t i = 0; i < LSK_NR_PERCENTILES; i++)
 		named_column_add(table, "", lsk_percentiles[i].name, "_ns");
-	lsk_vec_for_each(stage, &tail->stages)
-		distribution_put(table, stage->name, &stage->all, text);
+	lsk_vec_for_each(stage, &tail->stages) {
+		if (stage->all.count)
+			distribution_put(table, stage->name, &stage->all, text);
+	}
 	distribution_put(table, "(whole)", &tail->whole, text);
 }
 
@@ -105,8 +107,10 @@ static void histogram_fill(struct lsk_table *table, const struct lsk_tail *tail,
 
 	lsk_table_add_column(table, "from_ns", "From");
 	lsk_table_add_column(table, "below_ns", NULL);
-	lsk_vec_for_each(stage, &tail->stages)
-		named_column_add(table, "in_", stage->name, "");
+	lsk_vec_for_each(stage, &tail->stages) {
+		if (stage->all.count)
+			named_column_add(table, "in_", stage->name, "");
+	}
 	lsk_table_add_column(table, "messages", "(whole)");
 	lsk_table_add_column(table, NULL, "(log scale)");
 
@@ -122,8 +126,10 @@ static void histogram_fill(struct lsk_table *table, const struct lsk_tail *tail,
 			continue;
 		lsk_table_put_ns(table, bucket ? ldexp(1, bucket - 1) : 0);
 		lsk_table_put_ns(table, ldexp(1, bucket));
-		lsk_vec_for_each(stage, &tail->stages)
-			bucket_count_put(table, stage->all.buckets[bucket], text);
+		lsk_vec_for_each(stage, &tail->stages) {
+			if (stage->all.count)
+				bucket_count_put(table, stage->all.buckets[bucket], text);
+		}
 		bucket_count_put(table, count, text);
 		memset(bar, '#',
 		       (size_t)ceil(log1p((double)count) / log1p((double)tail->whole.count) *

@@ -4,6 +4,7 @@
 
 #include "analysis/tail_names.h"
 #include "output/tail.h"
+#include "trace/flight_summary.h"
 
 #define GROUPS_TOLD 6
 #define TRAITS_TOLD 3
@@ -121,7 +122,7 @@ static void summary_tell(const struct lsk_tail *tail, lsk_prose *prose)
 
 static void findings_tell(const struct lsk_tail *tail, lsk_prose *prose)
 {
-	uint64_t typical = tail->whole.count - tail->slow.count;
+	uint64_t typical = tail->messages->list.count - tail->slow.count;
 
 	for (size_t i = 0; i < LSK_MIN(tail->traits.count, TRAITS_TOLD); i++) {
 		const struct lsk_trait *trait = &tail->traits.items[i];
@@ -156,6 +157,20 @@ static void findings_tell(const struct lsk_tail *tail, lsk_prose *prose)
 
 void lsk_tail_verdict(const struct lsk_tail *tail, lsk_prose *prose)
 {
+	const struct lsk_flight_summary *flight = tail->messages->flight;
+
+	if (flight && flight->slow_kept < flight->slow) {
+		prose_add(
+			prose,
+			"%s messages took over %s, but the file has only %s of them, and what follows is of those. %s",
+			COUNT(flight->slow), TIME((double)tail->description->flight_over_ns),
+			COUNT(flight->slow_kept),
+			flight->full ?
+				"It reached its bound: raise --max-size or --keep-over." :
+				"The others were no longer, or not yet, held when it was written.");
+		if (!tail->slow.count)
+			return;
+	}
 	if (!tail->slow.count && tail->options.by_time) {
 		prose_add(prose, "No message is slow: the longest took %s.",
 			  TIME(tail->whole.percentiles_ns[LSK_NR_PERCENTILES - 1]));
@@ -166,7 +181,7 @@ void lsk_tail_verdict(const struct lsk_tail *tail, lsk_prose *prose)
 			  TIME(tail->typical_ns));
 		return;
 	}
-	if (tail->slow.count == tail->whole.count) {
+	if (tail->slow.count == tail->messages->list.count) {
 		prose_add(prose,
 			  "Every message is slow, so there are no typical ones to compare "
 			  "them with. The fastest took %s.",
@@ -189,6 +204,14 @@ static void capture_limits(const struct lsk_tail *tail, lsk_prose *prose)
 
 	if (description->emulated)
 		prose_add(prose, "The CPU was emulated, so no figure says anything about silicon.");
+	if (tail->messages->flight)
+		prose_add(
+			prose,
+			"This is a flight recording. Percentiles are of the whole run, up to 0.8%% high, and "
+			"unknown by stage. The typical figures come from %s messages picked at random%s. Idle gaps, "
+			"bursts and cold tags are not looked for.",
+			COUNT(tail->messages->list.count - tail->slow.count),
+			tail->messages->flight->full ? " before the file was full" : "");
 	if (!tail->has_kernel_events)
 		prose_add(prose,
 			  "This capture has no kernel events, so it is unknown whether "

@@ -175,6 +175,11 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 	size_t i;
 
 	machine_note(&notes, profile->description);
+	if (profile->description->flight_over_ns)
+		note_add(
+			&notes, "Windows", true,
+			lsk_strdup(
+				"this is a flight recording, so its samples are mostly those around slow messages, and no profile of the whole run"));
 	sampling_note(&notes, profile);
 	stacks_note(&notes, profile);
 	if (profile->unresolved)
@@ -255,6 +260,7 @@ void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *t
 	lsk_table_set_field(table, "precise", lsk_json_count(profile->samples - profile->inexact));
 	lsk_table_set_field(table, "unresolved", lsk_json_count(profile->unresolved));
 	lsk_table_set_field(table, "stacks", stacks_to_json(profile));
+	lsk_table_set_field(table, "flight", json_boolean(description->flight_over_ns));
 	lsk_table_set_field(table, "batched", json_boolean(description->batched));
 	lsk_table_set_field(table, "emulated", json_boolean(description->emulated));
 	lsk_table_set_field(table, "status",

@@ -72,7 +72,7 @@ static int file_write(struct lsk_trial *trial, struct lsk_session *session,
 		      const struct lsk_plan *plan, const char *path)
 {
 	struct lsk_writer *writer = lsk_writer_open(path);
-	struct lsk_spool *spool = writer ? lsk_spool_open(writer) : NULL;
+	struct lsk_spool *spool = writer ? lsk_spool_open(writer, NULL) : NULL;
 	struct lsk_drain *drain = NULL;
 	int err = LSK_ERR_SYSTEM;
 

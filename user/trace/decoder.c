@@ -26,6 +26,7 @@ static const struct simple {
 	[LSK_RECORD_FREQUENCY] = { LSK_EVENT_KERNEL, WORDS(lsk_record_frequency) },
 	[LSK_RECORD_RUNNING] = { LSK_EVENT_KERNEL, WORDS(lsk_record_task) },
 	[LSK_RECORD_OWN_WORK] = { LSK_EVENT_KERNEL, WORDS(lsk_record_timed) },
+	[LSK_FILE_GAP] = { LSK_EVENT_GAP, WORDS(lsk_record_timed) },
 	[LSK_SIDEBAND_MMAP] = { LSK_EVENT_MMAP, WORDS(lsk_sideband_mmap) },
 	[LSK_SIDEBAND_COMM] = { LSK_EVENT_COMM, WORDS(lsk_sideband_comm) },
 	[LSK_SIDEBAND_FORK] = { LSK_EVENT_FORK, WORDS(lsk_sideband_fork) },
@@ -357,6 +358,10 @@ void lsk_decoder_decode(struct lsk_decoder *decoder, const struct lsk_pending *p
 		break;
 	case LSK_EVENT_LOST:
 		loss_decode(decoder, pending, event);
+		break;
+	case LSK_EVENT_GAP:
+		event->pid = event->tid = LSK_ID_HIDDEN;
+		running_set(decoder, LSK_ID_HIDDEN, LSK_ID_HIDDEN);
 		break;
 	default:
 		sideband_decode(pending->record, event);

@@ -95,6 +95,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		.tsc_khz = number_get(host, "tsc_khz"),
 		.emulated = flag_get(host, "emulated"),
 		.tsc_unstable = flag_get(host, "tsc_unstable"),
+		.flight_over_ns = number_get(json_object_get(json, "flight"), "over_ns"),
 		.start_time = number_get(json, "start_tsc"),
 		.stop_time = number_get(json, "stop_tsc"),
 	};

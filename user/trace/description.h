@@ -63,6 +63,8 @@ struct lsk_description {
 	uint32_t branches;	/* LSK_BRANCH_* */
 	uint32_t kernel_events; /* LSK_KEVENT_* */
 	uint32_t own_pid;
+	/* If not 0, it is a flight recording, and has only windows around some messages. */
+	uint64_t flight_over_ns;
 
 	/* The file has its END chunk. Without it the rest is 0, and only events tell of losses. */
 	bool ended;

@@ -18,6 +18,7 @@ enum lsk_event_type {
 	LSK_EVENT_COMM,
 	LSK_EVENT_FORK,
 	LSK_EVENT_EXIT,
+	LSK_EVENT_GAP, /* A flight recording's window ends. Each CPU has one. */
 };
 
 /* The causes of loss are enum lsk_loss and these. */

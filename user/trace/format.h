@@ -37,6 +37,8 @@ enum lsk_chunk_kind {
 	LSK_CHUNK_END = 7,
 	/* An application's stamps. */
 	LSK_CHUNK_STAMPS = 8,
+	/* A JSON object: a flight recording's counts of all its messages so far. */
+	LSK_CHUNK_FLIGHT = 9,
 };
 
 /* One zstd frame follows, with the checksum of its content. */
@@ -71,6 +73,12 @@ enum lsk_sideband_type {
 	/* struct lsk_record_lost: this many sideband records are missing before here. */
 	LSK_SIDEBAND_LOST,
 };
+
+/*
+ * In a flight recording's rings, a struct lsk_record_timed that ends a window. Nothing is known of
+ * any CPU from then until the next window, which begins with each CPU's LSK_RECORD_RUNNING.
+ */
+#define LSK_FILE_GAP 192
 
 #define LSK_BUILD_ID_MAX 20
 

@@ -234,9 +234,9 @@ static void merge_restart(struct lsk_source *source, unsigned int mask)
 	merge->time = 0;
 	merge->started = false;
 
-	/* After a loss it is unknown who runs. */
+	/* After a loss or a gap it is unknown who runs. */
 	if (mask >> LSK_EVENT_KERNEL & 1)
-		mask |= 1U << LSK_EVENT_LOST;
+		mask |= 1U << LSK_EVENT_LOST | 1U << LSK_EVENT_GAP;
 	lsk_vec_for_each(lane, &merge->lanes) {
 		while (lsk_reorder_count(&lane->reorder))
 			block_put(merge, lane, lsk_reorder_take(&lane->reorder).block);
