@@ -142,9 +142,9 @@ label() {
 }
 
 @test "late and empty NMIs and unasked status bits leave perf's samples right" {
-	between "$(samples awkward -F event | grep -c instructions)" 163 166
-	between "$(samples awkward -F event | grep -c branches)" 97 99
-	between "$(jq .overflows awkward.json)" 260 266
+	between "$(samples awkward -F event | grep -c instructions)" 163 168
+	between "$(samples awkward -F event | grep -c branches)" 97 101
+	between "$(jq .overflows awkward.json)" 260 269
 }
 
 @test "pmi-loss leaves perf without samples" {

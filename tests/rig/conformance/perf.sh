@@ -7,13 +7,14 @@ count() {
 }
 
 record() {
-	rig-ctl span -o "$1.json" -- perf record -q -B -N --no-bpf-event -o "$1.data" "${@:2}"
+	perf record -q -B -N --no-bpf-event -o "$1.data" "${@:2}"
 }
 
 dmesg >dmesg.txt
 
-# Spares perf from reading the kernel's symbols, which takes seconds here.
-echo 2 >/proc/sys/kernel/kptr_restrict
+# Spares perf from reading all the kernel's symbols at every start, which takes seconds here.
+grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
+mount --bind /tmp/kallsyms /proc/kallsyms
 
 rig-ctl msrs >watchdog-on.txt
 echo 0 >/proc/sys/kernel/nmi_watchdog
@@ -27,14 +28,15 @@ count mispredicts -e branch-misses:u,cpu/event=0x0d,umask=1,cmask=1,edge,name=cl
 	random-branches 1000000
 count divider -e arith.divider_active:u division-chain 1000000
 
-count chase --topdown pointer-chase 300000
-count branches --topdown random-branches 1000000
-count line --topdown straight-line 200
-count divisions --topdown division-chain 1000000
+count chase --topdown --all-user pointer-chase 300000
+count branches --topdown --all-user random-branches 1000000
+count line --topdown --all-user straight-line 200
+count divisions --topdown --all-user division-chain 1000000
 
 record precise -e mem_load_retired.l3_miss:uppp -c 1009 pointer-chase 200000
 record skid -e mem_load_retired.l3_miss:u -c 1009 pointer-chase 200000
-record batched -e instructions:uppp -c 1009 known-loop 1000000
+rig-ctl span -o batched.json -- perf record -q -B -N --no-bpf-event -o batched.data \
+	-e instructions:uppp -c 1009 known-loop 1000000
 record edges -e branches:u -c 10007 -b known-loop 1000000
 # With instructions:ppp, Linux does not program the LBR filter on this CPU.
 record stacks -e instructions:upp -c 20011 --call-graph lbr callers 200 4
@@ -42,13 +44,14 @@ perf mem record -B -N --no-bpf-event -o mem.data -c 1009 pointer-chase 200000
 
 # Awkward hardware must not change perf's answers.
 rig-ctl set pmi-delay=500 nmi-empty=1 status-noise=1
-record awkward -e '{instructions:u,branches:u}' -c 30011 known-loop 1000000
+record awkward -e '{instructions:u,branches:u}' -c 30011 \
+	rig-ctl span -o awkward.json -- known-loop 1000000
 rig-ctl set pmi-delay=0 nmi-empty=0 status-noise=0
 
 # Broken hardware must.
 rig-ctl set pmi-loss=100
-record lost -e instructions:u -c 30011 known-loop 1000000
+record lost -e instructions:u -c 30011 rig-ctl span -o lost.json -- known-loop 1000000
 rig-ctl set pmi-loss=0 count-error=5
 count inflated -e instructions:u known-loop 1000000
 rig-ctl set count-error=0 metrics-error=1
-count rotated --topdown division-chain 1000000
+count rotated --topdown --all-user division-chain 1000000

@@ -58,6 +58,14 @@ setup_file() {
 	equal "$(jq '.kernel_instructions == ([.cpus[].kernel_instructions] | add)' long.json)" true
 }
 
+@test "rig-ctl span counts the kernel's REP instructions as one per 8 bytes" {
+	local span counter
+	span=$(jq -s 'map(.cpus[0].kernel_instructions) | .[1] - .[0]' copy1.json copy129.json)
+	counter=$(($(<copy129.txt) - $(<copy1.txt)))
+	# Copying 32 MiB adds 4.2 million to the span that a counter does not see.
+	between $((span - counter)) 3000000 5400000
+}
+
 @test "rig-ctl span counts MSR accesses" {
 	equal "$(jq -c '[.pmu_msr_accesses, .rdpmcs, .nmis]' msrs.json)" '[3,1,0]'
 }

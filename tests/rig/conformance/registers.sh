@@ -42,6 +42,16 @@ pmu-poke $lbr_tos=0 $lbr_from0=4096 $lbr_from0 idle $lbr_from0 $lbr_tos >wipe.tx
 rig-ctl span -o short.json -- known-loop 1000000
 rig-ctl span -o long.json -- known-loop 3000000
 rig-ctl span -o msrs.json -- pmu-poke $status $status $status rdpmc=0 >/dev/null
+# The first round only warms the page cache.
+head -c 33M /dev/zero >/tmp/zeros
+taskset -c -p 0 $$ >/dev/null
+for blocks in 1 1 129; do
+	pmu-poke $fixed0=0 $fixed_ctrl=1 $global_ctrl=$((1 << 32))
+	rig-ctl span -o /tmp/copy$blocks.json -- \
+		dd if=/tmp/zeros of=/dev/null bs=256K count=$blocks status=none
+	pmu-poke $global_ctrl=0 $fixed_ctrl=0 $fixed0 >/tmp/copy$blocks.txt
+done
+cp /tmp/copy* .
 
 rig-ctl set miss-ns=5000
 start=$EPOCHREALTIME

@@ -330,6 +330,10 @@ static inline uint64_t next_pc_find(const struct lsk_cpu *cpu, const struct lsk_
 		if (jumps)
 			return target;
 		break;
+	case LSK_KIND_RETURN:
+		if (cpu->return_pc)
+			return cpu->return_pc;
+		break;
 	default:
 		break;
 	}

@@ -217,7 +217,8 @@ struct lsk_cpu {
 	const struct lsk_block *block;	  /* NULL while the guest is not being followed */
 	const struct lsk_insn *unretired; /* its first instruction that has not retired */
 	uint64_t block_pc;
-	uint64_t *tally; /* tallies[ring] */
+	uint64_t return_pc; /* what the last RET popped, or 0 if unknown */
+	uint64_t *tally;    /* tallies[ring] */
 	enum lsk_ring ring;
 	int64_t fuel;	/* slots that can pass before anything could overflow */
 	uint64_t clock; /* in slots */
@@ -296,10 +297,10 @@ bool lsk_predictor_wrong(struct lsk_predictor *predictor, enum lsk_signal branch
 struct lsk_msr {
 	const char *name;
 	uint32_t number;
-	size_t offset; /* of the first one's uint64_t in struct lsk_cpu */
-	bool changes;  /* by itself, so that it says nothing about a restore */
+	bool changes; /* by itself, so that it says nothing about a restore */
 	bool read_only;
 	bool reconfigures; /* a write may start, stop or change a counter */
+	size_t offset;	   /* of the first one's uint64_t in struct lsk_cpu */
 	unsigned int (*count)(const struct lsk_profile *profile); /* NULL: just one */
 	uint64_t bits;						  /* those that may be set */
 	uint64_t (*bits_of)(const struct lsk_profile *profile);	  /* the same, by CPU */

@@ -141,6 +141,18 @@ static void on_load(unsigned int index, qemu_plugin_meminfo_t info, uint64_t add
 		lsk_core_load(lsk_cpus[index], insn, address);
 }
 
+static void on_return(unsigned int index, qemu_plugin_meminfo_t info, uint64_t address, void *insn)
+{
+	struct lsk_cpu *cpu = lsk_cpus[index];
+	qemu_plugin_mem_value popped;
+
+	if (!cpu->block)
+		return;
+	popped = qemu_plugin_mem_get_value(info);
+	cpu->return_pc = popped.type == QEMU_PLUGIN_MEM_VALUE_U64 ? popped.data.u64 : 0;
+	lsk_core_load(cpu, insn, address);
+}
+
 static void on_store(unsigned int index, qemu_plugin_meminfo_t info, uint64_t address, void *insn)
 {
 	if (lsk_cpus[index]->block)
@@ -224,8 +236,9 @@ static void insn_hook(struct qemu_plugin_insn *handle, struct lsk_insn *insn, co
 		repeat_hook(handle, bytes, insn->length);
 		return;
 	}
-	qemu_plugin_register_vcpu_mem_cb(handle, on_load, QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_R,
-					 insn);
+	qemu_plugin_register_vcpu_mem_cb(handle,
+					 insn->kind == LSK_KIND_RETURN ? on_return : on_load,
+					 QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_R, insn);
 	qemu_plugin_register_vcpu_mem_cb(handle, on_store, QEMU_PLUGIN_CB_NO_REGS,
 					 QEMU_PLUGIN_MEM_W, insn);
 }
