@@ -33,6 +33,14 @@
 /* A record's size field allows twice this. */
 #define MAX_BATCH_BYTES SZ_256K
 
+/* The first word of a record, from format 4. */
+struct adaptive_header {
+	u8 groups[3];
+	u8 lbr_entries_less_one;
+	u16 retire_latency;
+	u16 bytes;
+};
+
 static void layout_plan(struct lsk_pmu *pmu, const struct lsk_config *config)
 {
 	struct lsk_pebs *pebs = &pmu->pebs;
@@ -76,6 +84,10 @@ int lsk_pebs_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned
 	}
 	if (!pebs->slots)
 		return 0;
+	if (pmu->caps.pebs_format == 2 && !is_power_of_2(pebs->slots))
+		return lsk_refuse(
+			extack, -EOPNOTSUPP,
+			"this CPU's records do not say which counter they are from; make only one event precise");
 	if (boot_cpu_has(X86_FEATURE_PTI) && config->pebs_bytes > LSK_DS_WINDOW_BYTES)
 		return lsk_refuse(
 			extack, -EOPNOTSUPP,
@@ -146,32 +158,79 @@ static void periods_add(struct lsk_pmu *pmu, const void *records, u32 count)
 }
 
 /* Without FSRM, memcpy() is an unrolled loop, which the string move beats at these sizes. */
-static void words_copy(void *to, const void *from, size_t words)
+static void *words_copy(void *to, const void *from, size_t bytes)
 {
+	size_t words = bytes / sizeof(u64);
+
 	asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+	return to;
 }
 
-static void batches_write(struct lsk_cpu *cpu, const void *records, u32 count)
+/*
+ * A call stack seldom fills the LBRs, which come last in a record. This gives each record the
+ * header that the hardware would have written for only those in use, and returns their sum.
+ */
+static u32 stacks_trim(const struct lsk_pmu *pmu, void *records, u32 count)
+{
+	u32 record_bytes = pmu->pebs.record_bytes;
+	u32 depth = pmu->lbr.depth;
+	u32 other_bytes = record_bytes - depth * sizeof(struct lsk_branch);
+	u32 total = 0;
+
+	for (; count; count--, records += record_bytes) {
+		const struct lsk_branch *calls = records + other_bytes;
+		struct adaptive_header *header = records;
+		u32 used = 1;
+
+		while (used < depth && calls[used].from)
+			used++;
+		header->lbr_entries_less_one = used - 1;
+		header->bytes = other_bytes + used * sizeof(*calls);
+		total += header->bytes;
+	}
+	return total;
+}
+
+static void batch_write(struct lsk_cpu *cpu, void *records, u32 count)
+{
+	const struct lsk_pmu *pmu = &cpu->pmu;
+	bool trimmed = pmu->pebs.holds_lbr && pmu->lbr.stacks;
+	u32 record_bytes = pmu->pebs.record_bytes;
+	u32 bytes = trimmed ? stacks_trim(pmu, records, count) : count * record_bytes;
+	struct lsk_record_pebs *batch;
+	void *to;
+
+	batch = lsk_ring_reserve(&cpu->ring, LSK_RECORD_PEBS, 0, sizeof(*batch) + bytes, count);
+	if (!batch) {
+		lsk_ring_lose(&cpu->ring, LSK_LOSS_SAMPLES, count);
+		return;
+	}
+	batch->pid = lower_32_bits(cpu->owner_ids);
+	batch->tid = upper_32_bits(cpu->owner_ids);
+
+	to = batch + 1;
+	if (!trimmed)
+		words_copy(to, records, bytes);
+	for (; trimmed && count; count--, records += record_bytes) {
+		/* Should the hardware be writing after all, the sizes must still fit. */
+		u32 size = min_t(u32, ((struct adaptive_header *)records)->bytes, bytes);
+
+		to = words_copy(to, records, size);
+		bytes -= size;
+	}
+	lsk_ring_commit(&cpu->ring);
+}
+
+static void batches_write(struct lsk_cpu *cpu, void *records, u32 count)
 {
 	u32 record_bytes = cpu->pmu.pebs.record_bytes;
 	u32 most = min_t(u64, cpu->ring.size / 4, MAX_BATCH_BYTES) / record_bytes;
 
 	while (count) {
 		u32 taken = min(count, most);
-		u32 bytes = taken * record_bytes;
-		struct lsk_record_pebs *batch;
 
-		batch = lsk_ring_reserve(&cpu->ring, LSK_RECORD_PEBS, 0, sizeof(*batch) + bytes,
-					 taken);
-		if (batch) {
-			batch->pid = lower_32_bits(cpu->owner_ids);
-			batch->tid = upper_32_bits(cpu->owner_ids);
-			words_copy(batch + 1, records, bytes / sizeof(u64));
-			lsk_ring_commit(&cpu->ring);
-		} else {
-			lsk_ring_lose(&cpu->ring, LSK_LOSS_SAMPLES, taken);
-		}
-		records += bytes;
+		batch_write(cpu, records, taken);
+		records += taken * record_bytes;
 		count -= taken;
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* PEBS: setting it up, and moving its records to the ring without looking inside them. */
+/* PEBS: setting it up, and moving its records to the ring without decoding them. */
 #ifndef LSK_INTEL_PEBS_H
 #define LSK_INTEL_PEBS_H
 

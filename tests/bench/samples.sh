@@ -14,10 +14,10 @@ readonly target=20
 spans_take() {
 	local event=(-e instructions:upp -c 10007 --call-graph lbr) threads rounds load
 
-	lowskid record -o /tmp/warm.data "${event[@]}" -- true
-	perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${event[@]}" -- true
+	lowskid record -o /tmp/warm.data "${event[@]}" -- callers 1 1
+	perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${event[@]}" -- callers 1 1
 	for threads in '' 2; do
-		for rounds in 1000 13000; do
+		for rounds in 2000 42000; do
 			load=(callers $((rounds / ${threads:-1})) ${threads:+"$threads"})
 			rig-ctl span -o "none-$threads-$rounds" -- "${load[@]}"
 			rig-ctl span -o "lowskid-$threads-$rounds" -- \
@@ -40,7 +40,7 @@ row_print() {
 		"\($name), emulated: lowskid \(show(2)); perf \(show(4))",
 		"  1/\($ratio * 10 | round / 10) of perf, target 1/\($target): " +
 			if $ratio >= $target then "met" else "MISSED" end
-	' "$work"/{none,lowskid,perf}-"$2"-{1000,13000}
+	' "$work"/{none,lowskid,perf}-"$2"-{2000,42000}
 }
 
 work=$(mktemp -d)

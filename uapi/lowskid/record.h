@@ -149,7 +149,10 @@ struct lsk_branch {
 	__u64 info;
 };
 
-/* Raw PEBS records follow, oldest first, all of one thread. */
+/*
+ * Raw PEBS records follow, oldest first, all of one thread. From format 4 each has its own size,
+ * and may hold fewer LBRs than the hardware has.
+ */
 struct lsk_record_pebs {
 	struct lsk_record head;
 	__u64 tsc; /* When they were moved. */

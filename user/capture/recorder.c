@@ -15,7 +15,7 @@
 #include "capture/stamps.h"
 
 /* How often the sideband and the clocks are read. */
-#define TICK_MS 250
+#define TICK_MS 500
 
 struct recorder {
 	const struct lsk_request *request;
