@@ -43,6 +43,7 @@ static void stages_exit(struct lsk_capture *capture, size_t count)
 		stages[count].exit(capture);
 	for_each_cpu(cpu, &capture->config->cpus)
 		lsk_cpu_quiesce(capture->cpus[cpu]);
+	cancel_work_sync(&capture->wake);
 }
 
 static int stages_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
@@ -102,6 +103,20 @@ struct lsk_cpu *lsk_capture_cpu(const struct lsk_capture *capture, u64 number)
 	if (smp_load_acquire(&capture->state) == LSK_STATE_NEW || number >= nr_cpu_ids)
 		return NULL;
 	return capture->cpus[array_index_nospec(number, nr_cpu_ids)];
+}
+
+static void readers_wake(struct work_struct *work)
+{
+	wake_up_interruptible_all(&container_of(work, struct lsk_capture, wake)->readers);
+}
+
+void lsk_capture_wake(struct lsk_capture *capture)
+{
+	/* There a wait queue's lock can sleep. Unbound, as a real-time task may never yield here. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		queue_work(system_unbound_wq, &capture->wake);
+	else
+		readers_wake(&capture->wake);
 }
 
 bool lsk_capture_is_over(const struct lsk_capture *capture)
@@ -218,6 +233,7 @@ struct lsk_capture *lsk_capture_new(void)
 	capture->cookie = get_random_u64();
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	init_waitqueue_head(&capture->readers);
+	INIT_WORK(&capture->wake, readers_wake);
 
 	mutex_lock(&lsk_capture_lock);
 	list_add(&capture->node, &captures);

@@ -5,6 +5,7 @@
 
 #include <linux/mutex.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include "config.h"
 #include "tasks.h"
@@ -23,6 +24,7 @@ struct lsk_capture {
 	u64 cookie;
 	struct pid_namespace *pid_ns;
 	wait_queue_head_t readers;
+	struct work_struct wake;
 	enum lsk_state state;
 	u32 status;
 
@@ -46,6 +48,8 @@ struct lsk_capture *lsk_capture_new(void);
 void lsk_capture_free(struct lsk_capture *capture);
 /* NULL unless the capture is configured and has that CPU. */
 struct lsk_cpu *lsk_capture_cpu(const struct lsk_capture *capture, u64 number);
+/* From a hard interrupt. */
+void lsk_capture_wake(struct lsk_capture *capture);
 /* It has stopped, or the last task that it followed is gone. */
 bool lsk_capture_is_over(const struct lsk_capture *capture);
 

@@ -33,8 +33,15 @@ void lsk_event_own_work(struct lsk_cpu *cpu)
 
 void lsk_cpu_mark(struct lsk_cpu *cpu)
 {
-	if (lsk_ring_reserve(&cpu->ring, LSK_RECORD_MARK, 0, sizeof(struct lsk_record_timed), 0))
+	/* Before the space is taken, or an NMI could put an older record behind it. */
+	u64 now = rdtsc();
+	struct lsk_record_timed *mark;
+
+	mark = lsk_ring_reserve(&cpu->ring, LSK_RECORD_MARK, 0, sizeof(*mark), 0);
+	if (mark) {
+		mark->tsc = now;
 		lsk_ring_commit(&cpu->ring);
+	}
 	cpu->mark_at = local_read(&cpu->ring.head) + MARK_BYTES;
 }
 
@@ -223,14 +230,11 @@ static void deferred_work(struct irq_work *work)
 {
 	struct lsk_cpu *cpu = container_of(work, struct lsk_cpu, work);
 
-	/* Under PREEMPT_RT this is a thread, though still on its own CPU. */
-	preempt_disable();
 	lsk_event_own_work(cpu);
 	if (READ_ONCE(cpu->throttle.on) && !hrtimer_is_queued(&cpu->throttle.release))
 		hrtimer_start(&cpu->throttle.release, ms_to_ktime(THROTTLE_WINDOW_MS),
 			      HRTIMER_MODE_REL_PINNED_HARD);
-	preempt_enable();
-	wake_up_interruptible_all(&cpu->capture->readers);
+	lsk_capture_wake(cpu->capture);
 }
 
 struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
@@ -250,7 +254,8 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->paused = true;
 	cpu->set = 1;
 	cpu->mark_at = MARK_BYTES;
-	init_irq_work(&cpu->work, deferred_work);
+	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
+	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
 	hrtimer_setup(&cpu->throttle.release, throttle_release, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 	lsk_timer_init(cpu);

@@ -96,10 +96,10 @@ static void cpu_switch(struct lsk_cpu *cpu, struct task_struct *next)
 
 static void readers_wake(struct irq_work *work)
 {
-	wake_up_interruptible_all(&followed->readers);
+	lsk_capture_wake(followed);
 }
 
-static DEFINE_IRQ_WORK(last_task_work, readers_wake);
+static struct irq_work last_task_work = IRQ_WORK_INIT_HARD(readers_wake);
 
 static void task_end(struct task_struct *task)
 {

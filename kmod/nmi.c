@@ -16,19 +16,26 @@
 #define LAST_NAME  "lowskid_last"
 
 /*
- * An overflow can be served early, by someone else's NMI, and its own then finds nothing. For
- * this long after we served one, one empty NMI is ours. A hypervisor can hold it back far longer.
+ * An overflow can be served before its own NMI arrives, which then finds nothing. On bare metal
+ * that NMI is latched and comes straight after, and the kernel swallows it if we report more than
+ * one source. A hypervisor can hold it back, so there one empty NMI is ours for this long. The
+ * price is that a guest may miss an NMI that was injected for another reason.
  */
-#define LATE_NMI_US	  100
-#define LATE_NMI_GUEST_US 100000
+#define NMI_HANDLED_MORE_MAY_FOLLOW 2
+#define LATE_NMI_GUEST_MS	    100
 
 static struct lsk_cpu **cpus __read_mostly;
-static u64 late_nmi_cycles __read_mostly;
+
+static void late_nmi_expect(struct lsk_cpu *cpu)
+{
+	if (static_cpu_has(X86_FEATURE_HYPERVISOR))
+		cpu->late_nmi_until = rdtsc() + (u64)tsc_khz * LATE_NMI_GUEST_MS;
+}
 
 static int nmi_first(unsigned int type, struct pt_regs *regs)
 {
 	struct lsk_cpu *cpu = cpus[smp_processor_id()];
-	int served = 0;
+	bool served = false;
 
 	if (!cpu)
 		return NMI_DONE;
@@ -38,30 +45,31 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 		served = lsk_pmu_serve(cpu, regs);
 	if (served) {
 		lsk_cpu_charge(cpu, cpu->nmi_start);
-		cpu->late_nmi_until = rdtsc() + late_nmi_cycles;
+		late_nmi_expect(cpu);
 	} else if (cpu->nmi_start < cpu->late_nmi_until) {
 		cpu->late_nmi_until = 0;
-		served = 1;
+		served = true;
 	}
 	cpu->nmi_is_own = served;
-	return served;
+	return served ? NMI_HANDLED_MORE_MAY_FOLLOW : NMI_DONE;
 }
 
 /*
  * A counter that counts our own instructions can overflow before its interrupt is unmasked, and
  * would then be silent for good. Once is chance. Twice, its period is shorter than this handler.
  */
-static void pmu_restart(struct lsk_cpu *cpu, struct pt_regs *regs)
+static int pmu_restart(struct lsk_cpu *cpu, struct pt_regs *regs)
 {
 	bool again = false;
 
 	while (unlikely(!lsk_pmu_rearm(cpu))) {
 		lsk_pmu_serve(cpu, regs);
-		cpu->late_nmi_until = rdtsc() + late_nmi_cycles;
+		late_nmi_expect(cpu);
 		if (again)
 			lsk_cpu_throttle(cpu);
 		again = true;
 	}
+	return again ? NMI_HANDLED_MORE_MAY_FOLLOW : NMI_DONE;
 }
 
 static int nmi_last(unsigned int type, struct pt_regs *regs)
@@ -74,9 +82,7 @@ static int nmi_last(unsigned int type, struct pt_regs *regs)
 	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording)
 		lsk_event_write(cpu, LSK_RECORD_NMI, cpu->nmi_is_own ? LSK_NMI_OWN : 0,
 				min_t(u64, rdtsc() - cpu->nmi_start, U32_MAX));
-	if (READ_ONCE(cpu->pmu.claimed))
-		pmu_restart(cpu, regs);
-	return NMI_DONE;
+	return READ_ONCE(cpu->pmu.claimed) ? pmu_restart(cpu, regs) : NMI_DONE;
 }
 
 static bool handlers_needed(const struct lsk_config *config)
@@ -86,14 +92,12 @@ static bool handlers_needed(const struct lsk_config *config)
 
 int lsk_nmi_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 {
-	u64 late_us = boot_cpu_has(X86_FEATURE_HYPERVISOR) ? LATE_NMI_GUEST_US : LATE_NMI_US;
 	int err;
 
 	if (!handlers_needed(capture->config))
 		return 0;
 
 	cpus = capture->cpus;
-	late_nmi_cycles = late_us * tsc_khz / USEC_PER_MSEC;
 	err = register_nmi_handler(NMI_LOCAL, nmi_first, NMI_FLAG_FIRST, FIRST_NAME);
 	if (err)
 		return err;

@@ -130,6 +130,19 @@ bool lsk_ring_is_ready(const struct lsk_ring *ring)
 	return ring->size && unread >= ring->watermark;
 }
 
+void lsk_ring_wake(struct lsk_ring *ring, u64 head)
+{
+	u64 unread = head - READ_ONCE(ring->reader->tail);
+
+	/* The reader has taken more than it was woken for, and poll() would send it back to sleep. */
+	if (unread < ring->watermark) {
+		ring->wake_at = head - unread + ring->watermark;
+		return;
+	}
+	ring->wake_at = head + ring->watermark;
+	irq_work_queue(ring->wake);
+}
+
 void lsk_ring_count_loss(struct lsk_ring *ring, enum lsk_loss cause, u64 count)
 {
 	atomic64_add(count, (atomic64_t *)&ring->header->lost[cause]);

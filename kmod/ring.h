@@ -48,6 +48,7 @@ void lsk_ring_count_loss(struct lsk_ring *ring, enum lsk_loss cause, u64 count);
 void lsk_ring_lose(struct lsk_ring *ring, enum lsk_loss cause, u64 count);
 
 bool lsk_ring_make_room(struct lsk_ring *ring, u32 bytes);
+void lsk_ring_wake(struct lsk_ring *ring, u64 head);
 
 static __always_inline void lsk_ring_commit(struct lsk_ring *ring)
 {
@@ -72,10 +73,8 @@ static __always_inline void lsk_ring_commit(struct lsk_ring *ring)
 		barrier();
 	}
 
-	if (unlikely(head >= ring->wake_at)) {
-		ring->wake_at = head + ring->watermark;
-		irq_work_queue(ring->wake);
-	}
+	if (unlikely(head >= ring->wake_at))
+		lsk_ring_wake(ring, head);
 }
 
 static __always_inline void *lsk_ring_take(struct lsk_ring *ring, u32 bytes)

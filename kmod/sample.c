@@ -119,13 +119,16 @@ static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, str
 	struct lsk_stacks *stacks = &cpu->stacks[!!in_nmi()];
 	u32 flags = cpu->config->flags;
 
+	/* A switch changes the owner before the stacks, and an NMI may come after it. */
+	if (current != cpu->owner)
+		return;
 	if (!sample->regs || ((flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs)))
 		stack_add(parts, LSK_PART_KERNEL_STACK, stacks->kernel,
 			  kernel_walk(stacks->kernel, sample->regs));
 
 	/* In the middle of a switch the LBRs and the address space are nobody's. */
-	if ((flags & (LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_FP_STACK)) && current == cpu->owner &&
-	    cpu->following && !cpu->paused)
+	if ((flags & (LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_FP_STACK)) && cpu->following &&
+	    !cpu->paused)
 		user_stack_add(cpu, sample, stacks, parts);
 }
 

@@ -29,6 +29,9 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 			lsk_cpu_flush(cpu);
 	}
 	lsk_cpu_charge(cpu, start);
+	/* The pause is what stops any counters that run beside the timer. */
+	if (cpu->throttle.on)
+		lsk_cpu_flush(cpu);
 	hrtimer_forward_now(timer, config->period);
 	return HRTIMER_RESTART;
 }

@@ -27,24 +27,15 @@ static void pebs_end(void *data)
 
 	local_irq_save(flags);
 	cpu = capture->cpus[smp_processor_id()];
-	/* Before the start no counter runs, and the start's interrupt forces a new entry. */
-	if (cpu && cpu->recording && cpu->pmu.pebs.slots) {
-		lsk_cpu_pause(cpu);
+	if (cpu && cpu->pmu.claimed && cpu->pmu.pebs.slots) {
+		/* Also before the start, since a VM exit may load perf's idea of the PEBS MSRs. */
+		if (cpu->recording)
+			lsk_cpu_pause(cpu);
 		lsk_pmu_end_pebs(&cpu->pmu);
-		lsk_cpu_resume(cpu);
+		if (cpu->recording)
+			lsk_cpu_resume(cpu);
 	}
 	local_irq_restore(flags);
-}
-
-static void pebs_end_unguarded(void *data)
-{
-	struct lsk_capture *capture = data;
-	struct lsk_cpu *cpu = capture->cpus[smp_processor_id()];
-
-	if (cpu->recording)
-		pebs_end(capture);
-	else if (cpu->pmu.claimed)
-		lsk_pmu_end_pebs(&cpu->pmu);
 }
 
 static void probe_attach(struct tracepoint *tracepoint)
@@ -55,7 +46,7 @@ static void probe_attach(struct tracepoint *tracepoint)
 	}
 	/* The module cannot be kept from loading, so PEBS has to go. */
 	unguarded = true;
-	on_each_cpu_mask(&guarded->config->cpus, pebs_end_unguarded, guarded, true);
+	on_each_cpu_mask(&guarded->config->cpus, pebs_end, guarded, true);
 }
 
 static void probe_detach(void)

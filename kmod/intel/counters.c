@@ -354,6 +354,10 @@ void lsk_metrics_collect(struct lsk_pmu *pmu)
 	if (!counter || !counter_is(counter, LSK_COUNT_METRICS))
 		return;
 	slots = native_read_pmc(counter->rdpmc_index);
+	if (READ_ONCE(pmu->slots_wrapped)) {
+		WRITE_ONCE(pmu->slots_wrapped, false);
+		slots += pmu->count_mask + 1;
+	}
 	if (!slots)
 		return;
 

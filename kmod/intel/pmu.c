@@ -213,8 +213,13 @@ void lsk_pmu_pause(struct lsk_cpu *cpu)
 
 void lsk_pmu_resume(struct lsk_cpu *cpu)
 {
-	if (!cpu->pmu.stuck)
-		lsk_msr_write(LSK_MSR_GLOBAL_CTRL, cpu->pmu.global_ctrl);
+	struct lsk_pmu *pmu = &cpu->pmu;
+
+	/* A PMI during the pause froze them, and its handler had to leave them so. */
+	if (pmu->caps.version < 4)
+		lsk_lbr_thaw(&pmu->lbr);
+	if (!pmu->stuck)
+		lsk_msr_write(LSK_MSR_GLOBAL_CTRL, pmu->global_ctrl);
 }
 
 void lsk_pmu_verify(struct lsk_pmu *pmu)
@@ -265,14 +270,11 @@ void lsk_pmu_disable(struct lsk_pmu *pmu)
 	lsk_lbr_disable(&pmu->lbr);
 }
 
-static int overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
+static void overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
 {
-	int served = 0;
-
 	for (; slots; slots &= slots - 1) {
 		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
 
-		served++;
 		if (!counter || !lsk_counter_reload(&cpu->pmu, counter))
 			continue;
 		if (counter->config->period && cpu->recording) {
@@ -280,50 +282,56 @@ static int overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sa
 			lsk_sample_write(cpu, sample);
 		}
 	}
-	return served;
 }
 
-static int round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
+static void metrics_serve(struct lsk_pmu *pmu, u64 status, bool paused)
+{
+	if (status & BIT_ULL(LSK_SLOT_SLOTS))
+		WRITE_ONCE(pmu->slots_wrapped, true);
+	if (paused)
+		pmu->metrics_are_due = true;
+	else
+		lsk_metrics_collect(pmu);
+}
+
+/* Returns whether any of @status is a source of interrupts. */
+static bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 	struct lsk_sample sample = { .regs = regs, .branches = pmu->branches };
 	bool paused = READ_ONCE(cpu->paused);
-	u64 metrics = pmu->global_ctrl & LSK_GLOBAL_METRICS ?
-			      LSK_GLOBAL_METRICS | BIT_ULL(LSK_SLOT_SLOTS) :
-			      0;
-	/* A precise counter's bit is set too, but its samples are in the buffer. */
-	u64 overflows = status & LSK_GLOBAL_COUNTERS & ~metrics & ~pmu->pebs.slots;
-	int served = 0;
+	bool pebs = status & LSK_GLOBAL_PEBS;
+	u64 metrics = 0;
+	u64 overflows;
 	u32 nr_branches = 0;
+
+	if (pmu->global_ctrl & LSK_GLOBAL_METRICS)
+		metrics = status & (LSK_GLOBAL_METRICS | BIT_ULL(LSK_SLOT_SLOTS));
+	/* A precise counter's bit is set too, but its samples are in the buffer. */
+	overflows = status & LSK_GLOBAL_COUNTERS & ~metrics & ~pmu->pebs.slots;
 
 	/* Before the acknowledgement, which thaws them. */
 	if (pmu->lbr.enabled && !pmu->lbr.stacks && !paused &&
-	    (overflows || ((status & LSK_GLOBAL_PEBS) && !pmu->pebs.holds_lbr)))
+	    (overflows || (pebs && !pmu->pebs.holds_lbr)))
 		nr_branches = lsk_lbr_read(&pmu->lbr, pmu->branches);
 	lsk_msr_write(LSK_MSR_STATUS_RESET, status);
 
-	if (status & LSK_GLOBAL_PEBS) {
-		served++;
+	if (pebs && pmu->pebs.slots && !paused) {
 		sample.nr_branches = pmu->pebs.holds_lbr ? 0 : nr_branches;
-		if (pmu->pebs.slots && !paused)
-			lsk_pebs_drain(cpu, &sample);
+		lsk_pebs_drain(cpu, &sample);
 	}
-	if (unlikely(status & metrics)) {
-		served++;
-		if (paused)
-			pmu->metrics_are_due = true;
-		else
-			lsk_metrics_collect(pmu);
-	}
+	if (unlikely(metrics))
+		metrics_serve(pmu, metrics, paused);
 	sample.nr_branches = nr_branches;
-	return served + overflows_serve(cpu, overflows, &sample);
+	overflows_serve(cpu, overflows, &sample);
+	return pebs || metrics || overflows;
 }
 
-int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
+bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 	unsigned int rounds = 0;
-	int served = 0;
+	bool served = false;
 	u64 status;
 
 	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
@@ -333,7 +341,7 @@ int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 			WRITE_ONCE(pmu->stuck, true);
 			break;
 		}
-		served += round_serve(cpu, regs, status);
+		served |= round_serve(cpu, regs, status);
 	}
 
 	if (lsk_cpu_mark_is_due(cpu) && !READ_ONCE(cpu->paused)) {
@@ -342,9 +350,7 @@ int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 		lsk_cpu_mark(cpu);
 	}
 	/* The PMU masks its interrupt as it sends it, which tells its empty NMIs from others'. */
-	if (unlikely(!served) && !pmu->stuck && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED))
-		served = 1;
-	return served;
+	return served || (!pmu->stuck && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED));
 }
 
 bool lsk_pmu_rearm(struct lsk_cpu *cpu)

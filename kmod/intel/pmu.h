@@ -17,6 +17,7 @@
 struct lsk_pmu {
 	bool claimed;
 	bool metrics_are_due;
+	bool slots_wrapped;
 	bool disturbed;
 	bool stuck;
 	bool saw_vm;
@@ -67,10 +68,10 @@ void lsk_pmu_end_pebs(struct lsk_pmu *pmu);
 void lsk_pmu_disable(struct lsk_pmu *pmu);
 
 /*
- * An NMI's two halves. The first returns the number of sources that it served, and the second
+ * An NMI's two halves. The first returns whether the PMU had anything to serve, and the second
  * false if one overflowed again while its interrupt was still masked.
  */
-int lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs);
+bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs);
 bool lsk_pmu_rearm(struct lsk_cpu *cpu);
 
 #endif

@@ -29,6 +29,10 @@ guest_main() {
 	step vm-early "${record[@]}" -o /tmp/vm.data -c 10007 -- \
 		bash -c 'guest_vm_enter vm-early && rmmod vm_entry'
 
+	mkdir -p /tmp/modules/vboxdrv && echo live >/tmp/modules/vboxdrv/initstate
+	cp -r /sys/module/lowskid /tmp/modules 2>/dev/null
+	step virtualbox unshare -m sh -c 'mount --bind /tmp/modules /sys/module && lowskid record -- true'
+
 	echo freezer >/sys/power/pm_test
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	step suspend "${record[@]}" -o suspend.data -c 10007 -- \
@@ -49,7 +53,8 @@ setup_file() {
 	cp -r "$BATS_TEST_DIRNAME/vm-entry" "$BATS_FILE_TMPDIR"
 	env -u MAKEFLAGS make -s -C "$("$CHECKOUT/tests/rig/fetch" kdir "${RIG_KERNEL:-6.1}")" \
 		M="$BATS_FILE_TMPDIR/vm-entry" CONFIG_DEBUG_INFO_BTF_MODULES= modules >&2
-	guest_run guest_main --append pti=off >&2
+	# Without the hypervisor flag, the module claims NMIs as it does on bare metal.
+	guest_run guest_main --append "pti=off clearcpuid=hypervisor" >&2
 }
 
 @test "without KPTI the PEBS buffer can be large, and then interrupts rarely" {
@@ -88,6 +93,11 @@ setup_file() {
 		grep -E 'cpu1 PEBS_ENABLE 0x[1-9]' $run.after
 	done
 	lowskid report --format json vm.data | holds '.status == ["vm_entry"] and .samples > 10'
+}
+
+@test "beside a hypervisor that gives no warning, PEBS is refused" {
+	step_gave virtualbox 1
+	grep -F 'vboxdrv is loaded' virtualbox.err
 }
 
 @test "a suspend ends the capture and puts the PMU back, and the command goes on" {

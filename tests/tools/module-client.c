@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -263,11 +264,26 @@ static void poll_tells_of_the_watermark_and_the_stop(void **state)
 	struct lsk_ring ring;
 	struct client client = client_start(&ring);
 	struct pollfd watch = { .fd = client.fd, .events = POLLIN };
+	struct epoll_event event = { .events = EPOLLIN };
+	int epoll = epoll_create1(0);
 
 	assert_int_equal(poll(&watch, 1, 0), 0);
 	while (lsk_ring_unread(&ring) < ring.size / 4)
 		getppid();
 	assert_true(poll(&watch, 1, 0) == 1 && watch.revents == POLLIN);
+
+	/* A reader that took more than the watermark is still woken at the next one. */
+	for (int calls = 0; calls < 100; calls++)
+		getppid();
+	ring.reader->tail = ring.tail = ring.header->head;
+	assert_int_equal(epoll_ctl(epoll, EPOLL_CTL_ADD, client.fd, &event), 0);
+	while (lsk_ring_unread(&ring) < ring.size / 4 - 256)
+		assert_int_equal(epoll_wait(epoll, &event, 1, 0), 0);
+	while (lsk_ring_unread(&ring) < ring.size / 4)
+		getppid();
+	assert_int_equal(epoll_wait(epoll, &event, 1, 1000), 1);
+	close(epoll);
+
 	request_begin(&client, LSK_CMD_STOP);
 	assert_int_equal(request_send(&client), 0);
 	assert_true(poll(&watch, 1, 0) == 1 && (watch.revents & POLLHUP));

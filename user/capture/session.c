@@ -9,6 +9,7 @@
 
 #include <lowskid/ring.h>
 
+#include "base/file.h"
 #include "capture/module.h"
 #include "capture/netlink.h"
 #include "capture/rdpmc.h"
@@ -239,6 +240,37 @@ static bool config_needs_pmu(const struct lsk_config *config)
 	return config->branches || (config->flags & LSK_CAPTURE_LBR_STACK);
 }
 
+/* The module can end PEBS before KVM enters a guest, but other hypervisors give it no warning. */
+static int hypervisors_check(const struct lsk_config *config)
+{
+	static const char *const unwatched[] = { "vboxdrv", "vmmon" };
+	bool precise = false;
+	char *users;
+
+	lsk_vec_for_each(counter, &config->counters)
+		precise |= counter->flags & LSK_COUNT_PRECISE;
+	if (!precise)
+		return 0;
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(unwatched); i++) {
+		char *state = lsk_file_read_line("/sys/module/%s/initstate", unwatched[i]);
+		bool loaded = state;
+
+		free(state);
+		if (loaded)
+			return lsk_fail(
+				LSK_ERR_UNSUPPORTED,
+				"%s is loaded, and precise sampling could corrupt its guests; unload it, or leave out :p",
+				unwatched[i]);
+	}
+	users = lsk_file_read_line("/sys/module/kvm_intel/refcnt");
+	if (users && strcmp(users, "0") != 0)
+		lsk_warn(
+			"KVM is in use; precise sampling will end on each CPU that a guest runs on");
+	free(users);
+	return 0;
+}
+
 int lsk_session_configure(struct lsk_session *session, const struct lsk_config *config)
 {
 	int retries = 0;
@@ -249,7 +281,7 @@ int lsk_session_configure(struct lsk_session *session, const struct lsk_config *
 		return lsk_fail(LSK_ERR_USAGE, "a capture takes %d counters and %d tasks at most",
 				LSK_MAX_COUNTERS, LSK_MAX_TARGETS);
 	if (config_needs_pmu(config)) {
-		err = lsk_watchdog_suspend(&session->watchdog);
+		err = hypervisors_check(config) ?: lsk_watchdog_suspend(&session->watchdog);
 		if (err)
 			return err;
 		retries = session->watchdog.guardian ? BUSY_RETRIES : 0;
