@@ -44,6 +44,8 @@ arrivals() {
 	step_gave quiet 0
 	grep -q LOC: quiet.after
 	arrivals quiet | diff /dev/null -
+	# The capture's own account reaches from its very start to its stop.
+	lowskid offcpu --format json quiet.data | holds '.interrupts == [] and .threads[0].on_cpu_ns > 3e9'
 }
 
 @test "its ring was drained all the same, and its stamps too" {

@@ -426,7 +426,9 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 	lsk_timeline_describe(timeline, offcpu->description);
 	lsk_symbols_rewind(symbols);
 	lsk_stream_select(stream, LSK_EVENTS_ALL & ~LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
-	while ((event = lsk_stream_next(stream))) {
+	/* After the stop come only the interrupts that end the capture, which have no exits. */
+	while ((event = lsk_stream_next(stream)) &&
+	       event->time <= (offcpu->description->stop_time ?: UINT64_MAX)) {
 		lsk_symbols_feed(symbols, event);
 		lsk_timeline_feed(timeline, event);
 		event_take(&reader, event, !options->nr_pids);

@@ -36,7 +36,7 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_prose *prose)
 		prose_add(prose,
 			  "This is a flight recording. Only the time in its windows counts, "
 			  "which is not typical of the run, and waits are cut at their edges.");
-	if (!(description->kernel_events & LSK_KEVENT_STACKS))
+	if (offcpu->waits.count && !(description->kernel_events & LSK_KEVENT_STACKS))
 		prose_add(prose,
 			  "The waits have no stacks; 'lowskid record --off-cpu' takes them.");
 	if (offcpu->with_cut_stack)
@@ -289,6 +289,11 @@ static void text_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_
 			continue;
 		fprintf(out, "%s%s\n", gap, tables[which].heading);
 		gap = "\n";
+		if ((which == LSK_OFFCPU_WAITS && !offcpu->waits.count) ||
+		    (which == LSK_OFFCPU_INTERRUPTS && !offcpu->interruptions.count)) {
+			fputs("None was recorded.\n", out);
+			continue;
+		}
 		table = table_new(offcpu, view, which);
 		/* Its rows are by CPU, so a cut would hide whole CPUs. */
 		lsk_table_set_limit(table, which == LSK_OFFCPU_INTERRUPTS ? 0 : view->limit);
