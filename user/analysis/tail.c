@@ -51,25 +51,35 @@ static uint64_t threshold_find(const struct lsk_tail *tail, uint64_t *column, si
 	return least + (least == typical);
 }
 
-/* Fills in the median of the typical messages and the mean of the slow ones. */
-static void stage_compare(const struct lsk_tail *tail, int stage, uint64_t *column,
-			  double *typical_ns, double *slow_ns)
+/* Leaves the stage's times in @column, and returns how many messages passed it. */
+static size_t stage_compare(const struct lsk_tail *tail, int stage, uint64_t *column,
+			    double *typical_ns, double *slow_ns)
 {
 	const struct lsk_messages *messages = tail->messages;
+	size_t typical = messages->list.count - tail->slow.count;
+	size_t rank = lsk_percentile_rank(50, typical);
 	double slow_ticks = 0;
 	size_t count = 0;
 
 	lsk_vec_for_each(message, &messages->list) {
-		lsk_message_stage_ticks(messages, message, stage, &column[count]);
-		if (lsk_tail_is_slow(tail, message))
-			slow_ticks += (double)column[count];
-		else
-			count++;
+		if (!lsk_tail_is_slow(tail, message))
+			count += lsk_message_stage_ticks(messages, message, stage, &column[count]);
 	}
-	*typical_ns = count ? (double)lsk_values_percentile(column, count, 50) : NAN;
-	*typical_ns *= messages->ns_per_tick;
+	/* Those that skip the stage would sort first, as zeros. */
+	*typical_ns = typical ? 0 : NAN;
+	if (count && rank >= typical - count) {
+		rank -= typical - count;
+		lsk_values_select(column, count, &rank, 1);
+		*typical_ns = (double)column[rank] * messages->ns_per_tick;
+	}
+
+	lsk_vec_for_each(slow, &tail->slow) {
+		if (lsk_message_stage_ticks(messages, slow->message, stage, &column[count]))
+			slow_ticks += (double)column[count++];
+	}
 	*slow_ns = tail->slow.count ? slow_ticks / (double)tail->slow.count : NAN;
 	*slow_ns *= messages->ns_per_tick;
+	return count;
 }
 
 /* Each stage goes after the one that it first followed. */
@@ -126,12 +136,11 @@ static void stages_measure(struct lsk_tail *tail, uint64_t *column)
 	stages_list(tail);
 	for (size_t i = 0; i < tail->stages.count; i++) {
 		struct lsk_tail_stage *stage = &tail->stages.items[i];
+		size_t count = stage_compare(tail, stage->index, column, &stage->typical_ns,
+					     &stage->slow_ns);
 
 		if (!messages->flight)
-			distribution_fill(&stage->all, column,
-					  lsk_messages_column(messages, stage->index, column),
-					  messages->ns_per_tick);
-		stage_compare(tail, stage->index, column, &stage->typical_ns, &stage->slow_ns);
+			distribution_fill(&stage->all, column, count, messages->ns_per_tick);
 		tail->by_growth[i] = i;
 	}
 	qsort_r(tail->by_growth, tail->stages.count, 1, growth_compare, tail->stages.items);

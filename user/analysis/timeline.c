@@ -313,9 +313,11 @@ static void switch_take(struct lsk_timeline *timeline, struct cpu *cpu,
 	if (previous->state == THREAD_OFF_CPU)
 		queue_leave(timeline, previous);
 	if (event->flags == LSK_SWITCH_EXIT) {
+		/* It stays known, so that an heir to its id cannot reach back into its time. */
 		fault_close(timeline, previous, false, false);
-		lsk_map_remove(&timeline->threads, previous->tid);
-		thread_free(previous);
+		lsk_vec_free(&previous->held);
+		previous->state = THREAD_UNSEEN;
+		previous->syscall = LSK_SPAN_NO_ARG;
 	} else if (event->flags == LSK_SWITCH_PREEMPTED) {
 		wait_begin(timeline, previous, LSK_SPAN_RUNNABLE, cpu->number, LSK_SPAN_FIRST);
 	} else {
