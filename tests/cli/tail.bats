@@ -123,6 +123,8 @@ reads_as_times() {
 	tr , '\t' <times.csv | iconv -t UTF-16 | reads_as_times
 	{ printf 'sep=;\nLatency;;;;;\n\n' && tr , ';' <times.csv && echo 'Total;;1;2;3;4'; } |
 		reads_as_times
+	sed '1a ,,ns,ns,ns,ns' times.csv | sed -E 's/^[0-9]+/&.0/' | reads_as_times
+	awk -F, -v OFS=, '{ print $6, $2, $4, $5, $3, $1 }' times.csv | reads_as_times
 	sed -E 's/[^,]+/ "&" /g; s/$/,,/' times.csv | reads_as_times
 	sed -E 's/([0-9]+)([0-9]{3})([0-9]{3})/"\1,\2,\3"/g' times.csv | reads_as_times
 	tr , ';' <times.csv | sed -E 's/([0-9]{4,})([0-9]{3})/\1,\2/g' | reads_as_times --unit us

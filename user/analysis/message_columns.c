@@ -33,6 +33,7 @@ struct survey {
 	struct lsk_columns *layout;
 	const struct lsk_csv_options *options;
 	const char *name;
+	const struct unit *unit;  /* From a row of units. */
 	LSK_VEC(struct row) rows; /* Of the data alone, once the header is found. */
 	struct column *columns;
 	size_t nr_columns;
@@ -41,6 +42,33 @@ struct survey {
 static bool text_matches(const char *pattern, const char *text)
 {
 	return fnmatch(pattern, text, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+static const struct unit {
+	const char *name;
+	const char *spellings;
+	int shift;
+} units[] = {
+	{ "ns", "ns|nsec|nanos|nanoseconds", 0 },
+	{ "us", "us|µs|μs|usec|micros|microseconds", 3 },
+	{ "ms", "ms|msec|millis|milliseconds", 6 },
+	{ "s", "s|sec|secs|seconds", 9 },
+	{ "tsc", "tsc|cycles|ticks", 0 },
+};
+
+/* The unit that is @text or, with @ending, that ends a heading such as "send (us)". */
+static const struct unit *unit_find(const char *text, bool ending)
+{
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(units); i++) {
+		char *pattern = lsk_format(ending ? "*[-_ ./\\(\\[]@(%s)?([]\\)])" : "@(%s)",
+					   units[i].spellings);
+		bool matches = text_matches(pattern, text);
+
+		free(pattern);
+		if (matches)
+			return &units[i];
+	}
+	return NULL;
 }
 
 bool lsk_row_is_remark(char *const *cells, size_t count)
@@ -152,6 +180,23 @@ static size_t row_width(const struct row *row)
 	return width;
 }
 
+/* A row of units may stand under the headings. Returns whether it is one, and keeps its unit. */
+static bool units_take(struct survey *survey, const struct row *row)
+{
+	const struct unit *unit = NULL;
+
+	lsk_vec_for_each(text, &row->cells) {
+		const struct unit *own = unit_find(*text, false);
+		struct lsk_cell cell;
+
+		if (own ? unit && own != unit : lsk_cell_parse(*text, 0, &cell) != LSK_CELL_MISSING)
+			return false;
+		unit = own ?: unit;
+	}
+	survey->unit = unit;
+	return true;
+}
+
 static void names_take(struct survey *survey, const struct row *header)
 {
 	struct lsk_names seen = { 0 };
@@ -200,6 +245,8 @@ static void header_find(struct survey *survey)
 			survey->nr_columns = LSK_MAX(survey->nr_columns, rows[i].cells.count);
 	}
 	for (size_t i = first; i-- && !header;) {
+		if (i && i + 1 == first && units_take(survey, &rows[i]))
+			continue;
 		if (row_width(&rows[i]) + 1 >= LSK_MAX(usual, 3) &&
 		    (!rows[i].times || !i || 2 * rows[i].times < row_width(&rows[i])))
 			header = &rows[i];
@@ -379,6 +426,31 @@ static const struct column *anchor_find(const struct survey *survey, enum lsk_ce
 	return anchor;
 }
 
+static bool column_precedes(const struct survey *survey, size_t a, size_t b)
+{
+	size_t earlier = 0;
+
+	for (size_t i = 0; i < survey->rows.count; i++)
+		earlier += survey->columns[a].values[i] < survey->columns[b].values[i];
+	return 10 * earlier > 9 * survey->rows.count &&
+	       distance_find(survey, survey->columns[a].values, survey->columns[b].values) <
+		       survey->columns[a].spread;
+}
+
+/* Readings of a running clock tell their own order. */
+static void times_order(struct survey *survey)
+{
+	size_t *times = survey->layout->times.items;
+
+	for (size_t i = 1; i < survey->layout->times.count; i++) {
+		size_t column = times[i], at = i;
+
+		for (; at && column_precedes(survey, column, times[at - 1]); at--)
+			times[at] = times[at - 1];
+		times[at] = column;
+	}
+}
+
 static void times_guess(struct survey *survey)
 {
 	size_t kinds[LSK_CELL_CLOCK + 1] = { 0 };
@@ -405,6 +477,8 @@ static void times_guess(struct survey *survey)
 		column->taken = true;
 		lsk_vec_push(&survey->layout->times, i);
 	}
+	if (anchor && anchor->rises)
+		times_order(survey);
 }
 
 static int roles_find(struct survey *survey)
@@ -444,33 +518,6 @@ static int roles_find(struct survey *survey)
 	return 0;
 }
 
-static const struct unit {
-	const char *name;
-	const char *spellings;
-	int shift;
-} units[] = {
-	{ "ns", "ns|nsec|nanos|nanoseconds", 0 },
-	{ "us", "us|µs|μs|usec|micros|microseconds", 3 },
-	{ "ms", "ms|msec|millis|milliseconds", 6 },
-	{ "s", "s|sec|secs|seconds", 9 },
-	{ "tsc", "tsc|cycles|ticks", 0 },
-};
-
-/* The unit that is @text or, with @ending, that ends a heading such as "send (us)". */
-static const struct unit *unit_find(const char *text, bool ending)
-{
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(units); i++) {
-		char *pattern = lsk_format(ending ? "*[-_ ./\\(\\[]@(%s)?([]\\)])" : "@(%s)",
-					   units[i].spellings);
-		bool matches = text_matches(pattern, text);
-
-		free(pattern);
-		if (matches)
-			return &units[i];
-	}
-	return NULL;
-}
-
 static bool rate_parse(const char *text, double *ns_per_tick)
 {
 	static const char *const suffixes[] = { "GHz", "MHz", "kHz", "Hz" };
@@ -488,7 +535,7 @@ static bool rate_parse(const char *text, double *ns_per_tick)
 static int unit_take(struct survey *survey, const char **name)
 {
 	struct lsk_columns *layout = survey->layout;
-	const struct unit *unit = NULL;
+	const struct unit *unit = survey->unit;
 
 	layout->ns_per_tick = 1;
 	*name = layout->time_kind == LSK_CELL_CLOCK ? "s" : survey->options->unit;

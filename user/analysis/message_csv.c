@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/message_csv.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -143,6 +144,14 @@ static uint64_t id_text_add(struct lsk_messages *messages, const char *text)
 	return at;
 }
 
+/* 12 and 12.0 are, but 1.2E+18 has lost digits. */
+static bool cell_is_whole(struct lsk_cell cell)
+{
+	for (; cell.exponent < 0 && cell.digits % 10 == 0; cell.exponent++)
+		cell.digits /= 10;
+	return !cell.exponent;
+}
+
 /* Ids are numbers until one is not. Without a column they are the lines' numbers. */
 static uint64_t id_take(struct reading *reading)
 {
@@ -156,8 +165,8 @@ static uint64_t id_take(struct reading *reading)
 	if (messages->id_text.count)
 		return id_text_add(messages, text);
 	if (lsk_cell_parse(text, reading->layout.decimal, &cell) == LSK_CELL_NUMBER &&
-	    !cell.exponent && lsk_cell_scale(&cell, 0, &number) && number >= 0 &&
-	    (text[0] != '0' || !text[1] || text[1] == 'x'))
+	    cell_is_whole(cell) && lsk_cell_scale(&cell, 0, &number) && number >= 0 &&
+	    (text[0] != '0' || !isdigit((unsigned char)text[1])))
 		return number;
 
 	lsk_vec_for_each(message, &messages->list) {
