@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The output of 'perf stat', after one byte for the CPU. */
+/* The output of 'perf stat', after one byte that picks a CPU or, most often, the quick line parser alone. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/topdown_import.h"
+#include "events/perf_stat.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static bool terms_are_wanted(void *context, const char *terms)
 {
-	static const char *const cpus[] = { "skl", "icx", "adl" };
+	(void)context;
+	return strlen(terms) > 3;
+}
+
+static void text_import(char *text, size_t size, const char *cpu)
+{
 	struct lsk_topdown_import import;
 	struct lsk_cores cores;
-	char *text;
 
-	if (!size || lsk_cores_of_name(&cores, cpus[data[0] % LSK_ARRAY_SIZE(cpus)]))
-		return 0;
-	text = memcpy(lsk_alloc(size), data + 1, size - 1);
-	lsk_topdown_import(&import, text, size - 1, &cores, LSK_SMT_BY_EVENTS, 0);
+	if (lsk_cores_of_name(&cores, cpu))
+		abort();
+	lsk_topdown_import(&import, text, size, &cores, LSK_SMT_BY_EVENTS, 0);
 	for (size_t i = 0; i < import.total.count; i++) {
 		lsk_vec_for_each(node, &import.total.trees[i].nodes) {
 			if (!(node->percent >= 0 && node->percent <= 100.001))
@@ -25,6 +29,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		}
 	}
 	lsk_topdown_import_free(&import);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const cpus[] = { "skl", "icx", "adl" };
+	struct lsk_perf_stat_row row;
+	char *text;
+
+	if (!size)
+		return 0;
+	text = memcpy(lsk_alloc(size), data + 1, size - 1);
+	if (data[0] < LSK_ARRAY_SIZE(cpus))
+		text_import(text, size - 1, cpus[data[0]]);
+	else
+		lsk_perf_stat_parse(text, &row, terms_are_wanted, NULL);
 	free(text);
 	return 0;
 }

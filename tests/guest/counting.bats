@@ -50,6 +50,15 @@ setup_file() {
 	guest_run guest_main
 }
 
+# Each takes FILE BUCKET.
+bucket_of() {
+	jq ".nodes[] | select(.name == \"$2\").percent" "$1"
+}
+
+perf_bucket_of() {
+	grep -oP "[0-9.]+(?=;% +tma_${2,,}\b)" "$1"
+}
+
 # address_of WORKLOAD LABEL
 address_of() {
 	printf '%#x' "0x$(nm "$CHECKOUT/build/workloads/$1" | awk -v label="$2" '$3 == label { print $1 }')"
@@ -101,9 +110,15 @@ address_of() {
 			.cores[0].bottleneck == \"${pair#*:}\" and
 			([.nodes[].percent] | add - 100 | fabs) < 1e-6" "$workload.out"
 		for bucket in Frontend_Bound Bad_Speculation Backend_Bound Retiring; do
-			near "$(jq ".nodes[] | select(.name == \"$bucket\").percent" "$workload.out")" \
-				"$(grep -oP "[0-9.]+(?=;% +tma_${bucket,,}\b)" "$workload.perf")" 2
+			near "$(bucket_of "$workload.out" $bucket)" "$(perf_bucket_of "$workload.perf" $bucket)" 2
 		done
+	done
+}
+
+@test "importing perf's counts gives perf's percentages" {
+	lowskid topdown --import random-branches.perf --cpu icx --format json >imported.json
+	for bucket in Frontend_Bound Bad_Speculation Backend_Bound Retiring; do
+		near "$(bucket_of imported.json $bucket)" "$(perf_bucket_of random-branches.perf $bucket)" 0.1
 	done
 }
 

@@ -265,7 +265,8 @@ static void list_make_random(unsigned int *seed)
 		evsel.name = lsk_format("e%zu", i);
 		evsel.group = group += rand_r(seed) % 4 != 0;
 		evsel.period = rand_r(seed) % 12 ? 0 : PERIOD;
-		demand->slots = rand_r(seed) & rand_r(seed) & 0xff;
+		demand->slots = rand_r(seed) & 0xff;
+		demand->slots &= rand_r(seed);
 		demand->slots |= LSK_SLOT_BIT(rand_r(seed) % 4);
 		demand->encoding.config = (i + 1) << 24 | 0x01b7;
 		if (rand_r(seed) % 4 == 0) {

@@ -110,7 +110,7 @@ static int pass_wait(struct pass *pass, struct lsk_run *run, unsigned int sets)
 		if (lsk_run_wait(run, isinf(wait) ? -1 : (int)ceil(fmax(wait, 0) * 1e3)))
 			break;
 		now = clock_seconds() - pass->start;
-		if (now >= next_turn) {
+		if (sets > 1 && now >= next_turn) {
 			set = set % sets + 1;
 			err = lsk_session_rotate(pass->session, set);
 			next_turn = clock_seconds() - pass->start + LSK_COUNT_TURN_MS / 1e3;

@@ -203,9 +203,9 @@ static bool line_parse(struct lsk_model *model, const char *keyword, char *rest,
 
 static struct lsk_model *model_named(const char *name)
 {
-	lsk_vec_for_each(model, &models) {
-		if (strcmp((*model)->name, name) == 0)
-			return *model;
+	for (size_t i = 0; i < models.count; i++) {
+		if (strcmp(models.items[i]->name, name) == 0)
+			return models.items[i];
 	}
 	return NULL;
 }

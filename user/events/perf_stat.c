@@ -221,7 +221,7 @@ static bool separator_read(const char *gap, const char *event, const char *rest,
 	}
 	separator[length / 2] = '\0';
 	if (!length && event - gap == 2 && rest[0] == ' ' && is_in(rest[1], DIGITS))
-		strcpy(separator, " ");
+		memcpy(separator, " ", sizeof(" "));
 	else if (strspn(gap, " \t") >= (size_t)(event - gap) && length != 2)
 		separator[0] = '\0'; /* Pasting may turn the plain form's spaces into tabs. */
 	else if (length % 2)
