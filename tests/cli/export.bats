@@ -20,7 +20,14 @@ track_is() {
 	track_is lane '. == [["message", 4000, 1300], ["decode", 4000, 500], ["queue", 4500, 800],
 		["message", 4600, 800], ["decode", 4600, 300], ["queue", 4900, 500]]'
 	lowskid export --to perfetto |
-		jq -e '[.traceEvents[] | select(.name == "message").args] == [{id: "1", tag_side: "buy"}, {id: "2"}]'
+		jq -e '[.traceEvents[] | select(.name == "message")] | .[0].tid != .[1].tid and
+			map(.args) == [{id: "1", tag_side: "buy"}, {id: "2"}]'
+}
+
+@test "export: with more in flight than there are lanes, no message is left out" {
+	fake-waits crowded crowded.data
+	lowskid export --to perfetto crowded.data | jq -e '[.traceEvents[] | select(.name == "message")] |
+		group_by(.ph) | map([.[0].ph, length]) == [["X", 66], ["b", 36], ["e", 36]]'
 }
 
 @test "export: a thread has its interrupts, waits and samples, which add up to its time" {

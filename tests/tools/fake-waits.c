@@ -100,8 +100,8 @@ static void waits_write(bool stacks, bool second_wakeup, bool loss)
 	cpu_switch(8700, HOG, LSK_SWITCH_SLEEP, ENGINE);
 }
 
-/* Two messages that overlap, and cross from the child to the engine. */
-static void stamps_write(void)
+/* Two messages that overlap, and cross from the child to the engine. Then @crowd at once. */
+static void stamps_write(uint64_t crowd)
 {
 	static const uint64_t side = 'b' | 'u' << 8 | 'y' << 16;
 	static const struct {
@@ -128,6 +128,11 @@ static void stamps_write(void)
 	}
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(stamps); i++)
 		lsk_stamp_encoder_add(&encoder, stamps[i].ring, &stamps[i].entry);
+	for (uint64_t i = 0; i < 2 * crowd; i++)
+		lsk_stamp_encoder_add(
+			&encoder, 0,
+			&(struct lsk_stamp_entry){ i < crowd ? LSK_ENTRY_BEGIN : LSK_ENTRY_END,
+						   .tsc = 6000 + i, .id = i % crowd });
 	lsk_fake_chunk(fake, LSK_CHUNK_STAMPS, 0, encoder.bytes.items, encoder.bytes.count);
 	lsk_stamp_encoder_free(&encoder);
 }
@@ -136,11 +141,11 @@ int main(int argc, char **argv)
 {
 	const char *kind = argc == 3 ? argv[1] : "";
 	bool bare = strcmp(kind, "bare") == 0, partial = strcmp(kind, "partial") == 0;
-	bool lossy = strcmp(kind, "lossy") == 0;
+	bool lossy = strcmp(kind, "lossy") == 0, crowded = strcmp(kind, "crowded") == 0;
 	char *capture;
 
-	if (!bare && !partial && !lossy && strcmp(kind, "whole") != 0)
-		errx(2, "usage: fake-waits whole|bare|partial|lossy FILE");
+	if (!bare && !partial && !lossy && !crowded && strcmp(kind, "whole") != 0)
+		errx(2, "usage: fake-waits whole|bare|partial|lossy|crowded FILE");
 	fake = lsk_fake_new(argv[2], 2);
 	capture = lsk_format("{'irqs': {'1': 'eth0'}, 'capture': {'pids': [%d], 'some_cpus': %s,"
 			     " 'kernel_events': %d}}",
@@ -152,7 +157,7 @@ int main(int argc, char **argv)
 	tasks_write();
 	interrupts_write();
 	waits_write(!bare, !partial && !lossy, lossy);
-	stamps_write();
+	stamps_write(crowded ? 100 : 0);
 	lsk_fake_finish(fake, true);
 	lsk_fake_free(fake);
 	free(capture);
