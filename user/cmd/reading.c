@@ -2,6 +2,7 @@
 #include "cmd/reading.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 {
@@ -27,6 +28,12 @@ int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
 	if (optind < argc)
 		return lsk_fail(LSK_ERR_USAGE, "%s reads one file, and '%s' would be a second",
 				argv[0], argv[optind]);
+
+	if (!reading->path && access(LSK_FILE_DEFAULT, F_OK) && !access("perf.data", F_OK)) {
+		lsk_note("there is no " LSK_FILE_DEFAULT "; this is 'lowskid %s -i perf.data'",
+			 argv[0]);
+		reading->path = "perf.data";
+	}
 
 	reading->stream = lsk_stream_open(reading->path ?: LSK_FILE_DEFAULT);
 	if (!reading->stream)

@@ -96,15 +96,18 @@ static void event_print(const struct lsk_profile *profile, const struct lsk_rows
 {
 	const struct lsk_described_event *event = &profile->description->events[index];
 	struct lsk_table *table = table_new(rows->grouping);
+	uint64_t period = rows->wholes[index].period / rows->wholes[index].samples;
 	char number[LSK_NUMBER_MAX];
 
 	fputc('\n', out);
 	lsk_text_print(out, event->name);
 	fprintf(out, ": %s samples, one every ",
 		lsk_count_format(number, rows->wholes[index].samples));
-	fputs(event->slot == LSK_SLOT_TIMER ? lsk_ns_format(number, event->period) :
-					      lsk_count_format(number, event->period),
+	fputs(event->slot == LSK_SLOT_TIMER ? lsk_ns_format(number, period) :
+					      lsk_count_format(number, period),
 	      out);
+	if (period != event->period)
+		fputs(" on average", out);
 	if (rows->grouping->callers) {
 		fputs(", in or below ", out);
 		lsk_text_print(out, rows->grouping->callers);

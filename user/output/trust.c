@@ -67,6 +67,8 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 		profile->description->batched ? "taken in batches" : "one interrupt each";
 	char number[LSK_NUMBER_MAX];
 
+	if (profile->description->from_perf)
+		delivery = "recorded by perf";
 	lsk_count_format(number, profile->samples);
 	if (!profile->samples)
 		note_add(
@@ -261,8 +263,13 @@ void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *t
 	lsk_table_set_field(table, "unresolved", lsk_json_count(profile->unresolved));
 	lsk_table_set_field(table, "stacks", stacks_to_json(profile));
 	lsk_table_set_field(table, "flight", json_boolean(description->flight_over_ns));
-	lsk_table_set_field(table, "batched", json_boolean(description->batched));
-	lsk_table_set_field(table, "emulated", json_boolean(description->emulated));
+	/* perf.data says neither. */
+	lsk_table_set_field(table, "batched",
+			    description->from_perf ? json_null() :
+						     json_boolean(description->batched));
+	lsk_table_set_field(table, "emulated",
+			    description->from_perf ? json_null() :
+						     json_boolean(description->emulated));
 	lsk_table_set_field(table, "status",
 			    json_is_array(status) ? json_incref(status) : json_array());
 	lsk_table_set_field(table, "damage", lsk_json_text(profile->damage));

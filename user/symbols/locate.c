@@ -70,12 +70,31 @@ static Elf *elf_open_matching(char *path, const struct lsk_build_id *id)
 	if (!elf || !id->size)
 		return elf;
 	found = build_id_read(elf);
-	if (found.size == id->size && memcmp(found.bytes, id->bytes, id->size) == 0)
+	/* Older releases of perf pad a short id with zeroes. */
+	if (found.size && memcmp(found.bytes, id->bytes, sizeof(id->bytes)) == 0)
 		return elf;
 	lsk_error_set("it was rebuilt since the capture (its build id is %s, and was %s)",
 		      build_id_format(&found, found_hex), build_id_format(id, wanted_hex));
 	elf_end(elf);
 	return NULL;
+}
+
+/* perf keeps what it recorded. The error stays the one about the file itself. */
+static Elf *perf_cache_open(const struct lsk_build_id *id)
+{
+	char *error = lsk_strdup(lsk_error_message());
+	const char *home = getenv("HOME");
+	char hex[HEX_SIZE];
+	Elf *elf = NULL;
+
+	if (home && id->size) {
+		build_id_format(id, hex);
+		elf = elf_open_matching(
+			lsk_format("%s/.debug/.build-id/%.2s/%s/elf", home, hex, hex + 2), id);
+	}
+	lsk_error_set("%s", error);
+	free(error);
+	return elf;
 }
 
 Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id)
@@ -85,7 +104,8 @@ Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_
 	/* With a build id to check, a file that was merely dropped into the directory will do. */
 	if (*root && id->size)
 		elf = elf_open_matching(lsk_format("%s/%s", root, basename(path)), id);
-	return elf ?: elf_open_matching(lsk_format("%s%s", root, path), id);
+	elf = elf ?: elf_open_matching(lsk_format("%s%s", root, path), id);
+	return elf || *root ? elf : perf_cache_open(id);
 }
 
 static bool elf_has_crc(Elf *elf, GElf_Word crc)

@@ -126,6 +126,7 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_vec_free(&objects->kernel_symtab.extents);
 	lsk_intern_free(&objects->by_identity);
 	lsk_intern_free(&objects->texts);
+	lsk_vec_free(&objects->modules);
 	free(objects->kallsyms);
 	free(objects->vdso);
 	free(objects->root);
@@ -153,6 +154,25 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	binary = binary_get(objects, path, &id, false);
 	free(path);
 	return binary;
+}
+
+/* As /proc/kallsyms names it: "[snd_pcm]" for ".../snd-pcm.ko.xz". */
+void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap)
+{
+	const char *file = basename(mmap->mmap.path);
+	char *name;
+
+	if (!*file || strncmp(file, "[kernel", strlen("[kernel")) == 0)
+		return;
+	file += *file == '[';
+	name = lsk_format("[%.*s]", (int)strcspn(file, ".]"), file);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	lsk_vec_push(&objects->modules,
+		     (struct lsk_mapping){ .start = mmap->mmap.start,
+					   .end = mmap->mmap.start + mmap->mmap.size,
+					   .binary = binary_get(objects, name, NULL, true) });
+	free(name);
 }
 
 static void binary_load(struct lsk_binary *binary)
@@ -232,6 +252,12 @@ struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t a
 	extent = lsk_symtab_find(&objects->kernel_symtab, address);
 	if (extent && extent->module && !extent->function)
 		binary = binary_get(objects, extent->module, NULL, true);
+	for (size_t i = 0; !extent && i < objects->modules.count; i++) {
+		const struct lsk_mapping *module = &objects->modules.items[i];
+
+		if (address >= module->start && address < module->end)
+			binary = module->binary;
+	}
 	return lsk_function_site(extent_function(binary, extent), address, inexact);
 }
 

@@ -42,6 +42,13 @@ struct lsk_site {
 	enum lsk_answer is_return;
 };
 
+struct lsk_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	struct lsk_binary *binary;
+};
+
 struct lsk_objects {
 	struct lsk_stream *stream;
 	char *root;
@@ -55,6 +62,8 @@ struct lsk_objects {
 	struct lsk_binary *guest;
 	struct lsk_binary *kernel;
 	struct lsk_symtab kernel_symtab;
+	/* Where perf saw the modules, which names the object if there are no symbols. */
+	LSK_VEC(struct lsk_mapping) modules;
 	char *kallsyms;
 	char *vdso;
 };
@@ -62,6 +71,7 @@ struct lsk_objects {
 void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs);
 void lsk_objects_free(struct lsk_objects *objects);
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap);
+void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap);
 struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t address,
 					 bool inexact);
 

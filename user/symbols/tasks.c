@@ -132,7 +132,9 @@ static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 		    const struct lsk_event *event)
 {
-	if (event->type == LSK_EVENT_MMAP) {
+	if (event->type == LSK_EVENT_MMAP && event->pid == LSK_ID_HIDDEN) {
+		lsk_objects_add_module(objects, event);
+	} else if (event->type == LSK_EVENT_MMAP) {
 		mmap_feed(tasks, objects, event);
 	} else if (event->type == LSK_EVENT_COMM) {
 		name_set(tasks, event->tid, lsk_intern_text(&objects->texts, event->comm.name));

@@ -5,13 +5,6 @@
 
 #include "symbols/objects.h"
 
-struct lsk_mapping {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	struct lsk_binary *binary;
-};
-
 /* A child shares its parent's until either maps something. */
 struct lsk_space {
 	uint64_t version; /* Never 0, and never the same for different mappings. */

@@ -257,6 +257,10 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 					      record_end(&task->head) - pending->pebs, &pebs))
 		return;
 	lsk_pebs_decode(&decoder->cpu, &pebs, sample, decoder->registers);
+	if (sample->has_memory)
+		sample->memory.access = lsk_access_from_pebs(
+			&decoder->cpu, decoder->description->events[sample->event].config,
+			sample->memory.source);
 	if (pebs.branches) {
 		branches_decode(decoder, pebs.branches, pebs.nr_branches, sample);
 		sample->branches_retired = true;

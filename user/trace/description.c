@@ -58,6 +58,7 @@ static void event_decode(struct lsk_described_event *event, const json_t *json)
 	event->slot = number_get(json, "slot");
 	event->core_type = number_get(json, "core_type");
 	event->precise = number_get(json, "precise");
+	event->config = number_get(json, "config");
 	event->period = number_get(json, "period");
 	event->user = flag_get(json, "user");
 	event->kernel = flag_get(json, "kernel");
@@ -90,6 +91,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 
 	*description = (struct lsk_description){
 		.json = json,
+		.from_perf = json_object_get(json, "perf"),
 		.kernel = text_get(host, "kernel"),
 		.cpu_name = text_get(host, "cpu"),
 		.tsc_khz = number_get(host, "tsc_khz"),

@@ -35,8 +35,9 @@ struct lsk_described_event {
 	unsigned int slot;
 	unsigned int core_type;
 	unsigned int precise;
-	uint64_t period;
-	uint64_t count; /* Its total, if the capture ended in good order. */
+	uint64_t config;
+	uint64_t period; /* 0 if perf varied it. */
+	uint64_t count;	 /* Its total, if the capture ended in good order. */
 	bool user;
 	bool kernel;
 };
@@ -44,6 +45,7 @@ struct lsk_described_event {
 struct lsk_description {
 	json_t *json; /* All of it, END's keys included. It owns the strings below. */
 
+	bool from_perf;
 	const char *kernel;
 	const char *cpu_name;
 	uint64_t tsc_khz;

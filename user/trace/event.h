@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "trace/access.h"
 #include "trace/format.h"
 
 enum lsk_event_type {
@@ -61,6 +62,7 @@ struct lsk_sample {
 		uint64_t address;
 		uint64_t source;  /* As the hardware encodes it, which depends on the CPU. */
 		uint32_t latency; /* In cycles. */
+		struct lsk_access access;
 	} memory;
 	/* NULL, or LSK_REGS values as they were after the instruction. */
 	const uint64_t *registers;

@@ -15,7 +15,10 @@ struct lsk_block;
 struct lsk_pending {
 	uint64_t time;
 	uint64_t order;
-	struct lsk_block *block;
+	union {
+		struct lsk_block *block;
+		void *copy; /* Of a perf.data record. */
+	};
 	const struct lsk_record *record; /* Its type and size are checked. */
 	const uint64_t *pebs;		 /* The hardware record inside it, if any. */
 	enum lsk_event_type type;

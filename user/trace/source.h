@@ -12,10 +12,16 @@ struct lsk_source {
 	/* False at the end. */
 	bool (*next)(struct lsk_source *source, struct lsk_event *event);
 	void (*free)(struct lsk_source *source);
+	/* For a format without chunks: what a capture would have in those of @kind, or NULL. */
+	void *(*find)(struct lsk_source *source, enum lsk_chunk_kind kind, size_t *size);
 };
 
 /* The rings and the sideband of a capture file. */
 struct lsk_source *lsk_merge_new(struct lsk_chunks *chunks,
 				 const struct lsk_description *description);
+
+bool lsk_perf_recognise(const struct lsk_input *input);
+/* A perf.data file. Fills @description. A tick is a nanosecond of perf's clock. */
+struct lsk_source *lsk_perf_open(struct lsk_input *input, struct lsk_description *description);
 
 #endif

@@ -41,6 +41,8 @@ void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind
 {
 	LSK_VEC(char) joined = { 0 };
 
+	if (stream->source && stream->source->find)
+		return stream->source->find(stream->source, kind, size);
 	lsk_stream_for_each_chunk(chunk, stream, kind) {
 		if (joined.count + chunk->size > JOINED_MAX_BYTES) {
 			lsk_input_damage(
@@ -137,6 +139,11 @@ static int capture_open(struct lsk_stream *stream)
 	size_t size;
 	int err;
 
+	if (lsk_perf_recognise(&stream->input)) {
+		lsk_timebase_init(&stream->timebase, NULL, 0, 0);
+		stream->source = lsk_perf_open(&stream->input, &stream->description);
+		return stream->source ? 0 : LSK_ERR_DATA;
+	}
 	err = lsk_chunks_open(&stream->chunks, &stream->input) ?: description_read(stream);
 	if (err)
 		return err;

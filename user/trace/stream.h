@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A capture as one stream of decoded events in time order, in bounded memory. */
+/* A capture or a perf.data file as one stream of decoded events in time order, in bounded memory. */
 #ifndef LSK_TRACE_STREAM_H
 #define LSK_TRACE_STREAM_H
 

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Recordings from real CPUs, with the answers that perf gives. $LOWSKID_CORPUS holds the test data
+# of google/autofdo, google/perf_data_converter, KDAB/perfparser and mstange/linux-perf-data.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	[[ ${LOWSKID_CORPUS-} ]] || skip "LOWSKID_CORPUS is not set"
+	cd "$LOWSKID_CORPUS" || return
+	converter=perf_data_converter/perf.data
+}
+
+@test "corpus: every recording has its samples, and none is called damaged" {
+	while read -r samples file; do
+		lowskid report --format json "$file" | jq -e ".samples == $samples and .damage == null"
+		[ "$(lowskid dump --only samples --format json "$file" | wc -l)" = "$samples" ]
+		lowskid flame --format folded "$file" | grep -q .
+	done <<-EOT
+		3740 autofdo/propeller_sample_1.perfdata1
+		29 perfparser/vector_gcc.lbr-callstack.data
+		7 linux-perf-data/sleep.data
+		7 linux-perf-data/sleep.compressed2.data
+		13 $converter.branch-4.14
+		8 $converter.branch_stack_spec
+		1768 $converter.callgraph-3.8
+		2 $converter.ctx_switch_namespaces-4.14
+		13 $converter.group_desc-4.14
+		4941 $converter.hw_and_sw-3.4
+		7 $converter.hybrid_topology
+		15 $converter.intel_pt-4.14
+		191 $converter.lost_samples-4.4
+		191 $converter.piped.lost_samples-4.4
+		198 $converter.remmap-3.2
+		14 $converter.weight_struct
+		9 $converter.piped.header_features_aligned-6.12
+		7 $converter.piped.no_attr_ids-4.14
+	EOT
+}
+
+# FILE KEY TEST
+holds() {
+	lowskid report --sort "$2" --format json "$1" | jq -e "$3"
+}
+
+@test "corpus: objects, events, stacks and losses" {
+	holds "$converter.callgraph-3.8" dso '.rows[0] | .dso == "chrome" and (.percent * 100 | round) == 6133'
+	holds "$converter.remmap-3.2" dso '.rows[0] | .dso == "libfoo.so" and (.percent * 100 | round) == 9805'
+	holds "$converter.hw_and_sw-3.4" pid '.losses.throttles > 0 and ([.rows[].event] | unique | length) == 3'
+	holds "$converter.hybrid_topology" pid '.rows[0].event == "cpu_core/cycles:ppp/"'
+	holds "$converter.lost_samples-4.4" pid '.lost == 2'
+	holds "$converter.piped.lost_samples-4.4" pid '.lost == 2'
+	holds perfparser/vector_gcc.lbr-callstack.data pid '.stacks.method == "lbr"'
+}

@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# What perf records here by its timer, against what perf reads in it.
+
+bats_require_minimum_version 1.5.0
+
+load perf
+
+setup() {
+	workloads=$BATS_TEST_DIRNAME/../../build/workloads
+	cd "$BATS_TEST_TMPDIR" || return
+	perf_require
+}
+
+# FILE: each of the program's functions has perf's count, and so has the whole.
+agrees() {
+	perf script -i "$1" -G -F ip,sym,dso >script
+	awk '$3 ~ /callers\)$/ && $2 != "[unknown]" { n[$2]++ } END { for (s in n) print s, n[s] }' script |
+		sort >theirs
+	lowskid report --format json "$1" >report.json
+	jq -r '.rows[] | select(.dso == "callers" and .symbol != "[unknown]") | "\(.symbol) \(.samples)"' \
+		report.json | sort | diff theirs -
+	grep '^leaf ' theirs
+	jq -e --argjson all "$(wc -l <script)" '.samples == $all and .damage == null' report.json
+}
+
+@test "perf.data: plain, compressed and piped files give perf's counts" {
+	perf_record -g -o plain -- "$workloads/callers" 5000 2
+	agrees plain
+	perf_record -g -z -o packed -- "$workloads/callers" 10000
+	agrees packed
+	perf_record -o - -- "$workloads/callers" 10000 >piped
+	agrees piped
+	lowskid report --format json - < <(cat piped) | diff report.json -
+}
+
+@test "perf.data: with leader sampling, each member has perf's total" {
+	perf record -q -N -e '{cpu-clock,task-clock}:uS' -c 200000 -- "$workloads/callers" 10000
+	perf script -F event,period | awk '{ n[$2] += $1 } END { for (e in n) printf "%s %d\n", e, n[e] }' |
+		sort >theirs
+	[ "$(wc -l <theirs)" = 2 ]
+	lowskid report --sort pid --format json | jq -r '.rows[] | "\(.event): \(.period)"' | sort | diff theirs -
+}
+
+@test "perf.data: context switches are events, and no command trips on them" {
+	perf_record --switch-events -- sleep 0.01
+	[ "$(lowskid dump --only kernel | grep -c switch)" = "$(perf script --show-switch-events | grep -c RECORD_SWITCH)" ]
+	lowskid export --to perfetto | jq -e .traceEvents
+	run -1 lowskid offcpu
+	run -1 lowskid tail perf.data
+}
+
+@test "perf.data: a cut file gives what precedes the cut, or an error" {
+	for mode in --no-buildid-cache -z; do
+		perf_record "$mode" -m 2 -o whole -- "$workloads/callers" 5000
+		size=$(stat -c %s whole) before=0
+		for ((cut = 9; cut < size; cut += size / 23)); do
+			head -c "$cut" whole >part
+			run --separate-stderr lowskid report --sort pid --format json part
+			[[ ${stderr:?} == *"cut short"* && $status -le 1 ]]
+			((status)) && continue
+			[[ $output =~ \"samples\":\ *([0-9]+) ]]
+			((BASH_REMATCH[1] >= before))
+			before=${BASH_REMATCH[1]}
+		done
+		((before))
+	done
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A perf.data file, read as report and dump read it. The input follows the magic number. If its
+ * first byte is odd, it is records in pipe mode, after an attribute whose formats come from it too.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "output/dump.h"
+#include "output/report.h"
+#include "trace/cursor.h"
+#include "trace/perf_format.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void bytes_write(int fd, const void *bytes, size_t size)
+{
+	if (lsk_file_write_all(fd, bytes, size))
+		abort();
+}
+
+static void attr_write(int fd, struct lsk_cursor *input)
+{
+	struct {
+		uint64_t pipe_mode;
+		struct perf_event_header header;
+		struct perf_event_attr attr;
+		uint64_t id;
+	} start = { LSK_PERF_PIPE_HEADER,
+		    { LSK_PERF_RECORD_ATTR, 0, sizeof(start) - sizeof(start.pipe_mode) },
+		    { .size = sizeof(start.attr) },
+		    1 };
+
+	start.attr.sample_id_all = lsk_cursor_number(input, 1) >> 1 & 1;
+	start.attr.sample_type = lsk_cursor_u32(input);
+	start.attr.read_format = lsk_cursor_number(input, 1);
+	start.attr.branch_sample_type = lsk_cursor_number(input, 3);
+	start.attr.sample_regs_user = lsk_cursor_number(input, 3);
+	bytes_write(fd, &start, sizeof(start));
+}
+
+static void stream_read(struct lsk_stream *stream, FILE *out)
+{
+	struct lsk_grouping grouping = { { LSK_KEY_SYMBOL }, 1, .children = true };
+	struct lsk_dump dump = { .stream = stream, .out = out };
+	const struct lsk_event *event;
+	struct lsk_profile profile;
+	struct lsk_rows rows;
+	uint64_t time = 0;
+
+	/* Under this root there are no files, whatever path the input makes up. */
+	dump.symbols = lsk_symbols_new(stream, "/dev/null");
+	while ((event = lsk_stream_next(stream))) {
+		if (event->time < time)
+			abort();
+		time = event->time;
+		lsk_symbols_feed(dump.symbols, event);
+		lsk_dump_event(&dump, event);
+	}
+	lsk_profile_read(&profile, stream, dump.symbols);
+	lsk_rows_group(&rows, &profile, &grouping);
+	lsk_report_print(&profile, &rows, LSK_TABLE_TEXT, 0, out);
+	lsk_rows_free(&rows);
+	lsk_profile_free(&profile);
+	lsk_symbols_free(dump.symbols);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct lsk_input input = { .name = "input", .fd = memfd_create("input", MFD_CLOEXEC) };
+	struct lsk_cursor rest = { .at = (const char *)data, .left = size };
+	FILE *out = fopen("/dev/null", "w");
+	struct lsk_stream *stream;
+
+	bytes_write(input.fd, LSK_PERF_MAGIC, strlen(LSK_PERF_MAGIC));
+	if (size && (data[0] & 1))
+		attr_write(input.fd, &rest);
+	bytes_write(input.fd, rest.at, rest.left);
+	input.size = lseek(input.fd, 0, SEEK_CUR);
+
+	stream = lsk_stream_open_input(&input);
+	if (stream)
+		stream_read(stream, out);
+	lsk_stream_close(stream);
+	close(input.fd);
+	fclose(out);
+	return 0;
+}

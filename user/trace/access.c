@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "trace/access.h"
+
+#include <string.h>
+
+#include <linux/perf_event.h>
+
+#include "base/memory.h"
+#include "trace/description.h"
+
+#define CORE_TYPE_ATOM 0x20
+#define HITM	       0x80 /* Beside a level, in the tables below. */
+
+/* The event and unit mask of those events that tell of their access. */
+enum {
+	EVENT_LOAD_LATENCY = 0x01cd,
+	EVENT_STORE_LATENCY = 0x02cd,
+	EVENT_ATOM_LOAD_LATENCY = 0x05d0,
+	EVENT_ATOM_STORE_LATENCY = 0x06d0,
+	EVENT_ALL_STORES = 0x82d0,
+};
+
+/* How one family of cores encodes a data source. */
+struct dialect {
+	uint8_t code_mask;
+	uint8_t tlb_miss_bit;
+	uint8_t locked_bit;
+	uint8_t levels[0x12];
+};
+
+#define COMMON_CODES                                                                          \
+	[0] = LSK_LEVEL_L3_MISS, [1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_LFB, [3] = LSK_LEVEL_L2, \
+	[4] = LSK_LEVEL_L3, [5] = LSK_LEVEL_L3, [0xa] = LSK_LEVEL_DRAM,                       \
+	[0xb] = LSK_LEVEL_REMOTE_DRAM, [0xe] = LSK_LEVEL_IO, [0xf] = LSK_LEVEL_UNCACHED
+
+/* clang-format off */
+static const struct dialect haswell = { 0xf, 4, 5, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
+	[8] = LSK_LEVEL_REMOTE_CACHE, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
+	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
+static const struct dialect skylake = { 0xf, 4, 5, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
+	[8] = LSK_LEVEL_L4, [9] = LSK_LEVEL_L4,
+	[0xc] = LSK_LEVEL_REMOTE_CACHE, [0xd] = LSK_LEVEL_REMOTE_CACHE | HITM } };
+static const struct dialect gracemont = { 0xf, 5, 4, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3 | HITM, [7] = LSK_LEVEL_L3 | HITM,
+	[8] = LSK_LEVEL_L3, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
+	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
+static const struct dialect crestmont = { 0xf, 6, 5, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3,
+	[8] = LSK_LEVEL_L3 | HITM, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
+	[0xc] = LSK_LEVEL_REMOTE_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM | HITM } };
+static const struct dialect lion_cove = { 0xff, 10, 11, {
+	[1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_L1, [3] = LSK_LEVEL_LFB, [5] = LSK_LEVEL_L2,
+	[6] = LSK_LEVEL_L2_MISS, [8] = LSK_LEVEL_L3, [0xc] = LSK_LEVEL_L3,
+	[0xd] = LSK_LEVEL_L3 | HITM, [0xf] = LSK_LEVEL_L3_MISS | HITM,
+	[0x10] = LSK_LEVEL_L4, [0x11] = LSK_LEVEL_DRAM } };
+/* clang-format on */
+
+const char *lsk_level_name(enum lsk_level level)
+{
+	static const char *const names[LSK_LEVELS] = {
+		"unknown",  "L1",	    "LFB",	   "L2",      "L3",  "L4",
+		"DRAM",	    "remote cache", "remote DRAM", "PMEM",    "CXL", "I/O",
+		"uncached", "L1 miss",	    "L2 miss",	   "L3 miss",
+	};
+
+	return names[level];
+}
+
+static const struct dialect *dialect_find(const struct lsk_described_cpu *cpu, bool atom_event)
+{
+	bool atom = atom_event || cpu->core_type == CORE_TYPE_ATOM;
+
+	switch (cpu->model) {
+	case 0x3c: /* Haswell */
+	case 0x3f:
+	case 0x45:
+	case 0x46:
+	case 0x3d: /* Broadwell */
+	case 0x47:
+	case 0x4f:
+	case 0x56:
+		return &haswell;
+	case 0x97: /* Alder Lake */
+	case 0x9a:
+	case 0xbe:
+	case 0xb7: /* Raptor Lake */
+	case 0xba:
+	case 0xbf:
+		return atom ? &gracemont : &skylake;
+	case 0xbd: /* Lunar Lake */
+	case 0xc5: /* Arrow Lake */
+	case 0xc6:
+		return atom ? &crestmont : &lion_cove;
+	default:
+		return atom ? &crestmont : &skylake;
+	}
+}
+
+/* Servers have no L4, and use its codes for persistent memory. */
+static bool cpu_is_server(const struct lsk_described_cpu *cpu)
+{
+	static const uint8_t models[] = { 0x55, 0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae };
+
+	return memchr(models, cpu->model, sizeof(models));
+}
+
+struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
+				       uint64_t source)
+{
+	uint16_t event = config;
+	bool atom = event == EVENT_ATOM_LOAD_LATENCY || event == EVENT_ATOM_STORE_LATENCY;
+	const struct dialect *dialect = dialect_find(cpu, atom);
+	size_t code = source & dialect->code_mask;
+	uint8_t level = code < sizeof(dialect->levels) ? dialect->levels[code] : 0;
+
+	if (event == EVENT_ALL_STORES)
+		return (struct lsk_access){ source & 1 ? LSK_LEVEL_L1 : LSK_LEVEL_L1_MISS,
+					    .store = true };
+	if (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY)
+		return (struct lsk_access){ 0 };
+	if (level == LSK_LEVEL_L4 && cpu_is_server(cpu))
+		level = LSK_LEVEL_PMEM;
+	return (struct lsk_access){
+		.level = level & ~HITM,
+		.store = event == EVENT_STORE_LATENCY || event == EVENT_ATOM_STORE_LATENCY,
+		.hitm = level & HITM,
+		.tlb_miss = source >> dialect->tlb_miss_bit & 1,
+		.locked = source >> dialect->locked_bit & 1,
+	};
+}
+
+static enum lsk_level perf_level_numbered(union perf_mem_data_src source)
+{
+	static const uint8_t levels[16] = {
+		[1] = LSK_LEVEL_L1,	  [2] = LSK_LEVEL_L2,	   [3] = LSK_LEVEL_L3,
+		[4] = LSK_LEVEL_L4,	  [5] = LSK_LEVEL_L2_MISS, [6] = LSK_LEVEL_L4,
+		[8] = LSK_LEVEL_UNCACHED, [9] = LSK_LEVEL_CXL,	   [0xa] = LSK_LEVEL_IO,
+		[0xb] = LSK_LEVEL_L3,	  [0xc] = LSK_LEVEL_LFB,   [0xd] = LSK_LEVEL_DRAM,
+		[0xe] = LSK_LEVEL_PMEM,
+	};
+	enum lsk_level level = levels[source.mem_lvl_num];
+
+	if (source.mem_remote && level == LSK_LEVEL_DRAM)
+		return LSK_LEVEL_REMOTE_DRAM;
+	return source.mem_remote && level == LSK_LEVEL_L3 ? LSK_LEVEL_REMOTE_CACHE : level;
+}
+
+/* The older of the two fields has a bit for each level. */
+static enum lsk_level perf_level_flagged(uint64_t flags)
+{
+	static const struct {
+		uint16_t flags;
+		uint8_t hit;
+		uint8_t miss;
+	} levels[] = {
+		{ PERF_MEM_LVL_L1, LSK_LEVEL_L1, LSK_LEVEL_L1_MISS },
+		{ PERF_MEM_LVL_LFB, LSK_LEVEL_LFB, LSK_LEVEL_L1_MISS },
+		{ PERF_MEM_LVL_L2, LSK_LEVEL_L2, LSK_LEVEL_L2_MISS },
+		{ PERF_MEM_LVL_L3, LSK_LEVEL_L3, LSK_LEVEL_L3_MISS },
+		{ PERF_MEM_LVL_LOC_RAM, LSK_LEVEL_DRAM, LSK_LEVEL_L3_MISS },
+		{ PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, LSK_LEVEL_REMOTE_DRAM,
+		  LSK_LEVEL_L3_MISS },
+		{ PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2, LSK_LEVEL_REMOTE_CACHE,
+		  LSK_LEVEL_L3_MISS },
+		{ PERF_MEM_LVL_IO, LSK_LEVEL_IO, LSK_LEVEL_IO },
+		{ PERF_MEM_LVL_UNC, LSK_LEVEL_UNCACHED, LSK_LEVEL_UNCACHED },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(levels); i++) {
+		if (flags & levels[i].flags)
+			return flags & PERF_MEM_LVL_MISS ? levels[i].miss : levels[i].hit;
+	}
+	return LSK_LEVEL_UNKNOWN;
+}
+
+struct lsk_access lsk_access_from_perf(uint64_t word)
+{
+	union perf_mem_data_src source = { .val = word };
+
+	if (!word)
+		return (struct lsk_access){ 0 };
+	return (struct lsk_access){
+		.level = perf_level_flagged(source.mem_lvl) ?: perf_level_numbered(source),
+		.store = source.mem_op & PERF_MEM_OP_STORE,
+		.hitm = source.mem_snoop & PERF_MEM_SNOOP_HITM,
+		.tlb_miss = source.mem_dtlb & PERF_MEM_TLB_MISS,
+		.locked = source.mem_lock & PERF_MEM_LOCK_LOCKED,
+	};
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <lowskid/netlink.h>
+
+#include "base/json.h"
+#include "trace/perf_header.h"
+
+/* For a file that has lost its names, or is too old to have any. */
+static char *name_make(const struct perf_event_attr *attr)
+{
+	static const char *const hardware[] = { "cycles",	"instructions", "cache-references",
+						"cache-misses", "branches",	"branch-misses" };
+	static const char *const software[] = { "cpu-clock", "task-clock", "page-faults",
+						"context-switches", "cpu-migrations" };
+	const char *modes = "";
+
+	if (attr->exclude_kernel != attr->exclude_user)
+		modes = attr->exclude_kernel ? ":u" : ":k";
+	if (attr->type == PERF_TYPE_HARDWARE && attr->config < LSK_ARRAY_SIZE(hardware))
+		return lsk_format("%s%s", hardware[attr->config], modes);
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < LSK_ARRAY_SIZE(software))
+		return lsk_format("%s%s", software[attr->config], modes);
+	if (attr->type == PERF_TYPE_RAW)
+		return lsk_format("r%llx%s", attr->config, modes);
+	return lsk_format("type=%u,config=0x%llx%s", attr->type, attr->config, modes);
+}
+
+static json_t *event_describe(const struct lsk_perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	bool timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	char *name = event->name ? lsk_strdup(event->name) : name_make(attr);
+	json_t *json = json_pack("{s:o, s:i, s:o, s:o, s:i, s:b, s:b}", "name", lsk_json_text(name),
+				 "slot", timer ? LSK_SLOT_TIMER : LSK_SLOT_GENERAL, "config",
+				 lsk_json_count(attr->config), "period",
+				 lsk_json_count(attr->freq ? 0 : attr->sample_period), "precise",
+				 (int)attr->precise_ip, "user", !attr->exclude_user, "kernel",
+				 !attr->exclude_kernel);
+
+	free(name);
+	return json;
+}
+
+static const char *call_graph_name(const struct perf_event_attr *attr)
+{
+	if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return "lbr";
+	if ((attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user)
+		return "fp";
+	return NULL;
+}
+
+static uint32_t branches_translate(const struct perf_event_attr *attr)
+{
+	static const struct {
+		uint64_t theirs;
+		uint32_t ours;
+	} bits[] = {
+		{ PERF_SAMPLE_BRANCH_USER, LSK_BRANCH_USER },
+		{ PERF_SAMPLE_BRANCH_KERNEL, LSK_BRANCH_KERNEL },
+		{ PERF_SAMPLE_BRANCH_ANY, LSK_BRANCH_ANY },
+		{ PERF_SAMPLE_BRANCH_ANY_CALL, LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL },
+		{ PERF_SAMPLE_BRANCH_ANY_RETURN, LSK_BRANCH_RETURN },
+		{ PERF_SAMPLE_BRANCH_CALL, LSK_BRANCH_CALL },
+		{ PERF_SAMPLE_BRANCH_IND_CALL, LSK_BRANCH_INDIRECT_CALL },
+		{ PERF_SAMPLE_BRANCH_COND, LSK_BRANCH_CONDITIONAL },
+		{ PERF_SAMPLE_BRANCH_IND_JUMP, LSK_BRANCH_INDIRECT_JUMP },
+	};
+	uint64_t type = attr->branch_sample_type;
+	uint32_t branches = 0;
+
+	if (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) ||
+	    (type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return 0;
+	/* Without modes of their own, branches are recorded in the event's. */
+	if (!(type & PERF_SAMPLE_BRANCH_PLM_ALL))
+		type |= (attr->exclude_user ? 0 : PERF_SAMPLE_BRANCH_USER) |
+			(attr->exclude_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(bits); i++)
+		branches |= type & bits[i].theirs ? bits[i].ours : 0;
+	return branches;
+}
+
+json_t *lsk_perf_describe(const struct lsk_perf_header *header)
+{
+	const char *const *strings = header->strings;
+	const char *cpu = strings[LSK_PERF_FEATURE_CPUDESC] ?: "An unknown CPU";
+	json_t *events = json_array();
+	const char *call_graph = NULL;
+	bool kernel_stacks = false;
+	uint32_t branches = 0;
+
+	lsk_vec_for_each(event, &header->events) {
+		const struct perf_event_attr *attr = &event->attr;
+
+		json_array_append_new(events, event_describe(event));
+		call_graph = call_graph ?: call_graph_name(attr);
+		branches = branches ?: branches_translate(attr);
+		kernel_stacks |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
+				 !attr->exclude_kernel && !attr->exclude_callchain_kernel;
+	}
+	return json_pack("{s:o, s:{s:o, s:o}, s:o, s:{s:s, s:b, s:i}}", "perf",
+			 lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
+			 lsk_json_text(strings[LSK_PERF_FEATURE_OSRELEASE] ?: "unknown"), "cpu",
+			 lsk_json_text(cpu), "events", events, "capture", "call_graph",
+			 call_graph ?: "none", "kernel_stacks", kernel_stacks, "branches",
+			 branches);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What perf.data adds to the kernel's records, which <linux/perf_event.h> describes. */
+#ifndef LSK_TRACE_PERF_FORMAT_H
+#define LSK_TRACE_PERF_FORMAT_H
+
+#include <stdint.h>
+
+#include <linux/perf_event.h>
+
+#define LSK_PERF_MAGIC	       "PERFILE2"
+#define LSK_PERF_MAGIC_SWAPPED "2ELIFREP"
+#define LSK_PERF_PIPE_HEADER   16 /* In pipe mode, records follow @size. */
+#define LSK_PERF_KERNEL	       "[kernel.kallsyms]"
+
+struct lsk_perf_section {
+	uint64_t offset;
+	uint64_t size;
+};
+
+struct lsk_perf_file_header {
+	char magic[8];
+	uint64_t size;
+	uint64_t attr_size; /* Of an attribute and the section of its ids, which follows it. */
+	struct lsk_perf_section attrs;
+	struct lsk_perf_section data;
+	struct lsk_perf_section unused;
+	uint64_t features[4]; /* A section for each bit follows the data. */
+};
+
+enum lsk_perf_record_type {
+	LSK_PERF_RECORD_ATTR = 64,
+	LSK_PERF_RECORD_TRACING_DATA = 66,
+	LSK_PERF_RECORD_BUILD_ID = 67,
+	LSK_PERF_RECORD_FINISHED_ROUND = 68,
+	LSK_PERF_RECORD_AUXTRACE = 71,
+	LSK_PERF_RECORD_EVENT_UPDATE = 78,
+	LSK_PERF_RECORD_FEATURE = 80,
+	LSK_PERF_RECORD_COMPRESSED = 81,
+	LSK_PERF_RECORD_COMPRESSED2 = 83,
+};
+
+enum lsk_perf_feature {
+	LSK_PERF_FEATURE_BUILD_ID = 2,
+	LSK_PERF_FEATURE_HOSTNAME = 3,
+	LSK_PERF_FEATURE_OSRELEASE = 4,
+	LSK_PERF_FEATURE_VERSION = 5,
+	LSK_PERF_FEATURE_ARCH = 6,
+	LSK_PERF_FEATURE_CPUDESC = 8,
+	LSK_PERF_FEATURE_CPUID = 9,
+	LSK_PERF_FEATURE_EVENT_DESC = 12,
+	LSK_PERF_FEATURE_BRANCH_STACK = 15,
+	LSK_PERF_FEATURE_DIR_FORMAT = 24,
+};
+
+#define LSK_PERF_UPDATE_NAME	    2
+#define LSK_PERF_MISC_BUILD_ID_SIZE (1U << 15)
+
+/* In a branch's flags. */
+#define LSK_PERF_BRANCH_MISPREDICTED 0x1
+#define LSK_PERF_BRANCH_PREDICTED    0x2
+#define LSK_PERF_BRANCH_IN_TX	     0x4
+#define LSK_PERF_BRANCH_ABORT	     0x8
+#define LSK_PERF_BRANCH_CYCLES_SHIFT 4
+
+#endif

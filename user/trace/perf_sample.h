@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fields of the kernel's records, whose layout depends on their event's attribute. */
+#ifndef LSK_TRACE_PERF_SAMPLE_H
+#define LSK_TRACE_PERF_SAMPLE_H
+
+#include "trace/event.h"
+#include "trace/perf_header.h"
+
+/* What every record has: a sample at its start, and the others at their end. */
+struct lsk_perf_identity {
+	unsigned int event;
+	uint32_t pid;
+	uint32_t tid;
+	int cpu;
+	uint64_t time; /* 0 if it has none. */
+};
+
+/* The counters that a sample read, each of which is a sample of its own event. */
+struct lsk_perf_counters {
+	const uint64_t *next; /* Its value. */
+	size_t left;
+	size_t stride;	/* In words. */
+	size_t id_word; /* From the value. */
+};
+
+struct lsk_perf_sample {
+	struct lsk_perf_counters counters;
+	LSK_VEC(uint64_t) stack;
+	LSK_VEC(struct lsk_branch) branches;
+};
+
+/* False if the record is too short, or is a sample of no event in @header. */
+bool lsk_perf_identify(const struct lsk_perf_header *header, const struct lsk_perf_record *record,
+		       struct lsk_perf_identity *identity);
+/* @record must be aligned. @sample points into it and @storage. False if it is too short. */
+bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
+			    const struct lsk_perf_record *record, struct lsk_sample *sample);
+
+/* A 32-bit kernel's addresses get the high bits that mark a 64-bit kernel's. */
+static inline uint64_t lsk_perf_kernel_address(uint64_t address)
+{
+	return address >> 32 ? address : address | 0xffffffff00000000;
+}
+
+#endif

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A perf.data file as events in time order. perf empties each CPU's buffer in turn and then marks
+ * a round, so whatever is older than the newest record of the round before last has all come.
+ */
+#include "trace/perf_sample.h"
+#include "trace/reorder.h"
+#include "trace/source.h"
+
+/* A file that marks no rounds is sorted in pieces of this size. */
+#define PENDING_MAX_BYTES (256U << 20)
+
+struct held {
+	struct lsk_perf_record record;
+	struct lsk_perf_identity identity;
+	uint64_t body[];
+};
+
+struct perf_source {
+	struct lsk_source source;
+	struct lsk_perf_header header;
+	struct lsk_perf_records records;
+	bool pebs_has_branches;
+
+	struct progress {
+		struct lsk_reorder pending;
+		size_t pending_bytes;
+		uint64_t newest;
+		uint64_t newest_of_round;
+		uint64_t complete;
+		uint64_t now;
+		bool drained;
+		struct held *current;
+		struct lsk_map counts; /* The last value of each id. */
+		uint64_t lost_from_rings;
+		uint64_t lost_in_totals;
+	} progress;
+
+	struct lsk_perf_sample storage;
+	struct lsk_event leader;
+	struct lsk_record_switch context_switch;
+};
+
+static void record_drop(struct perf_source *perf)
+{
+	lsk_input_damage(perf->records.input,
+			 "has records that do not fit their events, and those are left out");
+}
+
+static bool type_is_wanted(uint32_t type)
+{
+	const uint32_t wanted = 1U << PERF_RECORD_SAMPLE | 1U << PERF_RECORD_MMAP |
+				1U << PERF_RECORD_MMAP2 | 1U << PERF_RECORD_COMM |
+				1U << PERF_RECORD_FORK | 1U << PERF_RECORD_EXIT |
+				1U << PERF_RECORD_LOST | 1U << PERF_RECORD_LOST_SAMPLES |
+				1U << PERF_RECORD_THROTTLE | 1U << PERF_RECORD_SWITCH |
+				1U << PERF_RECORD_SWITCH_CPU_WIDE;
+
+	return type < 32 && (wanted >> type & 1);
+}
+
+static void record_hold(struct perf_source *perf, const struct lsk_perf_record *record)
+{
+	struct progress *progress = &perf->progress;
+	struct lsk_perf_identity identity;
+	struct held *held;
+	uint64_t time;
+
+	if (!lsk_perf_identify(&perf->header, record, &identity)) {
+		record_drop(perf);
+		return;
+	}
+	held = lsk_resize(NULL, 1, sizeof(*held) + record->body.left);
+	*held = (struct held){ *record, identity };
+	held->record.body.at = memcpy(held->body, record->body.at, record->body.left);
+
+	time = identity.time;
+	if (!time && record->header.type == PERF_RECORD_LOST_SAMPLES)
+		time = progress->newest;
+	progress->newest = LSK_MAX(progress->newest, time);
+	progress->pending_bytes += sizeof(*held) + record->body.left;
+	lsk_reorder_add(&progress->pending, &(struct lsk_pending){ .time = time, .copy = held });
+}
+
+static void record_read(struct perf_source *perf)
+{
+	struct progress *progress = &perf->progress;
+	struct lsk_perf_record record;
+
+	if (!lsk_perf_records_next(&perf->records, &record)) {
+		progress->drained = true;
+	} else if (type_is_wanted(record.header.type)) {
+		record_hold(perf, &record);
+	} else if (record.header.type == LSK_PERF_RECORD_FINISHED_ROUND) {
+		progress->complete = progress->newest_of_round;
+		progress->newest_of_round = progress->newest;
+	} else if (record.header.type == LSK_PERF_RECORD_BUILD_ID) {
+		lsk_perf_header_add_build_id(&perf->header, &record);
+	}
+}
+
+/* Makes the oldest record current. */
+static bool record_advance(struct perf_source *perf)
+{
+	struct progress *progress = &perf->progress;
+	const struct lsk_pending *oldest;
+
+	free(progress->current);
+	progress->current = NULL;
+	for (;;) {
+		oldest = lsk_reorder_peek(&progress->pending);
+		if (progress->drained || progress->pending_bytes > PENDING_MAX_BYTES ||
+		    (oldest && oldest->time <= progress->complete))
+			break;
+		record_read(perf);
+	}
+	if (!oldest)
+		return false;
+	progress->now = LSK_MAX(progress->now, oldest->time);
+	progress->current = lsk_reorder_take(&progress->pending).copy;
+	progress->pending_bytes -= sizeof(struct held) + progress->current->record.body.left;
+	return true;
+}
+
+/* With leader sampling, each counter that has moved is a sample, of how far it moved. */
+static bool member_next(struct perf_source *perf, struct lsk_event *event)
+{
+	struct lsk_perf_counters *counters = &perf->storage.counters;
+
+	while (counters->left) {
+		uint64_t value = counters->next[0], id = counters->next[counters->id_word];
+		const struct lsk_map_entry *member = lsk_map_find(&perf->header.event_by_id, id);
+		struct lsk_map_entry *last = lsk_map_insert(&perf->progress.counts, id);
+		uint64_t before = last->number;
+
+		counters->next += counters->stride;
+		counters->left--;
+		last->number = value;
+		if (!member || value <= before)
+			continue;
+		*event = perf->leader;
+		event->sample.event = member->number;
+		event->sample.period = value - before;
+		return true;
+	}
+	return false;
+}
+
+static bool sample_decode(struct perf_source *perf, const struct held *held,
+			  struct lsk_event *event)
+{
+	const struct perf_event_attr *attr = &perf->header.events.items[held->identity.event].attr;
+
+	event->type = LSK_EVENT_SAMPLE;
+	if (!lsk_perf_sample_decode(&perf->storage, attr, &held->record, &event->sample)) {
+		perf->storage.counters.left = 0;
+		record_drop(perf);
+		return false;
+	}
+	event->sample.event = held->identity.event;
+	event->sample.branches_retired = event->sample.exact && perf->pebs_has_branches;
+	if (!perf->storage.counters.left)
+		return true;
+	perf->leader = *event;
+	return member_next(perf, event);
+}
+
+static bool mmap_decode(struct perf_source *perf, const struct perf_event_header *header,
+			struct lsk_cursor *body, struct lsk_event *event)
+{
+	unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const struct lsk_perf_build_id *id;
+	const uint8_t *identity = NULL;
+
+	event->type = LSK_EVENT_MMAP;
+	event->pid = lsk_cursor_u32(body);
+	event->tid = lsk_cursor_u32(body);
+	event->mmap.start = lsk_cursor_u64(body);
+	event->mmap.size = lsk_cursor_u64(body);
+	event->mmap.offset = lsk_cursor_u64(body);
+	if (header->type == PERF_RECORD_MMAP2)
+		identity = lsk_cursor_take(body, 4, sizeof(uint64_t));
+	event->mmap.path = lsk_cursor_text(body, body->left);
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		event->mmap.start = lsk_perf_kernel_address(event->mmap.start);
+
+	if (identity && (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
+		event->mmap.build_id = identity + 4;
+		event->mmap.build_id_size = LSK_MIN(identity[0], LSK_BUILD_ID_MAX);
+	} else {
+		id = lsk_perf_header_build_id(&perf->header, event->mmap.path);
+		event->mmap.build_id = id ? id->bytes : (const uint8_t *)"";
+		event->mmap.build_id_size = id ? id->size : 0;
+	}
+	return !(header->misc & PERF_RECORD_MISC_MMAP_DATA) && mode <= PERF_RECORD_MISC_USER;
+}
+
+static bool task_decode(const struct perf_event_header *header, struct lsk_cursor *body,
+			struct lsk_event *event)
+{
+	event->type = header->type == PERF_RECORD_FORK ? LSK_EVENT_FORK : LSK_EVENT_EXIT;
+	event->pid = lsk_cursor_u32(body);
+	event->fork.parent_pid = lsk_cursor_u32(body);
+	event->tid = lsk_cursor_u32(body);
+	event->fork.parent_tid = lsk_cursor_u32(body);
+	/* perf makes one up for each task that was already there, which inherits nothing. */
+	return event->type == LSK_EVENT_EXIT || !(header->misc & PERF_RECORD_MISC_FORK_EXEC);
+}
+
+/* Following a task, perf sees one side of each switch. On a whole CPU it sees each twice. */
+static bool switch_decode(struct perf_source *perf, const struct perf_event_header *header,
+			  struct lsk_cursor *body, struct lsk_event *event)
+{
+	struct lsk_record_switch *record = &perf->context_switch;
+	bool preempted = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	bool out = header->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool whole_cpu = header->type == PERF_RECORD_SWITCH_CPU_WIDE;
+
+	record->next_pid = whole_cpu ? lsk_cursor_u32(body) : LSK_ID_HIDDEN;
+	record->next_tid = whole_cpu ? lsk_cursor_u32(body) : LSK_ID_HIDDEN;
+	if (!out) {
+		record->next_pid = event->pid;
+		record->next_tid = event->tid;
+		event->pid = event->tid = LSK_ID_HIDDEN;
+	}
+	record->tsc = event->time;
+	record->head = (struct lsk_record){
+		.type = LSK_RECORD_SWITCH,
+		.flags = out && !preempted ? LSK_SWITCH_SLEEP : LSK_SWITCH_PREEMPTED,
+		.words = sizeof(*record) / sizeof(uint64_t),
+		.arg = event->tid,
+	};
+	event->type = LSK_EVENT_KERNEL;
+	event->kernel = (struct lsk_kernel_event){ LSK_RECORD_SWITCH, record->head.flags,
+						   event->tid, (struct lsk_record_timed *)record };
+	return out || !whole_cpu;
+}
+
+/* As it ends, perf adds each event's total of losses, of which the rings have told already. */
+static bool loss_decode(struct progress *progress, const struct held *held, struct lsk_cursor *body,
+			struct lsk_event *event)
+{
+	uint64_t before = LSK_MAX(progress->lost_from_rings, progress->lost_in_totals);
+	uint64_t count = lsk_cursor_u64(body);
+
+	if (held->record.header.type == PERF_RECORD_LOST)
+		count = lsk_cursor_u64(body);
+	if (held->record.header.type == PERF_RECORD_LOST_SAMPLES && !held->identity.time)
+		progress->lost_in_totals += count;
+	else
+		progress->lost_from_rings += count;
+	event->type = LSK_EVENT_LOST;
+	event->lost.cause = LSK_LOSS_SAMPLES;
+	event->lost.count = LSK_MAX(progress->lost_from_rings, progress->lost_in_totals) - before;
+	return event->lost.count;
+}
+
+/* Whether the record is an event. */
+static bool record_decode(struct perf_source *perf, const struct held *held,
+			  struct lsk_cursor *body, struct lsk_event *event)
+{
+	const struct perf_event_header *header = &held->record.header;
+
+	event->time = perf->progress.now;
+	event->cpu = held->identity.cpu;
+	event->pid = held->identity.pid;
+	event->tid = held->identity.tid;
+	switch (header->type) {
+	case PERF_RECORD_SAMPLE:
+		return sample_decode(perf, held, event);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return mmap_decode(perf, header, body, event);
+	case PERF_RECORD_COMM:
+		event->type = LSK_EVENT_COMM;
+		event->pid = lsk_cursor_u32(body);
+		event->tid = lsk_cursor_u32(body);
+		event->comm.name = lsk_cursor_text(body, body->left);
+		event->comm.exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
+		return true;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return task_decode(header, body, event);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return switch_decode(perf, header, body, event);
+	case PERF_RECORD_THROTTLE:
+		event->type = LSK_EVENT_LOST;
+		event->lost.cause = LSK_LOSS_THROTTLES;
+		event->lost.count = 1;
+		return true;
+	default:
+		return loss_decode(&perf->progress, held, body, event);
+	}
+}
+
+static bool source_next(struct lsk_source *source, struct lsk_event *event)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+
+	if (member_next(perf, event))
+		return true;
+	while (record_advance(perf)) {
+		struct lsk_cursor body = perf->progress.current->record.body;
+		bool wanted = record_decode(perf, perf->progress.current, &body, event);
+
+		if (body.overrun)
+			record_drop(perf);
+		else if (wanted)
+			return true;
+	}
+	return false;
+}
+
+static void progress_clear(struct perf_source *perf)
+{
+	struct progress *progress = &perf->progress;
+
+	while (lsk_reorder_peek(&progress->pending))
+		free(lsk_reorder_take(&progress->pending).copy);
+	lsk_reorder_free(&progress->pending);
+	lsk_map_free(&progress->counts);
+	free(progress->current);
+	*progress = (struct progress){ 0 };
+	perf->storage.counters.left = 0;
+}
+
+static void source_restart(struct lsk_source *source, unsigned int mask)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+
+	(void)mask;
+	progress_clear(perf);
+	lsk_perf_records_rewind(&perf->records);
+}
+
+static void *source_find(struct lsk_source *source, enum lsk_chunk_kind kind, size_t *size)
+{
+	return lsk_perf_kernel_find(&((struct perf_source *)source)->header, kind, size);
+}
+
+static void source_free(struct lsk_source *source)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+
+	progress_clear(perf);
+	lsk_vec_free(&perf->storage.stack);
+	lsk_vec_free(&perf->storage.branches);
+	lsk_perf_records_free(&perf->records);
+	lsk_perf_header_free(&perf->header);
+	free(perf);
+}
+
+/* From Ice Lake on, the LBRs come in the PEBS record and not from the interrupt. */
+static bool pebs_has_branches(const char *cpuid)
+{
+	/* Goldmont Plus, and the Skylake cores that are numbered after Ice Lake. */
+	static const uint8_t older[] = { 0x7a, 0x8e, 0x9e, 0xa5, 0xa6 };
+	static const char intel[] = "GenuineIntel,6,";
+	long model;
+
+	if (!cpuid || strncmp(cpuid, intel, strlen(intel)) != 0)
+		return false;
+	model = strtol(cpuid + strlen(intel), NULL, 10);
+	return model >= 0x6a && !memchr(older, model, sizeof(older));
+}
+
+bool lsk_perf_recognise(const struct lsk_input *input)
+{
+	char magic[sizeof(LSK_PERF_MAGIC)] = "";
+
+	lsk_input_read(input, 0, magic, sizeof(magic) - 1);
+	return strcmp(magic, LSK_PERF_MAGIC) == 0 || strcmp(magic, LSK_PERF_MAGIC_SWAPPED) == 0;
+}
+
+struct lsk_source *lsk_perf_open(struct lsk_input *input, struct lsk_description *description)
+{
+	struct perf_source *perf = lsk_alloc(sizeof(*perf));
+
+	perf->source = (struct lsk_source){ .restart = source_restart,
+					    .next = source_next,
+					    .free = source_free,
+					    .find = source_find };
+	if (lsk_perf_header_read(&perf->header, &perf->records, input) ||
+	    lsk_description_decode(description, lsk_perf_describe(&perf->header))) {
+		source_free(&perf->source);
+		return NULL;
+	}
+	description->ended = !input->damage;
+	perf->pebs_has_branches = pebs_has_branches(perf->header.strings[LSK_PERF_FEATURE_CPUID]);
+	return &perf->source;
+}
