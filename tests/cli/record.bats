@@ -27,6 +27,9 @@ refused() {
 	refused "--kernel-events has no ''" -K irq, -- true
 	refused 'takes a size up to 1024M' -m 2G -- true
 	refused 'not a list of CPUs' -C 3-1
+	refused "--mem has no 'loads'" --mem=loads -- true
+	refused '--ldlat goes with --mem' --mem=store --ldlat 50 -- true
+	refused 'need the module' --mem -- true
 	refused 'need the module' -e cycles -- true
 	refused "no option '--frobnicate'" --frobnicate -- true
 	refused 'no CPU to run on' --quiet-cores 0-8191 -- true

@@ -96,20 +96,20 @@ int lsk_cmd_record(int argc, char **argv)
 {
 	struct lsk_recording recording = { 0 };
 	struct lsk_session *session = NULL;
-	struct lsk_request request;
-	int err = lsk_record_options_parse(&request, argc, argv);
+	struct lsk_record_options options;
+	const struct lsk_request *request = &options.request;
+	int err = lsk_record_options_parse(&options, argc, argv);
 
-	if (!err && !request.stamps_only)
+	if (!err && !request->stamps_only)
 		session = lsk_session_open();
-	if (!err && (session || request.stamps_only))
-		err = request_record(&request, session, &recording);
-	else if (!err && !request.target.all_tasks && !lsk_request_needs_module(&request))
-		err = fallback_record(&request, &recording);
+	if (!err && (session || request->stamps_only))
+		err = request_record(request, session, &recording);
+	else if (!err && !request->target.all_tasks && !lsk_request_needs_module(request))
+		err = fallback_record(request, &recording);
 	else if (!err)
 		err = LSK_ERR_SYSTEM;
 
 	lsk_session_close(session);
-	lsk_vec_free(&request.events);
-	lsk_target_free(&request.target);
+	lsk_record_options_free(&options);
 	return err < 0 ? err : recording.status;
 }

@@ -17,6 +17,13 @@
 #define DEFAULT_WINDOW_NS 1000000
 #define DEFAULT_MAX_BYTES (1ULL << 30)
 
+/* The hardware times only a few of the loads, and counts every store. */
+#define MEM_LOAD_PERIOD	 "period=1009"
+#define MEM_STORE_PERIOD "period=100003"
+#define DEFAULT_LATENCY	 30
+#define MIN_LATENCY	 3
+#define MAX_LATENCY	 65535
+
 static const char help[] =
 	"Usage: lowskid record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
 	"\n"
@@ -33,6 +40,8 @@ static const char help[] =
 	"  -b, --branch-any        keep the last taken branches with each sample\n"
 	"  -j, --branch-filter L   some of them: any, any_call, call, ind_call, any_ret, cond,\n"
 	"                          ind_jmp, jmp, far, u, k\n"
+	"      --mem[=load|store]  sample slow loads and stores, for 'lowskid mem'\n"
+	"      --ldlat CYCLES      only loads that take longer than this (30)\n"
 	"  -d, --data              data address, source and latency of precise samples\n"
 	"  -I, --intr-regs         registers of precise samples\n"
 	"      --no-samples        only stamps and kernel events\n"
@@ -62,6 +71,8 @@ static const char help[] =
 enum {
 	OPTION_CALL_GRAPH = 256,
 	OPTION_KERNEL_STACKS,
+	OPTION_MEM,
+	OPTION_LDLAT,
 	OPTION_NO_SAMPLES,
 	OPTION_OFF_CPU,
 	OPTION_QUIET_CORES,
@@ -75,7 +86,7 @@ enum {
 	OPTION_MAX_TASKS,
 };
 
-static const struct option options[] = {
+static const struct option long_options[] = {
 	LSK_TARGET_OPTIONS,
 	{ "output", required_argument, NULL, 'o' },
 	{ "event", required_argument, NULL, 'e' },
@@ -85,6 +96,8 @@ static const struct option options[] = {
 	{ "kernel-stacks", no_argument, NULL, OPTION_KERNEL_STACKS },
 	{ "branch-any", no_argument, NULL, 'b' },
 	{ "branch-filter", required_argument, NULL, 'j' },
+	{ "mem", optional_argument, NULL, OPTION_MEM },
+	{ "ldlat", required_argument, NULL, OPTION_LDLAT },
 	{ "data", no_argument, NULL, 'd' },
 	{ "intr-regs", no_argument, NULL, 'I' },
 	{ "no-samples", no_argument, NULL, OPTION_NO_SAMPLES },
@@ -135,6 +148,17 @@ static const struct bits_name kevent_names[] = {
 	{ "smi", LSK_KEVENT_SMI },
 	{ "freq", LSK_KEVENT_FREQUENCY },
 	{ "none", 0 },
+	{ 0 },
+};
+
+enum {
+	MEM_LOADS = 1,
+	MEM_STORES = 2,
+};
+
+static const struct bits_name mem_names[] = {
+	{ "load", MEM_LOADS },
+	{ "store", MEM_STORES },
 	{ 0 },
 };
 
@@ -239,8 +263,9 @@ static int flight_check(struct lsk_flight_config *flight)
 	return 0;
 }
 
-static int option_take(struct lsk_request *request, int option, char **argv)
+static int option_take(struct lsk_record_options *options, int option, char **argv)
 {
+	struct lsk_request *request = &options->request;
 	struct lsk_config *config = &request->config;
 
 	switch (option) {
@@ -268,6 +293,10 @@ static int option_take(struct lsk_request *request, int option, char **argv)
 		return 0;
 	case 'j':
 		return bits_parse(branch_names, "-j", optarg, &config->branches);
+	case OPTION_MEM:
+		return bits_parse(mem_names, "--mem", optarg ?: "load,store", &options->mem_kinds);
+	case OPTION_LDLAT:
+		return limit_parse("--ldlat", MIN_LATENCY, MAX_LATENCY, &options->least_latency);
 	case 'd':
 		config->flags |= LSK_CAPTURE_PEBS_MEMORY;
 		return 0;
@@ -310,6 +339,37 @@ static int option_take(struct lsk_request *request, int option, char **argv)
 	}
 }
 
+static void list_append(char **list, const char *item)
+{
+	char *before = *list;
+
+	*list = before ? lsk_format("%s,%s", before, item) : lsk_strdup(item);
+	free(before);
+}
+
+/* Each CPU model says what these names mean on it, and what must be counting beside them. */
+static int mem_events_add(struct lsk_record_options *options)
+{
+	struct lsk_request *request = &options->request;
+	bool has_period = request->period || request->frequency;
+
+	if (options->least_latency && !(options->mem_kinds & MEM_LOADS))
+		return lsk_fail(LSK_ERR_USAGE, "--ldlat goes with --mem or --mem=load");
+	if (!options->mem_kinds)
+		return 0;
+
+	if (options->mem_kinds & MEM_LOADS)
+		options->mem_events = lsk_format("mem-loads/ldlat=%u%s/upp",
+						 options->least_latency ?: DEFAULT_LATENCY,
+						 has_period ? "" : "," MEM_LOAD_PERIOD);
+	if (options->mem_kinds & MEM_STORES)
+		list_append(&options->mem_events,
+			    has_period ? "mem-stores:upp" : "mem-stores/" MEM_STORE_PERIOD "/upp");
+	lsk_vec_push(&request->events, options->mem_events);
+	request->config.flags |= LSK_CAPTURE_PEBS_MEMORY;
+	return 0;
+}
+
 static int request_check(struct lsk_request *request)
 {
 	struct lsk_config *config = &request->config;
@@ -324,7 +384,7 @@ static int request_check(struct lsk_request *request)
 			"the LBRs hold either branch records or call stacks; with -b or -j, use --call-graph fp");
 	if (request->no_samples && lsk_request_names_sampling(request))
 		return lsk_fail(LSK_ERR_USAGE,
-				"--no-samples does not go with -e, -c, -F, -b or -j");
+				"--no-samples does not go with -e, -c, -F, -b, -j or --mem");
 	if (request->stamps_only && lsk_request_needs_module(request))
 		return lsk_fail(
 			LSK_ERR_USAGE,
@@ -336,23 +396,35 @@ static int request_check(struct lsk_request *request)
 	return flight_check(&request->flight);
 }
 
-int lsk_record_options_parse(struct lsk_request *request, int argc, char **argv)
+int lsk_record_options_parse(struct lsk_record_options *options, int argc, char **argv)
 {
 	static const char letters[] = "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:h";
+	struct lsk_request *request = &options->request;
 	int option;
 	int err = 0;
 
-	*request = (struct lsk_request){ .path = LSK_FILE_DEFAULT, .flight.window_ns = UNSET };
-	while (!err && (option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
+	*options = (struct lsk_record_options){
+		.request = { .path = LSK_FILE_DEFAULT, .flight.window_ns = UNSET },
+	};
+	while (!err && (option = getopt_long(argc, argv, letters, long_options, NULL)) != -1) {
 		if (option == 'h') {
 			fputs(help, stdout);
 			return 1;
 		}
-		err = option_take(request, option, argv);
+		err = option_take(options, option, argv);
 	}
 	if (!err)
 		err = lsk_target_options_finish(&request->target, argc, argv);
+	if (!err)
+		err = mem_events_add(options);
 	return err ? err : request_check(request);
+}
+
+void lsk_record_options_free(struct lsk_record_options *options)
+{
+	lsk_vec_free(&options->request.events);
+	lsk_target_free(&options->request.target);
+	free(options->mem_events);
 }
 
 static void word_add(json_t *words, const char *word)
@@ -366,14 +438,6 @@ static void pair_add(json_t *words, const char *option, char *value)
 	word_add(words, option);
 	word_add(words, value);
 	free(value);
-}
-
-static void list_append(char **list, const char *item)
-{
-	char *before = *list;
-
-	*list = before ? lsk_format("%s,%s", before, item) : lsk_strdup(item);
-	free(before);
 }
 
 static void bits_spell(json_t *words, const char *option, const struct bits_name *names,
