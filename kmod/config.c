@@ -6,17 +6,17 @@
 #include <linux/sizes.h>
 #include <net/genetlink.h>
 
-#define DEFAULT_RING_BYTES SZ_4M
-#define DEFAULT_PEBS_BYTES SZ_64K
-#define DEFAULT_MAX_RATE   50000
-#define DEFAULT_MAX_TASKS  4096
+#define DEFAULT_RING_BYTES     SZ_4M
+#define DEFAULT_PEBS_BYTES     SZ_64K
+#define DEFAULT_MAX_RATE       50000
+#define DEFAULT_MAX_TASKS      4096
+#define DEFAULT_SNAPSHOT_BYTES SZ_8K
 
 /* Waking the reader makes records of its own, which must not be enough for another wake-up. */
 #define MIN_WATERMARK SZ_4K
 
 #define COUNT_MODES  (LSK_COUNT_USER | LSK_COUNT_KERNEL)
 #define BRANCH_MODES (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
-#define STACK_FLAGS  (LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_FP_STACK | LSK_CAPTURE_KERNEL_STACK)
 
 /* The flags of one kind are the bits up to and including its last. */
 #define FLAGS_UP_TO(last) NLA_POLICY_MASK(NLA_U32, 2 * (last)-1)
@@ -31,13 +31,13 @@ static const struct nla_policy counter_policy[__LSK_COUNTER_END] = {
 	[LSK_COUNTER_CORE_TYPE] = { .type = NLA_U32 },
 };
 
-const struct nla_policy lsk_config_policy[LSK_ATTR_MAX_TASKS + 1] = {
+const struct nla_policy lsk_config_policy[LSK_ATTR_SNAPSHOT_BYTES + 1] = {
 	[LSK_ATTR_COOKIE] = { .type = NLA_U64 },
 	[LSK_ATTR_CPUS] = { .type = NLA_BINARY },
 	[LSK_ATTR_COUNTER] = NLA_POLICY_NESTED(counter_policy),
 	[LSK_ATTR_PID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[LSK_ATTR_TID] = NLA_POLICY_MIN(NLA_U32, 1),
-	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_PEBS_REGS),
+	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_USER_SNAPSHOT),
 	[LSK_ATTR_BRANCHES] = FLAGS_UP_TO(LSK_BRANCH_FAR),
 	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_STACKS),
 	[LSK_ATTR_RING_BYTES] = { .type = NLA_U32 },
@@ -46,6 +46,7 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_MAX_TASKS + 1] = {
 	[LSK_ATTR_PEBS_BYTES] = { .type = NLA_U32 },
 	[LSK_ATTR_MAX_RATE] = { .type = NLA_U32 },
 	[LSK_ATTR_MAX_TASKS] = { .type = NLA_U32 },
+	[LSK_ATTR_SNAPSHOT_BYTES] = { .type = NLA_U32 },
 };
 
 static u32 u32_or(const struct nlattr *attr, u32 absent)
@@ -181,7 +182,11 @@ static const char *limits_check(const struct lsk_config *config)
 			return "the watermark must be from 4 KiB to half the ring";
 		if (ring_pages > si_mem_available() / 2)
 			return "the rings would take over half of the free memory; make them smaller";
+		if (config->snapshot_bytes > config->ring_bytes / 4)
+			return "a stack snapshot must fit in a quarter of a ring";
 	}
+	if (config->snapshot_bytes > LSK_MAX_SNAPSHOT_BYTES || config->snapshot_bytes % sizeof(u64))
+		return "a stack snapshot's size must be a multiple of 8, and 64 KiB at most";
 	if (!size_is_valid(config->pebs_bytes, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES))
 		return "the PEBS buffer's size must be a power of two from 16 KiB to 4 MiB";
 	if (config->max_rate < LSK_MIN_RATE || config->max_rate > LSK_MAX_RATE)
@@ -195,7 +200,8 @@ static const char *modes_check(const struct lsk_config *config)
 {
 	u32 flags = config->flags;
 
-	if (!config->ring_bytes && (config->kevents || config->branches || (flags & STACK_FLAGS)))
+	if (!config->ring_bytes &&
+	    (config->kevents || config->branches || (flags & LSK_STACK_FLAGS)))
 		return "kernel events, branches and stacks need rings";
 	if (config->branches) {
 		if (!(config->branches & BRANCH_MODES) || !(config->branches & LSK_BRANCH_ANY))
@@ -205,13 +211,13 @@ static const char *modes_check(const struct lsk_config *config)
 		if (config->timer)
 			return "the timer cannot freeze the LBRs; sample a hardware event";
 	}
-	if ((flags & LSK_CAPTURE_LBR_STACK) && (flags & LSK_CAPTURE_FP_STACK))
-		return "user stacks come from either the LBRs or frame pointers, not both";
+	if (hweight32(flags & LSK_USER_STACK_FLAGS) > 1)
+		return "user stacks come from only one of the LBRs, frame pointers and snapshots";
 	if ((flags & (LSK_CAPTURE_INHERIT | LSK_CAPTURE_ON_EXEC)) && !config->nr_targets)
 		return "inheriting and waiting for an exec need a process or a thread";
 	if ((flags & (LSK_CAPTURE_PEBS_MEMORY | LSK_CAPTURE_PEBS_REGS)) && !config->needs_pebs)
 		return "memory details and registers need a precise counter";
-	if ((flags & LSK_CAPTURE_PEBS_REGS) && config->hide_registers)
+	if ((flags & (LSK_CAPTURE_PEBS_REGS | LSK_CAPTURE_USER_SNAPSHOT)) && config->hide_registers)
 		return "the kernel is locked down, so registers are withheld";
 	if ((config->kevents & LSK_KEVENT_STACKS) && !(config->kevents & LSK_KEVENT_SCHED))
 		return "stacks at switches need the scheduler's events";
@@ -233,6 +239,7 @@ static const char *config_fill(struct lsk_config *config, struct genl_info *info
 	config->pebs_bytes = u32_or(attrs[LSK_ATTR_PEBS_BYTES], DEFAULT_PEBS_BYTES);
 	config->max_rate = u32_or(attrs[LSK_ATTR_MAX_RATE], DEFAULT_MAX_RATE);
 	config->max_tasks = u32_or(attrs[LSK_ATTR_MAX_TASKS], DEFAULT_MAX_TASKS);
+	config->snapshot_bytes = u32_or(attrs[LSK_ATTR_SNAPSHOT_BYTES], DEFAULT_SNAPSHOT_BYTES);
 	config->needs_pmu = lsk_config_uses_lbr(config);
 
 	reason = cpus_parse(&config->cpus, attrs[LSK_ATTR_CPUS]);
@@ -245,7 +252,8 @@ static const char *config_fill(struct lsk_config *config, struct genl_info *info
 	if (reason)
 		return reason;
 
-	config->hide_registers = config->needs_pebs && security_locked_down(LOCKDOWN_PERF);
+	if (config->needs_pebs || (config->flags & LSK_CAPTURE_USER_SNAPSHOT))
+		config->hide_registers = security_locked_down(LOCKDOWN_PERF);
 	return modes_check(config);
 }
 

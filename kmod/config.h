@@ -9,6 +9,10 @@
 #include <lowskid/netlink.h>
 #include <lowskid/record.h>
 
+#define LSK_USER_STACK_FLAGS \
+	(LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT)
+#define LSK_STACK_FLAGS (LSK_USER_STACK_FLAGS | LSK_CAPTURE_KERNEL_STACK)
+
 struct lsk_counter_config {
 	u64 config;
 	u64 extra;
@@ -33,6 +37,7 @@ struct lsk_config {
 	u32 pebs_bytes;
 	u32 max_rate;
 	u32 max_tasks;
+	u32 snapshot_bytes;
 
 	bool needs_pmu;
 	bool needs_pebs;
@@ -50,7 +55,7 @@ struct lsk_config {
 
 struct genl_info;
 
-extern const struct nla_policy lsk_config_policy[LSK_ATTR_MAX_TASKS + 1];
+extern const struct nla_policy lsk_config_policy[LSK_ATTR_SNAPSHOT_BYTES + 1];
 
 /* Checks all that does not depend on the CPU. Free the result with kvfree(). */
 struct lsk_config *lsk_config_parse(struct genl_info *info);

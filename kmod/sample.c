@@ -3,13 +3,15 @@
 
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <asm/cpu_entry_area.h>
 #include <asm/unwind.h>
 
 #include "cpu.h"
 
-#define MAX_PARTS 4
+/* PEBS, branch records, a kernel stack, and the two parts of a user stack. */
+#define MAX_PARTS 5
 
 struct parts {
 	unsigned int count;
@@ -20,20 +22,71 @@ struct parts {
 	} list[MAX_PARTS];
 };
 
-static void part_add(struct parts *parts, enum lsk_part_type type, u8 flags, const void *data,
-		     u32 count, u32 size)
+int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu)
 {
-	u32 bytes = sizeof(struct lsk_record) + count * size;
+	if (!(config->flags & LSK_CAPTURE_USER_SNAPSHOT))
+		return 0;
+	stacks->snapshot = kvzalloc_node(sizeof(*stacks->snapshot) + config->snapshot_bytes,
+					 GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	return stacks->snapshot ? 0 : -ENOMEM;
+}
 
-	lsk_record_init(&parts->list[parts->count].head, type, flags, bytes, count);
+void lsk_stacks_exit(struct lsk_stacks *stacks)
+{
+	kvfree(stacks->snapshot);
+}
+
+static void part_add(struct parts *parts, enum lsk_part_type type, u8 flags, u32 arg,
+		     const void *data, u32 size)
+{
+	u32 bytes = sizeof(struct lsk_record) + size;
+
+	lsk_record_init(&parts->list[parts->count].head, type, flags, bytes, arg);
 	parts->list[parts->count++].data = data;
 	parts->bytes += bytes;
 }
 
 static void stack_add(struct parts *parts, enum lsk_part_type type, const u64 *stack, u32 depth)
 {
-	part_add(parts, type, depth == LSK_MAX_STACK_DEPTH ? LSK_PART_CUT : 0, stack, depth,
-		 sizeof(*stack));
+	part_add(parts, type, depth == LSK_MAX_STACK_DEPTH ? LSK_PART_CUT : 0, depth, stack,
+		 depth * sizeof(*stack));
+}
+
+static void branches_add(struct parts *parts, const struct lsk_branch *branches, u32 count)
+{
+	part_add(parts, LSK_PART_LBR, 0, count, branches, count * sizeof(*branches));
+}
+
+static void snapshot_add(struct parts *parts, struct lsk_snapshot *snapshot,
+			 const struct pt_regs *regs, u32 limit)
+{
+	/* A range that passes the end of user space would be refused as a whole. */
+	u32 wanted = min_t(u64, limit, TASK_SIZE_MAX - regs->sp);
+	u32 left = copy_from_user_nmi(snapshot + 1, (const void __user *)regs->sp, wanted);
+	u32 bytes = round_down(wanted - left, sizeof(u64));
+
+	*snapshot = (struct lsk_snapshot){
+		.ax = regs->ax,
+		.cx = regs->cx,
+		.dx = regs->dx,
+		.bx = regs->bx,
+		.sp = regs->sp,
+		.bp = regs->bp,
+		.si = regs->si,
+		.di = regs->di,
+		.r8 = regs->r8,
+		.r9 = regs->r9,
+		.r10 = regs->r10,
+		.r11 = regs->r11,
+		.r12 = regs->r12,
+		.r13 = regs->r13,
+		.r14 = regs->r14,
+		.r15 = regs->r15,
+		.flags = regs->flags,
+		.ip = regs->ip,
+	};
+	part_add(parts, LSK_PART_USER_SNAPSHOT, bytes == limit ? LSK_PART_CUT : 0, bytes, snapshot,
+		 sizeof(*snapshot) + bytes);
 }
 
 static noinline u32 kernel_walk(u64 *stack, struct pt_regs *regs)
@@ -107,9 +160,11 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 	if (cpu->config->flags & LSK_CAPTURE_FP_STACK) {
 		if (user_64bit_mode(regs))
 			depth = frames_walk(stacks->user, depth, regs);
+	} else if (stacks->snapshot) {
+		if (user_64bit_mode(regs))
+			snapshot_add(parts, stacks->snapshot, regs, cpu->config->snapshot_bytes);
 	} else if (!sample->pebs || !cpu->pmu.pebs.holds_lbr) {
-		part_add(parts, LSK_PART_LBR, 0, stacks->calls,
-			 lsk_lbr_read(&cpu->pmu.lbr, stacks->calls), sizeof(*stacks->calls));
+		branches_add(parts, stacks->calls, lsk_lbr_read(&cpu->pmu.lbr, stacks->calls));
 	}
 	stack_add(parts, LSK_PART_USER_STACK, stacks->user, depth);
 }
@@ -127,8 +182,7 @@ static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, str
 			  kernel_walk(stacks->kernel, sample->regs));
 
 	/* In the middle of a switch the LBRs and the address space are nobody's. */
-	if ((flags & (LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_FP_STACK)) && cpu->following &&
-	    !cpu->paused)
+	if ((flags & LSK_USER_STACK_FLAGS) && cpu->following && !cpu->paused)
 		user_stack_add(cpu, sample, stacks, parts);
 }
 
@@ -147,10 +201,9 @@ void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
 	parts.count = 0;
 	parts.bytes = sizeof(*record);
 	if (sample->pebs)
-		part_add(&parts, LSK_PART_PEBS, 0, sample->pebs, 1, sample->pebs_bytes);
+		part_add(&parts, LSK_PART_PEBS, 0, 1, sample->pebs, sample->pebs_bytes);
 	if (sample->nr_branches)
-		part_add(&parts, LSK_PART_LBR, 0, sample->branches, sample->nr_branches,
-			 sizeof(*sample->branches));
+		branches_add(&parts, sample->branches, sample->nr_branches);
 	if (!guest)
 		stacks_add(cpu, sample, &parts);
 

@@ -12,6 +12,7 @@ struct lsk_stacks {
 	u64 kernel[LSK_MAX_STACK_DEPTH];
 	u64 user[LSK_MAX_STACK_DEPTH];
 	struct lsk_branch calls[LSK_LBR_MAX_DEPTH];
+	struct lsk_snapshot *snapshot; /* With room for the stack's bytes, or NULL. */
 };
 
 struct lsk_sample {
@@ -26,6 +27,9 @@ struct lsk_sample {
 };
 
 struct lsk_cpu;
+
+int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu);
+void lsk_stacks_exit(struct lsk_stacks *stacks);
 
 /* In an NMI or with interrupts off. */
 void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample);

@@ -97,7 +97,7 @@ int lsk_pebs_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned
 	layout_plan(pmu, config);
 	/* Whatever a record does not hold has to be taken in an interrupt. Format 2 has no time. */
 	pebs->batched = pmu->caps.pebs_format >= 3 && (!pmu->lbr.depth || pebs->holds_lbr) &&
-			!(config->flags & (LSK_CAPTURE_KERNEL_STACK | LSK_CAPTURE_FP_STACK));
+			!(config->flags & LSK_STACK_FLAGS & ~LSK_CAPTURE_LBR_STACK);
 	return lsk_ds_init(&pebs->ds, config->pebs_bytes, cpu);
 }
 

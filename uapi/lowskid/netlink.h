@@ -20,9 +20,9 @@
  *	Request: CPU. Reply: CPU and CAPS. It reads MSRs and writes none.
  *
  * LSK_CMD_CONFIGURE [IPI]
- *	Request: COOKIE, CPUS, and any of the attributes from COUNTER to MAX_TASKS. It allocates
- *	the rings and, if a hardware counter or the LBRs are asked for, claims the PMU. CPUs cannot
- *	go on or off line from here to STOP. After a refusal it can be tried again.
+ *	Request: COOKIE, CPUS, and any of the attributes from COUNTER to SNAPSHOT_BYTES. It
+ *	allocates the rings and, if a hardware counter or the LBRs are asked for, claims the PMU.
+ *	CPUs cannot go on or off line from here to STOP. After a refusal it can be tried again.
  *
  *	With neither PID nor TID the capture covers everything on its CPUs. With them, counters
  *	run only while one of those tasks does. Kernel events always cover the whole CPU, except
@@ -64,17 +64,18 @@ enum lsk_command {
 	LSK_CMD_STOP,
 };
 
-#define LSK_MAX_COUNTERS    256
-#define LSK_MAX_SETS	    64
-#define LSK_MAX_TARGETS	    1024
-#define LSK_MAX_TASKS	    (1U << 18)
-#define LSK_MIN_RING_BYTES  (1U << 16)
-#define LSK_MAX_RING_BYTES  (1U << 30)
-#define LSK_MIN_PEBS_BYTES  (1U << 14)
-#define LSK_MAX_PEBS_BYTES  (1U << 22)
-#define LSK_MIN_RATE	    100
-#define LSK_MAX_RATE	    200000
-#define LSK_MAX_STACK_DEPTH 127
+#define LSK_MAX_COUNTERS       256
+#define LSK_MAX_SETS	       64
+#define LSK_MAX_TARGETS	       1024
+#define LSK_MAX_TASKS	       (1U << 18)
+#define LSK_MIN_RING_BYTES     (1U << 16)
+#define LSK_MAX_RING_BYTES     (1U << 30)
+#define LSK_MIN_PEBS_BYTES     (1U << 14)
+#define LSK_MAX_PEBS_BYTES     (1U << 22)
+#define LSK_MIN_RATE	       100
+#define LSK_MAX_RATE	       200000
+#define LSK_MAX_STACK_DEPTH    127
+#define LSK_MAX_SNAPSHOT_BYTES (1U << 16)
 
 enum lsk_attr {
 	LSK_ATTR_UNSPEC,
@@ -100,6 +101,7 @@ enum lsk_attr {
 	LSK_ATTR_PEBS_BYTES, /* u32: a power of two; 64 KiB if absent, and at most under KPTI */
 	LSK_ATTR_MAX_RATE,   /* u32: sampling interrupts a second on a CPU; 50,000 if absent */
 	LSK_ATTR_MAX_TASKS,  /* u32: live tasks that can be followed; 4,096 if absent */
+	LSK_ATTR_SNAPSHOT_BYTES, /* u32: a multiple of 8, at most a quarter of a ring; 8 KiB if absent */
 
 	LSK_ATTR_SET,	 /* u8 */
 	LSK_ATTR_STATUS, /* u32: LSK_STATUS_* */
@@ -165,13 +167,14 @@ enum lsk_counter_attr {
 #define LSK_COUNT_PRECISE 0x04 /* Sample through PEBS. */
 #define LSK_COUNT_METRICS 0x08 /* On fixed counter 3: also split its slots by Top-Down class. */
 
-#define LSK_CAPTURE_INHERIT	 0x01 /* Also follow the tasks' future threads and children. */
-#define LSK_CAPTURE_ON_EXEC	 0x02 /* Count for the named tasks only from their next exec. */
-#define LSK_CAPTURE_LBR_STACK	 0x04 /* User call stacks from the LBRs. Excludes BRANCHES. */
-#define LSK_CAPTURE_FP_STACK	 0x08 /* User call stacks by frame pointers. Ends batching. */
-#define LSK_CAPTURE_KERNEL_STACK 0x10 /* Ends batching. */
-#define LSK_CAPTURE_PEBS_MEMORY	 0x20 /* Data address, source and latency. */
-#define LSK_CAPTURE_PEBS_REGS	 0x40 /* General registers. */
+#define LSK_CAPTURE_INHERIT	  0x01 /* Also follow the tasks' future threads and children. */
+#define LSK_CAPTURE_ON_EXEC	  0x02 /* Count for the named tasks only from their next exec. */
+#define LSK_CAPTURE_LBR_STACK	  0x04 /* User call stacks from the LBRs. Excludes BRANCHES. */
+#define LSK_CAPTURE_FP_STACK	  0x08 /* User call stacks by frame pointers. Ends batching. */
+#define LSK_CAPTURE_KERNEL_STACK  0x10 /* Ends batching. */
+#define LSK_CAPTURE_PEBS_MEMORY	  0x20 /* Data address, source and latency. */
+#define LSK_CAPTURE_PEBS_REGS	  0x40 /* General registers. */
+#define LSK_CAPTURE_USER_SNAPSHOT 0x80 /* User registers and stack, to unwind. Ends batching. */
 
 /* At least one mode and one kind of branch. */
 #define LSK_BRANCH_USER		 0x001

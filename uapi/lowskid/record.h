@@ -130,7 +130,7 @@ struct lsk_record_sample {
 	__u64 ip;
 };
 
-#define LSK_PART_CUT 0x01 /* In a stack part's flags: the walk ended at the depth limit. */
+#define LSK_PART_CUT 0x01 /* In a stack or snapshot part's flags: it ends at the limit. */
 
 enum lsk_part_type {
 	/* One raw PEBS record. */
@@ -139,8 +139,21 @@ enum lsk_part_type {
 	LSK_PART_LBR = 2,
 	/* arg addresses, innermost first: the interrupted one, then return addresses. */
 	LSK_PART_KERNEL_STACK = 3,
-	/* The same for user mode, by frame pointers; or the first alone, beside an LBR stack. */
+	/* The same for user mode, by frame pointers; or the first alone, beside another kind. */
 	LSK_PART_USER_STACK = 4,
+	/* struct lsk_snapshot, then arg bytes of the user stack from @sp on: a multiple of 8. */
+	LSK_PART_USER_SNAPSHOT = 5,
+};
+
+/*
+ * A 64-bit task's user mode as the interrupt found it, which is later than a PEBS record's moment.
+ * Without LSK_PART_CUT, the stack's bytes end where memory could not be read.
+ */
+struct lsk_snapshot {
+	__u64 ax, cx, dx, bx, sp, bp, si, di;
+	__u64 r8, r9, r10, r11, r12, r13, r14, r15;
+	__u64 flags;
+	__u64 ip;
 };
 
 struct lsk_branch {

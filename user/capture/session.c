@@ -228,6 +228,7 @@ static int configuration_send(struct lsk_session *session, const struct lsk_conf
 	optional_put(request, LSK_ATTR_PEBS_BYTES, config->pebs_bytes);
 	optional_put(request, LSK_ATTR_MAX_RATE, config->max_rate);
 	optional_put(request, LSK_ATTR_MAX_TASKS, config->max_tasks);
+	optional_put(request, LSK_ATTR_SNAPSHOT_BYTES, config->snapshot_bytes);
 	return lsk_netlink_call(session->link, NULL, NULL);
 }
 

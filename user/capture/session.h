@@ -31,6 +31,7 @@ struct lsk_config {
 	uint32_t pebs_bytes;
 	uint32_t max_rate;
 	uint32_t max_tasks;
+	uint32_t snapshot_bytes;
 };
 
 struct lsk_reading {
