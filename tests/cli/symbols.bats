@@ -45,6 +45,22 @@ has() {
 	awk '$3 ~ /^call/ { print $1 }' ours | sort | diff - <(cut -d' ' -f1 ours | grep -Fxf calls | sort)
 }
 
+@test "inlined calls are addr2line's, also in a lambda and with split debug information" {
+	record "$workloads/inlined"
+	inline-frames lowskid.data inlined | grep -v '^0x.* at ?$' >ours
+	[ "$(grep -c 'inlined by' ours)" -gt 300 ]
+	grep -o '^0x[0-9a-f]*' ours | addr2line -afipsC -e "$workloads/inlined" >theirs
+	diff <(sed 's/.* at //' ours) <(sed 's/ (discriminator.*//; s/.* at //' theirs)
+
+	record "$workloads/inlined-split"
+	inline-frames lowskid.data inlined-split >split
+	for frames in ours split; do
+		grep -A2 ': innermost at' $frames | grep -A1 'by) book::Level::middle at inlined.cc' |
+			grep -q 'by) main::{lambda'
+		grep -q ': {lambda at inlined.cc:[0-9]*} at ' $frames
+	done
+}
+
 @test "a separate debug file is found by its link and by build id" {
 	objcopy --only-keep-debug "$workloads/stacks-static" program.debug
 	objcopy --strip-all --add-gnu-debuglink=program.debug "$workloads/stacks-static" program

@@ -1,13 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 # The workloads that test symbols and stacks by the way that they are built.
 
-SYMBOL_WORKLOADS := $(addprefix build/workloads/,names first.so second.so stacks-static \
-	stacks-lazy stacks-fp)
+SYMBOL_WORKLOADS := $(addprefix build/workloads/,names inlined inlined-split first.so second.so \
+	stacks-static stacks-lazy stacks-fp)
 
 workloads: $(SYMBOL_WORKLOADS)
 test-programs: workloads
 
 $(SYMBOL_WORKLOADS): tests/workloads/workload.h
+
+build/workloads/inlined build/workloads/inlined-split: tests/workloads/symbols/inlined.cc
+	@mkdir -p $(@D)
+	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) $(if $(findstring split,$@),-gsplit-dwarf) \
+		-static -o $@ $<
 
 build/workloads/names: tests/workloads/symbols/names.cc
 	@mkdir -p $(@D)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "symbols/inlines.h"
 #include "symbols/locate.h"
 
 /* The dynamic loader's start has neither a size nor unwind entries, and is shorter than this. */
@@ -84,6 +85,7 @@ void lsk_image_close(struct lsk_image *image)
 {
 	if (!image)
 		return;
+	lsk_inlines_free(image);
 	dwarf_end(image->dwarf);
 	dwarf_cfi_end(image->cfi);
 	elf_end(image->debug);
@@ -185,21 +187,31 @@ static void units_index(struct lsk_image *image)
 	lsk_vec_sort(&image->units, range_compare);
 }
 
-char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
+Dwarf *lsk_image_dwarf(struct lsk_image *image)
 {
-	struct lsk_unit_range *range;
-	Dwarf_Line *line;
-	const char *file;
-	int number;
-
 	if (!image->lines_loaded)
 		units_index(image);
-	if (!image->units.count)
+	return image->dwarf;
+}
+
+Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address)
+{
+	struct lsk_unit_range *range;
+
+	if (!lsk_image_dwarf(image) || !image->units.count)
 		return NULL;
 	range = bsearch(&address, image->units.items, image->units.count, sizeof(*range),
 			range_locate);
-	line = range ? dwarf_getsrc_die(&range->unit, address) : NULL;
-	file = dwarf_linesrc(line, NULL, NULL);
+	return range ? &range->unit : NULL;
+}
+
+char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
+{
+	Dwarf_Die *unit = lsk_image_unit(image, address);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	const char *file = dwarf_linesrc(line, NULL, NULL);
+	int number;
+
 	if (!file || dwarf_lineno(line, &number))
 		return NULL;
 	return lsk_format("%s:%d", basename(file), number);

@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "base/map.h"
 #include "symbols/symtab.h"
 #include "trace/format.h"
 
@@ -34,6 +35,7 @@ struct lsk_image {
 	bool lines_loaded;
 	Dwarf *dwarf;
 	LSK_VEC(struct lsk_unit_range) units;
+	struct lsk_map inlines; /* An index for each unit. */
 };
 
 /* Fails unless the file has the build id @id, if that is not empty. @root is "" or a --symfs. */
@@ -47,6 +49,9 @@ bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset,
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size);
 /* Whether the code at @address has no caller: it begins a process or a thread. */
 bool lsk_image_is_outermost(const struct lsk_image *image, uint64_t address);
+/* The debug information, read when first asked for, and the unit of @address. Both may be NULL. */
+Dwarf *lsk_image_dwarf(struct lsk_image *image);
+Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address);
 /* "FILE:LINE", newly allocated, or NULL. */
 char *lsk_image_source_line(struct lsk_image *image, uint64_t address);
 

@@ -5,6 +5,8 @@
 
 #include <libiberty/demangle.h>
 
+#include "symbols/inlines.h"
+
 #define UNKNOWN	       "[unknown]"
 #define DELETED_SUFFIX " (deleted)"
 
@@ -105,10 +107,13 @@ void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, co
 static void binary_free(struct lsk_binary *binary)
 {
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(binary->sites); i++) {
-		lsk_map_for_each(entry, &binary->sites[i])
+		lsk_map_for_each(entry, &binary->sites[i]) {
+			free(((struct lsk_site *)entry->pointer)->levels);
 			free(entry->pointer);
+		}
 		lsk_map_free(&binary->sites[i]);
 	}
+	lsk_map_free(&binary->inlined);
 	lsk_image_close(binary->image);
 	free(binary);
 }
@@ -296,7 +301,63 @@ bool lsk_site_is_return(struct lsk_site *site)
 /* A function that is known to be on the stack, but not where in it, stands at its start. */
 static bool frame_is_placed(const struct lsk_frame *frame)
 {
-	return !frame->inexact || frame->address != frame->symbol->start;
+	return !frame->inexact || frame->address != lsk_frame_host(frame)->start;
+}
+
+const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame)
+{
+	return &((const struct lsk_site *)frame)->function->symbol;
+}
+
+static const struct lsk_symbol *inlined_symbol(struct lsk_binary *binary, const char *name)
+{
+	struct lsk_objects *objects = binary->objects;
+	const char *plain = text_keep(objects, name_demangle(&(struct lsk_extent){ .name = name }));
+	struct lsk_map_entry *entry = lsk_map_insert(&binary->inlined, (uintptr_t)plain);
+	struct lsk_function *function = entry->pointer;
+
+	if (!function) {
+		entry->pointer = function = function_new(binary, NULL);
+		function->label = function->symbol.name = plain;
+		function->symbol.known = function->symbol.inlined = true;
+	}
+	return &function->symbol;
+}
+
+static const char *call_line(struct lsk_objects *objects, const struct lsk_inlined *call)
+{
+	if (!call->call_file || !call->call_line)
+		return "";
+	return text_keep(objects, lsk_format("%s:%u", basename(call->call_file), call->call_line));
+}
+
+void lsk_site_read_levels(struct lsk_site *site)
+{
+	struct lsk_binary *binary = site->function->binary;
+	const struct lsk_inlined *call = NULL, *inner = NULL;
+
+	if (!site->levels_read && binary->image && frame_is_placed(&site->frame))
+		call = lsk_inlines_find(binary->image, site->frame.address);
+	site->levels_read = true;
+	if (!call)
+		return;
+
+	site->nr_levels = 1;
+	for (const struct lsk_inlined *outer = call; outer; outer = outer->outer)
+		site->nr_levels++;
+	site->levels = lsk_alloc_array(site->nr_levels, sizeof(*site->levels));
+	for (struct lsk_site *level = site->levels;; level++) {
+		level->frame = site->frame;
+		level->frame.id = binary->objects->nr_sites++;
+		level->function = site->function;
+		level->levels_read = true;
+		level->source_line = inner ? call_line(binary->objects, inner) : NULL;
+		if (!call)
+			break;
+		level->frame.symbol = inlined_symbol(binary, call->name);
+		inner = call;
+		call = call->outer;
+	}
 }
 
 const char *lsk_frame_source_line(const struct lsk_frame *frame)
@@ -327,7 +388,7 @@ const char *lsk_frame_instruction(const struct lsk_frame *frame)
 
 char *lsk_frame_format(const struct lsk_frame *frame)
 {
-	const struct lsk_symbol *symbol = frame->symbol;
+	const struct lsk_symbol *symbol = lsk_frame_host(frame);
 
 	if (!symbol->known)
 		return lsk_format("%s+0x%" PRIx64, symbol->object->name, frame->address);

@@ -16,12 +16,13 @@ struct lsk_binary {
 	struct lsk_image *image;   /* NULL if its code cannot be read. */
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
 	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
+	struct lsk_map inlined;	   /* Functions, by the address of their interned name. */
 };
 
 struct lsk_function {
 	struct lsk_symbol symbol;
 	struct lsk_binary *binary;
-	const struct lsk_extent *extent; /* NULL in the binary's @rest. */
+	const struct lsk_extent *extent; /* NULL in the binary's @rest, and if it is inlined. */
 	const char *label;
 	bool flow_read;
 	struct lsk_flow flow;
@@ -35,7 +36,11 @@ enum lsk_answer {
 
 struct lsk_site {
 	struct lsk_frame frame;
-	struct lsk_function *function;
+	struct lsk_function *function; /* The one in the symbol table, whatever is inlined here. */
+	/* Once asked for, a site for each inlined function and then for @function, or none. */
+	struct lsk_site *levels;
+	unsigned int nr_levels;
+	bool levels_read;
 	const char *source_line; /* Both NULL until asked for, and "" if there is none. */
 	const char *instruction;
 	enum lsk_answer is_outermost;
@@ -82,6 +87,7 @@ struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t addre
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);
 
+void lsk_site_read_levels(struct lsk_site *site);
 bool lsk_site_is_outermost(struct lsk_site *site);
 bool lsk_site_is_return(struct lsk_site *site);
 

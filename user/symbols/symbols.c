@@ -15,7 +15,8 @@ struct lsk_symbols {
 	struct lsk_objects objects;
 	struct lsk_tasks tasks;
 	struct lsk_unwinder unwinder;
-	struct lsk_map stacks; /* By a hash of their frames. */
+	struct lsk_map stacks;	/* By a hash of their frames. */
+	struct lsk_map inlined; /* Stacks with their inlined frames, by the plain one's id. */
 	struct cached_stack {
 		struct digest digest;
 		const struct lsk_stack *stack;
@@ -39,6 +40,7 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 	lsk_map_for_each(entry, &symbols->stacks)
 		free(entry->pointer);
 	lsk_map_free(&symbols->stacks);
+	lsk_map_free(&symbols->inlined);
 	lsk_unwinder_free(&symbols->unwinder);
 	lsk_tasks_clear(&symbols->tasks);
 	lsk_objects_free(&symbols->objects);
@@ -53,6 +55,11 @@ void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event
 void lsk_symbols_rewind(struct lsk_symbols *symbols)
 {
 	lsk_tasks_clear(&symbols->tasks);
+}
+
+const struct lsk_space *lsk_symbols_space(struct lsk_symbols *symbols, uint32_t pid)
+{
+	return lsk_tasks_space(&symbols->tasks, pid);
 }
 
 const char *lsk_symbols_thread_name(struct lsk_symbols *symbols, uint32_t tid)
@@ -132,6 +139,27 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 			symbols, lsk_unwinder_run(&symbols->unwinder, space, &event->sample));
 	}
 	return cached->stack;
+}
+
+const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
+						  const struct lsk_stack *stack)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(&symbols->inlined, stack->id);
+
+	if (entry->pointer)
+		return entry->pointer;
+	symbols->unwinder.sites.count = 0;
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct lsk_site *site = (struct lsk_site *)stack->frames[i];
+
+		lsk_site_read_levels(site);
+		for (size_t level = 0; level < site->nr_levels; level++)
+			lsk_vec_push(&symbols->unwinder.sites, &site->levels[level]);
+		if (!site->nr_levels)
+			lsk_vec_push(&symbols->unwinder.sites, site);
+	}
+	entry->pointer = (void *)stack_intern(symbols, stack->state);
+	return entry->pointer;
 }
 
 const char *lsk_stack_marker(const struct lsk_stack *stack)

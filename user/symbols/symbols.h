@@ -29,6 +29,7 @@ struct lsk_symbol {
 	const char *name; /* Demangled. */
 	uint64_t start;
 	bool known;
+	bool inlined; /* It stands for every inlined copy of a function, and has no @start. */
 };
 
 /* One instruction: the sampled one or, in a caller, the call. */
@@ -66,6 +67,9 @@ void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event
 /* Forgets the tasks and their mappings, for a stream that was rewound. */
 void lsk_symbols_rewind(struct lsk_symbols *symbols);
 
+/* A process's mappings as they are now, or NULL. symbols/tasks.h has the type. */
+const struct lsk_space *lsk_symbols_space(struct lsk_symbols *symbols, uint32_t pid);
+
 /* None of these gives NULL. */
 const char *lsk_symbols_thread_name(struct lsk_symbols *symbols, uint32_t tid);
 const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t pid,
@@ -73,6 +77,15 @@ const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t 
 /* Of a LSK_EVENT_SAMPLE or a LSK_EVENT_BLOCK. */
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event);
+
+/*
+ * The same stack with a frame for each inlined function too. The frames of one instruction share
+ * its address, and each has its own source line: in an outer one, that of the inlined call.
+ */
+const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
+						  const struct lsk_stack *stack);
+/* The function that has the frame's code: its symbol, unless that is inlined. */
+const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame);
 
 /* Such as "book.c:42" and "mov (%rax), %rax", or NULL. Slow the first time for each frame. */
 const char *lsk_frame_source_line(const struct lsk_frame *frame);
