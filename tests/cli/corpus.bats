@@ -46,7 +46,8 @@ holds() {
 @test "corpus: objects, events, stacks and losses" {
 	holds "$converter.callgraph-3.8" dso '.rows[0] | .dso == "chrome" and (.percent * 100 | round) == 6133'
 	holds "$converter.remmap-3.2" dso '.rows[0] | .dso == "libfoo.so" and (.percent * 100 | round) == 9805'
-	holds "$converter.hw_and_sw-3.4" pid '.losses.throttles > 0 and ([.rows[].event] | unique | length) == 3'
+	holds "$converter.hw_and_sw-3.4" pid '.losses.throttles == 27 and
+		([.rows | group_by(.event)[] | map(.samples) | add] == [4734, 207])'
 	holds "$converter.hybrid_topology" pid '.rows[0].event == "cpu_core/cycles:ppp/"'
 	holds "$converter.lost_samples-4.4" pid '.lost == 2'
 	holds "$converter.piped.lost_samples-4.4" pid '.lost == 2'

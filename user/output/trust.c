@@ -88,7 +88,13 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 {
 	const struct lsk_description *description = profile->description;
-	bool fp = description->call_graph == LSK_CALL_GRAPH_FP;
+	static const char *const sources[LSK_CALL_GRAPHS] = {
+		[LSK_CALL_GRAPH_LBR] = "the LBRs",
+		[LSK_CALL_GRAPH_FP] = "frame pointers",
+		[LSK_CALL_GRAPH_DWARF] = "DWARF snapshots",
+	};
+	const char *source = sources[description->call_graph];
+	bool costly = source && description->call_graph != LSK_CALL_GRAPH_LBR;
 	const uint64_t *states = profile->by_state;
 
 	if (description->call_graph == LSK_CALL_GRAPH_NONE)
@@ -96,25 +102,23 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 			 lsk_strdup(description->kernel_stacks ? "the kernel's alone" :
 								 "not recorded"));
 	else if (states[LSK_STACK_WHOLE] == profile->samples)
-		note_add(notes, "Stacks", false,
-			 lsk_format("from %s, all whole", fp ? "frame pointers" : "the LBRs"));
+		note_add(notes, "Stacks", false, lsk_format("from %s, all whole", source));
 	else
 		note_add(
 			notes, "Stacks", true,
 			lsk_format(
 				"from %s, %s of stacks are not whole (%s truncated, %s stale), so their outer callers are undercounted",
-				fp ? "frame pointers" : "the LBRs",
+				source,
 				share(profile, profile->samples - states[LSK_STACK_WHOLE]).text,
 				share(profile, states[LSK_STACK_TRUNCATED]).text,
 				share(profile, states[LSK_STACK_STALE]).text));
 
-	if (fp || description->kernel_stacks)
+	if (costly || description->kernel_stacks)
 		note_add(notes, "Cost", false,
-			 lsk_format("%s cost an interrupt a sample",
-				    !fp ? "kernel stacks" :
-				    description->kernel_stacks ?
-					  "kernel stacks and frame pointers" :
-					  "frame pointers"));
+			 lsk_format("%s%s%s cost an interrupt a sample",
+				    description->kernel_stacks ? "kernel stacks" : "",
+				    description->kernel_stacks && costly ? " and " : "",
+				    costly ? source : ""));
 }
 
 static void losses_note(struct notes *notes, const struct lsk_profile *profile)
@@ -234,13 +238,11 @@ void lsk_trust_warn(const struct lsk_profile *profile)
 
 static json_t *stacks_to_json(const struct lsk_profile *profile)
 {
-	static const char *const methods[] = { [LSK_CALL_GRAPH_NONE] = "none",
-					       [LSK_CALL_GRAPH_LBR] = "lbr",
-					       [LSK_CALL_GRAPH_FP] = "fp" };
 	const uint64_t *states = profile->by_state;
 
-	return json_pack("{ss sb so so so}", "method", methods[profile->description->call_graph],
-			 "kernel", profile->description->kernel_stacks, "whole",
+	return json_pack("{ss sb so so so}", "method",
+			 lsk_call_graph_name(profile->description->call_graph), "kernel",
+			 profile->description->kernel_stacks, "whole",
 			 lsk_json_count(states[LSK_STACK_WHOLE]), "truncated",
 			 lsk_json_count(states[LSK_STACK_TRUNCATED]), "stale",
 			 lsk_json_count(states[LSK_STACK_STALE]));

@@ -135,6 +135,9 @@ static bool part_is_sound(const struct lsk_record *part, size_t room)
 		return part->arg * WORDS(lsk_branch) < part->words;
 	if (part->type == LSK_PART_KERNEL_STACK || part->type == LSK_PART_USER_STACK)
 		return part->arg < part->words;
+	if (part->type == LSK_PART_USER_SNAPSHOT)
+		return sizeof(struct lsk_snapshot) + part->arg <=
+		       (part->words - 1U) * sizeof(uint64_t);
 	return true;
 }
 
@@ -211,6 +214,18 @@ static void branches_decode(struct lsk_decoder *decoder, const struct lsk_branch
 		lsk_lbr_decode(decoder->cpu.lbr_format, user_only, raw, count, decoder->branches);
 }
 
+static void snapshot_decode(struct lsk_user_snapshot *snapshot, const struct lsk_record *part)
+{
+	_Static_assert(sizeof(snapshot->registers) == sizeof(struct lsk_snapshot),
+		       "enum lsk_register has the module's order");
+
+	memcpy(snapshot->registers, part + 1, sizeof(snapshot->registers));
+	snapshot->valid = (1U << LSK_REGS) - 1;
+	snapshot->stack = (const uint8_t *)record_word(part, 1 + WORDS(lsk_snapshot));
+	snapshot->size = part->arg;
+	snapshot->cut = part->flags & LSK_PART_CUT;
+}
+
 static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *record,
 			 struct lsk_sample *sample)
 {
@@ -228,6 +243,9 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 		} else if (part->type == LSK_PART_USER_STACK) {
 			sample->user_stack = record_word(part, 1);
 			sample->nr_user_stack = part->arg;
+		} else if (part->type == LSK_PART_USER_SNAPSHOT) {
+			snapshot_decode(&decoder->snapshot, part);
+			sample->snapshot = &decoder->snapshot;
 		}
 	}
 }

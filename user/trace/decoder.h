@@ -20,6 +20,7 @@ struct lsk_decoder {
 	uint32_t running_pid;
 	uint32_t running_tid;
 	uint64_t registers[LSK_REGS];
+	struct lsk_user_snapshot snapshot;
 	struct lsk_branch branches[LSK_LBR_MAX];
 };
 

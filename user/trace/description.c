@@ -20,6 +20,18 @@ const char *lsk_loss_name(unsigned int cause)
 	return cause < LSK_LOST_KINDS ? names[cause] : "unknown";
 }
 
+const char *lsk_call_graph_name(enum lsk_call_graph call_graph)
+{
+	static const char *const names[LSK_CALL_GRAPHS] = {
+		[LSK_CALL_GRAPH_NONE] = "none",
+		[LSK_CALL_GRAPH_LBR] = "lbr",
+		[LSK_CALL_GRAPH_FP] = "fp",
+		[LSK_CALL_GRAPH_DWARF] = "dwarf",
+	};
+
+	return names[call_graph];
+}
+
 static uint64_t number_get(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));
@@ -68,12 +80,14 @@ static void capture_decode(struct lsk_description *description, const json_t *js
 {
 	const char *call_graph = text_get(json, "call_graph");
 
-	if (strcmp(call_graph, "lbr") == 0)
-		description->call_graph = LSK_CALL_GRAPH_LBR;
-	else if (strcmp(call_graph, "fp") == 0)
-		description->call_graph = LSK_CALL_GRAPH_FP;
+	for (enum lsk_call_graph method = 0; method < LSK_CALL_GRAPHS; method++) {
+		if (strcmp(call_graph, lsk_call_graph_name(method)) == 0)
+			description->call_graph = method;
+	}
 	description->module = flag_get(json, "module");
 	description->some_cpus = flag_get(json, "some_cpus");
+	description->no_cpus = flag_get(json, "no_cpus");
+	description->no_times = flag_get(json, "no_times");
 	description->kernel_stacks = flag_get(json, "kernel_stacks");
 	description->batched = flag_get(json, "batched");
 	description->branches = number_get(json, "branches");

@@ -17,6 +17,8 @@ enum lsk_call_graph {
 	LSK_CALL_GRAPH_NONE,
 	LSK_CALL_GRAPH_LBR,
 	LSK_CALL_GRAPH_FP,
+	LSK_CALL_GRAPH_DWARF,
+	LSK_CALL_GRAPHS
 };
 
 struct lsk_described_cpu {
@@ -59,6 +61,8 @@ struct lsk_description {
 
 	bool module;
 	bool some_cpus; /* Not all of the machine's. */
+	bool no_cpus;	/* perf can leave these two out of its samples. */
+	bool no_times;
 	bool kernel_stacks;
 	bool batched;
 	enum lsk_call_graph call_graph;
@@ -84,6 +88,8 @@ const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description
 						    int cpu);
 const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq);
 
+/* As --call-graph and the description have it. */
+const char *lsk_call_graph_name(enum lsk_call_graph call_graph);
 /* The key of a cause in "lost". */
 const char *lsk_loss_name(unsigned int cause);
 

@@ -50,6 +50,16 @@ enum lsk_register {
 #define LSK_BRANCH_INFO_IN_TX	   (1ULL << 62)
 #define LSK_BRANCH_INFO_MISPREDICT (1ULL << 63)
 
+/* A thread's state in user mode, from which its stack can be unwound by DWARF. */
+struct lsk_user_snapshot {
+	uint32_t valid; /* A bit for each enum lsk_register that @registers has. */
+	uint64_t registers[LSK_REGS];
+	const uint8_t *stack; /* From LSK_REG_SP upward. */
+	size_t size;
+	bool cut;  /* The copy filled its room, so the stack may go on. */
+	bool i386; /* The thread ran 32-bit code. */
+};
+
 struct lsk_sample {
 	unsigned int event; /* An index into the capture's events. */
 	uint64_t period;
@@ -73,6 +83,8 @@ struct lsk_sample {
 	size_t nr_kernel_stack;
 	size_t nr_user_stack;
 	bool kernel_stack_cut; /* At the depth limit. */
+	/* NULL without DWARF stacks, and for a thread that has no user mode. */
+	const struct lsk_user_snapshot *snapshot;
 
 	/* Newest first: the calls still open if the capture has LBR stacks, else taken branches. */
 	const struct lsk_branch *branches;

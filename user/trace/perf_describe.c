@@ -45,6 +45,9 @@ static const char *call_graph_name(const struct perf_event_attr *attr)
 	if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return "lbr";
+	if ((attr->sample_type & PERF_SAMPLE_REGS_USER) &&
+	    (attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return "dwarf";
 	if ((attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user)
 		return "fp";
 	return NULL;
@@ -81,6 +84,25 @@ static uint32_t branches_translate(const struct perf_event_attr *attr)
 	return branches;
 }
 
+/* The file tells of one CPU for all, as in "GenuineIntel,6,85,4". */
+static json_t *cpus_describe(const char *cpuid)
+{
+	const char *vendor = "other";
+	unsigned long family, model;
+	char *rest = cpuid ? strchr(cpuid, ',') : NULL;
+
+	if (!rest)
+		return json_array();
+	if (strncmp(cpuid, "GenuineIntel,", rest + 1 - cpuid) == 0)
+		vendor = "intel";
+	else if (strncmp(cpuid, "AuthenticAMD,", rest + 1 - cpuid) == 0)
+		vendor = "amd";
+	family = strtoul(rest + 1, &rest, 10);
+	model = *rest ? strtoul(rest + 1, NULL, 10) : 0;
+	return json_pack("[{s:i, s:s, s:i, s:i}]", "cpu", 0, "vendor", vendor, "family",
+			 (int)family, "model", (int)model);
+}
+
 json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 {
 	const char *const *strings = header->strings;
@@ -89,20 +111,24 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 	const char *call_graph = NULL;
 	bool kernel_stacks = false;
 	uint32_t branches = 0;
+	uint64_t fields = ~0ULL;
 
 	lsk_vec_for_each(event, &header->events) {
 		const struct perf_event_attr *attr = &event->attr;
 
 		json_array_append_new(events, event_describe(event));
+		if (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY)
+			fields &= attr->sample_type;
 		call_graph = call_graph ?: call_graph_name(attr);
 		branches = branches ?: branches_translate(attr);
 		kernel_stacks |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 				 !attr->exclude_kernel && !attr->exclude_callchain_kernel;
 	}
-	return json_pack("{s:o, s:{s:o, s:o}, s:o, s:{s:s, s:b, s:i}}", "perf",
+	return json_pack("{s:o, s:{s:o, s:o}, s:o, s:o, s:{s:s, s:b, s:i, s:b, s:b}}", "perf",
 			 lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
 			 lsk_json_text(strings[LSK_PERF_FEATURE_OSRELEASE] ?: "unknown"), "cpu",
-			 lsk_json_text(cpu), "events", events, "capture", "call_graph",
-			 call_graph ?: "none", "kernel_stacks", kernel_stacks, "branches",
-			 branches);
+			 lsk_json_text(cpu), "cpus", cpus_describe(strings[LSK_PERF_FEATURE_CPUID]),
+			 "events", events, "capture", "call_graph", call_graph ?: "none",
+			 "kernel_stacks", kernel_stacks, "branches", branches, "no_cpus",
+			 !(fields & PERF_SAMPLE_CPU), "no_times", !(fields & PERF_SAMPLE_TIME));
 }

@@ -159,17 +159,49 @@ static void branches_take(struct lsk_perf_sample *storage, struct lsk_cursor *bo
 	sample->nr_branches = count;
 }
 
-static void user_state_take(struct lsk_cursor *body, const struct perf_event_attr *attr)
+static void registers_take(struct lsk_user_snapshot *snapshot, struct lsk_cursor *body,
+			   uint64_t mask)
 {
-	uint64_t size;
+	/* In the order of perf's bits. Six segment registers lie between these and r8. */
+	static const uint8_t first[] = { LSK_REG_AX, LSK_REG_BX,   LSK_REG_CX, LSK_REG_DX,
+					 LSK_REG_SI, LSK_REG_DI,   LSK_REG_BP, LSK_REG_SP,
+					 LSK_REG_IP, LSK_REG_FLAGS };
+	const unsigned int r8 = LSK_ARRAY_SIZE(first) + 6;
 
-	if (field_take(body, attr->sample_type & PERF_SAMPLE_REGS_USER))
-		words_skip(body, attr->sample_regs_user);
-	size = field_take(body, attr->sample_type & PERF_SAMPLE_STACK_USER);
-	if (size) {
-		lsk_cursor_take(body, 1, size);
-		lsk_cursor_u64(body);
+	for (; mask; mask &= mask - 1) {
+		unsigned int bit = __builtin_ctzll(mask), ours;
+		uint64_t value = lsk_cursor_u64(body);
+
+		if (bit < LSK_ARRAY_SIZE(first))
+			ours = first[bit];
+		else if (bit >= r8 && bit < r8 + 8)
+			ours = LSK_REG_R8 + bit - r8;
+		else
+			continue;
+		snapshot->registers[ours] = value;
+		snapshot->valid |= 1U << ours;
 	}
+}
+
+/* The stack has the room that was asked for, and then says how much of that is filled. */
+static void snapshot_take(struct lsk_user_snapshot *snapshot, struct lsk_cursor *body,
+			  const struct perf_event_attr *attr, struct lsk_sample *sample)
+{
+	uint64_t abi = field_take(body, attr->sample_type & PERF_SAMPLE_REGS_USER), room, filled;
+
+	snapshot->valid = 0;
+	if (abi)
+		registers_take(snapshot, body, attr->sample_regs_user);
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return;
+	room = lsk_cursor_u64(body);
+	snapshot->stack = lsk_cursor_take(body, 1, room);
+	filled = field_take(body, room);
+	snapshot->size = LSK_MIN(filled, room);
+	snapshot->cut = filled >= room;
+	snapshot->i386 = abi == PERF_SAMPLE_REGS_ABI_32;
+	if (abi)
+		sample->snapshot = snapshot;
 }
 
 bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
@@ -203,7 +235,7 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 		lsk_cursor_take(&body, 1, ((lsk_cursor_u32(&body) + 3ULL) & ~7ULL) + 4);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		branches_take(storage, &body, attr, sample);
-	user_state_take(&body, attr);
+	snapshot_take(&storage->snapshot, &body, attr, sample);
 
 	/* In a weight of several parts, the low half is the access's own latency. */
 	weight = field_take(&body, type & PERF_SAMPLE_WEIGHT_TYPE);

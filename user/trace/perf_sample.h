@@ -27,6 +27,7 @@ struct lsk_perf_sample {
 	struct lsk_perf_counters counters;
 	LSK_VEC(uint64_t) stack;
 	LSK_VEC(struct lsk_branch) branches;
+	struct lsk_user_snapshot snapshot;
 };
 
 /* False if the record is too short, or is a sample of no event in @header. */

@@ -352,17 +352,16 @@ static void source_free(struct lsk_source *source)
 }
 
 /* From Ice Lake on, the LBRs come in the PEBS record and not from the interrupt. */
-static bool pebs_has_branches(const char *cpuid)
+static bool pebs_has_branches(const struct lsk_described_cpu *cpu)
 {
 	/* Goldmont Plus, and the Skylake cores that are numbered after Ice Lake. */
 	static const uint8_t older[] = { 0x7a, 0x8e, 0x9e, 0xa5, 0xa6 };
-	static const char intel[] = "GenuineIntel,6,";
-	long model;
 
-	if (!cpuid || strncmp(cpuid, intel, strlen(intel)) != 0)
+	if (!cpu || cpu->vendor != LSK_VENDOR_INTEL)
 		return false;
-	model = strtol(cpuid + strlen(intel), NULL, 10);
-	return model >= 0x6a && !memchr(older, model, sizeof(older));
+	if (cpu->family != 6)
+		return cpu->family > 15;
+	return cpu->model >= 0x6a && !memchr(older, (int)cpu->model, sizeof(older));
 }
 
 bool lsk_perf_recognise(const struct lsk_input *input)
@@ -387,6 +386,6 @@ struct lsk_source *lsk_perf_open(struct lsk_input *input, struct lsk_description
 		return NULL;
 	}
 	description->ended = !input->damage;
-	perf->pebs_has_branches = pebs_has_branches(perf->header.strings[LSK_PERF_FEATURE_CPUID]);
+	perf->pebs_has_branches = pebs_has_branches(lsk_description_cpu(description, 0));
 	return &perf->source;
 }
