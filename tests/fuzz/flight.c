@@ -61,7 +61,7 @@ static void capture_read(struct lsk_stream *stream, FILE *out)
 	static struct lsk_flight_summary summary;
 	struct lsk_offcpu offcpu;
 
-	if (!lsk_offcpu_read(&offcpu, stream, symbols, &(struct lsk_offcpu_options){ 0 }))
+	if (!lsk_offcpu_read(&offcpu, stream, symbols, false))
 		lsk_offcpu_print(&offcpu, &view, LSK_TABLE_JSON, out);
 	lsk_offcpu_free(&offcpu);
 	lsk_perfetto_print(stream, symbols, out);

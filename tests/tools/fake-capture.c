@@ -87,6 +87,40 @@ static void stamps_write(struct lsk_fake *fake)
 	json_decref(ring);
 }
 
+/*
+ * For a second, a sample each millisecond on each CPU. On CPU 0, thread 7 polls for the first 600
+ * and then works for the poller. On CPU 1, thread 9 of process 8 spends every fourth in a module.
+ */
+static void polling_write(struct lsk_fake *fake)
+{
+	static const uint64_t polling[] = { KERNEL + 0x110, KERNEL + 0x10 };
+	static const uint64_t working[] = { KERNEL + 0x210, KERNEL + 0x120, KERNEL + 0x10 };
+	static const uint64_t logging[] = { KERNEL + 0x210, KERNEL + 0x20 };
+	static const uint64_t sending[] = { MODULE + 0x10, KERNEL + 0x30 };
+
+	lsk_fake_describe(fake, "{'capture': {'kernel_stacks': true}}");
+	kallsyms_add(fake, "ffffffff81000000 T run\n"
+			   "ffffffff81000100 T poll\n"
+			   "ffffffff81000200 T work\n"
+			   "ffffffff81000300 T _etext\n"
+			   "ffffffffc0000000 t send\t[nic]\n");
+	lsk_fake_comm(fake, 0, 7, 7, "poller", false);
+	lsk_fake_comm(fake, 0, 8, 9, "logger", false);
+	for (uint64_t ms = 0; ms < 1000; ms++) {
+		const uint64_t *first = ms < 600 ? polling : working;
+		const uint64_t *second = ms % 4 ? logging : sending;
+		uint64_t tsc = (5000 + ms) * 1000000;
+
+		lsk_fake_sample(fake,
+				&(struct lsk_fake_sample){ 0, tsc, 7, 7, LSK_SLOT_TIMER, first[0],
+							   .kernel_stack = first,
+							   .nr_kernel_stack = ms < 600 ? 2 : 3 });
+		lsk_fake_sample(fake, &(struct lsk_fake_sample){ 1, tsc, 8, 9, LSK_SLOT_TIMER,
+								 second[0], .kernel_stack = second,
+								 .nr_kernel_stack = 2 });
+	}
+}
+
 /* A million samples with LBR stacks 16 deep, of 4,096 kinds, in code that has no file. */
 static void large_write(struct lsk_fake *fake)
 {
@@ -114,11 +148,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(struct lsk_fake *fake);
-	} kinds[] = { { "troubled", troubled_write },
-		      { "names", names_write },
-		      { "kernel", kernel_write },
-		      { "stamps", stamps_write },
-		      { "large", large_write } };
+	} kinds[] = { { "troubled", troubled_write }, { "names", names_write },
+		      { "kernel", kernel_write },     { "stamps", stamps_write },
+		      { "polling", polling_write },   { "large", large_write } };
 
 	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(kinds); i++) {
 		struct lsk_fake *fake;
@@ -131,5 +163,5 @@ int main(int argc, char **argv)
 		lsk_fake_free(fake);
 		return 0;
 	}
-	errx(2, "usage: fake-capture troubled|names|kernel|stamps|large FILE");
+	errx(2, "usage: fake-capture troubled|names|kernel|stamps|polling|large FILE");
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/offcpu.h"
 
+#include "analysis/filter.h"
 #include "analysis/tail_names.h"
 
 /* The scheduler is never further up than this. */
@@ -22,7 +23,9 @@ struct thread {
 struct reader {
 	struct lsk_offcpu *offcpu;
 	struct lsk_symbols *symbols;
+	struct lsk_filter *filter;
 	bool all;
+	bool named;	       /* The filter says which threads. */
 	uint64_t gap_time;     /* The last. */
 	struct lsk_map wanted; /* Process ids. */
 	struct lsk_map threads;
@@ -67,7 +70,7 @@ static struct thread *thread_get(struct reader *reader, uint32_t pid, uint32_t t
 
 static bool process_is_wanted(const struct reader *reader, uint32_t pid)
 {
-	return reader->all || lsk_map_find(&reader->wanted, pid);
+	return reader->all || reader->named || lsk_map_find(&reader->wanted, pid);
 }
 
 /* Takes @text. */
@@ -179,10 +182,16 @@ static void wait_add(struct reader *reader, struct thread *thread, const struct 
 						.state = state,
 						.reason = span_reason(span, state),
 						.stack = stack };
-	struct lsk_offcpu_wait *wait = wait_get(reader, &wanted);
 	struct lsk_offcpu *offcpu = reader->offcpu;
 	uint64_t ticks = span->end - span->start;
+	enum lsk_verdict verdict = lsk_filter_judge_wait(reader->filter, stack);
+	struct lsk_offcpu_wait *wait;
 
+	if (verdict == LSK_HIDDEN)
+		offcpu->hidden += ticks;
+	if (verdict != LSK_KEPT)
+		return;
+	wait = wait_get(reader, &wanted);
 	durations_add(&wait->time, ticks, span->flags & LSK_SPAN_FIRST);
 	culprit_add(reader, wait, span);
 	thread->totals.off_cpu[wait->state] += ticks;
@@ -222,7 +231,7 @@ static void cpu_charge(struct reader *reader, const struct lsk_span *span)
 	if (!preempted && !lsk_span_is_on_cpu(span))
 		return;
 	/* With every thread wanted, the one that preempts has accounted for this time. */
-	if (!preempted || !reader->all)
+	if (!preempted || !reader->all || reader->named)
 		lsk_map_insert(&reader->cpu_ticks, span->cpu)->number += span->end - span->start;
 	if (span->kind == LSK_SPAN_RUNNING || span->kind == LSK_SPAN_IDLE ||
 	    span->kind == LSK_SPAN_SYSCALL)
@@ -236,13 +245,15 @@ static void cpu_charge(struct reader *reader, const struct lsk_span *span)
 		      preempted || (span->flags & LSK_SPAN_FIRST));
 }
 
-static void span_take(void *context, const struct lsk_span *span)
+static void span_take(void *context, const struct lsk_span *whole)
 {
 	struct reader *reader = context;
-	struct thread *thread = thread_get(reader, span->pid, span->tid);
-	struct departure *departure = thread ? departure_find(thread, span->start) : NULL;
+	struct thread *thread = thread_get(reader, whole->pid, whole->tid);
+	struct departure *departure = thread ? departure_find(thread, whole->start) : NULL;
+	struct lsk_span part = *whole, *span = &part;
 
-	if (!process_is_wanted(reader, thread ? thread->totals.pid : LSK_ID_HIDDEN))
+	span->pid = thread ? thread->totals.pid : LSK_ID_HIDDEN;
+	if (!process_is_wanted(reader, span->pid) || !lsk_span_filter(span, reader->filter))
 		return;
 	cpu_charge(reader, span);
 	if (!thread)
@@ -278,9 +289,10 @@ static const struct lsk_stack *stack_merge(struct reader *reader, const struct l
 
 static void kernel_event_take(struct reader *reader, const struct lsk_event *event)
 {
+	uint64_t start = event->time, end = event->time;
 	struct thread *thread;
 
-	if (event->kernel.type == LSK_RECORD_SMI)
+	if (event->kernel.type == LSK_RECORD_SMI && lsk_filter_has_event(reader->filter, event))
 		interruption_get(reader, event->cpu, LSK_CAUSE_INTERRUPT, "SMI")->time.count +=
 			event->kernel.arg;
 	if (event->kernel.type != LSK_RECORD_SWITCH)
@@ -290,10 +302,13 @@ static void kernel_event_take(struct reader *reader, const struct lsk_event *eve
 		return;
 	lsk_vec_push(&thread->departures, (struct departure){ event->time, thread->leaving });
 	thread->leaving = NULL;
-	thread->totals.switches += event->kernel.flags != LSK_SWITCH_EXIT;
+	if (event->kernel.flags != LSK_SWITCH_EXIT &&
+	    lsk_filter_clip(reader->filter, &start, &end) &&
+	    lsk_filter_has_thread(reader->filter, event->cpu, thread->totals.pid, event->tid))
+		thread->totals.switches++;
 }
 
-static void event_take(struct reader *reader, const struct lsk_event *event, bool inherit)
+static void event_take(struct reader *reader, const struct lsk_event *event)
 {
 	struct thread *thread;
 
@@ -315,7 +330,7 @@ static void event_take(struct reader *reader, const struct lsk_event *event, boo
 		reader->gap_time = event->time;
 		break;
 	case LSK_EVENT_FORK:
-		if (inherit && lsk_map_find(&reader->wanted, event->fork.parent_pid))
+		if (lsk_map_find(&reader->wanted, event->fork.parent_pid))
 			lsk_map_insert(&reader->wanted, event->pid);
 		thread_get(reader, event->pid, event->tid);
 		break;
@@ -327,16 +342,17 @@ static void event_take(struct reader *reader, const struct lsk_event *event, boo
 	}
 }
 
-static void wanted_choose(struct reader *reader, const struct lsk_offcpu_options *options)
+static void wanted_choose(struct reader *reader, bool all)
 {
 	const json_t *capture = json_object_get(reader->offcpu->description->json, "capture");
 	const json_t *recorded = json_object_get(capture, "pids");
+	const struct lsk_filter *filter = reader->filter;
 
-	for (size_t i = 0; i < options->nr_pids; i++)
-		lsk_map_insert(&reader->wanted, options->pids[i]);
-	for (size_t i = 0; !options->nr_pids && i < json_array_size(recorded); i++)
+	for (size_t i = 0; i < json_array_size(recorded); i++)
 		lsk_map_insert(&reader->wanted, json_integer_value(json_array_get(recorded, i)));
-	reader->all = options->all || !reader->wanted.count;
+	reader->all = all || !reader->wanted.count;
+	reader->named = filter && (filter->pids.count || filter->tids.count ||
+				   filter->names[LSK_FILTER_COMMS].count);
 }
 
 static uint64_t thread_off_cpu(const struct lsk_offcpu_thread *thread)
@@ -407,9 +423,11 @@ static void reader_finish(struct reader *reader)
 }
 
 int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
-		    struct lsk_symbols *symbols, const struct lsk_offcpu_options *options)
+		    struct lsk_symbols *symbols, bool all)
 {
-	struct reader reader = { .offcpu = offcpu, .symbols = symbols };
+	struct reader reader = { .offcpu = offcpu,
+				 .symbols = symbols,
+				 .filter = lsk_filter_of(stream) };
 	struct lsk_timeline *timeline;
 	const struct lsk_event *event;
 
@@ -421,17 +439,18 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 			"%s lacks the scheduler's events; use 'lowskid record --off-cpu', as root",
 			lsk_stream_name(stream));
 
-	wanted_choose(&reader, options);
+	wanted_choose(&reader, all);
 	timeline = lsk_timeline_new(span_take, &reader);
 	lsk_timeline_describe(timeline, offcpu->description);
 	lsk_symbols_rewind(symbols);
 	lsk_stream_select(stream, LSK_EVENTS_ALL & ~LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
 	/* After the stop come only the interrupts that end the capture, which have no exits. */
-	while ((event = lsk_stream_next(stream)) &&
-	       event->time <= (offcpu->description->stop_time ?: UINT64_MAX)) {
+	while ((event = lsk_stream_next(stream))) {
+		if (event->time > (offcpu->description->stop_time ?: UINT64_MAX))
+			continue;
 		lsk_symbols_feed(symbols, event);
 		lsk_timeline_feed(timeline, event);
-		event_take(&reader, event, !options->nr_pids);
+		event_take(&reader, event);
 	}
 	lsk_timeline_finish(timeline, offcpu->description->stop_time);
 	lsk_timeline_free(timeline);

@@ -51,13 +51,6 @@ struct lsk_interruption {
 	double percent; /* Of the time that the threads had this CPU or were preempted on it. */
 };
 
-struct lsk_offcpu_options {
-	/* With neither, the recorded processes and their descendants. */
-	bool all;
-	const uint32_t *pids;
-	size_t nr_pids;
-};
-
 struct lsk_offcpu {
 	const struct lsk_description *description;
 	double ns_per_tick;
@@ -69,13 +62,17 @@ struct lsk_offcpu {
 	uint64_t unwoken; /* The part of the unknown time that lacks only its wake-up. */
 	uint64_t with_stack;
 	uint64_t with_cut_stack;
+	uint64_t hidden; /* By the stream's filter. */
 	uint64_t lost_events;
 	struct lsk_intern texts;
 };
 
-/* The result points into @stream and @symbols. It fails without the scheduler's events. */
+/*
+ * Of the recorded processes and their descendants, unless @all is set or the stream's filter names
+ * threads. The result points into @stream and @symbols. It fails without the scheduler's events.
+ */
 int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
-		    struct lsk_symbols *symbols, const struct lsk_offcpu_options *options);
+		    struct lsk_symbols *symbols, bool all);
 void lsk_offcpu_free(struct lsk_offcpu *offcpu);
 
 const char *lsk_wait_state_name(enum lsk_wait_state state);

@@ -54,14 +54,16 @@ static void totals_add(struct lsk_profile *profile)
 			LSK_MAX(profile->lost[cause], profile->description->lost[cause]);
 }
 
-void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
-		      struct lsk_symbols *symbols)
+void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols,
+		       void (*visit)(void *context, const struct lsk_event *event), void *context)
 {
 	unsigned int namesakes[LSK_MAX_COUNTERS];
 	struct lsk_map numbers = { 0 };
 	const struct lsk_event *event;
 
-	*profile = (struct lsk_profile){ .description = lsk_stream_description(stream) };
+	*profile = (struct lsk_profile){ .description = lsk_stream_description(stream),
+					 .filter = lsk_filter_of(stream) };
 	namesakes_find(profile->description, namesakes);
 	lsk_symbols_rewind(symbols);
 	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
@@ -85,10 +87,18 @@ void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
 		} else {
 			lsk_symbols_feed(symbols, event);
 		}
+		if (visit && event->type != LSK_EVENT_LOST)
+			visit(context, event);
 	}
 	totals_add(profile);
 	profile->damage = lsk_stream_damage(stream);
 	lsk_map_free(&numbers);
+}
+
+void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
+		      struct lsk_symbols *symbols)
+{
+	lsk_profile_visit(profile, stream, symbols, NULL, NULL);
 }
 
 void lsk_profile_free(struct lsk_profile *profile)

@@ -3,8 +3,7 @@
 #ifndef LSK_ANALYSIS_PROFILE_H
 #define LSK_ANALYSIS_PROFILE_H
 
-#include "base/vec.h"
-#include "symbols/symbols.h"
+#include "analysis/filter.h"
 
 struct lsk_tally {
 	uint64_t samples;
@@ -33,11 +32,16 @@ struct lsk_profile {
 
 	uint64_t lost[LSK_LOST_KINDS];
 	const char *damage;
+	const struct lsk_filter *filter; /* NULL if all of the capture was read. */
 };
 
 /* Reads the stream from its start. The profile points into @stream and @symbols. */
 void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
 		      struct lsk_symbols *symbols);
+/* The same, and hands on each sample, and each sideband event once @symbols has had it. */
+void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols,
+		       void (*visit)(void *context, const struct lsk_event *event), void *context);
 void lsk_profile_free(struct lsk_profile *profile);
 
 static inline void lsk_tally_add(struct lsk_tally *sum, const struct lsk_tally *tally)

@@ -644,6 +644,12 @@ void lsk_timeline_free(struct lsk_timeline *timeline)
 	free(timeline);
 }
 
+bool lsk_span_filter(struct lsk_span *span, struct lsk_filter *filter)
+{
+	return lsk_filter_clip(filter, &span->start, &span->end) && span->start < span->end &&
+	       lsk_filter_has_thread(filter, span->cpu, span->pid, span->tid);
+}
+
 const char *lsk_vector_name(uint32_t vector)
 {
 	static const char *const names[LSK_VECTOR_KINDS] = {

@@ -12,7 +12,7 @@
 #ifndef LSK_ANALYSIS_TIMELINE_H
 #define LSK_ANALYSIS_TIMELINE_H
 
-#include "trace/description.h"
+#include "analysis/filter.h"
 
 enum lsk_span_kind {
 	/* On a CPU. For an interrupt, the thread is the one that it held up. */
@@ -65,6 +65,9 @@ static inline bool lsk_span_is_on_cpu(const struct lsk_span *span)
 {
 	return span->kind <= LSK_SPAN_NMI;
 }
+
+/* Cuts @span to the time that @filter keeps. Returns whether it keeps any. */
+bool lsk_span_filter(struct lsk_span *span, struct lsk_filter *filter);
 
 typedef void lsk_span_sink(void *context, const struct lsk_span *span);
 

@@ -12,7 +12,8 @@ static const char usage[] =
 	"\n"
 	"      --only KINDS      any of samples, kernel, stamps, lost and tasks\n"
 	"      --header          print the capture's description instead, as JSON\n"
-	"      --format FORMAT   text, json (an object to a line) or csv\n" LSK_READING_HELP "\n"
+	"      --format FORMAT   text, json (an object to a line) or csv\n" LSK_READING_HELP
+		LSK_FILTER_HELP "\n"
 	"Examples:\n"
 	"  lowskid dump --only kernel\n"
 	"  lowskid dump --only samples --format json | jq -r .symbol\n";
@@ -79,12 +80,14 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
+		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
 	int option, err = 0;
 
 	while (!err &&
-	       (option = getopt_long(argc, argv, ":h" LSK_READING_LETTERS, options, NULL)) != -1) {
+	       (option = getopt_long(argc, argv, ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+				     options, NULL)) != -1) {
 		if (option == OPTION_ONLY)
 			err = kinds_parse(optarg, &request->mask);
 		else if (option == OPTION_HEADER)
@@ -103,6 +106,7 @@ static int options_parse(struct request *request, int argc, char **argv)
 struct weave {
 	struct lsk_dump dump;
 	unsigned int mask;
+	struct lsk_filter *filter;
 	const struct lsk_event *next;
 	json_t *rings;
 };
@@ -111,7 +115,8 @@ static void events_dump(struct weave *weave, uint64_t until)
 {
 	while (weave->next && weave->next->time <= until && !ferror(weave->dump.out)) {
 		lsk_symbols_feed(weave->dump.symbols, weave->next);
-		if (weave->mask & LSK_EVENT_BIT(weave->next->type))
+		if ((weave->mask & LSK_EVENT_BIT(weave->next->type)) &&
+		    lsk_filter_has_event(weave->filter, weave->next))
 			lsk_dump_event(&weave->dump, weave->next);
 		weave->next = lsk_stream_next(weave->dump.stream);
 	}
@@ -130,9 +135,12 @@ static int ring_take(void *context, uint32_t ring, json_t *description)
 static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
 {
 	struct weave *weave = context;
+	const json_t *ring = json_array_get(weave->rings, stamp->ring);
+	struct lsk_event event = lsk_dump_stamp_place(stamp, ring);
 
 	events_dump(weave, stamp->tsc);
-	lsk_dump_stamp(&weave->dump, stamp, json_array_get(weave->rings, stamp->ring));
+	if (lsk_filter_has_event(weave->filter, &event))
+		lsk_dump_stamp(&weave->dump, stamp, ring);
 	return ferror(weave->dump.out) ? lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m") :
 					 0;
 }
@@ -144,6 +152,7 @@ static int capture_dump(const struct request *request)
 	struct weave weave = {
 		.dump = { stream, request->reading.symbols, request->format, stdout },
 		.mask = request->mask,
+		.filter = lsk_filter_of(stream),
 		.rings = json_array(),
 	};
 	int err = 0;

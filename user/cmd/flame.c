@@ -18,7 +18,7 @@ static const char usage[] =
 	"      --format FORMAT   svg, or folded for lines of 'root;...;leaf count'\n"
 	"  -e, --event NAME      which event to draw (the first that has samples)\n"
 	"      --by comm|tid     put each stack under its thread's name, or name and id\n"
-	"      --title TEXT      the heading\n" LSK_READING_HELP "\n"
+	"      --title TEXT      the heading\n" LSK_READING_HELP LSK_FILTER_HELP "\n"
 	"Examples:\n"
 	"  lowskid flame -o profile.svg\n"
 	"  lowskid flame --format folded --by comm\n";
@@ -80,12 +80,14 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "title", required_argument, NULL, OPTION_TITLE },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
+		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
 	int option, err = 0;
 
-	while (!err && (option = getopt_long(argc, argv, ":o:e:h" LSK_READING_LETTERS, options,
-					     NULL)) != -1)
+	while (!err &&
+	       (option = getopt_long(argc, argv, ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+				     options, NULL)) != -1)
 		err = option_take(request, option, argv);
 	return err;
 }

@@ -14,14 +14,15 @@ static const char usage[] =
 	"Usage: lowskid offcpu [OPTION]... [FILE]\n"
 	"Say where threads waited, blocked or runnable, and what interrupted them.\n"
 	"\n"
-	"  -p, --pid PID,...     these processes, instead of the recorded ones and their children\n"
-	"  -a, --all             every task that the recorded CPUs ran\n"
+	"  -a, --all             every task that the recorded CPUs ran, and not only the\n"
+	"                        recorded processes and their children\n"
 	"      --table NAME      only threads, waits or interrupts\n"
 	"      --state STATE     only the waits that are blocked, runnable or unknown\n"
 	"      --limit N         threads and waits that text shows, or 0 for all (20)\n"
 	"      --format FORMAT   text, json or csv; or svg or folded for a flame graph\n"
 	"  -o, --output FILE     where to write it (standard output, but " DEFAULT_SVG "\n"
-	"                        for an SVG that would go to a terminal)\n" LSK_READING_HELP "\n"
+	"                        for an SVG that would go to a terminal)\n" LSK_READING_HELP
+		LSK_FILTER_HELP "\n"
 	"Examples:\n"
 	"  lowskid record --off-cpu -- ./server && lowskid offcpu\n"
 	"  lowskid offcpu --format svg -o waits.svg\n"
@@ -38,28 +39,12 @@ struct request {
 	struct lsk_reading reading;
 	struct lsk_offcpu_view view;
 	enum lsk_table_format format;
-	LSK_VEC(uint32_t) pids;
 	const char *output;
 	bool svg;
 	bool folded;
 	bool all;
 	bool help;
 };
-
-static int pids_take(struct request *request, const char *list)
-{
-	char *copy = lsk_strdup(list), *rest = copy;
-	int err = 0;
-
-	while (rest && !err) {
-		uint64_t pid = 0;
-
-		err = lsk_option_number("-p", strsep(&rest, ","), 1, INT32_MAX, &pid);
-		lsk_vec_push(&request->pids, pid);
-	}
-	free(copy);
-	return err;
-}
 
 static int format_take(struct request *request, const char *text)
 {
@@ -74,8 +59,6 @@ static int format_take(struct request *request, const char *text)
 static int option_take(struct request *request, int option, char **argv)
 {
 	switch (option) {
-	case 'p':
-		return pids_take(request, optarg);
 	case 'a':
 		request->all = true;
 		return 0;
@@ -101,7 +84,6 @@ static int option_take(struct request *request, int option, char **argv)
 static int options_parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "pid", required_argument, NULL, 'p' },
 		{ "all", no_argument, NULL, 'a' },
 		{ "table", required_argument, NULL, OPTION_TABLE },
 		{ "state", required_argument, NULL, OPTION_STATE },
@@ -110,17 +92,21 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
+		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
 	int option, err = 0;
 
-	while (!err && (option = getopt_long(argc, argv, ":p:ao:h" LSK_READING_LETTERS, options,
-					     NULL)) != -1)
+	while (!err &&
+	       (option = getopt_long(argc, argv, ":ao:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+				     options, NULL)) != -1)
 		err = option_take(request, option, argv);
 	if (err || request->help)
 		return err;
-	if (request->all && request->pids.count)
-		return lsk_fail(LSK_ERR_USAGE, "give -a or -p, not both");
+	lsk_vec_for_each(given, &request->reading.filter_options) {
+		if (request->all && given->option == 'p')
+			return lsk_fail(LSK_ERR_USAGE, "give -a or -p, not both");
+	}
 	if ((request->svg || request->folded) && request->view.table != LSK_OFFCPU_TABLES)
 		return lsk_fail(LSK_ERR_USAGE, "a flame graph shows the waits; leave out --table");
 	if (request->svg && !request->output && isatty(STDOUT_FILENO))
@@ -130,8 +116,12 @@ static int options_parse(struct request *request, int argc, char **argv)
 
 static int answer_write(const struct request *request, const struct lsk_offcpu *offcpu)
 {
+	char number[LSK_NUMBER_MAX];
 	FILE *out;
 
+	if (offcpu->hidden)
+		lsk_note("%s of waiting is hidden",
+			 lsk_ns_format(number, (double)offcpu->hidden * offcpu->ns_per_tick));
 	if (!offcpu->threads.count && !offcpu->interruptions.count)
 		return lsk_fail(LSK_ERR_DATA, "%s has no kernel events of those threads%s",
 				lsk_stream_name(request->reading.stream),
@@ -148,14 +138,13 @@ static int answer_write(const struct request *request, const struct lsk_offcpu *
 
 static int capture_answer(struct request *request, int argc, char **argv)
 {
-	const struct lsk_offcpu_options options = { request->all, request->pids.items,
-						    request->pids.count };
 	struct lsk_offcpu offcpu;
 	int err = lsk_reading_open(&request->reading, argc, argv);
 
 	if (err)
 		return err;
-	err = lsk_offcpu_read(&offcpu, request->reading.stream, request->reading.symbols, &options);
+	err = lsk_offcpu_read(&offcpu, request->reading.stream, request->reading.symbols,
+			      request->all);
 	if (!err)
 		err = answer_write(request, &offcpu);
 	lsk_offcpu_free(&offcpu);
@@ -172,6 +161,5 @@ int lsk_cmd_offcpu(int argc, char **argv)
 		fputs(usage, stdout);
 	else if (!err)
 		err = capture_answer(&request, argc, argv);
-	lsk_vec_free(&request.pids);
 	return err;
 }

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/trust.h"
+
 int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 {
 	struct stat status;
@@ -12,6 +14,8 @@ int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 		reading->path = optarg;
 		return 0;
 	}
+	if (lsk_filter_option_name(option))
+		return lsk_filter_option_take(&reading->filter_options, option, optarg);
 	if (option != LSK_OPTION_SYMFS)
 		return lsk_option_refuse(option, argv);
 	if (stat(optarg, &status) || !S_ISDIR(status.st_mode))
@@ -23,6 +27,8 @@ int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 
 int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
 {
+	int err;
+
 	if (!reading->path && optind < argc)
 		reading->path = argv[optind++];
 	if (optind < argc)
@@ -39,11 +45,24 @@ int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
 	if (!reading->stream)
 		return LSK_ERR_DATA;
 	reading->symbols = lsk_symbols_new(reading->stream, reading->symfs);
-	return 0;
+	if (!reading->filter_options.count)
+		return 0;
+	err = lsk_filter_build(&reading->filter, &reading->filter_options, reading->stream,
+			       lsk_stream_name(reading->stream));
+	if (!err)
+		lsk_filter_attach(&reading->filter, reading->stream, reading->symbols);
+	return err;
 }
 
 void lsk_reading_close(struct lsk_reading *reading)
 {
+	if (reading->stream && lsk_filter_of(reading->stream)) {
+		lsk_filter_warn(&reading->filter, lsk_stream_name(reading->stream));
+		if (!reading->filter_shown)
+			lsk_trust_note_filter(&reading->filter);
+	}
+	lsk_filter_free(&reading->filter);
+	lsk_vec_free(&reading->filter_options);
 	lsk_symbols_free(reading->symbols);
 	lsk_stream_close(reading->stream);
 }

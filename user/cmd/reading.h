@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that read a capture share: its options, and opening it. */
+/*
+ * What the commands that read a capture share: its options, and opening it. A command that also
+ * lists LSK_FILTER_LETTERS, LSK_FILTER_OPTIONS and LSK_FILTER_HELP gets a filtered stream.
+ */
 #ifndef LSK_CMD_READING_H
 #define LSK_CMD_READING_H
 
-#include "cmd/options.h"
-#include "symbols/symbols.h"
+#include "cmd/reading_filter.h"
 
 #define LSK_OPTION_SYMFS 0x200
 
@@ -22,14 +24,19 @@
 struct lsk_reading {
 	const char *path;
 	const char *symfs;
+	lsk_filter_options filter_options;
+	bool filter_shown; /* The results say what the filter took, so closing need not. */
+
 	struct lsk_stream *stream;
 	struct lsk_symbols *symbols;
+	struct lsk_filter filter;
 };
 
 /* For each result of getopt_long() that the command does not know itself. */
 int lsk_reading_option(struct lsk_reading *reading, int option, char **argv);
 /* After the options: what is left of @argv may name the file. */
 int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv);
+/* It may follow a failure. It says on standard error what the filter took. */
 void lsk_reading_close(struct lsk_reading *reading);
 
 #endif

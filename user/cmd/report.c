@@ -13,7 +13,7 @@ static const char usage[] =
 	"      --children        also count each sample for its callers\n"
 	"      --callers SYMBOL  show who called SYMBOL, grouped by the same keys\n"
 	"      --limit N         rows for each event in text, or 0 for all (30)\n"
-	"      --format FORMAT   text, json or csv\n" LSK_READING_HELP "\n"
+	"      --format FORMAT   text, json or csv\n" LSK_READING_HELP LSK_FILTER_HELP "\n"
 	"Examples:\n"
 	"  lowskid report --children\n"
 	"  lowskid report --sort srcline,insn\n"
@@ -102,12 +102,14 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
+		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
 	int option, err = 0;
 
 	while (!err &&
-	       (option = getopt_long(argc, argv, ":s:h" LSK_READING_LETTERS, options, NULL)) != -1)
+	       (option = getopt_long(argc, argv, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+				     options, NULL)) != -1)
 		err = option_take(request, option, argv);
 	if (!err && request->grouping.callers && request->grouping.children)
 		return lsk_fail(LSK_ERR_USAGE,
@@ -130,6 +132,7 @@ static int report_run(struct request *request)
 				lsk_stream_name(request->reading.stream),
 				grouping->callers ? "--callers" : "--children");
 
+	request->reading.filter_shown = request->format != LSK_TABLE_CSV;
 	lsk_profile_read(&profile, request->reading.stream, request->reading.symbols);
 	lsk_rows_group(&rows, &profile, grouping);
 	if (grouping->callers && !rows.all.count)

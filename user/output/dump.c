@@ -387,6 +387,14 @@ static const char *ring_name(const json_t *ring, const char *list, size_t index)
 	return json_string_value(json_array_get(json_object_get(ring, list), index));
 }
 
+struct lsk_event lsk_dump_stamp_place(const struct lsk_stamp_event *stamp, const json_t *ring)
+{
+	return (struct lsk_event){ .time = stamp->tsc,
+				   .cpu = stamp->cpu,
+				   .pid = json_integer_value(json_object_get(ring, "pid")),
+				   .tid = json_integer_value(json_object_get(ring, "tid")) };
+}
+
 void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *stamp,
 		    const json_t *ring)
 {
@@ -396,10 +404,7 @@ void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *s
 		[LSK_ENTRY_ARRIVAL] = "begin", [LSK_ENTRY_CANCEL] = "cancel",
 		[LSK_ENTRY_GAP] = "gap",
 	};
-	struct lsk_event event = { .time = stamp->tsc,
-				   .cpu = stamp->cpu,
-				   .pid = json_integer_value(json_object_get(ring, "pid")),
-				   .tid = json_integer_value(json_object_get(ring, "tid")) };
+	struct lsk_event event = lsk_dump_stamp_place(stamp, ring);
 	json_t *fields = json_object();
 
 	text_set(fields, "kind", NAME_OF(kinds, stamp->kind));

@@ -19,5 +19,7 @@ void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event);
 /* @ring is the description of the stamp's ring. */
 void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *stamp,
 		    const json_t *ring);
+/* Only its time, CPU and thread. */
+struct lsk_event lsk_dump_stamp_place(const struct lsk_stamp_event *stamp, const json_t *ring);
 
 #endif

@@ -37,17 +37,49 @@ struct share {
 };
 
 /* Never 0.0% or 100.0% unless it is exactly that. */
-static struct share share(const struct lsk_profile *profile, uint64_t samples)
+static struct share share_of(uint64_t samples, uint64_t all)
 {
-	double percent = 100.0 * samples / profile->samples;
+	double percent = 100.0 * samples / all;
 	struct share result;
 
 	if (samples && percent < 0.1)
 		return (struct share){ "under 0.1%" };
-	if (samples < profile->samples && percent > 99.9)
+	if (samples < all && percent > 99.9)
 		return (struct share){ "over 99.9%" };
 	snprintf(result.text, sizeof(result.text), "%.1f%%", percent);
 	return result;
+}
+
+static struct share share(const struct lsk_profile *profile, uint64_t samples)
+{
+	return share_of(samples, profile->samples);
+}
+
+static uint64_t samples_taken_out(const struct lsk_filter *filter)
+{
+	return filter ? filter->samples[LSK_LEFT_OUT] + filter->samples[LSK_HIDDEN] : 0;
+}
+
+static void filter_note(struct notes *notes, const struct lsk_filter *filter)
+{
+	uint64_t kept = filter->samples[LSK_KEPT], hidden = filter->samples[LSK_HIDDEN];
+	uint64_t all = kept + samples_taken_out(filter);
+	char numbers[2][LSK_NUMBER_MAX];
+
+	if (!all)
+		return;
+	note_add(notes, "Filter", false,
+		 lsk_format("%s keeps %s of %s samples", filter->text,
+			    lsk_count_format(numbers[0], kept), lsk_count_format(numbers[1], all)));
+	if (hidden)
+		note_add(
+			notes, "Hidden", false,
+			lsk_format(
+				"%s samples are hidden as waiting, which is %s%s; shares are of the rest",
+				lsk_count_format(numbers[0], hidden),
+				share_of(hidden, kept + hidden).text,
+				kept + hidden < all ? " of those that the other filters keep" :
+						      ""));
 }
 
 static void machine_note(struct notes *notes, const struct lsk_description *description)
@@ -70,6 +102,8 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 	if (profile->description->from_perf)
 		delivery = "recorded by perf";
 	lsk_count_format(number, profile->samples);
+	if (!profile->samples && samples_taken_out(profile->filter))
+		return;
 	if (!profile->samples)
 		note_add(
 			notes, "Samples", true,
@@ -186,6 +220,8 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 			&notes, "Windows", true,
 			lsk_strdup(
 				"this is a flight recording, so its samples are mostly those around slow messages, and no profile of the whole run"));
+	if (profile->filter)
+		filter_note(&notes, profile->filter);
 	sampling_note(&notes, profile);
 	stacks_note(&notes, profile);
 	if (profile->unresolved)
@@ -236,6 +272,25 @@ void lsk_trust_warn(const struct lsk_profile *profile)
 	notes_free(&notes);
 }
 
+void lsk_trust_note_filter(const struct lsk_filter *filter)
+{
+	struct notes notes = { 0 };
+
+	filter_note(&notes, filter);
+	lsk_vec_for_each(note, &notes.all)
+		lsk_note("%s", note->text);
+	notes_free(&notes);
+}
+
+static json_t *filter_to_json(const struct lsk_filter *filter)
+{
+	if (!filter)
+		return json_null();
+	return json_pack("{so so so}", "options", lsk_json_text(filter->text), "left_out",
+			 lsk_json_count(filter->samples[LSK_LEFT_OUT]), "hidden",
+			 lsk_json_count(filter->samples[LSK_HIDDEN]));
+}
+
 static json_t *stacks_to_json(const struct lsk_profile *profile)
 {
 	const uint64_t *states = profile->by_state;
@@ -264,6 +319,7 @@ void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *t
 	lsk_table_set_field(table, "precise", lsk_json_count(profile->samples - profile->inexact));
 	lsk_table_set_field(table, "unresolved", lsk_json_count(profile->unresolved));
 	lsk_table_set_field(table, "stacks", stacks_to_json(profile));
+	lsk_table_set_field(table, "filter", filter_to_json(profile->filter));
 	lsk_table_set_field(table, "flight", json_boolean(description->flight_over_ns));
 	/* perf.data says neither. */
 	lsk_table_set_field(table, "batched",

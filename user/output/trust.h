@@ -12,5 +12,7 @@ void lsk_trust_print(const struct lsk_profile *profile, FILE *out);
 void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *table);
 /* For formats with no room for it: the part that is bad news, on standard error. */
 void lsk_trust_warn(const struct lsk_profile *profile);
+/* For results with no such header: what @filter took, on standard error. */
+void lsk_trust_note_filter(const struct lsk_filter *filter);
 
 #endif

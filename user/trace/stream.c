@@ -15,6 +15,7 @@ struct lsk_stream {
 	struct lsk_description description;
 	struct lsk_timebase timebase;
 	struct lsk_source *source;
+	struct lsk_sieve *sieve;
 	unsigned int mask;
 	struct lsk_event event;
 };
@@ -212,16 +213,38 @@ const char *lsk_stream_damage(const struct lsk_stream *stream)
 
 const struct lsk_event *lsk_stream_next(struct lsk_stream *stream)
 {
-	while (stream->source->next(stream->source, &stream->event)) {
-		if (stream->mask & LSK_EVENT_BIT(stream->event.type))
-			return &stream->event;
+	struct lsk_sieve *sieve = stream->sieve;
+	struct lsk_event *event = &stream->event;
+
+	while (stream->source->next(stream->source, event)) {
+		unsigned int type = LSK_EVENT_BIT(event->type);
+
+		if (sieve && ((stream->mask | sieve->needs) & type) && !sieve->passes(sieve, event))
+			continue;
+		if (stream->mask & type)
+			return event;
 	}
 	return NULL;
 }
 
 void lsk_stream_rewind(struct lsk_stream *stream)
 {
-	stream->source->restart(stream->source, stream->mask);
+	struct lsk_sieve *sieve = stream->sieve;
+
+	if (sieve)
+		sieve->restart(sieve);
+	stream->source->restart(stream->source, stream->mask | (sieve ? sieve->needs : 0));
+}
+
+void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve)
+{
+	stream->sieve = sieve;
+	lsk_stream_rewind(stream);
+}
+
+struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream)
+{
+	return stream->sieve;
 }
 
 void lsk_stream_select(struct lsk_stream *stream, unsigned int mask)

@@ -17,6 +17,13 @@
 
 struct lsk_stream;
 
+/* It sees each event before the stream's reader does, and may hold it back. */
+struct lsk_sieve {
+	unsigned int needs; /* The types that it must see even if the reader wants none. */
+	bool (*passes)(struct lsk_sieve *sieve, const struct lsk_event *event);
+	void (*restart)(struct lsk_sieve *sieve);
+};
+
 /* "-" is standard input. A file that is cut or damaged opens as far as it can, with a warning. */
 struct lsk_stream *lsk_stream_open(const char *path);
 /* The same for a file that has been looked into. The caller keeps @input. */
@@ -34,6 +41,9 @@ const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
 void lsk_stream_rewind(struct lsk_stream *stream);
 /* Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. */
 void lsk_stream_select(struct lsk_stream *stream, unsigned int mask);
+/* Rewinds. The caller keeps @sieve. */
+void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve);
+struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream);
 
 /* Hands on every stamp in time order, up to the first damage. The handlers may read events. */
 int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
