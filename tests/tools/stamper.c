@@ -152,7 +152,8 @@ static void scribble(uint64_t seed)
 	stamper = stamper_open();
 	ring = lsk_stamper_ring(stamper);
 	messages_stamp(stamper, 0, 20);
-	usleep(100000);
+	while (__atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) != ring->head)
+		usleep(1000);
 	if (!ftruncate(stamper->fd, 0))
 		errx(1, "the ring could be shrunk");
 

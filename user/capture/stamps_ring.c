@@ -8,6 +8,8 @@
 
 /* How far another CPU's TSC may be from ours before a stamp counts as rubbish: about a minute. */
 #define TSC_SLACK (1ULL << 37)
+/* How far apart two unfenced readings of one TSC may be, in the wrong order. */
+#define REORDER_SLACK 4096
 /* More than a writer can drop, at one a tick, and small enough that totals cannot wrap. */
 #define DROPS_MAX (1ULL << 40)
 
@@ -263,6 +265,16 @@ static bool stamp_take(struct lsk_stamp_source *source, const struct lsk_stamp_s
 	return true;
 }
 
+/*
+ * One CPU's clock never steps back. Believing such a slot would repeat an old stamp, and start the
+ * next gap so early that it condemned messages that are whole.
+ */
+static bool slot_is_stale(const struct lsk_stamp_source *source, const struct lsk_stamp_slot *slot)
+{
+	return source->cpu >= 0 && (int32_t)(slot->what >> 32) == source->cpu &&
+	       slot->tsc + REORDER_SLACK < source->last_tsc;
+}
+
 static void damage_note(struct lsk_stamp_source *source)
 {
 	source->output->totals.invalid++;
@@ -294,7 +306,8 @@ size_t lsk_stamp_source_drain(struct lsk_stamp_source *source, size_t most)
 		if ((uint8_t)slot.what == LSK_STAMP_COUNTERS) {
 			reading_take(source, &slot, (uint8_t)(slot.what >> 8));
 		} else {
-			if (slot.tsc < earliest || slot.tsc > latest || !stamp_take(source, &slot))
+			if (slot.tsc < earliest || slot.tsc > latest ||
+			    slot_is_stale(source, &slot) || !stamp_take(source, &slot))
 				damage_note(source);
 			source->reading_words = 0;
 		}
