@@ -37,7 +37,7 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_SNAPSHOT_BYTES + 1] = {
 	[LSK_ATTR_COUNTER] = NLA_POLICY_NESTED(counter_policy),
 	[LSK_ATTR_PID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[LSK_ATTR_TID] = NLA_POLICY_MIN(NLA_U32, 1),
-	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_USER_SNAPSHOT),
+	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_COUNTS),
 	[LSK_ATTR_BRANCHES] = FLAGS_UP_TO(LSK_BRANCH_FAR),
 	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_STACKS),
 	[LSK_ATTR_RING_BYTES] = { .type = NLA_U32 },
@@ -203,6 +203,8 @@ static const char *modes_check(const struct lsk_config *config)
 	if (!config->ring_bytes &&
 	    (config->kevents || config->branches || (flags & LSK_STACK_FLAGS)))
 		return "kernel events, branches and stacks need rings";
+	if ((flags & LSK_CAPTURE_COUNTS) && (!config->ring_bytes || !config->needs_pmu))
+		return "records of counts need rings and a hardware counter";
 	if (config->branches) {
 		if (!(config->branches & BRANCH_MODES) || !(config->branches & LSK_BRANCH_ANY))
 			return "branch records need a mode and a kind of branch";

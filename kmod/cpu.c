@@ -6,6 +6,7 @@
 #include <asm/tsc.h>
 
 #include "compat.h"
+#include "counts.h"
 #include "timer.h"
 
 /* This bounds what a reader must hold to put a ring in time order. */
@@ -50,15 +51,16 @@ static void time_account(struct lsk_cpu *cpu)
 	u64 from = cpu->accounted_at;
 	u64 now = rdtsc();
 	u64 ran_until = READ_ONCE(cpu->throttle.on) ? min(cpu->throttle.since, now) : now;
+	u64 ran = ran_until > from ? ran_until - from : 0;
 
 	cpu->accounted_at = now;
 	if (!cpu->following)
 		return;
 	cpu->enabled += now - from;
-	if (ran_until > from) {
-		cpu->running[0] += ran_until - from;
-		cpu->running[cpu->set] += ran_until - from;
-	}
+	cpu->running[0] += ran;
+	cpu->running[cpu->set] += ran;
+	if (unlikely(cpu->config->flags & LSK_CAPTURE_COUNTS))
+		lsk_counts_write(cpu, now - from, ran);
 }
 
 void lsk_cpu_pause(struct lsk_cpu *cpu)

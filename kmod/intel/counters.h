@@ -30,6 +30,7 @@ struct lsk_counter {
 	u64 loaded;
 	u64 total;
 	u64 metrics[LSK_METRICS];
+	struct lsk_value told; /* How much of it is in records of counts. */
 };
 
 u32 lsk_counter_msr(const struct lsk_pmu *pmu, unsigned int slot);

@@ -27,6 +27,10 @@ guest_main() {
 	guest_stat repeated -r 3 -e $known -- known-loop 1000
 	guest_stat intervals -I 20 -e $known -- known-loop 3000000
 	guest_stat children -e $known -- sh -c 'known-loop 2000000 & known-loop 2000000; wait'
+	guest_stat threads --per-thread -I 20 -e $known -- \
+		sh -c 'known-loop 1000000 & known-loop 3000000 & wait'
+	guest_stat thread --per-thread -e $known -- known-loop 1000000
+	guest_stat workers --per-thread -e $loads -- callers 300 3
 	step failing lowskid stat -o failing.txt -e $known -- sh -c 'echo hello; exit 7'
 	step typo lowskid stat -e mem_load_retired.l3_mis -- touch typo.ran
 
@@ -77,6 +81,18 @@ address_of() {
 	holds '[.intervals[] | select(.event == "instructions:u").count] |
 		length > 2 and add == 15000132' intervals.out
 	holds '.counters[0].count - 20000264 | . > 0 and . < 2000000' children.out
+}
+
+@test "counts by thread are exact, and follow threads that migrate while counters take turns" {
+	step_gave thread 0
+	holds '[.counters[] | .comm, .count] == ["known-loop", 5000132, "known-loop", 3000016]' thread.out
+	# Before its exec, each child has run a little of the shell.
+	holds '[.counters[] | select(.event == "branches:u" and .comm == "known-loop").count] |
+		map(. / 10000 | floor) == [300, 900]' threads.out
+	holds 'def by_thread: group_by([.tid, .event]) | map(map(.count) | add);
+		(.intervals | by_thread) == (.counters | by_thread)' threads.out
+	holds '[.counters[] | select(.event == "instructions:u" and .tid != .pid).count] |
+		length == 3 and min > 4800000 and max / min < 1.005' workers.out
 }
 
 @test "the command's status and output pass through, apart from the results" {

@@ -227,7 +227,7 @@ static void stat_scales_averages_and_derives(void **state)
 		for (size_t i = 0; i < LSK_ARRAY_SIZE(values); i++)
 			readouts.values[lsk_schedule_counter(&schedule, i, 0)] = values[i];
 		lsk_stat_add(&stat, &readouts);
-		lsk_stat_end_run(&stat);
+		lsk_stat_end_run(&stat, &readouts);
 	}
 
 	assert_int_equal(stat.rows.count, 3);

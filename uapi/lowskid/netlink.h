@@ -167,14 +167,15 @@ enum lsk_counter_attr {
 #define LSK_COUNT_PRECISE 0x04 /* Sample through PEBS. */
 #define LSK_COUNT_METRICS 0x08 /* On fixed counter 3: also split its slots by Top-Down class. */
 
-#define LSK_CAPTURE_INHERIT	  0x01 /* Also follow the tasks' future threads and children. */
-#define LSK_CAPTURE_ON_EXEC	  0x02 /* Count for the named tasks only from their next exec. */
-#define LSK_CAPTURE_LBR_STACK	  0x04 /* User call stacks from the LBRs. Excludes BRANCHES. */
-#define LSK_CAPTURE_FP_STACK	  0x08 /* User call stacks by frame pointers. Ends batching. */
-#define LSK_CAPTURE_KERNEL_STACK  0x10 /* Ends batching. */
-#define LSK_CAPTURE_PEBS_MEMORY	  0x20 /* Data address, source and latency. */
-#define LSK_CAPTURE_PEBS_REGS	  0x40 /* General registers. */
-#define LSK_CAPTURE_USER_SNAPSHOT 0x80 /* User registers and stack, to unwind. Ends batching. */
+#define LSK_CAPTURE_INHERIT	  0x01	/* Also follow the tasks' future threads and children. */
+#define LSK_CAPTURE_ON_EXEC	  0x02	/* Count for the named tasks only from their next exec. */
+#define LSK_CAPTURE_LBR_STACK	  0x04	/* User call stacks from the LBRs. Excludes BRANCHES. */
+#define LSK_CAPTURE_FP_STACK	  0x08	/* User call stacks by frame pointers. Ends batching. */
+#define LSK_CAPTURE_KERNEL_STACK  0x10	/* Ends batching. */
+#define LSK_CAPTURE_PEBS_MEMORY	  0x20	/* Data address, source and latency. */
+#define LSK_CAPTURE_PEBS_REGS	  0x40	/* General registers. */
+#define LSK_CAPTURE_USER_SNAPSHOT 0x80	/* User registers and stack, to unwind. Ends batching. */
+#define LSK_CAPTURE_COUNTS	  0x100 /* Write LSK_RECORD_COUNTS. */
 
 /* At least one mode and one kind of branch. */
 #define LSK_BRANCH_USER		 0x001

@@ -43,6 +43,8 @@ enum lsk_record_type {
 	LSK_RECORD_PEBS = 4,
 	/* Sampling and counting paused (arg 1) or went on (arg 0) at the interrupt-rate limit. */
 	LSK_RECORD_THROTTLE = 5,
+	/* struct lsk_record_counts. arg: the number of its counts. */
+	LSK_RECORD_COUNTS = 6,
 
 	/* A device's interrupt handler. arg: the interrupt's number. */
 	LSK_RECORD_IRQ_ENTRY = 16,
@@ -171,6 +173,30 @@ struct lsk_record_pebs {
 	__u64 tsc; /* When they were moved. */
 	__u32 pid;
 	__u32 tid;
+};
+
+struct lsk_count {
+	__u16 counter; /* Its place in the configuration. */
+	__u16 metric;  /* 0 for the count, and 1 + n for the slots of IA32_PERF_METRICS' byte n. */
+	__u32 reserved;
+	__u64 value;
+};
+
+/*
+ * What one thread added, since the last such record, to each counter that is on the hardware now.
+ * There is one when a followed task leaves the CPU, before each sample of the timer, and at each
+ * FLUSH, ROTATE, READ and STOP, so they add up to the totals. One that is lost takes its part
+ * with it, and counts as LSK_LOSS_EVENTS.
+ */
+struct lsk_record_counts {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 pid;
+	__u32 tid;
+	__u64 enabled; /* As LSK_VALUE_ENABLED, and */
+	__u64 running; /* LSK_VALUE_RUNNING. */
+	char name[16];
+	struct lsk_count counts[];
 };
 
 enum lsk_vector {

@@ -43,8 +43,6 @@ void lsk_stat_add(struct lsk_stat *stat, const struct lsk_readouts *readouts)
 {
 	const struct lsk_evlist *list = readouts->list;
 
-	stat->list = list;
-	stat->run_seconds = readouts->seconds;
 	for (size_t evsel = 0; evsel < list->evsels.count; evsel++) {
 		for (size_t core = 0; core < list->cores.count; core++) {
 			struct lsk_stat_row *row;
@@ -52,7 +50,8 @@ void lsk_stat_add(struct lsk_stat *stat, const struct lsk_readouts *readouts)
 
 			if (!lsk_readouts_get(readouts, evsel, core, &readout) ||
 			    (readouts->cpu >= 0 &&
-			     readouts->core_type != list->cores.kinds[core].caps.core_type))
+			     readouts->core_type != list->cores.kinds[core].caps.core_type) ||
+			    (readouts->thread && !readout.enabled))
 				continue;
 			if (stat->next_row == stat->rows.count)
 				lsk_vec_push(&stat->rows,
@@ -63,6 +62,8 @@ void lsk_stat_add(struct lsk_stat *stat, const struct lsk_readouts *readouts)
 						     .time = readouts->end_seconds,
 					     });
 			row = &stat->rows.items[stat->next_row++];
+			if (readouts->thread)
+				row->thread = *readouts->thread;
 			mean_add(&row->count, lsk_readout_scaled(&readout));
 			mean_add(&row->raw, readout.raw);
 			mean_add(&row->share, lsk_readout_share(&readout));
@@ -87,14 +88,24 @@ static bool row_counts(const struct lsk_stat *stat, const struct lsk_stat_row *r
 	       lsk_encoding_equal(&encoding, row_encoding(stat, row));
 }
 
+static bool rows_share_place(const struct lsk_stat_row *a, const struct lsk_stat_row *b)
+{
+	return a->cpu == b->cpu && a->thread.pid == b->thread.pid && a->thread.tid == b->thread.tid;
+}
+
 /* The row that counts @name in the same place and modes as @row: in its group, if one does. */
 static const struct lsk_stat_row *row_find(const struct lsk_stat *stat,
 					   const struct lsk_stat_row *row, const char *name)
 {
+	const struct lsk_stat_row *end = stat->rows.items + stat->rows.count;
 	const struct lsk_stat_row *found = NULL;
+	const struct lsk_stat_row *other = row;
 
-	lsk_vec_for_each(other, &stat->rows) {
-		if (other->cpu == row->cpu && other->core == row->core && other->count.value > 0 &&
+	/* The rows of one place stand together. */
+	while (other > stat->rows.items && rows_share_place(other - 1, row))
+		other--;
+	for (; other < end && rows_share_place(other, row); other++) {
+		if (other->core == row->core && other->count.value > 0 &&
 		    !((other->evsel->flags ^ row->evsel->flags) & MODES) &&
 		    (!found || other->evsel->group == row->evsel->group) &&
 		    row_counts(stat, other, name))
@@ -136,9 +147,10 @@ static void row_derive(const struct lsk_stat *stat, struct lsk_stat_row *row)
 	}
 }
 
-void lsk_stat_end_run(struct lsk_stat *stat)
+void lsk_stat_end_run(struct lsk_stat *stat, const struct lsk_readouts *last)
 {
-	mean_add(&stat->seconds, stat->run_seconds);
+	stat->list = last->list;
+	mean_add(&stat->seconds, last->seconds);
 	stat->next_row = 0;
 	lsk_vec_for_each(row, &stat->rows)
 		row_derive(stat, row);

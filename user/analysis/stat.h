@@ -15,9 +15,10 @@ struct lsk_mean {
 struct lsk_stat_row {
 	const struct lsk_evsel *evsel;
 	const struct lsk_core *core;
-	int cpu;	       /* -1 for the sum of all. */
-	double time;	       /* The end of the stretch, in seconds. */
-	struct lsk_mean count; /* Scaled. Empty if it never had a turn. */
+	int cpu;			  /* -1 for the sum of all. */
+	struct lsk_counted_thread thread; /* All zeroes for the sum of all. */
+	double time;			  /* The end of the stretch, in seconds. */
+	struct lsk_mean count;		  /* Scaled. Empty if it never had a turn. */
 	struct lsk_mean raw;
 	struct lsk_mean share;
 	struct lsk_mean seconds; /* For which the target was on this kind of core. */
@@ -31,13 +32,12 @@ struct lsk_stat {
 	LSK_VEC(struct lsk_stat_row) rows;
 	struct lsk_mean seconds;
 	size_t next_row;
-	double run_seconds;
 };
 
 /* Appends rows in the first run. Later runs must add the same CPUs in the same order. */
 void lsk_stat_add(struct lsk_stat *stat, const struct lsk_readouts *readouts);
-/* Ends a run, and works out the rates. */
-void lsk_stat_end_run(struct lsk_stat *stat);
+/* Ends the run that @last is of, and works out the rates. */
+void lsk_stat_end_run(struct lsk_stat *stat, const struct lsk_readouts *last);
 void lsk_stat_free(struct lsk_stat *stat);
 
 /* The standard error of the mean, as a percentage of it. NAN for fewer than two values. */

@@ -39,6 +39,14 @@ uint64_t lsk_clock_to_tsc(const struct lsk_clock_pair *first, const struct lsk_c
 	return first->tsc + (span > 0 ? since * (int64_t)(second->tsc - first->tsc) / span : 0);
 }
 
+double lsk_clock_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
 uint32_t lsk_clock_measure_khz(void)
 {
 	struct lsk_clock_pair first = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/count.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
+#include "capture/clock.h"
+#include "capture/count_threads.h"
 #include "capture/health.h"
+#include "capture/turns.h"
 
 /* One run of the target, under one configuration. */
 struct pass {
@@ -15,17 +18,10 @@ struct pass {
 	double start;
 	struct lsk_readouts now;
 	struct lsk_reading reading;
-	LSK_VEC(struct lsk_readouts)
-	earlier; /* At the last interval's end: the sum, or each CPU. */
+	/* At the last interval's end: the sum, or each CPU. */
+	LSK_VEC(struct lsk_readouts) earlier;
+	struct lsk_threads *threads;
 };
-
-static double clock_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec + now.tv_nsec / 1e9;
-}
 
 static int pmu_refuse(void)
 {
@@ -86,6 +82,9 @@ static int pass_report(struct pass *pass, lsk_readouts_sink *sink, double second
 			pass->earlier.items[i] = pass->now;
 			lsk_readouts_subtract(&pass->now, &before);
 		}
+		if (pass->threads)
+			lsk_threads_report(pass->threads, &pass->now, since_last, sink,
+					   pass->request->context);
 		if (per_cpu)
 			cpu = lsk_cpuset_next(&pass->config.cpus, cpu);
 		sink(pass->request->context, &pass->now, cpu < 0);
@@ -94,27 +93,27 @@ static int pass_report(struct pass *pass, lsk_readouts_sink *sink, double second
 }
 
 /* Until the run ends. With nothing to rotate or print, it leaves the CPUs alone. */
-static int pass_wait(struct pass *pass, struct lsk_run *run, unsigned int sets)
+static int pass_wait(struct pass *pass, struct lsk_run *run)
 {
 	const struct lsk_count_request *request = pass->request;
 	double interval = request->interval_ms / 1e3;
 	double next_report = interval ? interval : INFINITY;
-	double next_turn = sets > 1 ? LSK_COUNT_TURN_MS / 1e3 : INFINITY;
-	unsigned int set = 1;
+	struct lsk_turns turns;
 	int err = 0;
 
+	lsk_turns_init(&turns, &pass->config.counters);
 	while (!err) {
-		double wait = fmin(next_report, next_turn) - (clock_seconds() - pass->start);
-		double now;
+		double now = lsk_clock_seconds() - pass->start;
+		double wait_ms = fmin(fmax(next_report - now, 0) * 1e3,
+				      pass->threads ? LSK_THREADS_POLL_MS : INFINITY);
 
-		if (lsk_run_wait(run, isinf(wait) ? -1 : (int)ceil(fmax(wait, 0) * 1e3)))
+		if (lsk_run_wait(run, lsk_turns_timeout(&turns,
+							isinf(wait_ms) ? -1 : (int)ceil(wait_ms))))
 			break;
-		now = clock_seconds() - pass->start;
-		if (sets > 1 && now >= next_turn) {
-			set = set % sets + 1;
-			err = lsk_session_rotate(pass->session, set);
-			next_turn = clock_seconds() - pass->start + LSK_COUNT_TURN_MS / 1e3;
-		}
+		if (pass->threads)
+			lsk_threads_poll(pass->threads);
+		err = lsk_turns_serve(&turns, pass->session);
+		now = lsk_clock_seconds() - pass->start;
 		if (!err && now >= next_report) {
 			err = pass_report(pass, request->on_interval, now, true);
 			next_report = (floor(now / interval) + 1) * interval;
@@ -123,8 +122,35 @@ static int pass_wait(struct pass *pass, struct lsk_run *run, unsigned int sets)
 	return err;
 }
 
+static int pass_configure(struct pass *pass)
+{
+	int err;
+
+	if (pass->request->per_thread)
+		lsk_threads_ask(&pass->config);
+	err = lsk_session_configure(pass->session, &pass->config);
+	if (err || !pass->request->per_thread)
+		return err;
+	pass->threads = lsk_threads_open(pass->session, &pass->config);
+	return pass->threads ? 0 : LSK_ERR_SYSTEM;
+}
+
+static void pass_warn(struct pass *pass)
+{
+	uint64_t *lost = &pass->reading.lost[LSK_LOSS_EVENTS];
+
+	/* Counting writes no other records, and the usual advice is for 'record'. */
+	if (*lost)
+		lsk_warn(
+			"the counts of %" PRIu64
+			" turns on a CPU were lost, so the threads' fall short; leave lowskid a CPU to run on",
+			*lost);
+	*lost = 0;
+	lsk_reading_warn(&pass->reading);
+}
+
 /* Runs the target under @pass->config, and leaves the sum in @pass->now. */
-static int pass_measure(struct pass *pass, unsigned int sets, struct lsk_count_outcome *outcome)
+static int pass_measure(struct pass *pass, struct lsk_count_outcome *outcome)
 {
 	struct lsk_run *run = lsk_run_prepare(pass->request->target, &pass->config);
 	double seconds;
@@ -132,13 +158,13 @@ static int pass_measure(struct pass *pass, unsigned int sets, struct lsk_count_o
 
 	if (!run)
 		return LSK_ERR_SYSTEM;
-	err = lsk_session_configure(pass->session, &pass->config);
+	err = pass_configure(pass);
 	if (!err)
 		err = lsk_run_start(run, pass->session);
-	pass->start = clock_seconds();
+	pass->start = lsk_clock_seconds();
 	if (!err)
-		err = pass_wait(pass, run, sets);
-	seconds = clock_seconds() - pass->start;
+		err = pass_wait(pass, run);
+	seconds = lsk_clock_seconds() - pass->start;
 	if (!err)
 		err = lsk_session_stop(pass->session);
 	outcome->interrupted = lsk_run_interrupted(run);
@@ -147,7 +173,7 @@ static int pass_measure(struct pass *pass, unsigned int sets, struct lsk_count_o
 	if (!err)
 		err = pass_read(pass, -1, seconds);
 	if (!err)
-		lsk_reading_warn(&pass->reading);
+		pass_warn(pass);
 	return err;
 }
 
@@ -176,6 +202,7 @@ static struct pass *pass_open(const struct lsk_count_request *request, unsigned 
 
 static void pass_close(struct pass *pass)
 {
+	lsk_threads_close(pass->threads);
 	lsk_session_close(pass->session);
 	lsk_config_free(&pass->config);
 	lsk_vec_free(&pass->earlier);
@@ -190,7 +217,7 @@ static int count_once(const struct lsk_count_request *request, struct lsk_count_
 
 	if (!pass)
 		return LSK_ERR_SYSTEM;
-	err = pass_measure(pass, request->schedule->sets, outcome);
+	err = pass_measure(pass, outcome);
 	seconds = pass->now.end_seconds;
 	if (!err && request->interval_ms)
 		err = pass_report(pass, request->on_interval, seconds, true);
@@ -235,7 +262,7 @@ static int count_set_by_set(const struct lsk_count_request *request,
 			break;
 		}
 		lsk_note("run %u of %u", set, sets);
-		err = pass_measure(pass, 0, outcome);
+		err = pass_measure(pass, outcome);
 		total_merge(total, &pass->now, set);
 		pass_close(pass);
 		if (outcome->status || outcome->interrupted)

@@ -6,19 +6,17 @@
 #include "capture/target.h"
 #include "events/readout.h"
 
-/* How long each set keeps the counters when they take turns. */
-#define LSK_COUNT_TURN_MS 10
-
-/* @is_last is false while more CPUs are to come for the same stretch. */
+/* @is_last is false while more is to come for the same stretch. */
 typedef void lsk_readouts_sink(void *context, const struct lsk_readouts *readouts, bool is_last);
 
 struct lsk_count_request {
 	const struct lsk_target *target;
 	const struct lsk_evlist *list;
 	const struct lsk_schedule *schedule;
-	bool per_cpu;	   /* The sinks are called for each CPU, in order, and not for the sum. */
-	bool no_multiplex; /* Run the command once for each set. Excludes the two beside it. */
+	bool per_cpu;	 /* The sinks are called for each CPU, in order, and not for the sum. */
+	bool per_thread; /* The sinks are called for each thread, and then for the sum. */
 	unsigned int interval_ms;
+	bool no_multiplex; /* Run the command once for each set. Excludes the three above. */
 	lsk_readouts_sink *on_interval;
 	lsk_readouts_sink *on_total;
 	void *context;

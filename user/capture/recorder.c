@@ -13,6 +13,7 @@
 #include "capture/kernel.h"
 #include "capture/sideband.h"
 #include "capture/stamps.h"
+#include "capture/turns.h"
 
 /* How often the sideband and the clocks are read. */
 #define TICK_MS 500
@@ -152,6 +153,7 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 static int recorder_run(struct recorder *recorder)
 {
 	bool delayed = recorder->request->target.delay_ms;
+	struct lsk_turns turns;
 	int err = 0;
 
 	if (!delayed) {
@@ -164,13 +166,15 @@ static int recorder_run(struct recorder *recorder)
 		lsk_stamps_start(recorder->stamps);
 	}
 
+	lsk_turns_init(&turns, &recorder->plan->config.counters);
 	lsk_run_wake_on(recorder->run, lsk_stamps_fd(recorder->stamps));
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
 		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
 
-		if (lsk_run_wait(recorder->run, timeout_ms))
+		if (lsk_run_wait(recorder->run, lsk_turns_timeout(&turns, timeout_ms)))
 			break;
-		err = lsk_stamps_poll(recorder->stamps);
+		err = lsk_stamps_poll(recorder->stamps) ?:
+							  lsk_turns_serve(&turns, recorder->session);
 		if (lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - recorder->ticked.ns >=
 		    TICK_MS * 1000000ULL)
 			tick(recorder);

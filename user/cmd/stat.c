@@ -7,12 +7,17 @@
 #define DEFAULT_EVENTS "cycles,instructions,branches,branch-misses"
 #define MOST_RUNS      100000
 
+enum {
+	OPTION_PER_THREAD = 0x2000
+};
+
 static const char usage[] =
 	"Usage: lowskid stat [OPTION]... [-- COMMAND]\n"
 	"Count events.\n"
 	"\n"
 	"  -e, --event LIST        such as cycles:u,{branches,branch-misses},r20d1; see 'lowskid list'\n"
 	"  -A, --no-aggr           a row for each CPU\n"
+	"      --per-thread        a row for each thread\n"
 	"  -r, --repeat N          run the command N times, and give means with their spread\n"
 	"  -o, --output FILE       write the results there, apart from the command's output\n" LSK_COUNTING_HELP;
 
@@ -33,11 +38,13 @@ static int options_parse(struct stat_command *stat, int argc, char **argv)
 	static const struct option options[] = {
 		{ "event", required_argument, NULL, 'e' },
 		{ "no-aggr", no_argument, NULL, 'A' },
+		{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
 		{ "repeat", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_COUNTING_OPTIONS,
 		{ 0 },
 	};
+	const struct lsk_count_request *request = &stat->counting.request;
 	int option, err = 0;
 
 	while (!err && (option = getopt_long(argc, argv, "+:e:Ar:h" LSK_COUNTING_LETTERS, options,
@@ -48,6 +55,9 @@ static int options_parse(struct stat_command *stat, int argc, char **argv)
 			break;
 		case 'A':
 			stat->counting.request.per_cpu = true;
+			break;
+		case OPTION_PER_THREAD:
+			stat->counting.request.per_thread = true;
 			break;
 		case 'r':
 			err = lsk_option_number("-r", optarg, 1, MOST_RUNS, &stat->runs);
@@ -61,9 +71,13 @@ static int options_parse(struct stat_command *stat, int argc, char **argv)
 	}
 	if (!err)
 		err = lsk_counting_options_finish(&stat->counting, argc, argv);
-	if (!err && stat->runs > 1 &&
-	    (!stat->counting.target.command || stat->counting.request.interval_ms))
+	if (!err && stat->runs > 1 && (!stat->counting.target.command || request->interval_ms))
 		return lsk_fail(LSK_ERR_USAGE, "-r needs a command, and cannot go with -I");
+	if (!err && request->per_thread &&
+	    (request->per_cpu || request->no_multiplex || stat->runs > 1))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--per-thread splits one run of all CPUs, so it cannot go with -A, -r or --no-multiplex");
 	return err;
 }
 
@@ -88,14 +102,22 @@ static int events_schedule(struct stat_command *stat)
 	return lsk_schedule_build(&stat->schedule, &stat->list);
 }
 
+static void readouts_take(const struct stat_command *stat, struct lsk_stat *into,
+			  const struct lsk_readouts *readouts, bool is_last)
+{
+	if (readouts->thread || !stat->counting.request.per_thread)
+		lsk_stat_add(into, readouts);
+	if (is_last)
+		lsk_stat_end_run(into, readouts);
+}
+
 static void interval_take(void *context, const struct lsk_readouts *readouts, bool is_last)
 {
 	struct stat_command *stat = context;
 
-	lsk_stat_add(&stat->interval, readouts);
+	readouts_take(stat, &stat->interval, readouts, is_last);
 	if (!is_last)
 		return;
-	lsk_stat_end_run(&stat->interval);
 	lsk_stat_print_interval(&stat->printer, &stat->interval);
 	lsk_stat_free(&stat->interval);
 }
@@ -104,9 +126,7 @@ static void total_take(void *context, const struct lsk_readouts *readouts, bool 
 {
 	struct stat_command *stat = context;
 
-	lsk_stat_add(&stat->total, readouts);
-	if (is_last)
-		lsk_stat_end_run(&stat->total);
+	readouts_take(stat, &stat->total, readouts, is_last);
 }
 
 static void turns_warn(const struct lsk_stat *total)
@@ -137,6 +157,7 @@ static int stat_run(struct stat_command *stat)
 		.format = stat->counting.format,
 		.emulated = lsk_cpuid_is_emulated(),
 		.per_cpu = request->per_cpu,
+		.per_thread = request->per_thread,
 		.has_intervals = request->interval_ms,
 	};
 	if (!stat->printer.out)

@@ -44,6 +44,28 @@ void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_reado
 	}
 }
 
+void lsk_values_add_record(struct lsk_counter_value *values, const lsk_counter_vec *counters,
+			   size_t first, const struct lsk_record_counts *record, uint32_t core_type)
+{
+	for (size_t i = 0; i < counters->count; i++) {
+		if (!counters->items[i].core_type || counters->items[i].core_type == core_type)
+			values[i].enabled += record->enabled;
+	}
+	for (size_t i = 0; i < record->head.arg; i++) {
+		const struct lsk_count *count = &record->counts[i];
+		size_t index = count->counter - first;
+
+		if (index >= counters->count || count->metric > LSK_METRICS_MAX)
+			continue;
+		if (count->metric) {
+			values[index].metrics[count->metric - 1] += count->value;
+		} else {
+			values[index].count += count->value;
+			values[index].running += record->running;
+		}
+	}
+}
+
 double lsk_readout_share(const struct lsk_readout *readout)
 {
 	return readout->running < readout->enabled ? (double)readout->running / readout->enabled :

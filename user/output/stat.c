@@ -22,6 +22,11 @@ static void row_put(struct lsk_table *table, const struct lsk_stat_printer *prin
 		lsk_table_put_real(table, is_interval ? row->time : NAN);
 	if (printer->per_cpu)
 		lsk_table_put_integer(table, row->cpu);
+	if (printer->per_thread) {
+		lsk_table_put_integer(table, (int32_t)row->thread.pid);
+		lsk_table_put_integer(table, (int32_t)row->thread.tid);
+		lsk_table_put_text(table, row->thread.name);
+	}
 	if (is_hybrid)
 		lsk_table_put_text(table, row->core->label);
 	lsk_table_put_text(table, row->evsel->name);
@@ -47,6 +52,11 @@ static struct lsk_table *stat_table(const struct lsk_stat_printer *printer,
 		lsk_table_add_column(table, "time", is_interval ? "Seconds" : NULL);
 	if (printer->per_cpu)
 		lsk_table_add_column(table, "cpu", "CPU");
+	if (printer->per_thread) {
+		lsk_table_add_column(table, "pid", NULL);
+		lsk_table_add_column(table, "tid", "Thread");
+		lsk_table_add_column(table, "comm", "Name");
+	}
 	if (is_hybrid)
 		lsk_table_add_column(table, "core", "Core");
 	lsk_table_add_column(table, "event", "Event");

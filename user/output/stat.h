@@ -11,6 +11,7 @@ struct lsk_stat_printer {
 	enum lsk_table_format format;
 	bool emulated;
 	bool per_cpu;
+	bool per_thread;
 	bool has_intervals;
 	bool has_begun;
 	json_t *intervals;
