@@ -58,9 +58,9 @@ test:
 	@tests/run unit cli {rig,guest}-{6.1,6.12}
 
 test-full:
-	@scripts/need build rig test fuzz
+	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
 	+@$(SUBMAKE) test-programs fuzzers
-	@tests/run unit cli fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt
+	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt
 
 bench:
 	@scripts/need build rig test
