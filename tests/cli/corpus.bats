@@ -53,3 +53,14 @@ holds() {
 	holds "$converter.piped.lost_samples-4.4" pid '.lost == 2'
 	holds perfparser/vector_gcc.lbr-callstack.data pid '.stacks.method == "lbr"'
 }
+
+@test "corpus: edges has the answers, and each edge as perf counts it" {
+	lowskid edges --format json autofdo/propeller_sample_1.perfdata1 |
+		jq -e '.branches == 119424 and .mispredicts == 5 and .edges[0].count == 15930'
+	for file in autofdo/propeller_sample_1.perfdata1 "$converter".branch{-4.14,_stack_spec}; do
+		diff <(lowskid edges --format json "$file" |
+			jq -r '.edges[] | "\(.count) \(.from)/\(.to)"' | sort) \
+			<(perf script -f -i "$file" -F brstack | grep -oE '0x\w+/0x\w+' | grep -vx 0x0/0x0 |
+				sort | uniq -c | awk '{ print $1, $2 }' | sort)
+	done
+}

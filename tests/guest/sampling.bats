@@ -27,8 +27,17 @@ guest_sqlite() {
 	perf record -q -N -B --no-bpf-event -o sql.perf -e instructions:upp -c 10007 -- "${sql[@]}"
 }
 
+guest_edges() {
+	local way
+	for way in straight crossed; do
+		lowskid record -o $way.data -b -e br_inst_retired.near_taken:upp -c 211 -- \
+			known-edges $way 150000
+	done
+}
+
 guest_main() {
 	guest_callers
+	guest_edges
 	guest_sqlite
 	step default lowskid record -o default.data -- callers 2000
 	step freq lowskid record -o freq.data -F 99999 -- callers 500
@@ -132,6 +141,25 @@ chase_samples() {
 		holds 'length == 89 and ([.[].branches[].from] | length == 89 * 32 and (unique | length) == 1)'
 	lowskid dump --only samples --format json frozen.data | jq -s . |
 		holds 'length == 89 and ([.[].branches[].from] | length == 89 * 32 and (unique | length) == 3)'
+}
+
+# WAY: how far off each edge is that has 1% of the flow, in percent.
+edge_errors() {
+	"$CHECKOUT/build/workloads/known-edges" "$1" 150000 edges >exact
+	lowskid edges --format json "$1.data" | jq --rawfile exact exact '
+		([.edges[], .fall_throughs[] | { "\(.from_symbol) \(.to_symbol)": .executions }] | add) as $got |
+		[$exact | scan("(.*) (.*)") | { edge: .[0], count: .[1] | tonumber }] |
+		(map(.count) | add) as $flow | map(select(.count >= $flow / 100) |
+			{ (.edge): (100 * $got[.edge] / .count - 100 | fabs) }) | add'
+}
+
+@test "edges are within 3% of exact, in two runs whose blocks have the same counts" {
+	for way in straight crossed; do
+		"$CHECKOUT/build/workloads/known-edges" $way 150000 blocks >$way.blocks
+		edge_errors $way | tee /dev/stderr | holds 'length == 17 and all(. < 3)'
+	done
+	[ -s straight.blocks ]
+	diff straight.blocks crossed.blocks
 }
 
 @test "kernel stacks join the user's, at an interrupt a sample" {

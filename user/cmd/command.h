@@ -9,6 +9,7 @@
 int lsk_cmd_diff(int argc, char **argv);
 int lsk_cmd_doctor(int argc, char **argv);
 int lsk_cmd_dump(int argc, char **argv);
+int lsk_cmd_edges(int argc, char **argv);
 int lsk_cmd_export(int argc, char **argv);
 int lsk_cmd_flame(int argc, char **argv);
 int lsk_cmd_help(int argc, char **argv);

@@ -8,19 +8,72 @@ struct instruction {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-static bool instruction_decode(const struct lsk_image *image, uint64_t address,
-			       struct instruction *instruction)
+static ZydisDecoder decoder_for(const struct lsk_image *image)
 {
 	bool narrow = gelf_getclass(image->elf) == ELFCLASS32;
 	ZydisDecoder decoder;
-	size_t size;
-	const uint8_t *code = lsk_image_code(image, address, &size);
 
 	ZydisDecoderInit(&decoder,
 			 narrow ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32 : ZYDIS_MACHINE_MODE_LONG_64,
 			 narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
+	return decoder;
+}
+
+static bool instruction_decode(const struct lsk_image *image, uint64_t address,
+			       struct instruction *instruction)
+{
+	ZydisDecoder decoder = decoder_for(image);
+	size_t size;
+	const uint8_t *code = lsk_image_code(image, address, &size);
+
 	return code && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction->is,
 							   instruction->operands));
+}
+
+static enum lsk_control control_of(const ZydisDecodedInstruction *is)
+{
+	switch (is->mnemonic) {
+	case ZYDIS_MNEMONIC_JMP:
+		return LSK_CONTROL_JUMP;
+	case ZYDIS_MNEMONIC_CALL:
+		return LSK_CONTROL_CALL;
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+	case ZYDIS_MNEMONIC_INT:
+		return LSK_CONTROL_SYSTEM;
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_HLT:
+		return LSK_CONTROL_TRAP;
+	default:
+		break;
+	}
+	if (is->meta.category == ZYDIS_CATEGORY_RET)
+		return LSK_CONTROL_RETURN;
+	/* Zydis also files XEND here, which has no target. */
+	if (is->meta.category == ZYDIS_CATEGORY_COND_BR && is->raw.imm[0].is_relative)
+		return LSK_CONTROL_CONDITIONAL;
+	return LSK_CONTROL_NONE;
+}
+
+bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
+		     struct lsk_instruction *instruction)
+{
+	ZydisDecoder decoder = decoder_for(image);
+	ZydisDecodedInstruction is;
+	size_t size;
+	const uint8_t *code = lsk_image_code(image, address, &size);
+
+	if (!code || !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &is)))
+		return false;
+	*instruction = (struct lsk_instruction){
+		.address = address,
+		.target =
+			is.raw.imm[0].is_relative ? address + is.length + is.raw.imm[0].value.s : 0,
+		.control = control_of(&is),
+		.length = is.length,
+	};
+	return true;
 }
 
 static ZydisRegister operand_register(const struct instruction *instruction, int i)

@@ -5,6 +5,24 @@
 
 #include "symbols/image.h"
 
+/* What an instruction does to the flow of control. */
+enum lsk_control {
+	LSK_CONTROL_NONE,
+	LSK_CONTROL_CONDITIONAL,
+	LSK_CONTROL_JUMP,
+	LSK_CONTROL_CALL,
+	LSK_CONTROL_RETURN,
+	LSK_CONTROL_SYSTEM, /* It enters the kernel, which comes back to the next one. */
+	LSK_CONTROL_TRAP,   /* Nothing follows it. */
+};
+
+struct lsk_instruction {
+	uint64_t address;
+	uint64_t target; /* Of a direct branch, else 0. */
+	enum lsk_control control;
+	uint8_t length;
+};
+
 struct lsk_transfer {
 	uint64_t from;
 	uint64_t next; /* The following instruction. */
@@ -21,6 +39,8 @@ void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_
 		   uint64_t end);
 void lsk_flow_free(struct lsk_flow *flow);
 
+bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
+		     struct lsk_instruction *instruction);
 bool lsk_code_is_return(const struct lsk_image *image, uint64_t address);
 /* In AT&T syntax and newly allocated, or NULL. */
 char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address);
