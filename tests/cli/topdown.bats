@@ -115,6 +115,11 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	[[ $output == *'Fetch_Latency  '*' 5.0%'* ]]
 }
 
+@test "a model's sentence that goes over two lines is joined by one space" {
+	rows '%s %s' | lowskid topdown --import - --format json --cpu skl >out.json
+	jq -e '.cores[0].meaning | contains("waiting for data")' out.json
+}
+
 @test "input that cannot give an answer is refused with the cause" {
 	refused() {
 		run lowskid topdown --import counts "${@:3}"

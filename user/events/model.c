@@ -234,16 +234,29 @@ static void caps_inherit(struct lsk_model *model)
 	}
 }
 
+/* A line that starts with a tab goes on from the one before. */
+static void lines_join(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; from++) {
+		if (from[0] == '\n' && from[1] == '\t') {
+			*to++ = ' ';
+			from++;
+		} else {
+			*to++ = *from;
+		}
+	}
+	*to = '\0';
+}
+
 static void models_load(void)
 {
 	LSK_VEC(const char *) base_names = { 0 };
 	struct lsk_model *model = NULL;
 	char *text = lsk_models_text;
 
-	/* A line that starts with a tab goes on from the one before. */
-	for (char *join = text; (join = strstr(join, "\n\t")); join += 2)
-		join[0] = join[1] = ' ';
-
+	lines_join(text);
 	while (text) {
 		char *rest = strsep(&text, "\n");
 		const char *keyword = word_take(&rest);
