@@ -19,7 +19,9 @@ need_no_pmu() {
 @test "options that cannot go together are a wrong call" {
 	for line in 'stat' 'stat -r 3 -a' 'stat -r 2 -I 100 true' 'stat -I 1 true' \
 		'stat --no-multiplex -a' 'stat --no-multiplex -A true' 'topdown -l 0 true' \
-		'topdown --smt true' 'topdown --cpu icx true' 'doctor -C 8191' 'doctor 3'; do
+		'topdown --smt true' 'topdown --cpu icx true' 'doctor -C 8191' 'doctor 3' \
+		'topdown -F 100 true' 'topdown --per-function -I 100 true' \
+		'topdown --hide poll --all-kernel true'; do
 		read -ra words <<<"$line"
 		run lowskid "${words[@]}"
 		[ "$status" -eq 2 ]

@@ -46,6 +46,9 @@ guest_main() {
 	guest_topdown branch --locate -- random-branches 10000000
 	guest_topdown steady -l3 --no-multiplex -- division-chain 300000
 	guest_topdown phases -I 50 -- sh -c 'random-branches 5000000; division-chain 10000000'
+	guest_topdown long --per-function -F 500 -- two-phases 1 4000000
+	guest_topdown short --per-function -F 500 -- two-phases 6000 500
+	guest_topdown hidden --hide phase_divide -F 500 -- two-phases 1 4000000
 	guest_topdown faulty -l2 -o faulty.json -- two-faults 3000000 16384
 	guest_topdown mended -l2 -o mended.json -- two-faults 3000000 4
 }
@@ -168,4 +171,23 @@ address_of() {
 		.before_bottleneck == "Backend_Bound.Memory_Bound" and
 		.after_bottleneck == "Bad_Speculation.Branch_Mispredicts") and
 		(.nodes[] | select(.name == "Backend_Bound.Memory_Bound").slots_change_percent < -80)'
+}
+
+@test "functions that run for long get their own buckets" {
+	step_gave long 0
+	holds '[.functions[] | select(.percent > 50 and .doubt == null) | [.symbol, .name]] | sort ==
+		[["phase_branch", "Bad_Speculation"], ["phase_divide", "Backend_Bound"]]' long.out
+}
+
+@test "functions that take turns within an interval are doubted" {
+	step_gave short 0
+	holds '[.functions[] | select(.symbol | startswith("phase_")) | .doubt] |
+		length == 8 and unique == ["mixed with other code"]' short.out
+}
+
+@test "--hide leaves a function out of the buckets" {
+	step_gave hidden 0
+	holds '.hidden_percent > 5' hidden.out
+	holds '.cores[0].bottleneck == "Backend_Bound"' long.out
+	holds '.cores[0].bottleneck == "Bad_Speculation"' hidden.out
 }

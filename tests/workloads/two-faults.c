@@ -15,12 +15,8 @@ static LSK_NAMED uint64_t rounds_run(uint64_t rounds, const uint8_t *table, uint
 {
 	uint64_t state = 1;
 
-	while (rounds--) {
-		state = state * 6364136223846793005ULL + 1442695040888963407ULL +
-			table[state >> 24 & mask];
-		/* In C, the compiler would be free to use a conditional move. */
-		asm volatile("test %0, %0; js 1f; nop; 1:" : : "r"(state) : "cc");
-	}
+	while (rounds--)
+		state = lsk_random_branch_take(state + table[state >> 24 & mask]);
 	return state;
 }
 

@@ -43,4 +43,12 @@ static inline uint64_t lsk_amount_get(int argc, char **argv, const char *argumen
 	return lsk_amount_parse(argv[1], arguments);
 }
 
+/* Steps a pseudo-random @state, and branches on its sign. In C that could be a conditional move. */
+static inline uint64_t lsk_random_branch_take(uint64_t state)
+{
+	state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+	asm volatile("test %0, %0; js 1f; nop; 1:" : : "r"(state) : "cc");
+	return state;
+}
+
 #endif

@@ -14,6 +14,7 @@
 #include "capture/netlink.h"
 #include "capture/rdpmc.h"
 #include "capture/watchdog.h"
+#include "events/readout.h"
 
 #define DEVICE "/dev/" LSK_DEVICE_NAME
 
@@ -383,15 +384,7 @@ static void reading_add(struct lsk_reading *total, const struct lsk_reading *par
 	total->status |= part->status;
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(total->lost); i++)
 		total->lost[i] += part->lost[i];
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(total->values); i++) {
-		struct lsk_counter_value *value = &total->values[i];
-
-		value->count += part->values[i].count;
-		value->enabled += part->values[i].enabled;
-		value->running += part->values[i].running;
-		for (size_t j = 0; j < LSK_METRICS_MAX; j++)
-			value->metrics[j] += part->values[i].metrics[j];
-	}
+	lsk_values_add(total->values, part->values, LSK_ARRAY_SIZE(total->values));
 }
 
 int lsk_session_read_total(struct lsk_session *session, struct lsk_reading *total)

@@ -7,17 +7,20 @@
 #include "base/file.h"
 #include "cmd/command.h"
 #include "cmd/counting.h"
+#include "cmd/topdown_functions.h"
 #include "cmd/topdown_locate.h"
 #include "events/perfmon.h"
 #include "output/topdown.h"
 
-#define BUILT_IN_LEVELS 3
+#define BUILT_IN_LEVELS		3
+#define MOST_INTERVALS_A_SECOND 50000
 
 enum {
 	OPTION_ALL = 0x2000,
 	OPTION_CPU,
 	OPTION_IMPORT,
 	OPTION_LOCATE,
+	OPTION_PER_FUNCTION,
 	OPTION_SMT,
 	OPTION_NO_SMT,
 	OPTION_USER,
@@ -32,6 +35,9 @@ static const char usage[] =
 	"  -l, --level N           how deep to go: 1 to 3, or to 6 with --perfmon (1)\n"
 	"      --all               also show the nodes that are under their thresholds\n"
 	"      --locate            go to level 3, then run again and sample the bottleneck's event\n"
+	"      --per-function      also estimate each function's buckets, from short intervals\n"
+	"      --hide NAMES        leave out the intervals in these functions, such as a polling loop\n"
+	"  -F, --freq HZ           how many such intervals a second (4000)\n"
 	"      --all-user          count in user mode only\n"
 	"      --all-kernel        count in kernel mode only\n"
 	"  -o, --output FILE       also save the results as JSON, which 'diff' reads\n" LSK_COUNTING_HELP
@@ -45,6 +51,7 @@ struct topdown_command {
 	uint64_t level; /* 0 if not given. */
 	bool show_all;
 	bool locate;
+	bool per_function;
 	const char *modes;
 	const char *import;
 	const char *cpu; /* A model's name with --import, and else a list of CPUs. */
@@ -53,7 +60,13 @@ struct topdown_command {
 	struct lsk_topdown_plan plan;
 	struct lsk_topdown total;
 	lsk_topdown_vec intervals;
+	struct lsk_function_run functions;
 };
+
+static bool command_splits(const struct topdown_command *command)
+{
+	return command->per_function || command->functions.hidden.count;
+}
 
 static int import_options_check(const struct topdown_command *command, int argc)
 {
@@ -67,10 +80,30 @@ static int import_options_check(const struct topdown_command *command, int argc)
 	if (optind < argc || target->pids.count || target->tids.count || target->all_tasks ||
 	    lsk_cpuset_count(&target->cpus) || target->delay_ms || target->no_inherit ||
 	    counting->request.interval_ms || counting->request.no_multiplex || *command->modes ||
-	    command->locate)
+	    command->locate || command_splits(command))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--import measures nothing; leave out the command and the options for measuring");
+	return 0;
+}
+
+static int split_options_check(struct topdown_command *command)
+{
+	const struct lsk_count_request *request = &command->counting.request;
+
+	if (!command_splits(command)) {
+		if (command->functions.frequency)
+			return lsk_fail(LSK_ERR_USAGE, "-F goes with --per-function or --hide");
+		return 0;
+	}
+	if (request->interval_ms || request->no_multiplex || *command->modes == 'k')
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--per-function and --hide split one run in user mode, so they cannot go with -I, --no-multiplex or --all-kernel");
+	if (!*command->modes)
+		lsk_note(
+			"counting --all-user, which keeps the timer's own interrupts out of the buckets");
+	command->modes = "u";
 	return 0;
 }
 
@@ -92,7 +125,8 @@ static int options_check(struct topdown_command *command, int argc, char **argv)
 	if (command->cpu && lsk_cpuset_parse(&command->counting.target.cpus, command->cpu))
 		return lsk_fail(LSK_ERR_USAGE, "%s; a model's name goes with --import",
 				lsk_error_message());
-	return lsk_counting_options_finish(&command->counting, argc, argv);
+	return split_options_check(command) ?:
+		       lsk_counting_options_finish(&command->counting, argc, argv);
 }
 
 /* Gives 1 once it has printed the help. */
@@ -107,6 +141,9 @@ static int options_parse(struct topdown_command *command, int argc, char **argv)
 		{ "import", required_argument, NULL, OPTION_IMPORT },
 		{ "cpu", required_argument, NULL, OPTION_CPU },
 		{ "locate", no_argument, NULL, OPTION_LOCATE },
+		{ "per-function", no_argument, NULL, OPTION_PER_FUNCTION },
+		{ "hide", required_argument, NULL, LSK_OPTION_HIDE },
+		{ "freq", required_argument, NULL, 'F' },
 		{ "smt", no_argument, NULL, OPTION_SMT },
 		{ "no-smt", no_argument, NULL, OPTION_NO_SMT },
 		{ "help", no_argument, NULL, 'h' },
@@ -115,7 +152,7 @@ static int options_parse(struct topdown_command *command, int argc, char **argv)
 	};
 	int option, err = 0;
 
-	while (!err && (option = getopt_long(argc, argv, "+:l:h" LSK_COUNTING_LETTERS, options,
+	while (!err && (option = getopt_long(argc, argv, "+:l:F:h" LSK_COUNTING_LETTERS, options,
 					     NULL)) != -1) {
 		switch (option) {
 		case 'l':
@@ -127,6 +164,16 @@ static int options_parse(struct topdown_command *command, int argc, char **argv)
 			break;
 		case OPTION_LOCATE:
 			command->locate = true;
+			break;
+		case OPTION_PER_FUNCTION:
+			command->per_function = true;
+			break;
+		case LSK_OPTION_HIDE:
+			err = lsk_filter_option_take(&command->functions.hidden, option, optarg);
+			break;
+		case 'F':
+			err = lsk_option_number("-F", optarg, 1, MOST_INTERVALS_A_SECOND,
+						&command->functions.frequency);
 			break;
 		case OPTION_USER:
 		case OPTION_KERNEL:
@@ -276,7 +323,8 @@ static int measured_report(const struct topdown_command *command,
 			   const struct lsk_count_outcome *outcome, FILE *saved)
 {
 	struct lsk_topdown_report report = { &command->total, &command->intervals,
-					     .emulated = lsk_cpuid_is_emulated() };
+					     .emulated = lsk_cpuid_is_emulated(),
+					     .per_function = command->per_function };
 	struct lsk_location location = { .status = outcome->status };
 	char *failure = NULL;
 	int err;
@@ -284,9 +332,11 @@ static int measured_report(const struct topdown_command *command,
 	/* The tree is worth having even if the second run fails. */
 	if (command->locate && !outcome->status && !outcome->interrupted &&
 	    lsk_topdown_locate(&location, &command->total, &command->counting.target,
-			       command->modes))
+			       command->modes, &command->functions.hidden))
 		failure = lsk_strdup(lsk_error_message());
-	if (location.stream) {
+	if (command_splits(command))
+		report.split = &command->functions.split;
+	if (location.capture.stream && !failure) {
 		report.located_node = location.node;
 		report.profile = &location.profile;
 		report.rows = &location.rows;
@@ -302,7 +352,7 @@ static int measured_report(const struct topdown_command *command,
 static int topdown_measure(struct topdown_command *command)
 {
 	struct lsk_count_request *request = &command->counting.request;
-	struct lsk_count_outcome outcome;
+	struct lsk_count_outcome outcome = { 0 };
 	struct lsk_cores cores;
 	int err = lsk_counting_cores(&command->counting, &cores);
 	FILE *saved;
@@ -324,13 +374,23 @@ static int topdown_measure(struct topdown_command *command)
 	if (command->plan.is_ungrouped)
 		lsk_warn(
 			"this level has too many events to count a formula's inputs together; trust it for a steady workload only");
-	err = lsk_count_run(request, &outcome);
+	if (command_splits(command)) {
+		err = lsk_function_run_measure(&command->functions, &command->total, &command->plan,
+					       request->target);
+		outcome.status = command->functions.status;
+	} else {
+		err = lsk_count_run(request, &outcome);
+	}
 	if (!err && nodes_count(&command->total))
 		return measured_report(command, &outcome, saved);
 
 	lsk_counting_output_close(&command->counting, saved);
 	if (err || outcome.status)
 		return err ? err : outcome.status;
+	if (command->functions.split.hidden)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"every interval began or ended in hidden code; raise -F, or use 'record --stamp-counters'");
 	return lsk_fail(LSK_ERR_DATA, "nothing was counted: the target hardly ran; run for longer");
 }
 
@@ -348,6 +408,7 @@ int lsk_cmd_topdown(int argc, char **argv)
 		lsk_topdown_free(interval);
 	lsk_vec_free(&command.intervals);
 	lsk_topdown_free(&command.total);
+	lsk_function_run_free(&command.functions);
 	lsk_topdown_plan_free(&command.plan);
 	lsk_target_free(&command.counting.target);
 	return status;

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "capture/recorder.h"
-#include "cmd/record_options.h"
 #include "trace/format.h"
 
 #define SAMPLES_WANTED 5000
@@ -67,13 +65,10 @@ static int request_record(struct lsk_request *request, double count, struct lsk_
 	if (!err)
 		err = lsk_plan_make(&plan, request, lsk_session_machine(session));
 	if (!err) {
-		json_t *command = lsk_record_options_spell(request, &plan);
-
 		lsk_note("running again to locate %s, as: lowskid record -e %s -c %" PRIu64
 			 " -o %s",
 			 location->node, request->events.items[0], request->period, request->path);
-		err = lsk_record(request, &plan, session, command, &recording);
-		json_decref(command);
+		err = lsk_own_capture_record(request, &plan, session, &recording);
 	}
 	location->status = recording.status;
 	lsk_plan_free(&plan);
@@ -82,7 +77,8 @@ static int request_record(struct lsk_request *request, double count, struct lsk_
 }
 
 int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *topdown,
-		       const struct lsk_target *target, const char *modes)
+		       const struct lsk_target *target, const char *modes,
+		       const lsk_filter_options *hidden)
 {
 	struct lsk_request request = { .target = *target, .path = LSK_FILE_DEFAULT };
 	struct lsk_topdown_lead lead;
@@ -101,24 +97,19 @@ int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *
 	err = request_record(&request, lead.count, location);
 	lsk_vec_free(&request.events);
 	free(event);
+	if (!err)
+		err = lsk_own_capture_open(&location->capture, request.path, hidden);
 	if (err)
 		return err;
 
-	location->stream = lsk_stream_open(request.path);
-	if (!location->stream)
-		return LSK_ERR_DATA;
-	location->symbols = lsk_symbols_new(location->stream, NULL);
-	lsk_profile_read(&location->profile, location->stream, location->symbols);
+	lsk_profile_read(&location->profile, location->capture.stream, location->capture.symbols);
 	lsk_rows_group(&location->rows, &location->profile, &by_instruction);
 	return 0;
 }
 
 void lsk_location_free(struct lsk_location *location)
 {
-	if (!location->stream)
-		return;
 	lsk_rows_free(&location->rows);
 	lsk_profile_free(&location->profile);
-	lsk_symbols_free(location->symbols);
-	lsk_stream_close(location->stream);
+	lsk_own_capture_close(&location->capture);
 }

@@ -5,12 +5,11 @@
 
 #include "analysis/profile_rows.h"
 #include "analysis/topdown.h"
-#include "capture/target.h"
+#include "cmd/topdown_capture.h"
 
 /* All zeroes to begin with. */
 struct lsk_location {
-	struct lsk_stream *stream; /* NULL if there was nothing to look for. */
-	struct lsk_symbols *symbols;
+	struct lsk_own_capture capture; /* Not open if there was nothing to look for. */
 	struct lsk_profile profile;
 	struct lsk_rows rows;
 	const char *node;
@@ -19,7 +18,8 @@ struct lsk_location {
 
 /* @modes is "u", "k" or "". The capture stays, under the default name. */
 int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *topdown,
-		       const struct lsk_target *target, const char *modes);
+		       const struct lsk_target *target, const char *modes,
+		       const lsk_filter_options *hidden);
 void lsk_location_free(struct lsk_location *location);
 
 #endif

@@ -44,6 +44,18 @@ void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_reado
 	}
 }
 
+void lsk_values_add(struct lsk_counter_value *totals, const struct lsk_counter_value *parts,
+		    size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		totals[i].count += parts[i].count;
+		totals[i].enabled += parts[i].enabled;
+		totals[i].running += parts[i].running;
+		for (size_t byte = 0; byte < LSK_METRICS_MAX; byte++)
+			totals[i].metrics[byte] += parts[i].metrics[byte];
+	}
+}
+
 void lsk_values_add_record(struct lsk_counter_value *values, const lsk_counter_vec *counters,
 			   size_t first, const struct lsk_record_counts *record, uint32_t core_type)
 {

@@ -38,6 +38,8 @@ bool lsk_readouts_get(const struct lsk_readouts *readouts, size_t evsel, size_t 
 /* Takes away an earlier reading of the same counters. */
 void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_readouts *earlier);
 
+void lsk_values_add(struct lsk_counter_value *totals, const struct lsk_counter_value *parts,
+		    size_t count);
 /*
  * Adds a record from a CPU of @core_type to @values, one for each of @counters. In the module's
  * configuration, those came after @first others.

@@ -14,6 +14,7 @@ static const struct kernel_type {
 	const char *arg; /* What the header's argument is, if it is a plain number. */
 } kernel_types[] = {
 	[LSK_RECORD_THROTTLE] = { "throttle", "paused" },
+	[LSK_RECORD_COUNTS] = { "counts", "entries" },
 	[LSK_RECORD_IRQ_ENTRY] = { "irq_entry", "irq" },
 	[LSK_RECORD_IRQ_EXIT] = { "irq_exit", "irq" },
 	[LSK_RECORD_VECTOR_ENTRY] = { "vector_entry", NULL },

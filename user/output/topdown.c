@@ -8,10 +8,11 @@
 #include "output/prose.h"
 #include "output/report.h"
 
-#define BAR_WIDTH    30
-#define NAME_WIDTH   20
-#define INDENT	     2
-#define LOCATED_ROWS 10
+#define BAR_WIDTH     30
+#define NAME_WIDTH    20
+#define INDENT	      2
+#define LOCATED_ROWS  10
+#define FUNCTION_ROWS 15
 /* Below level 2, nodes are fractions of cycles and not of slots. */
 #define DEEPEST_IN_SLOTS 2
 
@@ -147,41 +148,104 @@ static void tree_print(const struct lsk_topdown_report *report, const struct lsk
 	verdict_print(tree, out);
 }
 
-/* One line an interval, with the four buckets side by side. */
+/* For a table with a part of the run on each line, and the four buckets side by side. */
+static void bucket_columns_add(struct lsk_table *table, const struct lsk_topdown_tree *whole)
+{
+	lsk_vec_for_each(bucket, &whole->nodes) {
+		if (bucket->source->level == 1)
+			lsk_table_add_column(table, NULL, bucket->source->name);
+	}
+	lsk_table_add_column(table, NULL, "Bottleneck");
+}
+
+static void buckets_put(struct lsk_table *table, const struct lsk_topdown_tree *whole,
+			const struct lsk_topdown_tree *part)
+{
+	lsk_vec_for_each(bucket, &whole->nodes) {
+		double percent = NAN;
+
+		lsk_vec_for_each(node, &part->nodes)
+			percent = node->source == bucket->source ? node->percent : percent;
+		if (bucket->source->level == 1)
+			lsk_table_put_percent(table, percent);
+	}
+	lsk_table_put_text(table, part->bottleneck ? part->bottleneck->source->name : NULL);
+}
+
+/* The tree of @part for the same kind of core as @whole, or NULL. */
+static const struct lsk_topdown_tree *tree_like(const struct lsk_topdown *part,
+						const struct lsk_topdown_tree *whole)
+{
+	trees_for_each(tree, part)
+	{
+		if (tree->method == whole->method)
+			return tree;
+	}
+	return NULL;
+}
+
 static void intervals_print(const struct lsk_topdown_report *report,
 			    const struct lsk_topdown_tree *whole, FILE *out)
 {
 	struct lsk_table *table = lsk_table_new("intervals");
 
 	lsk_table_add_column(table, NULL, "Seconds");
-	lsk_vec_for_each(bucket, &whole->nodes) {
-		if (bucket->source->level == 1)
-			lsk_table_add_column(table, NULL, bucket->source->name);
-	}
-	lsk_table_add_column(table, NULL, "Bottleneck");
-
+	bucket_columns_add(table, whole);
 	lsk_vec_for_each(interval, report->intervals) {
-		trees_for_each(tree, interval)
-		{
-			if (tree->method != whole->method)
-				continue;
-			lsk_table_put_real(table, interval->seconds);
-			lsk_vec_for_each(bucket, &whole->nodes) {
-				double percent = NAN;
+		const struct lsk_topdown_tree *tree = tree_like(interval, whole);
 
-				lsk_vec_for_each(node, &tree->nodes)
-					percent = node->source == bucket->source ? node->percent :
-										   percent;
-				if (bucket->source->level == 1)
-					lsk_table_put_percent(table, percent);
-			}
-			lsk_table_put_text(
-				table, tree->bottleneck ? tree->bottleneck->source->name : NULL);
-		}
+		if (!tree)
+			continue;
+		lsk_table_put_real(table, interval->seconds);
+		buckets_put(table, whole, tree);
 	}
 	lsk_table_print(table, LSK_TABLE_TEXT, out);
 	fputc('\n', out);
 	lsk_table_free(table);
+}
+
+static void functions_print(const struct lsk_topdown_split *split,
+			    const struct lsk_topdown_tree *whole, FILE *out)
+{
+	struct lsk_table *table = lsk_table_new("functions");
+	double rare_slots = 0;
+
+	lsk_table_add_column(table, NULL, "Slots");
+	lsk_table_add_column(table, NULL, "Function");
+	bucket_columns_add(table, whole);
+	lsk_table_add_column(table, NULL, "Uncertain");
+	lsk_table_set_limit(table, FUNCTION_ROWS);
+	lsk_vec_for_each(function, &split->functions) {
+		const struct lsk_topdown_tree *tree = tree_like(&function->topdown, whole);
+
+		if (!tree)
+			continue;
+		if (function->intervals < LSK_LEAST_INTERVALS) {
+			rare_slots += tree->slots;
+			continue;
+		}
+		lsk_table_put_percent(table, 100 * tree->slots / whole->slots);
+		lsk_table_put_text(table, lsk_symbol_label(function->symbol));
+		buckets_put(table, whole, tree);
+		lsk_table_put_text(table, function->doubt	   ?:
+						  tree->bottleneck ? tree->bottleneck->doubt :
+								     NULL);
+	}
+	fputs("\nBy function. These are interval estimates: each has the counts of the intervals that ended in it.\n\n",
+	      out);
+	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_free(table);
+	if (rare_slots)
+		fprintf(out,
+			"%.2f%% of the slots are in functions with too few intervals to judge.\n",
+			100 * rare_slots / whole->slots);
+}
+
+static double hidden_percent(const struct lsk_topdown_split *split)
+{
+	uint64_t left_out = split->hidden + split->bordering;
+
+	return left_out ? 100.0 * left_out / (left_out + split->intervals) : 0;
 }
 
 static void text_print(const struct lsk_topdown_report *report, FILE *out)
@@ -200,7 +264,13 @@ static void text_print(const struct lsk_topdown_report *report, FILE *out)
 		if (report->intervals->count)
 			intervals_print(report, tree, out);
 		tree_print(report, tree, out);
+		if (report->per_function)
+			functions_print(report->split, tree, out);
 	}
+	if (report->split && report->split->hidden)
+		fprintf(out,
+			"\n%.1f%% of the intervals began or ended in hidden code, and are left out.\n",
+			hidden_percent(report->split));
 	if (report->located_node) {
 		fputs("\nWhere ", out);
 		lsk_text_print(out, report->located_node);
@@ -214,7 +284,33 @@ static bool report_is_hybrid(const struct lsk_topdown_report *report)
 	return report->total->count && *report->total->trees[0].method->core.label;
 }
 
-static struct lsk_table *table_new(const struct lsk_topdown_report *report, bool has_time)
+/* The columns that say which part of the run a node is of. */
+static const char *const no_columns[] = { NULL };
+static const char *const time_columns[] = { "time", NULL };
+static const char *const function_columns[] = { "symbol", "dso", "intervals", "steady_percent",
+						NULL };
+
+/* Both are NULL for a table without such columns. */
+struct part {
+	const double *time;
+	const struct lsk_function_buckets *function;
+};
+
+static void part_put(struct lsk_table *table, struct part part)
+{
+	if (part.time)
+		lsk_table_put_real(table, *part.time);
+	if (part.function) {
+		lsk_table_put_text(table, part.function->symbol->name);
+		lsk_table_put_text(table, part.function->symbol->object->name);
+		lsk_table_put_count(table, part.function->intervals);
+		lsk_table_put_percent(table,
+				      100.0 * part.function->steady / part.function->intervals);
+	}
+}
+
+static struct lsk_table *table_new(const struct lsk_topdown_report *report,
+				   const char *const *part_columns)
 {
 	static const char *const columns[] = {
 		"name",		  "level",	"percent", "slots", "measured_percent",
@@ -222,8 +318,8 @@ static struct lsk_table *table_new(const struct lsk_topdown_report *report, bool
 	};
 	struct lsk_table *table = lsk_table_new("nodes");
 
-	if (has_time)
-		lsk_table_add_column(table, "time", NULL);
+	for (; *part_columns; part_columns++)
+		lsk_table_add_column(table, *part_columns, NULL);
 	if (report_is_hybrid(report))
 		lsk_table_add_column(table, "core", NULL);
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
@@ -231,17 +327,15 @@ static struct lsk_table *table_new(const struct lsk_topdown_report *report, bool
 	return table;
 }
 
-/* @time is NULL for a table without that column. */
 static void table_put_nodes(struct lsk_table *table, const struct lsk_topdown *topdown,
-			    const double *time)
+			    struct part part)
 {
 	trees_for_each(tree, topdown)
 	{
 		lsk_vec_for_each(node, &tree->nodes) {
 			double slots = round(tree->slots * node->percent / 100);
 
-			if (time)
-				lsk_table_put_real(table, *time);
+			part_put(table, part);
 			if (*tree->method->core.label)
 				lsk_table_put_text(table, tree->method->core.label);
 			lsk_table_put_text(table, node->source->name);
@@ -261,11 +355,29 @@ static void table_put_nodes(struct lsk_table *table, const struct lsk_topdown *t
 
 static struct lsk_table *intervals_table(const struct lsk_topdown_report *report)
 {
-	struct lsk_table *table = table_new(report, true);
+	struct lsk_table *table = table_new(report, time_columns);
 
 	lsk_vec_for_each(interval, report->intervals)
-		table_put_nodes(table, interval, &interval->seconds);
+		table_put_nodes(table, interval, (struct part){ .time = &interval->seconds });
 	return table;
+}
+
+static struct lsk_table *functions_table(const struct lsk_topdown_report *report)
+{
+	struct lsk_table *table = table_new(report, function_columns);
+
+	lsk_vec_for_each(function, &report->split->functions)
+		table_put_nodes(table, &function->topdown, (struct part){ .function = function });
+	return table;
+}
+
+/* Frees @table. */
+static json_t *table_to_json(struct lsk_table *table)
+{
+	json_t *rows = lsk_table_to_json(table);
+
+	lsk_table_free(table);
+	return rows;
 }
 
 static json_t *names_to_json(const lsk_name_vec *names)
@@ -315,7 +427,7 @@ static json_t *located_to_json(const struct lsk_topdown_report *report)
 
 static void json_print(const struct lsk_topdown_report *report, FILE *out)
 {
-	struct lsk_table *table = table_new(report, false);
+	struct lsk_table *table = table_new(report, no_columns);
 	json_t *cores = json_array();
 
 	trees_for_each(tree, report->total) json_array_append_new(cores, tree_to_json(tree));
@@ -323,25 +435,33 @@ static void json_print(const struct lsk_topdown_report *report, FILE *out)
 	lsk_table_set_field(table, "emulated", json_boolean(report->emulated));
 	lsk_table_set_field(table, "seconds", lsk_json_real(report->total->seconds));
 	lsk_table_set_field(table, "cores", cores);
-	if (report->intervals->count) {
-		struct lsk_table *intervals = intervals_table(report);
-
-		lsk_table_set_field(table, "intervals", lsk_table_to_json(intervals));
-		lsk_table_free(intervals);
-	}
+	if (report->intervals->count)
+		lsk_table_set_field(table, "intervals", table_to_json(intervals_table(report)));
+	if (report->per_function)
+		lsk_table_set_field(table, "functions", table_to_json(functions_table(report)));
+	if (report->split)
+		lsk_table_set_field(table, "hidden_percent",
+				    lsk_json_real(hidden_percent(report->split)));
 	if (report->located_node)
 		lsk_table_set_field(table, "located", located_to_json(report));
-	table_put_nodes(table, report->total, NULL);
+	table_put_nodes(table, report->total, (struct part){ 0 });
 	lsk_table_print(table, LSK_TABLE_JSON, out);
 	lsk_table_free(table);
 }
 
 static void csv_print(const struct lsk_topdown_report *report, FILE *out)
 {
-	bool has_time = report->intervals->count;
-	struct lsk_table *table = has_time ? intervals_table(report) : table_new(report, false);
+	struct lsk_table *table;
 
-	table_put_nodes(table, report->total, has_time ? &(double){ NAN } : NULL);
+	if (report->per_function) {
+		table = functions_table(report);
+	} else if (report->intervals->count) {
+		table = intervals_table(report);
+		table_put_nodes(table, report->total, (struct part){ .time = &(double){ NAN } });
+	} else {
+		table = table_new(report, no_columns);
+		table_put_nodes(table, report->total, (struct part){ 0 });
+	}
 	lsk_table_print(table, LSK_TABLE_CSV, out);
 	lsk_table_free(table);
 }

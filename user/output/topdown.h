@@ -4,7 +4,7 @@
 #define LSK_OUTPUT_TOPDOWN_H
 
 #include "analysis/profile_rows.h"
-#include "analysis/topdown.h"
+#include "analysis/topdown_functions.h"
 #include "output/table.h"
 
 struct lsk_topdown_report {
@@ -12,13 +12,15 @@ struct lsk_topdown_report {
 	const lsk_topdown_vec *intervals;
 	bool emulated;
 	bool show_all; /* In text, also the nodes that are under their thresholds. */
+	const struct lsk_topdown_split *split; /* NULL unless @total came from one. */
+	bool per_function;
 	/* From --locate, or NULL: a node, and the samples of its event. */
 	const char *located_node;
 	const struct lsk_profile *profile;
 	const struct lsk_rows *rows;
 };
 
-/* The JSON form is also what a saved run is. CSV has one table: the located rows, if any. */
+/* The JSON form is also what a saved run is. CSV has one table: the most detailed. */
 void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_format format,
 		       FILE *out);
 /* Names joined by @joint, newly allocated. */

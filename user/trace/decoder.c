@@ -14,6 +14,7 @@ static const struct simple {
 } simples[UINT8_MAX + 1] = {
 	[LSK_RECORD_LOST] = { LSK_EVENT_LOST, WORDS(lsk_record_lost) },
 	[LSK_RECORD_THROTTLE] = { LSK_EVENT_KERNEL, WORDS(lsk_record_timed) },
+	[LSK_RECORD_COUNTS] = { LSK_EVENT_KERNEL, WORDS(lsk_record_counts) },
 	[LSK_RECORD_IRQ_ENTRY... LSK_RECORD_NMI] = { LSK_EVENT_KERNEL, WORDS(lsk_record_timed) },
 	[LSK_RECORD_SWITCH] = { LSK_EVENT_KERNEL, WORDS(lsk_record_switch) },
 	[LSK_RECORD_WAKEUP] = { LSK_EVENT_KERNEL, WORDS(lsk_record_wakeup) },
@@ -174,6 +175,8 @@ static bool simple_is_sound(const struct lsk_record *record)
 
 	if (record->words < words)
 		return false;
+	if (record->type == LSK_RECORD_COUNTS)
+		return record->arg <= (record->words - words) / WORDS(lsk_count);
 	if (record->type == LSK_SIDEBAND_MMAP && record->arg > LSK_BUILD_ID_MAX)
 		return false;
 	if (record->type == LSK_SIDEBAND_MMAP || record->type == LSK_SIDEBAND_COMM)

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/topdown_functions.h"
+
+#include <unistd.h>
+
+/* The timer is the one counter before the tree's. */
+#define FIRST_COUNTER 1
+
+static int intervals_record(struct lsk_function_run *run, const struct lsk_topdown_plan *counted,
+			    const struct lsk_target *target, const char *path)
+{
+	struct lsk_request request = { .target = *target,
+				       .path = path,
+				       .frequency = run->frequency };
+	struct lsk_session *session = lsk_session_open();
+	struct lsk_recording recording = { 0 };
+	struct lsk_plan plan = { 0 };
+	int err;
+
+	if (!session)
+		return LSK_ERR_SYSTEM;
+	lsk_vec_push(&request.events, "cpu-clock:u");
+	err = lsk_plan_make(&plan, &request, lsk_session_machine(session));
+	if (!err) {
+		plan.config.flags |= LSK_CAPTURE_COUNTS;
+		lsk_vec_for_each(counter, &counted->schedule.counters)
+			lsk_vec_push(&plan.config.counters, *counter);
+		err = lsk_own_capture_record(&request, &plan, session, &recording);
+	}
+	run->status = recording.status;
+	lsk_vec_free(&request.events);
+	lsk_plan_free(&plan);
+	lsk_session_close(session);
+	return err;
+}
+
+int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *total,
+			     const struct lsk_topdown_plan *plan, const struct lsk_target *target)
+{
+	char *directory = lsk_format("%s/lowskid.XXXXXX", secure_getenv("TMPDIR") ?: "/var/tmp");
+	char *path;
+	int err;
+
+	if (!mkdtemp(directory)) {
+		err = lsk_fail(LSK_ERR_SYSTEM, "cannot make %s: %m; set TMPDIR", directory);
+		free(directory);
+		return err;
+	}
+	path = lsk_format("%s/intervals.data", directory);
+	err = intervals_record(run, plan, target, path) ?:
+		      lsk_own_capture_open(&run->capture, path, &run->hidden);
+	unlink(path);
+	rmdir(directory);
+	free(path);
+	free(directory);
+	if (err)
+		return err;
+
+	run->capture.filter.own_code = true;
+	lsk_topdown_split_read(&run->split, total, plan, FIRST_COUNTER, run->capture.stream,
+			       run->capture.symbols);
+	if (run->hidden.count)
+		lsk_filter_warn(&run->capture.filter, "the run");
+	return 0;
+}
+
+void lsk_function_run_free(struct lsk_function_run *run)
+{
+	lsk_topdown_split_free(&run->split);
+	lsk_own_capture_close(&run->capture);
+	lsk_vec_free(&run->hidden);
+}

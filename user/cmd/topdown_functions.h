@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* topdown --per-function and --hide: counting beside a timer that says where the counts fell. */
+#ifndef LSK_CMD_TOPDOWN_FUNCTIONS_H
+#define LSK_CMD_TOPDOWN_FUNCTIONS_H
+
+#include "analysis/topdown_functions.h"
+#include "cmd/topdown_capture.h"
+
+/* All zeroes to begin with, but for the first two. */
+struct lsk_function_run {
+	uint64_t frequency; /* 0 for the usual. */
+	lsk_filter_options hidden;
+
+	struct lsk_own_capture capture;
+	struct lsk_topdown_split split;
+	int status; /* The command's. */
+};
+
+int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *total,
+			     const struct lsk_topdown_plan *plan, const struct lsk_target *target);
+void lsk_function_run_free(struct lsk_function_run *run);
+
+#endif
