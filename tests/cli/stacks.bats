@@ -9,7 +9,7 @@ setup() {
 
 fold() {
 	step-record "$1" lowskid.data "${@:2}"
-	lowskid flame --format folded >stacks
+	lowskid flame --no-inline --format folded >stacks
 }
 
 # The stacks that match have all 400 instructions of a loop.

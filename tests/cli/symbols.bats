@@ -61,6 +61,19 @@ has() {
 	done
 }
 
+@test "inlined functions are frames in a flame graph, and rows if report is asked" {
+	record "$workloads/inlined"
+	lowskid flame --format folded | grep -E ';main;[^;]*lambda[^;]*;book::Level::middle;called;innermost [0-9]{3}$'
+	lowskid flame --format folded --no-inline | grep -E ';main;[^;]*lambda[^;]*;called [0-9]{3}$'
+	lowskid flame | grep -F '<title>innermost (inlined; '
+	lowskid report --format json | jq -e 'all(.rows[]; .symbol != "innermost")'
+	lowskid report --inline --children --format json | jq -e '.rows | INDEX(.symbol) |
+		.innermost.inlined and .innermost.samples >= 600 and (.called.inlined | not) and
+		.called.samples < 10 and .["book::Level::middle"].inclusive_samples >= .innermost.samples'
+	lowskid report --inline --callers innermost --format json |
+		jq -e '[.rows[].symbol] | sort == ["book::Level::middle", "called"]'
+}
+
 @test "a separate debug file is found by its link and by build id" {
 	objcopy --only-keep-debug "$workloads/stacks-static" program.debug
 	objcopy --strip-all --add-gnu-debuglink=program.debug "$workloads/stacks-static" program

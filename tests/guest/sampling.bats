@@ -65,7 +65,7 @@ setup_file() {
 
 # The share of the leaf's samples that came through the heavy caller.
 heavy_percent() {
-	lowskid flame --format folded "$1" | awk '
+	lowskid flame --no-inline --format folded "$1" | awk '
 		/;caller_heavy;leaf / { heavy += $NF }
 		/;leaf / { all += $NF }
 		END { print 100 * heavy / all }'
@@ -165,7 +165,7 @@ edge_errors() {
 @test "kernel stacks join the user's, at an interrupt a sample" {
 	step_gave kernel 0
 	grep -F 'an interrupt each' kernel.err
-	lowskid flame --format folded kernel.data |
+	lowskid flame --no-inline --format folded kernel.data |
 		grep -E '^[^ ]*__libc_start_main[^ ]*read[^ ]*;entry_SYSCALL_64[^ ]*;vfs_read'
 }
 

@@ -30,7 +30,7 @@ setup_file() {
 
 # CASE STACK: nearly all of a spin's 100 samples have this stack.
 has() {
-	lowskid flame --format folded "$1.data" | tee /dev/stderr |
+	lowskid flame --no-inline --format folded "$1.data" | tee /dev/stderr |
 		pattern="^$2 [0-9]+\$" awk '$0 ~ ENVIRON["pattern"] { sum += $NF } END { exit sum < 95 }'
 }
 

@@ -91,6 +91,6 @@ has() {
 }
 
 @test "a kernel stack goes on into the program's" {
-	lowskid flame --format folded kernel.data |
+	lowskid flame --no-inline --format folded kernel.data |
 		grep -E '^_start;.*write;entry_SYSCALL_64[a-z_]*;do_syscall_64;.*vfs_write;.*v9fs_'
 }

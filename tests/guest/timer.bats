@@ -27,7 +27,7 @@ setup_file() {
 }
 
 @test "stacks come from frame pointers, and those without any are marked" {
-	lowskid flame --format folded frames.data | grep -E ';main;rounds_run;'
+	lowskid flame --no-inline --format folded frames.data | grep -E ';main;rounds_run;'
 	lowskid report --format json default.data | holds '.stacks.whole < .samples / 10'
 }
 

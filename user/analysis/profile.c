@@ -30,6 +30,27 @@ static struct lsk_profile_bucket *bucket_get(struct lsk_profile *profile, struct
 	}
 }
 
+static void sample_add(struct lsk_profile *profile, struct lsk_map *numbers,
+		       const struct lsk_event *event, unsigned int index)
+{
+	const struct lsk_profile_bucket wanted = {
+		.stack = lsk_symbols_stack(profile->symbols, event),
+		.comm = lsk_symbols_thread_name(profile->symbols, event->tid),
+		.pid = event->pid,
+		.tid = event->tid,
+		.event = index,
+	};
+	struct lsk_profile_bucket *bucket = bucket_get(profile, numbers, &wanted);
+	const struct lsk_tally tally = { 1, event->sample.period };
+	struct lsk_tally *all = &profile->events[index];
+
+	lsk_tally_add(&bucket->tally, &tally);
+	bucket->squares += (double)tally.period * (double)tally.period;
+	lsk_tally_add(all, &tally);
+	profile->uneven[index] |= all->period != all->samples * tally.period;
+	profile->inexact += !event->sample.exact;
+}
+
 static void namesakes_find(const struct lsk_description *description, unsigned int *first)
 {
 	for (size_t i = 0; i < description->nr_events; i++) {
@@ -42,7 +63,6 @@ static void namesakes_find(const struct lsk_description *description, unsigned i
 static void totals_add(struct lsk_profile *profile)
 {
 	lsk_vec_for_each(bucket, &profile->buckets) {
-		lsk_tally_add(&profile->events[bucket->event], &bucket->tally);
 		profile->samples += bucket->tally.samples;
 		profile->by_state[bucket->stack->state] += bucket->tally.samples;
 		if (!bucket->stack->frames[0]->symbol->known)
@@ -63,6 +83,7 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
 	const struct lsk_event *event;
 
 	*profile = (struct lsk_profile){ .description = lsk_stream_description(stream),
+					 .symbols = symbols,
 					 .filter = lsk_filter_of(stream) };
 	namesakes_find(profile->description, namesakes);
 	lsk_symbols_rewind(symbols);
@@ -71,17 +92,7 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
 
 	while ((event = lsk_stream_next(stream))) {
 		if (event->type == LSK_EVENT_SAMPLE) {
-			struct lsk_profile_bucket wanted = {
-				.stack = lsk_symbols_stack(symbols, event),
-				.comm = lsk_symbols_thread_name(symbols, event->tid),
-				.pid = event->pid,
-				.tid = event->tid,
-				.event = namesakes[event->sample.event],
-			};
-
-			lsk_tally_add(&bucket_get(profile, &numbers, &wanted)->tally,
-				      &(struct lsk_tally){ 1, event->sample.period });
-			profile->inexact += !event->sample.exact;
+			sample_add(profile, &numbers, event, namesakes[event->sample.event]);
 		} else if (event->type == LSK_EVENT_LOST) {
 			profile->lost[event->lost.cause] += event->lost.count;
 		} else {

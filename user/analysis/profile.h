@@ -17,12 +17,15 @@ struct lsk_profile_bucket {
 	uint32_t tid;
 	unsigned int event; /* The first of its name: a hybrid CPU has one for each kind of core. */
 	struct lsk_tally tally;
+	double squares; /* The sum of its periods' squares, from which their noise follows. */
 };
 
 struct lsk_profile {
 	const struct lsk_description *description;
+	struct lsk_symbols *symbols;
 	LSK_VEC(struct lsk_profile_bucket) buckets;
 	struct lsk_tally events[LSK_MAX_COUNTERS];
+	bool uneven[LSK_MAX_COUNTERS]; /* The event's samples differ in their periods. */
 
 	/* Samples, of every event. */
 	uint64_t samples;

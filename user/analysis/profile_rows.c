@@ -16,6 +16,7 @@ static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_ke
 		key->symbol = frame			      ? frame->symbol->name :
 			      lsk_stack_marker(bucket->stack) ?:
 								"[none]";
+		key->inlined = frame && frame->symbol->inlined;
 		break;
 	case LSK_KEY_DSO:
 		if (frame)
@@ -67,9 +68,9 @@ static void row_count(struct lsk_rows *rows, const struct lsk_profile_bucket *bu
 }
 
 /* Returns whether the stack has the callee. */
-static bool callers_count(struct lsk_rows *rows, const struct lsk_profile_bucket *bucket)
+static bool callers_count(struct lsk_rows *rows, const struct lsk_profile_bucket *bucket,
+			  const struct lsk_stack *stack)
 {
-	const struct lsk_stack *stack = bucket->stack;
 	bool found = false;
 
 	for (size_t i = 0; i < stack->depth; i++) {
@@ -90,6 +91,7 @@ static int key_compare(const struct lsk_row_key *a, const struct lsk_row_key *b)
 {
 	const int orders[] = {
 		text_compare(a->symbol, b->symbol),
+		LSK_COMPARE(a->inlined, b->inlined),
 		text_compare(a->dso, b->dso),
 		text_compare(a->comm, b->comm),
 		text_compare(a->srcline, b->srcline),
@@ -122,12 +124,16 @@ void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 {
 	*rows = (struct lsk_rows){ .grouping = grouping };
 	lsk_vec_for_each(bucket, &profile->buckets) {
-		size_t depth = grouping->children ? bucket->stack->depth : 1;
+		const struct lsk_stack *stack =
+			grouping->inlines ?
+				lsk_symbols_stack_inlined(profile->symbols, bucket->stack) :
+				bucket->stack;
+		size_t depth = grouping->children ? stack->depth : 1;
 
-		if (grouping->callers && !callers_count(rows, bucket))
+		if (grouping->callers && !callers_count(rows, bucket, stack))
 			continue;
 		for (size_t i = 0; !grouping->callers && i < depth; i++)
-			row_count(rows, bucket, bucket->stack->frames[i], i == 0);
+			row_count(rows, bucket, stack->frames[i], i == 0);
 		lsk_tally_add(&rows->wholes[bucket->event], &bucket->tally);
 	}
 

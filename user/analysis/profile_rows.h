@@ -24,6 +24,7 @@ struct lsk_grouping {
 	enum lsk_key keys[LSK_KEYS];
 	size_t nr_keys;
 	bool children;	     /* Also count a sample for each of its callers. */
+	bool inlines;	     /* Inlined functions are frames too. */
 	const char *callers; /* If set, the rows are this symbol's direct callers. */
 };
 
@@ -36,7 +37,9 @@ struct lsk_row_key {
 	const struct lsk_frame *insn;
 	uint32_t pid;
 	uint32_t tid;
-	size_t event;
+	uint32_t event;
+	uint32_t
+		inlined; /* Of @symbol. A bool would leave padding, and keys are compared as bytes. */
 };
 
 struct lsk_row {

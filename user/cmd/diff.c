@@ -2,35 +2,64 @@
 #include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/tail_input.h"
+#include "cmd/diff_profiles.h"
 #include "output/tail.h"
 #include "output/topdown_diff.h"
+#include "trace/folded.h"
+
+#define DEFAULT_LIMIT 30
 
 static const char usage[] =
 	"Usage: lowskid diff [OPTION]... BEFORE AFTER\n"
-	"Compare two runs' latencies by stage and percentile, with confidence intervals.\n"
-	"Each file is a capture with stamps, or CSV.\n"
+	"Compare two runs, and say which differences are more than noise.\n"
+	"Captures with stamps, and CSV files, are compared by stage and percentile.\n"
+	"Other captures, perf.data and folded stacks are compared by symbol.\n"
 	"Given two files of 'topdown -o', show how the bottleneck moved instead.\n"
 	"\n"
-	"      --format FORMAT   text, json or csv\n" LSK_MESSAGE_HELP "\n"
-	"Example:\n"
-	"  lowskid diff lowskid.data.1 lowskid.data\n";
+	"      --by stage|symbol which, where the files have both stamps and samples\n"
+	"      --format FORMAT   text, json or csv; or svg or folded for a flame graph\n"
+	"\n"
+	"By symbol:\n"
+	"  -e, --event NAME      which event to compare (the first that has samples)\n"
+	"      --children        also count each sample for its callers\n"
+	"      --inline          give inlined functions their own rows, as they have\n"
+	"                        their own frames in a graph without --no-inline\n"
+	"      --limit N         rows in text, or 0 for all (30)\n"
+	"  -o, --output FILE     where to write it (standard output, but diff.svg for\n"
+	"                        an SVG that would go to a terminal)\n"
+	"      --symfs DIR       look for programs and libraries under DIR\n" LSK_FILTER_HELP "\n"
+	"By stage:\n" LSK_MESSAGE_HELP "\n"
+	"Examples:\n"
+	"  lowskid diff lowskid.data.1 lowskid.data\n"
+	"  lowskid diff --format svg -o change.svg perf.data.old perf.data\n";
 
 enum {
-	OPTION_FORMAT = 256
+	OPTION_FORMAT = 256,
+	OPTION_BY,
+	OPTION_CHILDREN,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+	OPTION_LIMIT,
 };
 
 struct request {
 	struct lsk_message_options source;
+	struct lsk_profiles_request profiles;
 	enum lsk_table_format format;
 	struct lsk_message_file files[2];
+	/* An option that only one kind of comparison has, and that so chooses it. */
+	const char *for_stages;
+	const char *for_symbols;
+	bool inlines_given;
 	bool help;
 };
 
-/* Anything but a capture is taken for CSV, whose reader says so if it is not. */
+/* Any other text is taken for CSV, whose reader says so if it is not. */
 static bool file_has_messages(const struct lsk_message_file *file)
 {
-	return !file->stream || lsk_stream_chunk_next(file->stream, LSK_CHUNK_STAMPS, NULL);
+	if (file->stream)
+		return lsk_stream_chunk_next(file->stream, LSK_CHUNK_STAMPS, NULL);
+	return !lsk_folded_recognise(&file->input);
 }
 
 static int messages_compare(struct request *request)
@@ -66,19 +95,15 @@ static int messages_compare(struct request *request)
 	return 0;
 }
 
-/* The first kind that both files are of decides what is compared. */
-static const struct kind {
-	bool (*fits)(const struct lsk_message_file *file);
-	int (*compare)(struct request *request);
-} kinds[] = {
-	{ file_has_messages, messages_compare },
-};
-
 static int topdown_compare(const struct request *request, char **paths)
 {
 	struct lsk_topdown_diff diff;
-	int err = lsk_topdown_diff_read(&diff, paths[0], paths[1]);
+	int err;
 
+	if (request->for_symbols || request->for_stages)
+		return lsk_fail(LSK_ERR_USAGE, "%s is not for files of 'topdown -o'",
+				request->for_symbols ?: request->for_stages);
+	err = lsk_topdown_diff_read(&diff, paths[0], paths[1]);
 	if (!err)
 		lsk_topdown_diff_print(&diff, request->format, stdout);
 	lsk_topdown_diff_free(&diff);
@@ -93,37 +118,121 @@ static int files_compare(struct request *request, char **paths)
 
 	if (err)
 		return err;
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(kinds); i++) {
-		if (kinds[i].fits(&files[0]) && kinds[i].fits(&files[1]))
-			return kinds[i].compare(request);
+	if (request->for_stages ||
+	    (!request->for_symbols && file_has_messages(&files[0]) && file_has_messages(&files[1])))
+		return messages_compare(request);
+
+	for (int i = 0; i < 2 && !request->for_symbols; i++) {
+		/* Only stages can be meant, and their reader says what the other file lacks. */
+		if (!files[i].stream && file_has_messages(&files[i]))
+			return messages_compare(request);
 	}
-	return lsk_fail(
-		LSK_ERR_DATA,
-		"%s has no stamps to compare; mark the program's stages with <lowskid/stamp.h>",
-		files[file_has_messages(&files[0])].input.name);
+	request->profiles.format = request->format;
+	if (!request->inlines_given)
+		request->profiles.inlines = request->profiles.svg || request->profiles.folded;
+	return lsk_profiles_compare(&request->profiles, files);
+}
+
+static int format_take(struct request *request, const char *text)
+{
+	struct lsk_profiles_request *profiles = &request->profiles;
+
+	profiles->svg = strcmp(text, "svg") == 0;
+	profiles->folded = strcmp(text, "folded") == 0;
+	if (profiles->svg || profiles->folded)
+		request->for_symbols = "a flame graph";
+	else if (lsk_table_format_parse(text, &request->format))
+		return lsk_fail(LSK_ERR_USAGE,
+				"--format takes text, json, csv, svg or folded, not '%s'", text);
+	return 0;
+}
+
+static int symbols_option_take(struct request *request, int option, char **argv)
+{
+	struct lsk_profiles_request *profiles = &request->profiles;
+
+	switch (option) {
+	case 'e':
+		request->for_symbols = "--event";
+		profiles->event = optarg;
+		return 0;
+	case 'o':
+		request->for_symbols = "--output";
+		profiles->output = optarg;
+		return 0;
+	case OPTION_CHILDREN:
+		request->for_symbols = "--children";
+		profiles->children = true;
+		return 0;
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		profiles->inlines = option == OPTION_INLINE;
+		request->for_symbols = profiles->inlines ? "--inline" : "--no-inline";
+		request->inlines_given = true;
+		return 0;
+	case OPTION_LIMIT:
+		request->for_symbols = "--limit";
+		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &profiles->limit);
+	}
+	request->for_symbols = lsk_filter_option_name(option) ?: "--symfs";
+	return lsk_reading_option(&profiles->reading, option, argv);
+}
+
+static int option_take(struct request *request, int option, char **argv)
+{
+	switch (option) {
+	case OPTION_FORMAT:
+		return format_take(request, optarg);
+	case OPTION_BY:
+		if (strcmp(optarg, "stage") == 0)
+			request->for_stages = "--by stage";
+		else if (strcmp(optarg, "symbol") == 0)
+			request->for_symbols = "--by symbol";
+		else
+			return lsk_fail(LSK_ERR_USAGE, "--by takes stage or symbol, not '%s'",
+					optarg);
+		return 0;
+	case 'h':
+		request->help = true;
+		return 0;
+	case 'p':
+		return lsk_message_option(&request->source, option, argv) ?:
+			       lsk_reading_option(&request->profiles.reading, option, argv);
+	case LSK_OPTION_UNIT ... LSK_OPTION_DECIMAL:
+		request->for_stages = "describing a CSV file";
+		return lsk_message_option(&request->source, option, argv);
+	}
+	return symbols_option_take(request, option, argv);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "by", required_argument, NULL, OPTION_BY },
+		{ "event", required_argument, NULL, 'e' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "children", no_argument, NULL, OPTION_CHILDREN },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+		{ "limit", required_argument, NULL, OPTION_LIMIT },
+		{ "symfs", required_argument, NULL, LSK_OPTION_SYMFS },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_MESSAGE_OPTIONS,
+		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
 	int option, err = 0;
 
 	while (!err &&
-	       (option = getopt_long(argc, argv, ":h" LSK_MESSAGE_LETTERS, options, NULL)) != -1) {
-		if (option == OPTION_FORMAT)
-			err = lsk_table_format_parse(optarg, &request->format);
-		else if (option == 'h')
-			request->help = true;
-		else
-			err = lsk_message_option(&request->source, option, argv);
-	}
+	       (option = getopt_long(argc, argv, ":e:o:h" LSK_FILTER_LETTERS, options, NULL)) != -1)
+		err = option_take(request, option, argv);
 	if (err || request->help)
 		return err;
+	if (request->for_stages && request->for_symbols)
+		return lsk_fail(LSK_ERR_USAGE,
+				"%s is for comparing by stage, and %s by symbol; leave one out",
+				request->for_stages, request->for_symbols);
 	if (argc - optind != 2)
 		return lsk_fail(LSK_ERR_USAGE, "diff takes two files; see 'lowskid diff --help'");
 	if (strcmp(argv[optind], "-") == 0 && strcmp(argv[optind + 1], "-") == 0)
@@ -133,7 +242,7 @@ static int options_parse(struct request *request, int argc, char **argv)
 
 int lsk_cmd_diff(int argc, char **argv)
 {
-	struct request request = { 0 };
+	struct request request = { .profiles.limit = DEFAULT_LIMIT };
 	int err = options_parse(&request, argc, argv);
 
 	if (!err && request.help)
@@ -147,5 +256,6 @@ int lsk_cmd_diff(int argc, char **argv)
 	lsk_message_file_close(&request.files[0]);
 	lsk_message_file_close(&request.files[1]);
 	lsk_vec_free(&request.source.pids);
+	lsk_reading_close(&request.profiles.reading);
 	return err;
 }

@@ -3,40 +3,47 @@
 
 #include "base/file.h"
 #include "cmd/command.h"
-#include "cmd/reading.h"
-#include "output/report.h"
+#include "cmd/stack_input.h"
+#include "output/flame.h"
 #include "output/trust.h"
 
 #define DEFAULT_OUTPUT "flame.svg"
 
 static const char usage[] =
 	"Usage: lowskid flame [OPTION]... [FILE]\n"
-	"Draw a capture's stacks as a flame graph.\n"
+	"Draw the stacks of a capture or perf.data, or folded stacks, as a flame graph.\n"
 	"\n"
 	"  -o, --output FILE     where to write it (standard output, but " DEFAULT_OUTPUT "\n"
 	"                        for an SVG that would go to a terminal)\n"
 	"      --format FORMAT   svg, or folded for lines of 'root;...;leaf count'\n"
 	"  -e, --event NAME      which event to draw (the first that has samples)\n"
 	"      --by comm|tid     put each stack under its thread's name, or name and id\n"
+	"      --weight WEIGHT   samples, or period for the events that they stand for\n"
+	"                        (samples, but period in an SVG if the periods vary)\n"
+	"      --no-inline       give inlined functions no frames of their own\n"
 	"      --title TEXT      the heading\n" LSK_READING_HELP LSK_FILTER_HELP "\n"
 	"Examples:\n"
 	"  lowskid flame -o profile.svg\n"
-	"  lowskid flame --format folded --by comm\n";
+	"  lowskid flame --format folded --by comm\n"
+	"  lowskid flame stacks.folded -o profile.svg\n";
 
 enum {
 	OPTION_FORMAT = 256,
 	OPTION_BY,
+	OPTION_WEIGHT,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
 	OPTION_TITLE
 };
 
 struct request {
-	struct lsk_reading reading;
+	struct lsk_stack_input input;
+	struct lsk_flame_choice choice;
 	const char *output;
 	const char *event;
 	const char *title;
 	bool folded;
-	bool by_comm;
-	bool by_tid;
+	bool weight_given;
 	bool help;
 };
 
@@ -58,16 +65,26 @@ static int option_take(struct request *request, int option, char **argv)
 			return 0;
 		return lsk_fail(LSK_ERR_USAGE, "--format takes svg or folded, not '%s'", optarg);
 	case OPTION_BY:
-		request->by_comm = strcmp(optarg, "comm") == 0;
-		request->by_tid = strcmp(optarg, "tid") == 0;
-		if (request->by_comm || request->by_tid)
+		request->choice.root = strcmp(optarg, "comm") == 0 ? LSK_ROOT_COMM : LSK_ROOT_TID;
+		if (request->choice.root == LSK_ROOT_COMM || strcmp(optarg, "tid") == 0)
 			return 0;
 		return lsk_fail(LSK_ERR_USAGE, "--by takes comm or tid, not '%s'", optarg);
+	case OPTION_WEIGHT:
+		request->weight_given = true;
+		request->choice.by_period = strcmp(optarg, "period") == 0;
+		if (request->choice.by_period || strcmp(optarg, "samples") == 0)
+			return 0;
+		return lsk_fail(LSK_ERR_USAGE, "--weight takes samples or period, not '%s'",
+				optarg);
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		request->choice.inlines = option == OPTION_INLINE;
+		return 0;
 	case 'h':
 		request->help = true;
 		return 0;
 	}
-	return lsk_reading_option(&request->reading, option, argv);
+	return lsk_reading_option(&request->input.reading, option, argv);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -77,6 +94,9 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "event", required_argument, NULL, 'e' },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "by", required_argument, NULL, OPTION_BY },
+		{ "weight", required_argument, NULL, OPTION_WEIGHT },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
 		{ "title", required_argument, NULL, OPTION_TITLE },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
@@ -92,125 +112,114 @@ static int options_parse(struct request *request, int argc, char **argv)
 	return err;
 }
 
-/* Samples of different events do not add up. @name may lack its modifiers. Returns the index. */
-static int event_choose(const struct lsk_profile *profile, const char *name)
+static int folded_check(const struct request *request, const char *name)
 {
-	const struct lsk_described_event *events = profile->description->events;
-	size_t length = name ? strlen(name) : 0;
-	int chosen = -1;
+	const char *option = NULL;
 
-	for (size_t i = 0; i < profile->description->nr_events; i++) {
-		if (!profile->events[i].samples ||
-		    (name && strncasecmp(events[i].name, name, length) != 0))
-			continue;
-		if (name && !events[i].name[length])
-			return i;
-		if (chosen < 0 && (!name || events[i].name[length] == ':'))
-			chosen = i;
-	}
-	if (chosen < 0 && name)
-		return lsk_fail(LSK_ERR_DATA,
-				"there are no samples of '%s'; 'lowskid report' shows the events",
-				name);
-	if (chosen < 0)
-		return lsk_fail(
-			LSK_ERR_DATA,
-			"there are no samples to draw; record for longer, or with a shorter period (-c)");
-	if (!name && profile->events[chosen].samples < profile->samples)
-		lsk_note("the capture has several events; this is 'lowskid flame -e %s'",
-			 events[chosen].name);
-	return chosen;
+	if (request->event)
+		option = "--event";
+	else if (request->choice.root != LSK_ROOT_NONE)
+		option = "--by";
+	else if (request->choice.by_period)
+		option = "--weight period";
+	if (!option)
+		return 0;
+	return lsk_fail(LSK_ERR_UNSUPPORTED, "%s needs a capture or perf.data, and %s is neither",
+			option, name);
 }
 
-static struct lsk_flame *flame_build(const struct request *request,
-				     const struct lsk_profile *profile, unsigned int event)
+/* A picture must agree with report's shares. What reads folded stacks expects sample counts. */
+static void weight_choose(struct request *request)
 {
-	struct lsk_flame *flame = lsk_flame_new();
-
-	lsk_vec_for_each(bucket, &profile->buckets) {
-		char *thread;
-
-		if (bucket->event != event)
-			continue;
-		thread = request->by_tid ? lsk_format("%s/%d", bucket->comm, (int)bucket->tid) :
-					   NULL;
-		lsk_flame_add_stack(flame, request->by_comm ? bucket->comm : thread, bucket->stack,
-				    bucket->tally.samples, 0);
-		free(thread);
-	}
-	return flame;
+	if (request->weight_given || !request->input.profile.uneven[request->input.event])
+		return;
+	request->choice.by_period = !request->folded;
+	if (request->folded)
+		lsk_note(
+			"the samples' periods vary; '--weight period' gives the shares that report does");
 }
 
-static void flame_print(const struct request *request, const struct lsk_profile *profile,
-			unsigned int event, FILE *out)
+static void svg_print(const struct request *request, struct lsk_flame *flame, FILE *out)
 {
-	struct lsk_flame *flame = flame_build(request, profile, event);
-	char *trust = lsk_trust_format(profile);
-	struct lsk_flame_style style = {
-		.title = request->title ?: profile->description->events[event].name,
-		.subtitle = trust,
-		.unit = "samples",
-	};
+	const struct lsk_stack_input *input = &request->input;
+	struct lsk_flame_style style = { .title = input->file->name, .unit = "samples" };
+	char *notes = NULL;
 
+	if (input->reading.stream) {
+		const struct lsk_described_event *event =
+			&input->profile.description->events[input->event];
+
+		notes = lsk_trust_format(&input->profile);
+		style.title = event->name;
+		if (request->choice.by_period)
+			style.unit = lsk_flame_period_unit(event);
+	} else if (input->reading.filtered) {
+		notes = lsk_format("Filter: %s", input->reading.filter.text);
+	}
+	style.title = request->title ?: style.title;
+	style.subtitle = notes;
+	lsk_flame_print_svg(flame, &style, out);
+	free(notes);
+}
+
+static int flame_write(const struct request *request, struct lsk_flame *flame)
+{
+	const char *path = request->output;
+	FILE *out;
+
+	if (!path && !request->folded && isatty(STDOUT_FILENO))
+		path = DEFAULT_OUTPUT;
+	out = lsk_output_open(path);
+	if (!out)
+		return LSK_ERR_SYSTEM;
 	if (request->folded)
 		lsk_flame_print_folded(flame, false, out);
 	else
-		lsk_flame_print_svg(flame, &style, out);
-	free(trust);
-	lsk_flame_free(flame);
+		svg_print(request, flame, out);
+	return lsk_output_close(out, path);
 }
 
-static int flame_write(const struct request *request, const struct lsk_profile *profile)
+static int path_draw(struct request *request, struct lsk_input *file)
 {
-	int event = event_choose(profile, request->event), fd;
-	const char *path = request->output;
-	bool failed;
-	FILE *out;
+	int err = lsk_input_open(file, request->input.reading.path);
+	struct lsk_stream *stream = NULL;
+	struct lsk_flame *flame;
 
-	if (event < 0)
-		return event;
-	lsk_trust_warn(profile);
-	if (!path && !request->folded && isatty(STDOUT_FILENO))
-		path = DEFAULT_OUTPUT;
-	if (!path || strcmp(path, "-") == 0) {
-		flame_print(request, profile, event, stdout);
-		return 0;
+	if (err)
+		return err;
+	if (lsk_stream_recognise(file)) {
+		stream = lsk_stream_open_input(file);
+		err = stream ? 0 : LSK_ERR_DATA;
+	} else {
+		err = folded_check(request, file->name);
+	}
+	err = err ?: lsk_stack_input_open(&request->input, file, stream, request->event, "flame");
+	if (err)
+		return err;
+	if (stream) {
+		lsk_trust_warn(&request->input.profile);
+		weight_choose(request);
 	}
 
-	fd = lsk_file_create(path);
-	if (fd < 0)
-		return fd;
-	out = fdopen(fd, "w");
-	if (!out) {
-		close(fd);
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", path);
-	}
-	flame_print(request, profile, event, out);
-	failed = ferror(out);
-	if (fclose(out) || failed)
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", path);
-	lsk_note("wrote %s", path);
-	return 0;
+	flame = lsk_flame_new();
+	err = lsk_stack_input_add(&request->input, flame, request->choice) ?:
+		      flame_write(request, flame);
+	lsk_flame_free(flame);
+	return err;
 }
 
 int lsk_cmd_flame(int argc, char **argv)
 {
-	struct request request = { 0 };
-	struct lsk_profile profile;
+	struct request request = { .choice = { .side = LSK_SIDE_MAIN, .inlines = true } };
+	struct lsk_input file = { .fd = -1 };
 	int err = options_parse(&request, argc, argv);
 
-	if (err)
-		return err;
-	if (request.help) {
+	if (!err && request.help)
 		fputs(usage, stdout);
-		return 0;
-	}
-	err = lsk_reading_open(&request.reading, argc, argv);
-	if (err)
-		return err;
-	lsk_profile_read(&profile, request.reading.stream, request.reading.symbols);
-	err = flame_write(&request, &profile);
-	lsk_profile_free(&profile);
-	lsk_reading_close(&request.reading);
+	else if (!err)
+		err = lsk_reading_choose_path(&request.input.reading, argc, argv) ?:
+			      path_draw(&request, &file);
+	lsk_stack_input_close(&request.input);
+	lsk_input_close(&file);
 	return err;
 }

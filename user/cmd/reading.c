@@ -25,10 +25,8 @@ int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 	return 0;
 }
 
-int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
+int lsk_reading_choose_path(struct lsk_reading *reading, int argc, char **argv)
 {
-	int err;
-
 	if (!reading->path && optind < argc)
 		reading->path = argv[optind++];
 	if (optind < argc)
@@ -40,24 +38,42 @@ int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
 			 argv[0]);
 		reading->path = "perf.data";
 	}
+	reading->path = reading->path ?: LSK_FILE_DEFAULT;
+	return 0;
+}
 
-	reading->stream = lsk_stream_open(reading->path ?: LSK_FILE_DEFAULT);
-	if (!reading->stream)
-		return LSK_ERR_DATA;
-	reading->symbols = lsk_symbols_new(reading->stream, reading->symfs);
+int lsk_reading_start(struct lsk_reading *reading, struct lsk_stream *stream, const char *name)
+{
+	int err;
+
+	reading->stream = stream;
+	reading->name = name;
+	if (stream)
+		reading->symbols = lsk_symbols_new(stream, reading->symfs);
 	if (!reading->filter_options.count)
 		return 0;
-	err = lsk_filter_build(&reading->filter, &reading->filter_options, reading->stream,
-			       lsk_stream_name(reading->stream));
-	if (!err)
-		lsk_filter_attach(&reading->filter, reading->stream, reading->symbols);
+	err = lsk_filter_build(&reading->filter, &reading->filter_options, stream, name);
+	if (!err && stream)
+		lsk_filter_attach(&reading->filter, stream, reading->symbols);
+	reading->filtered = !err;
 	return err;
+}
+
+int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
+{
+	int err = lsk_reading_choose_path(reading, argc, argv);
+	struct lsk_stream *stream;
+
+	if (err)
+		return err;
+	stream = lsk_stream_open(reading->path);
+	return stream ? lsk_reading_start(reading, stream, lsk_stream_name(stream)) : LSK_ERR_DATA;
 }
 
 void lsk_reading_close(struct lsk_reading *reading)
 {
-	if (reading->stream && lsk_filter_of(reading->stream)) {
-		lsk_filter_warn(&reading->filter, lsk_stream_name(reading->stream));
+	if (reading->filtered) {
+		lsk_filter_warn(&reading->filter, reading->name);
 		if (!reading->filter_shown)
 			lsk_trust_note_filter(&reading->filter);
 	}

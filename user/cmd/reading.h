@@ -27,15 +27,23 @@ struct lsk_reading {
 	lsk_filter_options filter_options;
 	bool filter_shown; /* The results say what the filter took, so closing need not. */
 
+	const char *name;
 	struct lsk_stream *stream;
 	struct lsk_symbols *symbols;
 	struct lsk_filter filter;
+	bool filtered;
 };
 
 /* For each result of getopt_long() that the command does not know itself. */
 int lsk_reading_option(struct lsk_reading *reading, int option, char **argv);
 /* After the options: what is left of @argv may name the file. */
 int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv);
+/*
+ * Its two halves, for a command that looks into the file itself. The second takes @stream, which is
+ * NULL for folded stacks. @name must last.
+ */
+int lsk_reading_choose_path(struct lsk_reading *reading, int argc, char **argv);
+int lsk_reading_start(struct lsk_reading *reading, struct lsk_stream *stream, const char *name);
 /* It may follow a failure. It says on standard error what the filter took. */
 void lsk_reading_close(struct lsk_reading *reading);
 

@@ -12,6 +12,7 @@ static const char usage[] =
 	"                        and insn, with commas between (symbol,dso)\n"
 	"      --children        also count each sample for its callers\n"
 	"      --callers SYMBOL  show who called SYMBOL, grouped by the same keys\n"
+	"      --inline          count an inlined function apart from the one it is in\n"
 	"      --limit N         rows for each event in text, or 0 for all (30)\n"
 	"      --format FORMAT   text, json or csv\n" LSK_READING_HELP LSK_FILTER_HELP "\n"
 	"Examples:\n"
@@ -23,6 +24,8 @@ enum {
 	OPTION_CHILDREN = 256,
 	OPTION_NO_CHILDREN,
 	OPTION_CALLERS,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
 	OPTION_LIMIT,
 	OPTION_FORMAT
 };
@@ -80,6 +83,10 @@ static int option_take(struct request *request, int option, char **argv)
 	case OPTION_CALLERS:
 		request->grouping.callers = optarg;
 		return 0;
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		request->grouping.inlines = option == OPTION_INLINE;
+		return 0;
 	case OPTION_LIMIT:
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
 	case OPTION_FORMAT:
@@ -98,6 +105,8 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "children", no_argument, NULL, OPTION_CHILDREN },
 		{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
 		{ "callers", required_argument, NULL, OPTION_CALLERS },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
 		{ "limit", required_argument, NULL, OPTION_LIMIT },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "help", no_argument, NULL, 'h' },
@@ -138,8 +147,9 @@ static int report_run(struct request *request)
 	if (grouping->callers && !rows.all.count)
 		err = lsk_fail(
 			LSK_ERR_DATA,
-			"no stack has '%s'; 'lowskid report --children --limit 0' lists the symbols",
-			grouping->callers);
+			"no stack has '%s'; 'lowskid report --children --limit 0' lists the symbols%s",
+			grouping->callers,
+			grouping->inlines ? "" : ", and --inline finds inlined ones");
 	else
 		lsk_report_print(&profile, &rows, request->format, request->limit, stdout);
 	lsk_rows_free(&rows);

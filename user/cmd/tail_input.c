@@ -50,7 +50,6 @@ int lsk_message_option(struct lsk_message_options *options, int option, char **a
 
 int lsk_message_file_open(struct lsk_message_file *file, const char *path)
 {
-	char magic[sizeof(LSK_FILE_MAGIC)] = "";
 	int err;
 
 	*file = (struct lsk_message_file){ 0 };
@@ -60,12 +59,7 @@ int lsk_message_file_open(struct lsk_message_file *file, const char *path)
 	if (!file->input.size)
 		return lsk_fail(LSK_ERR_DATA, "%s is empty", file->input.name);
 
-	lsk_input_read(&file->input, 0, magic, sizeof(magic) - 1);
-	if (strcmp(magic, "PERFILE2") == 0)
-		return lsk_fail(LSK_ERR_UNSUPPORTED,
-				"%s is perf's, and has no stamps; use 'lowskid record'",
-				file->input.name);
-	if (strcmp(magic, LSK_FILE_MAGIC) != 0)
+	if (!lsk_stream_recognise(&file->input))
 		return 0;
 	file->stream = lsk_stream_open_input(&file->input);
 	return file->stream ? 0 : LSK_ERR_DATA;
@@ -77,6 +71,9 @@ int lsk_message_file_read(struct lsk_message_file *file, const struct lsk_messag
 	const char *name = file->input.name;
 	int err;
 
+	if (file->stream && lsk_stream_description(file->stream)->from_perf)
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"%s is perf's, and has no stamps; use 'lowskid record'", name);
 	if (file->stream)
 		err = lsk_messages_read_stamps(messages, file->stream, options->pids.items,
 					       options->pids.count);

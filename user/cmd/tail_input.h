@@ -45,7 +45,7 @@ int lsk_message_option(struct lsk_message_options *options, int option, char **a
 
 struct lsk_message_file {
 	struct lsk_input input;
-	struct lsk_stream *stream; /* NULL unless it is a capture. */
+	struct lsk_stream *stream; /* NULL unless it is a capture or perf.data. */
 	struct lsk_messages messages;
 };
 

@@ -1,141 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "output/flame.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "output/flame_tree.h"
 
-struct lsk_flame *lsk_flame_new(void)
+const char *lsk_flame_period_unit(const struct lsk_described_event *event)
 {
-	struct lsk_flame *flame = lsk_alloc(sizeof(*flame));
-
-	lsk_vec_push(&flame->nodes, (struct lsk_flame_node){ "all", .kind = LSK_FLAME_LABEL });
-	return flame;
+	return event->slot == LSK_SLOT_TIMER ? "ns" : "events";
 }
 
-void lsk_flame_free(struct lsk_flame *flame)
+/* The format has no way to escape its separator. @folded keeps the answers. */
+static const char *name_fold(struct lsk_map *folded, const char *name)
 {
-	if (!flame)
-		return;
-	lsk_intern_free(&flame->names);
-	lsk_map_free(&flame->children);
-	lsk_vec_free(&flame->nodes);
-	free(flame);
-}
+	struct lsk_map_entry *entry = lsk_map_insert(folded, (uintptr_t)name);
 
-static uint32_t child_get(struct lsk_flame *flame, uint32_t parent,
-			  const struct lsk_flame_frame *frame)
-{
-	const char *name = lsk_intern_text(&flame->names, frame->name);
-
-	for (uint64_t key = lsk_hash_u64(parent) ^ (uintptr_t)name;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&flame->children, key);
-		const struct lsk_flame_node *node;
-
-		if (!entry->number) {
-			entry->number = flame->nodes.count;
-			lsk_vec_push(&flame->nodes,
-				     (struct lsk_flame_node){
-					     name, frame->kind, parent,
-					     .depth = flame->nodes.items[parent].depth + 1 });
-		}
-		node = &flame->nodes.items[entry->number];
-		if (node->parent == parent && node->name == name)
-			return entry->number;
+	if (!entry->pointer) {
+		entry->pointer = lsk_text_clean(name);
+		for (char *at = entry->pointer; (at = strchr(at, ';'));)
+			*at = ':';
 	}
-}
-
-static void weights_add(struct lsk_flame_weights *weights, uint64_t weight, uint64_t baseline)
-{
-	weights->weight += weight;
-	weights->baseline += baseline;
-}
-
-void lsk_flame_add(struct lsk_flame *flame, const struct lsk_flame_frame *frames, size_t depth,
-		   uint64_t weight, uint64_t baseline)
-{
-	uint32_t node = 0;
-
-	weights_add(&flame->nodes.items[node].total, weight, baseline);
-	for (size_t i = 0; i < depth; i++) {
-		node = child_get(flame, node, &frames[i]);
-		weights_add(&flame->nodes.items[node].total, weight, baseline);
-	}
-	weights_add(&flame->nodes.items[node].self, weight, baseline);
-}
-
-static int name_compare(const void *left, const void *right)
-{
-	const struct lsk_flame_node *const *a = left, *const *b = right;
-
-	return strcmp((*a)->name, (*b)->name);
-}
-
-void lsk_flame_arrange(struct lsk_flame *flame)
-{
-	struct lsk_flame_node *nodes = flame->nodes.items;
-	LSK_VEC(struct lsk_flame_node *) sorted = { 0 };
-
-	lsk_vec_for_each(node, &flame->nodes) {
-		node->child = 0;
-		if (node != nodes)
-			lsk_vec_push(&sorted, node);
-	}
-	lsk_vec_sort(&sorted, name_compare);
-	while (sorted.count) {
-		struct lsk_flame_node *node = sorted.items[--sorted.count];
-
-		node->sibling = nodes[node->parent].child;
-		nodes[node->parent].child = node - nodes;
-	}
-	lsk_vec_free(&sorted);
-
-	lsk_vec_for_each(node, &flame->nodes) {
-		uint64_t left = node->left;
-
-		for (uint32_t child = node->child; child; child = nodes[child].sibling) {
-			nodes[child].left = left;
-			left += nodes[child].total.weight;
-		}
-	}
-}
-
-/* Depth first. 0 after the last. */
-static uint32_t node_next(const struct lsk_flame_node *nodes, uint32_t node)
-{
-	if (nodes[node].child)
-		return nodes[node].child;
-	while (node && !nodes[node].sibling)
-		node = nodes[node].parent;
-	return nodes[node].sibling;
+	return entry->pointer;
 }
 
 void lsk_flame_print_folded(struct lsk_flame *flame, bool differential, FILE *out)
 {
-	const struct lsk_flame_node *nodes = flame->nodes.items;
-	size_t *ends = lsk_alloc_array(flame->nodes.count, sizeof(*ends)); /* By depth. */
+	LSK_VEC(size_t) ends = { 0 }; /* Of the line, by depth. */
+	struct lsk_map names = { 0 };
 	LSK_VEC(char) line = { 0 };
 
 	lsk_flame_arrange(flame);
-	for (uint32_t i = node_next(nodes, 0); i; i = node_next(nodes, i)) {
-		const struct lsk_flame_node *node = &nodes[i];
-		char *name = lsk_text_clean(node->name);
+	lsk_vec_push(&ends, 0);
+	for (uint32_t i = lsk_flame_next(flame, 0); i; i = lsk_flame_next(flame, i)) {
+		const struct lsk_flame_node *node = &flame->nodes.items[i];
+		const char *name = name_fold(&names, node->name);
+		size_t start = ends.items[node->depth - 1], length = strlen(name);
 
-		line.count = ends[node->depth - 1];
+		lsk_vec_reserve(&line, start + length + 2);
 		if (node->depth > 1)
-			lsk_vec_push(&line, ';');
-		/* The format has no way to escape its separator. */
-		for (const char *at = name; *at; at++)
-			lsk_vec_push(&line, *at == ';' ? ':' : *at);
-		ends[node->depth] = line.count;
-		lsk_vec_push(&line, '\0');
-		free(name);
+			line.items[start++] = ';';
+		memcpy(line.items + start, name, length + 1);
+		ends.count = node->depth;
+		lsk_vec_push(&ends, start + length);
 
-		if (differential && (node->self.weight || node->self.baseline))
-			fprintf(out, "%s %" PRIu64 " %" PRIu64 "\n", line.items,
-				node->self.baseline, node->self.weight);
-		else if (node->self.weight)
-			fprintf(out, "%s %" PRIu64 "\n", line.items, node->self.weight);
+		if (!node->self[LSK_SIDE_MAIN] && !(differential && node->self[LSK_SIDE_BASELINE]))
+			continue;
+		fwrite(line.items, 1, start + length, out);
+		if (differential)
+			fprintf(out, " %" PRIu64, node->self[LSK_SIDE_BASELINE]);
+		fprintf(out, " %" PRIu64 "\n", node->self[LSK_SIDE_MAIN]);
 	}
+	lsk_map_for_each(entry, &names)
+		free(entry->pointer);
+	lsk_map_free(&names);
 	lsk_vec_free(&line);
-	free(ends);
+	lsk_vec_free(&ends);
 }

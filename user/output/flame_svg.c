@@ -4,17 +4,17 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "output/flame_tree.h"
+#include "output/flame.h"
 #include "output/table.h"
 
-#define WIDTH	   1200
-#define MARGIN	   10
-#define ROW	   17
-#define HEAD	   40
-#define FOOT	   30
-#define CHAR_WIDTH 7.25 /* Of 12px monospace. */
-#define SPAN	   (WIDTH - 2 * MARGIN)
-#define LINE_CHARS ((size_t)(SPAN / CHAR_WIDTH))
+#define WIDTH	    1200
+#define MARGIN	    10
+#define ROW	    17
+#define HEAD	    40
+#define FOOT	    30
+#define GLYPH_WIDTH 7.25 /* Of 12px monospace. */
+#define SPAN	    (WIDTH - 2 * MARGIN)
+#define LINE_CHARS  ((size_t)(SPAN / GLYPH_WIDTH))
 /* Narrower frames than this share of the whole would only slow the browser. */
 #define SHARE_MIN 5e-5
 
@@ -40,7 +40,7 @@ static const char script[] =
 	"}));\n"
 	"let pattern = '';\n"
 	"function fit(name, width) {\n"
-	"  const room = Math.floor((width - 6) / CHAR_WIDTH), chars = Array.from(name);\n"
+	"  const room = Math.floor((width - 6) / GLYPH_WIDTH), chars = Array.from(name);\n"
 	"  if (chars.length <= room) return name;\n"
 	"  return room < 3 ? '' : chars.slice(0, room - 1).join('') + '\\u2026';\n"
 	"}\n"
@@ -101,6 +101,7 @@ static const char script[] =
 struct picture {
 	FILE *out;
 	const struct lsk_flame_style *style;
+	const struct lsk_flame_node *nodes;
 	uint64_t total;
 	double baseline_scale;
 	double largest_change;
@@ -133,12 +134,33 @@ static void xml_print(FILE *out, const char *text, size_t room)
 
 static bool node_is_drawn(const struct picture *picture, const struct lsk_flame_node *node)
 {
-	return node->total.weight && node->total.weight >= SHARE_MIN * picture->total;
+	return node->total[LSK_SIDE_MAIN] &&
+	       node->total[LSK_SIDE_MAIN] >= SHARE_MIN * picture->total;
 }
 
 static double node_change(const struct picture *picture, const struct lsk_flame_node *node)
 {
-	return node->total.weight - picture->baseline_scale * node->total.baseline;
+	return node->total[LSK_SIDE_MAIN] -
+	       picture->baseline_scale * node->total[LSK_SIDE_BASELINE];
+}
+
+static const struct lsk_share_change *node_judged(const struct picture *picture,
+						  const struct lsk_flame_node *node)
+{
+	return picture->style->changes ? &picture->style->changes[node - picture->nodes] : NULL;
+}
+
+static void change_colour_print(const struct picture *picture, const struct lsk_flame_node *node)
+{
+	const struct lsk_share_change *judged = node_judged(picture, node);
+	double change = judged && !judged->significant ? 0 : node_change(picture, node);
+	/* What stands out from noise must also stand out from the grey. */
+	int palest = judged && judged->significant ? 205 : 235;
+	int pale =
+		palest - (int)((palest - 100) * fabs(change) / fmax(picture->largest_change, 1e-9));
+
+	fprintf(picture->out, "#%02x%02x%02x", change > 0 ? 240 : pale, pale,
+		change < 0 ? 240 : pale);
 }
 
 /* A name has the same shade in every graph. */
@@ -148,11 +170,7 @@ static void colour_print(const struct picture *picture, const struct lsk_flame_n
 	int shade;
 
 	if (picture->style->baseline) {
-		double change = node_change(picture, node);
-		int pale = 235 - (int)(135 * fabs(change) / fmax(picture->largest_change, 1e-9));
-
-		fprintf(picture->out, "#%02x%02x%02x", change > 0 ? 240 : pale, pale,
-			change < 0 ? 240 : pale);
+		change_colour_print(picture, node);
 		return;
 	}
 	for (const char *at = node->name; *at; at++)
@@ -160,6 +178,8 @@ static void colour_print(const struct picture *picture, const struct lsk_flame_n
 	shade = hash % 64;
 	if (node->kind == LSK_FLAME_USER)
 		fprintf(picture->out, "#%02x%02x%02x", 250, 145 + shade * 5 / 4, 80 + shade / 2);
+	else if (node->kind == LSK_FLAME_INLINED)
+		fprintf(picture->out, "#%02x%02x%02x", 250, 215 + shade / 3, 130 + shade / 2);
 	else if (node->kind == LSK_FLAME_KERNEL)
 		fprintf(picture->out, "#%02x%02x%02x", 110 + shade, 180 + shade / 2, 225);
 	else
@@ -168,39 +188,44 @@ static void colour_print(const struct picture *picture, const struct lsk_flame_n
 
 static void tooltip_print(const struct picture *picture, const struct lsk_flame_node *node)
 {
+	const struct lsk_share_change *judged = node_judged(picture, node);
 	char number[LSK_NUMBER_MAX];
 	FILE *out = picture->out;
 
 	fputs("<title>", out);
 	xml_print(out, node->name, SIZE_MAX);
-	fprintf(out, " (%s ", lsk_count_format(number, node->total.weight));
+	fprintf(out, " (%s%s ", node->kind == LSK_FLAME_INLINED ? "inlined; " : "",
+		lsk_count_format(number, node->total[LSK_SIDE_MAIN]));
 	xml_print(out, picture->style->unit ?: "samples", SIZE_MAX);
-	fprintf(out, ", %.2f%%", 100.0 * node->total.weight / picture->total);
+	fprintf(out, ", %.2f%%", 100.0 * node->total[LSK_SIDE_MAIN] / picture->total);
 	if (picture->style->baseline) {
 		fprintf(out, "; %+.2f points against ",
 			100 * node_change(picture, node) / picture->total);
 		xml_print(out, picture->style->baseline, SIZE_MAX);
 	}
+	if (judged && node->depth)
+		fprintf(out, ", %s the noise of %.2f", judged->significant ? "beyond" : "within",
+			judged->noise);
 	fputs(")</title>", out);
 }
 
 static void node_print(const struct picture *picture, const struct lsk_flame_node *node)
 {
 	double x = MARGIN + (double)node->left / picture->total * SPAN;
-	double width = (double)node->total.weight / picture->total * SPAN;
+	double width = (double)node->total[LSK_SIDE_MAIN] / picture->total * SPAN;
 	unsigned int y = picture->floor - node->depth * ROW;
 	FILE *out = picture->out;
 
 	fputs("<g data-name=\"", out);
 	xml_print(out, node->name, SIZE_MAX);
 	fprintf(out, "\" data-left=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\" data-depth=\"%u\">",
-		node->left, node->total.weight, node->depth);
+		node->left, node->total[LSK_SIDE_MAIN], node->depth);
 	tooltip_print(picture, node);
 	fprintf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"", x,
 		y, width, ROW - 1);
 	colour_print(picture, node);
 	fprintf(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
-	xml_print(out, node->name, (size_t)fmax(0, (width - 6) / CHAR_WIDTH));
+	xml_print(out, node->name, (size_t)fmax(0, (width - 6) / GLYPH_WIDTH));
 	fputs("</text></g>\n", out);
 }
 
@@ -259,21 +284,23 @@ static char *notes_format(const struct lsk_flame_style *style)
 {
 	if (!style->baseline)
 		return lsk_strdup(style->subtitle ?: "");
-	return lsk_format("Red is more than in %s, and blue is less.\n%s", style->baseline,
+	return lsk_format("Red is more than in %s, and blue is less.%s\n%s", style->baseline,
+			  style->changes ? " Grey is within sampling noise." : "",
 			  style->subtitle ?: "");
 }
 
 void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *style, FILE *out)
 {
-	const struct lsk_flame_weights *all = &flame->nodes.items->total;
-	struct picture picture = { out, style, all->weight,
+	struct picture picture = { out, style, flame->nodes.items,
 				   .baseline_scale = style->baseline_scale };
+	const uint64_t *all = picture.nodes->total;
 	char *notes = notes_format(style);
 	uint32_t depth = 0;
 
-	if (!style->baseline_scale && all->baseline)
-		picture.baseline_scale = (double)all->weight / all->baseline;
 	lsk_flame_arrange(flame);
+	picture.total = all[LSK_SIDE_MAIN];
+	if (!style->baseline_scale && all[LSK_SIDE_BASELINE])
+		picture.baseline_scale = (double)picture.total / (double)all[LSK_SIDE_BASELINE];
 	lsk_vec_for_each(node, &flame->nodes) {
 		if (!node_is_drawn(&picture, node))
 			continue;
@@ -292,8 +319,8 @@ void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *
 	fputs("</g>\n", out);
 	if (picture.total)
 		fprintf(out,
-			"<script><![CDATA[\nconst MARGIN = %d, SPAN = %d, CHAR_WIDTH = %g;\n%s]]></script>\n",
-			MARGIN, SPAN, CHAR_WIDTH, script);
+			"<script><![CDATA[\nconst MARGIN = %d, SPAN = %d, GLYPH_WIDTH = %g;\n%s]]></script>\n",
+			MARGIN, SPAN, GLYPH_WIDTH, script);
 	fputs("</svg>\n", out);
 	free(notes);
 }

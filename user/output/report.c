@@ -29,6 +29,10 @@ static struct lsk_table *table_new(const struct lsk_grouping *grouping)
 			lsk_table_add_column(table, "address", "Address");
 			lsk_table_add_column(table, "location", "Location");
 		}
+		if (key == LSK_KEY_SYMBOL && grouping->inlines) {
+			lsk_table_add_column(table, "inlined", NULL);
+			lsk_table_add_column(table, NULL, "Inlined");
+		}
 		lsk_table_add_column(table, lsk_key_names[key], titles[key]);
 	}
 	return table;
@@ -87,8 +91,13 @@ static void row_put(struct lsk_table *table, const struct lsk_profile *profile,
 	lsk_table_put_percent(table, row->self_percent);
 	lsk_table_put_count(table, row->self.samples);
 	lsk_table_put_count(table, row->self.period);
-	for (size_t i = 0; i < grouping->nr_keys; i++)
+	for (size_t i = 0; i < grouping->nr_keys; i++) {
+		if (grouping->keys[i] == LSK_KEY_SYMBOL && grouping->inlines) {
+			lsk_table_put_flag(table, row->key.inlined);
+			lsk_table_put_text(table, row->key.inlined ? "yes" : "");
+		}
 		key_put(table, &row->key, grouping->keys[i]);
+	}
 }
 
 static void event_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
@@ -146,25 +155,4 @@ void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *
 		row_put(table, profile, rows->grouping, *row);
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
-}
-
-void lsk_flame_add_stack(struct lsk_flame *flame, const char *root, const struct lsk_stack *stack,
-			 uint64_t weight, uint64_t baseline)
-{
-	struct lsk_flame_frame *frames = lsk_alloc_array(stack->depth + 2, sizeof(*frames));
-	size_t depth = 0;
-
-	if (root)
-		frames[depth++] = (struct lsk_flame_frame){ root, LSK_FLAME_LABEL };
-	if (lsk_stack_marker(stack))
-		frames[depth++] =
-			(struct lsk_flame_frame){ lsk_stack_marker(stack), LSK_FLAME_LABEL };
-	for (size_t i = stack->depth; i--;) {
-		const struct lsk_symbol *symbol = stack->frames[i]->symbol;
-
-		frames[depth].name = lsk_symbol_label(symbol);
-		frames[depth++].kind = symbol->object->kernel ? LSK_FLAME_KERNEL : LSK_FLAME_USER;
-	}
-	lsk_flame_add(flame, frames, depth, weight, baseline);
-	free(frames);
 }

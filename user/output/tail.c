@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "output/flame.h"
 #include "output/prose.h"
-#include "output/report.h"
+#include "output/flame.h"
 
 #define ROWS_SHOWN 12
 

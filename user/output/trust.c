@@ -261,15 +261,20 @@ void lsk_trust_print(const struct lsk_profile *profile, FILE *out)
 	notes_free(&notes);
 }
 
-void lsk_trust_warn(const struct lsk_profile *profile)
+void lsk_trust_warn_of(const struct lsk_profile *profile, const char *name)
 {
 	struct notes notes = notes_gather(profile);
 
 	lsk_vec_for_each(note, &notes.all) {
 		if (note->bad)
-			lsk_warn("%s", note->text);
+			lsk_warn("%s%s%s", name ?: "", name ? ": " : "", note->text);
 	}
 	notes_free(&notes);
+}
+
+void lsk_trust_warn(const struct lsk_profile *profile)
+{
+	lsk_trust_warn_of(profile, NULL);
 }
 
 void lsk_trust_note_filter(const struct lsk_filter *filter)
@@ -282,7 +287,7 @@ void lsk_trust_note_filter(const struct lsk_filter *filter)
 	notes_free(&notes);
 }
 
-static json_t *filter_to_json(const struct lsk_filter *filter)
+json_t *lsk_trust_filter_to_json(const struct lsk_filter *filter)
 {
 	if (!filter)
 		return json_null();
@@ -303,32 +308,43 @@ static json_t *stacks_to_json(const struct lsk_profile *profile)
 			 lsk_json_count(states[LSK_STACK_STALE]));
 }
 
-void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *table)
+json_t *lsk_trust_to_json(const struct lsk_profile *profile)
 {
 	const struct lsk_description *description = profile->description;
 	json_t *status = json_object_get(description->json, "status");
-	json_t *losses = json_object();
+	json_t *json = json_object(), *losses = json_object();
 
 	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++)
 		json_object_set_new(losses, lsk_loss_name(cause),
 				    lsk_json_count(profile->lost[cause]));
 
-	lsk_table_set_field(table, "samples", lsk_json_count(profile->samples));
-	lsk_table_set_field(table, "lost", lsk_json_count(profile->lost[LSK_LOSS_SAMPLES]));
-	lsk_table_set_field(table, "losses", losses);
-	lsk_table_set_field(table, "precise", lsk_json_count(profile->samples - profile->inexact));
-	lsk_table_set_field(table, "unresolved", lsk_json_count(profile->unresolved));
-	lsk_table_set_field(table, "stacks", stacks_to_json(profile));
-	lsk_table_set_field(table, "filter", filter_to_json(profile->filter));
-	lsk_table_set_field(table, "flight", json_boolean(description->flight_over_ns));
+	json_object_set_new(json, "samples", lsk_json_count(profile->samples));
+	json_object_set_new(json, "lost", lsk_json_count(profile->lost[LSK_LOSS_SAMPLES]));
+	json_object_set_new(json, "losses", losses);
+	json_object_set_new(json, "precise", lsk_json_count(profile->samples - profile->inexact));
+	json_object_set_new(json, "unresolved", lsk_json_count(profile->unresolved));
+	json_object_set_new(json, "stacks", stacks_to_json(profile));
+	json_object_set_new(json, "filter", lsk_trust_filter_to_json(profile->filter));
+	json_object_set_new(json, "flight", json_boolean(description->flight_over_ns));
 	/* perf.data says neither. */
-	lsk_table_set_field(table, "batched",
+	json_object_set_new(json, "batched",
 			    description->from_perf ? json_null() :
 						     json_boolean(description->batched));
-	lsk_table_set_field(table, "emulated",
+	json_object_set_new(json, "emulated",
 			    description->from_perf ? json_null() :
 						     json_boolean(description->emulated));
-	lsk_table_set_field(table, "status",
+	json_object_set_new(json, "status",
 			    json_is_array(status) ? json_incref(status) : json_array());
-	lsk_table_set_field(table, "damage", lsk_json_text(profile->damage));
+	json_object_set_new(json, "damage", lsk_json_text(profile->damage));
+	return json;
+}
+
+void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *table)
+{
+	json_t *json = lsk_trust_to_json(profile), *value;
+	const char *key;
+
+	json_object_foreach(json, key, value)
+		lsk_table_set_field(table, key, json_incref(value));
+	json_decref(json);
 }

@@ -15,8 +15,10 @@ int lsk_csv_open(struct lsk_csv *csv, const struct lsk_input *input, char delimi
 	*csv = (struct lsk_csv){ .input = input, .delimiter = delimiter, .next_line = 1 };
 	lsk_input_read(input, 0, start, LSK_MIN(sizeof(start), input->size));
 	if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "\xd0\xcf\x11\xe0", 4) == 0)
-		return lsk_fail(LSK_ERR_DATA, "%s is a workbook or an archive; save it as CSV",
-				input->name);
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s is a workbook or an archive; save it as plain text, such as CSV",
+			input->name);
 	if (memcmp(start, "\x1f\x8b", 2) == 0 || memcmp(start, "\x28\xb5\x2f\xfd", 4) == 0)
 		return lsk_fail(LSK_ERR_DATA,
 				"%s is compressed; unpack it into a pipe, and give '-'",
@@ -182,4 +184,45 @@ int lsk_csv_next(struct lsk_csv *csv)
 		return row_refuse(csv, in);
 	csv->at = in - csv->buffer + (last == '\r' && *in == '\n');
 	return 1;
+}
+
+int lsk_csv_next_line(struct lsk_csv *csv, lsk_line *line, size_t limit)
+{
+	int err = buffer_fill(csv);
+	char last;
+
+	if (err || csv->at == csv->end)
+		return err;
+	csv->line = csv->next_line;
+	line->count = 0;
+
+	do {
+		size_t length = strcspn(csv->buffer + csv->at, "\r\n");
+
+		if (line->count + length > limit)
+			return lsk_fail(LSK_ERR_DATA, "%s: line %" PRIu64 " has over %zu bytes",
+					csv->input->name, csv->line, limit);
+		lsk_vec_reserve(line, line->count + length + 1);
+		memcpy(line->items + line->count, csv->buffer + csv->at, length);
+		line->count += length;
+		csv->at += length;
+		last = csv->buffer[csv->at];
+		if (!last && csv->at < csv->end)
+			return row_refuse(csv, csv->buffer + csv->at);
+		err = buffer_fill(csv);
+	} while (!err && !last && csv->at < csv->end);
+
+	line->items[line->count] = '\0';
+	if (last) {
+		csv->at += 1 + (last == '\r' && csv->buffer[csv->at + 1] == '\n');
+		csv->next_line++;
+	}
+	return err ?: 1;
+}
+
+char *lsk_line_trim(char *text)
+{
+	text = blanks_skip(text, ' ');
+	*blanks_trim(text, text + strlen(text)) = '\0';
+	return text;
 }

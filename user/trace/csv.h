@@ -31,6 +31,13 @@ int lsk_csv_open(struct lsk_csv *csv, const struct lsk_input *input, char delimi
 int lsk_csv_next(struct lsk_csv *csv);
 void lsk_csv_close(struct lsk_csv *csv);
 
+typedef LSK_VEC(char) lsk_line;
+
+/* The same for a whole line, of at most @limit bytes. It gets a NUL in place of its end. */
+int lsk_csv_next_line(struct lsk_csv *csv, lsk_line *line, size_t limit);
+/* Takes the blanks off both ends, in place. */
+char *lsk_line_trim(char *text);
+
 enum lsk_cell_kind {
 	LSK_CELL_TEXT,
 	LSK_CELL_MISSING, /* Empty, or a word such as NA. */

@@ -2,6 +2,7 @@
 #include "trace/stream.h"
 
 #include <fcntl.h>
+#include <string.h>
 
 #include "trace/timebase.h"
 #include "trace/source.h"
@@ -153,6 +154,14 @@ static int capture_open(struct lsk_stream *stream)
 			  stream->description.tsc_khz);
 	stream->source = lsk_merge_new(&stream->chunks, &stream->description);
 	return 0;
+}
+
+bool lsk_stream_recognise(const struct lsk_input *input)
+{
+	char magic[sizeof(LSK_FILE_MAGIC)] = "";
+
+	lsk_input_read(input, 0, magic, sizeof(magic) - 1);
+	return strcmp(magic, LSK_FILE_MAGIC) == 0 || lsk_perf_recognise(input);
 }
 
 struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input)

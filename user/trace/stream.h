@@ -24,6 +24,8 @@ struct lsk_sieve {
 	void (*restart)(struct lsk_sieve *sieve);
 };
 
+/* Whether it begins as a capture or perf.data does. */
+bool lsk_stream_recognise(const struct lsk_input *input);
 /* "-" is standard input. A file that is cut or damaged opens as far as it can, with a warning. */
 struct lsk_stream *lsk_stream_open(const char *path);
 /* The same for a file that has been looked into. The caller keeps @input. */

@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Folded stacks as input, and diff by symbol.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	printf '%s\n' 'main;parse 3000' 'main;match;walk;walk 5000' 'main;send 1900' 'main;log 100' >before
+	# Twice as long a run.
+	printf '%s\n' 'main;parse 6040' 'main;match;walk;walk 7000' 'main;match;lock 3000' 'main;send 3960' >after
+}
+
+@test "folded: equal stacks add up, and names keep their spaces" {
+	printf '%s\n' '# a remark' 'b;operator new(unsigned long) 2' '' 'a 1' 'b;operator new(unsigned long) 3' >in
+	[ "$(lowskid flame in --format folded)" = $'a 1\nb;operator new(unsigned long) 5' ]
+	lowskid flame - < <(cat in) | grep -F 'operator new(unsigned long) (5 samples, 83.33%)'
+}
+
+@test "folded: as Windows and editors save it" {
+	lowskid flame before --format folded >expected
+	sed 's/$/\r/' before >crlf
+	iconv -t UTF-16 crlf >wide
+	{ printf '\xef\xbb\xbf' && head -c -1 before; } >marked
+	sed 's/ /\t/; s/$/ /' before >tabs
+	for file in crlf wide marked tabs; do
+		lowskid flame $file --format folded | cmp - expected
+	done
+}
+
+@test "folded: a line may be longer than any buffer, up to a limit" {
+	seq -f 'function_%g' 100000 | paste -sd';' | sed 's/$/ 7/' >deep
+	lowskid flame deep --format folded | cmp - deep
+	{ cat before && head -c 5000000 /dev/zero | tr '\0' a; } >long
+	run -1 lowskid flame long
+	[[ $output == *"line 5 has over"* ]]
+}
+
+@test "folded: what is wrong is named" {
+	while IFS='|' read -r text message; do
+		printf '%b' "$text" >wrong
+		run -1 lowskid flame wrong
+		[[ $output == *"$message"* ]]
+	done <<-'EOT'
+		a 1\nb -2\n|line 2 of wrong does not end in a space and a count
+		a 1\nb 1,000\n|line 2
+		a 1 2\nb 3 4\n|already a comparison
+		a 99999999999999999999\n|over 2^53
+		a 1\nb\0 2\n|NUL
+		a 0\n|no samples
+	EOT
+	printf 'a 1\nb;c' >part
+	run -0 --separate-stderr lowskid flame part --format folded
+	[[ $output == 'a 1' && ${stderr:?} == *"cut short"* ]]
+	for option in --by=comm --event=cycles --cpu=0 --weight=period; do
+		run -1 lowskid flame before $option
+	done
+}
+
+@test "folded: filters by function" {
+	[ "$(lowskid flame after --under match --hide lock --format folded)" = 'main;match;walk;walk 7000' ]
+}
+
+@test "diff: shares are compared, and what sampling explains is marked" {
+	lowskid diff before after --format json | jq -e '.before.samples == 10000 and .after.samples == 20000 and
+		[.rows[] | [.symbol, (.change_points * 10 | round), .significant]] == [["lock", 150, true],
+			["walk", -150, true], ["log", -10, true], ["send", 8, false], ["parse", 2, false]]'
+	lowskid diff before after | grep -E 'noise +parse'
+	lowskid diff before before | grep 'No share changed'
+}
+
+@test "diff: with --children a recursion counts once" {
+	lowskid diff before after --children --format json | jq -e '.rows | INDEX(.symbol) |
+		.walk.before_percent == 50 and .main.after_percent == 100 and .match.change_points == 0'
+}
+
+@test "diff: the graph colours only what is beyond noise" {
+	lowskid diff before after --format svg >graph
+	grep 'data-name="lock".*+15.00 points against before, beyond the noise.*fill="#f06464"' graph
+	grep 'data-name="walk".*fill="#6464f0"' graph
+	grep 'data-name="send".*+0.80 points against before, within the noise.*fill="#ebebeb"' graph
+	grep '1.00% of the run before is in stacks that are gone' graph
+	lowskid diff before after --format folded | grep -x 'main;log 100 0'
+}
+
+@test "diff: a capture against folded stacks, with filters on both" {
+	fake-capture polling lowskid.data
+	lowskid flame --format folded >folded
+	lowskid diff lowskid.data folded --hide poll --format json |
+		jq -e '.before.filter.hidden == 600 and .after.samples == 1400 and [.rows[].change_points] == [0, 0]'
+}
+
+@test "diff: stamps go by stage unless symbols are asked for" {
+	fake-pipeline run.data 2000
+	lowskid diff run.data run.data --format json | jq -e '.rows[0] | has("symbol") | not'
+	lowskid diff run.data run.data --by symbol --format json | jq -e '.rows[0] | has("symbol")'
+	run -1 lowskid diff before after --by stage
+	run -2 lowskid diff before after --by stage --children
+	run -2 lowskid diff before after --by size
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Folded stacks: lines of "root;...;leaf count". */
+#ifndef LSK_TRACE_FOLDED_H
+#define LSK_TRACE_FOLDED_H
+
+#include "trace/csv.h"
+
+#define LSK_FOLDED_LINE_MAX (4U << 20)
+
+struct lsk_folded {
+	LSK_VEC(const char *) names; /* At least one, root first. They hold until the next stack. */
+	uint64_t count;
+
+	struct lsk_csv text;
+	lsk_line line;
+	uint64_t stacks;
+	uint64_t stacks_with_two_counts;
+	uint64_t total;
+	bool rounded;
+};
+
+/* By its first lines. */
+bool lsk_folded_recognise(const struct lsk_input *input);
+
+/* Close @folded whether or not this fails. */
+int lsk_folded_open(struct lsk_folded *folded, const struct lsk_input *input);
+/* 1 for a stack, 0 at the end, or an error. */
+int lsk_folded_next(struct lsk_folded *folded);
+void lsk_folded_close(struct lsk_folded *folded);
+
+#endif
