@@ -64,3 +64,10 @@ holds() {
 				sort | uniq -c | awk '{ print $1, $2 }' | sort)
 	done
 }
+
+@test "corpus: mem has perf's shares of the latency" {
+	lowskid mem --sort level --format json "$converter.weight_struct" | jq -e '.rows |
+		map([.level, .samples, (.percent * 100 | round)]) ==
+			[["LFB", 5, 4226], ["L3", 4, 2939], ["L1", 4, 2388], ["L2", 1, 446]] and
+		(map(.latency) | add) == 1725'
+}

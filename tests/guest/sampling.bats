@@ -30,7 +30,7 @@ guest_sqlite() {
 guest_edges() {
 	local way
 	for way in straight crossed; do
-		lowskid record -o $way.data -b -e br_inst_retired.near_taken:upp -c 211 -- \
+		lowskid record -o $way.data -b -e br_inst_retired.near_taken:upp -c 211 -m 16M -- \
 			known-edges $way 150000
 	done
 }
@@ -38,6 +38,7 @@ guest_edges() {
 guest_main() {
 	guest_callers
 	guest_edges
+	lowskid record -o sharing.data --mem -c 211 -- sharing 20
 	guest_sqlite
 	step default lowskid record -o default.data -- callers 2000
 	step freq lowskid record -o freq.data -F 99999 -- callers 500
@@ -143,14 +144,18 @@ chase_samples() {
 		holds 'length == 89 and ([.[].branches[].from] | length == 89 * 32 and (unique | length) == 3)'
 }
 
-# WAY: how far off each edge is that has 1% of the flow, in percent.
+# WAY: how far off each edge is that has 1% of the flow, in percent. On a busy host the module
+# may pause, which lowers every count alike; then it is the shares that are compared.
 edge_errors() {
 	"$CHECKOUT/build/workloads/known-edges" "$1" 150000 edges >exact
 	lowskid edges --format json "$1.data" | jq --rawfile exact exact '
 		([.edges[], .fall_throughs[] | { "\(.from_symbol) \(.to_symbol)": .executions }] | add) as $got |
+		(.losses | debug | .throttles > 0) as $paused |
 		[$exact | scan("(.*) (.*)") | { edge: .[0], count: .[1] | tonumber }] |
-		(map(.count) | add) as $flow | map(select(.count >= $flow / 100) |
-			{ (.edge): (100 * $got[.edge] / .count - 100 | fabs) }) | add'
+		(map(.count) | add) as $flow |
+		(if $paused then $flow / (map($got[.edge]) | add) else 1 end) as $scale |
+		map(select(.count >= $flow / 100) |
+			{ (.edge): (100 * $scale * $got[.edge] / .count - 100 | fabs) }) | add'
 }
 
 @test "edges are within 3% of exact, in two runs whose blocks have the same counts" {
@@ -160,6 +165,12 @@ edge_errors() {
 	done
 	[ -s straight.blocks ]
 	diff straight.blocks crossed.blocks
+}
+
+@test "mem tells true sharing from false, and from none" {
+	lowskid mem --format json sharing.data | holds '.shared_lines |
+		map({ (.users[0].variable | split("+")[0]): .sharing }) | add | del(.barrier) ==
+			{ common: "true", neighbours: "false" }'
 }
 
 @test "kernel stacks join the user's, at an interrupt a sample" {

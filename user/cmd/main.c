@@ -18,6 +18,7 @@ static const struct command {
 	{ "record", lsk_cmd_record, "capture samples, stacks, kernel events and stamps" },
 	{ "report", lsk_cmd_report, "where the samples fell: functions, lines, instructions" },
 	{ "flame", lsk_cmd_flame, "the call stacks, as a flame graph" },
+	{ "mem", lsk_cmd_mem, "which data was slow: cache levels, variables, lines that bounce" },
 	{ "edges", lsk_cmd_edges, "how often each branch went each way: loops and mispredictions" },
 	{ "tail", lsk_cmd_tail, "why the slow messages were slow" },
 	{ "offcpu", lsk_cmd_offcpu, "where threads waited, and what interrupted them" },

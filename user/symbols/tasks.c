@@ -53,8 +53,7 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 	return space;
 }
 
-/* The index of the first mapping that ends after @address. */
-static size_t space_search(const struct lsk_space *space, uint64_t address)
+size_t lsk_space_search(const struct lsk_space *space, uint64_t address)
 {
 	size_t low = 0, high = space->mappings.count;
 
@@ -75,7 +74,7 @@ const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t
 
 	if (!space)
 		return NULL;
-	i = space_search(space, address);
+	i = lsk_space_search(space, address);
 	if (i == space->mappings.count || space->mappings.items[i].start > address)
 		return NULL;
 	return &space->mappings.items[i];
@@ -84,7 +83,7 @@ const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t
 /* What the new mapping overlaps gives way, but for the parts that stick out on either side. */
 static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 {
-	size_t first = space_search(space, mapping.start), past = first;
+	size_t first = lsk_space_search(space, mapping.start), past = first;
 	size_t count = space->mappings.count, nr_pieces = 0;
 	struct lsk_mapping pieces[3], *all;
 

@@ -27,5 +27,7 @@ void lsk_tasks_clear(struct lsk_tasks *tasks);
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid);
 const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t pid);
 const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t address);
+/* The index of the first mapping that ends after @address. */
+size_t lsk_space_search(const struct lsk_space *space, uint64_t address);
 
 #endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Only executable mappings are recorded. A file's data lies at a fixed distance from its code. */
+#include "symbols/variables.h"
+
+#include <libiberty/demangle.h>
+
+#include "symbols/tasks.h"
+
+struct data {
+	struct lsk_symtab symtab;
+	struct lsk_variable *variables; /* One for each extent, named when it is first met. */
+	struct lsk_variable rest;
+	uint64_t start; /* Of all of the file's segments. */
+	uint64_t end;
+};
+
+static const struct lsk_variable in_kernel = { .name = "[kernel]" };
+static const struct lsk_variable dynamic = { .name = "[heap, stack or mmap]" };
+static const struct lsk_variable unknown = { .name = "[unknown]" };
+
+static void symbol_add(struct data *data, const GElf_Sym *symbol, const char *name)
+{
+	bool global = GELF_ST_BIND(symbol->st_info) == STB_GLOBAL;
+
+	if (GELF_ST_TYPE(symbol->st_info) != STT_OBJECT || !symbol->st_size || !name || !*name ||
+	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
+		return;
+	lsk_vec_push(&data->symtab.extents,
+		     (struct lsk_extent){ symbol->st_value, symbol->st_value + symbol->st_size,
+					  name,
+					  .binding = global ? LSK_BINDING_GLOBAL : LSK_BINDING_WEAK,
+					  .sized = true });
+}
+
+static void symbols_add(struct data *data, Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while (gelf_getshdr(section = elf_nextscn(elf, section), &header)) {
+		bool is_table = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
+		Elf_Data *table = is_table ? elf_getdata(section, NULL) : NULL;
+
+		for (int i = 0; gelf_getsym(table, i, &symbol); i++)
+			symbol_add(data, &symbol, elf_strptr(elf, header.sh_link, symbol.st_name));
+	}
+}
+
+static struct data *data_read(const struct lsk_binary *binary)
+{
+	struct data *data = lsk_alloc(sizeof(*data));
+	GElf_Phdr segment;
+
+	data->start = UINT64_MAX;
+	for (int i = 0; gelf_getphdr(binary->image->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		data->start = LSK_MIN(data->start, segment.p_vaddr);
+		data->end = LSK_MAX(data->end, segment.p_vaddr + segment.p_memsz);
+	}
+	symbols_add(data, binary->image->elf);
+	symbols_add(data, binary->image->debug);
+	lsk_symtab_finish(&data->symtab);
+	data->variables = lsk_alloc_array(data->symtab.extents.count, sizeof(*data->variables));
+	data->rest.name = lsk_format("[%s]", binary->object.name);
+	data->rest.object = &binary->object;
+	return data;
+}
+
+/* NULL if the file cannot be read. */
+static struct data *data_get(struct lsk_variables *variables, const struct lsk_mapping *mapping)
+{
+	struct lsk_binary *binary = mapping->binary;
+	struct lsk_map_entry *entry;
+
+	/* Asking for any of its code opens it. */
+	if (!binary->loaded)
+		lsk_binary_site(binary, mapping->offset, true);
+	if (!binary->image)
+		return NULL;
+	entry = lsk_map_insert(&variables->by_object, binary->object.id);
+	if (!entry->pointer)
+		entry->pointer = data_read(binary);
+	return entry->pointer;
+}
+
+static char *name_demangle(const char *name)
+{
+	char *bare = lsk_format("%.*s", (int)strcspn(name, "@"), name);
+	char *plain = cplus_demangle(bare, DMGL_AUTO);
+
+	if (!plain)
+		return bare;
+	free(bare);
+	return plain;
+}
+
+/* @address is the file's own. NULL if it lies outside the file. */
+static const struct lsk_variable *data_find(struct data *data, uint64_t address, uint64_t *offset)
+{
+	const struct lsk_extent *extent;
+	struct lsk_variable *variable;
+
+	if (address < data->start || address >= data->end)
+		return NULL;
+	extent = lsk_symtab_find(&data->symtab, address);
+	if (!extent)
+		return &data->rest;
+	variable = &data->variables[extent - data->symtab.extents.items];
+	if (!variable->name)
+		*variable = (struct lsk_variable){ name_demangle(extent->name), data->rest.object,
+						   true };
+	*offset = address - extent->start;
+	return variable;
+}
+
+/* NULL if @address is known not to belong to the mapping's file. */
+static const struct lsk_variable *mapping_find(struct lsk_variables *variables,
+					       const struct lsk_mapping *mapping, uint64_t address,
+					       uint64_t *offset)
+{
+	struct data *data = data_get(variables, mapping);
+
+	if (!data)
+		return &unknown;
+	lsk_vec_for_each(segment, &mapping->binary->image->segments) {
+		/* A mapping begins on a page, which may be before its segment does. */
+		if (mapping->offset < segment->p_offset + segment->p_filesz)
+			return data_find(data,
+					 address - mapping->start + mapping->offset -
+						 segment->p_offset + segment->p_vaddr,
+					 offset);
+	}
+	return &unknown;
+}
+
+/* The first mapping of a file from @index on, in the direction of @step, or NULL. */
+static const struct lsk_mapping *neighbour_find(const struct lsk_space *space, size_t index,
+						int step)
+{
+	for (; index < space->mappings.count; index += step) {
+		if (space->mappings.items[index].binary->object.path[0] == '/')
+			return &space->mappings.items[index];
+	}
+	return NULL;
+}
+
+const struct lsk_variable *lsk_variables_find(struct lsk_variables *variables, uint32_t pid,
+					      uint64_t address, uint64_t *offset)
+{
+	const struct lsk_space *space = lsk_symbols_space(variables->symbols, pid);
+	const struct lsk_variable *otherwise = &dynamic;
+	const struct lsk_mapping *neighbours[2];
+	size_t next;
+
+	*offset = 0;
+	if (lsk_address_is_kernel(address))
+		return &in_kernel;
+	if (!space || !address)
+		return &unknown;
+
+	/* Writable data follows the code, and constants may come before it. */
+	next = lsk_space_search(space, address);
+	neighbours[0] = neighbour_find(space, next - 1, -1);
+	neighbours[1] = neighbour_find(space, next, 1);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(neighbours); i++) {
+		const struct lsk_variable *variable =
+			neighbours[i] ? mapping_find(variables, neighbours[i], address, offset) :
+					NULL;
+
+		if (variable == &unknown)
+			otherwise = variable;
+		else if (variable)
+			return variable;
+	}
+	return otherwise;
+}
+
+void lsk_variables_free(struct lsk_variables *variables)
+{
+	lsk_map_for_each(entry, &variables->by_object) {
+		struct data *data = entry->pointer;
+
+		for (size_t i = 0; i < data->symtab.extents.count; i++)
+			free((char *)data->variables[i].name);
+		free((char *)data->rest.name);
+		free(data->variables);
+		lsk_vec_free(&data->symtab.extents);
+		free(data);
+	}
+	lsk_map_free(&variables->by_object);
+}
