@@ -21,7 +21,9 @@ refused() {
 	refused 'needs something to measure'
 	refused "-c takes a whole number" -c 1e6 -- true
 	refused 'both set the period' -c 1009 -F 99 -- true
-	refused "takes lbr, fp or none, not 'dwarf'" --call-graph dwarf -- true
+	refused "takes lbr, fp, dwarf or none, not 'orc'" --call-graph orc -- true
+	refused 'takes a size up to 64K' --call-graph dwarf,65K -- true
+	refused 'give a larger -m' --call-graph dwarf,32K -m 64K -- true
 	refused 'either branch records or call stacks' -b --call-graph lbr -- true
 	refused "-j has no 'calls'" -j any,calls -- true
 	refused "--kernel-events has no ''" -K irq, -- true

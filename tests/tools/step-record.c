@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Single-steps a program's first thread and writes a capture with a sample at every instruction:
- * a PEBS record with a 32-entry LBR call stack, or a frame-pointer stack. It also keeps the true
- * stack, and fails if reading the capture back shows any call that was not on it.
+ * a PEBS record with a 32-entry LBR call stack, a frame-pointer stack or a snapshot. It also keeps
+ * the true stack, and fails if reading the capture back shows any call that was not on it.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -21,7 +21,8 @@
 #include "support/capture.h"
 #include "symbols/symbols.h"
 
-#define DEPTH 32
+#define DEPTH	       32
+#define SNAPSHOT_BYTES 8192
 
 /* Call 0 stands for none. */
 struct call {
@@ -33,7 +34,7 @@ struct call {
 struct tracee {
 	pid_t pid;
 	int memory;
-	bool frame_pointers;
+	enum lsk_call_graph method;
 	struct user_regs_struct regs;
 	char *maps;
 	struct lsk_fake *fake;
@@ -152,6 +153,36 @@ static void frame_pointers_sample(struct tracee *tracee)
 	lsk_fake_sample(tracee->fake, &sample);
 }
 
+static void snapshot_sample(struct tracee *tracee)
+{
+	const struct user_regs_struct *r = &tracee->regs;
+	struct {
+		struct lsk_record_sample sample;
+		struct lsk_record part;
+		struct lsk_snapshot registers;
+		char stack[SNAPSHOT_BYTES];
+	} record = {
+		.sample = { { .type = LSK_RECORD_SAMPLE, .arg = LSK_SLOT_TIMER },
+			    sample_begin(tracee, r->rip).tsc,
+			    tracee->pid,
+			    tracee->pid,
+			    r->rip },
+		.registers = { r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp, r->rsi, r->rdi,
+			       r->r8, r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15,
+			       r->eflags, r->rip },
+	};
+	ssize_t size = pread(tracee->memory, record.stack, sizeof(record.stack), r->rsp);
+
+	if (size < 0)
+		err(1, "cannot read the stack");
+	record.part = (struct lsk_record){
+		.type = LSK_PART_USER_SNAPSHOT,
+		.words = (sizeof(record.part) + sizeof(record.registers) + size) / 8,
+		.arg = size,
+	};
+	lsk_fake_record(tracee->fake, 0, &record, sizeof(record) - sizeof(record.stack) + size);
+}
+
 /* The instruction at @ip has just run. */
 static void instruction_retire(struct tracee *tracee, uint64_t ip,
 			       const ZydisDecodedInstruction *is)
@@ -167,7 +198,7 @@ static void instruction_retire(struct tracee *tracee, uint64_t ip,
 		memmove(lbr, lbr + 1, (DEPTH - 1) * sizeof(*lbr));
 		lbr[DEPTH - 1] = (struct lsk_branch){ 0 };
 	}
-	if (!tracee->frame_pointers) {
+	if (tracee->method == LSK_CALL_GRAPH_LBR) {
 		struct lsk_fake_sample sample = sample_begin(tracee, ip);
 
 		sample.branches = lbr;
@@ -220,8 +251,10 @@ static void tracee_run(struct tracee *tracee)
 		uint64_t ip = tracee->regs.rip;
 		int status;
 
-		if (tracee->frame_pointers)
+		if (tracee->method == LSK_CALL_GRAPH_FP)
 			frame_pointers_sample(tracee);
+		else if (tracee->method == LSK_CALL_GRAPH_DWARF)
+			snapshot_sample(tracee);
 		status = tracee_step(tracee, 0);
 		if (!WIFSTOPPED(status)) {
 			if (status)
@@ -265,18 +298,20 @@ static bool frame_is(const struct lsk_frame *frame, const char *mnemonic)
 /*
  * The calls shown must be the true ones, in order. LBR stacks may skip only the call that a return
  * has just closed, and those that a signal handler's return took with it. Frame pointers skip
- * every function that keeps none, and in the libraries %rbp can be anything.
+ * every function that keeps none, and in the libraries %rbp can be anything. They are whole
+ * two calls from the entry. Snapshots may skip nothing.
  */
 static bool stack_is_true(const struct tracee *tracee, struct lsk_symbols *symbols,
 			  const struct lsk_event *event, const struct lsk_stack *stack)
 {
 	size_t skips = frame_is(stack->frames[0], "ret") ? 1 + tracee->signals : 0;
 	size_t open = tracee->truth.items[event->time];
+	bool frame_pointers = tracee->method == LSK_CALL_GRAPH_FP;
 
-	if (tracee->frame_pointers && strstr(stack->frames[0]->symbol->object->name, ".so"))
+	if (frame_pointers && strstr(stack->frames[0]->symbol->object->name, ".so"))
 		return true;
-	if (tracee->frame_pointers)
-		skips = SIZE_MAX;
+	if (tracee->method != LSK_CALL_GRAPH_LBR)
+		skips = frame_pointers ? SIZE_MAX : 0;
 
 	for (size_t i = 1; i < stack->depth; i++) {
 		if (!frame_is(stack->frames[i], "call"))
@@ -293,6 +328,8 @@ static bool stack_is_true(const struct tracee *tracee, struct lsk_symbols *symbo
 				return false;
 		}
 	}
+	if (frame_pointers)
+		open = tracee->calls.items[open].outer;
 	return stack->state != LSK_STACK_WHOLE || !open ||
 	       (skips && !tracee->calls.items[open].outer);
 }
@@ -302,7 +339,7 @@ static size_t capture_check(const struct tracee *tracee, const char *path)
 	struct lsk_stream *stream = lsk_stream_open(path);
 	struct lsk_symbols *symbols = lsk_symbols_new(stream, NULL);
 	const struct lsk_event *event;
-	size_t samples = 0, wrong = 0;
+	size_t samples = 0, mended = 0, wrong = 0;
 
 	while ((event = lsk_stream_next(stream))) {
 		const struct lsk_stack *stack;
@@ -312,13 +349,14 @@ static size_t capture_check(const struct tracee *tracee, const char *path)
 			continue;
 		samples++;
 		stack = lsk_symbols_stack(symbols, event);
+		mended += stack->mended != 0;
 		if (!stack_is_true(tracee, symbols, event, stack) && wrong++ < 100)
 			warnx("a false caller at time %lu, in %s", event->time,
 			      stack->frames[0]->symbol->name);
 	}
 	if (samples != tracee->truth.count)
 		errx(1, "%zu of %zu samples were read back", samples, tracee->truth.count);
-	printf("%zu samples, %zu with a false caller\n", samples, wrong);
+	printf("%zu samples, %zu mended, %zu with a false caller\n", samples, mended, wrong);
 	lsk_symbols_free(symbols);
 	lsk_stream_close(stream);
 	return wrong;
@@ -327,16 +365,20 @@ static size_t capture_check(const struct tracee *tracee, const char *path)
 int main(int argc, char **argv)
 {
 	static struct tracee tracee;
+	char *capture;
 
-	if (argc < 4 || (strcmp(argv[1], "lbr") != 0 && strcmp(argv[1], "fp") != 0))
-		errx(2, "usage: step-record lbr|fp FILE PROGRAM [ARGUMENT]...");
+	for (int method = 0; argc > 3 && method < LSK_CALL_GRAPHS; method++) {
+		if (strcmp(argv[1], lsk_call_graph_name(method)) == 0)
+			tracee.method = method;
+	}
+	if (tracee.method == LSK_CALL_GRAPH_NONE)
+		errx(2, "usage: step-record lbr|fp|dwarf FILE PROGRAM [ARGUMENT]...");
 	elf_version(EV_CURRENT);
-	tracee.frame_pointers = strcmp(argv[1], "fp") == 0;
 	tracee.fake = lsk_fake_new(argv[2], 1);
-	lsk_fake_describe(tracee.fake,
-			  tracee.frame_pointers ?
-				  "{'capture': {'call_graph': 'fp', 'batched': false}}" :
-				  "{'capture': {'call_graph': 'lbr'}}");
+	capture = lsk_format("{'capture': {'call_graph': '%s', 'batched': %s}}", argv[1],
+			     tracee.method == LSK_CALL_GRAPH_LBR ? "true" : "false");
+	lsk_fake_describe(tracee.fake, capture);
+	free(capture);
 	vdso_add(&tracee);
 	tracee_start(&tracee, argv + 3);
 	tracee_run(&tracee);

@@ -70,8 +70,11 @@ static uint32_t stack_node_get(struct lsk_flame *flame, const char *root,
 		node = named_child_get(flame, node, root, LSK_FLAME_LABEL);
 	if (lsk_stack_marker(stack))
 		node = named_child_get(flame, node, lsk_stack_marker(stack), LSK_FLAME_LABEL);
-	for (size_t i = stack->depth; i--;)
+	for (size_t i = stack->depth; i--;) {
 		node = symbol_child_get(flame, node, stack->frames[i]->symbol);
+		if (stack->depth - i == stack->mended)
+			node = named_child_get(flame, node, LSK_STACK_SEAM, LSK_FLAME_LABEL);
+	}
 	return node;
 }
 
@@ -143,7 +146,8 @@ static enum lsk_flame_kind name_kind(const char *name)
 		return LSK_FLAME_KERNEL;
 	if (strcmp(mark, "_[i]") == 0)
 		return LSK_FLAME_INLINED;
-	if (strcmp(name, "[truncated]") == 0 || strcmp(name, "[stale]") == 0)
+	if (strcmp(name, "[truncated]") == 0 || strcmp(name, "[stale]") == 0 ||
+	    strcmp(name, LSK_STACK_SEAM) == 0)
 		return LSK_FLAME_LABEL;
 	return LSK_FLAME_USER;
 }

@@ -65,6 +65,8 @@ static void totals_add(struct lsk_profile *profile)
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		profile->samples += bucket->tally.samples;
 		profile->by_state[bucket->stack->state] += bucket->tally.samples;
+		if (bucket->stack->mended)
+			profile->mended += bucket->tally.samples;
 		if (!bucket->stack->frames[0]->symbol->known)
 			profile->unresolved += bucket->tally.samples;
 	}

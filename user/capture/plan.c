@@ -7,10 +7,15 @@
 #define DEFAULT_FREQUENCY  4000
 #define DEFAULT_RING_BYTES (4U << 20)
 
+/* As in perf. At 4,000 a second, the larger ring holds a quarter of a second of them. */
+#define DEFAULT_SNAPSHOT_BYTES 8192
+#define SNAPSHOT_RING_BYTES    (8U << 20)
+
 /* For -F with an event whose rate only a run could tell. */
 #define GUESSED_CYCLES_PER_EVENT 100
 
-#define BRANCH_MODES (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
+#define INTERRUPT_STACKS (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT)
+#define BRANCH_MODES	 (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
 
 static bool cores_have(const struct lsk_cores *cores, uint32_t flag)
 {
@@ -104,10 +109,10 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 	if (!request->config.branches && cores_have(&plan->events.cores, LSK_CAP_LBR_STACK))
 		return LSK_STACKS_LBR;
 	lsk_note(
-		"%s, so stacks come from frame pointers, and code built without them will have cut stacks",
+		"%s, so each sample copies the top of the stack; if all code has frame pointers, --call-graph fp costs less",
 		request->config.branches ? "the LBRs are taken by branch records" :
 					   "there are no LBR call stacks here");
-	return LSK_STACKS_FP;
+	return LSK_STACKS_DWARF;
 }
 
 static bool evsel_has_latency(const struct lsk_evsel *evsel)
@@ -136,8 +141,15 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 		config->flags |= LSK_CAPTURE_LBR_STACK;
 	if (stacks == LSK_STACKS_FP)
 		config->flags |= LSK_CAPTURE_FP_STACK;
-	/* Frame pointers cost an interrupt a sample already. */
-	if (stacks == LSK_STACKS_FP && plan->samples_kernel)
+	if (stacks == LSK_STACKS_DWARF) {
+		config->flags |= LSK_CAPTURE_USER_SNAPSHOT;
+		if (!config->snapshot_bytes)
+			config->snapshot_bytes = DEFAULT_SNAPSHOT_BYTES;
+		if (!request->config.ring_bytes)
+			config->ring_bytes = SNAPSHOT_RING_BYTES;
+	}
+	/* These cost an interrupt a sample already. */
+	if ((config->flags & INTERRUPT_STACKS) && plan->samples_kernel)
 		config->flags |= LSK_CAPTURE_KERNEL_STACK;
 	/* As in perf, branches with no mode of their own take the events'. */
 	if (config->branches && !(config->branches & BRANCH_MODES))
@@ -150,7 +162,7 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	const struct lsk_cores *cores = &plan->events.cores;
 	const struct lsk_config *config = &plan->config;
 
-	if (config->flags & (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_KERNEL_STACK))
+	if (config->flags & (INTERRUPT_STACKS | LSK_CAPTURE_KERNEL_STACK))
 		return false;
 	if ((config->branches || (config->flags & LSK_CAPTURE_LBR_STACK)) &&
 	    !cores_have(cores, LSK_CAP_PEBS_LBR))
@@ -217,6 +229,8 @@ const char *lsk_plan_call_graph(const struct lsk_plan *plan)
 {
 	if (plan->config.flags & LSK_CAPTURE_LBR_STACK)
 		return "lbr";
+	if (plan->config.flags & LSK_CAPTURE_USER_SNAPSHOT)
+		return "dwarf";
 	return plan->config.flags & LSK_CAPTURE_FP_STACK ? "fp" : "none";
 }
 

@@ -16,6 +16,7 @@ enum lsk_stacks {
 	LSK_STACKS_NONE,
 	LSK_STACKS_LBR,
 	LSK_STACKS_FP,
+	LSK_STACKS_DWARF,
 };
 
 /* Zero leaves a thing open. */
@@ -51,7 +52,7 @@ bool lsk_request_needs_module(const struct lsk_request *request);
 int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 		  const struct lsk_machine *machine);
 void lsk_plan_free(struct lsk_plan *plan);
-/* "lbr", "fp" or "none". */
+/* "lbr", "fp", "dwarf" or "none". */
 const char *lsk_plan_call_graph(const struct lsk_plan *plan);
 
 #endif

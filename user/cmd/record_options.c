@@ -35,7 +35,7 @@ static const char help[] =
 	"  -c, --count N           one sample for this many events\n"
 	"  -F, --freq HZ           choose a fixed, prime period for about this rate (4000)\n"
 	"  -g                      call stacks, by the best method here\n"
-	"      --call-graph HOW    lbr, fp or none\n"
+	"      --call-graph HOW    lbr, fp, dwarf[,BYTES] (8K of stack a sample) or none\n"
 	"      --kernel-stacks     kernel stacks too, at an interrupt a sample\n"
 	"  -b, --branch-any        keep the last taken branches with each sample\n"
 	"  -j, --branch-filter L   some of them: any, any_call, call, ind_call, any_ret, cond,\n"
@@ -59,7 +59,7 @@ static const char help[] =
 	"      --window TIME       how much to keep before and after each (1ms)\n"
 	"      --max-size SIZE     the bound on its file; later messages are only counted (1G)\n"
 	"\n"
-	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M)\n"
+	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M; dwarf: 8M)\n"
 	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
 	"      --max-rate N        sampling interrupts a second on one CPU (50000)\n"
 	"      --max-tasks N       threads that can be followed at once (4096)\n"
@@ -183,19 +183,37 @@ static int bits_parse(const struct bits_name *names, const char *option, const c
 	}
 }
 
-static int call_graph_parse(enum lsk_stacks *stacks, const char *text)
+static int snapshot_size_parse(uint32_t *size, const char *text)
 {
-	if (strcmp(text, "lbr") == 0)
-		*stacks = LSK_STACKS_LBR;
-	else if (strcmp(text, "fp") == 0)
-		*stacks = LSK_STACKS_FP;
-	else if (strcmp(text, "none") == 0 || strcmp(text, "no") == 0)
-		*stacks = LSK_STACKS_NONE;
-	else
+	uint64_t bytes;
+
+	if (!lsk_text_to_bytes(text, &bytes) || !bytes || bytes > LSK_MAX_SNAPSHOT_BYTES)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"--call-graph takes lbr, fp or none, not '%s'; lbr needs no frame pointers",
-			text);
+			"--call-graph dwarf takes a size up to %uK, such as dwarf,16K, not '%s'",
+			LSK_MAX_SNAPSHOT_BYTES >> 10, text);
+	*size = (bytes + 7) & ~7;
+	return 0;
+}
+
+static int call_graph_parse(struct lsk_request *request, const char *text)
+{
+	static const char sized[] = "dwarf,";
+
+	request->config.snapshot_bytes = 0;
+	request->stacks = LSK_STACKS_DWARF;
+	if (strncmp(text, sized, strlen(sized)) == 0)
+		return snapshot_size_parse(&request->config.snapshot_bytes, text + strlen(sized));
+
+	if (strcmp(text, "lbr") == 0)
+		request->stacks = LSK_STACKS_LBR;
+	else if (strcmp(text, "fp") == 0)
+		request->stacks = LSK_STACKS_FP;
+	else if (strcmp(text, "none") == 0 || strcmp(text, "no") == 0)
+		request->stacks = LSK_STACKS_NONE;
+	else if (strcmp(text, "dwarf") != 0)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--call-graph takes lbr, fp, dwarf or none, not '%s'", text);
 	return 0;
 }
 
@@ -284,7 +302,7 @@ static int option_take(struct lsk_record_options *options, int option, char **ar
 			request->stacks = LSK_STACKS_BEST;
 		return 0;
 	case OPTION_CALL_GRAPH:
-		return call_graph_parse(&request->stacks, optarg);
+		return call_graph_parse(request, optarg);
 	case OPTION_KERNEL_STACKS:
 		config->flags |= LSK_CAPTURE_KERNEL_STACK;
 		return 0;
@@ -381,7 +399,10 @@ static int request_check(struct lsk_request *request)
 	if (config->branches && request->stacks == LSK_STACKS_LBR)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"the LBRs hold either branch records or call stacks; with -b or -j, use --call-graph fp");
+			"the LBRs hold either branch records or call stacks; with -b or -j, use --call-graph dwarf or fp");
+	if (config->ring_bytes && config->snapshot_bytes > config->ring_bytes / 4)
+		return lsk_fail(LSK_ERR_USAGE,
+				"a ring must hold four copies of the stack; give a larger -m");
 	if (request->no_samples && lsk_request_names_sampling(request))
 		return lsk_fail(LSK_ERR_USAGE,
 				"--no-samples does not go with -e, -c, -F, -b, -j or --mem");
@@ -492,7 +513,9 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 	const struct lsk_config *config = &plan->config;
 
 	events_spell(words, request, &plan->events);
-	pair_add(words, "--call-graph", lsk_strdup(lsk_plan_call_graph(plan)));
+	pair_add(words, "--call-graph",
+		 config->snapshot_bytes ? lsk_format("dwarf,%u", config->snapshot_bytes) :
+					  lsk_strdup(lsk_plan_call_graph(plan)));
 	if (config->flags & LSK_CAPTURE_KERNEL_STACK)
 		word_add(words, "--kernel-stacks");
 	if (config->branches)

@@ -147,6 +147,12 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 				share(profile, states[LSK_STACK_TRUNCATED]).text,
 				share(profile, states[LSK_STACK_STALE]).text));
 
+	if (profile->mended)
+		note_add(
+			notes, "Mended", false,
+			lsk_format(
+				"%s of stacks have their outer callers from an earlier sample, as the code allows no others",
+				share(profile, profile->mended).text));
 	if (costly || description->kernel_stacks)
 		note_add(notes, "Cost", false,
 			 lsk_format("%s%s%s cost an interrupt a sample",
@@ -300,12 +306,13 @@ static json_t *stacks_to_json(const struct lsk_profile *profile)
 {
 	const uint64_t *states = profile->by_state;
 
-	return json_pack("{ss sb so so so}", "method",
+	return json_pack("{ss sb so so so so}", "method",
 			 lsk_call_graph_name(profile->description->call_graph), "kernel",
 			 profile->description->kernel_stacks, "whole",
 			 lsk_json_count(states[LSK_STACK_WHOLE]), "truncated",
 			 lsk_json_count(states[LSK_STACK_TRUNCATED]), "stale",
-			 lsk_json_count(states[LSK_STACK_STALE]));
+			 lsk_json_count(states[LSK_STACK_STALE]), "mended",
+			 lsk_json_count(profile->mended));
 }
 
 json_t *lsk_trust_to_json(const struct lsk_profile *profile)

@@ -180,6 +180,8 @@ static void unwind_entries_add(struct lsk_image *image, const GElf_Shdr *header,
 void lsk_image_read_functions(struct lsk_image *image)
 {
 	struct lsk_map slots = { 0 };
+	struct lsk_extent *binder;
+	uint64_t plt = 0;
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
@@ -191,12 +193,17 @@ void lsk_image_read_functions(struct lsk_image *image)
 	while ((section = section_next(image->elf, section, &header))) {
 		const char *name = section_name(image->elf, &header);
 
+		if (strcmp(name, ".plt") == 0)
+			plt = header.sh_addr;
 		if (strncmp(name, ".plt", 4) == 0 || strcmp(name, ".iplt") == 0)
 			stubs_add(image, &header, &slots);
 		else if (strcmp(name, ".eh_frame") == 0)
 			unwind_entries_add(image, &header, elf_getdata(section, NULL));
 	}
 	lsk_symtab_finish(&image->symtab);
+	binder = plt ? lsk_symtab_find(&image->symtab, plt) : NULL;
+	if (binder)
+		binder->binds = !binder->stub;
 	lsk_map_for_each(slot, &slots)
 		free(slot->pointer);
 	lsk_map_free(&slots);

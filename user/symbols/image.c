@@ -124,29 +124,38 @@ const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, s
 	return NULL;
 }
 
-static bool return_address_is_undefined(Dwarf_Frame *frame)
+static bool elf_has_section(Elf *elf, const char *name)
 {
-	Dwarf_Op space[3], *rule;
-	size_t length;
+	GElf_Shdr header;
+	size_t names;
 
-	/* An empty rule is "undefined" if it points at @space, and "same value" if it is NULL. */
-	return !dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), space, &rule,
-				     &length) &&
-	       !length && rule;
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); gelf_getshdr(section, &header);
+	     section = elf_nextscn(elf, section)) {
+		if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name) == 0)
+			return true;
+	}
+	return false;
 }
 
-bool lsk_image_is_outermost(const struct lsk_image *image, uint64_t address)
+Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address)
 {
 	Dwarf_Frame *frame;
-	bool undefined;
+	Dwarf_CFI *tables;
 
-	if (address >= image->entry && address < image->entry_end)
-		return true;
-	if (!image->cfi || dwarf_cfi_addrframe(image->cfi, address, &frame))
-		return false;
-	undefined = return_address_is_undefined(frame);
-	free(frame);
-	return undefined;
+	if (image->cfi && !dwarf_cfi_addrframe(image->cfi, address, &frame))
+		return frame;
+	/* Opening the debug information would inflate all of it. */
+	if (!elf_has_section(image->debug ?: image->elf, ".debug_frame"))
+		return NULL;
+	tables = dwarf_getcfi(lsk_image_dwarf(image));
+	return tables && !dwarf_cfi_addrframe(tables, address, &frame) ? frame : NULL;
+}
+
+bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address)
+{
+	return address >= image->entry && address < image->entry_end;
 }
 
 static int range_compare(const void *left, const void *right)

@@ -31,6 +31,8 @@ struct lsk_image {
 	/* The code that starts a process, if this is a program or the dynamic loader. */
 	uint64_t entry;
 	uint64_t entry_end;
+	bool references_read;
+	bool references_known;
 
 	bool lines_loaded;
 	Dwarf *dwarf;
@@ -47,8 +49,10 @@ void lsk_image_close(struct lsk_image *image);
 bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address);
 /* The code from @address to the end of its segment, or NULL. */
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size);
-/* Whether the code at @address has no caller: it begins a process or a thread. */
-bool lsk_image_is_outermost(const struct lsk_image *image, uint64_t address);
+/* What .eh_frame or else .debug_frame says of @address, newly allocated, or NULL. */
+Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address);
+/* Whether the code at @address begins a process. */
+bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address);
 /* The debug information, read when first asked for, and the unit of @address. Both may be NULL. */
 Dwarf *lsk_image_dwarf(struct lsk_image *image);
 Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address);

@@ -143,6 +143,12 @@ static bool function_is_cold_part(const struct lsk_function *part, const struct 
 	       strncmp(part->symbol.name + length, ".cold", 5) == 0;
 }
 
+static bool function_binds(const struct lsk_function *binder, const struct lsk_function *stub)
+{
+	return binder->binary == stub->binary && function_is_stub(stub) && binder->extent &&
+	       binder->extent->binds;
+}
+
 static bool function_jumps_into(struct lsk_function *from, const struct lsk_function *to)
 {
 	const struct lsk_flow *flow = lsk_function_flow(from);
@@ -175,7 +181,8 @@ static void jumps_judge(struct lsk_link *link, struct reach *reach, struct lsk_f
 	}
 	link->verdict = reach->open ? LSK_LINK_POSSIBLE : LSK_LINK_BROKEN;
 	for (size_t i = 0; i < reach->count; i++) {
-		if (function_is_cold_part(running, reach->steps[i].function))
+		if (function_is_cold_part(running, reach->steps[i].function) ||
+		    function_binds(running, reach->steps[i].function))
 			link->verdict = LSK_LINK_PROVEN;
 	}
 	start_add(link, reach, NULL);
@@ -246,6 +253,14 @@ static void calls_judge(struct lsk_link *link, struct lsk_links *links, struct r
 	way_add(link, reach, found.step);
 }
 
+/* The usual call into a library, for which no code need be read. */
+static bool stub_names(const struct lsk_function *stub, const struct lsk_function *function)
+{
+	return function_is_stub(stub) && function->symbol.known && !function_is_stub(function) &&
+	       stub->extent->imported == (stub->binary != function->binary) &&
+	       strcmp(stub->extent->name, function->extent->name) == 0;
+}
+
 const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kind kind,
 				      struct lsk_function *entered, struct lsk_function *running)
 {
@@ -262,6 +277,10 @@ const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kin
 		return entry->pointer;
 
 	entry->pointer = link = lsk_alloc(sizeof(*link));
+	if (kind == LSK_LINK_JUMPS && stub_names(entered, running)) {
+		link->verdict = LSK_LINK_PROVEN;
+		return link;
+	}
 	reach_explore(&reach, entered, running->binary);
 	if (kind == LSK_LINK_JUMPS)
 		jumps_judge(link, &reach, running);

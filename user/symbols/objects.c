@@ -8,7 +8,11 @@
 #include "symbols/inlines.h"
 
 #define UNKNOWN	       "[unknown]"
+#define ANONYMOUS      "[anon]"
 #define DELETED_SUFFIX " (deleted)"
+
+/* Some linkers give a PLT no unwind tables. Up to here a stub has not moved the stack pointer. */
+#define STUB_BYTES_BEFORE_PUSH 7
 
 /* Frees @text. NULL becomes "". */
 static const char *text_keep(struct lsk_objects *objects, char *text)
@@ -91,6 +95,7 @@ static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *pa
 					      .kernel = kernel };
 	binary->objects = objects;
 	binary->build_id = key.id;
+	binary->anonymous = strcmp(path, ANONYMOUS) == 0;
 	binary->rest = function_new(binary, NULL);
 	lsk_vec_push(&objects->binaries, binary);
 	return binary;
@@ -130,6 +135,7 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_vec_free(&objects->binaries);
 	lsk_vec_free(&objects->kernel_symtab.extents);
 	lsk_intern_free(&objects->by_identity);
+	lsk_intern_free(&objects->rows);
 	lsk_intern_free(&objects->texts);
 	lsk_vec_free(&objects->modules);
 	free(objects->kallsyms);
@@ -145,7 +151,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	char *path;
 
 	if (!length || strcmp(mmap->mmap.path, "//anon") == 0)
-		return binary_get(objects, "[anon]", NULL, false);
+		return binary_get(objects, ANONYMOUS, NULL, false);
 	/* The capture's image is the 64-bit one, which is never mapped this low. */
 	if (strcmp(mmap->mmap.path, "[vdso]") == 0)
 		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", NULL,
@@ -278,24 +284,48 @@ const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 	return &function->flow;
 }
 
-static bool site_ask(const struct lsk_site *site, enum lsk_answer *answer,
-		     bool (*question)(const struct lsk_image *image, uint64_t address))
-{
-	const struct lsk_image *image = site->function->binary->image;
-
-	if (*answer == LSK_UNASKED)
-		*answer = image && question(image, site->frame.address) ? LSK_YES : LSK_NO;
-	return *answer == LSK_YES;
-}
-
 bool lsk_site_is_outermost(struct lsk_site *site)
 {
-	return site_ask(site, &site->is_outermost, lsk_image_is_outermost);
+	return lsk_cfi_is_outermost(lsk_site_row(site));
 }
 
 bool lsk_site_is_return(struct lsk_site *site)
 {
-	return site_ask(site, &site->is_return, lsk_code_is_return);
+	const struct lsk_image *image = site->function->binary->image;
+
+	if (site->is_return == LSK_UNASKED)
+		site->is_return =
+			image && lsk_code_is_return(image, site->frame.address) ? LSK_YES : LSK_NO;
+	return site->is_return == LSK_YES;
+}
+
+static const struct lsk_cfi_row *row_find(struct lsk_site *site)
+{
+	const struct lsk_extent *extent = site->function->extent;
+	struct lsk_binary *binary = site->function->binary;
+	uint64_t address = site->frame.address;
+	const struct lsk_cfi_row *row;
+
+	/* Code made at run time has no tables, and most compilers of it keep frame pointers. */
+	if (!binary->image)
+		return binary->anonymous ? lsk_cfi_by_frame_pointer : NULL;
+	if (lsk_image_is_entry(binary->image, address))
+		return lsk_cfi_outermost;
+	row = lsk_cfi_find(&binary->objects->rows, binary->image, address);
+	if (row || site->frame.inexact)
+		return row;
+	if (extent && address - extent->start < (extent->stub ? STUB_BYTES_BEFORE_PUSH : 1))
+		return lsk_cfi_at_entry;
+	return lsk_site_is_return(site) ? lsk_cfi_at_entry : NULL;
+}
+
+const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site)
+{
+	if (site->has_row == LSK_UNASKED) {
+		site->row = row_find(site);
+		site->has_row = site->row ? LSK_YES : LSK_NO;
+	}
+	return site->row;
 }
 
 /* A function that is known to be on the stack, but not where in it, stands at its start. */

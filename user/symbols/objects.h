@@ -4,6 +4,7 @@
 #define LSK_SYMBOLS_OBJECTS_H
 
 #include "base/intern.h"
+#include "symbols/cfi.h"
 #include "symbols/code.h"
 #include "symbols/symbols.h"
 
@@ -12,6 +13,7 @@ struct lsk_binary {
 	struct lsk_object object;
 	struct lsk_objects *objects;
 	struct lsk_build_id build_id;
+	bool anonymous;
 	bool loaded;
 	struct lsk_image *image;   /* NULL if its code cannot be read. */
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
@@ -43,8 +45,14 @@ struct lsk_site {
 	bool levels_read;
 	const char *source_line; /* Both NULL until asked for, and "" if there is none. */
 	const char *instruction;
-	enum lsk_answer is_outermost;
 	enum lsk_answer is_return;
+	enum lsk_answer starts_thread;
+	enum lsk_answer has_row;
+	const struct lsk_cfi_row *row;
+	/* Before a return address: the call that ends here, if any, and its target, if direct. */
+	bool call_read;
+	struct lsk_site *call;
+	struct lsk_function *callee;
 };
 
 struct lsk_mapping {
@@ -59,6 +67,7 @@ struct lsk_objects {
 	char *root;
 	struct lsk_intern texts;
 	struct lsk_intern by_identity;
+	struct lsk_intern rows;
 	LSK_VEC(struct lsk_binary *) binaries;
 	LSK_VEC(struct lsk_function *) functions;
 	uint32_t nr_sites;
@@ -87,6 +96,8 @@ struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t addre
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);
 
+/* How to find its caller, or NULL. */
+const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site);
 void lsk_site_read_levels(struct lsk_site *site);
 bool lsk_site_is_outermost(struct lsk_site *site);
 bool lsk_site_is_return(struct lsk_site *site);

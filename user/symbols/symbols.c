@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/symbols.h"
 
+#include "symbols/mend.h"
 #include "symbols/unwind.h"
 
 #define STACK_CACHE_SIZE (1U << 16)
@@ -15,11 +16,15 @@ struct lsk_symbols {
 	struct lsk_objects objects;
 	struct lsk_tasks tasks;
 	struct lsk_unwinder unwinder;
+	struct lsk_mender mender;
 	struct lsk_map stacks;	/* By a hash of their frames. */
 	struct lsk_map inlined; /* Stacks with their inlined frames, by the plain one's id. */
 	struct cached_stack {
 		struct digest digest;
 		const struct lsk_stack *stack;
+		const struct lsk_stack *lender;
+		const struct lsk_stack *mended;
+		const struct lsk_function *first; /* What its thread was started to run. */
 	} cache[STACK_CACHE_SIZE];
 };
 
@@ -43,6 +48,7 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 	lsk_map_free(&symbols->inlined);
 	lsk_unwinder_free(&symbols->unwinder);
 	lsk_tasks_clear(&symbols->tasks);
+	lsk_mender_clear(&symbols->mender);
 	lsk_objects_free(&symbols->objects);
 	free(symbols);
 }
@@ -50,11 +56,13 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event)
 {
 	lsk_tasks_feed(&symbols->tasks, &symbols->objects, event);
+	lsk_mender_feed(&symbols->mender, event);
 }
 
 void lsk_symbols_rewind(struct lsk_symbols *symbols)
 {
 	lsk_tasks_clear(&symbols->tasks);
+	lsk_mender_clear(&symbols->mender);
 }
 
 const struct lsk_space *lsk_symbols_space(struct lsk_symbols *symbols, uint32_t pid)
@@ -99,12 +107,13 @@ static struct digest sample_digest(const struct lsk_sample *sample, uint64_t ver
 }
 
 /* Of the unwinder's sites. */
-static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum lsk_stack_state state)
+static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum lsk_stack_state state,
+					    size_t mended)
 {
 	struct lsk_site **sites = symbols->unwinder.sites.items;
 	size_t depth = symbols->unwinder.sites.count;
 	size_t size = depth * sizeof(*sites);
-	uint64_t key = state;
+	uint64_t key = state + mended * LSK_STACK_STATES;
 
 	for (size_t i = 0; i < depth; i++)
 		key = lsk_hash_u64(key ^ (uintptr_t)sites[i]);
@@ -115,36 +124,81 @@ static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum ls
 
 		if (!stack) {
 			entry->pointer = stack = lsk_alloc(sizeof(*stack) + size);
-			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, depth };
+			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, mended,
+						     depth };
 			memcpy(stack->frames, sites, size);
 		}
-		if (stack->state == state && stack->depth == depth &&
+		if (stack->state == state && stack->mended == mended && stack->depth == depth &&
 		    memcmp(stack->frames, sites, size) == 0)
 			return stack;
 	}
+}
+
+static void frames_push(struct lsk_symbols *symbols, const struct lsk_stack *stack, size_t first)
+{
+	for (size_t i = first; i < stack->depth; i++)
+		lsk_vec_push(&symbols->unwinder.sites, (struct lsk_site *)stack->frames[i]);
+}
+
+static const struct lsk_stack *stack_mend(struct lsk_symbols *symbols, struct cached_stack *cached,
+					  uint32_t tid)
+{
+	struct lsk_loan loan = lsk_mender_find(&symbols->mender, tid, cached->stack);
+
+	if (!loan.lender)
+		return cached->stack;
+	if (cached->lender != loan.lender) {
+		symbols->unwinder.sites.count = 0;
+		frames_push(symbols, cached->stack, 0);
+		frames_push(symbols, loan.lender, loan.lender->depth - loan.count);
+		cached->lender = loan.lender;
+		cached->mended =
+			stack_intern(symbols, LSK_STACK_WHOLE, loan.start_only ? 0 : loan.count);
+	}
+	return cached->mended;
+}
+
+static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct lsk_space *space,
+				       const struct lsk_sample *sample)
+{
+	bool lbr = symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_LBR;
+	struct digest digest = sample_digest(sample, space ? space->version : 0, lbr);
+	struct cached_stack *cached = &symbols->cache[lsk_hash_u64(digest.low) % STACK_CACHE_SIZE];
+	enum lsk_stack_state state;
+
+	if (cached->stack && cached->digest.low == digest.low && cached->digest.high == digest.high)
+		return cached;
+	state = lsk_unwinder_run(&symbols->unwinder, space, sample);
+	*cached = (struct cached_stack){ digest, .stack = stack_intern(symbols, state, 0) };
+	cached->first = lsk_mender_learn(&symbols->mender, cached->stack);
+	return cached;
 }
 
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event)
 {
 	const struct lsk_space *space = lsk_tasks_space(&symbols->tasks, event->pid);
-	bool lbr = symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_LBR;
-	struct digest digest = sample_digest(&event->sample, space ? space->version : 0, lbr);
-	struct cached_stack *cached = &symbols->cache[lsk_hash_u64(digest.low) % STACK_CACHE_SIZE];
+	const struct lsk_sample *sample = &event->sample;
+	struct cached_stack *cached;
+	struct lsk_sample unwound;
 
-	if (!cached->stack || cached->digest.low != digest.low ||
-	    cached->digest.high != digest.high) {
-		cached->digest = digest;
-		cached->stack = stack_intern(
-			symbols, lsk_unwinder_run(&symbols->unwinder, space, &event->sample));
+	if (sample->snapshot && symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_DWARF) {
+		unwound = *sample;
+		lsk_unwinder_read_snapshot(&symbols->unwinder, space, &unwound);
+		sample = &unwound;
 	}
-	return cached->stack;
+	cached = stack_find(symbols, space, sample);
+	if (cached->first)
+		lsk_mender_see(&symbols->mender, event->tid, cached->first);
+	return lsk_stack_marker(cached->stack) ? stack_mend(symbols, cached, event->tid) :
+						 cached->stack;
 }
 
 const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 						  const struct lsk_stack *stack)
 {
 	struct lsk_map_entry *entry = lsk_map_insert(&symbols->inlined, stack->id);
+	size_t mended = 0;
 
 	if (entry->pointer)
 		return entry->pointer;
@@ -157,8 +211,10 @@ const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 			lsk_vec_push(&symbols->unwinder.sites, &site->levels[level]);
 		if (!site->nr_levels)
 			lsk_vec_push(&symbols->unwinder.sites, site);
+		if (i >= stack->depth - stack->mended)
+			mended += site->nr_levels ?: 1;
 	}
-	entry->pointer = (void *)stack_intern(symbols, stack->state);
+	entry->pointer = (void *)stack_intern(symbols, stack->state, mended);
 	return entry->pointer;
 }
 

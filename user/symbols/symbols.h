@@ -42,7 +42,7 @@ struct lsk_frame {
 };
 
 enum lsk_stack_state {
-	LSK_STACK_WHOLE,     /* It reaches the thread's entry. */
+	LSK_STACK_WHOLE,     /* It reaches the thread's entry, or the C library's call there. */
 	LSK_STACK_TRUNCATED, /* Its outer callers are missing. */
 	LSK_STACK_STALE,     /* It was cut where its calls stopped fitting the code. */
 	LSK_STACK_NONE,	     /* The capture has no user stacks. */
@@ -52,6 +52,8 @@ enum lsk_stack_state {
 struct lsk_stack {
 	uint32_t id;
 	enum lsk_stack_state state;
+	/* So many of its outer frames, some the program's own, come from an earlier sample. */
+	size_t mended;
 	size_t depth;			  /* At least 1. */
 	const struct lsk_frame *frames[]; /* Innermost first. */
 };
@@ -95,6 +97,8 @@ char *lsk_frame_format(const struct lsk_frame *frame);
 
 /* The name, but for "[unknown]" its object's in brackets: for where no object is shown. */
 const char *lsk_symbol_label(const struct lsk_symbol *symbol);
+/* The frame to show between the outer frames of a stack that are mended and the rest. */
+#define LSK_STACK_SEAM "[mended]"
 /* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */
 const char *lsk_stack_marker(const struct lsk_stack *stack);
 

@@ -38,6 +38,9 @@ void lsk_symtab_finish(struct lsk_symtab *symtab)
 			continue;
 		}
 		if (last && extent->start < last->end) {
+			/* The unwind entry of a signal's way back starts a byte before it. */
+			if (!last->name && extent->start == last->start + 1)
+				last->name = extent->name;
 			/* A label or an unwind entry inside a function does not start another. */
 			if (last->sized && (!extent->sized || !extent->name))
 				continue;

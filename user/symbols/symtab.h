@@ -25,6 +25,10 @@ struct lsk_extent {
 	bool sized;
 	bool stub;     /* A PLT entry, whose @name is what it leads to. */
 	bool imported; /* A stub that leads out of its file. */
+	bool binds;    /* The PLT's own code, which takes any stub's first call to the loader. */
+	/* Once the image's references are counted. */
+	uint8_t branches_in; /* The direct calls and jumps to @start, up to 2. */
+	bool address_taken;
 };
 
 struct lsk_symtab {

@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/unwind.h"
 
+#include "symbols/callers.h"
+
 /* How far an interrupt may have run on: into callees, or in bytes past a call that returned. */
 #define SKID_MAX_FRAMES 4
 #define SKID_MAX_BYTES	64
+
+#define DIRECT_CALL_OPCODE 0xe8
+#define DIRECT_CALL_BYTES  5
+
+/* More than a snapshot of 64 KiB can hold. Only unwind tables that lie come near it. */
+#define SNAPSHOT_MAX_FRAMES 8200
 
 struct walk {
 	struct lsk_unwinder *unwinder;
@@ -36,6 +44,32 @@ struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct l
 			version, address, site_resolve(unwinder->objects, space, address, inexact)
 		};
 	return cached->site;
+}
+
+void lsk_unwinder_read_snapshot(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				struct lsk_sample *sample)
+{
+	uint64_t *addresses = lsk_vec_reserve(&unwinder->addresses, SNAPSHOT_MAX_FRAMES);
+	const struct lsk_cfi_row *row;
+	struct lsk_cfi_cursor cursor;
+	size_t count = 0;
+
+	if (!lsk_cfi_begin(&cursor, sample->snapshot))
+		return;
+	do {
+		uint64_t address = cursor.registers[LSK_REG_IP];
+		bool returns = !cursor.interrupted;
+
+		/* What is no code must not become a site, of which there would be no end. */
+		if (count && !lsk_space_find(space, address - returns))
+			break;
+		addresses[count++] = address;
+		row = lsk_site_row(lsk_unwinder_site(unwinder, space, address - returns, returns));
+	} while (row && !sample->snapshot->i386 && count < SNAPSHOT_MAX_FRAMES &&
+		 lsk_cfi_step(&cursor, row));
+
+	sample->user_stack = addresses;
+	sample->nr_user_stack = count;
 }
 
 static struct lsk_site *site_at(const struct walk *walk, uint64_t address)
@@ -86,7 +120,7 @@ static bool function_is_open(const struct walk *walk, struct lsk_function *funct
 
 static bool call_is_empty(const struct lsk_branch *call)
 {
-	return call->to == call->from + 5;
+	return call->to == call->from + DIRECT_CALL_BYTES;
 }
 
 /* Goes on from the last site with the open calls from @first. @kind links those two. */
@@ -148,12 +182,17 @@ static const struct lsk_transfer *call_search(struct lsk_function *function, uin
 	return flow && low < flow->calls.count ? &flow->calls.items[low] : NULL;
 }
 
+static bool walk_is_by(const struct walk *walk, enum lsk_call_graph method)
+{
+	return walk->unwinder->description->call_graph == method;
+}
+
 /* A function that keeps no frame pointer hides its caller, which the call's target gives back. */
 static bool frame_link(struct walk *walk, struct lsk_function *entered)
 {
 	const struct lsk_link *link = link_find(walk, LSK_LINK_JUMPS, entered);
 
-	if (link->verdict == LSK_LINK_BROKEN)
+	if (link->verdict == LSK_LINK_BROKEN && !walk_is_by(walk, LSK_CALL_GRAPH_DWARF))
 		link = link_find(walk, LSK_LINK_CALLS, entered);
 	if (link->verdict == LSK_LINK_BROKEN)
 		return false;
@@ -161,28 +200,85 @@ static bool frame_link(struct walk *walk, struct lsk_function *entered)
 	return true;
 }
 
-static enum lsk_stack_state frame_pointers_walk(struct walk *walk)
+/* A direct call to a function's start needs no decoding of all that comes before it. */
+static bool direct_call_read(const struct lsk_site *site, struct lsk_transfer *call)
 {
+	struct lsk_binary *binary = site->function->binary;
+	const uint8_t *code;
+	int32_t distance;
+	size_t size;
+
+	call->next = site->frame.address + 1;
+	call->from = call->next - DIRECT_CALL_BYTES;
+	code = lsk_image_code(binary->image, call->from, &size);
+	if (!code || size < DIRECT_CALL_BYTES || code[0] != DIRECT_CALL_OPCODE ||
+	    call->from < site->function->symbol.start)
+		return false;
+	memcpy(&distance, code + 1, sizeof(distance));
+	call->to = call->next + distance;
+	return call->to && lsk_binary_function(binary, call->to)->symbol.start == call->to;
+}
+
+/* Finds the call that ends at @site, if there is one. */
+static void call_read(struct lsk_site *site)
+{
+	struct lsk_function *caller = site->function;
+	const struct lsk_transfer *call;
+	struct lsk_transfer direct;
+
+	site->call_read = true;
+	if (!caller->extent || !caller->binary->image) {
+		site->call = site;
+		return;
+	}
+	call = direct_call_read(site, &direct) ? &direct :
+						 call_search(caller, site->frame.address + 1);
+	if (!call || call->next != site->frame.address + 1)
+		return;
+	site->call = lsk_function_site(caller, call->from, false);
+	site->callee = call->to ? lsk_binary_function(caller->binary, call->to) : NULL;
+}
+
+static bool call_push(struct walk *walk, struct lsk_site *site)
+{
+	if (!site->call_read)
+		call_read(site);
+	if (!site->call || (site->callee && !frame_link(walk, site->callee)))
+		return false;
+	site_push(walk, site->call);
+	return true;
+}
+
+static bool site_is_signal_frame(const struct walk *walk, struct lsk_site *site)
+{
+	return walk_is_by(walk, LSK_CALL_GRAPH_DWARF) && lsk_cfi_is_signal(lsk_site_row(site));
+}
+
+/* Goes on from the last site with the return addresses, from frame pointers or a snapshot. */
+static enum lsk_stack_state returns_walk(struct walk *walk)
+{
+	const uint64_t *addresses = walk->sample->user_stack;
+
 	for (size_t i = 1; !lsk_site_is_outermost(site_last(walk)); i++) {
-		const struct lsk_transfer *call;
-		struct lsk_function *caller;
 		struct lsk_site *site;
 
-		if (i >= walk->sample->nr_user_stack ||
-		    !lsk_space_find(walk->space, walk->sample->user_stack[i] - 1))
+		/* The C library may have no frame pointers, and then the rest is noise. */
+		if (walk_is_by(walk, LSK_CALL_GRAPH_FP) && lsk_site_starts_thread(site_last(walk)))
+			break;
+		if (i >= walk->sample->nr_user_stack)
 			return LSK_STACK_TRUNCATED;
-		site = site_before(walk, walk->sample->user_stack[i]);
-		caller = site->function;
-		if (!lsk_function_flow(caller)) {
-			site_push(walk, site);
+		if (site_is_signal_frame(walk, site_last(walk))) {
+			site_push(walk, site_at(walk, addresses[i]));
 			continue;
 		}
+		if (!lsk_space_find(walk->space, addresses[i] - 1))
+			return LSK_STACK_TRUNCATED;
 
-		call = call_search(caller, site->frame.address + 1);
-		if (!call || call->next != site->frame.address + 1 ||
-		    (call->to && !frame_link(walk, lsk_binary_function(caller->binary, call->to))))
+		site = site_before(walk, addresses[i]);
+		if (site_is_signal_frame(walk, site))
+			site_push(walk, site);
+		else if (!call_push(walk, site))
 			return LSK_STACK_STALE;
-		site_push(walk, lsk_function_site(caller, call->from, false));
 	}
 	return LSK_STACK_WHOLE;
 }
@@ -208,54 +304,79 @@ static enum lsk_stack_state user_walk(struct walk *walk)
 		return LSK_STACK_TRUNCATED;
 
 	return method == LSK_CALL_GRAPH_LBR ? lbr_walk(walk, 0, LSK_LINK_JUMPS) :
-					      frame_pointers_walk(walk);
+					      returns_walk(walk);
 }
 
-/* The call, just before @site, from which @callee can have returned. */
-static struct lsk_site *call_just_returned(const struct lsk_site *site,
-					   const struct lsk_function *callee)
+/* Puts @leaf, the sites of @link and @call, if given, in place of the first @count sites. */
+static void sites_replace(struct walk *walk, size_t count, struct lsk_site *leaf,
+			  const struct lsk_link *link, struct lsk_site *call)
 {
+	size_t between = link ? link->between.count : 0, added = 1 + between + !!call;
+	size_t kept = walk->unwinder->sites.count - count;
+	struct lsk_site **sites = lsk_vec_reserve(&walk->unwinder->sites, added + kept);
+
+	memmove(sites + added, sites + count, kept * sizeof(*sites));
+	sites[0] = leaf;
+	for (size_t i = 0; i < between; i++)
+		sites[1 + i] = link->between.items[i];
+	if (call)
+		sites[1 + between] = call;
+	walk->unwinder->sites.count = added + kept;
+}
+
+/* Tries the calls at and just before site @index, the latest first, for one that led to @leaf. */
+static bool leaf_attach(struct walk *walk, struct lsk_site *leaf, size_t index,
+			enum lsk_link_kind kind)
+{
+	const struct lsk_site *site = walk->unwinder->sites.items[index];
 	struct lsk_function *caller = site->function;
-	uint64_t address = site->frame.address;
-	const struct lsk_transfer *call =
-		call_search(caller, address - LSK_MIN(address, SKID_MAX_BYTES));
+	uint64_t address = site->frame.address,
+		 earliest = address - LSK_MIN(address, SKID_MAX_BYTES);
+	const struct lsk_flow *flow = lsk_function_flow(caller);
 
-	for (; call && call < caller->flow.calls.items + caller->flow.calls.count &&
-	       call->next <= address;
-	     call++) {
-		if (call->to && lsk_binary_function(caller->binary, call->to) == callee)
-			return lsk_function_site(caller, call->from, false);
-	}
-	return NULL;
-}
+	for (size_t i = flow ? flow->calls.count : 0; i--;) {
+		const struct lsk_transfer *call = &flow->calls.items[i];
+		const struct lsk_link *link;
 
-/*
- * An interrupt takes the stack a little after the hardware took the precise address. Puts that
- * address in as the leaf, and returns whether the callers are still its own.
- */
-static bool leaf_replace(struct walk *walk)
-{
-	struct lsk_site *leaf = site_at(walk, walk->sample->ip), *call;
-	size_t *count = &walk->unwinder->sites.count;
-	struct lsk_site **sites = lsk_vec_reserve(&walk->unwinder->sites, *count + 1);
-
-	for (size_t i = 0; i < LSK_MIN(*count, SKID_MAX_FRAMES); i++) {
-		if (sites[i]->function == leaf->function) {
-			*count -= i;
-			memmove(sites, sites + i, *count * sizeof(*sites));
-			sites[0] = leaf;
+		/* Where the interrupt came, the instruction has not run yet. */
+		if (!call->to || call->next < earliest || call->from + !index > address)
+			continue;
+		link = lsk_links_find(&walk->unwinder->links, kind,
+				      lsk_binary_function(caller->binary, call->to),
+				      leaf->function);
+		if (link->verdict == LSK_LINK_PROVEN) {
+			sites_replace(walk, index + 1, leaf, link,
+				      lsk_function_site(caller, call->from, false));
 			return true;
 		}
 	}
+	return false;
+}
 
-	call = call_just_returned(sites[0], leaf->function);
-	if (call) {
-		sites[0] = call;
-		memmove(sites + 1, sites, *count * sizeof(*sites));
+/*
+ * An interrupt takes the stack a little after the hardware took the precise address, whose
+ * function may since have called, jumped on or returned. Puts that address in as the leaf, and
+ * returns whether its callers are known.
+ */
+static bool leaf_replace(struct walk *walk)
+{
+	struct lsk_site *leaf = site_at(walk, walk->sample->ip);
+	size_t near = LSK_MIN(walk->unwinder->sites.count, SKID_MAX_FRAMES);
+
+	for (size_t i = 0; i < near; i++) {
+		if (walk->unwinder->sites.items[i]->function == leaf->function) {
+			sites_replace(walk, i + 1, leaf, NULL, NULL);
+			return true;
+		}
 	}
-	sites[0] = leaf;
-	*count = call ? *count + 1 : 1;
-	return call;
+	for (enum lsk_link_kind kind = 0; kind < LSK_LINK_KINDS; kind++) {
+		for (size_t i = 0; i < near; i++) {
+			if (leaf_attach(walk, leaf, i, kind))
+				return true;
+		}
+	}
+	sites_replace(walk, walk->unwinder->sites.count, leaf, NULL, NULL);
+	return false;
 }
 
 static enum lsk_stack_state stack_walk(struct walk *walk)
@@ -296,4 +417,5 @@ void lsk_unwinder_free(struct lsk_unwinder *unwinder)
 {
 	lsk_links_free(&unwinder->links);
 	lsk_vec_free(&unwinder->sites);
+	lsk_vec_free(&unwinder->addresses);
 }

@@ -13,6 +13,7 @@ struct lsk_unwinder {
 	const struct lsk_description *description;
 	struct lsk_links links;
 	LSK_VEC(struct lsk_site *) sites; /* The last sample's, innermost first. */
+	LSK_VEC(uint64_t) addresses;	  /* The last snapshot's. */
 	struct lsk_cached_site {
 		uint64_t version;
 		uint64_t address;
@@ -23,6 +24,9 @@ struct lsk_unwinder {
 /* @space may be NULL. */
 struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 				   uint64_t address, bool inexact);
+/* Gives @sample the user stack that its snapshot holds, which lasts until the next call. */
+void lsk_unwinder_read_snapshot(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				struct lsk_sample *sample);
 enum lsk_stack_state lsk_unwinder_run(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 				      const struct lsk_sample *sample);
 void lsk_unwinder_free(struct lsk_unwinder *unwinder);
