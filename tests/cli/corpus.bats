@@ -4,6 +4,7 @@
 # of google/autofdo, google/perf_data_converter, KDAB/perfparser and mstange/linux-perf-data.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	[[ ${LOWSKID_CORPUS-} ]] || skip "LOWSKID_CORPUS is not set"
@@ -13,7 +14,7 @@ setup() {
 
 @test "corpus: every recording has its samples, and none is called damaged" {
 	while read -r samples file; do
-		lowskid report --format json "$file" | jq -e ".samples == $samples and .damage == null"
+		lowskid report --format json "$file" | jq_true ".samples == $samples and .damage == null"
 		[ "$(lowskid dump --only samples --format json "$file" | wc -l)" = "$samples" ]
 		lowskid flame --format folded "$file" | grep -q .
 	done <<-EOT
@@ -39,24 +40,24 @@ setup() {
 }
 
 # FILE KEY TEST
-holds() {
-	lowskid report --sort "$2" --format json "$1" | jq -e "$3"
+report_holds() {
+	lowskid report --sort "$2" --format json "$1" | jq_true "$3"
 }
 
 @test "corpus: objects, events, stacks and losses" {
-	holds "$converter.callgraph-3.8" dso '.rows[0] | .dso == "chrome" and (.percent * 100 | round) == 6133'
-	holds "$converter.remmap-3.2" dso '.rows[0] | .dso == "libfoo.so" and (.percent * 100 | round) == 9805'
-	holds "$converter.hw_and_sw-3.4" pid '.losses.throttles == 27 and
+	report_holds "$converter.callgraph-3.8" dso '.rows[0] | .dso == "chrome" and (.percent * 100 | round) == 6133'
+	report_holds "$converter.remmap-3.2" dso '.rows[0] | .dso == "libfoo.so" and (.percent * 100 | round) == 9805'
+	report_holds "$converter.hw_and_sw-3.4" pid '.losses.throttles == 27 and
 		([.rows | group_by(.event)[] | map(.samples) | add] == [4734, 207])'
-	holds "$converter.hybrid_topology" pid '.rows[0].event == "cpu_core/cycles:ppp/"'
-	holds "$converter.lost_samples-4.4" pid '.lost == 2'
-	holds "$converter.piped.lost_samples-4.4" pid '.lost == 2'
-	holds perfparser/vector_gcc.lbr-callstack.data pid '.stacks.method == "lbr"'
+	report_holds "$converter.hybrid_topology" pid '.rows[0].event == "cpu_core/cycles:ppp/"'
+	report_holds "$converter.lost_samples-4.4" pid '.lost == 2'
+	report_holds "$converter.piped.lost_samples-4.4" pid '.lost == 2'
+	report_holds perfparser/vector_gcc.lbr-callstack.data pid '.stacks.method == "lbr"'
 }
 
 @test "corpus: edges has the answers, and each edge as perf counts it" {
 	lowskid edges --format json autofdo/propeller_sample_1.perfdata1 |
-		jq -e '.branches == 119424 and .mispredicts == 5 and .edges[0].count == 15930'
+		jq_true '.branches == 119424 and .mispredicts == 5 and .edges[0].count == 15930'
 	for file in autofdo/propeller_sample_1.perfdata1 "$converter".branch{-4.14,_stack_spec}; do
 		diff <(lowskid edges --format json "$file" |
 			jq -r '.edges[] | "\(.count) \(.from)/\(.to)"' | sort) \
@@ -66,7 +67,7 @@ holds() {
 }
 
 @test "corpus: mem has perf's shares of the latency" {
-	lowskid mem --sort level --format json "$converter.weight_struct" | jq -e '.rows |
+	lowskid mem --sort level --format json "$converter.weight_struct" | jq_true '.rows |
 		map([.level, .samples, (.percent * 100 | round)]) ==
 			[["LFB", 5, 4226], ["L3", 4, 2939], ["L1", 4, 2388], ["L2", 1, 446]] and
 		(map(.latency) | add) == 1725'

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Nothing here may load the module, so what would is run only where CPUID shows no PMU.
 
+load ../support/json
+
 need_no_pmu() {
 	! grep -qwE 'arch_perfmon|perfctr_core' /proc/cpuinfo || skip "this machine has a PMU"
 }
@@ -29,7 +31,7 @@ need_no_pmu() {
 }
 
 @test "a core's audit has each check once, in every format" {
-	lowskid doctor -C 0 --format json | jq -e '[.checks[] | select(.cpu == 0) | .name] | unique ==
+	lowskid doctor -C 0 --format json | jq_true '[.checks[] | select(.cpu == 0) | .name] | unique ==
 		["c-states", "governor", "interrupts", "isolation", "rcu", "sibling", "tick"]'
 	[ "$(lowskid doctor -C 0 --format csv | head -1)" = cpu,name,status,detail,fix ]
 	[ "$(lowskid doctor -C 0 | head -1)" = 'CPU 0' ]

@@ -3,6 +3,7 @@
 # Folded stacks as input, and diff by symbol.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -62,7 +63,7 @@ setup() {
 }
 
 @test "diff: shares are compared, and what sampling explains is marked" {
-	lowskid diff before after --format json | jq -e '.before.samples == 10000 and .after.samples == 20000 and
+	lowskid diff before after --format json | jq_true '.before.samples == 10000 and .after.samples == 20000 and
 		[.rows[] | [.symbol, (.change_points * 10 | round), .significant]] == [["lock", 150, true],
 			["walk", -150, true], ["log", -10, true], ["send", 8, false], ["parse", 2, false]]'
 	lowskid diff before after | grep -E 'noise +parse'
@@ -70,7 +71,7 @@ setup() {
 }
 
 @test "diff: with --children a recursion counts once" {
-	lowskid diff before after --children --format json | jq -e '.rows | INDEX(.symbol) |
+	lowskid diff before after --children --format json | jq_true '.rows | INDEX(.symbol) |
 		.walk.before_percent == 50 and .main.after_percent == 100 and .match.change_points == 0'
 }
 
@@ -87,13 +88,13 @@ setup() {
 	fake-capture polling lowskid.data
 	lowskid flame --format folded >folded
 	lowskid diff lowskid.data folded --hide poll --format json |
-		jq -e '.before.filter.hidden == 600 and .after.samples == 1400 and [.rows[].change_points] == [0, 0]'
+		jq_true '.before.filter.hidden == 600 and .after.samples == 1400 and [.rows[].change_points] == [0, 0]'
 }
 
 @test "diff: stamps go by stage unless symbols are asked for" {
 	fake-pipeline run.data 2000
-	lowskid diff run.data run.data --format json | jq -e '.rows[0] | has("symbol") | not'
-	lowskid diff run.data run.data --by symbol --format json | jq -e '.rows[0] | has("symbol")'
+	lowskid diff run.data run.data --format json | jq_true '.rows[0] | has("symbol") | not'
+	lowskid diff run.data run.data --by symbol --format json | jq_true '.rows[0] | has("symbol")'
 	run -1 lowskid diff before after --by stage
 	run -2 lowskid diff before after --by stage --children
 	run -2 lowskid diff before after --by size

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -13,20 +14,20 @@ track_is() {
 	lowskid export --to perfetto | jq -c --arg track "$1" '.traceEvents |
 		[.[] | select(.name == "thread_name" and .args.name == $track).tid] as $tids |
 		map(select(.ph != "M" and IN(.tid; $tids[]))) | sort_by(.tid, .ts, -(.dur // 0)) |
-		map([.name, (.ts, .dur // 0 | . * 1000 | round)])' | tee /dev/stderr | jq -e "$2"
+		map([.name, (.ts, .dur // 0 | . * 1000 | round)])' | tee /dev/stderr | jq_true "$2"
 }
 
 @test "export: messages that overlap get a lane each, with their stages inside them" {
 	track_is lane '. == [["message", 4000, 1300], ["decode", 4000, 500], ["queue", 4500, 800],
 		["message", 4600, 800], ["decode", 4600, 300], ["queue", 4900, 500]]'
 	lowskid export --to perfetto |
-		jq -e '[.traceEvents[] | select(.name == "message")] | .[0].tid != .[1].tid and
+		jq_true '[.traceEvents[] | select(.name == "message")] | .[0].tid != .[1].tid and
 			map(.args) == [{id: "1", tag_side: "buy"}, {id: "2"}]'
 }
 
 @test "export: with more in flight than there are lanes, no message is left out" {
 	fake-waits crowded crowded.data
-	lowskid export --to perfetto crowded.data | jq -e '[.traceEvents[] | select(.name == "message")] |
+	lowskid export --to perfetto crowded.data | jq_true '[.traceEvents[] | select(.name == "message")] |
 		group_by(.ph) | map([.[0].ph, length]) == [["X", 66], ["b", 36], ["e", 36]]'
 }
 
@@ -43,7 +44,7 @@ track_is() {
 @test "export: a file that exists is kept, and a full disk is an error" {
 	echo earlier >trace.json
 	lowskid export --to perfetto -o trace.json
-	jq -e '.traceEvents | length > 20' trace.json
+	jq_true '.traceEvents | length > 20' trace.json
 	[ "$(<trace.json.1)" = earlier ]
 	run -1 lowskid export --to perfetto -o /dev/full
 }

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -33,7 +34,7 @@ keeps() {
 	keeps 'poll=100 work=400' -C 0 --time 50%-100%
 	keeps 'poll=100 work=150' -C 0 --time 25%/3
 	keeps 'poll=250' -C 0 --time 25%
-	lowskid report --time 0.5s,0.75s --format json | jq -e '.filter.options == "--time 5.500000000,5.749999999"'
+	lowskid report --time 0.5s,0.75s --format json | jq_true '.filter.options == "--time 5.500000000,5.749999999"'
 	run -0 --separate-stderr lowskid report --time 1,2
 	[[ ${stderr:?} == *"leave none"*"only if it has a unit"* && $output != *"record for longer"* ]]
 }
@@ -49,7 +50,7 @@ keeps() {
 @test "filters: --hide takes the loop and leaves its work, and each command says how much" {
 	keeps 'work=400' -p 7 --hide poll
 	lowskid report -p 7 --hide poll --format json |
-		jq -e '.samples == 400 and .rows[0].percent == 100 and .filter.hidden == 600 and .filter.left_out == 1000'
+		jq_true '.samples == 400 and .rows[0].percent == 100 and .filter.hidden == 600 and .filter.left_out == 1000'
 	lowskid report --hide poll | grep '^Hidden .*600 samples .* 30.0%'
 	lowskid flame --hide poll | grep 'Hidden: 600 samples'
 	run -0 --separate-stderr lowskid flame -t 7 --hide poll --format folded

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016 # The variables in quotes are jq's.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -19,7 +20,7 @@ setup() {
 
 # agree FILTER: it is true of the flight recording's report, with the whole run's as $whole.
 agree() {
-	jq -e --slurpfile whole whole.json "\$whole[0] as \$whole | $1" flight.json
+	jq_true --slurpfile whole whole.json "\$whole[0] as \$whole | $1" flight.json
 }
 
 @test "flight: every slow message is kept, across processes, with its stages, tags and cause" {
@@ -33,7 +34,7 @@ agree() {
 
 @test "flight: each window knows who ran, even on a CPU that has no events" {
 	agree 'all(.limits[]; contains("no kernel event saw") | not)'
-	lowskid dump --only kernel,lost --format json flight.data | jq -se '
+	lowskid dump --only kernel,lost --format json flight.data | jq_true -s '
 		map(select(.cpu == 0) | [.type, .tid]) | length > 2000 and
 		. == [range(length / 2) | ["running", 7], ["window_end", -1]]'
 }
@@ -41,7 +42,7 @@ agree() {
 @test "flight: samples that came over a second late are kept by their own times" {
 	agree '[.samples[] | [.address, .slow_samples]] == [$whole.samples[] | [.address, .slow_samples]] and
 		.samples[0].slow_samples > 300'
-	lowskid report --format json flight.data | jq -e '.flight and .samples < 30000'
+	lowskid report --format json flight.data | jq_true '.flight and .samples < 30000'
 	lowskid report flight.data | grep -F 'flight recording'
 }
 
@@ -72,7 +73,7 @@ agree() {
 @test "flight: offcpu counts no time between the windows" {
 	kept_ns=$(lowskid dump --only kernel,lost --format json flight.data |
 		jq -s 'map(select(.cpu == 0) | if .type == "running" then -.time else .time end) | add')
-	lowskid offcpu --format json flight.data | jq -e --argjson kept "$kept_ns" '$kept < 5e9 and
+	lowskid offcpu --format json flight.data | jq_true --argjson kept "$kept_ns" '$kept < 5e9 and
 		(.threads | map(select(.tid <= 8) | .on_cpu_ns + .runnable_ns)) == [$kept, $kept] and
 		any(.limits[]; contains("flight recording"))'
 }
@@ -81,21 +82,21 @@ agree() {
 	fake-flight replay whole.data full.data 50us 1s 2M
 	(($(stat -c %s full.data) <= 2 << 20))
 	lowskid tail --format json full.data >full.json
-	jq -e --argjson slow "$(jq .slow whole.json)" '.messages == 200000 and .slow > 0 and .slow < $slow and
+	jq_true --argjson slow "$(jq .slow whole.json)" '.messages == 200000 and .slow > 0 and .slow < $slow and
 		(.verdict[0] | startswith("\($slow) messages took over") and contains("--max-size"))' full.json
-	lowskid offcpu --format json full.data | jq -e 'all(.threads[]; .on_cpu_ns < 15e9)'
+	lowskid offcpu --format json full.data | jq_true 'all(.threads[]; .on_cpu_ns < 15e9)'
 }
 
 @test "flight: a file that was cut gives what it had at its last checkpoint" {
 	head -c $(($(stat -c %s flight.data) * 2 / 3)) flight.data >cut.data
-	lowskid tail --format json cut.data | jq -e '.slow > 50 and .messages > 40000 and .messages < 200000'
+	lowskid tail --format json cut.data | jq_true '.slow > 50 and .messages > 40000 and .messages < 200000'
 }
 
 @test "flight: record keeps a real program's slow messages" {
 	lowskid record --stamps-only --keep-over 3ms --window 10us -o real.data -- \
 		"$BATS_TEST_DIRNAME/../../build/examples/orderbook" -n 20000 -e 2000 -d 10000 2>real.err
 	grep -F -- '--keep-over 3ms --window 10us --max-size 1024M' real.err
-	lowskid tail --format json real.data | jq -e --argjson all "$(lowskid dump --header real.data |
+	lowskid tail --format json real.data | jq_true --argjson all "$(lowskid dump --header real.data |
 		jq .stamps.messages)" '.messages == $all and .slow > 0'
 }
 

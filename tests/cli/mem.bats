@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 load perf
 
 setup() {
@@ -12,14 +13,14 @@ setup() {
 # loads_by KEYS TEST [OPTION]...
 loads_by() {
 	lowskid mem --format json --sort "$1" "${@:3}" | jq -c '.rows | map(select(.store | not))' |
-		tee /dev/stderr | jq -e "$2"
+		tee /dev/stderr | jq_true "$2"
 }
 
 @test "mem: loads by level share out their latency, and stores their number" {
 	loads_by level 'map([.level, .samples, .latency, .percent]) ==
 		[["DRAM", 8, 2400, 60], ["L3", 10, 1000, 25], ["L2", 11, 440, 11], ["L1", 4, 160, 4]]'
 	loads_by level 'map([.tlb_misses, .hitm, .locked]) == [[8, 0, 0], [0, 10, 10], [0, 0, 0], [0, 0, 0]]'
-	lowskid mem --format json | jq -e '.rows | map(select(.store) | [.level, .samples, .mean_latency]) ==
+	lowskid mem --format json | jq_true '.rows | map(select(.store) | [.level, .samples, .mean_latency]) ==
 		[["L1 miss", 20, null], ["L1", 11, null]]'
 }
 
@@ -44,7 +45,7 @@ loads_by() {
 }
 
 @test "mem: only the lines that go back and forth are said to bounce" {
-	lowskid mem --shared --format json | tee /dev/stderr | jq -e '.shared_lines |
+	lowskid mem --shared --format json | tee /dev/stderr | jq_true '.shared_lines |
 		map([.sharing, .hitm, .handovers, (.users | map([.variable, .offset, .tid, .samples]))]) == [
 			["true", 10, 9, [["lock", 0, 7, 5], ["lock", 0, 8, 5]]],
 			["false", 0, 9, [["counters", 0, 7, 5], ["counters+0x8", 8, 8, 5]]]]'
@@ -56,8 +57,8 @@ loads_by() {
 @test "mem: filters" {
 	loads_by tid,cpu 'map([.tid, .cpu, .samples]) == [[8, 1, 11]]' -t 8
 	# A HITM shows that a line bounces, but one thread does not show how it is shared.
-	lowskid mem --shared --format json -t 8 | jq -e '.shared_lines | map(.sharing) == [null]'
-	run -1 lowskid mem --hide access_add
+	lowskid mem --shared --format json -t 8 | jq_true '.shared_lines | map(.sharing) == [null]'
+	run -1 lowskid mem --hide access_add -p 7
 	[[ $output == *"that the filters keep"* ]]
 }
 

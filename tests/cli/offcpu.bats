@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -9,7 +10,7 @@ setup() {
 
 @test "offcpu: waits split into blocked and runnable, by stack" {
 	fake-waits whole lowskid.data
-	lowskid offcpu --format json | jq -e '
+	lowskid offcpu --format json | jq_true '
 		[.waits[] | [.state, .reason, .count, .ns, .max_ns, .stack]] == [
 			["blocked", "sleep", 2, 4000, 3000, "futex_wait;__schedule"],
 			["runnable", "preempted", 1, 700, 700, "irq_return;__schedule"],
@@ -21,7 +22,7 @@ setup() {
 
 @test "offcpu: nested interrupts count once, and lowskid's own are a cause" {
 	fake-waits whole lowskid.data
-	lowskid offcpu --table interrupts --format json | jq -e '
+	lowskid offcpu --table interrupts --format json | jq_true '
 		[.interrupts[] | [.cpu, .kind, .count, .ns]] == [[0, "preempted", 1, 700],
 			[0, "interrupt", 1, 400], [0, "interrupt", 1, 100], [0, "interrupt", 1, 30],
 			[0, "lowskid", 1, 20]] and
@@ -48,17 +49,17 @@ setup() {
 
 @test "offcpu: a wait whose wake-up was not seen is not split" {
 	fake-waits partial lowskid.data
-	lowskid offcpu --format json | jq -e '[.blocked_ns, .runnable_ns, .unknown_ns] == [3000, 900, 1200]'
+	lowskid offcpu --format json | jq_true '[.blocked_ns, .runnable_ns, .unknown_ns] == [3000, 900, 1200]'
 	lowskid offcpu | grep -F 'no wake-up was seen'
 	fake-waits lossy lowskid.data
-	lowskid offcpu --format json -p 7 | jq -e '.lost == 5 and
+	lowskid offcpu --format json -p 7 | jq_true '.lost == 5 and
 		[.waits[] | select(.state == "unknown") | [.reason, .ns, .stack]] == [["events lost", 1200, null]]'
 }
 
 @test "offcpu: -p and -a choose the threads, whose names stay text" {
 	fake-waits whole lowskid.data
-	lowskid offcpu --format json -p 9 | jq -e '[.threads[].tid] == [9]'
-	lowskid offcpu --format json -a | jq -e '[.threads[].tid] | sort == [7, 8, 9]'
+	lowskid offcpu --format json -p 9 | jq_true '[.threads[].tid] == [9]'
+	lowskid offcpu --format json -a | jq_true '[.threads[].tid] | sort == [7, 8, 9]'
 	run -0 lowskid offcpu -a
 	[[ $output == *'="hog"\x1b'* ]]
 	run -1 lowskid offcpu -p 99

@@ -3,6 +3,7 @@
 # What perf records here by its timer, against what perf reads in it.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 load perf
 
@@ -21,7 +22,7 @@ agrees() {
 	jq -r '.rows[] | select(.dso == "callers" and .symbol != "[unknown]") | "\(.symbol) \(.samples)"' \
 		report.json | sort | diff theirs -
 	grep '^leaf ' theirs
-	jq -e --argjson all "$(wc -l <script)" '.samples == $all and .damage == null' report.json
+	jq_true --argjson all "$(wc -l <script)" '.samples == $all and .damage == null' report.json
 }
 
 @test "perf.data: plain, compressed and piped files give perf's counts" {
@@ -45,7 +46,7 @@ agrees() {
 @test "perf.data: context switches are events, and no command trips on them" {
 	perf_record --switch-events -- sleep 0.01
 	[ "$(lowskid dump --only kernel | grep -c switch)" = "$(perf script --show-switch-events | grep -c RECORD_SWITCH)" ]
-	lowskid export --to perfetto | jq -e .traceEvents
+	lowskid export --to perfetto | jq_true .traceEvents
 	run -1 lowskid offcpu
 	run -1 lowskid tail perf.data
 }

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # What record does without the module. Nothing here may load it.
 
+load ../support/json
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
@@ -63,11 +65,11 @@ refused() {
 @test "a signal ends the command and leaves a whole file" {
 	# shellcheck disable=SC2016
 	lowskid record --stamps-only -- sh -c 'kill -TERM $PPID; exec sleep 60'
-	lowskid dump --header | jq -e '.stop_tsc > .start_tsc'
+	lowskid dump --header | jq_true '.stop_tsc > .start_tsc'
 }
 
 @test "a capture goes through a pipe, and a closed pipe is a failure" {
-	lowskid record --stamps-only -o - -- true | lowskid dump --header - | jq -e '.stop_tsc'
+	lowskid record --stamps-only -o - -- true | lowskid dump --header - | jq_true '.stop_tsc'
 	run bash -c 'set -o pipefail; lowskid record --stamps-only -o - -- sleep 60 | head -c 16 >head'
 	[ "$status" -eq 1 ]
 	[[ $output == *'Broken pipe'* ]]
@@ -76,7 +78,7 @@ refused() {
 @test "with -o - the command's output stays out of the capture" {
 	lowskid record --stamps-only -o - -- echo noise >piped.data 2>log
 	grep -x noise log
-	lowskid dump --header piped.data 2>warnings | jq -e '.stop_tsc'
+	lowskid dump --header piped.data 2>warnings | jq_true '.stop_tsc'
 	[ ! -s warnings ]
 }
 

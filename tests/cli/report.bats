@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -9,7 +10,7 @@ setup() {
 
 @test "report: each event has its own rows and percentages" {
 	fake-capture troubled lowskid.data
-	lowskid report --format json | jq -e '.samples == 5 and .unresolved == 1 and
+	lowskid report --format json | jq_true '.samples == 5 and .unresolved == 1 and
 		[.rows[] | [.event, .symbol, .dso, .samples, .percent]] == [
 			["cycles:ppp", "work", "[kernel]", 3, 75],
 			["cycles:ppp", "[unknown]", "[kernel]", 1, 25],
@@ -28,14 +29,14 @@ setup() {
 		'12 samples lost' '2 pauses in sampling, throttled' '1 record of mappings' 'would not stop interrupting'; do
 		[[ $header == *"$phrase"* ]]
 	done
-	lowskid report --format json | jq -e '.emulated and .lost == 12 and .losses.throttles == 2 and
+	lowskid report --format json | jq_true '.emulated and .lost == 12 and .losses.throttles == 2 and
 		.losses.sideband == 1 and .stacks.truncated == 4 and .status == ["stuck"]'
 }
 
 @test "report: a limit cuts text and never JSON" {
 	fake-capture troubled lowskid.data
 	lowskid report --limit 1 | grep -F '... and 1 more'
-	lowskid report --limit 1 --format json | jq -e '.rows | length == 3'
+	lowskid report --limit 1 --format json | jq_true '.rows | length == 3'
 }
 
 @test "a file can be an argument, an option or a pipe" {
@@ -51,7 +52,7 @@ setup() {
 	head -c -10 whole.data >lowskid.data
 	run -0 --separate-stderr lowskid report --format json
 	[[ ${stderr:?} == *"lowskid.data is cut short"* ]]
-	jq -e '.samples == 5 and .lost == 10 and (.damage | contains("cut short"))' <<<"$output"
+	jq_true '.samples == 5 and .lost == 10 and (.damage | contains("cut short"))' <<<"$output"
 }
 
 @test "what is not a capture is a failure that says why" {
@@ -121,24 +122,24 @@ setup() {
 
 @test "dump: every kernel event, with its fields" {
 	fake-capture kernel lowskid.data
-	lowskid dump --format json | jq -se '([.[].type] | unique | length) == 22 and
+	lowskid dump --format json | jq_true -s '([.[].type] | unique | length) == 22 and
 		any(.[]; .type == "irq_entry" and .name == "eth0") and
 		any(.[]; .type == "switch" and .tid == 1 and .next_pid == 8 and .next_tid == 9) and
 		any(.[]; .type == "fault_entry" and .tid == 9 and .ip == "0xabc")'
 	[ "$(lowskid dump | wc -l)" -eq 22 ]
 	[ "$(lowskid dump --format csv | wc -l)" -eq 23 ]
 	[ -z "$(lowskid dump --only samples,lost)" ]
-	lowskid dump --header | jq -e '.irqs."1" == "eth0"'
+	lowskid dump --header | jq_true '.irqs."1" == "eth0"'
 }
 
 @test "dump: stamps fall in among the events" {
 	fake-capture stamps lowskid.data
-	lowskid dump --format json | jq -se '[.[].type] == ["stamp", "irq_entry", "stamp", "irq_exit"] and
+	lowskid dump --format json | jq_true -s '[.[].type] == ["stamp", "irq_entry", "stamp", "irq_exit"] and
 		(.[2] | .comm == "engine" and .stage == "match" and .message == "18446744073709551615")'
 }
 
 @test "memory does not grow with the file" {
 	fake-capture large lowskid.data
 	# The records unpack to 800 MB.
-	(ulimit -v 100000 && lowskid report --format json) | jq -e '.samples == 1000000'
+	(ulimit -v 100000 && lowskid report --format json) | jq_true '.samples == 1000000'
 }

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # step-record samples every instruction, and itself fails if any stack shows a false caller.
 
+load ../support/json
+
 setup() {
 	workloads=$BATS_TEST_DIRNAME/../../build/workloads
 	cd "$BATS_TEST_TMPDIR" || return
@@ -49,15 +51,15 @@ has() {
 	fold lbr "$workloads/stacks-static" tail 100
 	has '_start;.*;main;case_tail;jumps_first;jumps_second;jumped_to;spin'
 	has '_start;.*;main;case_tail;jumps_through;jumped_to;spin'
-	lowskid report --format json | jq -e '.stacks.whole == .samples'
+	lowskid report --format json | jq_true '.stacks.whole == .samples'
 }
 
 @test "stacks are whole through the loader, the PLT and a library's callback" {
 	fold lbr "$workloads/stacks" library 100
 	has '_start;.*;main;case_library;qsort;.*;compare;spin'
-	lowskid report --format json | jq -e '.stacks.whole > 0.999 * .samples'
+	lowskid report --format json | jq_true '.stacks.whole > 0.999 * .samples'
 	lowskid report --children --format json |
-		jq -e '.rows[] | select(.symbol == "qsort@plt") | .inclusive_samples == 1'
+		jq_true '.rows[] | select(.symbol == "qsort@plt") | .inclusive_samples == 1'
 }
 
 @test "frame pointers give back the caller of a leaf that keeps none" {
@@ -70,8 +72,8 @@ has() {
 	fold lbr "$workloads/stacks-static" recursion 100
 	expected=$(awk '/;descend[; ]/ { sum += $NF } END { print sum }' stacks)
 	lowskid report --children --format json |
-		jq -e --argjson n "$expected" '.rows[] | select(.symbol == "descend") | .inclusive_samples == $n'
-	lowskid report --callers spin --format json | jq -e '
+		jq_true --argjson n "$expected" '.rows[] | select(.symbol == "descend") | .inclusive_samples == $n'
+	lowskid report --callers spin --format json | jq_true '
 		[.rows[] | select(.percent | . > 33 and . < 34) | .symbol] | sort ==
 		["at_bottom", "back_up", "going_down"]'
 }

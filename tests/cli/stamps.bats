@@ -3,6 +3,7 @@
 # Stamps from real processes, recorded without the module.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	ROOT=$BATS_TEST_DIRNAME/../..
@@ -22,7 +23,7 @@ record() {
 reports() {
 	lowskid tail --format json "${2:-lowskid.data}" >report.json
 	jq -c '{messages, dropped, incomplete, warnings, percentiles}' report.json
-	jq -e "$1" report.json
+	jq_true "$1" report.json
 }
 
 server_start() {
@@ -116,7 +117,7 @@ recorder_stop() {
 	[[ $output == *"used its parent's stamper"* ]]
 	reports '.messages == 300 and .incomplete == 0 and .warnings == []'
 	lowskid tail --message 17 --format json |
-		jq -e '[.parts[] | select(.kind == "queued") | .stage] == ["second"]'
+		jq_true '[.parts[] | select(.kind == "queued") | .stage] == ["second"]'
 }
 
 @test "an arrival time can come from any of the clocks" {

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 setup() {
 	workloads=$BATS_TEST_DIRNAME/../../build/workloads
@@ -14,7 +15,7 @@ record() {
 
 # SYMBOL OBJECT [OPTION]...: it has all 400 instructions of its loop, and few more.
 has() {
-	lowskid report --format json "${@:3}" | jq -e --arg symbol "$1" --arg dso "$2" \
+	lowskid report --format json "${@:3}" | jq_true --arg symbol "$1" --arg dso "$2" \
 		'any(.rows[]; .symbol == $symbol and .dso == $dso and .samples >= 400 and .samples < 420)'
 }
 
@@ -23,8 +24,8 @@ has() {
 	has first_spin first.so
 	has second_spin second.so
 	has spin stacks-static
-	lowskid report --format json | jq -e 'any(.rows[]; .dso == "[vdso]" and (.symbol | endswith("time")))'
-	lowskid report --sort comm --format json | jq -e '[.rows[].comm] | sort == ["loader", "stacks-static"]'
+	lowskid report --format json | jq_true 'any(.rows[]; .dso == "[vdso]" and (.symbol | endswith("time")))'
+	lowskid report --sort comm --format json | jq_true '[.rows[].comm] | sort == ["loader", "stacks-static"]'
 }
 
 @test "C++ and Rust names are demangled" {
@@ -66,12 +67,12 @@ has() {
 	lowskid flame --format folded | grep -E ';main;[^;]*lambda[^;]*;book::Level::middle;called;innermost [0-9]{3}$'
 	lowskid flame --format folded --no-inline | grep -E ';main;[^;]*lambda[^;]*;called [0-9]{3}$'
 	lowskid flame | grep -F '<title>innermost (inlined; '
-	lowskid report --format json | jq -e 'all(.rows[]; .symbol != "innermost")'
-	lowskid report --inline --children --format json | jq -e '.rows | INDEX(.symbol) |
+	lowskid report --format json | jq_true 'all(.rows[]; .symbol != "innermost")'
+	lowskid report --inline --children --format json | jq_true '.rows | INDEX(.symbol) |
 		.innermost.inlined and .innermost.samples >= 600 and (.called.inlined | not) and
 		.called.samples < 10 and .["book::Level::middle"].inclusive_samples >= .innermost.samples'
 	lowskid report --inline --callers innermost --format json |
-		jq -e '[.rows[].symbol] | sort == ["book::Level::middle", "called"]'
+		jq_true '[.rows[].symbol] | sort == ["book::Level::middle", "called"]'
 }
 
 @test "a separate debug file is found by its link and by build id" {
@@ -93,14 +94,14 @@ has() {
 	objcopy --only-keep-debug "$workloads/stacks-lazy" program.debug
 	objcopy --strip-all --add-gnu-debuglink=program.debug "$workloads/stacks-static" program
 	record ./program library 100
-	lowskid report --format json | jq -e 'all(.rows[].symbol; test("^program[+]0x|@plt$|unknown|^_start$"))'
+	lowskid report --format json | jq_true 'all(.rows[].symbol; test("^program[+]0x|@plt$|unknown|^_start$"))'
 }
 
 @test "a stripped program still has its functions and whole stacks" {
 	strip -o program "$workloads/stacks-static"
 	record ./program library 100
 	has "program+0x$(nm "$workloads/stacks-static" | awk '$3 == "spin" { sub(/^0*/, ""); print $1 }')" program
-	lowskid report --format json | jq -e '.stacks.whole == .samples'
+	lowskid report --format json | jq_true '.stacks.whole == .samples'
 }
 
 @test "a rebuilt program lends no names, and --symfs finds the old one" {
@@ -112,7 +113,7 @@ has() {
 
 	run -0 --separate-stderr lowskid report --format json
 	[[ ${stderr:?} == *"program: it was rebuilt since the capture"*--symfs* ]]
-	jq -e '[.rows[].symbol] == ["[unknown]"] and .unresolved == .samples' <<<"$output"
+	jq_true '[.rows[].symbol] == ["[unknown]"] and .unresolved == .samples' <<<"$output"
 	has spin program --symfs old
 }
 

@@ -3,6 +3,7 @@
 # tail and diff. tests/tools/fake-pipeline.c says what is planted in the capture.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 # table_write EXTRA: each 100th message is a cancel with 40 us more in book, and all have EXTRA ns.
 table_write() {
@@ -26,15 +27,6 @@ setup_file() {
 
 setup() {
 	cd "$BATS_FILE_TMPDIR" || return
-}
-
-holds() {
-	local json
-	json=$(cat)
-	jq -e "$1" <<<"$json" >/dev/null || {
-		head -c 3000 <<<"$json"
-		return 1
-	}
 }
 
 pipeline() {

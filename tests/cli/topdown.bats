@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 
 # Skylake's level 1: 4,000,000,000 slots, split 10, 15, 45 and 30.
 EVENTS=(CPU_CLK_UNHALTED.THREAD IDQ_UOPS_NOT_DELIVERED.CORE UOPS_ISSUED.ANY
@@ -43,7 +44,7 @@ nodes() {
 		rows "%s$s$s%s${s}1000${s}50.00$s$s" >counts
 		[ "$(nodes skl <counts)" = "$ANSWER" ]
 		lowskid topdown --import counts --cpu skl --format json |
-			jq -e 'all(.nodes[]; .measured_percent == 50)'
+			jq_true 'all(.nodes[]; .measured_percent == 50)'
 	done
 	[ "$(rows '"%s","","%s","1000","100.00"\r' , | nodes skl)" = "$ANSWER" ]
 }
@@ -53,7 +54,7 @@ nodes() {
 		rows "{\"counter-value\" : \"%s${point}000000\", \"event\" : \"%s\", \"pcnt-running\" : 25${point}50, " >counts
 		[ "$(nodes skl <counts)" = "$ANSWER" ]
 		lowskid topdown --import counts --cpu skl --format json |
-			jq -e '.nodes[0].measured_percent == 25.5'
+			jq_true '.nodes[0].measured_percent == 25.5'
 	done
 }
 
@@ -67,8 +68,8 @@ nodes() {
 		rows 'summary,CPU0,%s,,%s,1,100.00'
 	} >counts
 	lowskid topdown --import counts --cpu skl --format json >out
-	jq -e '.cores[0].slots == 24e9 and (.nodes[0].percent * 3 | round) == 110' out
-	jq -e '[.intervals[] | select(.name == "Frontend_Bound") | .percent | round] == [10, 50]' out
+	jq_true '.cores[0].slots == 24e9 and (.nodes[0].percent * 3 | round) == 110' out
+	jq_true '[.intervals[] | select(.name == "Frontend_Bound") | .percent | round] == [10, 50]' out
 }
 
 @test "the events say whether SMT was on, unless an option does" {
@@ -117,7 +118,7 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 
 @test "a model's sentence that goes over two lines is joined by one space" {
 	rows '%s %s' | lowskid topdown --import - --format json --cpu skl >out.json
-	jq -e '.cores[0].meaning | contains("waiting for data")' out.json
+	jq_true '.cores[0].meaning | contains("waiting for data")' out.json
 }
 
 @test "input that cannot give an answer is refused with the cause" {
@@ -144,7 +145,7 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	rows '%s;;%s' | lowskid topdown --import - --cpu skl -o after
 	run lowskid diff before after
 	[[ $output == *'moved from Backend_Bound to Bad_Speculation'*'(-40.0%)'* ]]
-	lowskid diff --format json before after | jq -e '.nodes[] | select(.name == "Bad_Speculation") |
+	lowskid diff --format json before after | jq_true '.nodes[] | select(.name == "Bad_Speculation") |
 		(.change_points | round) == 10 and .before_slots == 6e8 and .after_slots == 6e8'
 
 	head -c 300 after >short
@@ -171,8 +172,8 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 
 @test "list finds events in any letter case, and suggests" {
 	lowskid list --cpu icx --format json 'mem_load_retired.*3_miss' |
-		jq -e '[.events[] | [.name, .encoding]] == [["MEM_LOAD_RETIRED.L3_MISS", "event=0xd1,umask=0x20"]]'
-	lowskid list --cpu adl --format json topdown | jq -e '[.events[].core] | unique == ["E", "P"]'
+		jq_true '[.events[] | [.name, .encoding]] == [["MEM_LOAD_RETIRED.L3_MISS", "event=0xd1,umask=0x20"]]'
+	lowskid list --cpu adl --format json topdown | jq_true '[.events[].core] | unique == ["E", "P"]'
 	run lowskid list --cpu icx branch-mises
 	[[ $status -eq 1 && $output == *'did you mean branch-misses'* ]]
 }
@@ -183,7 +184,7 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	for file in "${vectors[@]}"; do
 		name=${file##*/}
 		lowskid topdown --import "$file" --cpu "${name%%-*}" -l3 --format json |
-			jq -e --rawfile expected "${file%.stat}.expected" '
+			jq_true --rawfile expected "${file%.stat}.expected" '
 				(.nodes | map({(.name): .percent}) | add) as $got |
 				$expected | rtrimstr("\n") | split("\n") | map(split(" ")) |
 				all((.[1] | tonumber) - $got[.[0]] | fabs <= 0.1)'

@@ -3,6 +3,8 @@
 # on the host, at the files that the function left.
 # shellcheck shell=bash
 
+load ../support/json
+
 CHECKOUT=$(readlink -f "$BATS_TEST_DIRNAME/../..")
 PATH=$CHECKOUT/build:$CHECKOUT/build/tests/tools:$PATH
 
@@ -43,19 +45,8 @@ step_gave() {
 	[ "$(<"$1.status")" -eq "$2" ]
 }
 
-# holds FILTER [FILE]: shows the JSON if the filter is not true of it.
-holds() {
-	local json
-	json=$(cat "${2:--}")
-	jq -e "$1" <<<"$json" >/dev/null || {
-		echo "not true: $1"
-		head -c 4000 <<<"$json"
-		return 1
-	}
-}
-
 # near VALUE EXPECTED MARGIN
 near() {
 	echo "$1 should be within $3 of $2"
-	jq -en "($1 - $2) | fabs <= $3" >/dev/null
+	jq_true -n "($1 - $2) | fabs <= $3"
 }

@@ -40,7 +40,7 @@ setup_file() {
 # CASE SYMBOL OBJECT [SPINS]: it has the 100 samples of each of its spins.
 has() {
 	lowskid report --format json "$1.data" | tee /dev/stderr |
-		jq -e --arg symbol "$2" --arg dso "$3" --argjson spins "${4:-1}" \
+		jq_true --arg symbol "$2" --arg dso "$3" --argjson spins "${4:-1}" \
 			'any(.rows[]; .symbol == $symbol and .dso == $dso and (.samples - 100 * $spins | fabs) <= 3)'
 }
 

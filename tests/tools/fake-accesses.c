@@ -79,8 +79,9 @@ int main(int argc, char **argv)
 		lsk_usage_exit("FILE");
 	fake = lsk_fake_new(argv[1], 2);
 	lsk_fake_describe(
-		fake, "{'events': [{'name': 'mem-loads', 'slot': 0, 'config': 461, 'period': 10},"
-		      "{'name': 'mem-stores', 'slot': 1, 'config': 33488, 'period': 1000}]}");
+		fake,
+		"{'events': [{'name': 'mem-loads', 'slot': 0, 'config': 461, 'precise': 2, 'period': 10},"
+		"{'name': 'mem-stores', 'slot': 1, 'config': 33488, 'precise': 2, 'period': 1000}]}");
 	lsk_fake_comm(fake, 0, PID, PID, "engine", true);
 	lsk_fake_mmap_self(fake, 0, PID);
 	lsk_fake_fork(fake, 0, PID, PID + 1, PID);

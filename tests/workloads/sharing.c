@@ -10,7 +10,7 @@
 
 #define PAGE 4096
 
-static _Alignas(PAGE) volatile char sparse[64 * PAGE];
+static _Alignas(PAGE) volatile char sparse[64 * PAGE] = { 1 }; /* perf names nothing in .bss. */
 static _Alignas(64) volatile uint64_t common[8];
 static _Alignas(64) volatile uint64_t neighbours[8];
 static _Alignas(64) volatile uint64_t apart[2][8];

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0
+# Assertions on JSON. "jq -e" will not do: it passes when a failed command has left it no input,
+# and it looks only at the last of several results.
+# shellcheck shell=bash
+
+# jq_true JQ-ARGUMENT...: there is a result, and none is false or null.
+jq_true() {
+	local results
+	results=$(jq -c "$@") && [[ $results ]] && ! grep -q -x -e false -e null <<<"$results"
+}
+
+# holds FILTER [FILE]: the same, and it shows the JSON if that fails.
+holds() {
+	local json
+	json=$(cat "${2:--}")
+	jq_true "$1" <<<"$json" || {
+		echo "not true: $1"
+		head -c 4000 <<<"$json"
+		return 1
+	}
+}
