@@ -4,7 +4,6 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
-
 load perf
 
 setup() {
@@ -33,6 +32,16 @@ agrees() {
 	perf_record -o - -- "$workloads/callers" 10000 >piped
 	agrees piped
 	lowskid report --format json - < <(cat piped) | diff report.json -
+}
+
+@test "perf.data: DWARF stacks give perf's counts, and perf's callers" {
+	perf_record --call-graph dwarf,2048 -- "$workloads/callers" 5000
+	agrees perf.data
+	perf script --no-inline -F ip,sym | awk -v RS= '$2 == "leaf" { n[$4]++ }
+		END { for (s in n) print s, n[s] }' | sort >theirs
+	[ "$(wc -l <theirs)" = 2 ]
+	lowskid report --callers leaf --format json | jq -r '.rows[] | "\(.symbol) \(.samples)"' |
+		sort | diff theirs -
 }
 
 @test "perf.data: with leader sampling, each member has perf's total" {

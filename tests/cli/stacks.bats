@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # step-record samples every instruction, and itself fails if any stack shows a false caller.
 
+bats_require_minimum_version 1.5.0
 load ../support/json
 
 setup() {
@@ -66,6 +67,31 @@ has() {
 	fold fp "$workloads/stacks-fp" tail 100
 	has '.*;main;case_tail;jumps_first;jumps_second;jumped_to;spin'
 	lowskid report | grep 'frame pointers cost an interrupt a sample'
+}
+
+@test "a cut stack is mended and marked, but only where the code has one way there" {
+	fold lbr "$workloads/stacks-static" mend 100
+	has '_start;.*;main;case_mend;\\[mended];called_once;spin'
+	has '\\[truncated];(second_way;)?called_twice;spin'
+	run ! grep -F '[mended];called_twice' stacks
+	lowskid report --format json | holds '.stacks.mended >= 400'
+	lowskid report | grep '^Mended'
+}
+
+@test "DWARF stacks are whole where the LBRs' are not" {
+	fold dwarf "$workloads/stacks-static" recursion 100
+	has "_start;.*;main;case_recursion;$(printf 'descend;%.0s' {1..40})at_bottom;spin"
+	has "_start;.*;main;case_recursion;$(printf 'descend;%.0s' {1..10})back_up;spin"
+	fold dwarf "$workloads/stacks-static" longjmp 100
+	has '_start;.*;main;case_longjmp;after_landing;spin'
+	fold dwarf "$workloads/stacks-static" signal 100
+	has '_start;.*;main;case_signal;raise;.*;handler;spin'
+}
+
+@test "DWARF stacks go through the loader, the PLT and a library's callback" {
+	fold dwarf "$workloads/stacks-lazy" library 100
+	has '_start;.*;main;case_library;qsort;.*;compare;spin'
+	lowskid report --format json | holds '.stacks.whole > 0.999 * .samples'
 }
 
 @test "inclusive counts take a recursion once, and callers split their callee" {

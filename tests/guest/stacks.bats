@@ -18,6 +18,7 @@ guest_main() {
 	guest_record skidding instructions:u -- stacks recursion $work
 	guest_record unbatched instructions:uppp --kernel-stacks -- stacks library $work
 	guest_record fp instructions:uppp --call-graph fp -- stacks-fp recursion $work
+	guest_record dwarf instructions:uppp --call-graph dwarf -- stacks recursion $work
 
 	stacks attach 1000 >ready &
 	await test -s ready
@@ -52,7 +53,9 @@ descents() {
 	has unbatched '_start;.*;main;case_library;qsort;.*;compare;spin'
 }
 
-@test "frame pointers reach past the LBRs' depth" {
+@test "frame pointers and DWARF reach past the LBRs' depth" {
+	has dwarf "_start;.*;main;case_recursion;$(descents 40)at_bottom;spin"
+	has dwarf "_start;.*;main;case_recursion;$(descents 10)back_up;spin"
 	has fp ".*;main;case_recursion;$(descents 40)at_bottom;spin"
 	has fp ".*;main;case_recursion;$(descents 10)back_up;spin"
 }

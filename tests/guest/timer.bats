@@ -6,7 +6,8 @@ load guest
 
 guest_main() {
 	step default lowskid record -o default.data -- callers 60000
-	step frames lowskid record -o frames.data -F 997 -- ./framed 60000
+	step frames lowskid record -o frames.data -F 997 --call-graph fp -- ./framed 60000
+	step unframed lowskid record -o unframed.data -F 997 --call-graph fp -- callers 60000
 	step cycles lowskid record -o cycles.data -e cycles:pp -- true
 	step lbr lowskid record -o lbr.data --call-graph lbr -- true
 	step selftest lowskid selftest
@@ -26,9 +27,16 @@ setup_file() {
 		holds '.samples > 100 and .rows[0].symbol == "leaf" and .rows[0].percent > 70'
 }
 
-@test "stacks come from frame pointers, and those without any are marked" {
+@test "stacks come from copies of the stack, which need no frame pointers" {
+	grep -F -- '--call-graph dwarf,8192' default.err
+	lowskid report --format json default.data | holds '.stacks.whole > .samples * 0.9'
+	lowskid flame --no-inline --format folded default.data |
+		grep -E '^_start;.*;main;rounds_run;caller_heavy;leaf '
+}
+
+@test "or from frame pointers, and then those without any are marked" {
 	lowskid flame --no-inline --format folded frames.data | grep -E ';main;rounds_run;'
-	lowskid report --format json default.data | holds '.stacks.whole < .samples / 10'
+	lowskid report --format json unframed.data | holds '.stacks.whole < .samples / 10'
 }
 
 @test "what needs a PMU is refused, and never swapped" {

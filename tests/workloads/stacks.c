@@ -14,7 +14,7 @@
 
 #include "workload.h"
 
-#define ARGUMENTS "recursion|longjmp|signal|tail|library|fork|thread|attach WORK"
+#define ARGUMENTS "recursion|mend|longjmp|signal|tail|library|fork|thread|attach WORK"
 
 /* Keeps the call before it from becoming a jump. */
 #define frame_keep() asm volatile("nop")
@@ -62,6 +62,40 @@ static LSK_NAMED void descend(int depth)
 static LSK_NAMED void case_recursion(void)
 {
 	descend(1);
+	frame_keep();
+}
+
+/* Deep enough to push every outer call out of the LBRs. */
+static LSK_NAMED void plunge(int depth)
+{
+	if (depth)
+		plunge(depth - 1);
+	frame_keep();
+}
+
+#define PLUNGER(name)                    \
+	static LSK_NAMED void name(void) \
+	{                                \
+		plunge(40);              \
+		spin();                  \
+		frame_keep();            \
+	}
+
+PLUNGER(called_once)
+PLUNGER(called_twice)
+
+static LSK_NAMED void second_way(void)
+{
+	called_twice();
+	frame_keep();
+}
+
+/* main() calls this by name, so the code shows every way to called_once(). */
+static LSK_NAMED void case_mend(void)
+{
+	called_once();
+	called_twice();
+	second_way();
 	frame_keep();
 }
 
@@ -190,6 +224,10 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		lsk_usage_exit(ARGUMENTS);
 	work = lsk_amount_parse(argv[2], ARGUMENTS);
+	if (strcmp(argv[1], "mend") == 0) {
+		case_mend();
+		return 0;
+	}
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
 		if (strcmp(argv[1], cases[i].name) == 0) {
 			cases[i].run();

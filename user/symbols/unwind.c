@@ -200,6 +200,12 @@ static bool frame_link(struct walk *walk, struct lsk_function *entered)
 	return true;
 }
 
+/* Linkers pad a call with these, and then it starts earlier. */
+static bool byte_may_be_prefix(uint8_t byte)
+{
+	return byte == 0x67 || byte == 0x66 || byte == 0xf2 || byte == 0x2e || byte >> 4 == 0x4;
+}
+
 /* A direct call to a function's start needs no decoding of all that comes before it. */
 static bool direct_call_read(const struct lsk_site *site, struct lsk_transfer *call)
 {
@@ -210,11 +216,11 @@ static bool direct_call_read(const struct lsk_site *site, struct lsk_transfer *c
 
 	call->next = site->frame.address + 1;
 	call->from = call->next - DIRECT_CALL_BYTES;
-	code = lsk_image_code(binary->image, call->from, &size);
-	if (!code || size < DIRECT_CALL_BYTES || code[0] != DIRECT_CALL_OPCODE ||
-	    call->from < site->function->symbol.start)
+	code = lsk_image_code(binary->image, call->from - 1, &size);
+	if (!code || size <= DIRECT_CALL_BYTES || byte_may_be_prefix(code[0]) ||
+	    code[1] != DIRECT_CALL_OPCODE || call->from < site->function->symbol.start)
 		return false;
-	memcpy(&distance, code + 1, sizeof(distance));
+	memcpy(&distance, code + 2, sizeof(distance));
 	call->to = call->next + distance;
 	return call->to && lsk_binary_function(binary, call->to)->symbol.start == call->to;
 }
