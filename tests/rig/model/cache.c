@@ -1,7 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Three levels of least-recently-used cache, private to a CPU and keyed by virtual address. */
 
+#include <stdatomic.h>
+
 #include "model.h"
+
+/* The CPU that last wrote a line, for as many lines as an L2 holds. All CPUs share this. */
+static struct {
+	_Atomic uint64_t line;
+	_Atomic unsigned int writer; /* from 1; 0 once another CPU has read the line */
+} modified[LSK_L2_SETS * LSK_WAYS];
 
 /* Whether the line was in the set. Either way it is the set's first afterwards. */
 static inline bool set_touch(uint64_t set[LSK_WAYS], uint64_t line)
@@ -28,4 +36,26 @@ enum lsk_level lsk_cache_access(struct lsk_caches *caches, uint64_t l1[][LSK_WAY
 	if (set_touch(caches->l3[line % LSK_L3_SETS], line))
 		return LSK_L3;
 	return LSK_DRAM;
+}
+
+void lsk_cache_own(unsigned int cpu, uint64_t line)
+{
+	size_t slot = line % ARRAY_SIZE(modified);
+
+	if (modified[slot].line != line || modified[slot].writer != cpu + 1) {
+		modified[slot].line = line;
+		modified[slot].writer = cpu + 1;
+	}
+}
+
+/* Whether another CPU holds the line modified. The two share it afterwards. */
+bool lsk_cache_snoop(unsigned int cpu, uint64_t line)
+{
+	size_t slot = line % ARRAY_SIZE(modified);
+	unsigned int writer = modified[slot].writer;
+
+	if (modified[slot].line != line || !writer || writer == cpu + 1)
+		return false;
+	modified[slot].writer = 0;
+	return true;
 }

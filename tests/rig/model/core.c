@@ -21,22 +21,20 @@
 /* Also how soon a CPU notices that another has ended a span. */
 #define MAX_FUEL 1000000
 
-/* In slots. A mispredicted branch costs 16 cycles in all. */
-#define WRONG_UOPS     50
-#define WRONG_RECOVERY 20
-#define WRONG_RESTEER  9
-#define WRONG_DROPPED  1
-#define TAKEN_BUBBLE   1
+/* In cycles: a mispredicted branch costs 16 in all. */
+#define WRONG_UOPS     10
+#define WRONG_RECOVERY 4
+#define WRONG_RESTEER  2
+
+/* In slots. The dropped ones are a part of the resteer. */
+#define WRONG_DROPPED 1
+#define TAKEN_BUBBLE  1
+#define REP_LINE_UOPS 2
 
 /* How many misses are in flight at once where the next address is known early. */
 #define OVERLAP 8
 
-static const uint32_t latency[LSK_LEVELS] = { 5, 14, 60, 200 };
-
-static inline enum lsk_ring ring_of(uint64_t pc)
-{
-	return pc >> 63 ? LSK_KERNEL : LSK_USER;
-}
+static const uint32_t latency[LSK_LEVELS] = { 5, 14, 60, 200, 100 };
 
 struct lsk_cpu *lsk_core_new(unsigned int index, const struct lsk_profile *profile)
 {
@@ -46,6 +44,8 @@ struct lsk_cpu *lsk_core_new(unsigned int index, const struct lsk_profile *profi
 		abort();
 	cpu->index = index;
 	cpu->profile = profile;
+	cpu->width = profile->width;
+	cpu->lbr.depth = profile->lbrs;
 	cpu->ring = LSK_KERNEL;
 	cpu->tally = cpu->tallies[LSK_KERNEL];
 	lsk_counters_reset(cpu);
@@ -71,9 +71,8 @@ uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int 
 
 bool lsk_core_needed(const struct lsk_cpu *cpu)
 {
-	return cpu->counters.running || cpu->counters.debugctl & LSK_DEBUGCTL_LBR ||
-	       cpu->pmi.pending || cpu->pmi.empty_next || lsk_options.miss_ns ||
-	       lsk_control_spanning();
+	return cpu->counters.running || cpu->lbr.branches || cpu->pmi.pending ||
+	       cpu->pmi.empty_next || lsk_options.miss_ns || lsk_control_spanning();
 }
 
 /* Has this CPU think again at its next block. */
@@ -110,9 +109,9 @@ static bool core_rests(struct lsk_cpu *cpu)
 	return true;
 }
 
-static inline uint32_t slots_before(const struct lsk_insn *insn)
+static inline uint32_t slots_before(const struct lsk_cpu *cpu, const struct lsk_insn *insn)
 {
-	return insn->retiring + insn->execute + insn->divider;
+	return insn->before.uops + insn->before.stall * cpu->width;
 }
 
 /* The fixed cost of the rest of the block is paid in advance; stalls are paid as they come. */
@@ -126,7 +125,7 @@ static void core_refuel(struct lsk_cpu *cpu)
 		fuel = until_pmi;
 	if (fuel > MAX_FUEL)
 		fuel = MAX_FUEL;
-	cpu->fuel = (int64_t)fuel - (slots_before(end) - slots_before(cpu->unretired));
+	cpu->fuel = (int64_t)fuel - (slots_before(cpu, end) - slots_before(cpu, cpu->unretired));
 	cpu->gates->steps = cpu->fuel <= 0;
 }
 
@@ -139,7 +138,7 @@ static inline void slots_charge(struct lsk_cpu *cpu, enum lsk_signal signal, uin
 
 static inline uint64_t line_of(const struct lsk_cpu *cpu, uint64_t address)
 {
-	return address >> LINE_SHIFT ^ (ring_of(address) == LSK_USER ? cpu->space : 0);
+	return address >> LINE_SHIFT ^ (lsk_ring_of(address) == LSK_USER ? cpu->space : 0);
 }
 
 static uint64_t nanoseconds_now(void)
@@ -150,10 +149,16 @@ static uint64_t nanoseconds_now(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
+/* The cycles for which the front end waits for a line of code. */
+uint32_t lsk_core_fetch_stall(enum lsk_level level)
+{
+	return latency[level] - latency[LSK_L1];
+}
+
 static void miss_charge(struct lsk_cpu *cpu, enum lsk_signal signal, enum lsk_level level,
 			unsigned int overlap)
 {
-	slots_charge(cpu, signal, (latency[level] - latency[LSK_L1]) * LSK_WIDTH / overlap);
+	slots_charge(cpu, signal, (latency[level] - latency[LSK_L1]) * cpu->width / overlap);
 	if (cpu->fuel <= 0)
 		cpu->gates->steps = 1;
 
@@ -174,13 +179,18 @@ void lsk_core_load(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t ad
 
 	if (cpu->load.insn == insn)
 		return;
-	cpu->load = (struct lsk_access){ insn, address, level, latency[level] };
+	if (lsk_options.hitm && lsk_cache_snoop(cpu->index, line))
+		level = LSK_HITM;
+	cpu->load = (struct lsk_access){ insn, address, level, latency[level], 0 };
 	cpu->tally[LSK_LOAD_L1 + level]++;
-	cpu->tally[LSK_LOAD_SLOW] += latency[level] > cpu->counters.latency_threshold;
+	cpu->tally[LSK_LOAD_SLOW] += latency[level] > cpu->extra.latency_threshold;
 	if (level != LSK_L1) {
 		/* A prefetcher would be ahead of a sequential stream. */
-		miss_charge(cpu, LSK_WAIT_L1 + level, level,
-			    line == cpu->missed_line + 1 ? OVERLAP : 1);
+		unsigned int overlap = line == cpu->missed_line + 1 ? OVERLAP : 1;
+
+		miss_charge(cpu, level == LSK_HITM ? LSK_WAIT_L3 : LSK_WAIT_L1 + level, level,
+			    overlap);
+		cpu->load.stall = (latency[level] - latency[LSK_L1]) / overlap;
 		cpu->missed_line = line;
 	}
 }
@@ -192,7 +202,9 @@ void lsk_core_store(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t a
 
 	if (cpu->store.insn == insn)
 		return;
-	cpu->store = (struct lsk_access){ insn, address, level, 0 };
+	if (lsk_options.hitm)
+		lsk_cache_own(cpu->index, line);
+	cpu->store = (struct lsk_access){ insn, address, level, latency[level], 0 };
 	cpu->tally[LSK_STORE_L1 + level]++;
 	if (level != LSK_L1)
 		miss_charge(cpu, LSK_WAIT_STORE, level, OVERLAP);
@@ -206,7 +218,8 @@ void lsk_core_repeat(struct lsk_cpu *cpu, uint64_t address, unsigned int bytes)
 	cpu->rep_bytes += bytes;
 	if (address % BIT(LINE_SHIFT) >= bytes)
 		return;
-	slots_charge(cpu, LSK_RETIRING, 2);
+	slots_charge(cpu, LSK_RETIRING, REP_LINE_UOPS);
+	cpu->tally[LSK_UOPS_MICROCODE] += REP_LINE_UOPS;
 	level = lsk_cache_access(&cpu->caches, cpu->caches.data, line_of(cpu, address));
 	if (level != LSK_L1)
 		miss_charge(cpu, LSK_WAIT_STORE, level, OVERLAP);
@@ -252,32 +265,43 @@ static inline void branch_retire(struct lsk_cpu *cpu, const struct lsk_point *po
 				    point->next_pc);
 	if (wrong) {
 		cpu->tally[LSK_WRONG(branch)]++;
-		slots_charge(cpu, LSK_BAD_UOPS, WRONG_UOPS);
-		slots_charge(cpu, LSK_BAD_RECOVERY, WRONG_RECOVERY);
-		slots_charge(cpu, LSK_FRONT_RESTEER, WRONG_RESTEER);
+		slots_charge(cpu, LSK_BAD_UOPS, WRONG_UOPS * cpu->width);
+		slots_charge(cpu, LSK_BAD_RECOVERY, WRONG_RECOVERY * cpu->width);
+		slots_charge(cpu, LSK_FRONT_RESTEER, WRONG_RESTEER * cpu->width - WRONG_DROPPED);
 		slots_charge(cpu, LSK_FRONT_DROPPED, WRONG_DROPPED);
 	}
 	if (branch == LSK_COND_NOT_TAKEN)
 		return;
 	slots_charge(cpu, LSK_FRONT_TAKEN, TAKEN_BUBBLE);
-	if (cpu->counters.debugctl & LSK_DEBUGCTL_LBR)
+	if (cpu->lbr.branches)
 		lsk_lbr_record(cpu, branch, point->pc, point->next_pc, wrong);
+}
+
+static void stalls_retire(struct lsk_cpu *cpu, const struct lsk_cost *from,
+			  const struct lsk_cost *to)
+{
+	uint32_t stall = (to->stall - from->stall) * cpu->width;
+	uint32_t divider = (to->divider - from->divider) * cpu->width;
+
+	cpu->tally[LSK_CORE_EXECUTE] += stall - divider;
+	cpu->tally[LSK_CORE_DIVIDER] += divider;
+	cpu->tally[LSK_UOPS_FEW] += to->few - from->few;
+	cpu->tally[LSK_UOPS_MICROCODE] += to->microcode - from->microcode;
+	cpu->clock += stall;
 }
 
 /* Retires the block's instructions before end. */
 static inline void range_retire(struct lsk_cpu *cpu, const struct lsk_insn *end)
 {
 	const struct lsk_insn *first = cpu->unretired;
-	uint32_t retiring = end->retiring - first->retiring;
-	uint32_t execute = end->execute - first->execute;
-	uint32_t divider = end->divider - first->divider;
+	uint32_t uops = end->before.uops - first->before.uops;
 
 	cpu->tally[LSK_INSTRUCTIONS] += end - first;
-	cpu->tally[LSK_RETIRING] += retiring;
-	cpu->tally[LSK_CORE_EXECUTE] += execute;
-	cpu->tally[LSK_CORE_DIVIDER] += divider;
-	cpu->clock += retiring + execute + divider;
+	cpu->tally[LSK_RETIRING] += uops;
+	cpu->clock += uops;
 	cpu->unretired = end;
+	if (end->before.stall != first->before.stall)
+		stalls_retire(cpu, &first->before, &end->before);
 }
 
 /* Ends the block at the instruction that started last, with execution going on at next_pc. */
@@ -342,7 +366,7 @@ static inline uint64_t next_pc_find(const struct lsk_cpu *cpu, const struct lsk_
 
 static void ring_enter(struct lsk_cpu *cpu, uint64_t pc)
 {
-	cpu->ring = ring_of(pc);
+	cpu->ring = lsk_ring_of(pc);
 	cpu->tally = cpu->tallies[cpu->ring];
 	cpu->fuel = 0;
 	if (cpu->ring == LSK_USER) {
@@ -365,7 +389,7 @@ void lsk_core_enter(struct lsk_cpu *cpu, const struct lsk_block *block)
 	} else {
 		pc = lsk_register_read(LSK_RIP);
 	}
-	if (ring_of(pc) != cpu->ring)
+	if (lsk_ring_of(pc) != cpu->ring)
 		ring_enter(cpu, pc);
 
 	cpu->block = block;
@@ -374,7 +398,7 @@ void lsk_core_enter(struct lsk_cpu *cpu, const struct lsk_block *block)
 	cpu->load.insn = NULL;
 	cpu->store.insn = NULL;
 	code_fetch(cpu, pc, end->offset);
-	cpu->fuel -= slots_before(end);
+	cpu->fuel -= slots_before(cpu, end);
 	if (cpu->fuel <= 0 && !core_rests(cpu))
 		core_refuel(cpu);
 }

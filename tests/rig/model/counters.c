@@ -16,10 +16,11 @@
 /* For fixed counter 0; the others follow 4 bits apart. */
 #define FIXED_OS       BIT(0)
 #define FIXED_USR      BIT(1)
+#define FIXED_ANY      BIT(2)
 #define FIXED_PMI      BIT(3)
 #define FIXED_ADAPTIVE BIT(32)
 
-#define STATUS_OTHERS (LSK_GLOBAL_METRICS | BIT(55) | BITS(63, 58))
+#define STATUS_OTHERS (BIT(55) | BITS(63, 58))
 
 #define MISC_FAST_STRINGS BIT(0)
 #define MISC_PERFMON	  BIT(7)
@@ -27,20 +28,18 @@
 #define MISC_NO_PEBS	  BIT(12)
 #define MISC_READ_ONLY	  (MISC_PERFMON | MISC_NO_BTS | MISC_NO_PEBS)
 
-#define CAPABILITY_METRICS BIT(15)
-
 #define RDPMC_METRICS BIT(29)
 #define RDPMC_FIXED   BIT(30)
 
 /* The core always runs at its nominal frequency, so reference cycles are core cycles. */
 static const struct lsk_event fixed_events[] = {
-	{ .signals = BIT(LSK_INSTRUCTIONS), .divisor = 1 },
-	{ .signals = LSK_SET_SLOTS, .divisor = LSK_WIDTH },
-	{ .signals = LSK_SET_SLOTS, .divisor = LSK_WIDTH },
-	{ .signals = LSK_SET_SLOTS, .divisor = 1 },
+	{ .signals = BIT(LSK_INSTRUCTIONS) },
+	{ .signals = LSK_SET_SLOTS, .cycles = 1 },
+	{ .signals = LSK_SET_SLOTS, .cycles = 1 },
+	{ .signals = LSK_SET_SLOTS },
 };
 
-static const struct lsk_event no_event = { .divisor = 1 };
+static const struct lsk_event no_event;
 
 uint64_t lsk_counters_present(const struct lsk_profile *profile)
 {
@@ -73,24 +72,31 @@ static struct lsk_counter *counter_update(struct lsk_cpu *cpu, unsigned int inde
 	return counter;
 }
 
+static bool event_fits(const struct lsk_cpu *cpu, const struct lsk_event *event, unsigned int index)
+{
+	if (!(event->counters & BIT(index)))
+		return false;
+	if (!(cpu->pebs.counters & BIT(index)))
+		return !(event->flags & LSK_EVENT_LOAD_LATENCY);
+	if (LSK_PEBS_FORMAT(cpu->profile) >= 4)
+		return index || !(event->flags & LSK_EVENT_NOT_PRECISE_ON_0);
+
+	/* Before format 4, the upper half of PEBS_ENABLE turns on load latency. */
+	if (event->flags & LSK_EVENT_LOAD_LATENCY)
+		return cpu->pebs.enable & BIT(32 + index);
+	return event->flags & LSK_EVENT_PRECISE;
+}
+
 /* As on silicon, an unknown or misplaced event is no fault: it just does not count. */
 static const struct lsk_event *event_find(const struct lsk_cpu *cpu, unsigned int index)
 {
 	uint32_t config = cpu->counters.evtsel[index] & EVTSEL_EVENT;
 
-	for (const struct lsk_event *event = cpu->profile->events; event->counters; event++) {
-		if (event->config != config || !(event->counters & BIT(index)))
-			continue;
-		if (event->signals == BIT(LSK_LOAD_SLOW) && !(cpu->pebs.enable & BIT(index)))
-			break;
-		return event;
-	}
+	for (const struct lsk_event *const *table = cpu->profile->events; *table; table++)
+		for (const struct lsk_event *event = *table; event->name; event++)
+			if (event->config == config)
+				return event_fits(cpu, event, index) ? event : &no_event;
 	return &no_event;
-}
-
-static unsigned int rings_make(bool user, bool kernel)
-{
-	return user << LSK_USER | kernel << LSK_KERNEL;
 }
 
 static void counter_configure(struct lsk_cpu *cpu, unsigned int index)
@@ -105,19 +111,20 @@ static void counter_configure(struct lsk_cpu *cpu, unsigned int index)
 		if (!(evtsel & EVTSEL_EN))
 			return;
 		event = event_find(cpu, index);
-		counter->rings = rings_make(evtsel & EVTSEL_USR, evtsel & EVTSEL_OS);
+		counter->rings = lsk_rings_make(evtsel & EVTSEL_USR, evtsel & EVTSEL_OS);
 		counter->interrupts = evtsel & EVTSEL_INT;
 		counter->adaptive = evtsel & EVTSEL_ADAPTIVE;
 	} else {
 		uint64_t control = cpu->counters.fixed_ctrl >> 4 * (index - LSK_FIXED);
 
 		event = &fixed_events[index - LSK_FIXED];
-		counter->rings = rings_make(control & FIXED_USR, control & FIXED_OS);
+		counter->rings = lsk_rings_make(control & FIXED_USR, control & FIXED_OS);
 		counter->interrupts = control & FIXED_PMI;
 		counter->adaptive = control & FIXED_ADAPTIVE;
 	}
-	counter->signals = event->signals;
-	counter->divisor = event->divisor;
+	counter->signals = lsk_extra_signals(cpu, event);
+	counter->divisor = event->cycles ? event->cycles * cpu->width : 1;
+	counter->flags = event->flags;
 	counter->seen = lsk_core_sum(cpu, counter->signals, counter->rings);
 }
 
@@ -176,7 +183,7 @@ void lsk_counters_check(struct lsk_cpu *cpu, const struct lsk_point *point)
 		if (!(counter->rings & BIT(cpu->ring)) ||
 		    counter_update(cpu, index)->value <= LSK_COUNTER_MASK)
 			continue;
-		if (cpu->pebs.enable & BIT(index)) {
+		if (cpu->pebs.counters & BIT(index)) {
 			precise |= BIT(index);
 			continue;
 		}
@@ -205,6 +212,16 @@ uint64_t lsk_counters_armed(struct lsk_cpu *cpu)
 			armed |= BIT(index);
 	}
 	return armed;
+}
+
+/* Whether one of these general counters is counting this event now, in this ring. */
+bool lsk_counters_counting(const struct lsk_cpu *cpu, uint32_t config, uint64_t among)
+{
+	for_each_set_bit(index, cpu->counters.running & among)
+		if ((cpu->counters.evtsel[index] & EVTSEL_EVENT) == config &&
+		    cpu->counters.at[index].rings & BIT(cpu->ring))
+			return true;
+	return false;
 }
 
 static uint64_t general_read(struct lsk_cpu *cpu, unsigned int index)
@@ -245,7 +262,7 @@ uint64_t lsk_counters_rdpmc(struct lsk_cpu *cpu, uint32_t selector)
 		return general_read(cpu, selector);
 	if (selector >= RDPMC_FIXED && selector < RDPMC_FIXED + cpu->profile->fixed)
 		return fixed_read(cpu, selector - RDPMC_FIXED);
-	if (selector == RDPMC_METRICS && cpu->profile->capabilities & CAPABILITY_METRICS)
+	if (selector == RDPMC_METRICS && cpu->profile->metrics)
 		return lsk_metrics_rdpmc(cpu);
 	lsk_fault(cpu, "RDPMC of counter %#x, which is absent on %s", selector, cpu->profile->name);
 	return 0;
@@ -302,43 +319,48 @@ static unsigned int fixed_count(const struct lsk_profile *profile)
 	return profile->fixed;
 }
 
-static unsigned int offcore_count(const struct lsk_profile *profile)
+static uint64_t global_bits(const struct lsk_profile *profile)
 {
-	return 2;
+	return lsk_counters_present(profile) | (profile->metrics ? LSK_GLOBAL_METRICS : 0);
+}
+
+static uint64_t evtsel_bits(const struct lsk_profile *profile)
+{
+	uint64_t bits = BITS(31, 0);
+
+	if (!profile->any_thread)
+		bits &= ~EVTSEL_ANY;
+	if (profile->capabilities & LSK_CAPABILITY_ADAPTIVE)
+		bits |= EVTSEL_ADAPTIVE;
+	return bits;
 }
 
 static uint64_t fixed_ctrl_bits(const struct lsk_profile *profile)
 {
-	uint64_t bits = 0;
+	uint64_t each = FIXED_OS | FIXED_USR | FIXED_PMI, bits = 0;
 
+	if (profile->any_thread)
+		each |= FIXED_ANY;
+	if (profile->capabilities & LSK_CAPABILITY_ADAPTIVE)
+		each |= FIXED_ADAPTIVE;
 	for (unsigned int i = 0; i < profile->fixed; i++)
-		bits |= (FIXED_OS | FIXED_USR | FIXED_PMI | FIXED_ADAPTIVE) << 4 * i;
+		bits |= each << 4 * i;
 	return bits;
-}
-
-static uint64_t offcore_bits(const struct lsk_profile *profile)
-{
-	return profile->offcore_bits;
-}
-
-static uint64_t frontend_bits(const struct lsk_profile *profile)
-{
-	return profile->frontend_bits;
 }
 
 /* clang-format off */
 const struct lsk_msr lsk_counters_msrs[] = {
 	{ "GLOBAL_CTRL", 0x38f, LSK_STORED_IN(counters.global_ctrl), .reconfigures = true,
-	  .bits = LSK_GLOBAL_METRICS, .bits_of = lsk_counters_present },
+	  .bits_of = global_bits },
 	{ "GLOBAL_STATUS", 0x38e, LSK_STORED_IN(counters.status), .changes = true,
 	  .read_only = true },
 	{ "GLOBAL_STATUS_RESET", 0x390, .write = status_clear, .reconfigures = true,
-	  .bits = STATUS_OTHERS, .bits_of = lsk_counters_present },
+	  .bits = STATUS_OTHERS, .bits_of = global_bits },
 	{ "GLOBAL_STATUS_SET", 0x391, .write = status_set, .reconfigures = true,
-	  .bits = STATUS_OTHERS & ~BIT(63), .bits_of = lsk_counters_present },
+	  .bits = STATUS_OTHERS & ~BIT(63), .bits_of = global_bits },
 	{ "GLOBAL_INUSE", 0x392, .read = in_use_read, .changes = true, .read_only = true },
 	{ "EVTSEL", 0x186, LSK_STORED_IN(counters.evtsel), .count = general_count,
-	  .reconfigures = true, .bits = (BITS(31, 0) & ~EVTSEL_ANY) | EVTSEL_ADAPTIVE },
+	  .reconfigures = true, .bits_of = evtsel_bits },
 	{ "FIXED_CTR_CTRL", 0x38d, LSK_STORED_IN(counters.fixed_ctrl), .reconfigures = true,
 	  .bits_of = fixed_ctrl_bits },
 	{ "PMC", 0x0c1, .count = general_count, .read = general_read, .write = narrow_write,
@@ -347,15 +369,20 @@ const struct lsk_msr lsk_counters_msrs[] = {
 	  .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
 	{ "FIXED_CTR", 0x309, .count = fixed_count, .read = fixed_read, .write = fixed_write,
 	  .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
-	{ "DEBUGCTL", 0x1d9, LSK_STORED_IN(counters.debugctl), .reconfigures = true,
-	  .bits = BITS(1, 0) | BITS(12, 11) | BIT(14) },
-	{ "OFFCORE_RSP", 0x1a6, LSK_STORED_IN(counters.offcore), .count = offcore_count,
-	  .bits_of = offcore_bits },
-	{ "PEBS_LD_LAT", 0x3f6, LSK_STORED_IN(counters.latency_threshold), .bits = BITS(15, 0) },
-	{ "PEBS_FRONTEND", 0x3f7, LSK_STORED_IN(counters.frontend), .bits_of = frontend_bits },
 	{ "PERF_CAPABILITIES", 0x345, .read = capabilities_read, .read_only = true },
 	{ "MISC_ENABLE", 0x1a0, LSK_STORED_IN(counters.misc_enable), .write = misc_enable_write,
 	  .bits = ~0ULL },
+	{ 0 }
+};
+
+/* Version 6 has the same registers at second addresses. */
+const struct lsk_msr lsk_counters_v6_msrs[] = {
+	{ "V6_PMC", 0x1900, .spaced = true, .count = general_count, .read = general_read,
+	  .write = general_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
+	{ "V6_EVTSEL", 0x1901, .spaced = true, LSK_STORED_IN(counters.evtsel),
+	  .count = general_count, .reconfigures = true, .bits_of = evtsel_bits },
+	{ "V6_FIXED_CTR", 0x1980, .spaced = true, .count = fixed_count, .read = fixed_read,
+	  .write = fixed_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
 	{ 0 }
 };
 /* clang-format on */

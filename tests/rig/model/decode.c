@@ -5,11 +5,8 @@
 
 #include "model.h"
 
-#define CYCLES(n) ((n)*LSK_WIDTH)
-
-struct lsk_cost {
-	uint32_t retiring, execute, divider;
-};
+/* An instruction of more uops comes from the microcode sequencer. */
+#define MAX_DECODED_UOPS 4
 
 static bool bytes_decode(ZydisDecodedInstruction *decoded, const uint8_t *bytes, size_t length)
 {
@@ -56,18 +53,21 @@ static enum lsk_kind kind_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-/* There is no scheduler, so a slow instruction stalls as if the next one needed its result. */
+/*
+ * There is no scheduler, so a slow instruction stalls as if the next one needed its result. The
+ * core relies on a stall for every instruction of several uops.
+ */
 static struct lsk_cost cost_of(const ZydisDecodedInstruction *decoded, enum lsk_kind kind)
 {
 	if (kind == LSK_KIND_FAR || kind == LSK_KIND_INT)
-		return (struct lsk_cost){ .retiring = 30, .execute = CYCLES(30) };
+		return (struct lsk_cost){ .uops = 30, .stall = 30 };
 	if (kind == LSK_KIND_REP || decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK)
-		return (struct lsk_cost){ .retiring = 8, .execute = CYCLES(16) };
+		return (struct lsk_cost){ .uops = 8, .stall = 16 };
 
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_DIV:
 	case ZYDIS_MNEMONIC_IDIV:
-		return (struct lsk_cost){ .retiring = 4, .divider = CYCLES(14) };
+		return (struct lsk_cost){ .uops = 4, .stall = 14, .divider = 14 };
 	case ZYDIS_MNEMONIC_DIVSS:
 	case ZYDIS_MNEMONIC_DIVSD:
 	case ZYDIS_MNEMONIC_DIVPS:
@@ -84,42 +84,50 @@ static struct lsk_cost cost_of(const ZydisDecodedInstruction *decoded, enum lsk_
 	case ZYDIS_MNEMONIC_VSQRTSD:
 	case ZYDIS_MNEMONIC_VSQRTPS:
 	case ZYDIS_MNEMONIC_VSQRTPD:
-		return (struct lsk_cost){ .retiring = 1, .divider = CYCLES(13) };
+		return (struct lsk_cost){ .uops = 1, .stall = 13, .divider = 13 };
 	case ZYDIS_MNEMONIC_MUL:
 	case ZYDIS_MNEMONIC_IMUL:
-		return (struct lsk_cost){ .retiring = 1, .execute = CYCLES(1) };
+		return (struct lsk_cost){ .uops = 1, .stall = 1 };
 	case ZYDIS_MNEMONIC_RDTSC:
 	case ZYDIS_MNEMONIC_RDTSCP:
 	case ZYDIS_MNEMONIC_RDPMC:
 	case ZYDIS_MNEMONIC_PAUSE:
 	case ZYDIS_MNEMONIC_MFENCE:
-		return (struct lsk_cost){ .retiring = 10, .execute = CYCLES(25) };
+		return (struct lsk_cost){ .uops = 10, .stall = 25 };
 	case ZYDIS_MNEMONIC_CPUID:
 	case ZYDIS_MNEMONIC_RDMSR:
 	case ZYDIS_MNEMONIC_WRMSR:
-		return (struct lsk_cost){ .retiring = 30, .execute = CYCLES(90) };
+		return (struct lsk_cost){ .uops = 30, .stall = 90 };
 	default:
-		return (struct lsk_cost){ .retiring = 1 };
+		return (struct lsk_cost){ .uops = 1 };
 	}
 }
 
 /* Fills in an instruction of a block, and the running totals of the one after it. */
 void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length)
 {
-	struct lsk_cost cost = { .retiring = 1 };
+	struct lsk_cost cost = { .uops = 1 };
+	struct lsk_cost *total = &insn[1].before;
 	ZydisDecodedInstruction decoded;
 
 	insn->length = length;
 	if (bytes_decode(&decoded, bytes, length)) {
 		insn->kind = kind_of(&decoded);
+		insn->locked = decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK;
 		if (decoded.raw.imm[0].is_relative)
 			insn->displacement = decoded.raw.imm[0].value.s;
 		cost = cost_of(&decoded, insn->kind);
 	}
 	insn[1].offset = insn->offset + length;
-	insn[1].retiring = insn->retiring + cost.retiring;
-	insn[1].execute = insn->execute + cost.execute;
-	insn[1].divider = insn->divider + cost.divider;
+
+	*total = insn->before;
+	total->uops += cost.uops;
+	total->stall += cost.stall;
+	total->divider += cost.divider;
+	if (cost.uops > MAX_DECODED_UOPS)
+		total->microcode += cost.uops;
+	else if (cost.uops > 1)
+		total->few += cost.uops;
 }
 
 /* The bytes that one access of a REP instruction moves, and whether it writes memory at all. */

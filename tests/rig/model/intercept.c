@@ -62,9 +62,13 @@ static enum lsk_outcome cpuid_run(struct lsk_cpu *cpu)
 	if (leaf == LSK_CONTROL_LEAF)
 		return lsk_control_serve(cpu, lsk_register_read(LSK_RBX));
 
-	for (cpu->leaf = 0; cpu->leaf < LSK_MAX_LEAVES; cpu->leaf++)
-		if (leaf && cpu->profile->leaves[cpu->leaf].leaf == leaf)
+	for (cpu->leaf = 0; leaf && cpu->leaf < LSK_MAX_LEAVES; cpu->leaf++) {
+		const struct lsk_leaf *row = &cpu->profile->leaves[cpu->leaf];
+
+		if (row->leaf == leaf &&
+		    (!row->indexed || row->subleaf == (uint32_t)lsk_register_read(LSK_RCX)))
 			return sequel_ask(cpu, LSK_SEQUEL_CPUID);
+	}
 	return LSK_OUTCOME_RUN;
 }
 

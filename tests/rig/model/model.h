@@ -17,6 +17,7 @@
 #include <stdio.h>
 
 #include "control.h"
+#include "events.h"
 #include "signals.h"
 
 #define LSK_MAX_GENERAL	 8
@@ -26,16 +27,22 @@
 #define LSK_SLOTS	 (LSK_FIXED + 3)
 #define LSK_MAX_LBRS	 32
 #define LSK_MAX_LEAVES	 8
-#define LSK_BUCKETS	 4
+#define LSK_BUCKETS	 4 /* of Top-Down level 1; level 2 has as many again */
 
 #define LSK_GLOBAL_METRICS	   BIT(48)
 #define LSK_STATUS_LBR_FROZEN	   BIT(58)
 #define LSK_STATUS_COUNTERS_FROZEN BIT(59)
 #define LSK_STATUS_PEBS		   BIT(62)
 
-#define LSK_DEBUGCTL_LBR	     BIT(0)
 #define LSK_DEBUGCTL_FREEZE_LBRS     BIT(11)
 #define LSK_DEBUGCTL_FREEZE_COUNTERS BIT(12)
+
+/* Those of every CPU: the LBR enable, single-step on branches and the three freezes. */
+#define LSK_DEBUGCTL_BITS (BITS(1, 0) | BITS(12, 11) | BIT(14))
+
+#define LSK_PEBS_FORMAT(profile)      ((profile)->capabilities >> 8 & 0xf)
+#define LSK_CAPABILITY_ADAPTIVE	      BIT(14)
+#define LSK_CAPABILITY_RETIRE_LATENCY BIT(17)
 
 #define for_each_set_bit(index, set)                                                      \
 	for (uint64_t rest = (set), index; rest && (index = __builtin_ctzll(rest), true); \
@@ -64,33 +71,42 @@ enum lsk_register {
 	LSK_REGISTERS = LSK_XMM0 + 16
 };
 
-/* ---- CPUs: profiles.c, events-*.c ---- */
+/* ---- CPUs: profiles.c ---- */
 
-struct lsk_event {
-	uint32_t config;   /* event, umask, edge, invert and cmask, placed as in EVTSEL */
-	uint32_t counters; /* the general counters on which it works */
-	uint64_t signals;
-	uint32_t divisor;
-};
+#define LSK_SUBLEAF(n) .indexed = true, .subleaf = (n)
 
 /* Bits to set in QEMU's answer to a CPUID leaf. */
 struct lsk_leaf {
 	uint32_t leaf;
+	bool indexed;
+	uint32_t subleaf;
 	uint32_t eax, ebx, ecx, edx;
+};
+
+/* How the records of the latency events describe an access. */
+struct lsk_sources {
+	uint8_t codes[LSK_LEVELS];
+	uint8_t locked;
 };
 
 struct lsk_profile {
 	const char *name;
+	const struct lsk_profile *odd; /* on a hybrid part, the core of CPUs 1, 3 and so on */
 	struct lsk_leaf leaves[LSK_MAX_LEAVES];
+	unsigned int width; /* issue slots in a cycle */
 	unsigned int general, fixed, lbrs;
+	unsigned int metrics; /* bytes of PERF_METRICS */
 	uint64_t capabilities;
-	uint64_t offcore_bits, frontend_bits;
-	const struct lsk_event *events;		 /* ends with an empty row */
+	uint64_t offcore_bits, frontend_bits; /* 0 where the MSR is absent */
+	uint64_t pdist;			      /* the counters whose PEBS has a least period */
+	bool any_thread, split_latency, needs_aux;
+	const struct lsk_sources *sources;
+	const struct lsk_event *const *events;	 /* ends with NULL */
 	const struct lsk_msr *const *facilities; /* ends with NULL */
 };
 
-extern const struct lsk_event lsk_events_icx[];
 const struct lsk_profile *lsk_profile_find(const char *name);
+const struct lsk_profile *lsk_profile_core(const struct lsk_profile *profile, unsigned int cpu);
 
 /* ---- Guest code: decode.c ---- */
 
@@ -108,13 +124,19 @@ enum lsk_kind {
 	LSK_KIND_INT,
 };
 
+/* What instructions cost when nothing misses. A block has at most 512, so the sums fit. */
+struct lsk_cost {
+	uint16_t uops, few, microcode; /* the last two are parts of the first */
+	uint16_t stall, divider;       /* cycles; the second is a part of the first */
+};
+
 struct lsk_insn {
 	int32_t displacement; /* of a direct branch */
 	uint16_t offset;      /* from the start of the block */
 	uint8_t length;
 	uint8_t kind;
-	/* Slots of all the block's earlier instructions, so that a range is a subtraction. */
-	uint32_t retiring, execute, divider;
+	bool locked;
+	struct lsk_cost before; /* of the block's earlier instructions: a range is a subtraction */
 };
 
 /* QEMU may run one block at many addresses. insns[count] holds the block's totals. */
@@ -154,7 +176,7 @@ struct lsk_access {
 	const struct lsk_insn *insn;
 	uint64_t address;
 	enum lsk_level level;
-	uint32_t latency;
+	uint32_t latency, stall; /* cycles */
 };
 
 struct lsk_counter {
@@ -162,6 +184,7 @@ struct lsk_counter {
 	uint64_t signals;
 	uint64_t seen; /* the signals' sum when value was last brought up to date */
 	uint32_t divisor;
+	uint32_t flags; /* of its event */
 	uint8_t rings;
 	bool interrupts, adaptive;
 };
@@ -169,25 +192,33 @@ struct lsk_counter {
 struct lsk_counters {
 	uint64_t evtsel[LSK_MAX_GENERAL];
 	uint64_t fixed_ctrl, global_ctrl, status, debugctl, misc_enable;
-	uint64_t offcore[2], latency_threshold, frontend;
 	uint64_t running;
 	struct lsk_counter at[LSK_COUNTERS];
 };
 
+struct lsk_extra {
+	uint64_t offcore[2], latency_threshold, frontend;
+};
+
 struct lsk_metrics {
-	uint64_t slots[LSK_BUCKETS], seen[LSK_BUCKETS];
+	uint64_t slots[2 * LSK_BUCKETS], seen[2 * LSK_BUCKETS];
 	uint8_t rings;
 	bool sampling; /* SLOTS was loaded with a period */
 };
 
 struct lsk_pebs {
 	uint64_t enable, data_cfg, ds_area;
-	bool checked; /* the DS area has been seen through the user page tables */
+	uint64_t counters; /* those that PEBS_ENABLE makes precise */
+	bool checked;	   /* the DS area has been seen through the user page tables */
 	int64_t loss;
 };
 
 struct lsk_lbr {
-	uint64_t select, tos;
+	uint64_t control;  /* LBR_SELECT or LBR_CTL */
+	uint64_t branches; /* the signals that are recorded; none while the LBRs are off */
+	uint8_t rings;
+	bool call_stack, architectural;
+	uint64_t depth, tos;
 	uint64_t from[LSK_MAX_LBRS], to[LSK_MAX_LBRS], info[LSK_MAX_LBRS];
 	uint64_t last_cycle;
 };
@@ -220,6 +251,7 @@ struct lsk_cpu {
 	uint64_t return_pc; /* what the last RET popped, or 0 if unknown */
 	uint64_t *tally;    /* tallies[ring] */
 	enum lsk_ring ring;
+	uint32_t width; /* the profile's */
 	int64_t fuel;	/* slots that can pass before anything could overflow */
 	uint64_t clock; /* in slots */
 	uint64_t space; /* tells one process's user addresses from another's */
@@ -239,6 +271,7 @@ struct lsk_cpu {
 	uint64_t stats[LSK_STATS];
 
 	struct lsk_counters counters;
+	struct lsk_extra extra;
 	struct lsk_metrics metrics;
 	struct lsk_pebs pebs;
 	struct lsk_lbr lbr;
@@ -257,6 +290,16 @@ struct lsk_point {
 static inline bool lsk_address_canonical(uint64_t address)
 {
 	return (int64_t)(address << 16) >> 16 == (int64_t)address;
+}
+
+static inline enum lsk_ring lsk_ring_of(uint64_t address)
+{
+	return address >> 63 ? LSK_KERNEL : LSK_USER;
+}
+
+static inline unsigned int lsk_rings_make(bool user, bool kernel)
+{
+	return user << LSK_USER | kernel << LSK_KERNEL;
 }
 
 /* ---- qemu.c ---- */
@@ -286,8 +329,11 @@ void lsk_core_load(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t ad
 void lsk_core_store(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t address);
 void lsk_core_repeat(struct lsk_cpu *cpu, uint64_t address, unsigned int bytes);
 uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int rings);
+uint32_t lsk_core_fetch_stall(enum lsk_level level);
 
 enum lsk_level lsk_cache_access(struct lsk_caches *caches, uint64_t l1[][LSK_WAYS], uint64_t line);
+void lsk_cache_own(unsigned int cpu, uint64_t line);
+bool lsk_cache_snoop(unsigned int cpu, uint64_t line);
 bool lsk_predictor_wrong(struct lsk_predictor *predictor, enum lsk_signal branch, uint64_t pc,
 			 uint64_t fallthrough, uint64_t target);
 
@@ -297,6 +343,7 @@ bool lsk_predictor_wrong(struct lsk_predictor *predictor, enum lsk_signal branch
 struct lsk_msr {
 	const char *name;
 	uint32_t number;
+	bool spaced;  /* by 4, as the aliases of version 6 are */
 	bool changes; /* by itself, so that it says nothing about a restore */
 	bool read_only;
 	bool reconfigures; /* a write may start, stop or change a counter */
@@ -319,8 +366,9 @@ void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 
 /* ---- The facilities ---- */
 
-extern const struct lsk_msr lsk_counters_msrs[], lsk_metrics_msrs[], lsk_pebs_msrs[],
-	lsk_lbr_msrs[];
+extern const struct lsk_msr lsk_counters_msrs[], lsk_counters_v6_msrs[], lsk_extra_msrs[],
+	lsk_metrics_msrs[], lsk_pebs_msrs[], lsk_pebs_adaptive_msrs[], lsk_lbr_legacy_msrs[],
+	lsk_lbr_arch_msrs[];
 
 uint64_t lsk_counters_present(const struct lsk_profile *profile);
 void lsk_counters_reset(struct lsk_cpu *cpu);
@@ -329,18 +377,39 @@ uint64_t lsk_counters_headroom(struct lsk_cpu *cpu);
 void lsk_counters_check(struct lsk_cpu *cpu, const struct lsk_point *point);
 uint64_t lsk_counters_rdpmc(struct lsk_cpu *cpu, uint32_t selector);
 uint64_t lsk_counters_armed(struct lsk_cpu *cpu);
+bool lsk_counters_counting(const struct lsk_cpu *cpu, uint32_t config, uint64_t among);
+
+uint64_t lsk_extra_signals(const struct lsk_cpu *cpu, const struct lsk_event *event);
 
 void lsk_metrics_configure(struct lsk_cpu *cpu);
 uint64_t lsk_metrics_rdpmc(struct lsk_cpu *cpu);
 
+/* The longest record has every group. */
+#define LSK_PEBS_MAX_WORDS (4 + 4 + 18 + 32 + 3 * LSK_MAX_LBRS)
+
+/* What a record says of an access. */
+struct lsk_pebs_memory {
+	uint64_t address, source, latency;
+};
+
 uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point);
 void lsk_pebs_user_check(struct lsk_cpu *cpu);
+struct lsk_pebs_memory lsk_pebs_memory_get(const struct lsk_cpu *cpu, uint64_t counters,
+					   const struct lsk_point *point);
+void lsk_pebs_registers_get(const struct lsk_point *point, uint64_t *rflags, uint64_t *general);
+size_t lsk_pebs_format3_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
+			      const struct lsk_point *point);
+size_t lsk_pebs_adaptive_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
+			       const struct lsk_point *point);
 
 void lsk_lbr_record(struct lsk_cpu *cpu, enum lsk_signal branch, uint64_t from, uint64_t to,
 		    bool wrong);
 size_t lsk_lbr_copy(const struct lsk_cpu *cpu, uint64_t *words, unsigned int entries);
 void lsk_lbr_freeze(struct lsk_cpu *cpu);
 void lsk_lbr_wipe(struct lsk_cpu *cpu);
+uint64_t lsk_lbr_address_check(struct lsk_cpu *cpu, uint64_t address);
+unsigned int lsk_lbr_count(const struct lsk_profile *profile);
+uint64_t lsk_lbr_arch_info(enum lsk_signal branch);
 
 void lsk_pmi_request(struct lsk_cpu *cpu);
 uint64_t lsk_pmi_advance(struct lsk_cpu *cpu);
@@ -382,7 +451,7 @@ struct lsk_options {
 	int64_t pebs_ip_error, pebs_tsc_error, pebs_address_error;
 	int64_t pebs_loss, pmi_loss;
 	int64_t pmi_delay, nmi_empty, status_noise, lbr_wipe, lbr_tos;
-	int64_t miss_ns, keep_going;
+	int64_t miss_ns, hitm, keep_going;
 };
 
 extern struct lsk_options lsk_options;

@@ -57,11 +57,22 @@ static unsigned int msr_count(const struct lsk_cpu *cpu, const struct lsk_msr *m
 	return msr->count ? msr->count(cpu->profile) : 1;
 }
 
+static unsigned int msr_stride(const struct lsk_msr *msr)
+{
+	return msr->spaced ? 4 : 1;
+}
+
+static unsigned int msr_index(const struct lsk_msr *msr, uint32_t number)
+{
+	return (number - msr->number) / msr_stride(msr);
+}
+
 static const struct lsk_msr *msr_find(const struct lsk_cpu *cpu, uint32_t number)
 {
 	for (const struct lsk_msr *const *table = cpu->profile->facilities; *table; table++)
 		for (const struct lsk_msr *msr = *table; msr->name; msr++)
-			if (number - msr->number < msr_count(cpu, msr))
+			if (msr_index(msr, number) < msr_count(cpu, msr) &&
+			    (number - msr->number) % msr_stride(msr) == 0)
 				return msr;
 	return NULL;
 }
@@ -84,7 +95,7 @@ static uint64_t *msr_storage(struct lsk_cpu *cpu, const struct lsk_msr *msr)
 uint64_t lsk_msr_read(struct lsk_cpu *cpu, uint32_t number)
 {
 	const struct lsk_msr *msr = msr_find(cpu, number);
-	unsigned int index = number - msr->number;
+	unsigned int index = msr_index(msr, number);
 
 	if (msr->read)
 		return msr->read(cpu, index);
@@ -95,7 +106,7 @@ void lsk_msr_write(struct lsk_cpu *cpu, uint32_t number, uint64_t value)
 {
 	const struct lsk_msr *msr = msr_find(cpu, number);
 	uint64_t reserved = value & ~(msr->bits | (msr->bits_of ? msr->bits_of(cpu->profile) : 0));
-	unsigned int index = number - msr->number;
+	unsigned int index = msr_index(msr, number);
 
 	if (msr->read_only) {
 		lsk_fault(cpu, "write to %s (MSR %#x), which is read-only", msr->name, number);
@@ -121,9 +132,10 @@ static void msr_print(struct lsk_cpu *cpu, const struct lsk_msr *msr, FILE *out)
 {
 	for (unsigned int i = 0; i < msr_count(cpu, msr); i++) {
 		fprintf(out, "cpu%u %s", cpu->index, msr->name);
-		if (msr->count)
+		if (msr_count(cpu, msr) > 1)
 			fprintf(out, "%u", i);
-		fprintf(out, " 0x%" PRIx64 "\n", lsk_msr_read(cpu, msr->number + i));
+		fprintf(out, " 0x%" PRIx64 "\n",
+			lsk_msr_read(cpu, msr->number + i * msr_stride(msr)));
 	}
 }
 

@@ -32,6 +32,7 @@ static const struct lsk_option {
 	{ "lbr-tos", &lsk_options.lbr_tos, 0, LSK_MAX_LBRS - 1 },
 	/* The rig itself. */
 	{ "keep-going", &lsk_options.keep_going, 0, 1 },
+	{ "hitm", &lsk_options.hitm, 0, 1 },
 	{ "miss-ns", &lsk_options.miss_ns, 0, 100000 },
 };
 

@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adaptive PEBS, format 4: records written through the DS area into the guest's memory. */
+/* PEBS in any format: records written through the DS area into the guest's memory. */
 
 #include <inttypes.h>
 
 #include "model.h"
 
-#define GROUP_MEMORY	BIT(0)
-#define GROUP_REGISTERS BIT(1)
-#define GROUP_XMM	BIT(2)
-#define GROUP_LBRS	BIT(3)
-#define LBR_COUNT_SHIFT 24
-#define SIZE_SHIFT	48
+#define STORE_HIT_L1 BIT(0)
 
-#define MAX_RECORD_WORDS (4 + 4 + 18 + 32 + 3 * LSK_MAX_LBRS)
-#define STORE_HIT_L1	 BIT(0)
+/* Golden Cove finds a load's source only while this event counts, on one of these counters. */
+#define AUX_EVENT    0x8203
+#define AUX_COUNTERS 0x0f
+
+/* The cycles by which a whole instruction outlasts its access. */
+#define PIPELINE_LATENCY 4
+
+#define PDIST_LEAST_PERIOD 128
 
 struct lsk_debug_store {
 	uint64_t bts[4];
 	uint64_t base, index, maximum, threshold;
-	uint64_t general_reload[8];
-	uint64_t fixed_reload[4];
+	uint64_t reloads[32 + 4];
 };
 
 /* What an interrupt pushes, after the error code if there is one. */
@@ -27,9 +27,27 @@ struct lsk_frame {
 	uint64_t rip, cs, rflags, rsp;
 };
 
+static uint64_t capable_counters(const struct lsk_profile *profile)
+{
+	return LSK_PEBS_FORMAT(profile) < 4 ? BIT(profile->general) - 1 :
+					      lsk_counters_present(profile);
+}
+
+/* Format 5 moves the fixed counters' values up, to make room for 32 general counters. */
+static unsigned int reload_index(const struct lsk_profile *profile, unsigned int counter)
+{
+	if (counter < LSK_FIXED)
+		return counter;
+	return counter - LSK_FIXED + (LSK_PEBS_FORMAT(profile) < 5 ? 8 : 32);
+}
+
 static bool store_read(struct lsk_cpu *cpu, struct lsk_debug_store *store)
 {
-	if (!lsk_memory_read(cpu->pebs.ds_area, store, sizeof(*store))) {
+	unsigned int last = 63 - __builtin_clzll(capable_counters(cpu->profile));
+	size_t size = offsetof(struct lsk_debug_store, reloads) +
+		      (reload_index(cpu->profile, last) + 1) * sizeof(*store->reloads);
+
+	if (!lsk_memory_read(cpu->pebs.ds_area, store, size)) {
 		lsk_fault(cpu, "the DS area at %#" PRIx64 " is not mapped in the live page tables",
 			  cpu->pebs.ds_area);
 		return false;
@@ -56,33 +74,50 @@ void lsk_pebs_user_check(struct lsk_cpu *cpu)
 	struct lsk_debug_store store;
 	uint8_t byte;
 
-	if (cpu->pebs.checked || !(cpu->pebs.enable & cpu->counters.running))
+	if (cpu->pebs.checked || !(cpu->pebs.counters & cpu->counters.running))
 		return;
 	if (store_read(cpu, &store) && !lsk_memory_read(store.base, &byte, 1))
 		buffer_fault(cpu, store.base);
 	cpu->pebs.checked = true;
 }
 
-static uint64_t *memory_put(const struct lsk_cpu *cpu, uint64_t *word, uint64_t signals,
-			    const struct lsk_point *point)
+static void access_describe(const struct lsk_profile *profile, const struct lsk_access *access,
+			    struct lsk_pebs_memory *memory)
 {
-	static const uint8_t sources[LSK_LEVELS] = { 0x1, 0x3, 0x4, 0xa };
-	bool loads =
-		signals & (LSK_SET_LOADS | BIT(LSK_LOAD_SLOW)) && cpu->load.insn == point->insn;
-	bool stores = signals & LSK_SET_STORES && cpu->store.insn == point->insn;
+	memory->source = profile->sources->codes[access->level];
+	if (access->insn->locked)
+		memory->source |= profile->sources->locked;
+	memory->latency = access->latency;
+	if (profile->split_latency)
+		memory->latency = memory->latency << 32 | (access->latency + PIPELINE_LATENCY);
+}
 
-	if (loads) {
-		word[0] = cpu->load.address + lsk_options.pebs_address_error;
-		/* Only the load-latency event fills in the rest. */
-		if (signals & BIT(LSK_LOAD_SLOW)) {
-			word[1] = sources[cpu->load.level];
-			word[2] = cpu->load.latency;
-		}
-	} else if (stores) {
-		word[0] = cpu->store.address + lsk_options.pebs_address_error;
-		word[1] = cpu->store.level == LSK_L1 ? STORE_HIT_L1 : 0;
+/* Every load or store event gives the address, but only the latency events give the rest. */
+struct lsk_pebs_memory lsk_pebs_memory_get(const struct lsk_cpu *cpu, uint64_t counters,
+					   const struct lsk_point *point)
+{
+	struct lsk_pebs_memory memory = { 0 };
+	uint64_t signals = 0, flags = 0;
+
+	for_each_set_bit(index, counters) {
+		signals |= cpu->counters.at[index].signals;
+		flags |= cpu->counters.at[index].flags;
 	}
-	return word + 4;
+
+	if (signals & (LSK_SET_LOADS | BIT(LSK_LOAD_SLOW)) && cpu->load.insn == point->insn) {
+		memory.address = cpu->load.address + lsk_options.pebs_address_error;
+		if (flags & LSK_EVENT_LOAD_LATENCY)
+			access_describe(cpu->profile, &cpu->load, &memory);
+		if (cpu->profile->needs_aux && !lsk_counters_counting(cpu, AUX_EVENT, AUX_COUNTERS))
+			memory.source = 0;
+	} else if (signals & LSK_SET_STORES && cpu->store.insn == point->insn) {
+		memory.address = cpu->store.address + lsk_options.pebs_address_error;
+		if (flags & LSK_EVENT_STORE_LATENCY)
+			access_describe(cpu->profile, &cpu->store, &memory);
+		else if (cpu->store.level == LSK_L1)
+			memory.source = STORE_HIT_L1;
+	}
+	return memory;
 }
 
 /* The model hears of an interrupt only once it is delivered, so it looks in the frame. */
@@ -100,54 +135,14 @@ static void frame_undo(const struct lsk_point *point, uint64_t *rflags, uint64_t
 	}
 }
 
-static uint64_t *registers_put(uint64_t *word, const struct lsk_point *point)
+/* Fills in 16 general registers, in the order of enum lsk_register. */
+void lsk_pebs_registers_get(const struct lsk_point *point, uint64_t *rflags, uint64_t *general)
 {
-	uint64_t *general = word + 2;
-
-	word[0] = lsk_register_read(LSK_RFLAGS);
-	word[1] = point->next_pc;
+	*rflags = lsk_register_read(LSK_RFLAGS);
 	for (int name = LSK_RAX; name <= LSK_R15; name++)
 		general[name] = lsk_register_read(name);
 	if (point->interrupted)
-		frame_undo(point, &word[0], &general[LSK_RSP]);
-	return general + LSK_R15 + 1;
-}
-
-static uint64_t *xmm_put(uint64_t *word)
-{
-	for (int name = LSK_XMM0; name < LSK_REGISTERS; name++, word += 2)
-		lsk_register_read_wide(name, word);
-	return word;
-}
-
-/* Fills a zeroed record, and returns its size in bytes. */
-static size_t record_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
-			   const struct lsk_point *point)
-{
-	uint64_t groups = 0, signals = 0;
-	uint64_t *word = record + 4;
-	size_t size;
-
-	for_each_set_bit(index, counters) {
-		signals |= cpu->counters.at[index].signals;
-		if (cpu->counters.at[index].adaptive)
-			groups = cpu->pebs.data_cfg;
-	}
-	if (groups & GROUP_MEMORY)
-		word = memory_put(cpu, word, signals, point);
-	if (groups & GROUP_REGISTERS)
-		word = registers_put(word, point);
-	if (groups & GROUP_XMM)
-		word = xmm_put(word);
-	if (groups & GROUP_LBRS)
-		word += lsk_lbr_copy(cpu, word, (groups >> LBR_COUNT_SHIFT) + 1);
-
-	size = (word - record) * sizeof(*word);
-	record[0] = size << SIZE_SHIFT | groups;
-	record[1] = point->pc + lsk_options.pebs_ip_error;
-	record[2] = counters;
-	record[3] = lsk_tsc_now() + lsk_options.pebs_tsc_error;
-	return size;
+		frame_undo(point, rflags, &general[LSK_RSP]);
 }
 
 /* Keeps the events past the overflow, and returns the counters that they overflow again. */
@@ -158,10 +153,10 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 
 	for_each_set_bit(index, counters) {
 		struct lsk_counter *counter = &cpu->counters.at[index];
-		bool fixed = index >= LSK_FIXED;
-		const char *kind = fixed ? "fixed" : "general";
+		const char *kind = index >= LSK_FIXED ? "fixed" : "general";
 		unsigned int number = index % LSK_FIXED;
-		uint64_t reload = (fixed ? store->fixed_reload : store->general_reload)[number];
+		uint64_t reload = store->reloads[reload_index(cpu->profile, index)];
+		uint64_t period = LSK_COUNTER_MASK + 1 - (reload & LSK_COUNTER_MASK);
 
 		if (counter->interrupts)
 			lsk_fault(cpu, "%s counter %u has both PEBS and its own interrupt enabled",
@@ -170,7 +165,12 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 			lsk_fault(cpu,
 				  "the reload value %#" PRIx64 " of %s counter %u exceeds 48 bits",
 				  reload, kind, number);
-		counter->value += (reload & LSK_COUNTER_MASK) - (LSK_COUNTER_MASK + 1);
+		if (cpu->profile->pdist & BIT(index) && period < PDIST_LEAST_PERIOD)
+			lsk_fault(cpu,
+				  "%s counter %u has PDist, so its period of %" PRIu64
+				  " is under the least, %d",
+				  kind, number, period, PDIST_LEAST_PERIOD);
+		counter->value -= period;
 		if (counter->value > LSK_COUNTER_MASK)
 			again |= BIT(index);
 		cpu->stats[LSK_STAT_OVERFLOWS]++;
@@ -181,8 +181,10 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 /* Writes one record for these overflowed counters, and returns those that need another. */
 uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point)
 {
-	uint64_t record[MAX_RECORD_WORDS] = { 0 };
-	size_t size = record_build(cpu, record, counters, point);
+	uint64_t record[LSK_PEBS_MAX_WORDS] = { 0 };
+	size_t size = LSK_PEBS_FORMAT(cpu->profile) < 4 ?
+			      lsk_pebs_format3_build(cpu, record, counters, point) :
+			      lsk_pebs_adaptive_build(cpu, record, counters, point);
 	struct lsk_debug_store store;
 	uint64_t again;
 	bool full;
@@ -217,24 +219,29 @@ static void ds_area_write(struct lsk_cpu *cpu, unsigned int index, uint64_t valu
 {
 	if (!lsk_address_canonical(value))
 		lsk_fault(cpu, "DS_AREA is set to %#" PRIx64 ", which is not canonical", value);
-	if (value != cpu->pebs.ds_area && cpu->pebs.enable & cpu->counters.running)
+	if (value != cpu->pebs.ds_area && cpu->pebs.counters & cpu->counters.running)
 		lsk_fault(cpu, "DS_AREA is changed while a PEBS counter is running");
 	cpu->pebs.ds_area = value;
 	cpu->pebs.checked = false;
 }
 
-static uint64_t data_cfg_bits(const struct lsk_profile *profile)
+static void enable_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
 {
-	return (uint64_t)(profile->lbrs - 1) << LBR_COUNT_SHIFT;
+	cpu->pebs.enable = value;
+	cpu->pebs.counters = value & capable_counters(cpu->profile);
+}
+
+static uint64_t enable_bits(const struct lsk_profile *profile)
+{
+	uint64_t bits = capable_counters(profile);
+
+	return LSK_PEBS_FORMAT(profile) < 4 ? bits | bits << 32 : bits;
 }
 
 /* clang-format off */
 const struct lsk_msr lsk_pebs_msrs[] = {
-	{ "PEBS_ENABLE", 0x3f1, LSK_STORED_IN(pebs.enable), .reconfigures = true,
-	  .bits_of = lsk_counters_present },
-	{ "PEBS_DATA_CFG", 0x3f2, LSK_STORED_IN(pebs.data_cfg),
-	  .bits = GROUP_MEMORY | GROUP_REGISTERS | GROUP_XMM | GROUP_LBRS,
-	  .bits_of = data_cfg_bits },
+	{ "PEBS_ENABLE", 0x3f1, LSK_STORED_IN(pebs.enable), .write = enable_write,
+	  .reconfigures = true, .bits_of = enable_bits },
 	{ "DS_AREA", 0x600, LSK_STORED_IN(pebs.ds_area), .write = ds_area_write, .bits = ~0ULL },
 	{ 0 }
 };

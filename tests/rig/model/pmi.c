@@ -97,7 +97,7 @@ static bool handler_is_nmi(struct lsk_pmi *pmi, uint64_t handler)
 /* The guest has just entered the handler of some interrupt or exception. */
 void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler)
 {
-	uint64_t plain = lsk_counters_present(cpu->profile) & ~cpu->pebs.enable;
+	uint64_t plain = lsk_counters_present(cpu->profile) & ~cpu->pebs.counters;
 	struct lsk_pmi *pmi = &cpu->pmi;
 	int sources;
 

@@ -10,38 +10,167 @@
 #define PDCM   BIT(15)
 #define DS     BIT(21)
 
-/* PERF_CAPABILITIES. */
-#define LBR_FORMAT(n)  (n)
-#define PEBS_TRAP      BIT(6)
-#define PEBS_REGISTERS BIT(7)
-#define PEBS_FORMAT(n) ((n) << 8)
-#define SMM_FREEZE     BIT(12)
-#define FULL_WIDTH     BIT(13)
-#define PEBS_ADAPTIVE  BIT(14)
-#define METRICS	       BIT(15)
+/* CPUID leaf 7: EDX of subleaf 0, and EAX of subleaf 1. */
+#define HYBRID	  BIT(15)
+#define ARCH_LBR  BIT(19)
+#define LEAF_0X23 BIT(8)
+
+/* PERF_CAPABILITIES. Every CPU here has a PEBS trap, registers, SMM freeze and full-width writes. */
+#define USUAL		(BIT(6) | BIT(7) | BIT(12) | BIT(13))
+#define LBR_FORMAT(n)	(n)
+#define LBR_FORMAT_ARCH 0x3f
+#define PEBS_FORMAT(n)	((n) << 8)
+#define ADAPTIVE	LSK_CAPABILITY_ADAPTIVE
+#define METRICS		BIT(15)
+#define RETIRE_LATENCY	LSK_CAPABILITY_RETIRE_LATENCY
+
+#define FIRST_OF_EACH (BIT(0) | BIT(LSK_FIXED))
+
+/* clang-format off */
+/* The order is L1, L2, L3, DRAM and HITM. Gracemont's last two mean other things on a big core. */
+static const struct lsk_sources big_core_sources = { { 0x1, 0x3, 0x4, 0xa, 0x7 }, BIT(5) };
+static const struct lsk_sources gracemont_sources = { { 0x1, 0x3, 0x4, 0xc, 0x6 }, BIT(4) };
+
+static const struct lsk_msr *const skylake_facilities[] = {
+	lsk_counters_msrs, lsk_extra_msrs, lsk_pebs_msrs, lsk_lbr_legacy_msrs, NULL,
+};
 
 static const struct lsk_msr *const icelake_facilities[] = {
-	lsk_counters_msrs, lsk_metrics_msrs, lsk_pebs_msrs, lsk_lbr_msrs, NULL,
+	lsk_counters_msrs, lsk_extra_msrs, lsk_metrics_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
+	lsk_lbr_legacy_msrs, NULL,
+};
+
+static const struct lsk_msr *const golden_cove_facilities[] = {
+	lsk_counters_msrs, lsk_extra_msrs, lsk_metrics_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
+	lsk_lbr_arch_msrs, NULL,
+};
+
+static const struct lsk_msr *const gracemont_facilities[] = {
+	lsk_counters_msrs, lsk_extra_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
+	lsk_lbr_arch_msrs, NULL,
+};
+
+/* Only what CPUID and PERF_CAPABILITIES announce, which leaves out the extra MSRs. */
+static const struct lsk_msr *const future_facilities[] = {
+	lsk_counters_msrs, lsk_counters_v6_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
+	lsk_lbr_arch_msrs, NULL,
+};
+
+static const struct lsk_profile alder_lake_e_core = {
+	.name = "adl's E core",
+	.leaves = {
+		{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+		{ 0x7, LSK_SUBLEAF(0), .edx = HYBRID | ARCH_LBR },
+		{ 0xa, .eax = 0x07300605, .ecx = 0x7, .edx = 0x8603 },
+		{ 0x1a, .eax = 0x20000001 },
+		{ 0x1c, .eax = 0xc000000b, .ebx = 0x7, .ecx = 0x7 },
+	},
+	.width = 5, .general = 6, .fixed = 3, .lbrs = 32,
+	.capabilities = USUAL | LBR_FORMAT_ARCH | PEBS_FORMAT(4) | ADAPTIVE,
+	.offcore_bits = 0x3fffffffff,
+	.pdist = FIRST_OF_EACH, .split_latency = true,
+	.sources = &gracemont_sources,
+	.events = lsk_events_gracemont,
+	.facilities = gracemont_facilities,
 };
 
 static const struct lsk_profile profiles[] = {
 	{
+		.name = "skx",
+		.leaves = {
+			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0xa, .eax = 0x07300404, .edx = 0x603 },
+		},
+		.width = 4, .general = 4, .fixed = 3, .lbrs = 32,
+		.capabilities = USUAL | LBR_FORMAT(5) | PEBS_FORMAT(3),
+		.offcore_bits = 0x3fffff8fff, .frontend_bits = 0x7fff17,
+		.any_thread = true,
+		.sources = &big_core_sources,
+		.events = lsk_events_skx,
+		.facilities = skylake_facilities,
+	}, {
 		.name = "icx",
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
 			{ 0xa, .eax = 0x08300805, .ecx = 0xf, .edx = 0x8604 },
 		},
-		.general = 8,
-		.fixed = 4,
-		.lbrs = 32,
-		.capabilities = LBR_FORMAT(5) | PEBS_TRAP | PEBS_REGISTERS | PEBS_FORMAT(4) |
-				SMM_FREEZE | FULL_WIDTH | PEBS_ADAPTIVE | METRICS,
-		.offcore_bits = 0x3fffffbfff,
-		.frontend_bits = 0x7fff17,
+		.width = 5, .general = 8, .fixed = 4, .lbrs = 32, .metrics = 4,
+		.capabilities = USUAL | LBR_FORMAT(5) | PEBS_FORMAT(4) | ADAPTIVE | METRICS,
+		.offcore_bits = 0x3fffffbfff, .frontend_bits = 0x7fff17,
+		.sources = &big_core_sources,
 		.events = lsk_events_icx,
 		.facilities = icelake_facilities,
+	}, {
+		.name = "spr",
+		.leaves = {
+			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0x7, LSK_SUBLEAF(0), .edx = ARCH_LBR },
+			{ 0xa, .eax = 0x08300805, .ecx = 0xf, .edx = 0x8604 },
+			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
+		},
+		.width = 6, .general = 8, .fixed = 4, .lbrs = 32, .metrics = 8,
+		.capabilities = USUAL | LBR_FORMAT_ARCH | PEBS_FORMAT(4) | ADAPTIVE | METRICS,
+		.offcore_bits = 0x3fffffffff, .frontend_bits = 0x7fff1f,
+		.pdist = FIRST_OF_EACH, .split_latency = true, .needs_aux = true,
+		.sources = &big_core_sources,
+		.events = lsk_events_spr,
+		.facilities = golden_cove_facilities,
+	}, {
+		/* Leaf 0xA and the capabilities show only what both kinds of core have. */
+		.name = "adl",
+		.odd = &alder_lake_e_core,
+		.leaves = {
+			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0x7, LSK_SUBLEAF(0), .edx = HYBRID | ARCH_LBR },
+			{ 0xa, .eax = 0x07300605, .ecx = 0x7, .edx = 0x8603 },
+			{ 0x1a, .eax = 0x40000001 },
+			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
+		},
+		.width = 6, .general = 8, .fixed = 4, .lbrs = 32, .metrics = 8,
+		.capabilities = USUAL | LBR_FORMAT_ARCH | PEBS_FORMAT(4) | ADAPTIVE,
+		.offcore_bits = 0x3fffffffff, .frontend_bits = 0x7fff1f,
+		.pdist = FIRST_OF_EACH, .split_latency = true, .needs_aux = true,
+		.sources = &big_core_sources,
+		.events = lsk_events_spr,
+		.facilities = golden_cove_facilities,
+	}, {
+		.name = "gnr",
+		.leaves = {
+			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0x7, LSK_SUBLEAF(0), .eax = 1, .edx = ARCH_LBR },
+			{ 0x7, LSK_SUBLEAF(1), .eax = LEAF_0X23 },
+			{ 0xa, .eax = 0x08300805, .ecx = 0xf, .edx = 0x8604 },
+			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
+			{ 0x23, LSK_SUBLEAF(0), .eax = 0x3 },
+			{ 0x23, LSK_SUBLEAF(1), .eax = 0xff, .ebx = 0xf },
+		},
+		.width = 6, .general = 8, .fixed = 4, .lbrs = 32, .metrics = 8,
+		.capabilities = USUAL | LBR_FORMAT_ARCH | PEBS_FORMAT(5) | ADAPTIVE | METRICS |
+				RETIRE_LATENCY,
+		.offcore_bits = 0x3fffffffff, .frontend_bits = 0x7fff1f,
+		.pdist = FIRST_OF_EACH, .split_latency = true,
+		.sources = &big_core_sources,
+		.events = lsk_events_gnr,
+		.facilities = golden_cove_facilities,
+	}, {
+		/* No real part. It has no latency events, so it needs no sources. */
+		.name = "future",
+		.leaves = {
+			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0x7, LSK_SUBLEAF(0), .eax = 1, .edx = ARCH_LBR },
+			{ 0x7, LSK_SUBLEAF(1), .eax = LEAF_0X23 },
+			{ 0xa, .eax = 0x0d300806, .ebx = 0x200, .ecx = 0x7, .edx = 0x8603 },
+			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
+			{ 0x23, LSK_SUBLEAF(0), .eax = 0x3 },
+			{ 0x23, LSK_SUBLEAF(1), .eax = 0xff, .ebx = 0x7 },
+		},
+		.width = 8, .general = 8, .fixed = 3, .lbrs = 32,
+		.capabilities = USUAL | LBR_FORMAT_ARCH | PEBS_FORMAT(6) | ADAPTIVE,
+		.events = lsk_events_future,
+		.facilities = future_facilities,
 	},
 };
+/* clang-format on */
 
 const struct lsk_profile *lsk_profile_find(const char *name)
 {
@@ -49,4 +178,9 @@ const struct lsk_profile *lsk_profile_find(const char *name)
 		if (!strcmp(profiles[i].name, name))
 			return &profiles[i];
 	return NULL;
+}
+
+const struct lsk_profile *lsk_profile_core(const struct lsk_profile *profile, unsigned int cpu)
+{
+	return profile->odd && cpu % 2 ? profile->odd : profile;
 }

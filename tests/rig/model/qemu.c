@@ -215,7 +215,6 @@ static void on_idle(unsigned int index, void *unused)
 /* MOVS both loads and stores; its bytes count once. */
 static void repeat_hook(struct qemu_plugin_insn *handle, const uint8_t *bytes, size_t length)
 {
-
 	bool writes;
 	unsigned int size = lsk_insn_element_size(bytes, length, &writes);
 
@@ -362,7 +361,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 	scoreboard = qemu_plugin_scoreboard_new(GATES_STRIDE);
 	lsk_cpu_count = info->system.max_vcpus;
 	for (unsigned int i = 0; i < lsk_cpu_count; i++)
-		lsk_cpus[i] = lsk_core_new(i, profile);
+		lsk_cpus[i] = lsk_core_new(i, lsk_profile_core(profile, i));
 	instrumented = lsk_options.miss_ns;
 	qemu_plugin_register_vcpu_init_cb(id, on_cpu_init, NULL);
 	hooks_register();

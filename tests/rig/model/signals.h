@@ -7,14 +7,12 @@
 #define BITS(hi, lo)  ((~0ULL >> (63 - (hi))) & (~0ULL << (lo)))
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 
-/* Issue slots in a cycle. */
-#define LSK_WIDTH 5
-
 enum lsk_level {
 	LSK_L1,
 	LSK_L2,
 	LSK_L3,
 	LSK_DRAM,
+	LSK_HITM, /* another CPU's cache, which held the line modified; loads only */
 	LSK_LEVELS
 };
 
@@ -39,6 +37,10 @@ enum lsk_signal {
 	/* What REP instructions would add if they counted once for every 8 bytes. */
 	LSK_REP_EXTRA,
 
+	/* The parts of LSK_RETIRING that come from instructions of 2 to 4 uops, and of more. */
+	LSK_UOPS_FEW,
+	LSK_UOPS_MICROCODE,
+
 	LSK_COND_NOT_TAKEN,
 	LSK_COND_TAKEN,
 	LSK_JUMP,
@@ -62,6 +64,7 @@ enum lsk_signal {
 	LSK_LOAD_L2,
 	LSK_LOAD_L3,
 	LSK_LOAD_DRAM,
+	LSK_LOAD_HITM,
 	LSK_STORE_L1,
 	LSK_STORE_L2,
 	LSK_STORE_L3,
@@ -85,9 +88,12 @@ _Static_assert(LSK_SIGNALS <= 64, "a set of signals is one word");
 #define LSK_SET_BAD	 BITS(LSK_BAD_RECOVERY, LSK_BAD_UOPS)
 #define LSK_SET_FRONT	 BITS(LSK_FRONT_TAKEN, LSK_FRONT_ICACHE)
 #define LSK_SET_BACK	 BITS(LSK_WAIT_STORE, LSK_CORE_EXECUTE)
+#define LSK_SET_HEAVY	 BITS(LSK_UOPS_MICROCODE, LSK_UOPS_FEW)
+#define LSK_SET_STARVED	 BITS(LSK_FRONT_DROPPED, LSK_FRONT_ICACHE)
+#define LSK_SET_MEMORY	 BITS(LSK_WAIT_STORE, LSK_WAIT_L1)
 #define LSK_SET_BRANCHES BITS(LSK_FAR, LSK_COND_NOT_TAKEN)
 #define LSK_SET_WRONG	 BITS(LSK_WRONG_RETURN, LSK_WRONG_NOT_TAKEN)
-#define LSK_SET_LOADS	 BITS(LSK_LOAD_DRAM, LSK_LOAD_L1)
+#define LSK_SET_LOADS	 BITS(LSK_LOAD_HITM, LSK_LOAD_L1)
 #define LSK_SET_STORES	 BITS(LSK_STORE_DRAM, LSK_STORE_L1)
 
 #endif

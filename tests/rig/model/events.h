@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The events that each CPU can count. */
+#ifndef LSK_MODEL_EVENTS_H
+#define LSK_MODEL_EVENTS_H
+
+#include <stdint.h>
+
+enum lsk_event_flag {
+	LSK_EVENT_PRECISE = 1 << 0, /* even before format 4, from which all events are */
+	LSK_EVENT_NOT_PRECISE_ON_0 = 1 << 1,
+	LSK_EVENT_LOAD_LATENCY = 1 << 2, /* counts only with PEBS */
+	LSK_EVENT_STORE_LATENCY = 1 << 3,
+	/* The MSR that chooses among its signals. */
+	LSK_EVENT_OFFCORE_0 = 1 << 4,
+	LSK_EVENT_OFFCORE_1 = 1 << 5,
+	LSK_EVENT_FRONTEND = 1 << 6,
+};
+
+struct lsk_event {
+	const char *name;  /* Intel's, or in lower case where its event files have none */
+	uint32_t config;   /* event, umask, edge, invert and cmask, placed as in EVTSEL */
+	uint32_t counters; /* the general counters on which it works */
+	uint64_t signals;
+	uint32_t cycles; /* if not 0, the signals are slots, and it counts once in so many cycles */
+	uint32_t flags;
+};
+
+/* A table ends with an empty row. */
+extern const struct lsk_event lsk_events_architectural[], lsk_events_big_core[],
+	lsk_events_since_icx[];
+
+/* A CPU's tables end with NULL, and the first row that has an encoding decides. */
+extern const struct lsk_event *const lsk_events_skx[],
+	*const lsk_events_icx[], *const lsk_events_spr[],
+					 *const lsk_events_gnr[],
+						 *const lsk_events_gracemont[],
+							 *const lsk_events_future[];
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The PEBS record of formats 4 to 6, which has the groups that PEBS_DATA_CFG asks for. */
+
+#include "model.h"
+
+#define GROUP_MEMORY	BIT(0)
+#define GROUP_REGISTERS BIT(1)
+#define GROUP_XMM	BIT(2)
+#define GROUP_LBRS	BIT(3)
+#define LBR_COUNT_SHIFT 24
+#define RETIRE_SHIFT	32
+#define SIZE_SHIFT	48
+
+static uint64_t *memory_put(uint64_t *word, struct lsk_pebs_memory memory)
+{
+	word[0] = memory.address;
+	word[1] = memory.source;
+	word[2] = memory.latency;
+	return word + 4;
+}
+
+static uint64_t *registers_put(uint64_t *word, const struct lsk_point *point)
+{
+	uint64_t *general = word + 2;
+
+	lsk_pebs_registers_get(point, &word[0], general);
+	word[1] = point->next_pc;
+	return general + LSK_R15 + 1;
+}
+
+static uint64_t *xmm_put(uint64_t *word)
+{
+	for (int name = LSK_XMM0; name < LSK_REGISTERS; name++, word += 2)
+		lsk_register_read_wide(name, word);
+	return word;
+}
+
+/* The cycles for which this instruction held up retirement. Fixed counter 0 does not tell. */
+static uint64_t retire_latency(const struct lsk_cpu *cpu, uint64_t counters,
+			       const struct lsk_insn *insn)
+{
+	uint64_t stall = insn[1].before.stall - insn->before.stall;
+
+	if (!(cpu->profile->capabilities & LSK_CAPABILITY_RETIRE_LATENCY) ||
+	    counters == BIT(LSK_FIXED))
+		return 0;
+	return cpu->load.insn == insn ? stall + cpu->load.stall : stall;
+}
+
+/* Fills a zeroed record, and returns its size in bytes. */
+size_t lsk_pebs_adaptive_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
+			       const struct lsk_point *point)
+{
+	uint64_t *word = record + 4;
+	uint64_t groups = 0;
+	size_t size;
+
+	for_each_set_bit(index, counters)
+		if (cpu->counters.at[index].adaptive)
+			groups = cpu->pebs.data_cfg;
+	if (groups & GROUP_MEMORY)
+		word = memory_put(word, lsk_pebs_memory_get(cpu, counters, point));
+	if (groups & GROUP_REGISTERS)
+		word = registers_put(word, point);
+	if (groups & GROUP_XMM)
+		word = xmm_put(word);
+	if (groups & GROUP_LBRS)
+		word += lsk_lbr_copy(cpu, word, (groups >> LBR_COUNT_SHIFT) + 1);
+
+	size = (word - record) * sizeof(*word);
+	record[0] = size << SIZE_SHIFT | groups;
+	record[0] |= retire_latency(cpu, counters, point->insn) << RETIRE_SHIFT;
+	record[1] = point->pc + lsk_options.pebs_ip_error;
+	record[2] = counters;
+	record[3] = lsk_tsc_now() + lsk_options.pebs_tsc_error;
+	return size;
+}
+
+static uint64_t data_cfg_bits(const struct lsk_profile *profile)
+{
+	return (uint64_t)(profile->lbrs - 1) << LBR_COUNT_SHIFT;
+}
+
+/* clang-format off */
+const struct lsk_msr lsk_pebs_adaptive_msrs[] = {
+	{ "PEBS_DATA_CFG", 0x3f2, LSK_STORED_IN(pebs.data_cfg),
+	  .bits = GROUP_MEMORY | GROUP_REGISTERS | GROUP_XMM | GROUP_LBRS,
+	  .bits_of = data_cfg_bits },
+	{ 0 }
+};
+/* clang-format on */
