@@ -8,6 +8,11 @@ setup_file() {
 	guest_script_run
 }
 
+# After an interrupt, the last branch is the kernel's return.
+last_branches() {
+	jq -s -c 'map(select(.interrupted == 0).lbr) | unique' "$1"
+}
+
 @test "a PEBS record's TSC lies between the guest's own readings on either side" {
 	equal "$(jq -s length records.json)" 1000
 	equal "$(jq -s 'map(select(.since < 0 or .until < 0)) | length' records.json)" 0
@@ -17,11 +22,17 @@ setup_file() {
 
 @test "a PEBS record has the eventing IP, the data address, the registers and the last branch" {
 	equal "$(jq -s 'map(.round) == [range(1000)]' records.json)" true
-	equal "$(jq -s -c 'map([.ip, .address, .rax, .lbr]) | unique' records.json)" '[[0,0,0,0]]'
+	equal "$(jq -s -c 'map([.ip, .address, .rax]) | unique' records.json)" '[[0,0,0]]'
+	equal "$(last_branches records.json)" '[0]'
+}
+
+@test "an instruction that the model runs leaves the flags alone" {
+	equal "$(<flags.txt)" 0
 }
 
 @test "the options for broken PEBS and LBRs each show in the records" {
-	equal "$(jq -s -c 'map([.ip, .address, .lbr]) | unique' broken.json)" '[[3,64,7]]'
+	equal "$(jq -s -c 'map([.ip, .address]) | unique' broken.json)" '[[3,64]]'
+	equal "$(last_branches broken.json)" '[7]'
 	equal "$(jq -s 'all(.since >= 1000000000)' broken.json)" true
 	between "$(jq -s length broken.json)" 899 901
 }

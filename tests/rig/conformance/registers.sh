@@ -21,6 +21,7 @@ rig-ctl msrs >before.txt
 pmu-poke $lbr_select=0x3c5
 rig-ctl msrs >after.txt
 
+pmu-poke flags >flags.txt
 records >records.json
 rig-ctl set pebs-ip-error=3 pebs-address-error=64 pebs-tsc-error=1000000000 lbr-error=7 pebs-loss=10
 records >broken.json

@@ -7,6 +7,7 @@
  *	MSR=VALUE	write it; the value "ds" is the address of this program's own DS area
  *	ds.OFFSET=VALUE	change a word of that DS area
  *	rdpmc=SELECTOR	print that counter
+ *	flags		print how often RDPMC changed the flags, which it must never do
  *	work		run ROUNDS marked loads, each between two readings of the TSC
  *	idle		let the CPU halt
  *	records		print, as JSON, how the marked loads' PEBS records differ from the truth
@@ -105,6 +106,24 @@ static __attribute__((noinline)) void work_run(void)
 	stamps[ROUNDS] = __rdtsc();
 }
 
+static void flags_check(void)
+{
+	unsigned int changed = 0;
+
+	for (uint64_t round = 0; round < ROUNDS; round++) {
+		uint8_t below;
+
+		/* The jump starts a block whose flags come from another kind of instruction. */
+		asm volatile("test %%eax, %%eax; jmp 1f; 1:"
+			     "cmp %[half], %[round]; rdpmc; setb %[below]"
+			     : [below] "=&r"(below)
+			     : [round] "r"(round), [half] "i"(ROUNDS / 2), "c"(0)
+			     : "rax", "rdx");
+		changed += below != (round < ROUNDS / 2);
+	}
+	printf("%u\n", changed);
+}
+
 static void records_print(void)
 {
 	for (struct lsk_record *at = records; (uintptr_t)at < debug_store[DS_INDEX]; at++) {
@@ -117,12 +136,12 @@ static void records_print(void)
 		if (round >= ROUNDS)
 			errx(EXIT_FAILURE, "a record has %#" PRIx64 " in RBX", round);
 		printf("{\"round\": %" PRIu64 ", \"ip\": %" PRId64 ", \"address\": %" PRId64
-		       ", \"rax\": %" PRId64 ", \"lbr\": %" PRId64 ", \"since\": %" PRId64
-		       ", \"until\": %" PRId64 "}\n",
+		       ", \"rax\": %" PRId64 ", \"lbr\": %" PRId64
+		       ", \"interrupted\": %d, \"since\": %" PRId64 ", \"until\": %" PRId64 "}\n",
 		       round, (int64_t)(at->ip - (uintptr_t)marked_load),
 		       (int64_t)(at->address - (uintptr_t)&stamps[round]),
 		       (int64_t)(at->rax - stamps[round]),
-		       (int64_t)(at->from - (uintptr_t)marked_jump),
+		       (int64_t)(at->from - (uintptr_t)marked_jump), (int64_t)at->from < 0,
 		       (int64_t)(at->tsc - stamps[round]), (int64_t)(stamps[round + 1] - at->tsc));
 	}
 }
@@ -138,6 +157,8 @@ static void step_take(const char *step)
 
 	if (!strcmp(step, "work")) {
 		work_run();
+	} else if (!strcmp(step, "flags")) {
+		flags_check();
 	} else if (!strcmp(step, "idle")) {
 		usleep(IDLE_US);
 	} else if (!strcmp(step, "records")) {

@@ -31,6 +31,10 @@ struct lsk_site {
 	enum lsk_intercept intercept;
 };
 
+/* QEMU exports these, though they are not part of the plugin API. */
+void *qemu_get_cpu(int index);
+bool cpu_restore_state(void *cpu, uintptr_t host_pc);
+
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 struct lsk_cpu *lsk_cpus[LSK_MAX_CPUS];
@@ -165,6 +169,17 @@ static void on_repeat(unsigned int index, qemu_plugin_meminfo_t info, uint64_t a
 		lsk_core_repeat(lsk_cpus[index], address, GPOINTER_TO_UINT(bytes));
 }
 
+/*
+ * Inside a block, only the translator knows how the flags are to be computed, and setting the PC
+ * does not ask it. They would be garbage afterwards, now and then even the interrupt flag.
+ */
+static void block_leave(unsigned int index, void *translated_code, uint64_t pc)
+{
+	if (!cpu_restore_state(qemu_get_cpu(index), (uintptr_t)translated_code))
+		g_error("a callback did not come from translated code");
+	qemu_plugin_set_pc(pc);
+}
+
 static void on_site(unsigned int index, void *data)
 {
 	const struct lsk_site *site = data;
@@ -172,17 +187,14 @@ static void on_site(unsigned int index, void *data)
 	/* Inside a block RIP lags, but it does tell on which page the block is running. */
 	uint64_t moved = (lsk_register_read(LSK_RIP) - site->first_block_pc) & PAGE_MASK;
 	uint64_t pc = site->first_block_pc + moved + site->offset;
+	enum lsk_outcome outcome;
 
 	lsk_core_reach(cpu, site->insn);
 	cpu->pc = pc;
-	switch (lsk_intercept_run(cpu, site->intercept)) {
-	case LSK_OUTCOME_RUN:
-		break;
-	case LSK_OUTCOME_DONE:
-		qemu_plugin_set_pc(pc + site->length);
-	case LSK_OUTCOME_RETRY:
-		qemu_plugin_set_pc(pc);
-	}
+	outcome = lsk_intercept_run(cpu, site->intercept);
+	if (outcome != LSK_OUTCOME_RUN)
+		block_leave(index, __builtin_return_address(0),
+			    outcome == LSK_OUTCOME_DONE ? pc + site->length : pc);
 }
 
 static void on_sequel(unsigned int index, void *unused)
