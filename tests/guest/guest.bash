@@ -3,10 +3,11 @@
 # on the host, at the files that the function left.
 # shellcheck shell=bash
 
-load ../support/json
-
-CHECKOUT=$(readlink -f "$BATS_TEST_DIRNAME/../..")
+RIG_CPU=${RIG_CPU:-icx}
+CHECKOUT=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
 PATH=$CHECKOUT/build:$CHECKOUT/build/tests/tools:$PATH
+
+load "$CHECKOUT/tests/support/json"
 
 # In the guest: step NAME COMMAND... keeps NAME.out, NAME.err and NAME.status.
 step() {
@@ -30,8 +31,9 @@ guest_run() {
 	local main=$1 functions
 	shift
 	mapfile -t functions < <(compgen -A function guest_ | grep -vx guest_run)
-	"$CHECKOUT/tests/rig/run" --kernel "${RIG_KERNEL:-6.1}" --dir "$BATS_FILE_TMPDIR" "$@" -- \
-		"CHECKOUT=${CHECKOUT@Q}; PATH=\$PATH:\$CHECKOUT/build/tests/tools
+	"$CHECKOUT/tests/rig/run" --kernel "${RIG_KERNEL:-6.1}" --cpu "$RIG_CPU" \
+		--dir "$BATS_FILE_TMPDIR" "$@" -- \
+		"CHECKOUT=${CHECKOUT@Q} RIG_CPU=$RIG_CPU; PATH=\$PATH:\$CHECKOUT/build/tests/tools
 		$(declare -f step await "$main" "${functions[@]}"); $main"
 }
 

@@ -5,12 +5,13 @@ rig_dir=$(dirname "$BATS_TEST_DIRNAME")
 
 # Arguments: options of the rig, then -- and the line.
 rig() {
-	"$rig_dir/run" --stock --kernel "${RIG_KERNEL:-6.1}" --dir "$BATS_FILE_TMPDIR" "$@"
+	"$rig_dir/run" --stock --kernel "${RIG_KERNEL:-6.1}" --cpu "${RIG_CPU:-icx}" \
+		--dir "$BATS_FILE_TMPDIR" "$@"
 }
 
 # Runs the script of the same name as the test file in the guest. Arguments: options of the rig.
 guest_script_run() {
-	rig "$@" -- "bash -eu '${BATS_TEST_FILENAME%.bats}.sh'"
+	rig "$@" -- "bash -eu '${BATS_TEST_FILENAME%.bats}.sh' ${RIG_CORE:-${RIG_CPU:-icx}}"
 }
 
 setup() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # Linux's own driver, which was written against silicon, must get known answers from the model.
+# A test with tags is for those cores alone.
 
 load helpers
 
@@ -12,9 +13,19 @@ count() {
 	awk -F ';' -v event="$2" 'tolower($3) == event { print $1 }' "$1.csv"
 }
 
-# The percentage of retiring, bad speculation, front end or back end: 1 to 4.
+# FILE BUCKET: its percentage of the slots.
 bucket() {
-	tail -n 1 "$1.csv" | cut -d ';' -f "$2"
+	awk -F ';' -v wanted="$2" '
+		match($3, /topdown-[a-z-]+/) { n[substr($3, RSTART + 8, RLENGTH - 8)] = $1 }
+		END {
+			if (slots = n["total-slots"]) {
+				n["retiring"] = n["slots-retired"]
+				n["bad-spec"] = n["slots-issued"] - n["retiring"] + n["recovery-bubbles"]
+				n["fe-bound"] = n["fetch-bubbles"]
+				n["be-bound"] = slots - n["retiring"] - n["bad-spec"] - n["fe-bound"]
+			}
+			print 100 * n[wanted] / (n["retiring"] + n["bad-spec"] + n["fe-bound"] + n["be-bound"])
+		}' "$1.csv"
 }
 
 samples() {
@@ -29,8 +40,11 @@ label() {
 		0x$(awk -v name="$2" '$3 == name { print $1 }' <<<"$symbols")))
 }
 
-@test "Linux finds an Ice Lake PMU with adaptive PEBS and 32 LBRs, under KPTI" {
-	grep 'PEBS fmt4+-baseline,.* Icelake events,.* 32-deep LBR, full-width counters' dmesg.txt
+@test "Linux finds the PMU with its PEBS and 32 LBRs, under KPTI" {
+	local arch='Architectural LBR, PEBS fmt4+-baseline,'
+	local -A found=([skx]='PEBS fmt3+, Skylake' [icx]='PEBS fmt4+-baseline,.* Icelake'
+		[spr]="$arch Sapphire Rapids" [adl]="$arch Alderlake Hybrid" [gnr]="$arch Granite Rapids")
+	grep "${found[${RIG_CPU:-icx}]} events,.* 32-deep LBR, full-width counters" dmesg.txt
 	grep 'page tables isolation: enabled' dmesg.txt
 }
 
@@ -41,43 +55,62 @@ label() {
 }
 
 @test "stat: the known loop's counts are exact" {
-	equal "$(count exact instructions:u)" 5000132
-	equal "$(count exact branches:u)" 3000016
-	equal "$(count exact br_inst_retired.near_call:u)" 1000000
-	equal "$(count exact br_inst_retired.near_return:u)" 1000000
-	equal "$(count exact br_inst_retired.cond:u)" 1000015
-	equal "$(count exact br_inst_retired.far_branch:u)" 1
-	equal "$(count exact mem_inst_retired.all_stores:u)" 1000000
+	equal "$(count exact instructions)" 5000132
+	equal "$(count exact branches)" 3000016
+	equal "$(count exact calls)" 1000000
 }
 
+# bats test_tags=icx
+@test "stat: so are those of each kind of branch, and of stores" {
+	equal "$(count kinds br_inst_retired.near_return:u)" 1000000
+	equal "$(count kinds br_inst_retired.cond:u)" 1000015
+	equal "$(count kinds br_inst_retired.far_branch:u)" 1
+	equal "$(count kinds mem_inst_retired.all_stores:u)" 1000000
+}
+
+# bats test_tags=icx
 @test "stat: cycles, reference cycles and slots agree" {
 	local cycles
-	cycles=$(count exact cycles:u)
+	cycles=$(count kinds cycles:u)
 	between "$cycles" 1000027 2000000
-	equal "$(count exact ref-cycles:u)" "$cycles"
-	between "$(count exact topdown.slots_p:u)" $((cycles * 5 - 1000)) $((cycles * 5 + 1000))
+	equal "$(count kinds ref-cycles:u)" "$cycles"
+	between "$(count kinds topdown.slots_p:u)" $((cycles * 5 - 1000)) $((cycles * 5 + 1000))
 }
 
 @test "stat: each step of the pointer chase misses L3" {
-	between "$(count misses mem_load_retired.l3_miss:u)" 185000 203000
+	between "$(count misses dram)" 185000 203000
 	# Linking the nodes misses once for each of 131,072 lines.
-	between "$(count misses longest_lat_cache.miss:u)" 315000 337000
+	between "$(count misses llc)" 315000 337000
 }
 
 @test "stat: half of the random branches are mispredicted" {
-	between "$(count mispredicts branch-misses:u)" 480000 520000
-	equal "$(count mispredicts clears)" "$(count mispredicts branch-misses:u)"
+	between "$(count mispredicts mispredicts)" 480000 520000
 }
 
+# bats test_tags=icx
+@test "stat: each misprediction clears the pipeline" {
+	between "$(count clears clears)" 480000 520000
+	equal "$(count clears clears)" "$(count clears branch-misses:u)"
+}
+
+# bats test_tags=icx
 @test "stat: a division keeps the divider busy for 14 cycles" {
 	between "$(count divider arith.divider_active:u)" 14000000 14050000
 }
 
-@test "stat --topdown: each workload has its own bucket on top" {
-	between "$(bucket branches 2)" 50 100
-	between "$(bucket line 3)" 50 100
-	between "$(bucket chase 4)" 50 100
-	between "$(bucket divisions 4)" 50 100
+@test "Top-Down: each workload has its own bucket on top" {
+	between "$(bucket branches bad-spec)" 50 100
+	between "$(bucket line fe-bound)" 50 100
+	between "$(bucket chase be-bound)" 50 100
+	between "$(bucket divisions be-bound)" 50 100
+}
+
+# bats test_tags=spr,adl-p,gnr
+@test "Top-Down: the metrics register has level 2" {
+	between "$(bucket branches br-mispredict)" 50 100
+	between "$(bucket line fetch-lat)" 50 100
+	between "$(bucket chase mem-bound)" 50 100
+	between "$(bucket divisions mem-bound)" 0 5
 }
 
 @test "record :ppp: every sample of the chase is on the missing load" {
@@ -128,35 +161,54 @@ label() {
 		print ""
 	}' | grep '^leaf;' >stacks.txt
 	all=$(wc -l <stacks.txt)
-	heavy=$(grep -c '^leaf;caller_heavy;rounds_run;worker;' stacks.txt)
-	light=$(grep -c '^leaf;caller_light;rounds_run;worker;' stacks.txt)
+	heavy=$(grep -c '^leaf;caller_heavy;rounds_run;' stacks.txt)
+	light=$(grep -c '^leaf;caller_light;rounds_run;' stacks.txt)
 	between "$all" 620 645
 	# PEBS is a trap, so at the leaf's return its frame has already gone.
 	between $((heavy + light)) $((all - 3)) "$all"
 	between $((1000 * heavy / all)) 720 780
+	# Without XSAVES, Linux restores old entries under architectural LBRs, and some go missing.
+	[[ ${RIG_CPU:-icx} == skx || ${RIG_CPU:-icx} == icx ]] || all=$((all * 3 / 4))
+	between "$(grep -c ';rounds_run;worker;' stacks.txt)" $((all - 3)) 645
 }
 
 @test "mem record: the chase's loads come from DRAM, with its latency" {
-	perf mem report -i mem.data --stdio --sort mem,sym,local_weight 2>/dev/null >mem.txt
+	perf mem report -i loads.data --stdio --sort mem,sym,local_weight 2>/dev/null >mem.txt
 	between "$(awk '/Local RAM.* chase +200/ { print $2 }' mem.txt)" 180 199
 }
 
+@test "mem record: the known loop's stores are its calls, all to one address" {
+	samples stores -F addr,ip,sym | awk '$NF == "_start" { print $1, $(NF - 1) }' >stores.txt
+	between "$(wc -l <stores.txt)" 95 101
+	equal "$(sort -u stores.txt | wc -l)" 1
+}
+
+# bats test_tags=icx
+@test "mem record: with hitm=1, the lines that two threads write are found modified" {
+	samples shared -F data_src,ip,sym | grep -c 'SNP HitM.* share$' >hitm.txt
+	between "$(<hitm.txt)" 50 1000000
+}
+
+# bats test_tags=icx
 @test "late and empty NMIs and unasked status bits leave perf's samples right" {
 	between "$(samples awkward -F event | grep -c instructions)" 163 168
 	between "$(samples awkward -F event | grep -c branches)" 97 101
 	between "$(jq .overflows awkward.json)" 260 269
 }
 
+# bats test_tags=icx
 @test "pmi-loss leaves perf without samples" {
 	between "$(jq .overflows lost.json)" 1 1000
 	equal "$(jq .nmis lost.json)" 0
 	equal "$(samples lost -F ip | wc -l)" 0
 }
 
+# bats test_tags=icx
 @test "count-error changes the counts" {
 	between "$(count inflated instructions:u)" 5250100 5250180
 }
 
+# bats test_tags=icx
 @test "metrics-error moves the back end's share to another bucket" {
-	between "$(bucket rotated 1)" 50 100
+	between "$(bucket rotated retiring)" 50 100
 }

@@ -1,6 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-# The guest's half of perf.bats.
+# The guest's half of perf.bats. Its argument is the core to test.
 # shellcheck shell=bash
+
+# Events go by their codes, since Debian 12's perf has no names for the newest cores.
+core=$1 pmu=cpu calls=02c4 dram=20d1 distributed=00c0 best=ppp stack_events=instructions:upp
+case $core in
+skx) best=pp distributed=01c0 ;;
+adl-p) pmu=cpu_core cpu=0 ;;
+adl-e) pmu=cpu_atom cpu=1 calls=f9c4 dram=80d1 ;;
+esac
+
+# event CODE NAME [MODIFIERS]
+event() {
+	echo "$pmu/config=0x$1,name=$2/u${3-}"
+}
 
 count() {
 	perf stat -x ';' -o "$1.csv" "${@:2}"
@@ -8,6 +21,20 @@ count() {
 
 record() {
 	perf record -q -B -N --no-bpf-event -o "$1.data" "${@:2}"
+}
+
+# The events are Linux's own for the core.
+topdown() {
+	local buckets=("$pmu"/topdown-{retiring,bad-spec,fe-bound,be-bound}/u) IFS=,
+	local level2=("$pmu"/topdown-{br-mispredict,fetch-lat,mem-bound}/u)
+	local skylake=(topdown-{total-slots,slots-issued,slots-retired,fetch-bubbles,recovery-bubbles})
+
+	case $core in
+	skx) count "$1" -e "{${skylake[*]}}:u" "${@:2}" ;;
+	adl-e) count "$1" -e "{${buckets[*]}}" "${@:2}" ;;
+	icx) count "$1" -e "{$pmu/slots/u,${buckets[*]}}" "${@:2}" ;;
+	*) count "$1" -e "{$pmu/slots/u,${buckets[*]},${level2[*]}}" "${@:2}" ;;
+	esac
 }
 
 dmesg >dmesg.txt
@@ -20,27 +47,39 @@ rig-ctl msrs >watchdog-on.txt
 echo 0 >/proc/sys/kernel/nmi_watchdog
 rig-ctl msrs >watchdog-off.txt
 
-count exact -e instructions:u,branches:u,br_inst_retired.near_call:u \
-	-e br_inst_retired.near_return:u,br_inst_retired.cond:u,br_inst_retired.far_branch:u \
+[[ $pmu == cpu ]] || taskset -p -c "$cpu" $$ >/dev/null
+
+count exact -e "$(event 00c0 instructions),$(event 00c4 branches),$(event "$calls" calls)" \
+	known-loop 1000000
+count misses -e "$(event "$dram" dram),$(event 412e llc)" pointer-chase 200000
+count mispredicts -e "$(event 00c5 mispredicts)" random-branches 1000000
+
+topdown chase pointer-chase 300000
+topdown branches random-branches 1000000
+topdown line straight-line 200
+topdown divisions division-chain 1000000
+
+record precise -e "$(event "$dram" dram "$best")" -c 1009 pointer-chase 200000
+record skid -e "$(event "$dram" dram)" -c 1009 pointer-chase 200000
+rig-ctl span -o batched.json -- perf record -q -B -N --no-bpf-event -o batched.data \
+	-e "$(event "$distributed" instructions ppp)" -c 1009 known-loop 1000000
+record edges -e "$(event 00c4 branches)" -c 10007 -b known-loop 1000000
+# With instructions:ppp, Linux does not program the LBR filter on Ice Lake.
+record stacks -e "$stack_events" -c 20011 --call-graph lbr callers 200 4
+perf mem -t load record -B -N --no-bpf-event -o loads.data -c 1009 pointer-chase 200000
+perf mem -t store record -B -N --no-bpf-event -o stores.data -c 1009 known-loop 100000
+
+[[ $core == icx ]] || exit 0
+
+count kinds -e br_inst_retired.near_return:u,br_inst_retired.cond:u,br_inst_retired.far_branch:u \
 	-e mem_inst_retired.all_stores:u,cycles:u,ref-cycles:u,topdown.slots_p:u known-loop 1000000
-count misses -e mem_load_retired.l3_miss:u,longest_lat_cache.miss:u pointer-chase 200000
-count mispredicts -e branch-misses:u,cpu/event=0x0d,umask=1,cmask=1,edge,name=clears/u \
+count clears -e branch-misses:u,cpu/event=0x0d,umask=1,cmask=1,edge,name=clears/u \
 	random-branches 1000000
 count divider -e arith.divider_active:u division-chain 1000000
 
-count chase --topdown --all-user pointer-chase 300000
-count branches --topdown --all-user random-branches 1000000
-count line --topdown --all-user straight-line 200
-count divisions --topdown --all-user division-chain 1000000
-
-record precise -e mem_load_retired.l3_miss:uppp -c 1009 pointer-chase 200000
-record skid -e mem_load_retired.l3_miss:u -c 1009 pointer-chase 200000
-rig-ctl span -o batched.json -- perf record -q -B -N --no-bpf-event -o batched.data \
-	-e instructions:uppp -c 1009 known-loop 1000000
-record edges -e branches:u -c 10007 -b known-loop 1000000
-# With instructions:ppp, Linux does not program the LBR filter on this CPU.
-record stacks -e instructions:upp -c 20011 --call-graph lbr callers 200 4
-perf mem record -B -N --no-bpf-event -o mem.data -c 1009 pointer-chase 200000
+rig-ctl set hitm=1
+perf mem -t load record -B -N --no-bpf-event -o shared.data -c 3 --all-user sharing 200
+rig-ctl set hitm=0
 
 # Awkward hardware must not change perf's answers.
 rig-ctl set pmi-delay=500 nmi-empty=1 status-noise=1
@@ -54,4 +93,4 @@ record lost -e instructions:u -c 30011 rig-ctl span -o lost.json -- known-loop 1
 rig-ctl set pmi-loss=0 count-error=5
 count inflated -e instructions:u known-loop 1000000
 rig-ctl set count-error=0 metrics-error=1
-count rotated --topdown --all-user division-chain 1000000
+topdown rotated division-chain 1000000
