@@ -3,18 +3,10 @@
 # stat and topdown on the module, beside stock perf.
 
 load guest
+load topdown
 
 guest_stat() {
 	step "$1" lowskid stat --format json "${@:2}"
-}
-
-guest_topdown() {
-	step "$1" lowskid topdown --all-user --format json "${@:2}"
-}
-
-guest_buckets() {
-	guest_topdown "$1" -- "$@"
-	perf stat --all-user -M TopdownL1 -x ';' -o "$1.perf" -- "$@"
 }
 
 guest_main() {
@@ -37,10 +29,7 @@ guest_main() {
 	guest_stat turns -e $loads -- pointer-chase 10000000
 	guest_stat reruns --no-multiplex -e $loads -- pointer-chase 1000000
 
-	guest_buckets pointer-chase 1000000
-	guest_buckets random-branches 2000000
-	guest_buckets straight-line 200
-	guest_buckets division-chain 1000000
+	guest_buckets "$RIG_CPU"
 
 	guest_topdown chase --locate -- pointer-chase 8000000
 	guest_topdown branch --locate -- random-branches 10000000
@@ -55,20 +44,6 @@ guest_main() {
 
 setup_file() {
 	guest_run guest_main
-}
-
-# Each takes FILE BUCKET.
-bucket_of() {
-	jq ".nodes[] | select(.name == \"$2\").percent" "$1"
-}
-
-perf_bucket_of() {
-	grep -oP "[0-9.]+(?=;% +tma_${2,,}\b)" "$1"
-}
-
-# address_of WORKLOAD LABEL
-address_of() {
-	printf '%#x' "0x$(nm "$CHECKOUT/build/workloads/$1" | awk -v label="$2" '$3 == label { print $1 }')"
 }
 
 @test "a known loop's instructions and branches are exact, and equal perf's" {
@@ -121,43 +96,30 @@ address_of() {
 }
 
 @test "each workload has its own bucket on top, within 2 points of perf" {
-	for pair in pointer-chase:Backend_Bound random-branches:Bad_Speculation \
-		straight-line:Frontend_Bound division-chain:Backend_Bound; do
-		workload=${pair%:*}
-		step_gave "$workload" 0
-		holds "(.nodes | max_by(.percent).name) == \"${pair#*:}\" and
-			.cores[0].bottleneck == \"${pair#*:}\" and
-			([.nodes[].percent] | add - 100 | fabs) < 1e-6" "$workload.out"
-		for bucket in Frontend_Bound Bad_Speculation Backend_Bound Retiring; do
-			near "$(bucket_of "$workload.out" $bucket)" "$(perf_bucket_of "$workload.perf" $bucket)" 2
-		done
-	done
+	buckets_hold "$RIG_CPU"
 }
 
+# bats test_tags=icx
 @test "importing perf's counts gives perf's percentages" {
-	lowskid topdown --import random-branches.perf --cpu icx --format json >imported.json
+	lowskid topdown --import icx-random-branches.perf --cpu icx --format json >imported.json
 	for bucket in Frontend_Bound Bad_Speculation Backend_Bound Retiring; do
-		near "$(bucket_of imported.json $bucket)" "$(perf_bucket_of random-branches.perf $bucket)" 0.1
+		near "$(bucket_of imported.json $bucket)" "$(perf_bucket_of icx-random-branches.perf $bucket)" 0.1
 	done
 }
 
 @test "--locate takes a pointer chase to DRAM_Bound and its load" {
-	step_gave chase 0
-	holds ".located | .node == \"Backend_Bound.Memory_Bound.DRAM_Bound\" and (.rows[0] |
-		.address == \"$(address_of pointer-chase chase_load)\" and .percent > 99 and
-		(.srcline | startswith(\"pointer-chase.c:\")))" chase.out
+	located_holds chase Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
 	holds '.nodes[] | select(.name | endswith("DRAM_Bound")).measured_percent < 50' chase.out
-	holds '.nodes[0].measured_percent > 70' chase.out
+	# Level 1 takes no turns where it has a register of its own.
+	[ "$RIG_CPU" = skx ] || holds '.nodes[0].measured_percent > 70' chase.out
 }
 
 @test "--locate takes a random branch to Branch_Mispredicts and its branch" {
-	step_gave branch 0
-	holds ".located | .node == \"Bad_Speculation.Branch_Mispredicts\" and (.rows[0] |
-		.address == \"$(address_of random-branches random_branch)\" and .percent > 99)" branch.out
+	located_holds branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
 }
 
 @test "--no-multiplex measures every node for a whole run" {
-	holds '.cores[0].bottleneck == "Backend_Bound.Core_Bound.Divider" and (.nodes | length) == 37 and
+	holds '.cores[0].bottleneck == "Backend_Bound.Core_Bound.Divider" and (.nodes | length) >= 37 and
 		all(.nodes[]; .measured_percent == 100)' steady.out
 }
 

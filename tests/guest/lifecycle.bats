@@ -59,7 +59,7 @@ guest_kill() {
 	await rmmod lowskid
 	rig-ctl msrs --all >idle.after
 	guest_watchdog_is 0 && touch watchdog-left-alone
-	step perf-after perf record -q -N -B --no-bpf-event -o after.perf -e branches:upp -c 10007 -- \
+	step perf-after perf record -q -N -B --no-bpf-event -o after.perf -e instructions:upp -c 10007 -- \
 		known-loop 100000
 }
 
@@ -119,7 +119,7 @@ armed_cpus() {
 	lowskid report --format json killed.data | holds '.samples > 100 and .rows[0].symbol == "leaf"'
 	step_gave unload 0
 	step_gave perf-after 0
-	[ "$(perf script -f -i after.perf -F ip | wc -l)" -eq 29 ]
+	near "$(perf script -f -i after.perf -F ip | wc -l)" 49 1
 }
 
 @test "if the guardian is killed too, the next run brings the watchdog back" {
@@ -141,7 +141,8 @@ armed_cpus() {
 	grep -F 'perf events hold the PMU' refused.err
 	[ ! -e refused.data ]
 	[ ! -e ran ]
-	grep -E '^[1-9][0-9]+,,instructions:u,[0-9]+,100.00' perf-first.csv
+	# On a hybrid part, the kinds of core share the time.
+	near "$(awk -F , '/^[1-9].*instructions/ { sum += $5 } END { print sum }' perf-first.csv)" 100 0.1
 }
 
 @test "an unprivileged user gets neither control nor data" {

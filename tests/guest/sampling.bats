@@ -37,7 +37,8 @@ guest_edges() {
 
 guest_main() {
 	guest_callers
-	guest_edges
+	# At an interrupt a sample, this rate would be throttled.
+	[[ $RIG_CPU == skx ]] || guest_edges
 	lowskid record -o sharing.data --mem -c 211 -- sharing 20
 	guest_sqlite
 	step default lowskid record -o default.data -- callers 2000
@@ -49,7 +50,7 @@ guest_main() {
 	step branches lowskid record -o branches.data -e branches:upp -c 10007 -j any_call -- \
 		known-loop 300000
 	step frozen lowskid record -o frozen.data -e branches:u -c 10007 -b -- known-loop 300000
-	step two lowskid record -o two.data -e instructions:upp,branches:upp -c 10007 -- \
+	step two taskset -c 1 lowskid record -o two.data -e instructions:upp,branches:upp -c 10007 -- \
 		known-loop 1000000
 	step kernel lowskid record -o kernel.data -e instructions:kpp -c 50021 -g --kernel-stacks -- \
 		dd if=/dev/zero of=/dev/null bs=1 count=5000
@@ -64,6 +65,11 @@ setup_file() {
 	guest_run guest_main --append pti=on >&2
 }
 
+# Skylake's records have no room for them.
+batches_lbrs() {
+	[ "$RIG_CPU" = skx ] && echo false || echo true
+}
+
 # The share of the leaf's samples that came through the heavy caller.
 heavy_percent() {
 	lowskid flame --no-inline --format folded "$1" | awk '
@@ -75,14 +81,16 @@ heavy_percent() {
 @test "with no options it takes precise cycles and LBR stacks, and says so" {
 	step_gave default 0
 	grep -E 'running as: lowskid record -e cycles:uppp -c [0-9]+ --call-graph lbr' default.err
-	lowskid report --format json default.data | holds '.batched and .rows[0].symbol == "leaf"'
+	lowskid report --format json default.data |
+		holds ".batched == $(batches_lbrs) and .rows[0].symbol == \"leaf\""
 }
 
 @test "-F picks a prime period, prints it, and stays batched" {
 	period=$(grep -oP -- ' -c \K[0-9]+' freq.err)
 	[ "$(factor "$period")" = "$period: $period" ]
 	lowskid dump --header freq.data |
-		holds ".capture.batched and (.host.tsc_khz * 1000 / $period / 99999 - 1 | fabs) < 0.01"
+		holds ".capture.batched == $(batches_lbrs) and
+			(.host.tsc_khz * 1000 / $period / 99999 - 1 | fabs) < 0.01"
 }
 
 @test "two callers split a leaf 3:1, with whole stacks and no frame pointers" {
@@ -132,7 +140,8 @@ chase_samples() {
 }
 
 @test "each counter of two gets its own samples, and its exact count" {
-	lowskid dump --header two.data | holds '.counts == [5000132, 3000016]'
+	lowskid dump --header two.data | holds '[.events, .counts] | transpose |
+		group_by(.[0].name) | map(map(.[1]) | add) == [3000016, 5000132]'
 	lowskid report --format json --sort dso two.data |
 		holds '[.rows[] | .samples] == [499, 299]'
 }
@@ -158,6 +167,7 @@ edge_errors() {
 			{ (.edge): (100 * $scale * $got[.edge] / .count - 100 | fabs) }) | add'
 }
 
+# bats test_tags=icx,spr,adl,gnr
 @test "edges are within 3% of exact, in two runs whose blocks have the same counts" {
 	for way in straight crossed; do
 		"$CHECKOUT/build/workloads/known-edges" $way 150000 blocks >$way.blocks
@@ -187,7 +197,8 @@ edge_errors() {
 	lowskid report --format json starved.data |
 		holds ".samples > 0 and .lost > 1000 and .samples + .lost == $produced"
 	# The stream tells of them too, which is all that a file cut short has.
-	lowskid dump --only lost --format json starved.data | jq -s 'map(.count) | add' |
+	lowskid dump --only lost --format json starved.data |
+		jq -s 'map(select(.cause == "samples").count) | add' |
 		holds ". + $(lowskid report --format json starved.data | jq .samples) == $produced"
 }
 

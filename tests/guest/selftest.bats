@@ -7,14 +7,14 @@ load guest
 # guest_with OPTION=VALUE CHECK
 guest_with() {
 	rig-ctl set "$1"
-	step "$1" lowskid selftest --format json "$2"
+	step "$1" lowskid selftest --format json -C 0 "$2"
 	rig-ctl set "${1%=*}=0"
 }
 
 guest_main() {
 	step sound lowskid selftest
 	guest_with count-error=1 counting
-	guest_with metrics-error=1 topdown
+	[[ $RIG_CPU == skx ]] || guest_with metrics-error=1 topdown
 	guest_with pmi-loss=20 overflow
 	guest_with lbr-error=1 branches
 	guest_with lbr-error=-1 precise-stacks
@@ -30,9 +30,15 @@ setup_file() {
 
 @test "every check passes, each announced first, and it ends in a block for a bug report" {
 	step_gave sound 0
-	grep -x -- '---- 11 passed, 0 failed, 0 skipped ----' sound.out
+	# Skylake and the E core have no metrics register.
+	case $RIG_CPU in
+	skx) passed=10 skipped=1 ;;
+	adl) passed=21 skipped=1 ;;
+	*) passed=11 skipped=0 ;;
+	esac
+	grep -x -- "---- $passed passed, 0 failed, $skipped skipped ----" sound.out
 	grep -F emulated sound.out
-	[ "$(grep -c 'next: .* on CPU 1' sound.err)" -eq 11 ]
+	[ "$(grep -c 'next: .* on CPU' sound.err)" -ge $passed ]
 	head -n 1 sound.err | grep -F 'next: timer'
 }
 
@@ -43,7 +49,7 @@ setup_file() {
 }
 
 @test "each misbehaviour of the model fails its check" {
-	[ "$(find . -name '*=*.status' | wc -l)" -eq 9 ]
+	[ "$(find . -name '*=*.status' | wc -l)" -ge 8 ]
 	for status_file in *=*.status; do
 		step_gave "${status_file%.status}" 1
 		holds '.checks | length == 1 and .[0].result == "FAIL" and

@@ -4,6 +4,7 @@
 # A test with tags is for those cores alone.
 
 load helpers
+load ../../support/perf-topdown
 
 setup_file() {
 	guest_script_run --append nmi_watchdog=1
@@ -13,19 +14,8 @@ count() {
 	awk -F ';' -v event="$2" 'tolower($3) == event { print $1 }' "$1.csv"
 }
 
-# FILE BUCKET: its percentage of the slots.
 bucket() {
-	awk -F ';' -v wanted="$2" '
-		match($3, /topdown-[a-z-]+/) { n[substr($3, RSTART + 8, RLENGTH - 8)] = $1 }
-		END {
-			if (slots = n["total-slots"]) {
-				n["retiring"] = n["slots-retired"]
-				n["bad-spec"] = n["slots-issued"] - n["retiring"] + n["recovery-bubbles"]
-				n["fe-bound"] = n["fetch-bubbles"]
-				n["be-bound"] = slots - n["retiring"] - n["bad-spec"] - n["fe-bound"]
-			}
-			print 100 * n[wanted] / (n["retiring"] + n["bad-spec"] + n["fe-bound"] + n["be-bound"])
-		}' "$1.csv"
+	perf_topdown_percent "$1.csv" "$2"
 }
 
 samples() {

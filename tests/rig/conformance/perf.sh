@@ -2,6 +2,9 @@
 # The guest's half of perf.bats. Its argument is the core to test.
 # shellcheck shell=bash
 
+# shellcheck source=../../support/perf-topdown.bash
+source "${0%/*}/../../support/perf-topdown.bash"
+
 # Events go by their codes, since Debian 12's perf has no names for the newest cores.
 core=$1 pmu=cpu calls=02c4 dram=20d1 distributed=00c0 best=ppp stack_events=instructions:upp
 case $core in
@@ -23,18 +26,8 @@ record() {
 	perf record -q -B -N --no-bpf-event -o "$1.data" "${@:2}"
 }
 
-# The events are Linux's own for the core.
 topdown() {
-	local buckets=("$pmu"/topdown-{retiring,bad-spec,fe-bound,be-bound}/u) IFS=,
-	local level2=("$pmu"/topdown-{br-mispredict,fetch-lat,mem-bound}/u)
-	local skylake=(topdown-{total-slots,slots-issued,slots-retired,fetch-bubbles,recovery-bubbles})
-
-	case $core in
-	skx) count "$1" -e "{${skylake[*]}}:u" "${@:2}" ;;
-	adl-e) count "$1" -e "{${buckets[*]}}" "${@:2}" ;;
-	icx) count "$1" -e "{$pmu/slots/u,${buckets[*]}}" "${@:2}" ;;
-	*) count "$1" -e "{$pmu/slots/u,${buckets[*]},${level2[*]}}" "${@:2}" ;;
-	esac
+	count "$1" -e "$(guest_topdown_events "$core")" "${@:2}"
 }
 
 dmesg >dmesg.txt

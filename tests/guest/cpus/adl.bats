@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# A hybrid part: CPU 0 is a P core, and CPU 1 an E core.
+
+load ../guest
+load ../topdown
+
+guest_core() {
+	local core=$1
+
+	taskset -p -c "$2" $$ >/dev/null
+	guest_buckets "$core"
+	step "$core-known" lowskid stat --format json -e instructions:u,branches:u -- known-loop 1000000
+	guest_topdown "$core-chase" --locate -- pointer-chase 8000000
+	guest_topdown "$core-branch" --locate -- random-branches 10000000
+}
+
+guest_main() {
+	guest_core adl-p 0
+	guest_core adl-e 1
+	taskset -p -c 0,1 $$ >/dev/null
+	step moving lowskid stat --format json -e instructions:u -- \
+		rig-ctl span -o moving.json -- callers 1020 1
+	step sampled lowskid record -o sampled.data -e instructions:upp -c 10007 -g -- callers 1020 1
+}
+
+setup_file() {
+	guest_run guest_main --cpu adl
+}
+
+@test "a known loop's counts are exact on each kind of core, and the other has none" {
+	for core in P E; do
+		holds "[.counters[] | select(.count > 0) | .core, .count] ==
+			[\"$core\", 5000132, \"$core\", 3000016]" "adl-${core,}-known.out"
+	done
+}
+
+@test "on each, every workload has its own bucket on top, within 2 points of perf" {
+	buckets_hold adl-p P
+	buckets_hold adl-e E
+}
+
+@test "--locate on the P core" {
+	located_holds adl-p-chase Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
+	located_holds adl-p-branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
+}
+
+@test "--locate on the E core goes as deep as its tree" {
+	located_holds adl-e-chase Backend_Bound.Resource_Bound.Mem_Scheduler pointer-chase chase_load
+	located_holds adl-e-branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
+}
+
+# The model's own count also has the little that other tasks ran meanwhile.
+@test "a thread that migrates between the two is counted right on each" {
+	step_gave moving 0
+	holds '.cpus | map(.user_instructions) | min > 7e6' moving.json
+	for core in P:0 E:1; do
+		near "$(jq ".counters[] | select(.core == \"${core%:*}\").count" moving.out)" \
+			"$(jq ".cpus[${core#*:}].user_instructions" moving.json)" 30000
+	done
+}
+
+@test "and is sampled on each, with whole stacks" {
+	step_gave sampled 0
+	lowskid report --format json sampled.data | holds '.samples > 1600 and .stacks.whole == .samples'
+	for cpu in 0 1; do
+		lowskid report --format json -C $cpu -S leaf sampled.data | holds '.samples | . > 720 and . < 920'
+	done
+}

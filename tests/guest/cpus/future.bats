@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# A CPU that neither lowskid nor Linux knows: what CPUID guarantees works, and the rest is refused.
+
+load ../guest
+
+guest_main() {
+	local known=instructions:u,branches:u
+
+	perf stat -x ';' -o known.perf -e $known -- known-loop 1000000
+	perf record -q -N -B --no-bpf-event -o sampled.perf -e instructions:u -c 10007 -- \
+		known-loop 1000000
+	rig-ctl msrs >before
+	step known lowskid stat --format json -e $known,r00c4:u -- known-loop 1000000
+	step sampled lowskid record -o sampled.data -e instructions:u -c 10007 -- known-loop 1000000
+	step default lowskid record -o default.data -- callers 20000
+	step named lowskid stat -e mem_load_retired.l3_miss -- touch ran
+	step precise lowskid record -e instructions:upp -- touch ran
+	step topdown lowskid topdown -- touch ran
+	rig-ctl msrs >after
+}
+
+setup_file() {
+	guest_run guest_main --cpu future
+}
+
+@test "architectural events and raw codes count exactly, as under perf" {
+	[ "$(awk -F ';' '/:u/ { printf "%s ", $1 }' known.perf)" = '5000132 3000016 ' ]
+	step_gave known 0
+	holds '[.counters[].count] == [5000132, 3000016, 3000016]' known.out
+	diff before after
+}
+
+@test "counters interrupt once a period, as under perf" {
+	near "$(perf script -f -i sampled.perf -F ip | wc -l)" 499 1
+	step_gave sampled 0
+	near "$(lowskid report --format json sampled.data | jq .samples)" 499 1
+	step_gave default 0
+	lowskid report --format json default.data | holds '.rows[0].symbol == "leaf" and .precise == 0'
+}
+
+@test "what depends on the model is refused, with the reason" {
+	for name in named precise topdown; do
+		cat $name.err
+		[ "$(<$name.status)" -ne 0 ]
+	done
+	grep -F 'does not know this model' named.err
+	grep -F 'no Top-Down formulas for family 6 model 0xfa' topdown.err
+	grep -F PEBS precise.err
+	[ ! -e ran ]
+}
