@@ -16,7 +16,7 @@ measure() {
 
 	kernel-events "$kind" 2
 	rig-ctl span -o "$kind.bare" "${workload[@]}"
-	lowskid record -C 1 --no-samples -K "$kevents" -o "$kind.data" -- \
+	lowskid record -N -C 1 --no-samples -K "$kevents" -o "$kind.data" -- \
 		taskset -c 0 rig-ctl span -o "$kind.ours" "${workload[@]}"
 	perf record -q -B -N --no-bpf-event --synth=no -C 1 -m 1024 -e "$tracepoints" -o "$kind.perf" -- \
 		rig-ctl span -o "$kind.theirs" "${workload[@]}"

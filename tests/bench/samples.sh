@@ -14,14 +14,14 @@ readonly target=20
 spans_take() {
 	local event=(-e instructions:upp -c 10007 --call-graph lbr) threads rounds load
 
-	lowskid record -o /tmp/warm.data "${event[@]}" -- callers 1 1
+	lowskid record -N -o /tmp/warm.data "${event[@]}" -- callers 1 1
 	perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${event[@]}" -- callers 1 1
 	for threads in '' 2; do
 		for rounds in 2000 42000; do
 			load=(callers $((rounds / ${threads:-1})) ${threads:+"$threads"})
 			rig-ctl span -o "none-$threads-$rounds" -- "${load[@]}"
 			rig-ctl span -o "lowskid-$threads-$rounds" -- \
-				lowskid record -o "/tmp/$threads-$rounds" "${event[@]}" -- "${load[@]}"
+				lowskid record -N -o "/tmp/$threads-$rounds" "${event[@]}" -- "${load[@]}"
 			rig-ctl span -o "perf-$threads-$rounds" -- perf record -q -N -B --no-bpf-event \
 				-m 4M -o "/tmp/$threads-$rounds.perf" "${event[@]}" -- "${load[@]}"
 		done

@@ -57,7 +57,19 @@ agrees() {
 	[ "$(lowskid dump --only kernel | grep -c switch)" = "$(perf script --show-switch-events | grep -c RECORD_SWITCH)" ]
 	lowskid export --to perfetto | jq_true .traceEvents
 	run -1 lowskid offcpu
+	[[ $output == *--sample-cpu* ]]
 	run -1 lowskid tail perf.data
+}
+
+@test "perf.data: offcpu tells preemption from sleep, and claims no wake-up" {
+	# shellcheck disable=SC2016
+	perf_record --switch-events --sample-cpu -- taskset -c 0 \
+		sh -c 'sleep 0.2; "$0" 50000 & "$0" 50000; wait' "$workloads/callers"
+	lowskid offcpu --format json >waits.json
+	holds '.waits[] | select(.thread == "sleep" and .ns > 195e6) | .state == "unknown"' waits.json
+	holds '[.waits[] | select(.thread == "callers" and .reason == "preempted")] |
+		length == 2 and all(.state == "runnable")' waits.json
+	holds 'all(.waits[]; .state != "blocked" and .reason != "woken")' waits.json
 }
 
 @test "perf.data: a cut file gives what precedes the cut, or an error" {

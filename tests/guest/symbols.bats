@@ -9,6 +9,20 @@ guest_record() {
 	lowskid record -e instructions:uppp -c 10007 -o "$1.data" -- "${@:2}"
 }
 
+# Its /tmp, with the program and the perf map, is gone when it ends. The cache is a user's.
+guest_container() {
+	mkdir -m 777 /var/tmp/user
+	# shellcheck disable=SC2016
+	SUDO_UID=65534 SUDO_GID=65534 XDG_CACHE_HOME=/var/tmp/user \
+		lowskid record -e instructions:uppp -c 10007 -o container.data -- \
+		unshare --mount --pid --fork sh -c 'mount -t tmpfs own /tmp && cp "$0" /tmp/inside &&
+			/tmp/inside 500000 1' "$(command -v jit)" >/dev/null
+	find /var/tmp/user -mindepth 1 -printf '%U\n' | sort -u >cache.owners
+	cp -r /var/tmp/user cache
+	XDG_CACHE_HOME=/var/tmp/unused lowskid record -N -o /tmp/unkept.data -- true
+	[[ ! -e /var/tmp/unused ]]
+}
+
 guest_main() {
 	local work=250000
 
@@ -18,6 +32,9 @@ guest_main() {
 	guest_record names names $work
 	guest_record separate ./separate library $work
 	guest_record rebuilt ./rebuilt library $work
+
+	lowskid record -e instructions:uppp -c 10007 -o jit.data -- jit 500000 >/dev/null
+	guest_container
 
 	# This directory is on 9p, which is a module.
 	lowskid record -e instructions:k -c 100003 --kernel-stacks --call-graph lbr -o kernel.data -- \
@@ -77,6 +94,21 @@ has() {
 	[[ $output == *"rebuilt since the capture"* ]]
 }
 
+@test "a JIT's map goes into the capture, also from a container with its own ids" {
+	for file in jit container; do
+		lowskid report --format json $file.data |
+			holds 'any(.rows[]; .symbol == "LazyCompile:*hot app@1.js" and (.samples - 100 | fabs) <= 3)'
+	done
+}
+
+@test "a container's program is kept in the cache of the user who ran sudo" {
+	[ "$(<cache.owners)" = 65534 ]
+	run -0 lowskid bundle -o without container.data
+	[[ $output == *"no symbols for /tmp/inside"* ]]
+	XDG_CACHE_HOME=$PWD/cache run -0 lowskid bundle -o with container.data
+	[[ $output != *"/tmp/inside"* ]]
+}
+
 @test "kernel and module samples have the names of the guest's kallsyms" {
 	lowskid dump --only samples --format json kernel.data |
 		jq -r 'select(.ip | startswith("0xffff")) | "\(.ip[2:]) ~ \(.symbol) \(.dso)"' >named
@@ -88,6 +120,15 @@ has() {
 		index(names, " " $3 " ") && $4 == dso { right++; next }
 		{ print; wrong += $3 != "[unknown]" }
 		END { exit wrong || total < 100 || right < 0.98 * total }'
+}
+
+@test "perf gives the export's kernel samples the same names" {
+	lowskid export --to perf -o kernel.perf kernel.data
+	lowskid export --to kallsyms -o exported kernel.data
+	theirs=$(perf script -f -i kernel.perf --kallsyms exported -G -F ip,sym | grep -c ' vfs_write$')
+	((theirs))
+	lowskid report --format json kernel.data |
+		holds ".rows[] | select(.symbol == \"vfs_write\").samples == $theirs"
 }
 
 @test "a kernel stack goes on into the program's" {

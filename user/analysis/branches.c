@@ -245,6 +245,31 @@ void lsk_branches_finish(struct lsk_branches *branches)
 	branches->reader = NULL;
 }
 
+const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *branches,
+						     struct lsk_filter *filter)
+{
+	const struct lsk_object *busiest = NULL;
+	struct lsk_map counts = { 0 };
+	uint64_t most = 0;
+
+	lsk_vec_for_each(run, &branches->runs) {
+		const struct lsk_object *object = run->from->symbol->object;
+		struct lsk_map_entry *count;
+
+		if (run->span.verdict != LSK_SPAN_FITS ||
+		    lsk_filter_judge_frame(filter, run->from) != LSK_KEPT)
+			continue;
+		count = lsk_map_insert(&counts, object->id);
+		count->number += run->tally.count;
+		if (count->number > most) {
+			most = count->number;
+			busiest = object;
+		}
+	}
+	lsk_map_free(&counts);
+	return busiest;
+}
+
 void lsk_branches_free(struct lsk_branches *branches)
 {
 	lsk_vec_free(&branches->runs);

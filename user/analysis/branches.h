@@ -4,7 +4,7 @@
 #define LSK_ANALYSIS_BRANCHES_H
 
 #include "analysis/basis.h"
-#include "base/map.h"
+#include "analysis/filter.h"
 #include "symbols/listing.h"
 
 struct lsk_branch_tally {
@@ -50,6 +50,9 @@ void lsk_branches_init(struct lsk_branches *branches, const struct lsk_descripti
 /* Takes samples, and the sideband once the symbols have had it. @context is the branches. */
 void lsk_branches_feed(void *context, const struct lsk_event *event);
 void lsk_branches_finish(struct lsk_branches *branches);
+/* Of the files whose code is known, the one that took most of the records that @filter keeps. */
+const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *branches,
+						     struct lsk_filter *filter);
 void lsk_branches_free(struct lsk_branches *branches);
 
 static inline void lsk_branch_tally_add(struct lsk_branch_tally *sum,

@@ -167,7 +167,8 @@ static enum lsk_wait_state span_state(const struct reader *reader, const struct 
 		return LSK_WAIT_RUNNABLE;
 	if (span->kind == LSK_SPAN_LOST)
 		return LSK_WAIT_UNKNOWN;
-	if (reader->offcpu->description->some_cpus)
+	/* perf records no wake-ups. */
+	if (reader->offcpu->description->some_cpus || reader->offcpu->description->from_perf)
 		return span->flags & (LSK_SPAN_UNWOKEN | LSK_SPAN_UNENDED) ? LSK_WAIT_UNKNOWN :
 									     LSK_WAIT_BLOCKED;
 	/* No waker is out of sight, so the wake-up came while the thread was leaving its CPU. */
@@ -433,6 +434,11 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 
 	*offcpu = (struct lsk_offcpu){ .description = lsk_stream_description(stream),
 				       .ns_per_tick = lsk_stream_ns_per_tick(stream) };
+	if (offcpu->description->from_perf && !offcpu->description->kernel_events)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s lacks switches with their CPUs; use 'perf record --switch-events --sample-cpu'",
+			lsk_stream_name(stream));
 	if (!(offcpu->description->kernel_events & LSK_KEVENT_SCHED))
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,

@@ -16,6 +16,17 @@
 #define READ_STEP  4096
 #define LINE_LIMIT (1 << 20)
 
+int lsk_file_open_regular(const char *path)
+{
+	struct stat status;
+	int fd;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return lsk_fail(LSK_ERR_DATA, "it is not a regular file");
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return fd < 0 ? lsk_fail(LSK_ERR_SYSTEM, "%m") : fd;
+}
+
 char *lsk_file_read(const char *path, size_t limit, size_t *size)
 {
 	LSK_VEC(char) text = { 0 };
@@ -122,17 +133,24 @@ static int move_aside(const char *path)
 	}
 }
 
+bool lsk_sudo_user(uid_t *uid, gid_t *gid)
+{
+	uint64_t user, group;
+
+	if (geteuid() || !lsk_text_to_u64(getenv("SUDO_UID") ?: "", &user) ||
+	    !lsk_text_to_u64(getenv("SUDO_GID") ?: "", &group))
+		return false;
+	*uid = user;
+	*gid = group;
+	return true;
+}
+
 static void give_to_sudo_user(int fd, const char *path)
 {
-	const char *uid_text = getenv("SUDO_UID");
-	const char *gid_text = getenv("SUDO_GID");
-	uint64_t uid, gid;
+	uid_t uid;
+	gid_t gid;
 
-	if (geteuid() || !uid_text || !gid_text)
-		return;
-	if (!lsk_text_to_u64(uid_text, &uid) || !lsk_text_to_u64(gid_text, &gid))
-		return;
-	if (fchown(fd, uid, gid))
+	if (lsk_sudo_user(&uid, &gid) && fchown(fd, uid, gid))
 		lsk_warn("%s stays root's: %m", path);
 }
 

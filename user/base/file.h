@@ -3,11 +3,15 @@
 #ifndef LSK_BASE_FILE_H
 #define LSK_BASE_FILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
+/* For reading. Anything else is not even opened, since that can act or block. Negative if it fails. */
+int lsk_file_open_regular(const char *path);
 /* The whole file with a NUL after it. NULL if it is unreadable or has more than @limit bytes. */
 char *lsk_file_read(const char *path, size_t limit, size_t *size);
 /* The first line, without its end, or NULL. */
@@ -16,6 +20,9 @@ char *lsk_file_read_line(const char *path_format, ...) LSK_PRINTF(1);
 /* To a file that exists, such as a sysctl. */
 int lsk_file_write_text(const char *path, const char *text);
 int lsk_file_write_all(int fd, const void *bytes, size_t size);
+
+/* Who ran sudo, if that is how this process came to be root. */
+bool lsk_sudo_user(uid_t *uid, gid_t *gid);
 
 /*
  * A new file of mode 0600 that belongs to the user who ran sudo. An earlier file of that name

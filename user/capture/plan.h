@@ -31,6 +31,7 @@ struct lsk_request {
 	const char *stamp_counters; /* NULL for none, and "" for the usual ones. */
 	enum lsk_stacks stacks;
 	bool kevents_named;
+	bool keeps_binaries;
 	struct lsk_flight_config flight;
 	/* Flags, branches, kernel events, quiet CPUs, sizes and limits. */
 	struct lsk_config config;

@@ -116,7 +116,8 @@ static int sources_open(struct recorder *recorder)
 		recorder->modules = lsk_kernel_modules();
 		lsk_kernel_spool_symbols(recorder->spool, NULL);
 	}
-	recorder->sideband = lsk_sideband_open(config, recorder->spool);
+	recorder->sideband =
+		lsk_sideband_open(config, recorder->spool, recorder->request->keeps_binaries);
 	if (recorder->sideband)
 		recorder->drain =
 			lsk_drain_start(lsk_session_fd(recorder->session), config, recorder->spool);

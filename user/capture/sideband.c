@@ -279,12 +279,14 @@ static void present_log(struct lsk_sideband *sideband, const struct lsk_config *
 	lsk_sideband_log_flush(&sideband->log);
 }
 
-struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_spool *spool)
+struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_spool *spool,
+				       bool keeps_binaries)
 {
 	struct lsk_sideband *sideband = lsk_alloc(sizeof(*sideband));
 	struct lsk_cpuset online;
 
 	sideband->log.spool = spool;
+	sideband->log.binaries.cache = keeps_binaries ? lsk_build_id_cache() : NULL;
 	sideband->all_processes = !config->pids.count && !config->tids.count;
 	sideband->all_names = config->kevents & LSK_KEVENT_SCHED;
 	sideband->polled = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
@@ -321,7 +323,7 @@ uint64_t lsk_sideband_close(struct lsk_sideband *sideband)
 	lsk_vec_free(&sideband->pending);
 	lsk_vec_free(&sideband->sources);
 	lsk_map_free(&sideband->processes);
-	lsk_sideband_log_free(&sideband->log);
+	lsk_sideband_log_finish(&sideband->log);
 	free(sideband);
 	return lost;
 }

@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sideband_log.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <elfutils/libdwelf.h>
+#include "base/file.h"
+#include "symbols/jit.h"
 
 #define FLUSH_WORDS (1U << 17)
 
 struct build_id {
 	struct stat file;
-	size_t size;
-	uint8_t bytes[LSK_BUILD_ID_MAX];
+	struct lsk_build_id id;
 };
 
 void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type type, uint64_t tsc,
@@ -39,25 +38,16 @@ void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type 
 	return record;
 }
 
-static void build_id_read(struct build_id *id, const char *path)
+static struct lsk_build_id build_id_read(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const void *bytes;
-	ssize_t size;
-	Elf *elf;
+	struct lsk_build_id id = { 0 };
+	int fd = lsk_file_open_regular(path);
 
-	id->size = 0;
-	if (fd < 0)
-		return;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-	if (size > 0) {
-		id->size = LSK_MIN(size, LSK_BUILD_ID_MAX);
-		memcpy(id->bytes, bytes, id->size);
+	if (fd >= 0) {
+		id = lsk_build_id_read_file(fd);
+		close(fd);
 	}
-	elf_end(elf);
-	close(fd);
+	return id;
 }
 
 static bool file_is_same(const struct stat *a, const struct stat *b)
@@ -82,7 +72,7 @@ static const struct build_id *build_id_at(struct lsk_sideband_log *log, const ch
 	id = entry->pointer;
 	if (!file_is_same(&id->file, &file)) {
 		id->file = file;
-		build_id_read(id, path);
+		id->id = build_id_read(path);
 	}
 	return id;
 }
@@ -102,8 +92,17 @@ static const struct build_id *build_id_find(struct lsk_sideband_log *log,
 void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
 			      const struct lsk_mapping *mapping)
 {
-	const struct build_id *id = mapping->inode ? build_id_find(log, mapping) : NULL;
+	const struct build_id *found = mapping->inode ? build_id_find(log, mapping) : NULL;
+	struct lsk_build_id id = { .size = LSK_MIN(mapping->build_id_size, LSK_BUILD_ID_MAX) };
 	struct lsk_sideband_mmap *record;
+
+	if (found)
+		id = found->id;
+	else if (id.size)
+		memcpy(id.bytes, mapping->build_id, id.size);
+	lsk_binaries_see(&log->binaries, mapping, &id);
+	if (lsk_jit_may_be_in(mapping->path))
+		lsk_jits_see(&log->jits, mapping->pid);
 
 	record = lsk_sideband_log_add(log, LSK_SIDEBAND_MMAP, tsc, sizeof(*record), mapping->path);
 	record->pid = mapping->pid;
@@ -111,9 +110,8 @@ void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
 	record->start = mapping->start;
 	record->size = mapping->size;
 	record->offset = mapping->offset;
-	record->head.arg = id ? id->size : LSK_MIN(mapping->build_id_size, LSK_BUILD_ID_MAX);
-	if (record->head.arg)
-		memcpy(record->build_id, id ? id->bytes : mapping->build_id, record->head.arg);
+	record->head.arg = id.size;
+	memcpy(record->build_id, id.bytes, id.size);
 }
 
 void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
@@ -133,8 +131,10 @@ void lsk_sideband_log_flush(struct lsk_sideband_log *log)
 	log->words.count = 0;
 }
 
-void lsk_sideband_log_free(struct lsk_sideband_log *log)
+void lsk_sideband_log_finish(struct lsk_sideband_log *log)
 {
+	lsk_jits_spool(&log->jits, log->spool);
+	lsk_binaries_keep(&log->binaries);
 	lsk_map_for_each(entry, &log->build_ids)
 		free(entry->pointer);
 	lsk_map_free(&log->build_ids);

@@ -7,13 +7,16 @@
 
 #include "base/map.h"
 #include "base/vec.h"
-#include "capture/spool.h"
+#include "capture/binaries.h"
+#include "capture/jit.h"
 
 /* Zero it, then set @spool. */
 struct lsk_sideband_log {
 	struct lsk_spool *spool;
 	LSK_VEC(uint64_t) words;
 	struct lsk_map build_ids; /* By inode. */
+	struct lsk_binaries binaries;
+	struct lsk_jits jits;
 };
 
 struct lsk_mapping {
@@ -38,6 +41,7 @@ void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t 
 			   const char *name, bool exec);
 
 void lsk_sideband_log_flush(struct lsk_sideband_log *log);
-void lsk_sideband_log_free(struct lsk_sideband_log *log);
+/* Spools the JIT maps, keeps the binaries, and frees the rest. */
+void lsk_sideband_log_finish(struct lsk_sideband_log *log);
 
 #endif

@@ -14,6 +14,8 @@ int lsk_cmd_export(int argc, char **argv);
 int lsk_cmd_flame(int argc, char **argv);
 int lsk_cmd_help(int argc, char **argv);
 int lsk_cmd_list(int argc, char **argv);
+int lsk_cmd_annotate(int argc, char **argv);
+int lsk_cmd_bundle(int argc, char **argv);
 int lsk_cmd_mem(int argc, char **argv);
 int lsk_cmd_offcpu(int argc, char **argv);
 int lsk_cmd_record(int argc, char **argv);

@@ -3,9 +3,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
+#include "cmd/branching.h"
 #include "cmd/command.h"
-#include "cmd/reading.h"
+#include "output/estimate.h"
+#include "output/feedback.h"
+#include "output/perf_data.h"
 #include "output/perfetto.h"
+#include "output/pprof.h"
+#include "output/trust.h"
 
 static const char usage[] =
 	"Usage: lowskid export --to FORMAT [OPTION]... [FILE]\n"
@@ -13,32 +19,148 @@ static const char usage[] =
 	"\n"
 	"      --to FORMAT       one of those below\n"
 	"  -o, --output FILE     where to write it (standard output, but the format's own\n"
-	"                        file if that is a terminal)\n" LSK_READING_HELP "\n"
+	"                        file if that is a terminal)\n" LSK_READING_HELP LSK_FILTER_HELP
+	"\n"
 	"Formats:\n";
 
 enum {
 	OPTION_TO = 256
 };
 
-static int perfetto_write(const struct lsk_reading *reading, FILE *out)
-{
-	uint32_t kernel_events = lsk_stream_description(reading->stream)->kernel_events;
+/* What a format needs is checked first, so that a refusal leaves no file. */
+struct source {
+	struct lsk_reading *reading;
+	struct lsk_branching branching;
+	const struct lsk_object *program;
+};
 
+static int timeline_prepare(struct source *source)
+{
+	uint32_t kernel_events = lsk_stream_description(source->reading->stream)->kernel_events;
+
+	if (source->reading->filtered)
+		return lsk_fail(LSK_ERR_USAGE, "a timeline has every event; leave out the filters");
+	if (lsk_stream_description(source->reading->stream)->emulated)
+		lsk_note("the CPU was emulated, so these events say nothing about silicon");
 	if (kernel_events && !(kernel_events & LSK_KEVENT_SCHED))
 		lsk_warn(
 			"interrupts, faults and system calls are left out, as only the scheduler's "
 			"events can place them; record with sched in -K");
-	return lsk_perfetto_print(reading->stream, reading->symbols, out);
+	return 0;
+}
+
+static int samples_prepare(struct source *source)
+{
+	struct lsk_profile *profile = &source->branching.profile;
+
+	lsk_profile_read(profile, source->reading->stream, source->reading->symbols);
+	if (!profile->samples)
+		return lsk_fail(LSK_ERR_DATA, "%s has no samples%s", source->reading->name,
+				profile->filter ? " that the filters keep" : "");
+	lsk_trust_warn(profile);
+	return 0;
+}
+
+static int feedback_prepare(struct source *source)
+{
+	struct lsk_reading *reading = source->reading;
+	struct lsk_branching *branching = &source->branching;
+	int err;
+
+	lsk_branching_read(branching, reading);
+	err = lsk_branching_require(branching, reading);
+	if (err)
+		return err;
+	if (!lsk_branches_are_complete(branching->profile.description))
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"an optimiser needs every kind of branch; record with -b, not -j");
+	source->program =
+		lsk_branches_busiest_object(&branching->branches, lsk_filter_of(reading->stream));
+	if (!source->program)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"no branch record is in a program that can be read; see --symfs and --dsos");
+	lsk_trust_warn(&branching->profile);
+	lsk_estimate_warn(&branching->branches);
+	lsk_note("this is the profile of %s; --dsos chooses another file", source->program->path);
+	return 0;
+}
+
+static int kallsyms_prepare(struct source *source)
+{
+	if (lsk_stream_chunk_next(source->reading->stream, LSK_CHUNK_KSYMS, NULL))
+		return 0;
+	return lsk_fail(
+		LSK_ERR_UNSUPPORTED,
+		"%s has no kernel symbols, which 'lowskid record' keeps if it samples the kernel",
+		source->reading->name);
+}
+
+static int perfetto_write(const struct source *source, FILE *out)
+{
+	return lsk_perfetto_print(source->reading->stream, source->reading->symbols, out);
+}
+
+static int perf_write(const struct source *source, FILE *out)
+{
+	if (lsk_stream_chunk_next(source->reading->stream, LSK_CHUNK_KSYMS, NULL))
+		lsk_warn(
+			"perf names kernel code by the kernel that it runs on; give its --kallsyms the file from 'lowskid export --to kallsyms'");
+	lsk_perf_data_print(source->reading->stream, source->reading->symbols, out);
+	return 0;
+}
+
+static int kallsyms_write(const struct source *source, FILE *out)
+{
+	size_t size;
+	char *text = lsk_stream_chunks_join(source->reading->stream, LSK_CHUNK_KSYMS, &size);
+
+	for (char *rest = text; rest && *rest;) {
+		char *module = strsep(&rest, "\n");
+
+		lsk_text_print(out, strsep(&module, "\t"));
+		fputs(module ? "\t" : "", out);
+		lsk_text_print(out, module ?: "");
+		fputc('\n', out);
+	}
+	free(text);
+	return 0;
+}
+
+static int pprof_write(const struct source *source, FILE *out)
+{
+	return lsk_pprof_print(&source->branching.profile, out);
+}
+
+static int bolt_write(const struct source *source, FILE *out)
+{
+	lsk_bolt_print(&source->branching.branches, source->program, out);
+	return 0;
+}
+
+static int llvm_write(const struct source *source, FILE *out)
+{
+	lsk_profgen_print(source->reading->stream, source->reading->symbols, source->program, out);
+	return 0;
 }
 
 static const struct format {
 	const char *name;
 	const char *file;
 	const char *summary;
-	int (*write)(const struct lsk_reading *reading, FILE *out);
+	int (*prepare)(struct source *source);
+	int (*write)(const struct source *source, FILE *out);
 } formats[] = {
 	{ "perfetto", "trace.json", "stages, kernel events and samples, for ui.perfetto.dev",
-	  perfetto_write },
+	  timeline_prepare, perfetto_write },
+	{ "perf", "perf.data", "for perf report and perf script", samples_prepare, perf_write },
+	{ "kallsyms", "kallsyms", "for their --kallsyms", kallsyms_prepare, kallsyms_write },
+	{ "pprof", "profile.pb.gz", "for go tool pprof and profile stores", samples_prepare,
+	  pprof_write },
+	{ "bolt", "profile.bolt", "for llvm-bolt PROGRAM -pa -p FILE", feedback_prepare,
+	  bolt_write },
+	{ "llvm", "profile.script", "for llvm-profgen --perfscript FILE", feedback_prepare,
+	  llvm_write },
 };
 
 struct request {
@@ -66,12 +188,14 @@ static int options_parse(struct request *request, int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
+		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
 	int option, err = 0;
 
-	while (!err && (option = getopt_long(argc, argv, ":o:h" LSK_READING_LETTERS, options,
-					     NULL)) != -1) {
+	while (!err &&
+	       (option = getopt_long(argc, argv, ":o:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+				     options, NULL)) != -1) {
 		if (option == OPTION_TO)
 			err = format_take(request, optarg);
 		else if (option == 'o')
@@ -92,7 +216,7 @@ static void help_print(void)
 	fputs("\nExample:\n  lowskid export --to perfetto -o trace.json\n", stdout);
 }
 
-static int capture_export(const struct request *request)
+static int capture_export(const struct request *request, const struct source *source)
 {
 	const char *path = request->output;
 	FILE *out;
@@ -103,15 +227,14 @@ static int capture_export(const struct request *request)
 	out = lsk_output_open(path);
 	if (!out)
 		return LSK_ERR_SYSTEM;
-	if (lsk_stream_description(request->reading.stream)->emulated)
-		lsk_note("the CPU was emulated, so these events say nothing about silicon");
-	err = request->format->write(&request->reading, out);
+	err = request->format->write(source, out);
 	return lsk_output_close(out, path) ?: err;
 }
 
 int lsk_cmd_export(int argc, char **argv)
 {
 	struct request request = { 0 };
+	struct source source = { .reading = &request.reading };
 	int err = options_parse(&request, argc, argv);
 
 	if (err)
@@ -124,9 +247,9 @@ int lsk_cmd_export(int argc, char **argv)
 		return lsk_fail(LSK_ERR_USAGE,
 				"export needs --to FORMAT; 'lowskid export --help' lists them");
 	err = lsk_reading_open(&request.reading, argc, argv);
-	if (err)
-		return err;
-	err = capture_export(&request);
+	if (!err)
+		err = request.format->prepare(&source) ?: capture_export(&request, &source);
+	lsk_branching_free(&source.branching);
 	lsk_reading_close(&request.reading);
 	return err;
 }

@@ -18,6 +18,8 @@ static const struct command {
 	{ "record", lsk_cmd_record, "capture samples, stacks, kernel events and stamps" },
 	{ "report", lsk_cmd_report, "where the samples fell: functions, lines, instructions" },
 	{ "flame", lsk_cmd_flame, "the call stacks, as a flame graph" },
+	{ "annotate", lsk_cmd_annotate,
+	  "a function's source and instructions, with their samples" },
 	{ "mem", lsk_cmd_mem, "which data was slow: cache levels, variables, lines that bounce" },
 	{ "edges", lsk_cmd_edges, "how often each branch went each way: loops and mispredictions" },
 	{ "tail", lsk_cmd_tail, "why the slow messages were slow" },
@@ -25,6 +27,7 @@ static const struct command {
 	{ "diff", lsk_cmd_diff, "whether a change helped" },
 	{ "dump", lsk_cmd_dump, "every event of a capture" },
 	{ "export", lsk_cmd_export, "a capture in another tool's format" },
+	{ "bundle", lsk_cmd_bundle, "a capture with its binaries, for another machine" },
 	{ "help", lsk_cmd_help, "this list, or a command's options" },
 };
 

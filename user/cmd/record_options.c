@@ -63,6 +63,7 @@ static const char help[] =
 	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
 	"      --max-rate N        sampling interrupts a second on one CPU (50000)\n"
 	"      --max-tasks N       threads that can be followed at once (4096)\n"
+	"  -N, --no-buildid-cache  keep no copies of the binaries in ~/.cache/lowskid\n"
 	"\n"
 	"  lowskid record -- ./server\n"
 	"  lowskid record -e mem_load_retired.l3_miss:uppp -c 1009 -g -p 4242\n"
@@ -113,6 +114,7 @@ static const struct option long_options[] = {
 	{ "pebs-buffer", required_argument, NULL, OPTION_PEBS_BUFFER },
 	{ "max-rate", required_argument, NULL, OPTION_MAX_RATE },
 	{ "max-tasks", required_argument, NULL, OPTION_MAX_TASKS },
+	{ "no-buildid-cache", no_argument, NULL, 'N' },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -350,6 +352,9 @@ static int option_take(struct lsk_record_options *options, int option, char **ar
 				  &config->pebs_bytes);
 	case OPTION_MAX_RATE:
 		return limit_parse("--max-rate", LSK_MIN_RATE, LSK_MAX_RATE, &config->max_rate);
+	case 'N':
+		request->keeps_binaries = false;
+		return 0;
 	case OPTION_MAX_TASKS:
 		return limit_parse("--max-tasks", 1, LSK_MAX_TASKS, &config->max_tasks);
 	default:
@@ -419,13 +424,15 @@ static int request_check(struct lsk_request *request)
 
 int lsk_record_options_parse(struct lsk_record_options *options, int argc, char **argv)
 {
-	static const char letters[] = "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:h";
+	static const char letters[] = "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:Nh";
 	struct lsk_request *request = &options->request;
 	int option;
 	int err = 0;
 
 	*options = (struct lsk_record_options){
-		.request = { .path = LSK_FILE_DEFAULT, .flight.window_ns = UNSET },
+		.request = { .path = LSK_FILE_DEFAULT,
+			     .keeps_binaries = true,
+			     .flight.window_ns = UNSET },
 	};
 	while (!err && (option = getopt_long(argc, argv, letters, long_options, NULL)) != -1) {
 		if (option == 'h') {
@@ -537,6 +544,8 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 	number_spell(words, "--pebs-buffer", config->pebs_bytes >> 10, "K");
 	number_spell(words, "--max-rate", config->max_rate, "");
 	number_spell(words, "--max-tasks", config->max_tasks, "");
+	if (!request->keeps_binaries)
+		word_add(words, "-N");
 }
 
 static void time_spell(json_t *words, const char *option, uint64_t ns)

@@ -20,42 +20,50 @@ static int event_find(const struct lsk_profile *profile, const char *name)
 	return found;
 }
 
-static int emptiness_refuse(const struct lsk_stack_input *input)
+static int emptiness_refuse(const struct lsk_reading *reading)
 {
-	const uint64_t *verdicts = input->reading.filter.samples;
+	const uint64_t *verdicts = reading->filter.samples;
 
 	if (verdicts[LSK_LEFT_OUT] || verdicts[LSK_HIDDEN])
-		return lsk_fail(LSK_ERR_DATA, "no samples of %s pass the filters",
-				input->file->name);
+		return lsk_fail(LSK_ERR_DATA, "no samples of %s pass the filters", reading->name);
 	return lsk_fail(
 		LSK_ERR_DATA,
 		"there are no samples in %s; record for longer, or with a shorter period (-c)",
-		input->file->name);
+		reading->name);
+}
+
+int lsk_event_choose(const struct lsk_reading *reading, const struct lsk_profile *profile,
+		     const char *event, const char *command)
+{
+	int found = event_find(profile, event);
+
+	if (!profile->samples)
+		return emptiness_refuse(reading);
+	if (found < 0)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"there are no samples of '%s' in %s; 'lowskid report' shows the events",
+			event, reading->name);
+	if (!event && profile->events[found].samples < profile->samples)
+		lsk_note("the capture has several events; this is 'lowskid %s -e %s'", command,
+			 profile->description->events[found].name);
+	return found;
 }
 
 int lsk_stack_input_open(struct lsk_stack_input *input, const struct lsk_input *file,
 			 struct lsk_stream *stream, const char *event, const char *command)
 {
-	struct lsk_profile *profile = &input->profile;
 	int found, err = lsk_reading_start(&input->reading, stream, file->name);
 
 	input->file = file;
 	if (err || !stream)
 		return err;
-	lsk_profile_read(profile, stream, input->reading.symbols);
-	if (!profile->samples)
-		return emptiness_refuse(input);
-	found = event_find(profile, event);
+	lsk_profile_read(&input->profile, stream, input->reading.symbols);
+	found = lsk_event_choose(&input->reading, &input->profile, event, command);
 	if (found < 0)
-		return lsk_fail(
-			LSK_ERR_DATA,
-			"there are no samples of '%s' in %s; 'lowskid report' shows the events",
-			event, file->name);
+		return found;
 	input->event = found;
-	input->samples = profile->events[found].samples;
-	if (!event && input->samples < profile->samples)
-		lsk_note("the capture has several events; this is 'lowskid %s -e %s'", command,
-			 profile->description->events[found].name);
+	input->samples = input->profile.events[found].samples;
 	return 0;
 }
 
@@ -72,7 +80,7 @@ int lsk_stack_input_add(struct lsk_stack_input *input, struct lsk_flame *flame,
 	}
 	err = lsk_flame_add_folded(flame, choice.side, input->file, filter);
 	input->samples = filter->samples[LSK_KEPT];
-	return err || input->samples ? err : emptiness_refuse(input);
+	return err || input->samples ? err : emptiness_refuse(&input->reading);
 }
 
 void lsk_stack_input_close(struct lsk_stack_input *input)

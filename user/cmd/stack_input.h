@@ -15,9 +15,12 @@ struct lsk_stack_input {
 	uint64_t samples;
 };
 
+/* The index of @event, which may be NULL or lack its modifiers. @command is for messages. */
+int lsk_event_choose(const struct lsk_reading *reading, const struct lsk_profile *profile,
+		     const char *event, const char *command);
 /*
- * Reads a capture's profile, and chooses its @event, which may be NULL or lack its modifiers. Takes
- * @stream, which is NULL for folded stacks. @file must last. @command is for messages.
+ * Reads a capture's profile, and chooses its event. Takes @stream, which is NULL for folded
+ * stacks. @file must last.
  */
 int lsk_stack_input_open(struct lsk_stack_input *input, const struct lsk_input *file,
 			 struct lsk_stream *stream, const char *event, const char *command);

@@ -80,7 +80,9 @@ int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *
 		       const struct lsk_target *target, const char *modes,
 		       const lsk_filter_options *hidden)
 {
-	struct lsk_request request = { .target = *target, .path = LSK_FILE_DEFAULT };
+	struct lsk_request request = { .target = *target,
+				       .path = LSK_FILE_DEFAULT,
+				       .keeps_binaries = true };
 	struct lsk_topdown_lead lead;
 	char *event;
 	int err;

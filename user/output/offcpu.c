@@ -45,8 +45,10 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_prose *prose)
 	if (offcpu->unwoken)
 		prose_add(prose,
 			  "For %s no wake-up was seen, so the split into blocked and runnable is "
-			  "unknown. Record the wakers' CPUs too.",
-			  lsk_ns_format(number, ns_of(offcpu, offcpu->unwoken)));
+			  "unknown. %s",
+			  lsk_ns_format(number, ns_of(offcpu, offcpu->unwoken)),
+			  description->from_perf ? "perf's switches do not come with any." :
+						   "Record the wakers' CPUs too.");
 	if (description->some_cpus)
 		prose_add(prose, "Not every CPU was recorded. A thread that ran on another "
 				 "seems to have waited meanwhile.");
@@ -56,9 +58,9 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_prose *prose)
 			  "record with larger rings (-m).",
 			  lsk_count_format(number, offcpu->lost_events));
 	if (!(description->kernel_events & LSK_KEVENT_IRQ))
-		prose_add(prose, "Interrupts were not recorded; -K default has them.");
+		prose_add(prose, "Interrupts were not recorded; 'lowskid record' has them.");
 	if (!(description->kernel_events & LSK_KEVENT_FAULT))
-		prose_add(prose, "Page faults were not recorded; -K default has them.");
+		prose_add(prose, "Page faults were not recorded; 'lowskid record' has them.");
 	if (description->tsc_unstable)
 		prose_add(prose, "The CPUs' TSCs were not in step, so a wait that spans two CPUs "
 				 "may be wrong.");

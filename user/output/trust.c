@@ -68,6 +68,11 @@ static void filter_note(struct notes *notes, const struct lsk_filter *filter)
 
 	if (!all)
 		return;
+	/* It has not chosen samples, but what to show of them. */
+	if (filter->own_code && kept == all) {
+		note_add(notes, "Filter", false, lsk_strdup(filter->text));
+		return;
+	}
 	note_add(notes, "Filter", false,
 		 lsk_format("%s keeps %s of %s samples", filter->text,
 			    lsk_count_format(numbers[0], kept), lsk_count_format(numbers[1], all)));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/image.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 #include "symbols/inlines.h"
@@ -107,6 +108,15 @@ bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset,
 	return false;
 }
 
+uint64_t lsk_image_address_to_offset(const struct lsk_image *image, uint64_t address)
+{
+	lsk_vec_for_each(segment, &image->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	}
+	return UINT64_MAX;
+}
+
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size)
 {
 	size_t file_size;
@@ -124,7 +134,7 @@ const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, s
 	return NULL;
 }
 
-static bool elf_has_section(Elf *elf, const char *name)
+bool lsk_elf_has_section(Elf *elf, const char *name)
 {
 	GElf_Shdr header;
 	size_t names;
@@ -147,7 +157,7 @@ Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address)
 	if (image->cfi && !dwarf_cfi_addrframe(image->cfi, address, &frame))
 		return frame;
 	/* Opening the debug information would inflate all of it. */
-	if (!elf_has_section(image->debug ?: image->elf, ".debug_frame"))
+	if (!lsk_elf_has_section(image->debug ?: image->elf, ".debug_frame"))
 		return NULL;
 	tables = dwarf_getcfi(lsk_image_dwarf(image));
 	return tables && !dwarf_cfi_addrframe(tables, address, &frame) ? frame : NULL;
@@ -214,14 +224,27 @@ Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address)
 	return range ? &range->unit : NULL;
 }
 
-char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
+char *lsk_image_source_path(struct lsk_image *image, uint64_t address, unsigned int *number)
 {
 	Dwarf_Die *unit = lsk_image_unit(image, address);
 	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
-	const char *file = dwarf_linesrc(line, NULL, NULL);
-	int number;
+	const char *file = dwarf_linesrc(line, NULL, NULL), *directory;
+	Dwarf_Attribute attribute;
 
-	if (!file || dwarf_lineno(line, &number))
+	if (!file || dwarf_lineno(line, (int *)number))
 		return NULL;
-	return lsk_format("%s:%d", basename(file), number);
+	directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	return *file != '/' && directory && *directory == '/' ?
+		       lsk_format("%s/%s", directory, file) :
+		       lsk_strdup(file);
+}
+
+char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
+{
+	unsigned int number;
+	char *path = lsk_image_source_path(image, address, &number);
+	char *line = path ? lsk_format("%s:%u", basename(path), number) : NULL;
+
+	free(path);
+	return line;
 }

@@ -7,13 +7,8 @@
 #include <gelf.h>
 
 #include "base/map.h"
+#include "symbols/build_id.h"
 #include "symbols/symtab.h"
-#include "trace/format.h"
-
-struct lsk_build_id {
-	size_t size;
-	uint8_t bytes[LSK_BUILD_ID_MAX];
-};
 
 struct lsk_unit_range {
 	uint64_t start;
@@ -47,6 +42,8 @@ struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t si
 void lsk_image_close(struct lsk_image *image);
 
 bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address);
+/* UINT64_MAX if there is no code at @address. */
+uint64_t lsk_image_address_to_offset(const struct lsk_image *image, uint64_t address);
 /* The code from @address to the end of its segment, or NULL. */
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size);
 /* What .eh_frame or else .debug_frame says of @address, newly allocated, or NULL. */
@@ -56,9 +53,12 @@ bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address);
 /* The debug information, read when first asked for, and the unit of @address. Both may be NULL. */
 Dwarf *lsk_image_dwarf(struct lsk_image *image);
 Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address);
+/* Newly allocated, or NULL. */
+char *lsk_image_source_path(struct lsk_image *image, uint64_t address, unsigned int *number);
 /* "FILE:LINE", newly allocated, or NULL. */
 char *lsk_image_source_line(struct lsk_image *image, uint64_t address);
 
+bool lsk_elf_has_section(Elf *elf, const char *name);
 /* Fills @symtab from the symbol tables, the PLT and the unwind tables. */
 void lsk_image_read_functions(struct lsk_image *image);
 /* The address of the plain function that the file exports as @name, or 0. */

@@ -5,9 +5,11 @@
 
 #include "symbols/image.h"
 
+#define LSK_DEBUG_DIRECTORY "/usr/lib/debug"
+
 /* The error says what is wrong with the file, without naming it. */
 Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id);
-/* By build id, then by .gnu_debuglink if @path is not NULL. */
+/* By build id, then by .gnu_debuglink if @path is not NULL, then from debuginfod. */
 Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf);
 
 #endif

@@ -2,6 +2,7 @@
 #include "symbols/objects.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include <libiberty/demangle.h>
 
@@ -48,6 +49,8 @@ static struct lsk_function *function_new(struct lsk_binary *binary, const struct
 		label = lsk_format(object[0] == '[' ? "%s" : "[%s]", object);
 	else if (!extent->name)
 		label = lsk_format("%s+0x%" PRIx64, object, extent->start);
+	else if (binary->jit.text)
+		label = lsk_strdup(extent->name);
 	else
 		label = name_demangle(extent);
 
@@ -75,6 +78,7 @@ static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *pa
 		bool kernel;
 	} key;
 	struct lsk_interned *identity;
+	char hex[LSK_BUILD_ID_HEX];
 	struct lsk_binary *binary;
 
 	memset(&key, 0, sizeof(key));
@@ -93,6 +97,8 @@ static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *pa
 					      .path = key.path,
 					      .name = basename(key.path),
 					      .kernel = kernel };
+	binary->object.build_id =
+		lsk_intern_text(&objects->texts, lsk_build_id_format(&key.id, hex));
 	binary->objects = objects;
 	binary->build_id = key.id;
 	binary->anonymous = strcmp(path, ANONYMOUS) == 0;
@@ -101,9 +107,21 @@ static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *pa
 	return binary;
 }
 
+static char *root_choose(const struct lsk_stream *stream, const char *symfs)
+{
+	char *beside;
+
+	if (symfs)
+		return lsk_strdup(symfs);
+	beside = lsk_format("%s" LSK_SYMFS_SUFFIX, lsk_stream_name(stream));
+	if (access(beside, F_OK))
+		*beside = '\0';
+	return beside;
+}
+
 void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs)
 {
-	*objects = (struct lsk_objects){ .stream = stream, .root = lsk_strdup(symfs ?: "") };
+	*objects = (struct lsk_objects){ .stream = stream, .root = root_choose(stream, symfs) };
 	objects->unknown = binary_get(objects, UNKNOWN, NULL, false);
 	objects->guest = binary_get(objects, "[guest]", NULL, false);
 	objects->kernel = binary_get(objects, "[kernel]", NULL, true);
@@ -120,6 +138,7 @@ static void binary_free(struct lsk_binary *binary)
 	}
 	lsk_map_free(&binary->inlined);
 	lsk_image_close(binary->image);
+	lsk_jit_map_free(&binary->jit);
 	free(binary);
 }
 
@@ -136,11 +155,38 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_vec_free(&objects->kernel_symtab.extents);
 	lsk_intern_free(&objects->by_identity);
 	lsk_intern_free(&objects->rows);
+	lsk_map_free(&objects->jits);
 	lsk_intern_free(&objects->texts);
 	lsk_vec_free(&objects->modules);
 	free(objects->kallsyms);
 	free(objects->vdso);
 	free(objects->root);
+}
+
+static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
+{
+	struct lsk_map_entry *entry = lsk_map_find(&objects->jits, pid);
+	struct lsk_binary *binary;
+	size_t replaced;
+	char *text, *name;
+
+	if (entry)
+		return entry->pointer;
+	entry = lsk_map_insert(&objects->jits, pid);
+	text = lsk_jit_text_find(objects->stream, objects->root, pid);
+	if (!text)
+		return NULL;
+
+	name = lsk_format("[jit %u]", pid);
+	entry->pointer = binary = binary_get(objects, name, NULL, false);
+	binary->anonymous = true;
+	replaced = lsk_jit_map_read(&binary->jit, text);
+	if (replaced)
+		lsk_warn(
+			"process %u put other code in the place of %zu functions; their samples go to the last name there",
+			pid, replaced);
+	free(name);
+	return binary;
 }
 
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)
@@ -150,6 +196,9 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	struct lsk_binary *binary;
 	char *path;
 
+	binary = lsk_jit_may_be_in(mmap->mmap.path) ? jit_get(objects, mmap->pid) : NULL;
+	if (binary)
+		return binary;
 	if (!length || strcmp(mmap->mmap.path, "//anon") == 0)
 		return binary_get(objects, ANONYMOUS, NULL, false);
 	/* The capture's image is the 64-bit one, which is never mapped this low. */
@@ -206,6 +255,13 @@ static void binary_load(struct lsk_binary *binary)
 	}
 }
 
+struct lsk_image *lsk_binary_image(struct lsk_binary *binary)
+{
+	if (!binary->loaded)
+		binary_load(binary);
+	return binary->image;
+}
+
 static struct lsk_function *extent_function(struct lsk_binary *binary, struct lsk_extent *extent)
 {
 	if (!extent)
@@ -217,8 +273,10 @@ static struct lsk_function *extent_function(struct lsk_binary *binary, struct ls
 
 struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address)
 {
-	return extent_function(
-		binary, binary->image ? lsk_symtab_find(&binary->image->symtab, address) : NULL);
+	const struct lsk_symtab *symtab =
+		binary->image ? &binary->image->symtab : &binary->jit.symtab;
+
+	return extent_function(binary, lsk_symtab_find(symtab, address));
 }
 
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact)
@@ -241,9 +299,8 @@ struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, boo
 {
 	uint64_t address = offset;
 
-	if (!binary->loaded)
-		binary_load(binary);
-	if (binary->image && !lsk_image_offset_to_address(binary->image, offset, &address))
+	if (lsk_binary_image(binary) &&
+	    !lsk_image_offset_to_address(binary->image, offset, &address))
 		return lsk_function_site(binary->objects->unknown->rest, offset, inexact);
 	return lsk_function_site(lsk_binary_function(binary, address), address, inexact);
 }

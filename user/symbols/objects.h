@@ -6,6 +6,7 @@
 #include "base/intern.h"
 #include "symbols/cfi.h"
 #include "symbols/code.h"
+#include "symbols/jit.h"
 #include "symbols/symbols.h"
 
 /* Each of these three starts with its public face. */
@@ -15,7 +16,8 @@ struct lsk_binary {
 	struct lsk_build_id build_id;
 	bool anonymous;
 	bool loaded;
-	struct lsk_image *image;   /* NULL if its code cannot be read. */
+	struct lsk_image *image; /* NULL if its code cannot be read. */
+	struct lsk_jit_map jit;
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
 	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
 	struct lsk_map inlined;	   /* Functions, by the address of their interned name. */
@@ -68,6 +70,7 @@ struct lsk_objects {
 	struct lsk_intern texts;
 	struct lsk_intern by_identity;
 	struct lsk_intern rows;
+	struct lsk_map jits; /* By process: its binary of such code, or NULL without a map. */
 	LSK_VEC(struct lsk_binary *) binaries;
 	LSK_VEC(struct lsk_function *) functions;
 	uint32_t nr_sites;
@@ -90,6 +93,8 @@ struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t a
 					 bool inexact);
 
 struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, bool inexact);
+/* Opens it the first time. NULL if its code cannot be read. */
+struct lsk_image *lsk_binary_image(struct lsk_binary *binary);
 struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address);
 
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact);

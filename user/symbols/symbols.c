@@ -65,6 +65,25 @@ void lsk_symbols_rewind(struct lsk_symbols *symbols)
 	lsk_mender_clear(&symbols->mender);
 }
 
+uint64_t lsk_symbols_address(struct lsk_symbols *symbols, uint32_t pid,
+			     const struct lsk_frame *frame)
+{
+	const struct lsk_binary *binary = ((const struct lsk_site *)frame)->function->binary;
+	const struct lsk_space *space = lsk_tasks_space(&symbols->tasks, pid);
+	uint64_t offset = frame->address;
+
+	if (binary->object.kernel || binary == symbols->objects.unknown || !space)
+		return frame->address;
+	if (binary->image)
+		offset = lsk_image_address_to_offset(binary->image, frame->address);
+	lsk_vec_for_each(mapping, &space->mappings) {
+		if (mapping->binary == binary &&
+		    offset - mapping->offset < mapping->end - mapping->start)
+			return offset - mapping->offset + mapping->start;
+	}
+	return 0;
+}
+
 const struct lsk_space *lsk_symbols_space(struct lsk_symbols *symbols, uint32_t pid)
 {
 	return lsk_tasks_space(&symbols->tasks, pid);

@@ -11,11 +11,12 @@
 
 #include "trace/stream.h"
 
-/* A program, a library, "[kernel]", a "[module]", "[vdso]", "[anon]" or "[unknown]". */
+/* A program, a library, "[kernel]", a "[module]", "[vdso]", "[anon]", "[jit PID]" or "[unknown]". */
 struct lsk_object {
 	uint32_t id;
 	const char *path;
-	const char *name; /* Without the directory. */
+	const char *name;     /* Without the directory. */
+	const char *build_id; /* In hexadecimal, or "". */
 	bool kernel;
 };
 
@@ -60,6 +61,9 @@ struct lsk_stack {
 
 struct lsk_symbols;
 
+/* A directory of the file's name and this is its @symfs, unless one is given. */
+#define LSK_SYMFS_SUFFIX ".symfs"
+
 /* @symfs, which may be NULL, is a directory to look for files under instead of /. */
 struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs);
 void lsk_symbols_free(struct lsk_symbols *symbols);
@@ -76,6 +80,9 @@ const struct lsk_space *lsk_symbols_space(struct lsk_symbols *symbols, uint32_t 
 const char *lsk_symbols_thread_name(struct lsk_symbols *symbols, uint32_t tid);
 const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t pid,
 					  uint64_t address);
+/* The way back: where the process has that frame now, or 0. */
+uint64_t lsk_symbols_address(struct lsk_symbols *symbols, uint32_t pid,
+			     const struct lsk_frame *frame);
 /* Of a LSK_EVENT_SAMPLE or a LSK_EVENT_BLOCK. */
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event);

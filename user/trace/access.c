@@ -189,3 +189,44 @@ struct lsk_access lsk_access_from_perf(uint64_t word)
 		.locked = source.mem_lock & PERF_MEM_LOCK_LOCKED,
 	};
 }
+
+/* Both of perf's fields for the level, since which one it reads depends on its release. */
+uint64_t lsk_access_to_perf(struct lsk_access access)
+{
+	static const struct {
+		uint16_t flags;
+		uint8_t number;
+	} levels[LSK_LEVELS] = {
+		[LSK_LEVEL_UNKNOWN] = { PERF_MEM_LVL_NA, PERF_MEM_LVLNUM_NA },
+		[LSK_LEVEL_L1] = { PERF_MEM_LVL_L1, PERF_MEM_LVLNUM_L1 },
+		[LSK_LEVEL_LFB] = { PERF_MEM_LVL_LFB, PERF_MEM_LVLNUM_LFB },
+		[LSK_LEVEL_L2] = { PERF_MEM_LVL_L2, PERF_MEM_LVLNUM_L2 },
+		[LSK_LEVEL_L3] = { PERF_MEM_LVL_L3, PERF_MEM_LVLNUM_L3 },
+		[LSK_LEVEL_L4] = { 0, PERF_MEM_LVLNUM_L4 },
+		[LSK_LEVEL_DRAM] = { PERF_MEM_LVL_LOC_RAM, PERF_MEM_LVLNUM_RAM },
+		[LSK_LEVEL_REMOTE_CACHE] = { PERF_MEM_LVL_REM_CCE1, PERF_MEM_LVLNUM_ANY_CACHE },
+		[LSK_LEVEL_REMOTE_DRAM] = { PERF_MEM_LVL_REM_RAM1, PERF_MEM_LVLNUM_RAM },
+		[LSK_LEVEL_PMEM] = { 0, PERF_MEM_LVLNUM_PMEM },
+		[LSK_LEVEL_CXL] = { 0, PERF_MEM_LVLNUM_CXL },
+		[LSK_LEVEL_IO] = { PERF_MEM_LVL_IO, PERF_MEM_LVLNUM_IO },
+		[LSK_LEVEL_UNCACHED] = { PERF_MEM_LVL_UNC, PERF_MEM_LVLNUM_NA },
+		[LSK_LEVEL_L1_MISS] = { PERF_MEM_LVL_L1, PERF_MEM_LVLNUM_L1 },
+		[LSK_LEVEL_L2_MISS] = { PERF_MEM_LVL_L2, PERF_MEM_LVLNUM_L2 },
+		[LSK_LEVEL_L3_MISS] = { PERF_MEM_LVL_L3, PERF_MEM_LVLNUM_L3 },
+	};
+	union perf_mem_data_src source = {
+		.mem_op = access.store ? PERF_MEM_OP_STORE : PERF_MEM_OP_LOAD,
+		.mem_lvl = levels[access.level].flags,
+		.mem_lvl_num = levels[access.level].number,
+		.mem_remote = access.level == LSK_LEVEL_REMOTE_CACHE ||
+			      access.level == LSK_LEVEL_REMOTE_DRAM,
+		.mem_snoop = access.hitm ? PERF_MEM_SNOOP_HITM : PERF_MEM_SNOOP_NA,
+		.mem_dtlb = access.tlb_miss ? PERF_MEM_TLB_L2 | PERF_MEM_TLB_MISS : PERF_MEM_TLB_NA,
+		.mem_lock = access.locked ? PERF_MEM_LOCK_LOCKED : PERF_MEM_LOCK_NA,
+	};
+
+	if (access.level)
+		source.mem_lvl |=
+			access.level < LSK_LEVEL_L1_MISS ? PERF_MEM_LVL_HIT : PERF_MEM_LVL_MISS;
+	return source.val;
+}

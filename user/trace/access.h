@@ -44,5 +44,6 @@ struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint
 				       uint64_t source);
 /* From a union perf_mem_data_src. */
 struct lsk_access lsk_access_from_perf(uint64_t source);
+uint64_t lsk_access_to_perf(struct lsk_access access);
 
 #endif

@@ -39,6 +39,8 @@ enum lsk_chunk_kind {
 	LSK_CHUNK_STAMPS = 8,
 	/* A JSON object: a flight recording's counts of all its messages so far. */
 	LSK_CHUNK_FLIGHT = 9,
+	/* The next piece of the perf map file of process @stream. */
+	LSK_CHUNK_JIT = 10,
 };
 
 /* One zstd frame follows, with the checksum of its content. */

@@ -53,22 +53,36 @@ static const char *call_graph_name(const struct perf_event_attr *attr)
 	return NULL;
 }
 
+static const struct {
+	uint64_t theirs;
+	uint32_t ours;
+} branch_kinds[] = {
+	{ PERF_SAMPLE_BRANCH_USER, LSK_BRANCH_USER },
+	{ PERF_SAMPLE_BRANCH_KERNEL, LSK_BRANCH_KERNEL },
+	{ PERF_SAMPLE_BRANCH_ANY, LSK_BRANCH_ANY },
+	{ PERF_SAMPLE_BRANCH_ANY_CALL, LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL },
+	{ PERF_SAMPLE_BRANCH_ANY_RETURN, LSK_BRANCH_RETURN },
+	{ PERF_SAMPLE_BRANCH_CALL, LSK_BRANCH_CALL },
+	{ PERF_SAMPLE_BRANCH_IND_CALL, LSK_BRANCH_INDIRECT_CALL },
+	{ PERF_SAMPLE_BRANCH_COND, LSK_BRANCH_CONDITIONAL },
+	{ PERF_SAMPLE_BRANCH_IND_JUMP, LSK_BRANCH_INDIRECT_JUMP },
+};
+
+uint64_t lsk_perf_branches_encode(uint32_t branches)
+{
+	uint64_t type = 0;
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(branch_kinds); i++) {
+		if (!(branch_kinds[i].ours & ~branches)) {
+			type |= branch_kinds[i].theirs;
+			branches &= ~branch_kinds[i].ours;
+		}
+	}
+	return type;
+}
+
 static uint32_t branches_translate(const struct perf_event_attr *attr)
 {
-	static const struct {
-		uint64_t theirs;
-		uint32_t ours;
-	} bits[] = {
-		{ PERF_SAMPLE_BRANCH_USER, LSK_BRANCH_USER },
-		{ PERF_SAMPLE_BRANCH_KERNEL, LSK_BRANCH_KERNEL },
-		{ PERF_SAMPLE_BRANCH_ANY, LSK_BRANCH_ANY },
-		{ PERF_SAMPLE_BRANCH_ANY_CALL, LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL },
-		{ PERF_SAMPLE_BRANCH_ANY_RETURN, LSK_BRANCH_RETURN },
-		{ PERF_SAMPLE_BRANCH_CALL, LSK_BRANCH_CALL },
-		{ PERF_SAMPLE_BRANCH_IND_CALL, LSK_BRANCH_INDIRECT_CALL },
-		{ PERF_SAMPLE_BRANCH_COND, LSK_BRANCH_CONDITIONAL },
-		{ PERF_SAMPLE_BRANCH_IND_JUMP, LSK_BRANCH_INDIRECT_JUMP },
-	};
 	uint64_t type = attr->branch_sample_type;
 	uint32_t branches = 0;
 
@@ -79,8 +93,8 @@ static uint32_t branches_translate(const struct perf_event_attr *attr)
 	if (!(type & PERF_SAMPLE_BRANCH_PLM_ALL))
 		type |= (attr->exclude_user ? 0 : PERF_SAMPLE_BRANCH_USER) |
 			(attr->exclude_kernel ? 0 : PERF_SAMPLE_BRANCH_KERNEL);
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(bits); i++)
-		branches |= type & bits[i].theirs ? bits[i].ours : 0;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(branch_kinds); i++)
+		branches |= type & branch_kinds[i].theirs ? branch_kinds[i].ours : 0;
 	return branches;
 }
 
@@ -109,7 +123,7 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 	const char *cpu = strings[LSK_PERF_FEATURE_CPUDESC] ?: "An unknown CPU";
 	json_t *events = json_array();
 	const char *call_graph = NULL;
-	bool kernel_stacks = false;
+	bool kernel_stacks = false, switches = false;
 	uint32_t branches = 0;
 	uint64_t fields = ~0ULL;
 
@@ -119,16 +133,18 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 		json_array_append_new(events, event_describe(event));
 		if (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY)
 			fields &= attr->sample_type;
+		switches |= attr->context_switch;
 		call_graph = call_graph ?: call_graph_name(attr);
 		branches = branches ?: branches_translate(attr);
 		kernel_stacks |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 				 !attr->exclude_kernel && !attr->exclude_callchain_kernel;
 	}
-	return json_pack("{s:o, s:{s:o, s:o}, s:o, s:o, s:{s:s, s:b, s:i, s:b, s:b}}", "perf",
+	return json_pack("{s:o, s:{s:o, s:o}, s:o, s:o, s:{s:s, s:b, s:i, s:i, s:b, s:b}}", "perf",
 			 lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
 			 lsk_json_text(strings[LSK_PERF_FEATURE_OSRELEASE] ?: "unknown"), "cpu",
 			 lsk_json_text(cpu), "cpus", cpus_describe(strings[LSK_PERF_FEATURE_CPUID]),
 			 "events", events, "capture", "call_graph", call_graph ?: "none",
-			 "kernel_stacks", kernel_stacks, "branches", branches, "no_cpus",
+			 "kernel_stacks", kernel_stacks, "branches", branches, "kernel_events",
+			 switches && (fields & PERF_SAMPLE_CPU) ? LSK_KEVENT_SCHED : 0, "no_cpus",
 			 !(fields & PERF_SAMPLE_CPU), "no_times", !(fields & PERF_SAMPLE_TIME));
 }

@@ -62,4 +62,7 @@ enum lsk_perf_feature {
 #define LSK_PERF_BRANCH_ABORT	     0x8
 #define LSK_PERF_BRANCH_CYCLES_SHIFT 4
 
+/* An attribute's branch_sample_type, from LSK_BRANCH_* bits. */
+uint64_t lsk_perf_branches_encode(uint32_t branches);
+
 #endif
