@@ -64,7 +64,7 @@ test-full:
 		cpu-{skx,spr,adl,gnr,future}
 
 bench:
-	@scripts/need build rig test
+	@scripts/need build rig test fuzz
 	+@$(SUBMAKE) test-programs
 	@status=0; for bench in tests/bench/*.sh; do $$bench || status=1; done; exit $$status
 

@@ -72,6 +72,17 @@ agrees() {
 	holds 'all(.waits[]; .state != "blocked" and .reason != "woken")' waits.json
 }
 
+@test "perf.data: a long read shows its progress on a terminal, and wipes it" {
+	perf_record -g -o whole -- "$workloads/callers" 5000
+	repeat-perf whole 100 >long
+	# Each read is slowed, so that the file need not be large.
+	script -qec 'strace -qq -o /dev/null -e trace=pread64 -e inject=pread64:delay_exit=60000 \
+		lowskid report long' /dev/null >screen
+	grep -aP '\rlowskid: reading long: \d+%' screen
+	grep -aP '\r\x1b\[KMachine' screen
+	[ -z "$(lowskid report long 2>&1 >/dev/null)" ]
+}
+
 @test "perf.data: a cut file gives what precedes the cut, or an error" {
 	for mode in --no-buildid-cache -z; do
 		perf_record "$mode" -m 2 -o whole -- "$workloads/callers" 5000

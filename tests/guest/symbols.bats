@@ -12,11 +12,11 @@ guest_record() {
 # Its /tmp, with the program and the perf map, is gone when it ends. The cache is a user's.
 guest_container() {
 	mkdir -m 777 /var/tmp/user
-	# shellcheck disable=SC2016
+	cp "$(command -v jit)" /var/tmp
 	SUDO_UID=65534 SUDO_GID=65534 XDG_CACHE_HOME=/var/tmp/user \
 		lowskid record -e instructions:uppp -c 10007 -o container.data -- \
-		unshare --mount --pid --fork sh -c 'mount -t tmpfs own /tmp && cp "$0" /tmp/inside &&
-			/tmp/inside 500000 1' "$(command -v jit)" >/dev/null
+		unshare --mount --pid --fork sh -c 'mount -t tmpfs own /tmp && cp /var/tmp/jit /tmp/inside &&
+			/tmp/inside 500000 1' >/dev/null
 	find /var/tmp/user -mindepth 1 -printf '%U\n' | sort -u >cache.owners
 	cp -r /var/tmp/user cache
 	XDG_CACHE_HOME=/var/tmp/unused lowskid record -N -o /tmp/unkept.data -- true

@@ -15,7 +15,7 @@ static void mappings_follow_mmap_fork_and_exec(void **state)
 	struct lsk_tasks tasks = { 0 };
 	struct lsk_objects objects;
 
-	lsk_objects_init(&objects, NULL, NULL);
+	lsk_objects_init(&objects, NULL, "");
 	for (uint64_t step = 1; step < 5000; step++) {
 		struct lsk_event event = { .pid = lsk_random_below(&seed, PROCESSES) };
 		uint64_t choice = lsk_random_below(&seed, 30), *own = offsets[event.pid];

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "base/text.h"
 
 #define MESSAGE_MAX 2048
@@ -38,6 +39,7 @@ __attribute__((format(printf, 2, 0))) static void line_print(const char *prefix,
 
 	vsnprintf(text, sizeof(text), format, args);
 	flockfile(stderr);
+	lsk_progress_clear();
 	fputs(prefix, stderr);
 	lsk_text_print(stderr, text);
 	fputc('\n', stderr);

@@ -26,7 +26,7 @@ static void grow(struct lsk_map *map)
 	struct lsk_map old = *map;
 
 	map->room = old.room ? old.room * 2 : 16;
-	map->entries = lsk_alloc_array(map->room, sizeof(*map->entries));
+	map->entries = lsk_alloc_table(map->room, sizeof(*map->entries));
 	lsk_map_for_each(entry, &old)
 		*probe(map, entry->key) = *entry;
 	free(old.entries);

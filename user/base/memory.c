@@ -2,10 +2,14 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE (2UL << 20)
 
 static void *checked(void *memory)
 {
@@ -24,6 +28,16 @@ void *lsk_alloc(size_t size)
 void *lsk_alloc_array(size_t count, size_t size)
 {
 	return checked(calloc(LSK_MAX(count, 1), LSK_MAX(size, 1)));
+}
+
+void *lsk_alloc_table(size_t count, size_t size)
+{
+	char *table = lsk_alloc_array(count, size);
+	size_t unaligned = -(uintptr_t)table % HUGE_PAGE;
+
+	if (count * size >= unaligned + HUGE_PAGE)
+		madvise(table + unaligned, (count * size - unaligned) & -HUGE_PAGE, MADV_HUGEPAGE);
+	return table;
 }
 
 void *lsk_resize(void *memory, size_t count, size_t size)

@@ -20,6 +20,9 @@
 void *lsk_alloc(size_t size) __attribute__((returns_nonnull));
 void *lsk_alloc_array(size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* The same for a table that is used all over, where a miss in the TLB costs as much as the rest. */
+void *lsk_alloc_table(size_t count, size_t size) __attribute__((returns_nonnull));
+
 void *lsk_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *lsk_strdup(const char *text) __attribute__((returns_nonnull));
 char *lsk_format(const char *format, ...) LSK_PRINTF(1) __attribute__((returns_nonnull));

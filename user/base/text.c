@@ -51,7 +51,9 @@ char *lsk_text_clean(const char *text)
 	while (*in) {
 		size_t length = harmless_length(in);
 
-		if (length) {
+		if (length == 1) {
+			*out++ = (char)*in++;
+		} else if (length) {
 			out = mempcpy(out, in, length);
 			in += length;
 		} else {

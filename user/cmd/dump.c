@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/progress.h"
 #include "cmd/command.h"
 #include "cmd/reading.h"
 
@@ -173,6 +174,7 @@ int lsk_cmd_dump(int argc, char **argv)
 	const struct lsk_description *description;
 	int err = options_parse(&request, argc, argv);
 
+	lsk_progress_disable();
 	if (err)
 		return err;
 	if (request.help) {

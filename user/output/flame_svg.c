@@ -125,7 +125,7 @@ static void xml_print(FILE *out, const char *text, size_t room)
 		if (strchr("<>&\"'", clean[i]))
 			fprintf(out, "&#%d;", clean[i]);
 		else
-			fputc(clean[i], out);
+			putc_unlocked(clean[i], out);
 	}
 	if (shown && shown < length)
 		fputs("&#8230;", out);

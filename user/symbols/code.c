@@ -3,6 +3,8 @@
 
 #include <Zydis/Zydis.h>
 
+#define MODRM_SP 4
+
 struct instruction {
 	ZydisDecodedInstruction is;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -28,6 +30,24 @@ static bool instruction_decode(const struct lsk_image *image, uint64_t address,
 
 	return code && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction->is,
 							   instruction->operands));
+}
+
+/* Operands take as long again to decode, and only these few matter to the flow. */
+static bool instruction_skim(const ZydisDecoder *decoder, const uint8_t *code, size_t size,
+			     struct instruction *instruction)
+{
+	ZydisDecodedInstruction *is = &instruction->is;
+	ZydisDecoderContext context;
+
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, &context, code, size, is)))
+		return false;
+	if (is->mnemonic == ZYDIS_MNEMONIC_ADD || is->mnemonic == ZYDIS_MNEMONIC_JMP ||
+	    (is->mnemonic == ZYDIS_MNEMONIC_MOV &&
+	     (is->raw.modrm.reg == MODRM_SP || is->raw.modrm.rm == MODRM_SP)))
+		return ZYAN_SUCCESS(ZydisDecoderDecodeOperands(
+			decoder, &context, is, instruction->operands, is->operand_count));
+	is->operand_count = 0;
+	return true;
 }
 
 static enum lsk_control control_of(const ZydisDecodedInstruction *is)
@@ -105,9 +125,14 @@ void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_
 {
 	ZydisRegister just_added = ZYDIS_REGISTER_NONE;
 	struct instruction instruction;
+	ZydisDecoder decoder = decoder_for(image);
 	bool switches_stack = false;
+	size_t size = 0;
+	const uint8_t *code = lsk_image_code(image, start, &size);
 
-	for (uint64_t at = start; at < end && instruction_decode(image, at, &instruction);
+	for (uint64_t at = start;
+	     code && at < end &&
+	     instruction_skim(&decoder, code + (at - start), size - (at - start), &instruction);
 	     at += instruction.is.length) {
 		struct lsk_transfer transfer = { .from = at, .next = at + instruction.is.length };
 		ZydisInstructionCategory category = instruction.is.meta.category;

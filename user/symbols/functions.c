@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where an ELF file's functions are: its symbol tables, its PLT and its unwind tables. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/map.h"
@@ -209,17 +210,49 @@ void lsk_image_read_functions(struct lsk_image *image)
 	lsk_map_free(&slots);
 }
 
+/* Narrows the dynamic symbols that can have @name to one chain of the GNU hash table, if any. */
+static void exports_narrow(Elf *elf, const char *name, uint32_t *first, uint32_t *end)
+{
+	Elf_Scn *section = NULL;
+	uint32_t hash = elf_gnu_hash(name);
+	const uint32_t *table;
+	size_t count, buckets, chains;
+	Elf_Data *data;
+	GElf_Shdr header;
+
+	while ((section = section_next(elf, section, &header)) && header.sh_type != SHT_GNU_HASH)
+		continue;
+	data = elf_getdata(section, NULL);
+	if (!data || !data->d_buf || data->d_size < 4 * sizeof(*table))
+		return;
+
+	/* The numbers of buckets, of unhashed symbols and of filter words, and a shift. */
+	table = data->d_buf;
+	count = data->d_size / sizeof(*table);
+	buckets = 4 + (size_t)table[2] * (gelf_getclass(elf) == ELFCLASS64 ? 2 : 1);
+	chains = buckets + table[0];
+	if (!table[0] || chains > count)
+		return;
+	*first = *end = table[buckets + hash % table[0]];
+	while (*first >= table[1] && chains + *end - table[1] < count) {
+		if (table[chains + (*end)++ - table[1]] & 1)
+			break;
+	}
+}
+
 uint64_t lsk_image_find_export(const struct lsk_image *image, const char *name)
 {
 	Elf_Scn *section = NULL;
 	uint64_t found = 0;
 	GElf_Shdr header;
+	uint32_t first = 0, end = INT_MAX;
 	GElf_Sym symbol;
 
+	exports_narrow(image->elf, name, &first, &end);
 	while ((section = section_next(image->elf, section, &header))) {
 		Elf_Data *data = header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
 
-		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		for (uint32_t i = first; i < end && gelf_getsym(data, (int)i, &symbol); i++) {
 			const char *own = elf_strptr(image->elf, header.sh_link, symbol.st_name);
 
 			if (!symbol.st_shndx || !own || strcmp(own, name) != 0)

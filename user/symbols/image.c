@@ -2,6 +2,7 @@
 #include "symbols/image.h"
 
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "symbols/inlines.h"
@@ -52,6 +53,9 @@ static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 		interpreted |= segment.p_type == PT_INTERP;
 	}
 	image->is_loader = path && strncmp(basename(path), "ld-", 3) == 0;
+	image->makes_threads = !lsk_elf_has_section(elf, ".gnu.version_r") ||
+			       (path && (!fnmatch("libc[.-]*", basename(path), 0) ||
+					 !fnmatch("libpthread[.-]*", basename(path), 0)));
 	image->debug = lsk_locate_debug_file(root, path, elf);
 	image->cfi = dwarf_getcfi_elf(elf);
 	lsk_image_read_functions(image);

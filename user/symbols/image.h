@@ -26,6 +26,7 @@ struct lsk_image {
 	/* The code that starts a process, if this is a program or the dynamic loader. */
 	uint64_t entry;
 	uint64_t entry_end;
+	bool makes_threads; /* It is a C library, or does without one. */
 	bool references_read;
 	bool references_known;
 

@@ -36,15 +36,20 @@ const struct lsk_function *lsk_mender_learn(struct lsk_mender *mender,
 	for (size_t caller = starter; caller; caller--) {
 		struct lsk_witness *witness = witness_of(mender, stack_site(stack, caller - 1));
 
-		if (!witness->stack || witness->stack->state > stack->state)
-			*witness = (struct lsk_witness){ stack, caller, starter - 1, LSK_UNASKED };
+		if (witness->stack && witness->stack->state <= stack->state)
+			continue;
+		*witness = (struct lsk_witness){ stack, caller, starter - 1, LSK_UNASKED };
+		mender->lessons++;
 	}
 	return starter ? stack_site(stack, starter - 1)->function : NULL;
 }
 
 void lsk_mender_see(struct lsk_mender *mender, uint32_t tid, const struct lsk_function *first)
 {
-	lsk_map_insert(&mender->firsts, tid)->pointer = (void *)first;
+	struct lsk_map_entry *entry = lsk_map_insert(&mender->firsts, tid);
+
+	mender->lessons += entry->pointer != first;
+	entry->pointer = (void *)first;
 }
 
 static const struct lsk_function *thread_first(const struct lsk_mender *mender, uint32_t tid)
@@ -57,7 +62,7 @@ static const struct lsk_function *thread_first(const struct lsk_mender *mender, 
 void lsk_mender_feed(struct lsk_mender *mender, const struct lsk_event *event)
 {
 	if (event->type == LSK_EVENT_FORK || (event->type == LSK_EVENT_COMM && event->comm.exec))
-		lsk_map_remove(&mender->firsts, event->tid);
+		lsk_mender_see(mender, event->tid, NULL);
 }
 
 /* The cheap test goes first, so that few files are read in full. */

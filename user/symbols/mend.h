@@ -21,6 +21,7 @@ struct lsk_witness {
 struct lsk_mender {
 	LSK_VEC(struct lsk_witness) witnesses; /* By symbol id. */
 	struct lsk_map firsts;		       /* Each thread's first function. */
+	uint64_t lessons;		       /* How often either has changed. */
 };
 
 /* The @count outermost frames of @lender, which is NULL if there is none. */

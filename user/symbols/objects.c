@@ -297,11 +297,15 @@ struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t addre
 
 struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, bool inexact)
 {
+	const struct lsk_map_entry *known;
 	uint64_t address = offset;
 
 	if (lsk_binary_image(binary) &&
 	    !lsk_image_offset_to_address(binary->image, offset, &address))
 		return lsk_function_site(binary->objects->unknown->rest, offset, inexact);
+	known = lsk_map_find(&binary->sites[inexact], address);
+	if (known)
+		return known->pointer;
 	return lsk_function_site(lsk_binary_function(binary, address), address, inexact);
 }
 
@@ -343,6 +347,11 @@ const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 
 bool lsk_site_is_outermost(struct lsk_site *site)
 {
+	const struct lsk_image *image = site->function->binary->image;
+
+	/* Unwind tables are slow to search. */
+	if (image && !image->makes_threads)
+		return lsk_image_is_entry(image, site->frame.address);
 	return lsk_cfi_is_outermost(lsk_site_row(site));
 }
 

@@ -25,18 +25,19 @@ static bool file_try(struct lsk_source_file *file, const char *path, const char 
 	return file->text;
 }
 
-static void file_read(struct lsk_source_file *file, const char *directory, const char *path,
+static void file_read(struct lsk_sources *sources, struct lsk_source_file *file, const char *path,
 		      const char *program)
 {
-	for (const char *tail = path; directory && tail && !file->text;
+	for (const char *tail = path; sources->directory && tail && !file->text;
 	     tail = strchr(tail + 1, '/')) {
-		char *moved = lsk_format("%s/%s", directory, tail);
+		char *moved = lsk_format("%s/%s", sources->directory, tail);
 
 		file_try(file, moved, program);
 		free(moved);
 	}
-	if (!file->text && !file_try(file, path, program))
+	if (!file->text && !file_try(file, path, program) && !sources->missed)
 		lsk_note("no source text for %s; --source-dir says where it is now", path);
+	sources->missed |= !file->text;
 
 	for (char *rest = file->text; rest;) {
 		char *line = strsep(&rest, "\n");
@@ -63,7 +64,7 @@ struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struc
 	entry = lsk_intern(&sources->files, path, strlen(path));
 	if (!entry->value) {
 		entry->value = *lsk_vec_push(&sources->all, lsk_alloc(sizeof(*file)));
-		file_read(entry->value, sources->directory, path, binary->object.path);
+		file_read(sources, entry->value, path, binary->object.path);
 	}
 	free(path);
 

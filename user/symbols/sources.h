@@ -9,6 +9,7 @@
 
 struct lsk_sources {
 	const char *directory; /* NULL, or where to look first, by any tail of a file's path. */
+	bool missed;
 	struct lsk_intern files;
 	LSK_VEC(struct lsk_source_file *) all;
 };
@@ -19,7 +20,7 @@ struct lsk_source_line {
 	const char *text; /* Without its indentation, or NULL if the file cannot be read. */
 };
 
-/* Warns once of each file that is missing, or is newer than its program. */
+/* Tells of the first file that is missing, and of each that is newer than its program. */
 struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struct lsk_frame *frame);
 void lsk_sources_free(struct lsk_sources *sources);
 

@@ -6,12 +6,6 @@
 
 #define STACK_CACHE_SIZE (1U << 16)
 
-/* 128 bits of everything that a stack depends on, so that a sample need not be kept to compare. */
-struct digest {
-	uint64_t low;
-	uint64_t high;
-};
-
 struct lsk_symbols {
 	struct lsk_objects objects;
 	struct lsk_tasks tasks;
@@ -20,7 +14,7 @@ struct lsk_symbols {
 	struct lsk_map stacks;	/* By a hash of their frames. */
 	struct lsk_map inlined; /* Stacks with their inlined frames, by the plain one's id. */
 	struct cached_stack {
-		struct digest digest;
+		struct lsk_digest digest;
 		const struct lsk_stack *stack;
 		const struct lsk_stack *lender;
 		const struct lsk_stack *mended;
@@ -30,7 +24,7 @@ struct lsk_symbols {
 
 struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs)
 {
-	struct lsk_symbols *symbols = lsk_alloc(sizeof(*symbols));
+	struct lsk_symbols *symbols = lsk_alloc_table(1, sizeof(*symbols));
 
 	lsk_objects_init(&symbols->objects, stream, symfs);
 	symbols->unwinder.objects = &symbols->objects;
@@ -102,27 +96,52 @@ const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t 
 	return &lsk_unwinder_site(&symbols->unwinder, space, address, false)->frame;
 }
 
-static void digest_add(struct digest *digest, uint64_t first, uint64_t second)
+static void digest_add(struct lsk_digest *digest, uint64_t first, uint64_t second)
 {
 	digest->low = lsk_hash_u64(digest->low ^ first) + second;
 	digest->high = lsk_hash_u64(digest->high + second) ^ first;
 }
 
-static struct digest sample_digest(const struct lsk_sample *sample, uint64_t version, bool lbr)
+static void digest_add_stack(struct lsk_digest *digest, const uint64_t *addresses, size_t count)
 {
-	struct digest digest = { sample->guest | sample->branches_retired << 1 |
-					 sample->kernel_stack_cut << 2,
-				 sample->nr_kernel_stack << 32 | sample->nr_user_stack };
+	for (size_t i = 0; i < count; i += 2)
+		digest_add(digest, addresses[i], i + 1 < count ? addresses[i + 1] : 0);
+}
+
+static struct lsk_digest sample_digest(const struct lsk_symbols *symbols,
+				       const struct lsk_sample *sample,
+				       const struct lsk_space *space)
+{
+	bool lbr = symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_LBR;
+	struct lsk_digest digest = { sample->guest | sample->branches_retired << 1 |
+					     sample->kernel_stack_cut << 2,
+				     sample->nr_kernel_stack << 32 | sample->nr_user_stack };
 
 	digest_add(&digest, 0, 0);
-	digest_add(&digest, sample->ip, version);
-	for (size_t i = 0; i < sample->nr_kernel_stack; i++)
-		digest_add(&digest, sample->kernel_stack[i], i);
-	for (size_t i = 0; i < sample->nr_user_stack; i++)
-		digest_add(&digest, sample->user_stack[i], i);
+	digest_add(&digest, sample->ip, space ? space->version : 0);
+	digest_add_stack(&digest, sample->kernel_stack, sample->nr_kernel_stack);
+	digest_add_stack(&digest, sample->user_stack, sample->nr_user_stack);
 	for (size_t i = 0; lbr && i < sample->nr_branches; i++)
 		digest_add(&digest, sample->branches[i].from, sample->branches[i].to);
 	return digest;
+}
+
+bool lsk_symbols_digest(struct lsk_symbols *symbols, const struct lsk_event *event,
+			struct lsk_digest *digest)
+{
+	if (event->sample.snapshot)
+		return false;
+	*digest = sample_digest(symbols, &event->sample,
+				lsk_tasks_space(&symbols->tasks, event->pid));
+	digest_add(digest, (uint64_t)event->pid << 32 | event->tid,
+		   (uintptr_t)lsk_tasks_name(&symbols->tasks, event->tid));
+	digest_add(digest, event->sample.event, 0);
+	return true;
+}
+
+uint64_t lsk_symbols_lessons(const struct lsk_symbols *symbols)
+{
+	return symbols->mender.lessons;
 }
 
 /* Of the unwinder's sites. */
@@ -180,12 +199,11 @@ static const struct lsk_stack *stack_mend(struct lsk_symbols *symbols, struct ca
 static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct lsk_space *space,
 				       const struct lsk_sample *sample)
 {
-	bool lbr = symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_LBR;
-	struct digest digest = sample_digest(sample, space ? space->version : 0, lbr);
+	struct lsk_digest digest = sample_digest(symbols, sample, space);
 	struct cached_stack *cached = &symbols->cache[lsk_hash_u64(digest.low) % STACK_CACHE_SIZE];
 	enum lsk_stack_state state;
 
-	if (cached->stack && cached->digest.low == digest.low && cached->digest.high == digest.high)
+	if (cached->stack && lsk_digest_equal(cached->digest, digest))
 		return cached;
 	state = lsk_unwinder_run(&symbols->unwinder, space, sample);
 	*cached = (struct cached_stack){ digest, .stack = stack_intern(symbols, state, 0) };

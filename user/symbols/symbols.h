@@ -59,6 +59,17 @@ struct lsk_stack {
 	const struct lsk_frame *frames[]; /* Innermost first. */
 };
 
+/* 128 bits of everything that a result depends on, so that a sample need not be kept to compare. */
+struct lsk_digest {
+	uint64_t low;
+	uint64_t high;
+};
+
+static inline bool lsk_digest_equal(struct lsk_digest a, struct lsk_digest b)
+{
+	return a.low == b.low && a.high == b.high;
+}
+
 struct lsk_symbols;
 
 /* A directory of the file's name and this is its @symfs, unless one is given. */
@@ -86,6 +97,13 @@ uint64_t lsk_symbols_address(struct lsk_symbols *symbols, uint32_t pid,
 /* Of a LSK_EVENT_SAMPLE or a LSK_EVENT_BLOCK. */
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event);
+/*
+ * Samples with one digest have one event, thread, name and stack. Only a cut stack may differ, and
+ * only once the number of lessons has. A sample with a snapshot has no digest.
+ */
+bool lsk_symbols_digest(struct lsk_symbols *symbols, const struct lsk_event *event,
+			struct lsk_digest *digest);
+uint64_t lsk_symbols_lessons(const struct lsk_symbols *symbols);
 
 /*
  * The same stack with a frame for each inlined function too. The frames of one instruction share

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/progress.h"
 
 #define SPOOL_BLOCK (1U << 16)
 
@@ -91,6 +92,7 @@ bool lsk_input_read(const struct lsk_input *input, uint64_t offset, void *buffer
 {
 	size_t done = 0;
 
+	lsk_progress_show(input->name, offset + size, input->size);
 	while (done < size) {
 		ssize_t got = pread(input->fd, (char *)buffer + done, size - done, offset + done);
 

@@ -119,7 +119,7 @@ static const struct lsk_record *lane_record_next(struct merge *merge, struct lan
 static void lane_scan(struct merge *merge, struct lane *lane)
 {
 	const struct lsk_record *record = lane_record_next(merge, lane);
-	uint64_t before = lane->reorder.added;
+	uint64_t before = lsk_reorder_count(&lane->reorder);
 
 	if (!record) {
 		lane->complete = UINT64_MAX;
@@ -127,7 +127,7 @@ static void lane_scan(struct merge *merge, struct lane *lane)
 	}
 	if (!lsk_decoder_scan(&lane->decoder, record, lane->block, &lane->reorder))
 		malformed_report(merge, lane->block);
-	lane->block->users += lane->reorder.added - before;
+	lane->block->users += lsk_reorder_count(&lane->reorder) - before;
 
 	/* The sideband is in order, so each of its records is a mark. */
 	if ((record->type == LSK_RECORD_MARK || lane->cpu < 0) && record->words > 1)

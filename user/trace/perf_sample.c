@@ -14,9 +14,14 @@ static uint64_t field_take(struct lsk_cursor *cursor, uint64_t present)
 	return present ? lsk_cursor_u64(cursor) : 0;
 }
 
+/* There are few, and without -mpopcnt the builtin is a call. */
 static size_t bits_count(uint64_t bits)
 {
-	return __builtin_popcountll(bits);
+	size_t count = 0;
+
+	for (; bits; bits &= bits - 1)
+		count++;
+	return count;
 }
 
 static void words_skip(struct lsk_cursor *cursor, uint64_t present)
@@ -105,7 +110,7 @@ static void counters_take(struct lsk_perf_counters *counters, struct lsk_cursor 
 		counters->left = 0;
 }
 
-/* Markers divide the addresses by mode, and the kernel's come first. */
+/* Markers divide the addresses by mode, and the user's come last. */
 static void stacks_take(struct lsk_perf_sample *storage, struct lsk_cursor *body,
 			const struct perf_event_attr *attr, struct lsk_sample *sample)
 {
@@ -113,16 +118,17 @@ static void stacks_take(struct lsk_perf_sample *storage, struct lsk_cursor *body
 	const uint64_t *chain = lsk_cursor_take(body, count, WORD);
 	uint64_t *stack = lsk_vec_reserve(&storage->stack, chain ? count : 0);
 
-	for (size_t i = 0; chain && i < count; i++) {
-		if (chain[i] >= PERF_CONTEXT_MAX)
+	for (size_t i = 0; chain && i < count && !sample->user_stack; i++) {
+		if (chain[i] >= PERF_CONTEXT_MAX) {
 			mode = chain[i];
-		else if (mode == PERF_CONTEXT_KERNEL && !sample->nr_user_stack)
+		} else if (mode == PERF_CONTEXT_KERNEL) {
 			stack[sample->nr_kernel_stack++] = lsk_perf_kernel_address(chain[i]);
-		else if (mode == PERF_CONTEXT_USER)
-			stack[sample->nr_kernel_stack + sample->nr_user_stack++] = chain[i];
+		} else if (mode == PERF_CONTEXT_USER) {
+			sample->user_stack = chain + i;
+			sample->nr_user_stack = count - i;
+		}
 	}
 	sample->kernel_stack = stack;
-	sample->user_stack = stack + sample->nr_kernel_stack;
 	sample->kernel_stack_cut =
 		sample->nr_kernel_stack >= (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }

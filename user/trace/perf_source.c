@@ -3,6 +3,7 @@
  * A perf.data file as events in time order. perf empties each CPU's buffer in turn and then marks
  * a round, so whatever is older than the newest record of the round before last has all come.
  */
+#include "base/pool.h"
 #include "trace/perf_sample.h"
 #include "trace/reorder.h"
 #include "trace/source.h"
@@ -23,6 +24,7 @@ struct perf_source {
 	bool pebs_has_branches;
 
 	struct progress {
+		struct lsk_pool copies;
 		struct lsk_reorder pending;
 		size_t pending_bytes;
 		uint64_t newest;
@@ -70,7 +72,7 @@ static void record_hold(struct perf_source *perf, const struct lsk_perf_record *
 		record_drop(perf);
 		return;
 	}
-	held = lsk_resize(NULL, 1, sizeof(*held) + record->body.left);
+	held = lsk_pool_take(&progress->copies, sizeof(*held) + record->body.left);
 	*held = (struct held){ *record, identity };
 	held->record.body.at = memcpy(held->body, record->body.at, record->body.left);
 
@@ -105,7 +107,7 @@ static bool record_advance(struct perf_source *perf)
 	struct progress *progress = &perf->progress;
 	const struct lsk_pending *oldest;
 
-	free(progress->current);
+	lsk_pool_give(&progress->copies, progress->current);
 	progress->current = NULL;
 	for (;;) {
 		oldest = lsk_reorder_peek(&progress->pending);
@@ -317,10 +319,11 @@ static void progress_clear(struct perf_source *perf)
 	struct progress *progress = &perf->progress;
 
 	while (lsk_reorder_peek(&progress->pending))
-		free(lsk_reorder_take(&progress->pending).copy);
+		lsk_pool_give(&progress->copies, lsk_reorder_take(&progress->pending).copy);
 	lsk_reorder_free(&progress->pending);
 	lsk_map_free(&progress->counts);
-	free(progress->current);
+	lsk_pool_give(&progress->copies, progress->current);
+	lsk_pool_free(&progress->copies);
 	*progress = (struct progress){ 0 };
 	perf->storage.counters.left = 0;
 }

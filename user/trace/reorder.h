@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Puts records that are nearly in time order into it. Those that come in order pass through a
- * queue, and only the late ones pay for a heap. Equal times keep their order. All zeroes is empty.
+ * Puts records into time order. They come in runs that are in order already, such as a batch or one
+ * CPU's buffer, so the heap holds only the runs. Equal times keep their order. All zeroes is empty.
  */
 #ifndef LSK_TRACE_REORDER_H
 #define LSK_TRACE_REORDER_H
@@ -14,7 +14,6 @@ struct lsk_block;
 /* An event that is yet to be decoded. */
 struct lsk_pending {
 	uint64_t time;
-	uint64_t order;
 	union {
 		struct lsk_block *block;
 		void *copy; /* Of a perf.data record. */
@@ -25,16 +24,30 @@ struct lsk_pending {
 	unsigned int event;
 };
 
+/* Nodes are numbered from 1. */
+struct lsk_reorder_node {
+	struct lsk_pending pending;
+	size_t next; /* In its run, or among the spare ones. */
+};
+
+struct lsk_reorder_run {
+	uint64_t time; /* Of its first. */
+	uint64_t order;
+	size_t first;
+};
+
 struct lsk_reorder {
-	LSK_VEC(struct lsk_pending) queue;
-	LSK_VEC(struct lsk_pending) late;
-	size_t head;
-	uint64_t added;
+	LSK_VEC(struct lsk_reorder_node) nodes;
+	LSK_VEC(struct lsk_reorder_run) runs;
+	size_t spare;
+	size_t last; /* The end of the newest run, while that lasts. */
+	size_t count;
+	uint64_t begun;
 };
 
 static inline size_t lsk_reorder_count(const struct lsk_reorder *reorder)
 {
-	return reorder->queue.count - reorder->head + reorder->late.count;
+	return reorder->count;
 }
 
 void lsk_reorder_add(struct lsk_reorder *reorder, const struct lsk_pending *pending);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/progress.h"
 #include "trace/timebase.h"
 #include "trace/source.h"
 
@@ -233,6 +234,7 @@ const struct lsk_event *lsk_stream_next(struct lsk_stream *stream)
 		if (stream->mask & type)
 			return event;
 	}
+	lsk_progress_clear();
 	return NULL;
 }
 
