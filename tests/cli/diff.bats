@@ -23,8 +23,8 @@ setup() {
 	sed 's/$/\r/' before >crlf
 	iconv -t UTF-16 crlf >wide
 	{ printf '\xef\xbb\xbf' && head -c -1 before; } >marked
-	sed 's/ /\t/; s/$/ /' before >tabs
-	for file in crlf wide marked tabs; do
+	sed 's/ /\t/; s/$/ /' before >tabbed
+	for file in crlf wide marked tabbed; do
 		lowskid flame $file --format folded | cmp - expected
 	done
 }
@@ -86,8 +86,8 @@ setup() {
 
 @test "diff: a capture against folded stacks, with filters on both" {
 	fake-capture polling lowskid.data
-	lowskid flame --format folded >folded
-	lowskid diff lowskid.data folded --hide poll --format json |
+	lowskid flame --format folded >stacks
+	lowskid diff lowskid.data stacks --hide poll --format json |
 		jq_true '.before.filter.hidden == 600 and .after.samples == 1400 and [.rows[].change_points] == [0, 0]'
 }
 

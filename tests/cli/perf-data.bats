@@ -14,14 +14,14 @@ setup() {
 
 # FILE: each of the program's functions has perf's count, and so has the whole.
 agrees() {
-	perf script -i "$1" -G -F ip,sym,dso >script
-	awk '$3 ~ /callers\)$/ && $2 != "[unknown]" { n[$2]++ } END { for (s in n) print s, n[s] }' script |
+	perf script -i "$1" -G -F ip,sym,dso >lines
+	awk '$3 ~ /callers\)$/ && $2 != "[unknown]" { n[$2]++ } END { for (s in n) print s, n[s] }' lines |
 		sort >theirs
 	lowskid report --format json "$1" >report.json
 	jq -r '.rows[] | select(.dso == "callers" and .symbol != "[unknown]") | "\(.symbol) \(.samples)"' \
 		report.json | sort | diff theirs -
 	grep '^leaf ' theirs
-	jq_true --argjson all "$(wc -l <script)" '.samples == $all and .damage == null' report.json
+	jq_true --argjson all "$(wc -l <lines)" '.samples == $all and .damage == null' report.json
 }
 
 @test "perf.data: plain, compressed and piped files give perf's counts" {
@@ -62,7 +62,6 @@ agrees() {
 }
 
 @test "perf.data: offcpu tells preemption from sleep, and claims no wake-up" {
-	# shellcheck disable=SC2016
 	perf_record --switch-events --sample-cpu -- taskset -c 0 \
 		sh -c 'sleep 0.2; "$0" 50000 & "$0" 50000; wait' "$workloads/callers"
 	lowskid offcpu --format json >waits.json

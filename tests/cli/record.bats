@@ -63,7 +63,6 @@ refused() {
 }
 
 @test "a signal ends the command and leaves a whole file" {
-	# shellcheck disable=SC2016
 	lowskid record --stamps-only -- sh -c 'kill -TERM $PPID; exec sleep 60'
 	lowskid dump --header | jq_true '.stop_tsc > .start_tsc'
 }

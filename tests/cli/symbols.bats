@@ -54,8 +54,8 @@ has() {
 	diff <(sed 's/.* at //' ours) <(sed 's/ (discriminator.*//; s/.* at //' theirs)
 
 	record "$workloads/inlined-split"
-	inline-frames lowskid.data inlined-split >split
-	for frames in ours split; do
+	inline-frames lowskid.data inlined-split >apart
+	for frames in ours apart; do
 		grep -A2 ': innermost at' $frames | grep -A1 'by) book::Level::middle at inlined.cc' |
 			grep -q 'by) main::{lambda'
 		grep -q ': {lambda at inlined.cc:[0-9]*} at ' $frames

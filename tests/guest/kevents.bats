@@ -76,7 +76,6 @@ between_markers() {
 }
 
 @test "wake-ups have their waker, or say that an interrupt did it" {
-	# shellcheck disable=SC2016
 	known 'map(select(.type == "wakeup")) |
 		(map(select(.woken == $known.waiter and .waker == $known.main and
 			(.new or .from_irq | not))) | length | . >= 18 and . <= 25) and
@@ -84,20 +83,17 @@ between_markers() {
 }
 
 @test "migrations say from where to where" {
-	# shellcheck disable=SC2016
 	known 'map(select(.type == "migrate" and .moved == $known.main) | [.from_cpu, .to_cpu]) |
 		.[-4:] == [[0, 1], [1, 0], [0, 1], [1, 0]]' events.json
 }
 
 @test "system calls come on request" {
-	# shellcheck disable=SC2016
 	known 'map(select(.tid == $known.main and .number == 110).type) ==
 		[range(20) | "syscall_entry", "syscall_exit"]' events.json
 }
 
 @test "offcpu gives a known sleep, by its stack" {
 	lowskid offcpu --format json >offcpu.json
-	# shellcheck disable=SC2016
 	known '.waits | map(select(.tid == $known.main and (.stack // "" | contains(";nap;")))) |
 		(map(select(.state == "blocked" and .reason == "sleep")) |
 			(map(.count) | add) == 20 and all(.stack | endswith(";__schedule"))) and
@@ -106,7 +102,6 @@ between_markers() {
 
 @test "offcpu gives a known preemption, and who did it" {
 	lowskid offcpu --format json >offcpu.json
-	# shellcheck disable=SC2016
 	known '(.waits | map(select(.tid == $known.poller and .reason == "preempted" and .by == "hog").ns) |
 			add > 0.95 * $known.hogged_ns) and
 		(.interrupts[] | select(.cpu == 1 and .name == "preempted by hog").ns /

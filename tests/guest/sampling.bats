@@ -55,7 +55,6 @@ guest_main() {
 	step kernel lowskid record -o kernel.data -e instructions:kpp -c 50021 -g --kernel-stacks -- \
 		dd if=/dev/zero of=/dev/null bs=1 count=5000
 	# The command stops its own recorder, which then drains nothing until the end.
-	# shellcheck disable=SC2016
 	step starved rig-ctl span -o starved.json -- \
 		lowskid record -o starved.data -e instructions:upp -c 2003 -g -m 64K -- \
 		sh -c 'kill -STOP $PPID; callers 500 2; kill -CONT $PPID; callers 100'

@@ -28,10 +28,10 @@ guest_buckets() {
 
 # FILE BUCKET
 perf_bucket_of() {
-	local -A events=([Frontend_Bound]=fe-bound [Bad_Speculation]=bad-spec [Backend_Bound]=be-bound
+	local -A names=([Frontend_Bound]=fe-bound [Bad_Speculation]=bad-spec [Backend_Bound]=be-bound
 		[Retiring]=retiring)
 
-	grep -oP "[0-9.]+(?=;% +tma_${2,,}\b)" "$1" || perf_topdown_percent "$1" "${events[$2]}"
+	grep -oP "[0-9.]+(?=;% +tma_${2,,}\b)" "$1" || perf_topdown_percent "$1" "${names[$2]}"
 }
 
 # CORE [KIND]: each workload has its own bucket on top, within 2 points of perf.

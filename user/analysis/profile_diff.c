@@ -148,6 +148,8 @@ void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, boo
 	uint32_t previous = 0;
 
 	nodes_total(&totals, flame);
+	if (!totals.count)
+		return;
 	for (uint32_t i = lsk_flame_next(flame, 0); i; previous = i, i = lsk_flame_next(flame, i)) {
 		struct lsk_share_change own = node_own(flame, i);
 
@@ -160,8 +162,7 @@ void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, boo
 			     children && nodes[i].kind != LSK_FLAME_LABEL ? &totals.items[i] :
 									    &own);
 	}
-	if (totals.count)
-		changes_judge(changes, totals.items[0]);
+	changes_judge(changes, totals.items[0]);
 	lsk_vec_sort(changes, change_compare);
 	lsk_vec_free(&totals);
 	lsk_map_free(&rows);

@@ -46,7 +46,7 @@ static void topdown_fill(const struct lsk_messages *messages, struct lsk_stage_c
 static void subject_count(struct lsk_tail *tail, const struct lsk_subject *subject)
 {
 	const struct lsk_window *window = subject->windows;
-	struct lsk_step_cursor cursor;
+	struct lsk_step_cursor cursor = { 0 };
 
 	lsk_step_cursor_init(&cursor, tail->messages, subject->message);
 	for (; lsk_step_cursor_next(&cursor); window++) {

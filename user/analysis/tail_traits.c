@@ -203,10 +203,10 @@ static void values_search(struct search *search, unsigned int tag, struct lsk_ma
 
 	lsk_map_for_each(entry, &candidates) {
 		struct lsk_trait trait = { .kind = LSK_TRAIT_TAG, .tag = tag, .value = entry->key };
-		const struct tally *with = &tallies.items[entry->number];
+		const struct tally *with = tallies.count ? &tallies.items[entry->number] : NULL;
 
-		if (trait_judge(search, &trait, with, &search->total,
-				(double)with->all / (double)search->total.all)) {
+		if (with && trait_judge(search, &trait, with, &search->total,
+					(double)with->all / (double)search->total.all)) {
 			lsk_vec_push(&search->tail->traits, trait);
 			lsk_map_insert(blamed, entry->key);
 		}

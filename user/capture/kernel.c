@@ -64,7 +64,7 @@ void lsk_kernel_spool_symbols(struct lsk_spool *spool, const char *earlier_modul
 
 		any_address |= *line == 'f';
 		if (line_is_wanted(line, earlier_modules)) {
-			end = (char *)memmove(end, line, length) + length;
+			end = (char *)memmove(end, line, length + 1) + length;
 			*end++ = '\n';
 		}
 	}

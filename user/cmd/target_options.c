@@ -52,6 +52,7 @@ int lsk_target_option(struct lsk_target *target, int option, char **argv)
 int lsk_target_options_finish(struct lsk_target *target, int argc, char **argv)
 {
 	size_t tasks = target->pids.count + target->tids.count;
+	const char *name = argv[0];
 
 	if (optind < argc)
 		target->command = argv + optind;
@@ -66,6 +67,6 @@ int lsk_target_options_finish(struct lsk_target *target, int argc, char **argv)
 	if (!tasks && !target->all_tasks && !target->command)
 		return lsk_fail(LSK_ERR_USAGE,
 				"%s needs something to measure: -- COMMAND, -p PID, -C CPUS or -a",
-				argv[0]);
+				name);
 	return 0;
 }

@@ -204,7 +204,7 @@ static bool line_parse(struct lsk_model *model, const char *keyword, char *rest,
 static struct lsk_model *model_named(const char *name)
 {
 	for (size_t i = 0; i < models.count; i++) {
-		if (strcmp(models.items[i]->name, name) == 0)
+		if (models.items[i] && strcmp(models.items[i]->name, name) == 0)
 			return models.items[i];
 	}
 	return NULL;

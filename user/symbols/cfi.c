@@ -231,15 +231,14 @@ static bool expression_run(const struct lsk_cfi_cursor *cursor, const struct rul
 	for (const Dwarf_Op *op = rule->ops; op < rule->ops + rule->nr_ops; op++) {
 		if (depth < OPERAND_MAX && operand_read(cursor, op, frame, &stack[depth])) {
 			depth++;
-		} else if (depth && op->atom == DW_OP_drop) {
-			depth--;
 		} else if (depth && op->atom == DW_OP_plus_uconst) {
 			stack[depth - 1] += op->number;
 		} else if (depth && op->atom == DW_OP_deref) {
 			if (!memory_read(cursor, stack[depth - 1], &stack[depth - 1]))
 				return false;
-		} else if (depth > 1 &&
-			   operator_apply(op->atom, &stack[depth - 2], stack[depth - 1])) {
+		} else if ((depth && op->atom == DW_OP_drop) ||
+			   (depth > 1 &&
+			    operator_apply(op->atom, &stack[depth - 2], stack[depth - 1]))) {
 			depth--;
 		} else {
 			return false;

@@ -43,7 +43,7 @@ const char *lsk_level_name(enum lsk_level level);
 struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
 				       uint64_t source);
 /* From a union perf_mem_data_src. */
-struct lsk_access lsk_access_from_perf(uint64_t source);
+struct lsk_access lsk_access_from_perf(uint64_t word);
 uint64_t lsk_access_to_perf(struct lsk_access access);
 
 #endif
