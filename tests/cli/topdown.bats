@@ -211,3 +211,30 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	done
 	[ -z "$bad" ]
 }
+
+# FILE CPU LEAST [NODE]...: LEAST or more nodes have the figures that perf printed, but for the NODEs.
+published_match() {
+	local file=$LOWSKID_CORPUS/published-counters/$1
+
+	lowskid topdown --import "$file" --cpu "$2" -l3 --format json | jq --rawfile text "$file" '
+		[$text | scan("([0-9.]+)[ ,]?% +(?:tma_)?([A-Za-z_]+(?: [A-Z][a-z]+)?)") |
+			{ name: .[1] | ascii_downcase | sub(" "; "_"), percent: .[0] | tonumber }] as $printed |
+		[.nodes[] | .name |= (split(".")[-1] | ascii_downcase) | .name as $name | .percent as $ours |
+			[$printed[] | select(.name == $name).percent - $ours | fabs] | select(length > 0) |
+			{ $name, off: min }] | { count: length, differ: map(select(.off > 0.1).name) }' |
+		holds ".count >= $3 and .differ == $(jq -nc '$ARGS.positional' --args "${@:4}")"
+}
+
+@test "counts that people published give the percentages that perf printed beside them" {
+	[ -d "${LOWSKID_CORPUS-}/published-counters" ] || skip "LOWSKID_CORPUS is not set"
+	published_match tgl-class-topdownl1.txt tgl 4
+	published_match tgl-class-topdownl1-interval.csv tgl 4
+	published_match spr-class-l2.txt spr 11
+	# toplev differs from perf here too.
+	published_match clx-smt-topdownl1.txt clx 4 backend_bound
+	# The E core's row comes twice, and perf took the other.
+	published_match adl-topdownl1.txt adl 8 bad_speculation
+	published_match adl-topdownl3-pcore.txt adl 10
+	lowskid topdown --import "$LOWSKID_CORPUS/published-counters/skl-topdownl1.txt" --cpu skl --format json |
+		holds '[.nodes[].percent * 10 | round] == [136, 319, 69, 475]'
+}
