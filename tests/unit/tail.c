@@ -132,6 +132,37 @@ static void chance_is_not_blamed(void **state)
 	assert_in_range(alarms, 0, 1);
 }
 
+/* Each message waits for the last, so while the machine is slow every tag's value is long unseen. */
+static void a_slow_spell_is_not_blamed_on_a_tag(void **state)
+{
+	struct lsk_messages messages = { .ns_per_tick = 1, .timed = true };
+	struct lsk_draft draft = { .tags = 1 };
+	uint64_t seed = 1, now = 1;
+	struct lsk_tail tail;
+
+	lsk_messages_add_stage(&messages, "only");
+	lsk_messages_add_tag(&messages, "side", LSK_TAG_NUMBER);
+	lsk_vec_push(&draft.steps, (struct lsk_step){ 0 });
+	lsk_vec_push(&draft.values, 0);
+	for (uint64_t id = 0; id < MESSAGES; id++) {
+		struct lsk_message message = { .id = id, .begin = now, .ticks = 1000 };
+
+		if (id % 1000 < 100)
+			message.ticks = lsk_random_below(&seed, 10) ? 8000 : 20000;
+		now += message.ticks;
+		draft.values.items[0] = message.ticks;
+		draft.tag_values[0] = lsk_random_below(&seed, 2);
+		lsk_messages_fill(&messages, lsk_vec_push(&messages.list, message), &draft);
+	}
+	lsk_tail_analyse(&tail, &messages, NULL, NULL,
+			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 10000 });
+	assert_in_range(tail.episodes, 40, 120);
+	assert_int_equal(tail.traits.count, 0);
+	lsk_tail_free(&tail);
+	lsk_messages_free(&messages);
+	lsk_draft_free(&draft);
+}
+
 static void each_trait_is_found(void **state)
 {
 	static const struct lsk_trait expected[] = {
@@ -180,6 +211,7 @@ int main(void)
 		cmocka_unit_test(selection_agrees_with_sorting),
 		cmocka_unit_test(distributions_agree_with_their_tables),
 		cmocka_unit_test(chance_is_not_blamed),
+		cmocka_unit_test(a_slow_spell_is_not_blamed_on_a_tag),
 		cmocka_unit_test(each_trait_is_found),
 		cmocka_unit_test(intervals_hold_the_true_change),
 	};

@@ -38,6 +38,13 @@ struct search {
 	uint64_t idle_ticks; /* The idle trait's threshold, if there is one. */
 };
 
+/* The messages by how long their tag's value had not been seen. */
+struct ages {
+	struct tally by_time[NR_THRESHOLDS];
+	struct tally others_by_time[NR_THRESHOLDS]; /* Those with no blamed value. */
+	struct tally by_messages[NR_THRESHOLDS];
+};
+
 static void tally_add(struct tally *tally, const struct search *search,
 		      const struct lsk_message *message)
 {
@@ -216,20 +223,20 @@ static void values_search(struct search *search, unsigned int tag, struct lsk_ma
 	lsk_map_free(&candidates);
 }
 
-/* Tallies the messages by their value's age: all of them, and those with no blamed value. */
 static bool ages_tally(const struct search *search, unsigned int tag, const struct lsk_map *blamed,
-		       struct tally *ages, struct tally *other_ages)
+		       struct ages *ages)
 {
 	const struct lsk_messages *messages = search->messages;
-	uint64_t start = messages->list.items[0].begin, busy_until = start;
+	const struct lsk_message *first = messages->list.items;
+	uint64_t busy_until = first->begin;
 	struct lsk_map last_seen = { 0 };
 	bool few;
 
 	lsk_vec_for_each(message, &messages->list) {
 		uint64_t gap = ticks_between(busy_until, message->begin);
 		struct lsk_map_entry *entry;
+		uint64_t value, since;
 		unsigned int bucket;
-		uint64_t value;
 
 		busy_until = LSK_MAX(busy_until, message->begin + message->ticks);
 		if (!lsk_message_tag(messages, message, tag, &value))
@@ -238,15 +245,19 @@ static bool ages_tally(const struct search *search, unsigned int tag, const stru
 			break;
 		/* A value's first message has waited since the recording began, at least. */
 		entry = lsk_map_insert(&last_seen, value);
-		bucket = bucket_of(search, ticks_between(entry->number ?: start, message->begin));
-		entry->number = message->begin;
+		bucket = bucket_of(search,
+				   ticks_between(first[entry->number].begin, message->begin));
+		since = message - first - entry->number;
+		entry->number = message - first;
 
 		/* After an idle gap everything is cold, which that trait has told. */
 		if (search->idle_ticks && gap >= search->idle_ticks)
 			continue;
-		tally_add(&ages[bucket], search, message);
+		tally_add(&ages->by_time[bucket], search, message);
+		tally_add(&ages->by_messages[since ? 64 - __builtin_clzll(since) : 0], search,
+			  message);
 		if (!lsk_map_find(blamed, value))
-			tally_add(&other_ages[bucket], search, message);
+			tally_add(&ages->others_by_time[bucket], search, message);
 	}
 	/* If values seldom come again, their age is only the time of day. */
 	few = last_seen.count < LSK_MIN(VALUES_MAX, messages->list.count / 2);
@@ -256,19 +267,22 @@ static bool ages_tally(const struct search *search, unsigned int tag, const stru
 
 static void cold_search(struct search *search, unsigned int tag, const struct lsk_map *blamed)
 {
-	struct tally ages[NR_THRESHOLDS] = { 0 }, other_ages[NR_THRESHOLDS] = { 0 };
+	struct ages ages = { 0 };
 	struct lsk_trait trait = { .kind = LSK_TRAIT_COLD, .tag = tag }, among_others = trait;
 
-	if (!ages_tally(search, tag, blamed, ages, other_ages) ||
-	    !threshold_judge(search, &trait, ages, true))
+	/* Slowness itself makes every value old by the clock, but not by the messages between. */
+	if (!ages_tally(search, tag, blamed, &ages) ||
+	    !threshold_judge(search, &trait, ages.by_messages, true) ||
+	    !threshold_judge(search, &trait, ages.by_time, true))
 		return;
 
 	/* A rare value is always cold. If other cold values are not slow, it is the value. */
-	if (!threshold_judge(search, &among_others, other_ages, true)) {
+	if (!threshold_judge(search, &among_others, ages.others_by_time, true)) {
 		uint64_t others = 0;
 
 		for (unsigned int bucket = 0; bucket < NR_THRESHOLDS; bucket++)
-			others += bucket_ns(bucket) >= trait.ns ? other_ages[bucket].all : 0;
+			others +=
+				bucket_ns(bucket) >= trait.ns ? ages.others_by_time[bucket].all : 0;
 		if (2 * others >= trait.slow + trait.typical || blamed->count == 1)
 			return;
 	}
