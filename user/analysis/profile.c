@@ -5,8 +5,9 @@
 
 #include "base/map.h"
 
-#define MEMOS_MIN (1U << 10)
-#define MEMOS_MAX (1U << 19)
+#define MEMOS_MIN   (1U << 10)
+#define MEMOS_MAX   (1U << 19)
+#define MEMO_PROBES 4
 
 /*
  * Samples that are alike add up here before they go to their bucket. In a large program that is one
@@ -80,7 +81,13 @@ static struct memo *memo_find(struct lsk_profile *profile, struct reader *reader
 		reader->nr_memos = LSK_MAX(reader->nr_memos * 8, MEMOS_MIN);
 		reader->memos = lsk_alloc_table(reader->nr_memos, sizeof(*reader->memos));
 	}
-	return &reader->memos[digest.low & (reader->nr_memos - 1)];
+	for (size_t i = 0;; i++) {
+		struct memo *memo = &reader->memos[(digest.low + i) & (reader->nr_memos - 1)];
+
+		if (i == MEMO_PROBES || !memo->tally.samples ||
+		    lsk_digest_equal(memo->digest, digest))
+			return memo;
+	}
 }
 
 static struct memo memo_make(struct lsk_profile *profile, struct reader *reader,

@@ -40,8 +40,8 @@ static char *name_demangle(const struct lsk_extent *extent)
 
 static struct lsk_function *function_new(struct lsk_binary *binary, const struct lsk_extent *extent)
 {
-	struct lsk_function *function = lsk_alloc(sizeof(*function));
 	struct lsk_objects *objects = binary->objects;
+	struct lsk_function *function = lsk_arena_take(&objects->arena, sizeof(*function));
 	const char *object = binary->object.name;
 	char *label;
 
@@ -129,13 +129,8 @@ void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, co
 
 static void binary_free(struct lsk_binary *binary)
 {
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(binary->sites); i++) {
-		lsk_map_for_each(entry, &binary->sites[i]) {
-			free(((struct lsk_site *)entry->pointer)->levels);
-			free(entry->pointer);
-		}
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(binary->sites); i++)
 		lsk_map_free(&binary->sites[i]);
-	}
 	lsk_map_free(&binary->inlined);
 	lsk_image_close(binary->image);
 	lsk_jit_map_free(&binary->jit);
@@ -144,10 +139,8 @@ static void binary_free(struct lsk_binary *binary)
 
 void lsk_objects_free(struct lsk_objects *objects)
 {
-	lsk_vec_for_each(function, &objects->functions) {
+	lsk_vec_for_each(function, &objects->functions)
 		lsk_flow_free(&(*function)->flow);
-		free(*function);
-	}
 	lsk_vec_for_each(binary, &objects->binaries)
 		binary_free(*binary);
 	lsk_vec_free(&objects->functions);
@@ -158,6 +151,7 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_map_free(&objects->jits);
 	lsk_intern_free(&objects->texts);
 	lsk_vec_free(&objects->modules);
+	lsk_arena_free(&objects->arena);
 	free(objects->kallsyms);
 	free(objects->vdso);
 	free(objects->root);
@@ -286,7 +280,7 @@ struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t addre
 
 	if (site)
 		return site;
-	entry->pointer = site = lsk_alloc(sizeof(*site));
+	entry->pointer = site = lsk_arena_take(&function->binary->objects->arena, sizeof(*site));
 	site->function = function;
 	site->frame = (struct lsk_frame){ .id = function->binary->objects->nr_sites++,
 					  .symbol = &function->symbol,
@@ -441,7 +435,8 @@ void lsk_site_read_levels(struct lsk_site *site)
 	site->nr_levels = 1;
 	for (const struct lsk_inlined *outer = call; outer; outer = outer->outer)
 		site->nr_levels++;
-	site->levels = lsk_alloc_array(site->nr_levels, sizeof(*site->levels));
+	site->levels =
+		lsk_arena_take(&binary->objects->arena, site->nr_levels * sizeof(*site->levels));
 	for (struct lsk_site *level = site->levels;; level++) {
 		level->frame = site->frame;
 		level->frame.id = binary->objects->nr_sites++;

@@ -3,6 +3,7 @@
 #ifndef LSK_SYMBOLS_OBJECTS_H
 #define LSK_SYMBOLS_OBJECTS_H
 
+#include "base/arena.h"
 #include "base/intern.h"
 #include "symbols/cfi.h"
 #include "symbols/code.h"
@@ -67,6 +68,7 @@ struct lsk_mapping {
 struct lsk_objects {
 	struct lsk_stream *stream;
 	char *root;
+	struct lsk_arena arena; /* Of functions, sites and stacks. */
 	struct lsk_intern texts;
 	struct lsk_intern by_identity;
 	struct lsk_intern rows;

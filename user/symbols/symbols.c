@@ -36,8 +36,6 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	lsk_map_for_each(entry, &symbols->stacks)
-		free(entry->pointer);
 	lsk_map_free(&symbols->stacks);
 	lsk_map_free(&symbols->inlined);
 	lsk_unwinder_free(&symbols->unwinder);
@@ -102,10 +100,21 @@ static void digest_add(struct lsk_digest *digest, uint64_t first, uint64_t secon
 	digest->high = lsk_hash_u64(digest->high + second) ^ first;
 }
 
-static void digest_add_stack(struct lsk_digest *digest, const uint64_t *addresses, size_t count)
+static void digest_add_stack(struct lsk_digest *restrict digest, const uint64_t *restrict addresses,
+			     size_t count)
 {
-	for (size_t i = 0; i < count; i += 2)
-		digest_add(digest, addresses[i], i + 1 < count ? addresses[i + 1] : 0);
+	/* Each step waits for the one before, so two digests go twice as fast. */
+	struct lsk_digest second = { 0 };
+	size_t i = 0;
+
+	for (; i + 4 <= count; i += 4) {
+		digest_add(digest, addresses[i], addresses[i + 1]);
+		digest_add(&second, addresses[i + 2], addresses[i + 3]);
+	}
+	if (i)
+		digest_add(digest, second.low, second.high);
+	for (; i < count; i++)
+		digest_add(digest, addresses[i], 0);
 }
 
 static struct lsk_digest sample_digest(const struct lsk_symbols *symbols,
@@ -161,7 +170,8 @@ static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum ls
 		struct lsk_stack *stack = entry->pointer;
 
 		if (!stack) {
-			entry->pointer = stack = lsk_alloc(sizeof(*stack) + size);
+			entry->pointer = stack =
+				lsk_arena_take(&symbols->objects.arena, sizeof(*stack) + size);
 			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, mended,
 						     depth };
 			memcpy(stack->frames, sites, size);
