@@ -47,7 +47,7 @@ setup_file() {
 
 @test "clang builds the program from llvm-profgen's profile, and it still runs right" {
 	lowskid export --to llvm -o profile.script
-	llvm-profgen --binary program --perfscript profile.script --format text -o program.prof
+	llvm-profgen-14 --binary program --perfscript profile.script --format text -o program.prof
 	# The calls of the two are as 99 to 1.
 	near "$(awk -F : '$1 == "usual" { a = $3 } $1 == "rare" { b = $3 } END { print a / b }' program.prof)" 99 15
 	clang -O2 -g -fprofile-sample-use=program.prof -S -emit-llvm -o - program.c | grep branch_weights

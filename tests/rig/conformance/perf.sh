@@ -60,7 +60,7 @@ record edges -e "$(event 00c4 branches)" -c 10007 -b known-loop 1000000
 # With instructions:ppp, Linux does not program the LBR filter on Ice Lake.
 record stacks -e "$stack_events" -c 20011 --call-graph lbr callers 200 4
 perf mem -t load record -B -N --no-bpf-event -o loads.data -c 1009 pointer-chase 200000
-perf mem -t store record -B -N --no-bpf-event -o stores.data -c 1009 known-loop 100000
+perf mem -t store record -B -N --no-bpf-event -o stores.data -c 1009 --all-user known-loop 100000
 
 [[ $core == icx ]] || exit 0
 
