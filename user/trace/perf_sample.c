@@ -130,7 +130,7 @@ static void stacks_take(struct lsk_perf_sample *storage, struct lsk_cursor *body
 	}
 	sample->kernel_stack = stack;
 	sample->kernel_stack_cut =
-		sample->nr_kernel_stack >= (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+		sample->nr_kernel_stack >= (size_t)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 static uint64_t branch_info(uint64_t flags)
