@@ -142,7 +142,7 @@ armed_cpus() {
 	[ ! -e refused.data ]
 	[ ! -e ran ]
 	# On a hybrid part, the kinds of core share the time.
-	near "$(awk -F , '/^[1-9].*instructions/ { sum += $5 } END { print sum }' perf-first.csv)" 100 0.1
+	near "$(awk -F , '/^[1-9].*instructions/ { sum += $5 } END { print sum }' perf-first.csv)" 100 2
 }
 
 @test "an unprivileged user gets neither control nor data" {

@@ -43,10 +43,11 @@ guest_main() {
 	guest_sqlite
 	step default lowskid record -o default.data -- callers 2000
 	step freq lowskid record -o freq.data -F 99999 -- callers 500
+	# An E core has no such event.
 	step precise lowskid record -o precise.data -e MEM_LOAD_RETIRED.L3_MISS:ppp -c 211 -- \
-		pointer-chase 200000
+		taskset -c 0 pointer-chase 200000
 	step plain lowskid record -o plain.data -e MEM_LOAD_RETIRED.L3_MISS -c 1009 -- \
-		pointer-chase 200000
+		taskset -c 0 pointer-chase 200000
 	step branches taskset -c 1 \
 		lowskid record -o branches.data -e branches:upp -c 10007 -j any_call -- known-loop 300000
 	step frozen taskset -c 1 \
