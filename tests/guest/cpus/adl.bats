@@ -50,13 +50,13 @@ setup_file() {
 	located_holds adl-e-branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
 }
 
-# The model's own count also has the little that other tasks ran meanwhile.
+# rig-ctl itself runs some 50,000 instructions outside its span. One move gone wrong is 400,000.
 @test "a thread that migrates between the two is counted right on each" {
 	step_gave moving 0
 	holds '.cpus | map(.user_instructions) | min > 7e6' moving.json
 	for core in P:0 E:1; do
 		near "$(jq ".counters[] | select(.core == \"${core%:*}\").count" moving.out)" \
-			"$(jq ".cpus[${core#*:}].user_instructions" moving.json)" 30000
+			"$(jq ".cpus[${core#*:}].user_instructions" moving.json)" 100000
 	done
 }
 
