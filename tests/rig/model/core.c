@@ -71,8 +71,9 @@ uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int 
 
 bool lsk_core_needed(const struct lsk_cpu *cpu)
 {
-	return cpu->counters.running || cpu->lbr.branches || cpu->pmi.pending ||
-	       cpu->pmi.empty_next || lsk_options.miss_ns || lsk_control_spanning();
+	return cpu->counters.running || cpu->lbr.branches || (cpu->pt.control & LSK_PT_ON) ||
+	       cpu->pmi.pending || cpu->pmi.empty_next || lsk_options.miss_ns ||
+	       lsk_control_spanning();
 }
 
 /* Has this CPU think again at its next block. */
@@ -260,6 +261,8 @@ static inline void branch_retire(struct lsk_cpu *cpu, const struct lsk_point *po
 	if (branch == LSK_COND_TAKEN && point->next_pc == fallthrough)
 		branch = LSK_COND_NOT_TAKEN;
 	cpu->tally[branch]++;
+	if (lsk_pt_triggered(&cpu->pt))
+		lsk_pt_retire(cpu, branch, point);
 
 	wrong = lsk_predictor_wrong(&cpu->predictor, branch, point->pc, fallthrough,
 				    point->next_pc);
@@ -321,6 +324,8 @@ static inline void block_leave(struct lsk_cpu *cpu, uint64_t next_pc, bool inter
 		} else if (last->kind == LSK_KIND_REP && cpu->rep_bytes) {
 			cpu->tally[LSK_REP_EXTRA] += (cpu->rep_bytes - 1) / 8;
 			cpu->rep_bytes = 0;
+		} else if (lsk_pt_triggered(&cpu->pt)) {
+			lsk_pt_retire(cpu, LSK_SIGNALS, &point);
 		}
 	}
 	if (cpu->fuel <= 0)
@@ -424,10 +429,13 @@ void lsk_core_reach(struct lsk_cpu *cpu, const struct lsk_insn *insn)
 /* An interrupt or exception has taken the guest to a handler. */
 void lsk_core_interrupt(struct lsk_cpu *cpu, uint64_t from, uint64_t to)
 {
+	bool asked = false; /* by an INT instruction, which retires as a branch */
+
 	if (cpu->block) {
 		const struct lsk_insn *last = cpu->gates->started;
 
-		if (last->kind == LSK_KIND_INT && from == cpu->block_pc + last->offset) {
+		asked = last->kind == LSK_KIND_INT && from == cpu->block_pc + last->offset;
+		if (asked) {
 			block_leave(cpu, to, true);
 		} else {
 			block_leave(cpu, from, true);
@@ -436,6 +444,8 @@ void lsk_core_interrupt(struct lsk_cpu *cpu, uint64_t from, uint64_t to)
 		cpu->block = NULL;
 		cpu->fuel = 0;
 	}
+	if (!asked && lsk_pt_triggered(&cpu->pt))
+		lsk_pt_interrupt(cpu, from, to);
 	cpu->faulted = false;
 	lsk_pmi_observe(cpu, to);
 }

@@ -8,6 +8,8 @@
 /* An instruction of more uops comes from the microcode sequencer. */
 #define MAX_DECODED_UOPS 4
 
+#define MOV_TO_CR 0x22
+
 static bool bytes_decode(ZydisDecodedInstruction *decoded, const uint8_t *bytes, size_t length)
 {
 	ZydisDecoder decoder;
@@ -114,6 +116,8 @@ void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length)
 	if (bytes_decode(&decoded, bytes, length)) {
 		insn->kind = kind_of(&decoded);
 		insn->locked = decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK;
+		insn->sets_space = decoded.opcode_map == ZYDIS_OPCODE_MAP_0F &&
+				   decoded.opcode == MOV_TO_CR && decoded.raw.modrm.reg == 3;
 		if (decoded.raw.imm[0].is_relative)
 			insn->displacement = decoded.raw.imm[0].value.s;
 		cost = cost_of(&decoded, insn->kind);

@@ -26,10 +26,11 @@
 #define LSK_COUNTER_MASK BITS(47, 0)
 #define LSK_SLOTS	 (LSK_FIXED + 3)
 #define LSK_MAX_LBRS	 32
-#define LSK_MAX_LEAVES	 8
+#define LSK_MAX_LEAVES	 12
 #define LSK_BUCKETS	 4 /* of Top-Down level 1; level 2 has as many again */
 
 #define LSK_GLOBAL_METRICS	   BIT(48)
+#define LSK_STATUS_PT		   BIT(55)
 #define LSK_STATUS_LBR_FROZEN	   BIT(58)
 #define LSK_STATUS_COUNTERS_FROZEN BIT(59)
 #define LSK_STATUS_PEBS		   BIT(62)
@@ -43,6 +44,19 @@
 #define LSK_PEBS_FORMAT(profile)      ((profile)->capabilities >> 8 & 0xf)
 #define LSK_CAPABILITY_ADAPTIVE	      BIT(14)
 #define LSK_CAPABILITY_RETIRE_LATENCY BIT(17)
+
+#define LSK_CRYSTAL_RATIO 100 /* TSC ticks in one of the crystal's */
+
+#define LSK_PT_BUS_RATIO	      24
+#define LSK_PT_RANGES		      2
+#define LSK_PT_RANGE_FILTERS	      1
+#define LSK_PT_ON		      BIT(0)
+#define LSK_PT_MTC_PERIOD(control)    ((control) >> 14 & 0xf)
+#define LSK_PT_CYC_THRESHOLD(control) ((control) >> 19 & 0xf)
+#define LSK_PT_PSB_PERIOD(control)    ((control) >> 24 & 0xf)
+#define LSK_PT_RANGE_USE(control, n)  ((control) >> (32 + 4 * (n)) & 0xf)
+#define LSK_PT_STATUS_ERROR	      BIT(4)
+#define LSK_PT_STATUS_STOPPED	      BIT(5)
 
 #define for_each_set_bit(index, set)                                                      \
 	for (uint64_t rest = (set), index; rest && (index = __builtin_ctzll(rest), true); \
@@ -100,6 +114,7 @@ struct lsk_profile {
 	uint64_t offcore_bits, frontend_bits; /* 0 where the MSR is absent */
 	uint64_t pdist;			      /* the counters whose PEBS has a least period */
 	bool any_thread, split_latency, needs_aux;
+	bool early_fup; /* erratum BDM70: a trace's first PSB has an address */
 	const struct lsk_sources *sources;
 	const struct lsk_event *const *events;	 /* ends with NULL */
 	const struct lsk_msr *const *facilities; /* ends with NULL */
@@ -136,6 +151,7 @@ struct lsk_insn {
 	uint8_t length;
 	uint8_t kind;
 	bool locked;
+	bool sets_space;	/* it writes CR3 */
 	struct lsk_cost before; /* of the block's earlier instructions: a range is a subtraction */
 };
 
@@ -223,6 +239,20 @@ struct lsk_lbr {
 	uint64_t last_cycle;
 };
 
+struct lsk_pt {
+	uint64_t control, status, output_base, output_mask, bounds[2 * LSK_PT_RANGES];
+	bool tracing; /* the manual's PacketEn */
+	uint8_t tnt, nr_tnt;
+	uint64_t last_ip, cyc_time, next_mtc;
+	uint64_t since_psb, since_overflow; /* bytes */
+	uint64_t calls[64];
+	unsigned int top_call, nr_calls;
+	unsigned int dropping; /* branches until an overflow ends */
+	int64_t error;
+	size_t held;
+	uint8_t bytes[384];
+};
+
 struct lsk_pmi {
 	bool pending, in_flight, empty_next;
 	uint64_t due; /* in instructions */
@@ -265,7 +295,8 @@ struct lsk_cpu {
 	uint32_t rdtscs;
 
 	unsigned int index;
-	uint64_t pc; /* for the message of a fault */
+	uint64_t pc;	  /* for the message of a fault */
+	uint64_t next_pc; /* after an intercepted instruction */
 	const struct lsk_profile *profile;
 	uint64_t tallies[LSK_RINGS][LSK_SIGNALS];
 	uint64_t stats[LSK_STATS];
@@ -275,6 +306,7 @@ struct lsk_cpu {
 	struct lsk_metrics metrics;
 	struct lsk_pebs pebs;
 	struct lsk_lbr lbr;
+	struct lsk_pt pt;
 	struct lsk_pmi pmi;
 	struct lsk_predictor predictor;
 	struct lsk_caches caches;
@@ -312,6 +344,8 @@ void lsk_register_read_wide(enum lsk_register name, uint64_t value[2]);
 void lsk_register_write(enum lsk_register name, uint64_t value);
 bool lsk_memory_read(uint64_t address, void *data, size_t size);
 bool lsk_memory_write(uint64_t address, const void *data, size_t size);
+void lsk_physical_read(uint64_t physical, void *data, size_t size);
+void lsk_physical_write(uint64_t physical, const void *data, size_t size);
 uint32_t lsk_device_read(uint64_t physical);
 void lsk_device_write(uint64_t physical, uint32_t value);
 bool lsk_guest_instrument(void);
@@ -368,7 +402,7 @@ void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 
 extern const struct lsk_msr lsk_counters_msrs[], lsk_counters_v6_msrs[], lsk_extra_msrs[],
 	lsk_metrics_msrs[], lsk_pebs_msrs[], lsk_pebs_adaptive_msrs[], lsk_lbr_legacy_msrs[],
-	lsk_lbr_arch_msrs[];
+	lsk_lbr_arch_msrs[], lsk_pt_msrs[];
 
 uint64_t lsk_counters_present(const struct lsk_profile *profile);
 void lsk_counters_reset(struct lsk_cpu *cpu);
@@ -411,6 +445,23 @@ uint64_t lsk_lbr_address_check(struct lsk_cpu *cpu, uint64_t address);
 unsigned int lsk_lbr_count(const struct lsk_profile *profile);
 uint64_t lsk_lbr_arch_info(enum lsk_signal branch);
 
+void lsk_pt_flush(struct lsk_cpu *cpu);
+void lsk_pt_begin(struct lsk_cpu *cpu);
+void lsk_pt_end(struct lsk_cpu *cpu);
+void lsk_pt_retire(struct lsk_cpu *cpu, enum lsk_signal branch, const struct lsk_point *point);
+void lsk_pt_interrupt(struct lsk_cpu *cpu, uint64_t from, uint64_t to);
+
+static inline bool lsk_pt_triggered(const struct lsk_pt *pt)
+{
+	return (pt->control & LSK_PT_ON) &&
+	       !(pt->status & (LSK_PT_STATUS_ERROR | LSK_PT_STATUS_STOPPED));
+}
+
+extern const char *lsk_branch_log_dir;
+
+void lsk_branch_log(const struct lsk_cpu *cpu, uint64_t from, uint64_t to);
+void lsk_branch_log_flush(void);
+
 void lsk_pmi_request(struct lsk_cpu *cpu);
 uint64_t lsk_pmi_advance(struct lsk_cpu *cpu);
 void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler);
@@ -451,7 +502,8 @@ struct lsk_options {
 	int64_t pebs_ip_error, pebs_tsc_error, pebs_address_error;
 	int64_t pebs_loss, pmi_loss;
 	int64_t pmi_delay, nmi_empty, status_noise, lbr_wipe, lbr_tos;
-	int64_t miss_ns, hitm, keep_going;
+	int64_t pt_error, pt_overflow;
+	int64_t miss_ns, hitm, keep_going, branch_log;
 };
 
 extern struct lsk_options lsk_options;

@@ -24,13 +24,16 @@ static const struct lsk_option {
 	{ "pebs-address-error", &lsk_options.pebs_address_error, INT64_MIN, INT64_MAX },
 	{ "pebs-loss", &lsk_options.pebs_loss, 0, 100 },
 	{ "pmi-loss", &lsk_options.pmi_loss, 0, 100 },
+	{ "pt-error", &lsk_options.pt_error, 0, 100 },
 	/* Hardware that is awkward, but within its rights. */
 	{ "pmi-delay", &lsk_options.pmi_delay, 0, 10000000 },
 	{ "nmi-empty", &lsk_options.nmi_empty, 0, 2 },
 	{ "status-noise", &lsk_options.status_noise, 0, 1 },
 	{ "lbr-wipe", &lsk_options.lbr_wipe, 0, 1 },
 	{ "lbr-tos", &lsk_options.lbr_tos, 0, LSK_MAX_LBRS - 1 },
+	{ "pt-overflow", &lsk_options.pt_overflow, 0, INT64_MAX },
 	/* The rig itself. */
+	{ "branch-log", &lsk_options.branch_log, 0, INT64_MAX },
 	{ "keep-going", &lsk_options.keep_going, 0, 1 },
 	{ "hitm", &lsk_options.hitm, 0, 1 },
 	{ "miss-ns", &lsk_options.miss_ns, 0, 100000 },

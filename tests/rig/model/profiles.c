@@ -10,7 +10,8 @@
 #define PDCM   BIT(15)
 #define DS     BIT(21)
 
-/* CPUID leaf 7: EDX of subleaf 0, and EAX of subleaf 1. */
+/* CPUID leaf 7: EBX and EDX of subleaf 0, and EAX of subleaf 1. */
+#define INTEL_PT  BIT(25)
 #define HYBRID	  BIT(15)
 #define ARCH_LBR  BIT(19)
 #define LEAF_0X23 BIT(8)
@@ -27,41 +28,49 @@
 #define FIRST_OF_EACH (BIT(0) | BIT(LSK_FIXED))
 
 /* clang-format off */
+/* Intel PT as Skylake has it, and the crystal's rate, which its timing packets need. */
+#define PT_LEAVES							\
+	{ 0x14, LSK_SUBLEAF(0), .eax = 1, .ebx = 0xf, .ecx = 0x7 },	\
+	{ 0x14, LSK_SUBLEAF(1), .eax = 0x02490002, .ebx = 0x003f3fff },	\
+	{ 0x15, .eax = 2, .ebx = 2 * LSK_CRYSTAL_RATIO }
+
 /* The order is L1, L2, L3, DRAM and HITM. Gracemont's last two mean other things on a big core. */
 static const struct lsk_sources big_core_sources = { { 0x1, 0x3, 0x4, 0xa, 0x7 }, BIT(5) };
 static const struct lsk_sources gracemont_sources = { { 0x1, 0x3, 0x4, 0xc, 0x6 }, BIT(4) };
 
 static const struct lsk_msr *const skylake_facilities[] = {
-	lsk_counters_msrs, lsk_extra_msrs, lsk_pebs_msrs, lsk_lbr_legacy_msrs, NULL,
+	lsk_counters_msrs, lsk_extra_msrs, lsk_pebs_msrs, lsk_lbr_legacy_msrs, lsk_pt_msrs,
+	NULL,
 };
 
 static const struct lsk_msr *const icelake_facilities[] = {
 	lsk_counters_msrs, lsk_extra_msrs, lsk_metrics_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
-	lsk_lbr_legacy_msrs, NULL,
+	lsk_lbr_legacy_msrs, lsk_pt_msrs, NULL,
 };
 
 static const struct lsk_msr *const golden_cove_facilities[] = {
 	lsk_counters_msrs, lsk_extra_msrs, lsk_metrics_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
-	lsk_lbr_arch_msrs, NULL,
+	lsk_lbr_arch_msrs, lsk_pt_msrs, NULL,
 };
 
 static const struct lsk_msr *const gracemont_facilities[] = {
 	lsk_counters_msrs, lsk_extra_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
-	lsk_lbr_arch_msrs, NULL,
+	lsk_lbr_arch_msrs, lsk_pt_msrs, NULL,
 };
 
 /* Only what CPUID and PERF_CAPABILITIES announce, which leaves out the extra MSRs. */
 static const struct lsk_msr *const future_facilities[] = {
 	lsk_counters_msrs, lsk_counters_v6_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
-	lsk_lbr_arch_msrs, NULL,
+	lsk_lbr_arch_msrs, lsk_pt_msrs, NULL,
 };
 
 static const struct lsk_profile alder_lake_e_core = {
 	.name = "adl's E core",
 	.leaves = {
 		{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
-		{ 0x7, LSK_SUBLEAF(0), .edx = HYBRID | ARCH_LBR },
+		{ 0x7, LSK_SUBLEAF(0), .ebx = INTEL_PT, .edx = HYBRID | ARCH_LBR },
 		{ 0xa, .eax = 0x07300605, .ecx = 0x7, .edx = 0x8603 },
+		PT_LEAVES,
 		{ 0x1a, .eax = 0x20000001 },
 		{ 0x1c, .eax = 0xc000000b, .ebx = 0x7, .ecx = 0x7 },
 	},
@@ -79,12 +88,14 @@ static const struct lsk_profile profiles[] = {
 		.name = "skx",
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0x7, LSK_SUBLEAF(0), .ebx = INTEL_PT },
 			{ 0xa, .eax = 0x07300404, .edx = 0x603 },
+			PT_LEAVES,
 		},
 		.width = 4, .general = 4, .fixed = 3, .lbrs = 32,
 		.capabilities = USUAL | LBR_FORMAT(5) | PEBS_FORMAT(3),
 		.offcore_bits = 0x3fffff8fff, .frontend_bits = 0x7fff17,
-		.any_thread = true,
+		.any_thread = true, .early_fup = true,
 		.sources = &big_core_sources,
 		.events = lsk_events_skx,
 		.facilities = skylake_facilities,
@@ -92,7 +103,9 @@ static const struct lsk_profile profiles[] = {
 		.name = "icx",
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
+			{ 0x7, LSK_SUBLEAF(0), .ebx = INTEL_PT },
 			{ 0xa, .eax = 0x08300805, .ecx = 0xf, .edx = 0x8604 },
+			PT_LEAVES,
 		},
 		.width = 5, .general = 8, .fixed = 4, .lbrs = 32, .metrics = 4,
 		.capabilities = USUAL | LBR_FORMAT(5) | PEBS_FORMAT(4) | ADAPTIVE | METRICS,
@@ -104,8 +117,9 @@ static const struct lsk_profile profiles[] = {
 		.name = "spr",
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
-			{ 0x7, LSK_SUBLEAF(0), .edx = ARCH_LBR },
+			{ 0x7, LSK_SUBLEAF(0), .ebx = INTEL_PT, .edx = ARCH_LBR },
 			{ 0xa, .eax = 0x08300805, .ecx = 0xf, .edx = 0x8604 },
+			PT_LEAVES,
 			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
 		},
 		.width = 6, .general = 8, .fixed = 4, .lbrs = 32, .metrics = 8,
@@ -121,8 +135,9 @@ static const struct lsk_profile profiles[] = {
 		.odd = &alder_lake_e_core,
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
-			{ 0x7, LSK_SUBLEAF(0), .edx = HYBRID | ARCH_LBR },
+			{ 0x7, LSK_SUBLEAF(0), .ebx = INTEL_PT, .edx = HYBRID | ARCH_LBR },
 			{ 0xa, .eax = 0x07300605, .ecx = 0x7, .edx = 0x8603 },
+			PT_LEAVES,
 			{ 0x1a, .eax = 0x40000001 },
 			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
 		},
@@ -137,9 +152,10 @@ static const struct lsk_profile profiles[] = {
 		.name = "gnr",
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
-			{ 0x7, LSK_SUBLEAF(0), .eax = 1, .edx = ARCH_LBR },
+			{ 0x7, LSK_SUBLEAF(0), .eax = 1, .ebx = INTEL_PT, .edx = ARCH_LBR },
 			{ 0x7, LSK_SUBLEAF(1), .eax = LEAF_0X23 },
 			{ 0xa, .eax = 0x08300805, .ecx = 0xf, .edx = 0x8604 },
+			PT_LEAVES,
 			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
 			{ 0x23, LSK_SUBLEAF(0), .eax = 0x3 },
 			{ 0x23, LSK_SUBLEAF(1), .eax = 0xff, .ebx = 0xf },
@@ -157,9 +173,10 @@ static const struct lsk_profile profiles[] = {
 		.name = "future",
 		.leaves = {
 			{ 0x1, .ecx = DTES64 | PDCM, .edx = DS },
-			{ 0x7, LSK_SUBLEAF(0), .eax = 1, .edx = ARCH_LBR },
+			{ 0x7, LSK_SUBLEAF(0), .eax = 1, .ebx = INTEL_PT, .edx = ARCH_LBR },
 			{ 0x7, LSK_SUBLEAF(1), .eax = LEAF_0X23 },
 			{ 0xa, .eax = 0x0d300806, .ebx = 0x200, .ecx = 0x7, .edx = 0x8603 },
+			PT_LEAVES,
 			{ 0x1c, .eax = 0x4000000b, .ebx = 0x7, .ecx = 0x7 },
 			{ 0x23, LSK_SUBLEAF(0), .eax = 0x3 },
 			{ 0x23, LSK_SUBLEAF(1), .eax = 0xff, .ebx = 0x7 },

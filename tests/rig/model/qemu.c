@@ -105,21 +105,32 @@ bool lsk_memory_write(uint64_t address, const void *data, size_t size)
 	return qemu_plugin_write_memory_vaddr(address, buffer_get(data, size));
 }
 
-uint32_t lsk_device_read(uint64_t physical)
+void lsk_physical_read(uint64_t physical, void *data, size_t size)
 {
 	GByteArray *buffer = buffer_get(NULL, 0);
+
+	if (qemu_plugin_read_memory_hwaddr(physical, buffer, size))
+		g_error("cannot read at physical address %#" PRIx64, physical);
+	memcpy(data, buffer->data, size);
+}
+
+void lsk_physical_write(uint64_t physical, const void *data, size_t size)
+{
+	if (qemu_plugin_write_memory_hwaddr(physical, buffer_get(data, size)))
+		g_error("cannot write at physical address %#" PRIx64, physical);
+}
+
+uint32_t lsk_device_read(uint64_t physical)
+{
 	uint32_t value;
 
-	if (qemu_plugin_read_memory_hwaddr(physical, buffer, sizeof(value)))
-		g_error("cannot read the device at %#" PRIx64, physical);
-	memcpy(&value, buffer->data, sizeof(value));
+	lsk_physical_read(physical, &value, sizeof(value));
 	return value;
 }
 
 void lsk_device_write(uint64_t physical, uint32_t value)
 {
-	if (qemu_plugin_write_memory_hwaddr(physical, buffer_get(&value, sizeof(value))))
-		g_error("cannot write the device at %#" PRIx64, physical);
+	lsk_physical_write(physical, &value, sizeof(value));
 }
 
 static void on_block(unsigned int index, void *block)
@@ -191,10 +202,11 @@ static void on_site(unsigned int index, void *data)
 
 	lsk_core_reach(cpu, site->insn);
 	cpu->pc = pc;
+	cpu->next_pc = pc + site->length;
 	outcome = lsk_intercept_run(cpu, site->intercept);
 	if (outcome != LSK_OUTCOME_RUN)
 		block_leave(index, __builtin_return_address(0),
-			    outcome == LSK_OUTCOME_DONE ? pc + site->length : pc);
+			    outcome == LSK_OUTCOME_DONE ? cpu->next_pc : pc);
 }
 
 static void on_sequel(unsigned int index, void *unused)
@@ -347,12 +359,14 @@ bool lsk_guest_instrument(void)
 
 static const struct lsk_profile *arguments_parse(int argc, char **argv)
 {
-	static const char prefix[] = "profile=";
+	static const char prefix[] = "profile=", dir[] = "dir=";
 	const struct lsk_profile *profile = NULL;
 
 	for (int i = 0; i < argc; i++) {
 		if (g_str_has_prefix(argv[i], prefix))
 			profile = lsk_profile_find(argv[i] + strlen(prefix));
+		else if (g_str_has_prefix(argv[i], dir))
+			lsk_branch_log_dir = g_strdup(argv[i] + strlen(dir));
 		else if (!lsk_option_set(argv[i], stderr))
 			return NULL;
 	}
