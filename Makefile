@@ -16,7 +16,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 CFLAGS ?= -O2 -g
 LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi
 LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wvla
-LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lpfm \
+LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lipt -lpfm \
 	-lzstd -lz -ljansson -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 

@@ -6,6 +6,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/random.h>
 #include <linux/reboot.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/suspend.h>
 
@@ -30,9 +31,10 @@ static const struct stage {
 	void (*exit)(struct lsk_capture *capture);
 } stages[] = {
 	/* These two guard the PMU, so they come before it and outlast it. */
-	{ lsk_nmi_init, lsk_nmi_exit },		{ lsk_vm_init, lsk_vm_exit },
-	{ lsk_claim_init, lsk_claim_exit },	{ lsk_follow_init, lsk_follow_exit },
-	{ lsk_kevents_init, lsk_kevents_exit }, { lsk_faults_init, lsk_faults_exit },
+	{ lsk_nmi_init, lsk_nmi_exit },	      { lsk_vm_init, lsk_vm_exit },
+	{ lsk_claim_init, lsk_claim_exit },   { lsk_pt_claim_init, lsk_pt_claim_exit },
+	{ lsk_follow_init, lsk_follow_exit }, { lsk_kevents_init, lsk_kevents_exit },
+	{ lsk_faults_init, lsk_faults_exit },
 };
 
 static void stages_exit(struct lsk_capture *capture, size_t count)
@@ -232,6 +234,7 @@ struct lsk_capture *lsk_capture_new(void)
 		return NULL;
 	capture->cookie = get_random_u64();
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	capture->opener = get_pid(task_tgid(current));
 	init_waitqueue_head(&capture->readers);
 	INIT_WORK(&capture->wake, readers_wake);
 
@@ -250,6 +253,7 @@ void lsk_capture_free(struct lsk_capture *capture)
 
 	cpus_free(capture);
 	kvfree(capture->config);
+	put_pid(capture->opener);
 	put_pid_ns(capture->pid_ns);
 	kfree(capture);
 }

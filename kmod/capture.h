@@ -23,6 +23,7 @@ struct lsk_capture {
 	struct list_head node;
 	u64 cookie;
 	struct pid_namespace *pid_ns;
+	struct pid *opener; /* The process. */
 	wait_queue_head_t readers;
 	struct work_struct wake;
 	enum lsk_state state;

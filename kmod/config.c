@@ -5,6 +5,7 @@
 #include <linux/security.h>
 #include <linux/sizes.h>
 #include <net/genetlink.h>
+#include <uapi/linux/perf_event.h>
 
 #define DEFAULT_RING_BYTES     SZ_4M
 #define DEFAULT_PEBS_BYTES     SZ_64K
@@ -31,7 +32,17 @@ static const struct nla_policy counter_policy[__LSK_COUNTER_END] = {
 	[LSK_COUNTER_CORE_TYPE] = { .type = NLA_U32 },
 };
 
-const struct nla_policy lsk_config_policy[LSK_ATTR_SNAPSHOT_BYTES + 1] = {
+static const struct nla_policy trace_policy[__LSK_TRACE_END] = {
+	[LSK_TRACE_FLAGS] = FLAGS_UP_TO(LSK_TRACE_CYCLES),
+	[LSK_TRACE_BYTES] = { .type = NLA_U32 },
+	[LSK_TRACE_PERF_TYPE] = NLA_POLICY_MIN(NLA_U32, PERF_TYPE_MAX),
+	[LSK_TRACE_SYNC_PERIOD] = NLA_POLICY_MAX(NLA_U8, 15),
+	[LSK_TRACE_CRYSTAL_PERIOD] = NLA_POLICY_MAX(NLA_U8, 15),
+	[LSK_TRACE_CYCLE_THRESHOLD] = NLA_POLICY_MAX(NLA_U8, 15),
+	[LSK_TRACE_RANGE] = NLA_POLICY_EXACT_LEN(sizeof(struct lsk_trace_range)),
+};
+
+const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1] = {
 	[LSK_ATTR_COOKIE] = { .type = NLA_U64 },
 	[LSK_ATTR_CPUS] = { .type = NLA_BINARY },
 	[LSK_ATTR_COUNTER] = NLA_POLICY_NESTED(counter_policy),
@@ -47,7 +58,13 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_SNAPSHOT_BYTES + 1] = {
 	[LSK_ATTR_MAX_RATE] = { .type = NLA_U32 },
 	[LSK_ATTR_MAX_TASKS] = { .type = NLA_U32 },
 	[LSK_ATTR_SNAPSHOT_BYTES] = { .type = NLA_U32 },
+	[LSK_ATTR_TRACE] = NLA_POLICY_NESTED(trace_policy),
 };
+
+static u8 u8_or_zero(const struct nlattr *attr)
+{
+	return attr ? nla_get_u8(attr) : 0;
+}
 
 static u32 u32_or(const struct nlattr *attr, u32 absent)
 {
@@ -108,7 +125,7 @@ static const char *counter_parse(struct lsk_config *config, const struct nlattr 
 	counter = &config->counters[config->nr_counters++];
 	*counter = (struct lsk_counter_config){
 		.slot = nla_get_u8(attrs[LSK_COUNTER_SLOT]),
-		.set = attrs[LSK_COUNTER_SET] ? nla_get_u8(attrs[LSK_COUNTER_SET]) : 0,
+		.set = u8_or_zero(attrs[LSK_COUNTER_SET]),
 		.flags = u32_or(attrs[LSK_COUNTER_FLAGS], 0),
 		.core_type = u32_or(attrs[LSK_COUNTER_CORE_TYPE], 0),
 		.config = u64_or_zero(attrs[LSK_COUNTER_CONFIG]),
@@ -169,9 +186,59 @@ static bool size_is_valid(u32 bytes, u32 least, u32 most)
 	return is_power_of_2(bytes) && bytes >= least && bytes <= most;
 }
 
+static const char *range_parse(struct lsk_trace_config *trace, const struct nlattr *attr)
+{
+	struct lsk_trace_range *range = &trace->ranges[trace->nr_ranges];
+
+	if (trace->nr_ranges == LSK_MAX_TRACE_RANGES)
+		return "a trace has four address ranges at most";
+	trace->nr_ranges++;
+	nla_memcpy(range, attr, sizeof(*range));
+	if (range->reserved || (range->flags & ~LSK_RANGE_IN_PROGRAM) ||
+	    range->first > range->last || (range->flags && range->last > U32_MAX))
+		return "an address range is backwards, too far into its program, or has unknown flags";
+	return NULL;
+}
+
+static const char *trace_parse(struct lsk_config *config, const struct nlattr *nest)
+{
+	struct lsk_trace_config *trace = &config->trace;
+	struct nlattr *attrs[__LSK_TRACE_END];
+	const char *reason = NULL;
+	const struct nlattr *attr;
+	int left;
+
+	if (!nest)
+		return NULL;
+	if (nla_parse_nested(attrs, __LSK_TRACE_END - 1, nest, trace_policy, NULL) ||
+	    !attrs[LSK_TRACE_PERF_TYPE])
+		return "a trace needs the type of perf's intel_pt";
+	*trace = (struct lsk_trace_config){
+		.flags = u32_or(attrs[LSK_TRACE_FLAGS], 0),
+		.bytes = u32_or(attrs[LSK_TRACE_BYTES], 0),
+		.perf_type = nla_get_u32(attrs[LSK_TRACE_PERF_TYPE]),
+		.sync_period = u8_or_zero(attrs[LSK_TRACE_SYNC_PERIOD]),
+		.crystal_period = u8_or_zero(attrs[LSK_TRACE_CRYSTAL_PERIOD]),
+		.cycle_threshold = u8_or_zero(attrs[LSK_TRACE_CYCLE_THRESHOLD]),
+	};
+	if (!(trace->flags & (LSK_TRACE_USER | LSK_TRACE_KERNEL)) || !config->ring_bytes)
+		return "a trace needs rings, and user or kernel mode";
+	if (!size_is_valid(trace->bytes, LSK_MIN_TRACE_BYTES, LSK_MAX_TRACE_BYTES))
+		return "a trace buffer's size must be a power of two from 1 MiB to 1 GiB";
+	if ((trace->flags & LSK_TRACE_KERNEL) && security_locked_down(LOCKDOWN_PERF))
+		return "the kernel is locked down, so it cannot be traced";
+
+	nla_for_each_nested(attr, nest, left) {
+		if (!reason && nla_type(attr) == LSK_TRACE_RANGE)
+			reason = range_parse(trace, attr);
+	}
+	return reason;
+}
+
 static const char *limits_check(const struct lsk_config *config)
 {
-	u64 ring_pages = (u64)cpumask_weight(&config->cpus) * (config->ring_bytes >> PAGE_SHIFT);
+	u32 pages_each = (config->ring_bytes >> PAGE_SHIFT) + (config->trace.bytes >> PAGE_SHIFT);
+	u64 ring_pages = (u64)cpumask_weight(&config->cpus) * pages_each;
 
 	if (cpumask_empty(&config->cpus))
 		return "no CPU was named";
@@ -247,6 +314,8 @@ static const char *config_fill(struct lsk_config *config, struct genl_info *info
 	reason = cpus_parse(&config->cpus, attrs[LSK_ATTR_CPUS]);
 	if (!reason)
 		reason = cpus_parse(&config->quiet_cpus, attrs[LSK_ATTR_QUIET_CPUS]);
+	if (!reason)
+		reason = trace_parse(config, attrs[LSK_ATTR_TRACE]);
 	if (!reason)
 		reason = limits_check(config);
 	if (!reason)

@@ -28,6 +28,17 @@ struct lsk_target {
 	bool whole_process;
 };
 
+struct lsk_trace_config {
+	u32 flags; /* 0 for no trace. */
+	u32 bytes;
+	u32 perf_type;
+	u8 sync_period;
+	u8 crystal_period;
+	u8 cycle_threshold;
+	unsigned int nr_ranges;
+	struct lsk_trace_range ranges[LSK_MAX_TRACE_RANGES];
+};
+
 struct lsk_config {
 	u32 flags;
 	u32 branches;
@@ -38,6 +49,7 @@ struct lsk_config {
 	u32 max_rate;
 	u32 max_tasks;
 	u32 snapshot_bytes;
+	struct lsk_trace_config trace;
 
 	bool needs_pmu;
 	bool needs_pebs;
@@ -55,7 +67,7 @@ struct lsk_config {
 
 struct genl_info;
 
-extern const struct nla_policy lsk_config_policy[LSK_ATTR_SNAPSHOT_BYTES + 1];
+extern const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1];
 
 /* Checks all that does not depend on the CPU. Free the result with kvfree(). */
 struct lsk_config *lsk_config_parse(struct genl_info *info);

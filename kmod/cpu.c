@@ -125,6 +125,7 @@ static void values_update(struct lsk_cpu *cpu)
 void lsk_cpu_stop(struct lsk_cpu *cpu)
 {
 	lsk_cpu_pause(cpu);
+	lsk_pt_stop(cpu);
 	WRITE_ONCE(cpu->following, false);
 	values_update(cpu);
 	if (cpu->pmu.claimed)
@@ -269,10 +270,14 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	if (!err)
 		err = lsk_ring_init(&cpu->ring, number, config->ring_bytes, config->watermark,
 				    quiet ? NULL : &cpu->work);
+	if (!err)
+		err = lsk_pt_init(&cpu->pt, config, &cpu->pmu.caps, number, extack);
 	if (err) {
 		lsk_cpu_free(cpu);
 		return ERR_PTR(err);
 	}
+	if (cpu->pt.control)
+		lsk_ring_add_trace(&cpu->ring, cpu->pt.pages, cpu->pt.nr_pages);
 	return cpu;
 }
 
@@ -293,6 +298,7 @@ void lsk_cpu_free(struct lsk_cpu *cpu)
 	lsk_ring_exit(&cpu->ring);
 	for (i = 0; i < ARRAY_SIZE(cpu->stacks); i++)
 		lsk_stacks_exit(&cpu->stacks[i]);
+	lsk_pt_exit(&cpu->pt);
 	lsk_pmu_exit(&cpu->pmu);
 	kvfree(cpu);
 }

@@ -13,6 +13,7 @@
 
 #include "capture.h"
 #include "intel/pmu.h"
+#include "intel/pt.h"
 #include "ring.h"
 #include "sample.h"
 
@@ -49,6 +50,7 @@ struct lsk_cpu {
 	unsigned int set;
 
 	struct lsk_pmu pmu;
+	struct lsk_pt pt;
 	struct lsk_throttle throttle;
 	struct hrtimer timer;
 	struct irq_work work;

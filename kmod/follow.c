@@ -66,12 +66,15 @@ static void lbr_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_
 }
 
 /* Between a pause and a resume. */
-static void task_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry)
+static void task_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry,
+		       u8 trace_flags)
 {
 	WRITE_ONCE(cpu->owner_ids, cpu->current_ids);
 	WRITE_ONCE(cpu->owner, task);
 	if (cpu->pmu.lbr.depth)
 		lbr_enter(cpu, task, entry);
+	if (cpu->pt.control)
+		lsk_pt_start(cpu, task, trace_flags);
 	WRITE_ONCE(cpu->following, true);
 }
 
@@ -85,10 +88,12 @@ static void cpu_switch(struct lsk_cpu *cpu, struct task_struct *next)
 
 	/* PEBS records name no task, so the pause drains them while the owner is still right. */
 	lsk_cpu_pause(cpu);
+	if (cpu->pt.on)
+		lsk_pt_stop(cpu);
 	if (cpu->following && cpu->pmu.lbr.depth)
 		lbr_leave(cpu);
 	if (wanted)
-		task_enter(cpu, next, entry);
+		task_enter(cpu, next, entry, 0);
 	else
 		WRITE_ONCE(cpu->following, false);
 	lsk_cpu_resume(cpu);
@@ -157,15 +162,16 @@ static void probe_new_task(void *unused, struct task_struct *child, unsigned lon
 }
 
 /* Takes up the running task afresh, if it is wanted. The CPU is paused. */
-static void current_enter(struct lsk_cpu *cpu, struct lsk_task *entry)
+static void current_enter(struct lsk_cpu *cpu, struct lsk_task *entry, u8 trace_flags)
 {
+	lsk_pt_stop(cpu);
 	cpu->current_ids = lsk_task_ids(followed, current);
 	if (cpu->config->kevents)
 		lsk_kevents_running(cpu);
 	if (cpu->following && cpu->pmu.lbr.depth)
 		lsk_lbr_disable(&cpu->pmu.lbr);
 	if (task_is_wanted(entry))
-		task_enter(cpu, current, entry);
+		task_enter(cpu, current, entry, trace_flags);
 }
 
 static void probe_exec(void *unused, struct task_struct *task, pid_t old_pid,
@@ -185,7 +191,7 @@ static void probe_exec(void *unused, struct task_struct *task, pid_t old_pid,
 	cpu = __this_cpu_read(lsk_recording);
 	if (cpu) {
 		lsk_cpu_pause(cpu);
-		current_enter(cpu, entry);
+		current_enter(cpu, entry, LSK_TRACE_EXEC);
 		lsk_cpu_resume(cpu);
 	}
 	local_irq_restore(flags);
@@ -197,7 +203,7 @@ void lsk_follow_start(struct lsk_cpu *cpu)
 	WRITE_ONCE(cpu->recording, true);
 	__this_cpu_write(lsk_recording, cpu);
 	lsk_kevents_start(cpu);
-	current_enter(cpu, task_find(current));
+	current_enter(cpu, task_find(current), 0);
 	lsk_cpu_resume(cpu);
 }
 

@@ -77,6 +77,11 @@ static bool caps_put(struct sk_buff *reply, const struct lsk_caps *caps)
 		[LSK_CAPS_LBR_DEPTH] = caps->lbr_depth,
 		[LSK_CAPS_METRICS] = caps->metrics,
 		[LSK_CAPS_FLAGS] = caps->flags,
+		[LSK_CAPS_TRACE_RANGES] = caps->trace_ranges,
+		[LSK_CAPS_TRACE_SYNC_PERIODS] = caps->trace_sync_periods,
+		[LSK_CAPS_TRACE_CRYSTAL_PERIODS] = caps->trace_crystal_periods,
+		[LSK_CAPS_TRACE_CYCLE_THRESHOLDS] = caps->trace_cycle_thresholds,
+		[LSK_CAPS_BASE_RATIO] = caps->base_ratio,
 	};
 	struct nlattr *nest = nla_nest_start(reply, LSK_ATTR_CAPS);
 	int type;

@@ -75,6 +75,13 @@ int lsk_ring_init(struct lsk_ring *ring, unsigned int cpu, u32 size, u32 waterma
 	return 0;
 }
 
+void lsk_ring_add_trace(struct lsk_ring *ring, struct page **pages, u32 count)
+{
+	ring->trace_pages = pages;
+	ring->nr_trace_pages = count;
+	area_add(ring->header, LSK_AREA_TRACE, (u64)count << PAGE_SHIFT);
+}
+
 void lsk_ring_exit(struct lsk_ring *ring)
 {
 	size_t i;
@@ -120,6 +127,8 @@ int lsk_ring_mmap(struct lsk_ring *ring, struct vm_area_struct *vma)
 	}
 	if (offset == AREA_OFFSET(cpu, LSK_AREA_DATA))
 		return pages_map(vma, ring->pages, ring->size >> PAGE_SHIFT, false);
+	if (offset == AREA_OFFSET(cpu, LSK_AREA_TRACE))
+		return pages_map(vma, ring->trace_pages, ring->nr_trace_pages, false);
 	return -EINVAL;
 }
 

@@ -34,11 +34,15 @@ struct lsk_ring {
 	local_t untold[LSK_LOSS_KINDS];
 	struct lsk_ring_reader *reader;
 	struct page **pages;
+	struct page **trace_pages;
+	u32 nr_trace_pages;
 };
 
 /* A @size of 0 gives a ring that only counts losses. A NULL @wake never wakes the reader. */
 int lsk_ring_init(struct lsk_ring *ring, unsigned int cpu, u32 size, u32 watermark,
 		  struct irq_work *wake);
+/* Lets the reader map these too. They stay the caller's. */
+void lsk_ring_add_trace(struct lsk_ring *ring, struct page **pages, u32 count);
 void lsk_ring_exit(struct lsk_ring *ring);
 int lsk_ring_mmap(struct lsk_ring *ring, struct vm_area_struct *vma);
 bool lsk_ring_is_ready(const struct lsk_ring *ring);

@@ -13,6 +13,7 @@
 
 #define LEAF_FEATURES	  0x07
 #define LEAF_PMU	  0x0a
+#define LEAF_TRACE	  0x14
 #define LEAF_CORE_TYPE	  0x1a
 #define LEAF_LBR	  0x1c
 #define LEAF_PMU_EXTENDED 0x23
@@ -27,6 +28,13 @@
 #define CAP_METRICS	BIT_ULL(15)
 
 #define MISC_NO_PEBS BIT_ULL(12)
+
+/* Leaf 0x14: EBX, then ECX. */
+#define TRACE_PERIODS BIT(1)
+#define TRACE_RANGES  BIT(2)
+#define TRACE_CRYSTAL BIT(3)
+#define TRACE_TOPA    BIT(0)
+#define TRACE_SCATTER BIT(1)
 
 /* IA32_PERF_GLOBAL_CTRL and the DS area have room for more, but no core has them. */
 #define GENERAL_COUNTERS GENMASK(15, 0)
@@ -257,6 +265,29 @@ static void lbr_find(struct lsk_caps *caps, u64 capabilities)
 		caps->flags |= LSK_CAP_PEBS_LBR;
 }
 
+static void trace_find(struct lsk_caps *caps)
+{
+	struct leaf features = leaf_read(LEAF_TRACE, 0);
+	struct leaf values = features.eax ? leaf_read(LEAF_TRACE, 1) : (struct leaf){};
+	u64 value;
+
+	if (!boot_cpu_has(X86_FEATURE_INTEL_PT) || !(features.ecx & TRACE_TOPA) ||
+	    !lsk_msr_try_read(LSK_MSR_PT_CONTROL, &value))
+		return;
+	caps->flags |= LSK_CAP_TRACE | (features.ecx & TRACE_SCATTER ? LSK_CAP_TRACE_SCATTER : 0);
+	caps->trace_sync_periods = BIT(0);
+	if (features.ebx & TRACE_PERIODS) {
+		caps->trace_sync_periods = FIELD_GET(GENMASK(31, 16), values.ebx);
+		caps->trace_cycle_thresholds = FIELD_GET(GENMASK(15, 0), values.ebx);
+	}
+	if (features.ebx & TRACE_CRYSTAL)
+		caps->trace_crystal_periods = FIELD_GET(GENMASK(31, 16), values.eax);
+	if (features.ebx & TRACE_RANGES)
+		caps->trace_ranges = min_t(u32, values.eax & GENMASK(2, 0), LSK_MAX_TRACE_RANGES);
+	if (lsk_msr_try_read(MSR_PLATFORM_INFO, &value))
+		caps->base_ratio = FIELD_GET(GENMASK_ULL(15, 8), value);
+}
+
 static void intel_find(struct lsk_caps *caps)
 {
 	struct leaf pmu = leaf_read(LEAF_PMU, 0);
@@ -273,6 +304,8 @@ static void intel_find(struct lsk_caps *caps)
 		if (lsk_msr_try_read(MSR_SMI_COUNT, &value))
 			caps->flags |= LSK_CAP_SMI_COUNT;
 	}
+
+	trace_find(caps);
 
 	/* A hypervisor may promise in CPUID what it has no MSRs for. */
 	if (version < 2 || width < 32 || width > 63 || !boot_cpu_has(X86_FEATURE_ARCH_PERFMON) ||

@@ -42,6 +42,11 @@ struct lsk_caps {
 	u32 lbr_depth;
 	u32 metrics;
 	u32 flags;
+	u32 trace_ranges;
+	u32 trace_sync_periods;
+	u32 trace_crystal_periods;
+	u32 trace_cycle_thresholds;
+	u32 base_ratio;
 
 	const struct lsk_core *core;
 	u64 legal_config;

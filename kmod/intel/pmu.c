@@ -15,7 +15,6 @@
 #define PMI_WAIT_US 1000
 
 #define FIXED_ENABLE_BITS 0x33333333ULL
-#define PT_TRACE_ENABLE	  BIT_ULL(0)
 
 static const char in_use[] =
 	"the PMU is in use by perf, another profiler or the firmware; end that use first";
@@ -83,7 +82,7 @@ static const char *other_user_find(const struct lsk_pmu *pmu)
 	    (pmu->caps.pebs_format && msr_has(LSK_MSR_PEBS_ENABLE, U64_MAX)) ||
 	    (pmu->caps.has_ds && msr_has(LSK_MSR_DEBUGCTL, LSK_DEBUGCTL_BTS)))
 		return in_use;
-	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && msr_has(LSK_MSR_PT_CONTROL, PT_TRACE_ENABLE))
+	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && msr_has(LSK_MSR_PT_CONTROL, LSK_PT_ENABLE))
 		return "Intel PT is tracing, and shares the PMU's interrupt; end that trace first";
 	return NULL;
 }

@@ -5,31 +5,35 @@
 
 #include <linux/bits.h>
 
-#define LSK_MSR_PMC	     0x0c1
-#define LSK_MSR_EVTSEL	     0x186
-#define LSK_MSR_MISC_ENABLE  0x1a0
-#define LSK_MSR_OFFCORE_0    0x1a6
-#define LSK_MSR_OFFCORE_1    0x1a7
-#define LSK_MSR_LBR_SELECT   0x1c8
-#define LSK_MSR_LBR_TOS	     0x1c9
-#define LSK_MSR_DEBUGCTL     0x1d9
-#define LSK_MSR_FIXED	     0x309
-#define LSK_MSR_METRICS	     0x329
-#define LSK_MSR_CAPABILITIES 0x345
-#define LSK_MSR_FIXED_CTRL   0x38d
-#define LSK_MSR_STATUS	     0x38e
-#define LSK_MSR_GLOBAL_CTRL  0x38f
-#define LSK_MSR_STATUS_RESET 0x390
-#define LSK_MSR_PEBS_ENABLE  0x3f1
-#define LSK_MSR_PEBS_CONFIG  0x3f2
-#define LSK_MSR_LOAD_LATENCY 0x3f6
-#define LSK_MSR_FRONTEND     0x3f7
-#define LSK_MSR_PMC_FULL     0x4c1
-#define LSK_MSR_PT_CONTROL   0x570
-#define LSK_MSR_DS_AREA	     0x600
-#define LSK_MSR_LBR_FROM     0x680
-#define LSK_MSR_LBR_TO	     0x6c0
-#define LSK_MSR_LBR_INFO     0xdc0
+#define LSK_MSR_PMC	       0x0c1
+#define LSK_MSR_EVTSEL	       0x186
+#define LSK_MSR_MISC_ENABLE    0x1a0
+#define LSK_MSR_OFFCORE_0      0x1a6
+#define LSK_MSR_OFFCORE_1      0x1a7
+#define LSK_MSR_LBR_SELECT     0x1c8
+#define LSK_MSR_LBR_TOS	       0x1c9
+#define LSK_MSR_DEBUGCTL       0x1d9
+#define LSK_MSR_FIXED	       0x309
+#define LSK_MSR_METRICS	       0x329
+#define LSK_MSR_CAPABILITIES   0x345
+#define LSK_MSR_FIXED_CTRL     0x38d
+#define LSK_MSR_STATUS	       0x38e
+#define LSK_MSR_GLOBAL_CTRL    0x38f
+#define LSK_MSR_STATUS_RESET   0x390
+#define LSK_MSR_PEBS_ENABLE    0x3f1
+#define LSK_MSR_PEBS_CONFIG    0x3f2
+#define LSK_MSR_LOAD_LATENCY   0x3f6
+#define LSK_MSR_FRONTEND       0x3f7
+#define LSK_MSR_PMC_FULL       0x4c1
+#define LSK_MSR_PT_OUTPUT_BASE 0x560
+#define LSK_MSR_PT_OUTPUT_MASK 0x561
+#define LSK_MSR_PT_CONTROL     0x570
+#define LSK_MSR_PT_STATUS      0x571
+#define LSK_MSR_PT_RANGES      0x580
+#define LSK_MSR_DS_AREA	       0x600
+#define LSK_MSR_LBR_FROM       0x680
+#define LSK_MSR_LBR_TO	       0x6c0
+#define LSK_MSR_LBR_INFO       0xdc0
 
 #define LSK_MSR_ARCH_LBR_INFO	 0x1200
 #define LSK_MSR_ARCH_LBR_CONTROL 0x14ce
@@ -74,6 +78,8 @@
 #define LSK_DEBUGCTL_LBR    BIT_ULL(0)
 #define LSK_DEBUGCTL_BTS    BIT_ULL(7)
 #define LSK_DEBUGCTL_FREEZE BIT_ULL(11)
+
+#define LSK_PT_ENABLE BIT_ULL(0)
 
 #define LSK_RDPMC_FIXED	  BIT(30)
 #define LSK_RDPMC_METRICS BIT(29)

@@ -22,6 +22,7 @@ guest_main() {
 	guest_with pebs-tsc-error=20000000 precise
 	guest_with pebs-loss=10 precise
 	guest_with pebs-address-error=8 precise-data
+	guest_with pt-error=1 trace
 }
 
 setup_file() {
@@ -32,9 +33,9 @@ setup_file() {
 	step_gave sound 0
 	# Skylake and the E core have no metrics register.
 	case $RIG_CPU in
-	skx) passed=10 skipped=1 ;;
-	adl) passed=21 skipped=1 ;;
-	*) passed=11 skipped=0 ;;
+	skx) passed=11 skipped=1 ;;
+	adl) passed=23 skipped=1 ;;
+	*) passed=12 skipped=0 ;;
 	esac
 	grep -x -- "---- $passed passed, 0 failed, $skipped skipped ----" sound.out
 	grep -F emulated sound.out

@@ -2,7 +2,7 @@
 # Builds the programs that tests profile: one from each .c or .S file here. The user's CFLAGS do
 # not apply, since the tests' answers depend on the code that comes out.
 
-WORKLOAD_CFLAGS := -std=gnu11 -O2 -g -fomit-frame-pointer -Wall -Wextra -Werror -D_GNU_SOURCE
+WORKLOAD_CFLAGS := -std=gnu11 -O2 -g -fomit-frame-pointer -Wall -Wextra -Werror -D_GNU_SOURCE -Iuapi
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c tests/workloads/*.S)
 
 .PHONY: workloads

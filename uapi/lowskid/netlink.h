@@ -20,7 +20,7 @@
  *	Request: CPU. Reply: CPU and CAPS. It reads MSRs and writes none.
  *
  * LSK_CMD_CONFIGURE [IPI]
- *	Request: COOKIE, CPUS, and any of the attributes from COUNTER to SNAPSHOT_BYTES. It
+ *	Request: COOKIE, CPUS, and any of the attributes from COUNTER to TRACE. It
  *	allocates the rings and, if a hardware counter or the LBRs are asked for, claims the PMU.
  *	CPUs cannot go on or off line from here to STOP. After a refusal it can be tried again.
  *
@@ -49,6 +49,8 @@
 #ifndef LOWSKID_NETLINK_H
 #define LOWSKID_NETLINK_H
 
+#include <linux/types.h>
+
 #define LSK_GENL_NAME	 "lowskid"
 #define LSK_GENL_VERSION 1
 
@@ -76,6 +78,9 @@ enum lsk_command {
 #define LSK_MAX_RATE	       200000
 #define LSK_MAX_STACK_DEPTH    127
 #define LSK_MAX_SNAPSHOT_BYTES (1U << 16)
+#define LSK_MIN_TRACE_BYTES    (1U << 20)
+#define LSK_MAX_TRACE_BYTES    (1U << 30)
+#define LSK_MAX_TRACE_RANGES   4
 
 enum lsk_attr {
 	LSK_ATTR_UNSPEC,
@@ -102,6 +107,7 @@ enum lsk_attr {
 	LSK_ATTR_MAX_RATE,   /* u32: sampling interrupts a second on a CPU; 50,000 if absent */
 	LSK_ATTR_MAX_TASKS,  /* u32: live tasks that can be followed; 4,096 if absent */
 	LSK_ATTR_SNAPSHOT_BYTES, /* u32: a multiple of 8, at most a quarter of a ring; 8 KiB if absent */
+	LSK_ATTR_TRACE,		 /* nest: enum lsk_trace_attr */
 
 	LSK_ATTR_SET,	 /* u8 */
 	LSK_ATTR_STATUS, /* u32: LSK_STATUS_* */
@@ -129,8 +135,14 @@ enum lsk_caps_attr {
 	LSK_CAPS_PEBS_FORMAT,
 	LSK_CAPS_LBR_FORMAT, /* As IA32_PERF_CAPABILITIES has it, or LSK_LBR_FORMAT_ARCH. */
 	LSK_CAPS_LBR_DEPTH,
-	LSK_CAPS_METRICS, /* Bytes in IA32_PERF_METRICS: 4 or 8. */
-	LSK_CAPS_FLAGS,	  /* LSK_CAP_* */
+	LSK_CAPS_METRICS,      /* Bytes in IA32_PERF_METRICS: 4 or 8. */
+	LSK_CAPS_FLAGS,	       /* LSK_CAP_* */
+	LSK_CAPS_TRACE_RANGES, /* How many address ranges a trace can have. */
+	/* A bit for each value that the LSK_TRACE_* attribute of that name can have. */
+	LSK_CAPS_TRACE_SYNC_PERIODS,
+	LSK_CAPS_TRACE_CRYSTAL_PERIODS,
+	LSK_CAPS_TRACE_CYCLE_THRESHOLDS,
+	LSK_CAPS_BASE_RATIO, /* The TSC's rate over the bus clock's. */
 	__LSK_CAPS_END
 };
 
@@ -142,10 +154,12 @@ enum lsk_vendor {
 
 #define LSK_LBR_FORMAT_ARCH 0x3f
 
-#define LSK_CAP_KNOWN_MODEL 0x01 /* Else it has only what CPUID guarantees. */
-#define LSK_CAP_LBR_STACK   0x02 /* The LBRs have a call-stack mode. */
-#define LSK_CAP_PEBS_LBR    0x04 /* PEBS records can hold the LBRs, so that they batch. */
-#define LSK_CAP_SMI_COUNT   0x08
+#define LSK_CAP_KNOWN_MODEL   0x01 /* Else it has only what CPUID guarantees. */
+#define LSK_CAP_LBR_STACK     0x02 /* The LBRs have a call-stack mode. */
+#define LSK_CAP_PEBS_LBR      0x04 /* PEBS records can hold the LBRs, so that they batch. */
+#define LSK_CAP_SMI_COUNT     0x08
+#define LSK_CAP_TRACE	      0x10 /* Intel PT. */
+#define LSK_CAP_TRACE_SCATTER 0x20 /* Else its buffer is 4 MiB at most. */
 
 enum lsk_counter_attr {
 	LSK_COUNTER_UNSPEC,
@@ -197,6 +211,35 @@ enum lsk_counter_attr {
 #define LSK_KEVENT_SMI	     0x020 /* Looked for at each interrupt's exit and each switch. */
 #define LSK_KEVENT_FREQUENCY 0x040
 #define LSK_KEVENT_STACKS    0x080 /* A LSK_SLOT_BLOCK sample before each switch. */
+
+/* Intel PT, of the tasks that the capture follows. It needs rings, and ring.h says how to read it. */
+enum lsk_trace_attr {
+	LSK_TRACE_UNSPEC,
+	LSK_TRACE_FLAGS, /* u32: at least one mode */
+	LSK_TRACE_BYTES, /* u32: each CPU's buffer, a power of two */
+	/* u32: the type of perf's intel_pt in sysfs, with which the module keeps perf out */
+	LSK_TRACE_PERF_TYPE,
+	LSK_TRACE_SYNC_PERIOD,	   /* u8: a synchronisation point after 2 KiB << this */
+	LSK_TRACE_CRYSTAL_PERIOD,  /* u8: an MTC packet after 1 << this ticks of the crystal */
+	LSK_TRACE_CYCLE_THRESHOLD, /* u8: no CYC packet sooner than (1 << this) / 2 cycles */
+	LSK_TRACE_RANGE, /* binary, repeated: struct lsk_trace_range. With any, only these are traced. */
+	__LSK_TRACE_END
+};
+
+#define LSK_TRACE_USER	  0x01
+#define LSK_TRACE_KERNEL  0x02
+#define LSK_TRACE_CRYSTAL 0x04
+#define LSK_TRACE_CYCLES  0x08
+
+#define LSK_RANGE_IN_PROGRAM \
+	0x01 /* It counts from the first byte of code of each task's program. */
+
+struct lsk_trace_range {
+	__u64 first;
+	__u64 last;
+	__u32 flags;
+	__u32 reserved; /* 0 */
+};
 
 #define LSK_STATUS_RUNNING   0x01
 #define LSK_STATUS_SUSPENDED 0x02 /* Stopped because the machine suspended or shut down. */

@@ -45,6 +45,8 @@ enum lsk_record_type {
 	LSK_RECORD_THROTTLE = 5,
 	/* struct lsk_record_counts. arg: the number of its counts. */
 	LSK_RECORD_COUNTS = 6,
+	/* struct lsk_record_trace. arg: where the trace area's next byte goes. */
+	LSK_RECORD_TRACE = 7,
 
 	/* A device's interrupt handler. arg: the interrupt's number. */
 	LSK_RECORD_IRQ_ENTRY = 16,
@@ -100,6 +102,7 @@ enum lsk_loss {
 	LSK_LOSS_PEBS_FULL = 2, /* Times that the PEBS buffer filled up, dropping who knows what. */
 	LSK_LOSS_THROTTLES = 3, /* Pauses at the interrupt-rate limit. */
 	LSK_LOSS_TASKS = 4,	/* Times that a task found the task pool empty. */
+	LSK_LOSS_TRACE = 5,	/* Times that the trace did not start, or its end is not known. */
 	LSK_LOSS_KINDS
 };
 
@@ -197,6 +200,19 @@ struct lsk_record_counts {
 	__u64 running; /* LSK_VALUE_RUNNING. */
 	char name[16];
 	struct lsk_count counts[];
+};
+
+#define LSK_TRACE_STARTS 0x01 /* In its flags: this thread is traced from here on. */
+#define LSK_TRACE_EXEC	 0x02 /* It has just begun a new program. */
+
+/* The trace before this has ended, and is all in memory. */
+struct lsk_record_trace {
+	struct lsk_record head;
+	__u64 tsc;
+	__u32 pid;
+	__u32 tid;
+	__u64 settled; /* A trace that starts does so between @tsc and this. */
+	__u64 program; /* What a range with LSK_RANGE_IN_PROGRAM counts from. */
 };
 
 enum lsk_vector {

@@ -15,6 +15,11 @@
  * with release order. The module never overwrites unread bytes: what does not fit is dropped and
  * counted in @lost. A senseless @tail makes the ring look full, and harms nothing else.
  *
+ * The trace area is a ring of Intel PT packets, which the hardware overwrites without asking.
+ * LSK_RECORD_TRACE says where each thread's stretch begins and ends. In between, the reader goes
+ * from one PSB to the next: one whose TSC is older than the last is from the lap before. What it
+ * has copied is sound if the PSB that it began at is still the same afterwards.
+ *
  * poll() reports POLLIN while a ring holds at least the watermark, and POLLHUP once the capture
  * has stopped or the last task that it followed is gone.
  */
@@ -33,6 +38,7 @@
 enum lsk_area_kind {
 	LSK_AREA_READER = 1, /* struct lsk_ring_reader */
 	LSK_AREA_DATA = 2,   /* Records. The size is a power of two. */
+	LSK_AREA_TRACE = 3,  /* Intel PT. The size is a power of two. */
 };
 
 struct lsk_ring_area {

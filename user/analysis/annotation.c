@@ -136,7 +136,8 @@ static void flow_add(struct lsk_annotated_function *function, const struct lsk_r
 }
 
 /* The edges come by source, so those of one branch are together. */
-static void branches_add(struct lsk_annotated_function *function, const struct lsk_routine *routine)
+static void branches_add(struct lsk_annotated_function *function, const struct lsk_routine *routine,
+			 bool tells_mispredicts)
 {
 	const struct lsk_frame *source = NULL;
 	struct lsk_branch_tally tally = { 0 };
@@ -151,7 +152,9 @@ static void branches_add(struct lsk_annotated_function *function, const struct l
 			tally = (struct lsk_branch_tally){ 0 };
 		source = edge->from;
 		lsk_branch_tally_add(&tally, &edge->tally);
-		step->mispredict_percent = 100.0 * (double)tally.mispredicts / (double)tally.count;
+		if (tells_mispredicts)
+			step->mispredict_percent =
+				100.0 * (double)tally.mispredicts / (double)tally.count;
 		step->cycles = tally.timed ? (double)tally.cycles / (double)tally.timed : NAN;
 	}
 }
@@ -169,7 +172,7 @@ void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated
 	} else {
 		sampled_addresses_add(function);
 	}
-	branches_add(function, routine);
+	branches_add(function, routine, annotation->routines.branches->basis != LSK_BASIS_TRACE);
 
 	lsk_vec_for_each(bucket, &function->buckets)
 		lsk_tally_add(&step_holding(function, bucket_frame(*bucket)->address)->tally,

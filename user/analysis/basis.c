@@ -11,6 +11,7 @@ const char *const lsk_basis_names[LSK_BASES] = {
 	[LSK_BASIS_INSTRUCTIONS] = "instructions",
 	[LSK_BASIS_BRANCHES] = "branches",
 	[LSK_BASIS_TAKEN] = "taken_branches",
+	[LSK_BASIS_TRACE] = "trace",
 };
 
 /* An event is known by its name or, since a raw one can have any name, by its encoding. */
@@ -38,6 +39,8 @@ bool lsk_branches_are_complete(const struct lsk_description *description)
 {
 	const uint32_t near = LSK_BRANCH_ANY & ~LSK_BRANCH_FAR;
 
+	if (!description->branches)
+		return description->trace.flags;
 	return (description->branches & near) == near;
 }
 

@@ -13,6 +13,7 @@ enum lsk_basis {
 	LSK_BASIS_INSTRUCTIONS,
 	LSK_BASIS_BRANCHES,
 	LSK_BASIS_TAKEN, /* Every taken branch is as likely to be recorded as any other. */
+	LSK_BASIS_TRACE, /* No samples: a trace has every branch, and no mispredictions. */
 	LSK_BASES
 };
 

@@ -6,6 +6,7 @@
 #include "analysis/basis.h"
 #include "analysis/filter.h"
 #include "symbols/listing.h"
+#include "symbols/replay.h"
 
 struct lsk_branch_tally {
 	uint64_t count;
@@ -42,6 +43,7 @@ struct lsk_branches {
 	struct lsk_branch_tally tally;
 	uint64_t spans[LSK_SPAN_VERDICTS];
 
+	struct lsk_replay_totals traced;
 	struct lsk_branch_reader *reader;
 };
 

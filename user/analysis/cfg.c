@@ -150,7 +150,7 @@ static bool call_leaks(const struct builder *builder, size_t i)
 	return builder->code[i].control == LSK_CONTROL_CALL &&
 	       gauge->left.weight > gauge->onward.weight &&
 	       calls - returns > LEAK_SIGNIFICANCE * sqrt(calls + returns) &&
-	       (!returns || (builder->branches->basis == LSK_BASIS_TAKEN && !gauge->recursive));
+	       (!returns || (builder->branches->basis >= LSK_BASIS_TAKEN && !gauge->recursive));
 }
 
 static void blocks_cut(struct builder *builder)

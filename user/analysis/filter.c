@@ -232,9 +232,9 @@ void lsk_filter_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *
 		lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_KERNEL));
 		event = lsk_stream_next(stream);
 	}
-	*first = event ? event->time : 0;
+	*first = event ? event->time : lsk_stream_description(stream)->start_time;
 	if (last)
-		*last = *first;
+		*last = event ? *first : lsk_stream_description(stream)->stop_time;
 	while (last && (event = lsk_stream_next(stream)))
 		*last = event->time;
 	lsk_stream_select(stream, LSK_EVENTS_ALL);

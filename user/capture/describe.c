@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/describe.h"
 
+#include <cpuid.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "capture/procfs.h"
 #include "trace/description.h"
 
+#define LEAF_CRYSTAL  0x15
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 
 bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine)
@@ -111,6 +113,24 @@ static json_t *capture_describe(const struct lsk_plan *plan, bool module)
 			 "own_pid", getpid(), "quiet_cpus", quiet);
 }
 
+static json_t *trace_describe(const struct lsk_trace_config *trace)
+{
+	unsigned int crystal_ticks = 0, tsc_ticks = 0, unused;
+	json_t *ranges = json_array();
+
+	__get_cpuid(LEAF_CRYSTAL, &crystal_ticks, &tsc_ticks, &unused, &unused);
+	for (const struct lsk_trace_range *range = trace->ranges;
+	     range < trace->ranges + trace->nr_ranges; range++)
+		json_array_append_new(ranges, json_pack("{so so sb}", "first",
+							lsk_json_address(range->first), "last",
+							lsk_json_address(range->last), "in_program",
+							range->flags & LSK_RANGE_IN_PROGRAM));
+	return json_pack("{si sI sI si si so}", "flags", trace->flags, "tsc_ticks",
+			 (json_int_t)tsc_ticks, "crystal_ticks", (json_int_t)crystal_ticks,
+			 "crystal_period", trace->crystal_period, "base_ratio", trace->base_ratio,
+			 "ranges", ranges);
+}
+
 json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine *machine)
 {
 	const struct lsk_config *config = &plan->config;
@@ -122,6 +142,8 @@ json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine
 
 	if (machine && (size_t)lsk_cpuset_count(&config->cpus) < machine->cpus.count)
 		json_object_set_new(json_object_get(start, "capture"), "some_cpus", json_true());
+	if (config->trace.flags)
+		json_object_set_new(start, "trace", trace_describe(&config->trace));
 	if (config->kevents & LSK_KEVENT_IRQ)
 		json_object_set_new(start, "irqs", lsk_kernel_irq_names());
 	return start;

@@ -8,6 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <lowskid/stamp.h>
+
 #include "capture/clock.h"
 #include "capture/ring.h"
 
@@ -17,6 +19,9 @@
 #define SWEEP_MS 500
 /* A quiet CPU wakes nobody. This is how often its ring is looked at. */
 #define QUIET_POLL_MS 5
+/* Nor does a trace, which can come at a gigabyte a second. */
+#define TRACE_POLL_MS	1
+#define SYNC_UNIT_BYTES 2048
 
 struct worker {
 	struct lsk_drain *drain;
@@ -48,6 +53,24 @@ static void ring_empty(struct lsk_spool *spool, struct lsk_ring *ring)
 	}
 }
 
+static void trace_empty(struct lsk_spool *spool, struct lsk_ring *ring, bool sweep, bool last)
+{
+	struct lsk_tracer *tracer = &ring->tracer;
+	/* Before the records, so that none of an earlier time is missing. */
+	uint64_t now = last ? UINT64_MAX : lsk_stamp_now_fenced();
+	bool more;
+
+	lsk_ring_feed_tracer(ring);
+	do {
+		more = lsk_tracer_advance(tracer, now, CHUNK_BYTES);
+		if (more || sweep) {
+			lsk_spool_add(spool, LSK_CHUNK_TRACE, ring->header->cpu, tracer->out.items,
+				      tracer->out.count);
+			tracer->out.count = 0;
+		}
+	} while (more);
+}
+
 static void *worker_run(void *data)
 {
 	struct worker *worker = data;
@@ -68,6 +91,8 @@ static void *worker_run(void *data)
 
 		/* Small chunks compress badly, so between sweeps a ring may fill a little. */
 		lsk_vec_for_each(ring, &worker->rings) {
+			if (ring->tracer.area)
+				trace_empty(worker->drain->spool, ring, sweep, last);
 			if (sweep || lsk_ring_unread(ring) >= ring->size / 8)
 				ring_empty(worker->drain->spool, ring);
 		}
@@ -105,9 +130,13 @@ static int rings_share(struct lsk_drain *drain, int device, const struct lsk_con
 
 		if (err)
 			return err;
+		ring.tracer.sync_bytes = SYNC_UNIT_BYTES << config->trace.sync_period;
+		ring.tracer.ticks_per_ms = config->trace.ticks_per_ms;
 		lsk_vec_push(&worker->rings, ring);
 		if (lsk_cpuset_has(&config->quiet_cpus, cpu))
 			worker->timeout_ms = QUIET_POLL_MS;
+		if (config->trace.flags)
+			worker->timeout_ms = TRACE_POLL_MS;
 	}
 	return 0;
 }
@@ -149,9 +178,9 @@ struct lsk_drain *lsk_drain_start(int device, const struct lsk_config *config,
 	return drain;
 }
 
-uint64_t lsk_drain_finish(struct lsk_drain *drain)
+struct lsk_drained lsk_drain_finish(struct lsk_drain *drain)
 {
-	uint64_t samples = 0;
+	struct lsk_drained drained = { 0 };
 
 	drain->stopping = true;
 	eventfd_write(drain->stop, 1);
@@ -161,7 +190,9 @@ uint64_t lsk_drain_finish(struct lsk_drain *drain)
 		if (i < drain->nr_running)
 			pthread_join(worker->thread, NULL);
 		lsk_vec_for_each(ring, &worker->rings) {
-			samples += ring->samples;
+			drained.samples += ring->samples;
+			drained.trace.bytes += ring->tracer.totals.bytes;
+			drained.trace.overrun += ring->tracer.totals.overrun;
 			lsk_ring_unmap(ring);
 		}
 		lsk_vec_free(&worker->rings);
@@ -169,5 +200,5 @@ uint64_t lsk_drain_finish(struct lsk_drain *drain)
 	}
 	close(drain->stop);
 	free(drain);
-	return samples;
+	return drained;
 }

@@ -5,12 +5,18 @@
 
 #include "capture/session.h"
 #include "capture/spool.h"
+#include "capture/tracer.h"
 
 struct lsk_drain;
 
+struct lsk_drained {
+	uint64_t samples;
+	struct lsk_trace_totals trace;
+};
+
 struct lsk_drain *lsk_drain_start(int device, const struct lsk_config *config,
 				  struct lsk_spool *spool);
-/* After the capture has stopped: takes what is left, and returns the number of samples in all. */
-uint64_t lsk_drain_finish(struct lsk_drain *drain);
+/* After the capture has stopped: takes what is left, and says what it took in all. */
+struct lsk_drained lsk_drain_finish(struct lsk_drain *drain);
 
 #endif

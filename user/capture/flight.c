@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "capture/flight_ring.h"
 #include "capture/flight_stamps.h"
+#include "capture/flight_trace.h"
 
 /* Stamps reach us a quarter of a second late, and an arrival time may lie further back. */
 #define HOLD_MS 1000
@@ -17,6 +18,7 @@
 #define CHECKPOINT_MS 5000
 
 #define HELD_MAX_BYTES	(256U << 20)
+#define TRACE_MAX_BYTES (1ULL << 30)
 #define BATCH_MAX_BYTES (1U << 20)
 /* For the last summary and the END chunk. */
 #define ENDING_BYTES (64U << 10)
@@ -25,6 +27,7 @@
 
 struct lane {
 	struct lsk_flight_ring ring;
+	struct lsk_flight_trace trace;
 	/* As the file has the ring. */
 	bool written_inside;
 	uint64_t written_time;
@@ -50,6 +53,12 @@ struct lsk_flight {
 	struct lsk_flight_summary summary;
 };
 
+static void lane_free(struct lane *lane)
+{
+	lsk_flight_ring_free(&lane->ring);
+	lsk_flight_trace_free(&lane->trace);
+}
+
 static uint64_t time_ago(const struct lsk_flight *flight, uint64_t ms)
 {
 	return flight->now - LSK_MIN(flight->now, ms * flight->ticks_per_ms);
@@ -60,7 +69,8 @@ static size_t pending_bytes(const struct lsk_flight *flight)
 	size_t bytes = flight->stamps_out.bytes.count;
 
 	for (size_t i = 0; i < flight->nr_lanes; i++)
-		bytes += flight->lanes[i].ring.out.count * sizeof(uint64_t);
+		bytes += flight->lanes[i].ring.out.count * sizeof(uint64_t) +
+			 flight->lanes[i].trace.out.count;
 	return bytes;
 }
 
@@ -95,7 +105,7 @@ static int file_fill(struct lsk_flight *flight)
 		if (lane->written_inside && !err)
 			err = lsk_writer_add(flight->writer, LSK_CHUNK_RING, lane->ring.cpu, &gap,
 					     sizeof(gap));
-		lsk_flight_ring_free(&lane->ring);
+		lane_free(lane);
 	}
 	flight->nr_lanes = 0;
 	return err;
@@ -118,7 +128,11 @@ static int pending_write(struct lsk_flight *flight)
 		if (ring->out.count)
 			err = lsk_writer_add(flight->writer, LSK_CHUNK_RING, ring->cpu,
 					     ring->out.items, ring->out.count * sizeof(uint64_t));
+		if (lane->trace.out.count && !err)
+			err = lsk_writer_add(flight->writer, LSK_CHUNK_TRACE, ring->cpu,
+					     lane->trace.out.items, lane->trace.out.count);
 		ring->out.count = 0;
+		lane->trace.out.count = 0;
 		lane->written_inside = ring->inside;
 		lane->written_time = ring->time;
 	}
@@ -128,7 +142,7 @@ static int pending_write(struct lsk_flight *flight)
 /* A sixteenth of the file is left for the mappings and names that its last windows need. */
 static int checkpoint(struct lsk_flight *flight)
 {
-	uint64_t bytes = pending_bytes(flight) + 2 * (flight->nr_lanes + 1) * FRAMING_BYTES;
+	uint64_t bytes = pending_bytes(flight) + 3 * (flight->nr_lanes + 1) * FRAMING_BYTES;
 	int err = 0;
 
 	flight->checkpoint_time = flight->now;
@@ -140,6 +154,16 @@ static int checkpoint(struct lsk_flight *flight)
 			err = summary_write(flight);
 	}
 	lsk_stamp_encoder_reset(&flight->stamps_out);
+	return err;
+}
+
+static int trace_advance(struct lsk_flight *flight, struct lane *lane, size_t room)
+{
+	int err = 0;
+
+	while (!err && flight->nr_lanes &&
+	       lsk_flight_trace_advance(&lane->trace, &flight->windows, room, flight->batch_bytes))
+		err = checkpoint(flight);
 	return err;
 }
 
@@ -160,6 +184,7 @@ static int rings_advance(struct lsk_flight *flight, uint64_t horizon, uint64_t c
 			if (pending_bytes(flight) >= flight->batch_bytes)
 				err = checkpoint(flight);
 		}
+		err = err ?: trace_advance(flight, &flight->lanes[i], SIZE_MAX);
 		needed = LSK_MIN(needed, ring->window);
 	}
 	lsk_flight_windows_forget(&flight->windows, needed);
@@ -219,6 +244,25 @@ static int ring_take(struct lsk_flight *flight, int cpu, const void *records, si
 	return rings_advance(flight, horizon, 0);
 }
 
+/* Out of room, the oldest trace is judged by the windows that are known by then. */
+static int trace_take(struct lsk_flight *flight, int cpu, const void *segments, size_t size)
+{
+	struct lane *fullest = flight->lanes;
+	size_t held_bytes = 0;
+
+	for (struct lane *lane = flight->lanes; lane < flight->lanes + flight->nr_lanes; lane++) {
+		if (lane->ring.cpu == cpu)
+			lsk_flight_trace_add(&lane->trace, segments, size);
+		if (lane->trace.held_bytes > fullest->trace.held_bytes)
+			fullest = lane;
+		held_bytes += lane->trace.held_bytes;
+	}
+	if (held_bytes <= TRACE_MAX_BYTES)
+		return 0;
+	return trace_advance(flight, fullest,
+			     fullest->trace.held_bytes - LSK_MIN(size, fullest->trace.held_bytes));
+}
+
 static int stamps_take(struct lsk_flight *flight, const void *chunk, size_t size)
 {
 	int err = lsk_flight_stamps_add(flight->stamps, chunk, size);
@@ -256,6 +300,8 @@ int lsk_flight_add(struct lsk_flight *flight, enum lsk_chunk_kind kind, uint32_t
 
 	if (kind == LSK_CHUNK_RING)
 		return ring_take(flight, (int)stream, bytes, size);
+	if (kind == LSK_CHUNK_TRACE)
+		return trace_take(flight, (int)stream, bytes, size);
 	if (kind == LSK_CHUNK_STAMPS)
 		return stamps_take(flight, bytes, size);
 	if (kind == LSK_CHUNK_CLOCK && size >= sizeof(struct lsk_clock_pair))
@@ -299,6 +345,7 @@ struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t
 	for (size_t i = 0; i < flight->nr_lanes; i++) {
 		const json_t *cpu = json_array_get(cpus, i);
 
+		lsk_flight_trace_init(&flight->lanes[i].trace);
 		lsk_flight_ring_init(&flight->lanes[i].ring,
 				     (int)json_integer_value(json_object_get(cpu, "cpu")),
 				     json_integer_value(json_object_get(cpu, "pebs_format")));
@@ -313,7 +360,7 @@ struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t
 void lsk_flight_free(struct lsk_flight *flight)
 {
 	for (size_t i = 0; i < flight->nr_lanes; i++)
-		lsk_flight_ring_free(&flight->lanes[i].ring);
+		lane_free(&flight->lanes[i]);
 	lsk_flight_stamps_free(flight->stamps);
 	lsk_stamp_encoder_free(&flight->stamps_out);
 	lsk_vec_free(&flight->windows.list);

@@ -50,6 +50,14 @@ bool lsk_flight_windows_hold(const struct lsk_flight_windows *windows, uint64_t 
 	       last < windows->list.items[at].end;
 }
 
+bool lsk_flight_windows_touch(const struct lsk_flight_windows *windows, uint64_t first,
+			      uint64_t last)
+{
+	size_t at = window_search(windows, first);
+
+	return at < windows->list.count && windows->list.items[at].start <= last;
+}
+
 void lsk_flight_windows_forget(struct lsk_flight_windows *windows, uint64_t needed)
 {
 	size_t over =

@@ -25,6 +25,9 @@ void lsk_flight_windows_add(struct lsk_flight_windows *windows, uint64_t start, 
 /* Whether one window has both times. */
 bool lsk_flight_windows_hold(const struct lsk_flight_windows *windows, uint64_t first,
 			     uint64_t last);
+/* Whether any window has any of the times from @first to @last. */
+bool lsk_flight_windows_touch(const struct lsk_flight_windows *windows, uint64_t first,
+			      uint64_t last);
 /* Bounds the list. It keeps the window of number @needed, and enough before it for late samples. */
 void lsk_flight_windows_forget(struct lsk_flight_windows *windows, uint64_t needed);
 

@@ -173,6 +173,12 @@ static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 				core->label, separator, caps->lbr_depth,
 				caps->flags & LSK_CAP_PEBS_LBR ? "batched in PEBS records" :
 								 "at one interrupt a sample");
+
+	if (caps->flags & LSK_CAP_TRACE)
+		lsk_checker_add(checker, "trace", LSK_VERDICT_OK, NULL,
+				"%s%sIntel PT with %u address filters%s", core->label, separator,
+				caps->trace_ranges,
+				caps->trace_cycle_thresholds ? ", timed in cycles" : "");
 }
 
 static void pmu_check(struct lsk_checker *checker, const struct lsk_host *host)

@@ -35,16 +35,16 @@ bool lsk_request_names_sampling(const struct lsk_request *request)
 bool lsk_request_needs_module(const struct lsk_request *request)
 {
 	return lsk_request_names_sampling(request) || request->config.flags ||
-	       request->config.kevents || request->stamp_counters ||
+	       request->config.kevents || request->stamp_counters || request->trace.wanted ||
 	       (request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE);
 }
 
-/* Sampling interrupts, so on quiet cores it has to be asked for. */
+/* Sampling interrupts, so on quiet cores and in a trace it has to be asked for. */
 static bool request_samples(const struct lsk_request *request)
 {
 	if (request->no_samples)
 		return false;
-	return !lsk_cpuset_count(&request->config.quiet_cpus) ||
+	return (!lsk_cpuset_count(&request->config.quiet_cpus) && !request->trace.wanted) ||
 	       lsk_request_names_sampling(request);
 }
 
@@ -91,10 +91,24 @@ static void periods_choose(struct lsk_evlist *list, const struct lsk_request *re
 	}
 }
 
+static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
+{
+	const struct lsk_cores *cores = &plan->events.cores;
+
+	if (plan->config.branches)
+		return "the LBRs are taken by branch records";
+	if (!cores_have(cores, LSK_CAP_LBR_STACK))
+		return "there are no LBR call stacks here";
+	if (plan->config.trace.flags && cores->kinds[0].caps.lbr_format != LSK_LBR_FORMAT_ARCH)
+		return "these LBRs do not work beside a trace";
+	return NULL;
+}
+
 static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct lsk_request *request)
 {
 	bool has_use = plan->events.evsels.count || (plan->config.kevents & LSK_KEVENT_STACKS);
 	enum lsk_stacks stacks = request->stacks;
+	const char *obstacle;
 
 	if (stacks == LSK_STACKS_OPEN) {
 		bool all_open = !request->events.count && !request->config.branches;
@@ -106,12 +120,12 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 		return stacks;
 	if (!has_use)
 		return LSK_STACKS_NONE;
-	if (!request->config.branches && cores_have(&plan->events.cores, LSK_CAP_LBR_STACK))
+	obstacle = lbr_stacks_obstacle(plan);
+	if (!obstacle)
 		return LSK_STACKS_LBR;
 	lsk_note(
 		"%s, so each sample copies the top of the stack; if all code has frame pointers, --call-graph fp costs less",
-		request->config.branches ? "the LBRs are taken by branch records" :
-					   "there are no LBR call stacks here");
+		obstacle);
 	return LSK_STACKS_DWARF;
 }
 
@@ -203,7 +217,8 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 
 	lsk_cores_init(&plan->events.cores, machine->cpus.items, machine->cpus.count,
 		       &request->target.cpus);
-	err = events_choose(&plan->events, request);
+	err = lsk_trace_plan(&config->trace, &request->trace, &request->target, machine) ?:
+		      events_choose(&plan->events, request);
 	if (err)
 		return err;
 	periods_choose(&plan->events, request, machine->tsc_khz);

@@ -6,6 +6,7 @@
 #include "capture/flight.h"
 #include "capture/stamps_counters.h"
 #include "capture/target.h"
+#include "capture/trace_plan.h"
 #include "events/schedule.h"
 
 #define LSK_KEVENTS_DEFAULT (LSK_KEVENT_IRQ | LSK_KEVENT_SCHED | LSK_KEVENT_FAULT | LSK_KEVENT_IDLE)
@@ -33,6 +34,7 @@ struct lsk_request {
 	bool kevents_named;
 	bool keeps_binaries;
 	struct lsk_flight_config flight;
+	struct lsk_trace_request trace;
 	/* Flags, branches, kernel events, quiet CPUs, sizes and limits. */
 	struct lsk_config config;
 };

@@ -11,6 +11,7 @@
 #include "capture/drain.h"
 #include "capture/housekeeping.h"
 #include "capture/kernel.h"
+#include "capture/kernel_code.h"
 #include "capture/sideband.h"
 #include "capture/stamps.h"
 #include "capture/turns.h"
@@ -110,9 +111,13 @@ static int file_begin(struct recorder *recorder, json_t *command)
 static int sources_open(struct recorder *recorder)
 {
 	const struct lsk_config *config = &recorder->plan->config;
+	bool traces_kernel = config->trace.flags & LSK_TRACE_KERNEL;
 
 	lsk_kernel_spool_vdso(recorder->spool);
-	if (recorder->plan->samples_kernel || (config->kevents & LSK_KEVENT_STACKS)) {
+	if (traces_kernel && lsk_kernel_spool_code(recorder->spool))
+		return LSK_ERR_SYSTEM;
+	if (traces_kernel || recorder->plan->samples_kernel ||
+	    (config->kevents & LSK_KEVENT_STACKS)) {
 		recorder->modules = lsk_kernel_modules();
 		lsk_kernel_spool_symbols(recorder->spool, NULL);
 	}
@@ -197,6 +202,7 @@ static int file_end(struct recorder *recorder)
 	struct lsk_recording *recording = recorder->recording;
 	struct lsk_reading total = { 0 };
 	struct lsk_clock_pair stopped;
+	struct lsk_drained drained = { 0 };
 	uint64_t sideband_lost = 0;
 	json_t *end, *stamps;
 	int err;
@@ -212,13 +218,20 @@ static int file_end(struct recorder *recorder)
 
 	tick(recorder);
 	if (recorder->session) {
-		recording->samples = lsk_drain_finish(recorder->drain);
+		drained = lsk_drain_finish(recorder->drain);
 		recorder->drain = NULL;
 		sideband_lost = lsk_sideband_close(recorder->sideband);
 		recorder->sideband = NULL;
 		late_modules_spool(recorder);
 	}
+	recording->samples = drained.samples;
+	recording->trace_bytes = drained.trace.bytes;
 	lsk_reading_warn(&total);
+	if (drained.trace.overrun)
+		lsk_warn(
+			"%" PRIu64
+			" times the trace was overwritten before it was stored, which leaves gaps; raise --pt-buffer, or trace less with --pt=mtc or --pt-filter",
+			drained.trace.overrun);
 	if (sideband_lost)
 		lsk_warn("%" PRIu64
 			 " records of mappings and tasks were lost, so some code may have no name",

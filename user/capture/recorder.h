@@ -11,6 +11,7 @@ struct lsk_recording {
 	int status; /* The command's. */
 	uint64_t samples;
 	uint64_t stamps;
+	uint64_t trace_bytes;
 	uint64_t bytes;
 	double seconds;
 };

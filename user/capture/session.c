@@ -76,6 +76,11 @@ static int caps_visit(const struct nlattr *attr, void *data)
 		[LSK_CAPS_LBR_DEPTH] = &caps->lbr_depth,
 		[LSK_CAPS_METRICS] = &caps->metrics,
 		[LSK_CAPS_FLAGS] = &caps->flags,
+		[LSK_CAPS_TRACE_RANGES] = &caps->trace_ranges,
+		[LSK_CAPS_TRACE_SYNC_PERIODS] = &caps->trace_sync_periods,
+		[LSK_CAPS_TRACE_CRYSTAL_PERIODS] = &caps->trace_crystal_periods,
+		[LSK_CAPS_TRACE_CYCLE_THRESHOLDS] = &caps->trace_cycle_thresholds,
+		[LSK_CAPS_BASE_RATIO] = &caps->base_ratio,
 	};
 	uint16_t type = mnl_attr_get_type(attr);
 
@@ -203,6 +208,21 @@ static void counter_put(struct nlmsghdr *request, const struct lsk_counter *coun
 	mnl_attr_nest_end(request, nest);
 }
 
+static void trace_put(struct nlmsghdr *request, const struct lsk_trace_config *trace)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, LSK_ATTR_TRACE);
+
+	mnl_attr_put_u32(request, LSK_TRACE_FLAGS, trace->flags);
+	mnl_attr_put_u32(request, LSK_TRACE_BYTES, trace->bytes);
+	mnl_attr_put_u32(request, LSK_TRACE_PERF_TYPE, trace->perf_type);
+	mnl_attr_put_u8(request, LSK_TRACE_SYNC_PERIOD, trace->sync_period);
+	mnl_attr_put_u8(request, LSK_TRACE_CRYSTAL_PERIOD, trace->crystal_period);
+	mnl_attr_put_u8(request, LSK_TRACE_CYCLE_THRESHOLD, trace->cycle_threshold);
+	for (size_t i = 0; i < trace->nr_ranges; i++)
+		mnl_attr_put(request, LSK_TRACE_RANGE, sizeof(*trace->ranges), &trace->ranges[i]);
+	mnl_attr_nest_end(request, nest);
+}
+
 static void optional_put(struct nlmsghdr *request, enum lsk_attr type, uint32_t value)
 {
 	if (value)
@@ -230,6 +250,8 @@ static int configuration_send(struct lsk_session *session, const struct lsk_conf
 	optional_put(request, LSK_ATTR_MAX_RATE, config->max_rate);
 	optional_put(request, LSK_ATTR_MAX_TASKS, config->max_tasks);
 	optional_put(request, LSK_ATTR_SNAPSHOT_BYTES, config->snapshot_bytes);
+	if (config->trace.flags)
+		trace_put(request, &config->trace);
 	return lsk_netlink_call(session->link, NULL, NULL);
 }
 
@@ -413,6 +435,8 @@ void lsk_reading_warn(const struct lsk_reading *reading)
 		[LSK_LOSS_THROTTLES] =
 			"times sampling paused at the interrupt limit, which leaves gaps; sample less often",
 		[LSK_LOSS_TASKS] = "times a task could not be followed; raise --max-tasks",
+		[LSK_LOSS_TRACE] =
+			"times the trace did not start, or has no known end; raise -m, and stop any virtual machine",
 	};
 
 	for (size_t i = 0; i < LSK_LOSS_KINDS; i++) {

@@ -16,6 +16,20 @@ struct lsk_machine {
 	LSK_VEC(struct lsk_cpu_caps) cpus; /* Those on line, in order. Never empty. */
 };
 
+/* As enum lsk_trace_attr, and what a reader of the trace needs beside. */
+struct lsk_trace_config {
+	uint32_t flags; /* 0 for no trace. */
+	uint32_t bytes;
+	uint32_t perf_type;
+	uint8_t sync_period;
+	uint8_t crystal_period;
+	uint8_t cycle_threshold;
+	size_t nr_ranges;
+	struct lsk_trace_range ranges[LSK_MAX_TRACE_RANGES];
+	uint32_t base_ratio;
+	uint32_t ticks_per_ms;
+};
+
 /* The attributes of LSK_CMD_CONFIGURE. A size or limit of 0 takes the module's default. */
 struct lsk_config {
 	struct lsk_cpuset cpus;
@@ -32,6 +46,7 @@ struct lsk_config {
 	uint32_t max_rate;
 	uint32_t max_tasks;
 	uint32_t snapshot_bytes;
+	struct lsk_trace_config trace;
 };
 
 struct lsk_reading {

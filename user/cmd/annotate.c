@@ -36,11 +36,12 @@ struct request {
 	enum lsk_table_format format;
 	uint64_t limit;
 	bool whole;
-	bool help;
 };
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case 'e':
 		request->event = optarg;
@@ -55,11 +56,8 @@ static int option_take(struct request *request, int option, char **argv)
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		request->help = true;
-		return 0;
 	}
-	return lsk_reading_option(&request->reading, option, argv);
+	return LSK_OPTION_NOT_MINE;
 }
 
 /* A lone argument is the file if there is such a capture. A program often shares a function's name. */
@@ -87,12 +85,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	const struct lsk_reading_syntax syntax = { usage,
+						   ":e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						   options, option_take };
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
 	if (err || !argument_is_function(request, argc, argv))
 		return err;
 	optarg = argv[optind++];
@@ -131,8 +128,10 @@ static int annotate_run(struct request *request)
 	struct lsk_branching branching;
 	int event, err;
 
-	lsk_branching_read(&branching, &request->reading);
-	event = lsk_event_choose(&request->reading, &branching.profile, request->event, "annotate");
+	err = lsk_branching_read(&branching, &request->reading);
+	event = err   ?:
+			lsk_event_choose(&request->reading, &branching.profile, request->event,
+					 "annotate");
 	err = event < 0 ? event : annotation_show(request, &branching, event);
 	lsk_branching_free(&branching);
 	return err;
@@ -143,10 +142,8 @@ int lsk_cmd_annotate(int argc, char **argv)
 	struct request request = { .limit = 3 };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err)
+	if (!err)
 		err = lsk_reading_open(&request.reading, argc, argv) ?: annotate_run(&request);
 	lsk_reading_close(&request.reading);
-	return err;
+	return LSK_MIN(err, 0);
 }

@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/branching.h"
 
-void lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *reading)
+#include "analysis/branches_trace.h"
+
+int lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *reading)
 {
+	const struct lsk_description *description = lsk_stream_description(reading->stream);
 	const uint64_t *lost = branching->profile.lost;
 
 	reading->filter.own_code = true;
-	lsk_branches_init(&branching->branches, lsk_stream_description(reading->stream),
-			  reading->symbols);
+	if (description->trace.flags && !description->branches) {
+		lsk_profile_visit(&branching->profile, reading->stream, reading->symbols, NULL,
+				  NULL);
+		return lsk_branches_read_trace(&branching->branches, reading->stream,
+					       reading->symbols);
+	}
+	lsk_branches_init(&branching->branches, description, reading->symbols);
 	lsk_profile_visit(&branching->profile, reading->stream, reading->symbols, lsk_branches_feed,
 			  &branching->branches);
 	lsk_branches_finish(&branching->branches);
 	branching->branches.lossy =
 		lost[LSK_LOSS_SAMPLES] || lost[LSK_LOSS_PEBS_FULL] || lost[LSK_LOSS_THROTTLES];
+	return 0;
 }
 
 int lsk_branching_require(const struct lsk_branching *branching, const struct lsk_reading *reading)
@@ -22,6 +31,11 @@ int lsk_branching_require(const struct lsk_branching *branching, const struct ls
 
 	if (branching->branches.tally.count)
 		return 0;
+	if (branching->branches.basis == LSK_BASIS_TRACE)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"the trace of %s has no branches that can be followed%s; see 'lowskid path'",
+			name, branching->profile.filter ? " and that the filters keep" : "");
 	if (description->branches)
 		return lsk_fail(LSK_ERR_DATA, "no sample of %s%s has branch records", name,
 				branching->profile.filter ? " that the filters keep" : "");

@@ -16,7 +16,7 @@ struct lsk_branching {
  * A sample's records are of much code besides its own, so the filters on functions and objects
  * take no samples out. The caller applies them to what it shows.
  */
-void lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *reading);
+int lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *reading);
 /* Fails, and says how to get some, unless there are records. */
 int lsk_branching_require(const struct lsk_branching *branching, const struct lsk_reading *reading);
 void lsk_branching_free(struct lsk_branching *branching);

@@ -18,6 +18,7 @@ int lsk_cmd_annotate(int argc, char **argv);
 int lsk_cmd_bundle(int argc, char **argv);
 int lsk_cmd_mem(int argc, char **argv);
 int lsk_cmd_offcpu(int argc, char **argv);
+int lsk_cmd_path(int argc, char **argv);
 int lsk_cmd_record(int argc, char **argv);
 int lsk_cmd_report(int argc, char **argv);
 int lsk_cmd_selftest(int argc, char **argv);

@@ -11,7 +11,8 @@
 
 static const char usage[] =
 	"Usage: lowskid edges [OPTION]... [FILE]\n"
-	"Estimate how often each branch went each way, from a capture with branch records.\n"
+	"Estimate how often each branch went each way, from a capture with branch records,\n"
+	"or count it exactly from one with --pt.\n"
 	"\n"
 	"      --show TABLE      only edges, fall-throughs, functions, loops or mispredicts\n"
 	"      --limit N         rows of each table in text, or 0 for all (15)\n"
@@ -35,7 +36,6 @@ struct request {
 	enum lsk_table_format format;
 	uint64_t limit;
 	bool dot;
-	bool help;
 };
 
 static int view_parse(const char *text, enum lsk_edges_view *view)
@@ -58,8 +58,10 @@ static int view_parse(const char *text, enum lsk_edges_view *view)
 		text);
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case OPTION_SHOW:
 		return view_parse(optarg, &request->view);
@@ -71,11 +73,8 @@ static int option_take(struct request *request, int option, char **argv)
 			return 0;
 		return lsk_fail(LSK_ERR_USAGE, "--format takes text, json, csv or dot, not '%s'",
 				optarg);
-	case 'h':
-		request->help = true;
-		return 0;
 	}
-	return lsk_reading_option(&request->reading, option, argv);
+	return LSK_OPTION_NOT_MINE;
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -89,12 +88,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	const struct lsk_reading_syntax syntax = { usage,
+						   ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						   options, option_take };
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
 	if (!err && request->dot && request->view != LSK_VIEWS)
 		return lsk_fail(LSK_ERR_USAGE, "--format dot draws a graph; leave out --show");
 	return err;
@@ -126,9 +124,9 @@ static int edges_run(struct request *request)
 	struct lsk_edges edges;
 	int err;
 
-	lsk_branching_read(&branching, reading);
+	err = lsk_branching_read(&branching, reading);
 	lsk_edges_derive(&edges, &branching.branches, lsk_filter_of(reading->stream));
-	err = lsk_branching_require(&branching, reading);
+	err = err ?: lsk_branching_require(&branching, reading);
 	if (!err && request->dot) {
 		err = graph_print(&branching, &edges);
 	} else if (!err) {
@@ -148,10 +146,8 @@ int lsk_cmd_edges(int argc, char **argv)
 	struct request request = { .view = LSK_VIEWS, .limit = 15 };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err)
+	if (!err)
 		err = lsk_reading_open(&request.reading, argc, argv) ?: edges_run(&request);
 	lsk_reading_close(&request.reading);
-	return err;
+	return LSK_MIN(err, 0);
 }

@@ -67,8 +67,7 @@ static int feedback_prepare(struct source *source)
 	struct lsk_branching *branching = &source->branching;
 	int err;
 
-	lsk_branching_read(branching, reading);
-	err = lsk_branching_require(branching, reading);
+	err = lsk_branching_read(branching, reading) ?: lsk_branching_require(branching, reading);
 	if (err)
 		return err;
 	if (!lsk_branches_are_complete(branching->profile.description))
@@ -84,6 +83,17 @@ static int feedback_prepare(struct source *source)
 	lsk_estimate_warn(&branching->branches);
 	lsk_note("this is the profile of %s; --dsos chooses another file", source->program->path);
 	return 0;
+}
+
+static int llvm_prepare(struct source *source)
+{
+	const struct lsk_description *description = lsk_stream_description(source->reading->stream);
+
+	if (description->trace.flags && !description->branches)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"llvm-profgen reads samples, and this is a trace; use --to bolt, or record with -b");
+	return feedback_prepare(source);
 }
 
 static int kallsyms_prepare(struct source *source)
@@ -151,7 +161,7 @@ static const struct format {
 	int (*prepare)(struct source *source);
 	int (*write)(const struct source *source, FILE *out);
 } formats[] = {
-	{ "perfetto", "trace.json", "stages, kernel events and samples, for ui.perfetto.dev",
+	{ "perfetto", "trace.json", "stages, kernel events, samples and calls, for ui.perfetto.dev",
 	  timeline_prepare, perfetto_write },
 	{ "perf", "perf.data", "for perf report and perf script", samples_prepare, perf_write },
 	{ "kallsyms", "kallsyms", "for their --kallsyms", kallsyms_prepare, kallsyms_write },
@@ -159,7 +169,7 @@ static const struct format {
 	  pprof_write },
 	{ "bolt", "profile.bolt", "for llvm-bolt PROGRAM -pa -p FILE", feedback_prepare,
 	  bolt_write },
-	{ "llvm", "profile.script", "for llvm-profgen --perfscript FILE", feedback_prepare,
+	{ "llvm", "profile.script", "for llvm-profgen --perfscript FILE", llvm_prepare,
 	  llvm_write },
 };
 

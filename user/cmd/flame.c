@@ -44,11 +44,12 @@ struct request {
 	const char *title;
 	bool folded;
 	bool weight_given;
-	bool help;
 };
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case 'o':
 		request->output = optarg;
@@ -80,11 +81,8 @@ static int option_take(struct request *request, int option, char **argv)
 	case OPTION_NO_INLINE:
 		request->choice.inlines = option == OPTION_INLINE;
 		return 0;
-	case 'h':
-		request->help = true;
-		return 0;
 	}
-	return lsk_reading_option(&request->input.reading, option, argv);
+	return LSK_OPTION_NOT_MINE;
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -103,13 +101,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	const struct lsk_reading_syntax syntax = { usage,
+						   ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						   options, option_take };
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
-	return err;
+	return lsk_reading_parse(&request->input.reading, &syntax, request, argc, argv);
 }
 
 static int folded_check(const struct request *request, const char *name)
@@ -214,12 +210,10 @@ int lsk_cmd_flame(int argc, char **argv)
 	struct lsk_input file = { .fd = -1 };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err)
+	if (!err)
 		err = lsk_reading_choose_path(&request.input.reading, argc, argv) ?:
 			      path_draw(&request, &file);
 	lsk_stack_input_close(&request.input);
 	lsk_input_close(&file);
-	return err;
+	return LSK_MIN(err, 0);
 }

@@ -24,6 +24,7 @@ static const struct command {
 	{ "edges", lsk_cmd_edges, "how often each branch went each way: loops and mispredictions" },
 	{ "tail", lsk_cmd_tail, "why the slow messages were slow" },
 	{ "offcpu", lsk_cmd_offcpu, "where threads waited, and what interrupted them" },
+	{ "path", lsk_cmd_path, "the exact way that a message took, from an Intel PT trace" },
 	{ "diff", lsk_cmd_diff, "whether a change helped" },
 	{ "dump", lsk_cmd_dump, "every event of a capture" },
 	{ "export", lsk_cmd_export, "a capture in another tool's format" },

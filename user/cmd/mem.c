@@ -33,7 +33,6 @@ struct request {
 	enum lsk_table_format format;
 	uint64_t limit;
 	bool shared;
-	bool help;
 };
 
 /* The start of a name will do, as in report. */
@@ -83,8 +82,10 @@ static int keys_parse(unsigned int *keys, const char *list)
 	}
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case 's':
 		return keys_parse(&request->keys, optarg);
@@ -95,11 +96,8 @@ static int option_take(struct request *request, int option, char **argv)
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		request->help = true;
-		return 0;
 	}
-	return lsk_reading_option(&request->reading, option, argv);
+	return LSK_OPTION_NOT_MINE;
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -114,12 +112,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	const struct lsk_reading_syntax syntax = { usage,
+						   ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						   options, option_take };
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
 	if (!err && request->keys && request->shared && request->format == LSK_TABLE_CSV)
 		return lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
 	return err;
@@ -168,10 +165,8 @@ int lsk_cmd_mem(int argc, char **argv)
 	struct request request = { .limit = 10 };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err)
+	if (!err)
 		err = lsk_reading_open(&request.reading, argc, argv) ?: mem_run(&request);
 	lsk_reading_close(&request.reading);
-	return err;
+	return LSK_MIN(err, 0);
 }

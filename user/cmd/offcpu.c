@@ -43,7 +43,6 @@ struct request {
 	bool svg;
 	bool folded;
 	bool all;
-	bool help;
 };
 
 static int format_take(struct request *request, const char *text)
@@ -56,8 +55,10 @@ static int format_take(struct request *request, const char *text)
 			text);
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case 'a':
 		request->all = true;
@@ -73,11 +74,8 @@ static int option_take(struct request *request, int option, char **argv)
 	case 'o':
 		request->output = optarg;
 		return 0;
-	case 'h':
-		request->help = true;
-		return 0;
 	default:
-		return lsk_reading_option(&request->reading, option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 
@@ -95,13 +93,12 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	const struct lsk_reading_syntax syntax = { usage,
+						   ":ao:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						   options, option_take };
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":ao:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
-	if (err || request->help)
+	if (err)
 		return err;
 	lsk_vec_for_each(given, &request->reading.filter_options) {
 		if (request->all && given->option == 'p')
@@ -157,9 +154,7 @@ int lsk_cmd_offcpu(int argc, char **argv)
 	struct request request = { .view = { LSK_OFFCPU_TABLES, LSK_WAIT_STATES, DEFAULT_LIMIT } };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err)
+	if (!err)
 		err = capture_answer(&request, argc, argv);
-	return err;
+	return LSK_MIN(err, 0);
 }

@@ -25,6 +25,24 @@ int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 	return 0;
 }
 
+int lsk_reading_parse(struct lsk_reading *reading, const struct lsk_reading_syntax *syntax,
+		      void *context, int argc, char **argv)
+{
+	int option, err = 0;
+
+	while (!err &&
+	       (option = getopt_long(argc, argv, syntax->letters, syntax->options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(syntax->usage, stdout);
+			return 1;
+		}
+		err = syntax->take(context, option);
+		if (err == LSK_OPTION_NOT_MINE)
+			err = lsk_reading_option(reading, option, argv);
+	}
+	return err;
+}
+
 int lsk_reading_choose_path(struct lsk_reading *reading, int argc, char **argv)
 {
 	if (!reading->path && optind < argc)

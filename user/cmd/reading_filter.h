@@ -16,12 +16,14 @@ enum {
 
 /* clang-format off */
 #define LSK_FILTER_LETTERS "p:t:C:S:"
-#define LSK_FILTER_OPTIONS					\
+#define LSK_THREAD_FILTER_OPTIONS				\
 	{ "time", required_argument, NULL, LSK_OPTION_TIME },	\
 	{ "pid", required_argument, NULL, 'p' },		\
 	{ "tid", required_argument, NULL, 't' },		\
 	{ "cpu", required_argument, NULL, 'C' },		\
-	{ "comms", required_argument, NULL, LSK_OPTION_COMMS },	\
+	{ "comms", required_argument, NULL, LSK_OPTION_COMMS }
+#define LSK_FILTER_OPTIONS					\
+	LSK_THREAD_FILTER_OPTIONS,				\
 	{ "dsos", required_argument, NULL, LSK_OPTION_DSOS },	\
 	{ "symbols", required_argument, NULL, 'S' },		\
 	{ "under", required_argument, NULL, LSK_OPTION_UNDER },	\

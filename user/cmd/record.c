@@ -53,6 +53,8 @@ static void recording_summarise(const struct lsk_recording *recording, const cha
 		 recording->samples, recording->samples ? how : "", recording->stamps,
 		 recording->seconds, recording->bytes / 1024.0,
 		 lsk_cpuid_is_emulated() ? ", emulated" : "");
+	if (plan->config.trace.flags)
+		lsk_note("the trace has %.0f KiB of packets", recording->trace_bytes / 1024.0);
 	if (plan->events.evsels.count && !recording->samples && !recording->stamps)
 		lsk_warn("no sample was taken; run for longer, or lower the period with -c");
 }

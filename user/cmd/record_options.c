@@ -54,6 +54,12 @@ static const char help[] =
 	"                          have stamps read counters, where rdpmc is allowed\n"
 	"                          (cycles,instructions,cache-misses,topdown)\n"
 	"\n"
+	"      --pt[=LIST]         trace every branch with Intel PT, for 'lowskid path': u, k, and\n"
+	"                          for timing cyc, mtc or tsc (u, and the finest)\n"
+	"      --pt-filter WHAT    only FUNCTION, FUNCTION@LIBRARY, @LIBRARY, FUNCTION@kernel, @ for\n"
+	"                          the program, or 0xFIRST-0xLAST; most CPUs take two\n"
+	"      --pt-buffer SIZE    each CPU's trace buffer (32M)\n"
+	"\n"
 	"      --keep-over TIME    a flight recorder: keep only the windows around messages that\n"
 	"                          take longer than this, and a sample of the others\n"
 	"      --window TIME       how much to keep before and after each (1ms)\n"
@@ -67,6 +73,7 @@ static const char help[] =
 	"\n"
 	"  lowskid record -- ./server\n"
 	"  lowskid record -e mem_load_retired.l3_miss:uppp -c 1009 -g -p 4242\n"
+	"  lowskid record --pt --keep-over 50us -p 4242\n"
 	"  lowskid record --quiet-cores 3 -p 4242 -- sleep 60\n";
 
 enum {
@@ -79,6 +86,9 @@ enum {
 	OPTION_QUIET_CORES,
 	OPTION_STAMPS_ONLY,
 	OPTION_STAMP_COUNTERS,
+	OPTION_PT,
+	OPTION_PT_FILTER,
+	OPTION_PT_BUFFER,
 	OPTION_KEEP_OVER,
 	OPTION_WINDOW,
 	OPTION_MAX_SIZE,
@@ -107,6 +117,9 @@ static const struct option long_options[] = {
 	{ "quiet-cores", required_argument, NULL, OPTION_QUIET_CORES },
 	{ "stamps-only", no_argument, NULL, OPTION_STAMPS_ONLY },
 	{ "stamp-counters", optional_argument, NULL, OPTION_STAMP_COUNTERS },
+	{ "pt", optional_argument, NULL, OPTION_PT },
+	{ "pt-filter", required_argument, NULL, OPTION_PT_FILTER },
+	{ "pt-buffer", required_argument, NULL, OPTION_PT_BUFFER },
 	{ "keep-over", required_argument, NULL, OPTION_KEEP_OVER },
 	{ "window", required_argument, NULL, OPTION_WINDOW },
 	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
@@ -150,6 +163,15 @@ static const struct bits_name kevent_names[] = {
 	{ "smi", LSK_KEVENT_SMI },
 	{ "freq", LSK_KEVENT_FREQUENCY },
 	{ "none", 0 },
+	{ 0 },
+};
+
+static const struct bits_name trace_names[] = {
+	{ "u", LSK_TRACE_USER },
+	{ "k", LSK_TRACE_KERNEL },
+	{ "cyc", LSK_TRACE_TIMING_NAMED | LSK_TRACE_CRYSTAL | LSK_TRACE_CYCLES },
+	{ "mtc", LSK_TRACE_TIMING_NAMED | LSK_TRACE_CRYSTAL },
+	{ "tsc", LSK_TRACE_TIMING_NAMED },
 	{ 0 },
 };
 
@@ -340,6 +362,17 @@ static int option_take(struct lsk_record_options *options, int option, char **ar
 	case OPTION_STAMP_COUNTERS:
 		request->stamp_counters = optarg ?: "";
 		return 0;
+	case OPTION_PT:
+		request->trace.wanted = true;
+		return optarg ? bits_parse(trace_names, "--pt", optarg, &request->trace.flags) : 0;
+	case OPTION_PT_FILTER:
+		request->trace.wanted = true;
+		lsk_vec_push(&request->trace.filters, optarg);
+		return 0;
+	case OPTION_PT_BUFFER:
+		request->trace.wanted = true;
+		return size_parse("--pt-buffer", 1, LSK_MIN_TRACE_BYTES, LSK_MAX_TRACE_BYTES,
+				  &request->trace.bytes);
 	case OPTION_KEEP_OVER:
 	case OPTION_WINDOW:
 	case OPTION_MAX_SIZE:
@@ -452,6 +485,7 @@ void lsk_record_options_free(struct lsk_record_options *options)
 {
 	lsk_vec_free(&options->request.events);
 	lsk_target_free(&options->request.target);
+	lsk_vec_free(&options->request.trace.filters);
 	free(options->mem_events);
 }
 
@@ -468,8 +502,7 @@ static void pair_add(json_t *words, const char *option, char *value)
 	free(value);
 }
 
-static void bits_spell(json_t *words, const char *option, const struct bits_name *names,
-		       uint32_t bits)
+static char *bits_format(const struct bits_name *names, uint32_t bits)
 {
 	char *list = NULL;
 
@@ -479,7 +512,13 @@ static void bits_spell(json_t *words, const char *option, const struct bits_name
 			bits &= ~names->bits;
 		}
 	}
-	pair_add(words, option, list ?: lsk_strdup("none"));
+	return list ?: lsk_strdup("none");
+}
+
+static void bits_spell(json_t *words, const char *option, const struct bits_name *names,
+		       uint32_t bits)
+{
+	pair_add(words, option, bits_format(names, bits));
 }
 
 static void ids_spell(json_t *words, const char *option, const lsk_id_vec *ids)
@@ -514,6 +553,17 @@ static void events_spell(json_t *words, const struct lsk_request *request,
 	number_spell(words, "-F", one_period ? 0 : request->frequency, "");
 }
 
+static void trace_spell(json_t *words, const struct lsk_trace_request *request, uint32_t flags)
+{
+	char *list = bits_format(trace_names, flags | LSK_TRACE_TIMING_NAMED);
+
+	json_array_append_new(words, json_sprintf("--pt=%s", list));
+	free(list);
+	lsk_vec_for_each(filter, &request->filters)
+		pair_add(words, "--pt-filter", lsk_strdup(*filter));
+	number_spell(words, "--pt-buffer", request->bytes >> 20, "M");
+}
+
 static void plan_spell(json_t *words, const struct lsk_request *request,
 		       const struct lsk_plan *plan)
 {
@@ -540,6 +590,8 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 		word_add(words, option);
 		free(option);
 	}
+	if (config->trace.flags)
+		trace_spell(words, &request->trace, config->trace.flags);
 	number_spell(words, "-m", request->config.ring_bytes >> 10, "K");
 	number_spell(words, "--pebs-buffer", config->pebs_bytes >> 10, "K");
 	number_spell(words, "--max-rate", config->max_rate, "");

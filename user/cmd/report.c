@@ -35,7 +35,6 @@ struct request {
 	struct lsk_grouping grouping;
 	enum lsk_table_format format;
 	uint64_t limit;
-	bool help;
 };
 
 /* As in perf, the start of a name will do, such as "sym". */
@@ -71,8 +70,10 @@ static int keys_parse(struct lsk_grouping *grouping, const char *list)
 	}
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case 's':
 		return keys_parse(&request->grouping, optarg);
@@ -91,11 +92,8 @@ static int option_take(struct request *request, int option, char **argv)
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		request->help = true;
-		return 0;
 	}
-	return lsk_reading_option(&request->reading, option, argv);
+	return LSK_OPTION_NOT_MINE;
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -114,12 +112,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	const struct lsk_reading_syntax syntax = { usage,
+						   ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						   options, option_take };
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
 	if (!err && request->grouping.callers && request->grouping.children)
 		return lsk_fail(LSK_ERR_USAGE,
 				"--callers is already inclusive; leave out --children");
@@ -166,12 +163,8 @@ int lsk_cmd_report(int argc, char **argv)
 	int err = options_parse(&request, argc, argv);
 
 	if (err)
-		return err;
-	if (request.help) {
-		fputs(usage, stdout);
-		return 0;
-	}
+		return LSK_MIN(err, 0);
 	err = lsk_reading_open(&request.reading, argc, argv) ?: report_run(&request);
 	lsk_reading_close(&request.reading);
-	return err;
+	return LSK_MIN(err, 0);
 }

@@ -28,6 +28,11 @@ struct lsk_cpu_caps {
 	uint32_t lbr_depth;
 	uint32_t metrics;
 	uint32_t flags; /* LSK_CAP_* */
+	uint32_t trace_ranges;
+	uint32_t trace_sync_periods;
+	uint32_t trace_crystal_periods;
+	uint32_t trace_cycle_thresholds;
+	uint32_t base_ratio;
 };
 
 struct lsk_counter {

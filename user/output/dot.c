@@ -107,6 +107,8 @@ static void caption_print(const struct drawing *drawing)
 	text_print(out, drawing->cfg->symbol->object->name);
 	if (!branches->basis)
 		fputs("\\lShares of the hottest block, biased by the sampled event.", out);
+	else if (branches->basis == LSK_BASIS_TRACE)
+		fputs("\\lExecutions, counted in a trace.", out);
 	else if (branches->basis == LSK_BASIS_TAKEN)
 		fputs("\\lEstimated executions, from samples on taken branches.", out);
 	else

@@ -62,7 +62,10 @@ static void taken_fill(const struct printer *printer, struct lsk_table *table)
 		lsk_table_put_percent(table, 100 * edge->executions / edges->taken_executions);
 		lsk_estimate_put(table, printer->branches, edge->executions ?: NAN);
 		lsk_table_put_count(table, edge->tally.count);
-		lsk_table_put_count(table, edge->tally.mispredicts);
+		if (printer->branches->basis == LSK_BASIS_TRACE)
+			lsk_table_put_none(table);
+		else
+			lsk_table_put_count(table, edge->tally.mispredicts);
 		lsk_table_put_real(table, (double)edge->tally.cycles / edge->tally.timed);
 		lsk_table_put_address(table, edge->recorded_from);
 		lsk_table_put_address(table, edge->recorded_to);
@@ -231,7 +234,10 @@ static void json_print(const struct printer *printer, const struct lsk_profile *
 
 	lsk_trust_set_fields(profile, table);
 	lsk_table_set_field(table, "branches", lsk_json_count(edges->tally.count));
-	lsk_table_set_field(table, "mispredicts", lsk_json_count(edges->tally.mispredicts));
+	lsk_table_set_field(table, "mispredicts",
+			    printer->branches->basis == LSK_BASIS_TRACE ?
+				    json_null() :
+				    lsk_json_count(edges->tally.mispredicts));
 	lsk_table_set_field(table, "hidden_branches", lsk_json_count(edges->hidden));
 	lsk_table_set_field(table, "instructions",
 			    counted ? lsk_json_count(fmin(edges->instructions, 0x1p63)) : NULL);

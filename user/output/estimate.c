@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/path.h"
 #include "output/prose.h"
 
 #define TOPIC_WIDTH 10
@@ -17,10 +18,26 @@ static double span_percent(const struct lsk_branches *branches, enum lsk_span_ve
 	       (branches->tally.count - branches->spans[LSK_SPAN_ABSENT]);
 }
 
+/* NULL if the counts do not come from an event's samples. */
+static const char *event_name(const struct lsk_branches *branches)
+{
+	if (!branches->basis || branches->basis == LSK_BASIS_TRACE)
+		return NULL;
+	return branches->description->events[branches->event].name;
+}
+
+static bool trace_is_whole(const struct lsk_branches *branches)
+{
+	return branches->basis == LSK_BASIS_TRACE && !lsk_replay_gaps(&branches->traced);
+}
+
 static char *basis_describe(const struct lsk_branches *branches)
 {
-	const char *event = branches->description->events[branches->event].name;
+	const char *event = event_name(branches);
 
+	if (branches->basis == LSK_BASIS_TRACE)
+		return lsk_format("the counts are exact%s; a trace does not tell of mispredictions",
+				  trace_is_whole(branches) ? "" : ", but for what ran in the gaps");
 	if (!lsk_branches_are_complete(branches->description))
 		return lsk_strdup(
 			"only some kinds of branch were recorded, so there are no executions, fall-throughs or loops; record with -b");
@@ -71,6 +88,11 @@ void lsk_estimate_print(const struct lsk_branches *branches, FILE *out)
 {
 	char records[LSK_NUMBER_MAX], samples[LSK_NUMBER_MAX], wrong[LSK_NUMBER_MAX];
 
+	if (branches->basis == LSK_BASIS_TRACE) {
+		lsk_path_trust_print(branches->description, &branches->traced, out);
+		lsk_topic_print(out, "Counts", basis_describe(branches));
+		return;
+	}
 	lsk_topic_print(out, "Branches",
 			lsk_format("%s recorded in %s samples, %s mispredicted",
 				   lsk_count_format(records, branches->tally.count),
@@ -85,7 +107,8 @@ void lsk_estimate_warn(const struct lsk_branches *branches)
 {
 	char *basis = lsk_estimate_describe(branches), *spans = spans_describe(branches);
 
-	if (branches->basis != LSK_BASIS_TAKEN)
+	lsk_path_trust_warn(&branches->traced);
+	if (branches->basis < LSK_BASIS_TAKEN)
 		lsk_warn("%s", basis);
 	if (span_percent(branches, LSK_SPAN_BROKEN) > BROKEN_PERCENT_USUAL)
 		lsk_warn("%s", spans);
@@ -95,16 +118,18 @@ void lsk_estimate_warn(const struct lsk_branches *branches)
 
 json_t *lsk_estimate_set_field(const struct lsk_branches *branches, struct lsk_table *table)
 {
-	const char *event = branches->description->events[branches->event].name;
-	json_t *estimate =
-		json_pack("{ss so sb so s{so so so}}", "basis", lsk_basis_names[branches->basis],
-			  "event", lsk_json_text(branches->basis ? event : NULL), "unbiased",
-			  branches->basis == LSK_BASIS_TAKEN, "unweighed",
-			  lsk_json_count(branches->unweighed), "ranges", "fit",
-			  lsk_json_count(branches->spans[LSK_SPAN_FITS]), "unchecked",
-			  lsk_json_count(branches->spans[LSK_SPAN_UNCHECKED]), "broken",
-			  lsk_json_count(branches->spans[LSK_SPAN_BROKEN]));
+	json_t *estimate = json_pack(
+		"{ss so sb sb so s{so so so}}", "basis", lsk_basis_names[branches->basis], "event",
+		lsk_json_text(event_name(branches)), "unbiased", branches->basis >= LSK_BASIS_TAKEN,
+		"exact", trace_is_whole(branches), "unweighed", lsk_json_count(branches->unweighed),
+		"ranges", "fit", lsk_json_count(branches->spans[LSK_SPAN_FITS]), "unchecked",
+		lsk_json_count(branches->spans[LSK_SPAN_UNCHECKED]), "broken",
+		lsk_json_count(branches->spans[LSK_SPAN_BROKEN]));
 
+	if (branches->basis == LSK_BASIS_TRACE)
+		lsk_table_set_field(
+			table, "trace",
+			lsk_path_trust_to_json(branches->description, &branches->traced));
 	lsk_table_set_field(table, "estimate", estimate);
 	return estimate;
 }

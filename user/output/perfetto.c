@@ -7,15 +7,19 @@
 
 #include <inttypes.h>
 
+#include "analysis/calls.h"
 #include "analysis/tail_names.h"
 #include "analysis/weave.h"
 #include "base/json.h"
+#include "output/path.h"
 
 /* Above every id that Linux gives out. */
 #define MESSAGES_PID 5000000
 #define CPUS_PID     6000000
-#define LANES_MAX    64
-#define NS_PER_S     1000000000
+/* A thread's calls have a track of their own, whose id is so much higher. */
+#define CALLS_TID 7000000
+#define LANES_MAX 64
+#define NS_PER_S  1000000000
 
 struct track {
 	uint32_t pid;
@@ -34,6 +38,7 @@ struct perfetto {
 	struct lsk_map pids;  /* Of each thread that the capture names. */
 	struct lsk_map shown; /* The same for those that have a track. */
 	struct lsk_map cpus;
+	struct lsk_map callers;	 /* And for those that have calls. */
 	LSK_VEC(uint64_t) lanes; /* When each is free again. */
 	uint64_t overflows;
 };
@@ -325,6 +330,43 @@ static void gap_take(void *context, const char *thread, uint64_t from, uint64_t 
 		    json_pack("{so}", "thread", lsk_json_text(thread)));
 }
 
+static void call_take(void *context, const struct lsk_call *call)
+{
+	struct perfetto *perfetto = context;
+	struct track track;
+
+	if (!thread_track(perfetto, call->pid, call->tid, &track))
+		return;
+	lsk_map_insert(&perfetto->callers, track.tid)->number = track.pid;
+	track.tid += CALLS_TID;
+	slice_print(perfetto, track, "call", call->name, call->start, call->end,
+		    json_pack("{so}", "instructions", lsk_json_count(call->instructions)));
+}
+
+static bool burst_take(void *context, const struct lsk_burst *burst)
+{
+	struct lsk_calls *calls = context;
+
+	lsk_calls_feed(calls, burst);
+	return !ferror(((struct perfetto *)calls->context)->out);
+}
+
+static int calls_print(struct perfetto *perfetto)
+{
+	struct lsk_replay *replay = lsk_replay_open(perfetto->stream, perfetto->symbols);
+	struct lsk_calls calls = { call_take, .context = perfetto };
+	const struct lsk_replay_visitor visitor = { .visit = burst_take, .context = &calls };
+	struct lsk_replay_totals totals = { 0 };
+
+	if (!replay)
+		return LSK_ERR_UNSUPPORTED;
+	lsk_replay_run(replay, LSK_REPLAY_ALL, &visitor, &totals);
+	lsk_calls_finish(&calls);
+	lsk_replay_close(replay);
+	lsk_path_trust_warn(&totals);
+	return 0;
+}
+
 /* Last, so that each thread has the name that it ended with. */
 static void tracks_name(struct perfetto *perfetto)
 {
@@ -354,6 +396,9 @@ static void tracks_name(struct perfetto *perfetto)
 				perfetto, track, "process_name",
 				lsk_strdup(lsk_symbols_thread_name(perfetto->symbols, track.pid)));
 	}
+	lsk_map_for_each(entry, &perfetto->callers)
+		track_name(perfetto, (struct track){ entry->number, CALLS_TID + entry->key, 0 },
+			   "thread_name", lsk_format("calls of %d", (int)entry->key));
 	lsk_map_free(&processes);
 }
 
@@ -375,6 +420,8 @@ int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, F
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 	err = lsk_weave(stream, symbols, &handlers, &perfetto);
+	if (!err && perfetto.description->trace.flags)
+		err = calls_print(&perfetto);
 	tracks_name(&perfetto);
 	fputs("\n]", out);
 	field_print(out, "otherData",
@@ -385,6 +432,7 @@ int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, F
 	lsk_map_free(&perfetto.pids);
 	lsk_map_free(&perfetto.shown);
 	lsk_map_free(&perfetto.cpus);
+	lsk_map_free(&perfetto.callers);
 	lsk_vec_free(&perfetto.lanes);
 	return err;
 }

@@ -107,7 +107,9 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 	if (profile->description->from_perf)
 		delivery = "recorded by perf";
 	lsk_count_format(number, profile->samples);
-	if (!profile->samples && samples_taken_out(profile->filter))
+	if (!profile->samples &&
+	    (samples_taken_out(profile->filter) ||
+	     (profile->description->trace.flags && !profile->description->nr_events)))
 		return;
 	if (!profile->samples)
 		note_add(
@@ -179,6 +181,7 @@ static void losses_note(struct notes *notes, const struct lsk_profile *profile)
 		[LSK_LOSS_THROTTLES] = { "pause",
 					 "in sampling, throttled for taking too many interrupts; a longer period (-c) avoids that" },
 		[LSK_LOSS_TASKS] = { "thread", "not followed; see --max-tasks" },
+		[LSK_LOSS_TRACE] = { "start", "or end of the trace lost" },
 		[LSK_LOST_SIDEBAND] = { "record",
 					"of mappings and tasks lost, so names may be missing or wrong" },
 		[LSK_LOST_AMBIGUOUS] = { "PEBS record", "left out for fitting no one event" },

@@ -15,6 +15,7 @@
 #include "capture/clock.h"
 #include "selftest/known.h"
 #include "selftest/peer.h"
+#include "selftest/trace.h"
 #include "selftest/trial.h"
 
 #define COUNT_MARGIN  0.005
@@ -392,6 +393,7 @@ const struct lsk_selftest lsk_selftests[] = {
 	{ "precise-data", "PEBS data addresses", LSK_FACILITY_PEBS, address_check },
 	{ "precise-stacks", "PEBS with LBR call stacks", LSK_FACILITY_PEBS_LBR_STACK,
 	  precise_stacks_check },
+	{ "trace", "Intel PT, branch for branch", LSK_FACILITY_TRACE, lsk_selftest_trace },
 	{ "perf", "perf still works, and agrees", LSK_FACILITY_COUNTERS, perf_check },
 };
 
@@ -402,6 +404,8 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 	bool pebs = facility == LSK_FACILITY_PEBS || facility == LSK_FACILITY_PEBS_LBR_STACK;
 	bool stack = facility == LSK_FACILITY_LBR_STACK || facility == LSK_FACILITY_PEBS_LBR_STACK;
 
+	if (facility == LSK_FACILITY_TRACE)
+		return caps->flags & LSK_CAP_TRACE ? NULL : "no Intel PT";
 	if (facility != LSK_FACILITY_MODULE && !caps->pmu_version)
 		return "no PMU that lowskid can drive";
 	if (facility == LSK_FACILITY_METRICS && !caps->metrics)

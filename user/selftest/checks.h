@@ -13,6 +13,7 @@ enum lsk_facility {
 	LSK_FACILITY_LBR_STACK,
 	LSK_FACILITY_PEBS,
 	LSK_FACILITY_PEBS_LBR_STACK,
+	LSK_FACILITY_TRACE,
 };
 
 enum lsk_outcome {

@@ -8,6 +8,8 @@
 
 #include "capture/describe.h"
 #include "capture/drain.h"
+#include "capture/kernel.h"
+#include "capture/sideband.h"
 
 int lsk_trial_pin(int cpu)
 {
@@ -25,6 +27,7 @@ static int plan_make(struct lsk_plan *plan, const struct lsk_trial *trial,
 		.no_samples = !trial->event,
 		.stacks = trial->stacks == LSK_STACKS_OPEN ? LSK_STACKS_NONE : trial->stacks,
 		.kevents_named = true,
+		.trace.wanted = trial->traced,
 		.config = { .flags = trial->flags | LSK_CAPTURE_INHERIT,
 			    .branches = trial->branches,
 			    .kevents = trial->kevents },
@@ -73,12 +76,18 @@ static int file_write(struct lsk_trial *trial, struct lsk_session *session,
 {
 	struct lsk_writer *writer = lsk_writer_open(path);
 	struct lsk_spool *spool = writer ? lsk_spool_open(writer, NULL) : NULL;
+	struct lsk_sideband *sideband = NULL;
 	struct lsk_drain *drain = NULL;
 	int err = LSK_ERR_SYSTEM;
 
 	if (spool) {
 		lsk_spool_add_json(spool, LSK_CHUNK_META,
 				   lsk_describe_start(plan, lsk_session_machine(session)));
+		/* A trace means nothing without the code. */
+		if (trial->traced) {
+			lsk_kernel_spool_vdso(spool);
+			sideband = lsk_sideband_open(&plan->config, spool, false);
+		}
 		drain = lsk_drain_start(lsk_session_fd(session), &plan->config, spool);
 	}
 	if (drain) {
@@ -87,6 +96,8 @@ static int file_write(struct lsk_trial *trial, struct lsk_session *session,
 		lsk_spool_add_json(spool, LSK_CHUNK_END,
 				   lsk_describe_end(plan, &trial->reading, 0));
 	}
+	if (sideband)
+		lsk_sideband_close(sideband);
 	if (spool)
 		err = lsk_spool_close(spool) ?: err;
 	if (writer)

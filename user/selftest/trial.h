@@ -15,6 +15,7 @@ struct lsk_trial {
 	uint32_t flags;
 	uint32_t branches;
 	uint32_t kevents;
+	bool traced;
 	const struct lsk_counter *counters; /* To count, in place of an event. */
 	size_t nr_counters;
 	void (*work)(void *context);

@@ -10,9 +10,13 @@ struct instruction {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-static ZydisDecoder decoder_for(const struct lsk_image *image)
+static bool image_is_narrow(const struct lsk_image *image)
 {
-	bool narrow = gelf_getclass(image->elf) == ELFCLASS32;
+	return gelf_getclass(image->elf) == ELFCLASS32;
+}
+
+static ZydisDecoder decoder_make(bool narrow)
+{
 	ZydisDecoder decoder;
 
 	ZydisDecoderInit(&decoder,
@@ -24,7 +28,7 @@ static ZydisDecoder decoder_for(const struct lsk_image *image)
 static bool instruction_decode(const struct lsk_image *image, uint64_t address,
 			       struct instruction *instruction)
 {
-	ZydisDecoder decoder = decoder_for(image);
+	ZydisDecoder decoder = decoder_make(image_is_narrow(image));
 	size_t size;
 	const uint8_t *code = lsk_image_code(image, address, &size);
 
@@ -76,15 +80,13 @@ static enum lsk_control control_of(const ZydisDecodedInstruction *is)
 	return LSK_CONTROL_NONE;
 }
 
-bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
-		     struct lsk_instruction *instruction)
+bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool narrow,
+			   struct lsk_instruction *instruction)
 {
-	ZydisDecoder decoder = decoder_for(image);
+	ZydisDecoder decoder = decoder_make(narrow);
 	ZydisDecodedInstruction is;
-	size_t size;
-	const uint8_t *code = lsk_image_code(image, address, &size);
 
-	if (!code || !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &is)))
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &is)))
 		return false;
 	*instruction = (struct lsk_instruction){
 		.address = address,
@@ -92,8 +94,23 @@ bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 			is.raw.imm[0].is_relative ? address + is.length + is.raw.imm[0].value.s : 0,
 		.control = control_of(&is),
 		.length = is.length,
+		.far = is.meta.category == ZYDIS_CATEGORY_SYSRET ||
+		       (is.meta.category == ZYDIS_CATEGORY_RET &&
+			is.mnemonic != ZYDIS_MNEMONIC_RET) ||
+		       (is.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR &&
+			control_of(&is) != LSK_CONTROL_SYSTEM),
 	};
 	return true;
+}
+
+bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
+		     struct lsk_instruction *instruction)
+{
+	size_t size;
+	const uint8_t *code = lsk_image_code(image, address, &size);
+
+	return code &&
+	       lsk_code_decode_bytes(code, size, address, image_is_narrow(image), instruction);
 }
 
 static ZydisRegister operand_register(const struct instruction *instruction, int i)
@@ -125,7 +142,7 @@ void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_
 {
 	ZydisRegister just_added = ZYDIS_REGISTER_NONE;
 	struct instruction instruction;
-	ZydisDecoder decoder = decoder_for(image);
+	ZydisDecoder decoder = decoder_make(image_is_narrow(image));
 	bool switches_stack = false;
 	size_t size = 0;
 	const uint8_t *code = lsk_image_code(image, start, &size);
@@ -170,18 +187,15 @@ bool lsk_code_is_return(const struct lsk_image *image, uint64_t address)
 	       instruction.is.mnemonic == ZYDIS_MNEMONIC_RET;
 }
 
-char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
+static char *instruction_format(const struct instruction *instruction, uint64_t address)
 {
 	static const ZydisFormatterProperty unpadded[] = {
 		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
 		ZYDIS_FORMATTER_PROP_IMM_PADDING
 	};
-	struct instruction instruction;
 	ZydisFormatter formatter;
 	char text[256];
 
-	if (!instruction_decode(image, address, &instruction))
-		return NULL;
 	ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
 	ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL,
@@ -189,8 +203,29 @@ char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(unpadded); i++)
 		ZydisFormatterSetProperty(&formatter, unpadded[i], ZYDIS_PADDING_DISABLED);
 	if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-		    &formatter, &instruction.is, instruction.operands,
-		    instruction.is.operand_count_visible, text, sizeof(text), address, NULL)))
+		    &formatter, &instruction->is, instruction->operands,
+		    instruction->is.operand_count_visible, text, sizeof(text), address, NULL)))
 		return NULL;
 	return lsk_strdup(text);
+}
+
+char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
+{
+	struct instruction instruction;
+
+	return instruction_decode(image, address, &instruction) ?
+		       instruction_format(&instruction, address) :
+		       NULL;
+}
+
+char *lsk_code_disassemble_bytes(const uint8_t *code, size_t size, uint64_t address, size_t *length)
+{
+	ZydisDecoder decoder = decoder_make(false);
+	struct instruction instruction;
+
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction.is,
+						 instruction.operands)))
+		return NULL;
+	*length = instruction.is.length;
+	return instruction_format(&instruction, address);
 }

@@ -21,6 +21,7 @@ struct lsk_instruction {
 	uint64_t target; /* Of a direct branch, else 0. */
 	enum lsk_control control;
 	uint8_t length;
+	bool far; /* It returns from the kernel, or goes to another segment. */
 };
 
 struct lsk_transfer {
@@ -41,8 +42,13 @@ void lsk_flow_free(struct lsk_flow *flow);
 
 bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 		     struct lsk_instruction *instruction);
+/* The same for code that is in no file. @narrow is for 32-bit code. */
+bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool narrow,
+			   struct lsk_instruction *instruction);
 bool lsk_code_is_return(const struct lsk_image *image, uint64_t address);
 /* In AT&T syntax and newly allocated, or NULL. */
 char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address);
+char *lsk_code_disassemble_bytes(const uint8_t *code, size_t size, uint64_t address,
+				 size_t *length);
 
 #endif

@@ -67,7 +67,8 @@ bool lsk_listing_read(struct lsk_listing *listing, const struct lsk_symbol *symb
 		return false;
 	for (uint64_t at = symbol->start; at < lsk_symbol_end(symbol); at += instruction.length) {
 		if (!lsk_code_decode(image_of(symbol), at, &instruction))
-			instruction = (struct lsk_instruction){ at, 0, LSK_CONTROL_TRAP, 1 };
+			instruction =
+				(struct lsk_instruction){ at, 0, LSK_CONTROL_TRAP, .length = 1 };
 		lsk_vec_push(&listing->all, instruction);
 	}
 	return true;

@@ -14,7 +14,7 @@ const char *lsk_loss_name(unsigned int cause)
 		[LSK_LOSS_SAMPLES] = "samples",	    [LSK_LOSS_EVENTS] = "events",
 		[LSK_LOSS_PEBS_FULL] = "pebs_full", [LSK_LOSS_THROTTLES] = "throttles",
 		[LSK_LOSS_TASKS] = "tasks",	    [LSK_LOST_SIDEBAND] = "sideband",
-		[LSK_LOST_AMBIGUOUS] = "ambiguous",
+		[LSK_LOSS_TRACE] = "trace",	    [LSK_LOST_AMBIGUOUS] = "ambiguous",
 	};
 
 	return cause < LSK_LOST_KINDS ? names[cause] : "unknown";
@@ -95,6 +95,42 @@ static void capture_decode(struct lsk_description *description, const json_t *js
 	description->own_pid = number_get(json, "own_pid");
 }
 
+/* Addresses and perf's zero of time need all 64 bits, so they are text. */
+static uint64_t word_get(const json_t *object, const char *key)
+{
+	return strtoull(text_get(object, key), NULL, 16);
+}
+
+static void trace_decode(struct lsk_described_trace *trace, const json_t *json, const json_t *cpu)
+{
+	const json_t *ranges = json_object_get(json, "ranges");
+
+	*trace = (struct lsk_described_trace){
+		.flags = number_get(json, "flags"),
+		.family = number_get(cpu, "family"),
+		.model = number_get(cpu, "model"),
+		.stepping = number_get(cpu, "stepping"),
+		.tsc_ticks = number_get(json, "tsc_ticks"),
+		.crystal_ticks = number_get(json, "crystal_ticks"),
+		.crystal_period = number_get(json, "crystal_period") % 16,
+		.base_ratio = number_get(json, "base_ratio"),
+		.nr_ranges = LSK_MIN(json_array_size(ranges), LSK_MAX_TRACE_RANGES),
+		.per_cpu = flag_get(json, "per_cpu"),
+		.whole_cpus = flag_get(json, "whole_cpus"),
+		.timeless = flag_get(json, "timeless"),
+		.time_zero = word_get(json, "time_zero"),
+		.time_mult = number_get(json, "time_mult"),
+		.time_shift = number_get(json, "time_shift") % 64,
+	};
+	for (size_t i = 0; i < trace->nr_ranges; i++) {
+		const json_t *range = json_array_get(ranges, i);
+
+		trace->ranges[i].first = word_get(range, "first");
+		trace->ranges[i].last = word_get(range, "last");
+		trace->ranges[i].flags = flag_get(range, "in_program") ? LSK_RANGE_IN_PROGRAM : 0;
+	}
+}
+
 int lsk_description_decode(struct lsk_description *description, json_t *json)
 {
 	const json_t *host = json_object_get(json, "host");
@@ -132,6 +168,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 	}
 
 	capture_decode(description, json_object_get(json, "capture"));
+	trace_decode(&description->trace, json_object_get(json, "trace"), json_array_get(cpus, 0));
 	for (unsigned int cause = 0; cause < LSK_LOST_KINDS; cause++)
 		description->lost[cause] = number_get(lost, lsk_loss_name(cause));
 	return 0;

@@ -44,6 +44,28 @@ struct lsk_described_event {
 	bool kernel;
 };
 
+/* What a decoder of Intel PT must know. */
+struct lsk_described_trace {
+	uint32_t flags; /* LSK_TRACE_*, and 0 without a trace. */
+	unsigned int family;
+	unsigned int model;
+	unsigned int stepping;
+	uint32_t tsc_ticks; /* So many pass in @crystal_ticks. */
+	uint32_t crystal_ticks;
+	uint8_t crystal_period;
+	uint8_t base_ratio;
+	size_t nr_ranges;
+	struct lsk_trace_range ranges[LSK_MAX_TRACE_RANGES];
+
+	/* For perf.data: how its buffers were shared out, and from the TSC to its clock. */
+	bool per_cpu;
+	bool whole_cpus;
+	bool timeless;
+	uint64_t time_zero;
+	uint32_t time_mult;
+	uint8_t time_shift;
+};
+
 struct lsk_description {
 	json_t *json; /* All of it, END's keys included. It owns the strings below. */
 
@@ -69,6 +91,7 @@ struct lsk_description {
 	uint32_t branches;	/* LSK_BRANCH_* */
 	uint32_t kernel_events; /* LSK_KEVENT_* */
 	uint32_t own_pid;
+	struct lsk_described_trace trace;
 	/* If not 0, it is a flight recording, and has only windows around some messages. */
 	uint64_t flight_over_ns;
 

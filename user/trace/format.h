@@ -41,6 +41,10 @@ enum lsk_chunk_kind {
 	LSK_CHUNK_FLIGHT = 9,
 	/* The next piece of the perf map file of process @stream. */
 	LSK_CHUNK_JIT = 10,
+	/* Segments of the Intel PT trace of CPU @stream, in time order across all such chunks. */
+	LSK_CHUNK_TRACE = 11,
+	/* A 64-bit address, and the kernel's code from there on. */
+	LSK_CHUNK_CODE = 12,
 };
 
 /* One zstd frame follows, with the checksum of its content. */
@@ -52,6 +56,29 @@ struct lsk_chunk_header {
 	uint32_t size;
 	uint32_t stored_size;
 	uint32_t crc; /* zlib's CRC-32 of the fields above. */
+};
+
+#define LSK_SEGMENT_MAX_SIZE (4U << 20)
+
+#define LSK_SEGMENT_FIRST    0x01 /* The thread has just come onto the CPU. */
+#define LSK_SEGMENT_EXEC     0x02 /* It has just begun a new program. */
+#define LSK_SEGMENT_LOST     0x04 /* It has no bytes: the trace of this time is gone. */
+#define LSK_SEGMENT_UNSYNCED 0x08 /* It does not begin with a PSB, so it cannot be followed. */
+
+/*
+ * One thread's packets from one PSB to the next. They follow, padded to 8 bytes. After the first
+ * @own_size comes a copy of the next segment's PSB to PSBEND, which says exactly where this ends.
+ */
+struct lsk_segment_header {
+	uint32_t size;
+	uint32_t own_size;
+	uint32_t flags;
+	uint32_t reserved;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t begin;
+	uint64_t end;
+	uint64_t program; /* As in struct lsk_record_trace. */
 };
 
 struct lsk_clock_pair {

@@ -280,7 +280,7 @@ struct lsk_source *lsk_merge_new(struct lsk_chunks *chunks,
 	struct merge *merge = lsk_alloc(sizeof(*merge));
 	struct lsk_map numbers = { 0 };
 
-	merge->source = (struct lsk_source){ merge_restart, merge_next, merge_free, NULL };
+	merge->source = (struct lsk_source){ merge_restart, merge_next, .free = merge_free };
 	merge->chunks = chunks;
 	merge->description = description;
 	lsk_vec_for_each(chunk, &chunks->index) {

@@ -117,6 +117,37 @@ static json_t *cpus_describe(const char *cpuid)
 			 (int)family, "model", (int)model);
 }
 
+/* NULL without Intel PT. */
+static json_t *trace_describe(const struct lsk_perf_header *header)
+{
+	const struct lsk_perf_pt_info *pt = &header->pt;
+
+	lsk_vec_for_each(event, &header->events) {
+		const struct perf_event_attr *attr = &event->attr;
+		uint64_t period = attr->config & pt->crystal_period_mask;
+		uint32_t flags = (attr->exclude_user ? 0 : LSK_TRACE_USER) |
+				 (attr->exclude_kernel ? 0 : LSK_TRACE_KERNEL) |
+				 (attr->config & pt->crystal_mask ? LSK_TRACE_CRYSTAL : 0) |
+				 (attr->config & pt->cycles_mask ? LSK_TRACE_CYCLES : 0);
+
+		if (!pt->pmu_type || attr->type != pt->pmu_type)
+			continue;
+		if (period)
+			period >>= __builtin_ctzll(pt->crystal_period_mask);
+		/* Only a command's event waits for an exec. The file does not tell the others apart. */
+		return json_pack(
+			"{si sI sI si si sb sb sb so sI si}", "flags", flags, "tsc_ticks",
+			(json_int_t)(uint32_t)pt->tsc_ticks, "crystal_ticks",
+			(json_int_t)(uint32_t)pt->crystal_ticks, "crystal_period", (int)period,
+			"base_ratio", (int)pt->base_ratio, "per_cpu", pt->per_cpu != 0,
+			"whole_cpus", pt->per_cpu && !attr->enable_on_exec, "timeless",
+			!pt->has_time_zero || !(attr->config & pt->tsc_mask), "time_zero",
+			lsk_json_address(pt->time_zero), "time_mult",
+			(json_int_t)(uint32_t)pt->time_mult, "time_shift", (int)pt->time_shift);
+	}
+	return NULL;
+}
+
 json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 {
 	const char *const *strings = header->strings;
@@ -139,7 +170,8 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 		kernel_stacks |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 				 !attr->exclude_kernel && !attr->exclude_callchain_kernel;
 	}
-	return json_pack("{s:o, s:{s:o, s:o}, s:o, s:o, s:{s:s, s:b, s:i, s:i, s:b, s:b}}", "perf",
+	return json_pack("{s:o*, s:o, s:{s:o, s:o}, s:o, s:o, s:{s:s, s:b, s:i, s:i, s:b, s:b}}",
+			 "trace", trace_describe(header), "perf",
 			 lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
 			 lsk_json_text(strings[LSK_PERF_FEATURE_OSRELEASE] ?: "unknown"), "cpu",
 			 lsk_json_text(cpu), "cpus", cpus_describe(strings[LSK_PERF_FEATURE_CPUID]),

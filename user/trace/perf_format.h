@@ -32,6 +32,7 @@ enum lsk_perf_record_type {
 	LSK_PERF_RECORD_TRACING_DATA = 66,
 	LSK_PERF_RECORD_BUILD_ID = 67,
 	LSK_PERF_RECORD_FINISHED_ROUND = 68,
+	LSK_PERF_RECORD_AUXTRACE_INFO = 70,
 	LSK_PERF_RECORD_AUXTRACE = 71,
 	LSK_PERF_RECORD_EVENT_UPDATE = 78,
 	LSK_PERF_RECORD_FEATURE = 80,
@@ -50,6 +51,21 @@ enum lsk_perf_feature {
 	LSK_PERF_FEATURE_EVENT_DESC = 12,
 	LSK_PERF_FEATURE_BRANCH_STACK = 15,
 	LSK_PERF_FEATURE_DIR_FORMAT = 24,
+};
+
+#define LSK_PERF_AUXTRACE_INTEL_PT 1
+
+/* The words of its LSK_PERF_RECORD_AUXTRACE_INFO. The masks are of the event's config. */
+struct lsk_perf_pt_info {
+	uint64_t pmu_type;
+	uint64_t time_shift, time_mult, time_zero, has_time_zero;
+	uint64_t tsc_mask, plain_returns_mask;
+	uint64_t switches;
+	uint64_t snapshots, per_cpu;
+	uint64_t crystal_mask, crystal_period_mask;
+	uint64_t tsc_ticks, crystal_ticks;
+	uint64_t cycles_mask;
+	uint64_t base_ratio;
 };
 
 #define LSK_PERF_UPDATE_NAME	    2

@@ -256,6 +256,11 @@ static void preamble_read(struct lsk_perf_header *header, struct lsk_perf_record
 		case LSK_PERF_RECORD_FEATURE:
 			feature_read(header, lsk_cursor_u64(&record.body), &record.body);
 			break;
+		case LSK_PERF_RECORD_AUXTRACE_INFO:
+			if ((uint32_t)lsk_cursor_u64(&record.body) == LSK_PERF_AUXTRACE_INTEL_PT)
+				memcpy(&header->pt, record.body.at,
+				       LSK_MIN(record.body.left, sizeof(header->pt)));
+			break;
 		case LSK_PERF_RECORD_EVENT_UPDATE:
 			update_read(header, &record.body);
 			break;

@@ -31,6 +31,7 @@ struct lsk_perf_header {
 	/* A kernel symbol and where it was, which tells where the kernel was loaded. */
 	const char *anchor;
 	uint64_t anchor_address;
+	struct lsk_perf_pt_info pt; /* All zeroes without Intel PT. */
 };
 
 /* Also sets up @records. Free both, whether or not it fails. */

@@ -69,6 +69,7 @@ static bool record_take(struct lsk_perf_records *records, struct lsk_perf_window
 		return false;
 	record->body = (struct lsk_cursor){ .at = window->bytes + window->at + head,
 					    .left = record->header.size - head };
+	record->payload_size = 0;
 	window->at += record->header.size;
 	return true;
 }
@@ -147,7 +148,9 @@ bool lsk_perf_records_next(struct lsk_perf_records *records, struct lsk_perf_rec
 			records->unpacking = true;
 			break;
 		case LSK_PERF_RECORD_AUXTRACE:
-			payload_skip(records, lsk_cursor_u64(body));
+			record->payload = records->offset - window_left(&records->stored);
+			record->payload_size = lsk_cursor_u64(body);
+			payload_skip(records, record->payload_size);
 			return true;
 		case LSK_PERF_RECORD_TRACING_DATA:
 			payload_skip(records, lsk_cursor_u32(body));

@@ -31,6 +31,9 @@ struct lsk_perf_records {
 struct lsk_perf_record {
 	struct perf_event_header header;
 	struct lsk_cursor body; /* It need not be aligned, and holds until the next record. */
+	/* Where in the file a trace's bytes are. Its size has been taken from @body. */
+	uint64_t payload;
+	uint64_t payload_size;
 };
 
 void lsk_perf_records_init(struct lsk_perf_records *records, struct lsk_input *input,

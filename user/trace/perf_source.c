@@ -4,6 +4,7 @@
  * a round, so whatever is older than the newest record of the round before last has all come.
  */
 #include "base/pool.h"
+#include "trace/perf_aux.h"
 #include "trace/perf_sample.h"
 #include "trace/reorder.h"
 #include "trace/source.h"
@@ -21,6 +22,7 @@ struct perf_source {
 	struct lsk_source source;
 	struct lsk_perf_header header;
 	struct lsk_perf_records records;
+	const struct lsk_description *description;
 	bool pebs_has_branches;
 
 	struct progress {
@@ -342,6 +344,13 @@ static void *source_find(struct lsk_source *source, enum lsk_chunk_kind kind, si
 	return lsk_perf_kernel_find(&((struct perf_source *)source)->header, kind, size);
 }
 
+static void source_add_lanes(struct lsk_source *source, struct lsk_segments *segments)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+
+	lsk_perf_aux_add_lanes(&perf->header, &perf->records, &perf->description->trace, segments);
+}
+
 static void source_free(struct lsk_source *source)
 {
 	struct perf_source *perf = (struct perf_source *)source;
@@ -382,7 +391,9 @@ struct lsk_source *lsk_perf_open(struct lsk_input *input, struct lsk_description
 	perf->source = (struct lsk_source){ .restart = source_restart,
 					    .next = source_next,
 					    .free = source_free,
-					    .find = source_find };
+					    .find = source_find,
+					    .add_lanes = source_add_lanes };
+	perf->description = description;
 	if (lsk_perf_header_read(&perf->header, &perf->records, input) ||
 	    lsk_description_decode(description, lsk_perf_describe(&perf->header))) {
 		source_free(&perf->source);

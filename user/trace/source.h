@@ -6,6 +6,8 @@
 #include "trace/chunks.h"
 #include "trace/description.h"
 
+struct lsk_segments;
+
 struct lsk_source {
 	/* Goes to the start. It may give more types of event than @mask has. */
 	void (*restart)(struct lsk_source *source, unsigned int mask);
@@ -14,6 +16,8 @@ struct lsk_source {
 	void (*free)(struct lsk_source *source);
 	/* For a format without chunks: what a capture would have in those of @kind, or NULL. */
 	void *(*find)(struct lsk_source *source, enum lsk_chunk_kind kind, size_t *size);
+	/* For the same: its trace. It may move the source. */
+	void (*add_lanes)(struct lsk_source *source, struct lsk_segments *segments);
 };
 
 /* The rings and the sideband of a capture file. */

@@ -63,6 +63,13 @@ void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind
 	return joined.items;
 }
 
+void lsk_stream_add_lanes(struct lsk_stream *stream, struct lsk_segments *segments)
+{
+	if (stream->source->add_lanes)
+		stream->source->add_lanes(stream->source, segments);
+	lsk_stream_rewind(stream);
+}
+
 int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
 			   void *context)
 {

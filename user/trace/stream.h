@@ -15,6 +15,7 @@
 	(LSK_EVENT_BIT(LSK_EVENT_MMAP) | LSK_EVENT_BIT(LSK_EVENT_COMM) | \
 	 LSK_EVENT_BIT(LSK_EVENT_FORK) | LSK_EVENT_BIT(LSK_EVENT_EXIT))
 
+struct lsk_segments;
 struct lsk_stream;
 
 /* It sees each event before the stream's reader does, and may hold it back. */
@@ -68,6 +69,9 @@ const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
 int lsk_stream_chunk_read(struct lsk_stream *stream, const struct lsk_chunk *chunk, void *buffer);
 /* All whole chunks of @kind, joined, newly allocated and followed by a NUL. NULL if none. */
 void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind, size_t *size);
+
+/* For trace/segments.h: the trace of a file that has no chunks. It rewinds. */
+void lsk_stream_add_lanes(struct lsk_stream *stream, struct lsk_segments *segments);
 
 #define lsk_stream_for_each_chunk(chunk, stream, kind)                                         \
 	for (const struct lsk_chunk *chunk = lsk_stream_chunk_next(stream, kind, NULL); chunk; \
