@@ -60,7 +60,7 @@ test:
 test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
 	+@$(SUBMAKE) test-programs fuzzers
-	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt \
+	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt long-6.12 \
 		cpu-{skx,spr,adl,gnr,future}
 
 bench:

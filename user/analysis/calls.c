@@ -138,11 +138,14 @@ static void return_take(struct lsk_calls *calls, struct thread *thread, const st
 	function_enter(calls, thread, to->frame);
 }
 
+static const char system_call[] = "[system call]";
+static const char interrupt[] = "[interrupt or fault]";
+
 static const char *unseen_name(const struct lsk_move *move)
 {
 	if (move->kind == LSK_MOVE_SYSCALL)
-		return "[system call]";
-	return move->kind == LSK_MOVE_INTERRUPT ? "[interrupt or fault]" : "[not traced]";
+		return system_call;
+	return move->kind == LSK_MOVE_INTERRUPT ? interrupt : "[not traced]";
 }
 
 static void call_take(struct lsk_calls *calls, struct thread *thread, const struct lsk_move *move)
@@ -222,6 +225,15 @@ static void hop_take(struct lsk_calls *calls, struct thread *thread, const struc
 		function_enter(calls, thread, move->to.frame);
 }
 
+/* The thread is back on a CPU, so it has left one in whatever it was last seen to enter. */
+static void absence_note(struct lsk_call *call)
+{
+	if (call->name == system_call)
+		call->name = "[system call, switched out]";
+	else if (call->name == interrupt)
+		call->name = "[interrupt or fault, switched out]";
+}
+
 void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_burst *burst)
 {
 	struct lsk_map_entry *entry = lsk_map_insert(&calls->threads, burst->tid);
@@ -231,6 +243,8 @@ void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_burst *burst)
 	thread->tid = burst->tid;
 	if (burst->flags & LSK_SEGMENT_EXEC)
 		stack_shorten(calls, thread, 0, true);
+	if ((burst->flags & LSK_SEGMENT_FIRST) && thread->stack.count)
+		absence_note(&top_of(thread)->call);
 	for (size_t i = 0; i < burst->count; i++)
 		hop_take(calls, thread, &burst->hops[i]);
 }
