@@ -4,8 +4,9 @@ obj-m := lowskid.o
 
 lowskid-y := $(addprefix kmod/, main.o netlink.o config.o device.o capture.o cpu.o ring.o \
 	claim.o nmi.o sample.o counts.o timer.o tasks.o follow.o kevents.o faults.o tracepoint.o \
-	vm.o intel/cpus.o intel/pmu.o intel/counters.o intel/ds.o intel/pebs.o intel/lbr.o \
-	intel/pt.o)
+	vm.o caps.o pmu.o counters.o \
+	$(addprefix intel/, cpus.o pmu.o counters.o ds.o pebs.o lbr.o pt.o) \
+	$(addprefix amd/, cpus.o pmu.o counters.o ibs.o lbr.o))
 
 ccflags-y := -I$(src)/kmod -I$(src)/uapi -I$(obj) -DLSK_VERSION='"$(file <$(src)/VERSION)"'
 

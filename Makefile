@@ -61,7 +61,7 @@ test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
 	+@$(SUBMAKE) test-programs fuzzers
 	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt long-6.12 \
-		cpu-{skx,spr,adl,gnr,future}
+		cpu-{skx,spr,adl,gnr,future,zen3,zen4}
 
 bench:
 	@scripts/need build rig test fuzz

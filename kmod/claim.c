@@ -7,6 +7,7 @@
 
 #include <asm/nmi.h>
 
+#include "amd/registers.h"
 #include "cpu.h"
 
 /* perf takes them in order and gives up at the first that is taken, so one would do. */
@@ -15,10 +16,16 @@
 static const char held_by_perf[] =
 	"perf events hold the PMU: a running perf, a virtual machine or the NMI watchdog";
 
+static u32 select_msr(unsigned int slot)
+{
+	return boot_cpu_data.x86_vendor == X86_VENDOR_AMD ? LSK_MSR_AMD_SELECT(slot) :
+							    LSK_MSR_EVTSEL + slot;
+}
+
 static void reservation_release(unsigned int count)
 {
 	while (count--)
-		release_evntsel_nmi(LSK_MSR_EVTSEL + count);
+		release_evntsel_nmi(select_msr(count));
 }
 
 static bool reservation_take(void)
@@ -26,7 +33,7 @@ static bool reservation_take(void)
 	unsigned int i;
 
 	for (i = 0; i < LOCKED_COUNTERS; i++) {
-		if (!reserve_evntsel_nmi(LSK_MSR_EVTSEL + i)) {
+		if (!reserve_evntsel_nmi(select_msr(i))) {
 			reservation_release(i);
 			return false;
 		}
@@ -36,7 +43,7 @@ static bool reservation_take(void)
 
 const char *lsk_claim_obstacle(void)
 {
-	if (!boot_cpu_has(X86_FEATURE_ARCH_PERFMON))
+	if (!boot_cpu_has(X86_FEATURE_ARCH_PERFMON) && !boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
 		return NULL;
 	if (!reservation_take())
 		return held_by_perf;
@@ -56,7 +63,7 @@ static void cpu_restore(void *data)
 {
 	struct lsk_capture *capture = data;
 
-	lsk_pmu_restore(&capture->cpus[smp_processor_id()]->pmu);
+	lsk_pmu_restore(capture->cpus[smp_processor_id()]);
 }
 
 static void cpus_unmap(struct lsk_capture *capture)

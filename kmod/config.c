@@ -146,7 +146,9 @@ static const char *counter_parse(struct lsk_config *config, const struct nlattr 
 	} else {
 		config->needs_pmu = true;
 	}
-	if (counter->flags & LSK_COUNT_PRECISE)
+	if (lsk_slot_is_ibs(counter->slot))
+		config->needs_ibs = true;
+	else if (counter->flags & LSK_COUNT_PRECISE)
 		config->needs_pebs = true;
 	if (counter->period && (counter->flags & LSK_COUNT_KERNEL))
 		config->samples_kernel = true;
@@ -284,9 +286,11 @@ static const char *modes_check(const struct lsk_config *config)
 		return "user stacks come from only one of the LBRs, frame pointers and snapshots";
 	if ((flags & (LSK_CAPTURE_INHERIT | LSK_CAPTURE_ON_EXEC)) && !config->nr_targets)
 		return "inheriting and waiting for an exec need a process or a thread";
-	if ((flags & (LSK_CAPTURE_PEBS_MEMORY | LSK_CAPTURE_PEBS_REGS)) && !config->needs_pebs)
-		return "memory details and registers need a precise counter";
-	if ((flags & (LSK_CAPTURE_PEBS_REGS | LSK_CAPTURE_USER_SNAPSHOT)) && config->hide_registers)
+	if ((flags & LSK_CAPTURE_MEMORY) && !config->needs_pebs && !config->needs_ibs)
+		return "memory details need a precise counter";
+	if ((flags & LSK_CAPTURE_REGISTERS) && !config->needs_pebs)
+		return "an instruction's registers need PEBS, and a precise counter";
+	if ((flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_USER_SNAPSHOT)) && config->hide_registers)
 		return "the kernel is locked down, so registers are withheld";
 	if ((config->kevents & LSK_KEVENT_STACKS) && !(config->kevents & LSK_KEVENT_SCHED))
 		return "stacks at switches need the scheduler's events";
@@ -323,7 +327,7 @@ static const char *config_fill(struct lsk_config *config, struct genl_info *info
 	if (reason)
 		return reason;
 
-	if (config->needs_pebs || (config->flags & LSK_CAPTURE_USER_SNAPSHOT))
+	if (config->needs_pebs || config->needs_ibs || (config->flags & LSK_CAPTURE_USER_SNAPSHOT))
 		config->hide_registers = security_locked_down(LOCKDOWN_PERF);
 	return modes_check(config);
 }

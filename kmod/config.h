@@ -53,6 +53,7 @@ struct lsk_config {
 
 	bool needs_pmu;
 	bool needs_pebs;
+	bool needs_ibs;
 	bool samples_kernel;
 	bool hide_registers;
 	const struct lsk_counter_config *timer;
@@ -71,6 +72,11 @@ extern const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1];
 
 /* Checks all that does not depend on the CPU. Free the result with kvfree(). */
 struct lsk_config *lsk_config_parse(struct genl_info *info);
+
+static inline bool lsk_slot_is_ibs(unsigned int slot)
+{
+	return slot == LSK_SLOT_IBS_OP || slot == LSK_SLOT_IBS_FETCH;
+}
 
 static inline bool lsk_config_uses_lbr(const struct lsk_config *config)
 {

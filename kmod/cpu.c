@@ -129,7 +129,7 @@ void lsk_cpu_stop(struct lsk_cpu *cpu)
 	WRITE_ONCE(cpu->following, false);
 	values_update(cpu);
 	if (cpu->pmu.claimed)
-		lsk_pmu_disable(&cpu->pmu);
+		lsk_pmu_disable(cpu);
 
 	/* The CPU stays paused, so a late NMI is acknowledged and writes nothing. */
 	WRITE_ONCE(cpu->recording, false);

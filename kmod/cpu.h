@@ -12,8 +12,8 @@
 #include <linux/hrtimer.h>
 
 #include "capture.h"
-#include "intel/pmu.h"
 #include "intel/pt.h"
+#include "pmu.h"
 #include "ring.h"
 #include "sample.h"
 

@@ -45,7 +45,7 @@ static void lbr_leave(struct lsk_cpu *cpu)
 {
 	struct lsk_task *entry;
 
-	lsk_lbr_disable(&cpu->pmu.lbr);
+	lsk_pmu_lbr_stop(&cpu->pmu);
 	if (!cpu->pmu.lbr.stacks || !task_has_user_mode(current))
 		return;
 	/* A capture of whole CPUs learns of its tasks here. */
@@ -56,13 +56,10 @@ static void lbr_leave(struct lsk_cpu *cpu)
 
 static void lbr_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry)
 {
-	struct lsk_lbr *lbr = &cpu->pmu.lbr;
-
 	/* If it can have no samples, leave the LBRs as they are for the task that comes back. */
 	if (!task_has_user_mode(task) && !cpu->config->samples_kernel)
 		return;
-	lsk_lbr_load(lbr, entry ? entry->stack : NULL);
-	lsk_lbr_enable(lbr);
+	lsk_pmu_lbr_start(&cpu->pmu, entry ? entry->stack : NULL);
 }
 
 /* Between a pause and a resume. */
@@ -169,7 +166,7 @@ static void current_enter(struct lsk_cpu *cpu, struct lsk_task *entry, u8 trace_
 	if (cpu->config->kevents)
 		lsk_kevents_running(cpu);
 	if (cpu->following && cpu->pmu.lbr.depth)
-		lsk_lbr_disable(&cpu->pmu.lbr);
+		lsk_pmu_lbr_stop(&cpu->pmu);
 	if (task_is_wanted(entry))
 		task_enter(cpu, current, entry, trace_flags);
 }

@@ -22,6 +22,13 @@ static inline bool lsk_msr_try_read(u32 msr, u64 *value)
 	return !rdmsrq_safe(msr, value);
 }
 
+static inline bool lsk_msr_has(u32 msr, u64 bits)
+{
+	u64 value;
+
+	return lsk_msr_try_read(msr, &value) && (value & bits);
+}
+
 static inline bool lsk_msr_try_write(u32 msr, u64 value)
 {
 	return !wrmsrq_safe(msr, value);

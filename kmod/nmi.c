@@ -18,18 +18,19 @@
 /*
  * An overflow can be served before its own NMI arrives, which then finds nothing. On bare metal
  * that NMI is latched and comes straight after, and the kernel swallows it if we report more than
- * one source. A hypervisor can hold it back, so there one empty NMI is ours for this long. The
- * price is that a guest may miss an NMI that was injected for another reason.
+ * one source. A hypervisor can hold it back, so there one empty NMI is ours for this long. AMD's
+ * come late by themselves, one for each source, so there all of them are. The price is that an NMI
+ * which was sent for another reason, and which no other handler knows, may be missed.
  */
 #define NMI_HANDLED_MORE_MAY_FOLLOW 2
-#define LATE_NMI_GUEST_MS	    100
+#define LATE_NMI_MS		    100
 
 static struct lsk_cpu **cpus __read_mostly;
 
-static void late_nmi_expect(struct lsk_cpu *cpu)
+void lsk_nmi_expect_late(struct lsk_cpu *cpu)
 {
-	if (static_cpu_has(X86_FEATURE_HYPERVISOR))
-		cpu->late_nmi_until = rdtsc() + (u64)tsc_khz * LATE_NMI_GUEST_MS;
+	if (cpu->pmu.amd || static_cpu_has(X86_FEATURE_HYPERVISOR))
+		cpu->late_nmi_until = rdtsc() + (u64)tsc_khz * LATE_NMI_MS;
 }
 
 static int nmi_first(unsigned int type, struct pt_regs *regs)
@@ -45,9 +46,10 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 		served = lsk_pmu_serve(cpu, regs);
 	if (served) {
 		lsk_cpu_charge(cpu, cpu->nmi_start);
-		late_nmi_expect(cpu);
+		lsk_nmi_expect_late(cpu);
 	} else if (cpu->nmi_start < cpu->late_nmi_until) {
-		cpu->late_nmi_until = 0;
+		if (!cpu->pmu.amd)
+			cpu->late_nmi_until = 0;
 		served = true;
 	}
 	cpu->nmi_is_own = served;
@@ -64,7 +66,7 @@ static int pmu_restart(struct lsk_cpu *cpu, struct pt_regs *regs)
 
 	while (unlikely(!lsk_pmu_rearm(cpu))) {
 		lsk_pmu_serve(cpu, regs);
-		late_nmi_expect(cpu);
+		lsk_nmi_expect_late(cpu);
 		if (again)
 			lsk_cpu_throttle(cpu);
 		again = true;

@@ -10,7 +10,7 @@
 
 #include "cpu.h"
 
-/* PEBS, branch records, a kernel stack, and the two parts of a user stack. */
+/* PEBS or IBS, branch records, a kernel stack, and the two parts of a user stack. */
 #define MAX_PARTS 5
 
 struct parts {
@@ -163,7 +163,7 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 	} else if (stacks->snapshot) {
 		if (user_64bit_mode(regs))
 			snapshot_add(parts, stacks->snapshot, regs, cpu->config->snapshot_bytes);
-	} else if (!sample->pebs || !cpu->pmu.pebs.holds_lbr) {
+	} else if (!sample->precise || !cpu->pmu.pebs.holds_lbr) {
 		branches_add(parts, stacks->calls, lsk_lbr_read(&cpu->pmu.lbr, stacks->calls));
 	}
 	stack_add(parts, LSK_PART_USER_STACK, stacks->user, depth);
@@ -200,17 +200,20 @@ void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
 
 	parts.count = 0;
 	parts.bytes = sizeof(*record);
-	if (sample->pebs)
-		part_add(&parts, LSK_PART_PEBS, 0, 1, sample->pebs, sample->pebs_bytes);
+	if (sample->precise)
+		part_add(&parts, sample->precise_type, 0, 1, sample->precise,
+			 sample->precise_bytes);
 	if (sample->nr_branches)
 		branches_add(&parts, sample->branches, sample->nr_branches);
-	if (!guest)
+	if (!guest && (regs || !sample->precise))
 		stacks_add(cpu, sample, &parts);
 
 	record = lsk_ring_reserve(&cpu->ring, LSK_RECORD_SAMPLE, guest ? LSK_SAMPLE_GUEST : 0,
 				  parts.bytes, sample->slot);
 	if (!record) {
-		lsk_ring_lose(&cpu->ring, regs ? LSK_LOSS_SAMPLES : LSK_LOSS_EVENTS, 1);
+		lsk_ring_lose(&cpu->ring,
+			      sample->slot == LSK_SLOT_BLOCK ? LSK_LOSS_EVENTS : LSK_LOSS_SAMPLES,
+			      1);
 		return;
 	}
 	record->pid = lower_32_bits(ids);

@@ -17,10 +17,12 @@ struct lsk_stacks {
 
 struct lsk_sample {
 	u8 slot;
-	/* NULL for a task that is leaving its CPU. */
+	/* NULL for a task that is leaving its CPU, and for a precise sample that a pause found. */
 	struct pt_regs *regs;
-	const void *pebs;
-	u32 pebs_bytes;
+	/* The hardware's own record, or NULL. */
+	const void *precise;
+	u32 precise_bytes;
+	enum lsk_part_type precise_type;
 	/* Branch records, which had to be read before the LBRs were let go. */
 	const struct lsk_branch *branches;
 	u32 nr_branches;

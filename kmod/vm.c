@@ -31,7 +31,7 @@ static void pebs_end(void *data)
 		/* Also before the start, since a VM exit may load perf's idea of the PEBS MSRs. */
 		if (cpu->recording)
 			lsk_cpu_pause(cpu);
-		lsk_pmu_end_pebs(&cpu->pmu);
+		lsk_intel_end_pebs(&cpu->pmu);
 		if (cpu->recording)
 			lsk_cpu_resume(cpu);
 	}

@@ -1,56 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* General and fixed counters, and the Top-Down metrics. All but init need the counters stopped. */
+/* What Intel's counters can be asked to do, and where their registers are. */
 #ifndef LSK_INTEL_COUNTERS_H
 #define LSK_INTEL_COUNTERS_H
 
-#include "config.h"
+#include "../counters.h"
 
-#define LSK_METRICS 8
+struct lsk_caps;
 
-struct lsk_pmu;
-
-struct lsk_value {
-	u64 count;
-	u64 enabled;
-	u64 running;
-	u64 metrics[LSK_METRICS];
-};
-
-struct lsk_counter {
-	/* NULL if it is for another core type. */
-	const struct lsk_counter_config *config;
-	/* The event-select register, or its bits of the fixed counters' control register. */
-	u64 control;
-	u32 count_msr;
-	u32 rdpmc_index;
-	u32 extra_msr;
-	/* One that only counts has the longest period, and overflows without a sample. */
-	u64 period;
-	/* The count is @total plus the register's rise since it held @loaded. */
-	u64 loaded;
-	u64 total;
-	u64 metrics[LSK_METRICS];
-	struct lsk_value told; /* How much of it is in records of counts. */
-};
-
-u32 lsk_counter_msr(const struct lsk_pmu *pmu, unsigned int slot);
-u32 lsk_counter_select_msr(const struct lsk_pmu *pmu, unsigned int slot);
-
-/* Returns why it refuses, or NULL. */
-const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *config);
-/* Tries every value with checked writes, so that nothing later can fault, and loads sets 0 and 1. */
-bool lsk_counters_claim(struct lsk_pmu *pmu);
-void lsk_counters_rotate(struct lsk_pmu *pmu, unsigned int from, unsigned int to);
-/* Takes the loaded counters among @slots off the hardware, and keeps their counts. */
-void lsk_counters_unload(struct lsk_pmu *pmu, u64 slots);
-/* Whether the hardware still has our settings. */
-bool lsk_counters_verify(const struct lsk_pmu *pmu);
-
-/* Fills in the count and the metrics. False if the counter is not for this CPU. */
-bool lsk_counters_read(struct lsk_pmu *pmu, unsigned int index, struct lsk_value *value);
-/* Starts a counter's next period. False if it had not overflowed. */
-bool lsk_counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter);
-/* Adds up the slots and the metrics, and zeroes both. */
-void lsk_metrics_collect(struct lsk_pmu *pmu);
+u32 lsk_intel_select_msr(const struct lsk_caps *caps, unsigned int slot);
+/* A lsk_counter_planner. */
+const char *lsk_intel_counter_plan(const struct lsk_caps *caps, struct lsk_counter *counter);
 
 #endif

@@ -2,7 +2,6 @@
 #include "intel/cpus.h"
 
 #include <linux/bitfield.h>
-#include <linux/smp.h>
 #include <asm/processor.h>
 
 #include <lowskid/netlink.h>
@@ -288,7 +287,7 @@ static void trace_find(struct lsk_caps *caps)
 		caps->base_ratio = FIELD_GET(GENMASK_ULL(15, 8), value);
 }
 
-static void intel_find(struct lsk_caps *caps)
+void lsk_intel_caps_find(struct lsk_caps *caps)
 {
 	struct leaf pmu = leaf_read(LEAF_PMU, 0);
 	u32 version = FIELD_GET(GENMASK(7, 0), pmu.eax);
@@ -323,30 +322,4 @@ static void intel_find(struct lsk_caps *caps)
 	/* Hybrid parts leave the bit clear although their P cores have the register. */
 	if (((capabilities & CAP_METRICS) || caps->core_type) && (caps->fixed & BIT(3)))
 		caps->metrics = caps->core->metrics;
-}
-
-static void caps_find(void *data)
-{
-	const struct cpuinfo_x86 *info = &cpu_data(smp_processor_id());
-	struct lsk_caps *caps = data;
-
-	*caps = (struct lsk_caps){
-		.family = info->x86,
-		.model = info->x86_model,
-		.stepping = info->x86_stepping,
-		.core = &unknown_core,
-	};
-	if (info->x86_vendor == X86_VENDOR_AMD)
-		caps->vendor = LSK_VENDOR_AMD;
-	if (info->x86_vendor != X86_VENDOR_INTEL)
-		return;
-	caps->vendor = LSK_VENDOR_INTEL;
-	/* A paravirtual Xen guest owns neither its MSRs nor its page tables. */
-	if (!boot_cpu_has(X86_FEATURE_XENPV))
-		intel_find(caps);
-}
-
-int lsk_caps_read(struct lsk_caps *caps, unsigned int cpu)
-{
-	return smp_call_function_single(cpu, caps_find, caps, true);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What one CPU's PMU has: from CPUID and the capability MSRs, and from one table of cores. */
+/* What an Intel core's PMU has: from CPUID and the capability MSRs, and from one table of cores. */
 #ifndef LSK_INTEL_CPUS_H
 #define LSK_INTEL_CPUS_H
 
-#include <linux/types.h>
+#include "caps.h"
 
 /* An event that takes a second register. Bits outside @legal can fault. */
 struct lsk_extra_register {
@@ -26,36 +26,7 @@ struct lsk_core {
 	u8 least_precise_period;
 };
 
-struct lsk_caps {
-	/* As enum lsk_caps_attr. */
-	u32 vendor;
-	u32 family;
-	u32 model;
-	u32 stepping;
-	u32 core_type;
-	u32 version;
-	u32 general;
-	u32 fixed;
-	u32 width;
-	u32 pebs_format;
-	u32 lbr_format;
-	u32 lbr_depth;
-	u32 metrics;
-	u32 flags;
-	u32 trace_ranges;
-	u32 trace_sync_periods;
-	u32 trace_crystal_periods;
-	u32 trace_cycle_thresholds;
-	u32 base_ratio;
-
-	const struct lsk_core *core;
-	u64 legal_config;
-	bool full_width_writes;
-	bool has_ds;
-	bool lbr_filters;
-};
-
-/* Runs on that CPU, and writes no MSR. Fails if the CPU is off line. */
-int lsk_caps_read(struct lsk_caps *caps, unsigned int cpu);
+/* On the CPU itself. */
+void lsk_intel_caps_find(struct lsk_caps *caps);
 
 #endif

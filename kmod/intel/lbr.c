@@ -18,17 +18,16 @@
 #define STACK_BRANCHES \
 	(LSK_BRANCH_USER | LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL | LSK_BRANCH_RETURN)
 
-/* A legacy bit suppresses its branches, and an architectural one records them. */
+/* The bits of the architectural control, each of which records its branches. */
 static const struct {
 	u32 branches;
-	u8 legacy_bit;
-	u8 arch_bit;
+	u8 bit;
 } filters[] = {
-	{ LSK_BRANCH_KERNEL, 0, 1 },	     { LSK_BRANCH_USER, 1, 2 },
-	{ LSK_BRANCH_CONDITIONAL, 2, 16 },   { LSK_BRANCH_CALL, 3, 19 },
-	{ LSK_BRANCH_INDIRECT_CALL, 4, 20 }, { LSK_BRANCH_RETURN, 5, 21 },
-	{ LSK_BRANCH_INDIRECT_JUMP, 6, 18 }, { LSK_BRANCH_JUMP, 7, 17 },
-	{ LSK_BRANCH_FAR, 8, 22 },
+	{ LSK_BRANCH_KERNEL, 1 },	  { LSK_BRANCH_USER, 2 },
+	{ LSK_BRANCH_CONDITIONAL, 16 },	  { LSK_BRANCH_CALL, 19 },
+	{ LSK_BRANCH_INDIRECT_CALL, 20 }, { LSK_BRANCH_RETURN, 21 },
+	{ LSK_BRANCH_INDIRECT_JUMP, 18 }, { LSK_BRANCH_JUMP, 17 },
+	{ LSK_BRANCH_FAR, 22 },
 };
 
 const char *lsk_lbr_init(struct lsk_lbr *lbr, const struct lsk_config *config,
@@ -51,15 +50,12 @@ const char *lsk_lbr_init(struct lsk_lbr *lbr, const struct lsk_config *config,
 	lbr->architectural = caps->lbr_format == LSK_LBR_FORMAT_ARCH;
 	lbr->has_info = caps->lbr_format >= 5;
 	lbr->stacks = stacks;
-	for (i = 0; i < ARRAY_SIZE(filters); i++) {
-		bool wanted = branches & filters[i].branches;
-
-		if (!lbr->architectural && !wanted)
-			lbr->filter |= BIT(filters[i].legacy_bit);
+	lbr->filter = lbr->architectural ? 0 : lsk_lbr_suppressions(branches);
+	for (i = 0; lbr->architectural && i < ARRAY_SIZE(filters); i++) {
 		/* Without the filter, those bits are reserved and every kind is recorded. */
-		if (lbr->architectural && wanted &&
+		if ((branches & filters[i].branches) &&
 		    (caps->lbr_filters || !(filters[i].branches & LSK_BRANCH_ANY)))
-			lbr->filter |= BIT(filters[i].arch_bit);
+			lbr->filter |= BIT(filters[i].bit);
 	}
 	if (stacks)
 		lbr->filter |= lbr->architectural ? ARCH_CALL_STACK : LEGACY_CALL_STACK;

@@ -3,24 +3,9 @@
 #ifndef LSK_INTEL_LBR_H
 #define LSK_INTEL_LBR_H
 
-#include "config.h"
-
-#define LSK_LBR_MAX_DEPTH 32
+#include "../lbr.h"
 
 struct lsk_caps;
-struct lsk_lbr_stack;
-
-struct lsk_lbr {
-	u8 depth; /* 0 if the capture does not use the LBRs. */
-	bool architectural;
-	bool has_info;
-	bool stacks;
-	bool enabled;
-	u64 filter;
-	/* Whose calls the hardware still holds. */
-	const struct lsk_lbr_stack *holds;
-	u64 old_debugctl;
-};
 
 /* A task's open calls while it is off its CPU. */
 struct lsk_lbr_stack {

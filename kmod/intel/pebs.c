@@ -51,11 +51,11 @@ static void layout_plan(struct lsk_pmu *pmu, const struct lsk_config *config)
 	}
 
 	pebs->record_bytes = BASIC_BYTES;
-	if (config->flags & LSK_CAPTURE_PEBS_MEMORY) {
+	if (config->flags & LSK_CAPTURE_MEMORY) {
 		pebs->groups |= GROUP_MEMORY;
 		pebs->record_bytes += MEMORY_BYTES;
 	}
-	if (config->flags & LSK_CAPTURE_PEBS_REGS) {
+	if (config->flags & LSK_CAPTURE_REGISTERS) {
 		pebs->groups |= GROUP_REGISTERS;
 		pebs->record_bytes += REGISTERS_BYTES;
 	}
@@ -265,9 +265,10 @@ void lsk_pebs_drain(struct lsk_cpu *cpu, struct lsk_sample *interrupt)
 		return;
 	}
 	batches_write(cpu, records, count - 1);
-	interrupt->pebs = records + (count - 1) * pebs->record_bytes;
-	interrupt->pebs_bytes = pebs->record_bytes;
-	interrupt->slot = __ffs64(record_slots(pmu, interrupt->pebs) ?: pebs->slots);
+	interrupt->precise = records + (count - 1) * pebs->record_bytes;
+	interrupt->precise_bytes = pebs->record_bytes;
+	interrupt->precise_type = LSK_PART_PEBS;
+	interrupt->slot = __ffs64(record_slots(pmu, interrupt->precise) ?: pebs->slots);
 	lsk_sample_write(cpu, interrupt);
-	interrupt->pebs = NULL;
+	interrupt->precise = NULL;
 }

@@ -2,70 +2,27 @@
 #include "intel/pmu.h"
 
 #include <linux/delay.h>
-#include <linux/slab.h>
 #include <asm/apic.h>
 
 #include "cpu.h"
+#include "intel/counters.h"
+#include "intel/cpus.h"
 #include "msr.h"
 
 /* With the counters stopped, one round is enough for any sane PMU. */
 #define MAX_ROUNDS 100
 
-/* Far longer than any PMI takes, and spent only if one has gone missing. */
-#define PMI_WAIT_US 1000
-
 #define FIXED_ENABLE_BITS 0x33333333ULL
 
-static const char in_use[] =
-	"the PMU is in use by perf, another profiler or the firmware; end that use first";
-static const char not_real[] =
-	"the PMU's registers do not work as CPUID says; a hypervisor may be hiding them";
-
-int lsk_pmu_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
-		 struct netlink_ext_ack *extack)
+int lsk_intel_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
+		   struct netlink_ext_ack *extack)
 {
-	const char *refusal;
-	int err;
+	const char *refusal = lsk_counters_init(pmu, config, lsk_intel_counter_plan) ?:
+				      lsk_lbr_init(&pmu->lbr, config, &pmu->caps);
 
-	err = lsk_caps_read(&pmu->caps, cpu);
-	if (err)
-		return err;
-	pmu->nr_counters = config->nr_counters;
-	pmu->counters = kcalloc_node(config->nr_counters, sizeof(*pmu->counters),
-				     GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
-	if (!pmu->counters)
-		return -ENOMEM;
-	if (!config->needs_pmu)
-		return 0;
-
-	if (!pmu->caps.version)
-		refusal = "this CPU has no PMU that lowskid can drive; only the timer can sample";
-	else
-		refusal = lsk_counters_init(pmu, config) ?:
-				  lsk_lbr_init(&pmu->lbr, config, &pmu->caps);
 	if (refusal)
 		return lsk_refuse(extack, -EOPNOTSUPP, refusal);
 	return lsk_pebs_init(pmu, config, cpu, extack);
-}
-
-void lsk_pmu_exit(struct lsk_pmu *pmu)
-{
-	lsk_ds_exit(&pmu->pebs.ds);
-	kfree(pmu->counters);
-}
-
-u32 lsk_pmu_status(const struct lsk_pmu *pmu)
-{
-	return (READ_ONCE(pmu->disturbed) ? LSK_STATUS_DISTURBED : 0) |
-	       (READ_ONCE(pmu->stuck) ? LSK_STATUS_STUCK : 0) |
-	       (READ_ONCE(pmu->saw_vm) ? LSK_STATUS_VM_ENTRY : 0);
-}
-
-static bool msr_has(u32 msr, u64 bits)
-{
-	u64 value;
-
-	return lsk_msr_try_read(msr, &value) && (value & bits);
 }
 
 /* Locking perf out does not cover its PT events, the firmware or other drivers. So look. */
@@ -74,41 +31,17 @@ static const char *other_user_find(const struct lsk_pmu *pmu)
 	u32 slots;
 
 	for (slots = pmu->caps.general; slots; slots &= slots - 1) {
-		if (msr_has(lsk_counter_select_msr(pmu, __ffs(slots)), LSK_EVTSEL_ENABLE))
-			return in_use;
+		if (lsk_msr_has(lsk_intel_select_msr(&pmu->caps, __ffs(slots)), LSK_EVTSEL_ENABLE))
+			return lsk_pmu_in_use;
 	}
 	/* IA32_DS_AREA tells nothing: perf leaves it set for good once it has had an event. */
-	if (msr_has(LSK_MSR_FIXED_CTRL, FIXED_ENABLE_BITS) ||
-	    (pmu->caps.pebs_format && msr_has(LSK_MSR_PEBS_ENABLE, U64_MAX)) ||
-	    (pmu->caps.has_ds && msr_has(LSK_MSR_DEBUGCTL, LSK_DEBUGCTL_BTS)))
-		return in_use;
-	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && msr_has(LSK_MSR_PT_CONTROL, LSK_PT_ENABLE))
+	if (lsk_msr_has(LSK_MSR_FIXED_CTRL, FIXED_ENABLE_BITS) ||
+	    (pmu->caps.pebs_format && lsk_msr_has(LSK_MSR_PEBS_ENABLE, U64_MAX)) ||
+	    (pmu->caps.has_ds && lsk_msr_has(LSK_MSR_DEBUGCTL, LSK_DEBUGCTL_BTS)))
+		return lsk_pmu_in_use;
+	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && lsk_msr_has(LSK_MSR_PT_CONTROL, LSK_PT_ENABLE))
 		return "Intel PT is tracing, and shares the PMU's interrupt; end that trace first";
 	return NULL;
-}
-
-static bool msr_save(struct lsk_pmu *pmu, u32 msr)
-{
-	unsigned int i;
-
-	for (i = 0; i < pmu->nr_old_msrs; i++) {
-		if (pmu->old_msrs[i].msr == msr)
-			return true;
-	}
-	if (i == LSK_PMU_MAX_MSRS || !lsk_msr_try_read(msr, &pmu->old_msrs[i].value))
-		return false;
-	pmu->old_msrs[pmu->nr_old_msrs++].msr = msr;
-	return true;
-}
-
-static bool counter_save(struct lsk_pmu *pmu, const struct lsk_counter *counter)
-{
-	unsigned int slot = counter->config->slot;
-
-	return (slot >= LSK_SLOT_FIXED || msr_save(pmu, lsk_counter_select_msr(pmu, slot))) &&
-	       (!counter->extra_msr || msr_save(pmu, counter->extra_msr)) &&
-	       (slot != LSK_SLOT_SLOTS || !pmu->caps.metrics || msr_save(pmu, LSK_MSR_METRICS)) &&
-	       msr_save(pmu, counter->count_msr);
 }
 
 static bool lbr_save(struct lsk_pmu *pmu)
@@ -116,9 +49,9 @@ static bool lbr_save(struct lsk_pmu *pmu)
 	if (!lsk_msr_try_read(LSK_MSR_DEBUGCTL, &pmu->lbr.old_debugctl))
 		return false;
 	if (pmu->lbr.architectural)
-		return msr_save(pmu, LSK_MSR_ARCH_LBR_CONTROL) &&
-		       msr_save(pmu, LSK_MSR_ARCH_LBR_DEPTH);
-	return msr_save(pmu, LSK_MSR_LBR_SELECT) && msr_save(pmu, LSK_MSR_LBR_TOS);
+		return lsk_pmu_save(pmu, LSK_MSR_ARCH_LBR_CONTROL) &&
+		       lsk_pmu_save(pmu, LSK_MSR_ARCH_LBR_DEPTH);
+	return lsk_pmu_save(pmu, LSK_MSR_LBR_SELECT) && lsk_pmu_save(pmu, LSK_MSR_LBR_TOS);
 }
 
 /*
@@ -127,16 +60,13 @@ static bool lbr_save(struct lsk_pmu *pmu)
  */
 static bool state_save(struct lsk_pmu *pmu)
 {
-	bool saved = msr_save(pmu, LSK_MSR_GLOBAL_CTRL) && msr_save(pmu, LSK_MSR_FIXED_CTRL);
-	unsigned int i;
+	bool saved = lsk_pmu_save(pmu, LSK_MSR_GLOBAL_CTRL) &&
+		     lsk_pmu_save(pmu, LSK_MSR_FIXED_CTRL) && lsk_counters_save(pmu);
 
-	for (i = 0; saved && i < pmu->nr_counters; i++)
-		saved = !pmu->counters[i].config || counter_save(pmu, &pmu->counters[i]);
 	if (saved && pmu->pebs.slots)
 		saved = lsk_msr_try_read(LSK_MSR_DS_AREA, &pmu->old_ds_area) &&
-			msr_save(pmu, LSK_MSR_PEBS_ENABLE) &&
-			(pmu->caps.pebs_format < 4 || msr_save(pmu, LSK_MSR_PEBS_CONFIG));
-	pmu->old_lvtpc = apic->read(APIC_LVTPC);
+			lsk_pmu_save(pmu, LSK_MSR_PEBS_ENABLE) &&
+			(pmu->caps.pebs_format < 4 || lsk_pmu_save(pmu, LSK_MSR_PEBS_CONFIG));
 	return saved && (!pmu->lbr.depth || lbr_save(pmu));
 }
 
@@ -154,7 +84,7 @@ static bool status_clear(void)
 	       lsk_msr_try_write(LSK_MSR_STATUS_RESET, status & ~LSK_GLOBAL_PT);
 }
 
-const char *lsk_pmu_claim(struct lsk_pmu *pmu)
+const char *lsk_intel_claim(struct lsk_pmu *pmu)
 {
 	const char *refusal = other_user_find(pmu);
 
@@ -162,14 +92,12 @@ const char *lsk_pmu_claim(struct lsk_pmu *pmu)
 		return refusal;
 	/* An idle perf leaves every counter enabled here. */
 	if (!state_save(pmu) || !status_clear() || !lsk_msr_try_write(LSK_MSR_GLOBAL_CTRL, 0))
-		return not_real;
+		return lsk_pmu_not_real;
 
 	WRITE_ONCE(pmu->claimed, true);
 	if (!lsk_counters_claim(pmu) || (pmu->pebs.slots && !lsk_pebs_claim(pmu)) ||
 	    (pmu->lbr.depth && !lsk_lbr_claim(&pmu->lbr)))
-		return not_real;
-	/* apic_write() is a static call that newer kernels do not export. */
-	apic->write(APIC_LVTPC, APIC_DM_NMI);
+		return lsk_pmu_not_real;
 	return NULL;
 }
 
@@ -178,13 +106,8 @@ static bool ds_is_ours(const struct lsk_pmu *pmu)
 	return lsk_msr_read(LSK_MSR_DS_AREA) == (unsigned long)pmu->pebs.ds.area;
 }
 
-void lsk_pmu_restore(struct lsk_pmu *pmu)
+void lsk_intel_release(struct lsk_pmu *pmu)
 {
-	unsigned int i = pmu->nr_old_msrs;
-
-	if (!pmu->claimed)
-		return;
-	lsk_pmu_disable(pmu);
 	status_clear();
 	WRITE_ONCE(pmu->claimed, false);
 	barrier();
@@ -194,12 +117,9 @@ void lsk_pmu_restore(struct lsk_pmu *pmu)
 		lsk_msr_write(LSK_MSR_DS_AREA, pmu->old_ds_area);
 	if (pmu->lbr.depth)
 		lsk_lbr_restore(&pmu->lbr);
-	apic->write(APIC_LVTPC, pmu->old_lvtpc);
-	while (i--)
-		lsk_msr_try_write(pmu->old_msrs[i].msr, pmu->old_msrs[i].value);
 }
 
-void lsk_pmu_pause(struct lsk_cpu *cpu)
+void lsk_intel_pause(struct lsk_cpu *cpu)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 
@@ -210,7 +130,7 @@ void lsk_pmu_pause(struct lsk_cpu *cpu)
 		lsk_metrics_collect(pmu);
 }
 
-void lsk_pmu_resume(struct lsk_cpu *cpu)
+void lsk_intel_resume(struct lsk_cpu *cpu)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 
@@ -221,7 +141,7 @@ void lsk_pmu_resume(struct lsk_cpu *cpu)
 		lsk_msr_write(LSK_MSR_GLOBAL_CTRL, pmu->global_ctrl);
 }
 
-void lsk_pmu_verify(struct lsk_pmu *pmu)
+void lsk_intel_verify(struct lsk_pmu *pmu)
 {
 	if (!pmu->stuck && (!lsk_counters_verify(pmu) || (pmu->pebs.slots && !ds_is_ours(pmu))))
 		pmu->disturbed = true;
@@ -237,7 +157,7 @@ static void pebs_disable(struct lsk_pmu *pmu)
 	WRITE_ONCE(pmu->pebs.slots, 0);
 }
 
-void lsk_pmu_end_pebs(struct lsk_pmu *pmu)
+void lsk_intel_end_pebs(struct lsk_pmu *pmu)
 {
 	if (pmu->pebs.slots)
 		WRITE_ONCE(pmu->saw_vm, true);
@@ -256,31 +176,17 @@ static void pmi_await(const struct lsk_pmu *pmu)
 {
 	unsigned int us;
 
-	for (us = 0; us < PMI_WAIT_US && pmi_is_owed(pmu); us++)
+	for (us = 0; us < LSK_PMI_WAIT_US && pmi_is_owed(pmu); us++)
 		udelay(1);
 }
 
-void lsk_pmu_disable(struct lsk_pmu *pmu)
+void lsk_intel_disable(struct lsk_pmu *pmu)
 {
 	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
 	pmi_await(pmu);
 	pebs_disable(pmu);
 	lsk_counters_unload(pmu, U64_MAX);
 	lsk_lbr_disable(&pmu->lbr);
-}
-
-static void overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
-{
-	for (; slots; slots &= slots - 1) {
-		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
-
-		if (!counter || !lsk_counter_reload(&cpu->pmu, counter))
-			continue;
-		if (counter->config->period && cpu->recording) {
-			sample->slot = counter->config->slot;
-			lsk_sample_write(cpu, sample);
-		}
-	}
 }
 
 static void metrics_serve(struct lsk_pmu *pmu, u64 status, bool paused)
@@ -322,11 +228,11 @@ static bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
 	if (unlikely(metrics))
 		metrics_serve(pmu, metrics, paused);
 	sample.nr_branches = nr_branches;
-	overflows_serve(cpu, overflows, &sample);
+	lsk_pmu_overflows_serve(cpu, overflows, &sample);
 	return pebs || metrics || overflows;
 }
 
-bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
+bool lsk_intel_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 	unsigned int rounds = 0;
@@ -352,7 +258,7 @@ bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 	return served || (!pmu->stuck && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED));
 }
 
-bool lsk_pmu_rearm(struct lsk_cpu *cpu)
+bool lsk_intel_rearm(struct lsk_cpu *cpu)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 	bool early = pmu->caps.core->rearm_early;

@@ -3,7 +3,7 @@
 #ifndef LSK_INTEL_REGISTERS_H
 #define LSK_INTEL_REGISTERS_H
 
-#include <linux/bits.h>
+#include "../registers.h"
 
 #define LSK_MSR_PMC	       0x0c1
 #define LSK_MSR_EVTSEL	       0x186
@@ -12,7 +12,6 @@
 #define LSK_MSR_OFFCORE_1      0x1a7
 #define LSK_MSR_LBR_SELECT     0x1c8
 #define LSK_MSR_LBR_TOS	       0x1c9
-#define LSK_MSR_DEBUGCTL       0x1d9
 #define LSK_MSR_FIXED	       0x309
 #define LSK_MSR_METRICS	       0x329
 #define LSK_MSR_CAPABILITIES   0x345
@@ -47,15 +46,7 @@
 #define LSK_MSR_V6_FIXED  0x1980
 #define LSK_MSR_V6_STEP	  4
 
-#define LSK_EVTSEL_EVENT    GENMASK_ULL(15, 0) /* With its umask. */
-#define LSK_EVTSEL_USER	    BIT_ULL(16)
-#define LSK_EVTSEL_KERNEL   BIT_ULL(17)
-#define LSK_EVTSEL_EDGE	    BIT_ULL(18)
-#define LSK_EVTSEL_PMI	    BIT_ULL(20)
 #define LSK_EVTSEL_ANY	    BIT_ULL(21)
-#define LSK_EVTSEL_ENABLE   BIT_ULL(22)
-#define LSK_EVTSEL_INVERT   BIT_ULL(23)
-#define LSK_EVTSEL_CMASK    GENMASK_ULL(31, 24)
 #define LSK_EVTSEL_ADAPTIVE BIT_ULL(34)
 #define LSK_EVTSEL_EQUAL    BIT_ULL(36)
 #define LSK_EVTSEL_UMASK2   GENMASK_ULL(47, 40)
@@ -75,9 +66,8 @@
 #define LSK_GLOBAL_PT	    BIT_ULL(55)
 #define LSK_GLOBAL_PEBS	    BIT_ULL(62)
 
-#define LSK_DEBUGCTL_LBR    BIT_ULL(0)
-#define LSK_DEBUGCTL_BTS    BIT_ULL(7)
-#define LSK_DEBUGCTL_FREEZE BIT_ULL(11)
+#define LSK_DEBUGCTL_LBR BIT_ULL(0)
+#define LSK_DEBUGCTL_BTS BIT_ULL(7)
 
 #define LSK_PT_ENABLE BIT_ULL(0)
 

@@ -87,3 +87,17 @@ report_holds() {
 	lowskid path --format json $converter.intel_pt-4.14 2>/dev/null |
 		holds '.trace | .gaps.no_code > 0 and .instructions == 0'
 }
+
+@test "the registers of a published IBS sample decode as perf decoded them" {
+	local file=${LOWSKID_CORPUS-}/published-counters/amd-ibs-registers.txt pair
+	[ -f "$file" ] || skip "LOWSKID_CORPUS is not set"
+	ibs-fields <"$file" >"$BATS_TEST_TMPDIR/ours"
+	cat "$BATS_TEST_TMPDIR/ours"
+	for pair in fetch_latency:Lat complete:Comp icache_miss:IcMiss l2_tlb_miss:L2TlbMiss \
+		complete_to_retire:CompToRetCtr tag_to_retire:TagToRetCtr fused:BrnFuse \
+		microcode:Microcode misaligned:DcMisAcc open_misses:OpDcMissOpenMemReqs; do
+		grep -x "ibs_${pair%:*} $(grep -m1 -oP " ${pair#*:} +\K[0-9]+" "$file")" "$BATS_TEST_TMPDIR/ours"
+	done
+	grep -x 'ibs_physical 0x115cedfd40' "$BATS_TEST_TMPDIR/ours"
+	grep -x 'op at 0x56016b2ea73d: store to 0x7f133c319ce0, L1' "$BATS_TEST_TMPDIR/ours"
+}

@@ -238,3 +238,22 @@ published_match() {
 	lowskid topdown --import "$LOWSKID_CORPUS/published-counters/skl-topdownl1.txt" --cpu skl --format json |
 		holds '[.nodes[].percent * 10 | round] == [136, 319, 69, 475]'
 }
+
+@test "so do those of a Zen 4, to within the difference between its groups" {
+	[ -d "${LOWSKID_CORPUS-}/published-counters" ] || skip "LOWSKID_CORPUS is not set"
+	lowskid topdown --import "$LOWSKID_CORPUS/published-counters/amd-zen4-class-pipeline-l2.txt" \
+		--cpu zen4 -l2 --format json |
+		holds '.nodes | map({ (.name | split(".")[-1]): (.percent * 10 | round) }) | add |
+			(.Light_Operations - 634 | fabs) <= 1 and del(.Light_Operations) == {
+			Frontend_Bound: 186, Fetch_Latency: 115, Fetch_Bandwidth: 71, Bad_Speculation: 55,
+			Branch_Mispredicts: 55, Machine_Clears: 0, Backend_Bound: 123, Memory_Bound: 78,
+			Core_Bound: 44, Retiring: 635, Heavy_Operations: 0, SMT_Contention: 3 }'
+}
+
+@test "Zen 5 has eight slots a cycle, and its own event for restarts" {
+	printf '%s,,%s,1,100.00,,\n' 1000 ls_not_halted_cyc 4000 ex_ret_ops 4800 de_src_op_disp.all \
+		1600 de_no_dispatch_per_slot.no_ops_from_frontend 1200 de_no_dispatch_per_slot.backend_stalls \
+		400 de_no_dispatch_per_slot.smt_contention 30 ex_ret_brn_misp 10 bp_redirects.resync |
+		lowskid topdown --import - --cpu zen5 -l2 --format json |
+		holds '[.nodes[].percent * 10 | round] == [200, 100, 75, 25, 150, 500, 50]'
+}

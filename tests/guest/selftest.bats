@@ -31,11 +31,11 @@ setup_file() {
 
 @test "every check passes, each announced first, and it ends in a block for a bug report" {
 	step_gave sound 0
-	# Skylake and the E core have no metrics register.
+	# Skylake and the E core have no metrics register, and none has IBS.
 	case $RIG_CPU in
-	skx) passed=11 skipped=1 ;;
-	adl) passed=23 skipped=1 ;;
-	*) passed=12 skipped=0 ;;
+	skx) passed=11 skipped=2 ;;
+	adl) passed=23 skipped=3 ;;
+	*) passed=12 skipped=1 ;;
 	esac
 	grep -x -- "---- $passed passed, 0 failed, $skipped skipped ----" sound.out
 	grep -F emulated sound.out

@@ -259,7 +259,9 @@ static void list_make_random(unsigned int *seed)
 	unsigned int group = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct lsk_evsel evsel = { .least_period = 2, .period_multiple = 1 };
+		struct lsk_evsel evsel = { .least_period = 2,
+					   .most_period = PERIOD,
+					   .period_multiple = 1 };
 		struct lsk_demand *demand = evsel.demands;
 
 		evsel.name = lsk_format("e%zu", i);
@@ -313,7 +315,8 @@ static void every_event_of_every_model_can_be_counted(void **state)
 		lsk_model_entries(model, LSK_ENTRY_EVENT, &events);
 		assert_true(events.count > 10);
 		lsk_vec_for_each(event, &events) {
-			if (plan_here((*event)->name, 0))
+			/* IBS only samples. */
+			if (plan_here((*event)->name, 0) && plan_here((*event)->name, 1600))
 				fail_msg("%s: %s", model->name, lsk_error_message());
 		}
 		lsk_vec_free(&events);

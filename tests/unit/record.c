@@ -26,8 +26,9 @@ static void plan_make(const char *cpu, char *option)
 	assert_int_equal(lsk_cores_of_name(&cores, cpu), 0);
 	lsk_vec_push(&machine.cpus, cores.kinds[0].caps);
 	optind = 0;
-	if (lsk_record_options_parse(&options, LSK_ARRAY_SIZE(argv) - 1, argv) ||
-	    lsk_plan_make(&plan, &options.request, &machine))
+	assert_int_equal(lsk_record_options_parse(&options, LSK_ARRAY_SIZE(argv) - 1, argv), 0);
+	lsk_record_options_fit(&options, &machine);
+	if (lsk_plan_make(&plan, &options.request, &machine))
 		fail_msg("%s: %s", cpu, lsk_error_message());
 	lsk_vec_free(&machine.cpus);
 }
@@ -67,7 +68,7 @@ static void mem_takes_each_models_events(void **state)
 		    loads->extra != 30 || !(loads->flags & stores->flags & LSK_COUNT_PRECISE) ||
 		    !counter_find(0x8203) == cases[i].auxiliary)
 			fail_msg("%s has the wrong counters", cases[i].cpu);
-		assert_true(plan.config.flags & LSK_CAPTURE_PEBS_MEMORY);
+		assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
 	}
 }
 
@@ -76,7 +77,7 @@ static void stores_alone_need_no_auxiliary_event(void **state)
 	plan_make("spr", "--mem=store");
 	assert_int_equal(plan.config.counters.count, 1);
 	assert_non_null(counter_find(0x02cd));
-	assert_true(plan.config.flags & LSK_CAPTURE_PEBS_MEMORY);
+	assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
 }
 
 int main(void)

@@ -127,13 +127,13 @@ enum lsk_caps_attr {
 	LSK_CAPS_FAMILY,
 	LSK_CAPS_MODEL,
 	LSK_CAPS_STEPPING,
-	LSK_CAPS_CORE_TYPE, /* CPUID leaf 0x1a, EAX, on a hybrid part; else 0 */
-	LSK_CAPS_PMU_VERSION,
-	LSK_CAPS_GENERAL, /* A bit for each general counter. */
-	LSK_CAPS_FIXED,	  /* A bit for each fixed counter. */
-	LSK_CAPS_WIDTH,	  /* Of a counter, in bits. */
+	LSK_CAPS_CORE_TYPE,   /* CPUID leaf 0x1a, EAX, on a hybrid part; else 0 */
+	LSK_CAPS_PMU_VERSION, /* On AMD, 2 with PerfMonV2 and else 1. */
+	LSK_CAPS_GENERAL,     /* A bit for each general counter. */
+	LSK_CAPS_FIXED,	      /* A bit for each fixed counter. */
+	LSK_CAPS_WIDTH,	      /* Of a counter, in bits. */
 	LSK_CAPS_PEBS_FORMAT,
-	LSK_CAPS_LBR_FORMAT, /* As IA32_PERF_CAPABILITIES has it, or LSK_LBR_FORMAT_ARCH. */
+	LSK_CAPS_LBR_FORMAT, /* As IA32_PERF_CAPABILITIES has it, or LSK_LBR_FORMAT_*. */
 	LSK_CAPS_LBR_DEPTH,
 	LSK_CAPS_METRICS,      /* Bytes in IA32_PERF_METRICS: 4 or 8. */
 	LSK_CAPS_FLAGS,	       /* LSK_CAP_* */
@@ -153,6 +153,7 @@ enum lsk_vendor {
 };
 
 #define LSK_LBR_FORMAT_ARCH 0x3f
+#define LSK_LBR_FORMAT_AMD  0x40
 
 #define LSK_CAP_KNOWN_MODEL   0x01 /* Else it has only what CPUID guarantees. */
 #define LSK_CAP_LBR_STACK     0x02 /* The LBRs have a call-stack mode. */
@@ -160,6 +161,9 @@ enum lsk_vendor {
 #define LSK_CAP_SMI_COUNT     0x08
 #define LSK_CAP_TRACE	      0x10 /* Intel PT. */
 #define LSK_CAP_TRACE_SCATTER 0x20 /* Else its buffer is 4 MiB at most. */
+#define LSK_CAP_IBS_OP	      0x40
+#define LSK_CAP_IBS_FETCH     0x80
+#define LSK_CAP_IBS_EXTENDED  0x100 /* The sources and the filter of Zen 4. */
 
 enum lsk_counter_attr {
 	LSK_COUNTER_UNSPEC,
@@ -178,16 +182,29 @@ enum lsk_counter_attr {
 
 #define LSK_COUNT_USER	  0x01
 #define LSK_COUNT_KERNEL  0x02
-#define LSK_COUNT_PRECISE 0x04 /* Sample through PEBS. */
+#define LSK_COUNT_PRECISE 0x04 /* Sample through PEBS. An IBS slot needs it too. */
 #define LSK_COUNT_METRICS 0x08 /* On fixed counter 3: also split its slots by Top-Down class. */
+
+/* The config of an IBS slot, as in its MSR. Counting ops, each is as likely to be tagged as any. */
+#define LSK_IBS_OP_L3_MISSES	(1ULL << 16)
+#define LSK_IBS_OP_COUNT_OPS	(1ULL << 19)
+#define LSK_IBS_FETCH_RANDOM	(1ULL << 57)
+#define LSK_IBS_FETCH_L3_MISSES (1ULL << 59)
+
+/* The extra value of LSK_SLOT_IBS_OP. With any kind named, other ops are tagged and dropped. */
+#define LSK_IBS_LATENCY		 0x00ffff /* A load must have missed for at least so many cycles. */
+#define LSK_IBS_KEEP_LOADS	 0x010000
+#define LSK_IBS_KEEP_STORES	 0x020000
+#define LSK_IBS_KEEP_L3_MISSES	 0x040000 /* Loads from memory or another socket. */
+#define LSK_IBS_KEEP_MISPREDICTS 0x080000
 
 #define LSK_CAPTURE_INHERIT	  0x01	/* Also follow the tasks' future threads and children. */
 #define LSK_CAPTURE_ON_EXEC	  0x02	/* Count for the named tasks only from their next exec. */
 #define LSK_CAPTURE_LBR_STACK	  0x04	/* User call stacks from the LBRs. Excludes BRANCHES. */
 #define LSK_CAPTURE_FP_STACK	  0x08	/* User call stacks by frame pointers. Ends batching. */
 #define LSK_CAPTURE_KERNEL_STACK  0x10	/* Ends batching. */
-#define LSK_CAPTURE_PEBS_MEMORY	  0x20	/* Data address, source and latency. */
-#define LSK_CAPTURE_PEBS_REGS	  0x40	/* General registers. */
+#define LSK_CAPTURE_MEMORY	  0x20	/* Data address, source and latency. */
+#define LSK_CAPTURE_REGISTERS	  0x40	/* General registers. */
 #define LSK_CAPTURE_USER_SNAPSHOT 0x80	/* User registers and stack, to unwind. Ends batching. */
 #define LSK_CAPTURE_COUNTS	  0x100 /* Write LSK_RECORD_COUNTS. */
 

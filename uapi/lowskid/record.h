@@ -112,12 +112,14 @@ struct lsk_record_lost {
 	__u64 count; /* Since the last such record of this cause. */
 };
 
-/* Where a counter runs. The hardware's numbers are its bits in IA32_PERF_GLOBAL_CTRL. */
+/* Where a counter runs. Up to 47, that is its bit in the global control register. */
 enum lsk_slot {
 	LSK_SLOT_GENERAL = 0, /* Plus the counter's number. */
 	LSK_SLOT_FIXED = 32,  /* Plus the counter's number. */
-	LSK_SLOT_TIMER = 64,  /* A high-resolution timer, which counts nanoseconds. */
-	LSK_SLOT_BLOCK = 65,  /* No counter: the stack of a thread that is leaving its CPU. */
+	LSK_SLOT_IBS_OP = 56,
+	LSK_SLOT_IBS_FETCH = 57,
+	LSK_SLOT_TIMER = 64, /* A high-resolution timer, which counts nanoseconds. */
+	LSK_SLOT_BLOCK = 65, /* No counter: the stack of a thread that is leaving its CPU. */
 };
 
 #define LSK_SAMPLE_GUEST 0x01 /* A virtual machine was running, so @ip is not the work's. */
@@ -130,7 +132,7 @@ struct lsk_record_sample {
 	__u32 tid;
 	/*
 	 * Where the interrupt arrived. 0 if there was none, or if it came so late that another task
-	 * was running. A PEBS part has the better address and time.
+	 * was running. A PEBS part has the better address and time, and an IBS part the address.
 	 */
 	__u64 ip;
 };
@@ -148,6 +150,30 @@ enum lsk_part_type {
 	LSK_PART_USER_STACK = 4,
 	/* struct lsk_snapshot, then arg bytes of the user stack from @sp on: a multiple of 8. */
 	LSK_PART_USER_SNAPSHOT = 5,
+	LSK_PART_IBS_OP = 6,	/* struct lsk_ibs_op */
+	LSK_PART_IBS_FETCH = 7, /* struct lsk_ibs_fetch */
+};
+
+/*
+ * The unit's registers. One that is not valid is 0, as are those from @data2 on unless memory
+ * details or a kind of access were asked for. Physical addresses are withheld under lockdown.
+ */
+struct lsk_ibs_op {
+	__u64 control;
+	__u64 ip; /* The interrupt's, if @data says that the op has none. */
+	__u64 data;
+	__u64 data2;
+	__u64 data3;
+	__u64 address;
+	__u64 physical;
+	__u64 target;
+};
+
+struct lsk_ibs_fetch {
+	__u64 control;
+	__u64 ip;
+	__u64 physical;
+	__u64 extended;
 };
 
 /*

@@ -116,8 +116,12 @@ const struct lsk_event_meaning *lsk_event_meaning_find(const char *name)
 {
 	/* The costs are generous ones for a server: a load from a busy remote node, and so on. */
 	static const struct lsk_event_meaning meanings[] = {
-		{ "@(*.l3_miss|cache-misses|longest_lat_cache.miss|llc-*-misses|*.@(local|remote)_dram)",
+		{ "@(*.l3_miss|longest_lat_cache.miss|llc-*-misses|*.@(local|remote)_dram|ibs-dram-loads)",
 		  LSK_CAUSE_CACHE, "cache misses", 500, "miss L3" },
+		/* That is L3 on Intel, and L2 on AMD. */
+		{ "cache-misses", LSK_CAUSE_CACHE, "cache misses", 500, "miss the caches" },
+		{ "ibs-mispredicts", LSK_CAUSE_BRANCH, "branch mispredictions", 10,
+		  "mispredict a branch" },
 		{ "@(*.stlb_miss_*s|?tlb-*-misses|?tlb_*misses.walk_completed)", LSK_CAUSE_CACHE,
 		  "TLB misses", 200, "miss the TLB" },
 		{ "@(*.l2_miss|l2_rqsts.*miss)", LSK_CAUSE_CACHE, "cache misses", 50, "miss L2" },

@@ -116,6 +116,8 @@ static void nodes_evaluate(struct evaluation *evaluation, int level)
 
 static void top_level_normalise(struct lsk_topdown_tree *tree)
 {
+	/* AMD's method leaves each part as it was counted. */
+	bool scales = tree->method->core.caps.vendor != LSK_VENDOR_AMD;
 	int absent = 0;
 	double sum = 0;
 
@@ -131,9 +133,11 @@ static void top_level_normalise(struct lsk_topdown_tree *tree)
 	lsk_vec_for_each(node, &tree->nodes) {
 		if (node->source->level != 1)
 			continue;
-		node->percent *= 100 / sum;
+		if (scales)
+			node->percent *= 100 / sum;
 		if (!node->doubt && fabs(sum / 100 - 1) > TOLERANCE)
-			node->doubt = "level 1 was far from 100% before it was scaled";
+			node->doubt = scales ? "level 1 was far from 100% before it was scaled" :
+					       "level 1 is far from 100%";
 	}
 }
 
@@ -286,6 +290,7 @@ bool lsk_topdown_find_lead(const struct lsk_topdown *topdown, struct lsk_topdown
 	length = strcspn(text, " ");
 	*lead = (struct lsk_topdown_lead){
 		.tree = busiest,
+		.seconds = topdown->seconds,
 		.count = busiest->cycles * busiest->bottleneck->percent / 100 /
 			 fmax(strtod(text + length, NULL), 1),
 	};

@@ -50,7 +50,7 @@ struct lsk_topdown_source {
 	double tsc_ticks;
 };
 
-/* Adds the tree down to @level, unless the core counted no slots. Level 1 sums to 100. */
+/* Adds the tree down to @level, unless the core counted no slots. On Intel, level 1 sums to 100. */
 void lsk_topdown_add_tree(struct lsk_topdown *topdown, const struct lsk_method *method, int level,
 			  const struct lsk_topdown_source *source);
 void lsk_topdown_free(struct lsk_topdown *topdown);
@@ -65,6 +65,7 @@ struct lsk_topdown_lead {
 	const struct lsk_topdown_tree *tree;
 	char event[128];
 	double count; /* Roughly how many of them the run had. */
+	double seconds;
 };
 
 /* That of the kind of core with the most cycles. False if it has no bottleneck. */

@@ -142,20 +142,27 @@ static void nodes_add(struct lsk_method *method, const lsk_entry_vec *entries, i
 int lsk_method_init(struct lsk_method *method, const struct lsk_core *core, bool smt)
 {
 	struct compiler compiler = { .method = method };
+	bool amd = core->caps.vendor == LSK_VENDOR_AMD;
 	lsk_entry_vec entries = { 0 };
 
 	*method = (struct lsk_method){ .core = *core, .smt = smt };
 	lsk_model_entries(core->model, LSK_ENTRY_NODE, &entries);
 	nodes_add(method, &entries, -1);
 	lsk_vec_free(&entries);
+	if (!method->nodes.count && amd)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s has no Top-Down events that lowskid knows, as Zen 4 and 5 do; 'lowskid record -e ibs-slow-loads' and '-e ibs-mispredicts' find the two usual causes",
+			core->model->title);
 	if (!method->nodes.count)
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"lowskid has no Top-Down formulas for family %u model %#x; --perfmon DIR takes Intel's, and 'lowskid stat' works without",
 			core->caps.family, core->caps.model);
 
-	method->cycles = input_add(method, "CPU_CLK_UNHALTED.THREAD");
-	method->instructions = input_add(method, "INST_RETIRED.ANY");
+	/* AMD has no counter to spare for instructions, but its level 1 has the ops. */
+	method->cycles = input_add(method, amd ? "ls_not_halted_cyc" : "CPU_CLK_UNHALTED.THREAD");
+	method->instructions = input_add(method, amd ? "ex_ret_ops" : "INST_RETIRED.ANY");
 	method->slots = name_bind(&compiler, "all_slots");
 	lsk_vec_for_each(node, &method->nodes) {
 		node->formula = lsk_formula_parse(

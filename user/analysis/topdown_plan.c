@@ -59,7 +59,7 @@ static void input_note(void *context, size_t variable)
 
 /*
  * What must count together for a node. Level 1 goes as one, because its parts must add up. Cycles
- * and instructions have fixed counters, so every node gets them for nothing.
+ * and instructions go with every node, to tell whether its turns were like the others.
  */
 static void inputs_of_node(input_vec *inputs, const struct lsk_method *method, size_t node)
 {

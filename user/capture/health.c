@@ -159,12 +159,20 @@ static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 	if (caps->pebs_format)
 		lsk_checker_add(checker, "precise", LSK_VERDICT_OK, NULL, "%s%sPEBS format %u",
 				core->label, separator, caps->pebs_format);
+	else if (caps->flags & LSK_CAP_IBS_OP)
+		lsk_checker_add(checker, "precise", LSK_VERDICT_OK, NULL,
+				"IBS, at one interrupt a tag");
 	else
 		lsk_checker_add(checker, "precise", LSK_VERDICT_FAIL, fix,
-				"%s%sno PEBS: samples skid, and :p is refused", core->label,
-				separator);
+				"%s%sno %s: samples skid, and :p is refused", core->label,
+				separator, caps->vendor == LSK_VENDOR_AMD ? "IBS" : "PEBS");
 
-	if (!(caps->flags & LSK_CAP_LBR_STACK))
+	if (caps->vendor == LSK_VENDOR_AMD)
+		lsk_checker_add(checker, "lbr", LSK_VERDICT_OK, NULL,
+				"%s; AMD has no LBR call stacks, so stacks are unwound by DWARF",
+				caps->lbr_depth ? "branch records" :
+						  "no branch records before Zen 4");
+	else if (!(caps->flags & LSK_CAP_LBR_STACK))
 		lsk_checker_add(checker, "lbr", LSK_VERDICT_FAIL,
 				"build with frame pointers and use --call-graph fp",
 				"%s%sno LBR call stacks", core->label, separator);

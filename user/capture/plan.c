@@ -56,6 +56,10 @@ static int events_choose(struct lsk_evlist *list, const struct lsk_request *requ
 		if (!lsk_cores_have_pmu(&list->cores))
 			lsk_note(
 				"there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
+		/* An IBS tag does not freeze the LBRs, and an overflow does. */
+		else if (request->config.branches &&
+			 list->cores.kinds[0].caps.vendor == LSK_VENDOR_AMD)
+			return lsk_evlist_parse(list, "cycles:u");
 		return lsk_evlist_parse(list, lsk_evlist_default_sampling(&list->cores));
 	}
 	lsk_vec_for_each(text, &request->events) {
@@ -78,6 +82,14 @@ static void periods_choose(struct lsk_evlist *list, const struct lsk_request *re
 
 		if (!evsel->period)
 			evsel->period = request->period;
+		/* A period that suits PEBS should work here too. */
+		if (evsel->demands[0].encoding.ibs && evsel->period % evsel->period_multiple) {
+			evsel->period +=
+				evsel->period_multiple - evsel->period % evsel->period_multiple;
+			lsk_note("IBS takes multiples of %" PRIu64
+				 ", so the period of %s is %" PRIu64,
+				 evsel->period_multiple, evsel->name, evsel->period);
+		}
 		if (evsel->period)
 			continue;
 		if (!strcasestr(evsel->name, "inst"))
@@ -97,6 +109,8 @@ static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
 
 	if (plan->config.branches)
 		return "the LBRs are taken by branch records";
+	if (cores->kinds[0].caps.vendor == LSK_VENDOR_AMD)
+		return "AMD has no LBR call stacks";
 	if (!cores_have(cores, LSK_CAP_LBR_STACK))
 		return "there are no LBR call stacks here";
 	if (plan->config.trace.flags && cores->kinds[0].caps.lbr_format != LSK_LBR_FORMAT_ARCH)
@@ -131,6 +145,8 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 
 static bool evsel_has_latency(const struct lsk_evsel *evsel)
 {
+	if (evsel->demands[0].encoding.ibs)
+		return evsel->demands[0].encoding.extra & ~LSK_IBS_KEEP_MISPREDICTS;
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(evsel->demands); i++) {
 		if (evsel->demands[i].slots && evsel->demands[i].msr == LSK_EXTRA_LATENCY)
 			return true;
@@ -147,7 +163,7 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
 		modes |= evsel->flags;
 		if ((evsel->flags & LSK_COUNT_PRECISE) && evsel_has_latency(evsel))
-			config->flags |= LSK_CAPTURE_PEBS_MEMORY;
+			config->flags |= LSK_CAPTURE_MEMORY;
 	}
 	plan->samples_kernel = modes & LSK_COUNT_KERNEL;
 

@@ -272,7 +272,7 @@ static int hypervisors_check(const struct lsk_config *config)
 	char *users;
 
 	lsk_vec_for_each(counter, &config->counters)
-		precise |= counter->flags & LSK_COUNT_PRECISE;
+		precise |= (counter->flags & LSK_COUNT_PRECISE) && counter->slot < LSK_SLOT_IBS_OP;
 	if (!precise)
 		return 0;
 

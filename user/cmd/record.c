@@ -104,6 +104,8 @@ int lsk_cmd_record(int argc, char **argv)
 
 	if (!err && !request->stamps_only)
 		session = lsk_session_open();
+	if (session)
+		lsk_record_options_fit(&options, lsk_session_machine(session));
 	if (!err && (session || request->stamps_only))
 		err = request_record(request, session, &recording);
 	else if (!err && !request->target.all_tasks && !lsk_request_needs_module(request))

@@ -20,9 +20,11 @@
 /* The hardware times only a few of the loads, and counts every store. */
 #define MEM_LOAD_PERIOD	 "period=1009"
 #define MEM_STORE_PERIOD "period=100003"
-#define DEFAULT_LATENCY	 30
-#define MIN_LATENCY	 3
-#define MAX_LATENCY	 65535
+/* IBS tags every kind of op, and most of them are dropped. */
+#define MEM_IBS_FREQUENCY 20000
+#define DEFAULT_LATENCY	  30
+#define MIN_LATENCY	  3
+#define MAX_LATENCY	  65535
 
 static const char help[] =
 	"Usage: lowskid record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
@@ -340,10 +342,10 @@ static int option_take(struct lsk_record_options *options, int option, char **ar
 	case OPTION_LDLAT:
 		return limit_parse("--ldlat", MIN_LATENCY, MAX_LATENCY, &options->least_latency);
 	case 'd':
-		config->flags |= LSK_CAPTURE_PEBS_MEMORY;
+		config->flags |= LSK_CAPTURE_MEMORY;
 		return 0;
 	case 'I':
-		config->flags |= LSK_CAPTURE_PEBS_REGS;
+		config->flags |= LSK_CAPTURE_REGISTERS;
 		return 0;
 	case OPTION_NO_SAMPLES:
 		request->no_samples = true;
@@ -404,26 +406,56 @@ static void list_append(char **list, const char *item)
 }
 
 /* Each CPU model says what these names mean on it, and what must be counting beside them. */
+static char *mem_events_for_pebs(uint32_t kinds, uint32_t latency, bool has_period)
+{
+	char *events = NULL;
+
+	if (kinds & MEM_LOADS)
+		events = lsk_format("mem-loads/ldlat=%u%s/upp", latency,
+				    has_period ? "" : "," MEM_LOAD_PERIOD);
+	if (kinds & MEM_STORES)
+		list_append(&events,
+			    has_period ? "mem-stores:upp" : "mem-stores/" MEM_STORE_PERIOD "/upp");
+	return events;
+}
+
+/* The one unit takes both kinds. */
+static char *mem_events_for_ibs(uint32_t kinds, uint32_t latency)
+{
+	if (kinds == MEM_STORES)
+		return lsk_strdup("mem-stores:upp");
+	return lsk_format("mem-%s/ldlat=%u/upp", kinds == MEM_LOADS ? "loads" : "accesses",
+			  latency);
+}
+
 static int mem_events_add(struct lsk_record_options *options)
 {
 	struct lsk_request *request = &options->request;
+	uint32_t latency = options->least_latency ?: DEFAULT_LATENCY;
 	bool has_period = request->period || request->frequency;
 
 	if (options->least_latency && !(options->mem_kinds & MEM_LOADS))
 		return lsk_fail(LSK_ERR_USAGE, "--ldlat goes with --mem or --mem=load");
 	if (!options->mem_kinds)
 		return 0;
-
-	if (options->mem_kinds & MEM_LOADS)
-		options->mem_events = lsk_format("mem-loads/ldlat=%u%s/upp",
-						 options->least_latency ?: DEFAULT_LATENCY,
-						 has_period ? "" : "," MEM_LOAD_PERIOD);
-	if (options->mem_kinds & MEM_STORES)
-		list_append(&options->mem_events,
-			    has_period ? "mem-stores:upp" : "mem-stores/" MEM_STORE_PERIOD "/upp");
+	options->mem_events = mem_events_for_pebs(options->mem_kinds, latency, has_period);
 	lsk_vec_push(&request->events, options->mem_events);
-	request->config.flags |= LSK_CAPTURE_PEBS_MEMORY;
+	request->config.flags |= LSK_CAPTURE_MEMORY;
 	return 0;
+}
+
+void lsk_record_options_fit(struct lsk_record_options *options, const struct lsk_machine *machine)
+{
+	struct lsk_request *request = &options->request;
+
+	if (!options->mem_kinds || machine->cpus.items[0].vendor != LSK_VENDOR_AMD)
+		return;
+	free(options->mem_events);
+	options->mem_events =
+		mem_events_for_ibs(options->mem_kinds, options->least_latency ?: DEFAULT_LATENCY);
+	request->events.items[request->events.count - 1] = options->mem_events;
+	if (!request->period && !request->frequency)
+		request->frequency = MEM_IBS_FREQUENCY;
 }
 
 static int request_check(struct lsk_request *request)
@@ -577,9 +609,9 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 		word_add(words, "--kernel-stacks");
 	if (config->branches)
 		bits_spell(words, "-j", branch_names, config->branches);
-	if (config->flags & LSK_CAPTURE_PEBS_MEMORY)
+	if (config->flags & LSK_CAPTURE_MEMORY)
 		word_add(words, "-d");
-	if (config->flags & LSK_CAPTURE_PEBS_REGS)
+	if (config->flags & LSK_CAPTURE_REGISTERS)
 		word_add(words, "-I");
 	bits_spell(words, "-K", kevent_names, config->kevents);
 	if (config->kevents & LSK_KEVENT_STACKS)

@@ -16,6 +16,8 @@ struct lsk_record_options {
 
 /* 1 if it only printed the help. */
 int lsk_record_options_parse(struct lsk_record_options *options, int argc, char **argv);
+/* Settles what depends on the CPU. */
+void lsk_record_options_fit(struct lsk_record_options *options, const struct lsk_machine *machine);
 void lsk_record_options_free(struct lsk_record_options *options);
 /* A new array: the command that leaves nothing to choose. @plan is NULL for stamps alone. */
 json_t *lsk_record_options_spell(const struct lsk_request *request, const struct lsk_plan *plan);

@@ -10,6 +10,11 @@
 #define SAMPLES_WANTED 5000
 #define LEAST_PERIOD   100
 
+/* IBS tags ops of every kind, each at the cost of an NMI, and few of them are the ones wanted. */
+#define IBS_TAGS_WANTED	 50000
+#define IBS_MOST_RATE	 20000
+#define IBS_LEAST_PERIOD 2000
+
 static const struct lsk_grouping by_instruction = {
 	.keys = { LSK_KEY_SYMBOL, LSK_KEY_SRCLINE, LSK_KEY_INSN },
 	.nr_keys = 3,
@@ -36,8 +41,19 @@ static char *event_spell(const struct lsk_topdown_lead *lead, const char *modes)
 	return text;
 }
 
+static double ibs_period(const struct lsk_topdown_tree *tree, bool counts_ops, double seconds)
+{
+	double count = tree->cycles;
+
+	lsk_vec_for_each(node, &tree->nodes) {
+		if (counts_ops && strcmp(node->source->name, "Retiring") == 0)
+			count = tree->slots * node->percent / 100;
+	}
+	return fmax(count / fmin(IBS_TAGS_WANTED, IBS_MOST_RATE * seconds), IBS_LEAST_PERIOD);
+}
+
 static int period_choose(struct lsk_request *request, const struct lsk_machine *machine,
-			 double count)
+			 const struct lsk_topdown_lead *lead)
 {
 	struct lsk_evlist list = { 0 };
 	int err;
@@ -45,14 +61,21 @@ static int period_choose(struct lsk_request *request, const struct lsk_machine *
 	lsk_cores_init(&list.cores, machine->cpus.items, machine->cpus.count,
 		       &request->target.cpus);
 	err = lsk_evlist_parse(&list, request->events.items[0]);
-	if (!err)
-		request->period = lsk_evsel_prime_period(
-			list.evsels.items, fmax(count / SAMPLES_WANTED, LEAST_PERIOD));
+	if (!err) {
+		const struct lsk_encoding *encoding = &list.evsels.items[0].demands[0].encoding;
+		double period = fmax(lead->count / SAMPLES_WANTED, LEAST_PERIOD);
+
+		if (encoding->ibs)
+			period = ibs_period(lead->tree, encoding->config & LSK_IBS_OP_COUNT_OPS,
+					    lead->seconds);
+		request->period = lsk_evsel_prime_period(list.evsels.items, period);
+	}
 	lsk_evlist_free(&list);
 	return err;
 }
 
-static int request_record(struct lsk_request *request, double count, struct lsk_location *location)
+static int request_record(struct lsk_request *request, const struct lsk_topdown_lead *lead,
+			  struct lsk_location *location)
 {
 	struct lsk_session *session = lsk_session_open();
 	struct lsk_recording recording = { 0 };
@@ -61,7 +84,7 @@ static int request_record(struct lsk_request *request, double count, struct lsk_
 
 	if (!session)
 		return LSK_ERR_SYSTEM;
-	err = period_choose(request, lsk_session_machine(session), count);
+	err = period_choose(request, lsk_session_machine(session), lead);
 	if (!err)
 		err = lsk_plan_make(&plan, request, lsk_session_machine(session));
 	if (!err) {
@@ -96,7 +119,7 @@ int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *
 	if (!event)
 		return LSK_ERR_UNSUPPORTED;
 	lsk_vec_push(&request.events, event);
-	err = request_record(&request, lead.count, location);
+	err = request_record(&request, &lead, location);
 	lsk_vec_free(&request.events);
 	free(event);
 	if (!err)

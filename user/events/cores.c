@@ -114,13 +114,15 @@ int lsk_cores_of_host(struct lsk_cores *cores)
 	*cores = (struct lsk_cores){ .smt = smt_is_active() };
 	__cpuid(0, eax, ebx, ecx, edx);
 	if (ebx != signature_INTEL_ebx)
-		return lsk_fail(
-			LSK_ERR_UNSUPPORTED,
-			"lowskid knows the events of Intel CPUs only; --cpu NAME picks one");
+		caps.vendor = ebx == signature_AMD_ebx ? LSK_VENDOR_AMD : LSK_VENDOR_OTHER;
 	__cpuid(1, eax, ebx, ecx, edx);
 	caps.family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 	caps.model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
 	caps.stepping = eax & 0xf;
+	if (!lsk_model_of_cpu(&caps))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"lowskid knows the events of Intel's CPUs and of AMD's Zen; --cpu NAME picks one");
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(types); i++) {
 		const struct lsk_model *model;

@@ -20,18 +20,28 @@ static const struct field {
 	unsigned int shift;
 	unsigned int width;
 	bool is_extra;
+	uint8_t ibs;
 } fields[] = {
-	{ "event", 0, 8, false },
-	{ "umask", 8, 8, false },
-	{ "edge", 18, 1, false },
-	{ "any", 21, 1, false },
-	{ "inv", 23, 1, false },
-	{ "cmask", 24, 8, false },
-	{ "umask2", UMASK2_SHIFT, 8, false },
-	{ "config1", 0, 64, true },
-	{ "offcore_rsp", 0, 64, true },
-	{ "frontend", 0, 24, true },
-	{ "ldlat", 0, 16, true },
+	{ "event", 0, 8, false, 0 },
+	{ "umask", 8, 8, false, 0 },
+	{ "edge", 18, 1, false, 0 },
+	{ "any", 21, 1, false, 0 },
+	{ "inv", 23, 1, false, 0 },
+	{ "cmask", 24, 8, false, 0 },
+	{ "umask2", UMASK2_SHIFT, 8, false, 0 },
+	{ "config1", 0, 64, true, 0 },
+	{ "offcore_rsp", 0, 64, true, 0 },
+	{ "frontend", 0, 24, true, 0 },
+	{ "ldlat", 0, 16, true, 0 },
+	{ "cnt_ctl", 19, 1, false, LSK_SLOT_IBS_OP },
+	{ "l3missonly", 16, 1, false, LSK_SLOT_IBS_OP },
+	{ "ldlat", 0, 16, true, LSK_SLOT_IBS_OP },
+	{ "loads", 16, 1, true, LSK_SLOT_IBS_OP },
+	{ "stores", 17, 1, true, LSK_SLOT_IBS_OP },
+	{ "dram_loads", 18, 1, true, LSK_SLOT_IBS_OP },
+	{ "mispredicts", 19, 1, true, LSK_SLOT_IBS_OP },
+	{ "rand_en", 57, 1, false, LSK_SLOT_IBS_FETCH },
+	{ "l3missonly", 59, 1, false, LSK_SLOT_IBS_FETCH },
 };
 
 static uint64_t field_mask(const struct field *field)
@@ -39,10 +49,10 @@ static uint64_t field_mask(const struct field *field)
 	return UINT64_MAX >> (64 - field->width);
 }
 
-static const struct field *field_find(const char *name)
+static const struct field *field_find(const char *name, uint8_t ibs)
 {
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(fields); i++) {
-		if (strcasecmp(fields[i].name, name) == 0)
+		if (fields[i].ibs == ibs && strcasecmp(fields[i].name, name) == 0)
 			return &fields[i];
 	}
 	return NULL;
@@ -61,15 +71,38 @@ static int field_set(struct lsk_encoding *encoding, const struct field *field, c
 	return 0;
 }
 
-static int raw_set(struct lsk_encoding *encoding, uint64_t config)
+static bool model_is_amd(const struct lsk_model *model)
 {
-	if (config & ~(CONFIG_FIELDS | CONFIG_CONTROL))
+	return model->caps.vendor == LSK_VENDOR_AMD;
+}
+
+static int amd_event_set(struct lsk_encoding *encoding, const char *text)
+{
+	uint64_t value;
+
+	if (!text || !lsk_text_to_u64(text, &value) || value > 0xfff)
+		return lsk_fail(LSK_ERR_USAGE, "event takes a number up to 0xfff, not '%s'",
+				text ?: "");
+	encoding->config &= ~(LSK_CONFIG_AMD_HIGH | 0xff);
+	encoding->config |= (value & 0xff) | value >> 8 << 32;
+	return 0;
+}
+
+static int raw_set(struct lsk_encoding *encoding, const struct lsk_model *model, uint64_t config)
+{
+	uint64_t legal = CONFIG_FIELDS | (model_is_amd(model) ? LSK_CONFIG_AMD_HIGH : 0);
+
+	if (encoding->ibs) {
+		encoding->config = config;
+		return 0;
+	}
+	if (config & ~(legal | CONFIG_CONTROL))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"r%" PRIx64
 			" has bits outside the event, umask, edge, any, inv and cmask fields",
 			config);
-	encoding->config = config & CONFIG_FIELDS;
+	encoding->config = config & legal;
 	return 0;
 }
 
@@ -103,10 +136,15 @@ static int name_resolve(struct lsk_encoding *encoding, const struct lsk_model *m
 
 	if (entry && depth < MAX_ALIAS_DEPTH)
 		return terms_parse(encoding, model, entry->text, depth + 1);
+	if (model_is_amd(model) &&
+	    (!strcasecmp(name, "ibs_op") || !strcasecmp(name, "ibs_fetch"))) {
+		encoding->ibs = strcasecmp(name, "ibs_op") ? LSK_SLOT_IBS_FETCH : LSK_SLOT_IBS_OP;
+		return 0;
+	}
 	if (raw_parse(name, &config))
-		return raw_set(encoding, config);
+		return raw_set(encoding, model, config);
 	if (model_pfm(model) && lsk_pfm_encode(model_pfm(model), name, &config, &encoding->extra))
-		return raw_set(encoding, config);
+		return raw_set(encoding, model, config);
 	return lsk_fail(LSK_ERR_UNSUPPORTED, "%s has no event '%s'", model->title, name);
 }
 
@@ -114,15 +152,22 @@ static int term_parse(struct lsk_encoding *encoding, const struct lsk_model *mod
 		      int depth)
 {
 	const char *key = strsep(&term, "=");
-	const struct field *field = field_find(key);
+	const struct field *field = field_find(key, encoding->ibs);
 	uint64_t value;
 
+	if (field == fields && model_is_amd(model))
+		return amd_event_set(encoding, term);
 	if (field)
 		return field_set(encoding, field, term);
 	if (!term)
 		return name_resolve(encoding, model, key, depth);
 	if (strcasecmp(key, "config") == 0 && lsk_text_to_u64(term, &value))
-		return raw_set(encoding, value);
+		return raw_set(encoding, model, value);
+	if (encoding->ibs)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"cannot read the term '%s=%s'; ibs_op has cnt_ctl, l3missonly, loads, ldlat, stores, dram_loads and mispredicts, and ibs_fetch has rand_en and l3missonly",
+			key, term);
 	return lsk_fail(
 		LSK_ERR_USAGE,
 		"cannot read the term '%s=%s'; there are event, umask, cmask, inv, edge, any, "
@@ -151,7 +196,7 @@ int lsk_encoding_parse(struct lsk_encoding *encoding, const struct lsk_model *mo
 
 	*encoding = (struct lsk_encoding){ 0 };
 	err = terms_parse(encoding, model, terms, 0);
-	if (err)
+	if (err || model_is_amd(model))
 		return err;
 
 	/* As in perf, event 0 with umask 0x80 + n is byte n of IA32_PERF_METRICS. */
@@ -170,24 +215,32 @@ char *lsk_encoding_format(const struct lsk_encoding *encoding)
 	uint64_t config =
 		encoding->metric ? (0x80ULL + encoding->metric - 1) << 8 : encoding->config;
 	char text[160];
-	int length = snprintf(text, sizeof(text), "event=0x%02x,umask=0x%02x",
-			      (unsigned int)config & 0xff, (unsigned int)config >> 8 & 0xff);
+	int length =
+		snprintf(text, sizeof(text), "event=0x%02x,umask=0x%02x",
+			 (unsigned int)((config & 0xff) | (config & LSK_CONFIG_AMD_HIGH) >> 24),
+			 (unsigned int)config >> 8 & 0xff);
 
-	for (const struct field *field = field_find("edge"); !field->is_extra; field++) {
-		uint64_t value = config >> field->shift & field_mask(field);
+	if (encoding->ibs)
+		length = snprintf(text, sizeof(text), "ibs_%s",
+				  encoding->ibs == LSK_SLOT_IBS_OP ? "op" : "fetch");
+	for (const struct field *field = field_find("edge", 0);
+	     field < fields + LSK_ARRAY_SIZE(fields); field++) {
+		uint64_t value = (field->is_extra ? encoding->extra : config) >> field->shift &
+				 field_mask(field);
 
-		if (value)
+		if (value && field->ibs == encoding->ibs && (field->ibs || !field->is_extra))
 			length += snprintf(text + length, sizeof(text) - length, ",%s=%" PRIu64,
 					   field->name, value);
 	}
-	if (encoding->extra)
+	if (encoding->extra && !encoding->ibs)
 		return lsk_format("%s,config1=%#" PRIx64, text, encoding->extra);
 	return lsk_strdup(text);
 }
 
 bool lsk_encoding_equal(const struct lsk_encoding *a, const struct lsk_encoding *b)
 {
-	return a->config == b->config && a->extra == b->extra && a->metric == b->metric;
+	return a->config == b->config && a->extra == b->extra && a->metric == b->metric &&
+	       a->ibs == b->ibs;
 }
 
 struct library_name {

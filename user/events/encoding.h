@@ -6,8 +6,9 @@
 #include "events/model.h"
 #include "events/pfm.h"
 
-#define LSK_CONFIG_CODE 0xffffULL /* The umask and the event. */
-#define LSK_CONFIG_ANY	(1ULL << 21)
+#define LSK_CONFIG_CODE	    0xffffULL	   /* The umask and the event. */
+#define LSK_CONFIG_AMD_HIGH (0xfULL << 32) /* Bits 11 to 8 of the event. */
+#define LSK_CONFIG_ANY	    (1ULL << 21)
 
 /* As in Intel's lists, event 0 with umask n + 1 stands for fixed counter n. */
 #define LSK_CONFIG_FIXED(n) (((n) + 1ULL) << 8)
@@ -16,6 +17,7 @@
 struct lsk_encoding {
 	uint64_t config;
 	uint64_t extra;
+	uint8_t ibs;	/* 0, or the slot of the IBS unit that these are the settings of. */
 	uint8_t metric; /* 0, or one more than a byte of IA32_PERF_METRICS. */
 };
 

@@ -8,9 +8,15 @@
 #define MOST_PRECISE	   3
 #define LEAST_PERIOD	   2
 #define LEAST_TIMER_PERIOD (1000000000 / LSK_MAX_RATE)
-#define MAX_PERIOD	   (1ULL << 47)
+#define MAX_PERIOD	   ((1ULL << 47) - 1)
 #define CODE_CYCLES	   0x003c
 #define CODE_REF_CYCLES	   0x013c
+#define CODE_AMD_CYCLES	   0x0076
+#define EVENT_AMD_FLOPS	   0x003
+#define IBS_PERIOD_STEP	   16
+#define IBS_LEAST_PERIOD   144
+#define IBS_MOST_OPS	   0x7fffff0
+#define IBS_MOST_FETCHES   0xffff0
 #define FIXED_COUNTERS	   7
 
 /* One event's text, taken apart. */
@@ -177,16 +183,60 @@ static enum lsk_extra_msr msr_of_config(const struct lsk_model *model, uint64_t 
 	return LSK_EXTRA_NONE;
 }
 
+static int ibs_demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
+			   const struct lsk_core *core, const struct lsk_encoding *encoding)
+{
+	bool op = encoding->ibs == LSK_SLOT_IBS_OP;
+
+	if (!(core->caps.flags & (op ? LSK_CAP_IBS_OP : LSK_CAP_IBS_FETCH)))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"'%s' needs IBS, which the firmware or a hypervisor hides here; sample cycles without p's",
+			evsel->name);
+	*demand =
+		(struct lsk_demand){ .slots = LSK_SLOT_BIT(encoding->ibs), .encoding = *encoding };
+	evsel->precise = LSK_MAX(evsel->precise, 1);
+	/* Ops and fetches come about as often as cycles. */
+	evsel->is_cycles = true;
+	evsel->least_period = IBS_LEAST_PERIOD;
+	evsel->most_period = op ? IBS_MOST_OPS : IBS_MOST_FETCHES;
+	evsel->period_multiple = IBS_PERIOD_STEP;
+	return 0;
+}
+
+/* No counter is precise on AMD. */
+static int ibs_stand_in(struct lsk_demand *demand, struct lsk_evsel *evsel,
+			const struct lsk_core *core, uint64_t config)
+{
+	const struct lsk_rule *same = lsk_model_rule(core->model, LSK_RULE_AS_IBS, config);
+	struct lsk_encoding encoding;
+
+	if (!same || (config & ~LSK_CONFIG_CODE))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s cannot sample '%s' precisely; IBS gives the same answer with -e %s, or leave out the p's",
+			core->model->title, evsel->name,
+			lsk_model_rule(core->model, LSK_RULE_NEAR_IBS, config)->text);
+	return lsk_encoding_parse(&encoding, core->model, same->text) ?:
+		       ibs_demand_init(demand, evsel, core, &encoding);
+}
+
 static int demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
 		       const struct lsk_core *core, const struct lsk_encoding *encoding)
 {
+	bool amd = core->caps.vendor == LSK_VENDOR_AMD;
 	uint64_t config = encoding->config;
 	struct lsk_demand plain = {
 		.slots = counting_slots(core, config),
 		.encoding = *encoding,
 		.msr = msr_of_config(core->model, config),
+		.paired = amd && (config & (LSK_CONFIG_AMD_HIGH | 0xff)) == EVENT_AMD_FLOPS,
 	};
 
+	if (encoding->ibs)
+		return ibs_demand_init(demand, evsel, core, encoding);
+	if (amd && evsel->precise)
+		return ibs_stand_in(demand, evsel, core, config);
 	if (!plain.slots || encoding->metric > core->caps.metrics)
 		return lsk_fail(LSK_ERR_UNSUPPORTED, "this %s has no counter for '%s'",
 				core->model->title, evsel->name);
@@ -203,6 +253,8 @@ static int demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
 
 	evsel->is_cycles = config == CODE_CYCLES || config == CODE_REF_CYCLES ||
 			   config == LSK_CONFIG_FIXED(1) || config == LSK_CONFIG_FIXED(2);
+	if (amd)
+		evsel->is_cycles = config == CODE_AMD_CYCLES;
 	config = demand->encoding.config;
 	period_limit(evsel, lsk_model_rule(core->model, LSK_RULE_PERIOD, config));
 	if (evsel->precise == MOST_PRECISE)
@@ -244,6 +296,7 @@ static int evsel_resolve(struct lsk_evsel *evsel, const struct lsk_cores *cores,
 	bool meant = false, found = false;
 
 	evsel->least_period = LEAST_PERIOD;
+	evsel->most_period = MAX_PERIOD;
 	evsel->period_multiple = 1;
 	memset(evsel->demands, 0, sizeof(evsel->demands));
 	for (size_t i = 0; i < cores->count; i++) {
@@ -279,6 +332,7 @@ static int evsel_init(struct lsk_evsel *evsel, const struct lsk_cores *cores, ch
 	if (strcasecmp(request.terms, "cpu-clock") == 0) {
 		evsel->is_timer = true;
 		evsel->least_period = LEAST_TIMER_PERIOD;
+		evsel->most_period = MAX_PERIOD;
 		evsel->period_multiple = 1;
 		if (evsel->precise)
 			return lsk_fail(LSK_ERR_USAGE,
@@ -443,7 +497,9 @@ static bool is_prime(uint64_t number)
 
 uint64_t lsk_evsel_prime_period(const struct lsk_evsel *evsel, uint64_t wanted)
 {
-	uint64_t least = LSK_MIN(LSK_MAX(wanted, evsel->least_period), MAX_PERIOD);
+	/* There is room for a prime between this and the longest. */
+	uint64_t most = evsel->most_period - evsel->most_period / 64;
+	uint64_t least = LSK_MIN(LSK_MAX(wanted, evsel->least_period), most);
 	uint64_t factor = (least + evsel->period_multiple - 1) / evsel->period_multiple;
 
 	while (!is_prime(factor))

@@ -29,6 +29,7 @@ struct lsk_demand {
 	uint64_t slots; /* The counters that will do. 0 if this kind of core lacks the event. */
 	struct lsk_encoding encoding;
 	enum lsk_extra_msr msr;
+	bool paired;	     /* It takes the next counter too. */
 	uint64_t aux_config; /* Not 0: this event must be counting beside it. */
 };
 
@@ -41,6 +42,7 @@ struct lsk_evsel {
 	bool is_cycles;	      /* It ticks about as fast as the TSC while the CPU is busy. */
 	uint64_t period;      /* 0 to count. From a period= term, or for the caller to set. */
 	uint64_t least_period;
+	uint64_t most_period;
 	uint64_t period_multiple;
 	struct lsk_demand demands[LSK_MAX_CORE_KINDS]; /* As the list's cores. */
 };

@@ -8,6 +8,8 @@
 #include "base/text.h"
 
 #define BLANKS	       " \t"
+#define FAMILY_INTEL   6
+#define FAMILY_ZEN     0x17
 #define CORE_TYPE_P    0x40000000
 #define CORE_TYPE_E    0x20000000
 #define CORE_TYPE_MASK 0xff000000
@@ -52,6 +54,8 @@ static const struct {
 	[LSK_RULE_FRONTEND] = { "frontend", ARGUMENT_NONE },
 	[LSK_RULE_LATENCY] = { "latency", ARGUMENT_NONE },
 	[LSK_RULE_SMT_ERRATUM] = { "smt-erratum", ARGUMENT_TEXT },
+	[LSK_RULE_AS_IBS] = { "as-ibs", ARGUMENT_TEXT },
+	[LSK_RULE_NEAR_IBS] = { "near-ibs", ARGUMENT_TEXT },
 };
 
 static const char *const entry_keywords[LSK_ENTRY_KINDS] = {
@@ -131,10 +135,10 @@ static bool rule_parse(struct lsk_model *model, enum lsk_rule_kind kind, char *r
 	}
 }
 
-/* Model numbers with commas between, then any of P, E, type=N and stepping=A-B. */
+/* Model numbers and ranges, then any of P, E, type=N, family=N and stepping=A-B. */
 static bool cpus_parse(struct lsk_model *model, char *rest)
 {
-	struct lsk_model_cpu cpu = { .last_stepping = UINT32_MAX };
+	struct lsk_model_cpu cpu = { .family = FAMILY_INTEL, .last_stepping = UINT32_MAX };
 	char *numbers = word_take(&rest);
 
 	while (*rest) {
@@ -145,13 +149,18 @@ static bool cpus_parse(struct lsk_model *model, char *rest)
 		else if (strcmp(word, "E") == 0)
 			cpu.core_type = CORE_TYPE_E;
 		else if (sscanf(word, "type=%x", &cpu.core_type) != 1 &&
+			 sscanf(word, "family=%x", &cpu.family) != 1 &&
 			 sscanf(word, "stepping=%u-%u", &cpu.first_stepping, &cpu.last_stepping) !=
 				 2)
 			return false;
 	}
 	while (numbers) {
-		if (sscanf(strsep(&numbers, ","), "%x", &cpu.model) != 1)
+		int found = sscanf(strsep(&numbers, ","), "%x-%x", &cpu.model, &cpu.last_model);
+
+		if (found < 1)
 			return false;
+		if (found == 1)
+			cpu.last_model = cpu.model;
 		lsk_vec_push(&model->cpus, cpu);
 	}
 	return true;
@@ -225,9 +234,14 @@ static void caps_inherit(struct lsk_model *model)
 		source = source->base;
 	model->caps = source->caps;
 	model->caps.vendor = LSK_VENDOR_INTEL;
-	model->caps.family = 6;
+	model->caps.family = FAMILY_INTEL;
 	model->caps.pmu_version = 2;
+	if (lsk_model_rule(model, LSK_RULE_NEAR_IBS, 0)) {
+		model->caps.vendor = LSK_VENDOR_AMD;
+		model->caps.flags = LSK_CAP_IBS_OP | LSK_CAP_IBS_FETCH;
+	}
 	if (model->cpus.count) {
+		model->caps.family = model->cpus.items[0].family;
 		model->caps.model = model->cpus.items[0].model;
 		model->caps.stepping = model->cpus.items[0].first_stepping;
 		model->caps.core_type = model->cpus.items[0].core_type;
@@ -313,8 +327,9 @@ static bool cpu_matches(const struct lsk_model_cpu *cpu, const struct lsk_cpu_ca
 	/* A hybrid design that was sold with P cores alone reports no type. */
 	uint32_t type = caps->core_type ? caps->core_type : CORE_TYPE_P;
 
-	if (caps->family != 6 || caps->model != cpu->model ||
-	    caps->stepping < cpu->first_stepping || caps->stepping > cpu->last_stepping)
+	if (caps->family != cpu->family || caps->model < cpu->model ||
+	    caps->model > cpu->last_model || caps->stepping < cpu->first_stepping ||
+	    caps->stepping > cpu->last_stepping)
 		return false;
 	return !cpu->core_type || cpu->core_type == type ||
 	       cpu->core_type == (type & CORE_TYPE_MASK);
@@ -324,15 +339,16 @@ const struct lsk_model *lsk_model_of_cpu(const struct lsk_cpu_caps *caps)
 {
 	const struct lsk_model *model;
 
-	if (caps->vendor != LSK_VENDOR_INTEL)
+	if (caps->vendor != LSK_VENDOR_INTEL &&
+	    (caps->vendor != LSK_VENDOR_AMD || caps->family < FAMILY_ZEN))
 		return NULL;
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
 		lsk_vec_for_each(cpu, &model->cpus) {
-			if (cpu_matches(cpu, caps))
+			if (model->caps.vendor == caps->vendor && cpu_matches(cpu, caps))
 				return model;
 		}
 	}
-	return model_named("arch");
+	return model_named(caps->vendor == LSK_VENDOR_AMD ? "zen" : "arch");
 }
 
 const struct lsk_rule *lsk_model_rule(const struct lsk_model *model, enum lsk_rule_kind kind,

@@ -25,6 +25,8 @@ enum lsk_rule_kind {
 	LSK_RULE_FRONTEND, /* These use the front-end MSR. */
 	LSK_RULE_LATENCY,  /* These use the load-latency MSR. */
 	LSK_RULE_SMT_ERRATUM,
+	LSK_RULE_AS_IBS,   /* The IBS event that stands in under :p. */
+	LSK_RULE_NEAR_IBS, /* One that answers the same question, for an error to offer. */
 	LSK_RULE_KINDS
 };
 
@@ -56,7 +58,9 @@ struct lsk_entry {
 typedef LSK_VEC(const struct lsk_entry *) lsk_entry_vec;
 
 struct lsk_model_cpu {
+	uint32_t family; /* 6 is Intel's, and any other AMD's. */
 	uint32_t model;
+	uint32_t last_model;
 	uint32_t first_stepping;
 	uint32_t last_stepping;
 	uint32_t core_type; /* 0 for any. With no bits below the top byte, any of that type. */
@@ -77,7 +81,7 @@ struct lsk_model {
 /* The built-in models, which last as long as the program: NULL past the last. */
 const struct lsk_model *lsk_model_at(size_t index);
 bool lsk_model_has_name(const struct lsk_model *model, const char *name);
-/* An Intel CPU that no file names gets the architectural model. NULL for other vendors. */
+/* A CPU that no file names gets what all of its vendor's have. NULL for other vendors. */
 const struct lsk_model *lsk_model_of_cpu(const struct lsk_cpu_caps *caps);
 
 /* These look in @model and then in its bases. Letter case does not matter. */

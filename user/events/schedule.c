@@ -6,7 +6,7 @@
 
 #define SLOT_COUNT     64
 #define NO_TENANT      (-1)
-#define MAX_PERIOD     ((1ULL << 47) - 1)
+#define EVEN_SLOTS     0x55555555ULL
 #define AUX_SLOTS      0xfULL
 #define MAX_MSR_COPIES 2
 
@@ -25,6 +25,7 @@ struct tenant {
 	uint32_t flags;
 	enum lsk_extra_msr msr;
 	size_t msr_copy;
+	bool is_lent; /* To the counter before it. The module sets that up. */
 };
 
 /* Counters that run at the same time on one kind of core. */
@@ -118,6 +119,24 @@ static int plan_add(struct plan *plan, struct tenant tenant, int first_shared)
 	return plan_augment(plan, plan->count, &visited) ? plan->count++ : NO_TENANT;
 }
 
+/* For an event that takes an even counter and the one after it. */
+static int plan_add_pair(struct plan *plan, struct tenant tenant, int first_shared)
+{
+	for (uint64_t rest = tenant.slots & EVEN_SLOTS; rest; rest &= rest - 1) {
+		struct tenant lent = { .slots = (rest & -rest) << 1, .is_lent = true };
+		struct plan trial = *plan;
+		int number;
+
+		tenant.slots = rest & -rest;
+		number = plan_add(&trial, tenant, first_shared);
+		if (number != NO_TENANT && plan_add(&trial, lent, first_shared) != NO_TENANT) {
+			*plan = trial;
+			return number;
+		}
+	}
+	return NO_TENANT;
+}
+
 static const struct lsk_demand *planner_demand(const struct planner *planner, size_t evsel)
 {
 	return &planner->list->evsels.items[evsel].demands[planner->core];
@@ -144,7 +163,7 @@ static int plan_add_evsel(struct plan *plan, const struct planner *planner, size
 
 	if (aux.config && plan_add(plan, aux, first_shared) == NO_TENANT)
 		return NO_TENANT;
-	return plan_add(plan, tenant, first_shared);
+	return (demand->paired ? plan_add_pair : plan_add)(plan, tenant, first_shared);
 }
 
 /* The end of the group that starts at @first. */
@@ -267,7 +286,7 @@ static struct lsk_counter counter_of_tenant(const struct tenant *tenant, int slo
 		.slot = slot,
 		.flags = tenant->flags,
 		.core_type = core->caps.core_type,
-		.config = slot < LSK_SLOT_FIXED ? tenant->config : 0,
+		.config = slot < LSK_SLOT_FIXED || slot >= LSK_SLOT_IBS_OP ? tenant->config : 0,
 		.extra = tenant->extra,
 		.period = tenant->period,
 	};
@@ -294,7 +313,7 @@ static void schedule_add_plan(struct lsk_schedule *schedule, const struct planne
 		int tenant = plan->tenant_of_slot[slot];
 		struct lsk_counter counter;
 
-		if (tenant < first_own)
+		if (tenant < first_own || plan->tenants[tenant].is_lent)
 			continue;
 		counter = counter_of_tenant(&plan->tenants[tenant], slot,
 					    &planner->list->cores.kinds[planner->core]);
@@ -333,6 +352,11 @@ static int evsel_check(const struct lsk_evsel *evsel)
 {
 	if (!evsel->period && evsel->is_timer)
 		return lsk_fail(LSK_ERR_USAGE, "cpu-clock can be sampled but not counted");
+	if (!evsel->period && evsel->demands[0].encoding.ibs)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"IBS can be sampled but not counted; give '%s' to 'lowskid record', or count an event without p's",
+			evsel->name);
 	if (!evsel->period && evsel->precise)
 		return lsk_fail(LSK_ERR_USAGE, "a count is exact as it is; leave the p's off '%s'",
 				evsel->name);
@@ -344,10 +368,11 @@ static int evsel_check(const struct lsk_evsel *evsel)
 			return lsk_fail(LSK_ERR_USAGE, "'%s' can be counted but not sampled",
 					evsel->name);
 	}
-	if (evsel->period < evsel->least_period || evsel->period > MAX_PERIOD)
-		return lsk_fail(LSK_ERR_USAGE,
-				"the period of '%s' must be from %" PRIu64 " to %llu, not %" PRIu64,
-				evsel->name, evsel->least_period, MAX_PERIOD, evsel->period);
+	if (evsel->period < evsel->least_period || evsel->period > evsel->most_period)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"the period of '%s' must be from %" PRIu64 " to %" PRIu64 ", not %" PRIu64,
+			evsel->name, evsel->least_period, evsel->most_period, evsel->period);
 	if (evsel->period % evsel->period_multiple)
 		return lsk_fail(LSK_ERR_USAGE,
 				"the period of '%s' must be a multiple of %" PRIu64 " on this CPU",

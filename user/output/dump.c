@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "trace/ibs.h"
 
 #define NAME_OF(names, i) ((i) < LSK_ARRAY_SIZE(names) ? (names)[i] : NULL)
 
@@ -135,6 +136,29 @@ static void registers_set(json_t *fields, const uint64_t *registers)
 		address_set(fields, names[i], registers[i]);
 }
 
+static void ibs_field_set(void *fields, const char *name, uint64_t value, bool is_address)
+{
+	(is_address ? address_set : count_set)(fields, name, value);
+}
+
+static void memory_set(json_t *fields, const struct lsk_sample *sample)
+{
+	const struct lsk_access *access = &sample->memory.access;
+
+	address_set(fields, "data_address", sample->memory.address);
+	address_set(fields, "data_source", sample->memory.source);
+	count_set(fields, "latency", sample->memory.latency);
+	if (sample->memory.instruction_latency)
+		count_set(fields, "instruction_latency", sample->memory.instruction_latency);
+	if (access->level == LSK_LEVEL_UNKNOWN)
+		return;
+	text_set(fields, "level", lsk_level_name(access->level));
+	flag_set(fields, "store", access->store);
+	flag_set(fields, "hitm", access->hitm);
+	flag_set(fields, "tlb_miss", access->tlb_miss);
+	flag_set(fields, "locked", access->locked);
+}
+
 static void sample_describe(const struct lsk_dump *dump, const struct lsk_event *event,
 			    json_t *fields)
 {
@@ -150,11 +174,11 @@ static void sample_describe(const struct lsk_dump *dump, const struct lsk_event 
 	address_set(fields, "ip", sample->ip);
 	text_set(fields, "symbol", stack->frames[0]->symbol->name);
 	text_set(fields, "dso", stack->frames[0]->symbol->object->name);
-	if (sample->has_memory) {
-		address_set(fields, "data_address", sample->memory.address);
-		address_set(fields, "data_source", sample->memory.source);
-		count_set(fields, "latency", sample->memory.latency);
-	}
+	if (sample->retire_latency)
+		count_set(fields, "retire_latency", sample->retire_latency);
+	if (sample->has_memory)
+		memory_set(fields, sample);
+	lsk_ibs_visit(sample, ibs_field_set, fields);
 	if (sample->registers)
 		registers_set(fields, sample->registers);
 	json_object_set_new(fields, "stack", stack_to_json(stack));

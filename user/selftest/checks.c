@@ -29,8 +29,9 @@
 #define PAGES	   64
 #define SLEEPS	   5
 
-#define EVENT_BRANCHES 0x00c4
-#define SLOT_SLOTS     (LSK_SLOT_FIXED + 3)
+#define EVENT_BRANCHES	   0x00c4
+#define EVENT_AMD_BRANCHES 0x00c2
+#define SLOT_SLOTS	   (LSK_SLOT_FIXED + 3)
 
 enum {
 	RETIRING,
@@ -211,13 +212,15 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 	return outcome_of(faults == PAGES && ends == PAGES && sleeps == SLEEPS);
 }
 
-/* The same on a fixed counter and a general one. False if the capture failed. */
+/* On a fixed counter, where there are any, and a general one. False if the capture failed. */
 static bool loop_count(const struct lsk_cpu_caps *caps, uint64_t *instructions, uint64_t *branches,
 		       char **detail)
 {
-	static const struct lsk_counter counters[] = {
-		{ .slot = LSK_SLOT_FIXED, .flags = LSK_COUNT_USER },
-		{ .slot = LSK_SLOT_GENERAL, .flags = LSK_COUNT_USER, .config = EVENT_BRANCHES },
+	const struct lsk_counter counters[] = {
+		lsk_trial_instructions(caps),
+		{ .slot = LSK_SLOT_GENERAL,
+		  .flags = LSK_COUNT_USER,
+		  .config = caps->vendor == LSK_VENDOR_AMD ? EVENT_AMD_BRANCHES : EVENT_BRANCHES },
 	};
 	struct lsk_trial trial = { .counters = counters, .nr_counters = 2, .work = loop_work };
 
@@ -359,9 +362,36 @@ static bool address_is_right(const struct lsk_sample *sample)
 static enum lsk_outcome address_check(const struct lsk_cpu_caps *caps, char **detail)
 {
 	/* All retired loads, on every core from Haswell on. */
-	struct lsk_trial trial = { .event = "r81d0:upp", .flags = LSK_CAPTURE_PEBS_MEMORY };
+	struct lsk_trial trial = { .event = "r81d0:upp", .flags = LSK_CAPTURE_MEMORY };
 
 	return loop_sample(&trial, caps, address_is_right, "with the right address", detail);
+}
+
+/* Only the load may have an address, and that one. */
+static bool tag_is_right(const struct lsk_sample *sample)
+{
+	if (sample->ip == (uintptr_t)lsk_known_load)
+		return sample->exact && address_is_right(sample);
+	return sample->exact && !sample->has_memory;
+}
+
+/* How many ops the loop has depends on which instructions fuse, so no number of tags is known. */
+static enum lsk_outcome ibs_check(const struct lsk_cpu_caps *caps, char **detail)
+{
+	struct lsk_trial trial = { .event = "ibs-ops:u",
+				   .period = period() & ~15ULL,
+				   .flags = LSK_CAPTURE_MEMORY,
+				   .work = loop_work };
+	struct tally tally;
+
+	if (!trial_ran(&trial, caps, detail))
+		return LSK_OUTCOME_FAIL;
+	tally = samples_tally(&trial, tag_is_right);
+	*detail = lsk_format("%" PRIu64 " tags in the loop, %" PRIu64
+			     " with the right access or none, %" PRIu64 " on time",
+			     tally.in_loop, tally.right, tally.in_time);
+	return outcome_of(tally.in_loop >= SAMPLES && tally.right == tally.in_loop &&
+			  tally.in_time == tally.in_loop);
 }
 
 static enum lsk_outcome perf_check(const struct lsk_cpu_caps *caps, char **detail)
@@ -393,6 +423,7 @@ const struct lsk_selftest lsk_selftests[] = {
 	{ "precise-data", "PEBS data addresses", LSK_FACILITY_PEBS, address_check },
 	{ "precise-stacks", "PEBS with LBR call stacks", LSK_FACILITY_PEBS_LBR_STACK,
 	  precise_stacks_check },
+	{ "ibs", "IBS tags and their data addresses", LSK_FACILITY_IBS, ibs_check },
 	{ "trace", "Intel PT, branch for branch", LSK_FACILITY_TRACE, lsk_selftest_trace },
 	{ "perf", "perf still works, and agrees", LSK_FACILITY_COUNTERS, perf_check },
 };
@@ -404,6 +435,8 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 	bool pebs = facility == LSK_FACILITY_PEBS || facility == LSK_FACILITY_PEBS_LBR_STACK;
 	bool stack = facility == LSK_FACILITY_LBR_STACK || facility == LSK_FACILITY_PEBS_LBR_STACK;
 
+	if (facility == LSK_FACILITY_IBS)
+		return caps->flags & LSK_CAP_IBS_OP ? NULL : "no IBS";
 	if (facility == LSK_FACILITY_TRACE)
 		return caps->flags & LSK_CAP_TRACE ? NULL : "no Intel PT";
 	if (facility != LSK_FACILITY_MODULE && !caps->pmu_version)

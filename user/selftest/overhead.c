@@ -21,23 +21,22 @@ struct poller {
 	size_t nr_passes;
 };
 
-static const struct lsk_counter instructions = { .slot = LSK_SLOT_FIXED, .flags = LSK_COUNT_USER };
-
 /* Those that sample do so at record's default rate. */
 static const struct mode {
 	const char *name;
 	const char *event;
-	const struct lsk_counter *counter;
+	bool counts;
 	enum lsk_facility needs;
 	enum lsk_stacks stacks;
 	uint32_t branches;
 	uint32_t kevents;
 } modes[] = {
 	{ "kernel events", .kevents = LSK_KEVENTS_DEFAULT },
-	{ "counting", .counter = &instructions, .needs = LSK_FACILITY_COUNTERS },
+	{ "counting", .counts = true, .needs = LSK_FACILITY_COUNTERS },
 	{ "timer samples", "cpu-clock:u", .stacks = LSK_STACKS_FP },
 	{ "overflow samples", "cycles:u", .needs = LSK_FACILITY_COUNTERS },
 	{ "precise samples", "cycles:upp", .needs = LSK_FACILITY_PEBS },
+	{ "IBS samples", "cycles:upp", .needs = LSK_FACILITY_IBS },
 	{ "precise, LBR stacks", "cycles:upp", .needs = LSK_FACILITY_PEBS_LBR_STACK,
 	  .stacks = LSK_STACKS_LBR },
 	{ "precise, branches", "cycles:upp", .needs = LSK_FACILITY_PEBS_LBR_STACK,
@@ -100,16 +99,17 @@ static void result_add(lsk_overhead_vec *results, const char *mode, struct polle
 	result->added_p999_ns = result->p999_ns - results->items[0].p999_ns;
 }
 
-static int mode_run(const struct mode *mode, int cpu, struct poller *poller)
+static int mode_run(const struct mode *mode, const struct lsk_cpu_caps *caps, struct poller *poller)
 {
+	struct lsk_counter instructions = lsk_trial_instructions(caps);
 	struct lsk_trial trial = {
-		.cpu = cpu,
+		.cpu = caps->cpu,
 		.event = mode->event,
 		.stacks = mode->stacks,
 		.branches = mode->branches,
 		.kevents = mode->kevents,
-		.counters = mode->counter,
-		.nr_counters = mode->counter ? 1 : 0,
+		.counters = &instructions,
+		.nr_counters = mode->counts,
 		.work = poller_run,
 		.context = poller,
 	};
@@ -140,7 +140,7 @@ int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_cpu_caps *c
 		if (lsk_facility_lack(caps, modes[i].needs))
 			continue;
 		announce(modes[i].name);
-		err = mode_run(&modes[i], caps->cpu, &poller);
+		err = mode_run(&modes[i], caps, &poller);
 		if (!err)
 			result_add(results, modes[i].name, &poller, tsc_khz);
 	}

@@ -11,6 +11,15 @@
 #include "capture/kernel.h"
 #include "capture/sideband.h"
 
+#define EVENT_INSTRUCTIONS 0x00c0
+
+struct lsk_counter lsk_trial_instructions(const struct lsk_cpu_caps *caps)
+{
+	return (struct lsk_counter){ .slot = caps->fixed ? LSK_SLOT_FIXED : LSK_SLOT_GENERAL + 1,
+				     .flags = LSK_COUNT_USER,
+				     .config = caps->fixed ? 0 : EVENT_INSTRUCTIONS };
+}
+
 int lsk_trial_pin(int cpu)
 {
 	struct lsk_cpuset one = { 0 };

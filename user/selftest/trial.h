@@ -34,4 +34,7 @@ void lsk_trial_free(struct lsk_trial *trial);
 
 int lsk_trial_pin(int cpu);
 
+/* A counter of the instructions in user mode. It leaves general counter 0 free. */
+struct lsk_counter lsk_trial_instructions(const struct lsk_cpu_caps *caps);
+
 #endif

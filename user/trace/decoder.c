@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "trace/ibs.h"
 #include "trace/pebs.h"
 
 #define WORDS(type) (sizeof(struct type) / sizeof(uint64_t))
@@ -65,7 +66,7 @@ void lsk_decoder_init(struct lsk_decoder *decoder, const struct lsk_description 
 		    (event->core_type && event->core_type != decoder->cpu.core_type))
 			continue;
 		decoder->event_of_slot[event->slot] = i;
-		if (event->precise && event->slot < LSK_SLOT_TIMER)
+		if (event->precise && event->slot < LSK_SLOT_IBS_OP)
 			decoder->precise_slots |= 1ULL << event->slot;
 	}
 }
@@ -136,6 +137,10 @@ static bool part_is_sound(const struct lsk_record *part, size_t room)
 		return part->arg * WORDS(lsk_branch) < part->words;
 	if (part->type == LSK_PART_KERNEL_STACK || part->type == LSK_PART_USER_STACK)
 		return part->arg < part->words;
+	if (part->type == LSK_PART_IBS_OP)
+		return WORDS(lsk_ibs_op) < part->words;
+	if (part->type == LSK_PART_IBS_FETCH)
+		return WORDS(lsk_ibs_fetch) < part->words;
 	if (part->type == LSK_PART_USER_SNAPSHOT)
 		return sizeof(struct lsk_snapshot) + part->arg <=
 		       (part->words - 1U) * sizeof(uint64_t);
@@ -249,6 +254,10 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 		} else if (part->type == LSK_PART_USER_SNAPSHOT) {
 			snapshot_decode(&decoder->snapshot, part);
 			sample->snapshot = &decoder->snapshot;
+		} else if (part->type == LSK_PART_IBS_OP) {
+			lsk_ibs_op_decode(&decoder->cpu, (const void *)(part + 1), sample);
+		} else if (part->type == LSK_PART_IBS_FETCH) {
+			lsk_ibs_fetch_decode((const void *)(part + 1), sample);
 		}
 	}
 }

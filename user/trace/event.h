@@ -66,14 +66,19 @@ struct lsk_sample {
 	uint64_t ip;
 	bool exact; /* @ip is the instruction that caused the event. */
 	bool guest;
+	uint16_t retire_latency; /* Cycles since the instruction before retired; 0 if unknown. */
 	bool has_memory;
 
 	struct {
 		uint64_t address;
 		uint64_t source;  /* As the hardware encodes it, which depends on the CPU. */
 		uint32_t latency; /* In cycles. */
+		uint32_t instruction_latency; /* Of the whole instruction; 0 if unknown. */
 		struct lsk_access access;
 	} memory;
+	/* The registers of an IBS tag, or NULL. */
+	const struct lsk_ibs_op *ibs_op;
+	const struct lsk_ibs_fetch *ibs_fetch;
 	/* NULL, or LSK_REGS values as they were after the instruction. */
 	const uint64_t *registers;
 

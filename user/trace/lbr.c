@@ -18,6 +18,10 @@ enum {
 #define INFO_PLAIN	       (LSK_BRANCH_INFO_MISPREDICT | LSK_BRANCH_INFO_CYCLES)
 #define INFO_ARCH_CYCLES_VALID (1ULL << 60)
 
+#define AMD_FLAG_BITS 6
+#define AMD_TO_VALID  (1ULL << 63) /* Without it, the branch was on a wrong path. */
+#define AMD_TO_BROKEN (1ULL << 61) /* Erratum 1452. */
+
 static uint64_t flags_strip(uint64_t address, unsigned int bits)
 {
 	return (int64_t)(address << bits) >> bits;
@@ -50,6 +54,11 @@ static inline struct lsk_branch branch_decode(unsigned int format, struct lsk_br
 	case FORMAT_INFO_NO_TSX:
 		branch.info = raw.info & INFO_PLAIN;
 		break;
+	case LSK_LBR_FORMAT_AMD:
+		branch.from = flags_strip(raw.from, AMD_FLAG_BITS);
+		branch.to = flags_strip(raw.to, AMD_FLAG_BITS);
+		branch.info = mispredict;
+		break;
 	case LSK_LBR_FORMAT_ARCH:
 		branch.info = raw.info & (INFO_PLAIN | INFO_TSX);
 		if (!(raw.info & INFO_ARCH_CYCLES_VALID))
@@ -67,6 +76,9 @@ size_t lsk_lbr_decode(unsigned int format, bool user_only, const struct lsk_bran
 	for (size_t i = 0; i < LSK_MIN(count, LSK_LBR_MAX); i++) {
 		struct lsk_branch branch = branch_decode(format, raw[i]);
 
+		if (format == LSK_LBR_FORMAT_AMD &&
+		    (raw[i].to & (AMD_TO_VALID | AMD_TO_BROKEN)) != AMD_TO_VALID)
+			continue;
 		if (!branch.from)
 			break;
 		if (!user_only || !lsk_address_is_kernel(branch.from))

@@ -79,6 +79,7 @@ static bool adaptive_parse(const uint64_t *raw, size_t words, struct lsk_pebs *p
 		.ip = raw[BASIC_IP],
 		.tsc = raw[BASIC_TSC],
 		.counters = raw[BASIC_COUNTERS],
+		.retire_latency = groups >> 32,
 		.memory = groups & GROUP_MEMORY ? raw + BASIC_WORDS : NULL,
 		.registers = groups & GROUP_REGISTERS ? raw + at_registers : NULL,
 		.branches = nr_branches ? (const struct lsk_branch *)(raw + at_branches) : NULL,
@@ -106,12 +107,14 @@ static void registers_decode(unsigned int format, const uint64_t *raw, uint64_t 
 	registers[LSK_REG_IP] = raw[REGISTERS_IP];
 }
 
-/* The generation that brought architectural LBRs also moved the cache latency up. */
-static uint32_t latency_decode(const struct lsk_described_cpu *cpu, uint64_t raw)
+/* The generation that brought architectural LBRs also split the latency in two. */
+static void latency_decode(const struct lsk_described_cpu *cpu, uint64_t raw,
+			   struct lsk_sample *sample)
 {
-	if (cpu->pebs_format > 4 || cpu->lbr_format == LSK_LBR_FORMAT_ARCH)
-		return raw >> 32 & 0xffff;
-	return raw;
+	bool split = cpu->pebs_format > 4 || cpu->lbr_format == LSK_LBR_FORMAT_ARCH;
+
+	sample->memory.latency = split ? raw >> 32 & 0xffff : raw;
+	sample->memory.instruction_latency = split ? raw & 0xffff : 0;
 }
 
 void lsk_pebs_decode(const struct lsk_described_cpu *cpu, const struct lsk_pebs *pebs,
@@ -119,12 +122,13 @@ void lsk_pebs_decode(const struct lsk_described_cpu *cpu, const struct lsk_pebs 
 {
 	sample->ip = pebs->ip;
 	sample->exact = true;
+	sample->retire_latency = pebs->retire_latency;
 	/* An event that is no memory access leaves the fields zero. */
 	if (pebs->memory && (pebs->memory[MEMORY_ADDRESS] || pebs->memory[MEMORY_SOURCE])) {
 		sample->has_memory = true;
 		sample->memory.address = pebs->memory[MEMORY_ADDRESS];
 		sample->memory.source = pebs->memory[MEMORY_SOURCE];
-		sample->memory.latency = latency_decode(cpu, pebs->memory[MEMORY_LATENCY]);
+		latency_decode(cpu, pebs->memory[MEMORY_LATENCY], sample);
 	}
 	if (pebs->registers) {
 		registers_decode(cpu->pebs_format, pebs->registers, registers);

@@ -15,6 +15,7 @@ struct lsk_pebs {
 	const uint64_t *registers;
 	const struct lsk_branch *branches;
 	size_t nr_branches;
+	uint16_t retire_latency;
 };
 
 /* Whether a sound record of a known format lies within the @words at @raw. */

@@ -30,6 +30,7 @@ static const char *const stat_names[LSK_STATS] = {
 	[LSK_STAT_OVERFLOWS] = "overflows",
 	[LSK_STAT_PEBS_WRITTEN] = "pebs_written",
 	[LSK_STAT_PEBS_DROPPED] = "pebs_dropped",
+	[LSK_STAT_IBS_USER_TAGS] = "ibs_user_tags",
 };
 
 static _Noreturn void usage_exit(void)

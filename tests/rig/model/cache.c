@@ -38,6 +38,16 @@ enum lsk_level lsk_cache_access(struct lsk_caches *caches, uint64_t l1[][LSK_WAY
 	return LSK_DRAM;
 }
 
+/* Notes a store. Returns whether another modified line has to make room. */
+bool lsk_cache_soil(struct lsk_caches *caches, uint64_t line)
+{
+	uint64_t *slot = &caches->dirty[line % ARRAY_SIZE(caches->dirty)];
+	bool evicts = *slot && *slot != line;
+
+	*slot = line;
+	return evicts;
+}
+
 void lsk_cache_own(unsigned int cpu, uint64_t line)
 {
 	size_t slot = line % ARRAY_SIZE(modified);

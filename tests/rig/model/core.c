@@ -49,6 +49,7 @@ struct lsk_cpu *lsk_core_new(unsigned int index, const struct lsk_profile *profi
 	cpu->ring = LSK_KERNEL;
 	cpu->tally = cpu->tallies[LSK_KERNEL];
 	lsk_counters_reset(cpu);
+	lsk_pmi_reset(cpu);
 	lsk_lbr_wipe(cpu);
 	return cpu;
 }
@@ -72,8 +73,8 @@ uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int 
 bool lsk_core_needed(const struct lsk_cpu *cpu)
 {
 	return cpu->counters.running || cpu->lbr.branches || (cpu->pt.control & LSK_PT_ON) ||
-	       cpu->pmi.pending || cpu->pmi.empty_next || lsk_options.miss_ns ||
-	       lsk_control_spanning();
+	       lsk_ibs_running(cpu) || cpu->pmi.pending || cpu->pmi.empty_next ||
+	       lsk_options.miss_ns || lsk_control_spanning();
 }
 
 /* Has this CPU think again at its next block. */
@@ -120,8 +121,11 @@ static void core_refuel(struct lsk_cpu *cpu)
 {
 	const struct lsk_insn *end = &cpu->block->insns[cpu->block->count];
 	uint64_t until_pmi = lsk_pmi_advance(cpu);
+	uint64_t until_tag = lsk_ibs_headroom(cpu);
 	uint64_t fuel = lsk_counters_headroom(cpu);
 
+	if (fuel > until_tag)
+		fuel = until_tag;
 	if (fuel > until_pmi)
 		fuel = until_pmi;
 	if (fuel > MAX_FUEL)
@@ -207,6 +211,7 @@ void lsk_core_store(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t a
 		lsk_cache_own(cpu->index, line);
 	cpu->store = (struct lsk_access){ insn, address, level, latency[level], 0 };
 	cpu->tally[LSK_STORE_L1 + level]++;
+	cpu->tally[LSK_WRITE_BACK] += lsk_cache_soil(&cpu->caches, line);
 	if (level != LSK_L1)
 		miss_charge(cpu, LSK_WAIT_STORE, level, OVERLAP);
 }
@@ -237,6 +242,7 @@ static inline void code_fetch(struct lsk_cpu *cpu, uint64_t pc, unsigned int byt
 		cpu->code_line = line;
 		level = lsk_cache_access(&cpu->caches, cpu->caches.code, line);
 		cpu->tally[LSK_FETCH_L1 + level]++;
+		cpu->fetch_level = level;
 		if (level != LSK_L1)
 			miss_charge(cpu, LSK_FRONT_ICACHE, level, 1);
 	}
@@ -266,6 +272,7 @@ static inline void branch_retire(struct lsk_cpu *cpu, const struct lsk_point *po
 
 	wrong = lsk_predictor_wrong(&cpu->predictor, branch, point->pc, fallthrough,
 				    point->next_pc);
+	cpu->mispredicted = wrong;
 	if (wrong) {
 		cpu->tally[LSK_WRONG(branch)]++;
 		slots_charge(cpu, LSK_BAD_UOPS, WRONG_UOPS * cpu->width);
@@ -293,6 +300,21 @@ static void stalls_retire(struct lsk_cpu *cpu, const struct lsk_cost *from,
 	cpu->clock += stall;
 }
 
+static void arithmetic_retire(struct lsk_cpu *cpu, const struct lsk_cost *from,
+			      const struct lsk_cost *to)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(to->arithmetic); i++)
+		cpu->tally[LSK_FP_SCALAR_DOUBLE + i] += to->arithmetic[i] - from->arithmetic[i];
+	cpu->tally[LSK_FLOPS] += to->flops - from->flops;
+}
+
+static void point_check(struct lsk_cpu *cpu, const struct lsk_point *point)
+{
+	lsk_counters_check(cpu, point);
+	if (lsk_ibs_running(cpu))
+		lsk_ibs_check(cpu, point);
+}
+
 /* Retires the block's instructions before end. */
 static inline void range_retire(struct lsk_cpu *cpu, const struct lsk_insn *end)
 {
@@ -305,6 +327,8 @@ static inline void range_retire(struct lsk_cpu *cpu, const struct lsk_insn *end)
 	cpu->unretired = end;
 	if (end->before.stall != first->before.stall)
 		stalls_retire(cpu, &first->before, &end->before);
+	if (end->before.flops != first->before.flops)
+		arithmetic_retire(cpu, &first->before, &end->before);
 }
 
 /* Ends the block at the instruction that started last, with execution going on at next_pc. */
@@ -329,7 +353,7 @@ static inline void block_leave(struct lsk_cpu *cpu, uint64_t next_pc, bool inter
 		}
 	}
 	if (cpu->fuel <= 0)
-		lsk_counters_check(cpu, &point);
+		point_check(cpu, &point);
 }
 
 /*
@@ -422,7 +446,7 @@ void lsk_core_reach(struct lsk_cpu *cpu, const struct lsk_insn *insn)
 	point.insn = insn->offset ? insn - 1 : insn;
 	point.pc = cpu->block_pc + point.insn->offset;
 	point.next_pc = cpu->block_pc + insn->offset;
-	lsk_counters_check(cpu, &point);
+	point_check(cpu, &point);
 	core_refuel(cpu);
 }
 

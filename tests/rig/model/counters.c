@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Intel's general and fixed counters, and the global MSRs that govern them. */
+/* General and fixed counters, and the global MSRs that govern them. */
 
 #include <inttypes.h>
 
@@ -12,6 +12,14 @@
 #define EVTSEL_EN	BIT(22)
 #define EVTSEL_ADAPTIVE BIT(34)
 #define EVTSEL_EVENT	(BITS(15, 0) | BIT(18) | BITS(31, 23))
+
+#define EVTSEL_UMASK BITS(15, 8)
+
+#define AMD_EVENT_HIGH BITS(35, 32)
+#define AMD_GUEST_HOST BITS(41, 40)
+#define AMD_MERGE      (AMD_EVENT_HIGH | 0xff)
+
+#define MOST_FLOPS 16 /* of one instruction */
 
 /* For fixed counter 0; the others follow 4 bits apart. */
 #define FIXED_OS       BIT(0)
@@ -76,6 +84,9 @@ static bool event_fits(const struct lsk_cpu *cpu, const struct lsk_event *event,
 {
 	if (!(event->counters & BIT(index)))
 		return false;
+	if (event->flags & LSK_EVENT_MERGED)
+		return (cpu->counters.evtsel[index + 1] & (AMD_MERGE | EVTSEL_EN)) ==
+		       (AMD_MERGE | EVTSEL_EN);
 	if (!(cpu->pebs.counters & BIT(index)))
 		return !(event->flags & LSK_EVENT_LOAD_LATENCY);
 	if (LSK_PEBS_FORMAT(cpu->profile) >= 4)
@@ -90,11 +101,13 @@ static bool event_fits(const struct lsk_cpu *cpu, const struct lsk_event *event,
 /* As on silicon, an unknown or misplaced event is no fault: it just does not count. */
 static const struct lsk_event *event_find(const struct lsk_cpu *cpu, unsigned int index)
 {
-	uint32_t config = cpu->counters.evtsel[index] & EVTSEL_EVENT;
+	uint64_t config = cpu->counters.evtsel[index] &
+			  (EVTSEL_EVENT | (cpu->profile->amd ? AMD_EVENT_HIGH : 0));
 
 	for (const struct lsk_event *const *table = cpu->profile->events; *table; table++)
 		for (const struct lsk_event *event = *table; event->name; event++)
-			if (event->config == config)
+			if (event->config ==
+			    (event->flags & LSK_EVENT_ARITHMETIC ? config & ~EVTSEL_UMASK : config))
 				return event_fits(cpu, event, index) ? event : &no_event;
 	return &no_event;
 }
@@ -123,6 +136,9 @@ static void counter_configure(struct lsk_cpu *cpu, unsigned int index)
 		counter->adaptive = control & FIXED_ADAPTIVE;
 	}
 	counter->signals = lsk_extra_signals(cpu, event);
+	if (event->flags & LSK_EVENT_ARITHMETIC)
+		counter->signals &=
+			(cpu->counters.evtsel[index] & EVTSEL_UMASK) >> 8 << LSK_FP_SCALAR_DOUBLE;
 	counter->divisor = event->cycles ? event->cycles * cpu->width : 1;
 	counter->flags = event->flags;
 	counter->seen = lsk_core_sum(cpu, counter->signals, counter->rings);
@@ -164,6 +180,8 @@ uint64_t lsk_counters_headroom(struct lsk_cpu *cpu)
 
 		/* Halved, since one slot can raise two signals, such as a load and a store. */
 		slots = (LSK_COUNTER_MASK - counter->value) * counter->divisor / 2;
+		if (counter->signals & BIT(LSK_FLOPS))
+			slots /= MOST_FLOPS;
 		if (slots < least)
 			least = slots;
 	}
@@ -232,6 +250,9 @@ static uint64_t general_read(struct lsk_cpu *cpu, unsigned int index)
 static void general_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
 {
 	counter_update(cpu, index)->value = value;
+	/* Without a status register, only the counter tells of an overflow. */
+	if (cpu->profile->amd == 1)
+		cpu->counters.status &= ~BIT(index);
 }
 
 static void narrow_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
@@ -377,12 +398,33 @@ const struct lsk_msr lsk_counters_msrs[] = {
 
 /* Version 6 has the same registers at second addresses. */
 const struct lsk_msr lsk_counters_v6_msrs[] = {
-	{ "V6_PMC", 0x1900, .spaced = true, .count = general_count, .read = general_read,
+	{ "V6_PMC", 0x1900, .stride = 4, .count = general_count, .read = general_read,
 	  .write = general_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
-	{ "V6_EVTSEL", 0x1901, .spaced = true, LSK_STORED_IN(counters.evtsel),
+	{ "V6_EVTSEL", 0x1901, .stride = 4, LSK_STORED_IN(counters.evtsel),
 	  .count = general_count, .reconfigures = true, .bits_of = evtsel_bits },
-	{ "V6_FIXED_CTR", 0x1980, .spaced = true, .count = fixed_count, .read = fixed_read,
+	{ "V6_FIXED_CTR", 0x1980, .stride = 4, .count = fixed_count, .read = fixed_read,
 	  .write = fixed_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
+	{ 0 }
+};
+
+#define AMD_EVTSEL_BITS ((BITS(31, 0) & ~BIT(19) & ~EVTSEL_ANY) | AMD_EVENT_HIGH | AMD_GUEST_HOST)
+
+const struct lsk_msr lsk_counters_amd_msrs[] = {
+	{ "EVTSEL", 0xc0010200, .stride = 2, LSK_STORED_IN(counters.evtsel),
+	  .count = general_count, .reconfigures = true, .bits = AMD_EVTSEL_BITS },
+	{ "PMC", 0xc0010201, .stride = 2, .count = general_count, .read = general_read,
+	  .write = general_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
+	{ 0 }
+};
+
+const struct lsk_msr lsk_counters_amd_v2_msrs[] = {
+	{ "GLOBAL_STATUS", 0xc0000300, LSK_STORED_IN(counters.status), .changes = true,
+	  .read_only = true },
+	{ "GLOBAL_CTRL", 0xc0000301, LSK_STORED_IN(counters.global_ctrl), .reconfigures = true,
+	  .bits_of = global_bits },
+	/* Linux writes all ones here. */
+	{ "GLOBAL_STATUS_RESET", 0xc0000302, .write = status_clear, .reconfigures = true,
+	  .bits = ~0ULL },
 	{ 0 }
 };
 /* clang-format on */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What kind of instruction this is, and what it costs when nothing misses. */
 
+#include <string.h>
+
 #include <Zydis/Zydis.h>
 
 #include "model.h"
@@ -105,6 +107,30 @@ static struct lsk_cost cost_of(const ZydisDecodedInstruction *decoded, enum lsk_
 	}
 }
 
+/* SSE and AVX arithmetic, which their names tell: an operation, then S or P, then S or D. */
+static void arithmetic_add(struct lsk_cost *total, const ZydisDecodedInstruction *decoded)
+{
+	static const char *const operations[] = { "add",   "sub",    "mul",   "div",
+						  "min",   "max",    "sqrt",  "fmadd",
+						  "fmsub", "fnmadd", "fnmsub" };
+	const char *name = ZydisMnemonicGetString(decoded->mnemonic);
+	const char *form = name + strlen(name) - 2;
+	bool packed = form[0] == 'p', single = form[1] == 's';
+	unsigned int size = !packed ? 0 : decoded->avx.vector_length == 256 ? 2 : 1;
+
+	name += *name == 'v';
+	if ((!packed && form[0] != 's') || (!single && form[1] != 'd'))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
+		unsigned int times = *name == 'f' ? 2 : 1;
+
+		if (strncmp(name, operations[i], strlen(operations[i])) != 0)
+			continue;
+		total->arithmetic[2 * size + single] += times;
+		total->flops += times * (packed ? size * (single ? 4 : 2) : 1);
+	}
+}
+
 /* Fills in an instruction of a block, and the running totals of the one after it. */
 void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length)
 {
@@ -113,6 +139,7 @@ void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length)
 	ZydisDecodedInstruction decoded;
 
 	insn->length = length;
+	*total = insn->before;
 	if (bytes_decode(&decoded, bytes, length)) {
 		insn->kind = kind_of(&decoded);
 		insn->locked = decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK;
@@ -121,10 +148,10 @@ void lsk_insn_decode(struct lsk_insn *insn, const uint8_t *bytes, size_t length)
 		if (decoded.raw.imm[0].is_relative)
 			insn->displacement = decoded.raw.imm[0].value.s;
 		cost = cost_of(&decoded, insn->kind);
+		arithmetic_add(total, &decoded);
 	}
 	insn[1].offset = insn->offset + length;
 
-	*total = insn->before;
 	total->uops += cost.uops;
 	total->stall += cost.stall;
 	total->divider += cost.divider;

@@ -46,6 +46,7 @@ static const struct lsk_event both[] = {
 	  FLAG(STORE_LATENCY) },
 	{ "MEM_UOP_RETIRED.ANY", 0x03e5, ANY, COUNT(LSK_SET_LOADS | LSK_SET_STORES) },
 	{ "L2_LINES_IN.ALL", 0x1f25, LOW, COUNT(L2_MISSES) },
+	{ "L2_TRANS.L2_WB", 0x4023, LOW, COUNT(S(WRITE_BACK)) },
 	{ "offcore response 0", 0x012a, LOW, COUNT(L2_MISSES), FLAG(OFFCORE_0) },
 	{ "offcore response 1", 0x012b, LOW, COUNT(L2_MISSES), FLAG(OFFCORE_1) },
 	{ 0 }

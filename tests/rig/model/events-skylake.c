@@ -27,6 +27,7 @@ static const struct lsk_event both[] = {
 	{ "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4", 0x01cd, ANY, COUNT(S(LOAD_SLOW)),
 	  FLAG(LOAD_LATENCY) },
 	{ "L2_LINES_IN.ALL", 0x1ff1, LOW, COUNT(L2_MISSES) },
+	{ "L2_TRANS.L2_WB", 0x40f0, LOW, COUNT(S(WRITE_BACK)) },
 	{ "offcore response 0", 0x01b7, LOW, COUNT(L2_MISSES), FLAG(OFFCORE_0) },
 	{ "offcore response 1", 0x01bb, LOW, COUNT(L2_MISSES), FLAG(OFFCORE_1) },
 	{ 0 }

@@ -14,11 +14,13 @@ enum lsk_event_flag {
 	LSK_EVENT_OFFCORE_0 = 1 << 4,
 	LSK_EVENT_OFFCORE_1 = 1 << 5,
 	LSK_EVENT_FRONTEND = 1 << 6,
+	LSK_EVENT_ARITHMETIC = 1 << 7, /* each bit of the umask chooses a signal */
+	LSK_EVENT_MERGED = 1 << 8,     /* the next counter must have the merge event */
 };
 
 struct lsk_event {
 	const char *name;  /* Intel's, or in lower case where its event files have none */
-	uint32_t config;   /* event, umask, edge, invert and cmask, placed as in EVTSEL */
+	uint64_t config;   /* event, umask, edge, invert and cmask, placed as in EVTSEL */
 	uint32_t counters; /* the general counters on which it works */
 	uint64_t signals;
 	uint32_t cycles; /* if not 0, the signals are slots, and it counts once in so many cycles */
@@ -34,6 +36,8 @@ extern const struct lsk_event *const lsk_events_skx[],
 	*const lsk_events_icx[], *const lsk_events_spr[],
 					 *const lsk_events_gnr[],
 						 *const lsk_events_gracemont[],
-							 *const lsk_events_future[];
+							 *const lsk_events_future[],
+								 *const lsk_events_zen3[],
+									 *const lsk_events_zen4[];
 
 #endif

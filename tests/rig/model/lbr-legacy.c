@@ -5,30 +5,9 @@
 
 #define DEBUGCTL_LBR BIT(0)
 
-/* A set bit suppresses, except for the last. */
-#define SELECT_KERNEL	  BIT(0)
-#define SELECT_USER	  BIT(1)
-#define SELECT_CALL_STACK BIT(9)
-
-/* The branches that bits 2 to 8 of LBR_SELECT suppress. */
-#define SELECT_FIRST_BRANCH 2
-static const enum lsk_signal select_branches[] = {
-	LSK_COND_TAKEN,	   LSK_CALL, LSK_CALL_INDIRECT, LSK_RETURN,
-	LSK_JUMP_INDIRECT, LSK_JUMP, LSK_FAR,
-};
-
 static void filters_update(struct lsk_cpu *cpu)
 {
-	struct lsk_lbr *lbr = &cpu->lbr;
-
-	lbr->rings = lsk_rings_make(!(lbr->control & SELECT_USER), !(lbr->control & SELECT_KERNEL));
-	lbr->call_stack = lbr->control & SELECT_CALL_STACK;
-	lbr->branches = 0;
-	if (!(cpu->counters.debugctl & DEBUGCTL_LBR))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(select_branches); i++)
-		if (!(lbr->control & BIT(SELECT_FIRST_BRANCH + i)))
-			lbr->branches |= BIT(select_branches[i]);
+	lsk_lbr_select_apply(&cpu->lbr, cpu->counters.debugctl & DEBUGCTL_LBR);
 }
 
 static void debugctl_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)

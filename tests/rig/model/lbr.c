@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Last branch records of either kind: a ring of entries, with filters and a call-stack mode. */
+/* Last branch records of any kind: a ring of entries, with filters and a call-stack mode. */
 
 #include <inttypes.h>
 #include <string.h>
@@ -10,6 +10,28 @@
 #define INFO_MISPREDICT BIT(63)
 
 #define DIRECT_CALL_LENGTH 5
+
+/* In LBR_SELECT a set bit suppresses, except for the last. */
+#define SELECT_KERNEL	  BIT(0)
+#define SELECT_USER	  BIT(1)
+#define SELECT_CALL_STACK BIT(9)
+
+/* The branches that bits 2 to 8 of LBR_SELECT suppress. */
+#define SELECT_FIRST_BRANCH 2
+static const enum lsk_signal select_branches[] = {
+	LSK_COND_TAKEN,	   LSK_CALL, LSK_CALL_INDIRECT, LSK_RETURN,
+	LSK_JUMP_INDIRECT, LSK_JUMP, LSK_FAR,
+};
+
+void lsk_lbr_select_apply(struct lsk_lbr *lbr, bool enabled)
+{
+	lbr->rings = lsk_rings_make(!(lbr->control & SELECT_USER), !(lbr->control & SELECT_KERNEL));
+	lbr->call_stack = lbr->control & SELECT_CALL_STACK;
+	lbr->branches = 0;
+	for (size_t i = 0; enabled && i < ARRAY_SIZE(select_branches); i++)
+		if (!(lbr->control & BIT(SELECT_FIRST_BRANCH + i)))
+			lbr->branches |= BIT(select_branches[i]);
+}
 
 static void entry_set(struct lsk_lbr *lbr, uint64_t from, uint64_t to, uint64_t info)
 {

@@ -107,6 +107,7 @@ struct lsk_profile {
 	const char *name;
 	const struct lsk_profile *odd; /* on a hybrid part, the core of CPUs 1, 3 and so on */
 	struct lsk_leaf leaves[LSK_MAX_LEAVES];
+	unsigned int amd;   /* the version of AMD's PMU, or 0 for Intel's */
 	unsigned int width; /* issue slots in a cycle */
 	unsigned int general, fixed, lbrs;
 	unsigned int metrics; /* bytes of PERF_METRICS */
@@ -143,6 +144,7 @@ enum lsk_kind {
 struct lsk_cost {
 	uint16_t uops, few, microcode; /* the last two are parts of the first */
 	uint16_t stall, divider;       /* cycles; the second is a part of the first */
+	uint16_t arithmetic[LSK_FLOPS - LSK_FP_SCALAR_DOUBLE], flops;
 };
 
 struct lsk_insn {
@@ -178,6 +180,7 @@ struct lsk_caches {
 	uint64_t code[LSK_L1_SETS][LSK_WAYS];
 	uint64_t l2[LSK_L2_SETS][LSK_WAYS];
 	uint64_t l3[LSK_L3_SETS][LSK_WAYS];
+	uint64_t dirty[LSK_L2_SETS * LSK_WAYS]; /* lines that are yet to be written back */
 };
 
 struct lsk_predictor {
@@ -234,7 +237,7 @@ struct lsk_lbr {
 	uint64_t branches; /* the signals that are recorded; none while the LBRs are off */
 	uint8_t rings;
 	bool call_stack, architectural;
-	uint64_t depth, tos;
+	uint64_t depth, tos, amd_config;
 	uint64_t from[LSK_MAX_LBRS], to[LSK_MAX_LBRS], info[LSK_MAX_LBRS];
 	uint64_t last_cycle;
 };
@@ -253,9 +256,27 @@ struct lsk_pt {
 	uint8_t bytes[384];
 };
 
+struct lsk_ibs_unit {
+	uint64_t control, ip;
+	uint64_t count, seen; /* towards the next tag, and the signals' sum when that was true */
+};
+
+struct lsk_ibs {
+	struct lsk_ibs_unit op, fetch;
+	uint64_t data[3], address, target;
+	uint64_t random;
+};
+
+enum lsk_source {
+	LSK_SOURCE_COUNTERS = 1 << 0,
+	LSK_SOURCE_IBS = 1 << 1,
+};
+
 struct lsk_pmi {
-	bool pending, in_flight, empty_next;
-	uint64_t due; /* in instructions */
+	unsigned int pending; /* enum lsk_source */
+	bool in_flight, empty_next;
+	uint64_t due, empty_due;       /* in instructions */
+	uint64_t lvt, extended_lvt[4]; /* on AMD */
 	uint64_t handler;
 	int64_t loss;
 };
@@ -287,7 +308,9 @@ struct lsk_cpu {
 	uint64_t space; /* tells one process's user addresses from another's */
 	uint64_t code_line, missed_line, rep_bytes;
 	struct lsk_access load, store;
+	enum lsk_level fetch_level; /* of the last line of code */
 	bool faulted;
+	bool mispredicted; /* the last branch */
 
 	/* An instruction that QEMU ran, whose result the model has still to see. */
 	enum lsk_sequel sequel;
@@ -307,6 +330,7 @@ struct lsk_cpu {
 	struct lsk_pebs pebs;
 	struct lsk_lbr lbr;
 	struct lsk_pt pt;
+	struct lsk_ibs ibs;
 	struct lsk_pmi pmi;
 	struct lsk_predictor predictor;
 	struct lsk_caches caches;
@@ -366,6 +390,7 @@ uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int 
 uint32_t lsk_core_fetch_stall(enum lsk_level level);
 
 enum lsk_level lsk_cache_access(struct lsk_caches *caches, uint64_t l1[][LSK_WAYS], uint64_t line);
+bool lsk_cache_soil(struct lsk_caches *caches, uint64_t line);
 void lsk_cache_own(unsigned int cpu, uint64_t line);
 bool lsk_cache_snoop(unsigned int cpu, uint64_t line);
 bool lsk_predictor_wrong(struct lsk_predictor *predictor, enum lsk_signal branch, uint64_t pc,
@@ -377,8 +402,8 @@ bool lsk_predictor_wrong(struct lsk_predictor *predictor, enum lsk_signal branch
 struct lsk_msr {
 	const char *name;
 	uint32_t number;
-	bool spaced;  /* by 4, as the aliases of version 6 are */
-	bool changes; /* by itself, so that it says nothing about a restore */
+	uint32_t stride; /* from one to the next; 0 is 1 */
+	bool changes;	 /* by itself, so that it says nothing about a restore */
 	bool read_only;
 	bool reconfigures; /* a write may start, stop or change a counter */
 	size_t offset;	   /* of the first one's uint64_t in struct lsk_cpu */
@@ -402,7 +427,8 @@ void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 
 extern const struct lsk_msr lsk_counters_msrs[], lsk_counters_v6_msrs[], lsk_extra_msrs[],
 	lsk_metrics_msrs[], lsk_pebs_msrs[], lsk_pebs_adaptive_msrs[], lsk_lbr_legacy_msrs[],
-	lsk_lbr_arch_msrs[], lsk_pt_msrs[];
+	lsk_lbr_arch_msrs[], lsk_pt_msrs[], lsk_counters_amd_msrs[], lsk_counters_amd_v2_msrs[],
+	lsk_ibs_msrs[], lsk_lbr_amd_msrs[], lsk_pmi_amd_msrs[];
 
 uint64_t lsk_counters_present(const struct lsk_profile *profile);
 void lsk_counters_reset(struct lsk_cpu *cpu);
@@ -443,6 +469,7 @@ void lsk_lbr_freeze(struct lsk_cpu *cpu);
 void lsk_lbr_wipe(struct lsk_cpu *cpu);
 uint64_t lsk_lbr_address_check(struct lsk_cpu *cpu, uint64_t address);
 unsigned int lsk_lbr_count(const struct lsk_profile *profile);
+void lsk_lbr_select_apply(struct lsk_lbr *lbr, bool enabled);
 uint64_t lsk_lbr_arch_info(enum lsk_signal branch);
 
 void lsk_pt_flush(struct lsk_cpu *cpu);
@@ -462,10 +489,16 @@ extern const char *lsk_branch_log_dir;
 void lsk_branch_log(const struct lsk_cpu *cpu, uint64_t from, uint64_t to);
 void lsk_branch_log_flush(void);
 
+bool lsk_ibs_running(const struct lsk_cpu *cpu);
+uint64_t lsk_ibs_headroom(struct lsk_cpu *cpu);
+void lsk_ibs_check(struct lsk_cpu *cpu, const struct lsk_point *point);
+
+void lsk_pmi_reset(struct lsk_cpu *cpu);
+void lsk_pmi_raise(struct lsk_cpu *cpu, enum lsk_source source);
 void lsk_pmi_request(struct lsk_cpu *cpu);
 uint64_t lsk_pmi_advance(struct lsk_cpu *cpu);
 void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler);
-uint32_t lsk_pmi_lvt(void);
+uint32_t lsk_pmi_lvt(const struct lsk_cpu *cpu);
 
 /* ---- intercept.c, tsc.c, control.c ---- */
 
@@ -500,8 +533,8 @@ bool lsk_control_spanning(void);
 struct lsk_options {
 	int64_t count_error, metrics_error, lbr_error;
 	int64_t pebs_ip_error, pebs_tsc_error, pebs_address_error;
-	int64_t pebs_loss, pmi_loss;
-	int64_t pmi_delay, nmi_empty, status_noise, lbr_wipe, lbr_tos;
+	int64_t pebs_loss, pmi_loss, ibs_ip_error;
+	int64_t pmi_delay, nmi_empty, nmi_late, status_noise, lbr_wipe, lbr_tos;
 	int64_t pt_error, pt_overflow;
 	int64_t miss_ns, hitm, keep_going, branch_log;
 };

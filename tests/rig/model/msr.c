@@ -29,8 +29,10 @@ static const struct {
 	{ 0x14ce, 0x14cf },	    /* architectural LBR control */
 	{ 0x1500, 0x163f },	    /* architectural LBR addresses */
 	{ 0x1900, 0x19ff },	    /* version 6 aliases */
+	{ 0xc000010e, 0xc000010f }, /* AMD LBR control */
 	{ 0xc0000300, 0xc0000302 }, /* AMD global control */
 	{ 0xc0010200, 0xc001020b }, /* AMD counters */
+	{ 0xc0010300, 0xc001031f }, /* AMD LBRs */
 	{ 0xc0011030, 0xc001103d }, /* IBS */
 };
 
@@ -59,7 +61,7 @@ static unsigned int msr_count(const struct lsk_cpu *cpu, const struct lsk_msr *m
 
 static unsigned int msr_stride(const struct lsk_msr *msr)
 {
-	return msr->spaced ? 4 : 1;
+	return msr->stride ?: 1;
 }
 
 static unsigned int msr_index(const struct lsk_msr *msr, uint32_t number)
@@ -146,6 +148,6 @@ void lsk_msr_list(struct lsk_cpu *cpu, bool all, FILE *out)
 		for (const struct lsk_msr *msr = *table; msr->name; msr++)
 			if ((msr->offset || msr->read) && (all || !msr->changes))
 				msr_print(cpu, msr, out);
-	fprintf(out, "cpu%u LVTPC 0x%x\n", cpu->index, lsk_pmi_lvt());
+	fprintf(out, "cpu%u LVTPC 0x%x\n", cpu->index, lsk_pmi_lvt(cpu));
 	fprintf(out, "cpu%u ARMED 0x%" PRIx64 "\n", cpu->index, lsk_counters_armed(cpu));
 }

@@ -23,11 +23,13 @@ static const struct lsk_option {
 	{ "pebs-tsc-error", &lsk_options.pebs_tsc_error, INT64_MIN, INT64_MAX },
 	{ "pebs-address-error", &lsk_options.pebs_address_error, INT64_MIN, INT64_MAX },
 	{ "pebs-loss", &lsk_options.pebs_loss, 0, 100 },
+	{ "ibs-ip-error", &lsk_options.ibs_ip_error, INT64_MIN, INT64_MAX },
 	{ "pmi-loss", &lsk_options.pmi_loss, 0, 100 },
 	{ "pt-error", &lsk_options.pt_error, 0, 100 },
 	/* Hardware that is awkward, but within its rights. */
 	{ "pmi-delay", &lsk_options.pmi_delay, 0, 10000000 },
 	{ "nmi-empty", &lsk_options.nmi_empty, 0, 2 },
+	{ "nmi-late", &lsk_options.nmi_late, 0, 10000000 },
 	{ "status-noise", &lsk_options.status_noise, 0, 1 },
 	{ "lbr-wipe", &lsk_options.lbr_wipe, 0, 1 },
 	{ "lbr-tos", &lsk_options.lbr_tos, 0, LSK_MAX_LBRS - 1 },

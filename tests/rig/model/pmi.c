@@ -3,6 +3,9 @@
  * The performance-monitoring interrupt. QEMU's local APIC has an LVTPC that nothing drives, so the
  * model reads it and sends the message that it describes. QEMU takes an interrupt only between
  * blocks, which gives a PMI its skid.
+ *
+ * AMD's CPUs run in x2APIC mode, where the entries are MSRs that the model can keep itself. That
+ * is the only way to add the extended ones.
  */
 
 #include "model.h"
@@ -31,14 +34,23 @@ struct lsk_idt_gate {
 	uint32_t high;
 };
 
-uint32_t lsk_pmi_lvt(void)
+void lsk_pmi_reset(struct lsk_cpu *cpu)
 {
-	return lsk_device_read(APIC_LVTPC);
+	cpu->pmi.lvt = LVT_MASKED;
+	for (size_t i = 0; i < ARRAY_SIZE(cpu->pmi.extended_lvt); i++)
+		cpu->pmi.extended_lvt[i] = LVT_MASKED;
 }
 
-static void message_send(uint32_t message)
+uint32_t lsk_pmi_lvt(const struct lsk_cpu *cpu)
 {
-	lsk_device_write(APIC_BASE | lsk_device_read(APIC_ID) >> 24 << 12, message);
+	return cpu->profile->amd ? cpu->pmi.lvt : lsk_device_read(APIC_LVTPC);
+}
+
+static void message_send(const struct lsk_cpu *cpu, uint32_t message)
+{
+	uint32_t id = cpu->profile->amd ? cpu->index : lsk_device_read(APIC_ID) >> 24;
+
+	lsk_device_write(APIC_BASE | id << 12, message);
 }
 
 static uint64_t instructions_now(const struct lsk_cpu *cpu)
@@ -47,6 +59,13 @@ static uint64_t instructions_now(const struct lsk_cpu *cpu)
 }
 
 /* A request made while another waits is merged with it. */
+void lsk_pmi_raise(struct lsk_cpu *cpu, enum lsk_source source)
+{
+	if (!cpu->pmi.pending)
+		cpu->pmi.due = instructions_now(cpu) + lsk_options.pmi_delay;
+	cpu->pmi.pending |= source;
+}
+
 void lsk_pmi_request(struct lsk_cpu *cpu)
 {
 	lsk_lbr_freeze(cpu);
@@ -54,35 +73,53 @@ void lsk_pmi_request(struct lsk_cpu *cpu)
 		cpu->counters.status |= LSK_STATUS_COUNTERS_FROZEN;
 		lsk_counters_configure(cpu);
 	}
-	if (!cpu->pmi.pending) {
-		cpu->pmi.pending = true;
-		cpu->pmi.due = instructions_now(cpu) + lsk_options.pmi_delay;
-	}
+	lsk_pmi_raise(cpu, LSK_SOURCE_COUNTERS);
 }
 
-/* Sends a PMI that is due, or else returns the instructions until one is. */
+static bool entry_deliver(struct lsk_cpu *cpu, uint32_t lvt)
+{
+	if (lvt & LVT_MASKED || lsk_option_strikes(lsk_options.pmi_loss, &cpu->pmi.loss))
+		return false;
+	message_send(cpu, lvt & LVT_MESSAGE);
+	cpu->pmi.in_flight = true;
+	return true;
+}
+
+static void pending_deliver(struct lsk_cpu *cpu)
+{
+	struct lsk_pmi *pmi = &cpu->pmi;
+	uint32_t lvt = lsk_pmi_lvt(cpu);
+
+	if (pmi->pending & LSK_SOURCE_IBS)
+		entry_deliver(cpu, pmi->extended_lvt[0]);
+	/* The entry masks itself, except in version 2 of AMD's PMU. */
+	if (pmi->pending & LSK_SOURCE_COUNTERS && entry_deliver(cpu, lvt)) {
+		if (!cpu->profile->amd)
+			lsk_device_write(APIC_LVTPC, lvt | LVT_MASKED);
+		else if (cpu->profile->amd == 1)
+			pmi->lvt |= LVT_MASKED;
+	}
+	pmi->pending = 0;
+}
+
+/* Sends the interrupts that are due, and returns the instructions until the next one is. */
 uint64_t lsk_pmi_advance(struct lsk_cpu *cpu)
 {
 	struct lsk_pmi *pmi = &cpu->pmi;
-	uint32_t lvt;
+	uint64_t now, wait = UINT64_MAX;
 
-	if (pmi->empty_next) {
+	if (!pmi->empty_next && !pmi->pending)
+		return wait;
+	now = instructions_now(cpu);
+	if (pmi->empty_next && now < pmi->empty_due) {
+		wait = pmi->empty_due - now;
+	} else if (pmi->empty_next) {
 		pmi->empty_next = false;
-		message_send(LVT_NMI);
+		message_send(cpu, LVT_NMI);
 	}
-	if (!pmi->pending)
-		return UINT64_MAX;
-	if (instructions_now(cpu) < pmi->due)
-		return pmi->due - instructions_now(cpu);
-
-	pmi->pending = false;
-	lvt = lsk_pmi_lvt();
-	if (!(lvt & LVT_MASKED) && !lsk_option_strikes(lsk_options.pmi_loss, &pmi->loss)) {
-		lsk_device_write(APIC_LVTPC, lvt | LVT_MASKED);
-		message_send(lvt & LVT_MESSAGE);
-		pmi->in_flight = true;
-	}
-	return UINT64_MAX;
+	if (pmi->pending && now >= pmi->due)
+		pending_deliver(cpu);
+	return pmi->pending && pmi->due - now < wait ? pmi->due - now : wait;
 }
 
 static bool handler_is_nmi(struct lsk_pmi *pmi, uint64_t handler)
@@ -115,8 +152,24 @@ void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler)
 	if (lsk_options.nmi_empty == LSK_EMPTY_ALWAYS ||
 	    (lsk_options.nmi_empty == LSK_EMPTY_AFTER_MERGED && sources > 1)) {
 		pmi->empty_next = true;
+		pmi->empty_due = instructions_now(cpu) + lsk_options.nmi_late;
 		lsk_core_wake(cpu);
 	}
 	if (lsk_options.status_noise)
 		cpu->counters.status |= STATUS_NOISE;
 }
+
+static unsigned int extended_count(const struct lsk_profile *profile)
+{
+	return 4;
+}
+
+/* clang-format off */
+const struct lsk_msr lsk_pmi_amd_msrs[] = {
+	{ "X2APIC_LVTPC", 0x834, LSK_STORED_IN(pmi.lvt), .changes = true,
+	  .bits = LVT_MESSAGE | LVT_MASKED },
+	{ "EXTENDED_LVT", 0x850, LSK_STORED_IN(pmi.extended_lvt), .count = extended_count,
+	  .bits = LVT_MESSAGE | LVT_MASKED },
+	{ 0 }
+};
+/* clang-format on */

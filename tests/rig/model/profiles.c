@@ -16,6 +16,10 @@
 #define ARCH_LBR  BIT(19)
 #define LEAF_0X23 BIT(8)
 
+/* CPUID leaf 0x80000001, ECX. */
+#define IBS	      BIT(10)
+#define CORE_COUNTERS BIT(23)
+
 /* PERF_CAPABILITIES. Every CPU here has a PEBS trap, registers, SMM freeze and full-width writes. */
 #define USUAL		(BIT(6) | BIT(7) | BIT(12) | BIT(13))
 #define LBR_FORMAT(n)	(n)
@@ -62,6 +66,15 @@ static const struct lsk_msr *const gracemont_facilities[] = {
 static const struct lsk_msr *const future_facilities[] = {
 	lsk_counters_msrs, lsk_counters_v6_msrs, lsk_pebs_msrs, lsk_pebs_adaptive_msrs,
 	lsk_lbr_arch_msrs, lsk_pt_msrs, NULL,
+};
+
+static const struct lsk_msr *const zen3_facilities[] = {
+	lsk_counters_amd_msrs, lsk_ibs_msrs, lsk_pmi_amd_msrs, NULL,
+};
+
+static const struct lsk_msr *const zen4_facilities[] = {
+	lsk_counters_amd_msrs, lsk_counters_amd_v2_msrs, lsk_ibs_msrs, lsk_lbr_amd_msrs,
+	lsk_pmi_amd_msrs, NULL,
 };
 
 static const struct lsk_profile alder_lake_e_core = {
@@ -185,6 +198,25 @@ static const struct lsk_profile profiles[] = {
 		.capabilities = USUAL | LBR_FORMAT_ARCH | PEBS_FORMAT(6) | ADAPTIVE,
 		.events = lsk_events_future,
 		.facilities = future_facilities,
+	}, {
+		.name = "zen3",
+		.leaves = {
+			{ 0x80000001, .ecx = IBS | CORE_COUNTERS },
+			{ 0x8000001b, .eax = 0x3ff },
+		},
+		.amd = 1, .width = 6, .general = 6,
+		.events = lsk_events_zen3,
+		.facilities = zen3_facilities,
+	}, {
+		.name = "zen4",
+		.leaves = {
+			{ 0x80000001, .ecx = IBS | CORE_COUNTERS },
+			{ 0x8000001b, .eax = 0xbff },
+			{ 0x80000022, .eax = 0x7, .ebx = 16 << 4 | 6 },
+		},
+		.amd = 2, .width = 6, .general = 6, .lbrs = 16,
+		.events = lsk_events_zen4,
+		.facilities = zen4_facilities,
 	},
 };
 /* clang-format on */

@@ -77,6 +77,16 @@ enum lsk_signal {
 	/* Loads slower than the load-latency threshold. */
 	LSK_LOAD_SLOW,
 	LSK_LBR_INSERTS,
+	LSK_WRITE_BACK, /* of a line, from L2 */
+
+	/* Arithmetic instructions, where a fused one counts twice, and then their operations. */
+	LSK_FP_SCALAR_DOUBLE,
+	LSK_FP_SCALAR_SINGLE,
+	LSK_FP_128_DOUBLE,
+	LSK_FP_128_SINGLE,
+	LSK_FP_256_DOUBLE,
+	LSK_FP_256_SINGLE,
+	LSK_FLOPS,
 	LSK_SIGNALS
 };
 

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "pmu.h"
+
+#include <linux/slab.h>
+#include <asm/apic.h>
+
+#include "cpu.h"
+#include "msr.h"
+
+const char lsk_pmu_in_use[] =
+	"the PMU is in use by perf, another profiler or the firmware; end that use first";
+const char lsk_pmu_not_real[] =
+	"the PMU's registers do not work as CPUID says; a hypervisor may be hiding them";
+
+int lsk_pmu_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
+		 struct netlink_ext_ack *extack)
+{
+	int err = lsk_caps_read(&pmu->caps, cpu);
+
+	if (err)
+		return err;
+	pmu->amd = pmu->caps.vendor == LSK_VENDOR_AMD;
+	pmu->nr_counters = config->nr_counters;
+	pmu->counters = kcalloc_node(config->nr_counters, sizeof(*pmu->counters),
+				     GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	if (!pmu->counters)
+		return -ENOMEM;
+	if (!config->needs_pmu)
+		return 0;
+
+	if (!pmu->caps.version)
+		return lsk_refuse(
+			extack, -EOPNOTSUPP,
+			"this CPU has no PMU that lowskid can drive; only the timer can sample");
+	return pmu->amd ? lsk_amd_init(pmu, config, extack) :
+			  lsk_intel_init(pmu, config, cpu, extack);
+}
+
+void lsk_pmu_exit(struct lsk_pmu *pmu)
+{
+	lsk_ds_exit(&pmu->pebs.ds);
+	kfree(pmu->counters);
+}
+
+u32 lsk_pmu_status(const struct lsk_pmu *pmu)
+{
+	return (READ_ONCE(pmu->disturbed) ? LSK_STATUS_DISTURBED : 0) |
+	       (READ_ONCE(pmu->stuck) ? LSK_STATUS_STUCK : 0) |
+	       (READ_ONCE(pmu->saw_vm) ? LSK_STATUS_VM_ENTRY : 0);
+}
+
+bool lsk_pmu_save(struct lsk_pmu *pmu, u32 msr)
+{
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_old_msrs; i++) {
+		if (pmu->old_msrs[i].msr == msr)
+			return true;
+	}
+	if (i == LSK_PMU_MAX_MSRS || !lsk_msr_try_read(msr, &pmu->old_msrs[i].value))
+		return false;
+	pmu->old_msrs[pmu->nr_old_msrs++].msr = msr;
+	return true;
+}
+
+const char *lsk_pmu_claim(struct lsk_pmu *pmu)
+{
+	const char *refusal;
+
+	pmu->old_lvtpc = apic->read(APIC_LVTPC);
+	refusal = pmu->amd ? lsk_amd_claim(pmu) : lsk_intel_claim(pmu);
+	/* apic_write() is a static call that newer kernels do not export. */
+	if (!refusal)
+		apic->write(APIC_LVTPC, APIC_DM_NMI);
+	return refusal;
+}
+
+void lsk_pmu_restore(struct lsk_cpu *cpu)
+{
+	struct lsk_pmu *pmu = &cpu->pmu;
+	unsigned int i = pmu->nr_old_msrs;
+
+	if (!pmu->claimed)
+		return;
+	lsk_pmu_disable(cpu);
+	if (pmu->amd)
+		lsk_amd_release(pmu);
+	else
+		lsk_intel_release(pmu);
+	apic->write(APIC_LVTPC, pmu->old_lvtpc);
+	while (i--)
+		lsk_msr_try_write(pmu->old_msrs[i].msr, pmu->old_msrs[i].value);
+}
+
+void lsk_pmu_overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
+{
+	for (; slots; slots &= slots - 1) {
+		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
+
+		if (!counter || !lsk_counter_reload(&cpu->pmu, counter))
+			continue;
+		if (counter->config->period && cpu->recording) {
+			sample->slot = counter->config->slot;
+			lsk_sample_write(cpu, sample);
+		}
+	}
+}
+
+void lsk_pmu_pause(struct lsk_cpu *cpu)
+{
+	if (cpu->pmu.amd)
+		lsk_amd_pause(cpu);
+	else
+		lsk_intel_pause(cpu);
+}
+
+void lsk_pmu_resume(struct lsk_cpu *cpu)
+{
+	if (cpu->pmu.amd)
+		lsk_amd_resume(cpu);
+	else
+		lsk_intel_resume(cpu);
+}
+
+void lsk_pmu_verify(struct lsk_pmu *pmu)
+{
+	if (pmu->amd)
+		lsk_amd_verify(pmu);
+	else
+		lsk_intel_verify(pmu);
+}
+
+void lsk_pmu_disable(struct lsk_cpu *cpu)
+{
+	if (cpu->pmu.amd)
+		lsk_amd_disable(cpu);
+	else
+		lsk_intel_disable(&cpu->pmu);
+}
+
+void lsk_pmu_lbr_start(struct lsk_pmu *pmu, const struct lsk_lbr_stack *stack)
+{
+	if (pmu->amd) {
+		lsk_amd_lbr_enable(&pmu->lbr);
+		return;
+	}
+	lsk_lbr_load(&pmu->lbr, stack);
+	lsk_lbr_enable(&pmu->lbr);
+}
+
+void lsk_pmu_lbr_stop(struct lsk_pmu *pmu)
+{
+	if (pmu->amd)
+		lsk_amd_lbr_disable(&pmu->lbr);
+	else
+		lsk_lbr_disable(&pmu->lbr);
+}
+
+bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
+{
+	return cpu->pmu.amd ? lsk_amd_serve(cpu, regs) : lsk_intel_serve(cpu, regs);
+}
+
+bool lsk_pmu_rearm(struct lsk_cpu *cpu)
+{
+	if (!cpu->pmu.amd)
+		return lsk_intel_rearm(cpu);
+	lsk_amd_rearm(cpu);
+	return true;
+}

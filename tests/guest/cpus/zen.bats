@@ -1,0 +1,182 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# The same commands on AMD. Zen 3 has no global control, Top-Down events or branch records.
+# bats file_tags=zen4
+
+load ../guest
+load ../topdown
+
+guest_has_samples() {
+	(($(stat -c %s "$1" 2>/dev/null || echo 0) > 12000))
+}
+
+guest_kill() {
+	local branches=()
+
+	[[ $RIG_CPU == zen3 ]] || branches=(-b)
+	rig-ctl msrs >idle.before
+	lowskid record -o /tmp/killed.data -e ibs-ops:u,ibs-fetches:u,branches:u -c 20000 \
+		"${branches[@]}" -- callers 100000000 2 >/dev/null 2>&1 &
+	await guest_has_samples /tmp/killed.data
+	rig-ctl msrs >idle.during
+	kill -KILL $!
+	wait $!
+	pkill -x callers
+	await rmmod lowskid
+	rig-ctl msrs >idle.after
+	step perf-after perf record -q -N -B --no-bpf-event -o after.perf -e instructions:u -c 10007 -- \
+		known-loop 100000
+}
+
+guest_late() {
+	rig-ctl set pmi-delay=3000 nmi-empty=2 nmi-late=30000
+	step late lowskid record -o late.data -e branches:u,ibs-ops:u -c 40000 -- known-loop 1000000
+	for _ in 1 2 3 4 5; do
+		lowskid record -o /tmp/brief.data -e branches,ibs-ops -c 40000 -- callers 30 3
+	done
+	rig-ctl set pmi-delay=0 nmi-empty=0 nmi-late=0
+}
+
+guest_zen4() {
+	local workload
+
+	for workload in pointer-chase:1000000 random-branches:2000000 straight-line:200 \
+		division-chain:1000000; do
+		guest_topdown "${workload%:*}" -- "${workload%:*}" "${workload#*:}"
+	done
+	guest_topdown chase --locate -- pointer-chase 8000000
+	guest_topdown branch --locate -- random-branches 10000000
+	step edges lowskid record -o edges.data -b -e ex_ret_brn_tkn:u -c 10007 -- known-loop 1000000
+
+	echo 2 >/sys/bus/event_source/devices/cpu/rdpmc
+	rig-ctl set miss-ns=10000
+	step book lowskid record --quiet-cores 1 --stamp-counters -e ibs-dram-loads:u -c 2000 \
+		-o book.data -- "$CHECKOUT/build/examples/orderbook" -c 1,1 -t book.csv -n 240 -e 6 -d 20000
+	rig-ctl set miss-ns=0
+}
+
+guest_main() {
+	step known lowskid stat --format json -e instructions:u,branches:u -- known-loop 1000000
+	step flops lowskid stat --format json -e fp_ret_sse_avx_ops.all:u,instructions:u -- kernels dot 1
+	step overflow lowskid record -o overflow.data -e branches:u -c 10007 -- known-loop 1000000
+	step default lowskid record -o default.data -- callers 10000
+	step loads lowskid record -o loads.data -e ibs-dram-loads:u -c 2003 -- pointer-chase 400000
+	step mem lowskid record -o mem.data --mem -c 2000 -- pointer-chase 400000
+	step starved rig-ctl span -o starved.json -- \
+		lowskid record -o starved.data -e ibs-ops:u -c 4000 -m 64K -- \
+		sh -c 'kill -STOP $PPID; callers 1000 2; kill -CONT $PPID; callers 100'
+	step no-precise lowskid record -e branch-misses:pp -- touch ran
+	step no-stacks lowskid record --call-graph lbr -- touch ran
+	step topdown lowskid topdown -- true
+	step selftest lowskid selftest
+	rig-ctl set ibs-ip-error=-3
+	step broken lowskid selftest -C 0 ibs
+	rig-ctl set ibs-ip-error=0
+	step doctor lowskid doctor
+	guest_late
+	[[ $RIG_CPU == zen3 ]] || guest_zen4
+	guest_kill
+}
+
+setup_file() {
+	guest_run guest_main --timeout 900 >&2
+}
+
+# bats test_tags=zen3
+@test "counts are exact, and a counter interrupts once a period" {
+	step_gave known 0
+	holds '[.counters[].count] == [5000132, 3000016]' known.out
+	step_gave flops 0
+	near "$(jq '.counters[0].count' flops.out)" 2097152 1000
+	step_gave overflow 0
+	near "$(lowskid report --format json overflow.data | jq .samples)" 299 1
+}
+
+# bats test_tags=zen3
+@test "with no options it takes IBS and whole stacks, without frame pointers" {
+	step_gave default 0
+	grep -E 'running as: lowskid record -e cycles:uppp -c [0-9]+ --call-graph dwarf' default.err
+	lowskid report --format json default.data | holds '.rows[0].symbol == "leaf" and .precise == 3'
+	lowskid flame --no-inline --format folded default.data | grep ';caller_heavy;leaf '
+}
+
+# bats test_tags=zen3
+@test "every slow load of the chase is the one that chases, and mem has its level and latency" {
+	local load
+	load=$(nm "$CHECKOUT/build/workloads/pointer-chase" | awk '$3 == "chase_load" { print $1 }')
+	step_gave loads 0
+	grep -F 'IBS takes multiples of 16' loads.err
+	lowskid dump --only sample --format json loads.data | jq -s 'map(select(.symbol == "chase"))' |
+		holds "length > 120 and all(.precise and .level == \"DRAM\" and .latency == 200 and
+			(.ip | endswith(\"${load: -3}\")))"
+	step_gave mem 0
+	lowskid mem mem.data | grep -E 'DRAM'
+	lowskid dump --only sample --format json mem.data | jq -s . | holds 'any(.store) and any(.store == false)'
+}
+
+# bats test_tags=zen3
+@test "with a starved reader, stored plus lost is what the model tagged" {
+	step_gave starved 0
+	lowskid report --format json starved.data |
+		holds ".samples > 0 and .lost > 1000 and .samples + .lost == $(jq .ibs_user_tags starved.json)"
+}
+
+# bats test_tags=zen3
+@test "what AMD lacks is refused, with what to do instead" {
+	step_gave no-precise 1
+	grep -F -- '-e ibs-mispredicts' no-precise.err
+	step_gave no-stacks 1
+	grep -F 'no call-stack mode' no-stacks.err
+	[ ! -e ran ]
+	[[ $RIG_CPU == zen4 ]] || grep -F 'ibs-slow-loads' topdown.err
+}
+
+# An NMI that nobody claims ends the rig's run.
+# bats test_tags=zen3
+@test "late and empty NMIs are claimed, and cost no samples" {
+	step_gave late 0
+	lowskid dump --only sample --format json late.data | jq -s . |
+		holds 'map(select(.event == "branches:u")) | length | . >= 72 and . <= 75'
+}
+
+# bats test_tags=zen3
+@test "selftest passes, fails on a broken IBS, and doctor knows the CPU" {
+	step_gave selftest 0
+	grep -E '^pass +ibs' selftest.out
+	step_gave broken 1
+	grep -F "Zen ${RIG_CPU#zen}, version" doctor.out
+}
+
+# bats test_tags=zen3
+@test "after kill -9 every MSR is as before, and perf works" {
+	grep -E 'IBS_OP_CTL 0x[1-9a-f]' idle.during
+	diff idle.before idle.after
+	step_gave perf-after 0
+	near "$(perf script -f -i after.perf -F ip | wc -l)" 49 1
+}
+
+@test "Top-Down: each workload has its own bucket on top, and --locate finds the instruction" {
+	for pair in "${KNOWN_BUCKETS[@]}"; do
+		step_gave "${pair%:*}" 0
+		holds "(.nodes | max_by(.percent).name) == \"${pair#*:}\" and (.nodes | length) == 5 and
+			([.nodes[].percent] | add - 100 | fabs) < 0.5" "${pair%:*}.out"
+	done
+	located_holds chase Backend_Bound.Memory_Bound pointer-chase chase_load
+	located_holds branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
+}
+
+@test "edges has the loop's three, a third each" {
+	step_gave edges 0
+	lowskid dump --only sample --format json edges.data | jq -s '[.[].branches[]?] | group_by(.from)' |
+		holds 'map(length | select(. > 100)) | length == 3 and max - min < 100'
+	lowskid edges edges.data | grep -w step
+}
+
+@test "tail finds the planted delays, with IBS samples pooled over the slow messages" {
+	step_gave book 0
+	lowskid tail book.data --over 8ms --format json >all.json
+	jq -r '.slow_messages[] | "\(.id),\(.stage),\(.kind)"' all.json >found.csv
+	grep -vxFf found.csv book.csv || true
+	[ "$(grep -cxFf found.csv book.csv)" -ge 38 ]
+	holds '.samples[0] | .stage == "book" and (.symbol | test("book_place"))' all.json
+}

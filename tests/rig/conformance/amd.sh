@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+# The guest's half of amd.bats. Its argument is the core to test.
+# shellcheck shell=bash
+
+count() {
+	perf stat -x ';' -o "$1.csv" "${@:2}"
+}
+
+record() {
+	perf record -q -B -N --no-bpf-event -o "$1.data" "${@:2}"
+}
+
+dmesg >dmesg.txt
+grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
+mount --bind /tmp/kallsyms /proc/kallsyms
+echo 0 >/proc/sys/kernel/nmi_watchdog
+
+count exact -e instructions:u,branches:u known-loop 1000000
+count flops -e cpu/event=3,umask=0xf,name=flops/u kernels dot 1
+count mispredicts -e branch-misses:u random-branches 1000000
+record overflow -e branches:u -c 10007 known-loop 1000000
+record ops -a -e ibs_op/cnt_ctl=1/ -c 4000 -d -W pointer-chase 200000
+record fetches -a -e ibs_fetch// -c 16000 known-loop 1000000
+
+rig-ctl set pmi-delay=500 nmi-empty=2 nmi-late=20000
+record late -e branches:u -c 30011 rig-ctl span -o late.json -- known-loop 1000000
+rig-ctl set pmi-delay=0 nmi-empty=0 nmi-late=0
+
+[[ $1 == zen4 ]] || exit 0
+
+slots=cpu/event=0x76,name=cycles/u,cpu/event=0x1a0,umask=1,name=front/u
+slots+=,cpu/event=0x1a0,umask=0x1e,name=back/u,cpu/event=0xaa,umask=7,name=dispatched/u
+slots+=,cpu/event=0xc1,name=retired/u
+count chase -e "$slots" pointer-chase 300000
+count branches -e "$slots" random-branches 1000000
+count line -e "$slots" straight-line 200
+record edges -e branches:u -c 10007 -b known-loop 1000000
