@@ -17,7 +17,7 @@ struct interval {
 
 struct splitter {
 	struct lsk_topdown_split *split;
-	const struct lsk_topdown_plan *plan;
+	const struct lsk_schedule *schedule;
 	const struct lsk_description *description;
 	size_t first_counter;
 	size_t values_size;
@@ -58,14 +58,14 @@ static void counts_take(struct splitter *splitter, const struct lsk_event *event
 		lsk_description_cpu(splitter->description, event->cpu);
 
 	lsk_values_add_record(interval_of(splitter, record->tid)->values,
-			      &splitter->plan->schedule.counters, splitter->first_counter, record,
+			      &splitter->schedule->counters, splitter->first_counter, record,
 			      cpu ? cpu->core_type : 0);
 }
 
 static void interval_end(struct splitter *splitter, struct interval *interval,
 			 const struct lsk_symbol *symbol, bool is_hidden)
 {
-	size_t count = splitter->plan->schedule.counters.count;
+	size_t count = splitter->schedule->counters.count;
 	struct lsk_topdown_split *split = splitter->split;
 
 	if (is_hidden) {
@@ -110,17 +110,17 @@ static void events_read(struct splitter *splitter, struct lsk_stream *stream,
 	}
 }
 
-static void trees_make(const struct splitter *splitter, struct lsk_topdown *topdown,
+static void trees_make(struct lsk_topdown *topdown, const struct lsk_topdown_plan *plan,
+		       const struct lsk_description *description,
 		       const struct lsk_counter_value *values, const char *doubt)
 {
-	const struct lsk_description *description = splitter->description;
 	struct lsk_readouts *readouts = lsk_alloc(sizeof(*readouts));
 
 	readouts->tsc_khz = description->tsc_khz;
 	readouts->seconds = readouts->end_seconds =
 		(description->stop_time - description->start_time) / (description->tsc_khz * 1e3);
-	memcpy(readouts->values, values, splitter->values_size);
-	lsk_topdown_of_readouts(topdown, splitter->plan, readouts);
+	memcpy(readouts->values, values, plan->schedule.counters.count * sizeof(*values));
+	lsk_topdown_of_readouts(topdown, plan, readouts);
 	free(readouts);
 
 	for (size_t i = 0; doubt && i < topdown->count; i++) {
@@ -160,14 +160,15 @@ static int functions_compare(const void *left, const void *right)
 	return LSK_COMPARE(slots_of(b), slots_of(a)) ?: LSK_COMPARE(a->symbol->id, b->symbol->id);
 }
 
-void lsk_topdown_split_read(struct lsk_topdown_split *split, struct lsk_topdown *total,
-			    const struct lsk_topdown_plan *plan, size_t first_counter,
-			    struct lsk_stream *stream, struct lsk_symbols *symbols)
+struct lsk_counter_value *lsk_split_gather(struct lsk_topdown_split *split,
+					   const struct lsk_schedule *schedule,
+					   size_t first_counter, struct lsk_stream *stream,
+					   struct lsk_symbols *symbols)
 {
-	size_t count = plan->schedule.counters.count;
+	size_t count = schedule->counters.count;
 	struct splitter splitter = {
 		.split = split,
-		.plan = plan,
+		.schedule = schedule,
 		.description = lsk_stream_description(stream),
 		.first_counter = first_counter,
 		.values_size = count * sizeof(struct lsk_counter_value),
@@ -185,15 +186,27 @@ void lsk_topdown_split_read(struct lsk_topdown_split *split, struct lsk_topdown 
 		free(interval);
 	}
 
-	trees_make(&splitter, total, splitter.total, total_doubt(split));
-	lsk_vec_for_each(function, &split->functions) {
+	lsk_vec_for_each(function, &split->functions)
 		function->doubt = function_doubt(function);
-		trees_make(&splitter, &function->topdown, function->values, function->doubt);
-	}
-	lsk_vec_sort(&split->functions, functions_compare);
 	lsk_map_free(&splitter.intervals);
 	lsk_map_free(&splitter.numbers);
-	free(splitter.total);
+	return splitter.total;
+}
+
+void lsk_topdown_split_read(struct lsk_topdown_split *split, struct lsk_topdown *total,
+			    const struct lsk_topdown_plan *plan, size_t first_counter,
+			    struct lsk_stream *stream, struct lsk_symbols *symbols)
+{
+	struct lsk_counter_value *values =
+		lsk_split_gather(split, &plan->schedule, first_counter, stream, symbols);
+	const struct lsk_description *description = lsk_stream_description(stream);
+
+	trees_make(total, plan, description, values, total_doubt(split));
+	lsk_vec_for_each(function, &split->functions)
+		trees_make(&function->topdown, plan, description, function->values,
+			   function->doubt);
+	lsk_vec_sort(&split->functions, functions_compare);
+	free(values);
 }
 
 void lsk_topdown_split_free(struct lsk_topdown_split *split)

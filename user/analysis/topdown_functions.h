@@ -38,6 +38,12 @@ struct lsk_topdown_split {
 void lsk_topdown_split_read(struct lsk_topdown_split *split, struct lsk_topdown *total,
 			    const struct lsk_topdown_plan *plan, size_t first_counter,
 			    struct lsk_stream *stream, struct lsk_symbols *symbols);
+
+/* The same for any counters, with no trees and in no order. Returns their totals, newly allocated. */
+struct lsk_counter_value *lsk_split_gather(struct lsk_topdown_split *split,
+					   const struct lsk_schedule *schedule,
+					   size_t first_counter, struct lsk_stream *stream,
+					   struct lsk_symbols *symbols);
 void lsk_topdown_split_free(struct lsk_topdown_split *split);
 
 #endif

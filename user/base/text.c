@@ -133,3 +133,14 @@ bool lsk_text_to_ns(const char *text, uint64_t *ns)
 	}
 	return false;
 }
+
+FILE *lsk_text_stream(char **text, size_t *size)
+{
+	FILE *out = open_memstream(text, size);
+
+	if (!out) {
+		lsk_note("out of memory");
+		exit(1);
+	}
+	return out;
+}

@@ -10,7 +10,11 @@ static const char usage[] =
 	"Say what lowskid can do on this machine, and why not and how to mend it where it cannot.\n"
 	"\n"
 	"  -C, --cpu LIST          audit these CPUs for a latency-critical thread instead\n"
-	"      --format FORMAT     text, json or csv\n";
+	"      --format FORMAT     text, json or csv\n"
+	"\n"
+	"Examples:\n"
+	"  lowskid doctor\n"
+	"  lowskid doctor -C 2-3\n";
 
 static int cpus_check_online(const struct lsk_cpuset *cpus)
 {

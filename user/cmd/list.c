@@ -15,7 +15,10 @@ static const char usage[] =
 	"\n"
 	"      --cpu NAME          those of this model, such as skx, icx or adl, and not this machine's\n"
 	"      --perfmon DIR       add Intel's events from its perfmon files\n"
-	"      --format FORMAT     text, json or csv\n";
+	"      --format FORMAT     text, json or csv\n"
+	"\n"
+	"Examples:\n"
+	"  lowskid list --cpu zen4\n";
 
 struct listed {
 	char *name;

@@ -22,7 +22,11 @@ static const char help[] =
 	"\n"
 	"  -C, --cpu N           test on this CPU, not on the last of each kind of core\n"
 	"      --format FORMAT   text, json or csv\n"
-	"      --loop ROUNDS     only run the known loop, for another tool to measure\n";
+	"      --loop ROUNDS     only run the known loop, for another tool to measure\n"
+	"\n"
+	"Examples:\n"
+	"  lowskid selftest\n"
+	"  lowskid selftest -C 3 precise overhead\n";
 
 static const char *const outcome_names[] = { "pass", "FAIL", "skip" };
 

@@ -19,7 +19,11 @@ static const char usage[] =
 	"  -A, --no-aggr           a row for each CPU\n"
 	"      --per-thread        a row for each thread\n"
 	"  -r, --repeat N          run the command N times, and give means with their spread\n"
-	"  -o, --output FILE       write the results there, apart from the command's output\n" LSK_COUNTING_HELP;
+	"  -o, --output FILE       write the results there, apart from the command's output\n" LSK_COUNTING_HELP
+	"\n"
+	"Examples:\n"
+	"  lowskid stat -- ./server\n"
+	"  lowskid stat -e cycles,instructions -I 1000 -p 4242\n";
 
 struct stat_command {
 	struct lsk_counting counting;

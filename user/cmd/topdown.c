@@ -44,7 +44,11 @@ static const char usage[] =
 	"\n"
 	"      --import FILE       compute from the output of 'perf stat'; - is standard input\n"
 	"      --cpu NAME          the CPU that counted it, such as skx, icx, spr, adl or gnr\n"
-	"      --smt, --no-smt     whether SMT was on; by default, the events tell\n";
+	"      --smt, --no-smt     whether SMT was on; by default, the events tell\n"
+	"\n"
+	"Examples:\n"
+	"  lowskid topdown --locate -- ./server\n"
+	"  lowskid topdown --import counts.txt --cpu icx -l2\n";
 
 struct topdown_command {
 	struct lsk_counting counting;

@@ -6,7 +6,7 @@
 int lsk_own_capture_record(const struct lsk_request *request, struct lsk_plan *plan,
 			   struct lsk_session *session, struct lsk_recording *recording)
 {
-	json_t *command = lsk_record_options_spell(request, plan);
+	json_t *command = lsk_record_options_spell(request, session ? plan : NULL);
 	int err = lsk_record(request, plan, session, command, recording);
 
 	json_decref(command);

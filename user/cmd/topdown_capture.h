@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The captures that 'topdown' makes for itself, and reads back at once. */
+/* The captures that a command makes for itself, and reads back at once. */
 #ifndef LSK_CMD_TOPDOWN_CAPTURE_H
 #define LSK_CMD_TOPDOWN_CAPTURE_H
 

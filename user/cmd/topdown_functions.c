@@ -3,10 +3,7 @@
 
 #include <unistd.h>
 
-/* The timer is the one counter before the tree's. */
-#define FIRST_COUNTER 1
-
-static int intervals_record(struct lsk_function_run *run, const struct lsk_topdown_plan *counted,
+static int intervals_record(struct lsk_function_run *run, const struct lsk_schedule *counted,
 			    const struct lsk_target *target, const char *path)
 {
 	struct lsk_request request = { .target = *target,
@@ -23,7 +20,7 @@ static int intervals_record(struct lsk_function_run *run, const struct lsk_topdo
 	err = lsk_plan_make(&plan, &request, lsk_session_machine(session));
 	if (!err) {
 		plan.config.flags |= LSK_CAPTURE_COUNTS;
-		lsk_vec_for_each(counter, &counted->schedule.counters)
+		lsk_vec_for_each(counter, &counted->counters)
 			lsk_vec_push(&plan.config.counters, *counter);
 		err = lsk_own_capture_record(&request, &plan, session, &recording);
 	}
@@ -34,8 +31,8 @@ static int intervals_record(struct lsk_function_run *run, const struct lsk_topdo
 	return err;
 }
 
-int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *total,
-			     const struct lsk_topdown_plan *plan, const struct lsk_target *target)
+int lsk_function_run_record(struct lsk_function_run *run, const struct lsk_schedule *schedule,
+			    const struct lsk_target *target)
 {
 	char *directory = lsk_format("%s/lowskid.XXXXXX", secure_getenv("TMPDIR") ?: "/var/tmp");
 	char *path;
@@ -47,18 +44,26 @@ int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *t
 		return err;
 	}
 	path = lsk_format("%s/intervals.data", directory);
-	err = intervals_record(run, plan, target, path) ?:
+	err = intervals_record(run, schedule, target, path) ?:
 		      lsk_own_capture_open(&run->capture, path, &run->hidden);
 	unlink(path);
 	rmdir(directory);
 	free(path);
 	free(directory);
+	return err;
+}
+
+int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *total,
+			     const struct lsk_topdown_plan *plan, const struct lsk_target *target)
+{
+	int err = lsk_function_run_record(run, &plan->schedule, target);
+
 	if (err)
 		return err;
 
 	run->capture.filter.own_code = true;
-	lsk_topdown_split_read(&run->split, total, plan, FIRST_COUNTER, run->capture.stream,
-			       run->capture.symbols);
+	lsk_topdown_split_read(&run->split, total, plan, LSK_FIRST_SPLIT_COUNTER,
+			       run->capture.stream, run->capture.symbols);
 	if (run->hidden.count)
 		lsk_filter_warn(&run->capture.filter, "the run");
 	return 0;

@@ -16,6 +16,12 @@ struct lsk_function_run {
 	int status; /* The command's. */
 };
 
+/* The timer is the one counter before the schedule's. */
+#define LSK_FIRST_SPLIT_COUNTER 1
+
+/* Runs the target, and leaves its capture open and unread. */
+int lsk_function_run_record(struct lsk_function_run *run, const struct lsk_schedule *schedule,
+			    const struct lsk_target *target);
 int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *total,
 			     const struct lsk_topdown_plan *plan, const struct lsk_target *target);
 void lsk_function_run_free(struct lsk_function_run *run);

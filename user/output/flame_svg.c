@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "output/flame.h"
+#include "output/markup.h"
 #include "output/table.h"
 
 #define WIDTH	    1200
@@ -108,30 +109,6 @@ struct picture {
 	unsigned int floor; /* Where the root's row starts. */
 };
 
-/* At most @room characters, the last of them an ellipsis if there were more. */
-static void xml_print(FILE *out, const char *text, size_t room)
-{
-	char *clean = lsk_text_clean(text);
-	size_t length = 0, shown;
-
-	for (const char *at = clean; *at; at++)
-		length += (*at & 0xc0) != 0x80;
-	shown = length <= room ? length : room < 3 ? 0 : room - 1;
-
-	for (size_t i = 0, started = 0; clean[i]; i++) {
-		started += (clean[i] & 0xc0) != 0x80;
-		if (started > shown)
-			break;
-		if (strchr("<>&\"'", clean[i]))
-			fprintf(out, "&#%d;", clean[i]);
-		else
-			putc_unlocked(clean[i], out);
-	}
-	if (shown && shown < length)
-		fputs("&#8230;", out);
-	free(clean);
-}
-
 static bool node_is_drawn(const struct picture *picture, const struct lsk_flame_node *node)
 {
 	return node->total[LSK_SIDE_MAIN] &&
@@ -193,15 +170,15 @@ static void tooltip_print(const struct picture *picture, const struct lsk_flame_
 	FILE *out = picture->out;
 
 	fputs("<title>", out);
-	xml_print(out, node->name, SIZE_MAX);
+	lsk_markup_print_cut(out, node->name, SIZE_MAX);
 	fprintf(out, " (%s%s ", node->kind == LSK_FLAME_INLINED ? "inlined; " : "",
 		lsk_count_format(number, node->total[LSK_SIDE_MAIN]));
-	xml_print(out, picture->style->unit ?: "samples", SIZE_MAX);
+	lsk_markup_print_cut(out, picture->style->unit ?: "samples", SIZE_MAX);
 	fprintf(out, ", %.2f%%", 100.0 * node->total[LSK_SIDE_MAIN] / picture->total);
 	if (picture->style->baseline) {
 		fprintf(out, "; %+.2f points against ",
 			100 * node_change(picture, node) / picture->total);
-		xml_print(out, picture->style->baseline, SIZE_MAX);
+		lsk_markup_print_cut(out, picture->style->baseline, SIZE_MAX);
 	}
 	if (judged && node->depth)
 		fprintf(out, ", %s the noise of %.2f", judged->significant ? "beyond" : "within",
@@ -217,7 +194,7 @@ static void node_print(const struct picture *picture, const struct lsk_flame_nod
 	FILE *out = picture->out;
 
 	fputs("<g data-name=\"", out);
-	xml_print(out, node->name, SIZE_MAX);
+	lsk_markup_print_cut(out, node->name, SIZE_MAX);
 	fprintf(out, "\" data-left=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\" data-depth=\"%u\">",
 		node->left, node->total[LSK_SIDE_MAIN], node->depth);
 	tooltip_print(picture, node);
@@ -225,7 +202,7 @@ static void node_print(const struct picture *picture, const struct lsk_flame_nod
 		y, width, ROW - 1);
 	colour_print(picture, node);
 	fprintf(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
-	xml_print(out, node->name, (size_t)fmax(0, (width - 6) / GLYPH_WIDTH));
+	lsk_markup_print_cut(out, node->name, (size_t)fmax(0, (width - 6) / GLYPH_WIDTH));
 	fputs("</text></g>\n", out);
 }
 
@@ -247,7 +224,7 @@ static unsigned int notes_print(FILE *out, const char *notes)
 		if (out) {
 			fprintf(out, "<text class=\"note\" x=\"%d\" y=\"%u\">", MARGIN,
 				HEAD + 4 + lines * ROW);
-			xml_print(out, line, SIZE_MAX);
+			lsk_markup_print_cut(out, line, SIZE_MAX);
 			fputs("</text>\n", out);
 		}
 		free(line);
@@ -269,7 +246,7 @@ static void head_print(const struct picture *picture, const char *notes)
 		"%s<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text id=\"heading\" x=\"%d\" y=\"24\">",
 		WIDTH, height, WIDTH, height, style_sheet, MARGIN);
-	xml_print(out, picture->style->title ?: "Flame graph", 90);
+	lsk_markup_print_cut(out, picture->style->title ?: "Flame graph", 90);
 	fprintf(out,
 		"</text>\n"
 		"<text id=\"reset\" class=\"button hidden\" x=\"%d\" y=\"24\">Reset zoom</text>\n"

@@ -15,7 +15,7 @@ guest_kill() {
 
 	[[ $RIG_CPU == zen3 ]] || branches=(-b)
 	rig-ctl msrs >idle.before
-	lowskid record -o /tmp/killed.data -e ibs-ops:u,ibs-fetches:u,branches:u -c 20000 \
+	lowskid record -a -o /tmp/killed.data -e ibs-ops:u,ibs-fetches:u,branches:u -c 20000 \
 		"${branches[@]}" -- callers 100000000 2 >/dev/null 2>&1 &
 	await guest_has_samples /tmp/killed.data
 	rig-ctl msrs >idle.during
@@ -61,12 +61,14 @@ guest_main() {
 	step overflow lowskid record -o overflow.data -e branches:u -c 10007 -- known-loop 1000000
 	step default lowskid record -o default.data -- callers 10000
 	step loads lowskid record -o loads.data -e ibs-dram-loads:u -c 2003 -- pointer-chase 400000
+	step fetches lowskid record -o fetches.data -e ibs-fetches:u -c 16000 -- known-loop 1000000
 	step mem lowskid record -o mem.data --mem -c 2000 -- pointer-chase 400000
 	step starved rig-ctl span -o starved.json -- \
 		lowskid record -o starved.data -e ibs-ops:u -c 4000 -m 64K -- \
 		sh -c 'kill -STOP $PPID; callers 1000 2; kill -CONT $PPID; callers 100'
 	step no-precise lowskid record -e branch-misses:pp -- touch ran
 	step no-stacks lowskid record --call-graph lbr -- touch ran
+	XDG_CACHE_HOME=/tmp step dot lowskid roofline --format json -- kernels dot 20
 	step topdown lowskid topdown -- true
 	step selftest lowskid selftest
 	rig-ctl set ibs-ip-error=-3
@@ -88,6 +90,8 @@ setup_file() {
 	holds '[.counters[].count] == [5000132, 3000016]' known.out
 	step_gave flops 0
 	near "$(jq '.counters[0].count' flops.out)" 2097152 1000
+	step_gave dot 0
+	near "$(jq '.points[0].intensity' dot.out)" 0.25 0.025
 	step_gave overflow 0
 	near "$(lowskid report --format json overflow.data | jq .samples)" 299 1
 }
@@ -96,7 +100,7 @@ setup_file() {
 @test "with no options it takes IBS and whole stacks, without frame pointers" {
 	step_gave default 0
 	grep -E 'running as: lowskid record -e cycles:uppp -c [0-9]+ --call-graph dwarf' default.err
-	lowskid report --format json default.data | holds '.rows[0].symbol == "leaf" and .precise == 3'
+	lowskid report --format json default.data | holds '.rows[0].symbol == "leaf" and .precise == .samples'
 	lowskid flame --no-inline --format folded default.data | grep ';caller_heavy;leaf '
 }
 
@@ -109,6 +113,8 @@ setup_file() {
 	lowskid dump --only sample --format json loads.data | jq -s 'map(select(.symbol == "chase"))' |
 		holds "length > 120 and all(.precise and .level == \"DRAM\" and .latency == 200 and
 			(.ip | endswith(\"${load: -3}\")))"
+	lowskid dump --only sample --format json fetches.data | jq -s . |
+		holds 'length > 150 and all(.dso == "known-loop" and .ibs_complete == 1)'
 	step_gave mem 0
 	lowskid mem mem.data | grep -E 'DRAM'
 	lowskid dump --only sample --format json mem.data | jq -s . | holds 'any(.store) and any(.store == false)'

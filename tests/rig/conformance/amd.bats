@@ -46,8 +46,9 @@ share() {
 # bats test_tags=zen3
 @test "IBS: the chase's load is the one op with an address, and it went to memory" {
 	samples ops -F ip,sym,symoff,addr,data_src,weight | grep ' chase+' >ops.txt
-	between "$(wc -l <ops.txt)" 150 250
-	between "$(grep -c 'LOAD.*RAM' ops.txt)" 25 75
+	# 200 periods, and more because the way back from each NMI uses up a part of the next.
+	between "$(wc -l <ops.txt)" 200 330
+	between "$(grep -c 'LOAD.*RAM' ops.txt)" 30 110
 	equal "$(grep LOAD ops.txt | awk '{ print $NF }' | sort -u | wc -l)" 1
 }
 

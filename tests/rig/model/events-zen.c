@@ -34,7 +34,7 @@ static const struct lsk_event both[] = {
 	{ "fills from beyond L2", 0x5e44, ANY, COUNT(L3_HITS | DRAM_HITS) },
 	{ "l2_request_g1.all", 0xff60, ANY, COUNT(L1_MISSES | FETCH_MISSES) },
 	{ "l2_cache_req_stat.ic_dc_miss_in_l2", 0x0964, ANY, COUNT(L2_MISSES) },
-	{ "fp_ret_sse_avx_ops.all", 0x0f03, EVEN, COUNT(S(FLOPS)), FLAG(MERGED) },
+	{ "fp_ret_sse_avx_ops.all", 0xff03, EVEN, COUNT(S(FLOPS)), FLAG(MERGED) },
 	{ 0 }
 };
 

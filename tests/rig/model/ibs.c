@@ -172,9 +172,12 @@ static void fetch_tag(struct lsk_cpu *cpu, const struct lsk_point *point)
 	struct lsk_ibs_unit *fetch = &cpu->ibs.fetch;
 	enum lsk_level level = cpu->fetch_level;
 
-	fetch->count = 0;
-	if (fetch->control & FETCH_L3_MISSES && level != LSK_DRAM)
+	if (fetch->control & FETCH_L3_MISSES && level != LSK_DRAM) {
+		fetch->count = 0;
 		return;
+	}
+	/* Unlike that of ops, this count stays where it ended. */
+	fetch->count = (fetch->control & PERIOD_LOW) * PERIOD_STEP;
 	fetch->ip = point->pc + lsk_options.ibs_ip_error;
 	fetch->control |=
 		FETCH_VALID | FETCH_COMPLETE | (lsk_core_fetch_stall(level) + 1ULL) << 32 |

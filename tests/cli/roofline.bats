@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# The parts of roofline and explain that need no module.
+
+bats_require_minimum_version 1.5.0
+load ../support/json
+
+setup_file() {
+	export XDG_CACHE_HOME=$BATS_FILE_TMPDIR
+	lowskid roofline --peaks --format json >"$BATS_FILE_TMPDIR/peaks.json"
+}
+
+setup() {
+	cd "$BATS_FILE_TMPDIR" || return
+}
+
+# 100 GFLOP/s in FP32, 50 in FP64, and 10 GB/s.
+peaks_plant() {
+	echo '{ "threads": 1, "roofs": [{ "name": "<b>", "bits": 32, "bytes": 0, "rate": 1e11 },
+		{ "name": "AVX2", "bits": 64, "bytes": 0, "rate": 5e10 },
+		{ "name": "DRAM", "bits": 0, "bytes": 1, "rate": 1e10 }] }' >"$(echo lowskid/peaks-*.json)"
+}
+
+@test "--peaks has both precisions and the levels of memory, and later runs reuse them" {
+	holds '[.roofs[:2][] | [.name, .bits]] == [["SSE", 32], ["SSE", 64]] and
+		.roofs[-1].name == "DRAM" and all(.roofs[]; .gflops // .gbytes > 0)' peaks.json
+	lowskid roofline --flops 1 --bytes 1 --format json | jq .roofs | diff - <(jq .roofs peaks.json)
+}
+
+@test "a point by hand gets the ridge, the bound and the headroom" {
+	peaks_plant
+	lowskid roofline --flops 2e9 --bytes 8e9 --time 2s --format json |
+		holds '.points[0] | [.intensity, .ridge, .bound, .headroom] == [0.25, 10, "bandwidth", 2.5]'
+	lowskid roofline --flops 8e9 --bytes 1e9 --precision 64 --format json -o point.svg |
+		holds '.points[0] | [.ridge, .bound, .headroom] == [5, "compute", null]'
+	lowskid roofline --flops 8e9 --bytes 1e9 -o - >point.svg
+	grep -F '&#60;b&#62;' point.svg
+	run ! grep -E 'nan|inf' point.svg
+}
+
+@test "a damaged cache is measured again, and bad calls are refused" {
+	echo '{ "threads": 1, "roofs": [' >"$(echo lowskid/peaks-*.json)"
+	run -0 lowskid roofline --flops 1 --bytes 1
+	[[ $output == *measuring* ]]
+	run -2 lowskid roofline --flops 1
+	run -2 lowskid roofline --flops nan --bytes 1
+	run -2 lowskid roofline --flops 1 --bytes 1 --level L9
+	run -2 lowskid roofline
+}
+
+@test "explain names the steps that cannot run, does the rest, and keeps outside text as text" {
+	[ ! -e /dev/lowskid ] || skip 'the module is loaded here'
+	run -0 --separate-stderr lowskid explain --format json -- sh -c 'sleep 0.3' '<script>'
+	holds '.activity == "waiting" and (.skipped | keys) == ["flame", "roofline", "topdown"]' <<<"$output"
+	grep -F '&#60;script&#62;' explain.html
+	run ! grep -F '<script>' explain.html
+	run -3 lowskid explain -- sh -c 'echo ran >>count; exit 3'
+	[ "$(wc -l <count)" -eq 1 ]
+}

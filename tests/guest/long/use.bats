@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# use under loads of each kind, beside vmstat and iostat. The guest has nothing else to do.
+
+load ../guest
+
+guest_use() {
+	step "$1" lowskid use --format json "${@:2}"
+}
+
+guest_spin() {
+	timeout "$1" idler spin 100000 &
+	timeout "$1" idler spin 100000
+	wait $!
+}
+
+guest_main() {
+	guest_use idle -d 2s
+
+	guest_spin 7 &
+	sleep 1
+	vmstat 4 2 >cpu.peer &
+	guest_use cpu -d 4s
+	wait
+
+	{ sleep 3 && guest_spin 1; sleep 4 && guest_spin 1; } &
+	guest_use bursts -d 12s
+	wait
+
+	modprobe null_blk irqmode=2 completion_nsec=20000000
+	timeout 7 dd if=/dev/nullb0 of=/dev/null bs=4k iflag=direct &
+	sleep 1
+	iostat -dxy -o JSON nullb0 4 1 >disk.peer &
+	guest_use disk -d 4s
+	wait
+
+	mkdir /tmp/hoard
+	mount -t tmpfs -o size=100% none /tmp/hoard
+	fallocate -l "$(awk '/MemAvailable/ { print $2 - 60000 }' /proc/meminfo)K" /tmp/hoard/all
+	vmstat -s >memory.peer
+	guest_use memory -d 2s
+	umount /tmp/hoard
+
+	mount -t cgroup2 none /sys/fs/cgroup
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/tight/inner
+	echo '20000 100000' >/sys/fs/cgroup/tight/cpu.max
+	timeout 5 sh -c 'echo $$ >/sys/fs/cgroup/tight/inner/cgroup.procs; exec idler spin 100000' &
+	sleep 1
+	guest_use group -d 3s -p "$(pgrep -x idler)"
+	wait
+}
+
+setup_file() {
+	guest_run guest_main --cpu none >&2
+}
+
+# STEP RESOURCE NAME
+utilisation() {
+	jq ".resources[] | select(.resource == \"$2\" and .name == \"$3\").utilisation" "$1.out"
+}
+
+@test "on an idle machine the problem is not there" {
+	holds '.saturated == null and (.verdict | test("not there"))' idle.out
+}
+
+@test "it names the CPUs, and agrees with vmstat" {
+	holds '.saturated.resource == "cpu"' cpu.out
+	near "$(utilisation cpu cpu all)" "$(awk 'END { print $13 + $14 + $17 }' cpu.peer)" 5
+}
+
+@test "it names the disk, and agrees with iostat" {
+	holds '.saturated == { resource: "disk", name: "nullb0" }' disk.out
+	near "$(utilisation disk disk nullb0)" "$(jq '.. | .util? // empty' disk.peer)" 5
+}
+
+@test "it names memory, and agrees with vmstat" {
+	holds '.saturated.resource == "memory"' memory.out
+	near "$(utilisation memory memory all)" \
+		"$(awk '/total memory/ { all = $1 } /used memory/ { print 100 * $1 / all }' memory.peer)" 5
+}
+
+@test "it names a limit that a parent cgroup sets" {
+	holds '.saturated == { resource: "cgroup-cpu", name: "tight" }' group.out
+	near "$(utilisation group cgroup-cpu tight)" 100 10
+}
+
+@test "it reports bursts of a second in a run whose average is low" {
+	near "$(utilisation bursts cpu all)" 25 15
+	holds '.saturated.resource == "cpu" and (.verdict | test("2 bursts")) and
+		(.bursts | map(select(.resource == "cpu") | .end - .begin) | all(. > 0.5 and . < 1.5))' bursts.out
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/cpuid.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cmd/command.h"
+#include "cmd/explain_steps.h"
+
+#define DEFAULT_PAGE "explain.html"
+#define CAPTURE	     "explain.data"
+
+static const char usage[] =
+	"Usage: lowskid explain [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	"Go from 'it is slow' to the line: resources, Roofline, Top-Down, the precise event,\n"
+	"stacks and the tail. It runs the command several times, so each run should do the same.\n"
+	"\n"
+	"  -o, --output FILE     the page (" DEFAULT_PAGE ")\n"
+	"  -F, --freq HZ         samples a second for the stacks (4000)\n"
+	"      --format FORMAT   of the conclusion: text, json or csv\n"
+	"\n"
+	"The stacks stay in " CAPTURE ", and the bottleneck's samples in " LSK_FILE_DEFAULT ".\n"
+	"\n"
+	"Examples:\n"
+	"  lowskid explain -- ./solver input.txt\n";
+
+enum {
+	OPTION_FORMAT = 256
+};
+
+struct request {
+	struct lsk_investigation investigation;
+	const char *page;
+	enum lsk_table_format format;
+};
+
+static int option_take(struct request *request, int option, char **argv)
+{
+	switch (option) {
+	case 'o':
+		request->page = optarg;
+		return strcmp(optarg, "-") != 0 ?
+			       0 :
+			       lsk_fail(LSK_ERR_USAGE,
+					"standard output has the conclusion; give -o a file");
+	case 'F':
+		return lsk_option_number("-F", optarg, 1, 10000000,
+					 &request->investigation.frequency);
+	case OPTION_FORMAT:
+		return lsk_table_format_parse(optarg, &request->format);
+	case 'h':
+		fputs(usage, stdout);
+		return 1;
+	default:
+		return lsk_option_refuse(option, argv);
+	}
+}
+
+static char *words_join(char **words)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = lsk_text_stream(&text, &size);
+
+	for (char **word = words; *word; word++)
+		fprintf(out, "%s%s", word == words ? "" : " ", *word);
+	fclose(out);
+	return text;
+}
+
+static int request_run(struct request *request, char **command)
+{
+	struct lsk_investigation *investigation = &request->investigation;
+	struct lsk_explanation *explanation = &investigation->explanation;
+	FILE *page;
+	int err;
+
+	if (!*command)
+		return lsk_fail(LSK_ERR_USAGE,
+				"explain needs a command that it can run several times");
+	investigation->target = (struct lsk_target){ .command = command, .output_to_stderr = true };
+	explanation->command = words_join(command);
+	explanation->emulated = lsk_cpuid_is_emulated();
+	lsk_note("this runs the program up to %d times, and twice if it mostly waits or polls",
+		 LSK_EXPLAIN_MOST_RUNS);
+	err = lsk_investigation_run(investigation);
+	if (err)
+		return err;
+	lsk_explanation_print(explanation, request->format, stdout);
+	fflush(stdout);
+	page = lsk_output_open(request->page);
+	if (!page)
+		return LSK_ERR_SYSTEM;
+	lsk_explanation_print_html(explanation, page);
+	return lsk_output_close(page, request->page) ?: investigation->status;
+}
+
+int lsk_cmd_explain(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "freq", required_argument, NULL, 'F' },
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct request request = { .investigation.capture_path = CAPTURE, .page = DEFAULT_PAGE };
+	int option, err = 0;
+
+	while (!err && (option = getopt_long(argc, argv, "+:o:F:h", options, NULL)) != -1)
+		err = option_take(&request, option, argv);
+	err = err ? LSK_MIN(err, 0) : request_run(&request, argv + optind);
+	lsk_investigation_free(&request.investigation);
+	return err;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A home directory may serve several machines, so each file says whose roofs it has. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/cpuid.h"
+#include "base/cpuset.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/map.h"
+#include "selftest/peaks.h"
+
+#define MAX_FILE_BYTES 65536
+
+static char *machine_describe(bool all_threads)
+{
+	char *brand = lsk_cpuid_brand(), *list, *text;
+	struct lsk_cpuset cpus = { 0 };
+	struct utsname names;
+
+	uname(&names);
+	lsk_cpuset_get_affinity(&cpus, 0);
+	list = all_threads ? lsk_cpuset_format(&cpus) :
+			     lsk_format("%d", lsk_cpuset_next(&cpus, -1));
+	text = lsk_format("%s, %s%s, CPUs %s", names.nodename, brand,
+			  lsk_cpuid_is_emulated() ? ", emulated" : "", list);
+	free(list);
+	free(brand);
+	return text;
+}
+
+/* NULL without a home. */
+static char *path_of(const char *machine)
+{
+	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+	unsigned long long hash = 0;
+
+	for (; *machine; machine++)
+		hash = lsk_hash_u64(hash + (unsigned char)*machine);
+	if (cache && *cache)
+		return lsk_format("%s/lowskid/peaks-%016llx.json", cache, hash);
+	return home ? lsk_format("%s/.cache/lowskid/peaks-%016llx.json", home, hash) : NULL;
+}
+
+static bool peaks_load(struct lsk_peaks *peaks, const char *path)
+{
+	size_t size, i;
+	char *text = lsk_file_read(path, MAX_FILE_BYTES, &size);
+	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
+	json_int_t threads = json_integer_value(json_object_get(json, "threads"));
+	bool sound = threads > 0;
+	json_t *item;
+
+	*peaks = (struct lsk_peaks){ .threads = threads, .emulated = lsk_cpuid_is_emulated() };
+	json_array_foreach(json_object_get(json, "roofs"), i, item) {
+		struct lsk_roof roof = { 0 };
+		json_int_t bytes = 0;
+		const char *name = "";
+
+		sound &= !json_unpack(item, "{ss si sI sF}", "name", &name, "bits", &roof.bits,
+				      "bytes", &bytes, "rate", &roof.rate) &&
+			 roof.rate >= 1 && roof.rate < 1e18;
+		snprintf(roof.name, sizeof(roof.name), "%s", name);
+		roof.bytes = bytes;
+		lsk_vec_push(&peaks->roofs, roof);
+	}
+	json_decref(json);
+	free(text);
+	if (sound && lsk_peaks_arithmetic(peaks, 32) && lsk_peaks_arithmetic(peaks, 64) &&
+	    lsk_peaks_bandwidth(peaks, "DRAM"))
+		return true;
+	lsk_vec_free(&peaks->roofs);
+	return false;
+}
+
+static void parents_make(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+}
+
+static void peaks_save(const struct lsk_peaks *peaks, const char *machine, const char *path)
+{
+	char *temporary = lsk_format("%s.XXXXXX", path);
+	json_t *roofs = json_array();
+	json_t *json = json_pack("{so si so}", "machine", lsk_json_text(machine), "threads",
+				 peaks->threads, "roofs", roofs);
+	int fd;
+
+	lsk_vec_for_each(roof, &peaks->roofs)
+		json_array_append_new(roofs, json_pack("{ss si sI sf}", "name", roof->name, "bits",
+						       roof->bits, "bytes", (json_int_t)roof->bytes,
+						       "rate", roof->rate));
+	parents_make(temporary);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0 || json_dumpfd(json, fd, JSON_INDENT(1)) || rename(temporary, path)) {
+		lsk_warn("cannot keep the peaks in %s: %m; XDG_CACHE_HOME names another place",
+			 path);
+		unlink(temporary);
+	}
+	if (fd >= 0)
+		close(fd);
+	json_decref(json);
+	free(temporary);
+}
+
+int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh)
+{
+	char *machine = machine_describe(all_threads);
+	char *path = path_of(machine);
+	int err = 0;
+
+	if (afresh || !path || !peaks_load(peaks, path)) {
+		lsk_note("measuring this machine's peaks; other work on it would lower them");
+		err = lsk_peaks_measure(peaks, all_threads);
+		if (!err && path)
+			peaks_save(peaks, machine, path);
+	}
+	free(path);
+	free(machine);
+	return err;
+}
