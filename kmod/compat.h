@@ -8,6 +8,11 @@
 
 #include "kernel-api.h"
 
+/* Linux 6.15 gave CPUID a header, which later ones no longer include for us. */
+#if __has_include(<asm/cpuid/api.h>)
+#include <asm/cpuid/api.h>
+#endif
+
 /* Linux 6.3 made vm_flags const. */
 #ifndef LSK_HAVE_VM_FLAGS_MOD
 static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)

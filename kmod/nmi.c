@@ -29,7 +29,7 @@ static struct lsk_cpu **cpus __read_mostly;
 
 void lsk_nmi_expect_late(struct lsk_cpu *cpu)
 {
-	if (cpu->pmu.amd || static_cpu_has(X86_FEATURE_HYPERVISOR))
+	if (cpu->pmu.amd || cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
 		cpu->late_nmi_until = rdtsc() + (u64)tsc_khz * LATE_NMI_MS;
 }
 

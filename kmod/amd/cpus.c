@@ -7,6 +7,7 @@
 
 #include "amd/registers.h"
 #include "../lbr.h"
+#include "compat.h"
 #include "msr.h"
 
 #define LEAF_PMU 0x80000022

@@ -6,6 +6,7 @@
 
 #include <lowskid/netlink.h>
 
+#include "compat.h"
 #include "intel/lbr.h"
 #include "intel/registers.h"
 #include "msr.h"
