@@ -6,6 +6,7 @@
 # make test-full     the longer runs as well
 # make bench         speed, as ratios to the peers
 # make lint          the linters; make format mends the layout
+# make deb           the Debian packages, in build/deb
 # make install       the tool, the headers and, through DKMS, the module
 
 SHELL := /bin/bash
@@ -60,8 +61,9 @@ test:
 test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
 	+@$(SUBMAKE) test-programs fuzzers
-	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-6.12-rt long-6.12 \
-		cpu-{skx,spr,adl,gnr,future,zen3,zen4}
+	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-{6.12-rt,newest,debug} \
+		long-6.12 wear-debug cpu-{skx,spr,adl,gnr,future,zen3,zen4}
+	+@$(SUBMAKE) test-sanitized
 
 bench:
 	@scripts/need build rig test fuzz

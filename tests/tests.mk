@@ -7,7 +7,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: test-programs test-host fuzzers fuzzers-here
+.PHONY: test-programs test-host test-sanitized fuzzers fuzzers-here
 
 $(BUILD)/tests/%.o: tests/%.c
 	@mkdir -p $(@D)
@@ -23,6 +23,12 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
 test-host: test-programs
 	@tests/run unit cli
+
+# The allocator's own reports of leaks are left to the fuzzers: a command that ends frees little.
+test-sanitized:
+	+$(MAKE) BUILD=$(BUILD)/sanitized test-programs \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	@LOWSKID_BUILD=$(BUILD)/sanitized ASAN_OPTIONS=detect_leaks=0 tests/run unit cli
 
 fuzzers-here: $(FUZZERS)
 

@@ -25,3 +25,33 @@ setup() {
 	env -u MAKEFLAGS make -s uninstall DESTDIR="$root" PREFIX=/opt/x
 	[ -z "$(find "$root" -type f)" ]
 }
+
+@test "pkg-config finds the stamp header" {
+	[ "$(PKG_CONFIG_PATH=$root/opt/x/share/pkgconfig pkg-config --cflags lowskid | xargs)" = -I/opt/x/include ]
+}
+
+@test "each command has examples in its help, and a man page with all of its options" {
+	local command option page
+	for command in $(lowskid --help | awk '/^  / && $1 != "help" { print $1 }'); do
+		echo "$command"
+		lowskid "$command" --help | grep -E "^  (sudo |.*\| |.*&& )?lowskid $command"
+		page=$(sed 's/\\-/-/g' "$root/opt/x/share/man/man1/lowskid-$command.1")
+		for option in $(lowskid "$command" --help | grep -oE -- '--[a-z][a-z-]+'); do
+			grep -qF -- "$option" <<<"$page"
+		done
+	done
+}
+
+@test "bash completes commands, options and events" {
+	# shellcheck disable=SC1091
+	source "$root/opt/x/share/bash-completion/completions/lowskid"
+	completions() {
+		COMP_WORDS=(lowskid "$@") COMP_CWORD=$#
+		_lowskid lowskid
+		echo "${COMPREPLY[*]}"
+	}
+	[ "$(completions re)" = 'record report' ]
+	[ "$(completions record --call)" = --call-graph ]
+	[ "$(completions stat -e branch-m)" = branch-misses ]
+	[ -z "$(completions record -- ./server --call)" ]
+}

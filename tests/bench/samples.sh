@@ -1,0 +1,88 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What each mode of capture costs in kernel instructions, MSR accesses and bytes, beside perf.
+#
+# The model counts every kernel instruction on every CPU, so draining, writing and switching are
+# in. Each tool runs a short and a long workload, and the difference leaves out its start-up. The
+# same difference without any tool is taken off.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+# shellcheck disable=SC2317 # These run in the guest.
+{
+	# NAME 'WORKLOAD' OPTION...: the workload has a % for its amount, which is $short and then $long.
+	spans_take() {
+		local name=$1 workload=$2 size load
+		shift 2
+		for size in short long; do
+			read -r -a load <<<"${workload/\%/${!size}}"
+			rig-ctl span -o "$name-none-$size" -- "${load[@]}"
+			rig-ctl span -o "$name-lowskid-$size" -- lowskid record -N -o /tmp/ours "$@" -- "${load[@]}"
+			rig-ctl span -o "$name-perf-$size" -- \
+				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "$@" -- "${load[@]}"
+			stat -c %s /tmp/ours >"$name-lowskid-$size.bytes"
+			rm /tmp/ours /tmp/theirs
+			[[ $name == stacks ]] || continue
+			perf record -q -N -B --no-bpf-event -m 4M -z -o /tmp/theirs "$@" -- "${load[@]}"
+			stat -c %s /tmp/theirs >"$name-perf-$size.bytes"
+			rm /tmp/theirs
+		done
+	}
+
+	guest_main() {
+		local precise=(-e instructions:upp -c 10007) short=2000 long=32000
+
+		grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
+		mount --bind /tmp/kallsyms /proc/kallsyms
+		lowskid record -N -o /tmp/warm.data "${precise[@]}" -- callers 1 1
+		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${precise[@]}" -- callers 1 1
+		spans_take stacks 'callers %' "${precise[@]}" --call-graph lbr
+		spans_take branches 'callers %' "${precise[@]}" -j any,u
+		spans_take address 'callers %' "${precise[@]}"
+		spans_take plain 'callers %' -e instructions:u -c 100003
+		short=200 long=5200
+		spans_take switch 'taskset -c 1 ping-pong %' -e instructions:upp -c 100000007 --call-graph lbr
+	}
+}
+
+# NAME TITLE UNITS TARGET [msrs]: UNITS is a field of the span, or their number.
+row_print() {
+	jq -rs --arg title "$2" --arg units "$3" --argjson target "$4" --arg msrs "${5-}" '
+		def rise(i; field): .[i + 1][field] - .[i][field];
+		def each(i; field): (rise(i; field) - rise(0; field)) / (($units | tonumber?) // rise(i; $units));
+		def show(i): "\(each(i; "kernel_instructions") | round) instructions and " +
+			"\(each(i; "pmu_msr_accesses") * 100 | round / 100) MSRs";
+		(each(4; "kernel_instructions") / each(2; "kernel_instructions")) as $ratio |
+		"\($title), emulated: lowskid \(show(2)); perf \(show(4))",
+		"  1/\($ratio * 10 | round / 10) of perf, target 1/\($target): " +
+			if $ratio >= $target and
+				($msrs == "" or each(2; "pmu_msr_accesses") <= each(4; "pmu_msr_accesses") + 0.05)
+			then "met" else "MISSED" end
+	' "$work/$1"-{none,lowskid,perf}-{short,long}
+}
+
+bytes_print() {
+	jq -rs '(.[5].pebs_written - .[4].pebs_written) as $samples |
+		[(.[1] - .[0]) / $samples, (.[3] - .[2]) / $samples] |
+		"Bytes on disk for a sample with its stack: lowskid \(.[0] * 10 | round / 10); " +
+		"perf -z \(.[1] * 10 | round / 10): " + if .[0] <= .[1] then "met" else "MISSED" end
+	' "$work"/stacks-{lowskid,perf}-{short,long}.bytes "$work"/stacks-lowskid-{short,long}
+}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+tests/rig/run --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
+	"set -e; $(declare -f spans_take guest_main); guest_main" 2>"$work/log" || {
+	cat "$work/log" >&2
+	exit 1
+}
+
+{
+	row_print stacks 'A precise sample with its LBR stack' pebs_written 30
+	row_print branches 'A precise sample with branch records' pebs_written 30
+	row_print address 'A precise sample, address only' pebs_written 3
+	row_print plain 'A plain overflow sample' overflows 2 msrs
+	row_print switch 'A context switch, with LBR stacks' 10000 1 msrs
+	bytes_print
+} | tee "$work/rows"
+! grep -q MISSED "$work/rows"
