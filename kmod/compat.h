@@ -9,7 +9,7 @@
 #include "kernel-api.h"
 
 /* Linux 6.15 gave CPUID a header, which later ones no longer include for us. */
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef LSK_HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 

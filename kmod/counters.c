@@ -39,7 +39,7 @@ static const char *conflict_check(const struct lsk_pmu *pmu, const struct lsk_co
 }
 
 const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *config,
-			      lsk_counter_planner *plan)
+			      lsk_counter_planner plan)
 {
 	const char *refusal = NULL;
 	unsigned int i;

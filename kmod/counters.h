@@ -44,10 +44,11 @@ static inline bool lsk_slot_is_fixed(unsigned int slot)
 }
 
 /* Checks a counter's config and fills in the rest. Like init, it returns why it refuses, or NULL. */
-typedef const char *lsk_counter_planner(const struct lsk_caps *caps, struct lsk_counter *counter);
+typedef const char *(*lsk_counter_planner)(const struct lsk_caps *caps,
+					   struct lsk_counter *counter);
 
 const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *config,
-			      lsk_counter_planner *plan);
+			      lsk_counter_planner plan);
 /* Their registers, by lsk_pmu_save(). */
 bool lsk_counters_save(struct lsk_pmu *pmu);
 /* Tries every value with checked writes, so that nothing later can fault, and loads sets 0 and 1. */

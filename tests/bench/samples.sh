@@ -8,7 +8,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-# shellcheck disable=SC2317 # These run in the guest.
+# shellcheck disable=SC2317,SC2034 # These run in the guest, and read variables by name.
 {
 	# NAME 'WORKLOAD' OPTION...: the workload has a % for its amount, which is $short and then $long.
 	spans_take() {

@@ -29,7 +29,7 @@ setup() {
 		13 $converter.group_desc-4.14
 		4941 $converter.hw_and_sw-3.4
 		7 $converter.hybrid_topology
-		15 $converter.intel_pt-4.14
+		15 "$converter.intel_pt-4.14"
 		191 $converter.lost_samples-4.4
 		191 $converter.piped.lost_samples-4.4
 		198 $converter.remmap-3.2
@@ -75,16 +75,16 @@ report_holds() {
 
 @test "corpus: a real trace has the packets that perf finds" {
 	# perf swallows the padding after each packet, and splits the MODE packets by kind.
-	perf report -D -i $converter.intel_pt-4.14 2>/dev/null |
+	perf report -D -i "$converter.intel_pt-4.14" 2>/dev/null |
 		sed -n -E 's/^\.  [0-9a-f]{8}: ( [0-9a-f]{2})+ +([A-Z]+(\.PG.)?)\b.*/\2/p' |
 		grep -v PAD | sort | uniq -c | awk '{ print $2 "," $1 }' >"$BATS_TEST_TMPDIR/perf.csv"
 	grep -x TNT,69516 "$BATS_TEST_TMPDIR/perf.csv"
-	lowskid path --show packets --format csv $converter.intel_pt-4.14 | grep -v -e PAD -e count |
+	lowskid path --show packets --format csv "$converter.intel_pt-4.14" | grep -v -e PAD -e count |
 		sort | diff - <(sort "$BATS_TEST_TMPDIR/perf.csv")
 }
 
 @test "corpus: a trace whose code is not here is all gaps, and says so" {
-	lowskid path --format json $converter.intel_pt-4.14 2>/dev/null |
+	lowskid path --format json "$converter.intel_pt-4.14" 2>/dev/null |
 		holds '.trace | .gaps.no_code > 0 and .instructions == 0'
 }
 

@@ -40,7 +40,7 @@ struct lsk_drain {
 	struct worker workers[];
 };
 
-static void ring_empty(struct lsk_spool *spool, struct lsk_ring *ring)
+void lsk_drain_ring(struct lsk_spool *spool, struct lsk_ring *ring)
 {
 	/* No more than is there now, so that one busy CPU cannot keep the others waiting. */
 	for (uint64_t left = lsk_ring_unread(ring); left;) {
@@ -94,7 +94,7 @@ static void *worker_run(void *data)
 			if (ring->tracer.area)
 				trace_empty(worker->drain->spool, ring, sweep, last);
 			if (sweep || lsk_ring_unread(ring) >= ring->size / 8)
-				ring_empty(worker->drain->spool, ring);
+				lsk_drain_ring(worker->drain->spool, ring);
 		}
 	}
 	return NULL;

@@ -3,6 +3,7 @@
 #ifndef LSK_CAPTURE_DRAIN_H
 #define LSK_CAPTURE_DRAIN_H
 
+#include "capture/ring.h"
 #include "capture/session.h"
 #include "capture/spool.h"
 #include "capture/tracer.h"
@@ -18,5 +19,8 @@ struct lsk_drain *lsk_drain_start(int device, const struct lsk_config *config,
 				  struct lsk_spool *spool);
 /* After the capture has stopped: takes what is left, and says what it took in all. */
 struct lsk_drained lsk_drain_finish(struct lsk_drain *drain);
+
+/* What the threads do for each ring: hands on all that it holds now. */
+void lsk_drain_ring(struct lsk_spool *spool, struct lsk_ring *ring);
 
 #endif
