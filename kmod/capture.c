@@ -11,6 +11,7 @@
 #include <linux/suspend.h>
 
 #include "claim.h"
+#include "compat.h"
 #include "cpu.h"
 #include "faults.h"
 #include "follow.h"
@@ -114,11 +115,11 @@ static void readers_wake(struct work_struct *work)
 
 void lsk_capture_wake(struct lsk_capture *capture)
 {
-	/* There a wait queue's lock can sleep. Unbound, as a real-time task may never yield here. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		queue_work(system_unbound_wq, &capture->wake);
-	else
-		readers_wake(&capture->wake);
+	/*
+	 * The callers are hard interrupts, and under PREEMPT_RT a wait queue's lock can sleep.
+	 * Unbound, as a real-time task may never yield here.
+	 */
+	queue_work(system_dfl_wq, &capture->wake);
 }
 
 bool lsk_capture_is_over(const struct lsk_capture *capture)

@@ -39,4 +39,9 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define wrmsrq_safe   wrmsrl_safe
 #endif
 
+/* Linux 6.17 renamed the unbound queue. */
+#ifndef LSK_HAVE_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
 #endif

@@ -23,5 +23,6 @@ done <<LIST
 linux/mm.h	vm_flags_mod	LSK_HAVE_VM_FLAGS_MOD
 linux/hrtimer.h	hrtimer_setup	LSK_HAVE_HRTIMER_SETUP
 asm/cpuid/api.h	cpuid_count	LSK_HAVE_CPUID_API
+linux/workqueue.h	&system_dfl_wq	LSK_HAVE_DFL_WQ
 asm/msr.h	rdmsrq_safe	LSK_HAVE_MSRQ
 LIST
