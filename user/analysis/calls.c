@@ -210,10 +210,12 @@ static void hop_take(struct lsk_calls *calls, struct thread *thread, const struc
 
 	if (move->kind == LSK_MOVE_NONE)
 		return;
-	if (move->kind == LSK_MOVE_BEGIN)
+	if (move->kind == LSK_MOVE_BEGIN) {
 		tracing_resume(calls, thread, &move->to);
-	else if (move->kind == LSK_MOVE_CALL || move->kind == LSK_MOVE_SYSCALL ||
-		 move->kind == LSK_MOVE_INTERRUPT || !move->to.frame)
+		return;
+	}
+	if (move->kind == LSK_MOVE_CALL || move->kind == LSK_MOVE_SYSCALL ||
+	    move->kind == LSK_MOVE_INTERRUPT || !move->to.frame)
 		call_take(calls, thread, move);
 	else if (thread->unkept)
 		thread->unkept -= move->kind == LSK_MOVE_RETURN;

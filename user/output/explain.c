@@ -76,7 +76,7 @@ static double located_share(const struct lsk_explanation *explanation)
 {
 	const struct lsk_topdown_tree *tree = explanation->tree;
 
-	if (explanation->located == explanation->stacks)
+	if (!tree || explanation->located == explanation->stacks)
 		return fmin(explanation->cpu_seconds / explanation->seconds, 1);
 	return tree->bottleneck->percent / 100;
 }

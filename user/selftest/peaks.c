@@ -93,17 +93,20 @@ static double job_run(struct team *team)
 /* Rounds in a second, of all threads together. */
 static double rate_measure(struct team *team, struct job job)
 {
-	double best = 0, seconds;
+	double best = 0, spent = 0;
 
 	team->job = job;
 	for (team->job.rounds = 1; job_run(team) < TRY_SECONDS;)
 		team->job.rounds *= 2;
-	for (double spent = 0; spent < ROOF_SECONDS; spent += seconds) {
+	while (spent < ROOF_SECONDS) {
+		double seconds;
+
 		/* Some physical pages share a cache's sets more than others. */
 		team->job.offset += job.bytes;
 		if (team->job.offset + job.bytes > team->most_bytes)
 			team->job.offset = 0;
 		seconds = job_run(team);
+		spent += seconds;
 		best = fmax(best, team->job.rounds / seconds);
 	}
 	return best * team->workers.count;

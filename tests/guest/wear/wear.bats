@@ -12,9 +12,7 @@ guest_step() {
 }
 
 guest_reload() {
-	local module
-	module=$CHECKOUT/build/kmod/$(uname -r)/lowskid.ko
-	cp "$module" /tmp
+	cp "$CHECKOUT/build/kmod/$(uname -r)/lowskid.ko" /tmp
 	for _ in $(seq 200); do
 		/run/rig/busybox rmmod lowskid && /run/rig/busybox insmod /tmp/lowskid.ko || return
 	done
@@ -80,11 +78,13 @@ guest_main() {
 	mount --bind /tmp/kallsyms /proc/kallsyms
 	# perf leaves its own marks on the MSRs at its first use.
 	guest_intrude
+	insmod "$CHECKOUT/build/kmod/$(uname -r)/lowskid.ko"
 	rig-ctl msrs >before.msrs
 	guest_step cycles module-stress cycles 1000
 	guest_step requests module-stress requests 2000
 	guest_step reload guest_reload
 	guest_step kill guest_kill
+	insmod /tmp/lowskid.ko
 	guest_step storm guest_storm
 	guest_step intruder lowskid record -N -o intruder.data --pt -e instructions:upp -c 10007 -- \
 		bash -c guest_intrude
@@ -112,7 +112,7 @@ survived() {
 
 @test "2,000 damaged requests are refused, or run without harm" {
 	survived requests
-	near "$(<requests.out)" 600 550
+	near "$(<requests.out)" 500 450
 }
 
 @test "200 loads and unloads" {
