@@ -29,7 +29,7 @@ setup() {
 		13 $converter.group_desc-4.14
 		4941 $converter.hw_and_sw-3.4
 		7 $converter.hybrid_topology
-		15 "$converter.intel_pt-4.14"
+		15 $converter.intel_pt-4.14
 		191 $converter.lost_samples-4.4
 		191 $converter.piped.lost_samples-4.4
 		198 $converter.remmap-3.2

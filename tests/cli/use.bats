@@ -14,7 +14,7 @@ setup() {
 	lowskid use --root root -d 100ms --format json | holds '(.resources | length) == 7 and
 		all(.resources[]; [.utilisation, .peak, .saturation, .errors] == [null, null, null, null])'
 	run -0 lowskid use --root root -d 100ms
-	[[ $output == *unknown*unknown* && $output != *0.00%* && $output == *'Nothing is known of CPU time, memory'* ]]
+	[[ $output == *unknown*unknown* && $output != *0.00%* && $output == *'known of CPU time,'*'the disks'* ]]
 }
 
 @test "the figures are the growth of the kernel's totals" {

@@ -296,7 +296,7 @@ static void groups_read(struct reader *reader)
 		double limit = directory ? limit_find(directory, kinds[i].limits[old]) : NAN;
 
 		if (!directory) {
-			gauge_add(reader, kinds[i].resource, "unknown");
+			gauge_add(reader, kinds[i].resource, "all");
 		} else if (!isnan(limit)) {
 			struct lsk_gauge *gauge =
 				gauge_add(reader, kinds[i].resource, strrchr(directory, '/') + 1);

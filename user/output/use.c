@@ -2,6 +2,7 @@
 #include "output/use.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "output/prose.h"
@@ -19,21 +20,24 @@ bool lsk_usage_is_shown(const struct lsk_use *use, const struct lsk_usage *usage
 
 char *lsk_usage_title(const struct lsk_usage *usage)
 {
-	static const char *const titles[LSK_RESOURCES] = {
-		[LSK_RESOURCE_MEMORY] = "memory",
-		[LSK_RESOURCE_GROUP_MEMORY] = "the memory limit of cgroup",
-		[LSK_RESOURCE_GROUP_CPU] = "the CPU limit of cgroup",
-		[LSK_RESOURCE_GROUP_TASKS] = "the task limit of cgroup",
-		[LSK_RESOURCE_DISK] = "disk",
-		[LSK_RESOURCE_NETWORK] = "interface",
-		[LSK_RESOURCE_CPUS] = "CPU time",
-		[LSK_RESOURCE_ONE_CPU] = "CPU",
+	static const struct {
+		const char *all;
+		const char *one;
+	} titles[LSK_RESOURCES] = {
+		[LSK_RESOURCE_MEMORY] = { "memory", NULL },
+		[LSK_RESOURCE_GROUP_MEMORY] = { "a memory limit", "the memory limit of cgroup" },
+		[LSK_RESOURCE_GROUP_CPU] = { "a CPU limit", "the CPU limit of cgroup" },
+		[LSK_RESOURCE_GROUP_TASKS] = { "a task limit", "the task limit of cgroup" },
+		[LSK_RESOURCE_DISK] = { "the disks", "disk" },
+		[LSK_RESOURCE_NETWORK] = { "the network", "interface" },
+		[LSK_RESOURCE_CPUS] = { "CPU time", NULL },
+		[LSK_RESOURCE_ONE_CPU] = { "a CPU", "CPU" },
 	};
 	enum lsk_resource resource = usage->first.resource;
 
-	if (resource == LSK_RESOURCE_MEMORY || resource == LSK_RESOURCE_CPUS)
-		return lsk_strdup(titles[resource]);
-	return lsk_format("%s %s", titles[resource], usage->first.name);
+	if (!titles[resource].one || strcmp(usage->first.name, "all") == 0)
+		return lsk_strdup(titles[resource].all);
+	return lsk_format("%s %s", titles[resource].one, usage->first.name);
 }
 
 static void culprit_tell(const struct lsk_use *use, FILE *out)
