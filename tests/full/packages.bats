@@ -3,7 +3,7 @@
 # The Debian packages in a clean Debian 12, and what they install in the rig.
 
 setup_file() {
-	local checkout mirror
+	local mirror
 	checkout=$(readlink -f "$BATS_TEST_DIRNAME/../..")
 	export checkout
 	cd "$BATS_FILE_TMPDIR" || return
@@ -46,6 +46,7 @@ root_need() {
 
 @test "removing them leaves nothing" {
 	root_need
-	chroot root dpkg --purge lowskid lowskid-dkms
-	[ -z "$(find root -xdev -iname '*lowskid*')" ]
+	unshare --mount sh -c 'mount -t proc proc root/proc && chroot root dpkg --purge lowskid lowskid-dkms'
+	find root -xdev -iname '*lowskid*' | tee left
+	[ ! -s left ]
 }

@@ -58,8 +58,8 @@ static int stacks_record(struct lsk_investigation *investigation)
 	if (!err)
 		err = lsk_own_capture_record(&request, &plan, session, &recording);
 	lsk_plan_free(&plan);
-	if (session)
-		investigation->explanation.capture_path = err ? NULL : request.path;
+	investigation->explanation.capture_path = request.path;
+	investigation->explanation.has_switches = !err && request.config.kevents;
 	lsk_session_close(session);
 	return err			?:
 		       recording.status ?:

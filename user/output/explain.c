@@ -27,7 +27,7 @@ static void finding_add(struct lsk_explanation *explanation, enum lsk_explain_st
 static void activity_conclude(struct lsk_explanation *explanation)
 {
 	const struct lsk_use *use = explanation->use;
-	const char *path = explanation->capture_path;
+	const char *path = explanation->has_switches ? explanation->capture_path : NULL;
 	/* A thread that moves fills one CPU after another. */
 	bool has_share = use->culprit && use->culprit->first.resource != LSK_RESOURCE_ONE_CPU;
 
@@ -108,6 +108,9 @@ static void tail_conclude(struct lsk_explanation *explanation)
 	lsk_vec_for_each(paragraph, &prose)
 		finding_add(explanation, LSK_EXPLAIN_TAIL, NAN, *paragraph);
 	lsk_vec_free(&prose);
+	finding_add(explanation, LSK_EXPLAIN_TAIL, NAN,
+		    lsk_format("'lowskid tail %s' has more, and takes --message.",
+			       explanation->capture_path));
 }
 
 void lsk_explanation_conclude(struct lsk_explanation *explanation)

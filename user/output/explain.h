@@ -37,6 +37,7 @@ struct lsk_finding {
 struct lsk_explanation {
 	char *command;
 	const char *capture_path;
+	bool has_switches; /* That capture has what 'offcpu' needs. */
 	bool emulated;
 	enum lsk_activity activity;
 	double seconds;
