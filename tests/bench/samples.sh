@@ -38,7 +38,8 @@ cd "$(dirname "$0")/../.."
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${precise[@]}" -- callers 1 1
 		spans_take stacks 'callers %' "${precise[@]}" --call-graph lbr
 		spans_take branches 'callers %' "${precise[@]}" -j any,u
-		spans_take address 'callers %' "${precise[@]}"
+		# These cost so little that it takes more of them to stand out from the timer's ticks.
+		spans_take address 'callers %' -e instructions:upp -c 1009
 		spans_take plain 'callers %' -e instructions:u -c 100003
 		short=200 long=5200
 		spans_take switch 'taskset -c 1 ping-pong %' -e instructions:upp -c 100000007 --call-graph lbr
@@ -55,7 +56,8 @@ row_print() {
 		(each(4; "kernel_instructions") / each(2; "kernel_instructions")) as $ratio |
 		"\($title), emulated: lowskid \(show(2)); perf \(show(4))",
 		"  1/\($ratio * 10 | round / 10) of perf, target 1/\($target): " +
-			if $ratio >= $target and
+			if $ratio <= 0 then "MISSED, as the noise is larger; run it on a quiet machine"
+			elif $ratio >= $target and
 				($msrs == "" or each(2; "pmu_msr_accesses") <= each(4; "pmu_msr_accesses") + 0.05)
 			then "met" else "MISSED" end
 	' "$work/$1"-{none,lowskid,perf}-{short,long}
