@@ -61,12 +61,13 @@ static uint32_t run_find(struct lsk_branches *branches, uint32_t pid, const stru
 	for (uint64_t hash = lsk_hash_u64((uint64_t)from->id << 32 | to->id) + (uintptr_t)start;;
 	     hash++) {
 		struct lsk_map_entry *entry = lsk_map_insert(&reader->numbers, hash);
-		const struct lsk_run *run;
+		const struct lsk_branch_run *run;
 
 		if (!entry->number) {
 			lsk_vec_push(&branches->runs,
-				     (struct lsk_run){ start, placed, to, key->from, key->to,
-						       .span = lsk_span_check(start, placed, to) });
+				     (struct lsk_branch_run){
+					     start, placed, to, key->from, key->to,
+					     .span = lsk_code_span_check(start, placed, to) });
 			entry->number = branches->runs.count;
 		}
 		run = &branches->runs.items[entry->number - 1];
@@ -111,8 +112,8 @@ static inline uint64_t span_start(const struct lsk_branches *branches,
 	return 0;
 }
 
-static inline void cost_add(struct cost *cost, enum lsk_basis basis, const struct lsk_run *run,
-			    uint64_t cycles)
+static inline void cost_add(struct cost *cost, enum lsk_basis basis,
+			    const struct lsk_branch_run *run, uint64_t cycles)
 {
 	uint64_t events = 1;
 
@@ -182,7 +183,7 @@ static void sample_add(struct lsk_branches *branches, const struct lsk_event *ev
 		const struct lsk_branch *branch = &sample->branches[i];
 		uint64_t cycles = branch->info & LSK_BRANCH_INFO_CYCLES;
 		uint64_t start = complete ? span_start(branches, sample, i) : 0;
-		struct lsk_run *run;
+		struct lsk_branch_run *run;
 
 		/* perf writes the slots that were never filled. */
 		if (!branch->from && !branch->to)

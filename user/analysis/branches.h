@@ -16,13 +16,13 @@ struct lsk_branch_tally {
 };
 
 /* Straight code from @start, and the taken branch that ends it. */
-struct lsk_run {
+struct lsk_branch_run {
 	const struct lsk_frame *start; /* NULL for a sample's oldest record. */
 	const struct lsk_frame *from;
 	const struct lsk_frame *to;
 	uint64_t recorded_from; /* In the address space of the first process to take it. */
 	uint64_t recorded_to;
-	struct lsk_span span;
+	struct lsk_code_span span;
 	struct lsk_branch_tally tally;
 	/* In executions or, without a basis, in units that mean nothing but are all alike. */
 	double branch_weight;
@@ -31,7 +31,7 @@ struct lsk_run {
 
 struct lsk_branches {
 	const struct lsk_description *description;
-	LSK_VEC(struct lsk_run) runs;
+	LSK_VEC(struct lsk_branch_run) runs;
 	enum lsk_basis basis;
 	unsigned int event; /* The first that the basis comes from. */
 	double unit;	    /* The mean weight of a record. */

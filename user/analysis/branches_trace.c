@@ -15,14 +15,14 @@ static size_t run_find(struct counter *counter, const struct lsk_hop *hop)
 	for (uint64_t key = lsk_hash_u64((uint64_t)from->id << 32 | to->id) + (uintptr_t)hop->start;
 	     ; key++) {
 		struct lsk_map_entry *entry = lsk_map_insert(&counter->numbers, key);
-		const struct lsk_run *run;
+		const struct lsk_branch_run *run;
 
 		if (!entry->number) {
-			lsk_vec_push(
-				&branches->runs,
-				(struct lsk_run){ hop->start, from, to, hop->move->from.address,
-						  hop->move->to.address,
-						  .span = lsk_span_check(hop->start, from, to) });
+			lsk_vec_push(&branches->runs,
+				     (struct lsk_branch_run){
+					     hop->start, from, to, hop->move->from.address,
+					     hop->move->to.address,
+					     .span = lsk_code_span_check(hop->start, from, to) });
 			entry->number = branches->runs.count;
 		}
 		run = &branches->runs.items[entry->number - 1];

@@ -87,7 +87,7 @@ static bool edge_stays_inside(const struct builder *builder, const struct lsk_ed
 	       frame_index(builder, edge->to) != NOWHERE;
 }
 
-static void run_measure(struct builder *builder, const struct lsk_run *run)
+static void run_measure(struct builder *builder, const struct lsk_branch_run *run)
 {
 	bool from_before = run->start->address < builder->cfg->symbol->start;
 	size_t first = from_before ? 0 : frame_index(builder, run->start);

@@ -51,7 +51,7 @@ static void edges_gather(struct lsk_routines *routines)
 }
 
 /* Code written by hand may run on from one function into the next. */
-static void run_hand_out(struct lsk_routines *routines, const struct lsk_run *run)
+static void run_hand_out(struct lsk_routines *routines, const struct lsk_branch_run *run)
 {
 	const struct lsk_symbol *symbol = run->start->symbol;
 

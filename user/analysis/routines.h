@@ -17,8 +17,8 @@ struct lsk_edge {
 
 struct lsk_routine {
 	const struct lsk_symbol *symbol;
-	LSK_VEC(const struct lsk_run *) runs; /* Those that fit the code. */
-	LSK_VEC(struct lsk_edge *) leaving;   /* By source. One inside it is in both lists. */
+	LSK_VEC(const struct lsk_branch_run *) runs; /* Those that fit the code. */
+	LSK_VEC(struct lsk_edge *) leaving; /* By source. One inside it is in both lists. */
 	LSK_VEC(struct lsk_edge *) arriving;
 };
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/binaries.h"
 
-#include <inttypes.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,11 +28,9 @@ static int matching_open(char *path, const struct lsk_build_id *id)
 	return -1;
 }
 
-static int mapped_open(const struct lsk_mapping *mapping, const struct lsk_build_id *id)
+static int mapped_open(const struct lsk_seen_mapping *mapping, const struct lsk_build_id *id)
 {
-	int fd = matching_open(lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-					  mapping->start, mapping->start + mapping->size),
-			       id);
+	int fd = matching_open(lsk_seen_mapping_link(mapping), id);
 
 	if (fd < 0)
 		fd = matching_open(lsk_format("/proc/%u/root%s", mapping->pid, mapping->path), id);
@@ -51,7 +48,7 @@ static bool cache_has(const char *cache, const struct lsk_open_binary *binary)
 	return has;
 }
 
-void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_mapping *mapping,
+void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_seen_mapping *mapping,
 		      const struct lsk_build_id *id)
 {
 	struct lsk_open_binary binary = { .id = *id };

@@ -11,7 +11,7 @@
 #include "base/vec.h"
 #include "symbols/build_id.h"
 
-struct lsk_mapping;
+struct lsk_seen_mapping;
 
 struct lsk_open_binary {
 	struct lsk_build_id id;
@@ -24,7 +24,7 @@ struct lsk_binaries {
 	LSK_VEC(struct lsk_open_binary) open;
 };
 
-void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_mapping *mapping,
+void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_seen_mapping *mapping,
 		      const struct lsk_build_id *id);
 /* Copies them, and warns if it cannot. Leaves @binaries empty. */
 void lsk_binaries_keep(struct lsk_binaries *binaries);

@@ -17,7 +17,7 @@ struct pass {
 	struct lsk_config config;
 	double start;
 	struct lsk_readouts now;
-	struct lsk_reading reading;
+	struct lsk_cpu_reading reading;
 	/* At the last interval's end: the sum, or each CPU. */
 	LSK_VEC(struct lsk_readouts) earlier;
 	struct lsk_threads *threads;

@@ -149,7 +149,7 @@ json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine
 	return start;
 }
 
-json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_reading *total,
+json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_cpu_reading *total,
 			 uint64_t sideband_lost)
 {
 	static const struct {

@@ -12,7 +12,7 @@ bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine);
 
 /* Both return a new object. */
 json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine *machine);
-json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_reading *total,
+json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_cpu_reading *total,
 			 uint64_t sideband_lost);
 
 #endif

@@ -69,7 +69,7 @@ void lsk_procfs_log_names(struct lsk_sideband_log *log, uint32_t pid)
 
 static void line_log(struct lsk_sideband_log *log, uint32_t pid, const char *line)
 {
-	struct lsk_mapping mapping = { .pid = pid, .tid = pid };
+	struct lsk_seen_mapping mapping = { .pid = pid, .tid = pid };
 	uint64_t end, inode;
 	char modes[5];
 	int path = 0;

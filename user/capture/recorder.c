@@ -200,7 +200,7 @@ static void late_modules_spool(struct recorder *recorder)
 static int file_end(struct recorder *recorder)
 {
 	struct lsk_recording *recording = recorder->recording;
-	struct lsk_reading total = { 0 };
+	struct lsk_cpu_reading total = { 0 };
 	struct lsk_clock_pair stopped;
 	struct lsk_drained drained = { 0 };
 	uint64_t sideband_lost = 0;

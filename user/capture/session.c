@@ -367,14 +367,14 @@ static int value_visit(const struct nlattr *attr, void *data)
 }
 
 struct reading_cursor {
-	struct lsk_reading *reading;
+	struct lsk_cpu_reading *reading;
 	size_t values;
 };
 
 static int reading_visit(const struct nlattr *attr, void *data)
 {
 	struct reading_cursor *cursor = data;
-	struct lsk_reading *reading = cursor->reading;
+	struct lsk_cpu_reading *reading = cursor->reading;
 
 	switch (mnl_attr_get_type(attr)) {
 	case LSK_ATTR_STATUS:
@@ -392,7 +392,7 @@ static int reading_visit(const struct nlattr *attr, void *data)
 	return MNL_CB_OK;
 }
 
-int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_reading *reading)
+int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_cpu_reading *reading)
 {
 	struct reading_cursor cursor = { .reading = reading };
 
@@ -401,7 +401,7 @@ int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_reading *r
 	return lsk_netlink_call(session->link, reading_visit, &cursor);
 }
 
-static void reading_add(struct lsk_reading *total, const struct lsk_reading *part)
+static void reading_add(struct lsk_cpu_reading *total, const struct lsk_cpu_reading *part)
 {
 	total->status |= part->status;
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(total->lost); i++)
@@ -409,9 +409,9 @@ static void reading_add(struct lsk_reading *total, const struct lsk_reading *par
 	lsk_values_add(total->values, part->values, LSK_ARRAY_SIZE(total->values));
 }
 
-int lsk_session_read_total(struct lsk_session *session, struct lsk_reading *total)
+int lsk_session_read_total(struct lsk_session *session, struct lsk_cpu_reading *total)
 {
-	struct lsk_reading part;
+	struct lsk_cpu_reading part;
 
 	memset(total, 0, sizeof(*total));
 	lsk_cpuset_for_each(cpu, &session->cpus) {
@@ -424,7 +424,7 @@ int lsk_session_read_total(struct lsk_session *session, struct lsk_reading *tota
 	return 0;
 }
 
-void lsk_reading_warn(const struct lsk_reading *reading)
+void lsk_reading_warn(const struct lsk_cpu_reading *reading)
 {
 	static const char *const losses[LSK_LOSS_KINDS] = {
 		[LSK_LOSS_SAMPLES] =

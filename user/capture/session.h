@@ -49,7 +49,7 @@ struct lsk_config {
 	struct lsk_trace_config trace;
 };
 
-struct lsk_reading {
+struct lsk_cpu_reading {
 	uint32_t status; /* LSK_STATUS_* */
 	uint64_t lost[LSK_LOSS_KINDS];
 	struct lsk_counter_value values[LSK_MAX_COUNTERS]; /* As the counters were configured. */
@@ -73,12 +73,12 @@ int lsk_session_flush(struct lsk_session *session, int cpu);
 int lsk_session_rotate(struct lsk_session *session, unsigned int set);
 int lsk_session_stop(struct lsk_session *session);
 
-int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_reading *reading);
+int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_cpu_reading *reading);
 /* The sum over the capture's CPUs. */
-int lsk_session_read_total(struct lsk_session *session, struct lsk_reading *total);
+int lsk_session_read_total(struct lsk_session *session, struct lsk_cpu_reading *total);
 
 /* Warns of each status and loss that puts the results in doubt. */
-void lsk_reading_warn(const struct lsk_reading *reading);
+void lsk_reading_warn(const struct lsk_cpu_reading *reading);
 void lsk_config_free(struct lsk_config *config);
 
 #endif

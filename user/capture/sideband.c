@@ -87,7 +87,7 @@ static bool name_is_wanted(const struct lsk_sideband *sideband, uint32_t pid)
 
 static void mmap_log(struct lsk_sideband *sideband, uint64_t tsc, const union perf_record *record)
 {
-	struct lsk_mapping mapping = {
+	struct lsk_seen_mapping mapping = {
 		.pid = record->mmap.pid,
 		.tid = record->mmap.tid,
 		.start = record->mmap.start,

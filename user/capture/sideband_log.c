@@ -77,12 +77,16 @@ static const struct build_id *build_id_at(struct lsk_sideband_log *log, const ch
 	return id;
 }
 
-static const struct build_id *build_id_find(struct lsk_sideband_log *log,
-					    const struct lsk_mapping *mapping)
+char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping)
 {
-	/* The link leads to the very file, even one that is deleted or in a container. */
-	char *link = lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-				mapping->start, mapping->start + mapping->size);
+	return lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
+			  mapping->start + mapping->size);
+}
+
+static const struct build_id *build_id_find(struct lsk_sideband_log *log,
+					    const struct lsk_seen_mapping *mapping)
+{
+	char *link = lsk_seen_mapping_link(mapping);
 	const struct build_id *id = build_id_at(log, link, mapping->inode);
 
 	free(link);
@@ -90,7 +94,7 @@ static const struct build_id *build_id_find(struct lsk_sideband_log *log,
 }
 
 void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
-			      const struct lsk_mapping *mapping)
+			      const struct lsk_seen_mapping *mapping)
 {
 	const struct build_id *found = mapping->inode ? build_id_find(log, mapping) : NULL;
 	struct lsk_build_id id = { .size = LSK_MIN(mapping->build_id_size, LSK_BUILD_ID_MAX) };

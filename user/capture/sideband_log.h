@@ -19,7 +19,7 @@ struct lsk_sideband_log {
 	struct lsk_jits jits;
 };
 
-struct lsk_mapping {
+struct lsk_seen_mapping {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t start;
@@ -32,11 +32,14 @@ struct lsk_mapping {
 	ino_t inode;
 };
 
+/* A link to the very file, even one that is deleted or in a container. Newly allocated. */
+char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping);
+
 /* A zeroed record of @size bytes and then @text, if given. It is good until the next call. */
 void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type type, uint64_t tsc,
 			   size_t size, const char *text);
 void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
-			      const struct lsk_mapping *mapping);
+			      const struct lsk_seen_mapping *mapping);
 void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
 			   const char *name, bool exec);
 

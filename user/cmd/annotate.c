@@ -57,7 +57,7 @@ static int option_take(void *context, int option)
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
 	}
-	return LSK_OPTION_NOT_MINE;
+	return lsk_reading_option(&request->reading, option);
 }
 
 /* A lone argument is the file if there is such a capture. A program often shares a function's name. */
@@ -85,15 +85,14 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	const struct lsk_reading_syntax syntax = { usage,
-						   ":e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-						   options, option_take };
-	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
+	const struct lsk_syntax syntax = { usage, ":e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+					   options, option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
 	if (err || !argument_is_function(request, argc, argv))
 		return err;
 	optarg = argv[optind++];
-	return lsk_reading_option(&request->reading, 'S', argv);
+	return lsk_reading_option(&request->reading, 'S');
 }
 
 static int annotation_show(struct request *request, const struct lsk_branching *branching,

@@ -24,8 +24,17 @@ static const char usage[] =
 struct request {
 	struct lsk_reading reading;
 	const char *directory;
-	bool help;
 };
+
+static int option_take(void *context, int option)
+{
+	struct request *request = context;
+
+	if (option != 'o')
+		return lsk_reading_option(&request->reading, option);
+	request->directory = optarg;
+	return 0;
+}
 
 static int options_parse(struct request *request, int argc, char **argv)
 {
@@ -35,18 +44,10 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_READING_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage, ":o:h" LSK_READING_LETTERS, options,
+						  option_take };
 
-	while (!err && (option = getopt_long(argc, argv, ":o:h" LSK_READING_LETTERS, options,
-					     NULL)) != -1) {
-		if (option == 'o')
-			request->directory = optarg;
-		else if (option == 'h')
-			request->help = true;
-		else
-			err = lsk_reading_option(&request->reading, option, argv);
-	}
-	return err;
+	return lsk_options_parse(&syntax, request, argc, argv);
 }
 
 static int bundle_fill(const struct request *request, int capture)
@@ -93,10 +94,8 @@ int lsk_cmd_bundle(int argc, char **argv)
 	struct request request = { .directory = DEFAULT_DIRECTORY };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err)
+	if (!err)
 		err = lsk_reading_open(&request.reading, argc, argv) ?: bundle_make(&request);
 	lsk_reading_close(&request.reading);
-	return err;
+	return LSK_MIN(err, 0);
 }

@@ -10,7 +10,7 @@
 #define LEAST_INTERVAL_MS 10
 #define MOST_INTERVAL_MS  (24 * 3600 * 1000)
 
-int lsk_counting_option(struct lsk_counting *counting, int option, char **argv)
+int lsk_counting_option(struct lsk_counting *counting, int option)
 {
 	uint64_t number;
 	int err;
@@ -33,7 +33,7 @@ int lsk_counting_option(struct lsk_counting *counting, int option, char **argv)
 		counting->perfmon = optarg;
 		return 0;
 	default:
-		return lsk_target_option(&counting->target, option, argv);
+		return lsk_target_option(&counting->target, option);
 	}
 }
 

@@ -41,7 +41,7 @@ struct lsk_counting {
 };
 
 /* For a switch's default case: takes the options above, and refuses any other. */
-int lsk_counting_option(struct lsk_counting *counting, int option, char **argv);
+int lsk_counting_option(struct lsk_counting *counting, int option);
 int lsk_counting_options_finish(struct lsk_counting *counting, int argc, char **argv);
 /* The target's kinds of core, with what --perfmon adds. */
 int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores);

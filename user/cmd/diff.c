@@ -51,7 +51,6 @@ struct request {
 	const char *for_stages;
 	const char *for_symbols;
 	bool inlines_given;
-	bool help;
 };
 
 /* Any other text is taken for CSV, whose reader says so if it is not. */
@@ -147,7 +146,7 @@ static int format_take(struct request *request, const char *text)
 	return 0;
 }
 
-static int symbols_option_take(struct request *request, int option, char **argv)
+static int symbols_option_take(struct request *request, int option)
 {
 	struct lsk_profiles_request *profiles = &request->profiles;
 
@@ -175,11 +174,13 @@ static int symbols_option_take(struct request *request, int option, char **argv)
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &profiles->limit);
 	}
 	request->for_symbols = lsk_filter_option_name(option) ?: "--symfs";
-	return lsk_reading_option(&profiles->reading, option, argv);
+	return lsk_reading_option(&profiles->reading, option);
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case OPTION_FORMAT:
 		return format_take(request, optarg);
@@ -192,17 +193,14 @@ static int option_take(struct request *request, int option, char **argv)
 			return lsk_fail(LSK_ERR_USAGE, "--by takes stage or symbol, not '%s'",
 					optarg);
 		return 0;
-	case 'h':
-		request->help = true;
-		return 0;
 	case 'p':
-		return lsk_message_option(&request->source, option, argv) ?:
-			       lsk_reading_option(&request->profiles.reading, option, argv);
+		return lsk_message_option(&request->source, option) ?:
+			       lsk_reading_option(&request->profiles.reading, option);
 	case LSK_OPTION_UNIT ... LSK_OPTION_DECIMAL:
 		request->for_stages = "describing a CSV file";
-		return lsk_message_option(&request->source, option, argv);
+		return lsk_message_option(&request->source, option);
 	}
-	return symbols_option_take(request, option, argv);
+	return symbols_option_take(request, option);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -222,12 +220,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage, ":e:o:h" LSK_FILTER_LETTERS, options,
+						  option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":e:o:h" LSK_FILTER_LETTERS, options, NULL)) != -1)
-		err = option_take(request, option, argv);
-	if (err || request->help)
+	if (err)
 		return err;
 	if (request->for_stages && request->for_symbols)
 		return lsk_fail(LSK_ERR_USAGE,
@@ -245,10 +242,8 @@ int lsk_cmd_diff(int argc, char **argv)
 	struct request request = { .profiles.limit = DEFAULT_LIMIT };
 	int err = options_parse(&request, argc, argv);
 
-	if (!err && request.help)
-		fputs(usage, stdout);
-	else if (!err && (lsk_topdown_is_saved_run(argv[optind]) ||
-			  lsk_topdown_is_saved_run(argv[optind + 1])))
+	if (!err &&
+	    (lsk_topdown_is_saved_run(argv[optind]) || lsk_topdown_is_saved_run(argv[optind + 1])))
 		err = topdown_compare(&request, argv + optind);
 	else if (!err)
 		err = files_compare(&request, argv + optind);
@@ -257,5 +252,5 @@ int lsk_cmd_diff(int argc, char **argv)
 	lsk_message_file_close(&request.files[1]);
 	lsk_vec_free(&request.source.pids);
 	lsk_reading_close(&request.profiles.reading);
-	return err;
+	return LSK_MIN(err, 0);
 }

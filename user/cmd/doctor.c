@@ -29,6 +29,25 @@ static int cpus_check_online(const struct lsk_cpuset *cpus)
 	return 0;
 }
 
+struct request {
+	struct lsk_cpuset cpus;
+	enum lsk_table_format format;
+};
+
+static int option_take(void *context, int option)
+{
+	struct request *request = context;
+
+	switch (option) {
+	case 'C':
+		return lsk_cpuset_parse(&request->cpus, optarg);
+	case 'f':
+		return lsk_table_format_parse(optarg, &request->format);
+	default:
+		return LSK_OPTION_NOT_MINE;
+	}
+}
+
 int lsk_cmd_doctor(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -37,35 +56,21 @@ int lsk_cmd_doctor(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	enum lsk_table_format format = LSK_TABLE_TEXT;
-	struct lsk_cpuset cpus = { 0 };
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage, ":C:h", options, option_take };
+	struct request request = { 0 };
+	const struct lsk_cpuset *cpus = &request.cpus;
+	int err = lsk_options_parse(&syntax, &request, argc, argv);
 	json_t *checks;
 
-	while (!err && (option = getopt_long(argc, argv, ":C:h", options, NULL)) != -1) {
-		switch (option) {
-		case 'C':
-			err = lsk_cpuset_parse(&cpus, optarg);
-			break;
-		case 'f':
-			err = lsk_table_format_parse(optarg, &format);
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return 0;
-		default:
-			err = lsk_option_refuse(option, argv);
-		}
-	}
 	if (!err && optind < argc)
 		err = lsk_fail(LSK_ERR_USAGE, "doctor takes no argument; name CPUs with -C");
 	if (!err)
-		err = cpus_check_online(&cpus);
+		err = cpus_check_online(cpus);
 	if (err)
-		return err;
+		return LSK_MIN(err, 0);
 
-	checks = lsk_cpuset_count(&cpus) ? lsk_audit_cpus(&cpus) : lsk_health_check();
-	lsk_checks_print(checks, format, stdout);
+	checks = lsk_cpuset_count(cpus) ? lsk_audit_cpus(cpus) : lsk_health_check();
+	lsk_checks_print(checks, request.format, stdout);
 	json_decref(checks);
 	return 0;
 }

@@ -33,7 +33,6 @@ struct request {
 	enum lsk_table_format format;
 	unsigned int mask;
 	bool header;
-	bool help;
 };
 
 static unsigned int kind_mask(const char *name, size_t length)
@@ -73,6 +72,23 @@ static int kinds_parse(const char *list, unsigned int *mask)
 	}
 }
 
+static int option_take(void *context, int option)
+{
+	struct request *request = context;
+
+	switch (option) {
+	case OPTION_ONLY:
+		return kinds_parse(optarg, &request->mask);
+	case OPTION_HEADER:
+		request->header = true;
+		return 0;
+	case OPTION_FORMAT:
+		return lsk_table_format_parse(optarg, &request->format);
+	default:
+		return lsk_reading_option(&request->reading, option);
+	}
+}
+
 static int options_parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -84,23 +100,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage,
+						  ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						  options, option_take };
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1) {
-		if (option == OPTION_ONLY)
-			err = kinds_parse(optarg, &request->mask);
-		else if (option == OPTION_HEADER)
-			request->header = true;
-		else if (option == OPTION_FORMAT)
-			err = lsk_table_format_parse(optarg, &request->format);
-		else if (option == 'h')
-			request->help = true;
-		else
-			err = lsk_reading_option(&request->reading, option, argv);
-	}
-	return err;
+	return lsk_options_parse(&syntax, request, argc, argv);
 }
 
 /* The stamps lead, and each first draws out the events before it. */
@@ -176,11 +180,7 @@ int lsk_cmd_dump(int argc, char **argv)
 
 	lsk_progress_disable();
 	if (err)
-		return err;
-	if (request.help) {
-		fputs(usage, stdout);
-		return 0;
-	}
+		return LSK_MIN(err, 0);
 	err = lsk_reading_open(&request.reading, argc, argv);
 	if (err)
 		return err;

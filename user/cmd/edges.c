@@ -74,7 +74,7 @@ static int option_take(void *context, int option)
 		return lsk_fail(LSK_ERR_USAGE, "--format takes text, json, csv or dot, not '%s'",
 				optarg);
 	}
-	return LSK_OPTION_NOT_MINE;
+	return lsk_reading_option(&request->reading, option);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -88,10 +88,9 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	const struct lsk_reading_syntax syntax = { usage,
-						   ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-						   options, option_take };
-	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
+	const struct lsk_syntax syntax = { usage, ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+					   options, option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
 	if (!err && request->dot && request->view != LSK_VIEWS)
 		return lsk_fail(LSK_ERR_USAGE, "--format dot draws a graph; leave out --show");

@@ -34,8 +34,10 @@ struct request {
 	enum lsk_table_format format;
 };
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case 'o':
 		request->page = optarg;
@@ -48,11 +50,8 @@ static int option_take(struct request *request, int option, char **argv)
 					 &request->investigation.frequency);
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		fputs(usage, stdout);
-		return 1;
 	default:
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 
@@ -104,11 +103,10 @@ int lsk_cmd_explain(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct lsk_syntax syntax = { usage, "+:o:F:h", options, option_take };
 	struct request request = { .investigation.capture_path = CAPTURE, .page = DEFAULT_PAGE };
-	int option, err = 0;
+	int err = lsk_options_parse(&syntax, &request, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, "+:o:F:h", options, NULL)) != -1)
-		err = option_take(&request, option, argv);
 	err = err ? LSK_MIN(err, 0) : request_run(&request, argv + optind);
 	lsk_investigation_free(&request.investigation);
 	return err;

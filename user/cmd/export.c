@@ -177,7 +177,6 @@ struct request {
 	struct lsk_reading reading;
 	const struct format *format;
 	const char *output;
-	bool help;
 };
 
 static int format_take(struct request *request, const char *name)
@@ -191,6 +190,21 @@ static int format_take(struct request *request, const char *name)
 			"there is no format '%s'; 'lowskid export --help' lists them", name);
 }
 
+static int option_take(void *context, int option)
+{
+	struct request *request = context;
+
+	switch (option) {
+	case OPTION_TO:
+		return format_take(request, optarg);
+	case 'o':
+		request->output = optarg;
+		return 0;
+	default:
+		return lsk_reading_option(&request->reading, option);
+	}
+}
+
 static int options_parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -201,26 +215,15 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage,
+						  ":o:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+						  options, option_take };
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":o:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-				     options, NULL)) != -1) {
-		if (option == OPTION_TO)
-			err = format_take(request, optarg);
-		else if (option == 'o')
-			request->output = optarg;
-		else if (option == 'h')
-			request->help = true;
-		else
-			err = lsk_reading_option(&request->reading, option, argv);
-	}
-	return err;
+	return lsk_options_parse(&syntax, request, argc, argv);
 }
 
-static void help_print(void)
+static void formats_print(void)
 {
-	fputs(usage, stdout);
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(formats); i++)
 		printf("  %-10s %s (%s)\n", formats[i].name, formats[i].summary, formats[i].file);
 	fputs("\nExample:\n  lowskid export --to perfetto -o trace.json\n", stdout);
@@ -247,12 +250,10 @@ int lsk_cmd_export(int argc, char **argv)
 	struct source source = { .reading = &request.reading };
 	int err = options_parse(&request, argc, argv);
 
+	if (err == LSK_HELP_GIVEN)
+		formats_print();
 	if (err)
-		return err;
-	if (request.help) {
-		help_print();
-		return 0;
-	}
+		return LSK_MIN(err, 0);
 	if (!request.format)
 		return lsk_fail(LSK_ERR_USAGE,
 				"export needs --to FORMAT; 'lowskid export --help' lists them");

@@ -82,7 +82,7 @@ static int option_take(void *context, int option)
 		request->choice.inlines = option == OPTION_INLINE;
 		return 0;
 	}
-	return LSK_OPTION_NOT_MINE;
+	return lsk_reading_option(&request->input.reading, option);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -101,11 +101,10 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	const struct lsk_reading_syntax syntax = { usage,
-						   ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-						   options, option_take };
+	const struct lsk_syntax syntax = { usage, ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+					   options, option_take };
 
-	return lsk_reading_parse(&request->input.reading, &syntax, request, argc, argv);
+	return lsk_options_parse(&syntax, request, argc, argv);
 }
 
 static int folded_check(const struct request *request, const char *name)

@@ -106,6 +106,30 @@ static int events_print(const struct lsk_cores *cores, const char *pattern,
 	return 0;
 }
 
+struct request {
+	const char *cpu;
+	const char *perfmon;
+	enum lsk_table_format format;
+};
+
+static int option_take(void *context, int option)
+{
+	struct request *request = context;
+
+	switch (option) {
+	case 'c':
+		request->cpu = optarg;
+		return 0;
+	case 'p':
+		request->perfmon = optarg;
+		return 0;
+	case 'f':
+		return lsk_table_format_parse(optarg, &request->format);
+	default:
+		return LSK_OPTION_NOT_MINE;
+	}
+}
+
 int lsk_cmd_list(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -115,34 +139,19 @@ int lsk_cmd_list(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	enum lsk_table_format format = LSK_TABLE_TEXT;
-	const char *cpu = NULL, *perfmon = NULL;
+	static const struct lsk_syntax syntax = { usage, ":h", options, option_take };
+	struct request request = { 0 };
+	int err = lsk_options_parse(&syntax, &request, argc, argv);
 	struct lsk_cores cores;
-	int option, err = 0;
 
-	while (!err && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		switch (option) {
-		case 'c':
-			cpu = optarg;
-			break;
-		case 'p':
-			perfmon = optarg;
-			break;
-		case 'f':
-			err = lsk_table_format_parse(optarg, &format);
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return 0;
-		default:
-			err = lsk_option_refuse(option, argv);
-		}
-	}
 	if (!err && argc - optind > 1)
 		err = lsk_fail(LSK_ERR_USAGE, "list takes one pattern; quote one that has a *");
 	if (!err)
-		err = cpu ? lsk_cores_of_name(&cores, cpu) : lsk_cores_of_host(&cores);
-	if (!err && perfmon)
-		err = lsk_perfmon_load(&cores, perfmon);
-	return err ? err : events_print(&cores, optind < argc ? argv[optind] : "", format);
+		err = request.cpu ? lsk_cores_of_name(&cores, request.cpu) :
+				    lsk_cores_of_host(&cores);
+	if (!err && request.perfmon)
+		err = lsk_perfmon_load(&cores, request.perfmon);
+	if (err)
+		return LSK_MIN(err, 0);
+	return events_print(&cores, optind < argc ? argv[optind] : "", request.format);
 }

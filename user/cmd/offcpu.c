@@ -75,7 +75,7 @@ static int option_take(void *context, int option)
 		request->output = optarg;
 		return 0;
 	default:
-		return LSK_OPTION_NOT_MINE;
+		return lsk_reading_option(&request->reading, option);
 	}
 }
 
@@ -93,10 +93,9 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	const struct lsk_reading_syntax syntax = { usage,
-						   ":ao:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-						   options, option_take };
-	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
+	const struct lsk_syntax syntax = { usage, ":ao:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+					   options, option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
 	if (err)
 		return err;

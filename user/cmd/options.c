@@ -2,12 +2,13 @@
 #include "cmd/options.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
 
-int lsk_option_refuse(int option, char **argv)
+static int option_refuse(int option, char **argv)
 {
 	const char letter[] = { '-', (char)optopt, '\0' };
 	const char *word = argv[optind - 1];
@@ -18,6 +19,23 @@ int lsk_option_refuse(int option, char **argv)
 				argv[0]);
 	return lsk_fail(LSK_ERR_USAGE, "%s has no option '%s'; see 'lowskid %s --help'", argv[0],
 			name, argv[0]);
+}
+
+int lsk_options_parse(const struct lsk_syntax *syntax, void *context, int argc, char **argv)
+{
+	int option, err = 0;
+
+	while (!err &&
+	       (option = getopt_long(argc, argv, syntax->letters, syntax->options, NULL)) != -1) {
+		if (option == 'h') {
+			fputs(syntax->usage, stdout);
+			return LSK_HELP_GIVEN;
+		}
+		err = syntax->take(context, option);
+		if (err == LSK_OPTION_NOT_MINE)
+			err = option_refuse(option, argv);
+	}
+	return err;
 }
 
 int lsk_option_number(const char *name, const char *text, uint64_t least, uint64_t most,

@@ -99,7 +99,7 @@ static int option_take(void *context, int option)
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->printer.format);
 	default:
-		return LSK_OPTION_NOT_MINE;
+		return lsk_reading_option(&request->reading, option);
 	}
 }
 
@@ -116,10 +116,9 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_THREAD_FILTER_OPTIONS,
 		{ 0 },
 	};
-	const struct lsk_reading_syntax syntax = { usage,
-						   ":h" LSK_READING_LETTERS "p:t:C:", options,
-						   option_take };
-	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
+	const struct lsk_syntax syntax = { usage, ":h" LSK_READING_LETTERS "p:t:C:", options,
+					   option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
 	if (err)
 		return err;

@@ -6,7 +6,7 @@
 
 #include "output/trust.h"
 
-int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
+int lsk_reading_option(struct lsk_reading *reading, int option)
 {
 	struct stat status;
 
@@ -17,30 +17,12 @@ int lsk_reading_option(struct lsk_reading *reading, int option, char **argv)
 	if (lsk_filter_option_name(option))
 		return lsk_filter_option_take(&reading->filter_options, option, optarg);
 	if (option != LSK_OPTION_SYMFS)
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	if (stat(optarg, &status) || !S_ISDIR(status.st_mode))
 		return lsk_fail(LSK_ERR_USAGE, "--symfs takes a directory, and '%s' is none",
 				optarg);
 	reading->symfs = optarg;
 	return 0;
-}
-
-int lsk_reading_parse(struct lsk_reading *reading, const struct lsk_reading_syntax *syntax,
-		      void *context, int argc, char **argv)
-{
-	int option, err = 0;
-
-	while (!err &&
-	       (option = getopt_long(argc, argv, syntax->letters, syntax->options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(syntax->usage, stdout);
-			return 1;
-		}
-		err = syntax->take(context, option);
-		if (err == LSK_OPTION_NOT_MINE)
-			err = lsk_reading_option(reading, option, argv);
-	}
-	return err;
 }
 
 int lsk_reading_choose_path(struct lsk_reading *reading, int argc, char **argv)

@@ -34,21 +34,8 @@ struct lsk_reading {
 	bool filtered;
 };
 
-#define LSK_OPTION_NOT_MINE 1
-
-struct lsk_reading_syntax {
-	const char *usage; /* For -h. */
-	const char *letters;
-	const struct option *options;
-	/* Takes the command's own options. For any other it returns LSK_OPTION_NOT_MINE. */
-	int (*take)(void *context, int option);
-};
-
-/* 1 if it only printed the help. */
-int lsk_reading_parse(struct lsk_reading *reading, const struct lsk_reading_syntax *syntax,
-		      void *context, int argc, char **argv);
-/* For a command with a loop of its own: each result of getopt_long() that it does not know. */
-int lsk_reading_option(struct lsk_reading *reading, int option, char **argv);
+/* As the take of a struct lsk_syntax. */
+int lsk_reading_option(struct lsk_reading *reading, int option);
 /* After the options: what is left of @argv may name the file. */
 int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv);
 /*

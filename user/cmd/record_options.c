@@ -307,8 +307,9 @@ static int flight_check(struct lsk_flight_config *flight)
 	return 0;
 }
 
-static int option_take(struct lsk_record_options *options, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct lsk_record_options *options = context;
 	struct lsk_request *request = &options->request;
 	struct lsk_config *config = &request->config;
 
@@ -393,7 +394,7 @@ static int option_take(struct lsk_record_options *options, int option, char **ar
 	case OPTION_MAX_TASKS:
 		return limit_parse("--max-tasks", 1, LSK_MAX_TASKS, &config->max_tasks);
 	default:
-		return lsk_target_option(&request->target, option, argv);
+		return lsk_target_option(&request->target, option);
 	}
 }
 
@@ -489,23 +490,18 @@ static int request_check(struct lsk_request *request)
 
 int lsk_record_options_parse(struct lsk_record_options *options, int argc, char **argv)
 {
-	static const char letters[] = "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:Nh";
+	static const struct lsk_syntax syntax = { help,
+						  "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:Nh",
+						  long_options, option_take };
 	struct lsk_request *request = &options->request;
-	int option;
-	int err = 0;
+	int err;
 
 	*options = (struct lsk_record_options){
 		.request = { .path = LSK_FILE_DEFAULT,
 			     .keeps_binaries = true,
 			     .flight.window_ns = UNSET },
 	};
-	while (!err && (option = getopt_long(argc, argv, letters, long_options, NULL)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return 1;
-		}
-		err = option_take(options, option, argv);
-	}
+	err = lsk_options_parse(&syntax, options, argc, argv);
 	if (!err)
 		err = lsk_target_options_finish(&request->target, argc, argv);
 	if (!err)

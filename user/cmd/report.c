@@ -93,7 +93,7 @@ static int option_take(void *context, int option)
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
 	}
-	return LSK_OPTION_NOT_MINE;
+	return lsk_reading_option(&request->reading, option);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -112,10 +112,9 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_FILTER_OPTIONS,
 		{ 0 },
 	};
-	const struct lsk_reading_syntax syntax = { usage,
-						   ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-						   options, option_take };
-	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
+	const struct lsk_syntax syntax = { usage, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
+					   options, option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
 	if (!err && request->grouping.callers && request->grouping.children)
 		return lsk_fail(LSK_ERR_USAGE,

@@ -60,8 +60,9 @@ static int amount_parse(const char *option, double *amount)
 	return 0;
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
 	uint64_t ns = 0;
 	int err;
 
@@ -94,11 +95,8 @@ static int option_take(struct request *request, int option, char **argv)
 		return 0;
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		fputs(usage, stdout);
-		return 1;
 	default:
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 
@@ -177,12 +175,11 @@ int lsk_cmd_roofline(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct lsk_syntax syntax = { usage, "+:o:h", options, option_take };
 	struct request request = { .roofline.bits = 32,
 				   .by_hand = { .seconds = NAN, .percent = NAN } };
-	int option, err = 0;
+	int err = lsk_options_parse(&syntax, &request, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1)
-		err = option_take(&request, option, argv);
 	err = err ? LSK_MIN(err, 0) : request_run(&request, argv + optind);
 	lsk_roofline_free(&request.roofline);
 	return err;

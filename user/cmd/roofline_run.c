@@ -14,7 +14,7 @@
 
 static int intervals_compare(const void *left, const void *right)
 {
-	const struct lsk_function_buckets *a = left, *b = right;
+	const struct lsk_split_function *a = left, *b = right;
 
 	return LSK_COMPARE(b->intervals, a->intervals) ?: LSK_COMPARE(a->symbol->id, b->symbol->id);
 }

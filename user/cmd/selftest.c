@@ -35,6 +35,7 @@ struct selftest {
 	int cpu;
 	char **names;
 	int nr_names;
+	uint64_t loop_rounds; /* If it is only to run the known loop, for perf to count. */
 
 	LSK_VEC(struct lsk_cpu_caps) cpus;
 	uint32_t tsc_khz;
@@ -235,11 +236,31 @@ static int selftest_run(struct selftest *test)
 	return err ?: test->outcomes[LSK_OUTCOME_FAIL] > 0;
 }
 
-static void help_print(void)
+static void checks_print(void)
 {
-	printf("%s\nChecks:\n", help);
+	puts("\nChecks:");
 	for (size_t i = 0; i < lsk_nr_selftests; i++)
 		printf("  %-21s %s\n", lsk_selftests[i].name, lsk_selftests[i].summary);
+}
+
+static int option_take(void *context, int option)
+{
+	struct selftest *test = context;
+	uint64_t number = 0;
+	int err;
+
+	switch (option) {
+	case 'C':
+		err = lsk_option_number("-C", optarg, 0, LSK_MAX_CPUS - 1, &number);
+		test->cpu = number;
+		return err;
+	case 'f':
+		return lsk_table_format_parse(optarg, &test->format);
+	case 'l':
+		return lsk_option_number("--loop", optarg, 1, UINT64_MAX, &test->loop_rounds);
+	default:
+		return LSK_OPTION_NOT_MINE;
+	}
 }
 
 int lsk_cmd_selftest(int argc, char **argv)
@@ -251,36 +272,22 @@ int lsk_cmd_selftest(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct lsk_syntax syntax = { help, ":C:h", options, option_take };
 	struct selftest test = { .cpu = -1 };
-	uint64_t number = 0;
-	int option, err = 0;
+	int err = lsk_options_parse(&syntax, &test, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, ":C:h", options, NULL)) != -1) {
-		switch (option) {
-		case 'C':
-			err = lsk_option_number("-C", optarg, 0, LSK_MAX_CPUS - 1, &number);
-			test.cpu = number;
-			break;
-		case 'f':
-			err = lsk_table_format_parse(optarg, &test.format);
-			break;
-		case 'l':
-			err = lsk_option_number("--loop", optarg, 1, UINT64_MAX, &number);
-			if (!err)
-				lsk_known_loop(number, &number);
-			return err;
-		case 'h':
-			help_print();
-			return 0;
-		default:
-			return lsk_option_refuse(option, argv);
-		}
+	if (err == LSK_HELP_GIVEN)
+		checks_print();
+	if (err)
+		return LSK_MIN(err, 0);
+	if (test.loop_rounds) {
+		lsk_known_loop(test.loop_rounds, &test.loop_rounds);
+		return 0;
 	}
 
 	test.names = argv + optind;
 	test.nr_names = argc - optind;
-	if (!err)
-		err = selftest_run(&test);
+	err = selftest_run(&test);
 	lsk_vec_free(&test.cpus);
 	lsk_vec_free(&test.overheads);
 	return err;

@@ -34,8 +34,10 @@ struct request {
 	enum lsk_table_format format;
 };
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case OPTION_LOOP:
 		for (request->loop = 0; request->loop < LSK_SKID_LOOPS; request->loop++) {
@@ -56,11 +58,8 @@ static int option_take(struct request *request, int option, char **argv)
 		return lsk_option_number("-C", optarg, 0, LSK_MAX_CPUS - 1, &request->cpu);
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		fputs(usage, stdout);
-		return 1;
 	default:
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 
@@ -108,13 +107,14 @@ int lsk_cmd_skid(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct lsk_syntax syntax = { usage, ":e:C:h", options, option_take };
 	struct lsk_cpuset allowed;
 	struct request request = { 0 };
-	int option, err = lsk_cpuset_get_affinity(&allowed, 0);
+	int err = lsk_cpuset_get_affinity(&allowed, 0);
 
 	request.cpu = lsk_cpuset_next(&allowed, -1);
-	while (!err && (option = getopt_long(argc, argv, ":e:C:h", options, NULL)) != -1)
-		err = option_take(&request, option, argv);
+	if (!err)
+		err = lsk_options_parse(&syntax, &request, argc, argv);
 	if (!err && optind < argc)
 		err = lsk_fail(LSK_ERR_USAGE, "skid runs its own loops, and takes no '%s'",
 			       argv[optind]);

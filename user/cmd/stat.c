@@ -37,6 +37,27 @@ struct stat_command {
 };
 
 /* Gives 1 once it has printed the help. */
+static int option_take(void *context, int option)
+{
+	struct stat_command *stat = context;
+
+	switch (option) {
+	case 'e':
+		lsk_vec_push(&stat->event_lists, optarg);
+		return 0;
+	case 'A':
+		stat->counting.request.per_cpu = true;
+		return 0;
+	case OPTION_PER_THREAD:
+		stat->counting.request.per_thread = true;
+		return 0;
+	case 'r':
+		return lsk_option_number("-r", optarg, 1, MOST_RUNS, &stat->runs);
+	default:
+		return lsk_counting_option(&stat->counting, option);
+	}
+}
+
 static int options_parse(struct stat_command *stat, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -49,30 +70,10 @@ static int options_parse(struct stat_command *stat, int argc, char **argv)
 		{ 0 },
 	};
 	const struct lsk_count_request *request = &stat->counting.request;
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage, "+:e:Ar:h" LSK_COUNTING_LETTERS, options,
+						  option_take };
+	int err = lsk_options_parse(&syntax, stat, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, "+:e:Ar:h" LSK_COUNTING_LETTERS, options,
-					     NULL)) != -1) {
-		switch (option) {
-		case 'e':
-			lsk_vec_push(&stat->event_lists, optarg);
-			break;
-		case 'A':
-			stat->counting.request.per_cpu = true;
-			break;
-		case OPTION_PER_THREAD:
-			stat->counting.request.per_thread = true;
-			break;
-		case 'r':
-			err = lsk_option_number("-r", optarg, 1, MOST_RUNS, &stat->runs);
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return 1;
-		default:
-			err = lsk_counting_option(&stat->counting, option, argv);
-		}
-	}
 	if (!err)
 		err = lsk_counting_options_finish(&stat->counting, argc, argv);
 	if (!err && stat->runs > 1 && (!stat->counting.target.command || request->interval_ms))

@@ -51,7 +51,6 @@ struct request {
 	const char *event;
 	LSK_VEC(struct lsk_tail_gate) gates;
 	bool by_percentile;
-	bool help;
 };
 
 /* Takes 99.9, p99.9 or 99.9%, and returns what follows, or NULL. */
@@ -83,8 +82,9 @@ static int gate_add(struct request *request, const char *text)
 	return 0;
 }
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
 	const char *rest;
 
 	switch (option) {
@@ -114,14 +114,11 @@ static int option_take(struct request *request, int option, char **argv)
 		return 0;
 	case OPTION_FAIL_OVER:
 		return gate_add(request, optarg);
-	case 'h':
-		request->help = true;
-		return 0;
 	case 'i':
 	case LSK_OPTION_SYMFS:
-		return lsk_reading_option(&request->reading, option, argv);
+		return lsk_reading_option(&request->reading, option);
 	default:
-		return lsk_message_option(&request->source, option, argv);
+		return lsk_message_option(&request->source, option);
 	}
 }
 
@@ -141,13 +138,12 @@ static int options_parse(struct request *request, int argc, char **argv)
 		LSK_MESSAGE_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage,
+						  ":e:h" LSK_READING_LETTERS LSK_MESSAGE_LETTERS,
+						  options, option_take };
+	int err = lsk_options_parse(&syntax, request, argc, argv);
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, ":e:h" LSK_READING_LETTERS LSK_MESSAGE_LETTERS,
-				     options, NULL)) != -1)
-		err = option_take(request, option, argv);
-	if (err || request->help)
+	if (err)
 		return err;
 
 	if (!request->reading.path && optind < argc)
@@ -307,8 +303,8 @@ int lsk_cmd_tail(int argc, char **argv)
 	struct lsk_message_file file = { 0 };
 	int status = options_parse(&request, argc, argv);
 
-	if (!status && request.help)
-		fputs(usage, stdout);
+	if (status == LSK_HELP_GIVEN)
+		status = 0;
 	else if (!status)
 		status = lsk_message_file_open(&file, request.reading.path ?: LSK_FILE_DEFAULT) ?:
 				 file_answer(&request, &file);

@@ -21,7 +21,7 @@ static int pids_take(struct lsk_message_options *options, const char *list)
 	return err;
 }
 
-int lsk_message_option(struct lsk_message_options *options, int option, char **argv)
+int lsk_message_option(struct lsk_message_options *options, int option)
 {
 	switch (option) {
 	case 'p':
@@ -44,7 +44,7 @@ int lsk_message_option(struct lsk_message_options *options, int option, char **a
 			return 0;
 		return lsk_fail(LSK_ERR_USAGE, "--decimal takes . or , and not '%s'", optarg);
 	default:
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 

@@ -41,7 +41,7 @@ struct lsk_message_options {
 };
 
 /* For each result of getopt_long() that the command does not know itself. */
-int lsk_message_option(struct lsk_message_options *options, int option, char **argv);
+int lsk_message_option(struct lsk_message_options *options, int option);
 
 struct lsk_message_file {
 	struct lsk_input input;

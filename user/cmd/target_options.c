@@ -21,7 +21,7 @@ static int ids_parse(lsk_id_vec *ids, const char *name, const char *list)
 	return err;
 }
 
-int lsk_target_option(struct lsk_target *target, int option, char **argv)
+int lsk_target_option(struct lsk_target *target, int option)
 {
 	uint64_t number;
 	int err;
@@ -45,7 +45,7 @@ int lsk_target_option(struct lsk_target *target, int option, char **argv)
 		target->no_inherit = true;
 		return 0;
 	default:
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 

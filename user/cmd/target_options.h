@@ -28,7 +28,7 @@
 	"      --no-inherit        leave out new threads and children\n"
 
 /* For a switch's default case: takes the options above, and refuses any other. */
-int lsk_target_option(struct lsk_target *target, int option, char **argv);
+int lsk_target_option(struct lsk_target *target, int option);
 /* Takes what follows the options as the command, and checks the whole. */
 int lsk_target_options_finish(struct lsk_target *target, int argc, char **argv);
 

@@ -134,6 +134,46 @@ static int options_check(struct topdown_command *command, int argc, char **argv)
 }
 
 /* Gives 1 once it has printed the help. */
+static int option_take(void *context, int option)
+{
+	struct topdown_command *command = context;
+
+	switch (option) {
+	case 'l':
+		return lsk_option_number("-l", optarg, 1, LSK_TOPDOWN_MAX_LEVEL, &command->level);
+	case OPTION_ALL:
+		command->show_all = true;
+		return 0;
+	case OPTION_LOCATE:
+		command->locate = true;
+		return 0;
+	case OPTION_PER_FUNCTION:
+		command->per_function = true;
+		return 0;
+	case LSK_OPTION_HIDE:
+		return lsk_filter_option_take(&command->functions.hidden, option, optarg);
+	case 'F':
+		return lsk_option_number("-F", optarg, 1, MOST_INTERVALS_A_SECOND,
+					 &command->functions.frequency);
+	case OPTION_USER:
+	case OPTION_KERNEL:
+		command->modes = option == OPTION_USER ? "u" : "k";
+		return 0;
+	case OPTION_IMPORT:
+		command->import = optarg;
+		return 0;
+	case OPTION_CPU:
+		command->cpu = optarg;
+		return 0;
+	case OPTION_SMT:
+	case OPTION_NO_SMT:
+		command->smt = option == OPTION_SMT ? LSK_SMT_ON : LSK_SMT_OFF;
+		return 0;
+	default:
+		return lsk_counting_option(&command->counting, option);
+	}
+}
+
 static int options_parse(struct topdown_command *command, int argc, char **argv)
 {
 	/* Of two options with one name, getopt_long() takes the first. */
@@ -154,52 +194,10 @@ static int options_parse(struct topdown_command *command, int argc, char **argv)
 		LSK_COUNTING_OPTIONS,
 		{ 0 },
 	};
-	int option, err = 0;
+	static const struct lsk_syntax syntax = { usage, "+:l:F:h" LSK_COUNTING_LETTERS, options,
+						  option_take };
+	int err = lsk_options_parse(&syntax, command, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, "+:l:F:h" LSK_COUNTING_LETTERS, options,
-					     NULL)) != -1) {
-		switch (option) {
-		case 'l':
-			err = lsk_option_number("-l", optarg, 1, LSK_TOPDOWN_MAX_LEVEL,
-						&command->level);
-			break;
-		case OPTION_ALL:
-			command->show_all = true;
-			break;
-		case OPTION_LOCATE:
-			command->locate = true;
-			break;
-		case OPTION_PER_FUNCTION:
-			command->per_function = true;
-			break;
-		case LSK_OPTION_HIDE:
-			err = lsk_filter_option_take(&command->functions.hidden, option, optarg);
-			break;
-		case 'F':
-			err = lsk_option_number("-F", optarg, 1, MOST_INTERVALS_A_SECOND,
-						&command->functions.frequency);
-			break;
-		case OPTION_USER:
-		case OPTION_KERNEL:
-			command->modes = option == OPTION_USER ? "u" : "k";
-			break;
-		case OPTION_IMPORT:
-			command->import = optarg;
-			break;
-		case OPTION_CPU:
-			command->cpu = optarg;
-			break;
-		case OPTION_SMT:
-		case OPTION_NO_SMT:
-			command->smt = option == OPTION_SMT ? LSK_SMT_ON : LSK_SMT_OFF;
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return 1;
-		default:
-			err = lsk_counting_option(&command->counting, option, argv);
-		}
-	}
 	return err ? err : options_check(command, argc, argv);
 }
 

@@ -71,7 +71,7 @@ int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *t
 
 void lsk_function_run_free(struct lsk_function_run *run)
 {
-	lsk_topdown_split_free(&run->split);
+	lsk_split_free(&run->split);
 	lsk_own_capture_close(&run->capture);
 	lsk_vec_free(&run->hidden);
 }

@@ -12,7 +12,7 @@ struct lsk_function_run {
 	lsk_filter_options hidden;
 
 	struct lsk_own_capture capture;
-	struct lsk_topdown_split split;
+	struct lsk_split split;
 	int status; /* The command's. */
 };
 

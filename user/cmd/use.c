@@ -35,8 +35,9 @@ struct request {
 	enum lsk_table_format format;
 };
 
-static int option_take(struct request *request, int option, char **argv)
+static int option_take(void *context, int option)
 {
+	struct request *request = context;
 	struct lsk_watch *watch = &request->watch;
 	uint64_t number = 0;
 	int err;
@@ -62,11 +63,8 @@ static int option_take(struct request *request, int option, char **argv)
 			       0;
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
-	case 'h':
-		fputs(usage, stdout);
-		return 1;
 	default:
-		return lsk_option_refuse(option, argv);
+		return LSK_OPTION_NOT_MINE;
 	}
 }
 
@@ -100,11 +98,10 @@ int lsk_cmd_use(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct lsk_syntax syntax = { usage, "+:d:I:p:h", options, option_take };
 	struct request request = { .watch.source.root = "" };
-	int option, err = 0;
+	int err = lsk_options_parse(&syntax, &request, argc, argv);
 
-	while (!err && (option = getopt_long(argc, argv, "+:d:I:p:h", options, NULL)) != -1)
-		err = option_take(&request, option, argv);
 	err = err ? LSK_MIN(err, 0) : request_run(&request, argc, argv);
 	lsk_use_free(&request.watch.use);
 	lsk_target_free(&request.target);

@@ -12,7 +12,7 @@
 
 #define ADVICE "sampling on taken branches, such as -e br_inst_retired.near_taken:upp, has no bias"
 
-static double span_percent(const struct lsk_branches *branches, enum lsk_span_verdict verdict)
+static double span_percent(const struct lsk_branches *branches, enum lsk_code_span_verdict verdict)
 {
 	return 100.0 * branches->spans[verdict] /
 	       (branches->tally.count - branches->spans[LSK_SPAN_ABSENT]);

@@ -204,8 +204,8 @@ static void intervals_print(const struct lsk_topdown_report *report,
 	lsk_table_free(table);
 }
 
-static void functions_print(const struct lsk_topdown_split *split,
-			    const struct lsk_topdown_tree *whole, FILE *out)
+static void functions_print(const struct lsk_split *split, const struct lsk_topdown_tree *whole,
+			    FILE *out)
 {
 	struct lsk_table *table = lsk_table_new("functions");
 	double rare_slots = 0;
@@ -241,7 +241,7 @@ static void functions_print(const struct lsk_topdown_split *split,
 			100 * rare_slots / whole->slots);
 }
 
-static double hidden_percent(const struct lsk_topdown_split *split)
+static double hidden_percent(const struct lsk_split *split)
 {
 	uint64_t left_out = split->hidden + split->bordering;
 
@@ -293,7 +293,7 @@ static const char *const function_columns[] = { "symbol", "dso", "intervals", "s
 /* Both are NULL for a table without such columns. */
 struct part {
 	const double *time;
-	const struct lsk_function_buckets *function;
+	const struct lsk_split_function *function;
 };
 
 static void part_put(struct lsk_table *table, struct part part)

@@ -12,7 +12,7 @@ struct lsk_topdown_report {
 	const lsk_topdown_vec *intervals;
 	bool emulated;
 	bool show_all; /* In text, also the nodes that are under their thresholds. */
-	const struct lsk_topdown_split *split; /* NULL unless @total came from one. */
+	const struct lsk_split *split; /* NULL unless @total came from one. */
 	bool per_function;
 	/* From --locate, or NULL: a node, and the samples of its event. */
 	const char *located_node;

@@ -24,7 +24,7 @@ struct lsk_trial {
 	/* The TSC just before and after the work. */
 	uint64_t began;
 	uint64_t ended;
-	struct lsk_reading reading;
+	struct lsk_cpu_reading reading;
 	struct lsk_stream *stream;
 };
 

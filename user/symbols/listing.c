@@ -119,21 +119,21 @@ static bool can_fall_through(const struct lsk_instruction *instruction)
 	       instruction->target == instruction->address + instruction->length;
 }
 
-struct lsk_span lsk_span_check(const struct lsk_frame *start, const struct lsk_frame *from,
-			       const struct lsk_frame *to)
+struct lsk_code_span lsk_code_span_check(const struct lsk_frame *start,
+					 const struct lsk_frame *from, const struct lsk_frame *to)
 {
-	const struct lsk_span broken = { .verdict = LSK_SPAN_BROKEN };
+	const struct lsk_code_span broken = { .verdict = LSK_SPAN_BROKEN };
 	const struct lsk_image *image = image_of(from->symbol);
-	struct lsk_span span = { .verdict = LSK_SPAN_FITS };
+	struct lsk_code_span span = { .verdict = LSK_SPAN_FITS };
 	struct lsk_instruction instruction;
 
 	if (!start)
-		return (struct lsk_span){ .verdict = LSK_SPAN_ABSENT };
+		return (struct lsk_code_span){ .verdict = LSK_SPAN_ABSENT };
 	if (start->symbol->object != from->symbol->object ||
 	    from->address - start->address > SPAN_MAX_BYTES)
 		return broken;
 	if (!image)
-		return (struct lsk_span){ .verdict = LSK_SPAN_UNCHECKED };
+		return (struct lsk_code_span){ .verdict = LSK_SPAN_UNCHECKED };
 
 	for (uint64_t at = start->address;; at += instruction.length) {
 		if (at > from->address || !lsk_code_decode(image, at, &instruction))

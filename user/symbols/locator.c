@@ -28,11 +28,11 @@ static const struct lsk_text *text_find(struct lsk_locator *locator, struct lsk_
 	return text;
 }
 
-static struct lsk_window *window_add(struct lsk_locator *locator, uint64_t address)
+static struct lsk_code_window *window_add(struct lsk_locator *locator, uint64_t address)
 {
 	struct lsk_view view = { { 1ULL << 63, UINT64_MAX, 1ULL << 63, NULL }, 0, UINT64_MAX };
 	const struct lsk_mapping *mapping = &view.mapping;
-	struct lsk_window window;
+	struct lsk_code_window window;
 	uint64_t offset;
 
 	if (!lsk_address_is_kernel(address) &&
@@ -43,9 +43,9 @@ static struct lsk_window *window_add(struct lsk_locator *locator, uint64_t addre
 	locator->until = LSK_MIN(locator->until, LSK_MAX(view.until, locator->now + 1));
 
 	offset = address - mapping->start + mapping->offset;
-	window =
-		(struct lsk_window){ mapping->start, mapping->end, mapping->offset, mapping->binary,
-				     .text = text_find(locator, mapping->binary, offset) };
+	window = (struct lsk_code_window){ mapping->start, mapping->end, mapping->offset,
+					   mapping->binary,
+					   .text = text_find(locator, mapping->binary, offset) };
 	if (window.text) {
 		uint64_t before = LSK_MIN(address - window.start, offset - window.text->offset);
 
@@ -66,9 +66,9 @@ static struct lsk_window *window_add(struct lsk_locator *locator, uint64_t addre
 	return lsk_vec_push(&locator->windows, window);
 }
 
-static const struct lsk_window *window_find(struct lsk_locator *locator, uint64_t address)
+static const struct lsk_code_window *window_find(struct lsk_locator *locator, uint64_t address)
 {
-	const struct lsk_window *empty = NULL;
+	const struct lsk_code_window *empty = NULL;
 
 	lsk_vec_for_each(window, &locator->windows) {
 		if (address < window->start || address >= window->end)
@@ -82,7 +82,7 @@ static const struct lsk_window *window_find(struct lsk_locator *locator, uint64_
 
 struct lsk_spot lsk_locator_spot(struct lsk_locator *locator, uint64_t address)
 {
-	const struct lsk_window *window = address ? window_find(locator, address) : NULL;
+	const struct lsk_code_window *window = address ? window_find(locator, address) : NULL;
 
 	if (!window)
 		return (struct lsk_spot){ .address = address };
@@ -92,7 +92,7 @@ struct lsk_spot lsk_locator_spot(struct lsk_locator *locator, uint64_t address)
 
 const uint8_t *lsk_locator_code(struct lsk_locator *locator, uint64_t address, size_t *size)
 {
-	const struct lsk_window *window = address ? window_find(locator, address) : NULL;
+	const struct lsk_code_window *window = address ? window_find(locator, address) : NULL;
 
 	*size = 0;
 	if (!window || !window->text)

@@ -17,7 +17,7 @@ struct lsk_codebase {
 };
 
 /* Addresses that hold a part of one text. */
-struct lsk_window {
+struct lsk_code_window {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
@@ -38,7 +38,7 @@ struct lsk_locator {
 	uint64_t until;
 	uint64_t now;
 	uint32_t generation; /* It changes whenever they are forgotten. */
-	LSK_VEC(struct lsk_window) windows;
+	LSK_VEC(struct lsk_code_window) windows;
 	bool unshared;
 };
 
