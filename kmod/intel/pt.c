@@ -329,12 +329,14 @@ void lsk_pt_start(struct lsk_cpu *cpu, const struct task_struct *task, u8 flags)
 void lsk_pt_stop(struct lsk_cpu *cpu)
 {
 	struct lsk_pt *pt = &cpu->pt;
+	bool whole;
 	u64 mask;
 
 	if (!pt->on)
 		return;
 	pt->on = false;
-	lsk_msr_write(LSK_MSR_PT_CONTROL, pt->control);
+	/* Where VMX excludes tracing, turning it on has ended the trace, and this write faults. */
+	whole = lsk_msr_try_write(LSK_MSR_PT_CONTROL, pt->control);
 	/* The hardware's stores are weakly ordered. This puts them before the record. */
 	wmb();
 
@@ -342,7 +344,7 @@ void lsk_pt_stop(struct lsk_cpu *cpu)
 	pt->position = (FIELD_GET(MASK_ENTRY, mask) << (pt->region_order + PAGE_SHIFT)) +
 		       FIELD_GET(MASK_OFFSET, mask);
 	pt->position &= cpu->config->trace.bytes - 1;
-	if (unlikely(lsk_msr_read(LSK_MSR_PT_STATUS) & STATUS_FAILED))
+	if (unlikely(!whole || (lsk_msr_read(LSK_MSR_PT_STATUS) & STATUS_FAILED)))
 		lsk_ring_lose(&cpu->ring, LSK_LOSS_TRACE, 1);
 	if (record_reserve(cpu, 0))
 		lsk_ring_commit(&cpu->ring);
