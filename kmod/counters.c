@@ -4,8 +4,8 @@
 #include <linux/math64.h>
 
 #include "amd/registers.h"
+#include "cpu.h"
 #include "msr.h"
-#include "pmu.h"
 
 /* A pair is one counter of 64 bits, whose top 16 are in the second. */
 #define PAIR_TOP_ONES 0xffff
@@ -83,7 +83,8 @@ bool lsk_counters_save(struct lsk_pmu *pmu)
 	return true;
 }
 
-static void count_write(const struct lsk_pmu *pmu, struct lsk_counter *counter, u64 left)
+static __always_inline void count_write(const struct lsk_pmu *pmu, struct lsk_counter *counter,
+					u64 left)
 {
 	WRITE_ONCE(counter->loaded, -left & pmu->count_mask);
 	lsk_msr_write(counter->count_msr, counter->loaded);
@@ -242,7 +243,8 @@ bool lsk_counters_verify(const struct lsk_pmu *pmu)
 	return pmu->amd || lsk_msr_read(LSK_MSR_FIXED_CTRL) == pmu->fixed_ctrl;
 }
 
-bool lsk_counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter)
+/* Starts a counter's next period. False if it had not overflowed. */
+static bool counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter)
 {
 	u64 past = native_read_pmc(counter->rdpmc_index) & pmu->count_mask;
 	u64 left = counter->period;
@@ -255,6 +257,20 @@ bool lsk_counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter)
 		left -= past;
 	count_write(pmu, counter, left);
 	return true;
+}
+
+void lsk_counters_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
+{
+	for (; slots; slots &= slots - 1) {
+		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
+
+		if (!counter || !counter_reload(&cpu->pmu, counter))
+			continue;
+		if (counter->config->period && cpu->recording) {
+			sample->slot = counter->config->slot;
+			lsk_sample_write(cpu, sample);
+		}
+	}
 }
 
 void lsk_metrics_collect(struct lsk_pmu *pmu)

@@ -8,6 +8,7 @@
 #define LSK_METRICS 8
 
 struct lsk_caps;
+struct lsk_cpu;
 struct lsk_pmu;
 struct lsk_sample;
 
@@ -61,8 +62,8 @@ bool lsk_counters_verify(const struct lsk_pmu *pmu);
 
 /* Fills in the count and the metrics. False if the counter is not for this CPU. */
 bool lsk_counters_read(struct lsk_pmu *pmu, unsigned int index, struct lsk_value *value);
-/* Starts a counter's next period. False if it had not overflowed. */
-bool lsk_counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter);
+/* Reloads those of these counters that have overflowed, and writes their samples. */
+void lsk_counters_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample);
 /* Adds up the slots and the metrics, and zeroes both. */
 void lsk_metrics_collect(struct lsk_pmu *pmu);
 

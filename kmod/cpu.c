@@ -195,24 +195,6 @@ void lsk_cpu_throttle(struct lsk_cpu *cpu)
 	irq_work_queue(&cpu->work);
 }
 
-void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start)
-{
-	struct lsk_throttle *throttle = &cpu->throttle;
-	u32 allowed = cpu->config->max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
-	u64 window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
-	u64 now = rdtsc();
-
-	if (start - throttle->window_start > window) {
-		throttle->window_start = start;
-		throttle->interrupts = 0;
-		throttle->spent = 0;
-	}
-	throttle->interrupts++;
-	throttle->spent += min(now - start, window / THROTTLE_MAX_CHARGE);
-	if (unlikely(throttle->interrupts > allowed || throttle->spent > window / THROTTLE_SHARE))
-		lsk_cpu_throttle(cpu);
-}
-
 static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 {
 	struct lsk_cpu *cpu = container_of(timer, struct lsk_cpu, throttle.release);
@@ -226,6 +208,16 @@ static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 		lsk_cpu_resume(cpu);
 	}
 	return HRTIMER_NORESTART;
+}
+
+static void throttle_init(struct lsk_throttle *throttle, u32 max_rate)
+{
+	throttle->window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
+	throttle->most_spent = throttle->window / THROTTLE_SHARE;
+	throttle->most_charge = throttle->window / THROTTLE_MAX_CHARGE;
+	throttle->most_interrupts = max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
+	hrtimer_setup(&throttle->release, throttle_release, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 /* What an NMI or a probe under the scheduler's locks may not do. */
@@ -258,10 +250,9 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->paused = true;
 	cpu->set = 1;
 	cpu->mark_at = MARK_BYTES;
+	throttle_init(&cpu->throttle, config->max_rate);
 	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
 	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
-	hrtimer_setup(&cpu->throttle.release, throttle_release, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_REL_PINNED_HARD);
 	lsk_timer_init(cpu);
 
 	err = lsk_pmu_init(&cpu->pmu, config, number, extack);

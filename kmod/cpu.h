@@ -19,6 +19,12 @@
 
 /* Keeps sampling interrupts within their share of the CPU. */
 struct lsk_throttle {
+	/* The limits. Times are in TSC cycles. */
+	u64 window;
+	u64 most_spent;
+	u64 most_charge;
+	unsigned int most_interrupts;
+
 	u64 window_start;
 	u64 spent;
 	unsigned int interrupts;
@@ -85,8 +91,6 @@ void lsk_cpus_request_rotation(struct lsk_capture *capture, unsigned int set);
 void lsk_cpu_pause(struct lsk_cpu *cpu);
 void lsk_cpu_resume(struct lsk_cpu *cpu);
 void lsk_cpu_stop(struct lsk_cpu *cpu);
-/* Charges a sampling interrupt that began at TSC @start, and throttles if that was too much. */
-void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start);
 /* Stops the counters for a while. Inside an NMI, that takes effect as it ends. */
 void lsk_cpu_throttle(struct lsk_cpu *cpu);
 /* Only when the PEBS buffer is empty and cannot fill. */
@@ -94,6 +98,23 @@ void lsk_cpu_mark(struct lsk_cpu *cpu);
 
 /* In any context. Drains PEBS and marks, unless that is somebody else's to do. */
 void lsk_cpu_flush(struct lsk_cpu *cpu);
+
+/* Charges a sampling interrupt that ran between these TSC values, and throttles if need be. */
+static __always_inline void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start, u64 end)
+{
+	struct lsk_throttle *throttle = &cpu->throttle;
+
+	if (unlikely(start - throttle->window_start > throttle->window)) {
+		throttle->window_start = start;
+		throttle->interrupts = 0;
+		throttle->spent = 0;
+	}
+	throttle->interrupts++;
+	throttle->spent += min(end - start, throttle->most_charge);
+	if (unlikely(throttle->interrupts > throttle->most_interrupts ||
+		     throttle->spent > throttle->most_spent))
+		lsk_cpu_throttle(cpu);
+}
 
 static inline bool lsk_cpu_is_counting(const struct lsk_cpu *cpu)
 {

@@ -26,11 +26,26 @@
 #define LATE_NMI_MS		    100
 
 static struct lsk_cpu **cpus __read_mostly;
+static u64 late_ticks __read_mostly; /* 0 where no NMI is late. */
+
+/* Returns whether the PMU had anything to serve. */
+static __always_inline bool pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
+{
+	return cpu->pmu.amd ? lsk_amd_serve(cpu, regs) : lsk_intel_serve(cpu, regs);
+}
+
+/* False if a counter overflowed again while its interrupt was still masked. */
+static __always_inline bool pmu_rearm(struct lsk_cpu *cpu)
+{
+	if (!cpu->pmu.amd)
+		return lsk_intel_rearm(cpu);
+	lsk_amd_rearm(cpu);
+	return true;
+}
 
 void lsk_nmi_expect_late(struct lsk_cpu *cpu)
 {
-	if (cpu->pmu.amd || cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
-		cpu->late_nmi_until = rdtsc() + (u64)tsc_khz * LATE_NMI_MS;
+	cpu->late_nmi_until = rdtsc() + late_ticks;
 }
 
 static int nmi_first(unsigned int type, struct pt_regs *regs)
@@ -43,10 +58,12 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 
 	cpu->nmi_start = rdtsc();
 	if (READ_ONCE(cpu->pmu.claimed))
-		served = lsk_pmu_serve(cpu, regs);
+		served = pmu_serve(cpu, regs);
 	if (served) {
-		lsk_cpu_charge(cpu, cpu->nmi_start);
-		lsk_nmi_expect_late(cpu);
+		u64 now = rdtsc();
+
+		cpu->late_nmi_until = now + late_ticks;
+		lsk_cpu_charge(cpu, cpu->nmi_start, now);
 	} else if (cpu->nmi_start < cpu->late_nmi_until) {
 		if (!cpu->pmu.amd)
 			cpu->late_nmi_until = 0;
@@ -60,18 +77,17 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
  * A counter that counts our own instructions can overflow before its interrupt is unmasked, and
  * would then be silent for good. Once is chance. Twice, its period is shorter than this handler.
  */
-static int pmu_restart(struct lsk_cpu *cpu, struct pt_regs *regs)
+static noinline void pmu_catch_up(struct lsk_cpu *cpu, struct pt_regs *regs)
 {
 	bool again = false;
 
-	while (unlikely(!lsk_pmu_rearm(cpu))) {
-		lsk_pmu_serve(cpu, regs);
+	do {
+		pmu_serve(cpu, regs);
 		lsk_nmi_expect_late(cpu);
 		if (again)
 			lsk_cpu_throttle(cpu);
 		again = true;
-	}
-	return again ? NMI_HANDLED_MORE_MAY_FOLLOW : NMI_DONE;
+	} while (!pmu_rearm(cpu));
 }
 
 static int nmi_last(unsigned int type, struct pt_regs *regs)
@@ -84,7 +100,10 @@ static int nmi_last(unsigned int type, struct pt_regs *regs)
 	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording)
 		lsk_event_write(cpu, LSK_RECORD_NMI, cpu->nmi_is_own ? LSK_NMI_OWN : 0,
 				min_t(u64, rdtsc() - cpu->nmi_start, U32_MAX));
-	return READ_ONCE(cpu->pmu.claimed) ? pmu_restart(cpu, regs) : NMI_DONE;
+	if (!READ_ONCE(cpu->pmu.claimed) || likely(pmu_rearm(cpu)))
+		return NMI_DONE;
+	pmu_catch_up(cpu, regs);
+	return NMI_HANDLED_MORE_MAY_FOLLOW;
 }
 
 static bool handlers_needed(const struct lsk_config *config)
@@ -100,6 +119,9 @@ int lsk_nmi_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 		return 0;
 
 	cpus = capture->cpus;
+	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD ||
+	    cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
+		late_ticks = (u64)tsc_khz * LATE_NMI_MS;
 	err = register_nmi_handler(NMI_LOCAL, nmi_first, NMI_FLAG_FIRST, FIRST_NAME);
 	if (err)
 		return err;

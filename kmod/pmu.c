@@ -92,20 +92,6 @@ void lsk_pmu_restore(struct lsk_cpu *cpu)
 		lsk_msr_try_write(pmu->old_msrs[i].msr, pmu->old_msrs[i].value);
 }
 
-void lsk_pmu_overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
-{
-	for (; slots; slots &= slots - 1) {
-		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
-
-		if (!counter || !lsk_counter_reload(&cpu->pmu, counter))
-			continue;
-		if (counter->config->period && cpu->recording) {
-			sample->slot = counter->config->slot;
-			lsk_sample_write(cpu, sample);
-		}
-	}
-}
-
 void lsk_pmu_pause(struct lsk_cpu *cpu)
 {
 	if (cpu->pmu.amd)
@@ -154,17 +140,4 @@ void lsk_pmu_lbr_stop(struct lsk_pmu *pmu)
 		lsk_amd_lbr_disable(&pmu->lbr);
 	else
 		lsk_lbr_disable(&pmu->lbr);
-}
-
-bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
-{
-	return cpu->pmu.amd ? lsk_amd_serve(cpu, regs) : lsk_intel_serve(cpu, regs);
-}
-
-bool lsk_pmu_rearm(struct lsk_cpu *cpu)
-{
-	if (!cpu->pmu.amd)
-		return lsk_intel_rearm(cpu);
-	lsk_amd_rearm(cpu);
-	return true;
 }

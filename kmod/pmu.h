@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CPU's PMU as a whole, of either vendor: taking it, its interrupt, and giving it back. */
+/* One CPU's PMU as a whole, of either vendor: taking it, pausing it, and giving it back. */
 #ifndef LSK_PMU_H
 #define LSK_PMU_H
 
@@ -71,8 +71,6 @@ void lsk_pmu_restore(struct lsk_cpu *cpu);
 /* For the vendors' code. A register that is saved gets its value back, the first saved last. */
 extern const char lsk_pmu_in_use[], lsk_pmu_not_real[];
 bool lsk_pmu_save(struct lsk_pmu *pmu, u32 msr);
-/* Reloads those of these counters that have overflowed, and writes their samples. */
-void lsk_pmu_overflows_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample);
 
 /* Stops the counters and takes the samples that the hardware still holds. */
 void lsk_pmu_pause(struct lsk_cpu *cpu);
@@ -84,12 +82,5 @@ void lsk_pmu_disable(struct lsk_cpu *cpu);
 /* The LBRs get these calls, or none for NULL, and go on. */
 void lsk_pmu_lbr_start(struct lsk_pmu *pmu, const struct lsk_lbr_stack *stack);
 void lsk_pmu_lbr_stop(struct lsk_pmu *pmu);
-
-/*
- * An NMI's two halves. The first returns whether the PMU had anything to serve, and the second
- * false if one overflowed again while its interrupt was still masked.
- */
-bool lsk_pmu_serve(struct lsk_cpu *cpu, struct pt_regs *regs);
-bool lsk_pmu_rearm(struct lsk_cpu *cpu);
 
 #endif

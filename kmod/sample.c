@@ -186,13 +186,41 @@ static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, str
 		user_stack_add(cpu, sample, stacks, parts);
 }
 
-void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+static bool is_of_guest(const struct lsk_sample *sample)
+{
+	return sample->regs && (current->flags & PF_VCPU);
+}
+
+/* With all but its parts filled in, or NULL if it was lost. */
+static __always_inline struct lsk_record_sample *record_reserve(struct lsk_cpu *cpu,
+								const struct lsk_sample *sample,
+								u32 bytes)
 {
 	struct pt_regs *regs = sample->regs;
-	bool guest = regs && (current->flags & PF_VCPU);
+	struct lsk_record_sample *record;
+	bool stranger;
+	u64 ids;
+
+	record = lsk_ring_reserve(&cpu->ring, LSK_RECORD_SAMPLE,
+				  is_of_guest(sample) ? LSK_SAMPLE_GUEST : 0, bytes, sample->slot);
+	if (unlikely(!record)) {
+		lsk_ring_lose(&cpu->ring,
+			      sample->slot == LSK_SLOT_BLOCK ? LSK_LOSS_EVENTS : LSK_LOSS_SAMPLES,
+			      1);
+		return NULL;
+	}
 	/* An overflow's NMI can be so late that another task's code is running. */
-	bool stranger = regs && user_mode(regs) && current != cpu->owner;
-	u64 ids = READ_ONCE(cpu->owner_ids);
+	stranger = regs && current != cpu->owner && user_mode(regs);
+	ids = READ_ONCE(cpu->owner_ids);
+	record->pid = lower_32_bits(ids);
+	record->tid = upper_32_bits(ids);
+	record->ip = regs && !stranger ? regs->ip : 0;
+	return record;
+}
+
+/* Not inlined, so that a sample without parts does not pay for this frame. */
+static noinline void parts_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+{
 	struct lsk_record_sample *record;
 	struct parts parts;
 	unsigned int i;
@@ -205,21 +233,12 @@ void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
 			 sample->precise_bytes);
 	if (sample->nr_branches)
 		branches_add(&parts, sample->branches, sample->nr_branches);
-	if (!guest && (regs || !sample->precise))
+	if (!is_of_guest(sample) && (sample->regs || !sample->precise))
 		stacks_add(cpu, sample, &parts);
 
-	record = lsk_ring_reserve(&cpu->ring, LSK_RECORD_SAMPLE, guest ? LSK_SAMPLE_GUEST : 0,
-				  parts.bytes, sample->slot);
-	if (!record) {
-		lsk_ring_lose(&cpu->ring,
-			      sample->slot == LSK_SLOT_BLOCK ? LSK_LOSS_EVENTS : LSK_LOSS_SAMPLES,
-			      1);
+	record = record_reserve(cpu, sample, parts.bytes);
+	if (!record)
 		return;
-	}
-	record->pid = lower_32_bits(ids);
-	record->tid = upper_32_bits(ids);
-	record->ip = regs && !stranger ? regs->ip : 0;
-
 	at = record + 1;
 	for (i = 0; i < parts.count; i++) {
 		struct lsk_record *head = at;
@@ -229,4 +248,13 @@ void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
 		at += head->words * sizeof(u64);
 	}
 	lsk_ring_commit(&cpu->ring);
+}
+
+void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+{
+	if (!sample->regs || sample->precise || sample->nr_branches ||
+	    (cpu->config->flags & LSK_STACK_FLAGS))
+		parts_write(cpu, sample);
+	else if (record_reserve(cpu, sample, sizeof(struct lsk_record_sample)))
+		lsk_ring_commit(&cpu->ring);
 }

@@ -31,7 +31,7 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 		if (lsk_cpu_mark_is_due(cpu))
 			lsk_cpu_flush(cpu);
 	}
-	lsk_cpu_charge(cpu, start);
+	lsk_cpu_charge(cpu, start, rdtsc());
 	/* The pause is what stops any counters that run beside the timer. */
 	if (cpu->throttle.on)
 		lsk_cpu_flush(cpu);

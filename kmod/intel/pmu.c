@@ -200,7 +200,7 @@ static void metrics_serve(struct lsk_pmu *pmu, u64 status, bool paused)
 }
 
 /* Returns whether any of @status is a source of interrupts. */
-static bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
+static noinline bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 	struct lsk_sample sample = { .regs = regs, .branches = pmu->branches };
@@ -228,8 +228,18 @@ static bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
 	if (unlikely(metrics))
 		metrics_serve(pmu, metrics, paused);
 	sample.nr_branches = nr_branches;
-	lsk_pmu_overflows_serve(cpu, overflows, &sample);
+	lsk_counters_serve(cpu, overflows, &sample);
 	return pebs || metrics || overflows;
+}
+
+/* The same, where nothing but counters is in use. */
+static bool plain_round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 status)
+{
+	struct lsk_sample sample = { .regs = regs };
+
+	lsk_msr_write(LSK_MSR_STATUS_RESET, status);
+	lsk_counters_serve(cpu, status & LSK_GLOBAL_COUNTERS, &sample);
+	return status & (LSK_GLOBAL_COUNTERS | LSK_GLOBAL_PEBS);
 }
 
 bool lsk_intel_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
@@ -246,7 +256,10 @@ bool lsk_intel_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 			WRITE_ONCE(pmu->stuck, true);
 			break;
 		}
-		served |= round_serve(cpu, regs, status);
+		if (pmu->pebs.slots || pmu->lbr.enabled || (pmu->global_ctrl & LSK_GLOBAL_METRICS))
+			served |= round_serve(cpu, regs, status);
+		else
+			served |= plain_round_serve(cpu, regs, status);
 	}
 
 	if (lsk_cpu_mark_is_due(cpu) && !READ_ONCE(cpu->paused)) {

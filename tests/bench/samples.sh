@@ -40,7 +40,7 @@ cd "$(dirname "$0")/../.."
 		spans_take branches 'callers %' "${precise[@]}" -j any,u
 		# These cost so little that it takes more of them to stand out from the timer's ticks.
 		spans_take address 'callers %' -e instructions:upp -c 1009
-		spans_take plain 'callers %' -e instructions:u -c 100003
+		spans_take plain 'callers %' -e instructions:u -c 10007
 		short=200 long=5200
 		spans_take switch 'taskset -c 1 ping-pong %' -e instructions:upp -c 100000007 --call-graph lbr
 	}
