@@ -1,16 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A PEBS buffer, after one byte for its format and one for the LBRs'. */
-#include "trace/pebs.h"
-
+/*
+ * What the hardware writes, after two bytes that say which hardware: as a PEBS buffer, as the
+ * registers of IBS, and as a trace area that the recorder follows.
+ */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "capture/tracer.h"
+#include "trace/ibs.h"
 #include "trace/lbr.h"
+#include "trace/pebs.h"
+
+#define AREA_BYTES 1024
+#define SYNC_BYTES 64
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void pebs_try(const uint8_t *data, size_t size)
 {
 	struct lsk_branch branches[LSK_LBR_MAX];
 	uint64_t registers[LSK_REGS], *raw;
@@ -18,8 +25,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct lsk_pebs pebs;
 	size_t words;
 
-	if (size < 2 + sizeof(*raw))
-		return 0;
 	cpu = (struct lsk_described_cpu){ .pebs_format = data[0] % 8, .lbr_format = data[1] % 64 };
 	words = (size - 2) / sizeof(*raw);
 	raw = memcpy(lsk_alloc_array(words, sizeof(*raw)), data + 2, words * sizeof(*raw));
@@ -35,5 +40,59 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			       branches);
 	}
 	free(raw);
+}
+
+static void field_check(void *context, const char *name, uint64_t value, bool is_address)
+{
+	(void)context;
+	if (!*name || (!is_address && value > UINT32_MAX))
+		abort();
+}
+
+static void ibs_try(const uint8_t *data, size_t size)
+{
+	const struct lsk_described_cpu cpu = { .family = 0x17 + data[0] % 4, .model = data[1] };
+	struct lsk_sample samples[2] = { 0 };
+	struct lsk_ibs_fetch fetch = { 0 };
+	struct lsk_ibs_op op = { 0 };
+
+	memcpy(&op, data + 2, LSK_MIN(size - 2, sizeof(op)));
+	memcpy(&fetch, data + 2, LSK_MIN(size - 2, sizeof(fetch)));
+	lsk_ibs_op_decode(&cpu, &op, &samples[0]);
+	lsk_ibs_fetch_decode(&fetch, &samples[1]);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(samples); i++)
+		lsk_ibs_visit(&samples[i], field_check, NULL);
+}
+
+/* Each of the first bytes also places a start or a stop. */
+static void area_try(const uint8_t *data, size_t size)
+{
+	uint8_t *area = lsk_alloc(2 * AREA_BYTES);
+	struct lsk_tracer tracer = { area, AREA_BYTES, SYNC_BYTES, .ticks_per_ms = 100 };
+
+	memcpy(area, data, LSK_MIN(size, AREA_BYTES));
+	memcpy(area + AREA_BYTES, area, AREA_BYTES);
+	for (size_t i = 0; i < 4; i++) {
+		const struct lsk_record_trace record = {
+			{ LSK_RECORD_TRACE, i % 2 ? 0 : LSK_TRACE_STARTS, 0, data[i] * 4 },
+			.tsc = 1000 * i,
+			.settled = 1000 * i + 100,
+		};
+
+		lsk_tracer_add_record(&tracer, &record);
+		lsk_tracer_advance(&tracer, record.tsc + 500, SIZE_MAX);
+	}
+	lsk_tracer_advance(&tracer, UINT64_MAX, SIZE_MAX);
+	lsk_tracer_free(&tracer);
+	free(area);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (size < 2 + sizeof(uint64_t))
+		return 0;
+	pebs_try(data, size);
+	ibs_try(data, size);
+	area_try(data, size);
 	return 0;
 }

@@ -3,6 +3,8 @@
  * A trace, followed through made-up kernel code as path does it. The input's first half is the
  * code. The rest is the packets after a synchronisation point or, if its first byte is odd, a chunk.
  */
+#include <string.h>
+
 #include "analysis/calls.h"
 #include "support/capture.h"
 #include "symbols/replay.h"

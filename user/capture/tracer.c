@@ -171,8 +171,9 @@ static bool segment_take(struct lsk_tracer *tracer, const struct lsk_stretch *st
 		overrun_recover(tracer, stretch, now);
 		return true;
 	}
+	/* Strictly later, or points that all have one time would lead round the area for ever. */
 	has_next = sync_find(tracer, tracer->position, first.size, room, &next) &&
-		   next.tsc >= tracer->time && next.tsc <= now;
+		   next.tsc > tracer->time && next.tsc <= now;
 	if (!stretch->ended &&
 	    !(has_next &&
 	      sync_find(tracer, tracer->position, next.offset + next.size, room, &after) &&
