@@ -146,7 +146,7 @@ static void pass_warn(struct pass *pass)
 			" turns on a CPU were lost, so the threads' fall short; leave lowskid a CPU to run on",
 			*lost);
 	*lost = 0;
-	lsk_reading_warn(&pass->reading);
+	lsk_cpu_reading_warn(&pass->reading);
 }
 
 /* Runs the target under @pass->config, and leaves the sum in @pass->now. */

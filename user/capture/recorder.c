@@ -226,7 +226,7 @@ static int file_end(struct recorder *recorder)
 	}
 	recording->samples = drained.samples;
 	recording->trace_bytes = drained.trace.bytes;
-	lsk_reading_warn(&total);
+	lsk_cpu_reading_warn(&total);
 	if (drained.trace.overrun)
 		lsk_warn(
 			"%" PRIu64

@@ -424,7 +424,7 @@ int lsk_session_read_total(struct lsk_session *session, struct lsk_cpu_reading *
 	return 0;
 }
 
-void lsk_reading_warn(const struct lsk_cpu_reading *reading)
+void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading)
 {
 	static const char *const losses[LSK_LOSS_KINDS] = {
 		[LSK_LOSS_SAMPLES] =

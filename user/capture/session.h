@@ -78,7 +78,7 @@ int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_cpu_readin
 int lsk_session_read_total(struct lsk_session *session, struct lsk_cpu_reading *total);
 
 /* Warns of each status and loss that puts the results in doubt. */
-void lsk_reading_warn(const struct lsk_cpu_reading *reading);
+void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading);
 void lsk_config_free(struct lsk_config *config);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/cpuid.h"
 #include "capture/recorder.h"
 #include "cmd/command.h"
+#include "cmd/record_command.h"
 #include "cmd/record_options.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
@@ -68,7 +69,7 @@ static int request_record(const struct lsk_request *request, struct lsk_session 
 
 	err = session ? lsk_plan_make(&plan, request, lsk_session_machine(session)) : 0;
 	if (!err) {
-		command = lsk_record_options_spell(request, session ? &plan : NULL);
+		command = lsk_record_command_spell(request, session ? &plan : NULL);
 		command_announce(command);
 		err = lsk_record(request, &plan, session, command, recording);
 		json_decref(command);

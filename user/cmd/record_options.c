@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/json.h"
 #include "base/text.h"
+#include "cmd/record_names.h"
 #include "cmd/target_options.h"
 #include "trace/format.h"
 
@@ -134,80 +134,16 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
-/* A name that stands for several bits comes before its parts. */
-struct bits_name {
-	const char *name;
-	uint32_t bits;
-};
-
-static const struct bits_name branch_names[] = {
-	{ "any", LSK_BRANCH_ANY },
-	{ "any_call", LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL | LSK_BRANCH_FAR },
-	{ "call", LSK_BRANCH_CALL },
-	{ "ind_call", LSK_BRANCH_INDIRECT_CALL },
-	{ "any_ret", LSK_BRANCH_RETURN },
-	{ "cond", LSK_BRANCH_CONDITIONAL },
-	{ "ind_jmp", LSK_BRANCH_INDIRECT_JUMP },
-	{ "jmp", LSK_BRANCH_JUMP },
-	{ "far", LSK_BRANCH_FAR },
-	{ "u", LSK_BRANCH_USER },
-	{ "k", LSK_BRANCH_KERNEL },
-	{ 0 },
-};
-
-static const struct bits_name kevent_names[] = {
-	{ "default", LSK_KEVENTS_DEFAULT },
-	{ "irq", LSK_KEVENT_IRQ },
-	{ "sched", LSK_KEVENT_SCHED },
-	{ "fault", LSK_KEVENT_FAULT },
-	{ "idle", LSK_KEVENT_IDLE },
-	{ "syscall", LSK_KEVENT_SYSCALL },
-	{ "smi", LSK_KEVENT_SMI },
-	{ "freq", LSK_KEVENT_FREQUENCY },
-	{ "none", 0 },
-	{ 0 },
-};
-
-static const struct bits_name trace_names[] = {
-	{ "u", LSK_TRACE_USER },
-	{ "k", LSK_TRACE_KERNEL },
-	{ "cyc", LSK_TRACE_TIMING_NAMED | LSK_TRACE_CRYSTAL | LSK_TRACE_CYCLES },
-	{ "mtc", LSK_TRACE_TIMING_NAMED | LSK_TRACE_CRYSTAL },
-	{ "tsc", LSK_TRACE_TIMING_NAMED },
-	{ 0 },
-};
-
 enum {
 	MEM_LOADS = 1,
 	MEM_STORES = 2,
 };
 
-static const struct bits_name mem_names[] = {
+static const struct lsk_bits_name mem_names[] = {
 	{ "load", MEM_LOADS },
 	{ "store", MEM_STORES },
 	{ 0 },
 };
-
-static int bits_parse(const struct bits_name *names, const char *option, const char *list,
-		      uint32_t *bits)
-{
-	for (const char *word = list;; word++) {
-		int length = strcspn(word, ",");
-		const struct bits_name *known = names;
-
-		while (known->name &&
-		       (strncasecmp(known->name, word, length) != 0 || known->name[length]))
-			known++;
-		if (!known->name)
-			return lsk_fail(LSK_ERR_USAGE,
-					"%s has no '%.*s'; see 'lowskid record --help'", option,
-					length, word);
-		*bits |= known->bits;
-		word += length;
-		if (!*word)
-			return 0;
-	}
-}
 
 static int snapshot_size_parse(uint32_t *size, const char *text)
 {
@@ -337,9 +273,10 @@ static int option_take(void *context, int option)
 		config->branches |= LSK_BRANCH_ANY;
 		return 0;
 	case 'j':
-		return bits_parse(branch_names, "-j", optarg, &config->branches);
+		return lsk_bits_parse(lsk_branch_names, "-j", optarg, &config->branches);
 	case OPTION_MEM:
-		return bits_parse(mem_names, "--mem", optarg ?: "load,store", &options->mem_kinds);
+		return lsk_bits_parse(mem_names, "--mem", optarg ?: "load,store",
+				      &options->mem_kinds);
 	case OPTION_LDLAT:
 		return limit_parse("--ldlat", MIN_LATENCY, MAX_LATENCY, &options->least_latency);
 	case 'd':
@@ -353,7 +290,8 @@ static int option_take(void *context, int option)
 		return 0;
 	case 'K':
 		request->kevents_named = true;
-		return bits_parse(kevent_names, "--kernel-events", optarg, &config->kevents);
+		return lsk_bits_parse(lsk_kevent_names, "--kernel-events", optarg,
+				      &config->kevents);
 	case OPTION_OFF_CPU:
 		config->kevents |= LSK_KEVENT_STACKS;
 		return 0;
@@ -367,7 +305,9 @@ static int option_take(void *context, int option)
 		return 0;
 	case OPTION_PT:
 		request->trace.wanted = true;
-		return optarg ? bits_parse(trace_names, "--pt", optarg, &request->trace.flags) : 0;
+		return optarg ? lsk_bits_parse(lsk_trace_names, "--pt", optarg,
+					       &request->trace.flags) :
+				0;
 	case OPTION_PT_FILTER:
 		request->trace.wanted = true;
 		lsk_vec_push(&request->trace.filters, optarg);
@@ -398,14 +338,6 @@ static int option_take(void *context, int option)
 	}
 }
 
-static void list_append(char **list, const char *item)
-{
-	char *before = *list;
-
-	*list = before ? lsk_format("%s,%s", before, item) : lsk_strdup(item);
-	free(before);
-}
-
 /* Each CPU model says what these names mean on it, and what must be counting beside them. */
 static char *mem_events_for_pebs(uint32_t kinds, uint32_t latency, bool has_period)
 {
@@ -415,8 +347,8 @@ static char *mem_events_for_pebs(uint32_t kinds, uint32_t latency, bool has_peri
 		events = lsk_format("mem-loads/ldlat=%u%s/upp", latency,
 				    has_period ? "" : "," MEM_LOAD_PERIOD);
 	if (kinds & MEM_STORES)
-		list_append(&events,
-			    has_period ? "mem-stores:upp" : "mem-stores/" MEM_STORE_PERIOD "/upp");
+		lsk_list_append(&events, has_period ? "mem-stores:upp" :
+						      "mem-stores/" MEM_STORE_PERIOD "/upp");
 	return events;
 }
 
@@ -515,169 +447,4 @@ void lsk_record_options_free(struct lsk_record_options *options)
 	lsk_target_free(&options->request.target);
 	lsk_vec_free(&options->request.trace.filters);
 	free(options->mem_events);
-}
-
-static void word_add(json_t *words, const char *word)
-{
-	json_array_append_new(words, lsk_json_text(word));
-}
-
-/* Frees @value. */
-static void pair_add(json_t *words, const char *option, char *value)
-{
-	word_add(words, option);
-	word_add(words, value);
-	free(value);
-}
-
-static char *bits_format(const struct bits_name *names, uint32_t bits)
-{
-	char *list = NULL;
-
-	for (; names->name; names++) {
-		if (names->bits && (bits & names->bits) == names->bits) {
-			list_append(&list, names->name);
-			bits &= ~names->bits;
-		}
-	}
-	return list ?: lsk_strdup("none");
-}
-
-static void bits_spell(json_t *words, const char *option, const struct bits_name *names,
-		       uint32_t bits)
-{
-	pair_add(words, option, bits_format(names, bits));
-}
-
-static void ids_spell(json_t *words, const char *option, const lsk_id_vec *ids)
-{
-	lsk_vec_for_each(id, ids)
-		pair_add(words, option, lsk_format("%u", *id));
-}
-
-static void number_spell(json_t *words, const char *option, uint64_t number, const char *unit)
-{
-	if (number)
-		pair_add(words, option, lsk_format("%" PRIu64 "%s", number, unit));
-}
-
-static void events_spell(json_t *words, const struct lsk_request *request,
-			 const struct lsk_evlist *list)
-{
-	bool one_period = true;
-
-	if (!list->evsels.count) {
-		word_add(words, "--no-samples");
-		return;
-	}
-	if (!request->events.count)
-		pair_add(words, "-e", lsk_strdup(list->evsels.items[0].name));
-	lsk_vec_for_each(text, &request->events)
-		pair_add(words, "-e", lsk_strdup(*text));
-
-	lsk_vec_for_each(evsel, &list->evsels)
-		one_period &= evsel->period == list->evsels.items[0].period;
-	number_spell(words, "-c", one_period ? list->evsels.items[0].period : request->period, "");
-	number_spell(words, "-F", one_period ? 0 : request->frequency, "");
-}
-
-static void trace_spell(json_t *words, const struct lsk_trace_request *request, uint32_t flags)
-{
-	char *list = bits_format(trace_names, flags | LSK_TRACE_TIMING_NAMED);
-
-	json_array_append_new(words, json_sprintf("--pt=%s", list));
-	free(list);
-	lsk_vec_for_each(filter, &request->filters)
-		pair_add(words, "--pt-filter", lsk_strdup(*filter));
-	number_spell(words, "--pt-buffer", request->bytes >> 20, "M");
-}
-
-static void plan_spell(json_t *words, const struct lsk_request *request,
-		       const struct lsk_plan *plan)
-{
-	const struct lsk_config *config = &plan->config;
-
-	events_spell(words, request, &plan->events);
-	pair_add(words, "--call-graph",
-		 config->snapshot_bytes ? lsk_format("dwarf,%u", config->snapshot_bytes) :
-					  lsk_strdup(lsk_plan_call_graph(plan)));
-	if (config->flags & LSK_CAPTURE_KERNEL_STACK)
-		word_add(words, "--kernel-stacks");
-	if (config->branches)
-		bits_spell(words, "-j", branch_names, config->branches);
-	if (config->flags & LSK_CAPTURE_MEMORY)
-		word_add(words, "-d");
-	if (config->flags & LSK_CAPTURE_REGISTERS)
-		word_add(words, "-I");
-	bits_spell(words, "-K", kevent_names, config->kevents);
-	if (config->kevents & LSK_KEVENT_STACKS)
-		word_add(words, "--off-cpu");
-	if (plan->stamp_counters.count) {
-		char *option = lsk_format("--stamp-counters=%s", plan->stamp_counters.text);
-
-		word_add(words, option);
-		free(option);
-	}
-	if (config->trace.flags)
-		trace_spell(words, &request->trace, config->trace.flags);
-	number_spell(words, "-m", request->config.ring_bytes >> 10, "K");
-	number_spell(words, "--pebs-buffer", config->pebs_bytes >> 10, "K");
-	number_spell(words, "--max-rate", config->max_rate, "");
-	number_spell(words, "--max-tasks", config->max_tasks, "");
-	if (!request->keeps_binaries)
-		word_add(words, "-N");
-}
-
-static void time_spell(json_t *words, const char *option, uint64_t ns)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	size_t unit = 0;
-
-	for (; ns % 1000 == 0 && unit + 1 < LSK_ARRAY_SIZE(units); unit++)
-		ns /= 1000;
-	pair_add(words, option, lsk_format("%" PRIu64 "%s", ns, units[unit]));
-}
-
-static void flight_spell(json_t *words, const struct lsk_flight_config *flight)
-{
-	bool round = flight->max_bytes % (1 << 20) == 0;
-
-	time_spell(words, "--keep-over", flight->over_ns);
-	time_spell(words, "--window", flight->window_ns);
-	number_spell(words, "--max-size", flight->max_bytes >> (round ? 20 : 0), round ? "M" : "");
-}
-
-static void target_spell(json_t *words, const struct lsk_target *target)
-{
-	ids_spell(words, "-p", &target->pids);
-	ids_spell(words, "-t", &target->tids);
-	if (lsk_cpuset_count(&target->cpus))
-		pair_add(words, "-C", lsk_cpuset_format(&target->cpus));
-	else if (target->all_tasks)
-		word_add(words, "-a");
-	if (target->no_inherit)
-		word_add(words, "--no-inherit");
-	number_spell(words, "-D", target->delay_ms, "");
-	if (target->command)
-		word_add(words, "--");
-	for (char *const *word = target->command; word && *word; word++)
-		word_add(words, *word);
-}
-
-json_t *lsk_record_options_spell(const struct lsk_request *request, const struct lsk_plan *plan)
-{
-	json_t *words = json_pack("[s, s]", "lowskid", "record");
-
-	if (plan)
-		plan_spell(words, request, plan);
-	else
-		word_add(words, "--stamps-only");
-	if (lsk_cpuset_count(&request->config.quiet_cpus))
-		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
-	if (request->flight.over_ns)
-		flight_spell(words, &request->flight);
-	if (strcmp(request->path, LSK_FILE_DEFAULT) != 0)
-		pair_add(words, "-o", lsk_strdup(request->path));
-	target_spell(words, &request->target);
-	return words;
 }

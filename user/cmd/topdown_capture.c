@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/topdown_capture.h"
 
+#include "cmd/record_command.h"
 #include "cmd/record_options.h"
 
 int lsk_own_capture_record(const struct lsk_request *request, struct lsk_plan *plan,
 			   struct lsk_session *session, struct lsk_recording *recording)
 {
-	json_t *command = lsk_record_options_spell(request, session ? plan : NULL);
+	json_t *command = lsk_record_command_spell(request, session ? plan : NULL);
 	int err = lsk_record(request, plan, session, command, recording);
 
 	json_decref(command);
