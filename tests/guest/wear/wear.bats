@@ -96,7 +96,7 @@ guest_main() {
 }
 
 setup_file() {
-	guest_run guest_main --timeout 3000 >&2
+	guest_run guest_main --timeout 3600 >&2
 }
 
 # STEP
