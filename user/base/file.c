@@ -13,6 +13,9 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+/* The files of sysfs claim a size of up to this, whatever they hold. */
+#define SYSFS_CLAIM (64U << 10)
+
 #define READ_STEP  4096
 #define LINE_LIMIT (1 << 20)
 
@@ -31,13 +34,16 @@ char *lsk_file_read(const char *path, size_t limit, size_t *size)
 {
 	LSK_VEC(char) text = { 0 };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat status;
 	ssize_t got = 1;
+	bool too_large;
 
 	if (fd < 0) {
 		lsk_error_set("cannot open %s: %m", path);
 		return NULL;
 	}
-	while (got > 0 && text.count <= limit) {
+	too_large = !fstat(fd, &status) && (uint64_t)status.st_size > LSK_MAX(limit, SYSFS_CLAIM);
+	while (!too_large && got > 0 && text.count <= limit) {
 		lsk_vec_reserve(&text, text.count + READ_STEP + 1);
 		got = TEMP_FAILURE_RETRY(
 			read(fd, text.items + text.count, text.room - text.count - 1));

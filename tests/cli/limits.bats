@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Input past a limit of docs/limits.md is refused in little memory and little CPU time. The files
+# end in a hole of 8 GiB, which would take far more of both to read.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	! ldd "$(command -v lowskid)" | grep -q libasan || skip 'ASan cannot start under a memory cap'
+}
+
+# FILE: from standard input.
+huge() {
+	cat >"$1"
+	truncate -s 8G "$1"
+}
+
+# TEXT BYTES
+repeat() {
+	yes "$1" | tr -d '\n' | head -c "$2"
+}
+
+# 'MESSAGE' ARGUMENT...
+refused() {
+	run bash -c 'ulimit -v 262144 -t 2 && exec lowskid "$@"' - "${@:2}"
+	echo "$output"
+	[[ $status == [12] && $output == *"$1"* ]]
+}
+
+# NUMBER...: as little-endian 32-bit words.
+words() {
+	local number
+	for number; do
+		printf '%b' "$(printf '\\x%02x' $((number & 255)) $((number >> 8 & 255)) \
+			$((number >> 16 & 255)) $((number >> 24)))"
+	done
+}
+
+@test "limits: a row of CSV" {
+	{ printf 'id,a,b\n1,2,3\n' && repeat 1, 2000000; } | huge rows.csv
+	refused 'line 3' tail rows.csv --unit ns
+	[[ $output == *65536* ]]
+}
+
+@test "limits: a line of folded stacks" {
+	{ echo 'a;b 1' && repeat 'a;' 5000000; } | huge stacks
+	refused 4194304 flame stacks -o /dev/null
+}
+
+@test "limits: files that are read whole" {
+	huge counts.csv </dev/null
+	refused 'larger than the limit of 1073741824 bytes' topdown --import counts.csv --cpu icx
+	echo '{"lowskid_topdown": 1' | huge run.json
+	refused 'larger than the limit of 268435456 bytes' diff run.json run.json
+	huge mapfile.csv </dev/null
+	refused 'larger than the limit of 1048576 bytes' list --perfmon . --cpu icx
+}
+
+@test "limits: a chunk that claims 1 GiB, under a sound checksum" {
+	local sample=$BATS_TEST_DIRNAME/../formats/1/book.data
+	words 0x4b4e4843 2 0 $((1 << 30)) 1000 >header
+	# gzip ends with the same CRC, and then the length.
+	{ cat "$sample" header && gzip <header | tail -c 8 | head -c 4; } | huge long.data
+	run bash -c 'ulimit -v 524288 -t 2 && exec lowskid dump --header long.data'
+	[ "$status" -eq 0 ]
+	[[ $output == *"only its first $(stat -c %s "$sample") of"* ]]
+}
+
+@test "limits: CPUs and events" {
+	refused 'not a list of CPUs' doctor -C 8192
+	perfmon_events() {
+		seq 20001 | sed 's/.*/{"EventName": "e&"}/' | paste -sd ,
+	}
+	echo 'Genuine*,,/events.json,core' >mapfile.csv
+	echo "{\"Events\": [$(perfmon_events)]}" >events.json
+	refused 'more than 20000 events' list --perfmon . --cpu icx
+}
