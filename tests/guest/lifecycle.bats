@@ -93,6 +93,8 @@ guest_main() {
 	mkdir /tmp/small && mount -t tmpfs -o size=32k small /tmp/small
 	step full lowskid record -o /tmp/small/full.data -c 2003 -- callers 100000000
 	cp /tmp/small/full.data .
+	step pipe bash -o pipefail -c \
+		'lowskid record -o - -c 2003 -- callers 100000000 | head -c 60000 >pipe.data'
 }
 
 setup_file() {
@@ -170,4 +172,10 @@ armed_cpus() {
 	step_gave full 1
 	grep -F 'No space left on device' full.err
 	lowskid report --format json full.data | holds '.damage != null'
+}
+
+@test "so does a closed pipe" {
+	step_gave pipe 1
+	grep -F 'Broken pipe' pipe.err
+	lowskid report --format json pipe.data | holds '.damage != null'
 }

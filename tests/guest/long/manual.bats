@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Every lowskid and perf command that the manual shows, page by page and as it is written. The
+# tutorial has a test of its own, and tests/full runs what the pages give to other tools.
+
+load ../guest
+
+# What a page takes for granted: the reader's program, and captures from earlier.
+guest_prepare() {
+	local name
+	mkdir /tmp/given /tmp/bin
+	cd /tmp/given || return
+	for name in engine server gateway; do
+		cp "$(command -v engine)" "$name"
+	done
+	mkdir -p build/examples
+	printf '#!/bin/sh\nexec %s -n 1000 -c 1,1\n' "$CHECKOUT/build/examples/orderbook" >build/examples/orderbook
+	printf '#!/bin/sh\nexec /bin/sleep 2\n' >/tmp/bin/sleep
+	printf '#!/bin/sh\nexec "$@"\n' >/tmp/bin/sudo
+	chmod +x /tmp/bin/* build/examples/orderbook
+	lowskid record -e cycles:pp -c 20011 -b -K default -- ./engine
+	for name in before after; do
+		lowskid record -o $name.data -c 20011 -- callers 300
+		lowskid flame --format folded $name.data >$name.folded
+	done
+	# perf would spend most of its time on the rest.
+	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
+}
+
+guest_line_run() {
+	local line=$1 wrapper=() engine status=0
+	if [[ $line == *4242* ]]; then
+		taskset -c 3 ./engine 1000000000 &
+		engine=$!
+		line=${line//4242/$engine}
+	fi
+	# These go on until Ctrl-C.
+	[[ $line != *\ -[pC]\ * || $line == *' -- '* ]] || line="timeout --preserve-status -s INT 6 $line"
+	[[ $line != perf* ]] || wrapper=(unshare -m sh -c 'mount --bind /tmp/kallsyms /proc/kallsyms && "$@"' -)
+	PATH=/tmp/bin:$PATH "${wrapper[@]}" bash -o pipefail -c "$line" || status=$?
+	[[ ! ${engine-} ]] || kill "$engine"
+	return $status
+}
+
+guest_main() {
+	local results=$PWD page line
+	guest_prepare 2>prepare.err
+	while read -r -u 3 page line; do
+		[ -d "/tmp/$page" ] || cp -r /tmp/given "/tmp/$page"
+		cd "/tmp/$page" || return
+		if XDG_CACHE_HOME=/tmp guest_line_run "$line" >/dev/null 2>/tmp/said; then
+			echo "$page: $line" >>"$results/passed"
+		else
+			echo "$page: $line ($?)" | cat - /tmp/said >>"$results/failed"
+		fi
+	done 3<"$results/lines"
+}
+
+setup_file() {
+	awk '
+		FILENAME ~ /tutorial/ { next }
+		/^```/ { shown = !shown }
+		shown && /^(sudo )?(lowskid|perf|echo) / {
+			while (sub(/\\$/, "") && (getline rest) > 0)
+				$0 = $0 rest
+			sub(/ +# .*/, "")
+			page = FILENAME
+			sub(/.*\//, "", page)
+			print page, $0
+		}' "$CHECKOUT"/{README.md,docs/*.md} >"$BATS_FILE_TMPDIR/lines"
+	guest_run guest_main --smp 4 --timeout 1500 >&2
+}
+
+@test "each command of the manual succeeds" {
+	cat prepare.err failed || :
+	[ "$(wc -l <lines)" -gt 70 ]
+	[ "$(wc -l <passed)" -eq "$(wc -l <lines)" ]
+}
