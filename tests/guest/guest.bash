@@ -30,6 +30,8 @@ await() {
 guest_run() {
 	local main=$1 functions
 	shift
+	# KASAN and lockdep make the kernel several times slower.
+	[[ ${RIG_KERNEL-} != debug ]] || set -- --timeout 1500 "$@"
 	mapfile -t functions < <(compgen -A function guest_ | grep -vx guest_run)
 	"$CHECKOUT/tests/rig/run" --kernel "${RIG_KERNEL:-6.1}" --cpu "$RIG_CPU" \
 		--dir "$BATS_FILE_TMPDIR" "$@" -- \

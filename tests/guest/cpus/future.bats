@@ -18,6 +18,7 @@ guest_main() {
 	step precise lowskid record -e instructions:upp -- touch ran
 	step topdown lowskid topdown -- touch ran
 	rig-ctl msrs >after
+	step selftest lowskid selftest
 }
 
 setup_file() {
@@ -48,4 +49,11 @@ setup_file() {
 	grep -F 'no Top-Down formulas for family 6 model 0xfa' topdown.err
 	grep -F PEBS precise.err
 	[ ! -e ran ]
+}
+
+@test "selftest passes what CPUID guarantees, and skips the rest" {
+	step_gave selftest 0
+	grep -E '^pass +counting' selftest.out
+	grep -E '^pass +overflow' selftest.out
+	grep -E '^skip +precise' selftest.out
 }
