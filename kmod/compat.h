@@ -5,6 +5,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <asm/msr.h>
 
 #include "kernel-api.h"
 
@@ -34,9 +35,14 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 /* Linux 6.16 renamed the 64-bit MSR accessors. */
 #ifndef LSK_HAVE_MSRQ
-#define native_wrmsrq native_wrmsrl
-#define rdmsrq_safe   rdmsrl_safe
-#define wrmsrq_safe   wrmsrl_safe
+#define rdmsrq_safe rdmsrl_safe
+#define wrmsrq_safe wrmsrl_safe
+
+/* native_wrmsrl() halves its value with a bare cast, which sparse faults for a constant. */
+static __always_inline void native_wrmsrq(u32 msr, u64 value)
+{
+	__wrmsr(msr, lower_32_bits(value), upper_32_bits(value));
+}
 #endif
 
 /* Linux 6.17 renamed the unbound queue. */
