@@ -56,7 +56,7 @@ demo:
 test:
 	@scripts/need build rig test
 	+@$(SUBMAKE) test-programs
-	@tests/run unit cli {rig,guest}-6.1 module-6.12
+	@tests/run unit cli {rig,guest}-6.1
 
 test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
