@@ -147,6 +147,12 @@ recorder_stop() {
 	done
 }
 
+@test "damage after a backdated stamp does not condemn the messages that were already read" {
+	run -0 record -- stamper backdate 20
+	[[ $output == *"1 stamps made no sense"* ]]
+	reports '.messages == 21'
+}
+
 @test "recording attaches to a running process, lets go, and attaches again" {
 	server_start 100
 	server_ask stamp

@@ -47,6 +47,12 @@ static void messages_stamp(struct lsk_stamper *stamper, uint64_t first, uint64_t
 	}
 }
 
+static void drain_await(struct lsk_stamp_ring *ring)
+{
+	while (__atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) != ring->head)
+		usleep(1000);
+}
+
 static void plain(uint64_t count)
 {
 	messages_stamp(stamper_open(), 0, count);
@@ -152,8 +158,7 @@ static void scribble(uint64_t seed)
 	stamper = stamper_open();
 	ring = lsk_stamper_ring(stamper);
 	messages_stamp(stamper, 0, 20);
-	while (__atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) != ring->head)
-		usleep(1000);
+	drain_await(ring);
 	if (!ftruncate(stamper->fd, 0))
 		errx(1, "the ring could be shrunk");
 
@@ -173,6 +178,22 @@ static void scribble(uint64_t seed)
 			ring->head += lsk_random_below(&seed, 1024) - 512;
 		usleep(500);
 	}
+}
+
+/* After the messages: a stamp from before them all, on an unknown CPU, and then an empty slot. */
+static void backdate(uint64_t count)
+{
+	struct lsk_stamper *stamper = stamper_open();
+	struct lsk_stamp_ring *ring = lsk_stamper_ring(stamper);
+	struct lsk_stamp_slot early = { .what = LSK_STAMP_CANCEL | UINT64_MAX << 32,
+					.id = UINT64_MAX,
+					.tsc = lsk_stamp_now() };
+
+	messages_stamp(stamper, 0, count);
+	drain_await(ring);
+	*lsk_stamper_slot(stamper, ring->head) = early;
+	__atomic_store_n(&ring->head, ring->head + 2, __ATOMIC_RELEASE);
+	messages_stamp(stamper, count, 1);
 }
 
 static void turns_spin(uint64_t turns)
@@ -243,7 +264,7 @@ int main(int argc, char **argv)
 		{ "plain", plain },   { "crash", crash },	{ "warm", warm },
 		{ "flood", flood },   { "serve", serve },	{ "hand-over", hand_over },
 		{ "late", late },     { "scribble", scribble }, { "count", count_known },
-		{ "sealed", sealed },
+		{ "sealed", sealed }, { "backdate", backdate },
 	};
 
 	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(modes); i++) {

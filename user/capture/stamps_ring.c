@@ -97,7 +97,7 @@ static void entry_add(struct lsk_stamp_source *source, const struct lsk_stamp_en
 
 static void gap_add(struct lsk_stamp_source *source, uint64_t until, uint64_t count)
 {
-	const uint64_t values[] = { source->last_tsc, count };
+	const uint64_t values[] = { LSK_MAX(source->last_tsc, source->settled_tsc), count };
 
 	entry_add(source,
 		  &(struct lsk_stamp_entry){
@@ -287,7 +287,8 @@ size_t lsk_stamp_source_drain(struct lsk_stamp_source *source, size_t most)
 	uint64_t head = __atomic_load_n(&source->ring->head, __ATOMIC_ACQUIRE);
 	uint64_t start = source->output->start_tsc;
 	uint64_t earliest = start - LSK_MIN(start, TSC_SLACK);
-	uint64_t latest = lsk_stamp_now() + TSC_SLACK;
+	uint64_t now = lsk_stamp_now_fenced();
+	uint64_t latest = now + TSC_SLACK;
 	size_t count;
 
 	if (!source->stopped)
@@ -313,6 +314,8 @@ size_t lsk_stamp_source_drain(struct lsk_stamp_source *source, size_t most)
 		}
 		source->inherits_gap = false;
 	}
+	if (source->last_tsc <= now)
+		source->settled_tsc = LSK_MAX(source->settled_tsc, source->last_tsc);
 	/* Release: the writer may reuse these slots. */
 	if (SHARED(source->ring->tail) != source->tail)
 		__atomic_store_n(&source->ring->tail, source->tail, __ATOMIC_RELEASE);

@@ -36,6 +36,8 @@ struct lsk_stamp_source {
 	uint32_t nr_tags;
 	uint64_t tail;
 	uint64_t last_tsc;
+	/* Earlier drains read up to here, so no gap starts before it, whatever a slot claims. */
+	uint64_t settled_tsc;
 	uint64_t dropped;  /* The ring's count, as far as it is accounted for. */
 	bool inherits_gap; /* It was written to before this recording, and not read since. */
 	bool stopped;
