@@ -24,13 +24,17 @@ guest_main() {
 	poller=$!
 	await test -e /tmp/ready
 	guest_watch loud
+	# Or Linux would visit the core within a second, to fold the counters that this left there.
+	echo 1 >/proc/sys/vm/stat_refresh
 	guest_watch quiet --quiet-cores 1
 	kill "$poller"
 	cp /tmp/{loud,quiet}.* .
 }
 
 setup_file() {
-	guest_run guest_main --cpu none --append 'isolcpus=nohz,domain,managed_irq,1 nohz_full=1 irqaffinity=0'
+	# khugepaged, too, visits every core that has pages in its batches.
+	guest_run guest_main --cpu none \
+		--append 'isolcpus=nohz,domain,managed_irq,1 nohz_full=1 irqaffinity=0 transparent_hugepage=never'
 }
 
 # Prints each kind of interrupt that CPU 1 got, and how many.
@@ -43,6 +47,7 @@ arrivals() {
 @test "stamps and kernel events add no interrupt to a quiet core" {
 	step_gave quiet 0
 	grep -q LOC: quiet.after
+	lowskid offcpu quiet.data
 	arrivals quiet | diff /dev/null -
 	# The capture's own account reaches from its very start to its stop.
 	lowskid offcpu --format json quiet.data | holds '.interrupts == [] and .threads[0].on_cpu_ns > 3e9'
