@@ -3,7 +3,8 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
-DECLARE_TRACE(kvm_entry, TP_PROTO(void *vcpu), TP_ARGS(vcpu));
+/* This only declares it. DECLARE_TRACE() would add "_tp" to the name on newer kernels. */
+DEFINE_EVENT(unused, kvm_entry, TP_PROTO(void *vcpu), TP_ARGS(vcpu));
 DEFINE_TRACE(kvm_entry, TP_PROTO(void *vcpu), TP_ARGS(vcpu));
 
 static int enter_set(const char *value, const struct kernel_param *parameter)
