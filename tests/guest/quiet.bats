@@ -29,6 +29,10 @@ guest_main() {
 	guest_watch quiet --quiet-cores 1
 	kill "$poller"
 	cp /tmp/{loud,quiet}.* .
+	# shellcheck disable=SC2016 # The command expands it.
+	local places='grep -h Cpus_allowed_list /proc/$$/status /proc/$PPID/task/*/status | cut -f 2'
+	step unpinned lowskid record --no-samples -o /dev/null -- sh -c "$places"
+	step pinned taskset -c 1 lowskid record --no-samples -o /dev/null -- sh -c "$places"
 }
 
 setup_file() {
@@ -62,6 +66,11 @@ arrivals() {
 	step_gave loud 0
 	arrivals loud | grep IWI:
 	lowskid offcpu --format json loud.data | holds 'any(.interrupts[]; .cpu == 1 and .kind == "lowskid")'
+}
+
+@test "lowskid stays on the only housekeeping CPU, and a pin is for the command" {
+	[ "$(uniq unpinned.out | xargs)" = 0 ]
+	[ "$(uniq pinned.out | xargs)" = '1 0' ]
 }
 
 @test "the capture keeps the audit of the core" {

@@ -23,7 +23,7 @@ static void tasks_avoid(struct lsk_cpuset *cpus, const lsk_id_vec *ids)
 
 int lsk_housekeeping_enter(const struct lsk_target *target, const struct lsk_cpuset *quiet)
 {
-	struct lsk_cpuset cpus, set;
+	struct lsk_cpuset cpus, set, pin = { 0 };
 	int err = lsk_cpuset_get_affinity(&cpus, 0);
 
 	if (err)
@@ -31,11 +31,10 @@ int lsk_housekeeping_enter(const struct lsk_target *target, const struct lsk_cpu
 	lsk_cpuset_subtract(&cpus, quiet);
 	/* Started as "taskset -c 3 lowskid record", the pin is meant for the command. */
 	if (!lsk_cpuset_count(&cpus) || (target->command && lsk_cpuset_count(&cpus) == 1)) {
-		set = cpus;
+		if (!lsk_cpuset_count(quiet))
+			pin = cpus;
 		lsk_cpuset_of_system(&cpus, "online");
 		lsk_cpuset_subtract(&cpus, quiet);
-		if (!lsk_cpuset_count(quiet))
-			cpus_avoid(&cpus, &set);
 	}
 	if (!lsk_cpuset_count(&cpus))
 		return lsk_fail(LSK_ERR_USAGE,
@@ -45,6 +44,8 @@ int lsk_housekeeping_enter(const struct lsk_target *target, const struct lsk_cpu
 	cpus_avoid(&cpus, &set);
 	lsk_cpuset_of_system(&set, "nohz_full");
 	cpus_avoid(&cpus, &set);
+	/* Only now: what looks like a pin may be the one CPU that is not isolated. */
+	cpus_avoid(&cpus, &pin);
 	cpus_avoid(&cpus, &target->cpus);
 	tasks_avoid(&cpus, &target->pids);
 	tasks_avoid(&cpus, &target->tids);
