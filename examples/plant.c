@@ -138,7 +138,9 @@ static void buffer_grow(void)
 
 static void timer_storm(void)
 {
-	const struct itimerspec soon = { .it_value.tv_nsec = 1 };
+	/* Newer kernels take no interrupt for a timer that is already due when it is set. */
+	const uint64_t wait = delay / 100 + 1;
+	const struct itimerspec soon = { .it_value = { wait / NS_PER_S, wait % NS_PER_S } };
 	struct pollfd expiry = { .fd = timer, .events = POLLIN };
 
 	for (uint64_t end = clock_ns() + delay; clock_ns() < end;) {
