@@ -64,12 +64,11 @@ guest_allocations() {
 }
 
 guest_leaks() {
-	rmmod lowskid
+	local leaks=/sys/kernel/debug/kmemleak
+	rmmod lowskid || return
 	# It reports an object once that is five seconds old, and two scans have found it unchanged.
 	sleep 5
-	echo scan >/sys/kernel/debug/kmemleak
-	echo scan >/sys/kernel/debug/kmemleak
-	cat /sys/kernel/debug/kmemleak
+	echo scan >"$leaks" && echo scan >"$leaks" && cat "$leaks"
 }
 
 guest_main() {
@@ -96,7 +95,7 @@ guest_main() {
 }
 
 setup_file() {
-	guest_run guest_main --timeout 3600 >&2
+	guest_run guest_main --append kmemleak=on --timeout 7200 >&2
 }
 
 # STEP
