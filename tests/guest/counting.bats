@@ -92,7 +92,7 @@ setup_file() {
 		(.count / 10000000 - 1 | fabs) < 0.15 and .raw_count < .count' turns.out
 	holds '.counters[7].running_percent == 100' turns.out
 	holds 'all(.counters[]; .running_percent == 100) and
-		(.counters[5].count / 1000000 - 1 | fabs) < 0.01' reruns.out
+		(.counters[4].count / 1000000 - 1 | fabs) < 0.01' reruns.out
 }
 
 @test "each workload has its own bucket on top, within 2 points of perf" {

@@ -41,8 +41,9 @@ guest_main() {
 	rig-ctl set nmi-empty=2 status-noise=1 lbr-wipe=1 lbr-tos=13 pmi-delay=300
 	step noisy "${record[@]}" -o noisy.data -e instructions:upp,branches:u -c 10007 -g -- \
 		callers 300 3
-	step noisy-count "${record[@]}" -o noisy-count.data -e instructions:u,branches:u -c 10007 -- \
-		known-loop 1000000
+	# Each CPU that a task visits keeps the rest of a period, so the pin makes the samples exact.
+	step noisy-count taskset -c 1 "${record[@]}" -o noisy-count.data \
+		-e instructions:u,branches:u -c 10007 -- known-loop 1000000
 	rig-ctl set pmi-delay=15000
 	for _ in 1 2 3; do
 		"${record[@]}" -o /tmp/late.data -C 0-1 -e cycles:upp,instructions:u -c 2003 -- true 2>/dev/null

@@ -112,7 +112,8 @@ has() {
 @test "kernel and module samples have the names of the guest's kallsyms" {
 	lowskid dump --only samples --format json kernel.data |
 		jq -r 'select(.ip | startswith("0xffff")) | "\(.ip[2:]) ~ \(.symbol) \(.dso)"' >named
-	grep -q ' \[9pnet]$' named
+	# The debug kernel has 9p built in.
+	[[ ${RIG_KERNEL-} == debug ]] || grep -q ' \[9pnet]$' named
 	# In address order, each sample follows the names of its own function.
 	LC_ALL=C sort kallsyms named | awk '
 		$2 != "~" { names = ($1 == start ? names : " ") $3 " "; start = $1 ""; dso = $4 ? $4 : "[kernel]"; next }
