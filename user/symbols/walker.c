@@ -10,6 +10,9 @@
 
 #define CACHE_SIZE (1U << 14)
 
+/* No program has a chain of this many direct jumps, which need no packets, unless it is a circle. */
+#define CIRCLE_BLOCKS (1U << 18)
+
 struct ending {
 	uint64_t address; /* 0 for none. */
 	uint32_t generation;
@@ -298,10 +301,19 @@ static bool event_take(struct lsk_walker *walker, const struct pt_event *event)
 	return true;
 }
 
+/* Whether the decoder has read on since it was at *@offset. */
+static bool decoder_has_advanced(const struct lsk_walker *walker, uint64_t *offset)
+{
+	uint64_t before = *offset;
+
+	return pt_blk_get_offset(walker->decoder, offset) >= 0 && *offset != before;
+}
+
 /* Returns libipt's error, and in *@address where it was. */
 static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
 {
 	int status = pt_blk_sync_set(walker->decoder, 0);
+	uint64_t blocks = 0, offset = 0;
 	struct pt_event event;
 	struct pt_block block;
 
@@ -316,6 +328,8 @@ static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
 			continue;
 		}
 		if (walker->walk->hops.count >= LSK_WALK_MAX_HOPS)
+			return -pte_bad_image;
+		if (++blocks % CIRCLE_BLOCKS == 0 && !decoder_has_advanced(walker, &offset))
 			return -pte_bad_image;
 
 		block.ninsn = 0;

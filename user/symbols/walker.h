@@ -6,7 +6,7 @@
 #include "symbols/locator.h"
 #include "trace/segments.h"
 
-/* A segment that is longer than this many moves is going round in circles. */
+/* Bounds the memory for a segment that meets one circle of jumps after another. */
 #define LSK_WALK_MAX_HOPS (1U << 24)
 
 /* The bursts lie one after the other in @hops. Their moves have no frames yet. */
