@@ -25,7 +25,8 @@ test-host: test-programs
 	@tests/run unit cli
 
 # The allocator's own reports of leaks are left to the fuzzers: a command that ends frees little.
-test-sanitized:
+# The programs that the tests profile come from the plain build.
+test-sanitized: test-programs
 	+$(MAKE) BUILD=$(BUILD)/sanitized test-programs \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	@LOWSKID_BUILD=$(BUILD)/sanitized ASAN_OPTIONS=detect_leaks=0 tests/run unit cli

@@ -139,6 +139,7 @@ setup() {
 }
 
 @test "memory does not grow with the file" {
+	! ldd "$(command -v lowskid)" | grep -q libasan || skip 'ASan cannot start under a memory cap'
 	fake-capture large lowskid.data
 	# The records unpack to 800 MB.
 	(ulimit -v 100000 && lowskid report --format json) | jq_true '.samples == 1000000'
