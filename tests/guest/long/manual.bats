@@ -18,7 +18,7 @@ guest_prepare() {
 	printf '#!/bin/sh\nexec /bin/sleep 2\n' >/tmp/bin/sleep
 	printf '#!/bin/sh\nexec "$@"\n' >/tmp/bin/sudo
 	chmod +x /tmp/bin/* build/examples/orderbook
-	lowskid record -e cycles:pp -c 20011 -b -K default -- ./engine
+	lowskid record -e cycles:pp -c 20011 -b --call-graph fp -K default -- ./engine
 	for name in before after; do
 		lowskid record -o $name.data -c 20011 -- callers 300
 		lowskid flame --format folded $name.data >$name.folded
