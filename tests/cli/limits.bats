@@ -4,10 +4,11 @@
 # end in a hole of 8 GiB, which would take far more of both to read.
 
 bats_require_minimum_version 1.5.0
+load ../support/asan
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	! ldd "$(command -v lowskid)" | grep -q libasan || skip 'ASan cannot start under a memory cap'
+	skip_under_asan
 }
 
 # FILE: from standard input.

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+load ../support/asan
 load ../support/json
 
 setup() {
@@ -139,7 +140,7 @@ setup() {
 }
 
 @test "memory does not grow with the file" {
-	! ldd "$(command -v lowskid)" | grep -q libasan || skip 'ASan cannot start under a memory cap'
+	skip_under_asan
 	fake-capture large lowskid.data
 	# The records unpack to 800 MB.
 	(ulimit -v 100000 && lowskid report --format json) | jq_true '.samples == 1000000'

@@ -51,7 +51,6 @@ static void a_circle_soon_ends_in_a_gap(void **state)
 	struct lsk_replay *replay;
 	struct lsk_stream *stream;
 
-	(void)state;
 	capture_write(fake);
 	stream = lsk_stream_open(lsk_fake_finish(fake, true));
 	symbols = lsk_symbols_new(stream, "/dev/null");
