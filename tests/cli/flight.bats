@@ -46,6 +46,13 @@ agree() {
 	lowskid report flight.data | grep -F 'flight recording'
 }
 
+@test "flight: counters count if the events reach to their reading, and show the thread on its CPU" {
+	# Of the interrupted ones, one is read after a switch and one after the capture's end.
+	agree '([.slow_messages[] | select(.stage == "queue" or .kind == "interrupt")] | length - 2) as $passes |
+		[., $whole | first(.counters[] | select(.stage == "book")).slow_passes] == [$passes, $passes]'
+	agree 'first(.counters[] | select(.stage == "book")).typical_passes >= 1000'
+}
+
 @test "flight: percentiles are the whole run's, and are left out by stage" {
 	agree '.flight and .messages == 200000 and [.percentiles[].stage] == ["(whole)"] and
 		all(.percentiles_ns | to_entries[]; .value / $whole.percentiles_ns[.key] | . >= 1 and . < 1.008) and

@@ -22,6 +22,10 @@
 #define FEED	 7	/* On CPU 0, which has no events at all. */
 #define ENGINE	 8	/* On CPU 1. */
 #define HOG	 9
+/* These three are slow, and 2 ms pass between their end and the reading of its counters. */
+#define READ_LATE	   70000
+#define READ_AFTER_SWITCH  90000
+#define READ_AFTER_THE_END (MESSAGES - 1)
 /* Samples, and so over a second's worth. */
 #define BATCH 12000
 
@@ -79,6 +83,18 @@ static void stamp(uint32_t ring, enum lsk_stamp_entry_kind kind, uint8_t index, 
 		&(struct lsk_stamp_entry){ kind, index, kind == LSK_ENTRY_TAG, now, id, &value });
 }
 
+/* For the engine's next stamp, @delay after its time. */
+static void counters_read(uint64_t delay)
+{
+	const uint64_t values[] = { delay, now + delay };
+
+	lsk_stamp_encoder_add(&encoder, 1,
+			      &(struct lsk_stamp_entry){ .kind = LSK_ENTRY_COUNTERS,
+							 .nr_values = LSK_ARRAY_SIZE(values),
+							 .tsc = now,
+							 .values = values });
+}
+
 static void interrupt(uint8_t entry, uint64_t ns)
 {
 	uint32_t arg = entry == LSK_RECORD_IRQ_ENTRY;
@@ -107,7 +123,8 @@ static void preemption(uint64_t ns)
 static void message_write(uint64_t id)
 {
 	static uint64_t cold_until;
-	uint64_t luck = lsk_random_below(&seed, 1000);
+	bool late = id == READ_LATE || id == READ_AFTER_SWITCH || id == READ_AFTER_THE_END;
+	uint64_t luck = late ? 1 : lsk_random_below(&seed, 1000);
 
 	if (id == QUEUED) {
 		cpu_switch(ENGINE, HOG);
@@ -122,6 +139,7 @@ static void message_write(uint64_t id)
 		cpu_switch(HOG, ENGINE);
 	}
 	time_pass(300);
+	counters_read(50);
 	stamp(1, LSK_ENTRY_STAGE, 1, id);
 	time_pass(1000);
 	batch.samples[batch.head.head.arg++] = (struct basic_pebs){ sizeof(struct basic_pebs) << 48,
@@ -135,7 +153,14 @@ static void message_write(uint64_t id)
 	if (luck < 2)
 		cold_until = id + 11;
 	time_pass(1 + lsk_random_below(&seed, 4000));
+	counters_read(late ? 2 * MS : 50);
 	stamp(1, LSK_ENTRY_END, 2, id);
+	if (id == READ_LATE || id == READ_AFTER_SWITCH)
+		time_pass(1500 * US);
+	if (id == READ_LATE)
+		time_pass(500 * US);
+	if (id == READ_AFTER_SWITCH)
+		preemption(500 * US);
 
 	time_pass(20 * US);
 	interrupt(LSK_RECORD_VECTOR_ENTRY, 5 * US);
@@ -155,9 +180,10 @@ static void run_make(const char *path)
 		struct lsk_record_task running = {
 			{ .type = LSK_RECORD_RUNNING }, now, FEED + ring, FEED + ring
 		};
-		json_t *description = json_pack("{si si ss s[sss] s[s]}", "pid", FEED + ring, "tid",
-						FEED + ring, "thread", "", "stages", "decode",
-						"queue", "book", "tags", "type");
+		json_t *description =
+			json_pack("{si si ss s[sss] s[s] si s[s]}", "pid", FEED + ring, "tid",
+				  FEED + ring, "thread", "", "stages", "decode", "queue", "book",
+				  "tags", "type", "counter_width", 48, "counters", "instructions");
 
 		lsk_fake_record(fake, ring, &running, sizeof(running));
 		lsk_stamp_encoder_add_ring(&encoder, ring, description);

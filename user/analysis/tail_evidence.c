@@ -68,7 +68,7 @@ struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cau
 bool lsk_window_is_counted(const struct lsk_window *window)
 {
 	return (window->step->flags & LSK_STEP_COUNTED) && !window->flags &&
-	       window->seen == window->end - window->start;
+	       window->seen_until >= window->read_end;
 }
 
 static void subjects_pick(struct lsk_evidence *evidence)
@@ -229,6 +229,8 @@ static void window_charge(struct gathering *gathering, const struct track *track
 	if (!lsk_span_is_on_cpu(span))
 		window->flags |=
 			span->kind == LSK_SPAN_LOST ? LSK_WINDOW_LOST : LSK_WINDOW_LEFT_CPU;
+	if (span->start <= LSK_MAX(window->seen_until, window->start))
+		window->seen_until = LSK_MAX(window->seen_until, span->end);
 	if (end <= start || span->kind == LSK_SPAN_LOST)
 		return;
 	/* The thread stamped, so it ran: on a CPU outside the capture, or by another TSC. */

@@ -15,8 +15,9 @@ struct lsk_window {
 	const struct lsk_step *step;
 	uint64_t start;
 	uint64_t end;
-	uint64_t read_end; /* When its counters had been read. */
-	uint64_t seen;	   /* Ticks that a span vouches for. */
+	uint64_t read_end;   /* When its counters had been read. */
+	uint64_t seen;	     /* Ticks that a span vouches for. */
+	uint64_t seen_until; /* How far spans reach from its start without a break. */
 	uint32_t subject;
 	uint32_t shares; /* The first of its list, plus 1. */
 	uint32_t hits;	 /* The same. */
@@ -76,7 +77,7 @@ void lsk_evidence_pool_samples(struct lsk_evidence *evidence);
 /* The one cause of this name. */
 struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cause_kind kind,
 				     const char *name);
-/* Whether its counters counted its thread alone, from its start to its end. */
+/* Whether its counters counted its thread alone, from its start until they were read. */
 bool lsk_window_is_counted(const struct lsk_window *window);
 
 #define lsk_window_for_each(item, evidence, window, list)                                 \

@@ -10,6 +10,8 @@
 #define HELD_READINGS (1U << 22)
 /* The sample of ordinary messages stays between this size and half of it. */
 #define SAMPLE_MAX 2048
+/* Ticks. The application says how long it took to read its counters, and may say anything. */
+#define READ_DELAY_MAX (1ULL << 30)
 
 enum fate {
 	FATE_DROP,
@@ -148,11 +150,13 @@ static void message_abandon(void *context, struct lsk_match *match)
 }
 
 static void message_end(struct lsk_flight_stamps *stamps, const struct message *message,
-			uint64_t end)
+			const struct lsk_stamp_event *stamp)
 {
 	struct held *first = held_find(stamps, message->first);
 	struct lsk_flight_summary *summary = stamps->summary;
-	uint64_t begin = message->begin;
+	uint64_t begin = message->begin, end = LSK_MAX(stamp->tsc, begin);
+	/* The last stage's counters count only if the events reach to their reading. */
+	uint64_t delay = stamp->nr_reading ? LSK_MIN(stamp->reading[0], READ_DELAY_MAX) : 0;
 
 	lsk_flight_summary_add(summary, end - begin);
 	if (!summary->full && summary->messages > (summary->sample_mask + 1) * SAMPLE_MAX)
@@ -166,10 +170,10 @@ static void message_end(struct lsk_flight_stamps *stamps, const struct message *
 	} else if (end - begin > summary->over) {
 		first->fate = FATE_SLOW;
 		lsk_flight_windows_add(stamps->windows, begin - LSK_MIN(begin, stamps->margin),
-				       end + 1 + stamps->margin);
+				       end + 1 + LSK_MAX(delay, stamps->margin));
 	} else if (lsk_flight_is_sampled(summary, message->match.id, begin)) {
 		first->fate = FATE_KEEP;
-		lsk_flight_windows_add(stamps->windows, begin, end + 1);
+		lsk_flight_windows_add(stamps->windows, begin, end + 1 + delay);
 	} else {
 		first->fate = FATE_ENDED;
 	}
@@ -190,7 +194,7 @@ static void message_advance(struct lsk_flight_stamps *stamps, struct message *me
 		return;
 
 	if (stamp->kind == LSK_ENTRY_END)
-		message_end(stamps, message, LSK_MAX(stamp->tsc, message->begin));
+		message_end(stamps, message, stamp);
 	else
 		message_abandon(stamps, &message->match);
 	lsk_matcher_end(&stamps->matcher, &message->match);
