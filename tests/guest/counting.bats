@@ -27,7 +27,8 @@ guest_main() {
 	step typo lowskid stat -e mem_load_retired.l3_mis -- touch typo.ran
 
 	guest_stat turns -e $loads -- pointer-chase 10000000
-	guest_stat reruns --no-multiplex -e $loads -- pointer-chase 1000000
+	# Each of the model's CPUs has its own L3, so a task that moves may find lines that it left.
+	guest_stat reruns --no-multiplex -e $loads -- taskset -c 1 pointer-chase 1000000
 
 	guest_buckets "$RIG_CPU"
 
@@ -92,7 +93,7 @@ setup_file() {
 		(.count / 10000000 - 1 | fabs) < 0.15 and .raw_count < .count' turns.out
 	holds '.counters[7].running_percent == 100' turns.out
 	holds 'all(.counters[]; .running_percent == 100) and
-		(.counters[4].count / 1000000 - 1 | fabs) < 0.01' reruns.out
+		all(.counters[4, 5]; (.count / 1000000 - 1 | fabs) < 0.01)' reruns.out
 }
 
 @test "each workload has its own bucket on top, within 2 points of perf" {

@@ -14,7 +14,7 @@ guest_main() {
 	guest_doctor healthy
 	guest_doctor cores -C 0-1
 
-	perf stat -a -e cycles -o /dev/null -- sh -c 'touch counting; exec sleep 100' &
+	perf stat -a -e cycles -o /dev/null -- sh -c 'touch counting; exec sleep infinity' &
 	await test -e counting
 	guest_doctor beside-watchdog
 	echo 0 >/proc/sys/kernel/nmi_watchdog

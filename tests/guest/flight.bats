@@ -31,7 +31,7 @@ setup_file() {
 	jq -r '.slow_messages[] | "\(.id),\(.stage),\(.kind)"' live.json >found.csv
 	cut -d, -f1 found.csv >ids
 	[ "$(cut -d, -f1 live.csv | grep -cxFf ids)" -eq 20 ]
-	[ "$(grep -cxFf found.csv live.csv)" -ge 18 ]
+	[ "$(planted_read live.csv | grep -cxFf found.csv)" -ge 18 ]
 }
 
 @test "the windows of a run give its slow messages the samples and counters that the whole run does" {

@@ -7,6 +7,10 @@ RIG_CPU=${RIG_CPU:-icx}
 CHECKOUT=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
 PATH=$CHECKOUT/build:$CHECKOUT/build/tests/tools:$PATH
 
+# Under emulation, KASAN and lockdep make the kernel many times slower, and every wait grows to suit.
+SLOWNESS=1
+[[ ${RIG_KERNEL-} != debug ]] || SLOWNESS=6
+
 load "$CHECKOUT/tests/support/json"
 
 # In the guest: step NAME COMMAND... keeps NAME.out, NAME.err and NAME.status.
@@ -17,9 +21,9 @@ step() {
 	echo "$status" >"$name.status"
 }
 
-# In the guest: await COMMAND... repeats it until it succeeds, for a minute at most.
+# In the guest: await COMMAND... repeats it until it succeeds, for a minute at most on a usual kernel.
 await() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 60 * SLOWNESS))
 	until "$@"; do
 		((SECONDS < deadline)) || return
 		sleep 0.05
@@ -30,12 +34,11 @@ await() {
 guest_run() {
 	local main=$1 functions
 	shift
-	# KASAN and lockdep make the kernel several times slower.
-	[[ ${RIG_KERNEL-} != debug ]] || set -- --timeout 1500 "$@"
 	mapfile -t functions < <(compgen -A function guest_ | grep -vx guest_run)
 	"$CHECKOUT/tests/rig/run" --kernel "${RIG_KERNEL:-6.1}" --cpu "$RIG_CPU" \
-		--dir "$BATS_FILE_TMPDIR" "$@" -- \
-		"CHECKOUT=${CHECKOUT@Q} RIG_CPU=$RIG_CPU; PATH=\$PATH:\$CHECKOUT/build/tests/tools
+		--dir "$BATS_FILE_TMPDIR" --timeout $((300 * SLOWNESS)) "$@" -- \
+		"CHECKOUT=${CHECKOUT@Q} RIG_CPU=$RIG_CPU SLOWNESS=$SLOWNESS
+		PATH=\$PATH:\$CHECKOUT/build/tests/tools
 		$(declare -f step await "$main" "${functions[@]}"); $main"
 }
 
@@ -47,6 +50,15 @@ setup() {
 step_gave() {
 	cat "$1.out" "$1.err"
 	[ "$(<"$1.status")" -eq "$2" ]
+}
+
+# planted_read FILE: the order book's list of its delays, with the causes that they have on this kernel.
+planted_read() {
+	case ${RIG_KERNEL-} in
+	# A timer's work runs in a thread there.
+	*-rt) sed 's/,interrupt$/,preempted/' "$1" ;;
+	*) cat "$1" ;;
+	esac
 }
 
 # near VALUE EXPECTED MARGIN

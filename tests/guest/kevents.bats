@@ -76,10 +76,12 @@ between_markers() {
 }
 
 @test "wake-ups have their waker, or say that an interrupt did it" {
+	# Under PREEMPT_RT, a thread ends an ordinary task's sleep.
 	known 'map(select(.type == "wakeup")) |
 		(map(select(.woken == $known.waiter and .waker == $known.main and
 			(.new or .from_irq | not))) | length | . >= 18 and . <= 25) and
-		(map(select(.woken == $known.main and .from_irq)) | length >= 20)' events.json
+		(map(select(.woken == $known.main and (.from_irq or .comm == "ktimers/0"))) |
+			length >= 20)' events.json
 }
 
 @test "migrations say from where to where" {

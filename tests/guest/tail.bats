@@ -4,7 +4,7 @@
 
 load guest
 
-RUNS=20
+RUNS=$((20 / SLOWNESS))
 
 # guest_books PREFIX OPTION...: the runs share one recording, and tail tells them apart by pid.
 guest_books() {
@@ -19,7 +19,7 @@ guest_books() {
 
 guest_record_books() {
 	export -f guest_books
-	export CHECKOUT RUNS=20
+	export CHECKOUT RUNS=$((20 / SLOWNESS))
 	step "$1" lowskid record --quiet-cores 1 --stamp-counters -e mem_load_retired.l3_miss:upp \
 		-c 101 -g -o "$1.data" -- bash -c 'guest_books "$@"' - "$@"
 }
@@ -56,10 +56,11 @@ tail_of() {
 	for ((run = 1; run <= RUNS; run++)); do
 		tail_of planted "$run" --over 8ms |
 			jq -r '.slow_messages[] | "\(.id),\(.stage),\(.kind)"' >found.csv
-		right=$(grep -cxFf found.csv "planted$run.csv" || true)
-		echo "run $run: $right of $(wc -l <"planted$run.csv")"
-		grep -vxFf found.csv "planted$run.csv" || true
-		[ "$(wc -l <"planted$run.csv")" -eq 40 ]
+		planted_read "planted$run.csv" >known.csv
+		right=$(grep -cxFf found.csv known.csv || true)
+		echo "run $run: $right of $(wc -l <known.csv)"
+		grep -vxFf found.csv known.csv || true
+		[ "$(wc -l <known.csv)" -eq 40 ]
 		((right >= 38)) || failed=1
 	done
 	((!failed))
