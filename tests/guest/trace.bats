@@ -17,7 +17,10 @@ guest_record() {
 }
 
 guest_main() {
-	guest_logged 1 perf perf record -q -B -N --no-bpf-event -o perf.data -e intel_pt/cyc/u many-paths 1000
+	# Under PREEMPT_RT a write to the host makes switches, and perf would record those for ever.
+	guest_logged 1 perf perf record -q -B -N --no-bpf-event -o /tmp/perf.data -e intel_pt/cyc/u \
+		many-paths 1000
+	cp /tmp/perf.data .
 	rig-ctl msrs >before.msrs
 	guest_record 2 user --pt -- many-paths 1000
 	guest_record 3 filtered --pt=mtc --pt-filter descend --pt-filter dive -K none -- many-paths 200
