@@ -72,6 +72,21 @@ guest_perf_first() {
 	wait $!
 }
 
+# kmemleak does not see whole pages, but the control group that they were charged to does. Its count
+# of slab objects may be off by a page or two.
+guest_pages_are_back() {
+	awk '{ bytes[$1] = $2 }
+		END { pages = (bytes["kernel"] - bytes["slab"]) / 4096; print pages; exit pages > 4 }' \
+		/sys/fs/cgroup/captures/memory.stat
+}
+
+guest_cycles() {
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control || return
+	mkdir /sys/fs/cgroup/captures
+	step cycles sh -c 'echo $$ >/sys/fs/cgroup/captures/cgroup.procs && exec module-stress cycles 40'
+	step pages await guest_pages_are_back
+}
+
 guest_main() {
 	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
@@ -87,6 +102,7 @@ guest_main() {
 	rig-ctl msrs --all >client.before
 	step client module-client
 	rig-ctl msrs --all >client.after
+	[[ $RIG_CPU != icx ]] || guest_cycles
 
 	step failing lowskid record -o /tmp/failing.data -e cycles:u -- sh -c 'exit 7'
 	step missing lowskid record -o /tmp/failing.data -e cycles:u -- /no/such/program
@@ -159,6 +175,13 @@ armed_cpus() {
 	step_gave client 0
 	[ "$(grep -c '^ok ' client.out)" -ge 8 ]
 	diff client.before client.after
+}
+
+# bats test_tags=icx
+@test "captures of every kind give back all their pages" {
+	[ "${RIG_KERNEL-}" != debug ] || skip 'this kernel does not charge memory to control groups'
+	step_gave cycles 0
+	step_gave pages 0
 }
 
 @test "a workload's failure is passed on, and one that cannot run is named" {
