@@ -125,7 +125,8 @@ static int configure(struct lsk_capture *capture, struct genl_info *info)
 	err = lsk_capture_configure(capture, config, info->extack);
 	if (err)
 		kvfree(config);
-	if (err == -ENOMEM && !info->extack->_msg)
+	/* This is the cause, whatever the step that failed would blame. */
+	if (err == -ENOMEM)
 		lsk_refuse(info->extack, err, "out of memory; try smaller rings or fewer CPUs");
 	return err;
 }

@@ -221,19 +221,26 @@ static void cpu_restore(void *data)
  * perf allows one PT event on a CPU, and none on tasks beside it. So one of ours, which is never
  * enabled, proves that perf is not tracing and makes its next attempt fail with EBUSY.
  */
-static const char *perf_lock_out(struct lsk_pt *pt, u32 type, unsigned int cpu)
+static int perf_lock_out(struct lsk_pt *pt, u32 type, unsigned int cpu,
+			 struct netlink_ext_ack *extack)
 {
 	struct perf_event_attr attr = { .type = type, .size = sizeof(attr), .disabled = 1 };
 	struct perf_event *event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 
 	if (event == ERR_PTR(-EBUSY))
-		return "perf is using Intel PT or the LBRs; end that first";
+		return lsk_refuse(extack, -EBUSY,
+				  "perf is using Intel PT or the LBRs; end that first");
+	if (event == ERR_PTR(-ENOMEM))
+		return -ENOMEM;
 	if (IS_ERR(event))
-		return "cannot keep perf away from Intel PT, so tracing would not be safe";
+		return lsk_refuse(
+			extack, -EBUSY,
+			"cannot keep perf away from Intel PT, so tracing would not be safe");
 	pt->lock = event;
 	if (!event->pmu->name || strcmp(event->pmu->name, PERF_PMU_NAME))
-		return "the perf type that was given is not " PERF_PMU_NAME "'s";
-	return NULL;
+		return lsk_refuse(extack, -EBUSY,
+				  "the perf type that was given is not " PERF_PMU_NAME "'s");
+	return 0;
 }
 
 int lsk_pt_claim_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
@@ -241,22 +248,24 @@ int lsk_pt_claim_init(struct lsk_capture *capture, struct netlink_ext_ack *extac
 	const struct lsk_config *config = capture->config;
 	const char *refusal = NULL;
 	unsigned int cpu;
+	int err = 0;
 
 	if (!config->trace.flags)
 		return 0;
-	for_each_cpu(cpu, &config->cpus)
-		refusal = refusal ?:
-				    perf_lock_out(&capture->cpus[cpu]->pt, config->trace.perf_type,
-						  cpu);
-	if (!refusal)
+	for_each_cpu(cpu, &config->cpus) {
+		struct lsk_pt *pt = &capture->cpus[cpu]->pt;
+
+		err = err ?: perf_lock_out(pt, config->trace.perf_type, cpu, extack);
+	}
+	if (!err)
 		on_each_cpu_mask(&config->cpus, cpu_claim, capture, true);
 	for_each_cpu(cpu, &config->cpus)
 		refusal = refusal ?: capture->cpus[cpu]->pt.refusal;
-	if (!refusal)
-		return 0;
-
-	lsk_pt_claim_exit(capture);
-	return lsk_refuse(extack, -EBUSY, refusal);
+	if (refusal)
+		err = lsk_refuse(extack, -EBUSY, refusal);
+	if (err)
+		lsk_pt_claim_exit(capture);
+	return err;
 }
 
 void lsk_pt_claim_exit(struct lsk_capture *capture)

@@ -97,11 +97,13 @@ static void cycles_run(unsigned int count)
 	printf("%u\n", count);
 }
 
-/* Fails the first allocation of a capture, then the second, until a capture has no more. */
+/*
+ * Fails the first allocation of a capture, then the second, until a capture has no more. Prints
+ * each refusal.
+ */
 static void allocations_fail(void)
 {
 	int fd = open(FAIL_NTH, O_RDWR);
-	unsigned int refused = 0;
 
 	if (fd < 0)
 		err(1, FAIL_NTH);
@@ -111,17 +113,20 @@ static void allocations_fail(void)
 
 		plan_make(&plan, &kinds[i], true);
 		for (int nth = 1; left[0] == '0'; nth++) {
+			int refused;
+
 			if (pwrite(fd, left, snprintf(left, sizeof(left), "%d", nth), 0) < 0)
 				err(1, FAIL_NTH);
-			refused += capture_run(&plan.config, 0) != 0;
+			refused = capture_run(&plan.config, 0);
 			if (pread(fd, left, sizeof(left), 0) < 0 || pwrite(fd, "0", 1, 0) < 0)
 				err(1, FAIL_NTH);
+			if (refused)
+				puts(lsk_error_message());
 		}
 		if (capture_run(&plan.config, 0))
 			errx(1, "after the failures: %s", lsk_error_message());
 		lsk_plan_free(&plan);
 	}
-	printf("%u\n", refused);
 }
 
 static struct nlmsghdr *request_begin(struct lsk_netlink *link, enum lsk_command command,

@@ -104,6 +104,8 @@ int lsk_module_load(void)
 
 	if (lsk_module_is_loaded())
 		return 0;
+	if (errno == ENOMEM)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot tell whether the module is loaded: %m");
 	path = lsk_module_find();
 	if (!path) {
 		uname(&kernel);

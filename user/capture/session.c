@@ -122,7 +122,7 @@ static int machine_read(struct lsk_session *session)
 		lsk_vec_push(&machine->cpus, caps);
 	}
 	if (!machine->cpus.count)
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot list the CPUs; is /sys mounted?");
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot list the CPUs from /sys: %m");
 	return 0;
 }
 
@@ -136,9 +136,11 @@ static int session_connect(struct lsk_session *session)
 	if (session->fd < 0 && (errno == EACCES || errno == EPERM))
 		return lsk_fail(LSK_ERR_SYSTEM,
 				"cannot open " DEVICE ": %m; that needs root, so use sudo");
+	if (session->fd < 0 && errno == ENOENT)
+		return lsk_fail(LSK_ERR_SYSTEM, "there is no " DEVICE "; is devtmpfs on /dev?");
 	if (session->fd < 0 ||
 	    read(session->fd, &session->cookie, sizeof(session->cookie)) != sizeof(session->cookie))
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot open " DEVICE ": %m; is devtmpfs on /dev?");
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot open " DEVICE ": %m");
 
 	session->link = lsk_netlink_open();
 	if (!session->link)

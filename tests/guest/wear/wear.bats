@@ -3,6 +3,7 @@
 # Wear, meant for the debug kernel. The rig fails the run on any warning or unclaimed NMI, and each
 # step must leave the MSRs as they were.
 
+bats_require_minimum_version 1.5.0
 load ../guest
 
 guest_step() {
@@ -140,7 +141,10 @@ survived() {
 @test "each allocation fails in turn" {
 	[ -e allocations.status ] || skip 'this kernel injects no faults'
 	survived allocations
-	[ "$(<allocations.out)" -gt 200 ]
+	[ "$(wc -l <allocations.out)" -gt 200 ]
+	# No refusal may blame anything else. The last two are the socket layer's words for it.
+	run -1 grep -v -e 'out of memory' -e 'Cannot allocate memory$' \
+		-e 'No buffer space available$' -e 'Too many open files in system$' allocations.out
 }
 
 @test "nothing has leaked" {
