@@ -212,7 +212,8 @@ static void count_known(uint64_t count)
 		lsk_stamp(stamper, id, FIRST);
 		turns_spin(LONG_TURNS);
 		lsk_stamp(stamper, id, SECOND);
-		usleep(3000);
+		/* An emulated debug kernel takes milliseconds to put a thread to sleep. */
+		usleep(30000);
 		lsk_stamp_end(stamper, id, THIRD);
 	}
 }
