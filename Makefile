@@ -15,10 +15,12 @@ BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 CFLAGS ?= -O2 -g
-LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi
+# Quiet, because the targets that install packages read this file before pkgconf is there.
+GLIB_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0 2>/dev/null))
+LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi $(GLIB_CPPFLAGS)
 LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wvla
 LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lipt -lpfm \
-	-lzstd -lz -ljansson -lm
+	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 
 SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
