@@ -3,10 +3,13 @@
 # and it looks only at the last of several results.
 # shellcheck shell=bash
 
-# jq_true JQ-ARGUMENT...: there is a result, and none is false or null.
+# jq reads its definitions from $HOME/.jq.
+JQ_HOME=$(readlink -f "${BASH_SOURCE[0]%/*}")/jq
+
+# jq_true JQ-ARGUMENT...: there is a result, and none is false or null. all() needs an item.
 jq_true() {
 	local results
-	results=$(jq -c "$@") && [[ $results ]] && ! grep -q -x -e false -e null <<<"$results"
+	results=$(HOME=$JQ_HOME jq -c "$@") && [[ $results ]] && ! grep -q -x -e false -e null <<<"$results"
 }
 
 # holds FILTER [FILE]: the same, and it shows the JSON if that fails.

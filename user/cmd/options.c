@@ -21,21 +21,44 @@ static int option_refuse(int option, char **argv)
 			name, argv[0]);
 }
 
+/*
+ * getopt_long() takes any unique prefix for the whole name. That would turn an option of another
+ * command into a different one of this command, such as --time into --times.
+ */
+static int spelling_check(const struct option *option, char **argv)
+{
+	bool value_stands_apart = optarg == argv[optind - 1];
+	const char *word = argv[optind - 1 - value_stands_apart];
+	int length = strcspn(word, "=");
+
+	if (length == (int)(strlen("--") + strlen(option->name)))
+		return 0;
+	return lsk_fail(LSK_ERR_USAGE,
+			"%s has no option '%.*s'; if you mean --%s, write it in full", argv[0],
+			length, word, option->name);
+}
+
 int lsk_options_parse(const struct lsk_syntax *syntax, void *context, int argc, char **argv)
 {
-	int option, err = 0;
+	for (;;) {
+		int index = -1;
+		int option = getopt_long(argc, argv, syntax->letters, syntax->options, &index);
+		int err;
 
-	while (!err &&
-	       (option = getopt_long(argc, argv, syntax->letters, syntax->options, NULL)) != -1) {
+		if (option == -1)
+			return 0;
+		if (index >= 0 && spelling_check(&syntax->options[index], argv))
+			return LSK_ERR_USAGE;
 		if (option == 'h') {
 			fputs(syntax->usage, stdout);
 			return LSK_HELP_GIVEN;
 		}
 		err = syntax->take(context, option);
 		if (err == LSK_OPTION_NOT_MINE)
-			err = option_refuse(option, argv);
+			return option_refuse(option, argv);
+		if (err)
+			return err;
 	}
-	return err;
 }
 
 int lsk_option_number(const char *name, const char *text, uint64_t least, uint64_t most,
