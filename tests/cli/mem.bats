@@ -24,6 +24,19 @@ loads_by() {
 		[["L1 miss", 20, null], ["L1", 11, null]]'
 }
 
+@test "mem: the data sources of a CPU that is not known are not taken for another's" {
+	for model in "'family': 6, 'model': 254" "'family': 19, 'model': 106"; do
+		cpu="'vendor': 'intel', 'pebs_format': 4, $model"
+		fake-accesses new.data "{'cpus': [{'cpu': 0, $cpu}, {'cpu': 1, $cpu}]}"
+		loads_by level 'map([.level, .samples, .latency, .hitm, .tlb_misses]) == [["unknown", 33, 4000, 0, 0]]' new.data
+		run -0 --separate-stderr lowskid mem --format json new.data
+		holds '.rows | map(select(.store) | [.level, .samples]) == [["unknown", 31]]' <<<"$output"
+		[[ ${stderr:?} == *"data sources of this CPU (family 0x"* ]]
+		lowskid mem new.data | grep '^Levels .*data sources'
+	done
+	[ -z "$(lowskid mem --format json 2>&1 >/dev/null)" ]
+}
+
 @test "mem: latency is a histogram in powers of two" {
 	loads_by latency 'map([.latency_from, .latency_to, .samples]) ==
 		[[1, 1, 1], [32, 63, 13], [64, 127, 11], [256, 511, 8]]'

@@ -75,13 +75,15 @@ int main(int argc, char **argv)
 {
 	void *heap = lsk_alloc(8);
 
-	if (argc != 2)
-		lsk_usage_exit("FILE");
+	if (argc != 2 && argc != 3)
+		lsk_usage_exit("FILE [DESCRIPTION]");
 	fake = lsk_fake_new(argv[1], 2);
 	lsk_fake_describe(
 		fake,
 		"{'events': [{'name': 'mem-loads', 'slot': 0, 'config': 461, 'precise': 2, 'period': 10},"
 		"{'name': 'mem-stores', 'slot': 1, 'config': 33488, 'precise': 2, 'period': 1000}]}");
+	if (argv[2])
+		lsk_fake_describe(fake, argv[2]);
 	lsk_fake_comm(fake, 0, PID, PID, "engine", true);
 	lsk_fake_mmap_self(fake, 0, PID);
 	lsk_fake_fork(fake, 0, PID, PID + 1, PID);

@@ -4,8 +4,11 @@
 
 #include <string.h>
 
+#include <linux/perf_event.h>
+
 #include "support/capture.h"
 #include "support/random.h"
+#include "trace/ibs.h"
 #include "trace/lbr.h"
 #include "trace/pebs.h"
 #include "trace/stream.h"
@@ -155,6 +158,77 @@ static void lbr_formats_become_one(void **state)
 	assert_int_equal(out[0].from, 5);
 }
 
+static void a_data_source_means_what_its_model_says(void **state)
+{
+	const uint64_t load = 0x01cd, atom_load = 0x05d0;
+	const struct {
+		unsigned int family, model;
+		uint64_t config, source;
+		enum lsk_level level;
+	} cases[] = {
+		{ 6, 0x3f, load, 8, LSK_LEVEL_REMOTE_CACHE },
+		{ 6, 0x5e, load, 8, LSK_LEVEL_L4 },
+		{ 6, 0x55, load, 8, LSK_LEVEL_PMEM },
+		{ 6, 0xaa, load, 3, LSK_LEVEL_L2 },
+		{ 6, 0xcc, load, 3, LSK_LEVEL_LFB },
+		{ 6, 0xcc, atom_load, 3, LSK_LEVEL_L2 },
+		{ 6, 0xbe, atom_load, 0xc, LSK_LEVEL_DRAM },
+		{ 6, 0xaf, atom_load, 0xc, LSK_LEVEL_REMOTE_DRAM },
+		{ 6, 0x96, atom_load, 3, LSK_LEVEL_UNKNOWN },
+		{ 6, 0, load, 3, LSK_LEVEL_UNKNOWN },
+		{ 19, 0x01, load, 3, LSK_LEVEL_UNKNOWN },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
+		struct lsk_described_cpu cpu = { .family = cases[i].family,
+						 .model = cases[i].model };
+
+		assert_int_equal(lsk_access_from_pebs(&cpu, cases[i].config, cases[i].source).level,
+				 cases[i].level);
+	}
+}
+
+static enum lsk_level ibs_level(unsigned int family)
+{
+	/* A load with an address that missed L1 and L2, and whose source is 3. */
+	const struct lsk_ibs_op op = { .data2 = 3, .data3 = 1 | 1 << 7 | 1 << 17 | 1 << 20 };
+	struct lsk_sample sample = { 0 };
+
+	lsk_ibs_op_decode(&(struct lsk_described_cpu){ .family = family }, &op, &sample);
+	return sample.memory.access.level;
+}
+
+static void an_unknown_amd_family_tells_only_of_l1(void **state)
+{
+	assert_int_equal(ibs_level(0x17), LSK_LEVEL_DRAM);
+	assert_int_equal(ibs_level(0x1a), LSK_LEVEL_DRAM);
+	assert_int_equal(ibs_level(0x15), LSK_LEVEL_L1_MISS);
+	assert_int_equal(ibs_level(0x1b), LSK_LEVEL_L1_MISS);
+}
+
+static void perfs_miss_and_remote_bits_hold_for_both_of_its_fields(void **state)
+{
+	const uint64_t hit = PERF_MEM_S(LVL, HIT), miss = PERF_MEM_S(LVL, MISS);
+	const uint64_t remote = PERF_MEM_S(REMOTE, REMOTE);
+	const uint64_t cases[][2] = {
+		{ miss | PERF_MEM_S(LVLNUM, L3), LSK_LEVEL_L3_MISS },
+		{ miss | PERF_MEM_S(LVLNUM, L1), LSK_LEVEL_L1_MISS },
+		{ miss | PERF_MEM_S(LVL, L2), LSK_LEVEL_L2_MISS },
+		{ miss, LSK_LEVEL_UNKNOWN },
+		{ hit | PERF_MEM_S(LVLNUM, L3), LSK_LEVEL_L3 },
+		{ hit | PERF_MEM_S(LVL, L3) | remote, LSK_LEVEL_REMOTE_CACHE },
+		{ hit | PERF_MEM_S(LVLNUM, RAM) | remote, LSK_LEVEL_REMOTE_DRAM },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++)
+		assert_int_equal(lsk_access_from_perf(cases[i][0]).level, cases[i][1]);
+	for (uint8_t level = 0; level < LSK_LEVELS; level++) {
+		uint64_t word = lsk_access_to_perf((struct lsk_access){ .level = level });
+
+		assert_int_equal(lsk_access_from_perf(word).level, level);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -162,6 +236,9 @@ int main(void)
 		cmocka_unit_test(adaptive_groups_are_found_in_any_combination),
 		cmocka_unit_test(a_record_is_a_sample_for_each_precise_counter),
 		cmocka_unit_test(lbr_formats_become_one),
+		cmocka_unit_test(a_data_source_means_what_its_model_says),
+		cmocka_unit_test(an_unknown_amd_family_tells_only_of_l1),
+		cmocka_unit_test(perfs_miss_and_remote_bits_hold_for_both_of_its_fields),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

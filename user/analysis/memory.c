@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/memory.h"
 
+#include "trace/ibs.h"
+
 static bool event_is_access(const struct lsk_event *event)
 {
 	return event->type == LSK_EVENT_SAMPLE && event->sample.has_memory;
@@ -38,10 +40,24 @@ static void users_read(struct lsk_memory *memory, struct lsk_stream *stream,
 	lsk_sharing_finish(&memory->sharing);
 }
 
+/* In perf.data, the kernel has decoded them. */
+static const struct lsk_described_cpu *unknown_cpu_find(const struct lsk_description *description)
+{
+	for (size_t i = 0; !description->from_perf && i < description->nr_cpus; i++) {
+		const struct lsk_described_cpu *cpu = &description->cpus[i];
+
+		if (cpu->vendor == LSK_VENDOR_AMD ? !lsk_ibs_knows_sources(cpu) :
+						    !lsk_access_knows_pebs(cpu))
+			return cpu;
+	}
+	return NULL;
+}
+
 void lsk_memory_read(struct lsk_memory *memory, struct lsk_stream *stream,
 		     struct lsk_symbols *symbols)
 {
 	memory->variables.symbols = symbols;
+	memory->unknown_cpu = unknown_cpu_find(lsk_stream_description(stream));
 	lsk_profile_visit(&memory->profile, stream, symbols, access_add, memory);
 	lsk_vec_for_each(grouping, &memory->groupings)
 		lsk_accesses_finish(grouping, &memory->wholes);

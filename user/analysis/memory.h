@@ -17,6 +17,7 @@ struct lsk_memory {
 	struct lsk_variables variables;
 	uint64_t accesses; /* The samples that tell of one. */
 	bool has_levels;
+	const struct lsk_described_cpu *unknown_cpu; /* One whose data sources are not decoded. */
 };
 
 void lsk_memory_read(struct lsk_memory *memory, struct lsk_stream *stream,

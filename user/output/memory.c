@@ -344,12 +344,21 @@ static char *accesses_describe(const struct lsk_memory *memory)
 			  caveat);
 }
 
+static char *unknown_cpu_describe(const struct lsk_described_cpu *cpu)
+{
+	return lsk_format(
+		"the data sources of this CPU (family 0x%x, model 0x%x) are not known to this lowskid and are not decoded; it can read those of 'perf mem record'",
+		cpu->family, cpu->model);
+}
+
 static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
 {
 	const struct lsk_access_row *whole = NULL;
 
 	lsk_trust_print(&memory->profile, out);
 	lsk_topic_print(out, "Accesses", accesses_describe(memory));
+	if (memory->unknown_cpu)
+		lsk_topic_print(out, "Levels", unknown_cpu_describe(memory->unknown_cpu));
 	for (size_t i = 0; memory->groupings.count && i < memory->groupings.items->rows.count;
 	     i++) {
 		if (whole == memory->groupings.items->rows.items[i]->whole)
@@ -358,7 +367,8 @@ static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
 		whole_print(memory, whole, limit, out);
 	}
 	if (memory->with_sharing && !memory->has_levels && !memory->sharing.lines.count)
-		fputs("\nThese samples cannot show which lines bounce; record with --mem.\n", out);
+		fprintf(out, "\nThese samples cannot show which lines bounce%s.\n",
+			memory->unknown_cpu ? "" : "; record with --mem");
 	else if (memory->with_sharing)
 		sharing_print(&memory->sharing, limit, out);
 }
@@ -383,6 +393,12 @@ void lsk_memory_print(const struct lsk_memory *memory, enum lsk_table_format for
 
 	if (format == LSK_TABLE_CSV)
 		lsk_trust_warn(&memory->profile);
+	if (memory->unknown_cpu) {
+		char *text = unknown_cpu_describe(memory->unknown_cpu);
+
+		lsk_warn("%s", text);
+		free(text);
+	}
 	lsk_trust_set_fields(&memory->profile, table);
 	lsk_table_set_field(table, "accesses", lsk_json_count(memory->accesses));
 	if (memory->with_sharing && format == LSK_TABLE_JSON)

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "trace/description.h"
 
-#define CORE_TYPE_ATOM 0x20
+#define CORE_KIND_ATOM 0x20 /* In the top byte of a core type. */
 #define HITM	       0x80 /* Beside a level, in the tables below. */
 
 /* The event and unit mask of those events that tell of their access. */
@@ -55,6 +55,23 @@ static const struct dialect lion_cove = { 0xff, 10, 11, {
 	[6] = LSK_LEVEL_L2_MISS, [8] = LSK_LEVEL_L3, [0xc] = LSK_LEVEL_L3,
 	[0xd] = LSK_LEVEL_L3 | HITM, [0xf] = LSK_LEVEL_L3_MISS | HITM,
 	[0x10] = LSK_LEVEL_L4, [0x11] = LSK_LEVEL_DRAM } };
+
+/* All of family 6. Servers have no L4, and use its codes for persistent memory. */
+static const struct part {
+	const struct dialect *core;
+	const struct dialect *atom;
+	bool server;
+	uint8_t models[12];
+} parts[] = {
+	{ &haswell,   NULL,       false, { 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56 } },
+	{ &skylake,   NULL,       false, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
+	{ &skylake,   NULL,       true,  { 0x55, 0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae } },
+	{ &skylake,   &gracemont, false, { 0x97, 0x9a, 0xb7, 0xba, 0xbf } },
+	{ &skylake,   &crestmont, false, { 0xaa, 0xac, 0xb5 } },
+	{ &lion_cove, &crestmont, false, { 0xbd, 0xc5, 0xc6, 0xcc, 0xd5 } },
+	{ NULL,       &gracemont, false, { 0xbe } },
+	{ NULL,       &crestmont, false, { 0xaf, 0xb6, 0xdd } },
+};
 /* clang-format on */
 
 const char *lsk_level_name(enum lsk_level level)
@@ -68,42 +85,20 @@ const char *lsk_level_name(enum lsk_level level)
 	return names[level];
 }
 
-static const struct dialect *dialect_find(const struct lsk_described_cpu *cpu, bool atom_event)
+static const struct part *part_find(const struct lsk_described_cpu *cpu)
 {
-	bool atom = atom_event || cpu->core_type == CORE_TYPE_ATOM;
-
-	switch (cpu->model) {
-	case 0x3c: /* Haswell */
-	case 0x3f:
-	case 0x45:
-	case 0x46:
-	case 0x3d: /* Broadwell */
-	case 0x47:
-	case 0x4f:
-	case 0x56:
-		return &haswell;
-	case 0x97: /* Alder Lake */
-	case 0x9a:
-	case 0xbe:
-	case 0xb7: /* Raptor Lake */
-	case 0xba:
-	case 0xbf:
-		return atom ? &gracemont : &skylake;
-	case 0xbd: /* Lunar Lake */
-	case 0xc5: /* Arrow Lake */
-	case 0xc6:
-		return atom ? &crestmont : &lion_cove;
-	default:
-		return atom ? &crestmont : &skylake;
+	if (cpu->family != 6 || !cpu->model || cpu->model > UINT8_MAX)
+		return NULL;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(parts); i++) {
+		if (memchr(parts[i].models, (int)cpu->model, sizeof(parts[i].models)))
+			return &parts[i];
 	}
+	return NULL;
 }
 
-/* Servers have no L4, and use its codes for persistent memory. */
-static bool cpu_is_server(const struct lsk_described_cpu *cpu)
+bool lsk_access_knows_pebs(const struct lsk_described_cpu *cpu)
 {
-	static const uint8_t models[] = { 0x55, 0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae };
-
-	return memchr(models, cpu->model, sizeof(models));
+	return part_find(cpu);
 }
 
 struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
@@ -111,40 +106,44 @@ struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint
 {
 	uint16_t event = config;
 	bool atom = event == EVENT_ATOM_LOAD_LATENCY || event == EVENT_ATOM_STORE_LATENCY;
-	const struct dialect *dialect = dialect_find(cpu, atom);
-	size_t code = source & dialect->code_mask;
-	uint8_t level = code < sizeof(dialect->levels) ? dialect->levels[code] : 0;
+	struct lsk_access access = { .store = event == EVENT_ALL_STORES ||
+					      event == EVENT_STORE_LATENCY ||
+					      event == EVENT_ATOM_STORE_LATENCY };
+	const struct part *part = part_find(cpu);
+	const struct dialect *dialect;
+	uint8_t level;
+	size_t code;
 
-	if (event == EVENT_ALL_STORES)
-		return (struct lsk_access){ source & 1 ? LSK_LEVEL_L1 : LSK_LEVEL_L1_MISS,
-					    .store = true };
-	if (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY)
-		return (struct lsk_access){ 0 };
-	if (level == LSK_LEVEL_L4 && cpu_is_server(cpu))
-		level = LSK_LEVEL_PMEM;
-	return (struct lsk_access){
-		.level = level & ~HITM,
-		.store = event == EVENT_STORE_LATENCY || event == EVENT_ATOM_STORE_LATENCY,
-		.hitm = level & HITM,
-		.tlb_miss = source >> dialect->tlb_miss_bit & 1,
-		.locked = source >> dialect->locked_bit & 1,
-	};
+	if (!part)
+		return access;
+	if (event == EVENT_ALL_STORES) {
+		access.level = source & 1 ? LSK_LEVEL_L1 : LSK_LEVEL_L1_MISS;
+		return access;
+	}
+	dialect = atom || cpu->core_type >> 24 == CORE_KIND_ATOM ? part->atom : part->core;
+	if (!dialect || (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY))
+		return access;
+
+	code = source & dialect->code_mask;
+	level = code < sizeof(dialect->levels) ? dialect->levels[code] : 0;
+	access.level = level == LSK_LEVEL_L4 && part->server ? LSK_LEVEL_PMEM : level & ~HITM;
+	access.hitm = level & HITM;
+	access.tlb_miss = source >> dialect->tlb_miss_bit & 1;
+	access.locked = source >> dialect->locked_bit & 1;
+	return access;
 }
 
-static enum lsk_level perf_level_numbered(union perf_mem_data_src source)
+static enum lsk_level perf_level_numbered(unsigned int number)
 {
 	static const uint8_t levels[16] = {
-		[1] = LSK_LEVEL_L1,	  [2] = LSK_LEVEL_L2,	   [3] = LSK_LEVEL_L3,
-		[4] = LSK_LEVEL_L4,	  [5] = LSK_LEVEL_L2_MISS, [6] = LSK_LEVEL_L4,
-		[8] = LSK_LEVEL_UNCACHED, [9] = LSK_LEVEL_CXL,	   [0xa] = LSK_LEVEL_IO,
-		[0xb] = LSK_LEVEL_L3,	  [0xc] = LSK_LEVEL_LFB,   [0xd] = LSK_LEVEL_DRAM,
-		[0xe] = LSK_LEVEL_PMEM,
+		[1] = LSK_LEVEL_L1,	[2] = LSK_LEVEL_L2,	  [3] = LSK_LEVEL_L3,
+		[4] = LSK_LEVEL_L4,	[5] = LSK_LEVEL_L2_MISS,  [6] = LSK_LEVEL_L4,
+		[7] = LSK_LEVEL_L1,	[8] = LSK_LEVEL_UNCACHED, [9] = LSK_LEVEL_CXL,
+		[0xa] = LSK_LEVEL_IO,	[0xb] = LSK_LEVEL_L3,	  [0xc] = LSK_LEVEL_LFB,
+		[0xd] = LSK_LEVEL_DRAM, [0xe] = LSK_LEVEL_PMEM,
 	};
-	enum lsk_level level = levels[source.mem_lvl_num];
 
-	if (source.mem_remote && level == LSK_LEVEL_DRAM)
-		return LSK_LEVEL_REMOTE_DRAM;
-	return source.mem_remote && level == LSK_LEVEL_L3 ? LSK_LEVEL_REMOTE_CACHE : level;
+	return levels[number];
 }
 
 /* The older of the two fields has a bit for each level. */
@@ -152,27 +151,56 @@ static enum lsk_level perf_level_flagged(uint64_t flags)
 {
 	static const struct {
 		uint16_t flags;
-		uint8_t hit;
-		uint8_t miss;
+		uint8_t level;
 	} levels[] = {
-		{ PERF_MEM_LVL_L1, LSK_LEVEL_L1, LSK_LEVEL_L1_MISS },
-		{ PERF_MEM_LVL_LFB, LSK_LEVEL_LFB, LSK_LEVEL_L1_MISS },
-		{ PERF_MEM_LVL_L2, LSK_LEVEL_L2, LSK_LEVEL_L2_MISS },
-		{ PERF_MEM_LVL_L3, LSK_LEVEL_L3, LSK_LEVEL_L3_MISS },
-		{ PERF_MEM_LVL_LOC_RAM, LSK_LEVEL_DRAM, LSK_LEVEL_L3_MISS },
-		{ PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, LSK_LEVEL_REMOTE_DRAM,
-		  LSK_LEVEL_L3_MISS },
-		{ PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2, LSK_LEVEL_REMOTE_CACHE,
-		  LSK_LEVEL_L3_MISS },
-		{ PERF_MEM_LVL_IO, LSK_LEVEL_IO, LSK_LEVEL_IO },
-		{ PERF_MEM_LVL_UNC, LSK_LEVEL_UNCACHED, LSK_LEVEL_UNCACHED },
+		{ PERF_MEM_LVL_L1, LSK_LEVEL_L1 },
+		{ PERF_MEM_LVL_LFB, LSK_LEVEL_LFB },
+		{ PERF_MEM_LVL_L2, LSK_LEVEL_L2 },
+		{ PERF_MEM_LVL_L3, LSK_LEVEL_L3 },
+		{ PERF_MEM_LVL_LOC_RAM, LSK_LEVEL_DRAM },
+		{ PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, LSK_LEVEL_REMOTE_DRAM },
+		{ PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2, LSK_LEVEL_REMOTE_CACHE },
+		{ PERF_MEM_LVL_IO, LSK_LEVEL_IO },
+		{ PERF_MEM_LVL_UNC, LSK_LEVEL_UNCACHED },
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(levels); i++) {
 		if (flags & levels[i].flags)
-			return flags & PERF_MEM_LVL_MISS ? levels[i].miss : levels[i].hit;
+			return levels[i].level;
 	}
 	return LSK_LEVEL_UNKNOWN;
+}
+
+static enum lsk_level level_missed(enum lsk_level level)
+{
+	switch (level) {
+	case LSK_LEVEL_L1:
+	case LSK_LEVEL_LFB:
+		return LSK_LEVEL_L1_MISS;
+	case LSK_LEVEL_L2:
+	case LSK_LEVEL_L2_MISS:
+		return LSK_LEVEL_L2_MISS;
+	case LSK_LEVEL_UNKNOWN:
+	case LSK_LEVEL_IO:
+	case LSK_LEVEL_UNCACHED:
+		return level;
+	default:
+		return LSK_LEVEL_L3_MISS;
+	}
+}
+
+/* The bits for a miss and for a remote node hold for whichever field names the level. */
+static enum lsk_level perf_level(union perf_mem_data_src source)
+{
+	enum lsk_level level = perf_level_flagged(source.mem_lvl);
+
+	if (!level)
+		level = perf_level_numbered(source.mem_lvl_num);
+	if (source.mem_lvl & PERF_MEM_LVL_MISS)
+		return level_missed(level);
+	if (source.mem_remote && level == LSK_LEVEL_DRAM)
+		return LSK_LEVEL_REMOTE_DRAM;
+	return source.mem_remote && level == LSK_LEVEL_L3 ? LSK_LEVEL_REMOTE_CACHE : level;
 }
 
 struct lsk_access lsk_access_from_perf(uint64_t word)
@@ -182,7 +210,7 @@ struct lsk_access lsk_access_from_perf(uint64_t word)
 	if (!word)
 		return (struct lsk_access){ 0 };
 	return (struct lsk_access){
-		.level = perf_level_flagged(source.mem_lvl) ?: perf_level_numbered(source),
+		.level = perf_level(source),
 		.store = source.mem_op & PERF_MEM_OP_STORE,
 		.hitm = source.mem_snoop & PERF_MEM_SNOOP_HITM,
 		.tlb_miss = source.mem_dtlb & PERF_MEM_TLB_MISS,

@@ -39,6 +39,8 @@ struct lsk_described_cpu;
 
 /* Such as "L1" and "remote DRAM". */
 const char *lsk_level_name(enum lsk_level level);
+/* Each model has its own codes, so an access on one that is not known has no level. */
+bool lsk_access_knows_pebs(const struct lsk_described_cpu *cpu);
 /* @config is the event's encoding, since what @source means depends on it. */
 struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
 				       uint64_t source);

@@ -71,11 +71,24 @@ static const struct field fetch_fields[] = {
 	{ "ibs_physical", FETCH(physical), 0, 64, FETCH(control), FETCH_HAS_PHYSICAL },
 };
 
+/* Of Zen, as far as the data sources differ. 0 for a family that is not known. */
 static unsigned int generation_of(const struct lsk_described_cpu *cpu)
 {
-	if (cpu->family != 0x19)
-		return cpu->family < 0x19 ? 2 : 5;
-	return cpu->model < 0x10 || (cpu->model >= 0x20 && cpu->model < 0x60) ? 3 : 4;
+	switch (cpu->family) {
+	case 0x17:
+		return 2;
+	case 0x19:
+		return cpu->model < 0x10 || (cpu->model >= 0x20 && cpu->model < 0x60) ? 3 : 4;
+	case 0x1a:
+		return 5;
+	default:
+		return 0;
+	}
+}
+
+bool lsk_ibs_knows_sources(const struct lsk_described_cpu *cpu)
+{
+	return generation_of(cpu);
 }
 
 /* For a load that missed L2. */
@@ -121,7 +134,7 @@ static struct lsk_access access_decode(const struct lsk_described_cpu *cpu,
 		access.level = LSK_LEVEL_L1;
 	else if (op->data3 & DATA3_NO_BUFFER)
 		access.level = LSK_LEVEL_LFB;
-	else if (erratum_1293 && (op->data3 & DATA3_PREFETCH))
+	else if (!generation_of(cpu) || (erratum_1293 && (op->data3 & DATA3_PREFETCH)))
 		access.level = LSK_LEVEL_L1_MISS;
 	else if (!(op->data3 & DATA3_L2_MISS))
 		access.level = LSK_LEVEL_L2;

@@ -5,6 +5,9 @@
 
 #include "trace/description.h"
 
+/* If not, an access tells only whether it missed L1: the rest differs from family to family. */
+bool lsk_ibs_knows_sources(const struct lsk_described_cpu *cpu);
+
 /* The sample keeps the pointer. */
 void lsk_ibs_op_decode(const struct lsk_described_cpu *cpu, const struct lsk_ibs_op *op,
 		       struct lsk_sample *sample);

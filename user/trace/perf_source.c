@@ -366,8 +366,8 @@ static void source_free(struct lsk_source *source)
 /* From Ice Lake on, the LBRs come in the PEBS record and not from the interrupt. */
 static bool pebs_has_branches(const struct lsk_described_cpu *cpu)
 {
-	/* Goldmont Plus, and the Skylake cores that are numbered after Ice Lake. */
-	static const uint8_t older[] = { 0x7a, 0x8e, 0x9e, 0xa5, 0xa6 };
+	/* The older cores that are numbered after it: Airmont, Goldmont Plus, Xeon Phi, Skylake. */
+	static const uint8_t older[] = { 0x75, 0x7a, 0x85, 0x8e, 0x9e, 0xa5, 0xa6 };
 
 	if (!cpu || cpu->vendor != LSK_VENDOR_INTEL)
 		return false;
