@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/sudo.h"
 
 #define STEP_BYTES (1U << 30)
 
@@ -40,6 +41,7 @@ static int copy_make(int from, const void *bytes, size_t size, const char *path)
 	char *draft = lsk_format("%s.XXXXXX", path);
 	int fd, err = LSK_ERR_SYSTEM;
 
+	lsk_sudo_rights_enter();
 	parents_make(draft);
 	fd = mkostemp(draft, O_CLOEXEC);
 	if (fd >= 0) {
@@ -51,6 +53,7 @@ static int copy_make(int from, const void *bytes, size_t size, const char *path)
 		lsk_error_set("cannot write %s: %m", path);
 	if (err && fd >= 0)
 		unlink(draft);
+	lsk_sudo_rights_leave();
 	free(draft);
 	return err;
 }

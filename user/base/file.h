@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Small files such as those of procfs and sysfs, and output files. */
+/* Small files such as those of procfs and sysfs. */
 #ifndef LSK_BASE_FILE_H
 #define LSK_BASE_FILE_H
 
@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "base/create.h"
 #include "base/error.h"
 
 /* For reading. Anything else is not even opened, since that can act or block. Negative if it fails. */
@@ -20,20 +21,5 @@ char *lsk_file_read_line(const char *path_format, ...) LSK_PRINTF(1);
 /* To a file that exists, such as a sysctl. */
 int lsk_file_write_text(const char *path, const char *text);
 int lsk_file_write_all(int fd, const void *bytes, size_t size);
-
-/* Who ran sudo, if that is how this process came to be root. */
-bool lsk_sudo_user(uid_t *uid, gid_t *gid);
-
-/*
- * A new file of mode 0600 that belongs to the user who ran sudo. An earlier file of that name
- * moves to the first free PATH.1, PATH.2 and so on. A device or a pipe is opened as it is, and
- * "-" is standard output. Returns the descriptor.
- */
-int lsk_file_create(const char *path);
-
-/* The same for results, which a NULL @path also sends to standard output. NULL if it fails. */
-FILE *lsk_output_open(const char *path);
-/* Says on standard error which file it wrote. */
-int lsk_output_close(FILE *out, const char *path);
 
 #endif

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/binaries.h"
 
-#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/copy.h"
 #include "base/file.h"
+#include "base/sudo.h"
 #include "capture/sideband_log.h"
 
 static bool file_has_id(int fd, const struct lsk_build_id *id)
@@ -86,17 +86,11 @@ static int cache_fill(const struct lsk_binaries *binaries)
 
 void lsk_binaries_keep(struct lsk_binaries *binaries)
 {
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
-
 	/* The cache is the user's, and may hold links to anywhere: root must not follow those. */
-	lsk_sudo_user(&uid, &gid);
-	setfsgid(gid);
-	setfsuid(uid);
+	lsk_sudo_rights_enter();
 	if (cache_fill(binaries))
 		lsk_warn("the binaries are not kept: %s; -N leaves them out", lsk_error_message());
-	setfsuid(geteuid());
-	setfsgid(getegid());
+	lsk_sudo_rights_leave();
 
 	lsk_vec_for_each(binary, &binaries->open)
 		close(binary->fd);

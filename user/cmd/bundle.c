@@ -2,7 +2,6 @@
 #include "symbols/bundle.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/copy.h"
@@ -80,9 +79,9 @@ static int bundle_make(const struct request *request)
 	if (capture < 0)
 		return lsk_fail(LSK_ERR_USAGE, "bundle needs a file; save %s first",
 				request->reading.name);
-	if (mkdir(request->directory, 0700))
-		err = lsk_fail(LSK_ERR_SYSTEM, "cannot make %s: %m; name a new directory with -o",
-			       request->directory);
+	if (lsk_directory_create(request->directory))
+		err = lsk_fail(LSK_ERR_SYSTEM, "%s; name a new directory with -o",
+			       lsk_error_message());
 	else
 		err = bundle_fill(request, capture);
 	close(capture);

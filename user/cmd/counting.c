@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/counting.h"
 
-#include <string.h>
-#include <unistd.h>
-
-#include "base/file.h"
+#include "base/create.h"
 #include "events/perfmon.h"
 
 #define LEAST_INTERVAL_MS 10
@@ -64,30 +61,13 @@ int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *co
 
 FILE *lsk_counting_output_open(const struct lsk_counting *counting)
 {
-	FILE *out;
-	int fd;
-
-	if (!counting->output || strcmp(counting->output, "-") == 0)
-		return stdout;
-	fd = lsk_file_create(counting->output);
-	if (fd < 0)
-		return NULL;
-	out = fdopen(fd, "w");
-	if (!out) {
-		lsk_error_set("cannot write to %s: %m", counting->output);
-		close(fd);
-	}
-	return out;
+	return lsk_output_open(counting->output);
 }
 
 int lsk_counting_output_close(const struct lsk_counting *counting, FILE *out)
 {
-	bool failed;
-
-	if (!out || out == stdout)
-		return 0;
-	failed = ferror(out);
-	if (fclose(out) || failed)
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", counting->output);
+	if (ftell(out))
+		return lsk_output_close(out, counting->output);
+	lsk_output_discard(out);
 	return 0;
 }

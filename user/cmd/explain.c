@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/cpuid.h"
-#include "base/file.h"
+#include "base/create.h"
 #include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/explain_steps.h"
@@ -41,10 +41,10 @@ static int option_take(void *context, int option)
 	switch (option) {
 	case 'o':
 		request->page = optarg;
-		return strcmp(optarg, "-") != 0 ?
-			       0 :
-			       lsk_fail(LSK_ERR_USAGE,
+		if (lsk_path_is_stdout(optarg))
+			return lsk_fail(LSK_ERR_USAGE,
 					"standard output has the conclusion; give -o a file");
+		return 0;
 	case 'F':
 		return lsk_option_number("-F", optarg, 1, 10000000,
 					 &request->investigation.frequency);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/create.h"
 #include "base/text.h"
 #include "cmd/record_names.h"
 #include "cmd/target_options.h"
@@ -413,7 +414,7 @@ static int request_check(struct lsk_request *request)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"samples, stacks and kernel events need the module; leave out --stamps-only");
-	request->target.output_to_stderr = strcmp(request->path, "-") == 0;
+	request->target.output_to_stderr = lsk_path_is_stdout(request->path);
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");

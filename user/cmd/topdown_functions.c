@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "base/create.h"
+
 static int intervals_record(struct lsk_function_run *run, const struct lsk_schedule *counted,
 			    const struct lsk_target *target, const char *path)
 {
@@ -34,15 +36,12 @@ static int intervals_record(struct lsk_function_run *run, const struct lsk_sched
 int lsk_function_run_record(struct lsk_function_run *run, const struct lsk_schedule *schedule,
 			    const struct lsk_target *target)
 {
-	char *directory = lsk_format("%s/lowskid.XXXXXX", secure_getenv("TMPDIR") ?: "/var/tmp");
+	char *directory = lsk_temp_directory_create();
 	char *path;
 	int err;
 
-	if (!mkdtemp(directory)) {
-		err = lsk_fail(LSK_ERR_SYSTEM, "cannot make %s: %m; set TMPDIR", directory);
-		free(directory);
-		return err;
-	}
+	if (!directory)
+		return LSK_ERR_SYSTEM;
 	path = lsk_format("%s/intervals.data", directory);
 	err = intervals_record(run, schedule, target, path) ?:
 		      lsk_own_capture_open(&run->capture, path, &run->hidden);

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A home directory may serve several machines, so each file says whose roofs it has. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
+#include "base/copy.h"
 #include "base/cpuid.h"
 #include "base/cpuset.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "base/sudo.h"
 #include "selftest/peaks.h"
 
 #define MAX_FILE_BYTES 65536
@@ -36,14 +35,13 @@ static char *machine_describe(bool all_threads)
 /* NULL without a home. */
 static char *path_of(const char *machine)
 {
-	const char *cache = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
 	unsigned long long hash = 0;
+	char name[64];
 
 	for (; *machine; machine++)
 		hash = lsk_hash_u64(hash + (unsigned char)*machine);
-	if (cache && *cache)
-		return lsk_format("%s/lowskid/peaks-%016llx.json", cache, hash);
-	return home ? lsk_format("%s/.cache/lowskid/peaks-%016llx.json", home, hash) : NULL;
+	snprintf(name, sizeof(name), "lowskid/peaks-%016llx.json", hash);
+	return lsk_user_cache_path(name);
 }
 
 static bool peaks_load(struct lsk_peaks *peaks, const char *path)
@@ -77,37 +75,23 @@ static bool peaks_load(struct lsk_peaks *peaks, const char *path)
 	return false;
 }
 
-static void parents_make(char *path)
-{
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		mkdir(path, 0700);
-	}
-}
-
 static void peaks_save(const struct lsk_peaks *peaks, const char *machine, const char *path)
 {
-	char *temporary = lsk_format("%s.XXXXXX", path);
 	json_t *roofs = json_array();
 	json_t *json = json_pack("{so si so}", "machine", lsk_json_text(machine), "threads",
 				 peaks->threads, "roofs", roofs);
-	int fd;
+	char *text;
 
 	lsk_vec_for_each(roof, &peaks->roofs)
 		json_array_append_new(roofs, json_pack("{ss si sI sf}", "name", roof->name, "bits",
 						       roof->bits, "bytes", (json_int_t)roof->bytes,
 						       "rate", roof->rate));
-	parents_make(temporary);
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0 || json_dumpfd(json, fd, JSON_INDENT(1)) || rename(temporary, path)) {
-		lsk_warn("cannot keep the peaks in %s: %m; XDG_CACHE_HOME names another place",
-			 path);
-		unlink(temporary);
-	}
-	if (fd >= 0)
-		close(fd);
+	text = json_dumps(json, JSON_INDENT(1));
+	if (text && lsk_copy_bytes(text, strlen(text), path))
+		lsk_warn("the peaks are not kept: %s; XDG_CACHE_HOME names another place",
+			 lsk_error_message());
 	json_decref(json);
-	free(temporary);
+	free(text);
 }
 
 int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh)

@@ -6,6 +6,7 @@
 
 #include <lowskid/stamp.h>
 
+#include "base/create.h"
 #include "capture/describe.h"
 #include "capture/drain.h"
 #include "capture/kernel.h"
@@ -117,18 +118,19 @@ static int file_write(struct lsk_trial *trial, struct lsk_session *session,
 static int file_make(struct lsk_trial *trial, struct lsk_session *session,
 		     const struct lsk_plan *plan)
 {
-	char directory[] = "/tmp/lowskid-selftest.XXXXXX";
+	char *directory = lsk_temp_directory_create();
 	char *path;
 	int err;
 
-	if (!mkdtemp(directory))
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot make a directory in /tmp: %m");
+	if (!directory)
+		return LSK_ERR_SYSTEM;
 	path = lsk_format("%s/" LSK_FILE_DEFAULT, directory);
 	err = file_write(trial, session, plan, path);
 	if (!err)
 		trial->stream = lsk_stream_open(path);
 	unlink(path);
 	rmdir(directory);
+	free(directory);
 	free(path);
 	return err ?: trial->stream ? 0 : LSK_ERR_DATA;
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/build_id.h"
 
-#include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <elfutils/libdwelf.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/sudo.h"
 
 struct lsk_build_id lsk_build_id_read(Elf *elf)
 {
@@ -53,16 +53,5 @@ char *lsk_build_id_path(const char *directory, const struct lsk_build_id *id, co
 
 char *lsk_build_id_cache(void)
 {
-	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-	const struct passwd *user;
-	uid_t uid;
-	gid_t gid;
-
-	if (cache && *cache == '/')
-		return lsk_format("%s/lowskid/binaries", cache);
-	if (lsk_sudo_user(&uid, &gid)) {
-		user = getpwuid(uid);
-		home = user ? user->pw_dir : NULL;
-	}
-	return home && *home == '/' ? lsk_format("%s/.cache/lowskid/binaries", home) : NULL;
+	return lsk_user_cache_path("lowskid/binaries");
 }

@@ -8,6 +8,7 @@
 #include <elfutils/debuginfod.h>
 
 #include "base/error.h"
+#include "base/sudo.h"
 
 static struct {
 	bool tried;
@@ -15,6 +16,16 @@ static struct {
 	typeof(debuginfod_find_executable) *find_executable;
 	typeof(debuginfod_find_debuginfo) *find_debuginfo;
 } library;
+
+/* Under sudo, $HOME may be root's, and what we fetch belongs in the user's cache. */
+static void cache_choose(void)
+{
+	char *cache = lsk_sudo_user() ? lsk_user_cache_path("debuginfod_client") : NULL;
+
+	if (cache)
+		setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, cache, 0);
+	free(cache);
+}
 
 /* Only on demand: it brings in thirty other libraries, which no run as root should need. */
 static void library_load(void)
@@ -32,6 +43,7 @@ static void library_load(void)
 						 " is not installed");
 		return;
 	}
+	cache_choose();
 	begin = dlsym(handle, "debuginfod_begin");
 	library.find_executable = dlsym(handle, "debuginfod_find_executable");
 	library.find_debuginfo = dlsym(handle, "debuginfod_find_debuginfo");
@@ -51,8 +63,10 @@ char *lsk_debuginfod_fetch(const struct lsk_build_id *id, bool debug)
 		library_load();
 	if (!library.client || !id->size)
 		return NULL;
+	lsk_sudo_rights_enter();
 	fd = (debug ? library.find_debuginfo : library.find_executable)(library.client, id->bytes,
 									(int)id->size, &path);
+	lsk_sudo_rights_leave();
 	if (fd < 0)
 		return NULL;
 	close(fd);

@@ -8,6 +8,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/create.h"
 #include "base/file.h"
 #include "base/vec.h"
 
@@ -56,7 +57,8 @@ struct lsk_writer *lsk_writer_open(const char *path)
 	if (!writer->zstd)
 		writer->failure = ENOMEM;
 	if (writer->failure || bytes_append(writer, &header, sizeof(header))) {
-		lsk_writer_close(writer);
+		lsk_error_set("cannot write to %s: %s", path, strerror(writer->failure));
+		lsk_writer_discard(writer);
 		return NULL;
 	}
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
@@ -108,16 +110,27 @@ uint64_t lsk_writer_size(const struct lsk_writer *writer)
 	return writer->size;
 }
 
-int lsk_writer_close(struct lsk_writer *writer)
+static void writer_free(struct lsk_writer *writer)
 {
-	int err;
-
-	if (close(writer->fd) && !writer->failure)
-		writer->failure = errno;
-	err = writer->failure ? failure_report(writer) : 0;
 	ZSTD_freeCCtx(writer->zstd);
 	lsk_vec_free(&writer->chunk);
 	free(writer->path);
 	free(writer);
+}
+
+int lsk_writer_close(struct lsk_writer *writer)
+{
+	int err;
+
+	if (lsk_file_close(writer->fd) && !writer->failure)
+		writer->failure = errno;
+	err = writer->failure ? failure_report(writer) : 0;
+	writer_free(writer);
 	return err;
+}
+
+void lsk_writer_discard(struct lsk_writer *writer)
+{
+	lsk_file_discard(writer->fd);
+	writer_free(writer);
 }

@@ -20,5 +20,7 @@ int lsk_writer_add_json(struct lsk_writer *writer, enum lsk_chunk_kind kind, con
 uint64_t lsk_writer_size(const struct lsk_writer *writer);
 /* Frees the writer, and says whether everything reached the file. */
 int lsk_writer_close(struct lsk_writer *writer);
+/* Frees the writer, removes its file and puts an earlier one back. */
+void lsk_writer_discard(struct lsk_writer *writer);
 
 #endif
