@@ -49,6 +49,32 @@ words() {
 	refused 4194304 flame stacks -o /dev/null
 }
 
+@test "limits: a pipe is checked as it comes" {
+	local command
+	# Each would stop at the limit on a file's size instead, if it copied first.
+	for command in report dump bundle 'export --to perf'; do
+		# shellcheck disable=SC2086
+		(ulimit -f 1024 && refused 'standard input is not a capture' $command -) < <(yes)
+	done
+	(ulimit -f 32768 && refused 'is not a capture, perf.data or folded stacks' flame -) < <(yes)
+	yes "$(repeat 'main;' 2000)work 1" | head -n 5000 | lowskid flame --format folded - | grep ';work 5000$'
+}
+
+@test "limits: a pipe that does not end" {
+	local sample=$BATS_TEST_DIRNAME/../formats/1/book.data
+	ulimit -f 4096
+	refused 'has over 4.0 MiB' report - < <(cat "$sample" /dev/zero)
+	refused 'save it to a file' flame - < <(yes 'main;work 1')
+	refused 'has over 4.0 MiB' tail - < <(yes 1,2)
+}
+
+@test "limits: a pipe leaves half of the disk free" {
+	unshare -Urm true || skip "there are no user namespaces, in which to mount a small disk"
+	mkdir small
+	run -1 unshare -Urm sh -c 'mount -t tmpfs -o size=2m none small && yes "a 1" | TMPDIR=small lowskid flame -'
+	[[ $output == *"over 1.0 MiB, which is half of the free space"* ]]
+}
+
 @test "limits: files that are read whole" {
 	huge counts.csv </dev/null
 	refused 'larger than the limit of 1073741824 bytes' topdown --import counts.csv --cpu icx

@@ -9,3 +9,10 @@ perf_record() {
 perf_require() {
 	perf stat -e cpu-clock:u true 2>/dev/null || skip "perf cannot open events here"
 }
+
+# From here on, perf is Debian's newest.
+perf_use_newest() {
+	local newest
+	newest=$("$BATS_TEST_DIRNAME/../rig/fetch" perf)
+	PATH=${newest%/*}:$PATH
+}

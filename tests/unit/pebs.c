@@ -222,7 +222,7 @@ static void perfs_miss_and_remote_bits_hold_for_both_of_its_fields(void **state)
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++)
 		assert_int_equal(lsk_access_from_perf(cases[i][0]).level, cases[i][1]);
-	for (uint8_t level = 0; level < LSK_LEVELS; level++) {
+	for (enum lsk_level level = 0; level < LSK_LEVELS; level++) {
 		uint64_t word = lsk_access_to_perf((struct lsk_access){ .level = level });
 
 		assert_int_equal(lsk_access_from_perf(word).level, level);

@@ -3,6 +3,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/tail_names.h"
+#include "trace/perf_format.h"
 
 /* The scheduler is never further up than this. */
 #define TRACING_FRAMES_MAX 8
@@ -423,6 +424,15 @@ static void reader_finish(struct reader *reader)
 	lsk_vec_free(&reader->stack_key);
 }
 
+static bool has_perfs_waits(const struct lsk_description *description)
+{
+	for (size_t i = 0; i < description->nr_events; i++) {
+		if (strcmp(description->events[i].name, LSK_PERF_OFF_CPU_EVENT) == 0)
+			return true;
+	}
+	return false;
+}
+
 int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 		    struct lsk_symbols *symbols, bool all)
 {
@@ -434,6 +444,12 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 
 	*offcpu = (struct lsk_offcpu){ .description = lsk_stream_description(stream),
 				       .ns_per_tick = lsk_stream_ns_per_tick(stream) };
+	if (!offcpu->description->kernel_events && has_perfs_waits(offcpu->description))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s has its waits as samples, and no switches; see 'lowskid report' and 'lowskid flame -e " LSK_PERF_OFF_CPU_EVENT
+			"'",
+			lsk_stream_name(stream));
 	if (offcpu->description->from_perf && !offcpu->description->kernel_events)
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,

@@ -116,6 +116,9 @@ static int perf_write(const struct source *source, FILE *out)
 	if (lsk_stream_chunk_next(source->reading->stream, LSK_CHUNK_KSYMS, NULL))
 		lsk_warn(
 			"perf names kernel code by the kernel that it runs on; give its --kallsyms the file from 'lowskid export --to kallsyms'");
+	if (!lsk_description_has_nodes(lsk_stream_description(source->reading->stream)))
+		lsk_note("%s does not say which NUMA node a CPU is in, so perf is told of one node",
+			 source->reading->name);
 	lsk_perf_data_print(source->reading->stream, source->reading->symbols, out);
 	return 0;
 }

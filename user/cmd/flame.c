@@ -6,6 +6,7 @@
 #include "cmd/stack_input.h"
 #include "output/flame.h"
 #include "output/trust.h"
+#include "trace/folded.h"
 
 #define DEFAULT_OUTPUT "flame.svg"
 
@@ -174,9 +175,24 @@ static int flame_write(const struct request *request, struct lsk_flame *flame)
 	return lsk_output_close(out, path);
 }
 
+/* Only a head that is longer than the longest line, in UTF-16 too, must have a whole stack. */
+static int head_check(const struct lsk_input *head)
+{
+	struct lsk_folded folded;
+	int status;
+
+	if (head->size <= 2ULL * LSK_FOLDED_LINE_MAX || lsk_stream_recognise(head))
+		return 0;
+	status = lsk_folded_open(&folded, head);
+	if (!status)
+		status = lsk_folded_next(&folded);
+	lsk_folded_close(&folded);
+	return LSK_MIN(status, 0);
+}
+
 static int path_draw(struct request *request, struct lsk_input *file)
 {
-	int err = lsk_input_open(file, request->input.reading.path);
+	int err = lsk_input_open_checked(file, request->input.reading.path, head_check);
 	struct lsk_stream *stream = NULL;
 	struct lsk_flame *flame;
 

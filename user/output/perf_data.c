@@ -43,33 +43,17 @@ static void attr_put(struct lsk_perf_writer *writer, const struct lsk_described_
 	lsk_perf_writer_put(writer, &attr, ATTR_BYTES);
 }
 
-static void u32_put(struct lsk_perf_writer *writer, uint32_t value)
-{
-	lsk_perf_writer_put(writer, &value, sizeof(value));
-}
-
-static void u64_put(struct lsk_perf_writer *writer, uint64_t value)
-{
-	lsk_perf_writer_put(writer, &value, sizeof(value));
-}
-
-static void text_put(struct lsk_perf_writer *writer, const char *text)
-{
-	u32_put(writer, strlen(text) + 1);
-	lsk_perf_writer_put(writer, text, strlen(text) + 1);
-}
-
 static void events_describe(struct lsk_perf_writer *writer)
 {
 	const struct lsk_description *description = description_of(writer);
 
-	u32_put(writer, description->nr_events);
-	u32_put(writer, ATTR_BYTES);
+	lsk_perf_writer_put_u32(writer, description->nr_events);
+	lsk_perf_writer_put_u32(writer, ATTR_BYTES);
 	for (size_t i = 0; i < description->nr_events; i++) {
 		attr_put(writer, &description->events[i]);
-		u32_put(writer, 1);
-		text_put(writer, description->events[i].name);
-		u64_put(writer, i + 1);
+		lsk_perf_writer_put_u32(writer, 1);
+		lsk_perf_writer_put_text(writer, description->events[i].name);
+		lsk_perf_writer_put_u64(writer, i + 1);
 	}
 }
 
@@ -80,19 +64,28 @@ static void feature_put(struct lsk_perf_writer *writer, enum lsk_perf_feature fe
 
 	switch (feature) {
 	case LSK_PERF_FEATURE_OSRELEASE:
-		text_put(writer, description->kernel);
+		lsk_perf_writer_put_text(writer, description->kernel);
 		break;
 	case LSK_PERF_FEATURE_ARCH:
-		text_put(writer, "x86_64");
+		lsk_perf_writer_put_text(writer, "x86_64");
 		break;
 	case LSK_PERF_FEATURE_CPUDESC:
 		cpu = lsk_format("%s%s", description->cpu_name,
 				 description->emulated ? " (emulated)" : "");
-		text_put(writer, cpu);
+		lsk_perf_writer_put_text(writer, cpu);
 		free(cpu);
 		break;
 	case LSK_PERF_FEATURE_EVENT_DESC:
 		events_describe(writer);
+		break;
+	case LSK_PERF_FEATURE_NRCPUS:
+		lsk_perf_nrcpus_put(writer);
+		break;
+	case LSK_PERF_FEATURE_CPU_TOPOLOGY:
+		lsk_perf_cpu_topology_put(writer);
+		break;
+	case LSK_PERF_FEATURE_NUMA_TOPOLOGY:
+		lsk_perf_numa_topology_put(writer);
 		break;
 	default:
 		break;
@@ -103,6 +96,8 @@ static uint64_t features_choose(const struct lsk_description *description)
 {
 	return 1U << LSK_PERF_FEATURE_OSRELEASE | 1U << LSK_PERF_FEATURE_ARCH |
 	       1U << LSK_PERF_FEATURE_CPUDESC | 1U << LSK_PERF_FEATURE_EVENT_DESC |
+	       1U << LSK_PERF_FEATURE_NRCPUS | 1U << LSK_PERF_FEATURE_CPU_TOPOLOGY |
+	       1U << LSK_PERF_FEATURE_NUMA_TOPOLOGY |
 	       (description->branches ? 1U << LSK_PERF_FEATURE_BRANCH_STACK : 0);
 }
 
@@ -117,8 +112,8 @@ static void features_put(struct lsk_perf_writer *writer, uint64_t features)
 		uint64_t offset = ahead.size;
 
 		feature_put(&ahead, __builtin_ctzll(rest));
-		u64_put(writer, offset);
-		u64_put(writer, ahead.size - offset);
+		lsk_perf_writer_put_u64(writer, offset);
+		lsk_perf_writer_put_u64(writer, ahead.size - offset);
 	}
 	for (uint64_t rest = features; rest; rest &= rest - 1)
 		feature_put(writer, __builtin_ctzll(rest));
@@ -142,11 +137,11 @@ static void front_put(struct lsk_perf_writer *writer, uint64_t data_size)
 		(struct lsk_perf_section){ header.attrs.offset + header.attrs.size, data_size };
 	lsk_perf_writer_put(writer, &header, sizeof(header));
 	for (size_t i = 0; i < count; i++)
-		u64_put(writer, i + 1);
+		lsk_perf_writer_put_u64(writer, i + 1);
 	for (size_t i = 0; i < count; i++) {
 		attr_put(writer, &description->events[i]);
-		u64_put(writer, sizeof(header) + i * sizeof(uint64_t));
-		u64_put(writer, sizeof(uint64_t));
+		lsk_perf_writer_put_u64(writer, sizeof(header) + i * sizeof(uint64_t));
+		lsk_perf_writer_put_u64(writer, sizeof(uint64_t));
 	}
 }
 
@@ -170,6 +165,7 @@ void lsk_perf_data_print(struct lsk_stream *stream, struct lsk_symbols *symbols,
 		lsk_perf_events_write(&writer);
 	}
 
+	lsk_perf_topology_choose(&writer);
 	data_size = writer.size;
 	writer.size = 0;
 	writer.out = out;
@@ -177,4 +173,5 @@ void lsk_perf_data_print(struct lsk_stream *stream, struct lsk_symbols *symbols,
 	lsk_perf_events_write(&writer);
 	features_put(&writer, features_choose(description));
 	lsk_vec_free(&writer.words);
+	lsk_vec_free(&writer.topology);
 }

@@ -190,6 +190,7 @@ static void sample_write(struct lsk_perf_writer *writer, const struct lsk_event 
 	uint64_t type = writer->sample_type;
 
 	writer->met_memory |= sample->has_memory;
+	writer->last_cpu = LSK_MAX(writer->last_cpu, event->cpu);
 	word_add(writer, sample->event + 1);
 	word_add(writer, sample->ip);
 	pair_add(writer, event->pid, event->tid);
@@ -242,9 +243,10 @@ static void event_write(struct lsk_perf_writer *writer, const struct lsk_event *
 
 void lsk_perf_events_write(struct lsk_perf_writer *writer)
 {
+	const struct lsk_description *description = lsk_stream_description(writer->stream);
 	const struct lsk_event *event;
 
-	if (!lsk_stream_description(writer->stream)->from_perf)
+	if (!description->from_perf)
 		kernel_write(writer);
 	lsk_symbols_rewind(writer->symbols);
 	lsk_stream_select(writer->stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
@@ -254,6 +256,11 @@ void lsk_perf_events_write(struct lsk_perf_writer *writer)
 		event_write(writer, event);
 		if (count % ROUND_RECORDS == 0)
 			record_finish(writer, LSK_PERF_RECORD_FINISHED_ROUND, 0);
+	}
+	if (description->dropped) {
+		word_add(writer, description->dropped);
+		sideband_finish(writer, &(struct lsk_event){ 0 }, PERF_RECORD_LOST_SAMPLES,
+				LSK_PERF_MISC_LOST_TO_FILTER);
 	}
 	record_finish(writer, LSK_PERF_RECORD_FINISHED_ROUND, 0);
 }

@@ -225,6 +225,7 @@ static const char *status_explain(const char *status)
 static struct notes notes_gather(const struct lsk_profile *profile)
 {
 	struct notes notes = { 0 };
+	char number[LSK_NUMBER_MAX];
 	json_t *status;
 	size_t i;
 
@@ -237,6 +238,10 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 	if (profile->filter)
 		filter_note(&notes, profile->filter);
 	sampling_note(&notes, profile);
+	if (profile->description->dropped)
+		note_add(&notes, "Dropped", false,
+			 lsk_format("%s more by perf record's --filter",
+				    lsk_count_format(number, profile->description->dropped)));
 	stacks_note(&notes, profile);
 	if (profile->unresolved)
 		note_add(&notes, "Symbols", false,
@@ -336,6 +341,7 @@ json_t *lsk_trust_to_json(const struct lsk_profile *profile)
 	json_object_set_new(json, "samples", lsk_json_count(profile->samples));
 	json_object_set_new(json, "lost", lsk_json_count(profile->lost[LSK_LOSS_SAMPLES]));
 	json_object_set_new(json, "losses", losses);
+	json_object_set_new(json, "dropped_by_perf_filter", lsk_json_count(description->dropped));
 	json_object_set_new(json, "precise", lsk_json_count(profile->samples - profile->inexact));
 	json_object_set_new(json, "unresolved", lsk_json_count(profile->unresolved));
 	json_object_set_new(json, "stacks", stacks_to_json(profile));

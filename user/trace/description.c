@@ -167,6 +167,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		description->events[i].count = json_integer_value(json_array_get(counts, i));
 	}
 
+	lsk_topology_from_json(&description->topology, json_object_get(json, "topology"));
 	capture_decode(description, json_object_get(json, "capture"));
 	trace_decode(&description->trace, json_object_get(json, "trace"), json_array_get(cpus, 0));
 	for (unsigned int cause = 0; cause < LSK_LOST_KINDS; cause++)
@@ -179,6 +180,7 @@ void lsk_description_free(struct lsk_description *description)
 	json_decref(description->json);
 	free(description->cpus);
 	free(description->events);
+	lsk_vec_free(&description->topology);
 	*description = (struct lsk_description){ 0 };
 }
 
@@ -190,6 +192,15 @@ const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description
 			return &description->cpus[i];
 	}
 	return NULL;
+}
+
+bool lsk_description_has_nodes(const struct lsk_description *description)
+{
+	lsk_vec_for_each(place, &description->topology) {
+		if (place->node >= 0)
+			return true;
+	}
+	return false;
 }
 
 const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq)

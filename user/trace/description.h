@@ -12,6 +12,7 @@
 #include <lowskid/netlink.h>
 
 #include "trace/event.h"
+#include "trace/topology.h"
 
 enum lsk_call_graph {
 	LSK_CALL_GRAPH_NONE,
@@ -78,6 +79,7 @@ struct lsk_description {
 
 	struct lsk_described_cpu *cpus;
 	size_t nr_cpus;
+	lsk_topology topology; /* Of the whole machine. Empty if it was not recorded. */
 	struct lsk_described_event *events;
 	size_t nr_events;
 
@@ -100,6 +102,8 @@ struct lsk_description {
 	uint64_t start_time;
 	uint64_t stop_time;
 	uint64_t lost[LSK_LOST_KINDS];
+	/* The samples that perf record's --filter left out. Known once all events have been read. */
+	uint64_t dropped;
 };
 
 /* Takes the reference to @json, also when it fails. */
@@ -109,6 +113,7 @@ void lsk_description_free(struct lsk_description *description);
 /* NULL if the capture does not say. */
 const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description *description,
 						    int cpu);
+bool lsk_description_has_nodes(const struct lsk_description *description);
 const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq);
 
 /* As --call-graph and the description have it. */

@@ -7,61 +7,118 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "trace/perf_format.h"
 
 #define SPOOL_BLOCK (1U << 16)
+#define MAGIC_BYTES 8
+
+struct spool {
+	const char *directory;
+	uint64_t room;
+	const char *limit; /* What decides @room. */
+};
+
+static void spool_limit(struct spool *spool, uint64_t room, const char *limit)
+{
+	if (room >= spool->room)
+		return;
+	spool->room = room;
+	spool->limit = limit;
+}
 
 /* /var/tmp, because /tmp is often memory and a capture can be larger than that. */
-static int spool_create(void)
+static int spool_create(struct spool *spool)
 {
-	const char *directory = getenv("TMPDIR") ?: "/var/tmp";
-	char *path = lsk_format("%s/lowskid-XXXXXX", directory);
-	int fd = mkostemp(path, O_CLOEXEC);
+	struct statvfs disk;
+	struct rlimit files;
+	char *path;
+	int fd;
 
+	*spool = (struct spool){ getenv("TMPDIR") ?: "/var/tmp", LSK_INPUT_PIPE_MAX,
+				 "the most for a pipe" };
+	path = lsk_format("%s/lowskid-XXXXXX", spool->directory);
+	fd = mkostemp(path, O_CLOEXEC);
 	if (fd < 0)
 		fd = lsk_fail(LSK_ERR_SYSTEM, "cannot make a file in %s: %m; set TMPDIR",
-			      directory);
+			      spool->directory);
 	else
 		unlink(path);
 	free(path);
+
+	if (fd >= 0 && !fstatvfs(fd, &disk) && disk.f_blocks)
+		spool_limit(spool, disk.f_bavail * disk.f_frsize / 2,
+			    "half of the free space in TMPDIR");
+	if (!getrlimit(RLIMIT_FSIZE, &files))
+		spool_limit(spool, files.rlim_cur, "the most that 'ulimit -f' allows");
 	return fd;
 }
 
-static int input_spool(struct lsk_input *input)
+/* 1 if there was more, 0 at the end, or an error. */
+static int block_spool(struct lsk_input *input, const struct spool *spool, int source)
 {
-	int source = input->fd;
-	char *block = lsk_alloc(SPOOL_BLOCK);
-	int err = 0;
+	char block[SPOOL_BLOCK];
+	ssize_t size = TEMP_FAILURE_RETRY(read(source, block, sizeof(block)));
 
-	input->fd = spool_create();
-	if (input->fd < 0)
-		err = input->fd;
-	while (!err) {
-		ssize_t size = read(source, block, SPOOL_BLOCK);
-
-		if (size == 0)
-			break;
-		if (size < 0 && errno == EINTR)
-			continue;
-		if (size < 0)
-			err = lsk_fail(LSK_ERR_SYSTEM, "cannot read %s: %m", input->name);
-		else if (lsk_file_write_all(input->fd, block, size))
-			err = lsk_fail(LSK_ERR_SYSTEM, "cannot keep a copy of %s: %m; set TMPDIR",
-				       input->name);
-		else
-			input->size += size;
-	}
-	free(block);
-	close(source);
-	return err;
+	if (size < 0)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot read %s: %m", input->name);
+	if (input->size + size > spool->room)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s has over %.1f MiB, which is %s, and must be copied to %s to be read; save it to a file, and give that",
+			input->name, (double)spool->room / (1 << 20), spool->limit,
+			spool->directory);
+	if (lsk_file_write_all(input->fd, block, size))
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot keep a copy of %s: %m; set TMPDIR",
+				input->name);
+	input->size += size;
+	return size > 0;
 }
 
-int lsk_input_open(struct lsk_input *input, const char *path)
+static int input_spool(struct lsk_input *input, lsk_input_check *check)
+{
+	uint64_t next_check = MAGIC_BYTES;
+	int source = input->fd, status;
+	struct spool spool;
+
+	input->fd = status = spool_create(&spool);
+	while (status >= 0 && (status = block_spool(input, &spool, source)) > 0) {
+		if (!check || input->size < next_check || next_check > LSK_INPUT_CHECKED_BYTES)
+			continue;
+		next_check = 2 * input->size;
+		status = check(input);
+	}
+	close(source);
+	return status;
+}
+
+static int directory_enter(struct lsk_input *input, struct stat *status)
+{
+	char *path = lsk_format("%s/" LSK_PERF_DIRECTORY_DATA, input->name);
+	size_t length = strlen(input->name);
+
+	while (length > 1 && input->name[length - 1] == '/')
+		input->name[--length] = '\0';
+	close(input->fd);
+	input->fd = lsk_file_open_regular(path);
+	input->directory = true;
+	free(path);
+	if (input->fd >= 0 && !fstat(input->fd, status))
+		return 0;
+	return lsk_fail(
+		LSK_ERR_DATA,
+		"%s is a directory, and has no data of perf's that can be read; name the file in it",
+		input->name);
+}
+
+int lsk_input_open_checked(struct lsk_input *input, const char *path, lsk_input_check *check)
 {
 	bool standard = strcmp(path, "-") == 0;
 	struct stat status;
@@ -73,11 +130,18 @@ int lsk_input_open(struct lsk_input *input, const char *path)
 		return lsk_fail(LSK_ERR_SYSTEM, "cannot open %s: %m%s", input->name,
 				errno == ENOENT ? "; 'lowskid record' makes a capture" : "");
 	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
-		return input_spool(input);
+		return input_spool(input, check);
+	if (S_ISDIR(status.st_mode) && !standard && directory_enter(input, &status))
+		return LSK_ERR_DATA;
 	if (!S_ISREG(status.st_mode))
 		return lsk_fail(LSK_ERR_DATA, "%s is neither a file nor a pipe", input->name);
 	input->size = status.st_size;
 	return 0;
+}
+
+int lsk_input_open(struct lsk_input *input, const char *path)
+{
+	return lsk_input_open_checked(input, path, NULL);
 }
 
 void lsk_input_close(struct lsk_input *input)

@@ -9,14 +9,27 @@
 
 #include "base/error.h"
 
+#define LSK_INPUT_PIPE_MAX (4ULL << 30)
+
 struct lsk_input {
 	char *name;
 	int fd;
 	uint64_t size;
-	char *damage; /* The first that was found. */
+	bool directory; /* @name is one that perf made, and @fd its data. */
+	char *damage;	/* The first that was found. */
 };
 
-/* "-" is standard input. What cannot seek is first copied to a temporary file. */
+/*
+ * Whether a pipe that begins with all of @head could be read: 0 or an error. @head may end
+ * anywhere. It is asked each time that the size has doubled, up to LSK_INPUT_CHECKED_BYTES.
+ */
+typedef int lsk_input_check(const struct lsk_input *head);
+
+#define LSK_INPUT_CHECKED_BYTES (16U << 20)
+
+/* "-" is standard input. A pipe is copied to a temporary file, if @check lets it and it fits. */
+int lsk_input_open_checked(struct lsk_input *input, const char *path, lsk_input_check *check);
+/* The same with no check. */
 int lsk_input_open(struct lsk_input *input, const char *path);
 void lsk_input_close(struct lsk_input *input);
 /* Whether all @size bytes were there. */

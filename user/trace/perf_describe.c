@@ -27,21 +27,28 @@ static char *name_make(const struct perf_event_attr *attr)
 static json_t *event_describe(const struct lsk_perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	bool timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 	char *name = event->name ? lsk_strdup(event->name) : name_make(attr);
+	bool waits = strcmp(name, LSK_PERF_OFF_CPU_EVENT) == 0;
+	/* Its periods are nanoseconds. */
+	bool timer = attr->type == PERF_TYPE_SOFTWARE &&
+		     (attr->config <= PERF_COUNT_SW_TASK_CLOCK || waits);
 	json_t *json = json_pack("{s:o, s:i, s:o, s:o, s:i, s:b, s:b}", "name", lsk_json_text(name),
 				 "slot", timer ? LSK_SLOT_TIMER : LSK_SLOT_GENERAL, "config",
 				 lsk_json_count(attr->config), "period",
-				 lsk_json_count(attr->freq ? 0 : attr->sample_period), "precise",
-				 (int)attr->precise_ip, "user", !attr->exclude_user, "kernel",
-				 !attr->exclude_kernel);
+				 lsk_json_count(attr->freq || waits ? 0 : attr->sample_period),
+				 "precise", (int)attr->precise_ip, "user", !attr->exclude_user,
+				 "kernel", !attr->exclude_kernel);
 
 	free(name);
 	return json;
 }
 
-static const char *call_graph_name(const struct perf_event_attr *attr)
+static const char *call_graph_name(const struct lsk_perf_event *event)
 {
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (event->off_cpu)
+		return "fp";
 	if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return "lbr";
@@ -102,7 +109,7 @@ static uint32_t branches_translate(const struct perf_event_attr *attr)
 static json_t *cpus_describe(const char *cpuid)
 {
 	const char *vendor = "other";
-	unsigned long family, model;
+	unsigned long family, model, stepping;
 	char *rest = cpuid ? strchr(cpuid, ',') : NULL;
 
 	if (!rest)
@@ -112,9 +119,10 @@ static json_t *cpus_describe(const char *cpuid)
 	else if (strncmp(cpuid, "AuthenticAMD,", rest + 1 - cpuid) == 0)
 		vendor = "amd";
 	family = strtoul(rest + 1, &rest, 10);
-	model = *rest ? strtoul(rest + 1, NULL, 10) : 0;
-	return json_pack("[{s:i, s:s, s:i, s:i}]", "cpu", 0, "vendor", vendor, "family",
-			 (int)family, "model", (int)model);
+	model = *rest ? strtoul(rest + 1, &rest, 10) : 0;
+	stepping = *rest ? strtoul(rest + 1, NULL, 10) : 0;
+	return json_pack("[{s:i, s:s, s:i, s:i, s:i}]", "cpu", 0, "vendor", vendor, "family",
+			 (int)family, "model", (int)model, "stepping", (int)stepping);
 }
 
 /* NULL without Intel PT. */
@@ -165,18 +173,20 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 		if (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY)
 			fields &= attr->sample_type;
 		switches |= attr->context_switch;
-		call_graph = call_graph ?: call_graph_name(attr);
+		call_graph = call_graph ?: call_graph_name(event);
 		branches = branches ?: branches_translate(attr);
 		kernel_stacks |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 				 !attr->exclude_kernel && !attr->exclude_callchain_kernel;
 	}
-	return json_pack("{s:o*, s:o, s:{s:o, s:o}, s:o, s:o, s:{s:s, s:b, s:i, s:i, s:b, s:b}}",
-			 "trace", trace_describe(header), "perf",
-			 lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
-			 lsk_json_text(strings[LSK_PERF_FEATURE_OSRELEASE] ?: "unknown"), "cpu",
-			 lsk_json_text(cpu), "cpus", cpus_describe(strings[LSK_PERF_FEATURE_CPUID]),
-			 "events", events, "capture", "call_graph", call_graph ?: "none",
-			 "kernel_stacks", kernel_stacks, "branches", branches, "kernel_events",
-			 switches && (fields & PERF_SAMPLE_CPU) ? LSK_KEVENT_SCHED : 0, "no_cpus",
-			 !(fields & PERF_SAMPLE_CPU), "no_times", !(fields & PERF_SAMPLE_TIME));
+	return json_pack(
+		"{s:o*, s:o, s:{s:o, s:o}, s:o, s:o, s:o, s:{s:s, s:b, s:i, s:i, s:b, s:b}}",
+		"trace", trace_describe(header), "perf",
+		lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
+		lsk_json_text(strings[LSK_PERF_FEATURE_OSRELEASE] ?: "unknown"), "cpu",
+		lsk_json_text(cpu), "cpus", cpus_describe(strings[LSK_PERF_FEATURE_CPUID]),
+		"topology", lsk_topology_to_json(&header->topology), "events", events, "capture",
+		"call_graph", call_graph ?: "none", "kernel_stacks", kernel_stacks, "branches",
+		branches, "kernel_events",
+		switches && (fields & PERF_SAMPLE_CPU) ? LSK_KEVENT_SCHED : 0, "no_cpus",
+		!(fields & PERF_SAMPLE_CPU), "no_times", !(fields & PERF_SAMPLE_TIME));
 }

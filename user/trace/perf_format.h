@@ -11,6 +11,9 @@
 #define LSK_PERF_MAGIC_SWAPPED "2ELIFREP"
 #define LSK_PERF_PIPE_HEADER   16 /* In pipe mode, records follow @size. */
 #define LSK_PERF_KERNEL	       "[kernel.kallsyms]"
+/* What perf record --kcore puts into its directory. */
+#define LSK_PERF_DIRECTORY_DATA	 "data"
+#define LSK_PERF_KCORE_DIRECTORY "kcore_dir"
 
 struct lsk_perf_section {
 	uint64_t offset;
@@ -28,6 +31,8 @@ struct lsk_perf_file_header {
 };
 
 enum lsk_perf_record_type {
+	LSK_PERF_RECORD_CALLCHAIN_DEFERRED =
+		22, /* The kernel's, but newer than some of its headers. */
 	LSK_PERF_RECORD_ATTR = 64,
 	LSK_PERF_RECORD_TRACING_DATA = 66,
 	LSK_PERF_RECORD_BUILD_ID = 67,
@@ -46,9 +51,12 @@ enum lsk_perf_feature {
 	LSK_PERF_FEATURE_OSRELEASE = 4,
 	LSK_PERF_FEATURE_VERSION = 5,
 	LSK_PERF_FEATURE_ARCH = 6,
+	LSK_PERF_FEATURE_NRCPUS = 7,
 	LSK_PERF_FEATURE_CPUDESC = 8,
 	LSK_PERF_FEATURE_CPUID = 9,
 	LSK_PERF_FEATURE_EVENT_DESC = 12,
+	LSK_PERF_FEATURE_CPU_TOPOLOGY = 13,
+	LSK_PERF_FEATURE_NUMA_TOPOLOGY = 14,
 	LSK_PERF_FEATURE_BRANCH_STACK = 15,
 	LSK_PERF_FEATURE_DIR_FORMAT = 24,
 };
@@ -68,8 +76,16 @@ struct lsk_perf_pt_info {
 	uint64_t base_ratio;
 };
 
-#define LSK_PERF_UPDATE_NAME	    2
-#define LSK_PERF_MISC_BUILD_ID_SIZE (1U << 15)
+#define LSK_PERF_UPDATE_NAME	     2
+#define LSK_PERF_MISC_BUILD_ID_SIZE  (1U << 15)
+#define LSK_PERF_MISC_LOST_TO_FILTER (1U << 15) /* perf record's --filter dropped the samples. */
+
+/* In a call chain. A cookie follows it. */
+#define LSK_PERF_CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+#define LSK_PERF_OFF_CPU_EVENT "offcpu-time"
+/* The totals of short waits have times from here on, only so that they come last. */
+#define LSK_PERF_OFF_CPU_TIME (~0ULL << 32)
 
 /* In a branch's flags. */
 #define LSK_PERF_BRANCH_MISPREDICTED 0x1

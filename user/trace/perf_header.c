@@ -3,6 +3,8 @@
 
 #include <lowskid/netlink.h>
 
+#include "base/cpuset.h"
+
 #define SECTION_MAX_BYTES (64U << 20)
 
 /* Newly allocated, or NULL. */
@@ -35,8 +37,16 @@ static void event_add(struct lsk_perf_header *header, const void *attr, size_t s
 
 static void event_name(struct lsk_perf_header *header, size_t index, const char *name)
 {
-	if (index < header->events.count && *name)
-		header->events.items[index].name = lsk_intern_text(&header->texts, name);
+	struct lsk_perf_event *event;
+
+	if (index >= header->events.count || !*name)
+		return;
+	event = &header->events.items[index];
+	event->name = lsk_intern_text(&header->texts, name);
+	event->off_cpu = event->attr.type == PERF_TYPE_SOFTWARE &&
+			 event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+			 (event->attr.sample_type & PERF_SAMPLE_RAW) &&
+			 strcmp(name, LSK_PERF_OFF_CPU_EVENT) == 0;
 }
 
 static const char *string_take(struct lsk_cursor *cursor)
@@ -107,15 +117,68 @@ static void build_ids_read(struct lsk_perf_header *header, struct lsk_cursor *cu
 	}
 }
 
+static void strings_skip(struct lsk_cursor *cursor)
+{
+	for (uint32_t count = lsk_cursor_u32(cursor); count && !cursor->overrun; count--)
+		string_take(cursor);
+}
+
+/* Older releases end after the lists of siblings, or before the dies. */
+static void cpu_topology_read(lsk_topology *topology, struct lsk_cursor *cursor)
+{
+	strings_skip(cursor);
+	strings_skip(cursor);
+	for (size_t cpu = 0; cpu < topology->count && cursor->left; cpu++) {
+		topology->items[cpu].core = (int)lsk_cursor_u32(cursor);
+		topology->items[cpu].socket = (int)lsk_cursor_u32(cursor);
+	}
+	strings_skip(cursor);
+	for (size_t cpu = 0; cpu < topology->count && cursor->left; cpu++)
+		topology->items[cpu].die = (int)lsk_cursor_u32(cursor);
+}
+
+static void numa_topology_read(lsk_topology *topology, struct lsk_cursor *cursor)
+{
+	for (uint32_t count = lsk_cursor_u32(cursor); count && !cursor->overrun; count--) {
+		int node = (int)lsk_cursor_u32(cursor);
+		struct lsk_cpuset cpus = { 0 };
+
+		lsk_cursor_take(cursor, 2, sizeof(uint64_t));
+		if (lsk_cpuset_parse(&cpus, string_take(cursor)))
+			continue;
+		lsk_cpuset_for_each(cpu, &cpus)
+			lsk_topology_get(topology, cpu)->node = node;
+	}
+}
+
 static void feature_read(struct lsk_perf_header *header, uint64_t feature,
 			 struct lsk_cursor *cursor)
 {
-	if (feature == LSK_PERF_FEATURE_BUILD_ID)
+	uint32_t count;
+
+	switch (feature) {
+	case LSK_PERF_FEATURE_BUILD_ID:
 		build_ids_read(header, cursor);
-	else if (feature == LSK_PERF_FEATURE_EVENT_DESC)
+		break;
+	case LSK_PERF_FEATURE_EVENT_DESC:
 		names_read(header, cursor);
-	else if (feature < LSK_ARRAY_SIZE(header->strings))
-		header->strings[feature] = lsk_intern_text(&header->texts, string_take(cursor));
+		break;
+	case LSK_PERF_FEATURE_NRCPUS:
+		count = lsk_cursor_u32(cursor);
+		if (count && count <= LSK_MAX_CPUS)
+			lsk_topology_get(&header->topology, count - 1);
+		break;
+	case LSK_PERF_FEATURE_CPU_TOPOLOGY:
+		cpu_topology_read(&header->topology, cursor);
+		break;
+	case LSK_PERF_FEATURE_NUMA_TOPOLOGY:
+		numa_topology_read(&header->topology, cursor);
+		break;
+	default:
+		if (feature < LSK_ARRAY_SIZE(header->strings))
+			header->strings[feature] =
+				lsk_intern_text(&header->texts, string_take(cursor));
+	}
 }
 
 static void features_read(struct lsk_perf_header *header, struct lsk_input *input,
@@ -137,7 +200,8 @@ static void features_read(struct lsk_perf_header *header, struct lsk_input *inpu
 			return;
 		}
 		offset += sizeof(section);
-		if (feature >= LSK_PERF_FEATURE_BUILD_ID && feature <= LSK_PERF_FEATURE_EVENT_DESC)
+		if (feature >= LSK_PERF_FEATURE_BUILD_ID &&
+		    feature <= LSK_PERF_FEATURE_NUMA_TOPOLOGY)
 			bytes = section_read(input, section);
 		if (bytes)
 			feature_read(header, feature,
@@ -185,9 +249,10 @@ static int file_read(struct lsk_perf_header *header, struct lsk_perf_records *re
 				"%s is cut short or damaged before its samples; record it again",
 				input->name);
 	if (file.features[0] >> LSK_PERF_FEATURE_DIR_FORMAT & 1)
-		return lsk_fail(LSK_ERR_UNSUPPORTED,
-				"%s is part of a directory; record without perf's --threads",
-				input->name);
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s has its samples in several files; record without perf's --threads",
+			input->name);
 
 	/* perf fills in the size as it ends. */
 	size = input->size - file.data.offset;
@@ -278,6 +343,7 @@ int lsk_perf_header_read(struct lsk_perf_header *header, struct lsk_perf_records
 	struct lsk_perf_file_header file = { 0 };
 	int err = 0;
 
+	header->directory = input->directory ? input->name : NULL;
 	lsk_input_read(input, 0, &file, LSK_PERF_PIPE_HEADER);
 	if (memcmp(file.magic, LSK_PERF_MAGIC_SWAPPED, sizeof(file.magic)) == 0)
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
@@ -306,6 +372,7 @@ void lsk_perf_header_free(struct lsk_perf_header *header)
 		free(*id);
 	lsk_vec_free(&header->build_ids);
 	lsk_vec_free(&header->events);
+	lsk_vec_free(&header->topology);
 	lsk_map_free(&header->event_by_id);
 	lsk_intern_free(&header->texts);
 }

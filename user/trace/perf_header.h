@@ -9,10 +9,12 @@
 #include "base/vec.h"
 #include "trace/format.h"
 #include "trace/perf_records.h"
+#include "trace/topology.h"
 
 struct lsk_perf_event {
 	struct perf_event_attr attr;
 	const char *name; /* NULL if the file does not say. */
+	bool off_cpu;	  /* Its raw data has the thread, the time that it waited and its stack. */
 };
 
 struct lsk_perf_build_id {
@@ -27,6 +29,8 @@ struct lsk_perf_header {
 	LSK_VEC(struct lsk_perf_build_id *) build_ids;
 	/* The features that are one string, or NULL. */
 	const char *strings[LSK_PERF_FEATURE_CPUID + 1];
+	lsk_topology topology;
+	const char *directory; /* If the file is the data of one. */
 
 	/* A kernel symbol and where it was, which tells where the kernel was loaded. */
 	const char *anchor;
@@ -48,8 +52,8 @@ const struct lsk_perf_build_id *lsk_perf_header_build_id(struct lsk_perf_header 
 /* In the form of a capture's description. */
 json_t *lsk_perf_describe(const struct lsk_perf_header *header);
 /*
- * What a capture has in chunks of @kind: kernel symbols or the vDSO, from this machine if it ran
- * or cached the recorded kernel. Newly allocated and followed by a NUL, or NULL.
+ * What a capture has in chunks of @kind: kernel symbols or the vDSO, from the copy that
+ * --kcore made, or from this machine if it ran or cached the recorded kernel. Newly allocated and followed by a NUL, or NULL.
  */
 char *lsk_perf_kernel_find(struct lsk_perf_header *header, enum lsk_chunk_kind kind, size_t *size);
 

@@ -96,8 +96,16 @@ static char *kallsyms_find(struct lsk_perf_header *header, size_t *size)
 {
 	char *kallsyms = NULL;
 
-	if (!header->anchor_address)
-		return NULL;
+	/* perf copied it as it recorded, so it needs no placing. */
+	if (header->directory) {
+		char *path =
+			lsk_format("%s/" LSK_PERF_KCORE_DIRECTORY "/kallsyms", header->directory);
+
+		kallsyms = lsk_file_read(path, FILE_MAX_BYTES, size);
+		free(path);
+	}
+	if (kallsyms || !header->anchor_address)
+		return kallsyms;
 	if (kernel_is_running(header))
 		kallsyms = kallsyms_place(
 			header, lsk_file_read("/proc/kallsyms", FILE_MAX_BYTES, size), size);

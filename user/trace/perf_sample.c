@@ -119,7 +119,9 @@ static void stacks_take(struct lsk_perf_sample *storage, struct lsk_cursor *body
 	uint64_t *stack = lsk_vec_reserve(&storage->stack, chain ? count : 0);
 
 	for (size_t i = 0; chain && i < count && !sample->user_stack; i++) {
-		if (chain[i] >= PERF_CONTEXT_MAX) {
+		if (mode == LSK_PERF_CONTEXT_USER_DEFERRED) {
+			storage->cookie = chain[i];
+		} else if (chain[i] >= PERF_CONTEXT_MAX) {
 			mode = chain[i];
 		} else if (mode == PERF_CONTEXT_KERNEL) {
 			stack[sample->nr_kernel_stack++] = lsk_perf_kernel_address(chain[i]);
@@ -210,11 +212,30 @@ static void snapshot_take(struct lsk_user_snapshot *snapshot, struct lsk_cursor 
 		sample->snapshot = snapshot;
 }
 
-bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
-			    const struct lsk_perf_record *record, struct lsk_sample *sample)
+/* It is taken as the thread runs again, so the sample's own fields are of the task before. */
+static bool off_cpu_take(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
+			 struct lsk_cursor raw, struct lsk_event *event)
 {
+	struct lsk_sample *sample = &event->sample;
+
+	/* Its words are not aligned. */
+	lsk_vec_reserve(&storage->raw, raw.left / WORD + 1);
+	raw.at = memcpy(storage->raw.items, raw.at, raw.left);
+	event->pid = lsk_cursor_u32(&raw);
+	event->tid = lsk_cursor_u32(&raw);
+	*sample = (struct lsk_sample){ .period = lsk_cursor_u64(&raw) };
+	stacks_take(storage, &raw, attr, sample);
+	sample->ip = sample->nr_user_stack ? sample->user_stack[0] : 0;
+	return !raw.overrun;
+}
+
+bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct lsk_perf_event *source,
+			    const struct lsk_perf_record *record, struct lsk_event *event)
+{
+	const struct perf_event_attr *attr = &source->attr;
+	struct lsk_sample *sample = &event->sample;
 	unsigned int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct lsk_cursor body = record->body;
+	struct lsk_cursor body = record->body, raw = { 0 };
 	uint64_t type = attr->sample_type, weight;
 
 	*sample = (struct lsk_sample){
@@ -223,6 +244,7 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 			 mode == PERF_RECORD_MISC_GUEST_USER,
 	};
 	storage->counters = (struct lsk_perf_counters){ 0 };
+	storage->cookie = 0;
 	words_skip(&body, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = field_take(&body, type & PERF_SAMPLE_IP);
 	if (mode == PERF_RECORD_MISC_KERNEL && sample->ip)
@@ -237,8 +259,13 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		stacks_take(storage, &body, attr, sample);
 	/* Raw data has a size of 4 bytes, and the two fill whole words. */
-	if (type & PERF_SAMPLE_RAW)
-		lsk_cursor_take(&body, 1, ((lsk_cursor_u32(&body) + 3ULL) & ~7ULL) + 4);
+	if (type & PERF_SAMPLE_RAW) {
+		raw.left = ((lsk_cursor_u32(&body) + 3ULL) & ~7ULL) + 4;
+		raw.at = lsk_cursor_take(&body, 1, raw.left);
+	}
+	storage->raw_data = raw;
+	if (source->off_cpu)
+		return raw.at && off_cpu_take(storage, attr, raw, event);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		branches_take(storage, &body, attr, sample);
 	snapshot_take(&storage->snapshot, &body, attr, sample);
@@ -250,4 +277,11 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 	sample->memory.access = lsk_access_from_perf(sample->memory.source);
 	sample->has_memory = sample->memory.address || sample->memory.access.level;
 	return !body.overrun;
+}
+
+void lsk_perf_sample_free(struct lsk_perf_sample *storage)
+{
+	lsk_vec_free(&storage->stack);
+	lsk_vec_free(&storage->raw);
+	lsk_vec_free(&storage->branches);
 }

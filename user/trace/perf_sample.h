@@ -25,7 +25,10 @@ struct lsk_perf_counters {
 
 struct lsk_perf_sample {
 	struct lsk_perf_counters counters;
+	uint64_t cookie;	    /* Of the user frames, if they are deferred. Else 0. */
+	struct lsk_cursor raw_data; /* In the record. */
 	LSK_VEC(uint64_t) stack;
+	LSK_VEC(uint64_t) raw;
 	LSK_VEC(struct lsk_branch) branches;
 	struct lsk_user_snapshot snapshot;
 };
@@ -33,9 +36,13 @@ struct lsk_perf_sample {
 /* False if the record is too short, or is a sample of no event in @header. */
 bool lsk_perf_identify(const struct lsk_perf_header *header, const struct lsk_perf_record *record,
 		       struct lsk_perf_identity *identity);
-/* @record must be aligned. @sample points into it and @storage. False if it is too short. */
-bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
-			    const struct lsk_perf_record *record, struct lsk_sample *sample);
+/*
+ * Fills @event's sample, which points into @record and @storage, and for time off the CPU its
+ * thread. @record must be aligned. False if it is too short.
+ */
+bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct lsk_perf_event *source,
+			    const struct lsk_perf_record *record, struct lsk_event *event);
+void lsk_perf_sample_free(struct lsk_perf_sample *storage);
 
 /* A 32-bit kernel's addresses get the high bits that mark a 64-bit kernel's. */
 static inline uint64_t lsk_perf_kernel_address(uint64_t address)

@@ -5,11 +5,12 @@
  */
 #include "base/pool.h"
 #include "trace/perf_aux.h"
+#include "trace/perf_chains.h"
 #include "trace/perf_sample.h"
 #include "trace/reorder.h"
 #include "trace/source.h"
 
-/* A file that marks no rounds is sorted in pieces of this size. */
+/* A file that marks no rounds is sorted in pieces of this size, and no call chain is sought further. */
 #define PENDING_MAX_BYTES (256U << 20)
 
 struct held {
@@ -22,7 +23,7 @@ struct perf_source {
 	struct lsk_source source;
 	struct lsk_perf_header header;
 	struct lsk_perf_records records;
-	const struct lsk_description *description;
+	struct lsk_description *description;
 	bool pebs_has_branches;
 
 	struct progress {
@@ -35,7 +36,12 @@ struct perf_source {
 		uint64_t now;
 		bool drained;
 		struct held *current;
-		struct lsk_map counts; /* The last value of each id. */
+		struct lsk_perf_chains chains;
+		struct lsk_map counts; /* The last value of each counter, by counter_key(). */
+		struct lsk_map id_numbers;
+		struct lsk_map thread_numbers;
+		uint32_t last_number;
+		uint64_t dropped;
 		uint64_t lost_from_rings;
 		uint64_t lost_in_totals;
 	} progress;
@@ -53,12 +59,12 @@ static void record_drop(struct perf_source *perf)
 
 static bool type_is_wanted(uint32_t type)
 {
-	const uint32_t wanted = 1U << PERF_RECORD_SAMPLE | 1U << PERF_RECORD_MMAP |
-				1U << PERF_RECORD_MMAP2 | 1U << PERF_RECORD_COMM |
-				1U << PERF_RECORD_FORK | 1U << PERF_RECORD_EXIT |
-				1U << PERF_RECORD_LOST | 1U << PERF_RECORD_LOST_SAMPLES |
-				1U << PERF_RECORD_THROTTLE | 1U << PERF_RECORD_SWITCH |
-				1U << PERF_RECORD_SWITCH_CPU_WIDE;
+	const uint32_t wanted =
+		1U << PERF_RECORD_SAMPLE | 1U << PERF_RECORD_MMAP | 1U << PERF_RECORD_MMAP2 |
+		1U << PERF_RECORD_COMM | 1U << PERF_RECORD_FORK | 1U << PERF_RECORD_EXIT |
+		1U << PERF_RECORD_LOST | 1U << PERF_RECORD_LOST_SAMPLES |
+		1U << PERF_RECORD_THROTTLE | 1U << PERF_RECORD_SWITCH |
+		1U << PERF_RECORD_SWITCH_CPU_WIDE | 1U << LSK_PERF_RECORD_CALLCHAIN_DEFERRED;
 
 	return type < 32 && (wanted >> type & 1);
 }
@@ -78,8 +84,18 @@ static void record_hold(struct perf_source *perf, const struct lsk_perf_record *
 	*held = (struct held){ *record, identity };
 	held->record.body.at = memcpy(held->body, record->body.at, record->body.left);
 
+	if (record->header.type == LSK_PERF_RECORD_CALLCHAIN_DEFERRED) {
+		struct lsk_cursor body = held->record.body;
+
+		lsk_perf_chains_add(&progress->chains, identity.tid, &body);
+	}
+
+	/* Totals, of losses and of time off the CPU, have no time of their own. */
 	time = identity.time;
-	if (!time && record->header.type == PERF_RECORD_LOST_SAMPLES)
+	if (time >= LSK_PERF_OFF_CPU_TIME)
+		held->identity.cpu = -1;
+	if (time >= LSK_PERF_OFF_CPU_TIME ||
+	    (!time && record->header.type == PERF_RECORD_LOST_SAMPLES))
 		time = progress->newest;
 	progress->newest = LSK_MAX(progress->newest, time);
 	progress->pending_bytes += sizeof(*held) + record->body.left;
@@ -103,6 +119,11 @@ static void record_read(struct perf_source *perf)
 	}
 }
 
+static bool can_read_ahead(const struct progress *progress)
+{
+	return !progress->drained && progress->pending_bytes <= PENDING_MAX_BYTES;
+}
+
 /* Makes the oldest record current. */
 static bool record_advance(struct perf_source *perf)
 {
@@ -113,8 +134,7 @@ static bool record_advance(struct perf_source *perf)
 	progress->current = NULL;
 	for (;;) {
 		oldest = lsk_reorder_peek(&progress->pending);
-		if (progress->drained || progress->pending_bytes > PENDING_MAX_BYTES ||
-		    (oldest && oldest->time <= progress->complete))
+		if (!can_read_ahead(progress) || (oldest && oldest->time <= progress->complete))
 			break;
 		record_read(perf);
 	}
@@ -126,6 +146,27 @@ static bool record_advance(struct perf_source *perf)
 	return true;
 }
 
+static uint64_t number_get(struct progress *progress, struct lsk_map *numbers, uint64_t key)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(numbers, key);
+
+	if (!entry->number)
+		entry->number = ++progress->last_number;
+	return entry->number;
+}
+
+/* An inherited counter has its parent's id, but counts for its own thread alone. */
+static uint64_t counter_key(struct perf_source *perf, uint64_t id)
+{
+	const struct lsk_event *leader = &perf->leader;
+	struct progress *progress = &perf->progress;
+	uint64_t key = number_get(progress, &progress->id_numbers, id);
+
+	if (perf->header.events.items[leader->sample.event].attr.inherit)
+		key |= number_get(progress, &progress->thread_numbers, leader->tid) << 32;
+	return key;
+}
+
 /* With leader sampling, each counter that has moved is a sample, of how far it moved. */
 static bool member_next(struct perf_source *perf, struct lsk_event *event)
 {
@@ -134,7 +175,8 @@ static bool member_next(struct perf_source *perf, struct lsk_event *event)
 	while (counters->left) {
 		uint64_t value = counters->next[0], id = counters->next[counters->id_word];
 		const struct lsk_map_entry *member = lsk_map_find(&perf->header.event_by_id, id);
-		struct lsk_map_entry *last = lsk_map_insert(&perf->progress.counts, id);
+		struct lsk_map_entry *last =
+			lsk_map_insert(&perf->progress.counts, counter_key(perf, id));
 		uint64_t before = last->number;
 
 		counters->next += counters->stride;
@@ -150,19 +192,39 @@ static bool member_next(struct perf_source *perf, struct lsk_event *event)
 	return false;
 }
 
+/* A thread may sleep for long before it returns to user mode, and many rounds pass. */
+static void chain_attach(struct perf_source *perf, struct lsk_event *event)
+{
+	struct progress *progress = &perf->progress;
+	const struct lsk_perf_chain *chain;
+
+	for (;;) {
+		chain = lsk_perf_chains_find(&progress->chains, event->tid, perf->storage.cookie);
+		if (chain || !can_read_ahead(progress))
+			break;
+		record_read(perf);
+	}
+	if (!chain)
+		return;
+	event->sample.user_stack = chain->addresses;
+	event->sample.nr_user_stack = chain->count;
+}
+
 static bool sample_decode(struct perf_source *perf, const struct held *held,
 			  struct lsk_event *event)
 {
-	const struct perf_event_attr *attr = &perf->header.events.items[held->identity.event].attr;
+	const struct lsk_perf_event *source = &perf->header.events.items[held->identity.event];
 
 	event->type = LSK_EVENT_SAMPLE;
-	if (!lsk_perf_sample_decode(&perf->storage, attr, &held->record, &event->sample)) {
+	if (!lsk_perf_sample_decode(&perf->storage, source, &held->record, event)) {
 		perf->storage.counters.left = 0;
 		record_drop(perf);
 		return false;
 	}
 	event->sample.event = held->identity.event;
 	event->sample.branches_retired = event->sample.exact && perf->pebs_has_branches;
+	if (perf->storage.cookie)
+		chain_attach(perf, event);
 	if (!perf->storage.counters.left)
 		return true;
 	perf->leader = *event;
@@ -199,14 +261,19 @@ static bool mmap_decode(struct perf_source *perf, const struct perf_event_header
 	return !(header->misc & PERF_RECORD_MISC_MMAP_DATA) && mode <= PERF_RECORD_MISC_USER;
 }
 
-static bool task_decode(const struct perf_event_header *header, struct lsk_cursor *body,
-			struct lsk_event *event)
+static bool task_decode(struct progress *progress, const struct perf_event_header *header,
+			struct lsk_cursor *body, struct lsk_event *event)
 {
 	event->type = header->type == PERF_RECORD_FORK ? LSK_EVENT_FORK : LSK_EVENT_EXIT;
 	event->pid = lsk_cursor_u32(body);
 	event->fork.parent_pid = lsk_cursor_u32(body);
 	event->tid = lsk_cursor_u32(body);
 	event->fork.parent_tid = lsk_cursor_u32(body);
+	/* Its id may have been another thread's. */
+	if (event->type == LSK_EVENT_FORK)
+		lsk_map_remove(&progress->thread_numbers, event->tid);
+	else
+		lsk_perf_chains_end_thread(&progress->chains, event->tid);
 	/* perf makes one up for each task that was already there, which inherits nothing. */
 	return event->type == LSK_EVENT_EXIT || !(header->misc & PERF_RECORD_MISC_FORK_EXEC);
 }
@@ -284,17 +351,25 @@ static bool record_decode(struct perf_source *perf, const struct held *held,
 		return true;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return task_decode(header, body, event);
+		return task_decode(&perf->progress, header, body, event);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return switch_decode(perf, header, body, event);
+	case LSK_PERF_RECORD_CALLCHAIN_DEFERRED:
+		lsk_perf_chains_pass(&perf->progress.chains, event->tid, lsk_cursor_u64(body));
+		return false;
 	case PERF_RECORD_THROTTLE:
 		event->type = LSK_EVENT_LOST;
 		event->lost.cause = LSK_LOSS_THROTTLES;
 		event->lost.count = 1;
 		return true;
 	default:
-		return loss_decode(&perf->progress, held, body, event);
+		if (header->type == PERF_RECORD_LOST ||
+		    !(header->misc & LSK_PERF_MISC_LOST_TO_FILTER))
+			return loss_decode(&perf->progress, held, body, event);
+		perf->progress.dropped += lsk_cursor_u64(body);
+		perf->description->dropped = perf->progress.dropped;
+		return false;
 	}
 }
 
@@ -323,7 +398,10 @@ static void progress_clear(struct perf_source *perf)
 	while (lsk_reorder_peek(&progress->pending))
 		lsk_pool_give(&progress->copies, lsk_reorder_take(&progress->pending).copy);
 	lsk_reorder_free(&progress->pending);
+	lsk_perf_chains_free(&progress->chains);
 	lsk_map_free(&progress->counts);
+	lsk_map_free(&progress->id_numbers);
+	lsk_map_free(&progress->thread_numbers);
 	lsk_pool_give(&progress->copies, progress->current);
 	lsk_pool_free(&progress->copies);
 	*progress = (struct progress){ 0 };
@@ -356,8 +434,7 @@ static void source_free(struct lsk_source *source)
 	struct perf_source *perf = (struct perf_source *)source;
 
 	progress_clear(perf);
-	lsk_vec_free(&perf->storage.stack);
-	lsk_vec_free(&perf->storage.branches);
+	lsk_perf_sample_free(&perf->storage);
 	lsk_perf_records_free(&perf->records);
 	lsk_perf_header_free(&perf->header);
 	free(perf);

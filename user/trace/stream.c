@@ -178,7 +178,8 @@ struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input)
 
 	stream->input = (struct lsk_input){ .name = lsk_strdup(input->name),
 					    .fd = fcntl(input->fd, F_DUPFD_CLOEXEC, 0),
-					    .size = input->size };
+					    .size = input->size,
+					    .directory = input->directory };
 	if (stream->input.fd < 0)
 		lsk_error_set("cannot open %s again: %m", input->name);
 	if (stream->input.fd < 0 || capture_open(stream)) {
@@ -189,12 +190,20 @@ struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input)
 	return stream;
 }
 
+static int head_check(const struct lsk_input *head)
+{
+	if (lsk_stream_recognise(head))
+		return 0;
+	return lsk_fail(LSK_ERR_DATA, "%s is not a capture; 'lowskid record' makes one",
+			head->name);
+}
+
 struct lsk_stream *lsk_stream_open(const char *path)
 {
 	struct lsk_stream *stream = NULL;
 	struct lsk_input input;
 
-	if (!lsk_input_open(&input, path))
+	if (!lsk_input_open_checked(&input, path, head_check))
 		stream = lsk_stream_open_input(&input);
 	lsk_input_close(&input);
 	return stream;
