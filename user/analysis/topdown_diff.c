@@ -6,12 +6,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include <glib.h>
+
 #include "base/file.h"
 
 #define RUN_MARK      "lowskid_topdown"
 #define RUN_VERSION   1
 #define RUN_MAX_BYTES (256 << 20)
 #define RUN_MAX_NODES 4096
+
+/* An editor on Windows may put a byte order mark first. */
+static const char *json_start(const char *text)
+{
+	return g_str_has_prefix(text, "\ufeff") ? g_utf8_next_char(text) : text;
+}
 
 bool lsk_topdown_is_saved_run(const char *path)
 {
@@ -24,7 +32,7 @@ bool lsk_topdown_is_saved_run(const char *path)
 		return false;
 	start[fread(start, 1, sizeof(start) - 1, file)] = '\0';
 	fclose(file);
-	return start[0] == '{' && strstr(start, "\"" RUN_MARK "\"");
+	return *json_start(start) == '{' && strstr(start, "\"" RUN_MARK "\"");
 }
 
 static const char *member_text(const json_t *object, const char *name)
@@ -52,7 +60,7 @@ static int run_read(json_t **run, const char *path)
 
 	if (!text)
 		return LSK_ERR_SYSTEM;
-	*run = json_loadb(text, size, 0, &error);
+	*run = json_loadb(json_start(text), text + size - json_start(text), 0, &error);
 	free(text);
 	if (!*run)
 		return lsk_fail(LSK_ERR_DATA,

@@ -4,6 +4,7 @@
 #define LSK_ANALYSIS_TOPDOWN_IMPORT_H
 
 #include "analysis/topdown.h"
+#include "events/perf_stat_table.h"
 
 #define LSK_IMPORT_MAX_BYTES (1UL << 30)
 
@@ -15,15 +16,15 @@ enum lsk_smt {
 
 struct lsk_topdown_import {
 	struct lsk_method methods[LSK_MAX_CORE_KINDS];
-	struct lsk_topdown total; /* The sum of all intervals, places and runs. */
+	struct lsk_topdown total; /* The sum of all intervals, places, cgroups and runs. */
 	lsk_topdown_vec intervals;
+	struct lsk_stat_parts parts;
 	size_t other_mode_rows; /* Left out, for counting another of :u and :k than the first. */
 };
 
 /*
  * Cuts up @text, which has a NUL after its @size bytes. A @level of 0 goes as deep as most nodes
- * have their events. Of an event that comes again for the same time and place, the first row
- * counts. Free @import even if this fails.
+ * have their events. Free @import even if this fails.
  */
 int lsk_topdown_import(struct lsk_topdown_import *import, char *text, size_t size,
 		       const struct lsk_cores *cores, enum lsk_smt smt, int level);

@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "base/memory.h"
 
 #define DIGITS	      "0123456789"
@@ -36,9 +38,14 @@ static const char *skip_back(const char *line, const char *end, const char *set)
 	return end;
 }
 
-static void text_copy(char to[LSK_PERF_STAT_TEXT_MAX], const char *start, const char *end)
+#define text_copy(array, start, end) \
+	snprintf(array, sizeof(array), "%.*s", (int)((end) - (start)), start)
+
+static bool text_ends(const char *line, const char *end, const char *ending)
 {
-	snprintf(to, LSK_PERF_STAT_TEXT_MAX, "%.*s", (int)(end - start), start);
+	size_t length = strlen(ending);
+
+	return (size_t)(end - line) >= length && !memcmp(end - length, ending, length);
 }
 
 /* A number with a decimal point or comma and perhaps an exponent, but no groups. */
@@ -63,10 +70,8 @@ static double decimal_read(const char *text, const char **end)
 static const char *mark_before(const char *line, const char *end)
 {
 	for (size_t i = LSK_ARRAY_SIZE(group_marks); i-- > 0;) {
-		size_t length = strlen(group_marks[i]);
-
-		if ((size_t)(end - line) >= length && !memcmp(end - length, group_marks[i], length))
-			return end - length;
+		if (text_ends(line, end, group_marks[i]))
+			return end - strlen(group_marks[i]);
 	}
 	return NULL;
 }
@@ -163,7 +168,14 @@ static void prefix_read(const char *line, const char *end, const char *separator
 			row->time = strtoul(start, NULL, 10);
 			start = point;
 		} else if (is_in(*point, ".,") && is_in(point[1], DIGITS)) {
-			row->time = decimal_read(start, &start);
+			const char *after;
+			double time = decimal_read(start, &after);
+
+			/* A thread's name may begin like a time. */
+			if (is_in(*after, PADDING "\t") || *after == *separator) {
+				row->time = time;
+				start = after;
+			}
 		}
 	}
 	start += strspn(start, PADDING);
@@ -186,22 +198,85 @@ static bool plain_share_read(const char *text, double *share)
 	return true;
 }
 
-/* The first field that is a whole number is the running time, and the share follows it. */
-static double separated_share_read(const char *text, const char *separator)
+/* After the event come its cgroup, if any, and then remarks and brackets. */
+static void plain_rest_read(const char *text, struct lsk_perf_stat_row *row)
 {
-	size_t length = strlen(separator);
+	const char *start = text + strspn(text, " \t");
+	const char *end = start;
 
-	while ((text = strstr(text, separator))) {
-		const char *field = text + length + strspn(text + length, PADDING);
-		const char *end = field + strspn(field, DIGITS);
+	while (start > text && *end && *end != '"' && !(is_in(end[-1], " \t") && is_in(*end, "#(")))
+		end++;
+	/* A spreadsheet pads its rows with empty fields. */
+	text_copy(row->cgroup, start, skip_back(start, end, " \t,;"));
+	row->share = 1;
+	plain_share_read(text, &row->share);
+}
 
-		text = end + strspn(end, "\"");
-		if (end == field || strncmp(text, separator, length) != 0)
-			continue;
-		field = text + length + strspn(text + length, PADDING);
-		return is_in(*field, DIGITS) ? decimal_read(field, NULL) / 100 : 1;
+struct field {
+	const char *start;
+	const char *end;
+};
+
+/* Moves @text, which is at a separator, to the next. The field is empty at the line's end. */
+static struct field field_take(const char **text, const char *separator)
+{
+	const char *start = strstr(*text, separator), *end;
+
+	if (!start)
+		return (struct field){ *text, *text };
+	start += strlen(separator);
+	end = *start == '"' ? strchrnul(start + 1, '"') : start;
+	*text = strstr(end, separator) ?: strchr(end, '\0');
+	end = skip_back(start, *text, PADDING);
+	return (struct field){ LSK_MIN(start + strspn(start, PADDING), end), end };
+}
+
+/* In any locale, and as a spreadsheet may have written it. An empty field is one too. */
+static bool field_is_number(struct field field)
+{
+	for (const char *at = field.start; at < field.end; at++) {
+		if (!is_in(*at, DIGITS ".,'E+% ") && (unsigned char)*at < 0x80)
+			return false;
 	}
-	return 1;
+	return field.start == field.end || is_in(*field.start, DIGITS);
+}
+
+static bool field_is_spread(struct field field)
+{
+	return text_ends(field.start, field.end, "%");
+}
+
+/*
+ * After the event come its cgroup, if any, the spread of -r, if any, the running time and the
+ * share. A cgroup may have the separator in its name, or a number for one.
+ */
+static void separated_rest_read(const char *text, const char *separator,
+				struct lsk_perf_stat_row *row)
+{
+	struct field field = field_take(&text, separator), next = field_take(&text, separator);
+	struct field cgroup = { field.start, field.start };
+	/* With -x, and decimal commas, a spread is two fields. */
+	bool spread_is_cut = field_is_spread(next) && next.end - next.start == strlen("00%");
+	bool is_cgroup = field.start == field.end ||
+			 (!field_is_spread(field) && !spread_is_cut &&
+			  (field_is_spread(next) || decimal_read(next.start, NULL) > 100));
+
+	while (is_cgroup || !field_is_number(field)) {
+		cgroup.end = field.end;
+		field = next;
+		next = field_take(&text, separator);
+		is_cgroup = false;
+	}
+	if (field_is_spread(next)) {
+		field = next;
+		next = field_take(&text, separator);
+	}
+	if (field_is_spread(field))
+		next = field_take(&text, separator);
+	text_copy(row->cgroup, cgroup.start, cgroup.end);
+	row->share = next.start < next.end && is_in(*next.start, DIGITS) ?
+			     decimal_read(next.start, NULL) / 100 :
+			     1;
 }
 
 /*
@@ -244,39 +319,66 @@ static const char *field_start(const char *line, const char *end, const char *se
 	return start + strspn(start, " ");
 }
 
+/* Where the word that stands for a missing count starts, if one ends at @end. Or NULL. */
+static const char *absence_start(const char *line, const char *end)
+{
+	static const char *const words[] = { "<not counted>", "<not supported>" };
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(words); i++) {
+		if (text_ends(line, end, words[i]))
+			return end - strlen(words[i]);
+	}
+	return NULL;
+}
+
 /* The event is at @event, and @rest follows it. */
 static enum lsk_perf_stat_line row_read(const char *line, const char *gap, const char *event,
 					const char *rest, struct lsk_perf_stat_row *row)
 {
+	const char *start = absence_start(line, gap);
 	char separator[SEPARATOR_MAX];
-	const char *field, *start;
 
 	if (!separator_read(gap, event, rest, separator))
 		return LSK_PERF_STAT_OTHER;
-	field = *separator ? field_start(line, gap, separator) : line;
-	start = count_read(field, gap, &row->count);
-	if (*separator ? start != field : start > line && !is_in(start[-1], " \t\">"))
-		return LSK_PERF_STAT_BAD_COUNT;
+	row->count = NAN;
+	if (!start) {
+		const char *field = *separator ? field_start(line, gap, separator) : line;
+
+		start = count_read(field, gap, &row->count);
+		if (*separator ? start != field : start > line && !is_in(start[-1], " \t\">"))
+			return LSK_PERF_STAT_BAD_COUNT;
+	}
 
 	prefix_read(line, start, separator, row);
-	row->share = *separator ? separated_share_read(rest, separator) : 1;
-	if (!*separator)
-		plain_share_read(rest, &row->share);
+	if (*separator)
+		separated_rest_read(rest, separator, row);
+	else
+		plain_rest_read(rest, row);
 	return LSK_PERF_STAT_ROW;
+}
+
+/* A thread's name may have a '#' too, as in "Worker #1". */
+static const char *remark_find(const char *line)
+{
+	const char *mark = strstr(line, " #");
+
+	while (mark && mark > line && mark[2] != ' ' && mark[-1] != ' ')
+		mark = strstr(mark + 1, " #");
+	return mark;
 }
 
 static enum lsk_perf_stat_line text_parse(const char *line, struct lsk_perf_stat_row *row,
 					  lsk_perf_stat_filter *is_wanted, void *context)
 {
-	const char *remark = strstr(line, " #");
+	const char *remark = remark_find(line);
 
 	for (const char *at = line; *(at += strcspn(at, LETTERS)) && (!remark || at < remark);) {
 		const char *gap = at;
 		const char *rest = event_read(at, row);
 
-		while (gap > line && !is_in(gap[-1], LETTERS DIGITS))
+		while (gap > line && !is_in(gap[-1], LETTERS DIGITS) && !absence_start(line, gap))
 			gap--;
-		if (gap > line && gap < at && is_in(gap[-1], DIGITS) &&
+		if (gap > line && gap < at && !is_in(gap[-1], LETTERS) &&
 		    is_wanted(context, row->terms)) {
 			enum lsk_perf_stat_line kind = row_read(line, gap, at, rest, row);
 
@@ -307,33 +409,50 @@ static const char *member_find(const char *line, const char *name)
 		if (strncmp(at + 1, name, length) != 0 || at[1 + length] != '"')
 			continue;
 		colon = at + length + 2 + strspn(at + length + 2, " ");
-		if (*colon == ':')
-			return colon + 1 + strspn(colon + 1, PADDING);
+		if (*colon != ':')
+			continue;
+		colon += 1 + strspn(colon + 1, " ");
+		return colon + (*colon == '"');
 	}
 	return NULL;
+}
+
+static const char *member_end(const char *value)
+{
+	return value + strcspn(value, *value && value[-1] == '"' ? "\"" : ",}");
+}
+
+static bool json_count_read(const char *text, double *count)
+{
+	const char *end;
+
+	*count = decimal_read(text, &end);
+	return is_in(*text, DIGITS) && is_in(*end, "\",} ") && isfinite(*count);
 }
 
 static enum lsk_perf_stat_line json_parse(const char *line, struct lsk_perf_stat_row *row,
 					  lsk_perf_stat_filter *is_wanted, void *context)
 {
-	static const char *const places[] = { "cpu",	"core", "cache",  "cluster", "die",
-					      "socket", "node", "thread", "cgroup" };
+	static const char *const places[] = { "cpu", "core",   "cache", "cluster",
+					      "die", "socket", "node",	"thread" };
 	const char *event = member_find(line, "event");
 	const char *count = member_find(line, "counter-value");
 	const char *share = member_find(line, "pcnt-running");
 	const char *time = member_find(line, "interval");
+	const char *cgroup = member_find(line, "cgroup") ?: "";
 
-	if (!event || !count || *count == '<')
+	if (!count)
 		return LSK_PERF_STAT_OTHER;
+	if (!event || member_find(count, "counter-value"))
+		return LSK_PERF_STAT_REFLOWED;
 	event_read(event, row);
 	if (!is_wanted(context, row->terms))
 		return LSK_PERF_STAT_OTHER;
-	if (!is_in(*count, DIGITS))
-		return LSK_PERF_STAT_BAD_COUNT;
-	row->count = decimal_read(count, &count);
-	if (!is_in(*count, "\",} ") || !isfinite(row->count))
+	row->count = NAN;
+	if (*count != '<' && !json_count_read(count, &row->count))
 		return LSK_PERF_STAT_BAD_COUNT;
 
+	text_copy(row->cgroup, cgroup, member_end(cgroup));
 	row->share = share ? decimal_read(share, NULL) / 100 : 1;
 	row->time = time ? decimal_read(time, NULL) : NAN;
 	row->place[0] = '\0';
@@ -341,7 +460,7 @@ static enum lsk_perf_stat_line json_parse(const char *line, struct lsk_perf_stat
 		const char *place = member_find(line, places[i]);
 
 		if (place)
-			text_copy(row->place, place, place + strcspn(place, "\","));
+			text_copy(row->place, place, member_end(place));
 	}
 	return LSK_PERF_STAT_ROW;
 }
@@ -349,12 +468,13 @@ static enum lsk_perf_stat_line json_parse(const char *line, struct lsk_perf_stat
 enum lsk_perf_stat_line lsk_perf_stat_parse(const char *line, struct lsk_perf_stat_row *row,
 					    lsk_perf_stat_filter *is_wanted, void *context)
 {
-	const char *start = line + strspn(line, " \t");
+	const char *start = line + strspn(line, PADDING "\t");
 
-	if (strstr(line, "Performance counter stats for") ||
-	    strncmp(start, "# started on", 12) == 0)
-		return LSK_PERF_STAT_NEW_RUN;
-	if (is_in(*start, "{["))
+	if (strstr(line, "Performance counter stats for"))
+		return LSK_PERF_STAT_HEADING;
+	if (g_str_has_prefix(start, "# started on"))
+		return LSK_PERF_STAT_STARTED;
+	if (strstr(line, "\"counter-value\""))
 		return json_parse(line, row, is_wanted, context);
 	return text_parse(line, row, is_wanted, context);
 }
