@@ -72,6 +72,116 @@ nodes() {
 	jq_true '[.intervals[] | select(.name == "Frontend_Bound") | .percent | round] == [10, 50]' out
 }
 
+# Four times the cycles of the usual counts, and half of the slots lost in the front end.
+BUSY=(4000000000 8000000000 1600000000 1600000000 0)
+
+# two FORMAT FIRST SECOND: the usual rows and then the busy ones, with a name for each @.
+two() {
+	rows "${1//@/$2}"
+	COUNTS=("${BUSY[@]}")
+	rows "${1//@/$3}"
+}
+
+# Standard input must add up to both.
+is_sum() {
+	lowskid topdown --import - --cpu skl --format json | holds '.cores[0].slots == 20e9 and
+		(.nodes[0].percent | round) == 42 and all(.nodes[]; .doubt == null) and '"${1-true}"
+}
+
+CGROUP_FORMS=('%18s      %-32s @ #    0.25  insn per cycle    (50.00%%)'
+	'%18s      %-32s @          ( +-  1.50%% )  (50.00%%)'
+	'     1.001034012 CPU3 %18s      %-32s @   (50.00%%)'
+	'%s,,%s,@,1000000,50.00,,' '%s;;%s;@;1,50%%;1000000;50,00;;' '"%s","","%s","@","1E+06","50"'
+	'{"cpu" : "3", "counter-value" : "%s.000000", "unit" : "", "event" : "%s", "cgroup" : "@", "pcnt-running" : 50.00}')
+
+@test "cgroups add up, in every form that perf prints" {
+	local long
+	long=$(printf 'pod%.0s' {1..100})
+	for form in "${CGROUP_FORMS[@]}"; do
+		for names in 'idle.slice engine.slice' '7 70' "$long/a $long/b"; do
+			two "$form" "${names% *}" "${names#* }" | is_sum '.nodes[0].measured_percent == 50'
+		done
+	done
+}
+
+@test "a cgroup is not added to one that holds it" {
+	for form in "${CGROUP_FORMS[@]}"; do
+		for names in 'a/b a' 'a /'; do
+			two "$form" "${names% *}" "${names#* }" >counts
+			lowskid topdown --import counts --cpu skl --format json | holds '.cores[0].slots == 16e9'
+		done
+	done
+}
+
+@test "events of different cgroups are not divided without a doubt" {
+	rows '%s,,%s,a,1000,100.00,,' | sed '2s/,a,/,b,/' |
+		lowskid topdown --import - --cpu skl --format json | holds '.nodes[0].doubt | test("cgroups")'
+}
+
+@test "appended runs add up, with or without a line between them" {
+	for form in '%s,,%s,1000,100.00,,' '{"counter-value" : "%s.000000", "event" : "%s"}'; do
+		two "$form" | is_sum
+		two "$form" | sed '2p; 7p' | is_sum
+		two "$form" | sed '1i# started on Monday' | sed '7i# started on Tuesday' | is_sum
+	done
+	two '%s,,%s,1000,100.00,,' | sed -e '2{h;s/^[0-9]*/<not counted>/;G}' -e 7p | is_sum
+	two '%s %s' | sed "1~5i Performance counter stats for 'true':" | is_sum
+	two '@,%s,,%s,1000,100.00,,' 2.000000001 1.000000001 | is_sum '(.seconds | round) == 3'
+	two '@,%s,,%s,1000,100.00,,\r' 1.000000001 2.000000001 | sed $'1~5s/^/\xef\xbb\xbf/' |
+		is_sum '(.seconds | round) == 2'
+	two '@%s,,%s,1000,100.00,,' 1.000000001, '' | is_sum '.seconds == null'
+	two '@%s,,%s,1000,100.00,,' '' 1.000000001, | is_sum '.seconds == null'
+}
+
+@test "a summary is no further run, and rows that disagree are doubted" {
+	{
+		two '@,%s,,%s,1000,100.00,,' 1.000000001 2.000000001
+		COUNTS=(5000000000 8400000000 3200000000 2800000000 50000000)
+		rows '%s,,%s,1000,100.00,,'
+	} | is_sum '(.seconds | round) == 2'
+	two '%s,,%s,1000,100.00,,' | head -n 7 | lowskid topdown --import - --cpu skl --format json |
+		holds '.nodes[0].doubt | test("disagree")'
+}
+
+@test "threads add up, whatever their names" {
+	for name in 'Worker #1' '[pool]' 1.5-app a,b; do
+		for form in '@ %18s      %s' '@;%s;;%s;1000;100.00;;' \
+			'{"thread" : "@", "counter-value" : "%s.000000", "event" : "%s"}'; do
+			two "$form" "$name-41" "$name-42" | is_sum '.intervals == null'
+		done
+	done
+}
+
+@test "the spread of -r is not taken for a share, with a decimal comma either" {
+	for spread in 1.25 1,25; do
+		rows "%s,,%s,$spread%%,1000000,50.00,," | lowskid topdown --import - --cpu skl --format json |
+			holds '.nodes[0] | .measured_percent == 50 and .doubt == null'
+	done
+}
+
+@test "no option is taken and then ignored" {
+	refused() {
+		run -2 lowskid "${@:2}"
+		[[ $output == *"$1"* ]]
+	}
+	rows '%s;;%s' >counts
+	refused 'one file' topdown --import other --import counts --cpu skl
+	refused 'JSON alone' topdown --import counts --cpu skl -o - --format csv
+	refused 'exclude each other' topdown --import counts --cpu skl --smt --no-smt
+	refused 'exclude each other' topdown --all-user --all-kernel -- true
+	refused 'one option' topdown -C 0 --cpu 1 -- true
+	refused 'located code alone' topdown --locate --per-function --format csv -- true
+	refused 'once' doctor -C 0 -C 1
+	refused 'one event' skid -e cycles -e branches
+	refused 'one event' skid -e cpu/event=1,umask=2/,branches
+	refused 'modifiers' skid -e cpu/event=1,umask=2/k
+	refused 'prints nothing' selftest --loop 1 --format json
+	refused 'runs no check' selftest --loop 1 overhead
+	refused 'not both' selftest --format csv precise overhead
+	run -1 lowskid selftest --loop 1 -C 1000
+	[[ $output == *affinity* ]]
+}
+
 @test "the events say whether SMT was on, unless an option does" {
 	{
 		rows '%s;;%s'
@@ -135,6 +245,12 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	refused 2 'measures nothing' --cpu icx true
 	rows '%s,,%s' | sed '2s/400000000/4E+08/' >counts
 	refused 1 'line 2: the count of IDQ_UOPS_NOT_DELIVERED.CORE' --cpu skl
+	rows '{"counter-value":"%s","event":"%s"}' | jq -sc . >counts
+	refused 1 'line 1 is not one whole row' --cpu skl
+	rows '{"counter-value":"%s","event":"%s"}' | jq . >counts
+	refused 1 'line 2 is not one whole row' --cpu skl
+	: >counts
+	refused 1 'it is empty' --cpu skl
 	rows '%s,,%s' | iconv -t UTF-16 >counts
 	refused 1 'UTF-16' --cpu skl
 }
@@ -143,6 +259,7 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	rows '%s;;%s' | lowskid topdown --import - --cpu skl -o before
 	COUNTS=(600000000 400000000 1600000000 1200000000 50000000)
 	rows '%s;;%s' | lowskid topdown --import - --cpu skl -o after
+	sed -i $'1s/^/\xef\xbb\xbf/; s/$/\r/' before after
 	run lowskid diff before after
 	[[ $output == *'moved from Backend_Bound to Bad_Speculation'*'(-40.0%)'* ]]
 	lowskid diff --format json before after | jq_true '.nodes[] | select(.name == "Bad_Speculation") |

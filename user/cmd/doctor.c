@@ -40,6 +40,8 @@ static int option_take(void *context, int option)
 
 	switch (option) {
 	case 'C':
+		if (lsk_cpuset_count(&request->cpus))
+			return lsk_fail(LSK_ERR_USAGE, "give -C once, with a list such as 2,4-5");
 		return lsk_cpuset_parse(&request->cpus, optarg);
 	case 'f':
 		return lsk_table_format_parse(optarg, &request->format);

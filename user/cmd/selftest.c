@@ -32,6 +32,7 @@ static const char *const outcome_names[] = { "pass", "FAIL", "skip" };
 
 struct selftest {
 	enum lsk_table_format format;
+	bool has_format;
 	int cpu;
 	char **names;
 	int nr_names;
@@ -61,6 +62,13 @@ static bool name_is_chosen(const struct selftest *test, const char *name)
 	return !test->nr_names;
 }
 
+/* CSV is one table, which is that of the checks unless the overhead is named. */
+static bool overhead_is_wanted(const struct selftest *test)
+{
+	return name_is_chosen(test, "overhead") &&
+	       (test->nr_names || test->format != LSK_TABLE_CSV);
+}
+
 static int names_check(const struct selftest *test)
 {
 	for (int i = 0; i < test->nr_names; i++) {
@@ -74,6 +82,10 @@ static int names_check(const struct selftest *test)
 				"there is no check '%s'; 'lowskid selftest --help' lists them",
 				test->names[i]);
 	}
+	if (test->format == LSK_TABLE_CSV && test->nr_names > 1 && name_is_chosen(test, "overhead"))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"CSV has the checks or the overhead, not both; name overhead alone, or use --format json");
 	return 0;
 }
 
@@ -207,7 +219,10 @@ static void results_print(const struct selftest *test)
 	lsk_table_set_field(test->checks, "machine", machine);
 	lsk_table_set_field(test->checks, "emulated", json_boolean(lsk_cpuid_is_emulated()));
 	lsk_table_set_field(test->checks, "overhead", lsk_table_to_json(overheads));
-	lsk_table_print(test->checks, test->format, stdout);
+	if (test->format == LSK_TABLE_CSV && overhead_is_wanted(test))
+		lsk_table_print(overheads, test->format, stdout);
+	else
+		lsk_table_print(test->checks, test->format, stdout);
 	if (test->format == LSK_TABLE_TEXT) {
 		if (test->overheads.count) {
 			putchar('\n');
@@ -228,12 +243,32 @@ static int selftest_run(struct selftest *test)
 		return err;
 	checks_run(test);
 	/* The cost of a mode that gives wrong answers would mean nothing. */
-	if (!test->outcomes[LSK_OUTCOME_FAIL] && name_is_chosen(test, "overhead"))
+	if (!test->outcomes[LSK_OUTCOME_FAIL] && overhead_is_wanted(test))
 		err = lsk_overhead_measure(&test->overheads, test->cpus.items, test->tsc_khz,
 					   announce);
 	results_print(test);
 	lsk_table_free(test->checks);
 	return err ?: test->outcomes[LSK_OUTCOME_FAIL] > 0;
+}
+
+static int loop_run(struct selftest *test)
+{
+	struct lsk_cpuset cpus = { 0 };
+
+	if (test->has_format || test->nr_names)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--loop runs no check and prints nothing; leave out --format and the names");
+	if (test->cpu >= 0) {
+		int err;
+
+		lsk_cpuset_add(&cpus, test->cpu);
+		err = lsk_cpuset_set_affinity(&cpus, 0);
+		if (err)
+			return err;
+	}
+	lsk_known_loop(test->loop_rounds, &test->loop_rounds);
+	return 0;
 }
 
 static void checks_print(void)
@@ -255,6 +290,7 @@ static int option_take(void *context, int option)
 		test->cpu = number;
 		return err;
 	case 'f':
+		test->has_format = true;
 		return lsk_table_format_parse(optarg, &test->format);
 	case 'l':
 		return lsk_option_number("--loop", optarg, 1, UINT64_MAX, &test->loop_rounds);
@@ -280,13 +316,11 @@ int lsk_cmd_selftest(int argc, char **argv)
 		checks_print();
 	if (err)
 		return LSK_MIN(err, 0);
-	if (test.loop_rounds) {
-		lsk_known_loop(test.loop_rounds, &test.loop_rounds);
-		return 0;
-	}
 
 	test.names = argv + optind;
 	test.nr_names = argc - optind;
+	if (test.loop_rounds)
+		return loop_run(&test);
 	err = selftest_run(&test);
 	lsk_vec_free(&test.cpus);
 	lsk_vec_free(&test.overheads);

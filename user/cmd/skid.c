@@ -34,6 +34,22 @@ struct request {
 	enum lsk_table_format format;
 };
 
+static int event_take(struct request *request, const char *event)
+{
+	const char *terms = strchr(event, '/');
+	const char *terms_end = terms ? strchr(terms + 1, '/') : NULL;
+
+	if (request->event || event[strcspn(event, ",/")] == ',' ||
+	    (terms_end && strchr(terms_end, ',')))
+		return lsk_fail(LSK_ERR_USAGE, "skid measures one event; run it once for each");
+	if (strchr(event, ':') || (terms_end && terms_end[1]))
+		return lsk_fail(LSK_ERR_USAGE,
+				"skid tries each precision itself; leave the modifiers off '%s'",
+				event);
+	request->event = event;
+	return 0;
+}
+
 static int option_take(void *context, int option)
 {
 	struct request *request = context;
@@ -47,13 +63,7 @@ static int option_take(void *context, int option)
 		return lsk_fail(LSK_ERR_USAGE, "--loop takes load, miss or branch, not '%s'",
 				optarg);
 	case 'e':
-		request->event = optarg;
-		return strchr(optarg, ':') ?
-			       lsk_fail(
-				       LSK_ERR_USAGE,
-				       "skid tries each precision itself; leave the modifiers off '%s'",
-				       optarg) :
-			       0;
+		return event_take(request, optarg);
 	case 'C':
 		return lsk_option_number("-C", optarg, 0, LSK_MAX_CPUS - 1, &request->cpu);
 	case OPTION_FORMAT:

@@ -53,6 +53,7 @@ static const char usage[] =
 struct topdown_command {
 	struct lsk_counting counting;
 	uint64_t level; /* 0 if not given. */
+	bool has_format;
 	bool show_all;
 	bool locate;
 	bool per_function;
@@ -111,8 +112,29 @@ static int split_options_check(struct topdown_command *command)
 	return 0;
 }
 
+static int output_options_check(const struct topdown_command *command)
+{
+	const struct lsk_counting *counting = &command->counting;
+
+	if (counting->output && strcmp(counting->output, "-") == 0 && command->has_format &&
+	    counting->format != LSK_TABLE_JSON)
+		return lsk_fail(LSK_ERR_USAGE,
+				"-o - prints JSON alone; leave out --format, or give -o a file");
+	if (counting->output || counting->format != LSK_TABLE_CSV || !command->locate)
+		return 0;
+	if (command->per_function || counting->request.interval_ms || command->show_all)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"the CSV of --locate has the located code alone, and nothing of -I, --all or --per-function; use --format json, or add -o FILE");
+	return 0;
+}
+
 static int options_check(struct topdown_command *command, int argc, char **argv)
 {
+	int err = output_options_check(command);
+
+	if (err)
+		return err;
 	if (command->level > BUILT_IN_LEVELS && !command->counting.perfmon)
 		return lsk_fail(LSK_ERR_USAGE, "levels past %d need --perfmon DIR",
 				BUILT_IN_LEVELS);
@@ -126,6 +148,9 @@ static int options_check(struct topdown_command *command, int argc, char **argv)
 			"--locate measures twice, so it needs a command; beside -p or -C, '-- sleep 5' sets the time");
 	if (!command->level)
 		command->level = command->locate ? BUILT_IN_LEVELS : 1;
+	if (command->cpu && lsk_cpuset_count(&command->counting.target.cpus))
+		return lsk_fail(LSK_ERR_USAGE,
+				"-C and --cpu are one option; give one list, such as 2,4-5");
 	if (command->cpu && lsk_cpuset_parse(&command->counting.target.cpus, command->cpu))
 		return lsk_fail(LSK_ERR_USAGE, "%s; a model's name goes with --import",
 				lsk_error_message());
@@ -157,9 +182,17 @@ static int option_take(void *context, int option)
 					 &command->functions.frequency);
 	case OPTION_USER:
 	case OPTION_KERNEL:
+		if (*command->modes == (option == OPTION_USER ? 'k' : 'u'))
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"--all-user and --all-kernel exclude each other; leave out both to count both modes");
 		command->modes = option == OPTION_USER ? "u" : "k";
 		return 0;
 	case OPTION_IMPORT:
+		if (command->import)
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"--import takes one file; to sum several, use 'cat FILE... | lowskid topdown --import -'");
 		command->import = optarg;
 		return 0;
 	case OPTION_CPU:
@@ -167,8 +200,13 @@ static int option_take(void *context, int option)
 		return 0;
 	case OPTION_SMT:
 	case OPTION_NO_SMT:
+		if (command->smt == (option == OPTION_SMT ? LSK_SMT_OFF : LSK_SMT_ON))
+			return lsk_fail(LSK_ERR_USAGE, "--smt and --no-smt exclude each other");
 		command->smt = option == OPTION_SMT ? LSK_SMT_ON : LSK_SMT_OFF;
 		return 0;
+	case LSK_OPTION_COUNT_FORMAT:
+		command->has_format = true;
+		return lsk_counting_option(&command->counting, option);
 	default:
 		return lsk_counting_option(&command->counting, option);
 	}
@@ -261,6 +299,18 @@ static int import_refuse(const struct topdown_command *command, const struct lsk
 	return LSK_ERR_DATA;
 }
 
+static void parts_note(const struct lsk_stat_parts *parts)
+{
+	if (parts->runs > 1)
+		lsk_note("this is the sum of %zu runs", parts->runs);
+	if (parts->cgroups > 1)
+		lsk_note("this is the sum of %zu cgroups", parts->cgroups);
+	if (parts->inner_cgroups)
+		lsk_note(
+			"%zu of the cgroups lie under another, whose counts already include theirs",
+			parts->inner_cgroups);
+}
+
 static int import_report(const struct topdown_command *command,
 			 const struct lsk_topdown_import *import)
 {
@@ -273,6 +323,7 @@ static int import_report(const struct topdown_command *command,
 			import->other_mode_rows);
 	if (!nodes_count(&import->total))
 		return import_refuse(command, &import->total);
+	parts_note(&import->parts);
 	saved = lsk_counting_output_open(&command->counting);
 	return saved ? report_print(command, &report, saved) : LSK_ERR_SYSTEM;
 }
