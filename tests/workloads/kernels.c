@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Arithmetic of known intensity. Each array is twice the size of the rig's last-level cache. */
+/*
+ * Arithmetic of known intensity. Each array is twice the size of the rig's last-level cache, unless
+ * a dot product is given a smaller size.
+ */
 
 #include <err.h>
 #include <string.h>
@@ -7,24 +10,35 @@
 
 #include "workload.h"
 
-#define USAGE "dot|axpy|matmul ROUNDS"
+#define USAGE "dot|dot64|axpy|matmul ROUNDS [BYTES]"
 
 #define ELEMENTS (1U << 20)
 #define ORDER	 128
 #define BLOCK	 32
 
 typedef float vector __attribute__((vector_size(16)));
+typedef double vector64 __attribute__((vector_size(16)));
 
 #define LANES (sizeof(vector) / sizeof(float))
 
 /* 2 operations for the 8 bytes that it reads. */
-static LSK_NAMED float dot(const vector *x, const vector *y)
+static LSK_NAMED float dot(const vector *x, const vector *y, size_t bytes)
 {
 	vector sum = { 0 };
 
-	for (size_t i = 0; i < ELEMENTS / LANES; i++)
+	for (size_t i = 0; i < bytes / sizeof(*x); i++)
 		sum += x[i] * y[i];
 	return sum[0] + sum[1] + sum[2] + sum[3];
+}
+
+/* 2 operations for 16 bytes. */
+static LSK_NAMED double dot64(const vector64 *x, const vector64 *y, size_t bytes)
+{
+	vector64 sum = { 0 };
+
+	for (size_t i = 0; i < bytes / sizeof(*x); i++)
+		sum += x[i] * y[i];
+	return sum[0] + sum[1];
 }
 
 /* 2 operations for 8 bytes read and 4 written. */
@@ -57,14 +71,17 @@ int main(int argc, char **argv)
 	float *x = mmap(NULL, 2 * sizeof(*x) * ELEMENTS, PROT_READ | PROT_WRITE,
 			MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	float *y = x + ELEMENTS;
+	size_t bytes = argc == 4 ? lsk_amount_parse(argv[3], USAGE) : sizeof(*x) * ELEMENTS;
 
 	if (x == MAP_FAILED)
 		err(1, "mmap");
-	if (argc != 3)
+	if (argc < 3 || argc > 4 || bytes > sizeof(*x) * ELEMENTS)
 		lsk_usage_exit(USAGE);
 	for (uint64_t rounds = lsk_amount_parse(argv[2], USAGE); rounds; rounds--) {
 		if (strcmp(argv[1], "dot") == 0)
-			dot((vector *)x, (vector *)y);
+			dot((vector *)x, (vector *)y, bytes);
+		else if (strcmp(argv[1], "dot64") == 0)
+			dot64((vector64 *)x, (vector64 *)y, bytes);
 		else if (strcmp(argv[1], "axpy") == 0)
 			axpy(2, (vector *)x, (vector *)y);
 		else if (strcmp(argv[1], "matmul") == 0)

@@ -37,6 +37,12 @@ share() {
 }
 
 # bats test_tags=zen3
+@test "stat: vectors that fit L2 are asked of it a line at a time" {
+	between "$(count fits-l2 r0129:u)" 819200 870000
+	between "$(count fits-l2 re060:u)" 204800 210000
+}
+
+# bats test_tags=zen3
 @test "record: a counter overflows once a period, also when its NMIs are late" {
 	between "$(samples overflow -F ip | wc -l)" 298 299
 	between "$(samples late -F ip,sym | grep -c -E '_start|step')" 95 100

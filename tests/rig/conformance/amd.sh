@@ -18,6 +18,7 @@ echo 0 >/proc/sys/kernel/nmi_watchdog
 count exact -e instructions:u,branches:u known-loop 1000000
 [[ $1 == zen4 ]] && every=0x1f || every=0xff
 count flops -e "cpu/event=3,umask=$every,name=flops/u" kernels dot 1
+count fits-l2 -e r0129:u,re060:u kernels dot 100 65536
 count mispredicts -e branch-misses:u random-branches 1000000
 record overflow -e branches:u -c 10007 known-loop 1000000
 record ops -a -e ibs_op/cnt_ctl=1/ -c 4000 -d -W pointer-chase 200000

@@ -88,6 +88,14 @@ label() {
 	between "$(count divider arith.divider_active:u)" 14000000 14050000
 }
 
+# bats test_tags=icx
+@test "stat: arithmetic counts by its precision, and vectors that fit L2 refill L1" {
+	equal "$(count dot r08c7:u) $(count dot r04c7:u)" '819200 0'
+	equal "$(count dot64 r08c7:u) $(count dot64 r04c7:u)" '0 819200'
+	between "$(count dot r81d0:u)" 819200 870000
+	between "$(count dot r0151:u)" 204800 210000
+}
+
 @test "Top-Down: each workload has its own bucket on top" {
 	between "$(bucket branches bad-spec)" 50 100
 	between "$(bucket line fe-bound)" 50 100

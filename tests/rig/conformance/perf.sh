@@ -69,6 +69,9 @@ count kinds -e br_inst_retired.near_return:u,br_inst_retired.cond:u,br_inst_reti
 count clears -e branch-misses:u,cpu/event=0x0d,umask=1,cmask=1,edge,name=clears/u \
 	random-branches 1000000
 count divider -e arith.divider_active:u division-chain 1000000
+for kernel in dot dot64; do
+	count $kernel -e r08c7:u,r04c7:u,r81d0:u,r0151:u kernels $kernel 100 65536
+done
 
 rig-ctl set hitm=1
 perf mem -t load record -B -N --no-bpf-event -o shared.data -c 3 --all-user sharing 200

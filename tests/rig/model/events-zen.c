@@ -33,6 +33,7 @@ static const struct lsk_event both[] = {
 	{ "ls_any_fills_from_sys.dram_io_all", 0x4844, ANY, COUNT(DRAM_HITS) },
 	{ "fills from beyond L2", 0x5e44, ANY, COUNT(L3_HITS | DRAM_HITS) },
 	{ "l2_request_g1.all", 0xff60, ANY, COUNT(L1_MISSES | FETCH_MISSES) },
+	{ "l2_request_g1.all_dc", 0xe060, ANY, COUNT(L1_MISSES) },
 	{ "l2_cache_req_stat.ic_dc_miss_in_l2", 0x0964, ANY, COUNT(L2_MISSES) },
 	{ "fp_ret_sse_avx_ops.all", 0xff03, EVEN, COUNT(S(FLOPS)), FLAG(MERGED) },
 	{ 0 }
