@@ -38,6 +38,24 @@ peaks_plant() {
 	run ! grep -E 'nan|inf' point.svg
 }
 
+@test "without a precision, there is no verdict that depends on it" {
+	peaks_plant
+	lowskid roofline --flops 8e9 --bytes 1e9 --time 1s --format json |
+		holds '(.points[0] | [.bits, .bound, .headroom] == [null, null, null]) and
+			(.verdict | test("10 for FP32 and at 5 for FP64.*--precision"))'
+	lowskid roofline --flops 8e9 --bytes 1e9 --time 1s --precision 32 --format json |
+		holds '.points[0] | [.bits, .bound, .headroom] == [32, "bandwidth", 10]'
+	lowskid roofline --flops 2e10 --bytes 1e9 --time 1s --format json |
+		holds '.points[0] | [.bound, .headroom] == ["compute", null]'
+}
+
+@test "the roofs of another machine are not taken for this one's" {
+	peaks_plant
+	sed -i 's/"threads"/"machine": "another", &/' lowskid/peaks-*.json
+	run -0 lowskid roofline --flops 1 --bytes 1
+	[[ $output == *measuring* && $output != *'<b>'* ]]
+}
+
 @test "a damaged cache is measured again, and bad calls are refused" {
 	echo '{ "threads": 1, "roofs": [' >"$(echo lowskid/peaks-*.json)"
 	run -0 lowskid roofline --flops 1 --bytes 1
@@ -46,6 +64,7 @@ peaks_plant() {
 	run -2 lowskid roofline --flops nan --bytes 1
 	run -2 lowskid roofline --flops 1 --bytes 1 --level L9
 	run -2 lowskid roofline
+	run -2 lowskid roofline --flops 1 --bytes 1 -o - --format json
 }
 
 @test "explain names the steps that cannot run, does the rest, and keeps outside text as text" {

@@ -61,8 +61,9 @@ static void counts_take(struct splitter *splitter, const struct lsk_event *event
 }
 
 static void interval_end(struct splitter *splitter, struct interval *interval,
-			 const struct lsk_symbol *symbol, bool is_hidden)
+			 const struct lsk_frame *frame, bool is_hidden)
 {
+	const struct lsk_symbol *symbol = frame->symbol;
 	size_t count = splitter->schedule->counters.count;
 	struct lsk_split *split = splitter->split;
 
@@ -75,6 +76,7 @@ static void interval_end(struct splitter *splitter, struct interval *interval,
 
 		split->intervals++;
 		function->intervals++;
+		lsk_map_insert(&function->endings, (uintptr_t)frame)->number++;
 		function->steady += interval->began_in == symbol;
 		lsk_values_add(function->values, interval->values, count);
 		lsk_values_add(splitter->total, interval->values, count);
@@ -97,8 +99,7 @@ static void events_read(struct splitter *splitter, struct lsk_stream *stream,
 			const struct lsk_stack *stack = lsk_symbols_stack(symbols, event);
 
 			/* The stack is one instruction, with the functions inlined there. */
-			interval_end(splitter, interval_of(splitter, event->tid),
-				     stack->frames[0]->symbol,
+			interval_end(splitter, interval_of(splitter, event->tid), stack->frames[0],
 				     lsk_filter_judge_wait(filter, stack) == LSK_HIDDEN);
 		} else if (event->type != LSK_EVENT_KERNEL) {
 			lsk_symbols_feed(symbols, event);
@@ -153,6 +154,7 @@ void lsk_split_free(struct lsk_split *split)
 {
 	lsk_vec_for_each(function, &split->functions) {
 		free(function->values);
+		lsk_map_free(&function->endings);
 		lsk_topdown_free(&function->topdown);
 	}
 	lsk_vec_free(&split->functions);

@@ -8,6 +8,7 @@
 #define LSK_ANALYSIS_SPLIT_H
 
 #include "analysis/topdown.h"
+#include "base/map.h"
 #include "events/schedule.h"
 #include "symbols/symbols.h"
 
@@ -23,6 +24,7 @@ struct lsk_split_function {
 	uint64_t steady;   /* Those that began in it too. */
 	const char *doubt; /* Why its buckets cannot be trusted, or NULL. */
 	struct lsk_counter_value *values;
+	struct lsk_map endings;	    /* How many intervals ended at each frame, by its pointer. */
 	struct lsk_topdown topdown; /* Only from lsk_topdown_split_read(). */
 };
 

@@ -153,7 +153,6 @@ static void pipeline_examine(struct lsk_investigation *investigation)
 	struct lsk_location *location = &investigation->location;
 	lsk_filter_options unfiltered = { 0 };
 
-	investigation->roofline.bits = 32;
 	if (step_settle(investigation, LSK_EXPLAIN_ROOFLINE,
 			lsk_roofline_measure(&investigation->roofline, &investigation->target)))
 		explanation->roofline = &investigation->roofline;

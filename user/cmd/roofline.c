@@ -16,7 +16,7 @@ static const char usage[] =
 	"\n"
 	"      --peaks           measure the roofs again; otherwise they come from the cache\n"
 	"      --all-threads     the roofs of all CPUs, and not of one (a COMMAND chooses itself)\n"
-	"      --precision BITS  which arithmetic roof applies: 32 or 64 (32)\n"
+	"      --precision BITS  which arithmetic roof applies: 32 or 64 (a COMMAND shows its own)\n"
 	"      --flops N         place a point by hand, without the module: its operations,\n"
 	"      --bytes N         its traffic,\n"
 	"      --time TIME       how long it took, such as 1.5s,\n"
@@ -42,6 +42,7 @@ enum {
 struct request {
 	struct lsk_roofline roofline;
 	struct lsk_roofline_point by_hand;
+	bool has_format;
 	bool afresh;
 	bool all_threads;
 	const char *output;
@@ -74,8 +75,8 @@ static int option_take(void *context, int option)
 		request->all_threads = true;
 		return 0;
 	case OPTION_PRECISION:
-		request->roofline.bits = !strcmp(optarg, "64") ? 64 : 32;
-		if (request->roofline.bits == 32 && strcmp(optarg, "32") != 0)
+		request->roofline.precision = !strcmp(optarg, "64") ? 64 : 32;
+		if (request->roofline.precision == 32 && strcmp(optarg, "32") != 0)
 			return lsk_fail(LSK_ERR_USAGE, "--precision takes 32 or 64, not '%s'",
 					optarg);
 		return 0;
@@ -94,6 +95,7 @@ static int option_take(void *context, int option)
 		request->output = optarg;
 		return 0;
 	case OPTION_FORMAT:
+		request->has_format = true;
 		return lsk_table_format_parse(optarg, &request->format);
 	default:
 		return LSK_OPTION_NOT_MINE;
@@ -105,6 +107,9 @@ static int request_check(const struct request *request, bool has_command)
 	const struct lsk_roofline_point *point = &request->by_hand;
 	bool by_hand = point->flops || point->bytes || point->level || !isnan(point->seconds);
 
+	if (request->has_format && request->output && strcmp(request->output, "-") == 0)
+		return lsk_fail(LSK_ERR_USAGE,
+				"-o - prints the SVG alone; leave out --format, or give -o a file");
 	if (has_command && (by_hand || request->afresh || request->all_threads))
 		return lsk_fail(
 			LSK_ERR_USAGE,
@@ -130,10 +135,9 @@ static int roofs_get(struct request *request)
 		return lsk_fail(LSK_ERR_USAGE,
 				"this machine has no roof for '%s'; --peaks lists them",
 				point.level);
-	point.level = roof->name;
+	point.traffic[0] = (struct lsk_traffic){ roof->name, .bytes = point.bytes };
 	point.name = lsk_strdup("(by hand)");
 	lsk_vec_push(&roofline->points, point);
-	lsk_roofline_judge(roofline);
 	return 0;
 }
 
@@ -149,6 +153,8 @@ static int request_run(struct request *request, char **command)
 				    roofs_get(request);
 	if (status < 0)
 		return status;
+	if (!*command)
+		lsk_roofline_judge(&request->roofline);
 	if (!request->output || strcmp(request->output, "-") != 0)
 		lsk_roofline_print(&request->roofline, request->format, stdout);
 	if (!request->output)
@@ -176,8 +182,8 @@ int lsk_cmd_roofline(int argc, char **argv)
 		{ 0 },
 	};
 	static const struct lsk_syntax syntax = { usage, "+:o:h", options, option_take };
-	struct request request = { .roofline.bits = 32,
-				   .by_hand = { .seconds = NAN, .percent = NAN } };
+	struct request request = { .by_hand = {
+					   .fp64_share = NAN, .seconds = NAN, .percent = NAN } };
 	int err = lsk_options_parse(&syntax, &request, argc, argv);
 
 	err = err ? LSK_MIN(err, 0) : request_run(&request, argv + optind);

@@ -19,6 +19,14 @@ static int intervals_compare(const void *left, const void *right)
 	return LSK_COMPARE(b->intervals, a->intervals) ?: LSK_COMPARE(a->symbol->id, b->symbol->id);
 }
 
+static void operands_gather(struct lsk_operands *operands,
+			    const struct lsk_split_function *function)
+{
+	lsk_map_for_each(entry, &function->endings)
+		lsk_operands_add(operands, (const struct lsk_frame *)(uintptr_t)entry->key,
+				 entry->number);
+}
+
 static int points_add(struct lsk_roofline *roofline, const struct lsk_traffic_plan *plan,
 		      struct lsk_function_run *run)
 {
@@ -28,12 +36,17 @@ static int points_add(struct lsk_roofline *roofline, const struct lsk_traffic_pl
 	struct lsk_counter_value *total =
 		lsk_split_gather(&run->split, &plan->schedule, LSK_FIRST_SPLIT_COUNTER,
 				 run->capture.stream, run->capture.symbols);
-	struct lsk_roofline_point *whole =
-		lsk_roofline_add(roofline, "(the program)", plan, total, description->tsc_khz);
-	double busy = whole->seconds / seconds;
+	struct lsk_operands operands = { 0 };
+	struct lsk_roofline_point *whole;
+	double busy;
 
+	lsk_vec_for_each(function, &run->split.functions)
+		operands_gather(&operands, function);
+	whole = lsk_roofline_add(roofline, "(the program)", plan, total, &operands,
+				 description->tsc_khz);
+	busy = whole->seconds / seconds;
 	free(total);
-	if (isnan(whole->flops + whole->bytes) || !whole->seconds)
+	if (isnan(whole->flops + whole->traffic[LSK_TIER_L3].bytes) || !whole->seconds)
 		return lsk_fail(LSK_ERR_DATA,
 				"the run ended before each counter had a turn; run for longer");
 	lsk_vec_sort(&run->split.functions, intervals_compare);
@@ -41,8 +54,10 @@ static int points_add(struct lsk_roofline *roofline, const struct lsk_traffic_pl
 		if (roofline->points.count > MOST_FUNCTIONS ||
 		    function->intervals < LEAST_SHARE * run->split.intervals)
 			break;
+		operands = (struct lsk_operands){ 0 };
+		operands_gather(&operands, function);
 		lsk_roofline_add(roofline, lsk_symbol_label(function->symbol), plan,
-				 function->values, description->tsc_khz)
+				 function->values, &operands, description->tsc_khz)
 			->doubt = function->doubt;
 	}
 	lsk_vec_for_each(point, &roofline->points)

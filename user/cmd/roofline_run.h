@@ -7,7 +7,7 @@
 #include "capture/target.h"
 
 /*
- * @roofline has its bits set. The roofs are those of all CPUs if the command kept more than one
+ * The roofs are those of all CPUs if the command kept more than one
  * busy. Returns the command's status, or an error.
  */
 int lsk_roofline_measure(struct lsk_roofline *roofline, const struct lsk_target *target);

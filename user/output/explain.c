@@ -120,7 +120,7 @@ void lsk_explanation_conclude(struct lsk_explanation *explanation)
 	activity_conclude(explanation);
 	if (roofline)
 		finding_add(explanation, LSK_EXPLAIN_ROOFLINE,
-			    roofline->points.items[0].bound ? 100 : NAN,
+			    lsk_roofline_point_has_verdict(roofline->points.items) ? 100 : NAN,
 			    lsk_roofline_verdict(roofline));
 	if (explanation->tree)
 		topdown_conclude(explanation);

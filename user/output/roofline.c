@@ -11,7 +11,46 @@
 /* With less, the roofs or the counts are wrong. */
 #define ABOVE 0.8
 
-static const char *const bounds[] = { NULL, "bandwidth", "compute" };
+static const char *const bounds[LSK_BOUND_BY_TRAFFIC + 1] = { NULL, "bandwidth", "compute" };
+
+static void ridge_print(const struct lsk_roofline_point *point, FILE *out)
+{
+	unsigned int bits = lsk_roofline_point_bits(point);
+
+	if (isnan(point->fp64_share))
+		fprintf(out, "the ridge of %s lies at %.3g for FP32 and at %.3g for FP64.",
+			point->level, point->ridge, point->fp64_ridge);
+	else if (bits)
+		fprintf(out, "the ridge of %s and FP%u lies at %.3g.", point->level, bits,
+			point->ridge);
+	else
+		fprintf(out, "with %.0f%% of it in FP64, the ridge of %s lies at %.3g.",
+			100 * point->fp64_share, point->level, point->ridge);
+}
+
+static void bound_print(const struct lsk_roofline_point *point, FILE *out)
+{
+	switch (point->bound) {
+	case LSK_BOUND_NEITHER:
+		fputs("The program does next to no floating point, so no roof applies to it.", out);
+		return;
+	case LSK_BOUND_BY_TRAFFIC:
+		fprintf(out,
+			"Either arithmetic or the bandwidth of %s bounds it. There is no telling which, since that level's traffic or roof is unknown.",
+			point->unknown_level);
+		return;
+	case LSK_BOUND_BY_PRECISION:
+		fprintf(out, "At %.3g FLOP a byte its bound depends on its precision: ",
+			point->intensity);
+		break;
+	default:
+		fprintf(out, "At %.3g FLOP a byte it is %s bound: ", point->intensity,
+			bounds[point->bound]);
+	}
+	ridge_print(point, out);
+	if (isnan(point->fp64_share) && point->bound != LSK_BOUND_BANDWIDTH)
+		fputs(" The precision is unknown; --precision gives it.", out);
+}
 
 char *lsk_roofline_verdict(const struct lsk_roofline *roofline)
 {
@@ -20,13 +59,7 @@ char *lsk_roofline_verdict(const struct lsk_roofline *roofline)
 	size_t size;
 	FILE *out = lsk_text_stream(&text, &size);
 
-	if (point->bound == LSK_BOUND_NEITHER)
-		fputs("The program does next to no floating point, so no roof applies to it.", out);
-	else
-		fprintf(out,
-			"At %.3g FLOP a byte it is %s bound: the ridge of %s and FP%u lies at %.3g.",
-			point->intensity, bounds[point->bound], point->level, roofline->bits,
-			point->ridge);
+	bound_print(point, out);
 	if (point->headroom < ABOVE)
 		fputs(" It runs above that roof, so the data came from a nearer level or the peaks are too low; --peaks measures them again.",
 		      out);
@@ -70,6 +103,8 @@ static struct lsk_table *roofs_table(const struct lsk_roofline *roofline)
 
 static struct lsk_table *points_table(const struct lsk_roofline *roofline)
 {
+	static const char *const tiers[LSK_TIERS] = { "l1_bytes", "l2_bytes", "l3_bytes",
+						      "dram_bytes" };
 	struct lsk_table *table = lsk_table_new("points");
 
 	lsk_table_add_column(table, "percent", "Time");
@@ -77,24 +112,38 @@ static struct lsk_table *points_table(const struct lsk_roofline *roofline)
 	lsk_table_add_column(table, "bytes", NULL);
 	lsk_table_add_column(table, "intensity", "FLOP/byte");
 	lsk_table_add_column(table, "gflops", "GFLOP/s");
+	lsk_table_add_column(table, NULL, "FP64");
 	lsk_table_add_column(table, "level", "Level");
 	lsk_table_add_column(table, "ridge", "Ridge");
 	lsk_table_add_column(table, "bound", "Bound");
 	lsk_table_add_column(table, "headroom", "Headroom");
 	lsk_table_add_column(table, "name", "Code");
 	lsk_table_add_column(table, "doubt", "Doubt");
+	lsk_table_add_column(table, "bits", NULL);
+	lsk_table_add_column(table, "fp64_percent", NULL);
+	for (size_t tier = 0; tier < LSK_TIERS; tier++)
+		lsk_table_add_column(table, tiers[tier], NULL);
 	lsk_vec_for_each(point, &roofline->points) {
 		lsk_table_put_percent(table, point->percent);
 		lsk_table_put_real(table, point->flops);
 		lsk_table_put_real(table, point->bytes);
 		lsk_table_put_real(table, point->intensity);
 		lsk_table_put_real(table, point->flops / point->seconds / 1e9);
+		lsk_table_put_percent(table, 100 * point->fp64_share);
 		lsk_table_put_text(table, point->level);
 		lsk_table_put_real(table, point->ridge);
 		lsk_table_put_text(table, bounds[point->bound]);
 		lsk_table_put_real(table, point->headroom);
 		lsk_table_put_text(table, point->name);
 		lsk_table_put_text(table, point->doubt);
+		if (lsk_roofline_point_bits(point))
+			lsk_table_put_count(table, lsk_roofline_point_bits(point));
+		else
+			lsk_table_put_none(table);
+		lsk_table_put_percent(table, 100 * point->fp64_share);
+		for (size_t tier = 0; tier < LSK_TIERS; tier++)
+			lsk_table_put_real(table,
+					   roofline->traffic ? point->traffic[tier].bytes : NAN);
 	}
 	return table;
 }
@@ -118,8 +167,13 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_form
 			threads == 1 ? "" : "s", roofline->bits);
 	lsk_table_print(format == LSK_TABLE_CSV && verdict ? points : roofs, format, out);
 	if (format == LSK_TABLE_TEXT && verdict) {
-		if (roofline->traffic)
-			fprintf(out, "\nThe bytes are %s.\n", roofline->traffic);
+		if (roofline->traffic) {
+			char *note = lsk_format("The bytes are %s.", roofline->traffic);
+
+			fputc('\n', out);
+			lsk_prose_print(out, 0, note);
+			free(note);
+		}
 		fputc('\n', out);
 		lsk_table_print(points, format, out);
 		fputc('\n', out);

@@ -166,9 +166,16 @@ void lsk_roofline_print_svg(const struct lsk_roofline *roofline, FILE *out)
 		&roofline->peaks,
 		roofline->points.count ? roofline->points.items[0].level : "DRAM");
 	struct chart chart = { .out = out };
-	double widest = 0;
+	const struct lsk_roof *other = NULL; /* The top of the other precision, if it may apply. */
+	double widest = 0, peak;
 
-	chart_fit(&chart, roofline, top->rate);
+	lsk_vec_for_each(point, &roofline->points) {
+		if (point_is_drawn(point) && lsk_roofline_point_bits(point) != roofline->bits)
+			other = lsk_peaks_arithmetic(&roofline->peaks,
+						     roofline->bits == 32 ? 64 : 32);
+	}
+	peak = other ? fmax(top->rate, other->rate) : top->rate;
+	chart_fit(&chart, roofline, peak);
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"roofline\" role=\"img\" aria-label=\"Roofline\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n%s",
 		WIDTH, HEIGHT, WIDTH, HEIGHT, style_sheet);
@@ -176,8 +183,9 @@ void lsk_roofline_print_svg(const struct lsk_roofline *roofline, FILE *out)
 	lsk_vec_for_each(roof, &roofline->peaks.roofs)
 		widest = fmax(widest, roof->bits ? 0 : roof->rate);
 	lsk_vec_for_each(roof, &roofline->peaks.roofs) {
-		if (!roof->bits || roof->bits == roofline->bits)
-			roof_print(&chart, roof, roof == top || roof == slope, top->rate, widest);
+		if (!roof->bits || roof->bits == roofline->bits || roof == other)
+			roof_print(&chart, roof, roof == top || roof == other || roof == slope,
+				   peak, widest);
 	}
 	points_print(&chart, roofline);
 	if (roofline->peaks.emulated)

@@ -44,13 +44,14 @@ static char *path_of(const char *machine)
 	return lsk_user_cache_path(name);
 }
 
-static bool peaks_load(struct lsk_peaks *peaks, const char *path)
+static bool peaks_load(struct lsk_peaks *peaks, const char *machine, const char *path)
 {
 	size_t size, i;
 	char *text = lsk_file_read(path, MAX_FILE_BYTES, &size);
 	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
 	json_int_t threads = json_integer_value(json_object_get(json, "threads"));
-	bool sound = threads > 0;
+	json_t *ours = lsk_json_text(machine), *whose = json_object_get(json, "machine");
+	bool sound = threads > 0 && (!whose || json_equal(whose, ours));
 	json_t *item;
 
 	*peaks = (struct lsk_peaks){ .threads = threads, .emulated = lsk_cpuid_is_emulated() };
@@ -66,6 +67,7 @@ static bool peaks_load(struct lsk_peaks *peaks, const char *path)
 		roof.bytes = bytes;
 		lsk_vec_push(&peaks->roofs, roof);
 	}
+	json_decref(ours);
 	json_decref(json);
 	free(text);
 	if (sound && lsk_peaks_arithmetic(peaks, 32) && lsk_peaks_arithmetic(peaks, 64) &&
@@ -100,7 +102,7 @@ int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh)
 	char *path = path_of(machine);
 	int err = 0;
 
-	if (afresh || !path || !peaks_load(peaks, path)) {
+	if (afresh || !path || !peaks_load(peaks, machine, path)) {
 		lsk_note("measuring this machine's peaks; other work on it would lower them");
 		err = lsk_peaks_measure(peaks, all_threads);
 		if (!err && path)

@@ -69,6 +69,7 @@ guest_main() {
 	step no-precise lowskid record -e branch-misses:pp -- touch ran
 	step no-stacks lowskid record --call-graph lbr -- touch ran
 	XDG_CACHE_HOME=/tmp step dot lowskid roofline --format json -- kernels dot 20
+	XDG_CACHE_HOME=/tmp step dot64 lowskid roofline --format json -- kernels dot64 1500 65536
 	step topdown lowskid topdown -- true
 	step selftest lowskid selftest
 	rig-ctl set ibs-ip-error=-3
@@ -91,7 +92,9 @@ setup_file() {
 	step_gave flops 0
 	near "$(jq '.counters[0].count' flops.out)" 2097152 1000
 	step_gave dot 0
-	near "$(jq '.points[0].intensity' dot.out)" 0.25 0.025
+	near "$(jq '.points[0] | .flops / .dram_bytes' dot.out)" 0.25 0.025
+	holds '.points[0].bits == 32' dot.out
+	holds '.points[0] | .bits == 64 and (.flops / .l2_bytes / 0.125 - 1 | fabs) < 0.25' dot64.out
 	step_gave overflow 0
 	near "$(lowskid report --format json overflow.data | jq .samples)" 299 1
 }
