@@ -27,9 +27,9 @@ setup() {
 	perf_require
 	perf_record --call-graph fp,defer -- "$workloads/stacks-fp" recursion 20000000
 	perf report --stats | grep -q CALLCHAIN_DEFERRED || skip "this kernel cannot defer call chains"
-	perf script --no-inline -F ip,sym | awk -v RS= '$2 == "spin" && / going_down/ { n++ } END { print n }' >theirs
+	perf script --no-inline -F ip,sym | awk -v RS= '$2 == "spin" && / case_recursion/ { n++ } END { print n }' >theirs
 	[ "$(<theirs)" -gt 10 ]
-	lowskid report -S spin --under going_down --format json | holds ".samples == $(<theirs)"
+	lowskid report -S spin --under case_recursion --format json | holds ".samples == $(<theirs)"
 }
 
 @test "perf.data: a deferred call chain may come late, early or never" {

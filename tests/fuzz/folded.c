@@ -28,7 +28,9 @@ static void flame_check(struct lsk_flame *flame)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct lsk_input input = { "input", memfd_create("input", MFD_CLOEXEC), size, NULL };
+	struct lsk_input input = { .name = "input",
+				   .fd = memfd_create("input", MFD_CLOEXEC),
+				   .size = size };
 	struct lsk_flame *flame = lsk_flame_new();
 
 	if (lsk_file_write_all(input.fd, data, size))
