@@ -49,6 +49,47 @@ words() {
 	refused 4194304 flame stacks -o /dev/null
 }
 
+# SAMPLES DEPTH: folded stacks that have only their first three frames in common.
+deep_stacks() {
+	awk -v samples="$1" -v depth="$2" 'BEGIN {
+		for (i = 4; i < depth; i++)
+			rest = rest (i % 2 ? ";l" : ";r")
+		for (i = 0; i < samples; i++)
+			print "main;serve;part" i % 4 ";request" i rest, 1
+	}'
+}
+
+@test "limits: a flame graph of deep stacks is small, and says what it left out" {
+	deep_stacks 2000 1000 >deep
+	(
+		ulimit -v 131072 -f 32768
+		lowskid flame deep >flame.svg
+		lowskid diff deep deep --format svg >diff.svg
+		lowskid diff deep deep --children --format csv >table
+		lowskid flame deep --format folded >again
+	)
+	cmp <(LC_ALL=C sort deep) <(LC_ALL=C sort again)
+	grep -w l table
+	for picture in flame.svg diff.svg; do
+		[ "$(grep -c '^<g data-name' $picture)" = 7 ]
+		[ "$(grep -c 'part.*callees with 500 are not drawn.*class="cut"' $picture)" = 4 ]
+		grep -F 'Not drawn: frames under 0.1% of the whole, which are the inner frames of 100% of it' $picture
+	done
+}
+
+@test "limits: a flame graph is whole if it fits, and bounded in its rows and names" {
+	deep_stacks 200 100 | lowskid flame - >whole.svg
+	[ "$(grep -c '^<g data-name' whole.svg)" = $((7 + 200 * 97)) ]
+	run -1 grep -i 'not drawn' whole.svg
+
+	{ echo 'main 3' && deep_stacks 1 3000; } | lowskid flame - >tall.svg
+	[ "$(grep -c '^<g data-name' tall.svg)" = 2001 ]
+	grep -F 'frames over 2000 deep, which are the inner frames of 25% of the whole' tall.svg
+
+	deep_stacks 200 100 | sed "s/;l/;$(repeat l 600)/g" | lowskid flame - >wordy.svg
+	[ "$(stat -c %s wordy.svg)" -lt 10000000 ]
+}
+
 @test "limits: a pipe is checked as it comes" {
 	local command
 	# Each would stop at the limit on a file's size instead, if it copied first.

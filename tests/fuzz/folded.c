@@ -16,7 +16,7 @@ static void flame_check(struct lsk_flame *flame)
 
 	lsk_flame_print_folded(flame, true, out);
 	lsk_flame_print_svg(flame, &(struct lsk_flame_style){ 0 }, out);
-	if (flame->nodes.items->total[LSK_SIDE_MAIN])
+	if (flame->all.weights[LSK_SIDE_MAIN])
 		lsk_diff_functions(&changes, flame, true);
 	lsk_vec_for_each(row, &changes) {
 		if (row->significant || row->percents[LSK_SIDE_MAIN] > 100.001)
@@ -36,7 +36,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (lsk_file_write_all(input.fd, data, size))
 		abort();
 	lsk_folded_recognise(&input);
-	flame->keeps_squares = true;
 	if (!lsk_flame_add_folded(flame, LSK_SIDE_BASELINE, &input, NULL) &&
 	    !lsk_flame_add_folded(flame, LSK_SIDE_MAIN, &input, NULL))
 		flame_check(flame);

@@ -40,7 +40,6 @@ static int alarms_count(int before, int after, unsigned int boost)
 		struct lsk_flame *flame = lsk_flame_new();
 		lsk_share_changes changes = { 0 };
 
-		flame->keeps_squares = true;
 		run_draw(flame, LSK_SIDE_BASELINE, &seed, before, 0);
 		run_draw(flame, LSK_SIDE_MAIN, &seed, after, boost);
 		lsk_diff_functions(&changes, flame, false);

@@ -5,110 +5,113 @@
 
 struct lsk_flame *lsk_flame_new(void)
 {
-	struct lsk_flame *flame = lsk_alloc(sizeof(*flame));
-
-	lsk_vec_push(&flame->nodes, (struct lsk_flame_node){ "all", .kind = LSK_FLAME_LABEL });
-	return flame;
+	return lsk_alloc(sizeof(struct lsk_flame));
 }
 
 void lsk_flame_free(struct lsk_flame *flame)
 {
 	if (!flame)
 		return;
-	lsk_intern_free(&flame->names);
+	lsk_vec_free(&flame->names);
+	lsk_vec_free(&flame->stacks);
+	lsk_intern_free(&flame->name_table);
+	lsk_intern_free(&flame->stack_table);
 	lsk_map_free(&flame->name_of_symbol);
-	lsk_map_free(&flame->children);
-	lsk_vec_free(&flame->nodes);
-	lsk_vec_free(&flame->squares);
+	lsk_vec_free(&flame->next);
 	free(flame);
 }
 
-/* @name is interned. */
-static uint32_t child_get(struct lsk_flame *flame, uint32_t parent, const char *name,
-			  enum lsk_flame_kind kind)
+/* In both tables, a value is an index counted from 1. */
+static lsk_flame_code code_get(struct lsk_flame *flame, const char *name, enum lsk_flame_kind kind)
 {
-	for (uint64_t key = lsk_hash_u64(parent) ^ (uintptr_t)name;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&flame->children, key);
-		const struct lsk_flame_node *node;
+	struct lsk_interned *entry = lsk_intern(&flame->name_table, name, strlen(name));
 
-		if (!entry->number) {
-			entry->number = flame->nodes.count;
-			lsk_vec_push(&flame->nodes,
-				     (struct lsk_flame_node){
-					     name, kind, parent,
-					     .depth = flame->nodes.items[parent].depth + 1 });
-		}
-		node = &flame->nodes.items[entry->number];
-		if (node->parent == parent && node->name == name)
-			return entry->number;
+	if (!entry->value) {
+		lsk_vec_push(&flame->names, entry->bytes);
+		entry->value = (void *)flame->names.count;
 	}
+	return ((uintptr_t)entry->value - 1) << LSK_FLAME_KIND_BITS | kind;
 }
 
-static uint32_t named_child_get(struct lsk_flame *flame, uint32_t parent, const char *name,
-				enum lsk_flame_kind kind)
+static void name_push(struct lsk_flame *flame, const char *name, enum lsk_flame_kind kind)
 {
-	return child_get(flame, parent, lsk_intern_text(&flame->names, name), kind);
+	lsk_vec_push(&flame->next, code_get(flame, name, kind));
 }
 
-static uint32_t symbol_child_get(struct lsk_flame *flame, uint32_t parent,
-				 const struct lsk_symbol *symbol)
+static void symbol_push(struct lsk_flame *flame, const struct lsk_symbol *symbol)
 {
-	struct lsk_map_entry *name = lsk_map_insert(&flame->name_of_symbol, (uintptr_t)symbol);
+	struct lsk_map_entry *known = lsk_map_insert(&flame->name_of_symbol, (uintptr_t)symbol);
 	enum lsk_flame_kind kind = symbol->object->kernel ? LSK_FLAME_KERNEL : LSK_FLAME_USER;
 
-	if (!name->pointer)
-		name->pointer = (void *)lsk_intern_text(&flame->names, lsk_symbol_label(symbol));
-	return child_get(flame, parent, name->pointer, symbol->inlined ? LSK_FLAME_INLINED : kind);
+	if (!known->number)
+		known->number = 1ULL + code_get(flame, lsk_symbol_label(symbol),
+						symbol->inlined ? LSK_FLAME_INLINED : kind);
+	lsk_vec_push(&flame->next, known->number - 1);
 }
 
-static uint32_t stack_node_get(struct lsk_flame *flame, const char *root,
-			       const struct lsk_stack *stack)
+static void stack_push(struct lsk_flame *flame, const char *root, const struct lsk_stack *stack)
 {
-	uint32_t node = 0;
-
 	if (root)
-		node = named_child_get(flame, node, root, LSK_FLAME_LABEL);
+		name_push(flame, root, LSK_FLAME_LABEL);
 	if (lsk_stack_marker(stack))
-		node = named_child_get(flame, node, lsk_stack_marker(stack), LSK_FLAME_LABEL);
+		name_push(flame, lsk_stack_marker(stack), LSK_FLAME_LABEL);
 	for (size_t i = stack->depth; i--;) {
-		node = symbol_child_get(flame, node, stack->frames[i]->symbol);
+		symbol_push(flame, stack->frames[i]->symbol);
 		if (stack->depth - i == stack->mended)
-			node = named_child_get(flame, node, LSK_STACK_SEAM, LSK_FLAME_LABEL);
+			name_push(flame, LSK_STACK_SEAM, LSK_FLAME_LABEL);
 	}
-	return node;
 }
 
-static void node_load(struct lsk_flame *flame, uint32_t node, enum lsk_side side, uint64_t weight,
-		      double squares)
+/* Adds the stack whose frames have been pushed. */
+static void stack_finish(struct lsk_flame *flame, struct lsk_flame_load load)
 {
-	flame->nodes.items[node].self[side] += weight;
-	if (!flame->keeps_squares)
-		return;
-	while (flame->squares.count <= node)
-		lsk_vec_push(&flame->squares, (struct lsk_flame_squares){ 0 });
-	flame->squares.items[node].sums[side] += squares;
+	size_t depth = flame->next.count;
+	struct lsk_interned *entry =
+		lsk_intern(&flame->stack_table, lsk_vec_reserve(&flame->next, 1),
+			   depth * sizeof(lsk_flame_code));
+
+	if (!entry->value) {
+		lsk_vec_push(&flame->stacks,
+			     (struct lsk_flame_stack){ .frames = (const void *)entry->bytes,
+						       .depth = depth });
+		entry->value = (void *)flame->stacks.count;
+	}
+	lsk_flame_load_add(&flame->stacks.items[(uintptr_t)entry->value - 1].load, &load);
+	lsk_flame_load_add(&flame->all, &load);
+	flame->next.count = 0;
 }
 
-static void node_count(struct lsk_flame *flame, uint32_t node, uint64_t weight, uint64_t baseline)
+static struct lsk_flame_load load_of_side(enum lsk_side side, uint64_t weight, double squares)
 {
-	node_load(flame, node, LSK_SIDE_MAIN, weight, (double)weight);
-	node_load(flame, node, LSK_SIDE_BASELINE, baseline, (double)baseline);
+	struct lsk_flame_load load = { 0 };
+
+	load.weights[side] = weight;
+	load.squares[side] = squares;
+	return load;
+}
+
+static struct lsk_flame_load load_of_counts(uint64_t weight, uint64_t baseline)
+{
+	return (struct lsk_flame_load){
+		.weights = { [LSK_SIDE_BASELINE] = baseline, [LSK_SIDE_MAIN] = weight },
+		.squares = { [LSK_SIDE_BASELINE] = (double)baseline,
+			     [LSK_SIDE_MAIN] = (double)weight },
+	};
 }
 
 void lsk_flame_add(struct lsk_flame *flame, const struct lsk_flame_frame *frames, size_t depth,
 		   uint64_t weight, uint64_t baseline)
 {
-	uint32_t node = 0;
-
 	for (size_t i = 0; i < depth; i++)
-		node = named_child_get(flame, node, frames[i].name, frames[i].kind);
-	node_count(flame, node, weight, baseline);
+		name_push(flame, frames[i].name, frames[i].kind);
+	stack_finish(flame, load_of_counts(weight, baseline));
 }
 
 void lsk_flame_add_stack(struct lsk_flame *flame, const char *root, const struct lsk_stack *stack,
 			 uint64_t weight, uint64_t baseline)
 {
-	node_count(flame, stack_node_get(flame, root, stack), weight, baseline);
+	stack_push(flame, root, stack);
+	stack_finish(flame, load_of_counts(weight, baseline));
 }
 
 void lsk_flame_add_profile(struct lsk_flame *flame, const struct lsk_profile *profile,
@@ -117,7 +120,6 @@ void lsk_flame_add_profile(struct lsk_flame *flame, const struct lsk_profile *pr
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		const struct lsk_stack *stack = bucket->stack;
 		char *thread = NULL;
-		uint32_t node;
 
 		if (bucket->event != choice->event)
 			continue;
@@ -125,15 +127,15 @@ void lsk_flame_add_profile(struct lsk_flame *flame, const struct lsk_profile *pr
 			stack = lsk_symbols_stack_inlined(profile->symbols, stack);
 		if (choice->root == LSK_ROOT_TID)
 			thread = lsk_format("%s/%d", bucket->comm, (int)bucket->tid);
-		node = stack_node_get(flame, choice->root == LSK_ROOT_COMM ? bucket->comm : thread,
-				      stack);
+		stack_push(flame, choice->root == LSK_ROOT_COMM ? bucket->comm : thread, stack);
 		free(thread);
 
 		if (choice->by_period)
-			node_load(flame, node, choice->side, bucket->tally.period, bucket->squares);
+			stack_finish(flame, load_of_side(choice->side, bucket->tally.period,
+							 bucket->squares));
 		else
-			node_load(flame, node, choice->side, bucket->tally.samples,
-				  (double)bucket->tally.samples);
+			stack_finish(flame, load_of_side(choice->side, bucket->tally.samples,
+							 (double)bucket->tally.samples));
 	}
 }
 
@@ -161,77 +163,73 @@ int lsk_flame_add_folded(struct lsk_flame *flame, enum lsk_side side, const stru
 	while (status >= 0 && (status = lsk_folded_next(&folded)) > 0) {
 		enum lsk_verdict verdict =
 			lsk_filter_judge_names(filter, folded.names.items, folded.names.count);
-		uint32_t node = 0;
 
 		if (filter)
 			filter->samples[verdict] += folded.count;
 		if (verdict != LSK_KEPT)
 			continue;
 		lsk_vec_for_each(name, &folded.names)
-			node = named_child_get(flame, node, *name, name_kind(*name));
-		node_load(flame, node, side, folded.count, (double)folded.count);
+			name_push(flame, *name, name_kind(*name));
+		stack_finish(flame, load_of_side(side, folded.count, (double)folded.count));
 	}
 	lsk_folded_close(&folded);
 	return status;
 }
 
-static int name_compare(const void *left, const void *right)
+size_t lsk_flame_shared_depth(const struct lsk_flame_stack *a, const struct lsk_flame_stack *b)
 {
-	const struct lsk_flame_node *const *a = left, *const *b = right;
+	size_t depth = 0, most = LSK_MIN(a->depth, b->depth);
 
-	return strcmp((*a)->name, (*b)->name);
+	while (depth < most &&
+	       lsk_flame_name_index(a->frames[depth]) == lsk_flame_name_index(b->frames[depth]))
+		depth++;
+	return depth;
 }
 
-static void totals_add(struct lsk_flame *flame)
+static int stack_compare(const void *left, const void *right, void *flame)
 {
-	struct lsk_flame_node *nodes = flame->nodes.items;
+	const struct lsk_flame_stack *a = left, *b = right;
+	size_t depth = lsk_flame_shared_depth(a, b);
 
-	lsk_vec_for_each(node, &flame->nodes) {
-		memcpy(node->total, node->self, sizeof(node->total));
-		node->child = 0;
-	}
-	for (size_t i = flame->nodes.count - 1; i; i--) {
-		struct lsk_flame_node *parent = &nodes[nodes[i].parent];
-
-		for (enum lsk_side side = 0; side < LSK_SIDES; side++)
-			parent->total[side] += nodes[i].total[side];
-		nodes[i].sibling = parent->child;
-		parent->child = i;
-	}
+	if (depth < LSK_MIN(a->depth, b->depth))
+		return strcmp(lsk_flame_name(flame, a->frames[depth]),
+			      lsk_flame_name(flame, b->frames[depth]));
+	return LSK_COMPARE(a->depth, b->depth);
 }
 
-void lsk_flame_arrange(struct lsk_flame *flame)
+void lsk_flame_sort(struct lsk_flame *flame)
 {
-	struct lsk_flame_node *nodes = flame->nodes.items;
-	LSK_VEC(struct lsk_flame_node *) children = { 0 };
+	struct lsk_flame_stack *stacks = flame->stacks.items;
+	size_t last = 0;
 
-	totals_add(flame);
-	lsk_vec_for_each(node, &flame->nodes) {
-		uint32_t *link = &node->child;
-		uint64_t left = node->left;
-
-		children.count = 0;
-		for (uint32_t child = node->child; child; child = nodes[child].sibling)
-			lsk_vec_push(&children, &nodes[child]);
-		lsk_vec_sort(&children, name_compare);
-		lsk_vec_for_each(child, &children) {
-			*link = *child - nodes;
-			link = &(*child)->sibling;
-			(*child)->left = left;
-			left += (*child)->total[LSK_SIDE_MAIN];
-		}
-		*link = 0;
+	if (flame->sorted || !flame->stacks.count)
+		return;
+	flame->sorted = true;
+	qsort_r(stacks, flame->stacks.count, sizeof(*stacks), stack_compare, flame);
+	/* Those that differ only in their frames' kinds. */
+	for (size_t i = 1; i < flame->stacks.count; i++) {
+		if (stack_compare(&stacks[last], &stacks[i], flame) == 0)
+			lsk_flame_load_add(&stacks[last].load, &stacks[i].load);
+		else
+			stacks[++last] = stacks[i];
 	}
-	lsk_vec_free(&children);
+	flame->stacks.count = last + 1;
 }
 
-uint32_t lsk_flame_next(const struct lsk_flame *flame, uint32_t node)
+uint64_t lsk_flame_gone(struct lsk_flame *flame)
 {
-	const struct lsk_flame_node *nodes = flame->nodes.items;
+	const struct lsk_flame_stack *present = NULL;
+	uint64_t gone = 0;
 
-	if (nodes[node].child)
-		return nodes[node].child;
-	while (node && !nodes[node].sibling)
-		node = nodes[node].parent;
-	return nodes[node].sibling;
+	/* The stacks that go through one come right after it. */
+	lsk_flame_sort(flame);
+	for (size_t i = flame->stacks.count; i--;) {
+		const struct lsk_flame_stack *stack = &flame->stacks.items[i];
+
+		if (stack->load.weights[LSK_SIDE_MAIN])
+			present = stack;
+		else if (!present || lsk_flame_shared_depth(stack, present) < stack->depth)
+			gone += stack->load.weights[LSK_SIDE_BASELINE];
+	}
+	return gone;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Stacks merged by their frames' names into a tree, which can hold a baseline beside them. */
+/* Stacks merged by their frames' names, with a baseline beside them. Each frame takes four bytes. */
 #ifndef LSK_ANALYSIS_FLAME_H
 #define LSK_ANALYSIS_FLAME_H
 
@@ -24,34 +24,56 @@ enum lsk_side {
 	LSK_SIDES
 };
 
-/* Node 0 is the root, so 0 also means no child or sibling. A parent comes before its children. */
-struct lsk_flame_node {
-	const char *name; /* Equal names have one address. */
-	enum lsk_flame_kind kind;
-	uint32_t parent;
-	uint32_t depth;
-	uint64_t self[LSK_SIDES];
-
-	/* From lsk_flame_arrange(). */
-	uint32_t child;
-	uint32_t sibling;
-	uint64_t total[LSK_SIDES];
-	uint64_t left; /* The main weight of all that is to its left. */
+struct lsk_flame_load {
+	uint64_t weights[LSK_SIDES];
+	double squares[LSK_SIDES]; /* Of the samples' weights, from which their noise follows. */
 };
 
-/* Of the weights of a node's own samples, from which their noise follows. */
-struct lsk_flame_squares {
-	double sums[LSK_SIDES];
+/* A name's index, and below it a kind. */
+typedef uint32_t lsk_flame_code;
+
+#define LSK_FLAME_KIND_BITS 2
+
+struct lsk_flame_stack {
+	const lsk_flame_code *frames; /* The root first. */
+	size_t depth;
+	struct lsk_flame_load load;
 };
 
 struct lsk_flame {
-	struct lsk_intern names;
+	LSK_VEC(const char *) names; /* Equal names have one index. */
+	LSK_VEC(struct lsk_flame_stack) stacks;
+	struct lsk_flame_load all;
+
+	struct lsk_intern name_table;
+	struct lsk_intern stack_table;
 	struct lsk_map name_of_symbol;
-	struct lsk_map children;
-	LSK_VEC(struct lsk_flame_node) nodes;
-	bool keeps_squares;
-	LSK_VEC(struct lsk_flame_squares) squares; /* By node. Those past the end are 0. */
+	LSK_VEC(lsk_flame_code) next; /* The stack that is being added. */
+	bool sorted;
 };
+
+static inline uint32_t lsk_flame_name_index(lsk_flame_code code)
+{
+	return code >> LSK_FLAME_KIND_BITS;
+}
+
+static inline const char *lsk_flame_name(const struct lsk_flame *flame, lsk_flame_code code)
+{
+	return flame->names.items[lsk_flame_name_index(code)];
+}
+
+static inline enum lsk_flame_kind lsk_flame_kind_of(lsk_flame_code code)
+{
+	return code & ((1U << LSK_FLAME_KIND_BITS) - 1);
+}
+
+static inline void lsk_flame_load_add(struct lsk_flame_load *sum, const struct lsk_flame_load *part)
+{
+	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
+		sum->weights[side] += part->weights[side];
+		sum->squares[side] += part->squares[side];
+	}
+}
 
 struct lsk_flame *lsk_flame_new(void);
 void lsk_flame_free(struct lsk_flame *flame);
@@ -82,9 +104,11 @@ void lsk_flame_add_profile(struct lsk_flame *flame, const struct lsk_profile *pr
 int lsk_flame_add_folded(struct lsk_flame *flame, enum lsk_side side, const struct lsk_input *input,
 			 struct lsk_filter *filter);
 
-/* After the last stack: adds up the totals, and puts children in the order of their names. */
-void lsk_flame_arrange(struct lsk_flame *flame);
-/* Depth first from the root, once arranged. 0 after the last. */
-uint32_t lsk_flame_next(const struct lsk_flame *flame, uint32_t node);
+/* After the last stack: puts them in the order of their names, callers first, and merges equal ones. */
+void lsk_flame_sort(struct lsk_flame *flame);
+/* How many outer frames the two have in common. */
+size_t lsk_flame_shared_depth(const struct lsk_flame_stack *a, const struct lsk_flame_stack *b);
+/* The baseline's weight in stacks that the main side neither has nor goes through. It sorts. */
+uint64_t lsk_flame_gone(struct lsk_flame *flame);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analysis/flame_layout.h"
+
 #define FALSE_ALARMS 0.05
 /* With fewer samples than this in both profiles together, no change can stand out. */
 #define SAMPLES_LEAST 4
@@ -82,38 +84,24 @@ static void changes_judge(lsk_share_changes *changes, struct lsk_share_change wh
 	}
 }
 
-static void change_add(struct lsk_share_change *sum, const struct lsk_share_change *part)
+static struct lsk_share_change change_of(const char *name, const struct lsk_flame_load *load)
 {
-	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
-		sum->weights[side] += part->weights[side];
-		sum->squares[side] += part->squares[side];
-	}
-}
+	struct lsk_share_change change = { .name = name };
 
-static struct lsk_share_change node_own(const struct lsk_flame *flame, size_t node)
-{
-	struct lsk_share_change own = { .name = flame->nodes.items[node].name };
-
-	memcpy(own.weights, flame->nodes.items[node].self, sizeof(own.weights));
-	if (node < flame->squares.count)
-		memcpy(own.squares, flame->squares.items[node].sums, sizeof(own.squares));
-	return own;
-}
-
-static void nodes_total(lsk_share_changes *totals, struct lsk_flame *flame)
-{
-	lsk_flame_arrange(flame);
-	for (size_t i = 0; i < flame->nodes.count; i++)
-		lsk_vec_push(totals, node_own(flame, i));
-	for (size_t i = totals->count; i-- > 1;)
-		change_add(&totals->items[flame->nodes.items[i].parent], &totals->items[i]);
+	memcpy(change.weights, load->weights, sizeof(change.weights));
+	memcpy(change.squares, load->squares, sizeof(change.squares));
+	return change;
 }
 
 void lsk_diff_nodes(lsk_share_changes *changes, struct lsk_flame *flame)
 {
-	nodes_total(changes, flame);
-	if (changes->count)
-		changes_judge(changes, changes->items[0]);
+	struct lsk_flame_layout layout;
+
+	lsk_flame_layout_make(&layout, flame);
+	lsk_vec_for_each(node, &layout.nodes)
+		lsk_vec_push(changes, change_of(node->name, &node->load));
+	changes_judge(changes, change_of(NULL, &flame->all));
+	lsk_flame_layout_free(&layout);
 }
 
 static int change_compare(const void *left, const void *right)
@@ -125,46 +113,38 @@ static int change_compare(const void *left, const void *right)
 	return LSK_COMPARE(fabs(b->change), fabs(a->change)) ?: strcmp(a->name, b->name);
 }
 
-static void function_add(lsk_share_changes *changes, struct lsk_map *rows,
-			 const struct lsk_share_change *part)
-{
-	struct lsk_map_entry *row;
+struct function {
+	struct lsk_flame_load load;
+	const struct lsk_flame_stack *last; /* A recursion counts once for each stack. */
+};
 
-	if (!part->weights[LSK_SIDE_BASELINE] && !part->weights[LSK_SIDE_MAIN])
-		return;
-	row = lsk_map_insert(rows, (uintptr_t)part->name);
-	if (!row->number) {
-		lsk_vec_push(changes, (struct lsk_share_change){ .name = part->name });
-		row->number = changes->count;
+static void stack_count(struct function *functions, const struct lsk_flame_stack *stack,
+			bool children)
+{
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct function *function = &functions[lsk_flame_name_index(stack->frames[i])];
+		bool calls = children && lsk_flame_kind_of(stack->frames[i]) != LSK_FLAME_LABEL;
+
+		if ((!calls && i + 1 < stack->depth) || function->last == stack)
+			continue;
+		function->last = stack;
+		lsk_flame_load_add(&function->load, &stack->load);
 	}
-	change_add(&changes->items[row->number - 1], part);
 }
 
 void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, bool children)
 {
-	const struct lsk_flame_node *nodes = flame->nodes.items;
-	struct lsk_map rows = { 0 }, open = { 0 };
-	lsk_share_changes totals = { 0 };
-	uint32_t previous = 0;
+	struct function *functions = lsk_alloc_array(flame->names.count, sizeof(*functions));
 
-	nodes_total(&totals, flame);
-	if (!totals.count)
-		return;
-	for (uint32_t i = lsk_flame_next(flame, 0); i; previous = i, i = lsk_flame_next(flame, i)) {
-		struct lsk_share_change own = node_own(flame, i);
+	lsk_vec_for_each(stack, &flame->stacks)
+		stack_count(functions, stack, children);
+	for (size_t i = 0; i < flame->names.count; i++) {
+		const struct lsk_flame_load *load = &functions[i].load;
 
-		for (; previous != nodes[i].parent; previous = nodes[previous].parent)
-			lsk_map_insert(&open, (uintptr_t)nodes[previous].name)->number--;
-		/* A recursion counts once, at its outermost call. */
-		if (lsk_map_insert(&open, (uintptr_t)nodes[i].name)->number++ && children)
-			continue;
-		function_add(changes, &rows,
-			     children && nodes[i].kind != LSK_FLAME_LABEL ? &totals.items[i] :
-									    &own);
+		if (load->weights[LSK_SIDE_BASELINE] || load->weights[LSK_SIDE_MAIN])
+			lsk_vec_push(changes, change_of(flame->names.items[i], load));
 	}
-	changes_judge(changes, totals.items[0]);
+	changes_judge(changes, change_of(NULL, &flame->all));
 	lsk_vec_sort(changes, change_compare);
-	lsk_vec_free(&totals);
-	lsk_map_free(&rows);
-	lsk_map_free(&open);
+	free(functions);
 }

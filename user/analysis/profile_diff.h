@@ -20,11 +20,11 @@ struct lsk_share_change {
 
 typedef LSK_VEC(struct lsk_share_change) lsk_share_changes;
 
-/* @flame keeps its squares, and has some weight on each side. Both of these arrange it. */
+/* For both, @flame has some weight on each side. */
 
 /* One for each function, largest change first. With @children, what it calls counts too. */
 void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, bool children);
-/* One for each node, in their order. */
+/* One for each node of its layout, in their order. */
 void lsk_diff_nodes(lsk_share_changes *changes, struct lsk_flame *flame);
 
 #endif

@@ -125,7 +125,6 @@ int lsk_profiles_compare(const struct lsk_profiles_request *request,
 
 	if (request->event && !files[0].stream && !files[1].stream)
 		err = lsk_fail(LSK_ERR_UNSUPPORTED, "folded stacks name no event; leave out -e");
-	flame->keeps_squares = true;
 	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)
 		err = input_open(&inputs[side], request, &files[side]) ?:
 			      side_read(&inputs[side], request, flame, side);

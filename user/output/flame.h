@@ -18,7 +18,7 @@ struct lsk_flame_style {
 	const char *baseline;
 	/* What the baseline's weights are multiplied by. 0 makes the two totals equal. */
 	double baseline_scale;
-	/* If set, one for each node, and a frame whose change is within noise has no colour. */
+	/* If set, one for each node of the layout, and a change within noise has no colour. */
 	const struct lsk_share_change *changes;
 };
 
@@ -27,7 +27,7 @@ const char *lsk_flame_period_unit(const struct lsk_described_event *event);
 
 /* Lines of "root;...;leaf WEIGHT", or of "root;...;leaf BASELINE WEIGHT" if @differential. */
 void lsk_flame_print_folded(struct lsk_flame *flame, bool differential, FILE *out);
-/* One file that works offline, with zoom and search. */
+/* One file that works offline, with zoom and search. It says what it leaves out. */
 void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *style, FILE *out);
 
 #endif

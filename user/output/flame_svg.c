@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/flame_layout.h"
 #include "base/text.h"
 #include "output/flame.h"
 #include "output/markup.h"
@@ -16,8 +17,6 @@
 #define GLYPH_WIDTH 7.25 /* Of 12px monospace. */
 #define SPAN	    (WIDTH - 2 * MARGIN)
 #define LINE_CHARS  ((size_t)(SPAN / GLYPH_WIDTH))
-/* Narrower frames than this share of the whole would only slow the browser. */
-#define SHARE_MIN 5e-5
 
 static const char style_sheet[] =
 	"<style>\n"
@@ -26,6 +25,7 @@ static const char style_sheet[] =
 	".note { fill: #555 }\n"
 	".button { fill: #0b57d0; text-anchor: end; cursor: pointer }\n"
 	"#frames g { cursor: pointer }\n"
+	".cut { stroke: #555; stroke-dasharray: 2 }\n"
 	"#frames g:hover rect { stroke: #1a1a1a }\n"
 	"#frames .outer { opacity: 0.55 }\n"
 	"#frames .match rect { fill: #d98cf5 }\n"
@@ -109,16 +109,14 @@ struct picture {
 	unsigned int floor; /* Where the root's row starts. */
 };
 
-static bool node_is_drawn(const struct picture *picture, const struct lsk_flame_node *node)
+static uint64_t node_weight(const struct lsk_flame_node *node)
 {
-	return node->total[LSK_SIDE_MAIN] &&
-	       node->total[LSK_SIDE_MAIN] >= SHARE_MIN * picture->total;
+	return node->load.weights[LSK_SIDE_MAIN];
 }
 
 static double node_change(const struct picture *picture, const struct lsk_flame_node *node)
 {
-	return node->total[LSK_SIDE_MAIN] -
-	       picture->baseline_scale * node->total[LSK_SIDE_BASELINE];
+	return node_weight(node) - picture->baseline_scale * node->load.weights[LSK_SIDE_BASELINE];
 }
 
 static const struct lsk_share_change *node_judged(const struct picture *picture,
@@ -170,11 +168,11 @@ static void tooltip_print(const struct picture *picture, const struct lsk_flame_
 	FILE *out = picture->out;
 
 	fputs("<title>", out);
-	lsk_markup_print_cut(out, node->name, SIZE_MAX);
+	lsk_markup_print_cut(out, node->name, LSK_FLAME_NAME_MAX);
 	fprintf(out, " (%s%s ", node->kind == LSK_FLAME_INLINED ? "inlined; " : "",
-		lsk_count_format(number, node->total[LSK_SIDE_MAIN]));
+		lsk_count_format(number, node_weight(node)));
 	lsk_markup_print_cut(out, picture->style->unit ?: "samples", SIZE_MAX);
-	fprintf(out, ", %.2f%%", 100.0 * node->total[LSK_SIDE_MAIN] / picture->total);
+	fprintf(out, ", %.2f%%", 100.0 * node_weight(node) / picture->total);
 	if (picture->style->baseline) {
 		fprintf(out, "; %+.2f points against ",
 			100 * node_change(picture, node) / picture->total);
@@ -183,25 +181,29 @@ static void tooltip_print(const struct picture *picture, const struct lsk_flame_
 	if (judged && node->depth)
 		fprintf(out, ", %s the noise of %.2f", judged->significant ? "beyond" : "within",
 			judged->noise);
+	if (node->undrawn)
+		fprintf(out, "; callees with %s are not drawn",
+			lsk_count_format(number, node->undrawn));
 	fputs(")</title>", out);
 }
 
 static void node_print(const struct picture *picture, const struct lsk_flame_node *node)
 {
 	double x = MARGIN + (double)node->left / picture->total * SPAN;
-	double width = (double)node->total[LSK_SIDE_MAIN] / picture->total * SPAN;
+	double width = (double)node_weight(node) / picture->total * SPAN;
 	unsigned int y = picture->floor - node->depth * ROW;
 	FILE *out = picture->out;
 
 	fputs("<g data-name=\"", out);
-	lsk_markup_print_cut(out, node->name, SIZE_MAX);
+	lsk_markup_print_cut(out, node->name, LSK_FLAME_NAME_MAX);
 	fprintf(out, "\" data-left=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\" data-depth=\"%u\">",
-		node->left, node->total[LSK_SIDE_MAIN], node->depth);
+		node->left, node_weight(node), node->depth);
 	tooltip_print(picture, node);
 	fprintf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"", x,
 		y, width, ROW - 1);
 	colour_print(picture, node);
-	fprintf(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + 3, y + 12);
+	fprintf(out, "\"%s/><text x=\"%.2f\" y=\"%u\">",
+		node->undrawn > node_weight(node) / 2 ? " class=\"cut\"" : "", x + 3, y + 12);
 	lsk_markup_print_cut(out, node->name, (size_t)fmax(0, (width - 6) / GLYPH_WIDTH));
 	fputs("</text></g>\n", out);
 }
@@ -257,30 +259,54 @@ static void head_print(const struct picture *picture, const char *notes)
 	notes_print(out, notes);
 }
 
-static char *notes_format(const struct lsk_flame_style *style)
+static void omissions_print(const struct lsk_flame_layout *layout, uint64_t total, FILE *out)
 {
-	if (!style->baseline)
-		return lsk_strdup(style->subtitle ?: "");
-	return lsk_format("Red is more than in %s, and blue is less.%s\n%s", style->baseline,
-			  style->changes ? " Grey is within sampling noise." : "",
-			  style->subtitle ?: "");
+	if (layout->too_narrow)
+		fprintf(out,
+			"Not drawn: frames under %.2g%% of the whole, which are the inner frames of %.3g%% of it.\n",
+			100.0 * layout->least / total, 100.0 * layout->too_narrow / total);
+	if (layout->too_deep)
+		fprintf(out,
+			"Not drawn: frames over %d deep, which are the inner frames of %.3g%% of the whole.\n",
+			LSK_FLAME_DEPTH_MAX, 100.0 * layout->too_deep / total);
+	if (layout->too_narrow || layout->too_deep)
+		fputs("A dashed frame is mostly callees that are not drawn. Search does not find those; the folded format has every frame.\n",
+		      out);
+}
+
+static char *notes_format(const struct picture *picture, const struct lsk_flame_layout *layout)
+{
+	const struct lsk_flame_style *style = picture->style;
+	char *notes = NULL;
+	size_t size;
+	FILE *out = open_memstream(&notes, &size);
+
+	if (!out)
+		return lsk_strdup("");
+	if (style->baseline)
+		fprintf(out, "Red is more than in %s, and blue is less.%s\n", style->baseline,
+			style->changes ? " Grey is within sampling noise." : "");
+	omissions_print(layout, picture->total, out);
+	fputs(style->subtitle ?: "", out);
+	fclose(out);
+	return notes;
 }
 
 void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *style, FILE *out)
 {
-	struct picture picture = { out, style, flame->nodes.items,
+	const uint64_t *all = flame->all.weights;
+	struct picture picture = { out, style, .total = all[LSK_SIDE_MAIN],
 				   .baseline_scale = style->baseline_scale };
-	const uint64_t *all = picture.nodes->total;
-	char *notes = notes_format(style);
+	struct lsk_flame_layout layout;
 	uint32_t depth = 0;
+	char *notes;
 
-	lsk_flame_arrange(flame);
-	picture.total = all[LSK_SIDE_MAIN];
+	lsk_flame_layout_make(&layout, flame);
+	picture.nodes = layout.nodes.items;
+	notes = notes_format(&picture, &layout);
 	if (!style->baseline_scale && all[LSK_SIDE_BASELINE])
 		picture.baseline_scale = (double)picture.total / (double)all[LSK_SIDE_BASELINE];
-	lsk_vec_for_each(node, &flame->nodes) {
-		if (!node_is_drawn(&picture, node))
-			continue;
+	lsk_vec_for_each(node, &layout.nodes) {
 		depth = LSK_MAX(depth, node->depth);
 		picture.largest_change =
 			fmax(picture.largest_change, fabs(node_change(&picture, node)));
@@ -289,10 +315,8 @@ void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *
 
 	head_print(&picture, notes);
 	fputs("<g id=\"frames\">\n", out);
-	lsk_vec_for_each(node, &flame->nodes) {
-		if (node_is_drawn(&picture, node))
-			node_print(&picture, node);
-	}
+	for (size_t i = 0; picture.total && i < layout.nodes.count; i++)
+		node_print(&picture, &layout.nodes.items[i]);
 	fputs("</g>\n", out);
 	if (picture.total)
 		fprintf(out,
@@ -300,4 +324,5 @@ void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *
 			MARGIN, SPAN, GLYPH_WIDTH, script);
 	fputs("</svg>\n", out);
 	free(notes);
+	lsk_flame_layout_free(&layout);
 }

@@ -120,13 +120,10 @@ void lsk_profile_diff_print(const struct lsk_diff_run runs[LSK_SIDES],
 }
 
 /* The widths are those of the later run, so what it lacks has no frame. */
-static double gone_percent(const struct lsk_flame *flame)
+static double gone_percent(struct lsk_flame *flame)
 {
-	uint64_t gone = 0;
-
-	lsk_vec_for_each(node, &flame->nodes)
-		gone += node->total[LSK_SIDE_MAIN] ? 0 : node->self[LSK_SIDE_BASELINE];
-	return 100.0 * (double)gone / (double)flame->nodes.items->total[LSK_SIDE_BASELINE];
+	return 100.0 * (double)lsk_flame_gone(flame) /
+	       (double)flame->all.weights[LSK_SIDE_BASELINE];
 }
 
 void lsk_profile_diff_print_svg(const struct lsk_diff_run runs[LSK_SIDES], struct lsk_flame *flame,
