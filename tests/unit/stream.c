@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "support/unit.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include <glib.h>
+
+#include "base/copy.h"
 #include "base/file.h"
 #include "support/capture.h"
 #include "support/random.h"
+#include "trace/perf_format.h"
 #include "trace/stream.h"
 
 #define CPUS  5
@@ -249,6 +254,54 @@ static void times_follow_the_clock_pairs(void **state)
 	lsk_fake_free(fake);
 }
 
+static void perfs_kcore_is_the_kernels_code(void **state)
+{
+	static const struct {
+		char magic[8];
+		uint64_t size;
+		struct perf_event_header header;
+		struct perf_event_attr attr;
+	} data = { LSK_PERF_MAGIC,
+		   LSK_PERF_PIPE_HEADER,
+		   { LSK_PERF_RECORD_ATTR, 0, sizeof(data.header) + sizeof(data.attr) },
+		   { .size = sizeof(data.attr) } };
+	static const struct kcore {
+		Elf64_Ehdr header;
+		Elf64_Phdr segments[2];
+		uint64_t code;
+	} kcore = {
+		{ .e_ident = ELFMAG "\2", .e_phoff = sizeof(Elf64_Ehdr), .e_phnum = 2 },
+		{ { .p_type = PT_NOTE, .p_filesz = 4 },
+		  { .p_type = PT_LOAD,
+		    .p_offset = offsetof(struct kcore, code),
+		    .p_vaddr = 0xffffffff81000000,
+		    .p_filesz = sizeof(kcore.code) } },
+		0xc390,
+	};
+	char *directory = g_dir_make_tmp(NULL, NULL);
+	char *paths[] = { lsk_format("%s/data", directory),
+			  lsk_format("%s/kcore_dir/kcore", directory),
+			  lsk_format("%s/kcore_dir", directory), directory };
+	const struct lsk_chunk *chunk;
+	struct lsk_stream *stream;
+	uint64_t content[2];
+
+	assert_int_equal(lsk_copy_bytes(&data, sizeof(data), paths[0]), 0);
+	assert_int_equal(lsk_copy_bytes(&kcore, sizeof(kcore), paths[1]), 0);
+	stream = lsk_stream_open(directory);
+	chunk = lsk_stream_chunk_next(stream, LSK_CHUNK_CODE, NULL);
+	assert_int_equal(chunk->size, sizeof(content));
+	assert_int_equal(lsk_stream_chunk_read(stream, chunk, content), 0);
+	assert_int_equal(content[0], kcore.segments[1].p_vaddr);
+	assert_int_equal(content[1], kcore.code);
+	assert_null(lsk_stream_chunk_next(stream, LSK_CHUNK_CODE, chunk));
+	lsk_stream_close(stream);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(paths); i++) {
+		remove(paths[i]);
+		free(paths[i]);
+	}
+}
+
 #define muted_test(test) cmocka_unit_test_setup_teardown(test, stderr_mute, stderr_restore)
 
 int main(void)
@@ -262,6 +315,7 @@ int main(void)
 		cmocka_unit_test(kernel_events_know_who_runs_until_a_loss),
 		cmocka_unit_test(a_blocking_thread_is_where_its_stack_starts),
 		cmocka_unit_test(times_follow_the_clock_pairs),
+		cmocka_unit_test(perfs_kcore_is_the_kernels_code),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,11 +22,11 @@ static char *name_fold(const char *name)
 
 void lsk_flame_print_folded(struct lsk_flame *flame, bool differential, FILE *out)
 {
-	LSK_VEC(char *) names = { 0 };
+	char **names = lsk_alloc_array(flame->names.count, sizeof(*names));
 
 	lsk_flame_sort(flame);
-	lsk_vec_for_each(name, &flame->names)
-		lsk_vec_push(&names, name_fold(*name));
+	for (size_t i = 0; i < flame->names.count; i++)
+		names[i] = name_fold(flame->names.items[i]);
 	lsk_vec_for_each(stack, &flame->stacks) {
 		const uint64_t *weights = stack->load.weights;
 
@@ -36,13 +36,13 @@ void lsk_flame_print_folded(struct lsk_flame *flame, bool differential, FILE *ou
 		for (size_t i = 0; i < stack->depth; i++) {
 			if (i)
 				fputc_unlocked(';', out);
-			fputs_unlocked(names.items[lsk_flame_name_index(stack->frames[i])], out);
+			fputs_unlocked(names[lsk_flame_name_index(stack->frames[i])], out);
 		}
 		if (differential)
 			fprintf(out, " %" PRIu64, weights[LSK_SIDE_BASELINE]);
 		fprintf(out, " %" PRIu64 "\n", weights[LSK_SIDE_MAIN]);
 	}
-	lsk_vec_for_each(name, &names)
-		free(*name);
-	lsk_vec_free(&names);
+	for (size_t i = 0; i < flame->names.count; i++)
+		free(names[i]);
+	free(names);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/progress.h"
+#include "trace/perf_kcore.h"
 #include "trace/timebase.h"
 #include "trace/source.h"
 
@@ -14,6 +15,7 @@
 struct lsk_stream {
 	struct lsk_input input;
 	struct lsk_chunks chunks;
+	struct lsk_perf_kcore kcore;
 	struct lsk_description description;
 	struct lsk_timebase timebase;
 	struct lsk_source *source;
@@ -37,6 +39,8 @@ const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
 
 int lsk_stream_chunk_read(struct lsk_stream *stream, const struct lsk_chunk *chunk, void *buffer)
 {
+	if (stream->kcore.addresses.count)
+		return lsk_perf_kcore_read(&stream->kcore, chunk, buffer);
 	return lsk_chunks_read(&stream->chunks, chunk, buffer);
 }
 
@@ -151,6 +155,8 @@ static int capture_open(struct lsk_stream *stream)
 
 	if (lsk_perf_recognise(&stream->input)) {
 		lsk_timebase_init(&stream->timebase, NULL, 0, 0);
+		if (stream->input.directory)
+			lsk_perf_kcore_open(&stream->kcore, stream->input.name, &stream->chunks);
 		stream->source = lsk_perf_open(&stream->input, &stream->description);
 		return stream->source ? 0 : LSK_ERR_DATA;
 	}
@@ -217,6 +223,7 @@ void lsk_stream_close(struct lsk_stream *stream)
 		stream->source->free(stream->source);
 	lsk_timebase_free(&stream->timebase);
 	lsk_description_free(&stream->description);
+	lsk_perf_kcore_close(&stream->kcore);
 	lsk_chunks_close(&stream->chunks);
 	lsk_input_close(&stream->input);
 	free(stream);
