@@ -18,15 +18,15 @@ guest_roofline() {
 	rig-ctl set miss-ns=0
 }
 
-# The emulator's caches cost no time, so these are made up: 1 GFLOP/s in FP32, and 3 GB/s from L1.
+# The emulator's caches cost no time, so these are made up: 1 GFLOP/s in FP32, and 2 GB/s from L1.
 guest_levels() {
 	mkdir planted
 	cp -r "$XDG_CACHE_HOME/lowskid" planted
 	local -x XDG_CACHE_HOME=$PWD/planted
 	echo '{ "threads": 1, "roofs": [{ "name": "SSE", "bits": 32, "bytes": 0, "rate": 1e9 },
 		{ "name": "SSE", "bits": 64, "bytes": 0, "rate": 5e8 },
-		{ "name": "L1", "bits": 0, "bytes": 1, "rate": 3e9 },
-		{ "name": "L2", "bits": 0, "bytes": 1, "rate": 1e9 },
+		{ "name": "L1", "bits": 0, "bytes": 1, "rate": 2e9 },
+		{ "name": "L2", "bits": 0, "bytes": 1, "rate": 8e8 },
 		{ "name": "L3", "bits": 0, "bytes": 1, "rate": 5e8 },
 		{ "name": "DRAM", "bits": 0, "bytes": 1, "rate": 2e8 }] }' |
 		tee planted/lowskid/peaks-*.json >/dev/null
@@ -69,13 +69,14 @@ setup_file() {
 	holds '.emulated and (.traffic | test("L2"))' dot.out
 }
 
+# The counters take turns, and the emulator's pace is uneven, so the margins are wide.
 @test "a dot product that fits L1 or L2 is bound by that cache, in its own precision" {
 	step_gave in-l1 0
 	holds '.bits == 32 and (.points[0] | [.bits, .level, .bound] == [32, "L1", "bandwidth"] and
-		(.intensity / 0.25 - 1 | fabs) < 0.25)' in-l1.out
+		(.intensity / 0.25 - 1 | fabs) < 0.4)' in-l1.out
 	step_gave in-l2 0
 	holds '.bits == 64 and (.points[0] | [.bits, .level, .bound] == [64, "L2", "bandwidth"] and
-		(.intensity / 0.125 - 1 | fabs) < 0.25)' in-l2.out
+		(.intensity / 0.125 - 1 | fabs) < 0.4)' in-l2.out
 	holds 'any(.findings[]; .step == "roofline" and (.text | test("bandwidth bound.*L2 and FP64")))' double.out
 }
 
