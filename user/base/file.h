@@ -5,8 +5,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include "base/create.h"
 #include "base/error.h"
@@ -21,5 +23,11 @@ char *lsk_file_read_line(const char *path_format, ...) LSK_PRINTF(1);
 /* To a file that exists, such as a sysctl. */
 int lsk_file_write_text(const char *path, const char *text);
 int lsk_file_write_all(int fd, const void *bytes, size_t size);
+
+/* One of a file's times. */
+static inline int64_t lsk_timespec_ns(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
+}
 
 #endif

@@ -85,6 +85,14 @@ static bool name_is_wanted(const struct lsk_sideband *sideband, uint32_t pid)
 	return sideband->all_names || process_is_measured(sideband, pid);
 }
 
+static int64_t record_age_ns(const union perf_record *record)
+{
+	uint64_t ns;
+
+	memcpy(&ns, (const char *)record + record->header.size - sizeof(ns), sizeof(ns));
+	return (int64_t)(lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - ns);
+}
+
 static void mmap_log(struct lsk_sideband *sideband, uint64_t tsc, const union perf_record *record)
 {
 	struct lsk_seen_mapping mapping = {
@@ -102,6 +110,7 @@ static void mmap_log(struct lsk_sideband *sideband, uint64_t tsc, const union pe
 		mapping.build_id_size = record->mmap.build_id_size;
 	} else {
 		mapping.inode = record->mmap.inode;
+		mapping.age_ns = record_age_ns(record);
 	}
 	if (process_is_measured(sideband, mapping.pid))
 		lsk_sideband_log_mapping(&sideband->log, tsc, &mapping);

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "symbols/jit.h"
+#include "symbols/provenance.h"
 
 #define FLUSH_WORDS (1U << 17)
 
@@ -56,24 +57,40 @@ static bool file_is_same(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
+/* A new file may get the inode of the one that it replaces. */
+static bool file_is_younger(const struct stat *file, int64_t age_ns)
+{
+	struct timespec now;
+	int64_t written, changed;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	written = lsk_timespec_ns(now) - lsk_timespec_ns(file->st_mtim);
+	changed = lsk_timespec_ns(now) - lsk_timespec_ns(file->st_ctim);
+	/* A time in the future is by another machine's clock. */
+	return LSK_MIN(written, changed) >= 0 && LSK_MAX(written, changed) < age_ns;
+}
+
 /* NULL unless @path is the mapped file. */
 static const struct build_id *build_id_at(struct lsk_sideband_log *log, const char *path,
-					  ino_t inode)
+					  const struct lsk_seen_mapping *mapping)
 {
 	struct lsk_map_entry *entry;
 	struct build_id *id;
 	struct stat file;
 
-	if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_ino != inode)
+	if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_ino != mapping->inode ||
+	    file_is_younger(&file, mapping->age_ns))
 		return NULL;
-	entry = lsk_map_insert(&log->build_ids, inode);
+	entry = lsk_map_insert(&log->build_ids, mapping->inode);
 	if (!entry->pointer)
 		entry->pointer = lsk_alloc(sizeof(*id));
 	id = entry->pointer;
-	if (!file_is_same(&id->file, &file)) {
-		id->file = file;
-		id->id = build_id_read(path);
-	}
+	if (file_is_same(&id->file, &file))
+		return id;
+	id->file = file;
+	id->id = build_id_read(path);
+	if (!id->id.size)
+		lsk_binaries_see_without_id(&log->binaries, path, &file);
 	return id;
 }
 
@@ -87,10 +104,10 @@ static const struct build_id *build_id_find(struct lsk_sideband_log *log,
 					    const struct lsk_seen_mapping *mapping)
 {
 	char *link = lsk_seen_mapping_link(mapping);
-	const struct build_id *id = build_id_at(log, link, mapping->inode);
+	const struct build_id *id = build_id_at(log, link, mapping);
 
 	free(link);
-	return id ? id : build_id_at(log, mapping->path, mapping->inode);
+	return id ? id : build_id_at(log, mapping->path, mapping);
 }
 
 void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
@@ -115,7 +132,14 @@ void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
 	record->size = mapping->size;
 	record->offset = mapping->offset;
 	record->head.arg = id.size;
-	memcpy(record->build_id, id.bytes, id.size);
+	if (id.size) {
+		memcpy(record->build_id, id.bytes, id.size);
+	} else if (found) {
+		record->head.flags = LSK_MMAP_STATE;
+		record->state = lsk_file_state_of(&found->file);
+	} else if (mapping->inode) {
+		record->head.flags = LSK_MMAP_GONE;
+	}
 }
 
 void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
@@ -138,6 +162,7 @@ void lsk_sideband_log_flush(struct lsk_sideband_log *log)
 void lsk_sideband_log_finish(struct lsk_sideband_log *log)
 {
 	lsk_jits_spool(&log->jits, log->spool);
+	lsk_binaries_hash(&log->binaries, log->spool);
 	lsk_binaries_keep(&log->binaries);
 	lsk_map_for_each(entry, &log->build_ids)
 		free(entry->pointer);

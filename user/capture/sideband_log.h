@@ -30,6 +30,7 @@ struct lsk_seen_mapping {
 	const uint8_t *build_id;
 	size_t build_id_size;
 	ino_t inode;
+	int64_t age_ns; /* How long ago it was mapped, at least. */
 };
 
 /* A link to the very file, even one that is deleted or in a container. Newly allocated. */
@@ -44,7 +45,7 @@ void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t 
 			   const char *name, bool exec);
 
 void lsk_sideband_log_flush(struct lsk_sideband_log *log);
-/* Spools the JIT maps, keeps the binaries, and frees the rest. */
+/* Spools the JIT maps and the hashes, keeps the binaries, and frees the rest. */
 void lsk_sideband_log_finish(struct lsk_sideband_log *log);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/bundle.h"
 
+#include <elfutils/libdwelf.h>
+
 #include "base/copy.h"
 #include "symbols/locate.h"
 #include "symbols/tasks.h"
@@ -24,6 +26,19 @@ static int elf_add(struct lsk_bundle *bundle, Elf *elf, char *path)
 	return bytes_add(bundle, bytes ?: "", size, path);
 }
 
+/* Without a build id, a debug file is found only by its link, from the binary's own directory. */
+static int linked_debug_add(struct lsk_bundle *bundle, const struct lsk_image *image,
+			    const char *path, const char *directory)
+{
+	const char *name = dwelf_elf_gnu_debuglink(image->elf, &(GElf_Word){ 0 });
+
+	if (!name || strchr(name, '/') || strstr(path, "/../"))
+		return 0;
+	return elf_add(
+		bundle, image->debug,
+		lsk_format("%s%.*s.debug/%s", directory, (int)(basename(path) - path), path, name));
+}
+
 static int binary_add(struct lsk_bundle *bundle, struct lsk_binary *binary, const char *directory)
 {
 	const struct lsk_image *image = lsk_binary_image(binary);
@@ -41,8 +56,10 @@ static int binary_add(struct lsk_bundle *bundle, struct lsk_binary *binary, cons
 		      binary->build_id.size ? lsk_build_id_path(directory, &binary->build_id, "") :
 					      lsk_format("%s%s", directory, path));
 	id = lsk_build_id_read(image->elf);
-	if (err || !image->debug || !id.size)
+	if (err || !image->debug)
 		return err;
+	if (!id.size)
+		return linked_debug_add(bundle, image, path, directory);
 	debug_directory = lsk_format("%s" LSK_DEBUG_DIRECTORY, directory);
 	err = elf_add(bundle, image->debug, lsk_build_id_path(debug_directory, &id, ".debug"));
 	free(debug_directory);

@@ -8,6 +8,8 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/sudo.h"
+#include "symbols/cache.h"
 #include "symbols/debuginfod.h"
 
 static Elf *elf_open(const char *path)
@@ -37,30 +39,48 @@ static Elf *elf_open_matching(char *path, const struct lsk_build_id *id)
 	free(path);
 	if (!elf || !id->size)
 		return elf;
-	found = lsk_build_id_read(elf);
+	found = id->is_hash ? lsk_build_id_hash(elf) : lsk_build_id_read(elf);
 	/* Older releases of perf pad a short id with zeroes. */
 	if (found.size && memcmp(found.bytes, id->bytes, sizeof(id->bytes)) == 0)
 		return elf;
-	lsk_error_set("it was rebuilt since the capture (its build id is %s, and was %s)",
+	lsk_error_set("it was rebuilt since the capture (its %s is %s, and was %s)",
+		      id->is_hash ? "SHA-1" : "build id",
 		      found.size ? lsk_build_id_format(&found, found_hex) : "none",
 		      lsk_build_id_format(id, wanted_hex));
 	elf_end(elf);
 	return NULL;
 }
 
+static Elf *cache_open(const struct lsk_build_id *id)
+{
+	char *cache = lsk_build_id_cache();
+	char *path = cache ? lsk_build_id_path(cache, id, "") : NULL;
+	Elf *elf = path ? elf_open_matching(lsk_strdup(path), id) : NULL;
+
+	if (elf) {
+		lsk_sudo_rights_enter();
+		lsk_cache_touch(path);
+		lsk_sudo_rights_leave();
+	}
+	free(path);
+	free(cache);
+	return elf;
+}
+
 /* Our cache, perf's, and the servers. The error stays the one about the file itself. */
 static Elf *stores_open(const struct lsk_build_id *id)
 {
 	char *error = lsk_strdup(lsk_error_message());
-	char *ours = lsk_build_id_cache(), *perfs = lsk_format("%s/.debug", getenv("HOME") ?: "");
-	Elf *elf = ours ? elf_open_matching(lsk_build_id_path(ours, id, ""), id) : NULL;
+	char *perfs = lsk_format("%s/.debug", getenv("HOME") ?: "");
+	Elf *elf = cache_open(id);
 
-	elf = elf ?: elf_open_matching(lsk_build_id_path(perfs, id, "/elf"), id);
-	elf = elf ?: elf_open_matching(lsk_debuginfod_fetch(id, false), id);
+	if (!elf && !id->is_hash)
+		elf = elf_open_matching(lsk_build_id_path(perfs, id, "/elf"), id);
+	if (!elf && !id->is_hash)
+		elf = elf_open_matching(lsk_debuginfod_fetch(id, false), id);
 	lsk_error_set("%s", error);
 	free(error);
 	free(perfs);
-	free(ours);
 	return elf;
 }
 

@@ -68,43 +68,76 @@ static struct lsk_function *function_new(struct lsk_binary *binary, const struct
 	return function;
 }
 
-/* Two builds at one path are two objects. */
-static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *path,
-				     const struct lsk_build_id *id, bool kernel)
+/* Two builds at one path are two objects. Only without an id does @provenance tell them apart. */
+static struct lsk_interned *identity_get(struct lsk_objects *objects, const char *path,
+					 const struct lsk_build_id *id,
+					 const struct lsk_provenance *provenance, bool kernel)
 {
 	struct {
 		const char *path;
-		struct lsk_build_id id;
+		uint8_t id[LSK_BUILD_ID_MAX];
+		struct lsk_file_state state;
+		uint64_t inode;
+		uint32_t generation;
+		bool was_gone;
 		bool kernel;
 	} key;
 	struct lsk_interned *identity;
+	struct lsk_binary *first;
+
+	memset(&key, 0, sizeof(key));
+	key.path = path;
+	key.kernel = kernel;
+	memcpy(key.id, id->bytes, id->size);
+	if (id->size)
+		return lsk_intern(&objects->by_identity, &key, sizeof(key));
+
+	key.state = provenance->state;
+	key.inode = provenance->inode.number;
+	key.was_gone = provenance->was_gone;
+	identity = lsk_intern(&objects->by_identity, &key, sizeof(key));
+	first = identity->value;
+	/* What perf found mapped already has no generation. */
+	if (!first || !first->provenance.inode.generation || !provenance->inode.generation ||
+	    first->provenance.inode.generation == provenance->inode.generation)
+		return identity;
+	key.generation = provenance->inode.generation;
+	return lsk_intern(&objects->by_identity, &key, sizeof(key));
+}
+
+static struct lsk_binary *build_get(struct lsk_objects *objects, const char *given_path,
+				    const struct lsk_build_id *id,
+				    const struct lsk_provenance *provenance, bool kernel)
+{
+	const char *path = lsk_intern_text(&objects->texts, given_path);
+	struct lsk_interned *identity = identity_get(objects, path, id, provenance, kernel);
 	char hex[LSK_BUILD_ID_HEX];
 	struct lsk_binary *binary;
 
-	memset(&key, 0, sizeof(key));
-	key.path = lsk_intern_text(&objects->texts, path);
-	key.kernel = kernel;
-	if (id) {
-		key.id.size = id->size;
-		memcpy(key.id.bytes, id->bytes, id->size);
-	}
-	identity = lsk_intern(&objects->by_identity, &key, sizeof(key));
 	if (identity->value)
 		return identity->value;
 
 	identity->value = binary = lsk_alloc(sizeof(*binary));
 	binary->object = (struct lsk_object){ .id = objects->binaries.count,
-					      .path = key.path,
-					      .name = basename(key.path),
+					      .path = path,
+					      .name = basename(path),
 					      .kernel = kernel };
 	binary->object.build_id =
-		lsk_intern_text(&objects->texts, lsk_build_id_format(&key.id, hex));
+		lsk_intern_text(&objects->texts, id->is_hash ? "" : lsk_build_id_format(id, hex));
 	binary->objects = objects;
-	binary->build_id = key.id;
+	binary->build_id = *id;
+	binary->provenance = *provenance;
 	binary->anonymous = strcmp(path, ANONYMOUS) == 0;
 	binary->rest = function_new(binary, NULL);
 	lsk_vec_push(&objects->binaries, binary);
 	return binary;
+}
+
+/* For what is no file. */
+static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *name, bool kernel)
+{
+	return build_get(objects, name, &(struct lsk_build_id){ 0 }, &(struct lsk_provenance){ 0 },
+			 kernel);
 }
 
 static char *root_choose(const struct lsk_stream *stream, const char *symfs)
@@ -122,9 +155,9 @@ static char *root_choose(const struct lsk_stream *stream, const char *symfs)
 void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs)
 {
 	*objects = (struct lsk_objects){ .stream = stream, .root = root_choose(stream, symfs) };
-	objects->unknown = binary_get(objects, UNKNOWN, NULL, false);
-	objects->guest = binary_get(objects, "[guest]", NULL, false);
-	objects->kernel = binary_get(objects, "[kernel]", NULL, true);
+	objects->unknown = binary_get(objects, UNKNOWN, false);
+	objects->guest = binary_get(objects, "[guest]", false);
+	objects->kernel = binary_get(objects, "[kernel]", true);
 }
 
 static void binary_free(struct lsk_binary *binary)
@@ -147,6 +180,7 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_vec_free(&objects->binaries);
 	lsk_vec_free(&objects->kernel_symtab.extents);
 	lsk_intern_free(&objects->by_identity);
+	lsk_file_hashes_free(&objects->hashes);
 	lsk_intern_free(&objects->rows);
 	lsk_map_free(&objects->jits);
 	lsk_intern_free(&objects->texts);
@@ -172,7 +206,7 @@ static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
 		return NULL;
 
 	name = lsk_format("[jit %u]", pid);
-	entry->pointer = binary = binary_get(objects, name, NULL, false);
+	entry->pointer = binary = binary_get(objects, name, false);
 	binary->anonymous = true;
 	replaced = lsk_jit_map_read(&binary->jit, text);
 	if (replaced)
@@ -187,6 +221,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 {
 	struct lsk_build_id id = { .size = mmap->mmap.build_id_size };
 	size_t length = strlen(mmap->mmap.path), suffix = strlen(DELETED_SUFFIX);
+	struct lsk_provenance provenance = { 0 };
 	struct lsk_binary *binary;
 	char *path;
 
@@ -194,18 +229,22 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	if (binary)
 		return binary;
 	if (!length || strcmp(mmap->mmap.path, "//anon") == 0)
-		return binary_get(objects, ANONYMOUS, NULL, false);
+		return binary_get(objects, ANONYMOUS, false);
 	/* The capture's image is the 64-bit one, which is never mapped this low. */
 	if (strcmp(mmap->mmap.path, "[vdso]") == 0)
-		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", NULL,
-				  false);
+		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", false);
 
-	/* Only a build id can tell whether the file that took its place is the same. */
+	memcpy(id.bytes, mmap->mmap.build_id, id.size);
+	if (!id.size)
+		provenance = lsk_provenance_of(objects->stream, mmap);
+	if (!id.size && mmap->mmap.state)
+		id = lsk_file_hashes_find(&objects->hashes, objects->stream, mmap->mmap.state);
+
+	/* Only an id can tell whether the file that took its place is the same. */
 	path = lsk_strdup(mmap->mmap.path);
 	if (id.size && length > suffix && strcmp(path + length - suffix, DELETED_SUFFIX) == 0)
 		path[length - suffix] = '\0';
-	memcpy(id.bytes, mmap->mmap.build_id, id.size);
-	binary = binary_get(objects, path, &id, false);
+	binary = build_get(objects, path, &id, &provenance, false);
 	free(path);
 	return binary;
 }
@@ -225,8 +264,21 @@ void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event 
 	lsk_vec_push(&objects->modules,
 		     (struct lsk_mapping){ .start = mmap->mmap.start,
 					   .end = mmap->mmap.start + mmap->mmap.size,
-					   .binary = binary_get(objects, name, NULL, true) });
+					   .binary = binary_get(objects, name, true) });
 	free(name);
+}
+
+static struct lsk_image *file_open(const struct lsk_binary *binary)
+{
+	const char *root = binary->objects->root, *path = binary->object.path;
+	struct lsk_build_id id = binary->build_id;
+	char *file = lsk_format("%s%s", root, path);
+	int err = id.size ? 0 : lsk_provenance_check(&binary->provenance, file, *root);
+
+	if (id.is_hash && lsk_provenance_vouches(&binary->provenance, file))
+		id = (struct lsk_build_id){ 0 };
+	free(file);
+	return err ? NULL : lsk_image_open(root, path, &id);
 }
 
 static void binary_load(struct lsk_binary *binary)
@@ -241,7 +293,7 @@ static void binary_load(struct lsk_binary *binary)
 		if (objects->vdso)
 			binary->image = lsk_image_open_memory(objects->root, objects->vdso, size);
 	} else if (path[0] == '/') {
-		binary->image = lsk_image_open(objects->root, path, &binary->build_id);
+		binary->image = file_open(binary);
 		if (!binary->image)
 			lsk_warn(
 				"no symbols for %s%s: %s; name a directory that has the recorded file with --symfs",
@@ -317,7 +369,7 @@ struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t a
 	}
 	extent = lsk_symtab_find(&objects->kernel_symtab, address);
 	if (extent && extent->module && !extent->function)
-		binary = binary_get(objects, extent->module, NULL, true);
+		binary = binary_get(objects, extent->module, true);
 	for (size_t i = 0; !extent && i < objects->modules.count; i++) {
 		const struct lsk_mapping *module = &objects->modules.items[i];
 

@@ -8,6 +8,7 @@
 #include "symbols/cfi.h"
 #include "symbols/code.h"
 #include "symbols/jit.h"
+#include "symbols/provenance.h"
 #include "symbols/symbols.h"
 
 /* Each of these three starts with its public face. */
@@ -15,6 +16,7 @@ struct lsk_binary {
 	struct lsk_object object;
 	struct lsk_objects *objects;
 	struct lsk_build_id build_id;
+	struct lsk_provenance provenance; /* As of its first mapping. */
 	bool anonymous;
 	bool loaded;
 	struct lsk_image *image; /* NULL if its code cannot be read. */
@@ -71,6 +73,7 @@ struct lsk_objects {
 	struct lsk_arena arena; /* Of functions, sites and stacks. */
 	struct lsk_intern texts;
 	struct lsk_intern by_identity;
+	struct lsk_file_hashes hashes;
 	struct lsk_intern rows;
 	struct lsk_map jits; /* By process: its binary of such code, or NULL without a map. */
 	LSK_VEC(struct lsk_binary *) binaries;

@@ -364,6 +364,9 @@ static void sideband_decode(const struct lsk_record *record, struct lsk_event *e
 		event->mmap.path = mmap->path;
 		event->mmap.build_id = mmap->build_id;
 		event->mmap.build_id_size = record->arg;
+		event->mmap.state = record->flags & LSK_MMAP_STATE ? &mmap->state : NULL;
+		event->mmap.inode = (struct lsk_inode){ 0 };
+		event->mmap.was_gone = record->flags & LSK_MMAP_GONE;
 	} else if (event->type == LSK_EVENT_COMM) {
 		event->comm.name = ((const struct lsk_sideband_comm *)record)->name;
 		event->comm.exec = record->flags & LSK_COMM_EXEC;

@@ -108,6 +108,13 @@ struct lsk_kernel_event {
 };
 
 /* Its pointers hold until the next event is read. */
+/* As the kernel names a mapped file to perf. What is unknown is 0. */
+struct lsk_inode {
+	uint64_t device;
+	uint64_t number;
+	uint32_t generation;
+};
+
 struct lsk_event {
 	enum lsk_event_type type;
 	uint64_t time; /* In the file's ticks. */
@@ -129,6 +136,10 @@ struct lsk_event {
 			const char *path;
 			const uint8_t *build_id;
 			size_t build_id_size;
+			/* Without a build id, what else is known of the file. */
+			const struct lsk_file_state *state;
+			struct lsk_inode inode;
+			bool was_gone;
 		} mmap;
 		struct {
 			const char *name;

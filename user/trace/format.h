@@ -45,6 +45,8 @@ enum lsk_chunk_kind {
 	LSK_CHUNK_TRACE = 11,
 	/* A 64-bit address, and the kernel's code from there on. */
 	LSK_CHUNK_CODE = 12,
+	/* An array of struct lsk_file_hash. */
+	LSK_CHUNK_HASHES = 13,
 };
 
 /* One zstd frame follows, with the checksum of its content. */
@@ -111,6 +113,23 @@ enum lsk_sideband_type {
 
 #define LSK_BUILD_ID_MAX 20
 
+/* A file as stat() showed it. Nothing changes a file and leaves these as they were. */
+struct lsk_file_state {
+	uint64_t inode;
+	int64_t ctime_ns;
+	uint32_t size; /* Its low bits. */
+} __attribute__((packed));
+
+/* The contents of a mapped file that has no build id. */
+struct lsk_file_hash {
+	struct lsk_file_state state;
+	uint8_t sha1[20];
+};
+
+/* Both are for a file without a build id. */
+#define LSK_MMAP_STATE 0x01 /* @state stands in the id's place. */
+#define LSK_MMAP_GONE  0x02 /* The file at its path was no longer the one. */
+
 /* An executable mapping. arg: the build id's length, 0 if it has none or it is unknown. */
 struct lsk_sideband_mmap {
 	struct lsk_record head;
@@ -120,7 +139,10 @@ struct lsk_sideband_mmap {
 	uint64_t start;
 	uint64_t size;
 	uint64_t offset;
-	uint8_t build_id[LSK_BUILD_ID_MAX];
+	union {
+		uint8_t build_id[LSK_BUILD_ID_MAX];
+		struct lsk_file_state state;
+	};
 	uint32_t reserved;
 	char path[]; /* Ends with a NUL. "[vdso]" and "//anon" are no files. */
 };

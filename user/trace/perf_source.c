@@ -3,6 +3,8 @@
  * A perf.data file as events in time order. perf empties each CPU's buffer in turn and then marks
  * a round, so whatever is older than the newest record of the round before last has all come.
  */
+#include <sys/sysmacros.h>
+
 #include "base/pool.h"
 #include "trace/perf_aux.h"
 #include "trace/perf_chains.h"
@@ -231,6 +233,18 @@ static bool sample_decode(struct perf_source *perf, const struct held *held,
 	return member_next(perf, event);
 }
 
+static struct lsk_inode inode_decode(const uint8_t *identity)
+{
+	struct {
+		uint32_t major, minor;
+		uint64_t number, generation;
+	} given;
+
+	memcpy(&given, identity, sizeof(given));
+	return (struct lsk_inode){ makedev(given.major, given.minor), given.number,
+				   given.generation };
+}
+
 static bool mmap_decode(struct perf_source *perf, const struct perf_event_header *header,
 			struct lsk_cursor *body, struct lsk_event *event)
 {
@@ -250,6 +264,9 @@ static bool mmap_decode(struct perf_source *perf, const struct perf_event_header
 	if (mode == PERF_RECORD_MISC_KERNEL)
 		event->mmap.start = lsk_perf_kernel_address(event->mmap.start);
 
+	event->mmap.state = NULL;
+	event->mmap.inode = (struct lsk_inode){ 0 };
+	event->mmap.was_gone = false;
 	if (identity && (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		event->mmap.build_id = identity + 4;
 		event->mmap.build_id_size = LSK_MIN(identity[0], LSK_BUILD_ID_MAX);
@@ -257,6 +274,8 @@ static bool mmap_decode(struct perf_source *perf, const struct perf_event_header
 		id = lsk_perf_header_build_id(&perf->header, event->mmap.path);
 		event->mmap.build_id = id ? id->bytes : (const uint8_t *)"";
 		event->mmap.build_id_size = id ? id->size : 0;
+		if (identity)
+			event->mmap.inode = inode_decode(identity);
 	}
 	return !(header->misc & PERF_RECORD_MISC_MMAP_DATA) && mode <= PERF_RECORD_MISC_USER;
 }

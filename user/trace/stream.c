@@ -3,7 +3,9 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/progress.h"
 #include "trace/perf_kcore.h"
 #include "trace/timebase.h"
@@ -232,6 +234,13 @@ void lsk_stream_close(struct lsk_stream *stream)
 const char *lsk_stream_name(const struct lsk_stream *stream)
 {
 	return stream->input.name;
+}
+
+int64_t lsk_stream_modified_ns(const struct lsk_stream *stream)
+{
+	struct stat file;
+
+	return fstat(stream->input.fd, &file) ? 0 : lsk_timespec_ns(file.st_mtim);
 }
 
 const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream)

@@ -35,6 +35,8 @@ void lsk_stream_close(struct lsk_stream *stream);
 
 /* The path, or "standard input". */
 const char *lsk_stream_name(const struct lsk_stream *stream);
+/* When its file was last written, by CLOCK_REALTIME. */
+int64_t lsk_stream_modified_ns(const struct lsk_stream *stream);
 const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream);
 /* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
 const char *lsk_stream_damage(const struct lsk_stream *stream);
