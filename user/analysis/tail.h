@@ -32,6 +32,9 @@ enum lsk_topdown_class {
 /* Of the passes through a stage that kept their CPU from start to end. */
 struct lsk_stage_counts {
 	uint64_t passes;
+	uint64_t left_out; /* The other passes. */
+	/* Those ran for so much longer than is typical that @means would be too low for all. */
+	bool biased;
 	double means[LSK_COUNTERS_MAX];
 	double topdown_percent[LSK_CLASSES]; /* Not a number without the counters for it. */
 };

@@ -83,15 +83,6 @@ static void portion_add(struct weighing *weighing, int stage, struct lsk_cause *
 	lsk_vec_push(&weighing->portions, (struct portion){ stage, cause, ticks });
 }
 
-static uint64_t window_rest(const struct lsk_evidence *evidence, const struct lsk_window *window)
-{
-	uint64_t rest = window->end - window->start;
-
-	lsk_window_for_each(share, evidence, window, shares)
-		rest -= share->ticks;
-	return rest;
-}
-
 static void witness_add(struct weighing *weighing, const char *name, bool sampled,
 			unsigned int index)
 {
@@ -139,7 +130,7 @@ static void baselines_measure(struct weighing *weighing)
 		    (window->step->flags & LSK_STEP_QUEUED))
 			continue;
 		passes[stage]++;
-		weighing->typical_rest[stage] += (double)window_rest(evidence, window);
+		weighing->typical_rest[stage] += (double)lsk_window_rest(evidence, window);
 		for (unsigned int i = 0; i < weighing->nr_witnesses; i++) {
 			struct witness *witness = &weighing->witnesses[i];
 
@@ -221,7 +212,7 @@ static struct portion rest_divide(struct weighing *weighing, const struct lsk_wi
 				  const struct lsk_step_cursor *cursor, bool credit)
 {
 	struct portion rest = { window->step->stage, weighing->unexplained,
-				(double)window_rest(weighing->evidence, window) };
+				(double)lsk_window_rest(weighing->evidence, window) };
 
 	if (window->step->flags & LSK_STEP_QUEUED)
 		rest.cause = weighing->queued;

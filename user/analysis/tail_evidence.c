@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/tail_names.h"
+#include "base/intern.h"
 
 /* These bound the memory. Past them, messages are picked at random. */
 #define TYPICAL_WINDOWS_MAX 600000
@@ -41,10 +42,10 @@ struct note {
 struct gathering {
 	struct lsk_evidence *evidence;
 	struct lsk_symbols *symbols;
-	struct lsk_map tracks;	    /* By thread id. */
-	struct lsk_map span_causes; /* By what a cause's name depends on. */
-	struct lsk_map places;	    /* By cause and frame: the slow messages' ticks. */
-	struct lsk_map best_places; /* By cause: the most of those. */
+	struct lsk_map tracks;	       /* By thread id. */
+	struct lsk_intern span_causes; /* By what a cause's name depends on. */
+	struct lsk_map places;	       /* By cause and frame: the slow messages' ticks. */
+	struct lsk_map best_places;    /* By cause: the most of those. */
 	LSK_VEC(struct note) notes;
 };
 
@@ -69,6 +70,15 @@ bool lsk_window_is_counted(const struct lsk_window *window)
 {
 	return (window->step->flags & LSK_STEP_COUNTED) && !window->flags &&
 	       window->seen_until >= window->read_end;
+}
+
+uint64_t lsk_window_rest(const struct lsk_evidence *evidence, const struct lsk_window *window)
+{
+	uint64_t rest = window->end - window->start;
+
+	lsk_window_for_each(share, evidence, window, shares)
+		rest -= share->ticks;
+	return rest;
 }
 
 static void subjects_pick(struct lsk_evidence *evidence)
@@ -173,19 +183,23 @@ static void sweep_advance(struct sweep *sweep, const struct track *track, uint64
 
 static struct lsk_cause *span_cause(struct gathering *gathering, const struct lsk_span *span)
 {
-	uint64_t what = span->kind | (span->flags & ~LSK_SPAN_FIRST) << 8;
-	uint64_t key = lsk_hash_u64(what) ^ ((uint64_t)span->arg << 32 | span->other);
-	struct lsk_map_entry *entry = lsk_map_insert(&gathering->span_causes, key);
+	/* A task may be renamed, and its id used again. Names are interned. */
+	const char *other =
+		span->other ? lsk_symbols_thread_name(gathering->symbols, span->other) : NULL;
+	const uint64_t key[] = { span->kind,	  span->flags & ~LSK_SPAN_FIRST,
+				 span->arg,	  span->other,
+				 span->other_pid, (uintptr_t)other };
+	struct lsk_interned *entry = lsk_intern(&gathering->span_causes, key, sizeof(key));
 
-	if (!entry->pointer) {
+	if (!entry->value) {
 		enum lsk_cause_kind kind;
 		char *name = lsk_span_cause_name(span, gathering->evidence->tail->description,
 						 gathering->symbols, &kind);
 
-		entry->pointer = lsk_evidence_cause(gathering->evidence, kind, name);
+		entry->value = lsk_evidence_cause(gathering->evidence, kind, name);
 		free(name);
 	}
-	return entry->pointer;
+	return entry->value;
 }
 
 static void share_add(struct lsk_evidence *evidence, struct lsk_window *window, uint32_t cause,
@@ -472,7 +486,7 @@ void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
 		free(track);
 	}
 	lsk_map_free(&gathering.tracks);
-	lsk_map_free(&gathering.span_causes);
+	lsk_intern_free(&gathering.span_causes);
 	lsk_map_free(&gathering.places);
 	lsk_map_free(&gathering.best_places);
 	lsk_vec_free(&gathering.notes);

@@ -79,6 +79,8 @@ struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cau
 				     const char *name);
 /* Whether its counters counted its thread alone, from its start until they were read. */
 bool lsk_window_is_counted(const struct lsk_window *window);
+/* Its ticks that no kernel event took. */
+uint64_t lsk_window_rest(const struct lsk_evidence *evidence, const struct lsk_window *window);
 
 #define lsk_window_for_each(item, evidence, window, list)                                 \
 	for (typeof(*(evidence)->list.items) *item =                                      \

@@ -271,9 +271,12 @@ static void counter_row_put(struct lsk_table *table, const struct lsk_tail_stage
 	lsk_table_put_text(table, name);
 	lsk_table_put_text(table, percent ? "percent" : "events");
 	for (int slow = 0; slow < 2; slow++)
-		(percent ? lsk_table_put_percent : lsk_table_put_real)(table, values[slow]);
+		(percent ? lsk_table_put_percent : lsk_table_put_real)(
+			table, stage->counts[slow].biased ? NAN : values[slow]);
 	for (int slow = 0; slow < 2; slow++)
 		lsk_table_put_count(table, stage->counts[slow].passes);
+	for (int slow = 0; slow < 2; slow++)
+		lsk_table_put_count(table, stage->counts[slow].left_out);
 }
 
 static void counters_fill(struct lsk_table *table, const struct lsk_tail *tail, bool text)
@@ -289,6 +292,8 @@ static void counters_fill(struct lsk_table *table, const struct lsk_tail *tail, 
 	lsk_table_add_column(table, "slow", "Slow");
 	lsk_table_add_column(table, "typical_passes", NULL);
 	lsk_table_add_column(table, "slow_passes", "Slow passes");
+	lsk_table_add_column(table, "typical_left_out", NULL);
+	lsk_table_add_column(table, "slow_left_out", "Left out");
 	lsk_vec_for_each(stage, &tail->stages) {
 		const struct lsk_stage_counts *counts = stage->counts;
 		bool has_classes = !isnan(counts[0].topdown_percent[0]) ||

@@ -232,6 +232,17 @@ static void capture_limits(const struct lsk_tail *tail, lsk_prose *prose)
 			  "can tell that they counted one thread.");
 	if (tail->options.focus)
 		return;
+	lsk_vec_for_each(stage, &tail->stages) {
+		for (int slow = 0; slow < 2; slow++) {
+			if (stage->counts[slow].biased)
+				prose_add(
+					prose,
+					"The %s messages' counters in %s are not shown: %s passes that ran long "
+					"lost their CPU, and the others would understate them.",
+					slow ? "slow" : "typical", stage->name,
+					COUNT(stage->counts[slow].left_out));
+		}
+	}
 	if (tail->with_unseen_time)
 		prose_add(prose,
 			  "%s slow messages spent time where no kernel event saw them, such "
