@@ -24,9 +24,11 @@ setup() {
 	iconv -t UTF-16 crlf >wide
 	{ printf '\xef\xbb\xbf' && head -c -1 before; } >marked
 	sed 's/ /\t/; s/$/ /' before >tabbed
-	for file in crlf wide marked tabbed; do
+	for file in crlf marked tabbed; do
 		lowskid flame $file --format folded | cmp - expected
 	done
+	run -1 lowskid flame wide
+	[[ $output == *"iconv -f UTF-16 -t UTF-8"* ]]
 }
 
 @test "folded: a line may be longer than any buffer, up to a limit" {
@@ -98,4 +100,9 @@ setup() {
 	run -1 lowskid diff before after --by stage
 	run -2 lowskid diff before after --by stage --children
 	run -2 lowskid diff before after --by size
+}
+
+@test "diff: a table whose headings end in a number is not taken for stacks" {
+	printf '%s\n' 'latency_us,core 1' 5,a 7,b >table
+	lowskid diff table table --format json | jq_true '.rows[0].before_ns == 5000'
 }

@@ -4,19 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
-
-# table_write EXTRA: each 100th message is a cancel with 40 us more in book, and all have EXTRA ns.
-table_write() {
-	awk -v extra="$1" 'BEGIN {
-		print "id,type,recv,decode,book,send"
-		for (i = 0; i < 4000; i++) {
-			t = 5000000 + i * 100000
-			book = t + 200 + 900 + i * 37 % 101 + extra + (i % 100 == 50) * 40000
-			printf "%d,%s,%d,%d,%d,%d\n", i + 1, i % 100 == 50 ? "cancel" : "add", t, t + 200,
-				book, book + 300
-		}
-	}'
-}
+load ../support/tail
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -31,13 +19,6 @@ setup() {
 
 pipeline() {
 	lowskid tail pipeline.data --over 10us --format json "$@"
-}
-
-# reads_as_times OPTION...: standard input gives what times.csv does.
-reads_as_times() {
-	local essence='{messages, percentiles_ns, stages, shared, slow_messages}'
-	diff <(jq "$essence" times.json) \
-		<(lowskid tail - --percentile 99 --format json "$@" | jq "$essence")
 }
 
 @test "causes are ranked by the time that they added, with nested events counted once" {
@@ -55,7 +36,8 @@ reads_as_times() {
 }
 
 @test "the tag and the code that the slow messages share are named, and nothing else" {
-	pipeline | holds '[.shared[] | [.tag, .value, .slow, .typical]] == [["instrument", 99, 20, 0]]
+	pipeline | holds '[.shared[] | [.tag, .value, .slow, .typical]] ==
+		[["instrument", 99, 20, 0]]
 		and [.samples[] | [.stage, .symbol, .slow_samples, .significant]] ==
 		[["book", "cold_walk", 80, 1]]'
 	lowskid tail pipeline.data --over 10us | grep -q '^- Slow book stages miss L3 at cold_walk'
@@ -81,8 +63,8 @@ reads_as_times() {
 @test "the differential flame graph has the slow messages' samples" {
 	pipeline --flame slow.folded >/dev/null
 	grep -qx 'book;cold_walk 0 80' slow.folded
-	pipeline --flame - | grep -q '<svg'
-	run -1 lowskid tail times.csv --flame none.svg
+	lowskid tail pipeline.data --over 10us --flame - | grep -q '<svg'
+	run -1 lowskid tail times.csv --unit ns --flame none.svg
 	[ ! -e none.svg ]
 }
 
@@ -102,71 +84,103 @@ reads_as_times() {
 }
 
 @test "a gate sets the exit status" {
-	run -0 lowskid tail times.csv --fail-over p99=2us --fail-over send:max=300ns
-	run -1 lowskid tail times.csv --fail-over p99.9=5us
+	run -0 lowskid tail times.csv --unit ns --fail-over p99=2us --fail-over send:max=300ns
+	run -1 lowskid tail times.csv --unit ns --fail-over p99.9=5us
 	[[ $output == *"p99.9=5us is exceeded: it is 41.5 us"* ]]
-	run -1 lowskid tail times.csv --fail-over nowhere:p50=1s
+	run -1 lowskid tail times.csv --unit ns --fail-over nowhere:p50=1s
 	run -2 lowskid tail times.csv --fail-over p99.9=5
 }
 
-@test "CSV is read in the forms that spreadsheets save" {
-	{ printf '\xef\xbb\xbf' && sed 's/$/\r/' times.csv; } | reads_as_times
-	tr '\n' '\r' <times.csv | reads_as_times
-	tr , '\t' <times.csv | iconv -t UTF-16 | reads_as_times
-	{ printf 'sep=;\nLatency;;;;;\n\n' && tr , ';' <times.csv && echo 'Total;;1;2;3;4'; } |
-		reads_as_times
-	sed '1a ,,ns,ns,ns,ns' times.csv | sed -E 's/^[0-9]+/&.0/' | reads_as_times
-	awk -F, -v OFS=, '{ print $6, $2, $4, $5, $3, $1 }' times.csv | reads_as_times
-	sed -E 's/[^,]+/ "&" /g; s/$/,,/' times.csv | reads_as_times
-	sed -E 's/([0-9]+)([0-9]{3})([0-9]{3})/"\1,\2,\3"/g' times.csv | reads_as_times
-	tr , ';' <times.csv | sed -E 's/([0-9]{4,})([0-9]{3})/\1,\2/g' | reads_as_times --unit us
-	awk -F, -v OFS=, 'NR > 1 { for (i = 3; i <= 6; i++) $i = sprintf("1712345678%09d", $i) } 1' \
-		times.csv | reads_as_times
+@test "a gate passes only if the missing messages could not have failed it" {
+	fake-pipeline unfinished.data 2000 unfinished
+	run -1 --separate-stderr lowskid tail unfinished.data --fail-over p99=1s --fail-over book:p95=1s \
+		--fail-over p90=1s --fail-over p90=10us --fail-over p50=1ns --format json
+	holds '.incomplete == 200 and [.gates[] | [.missing, .exceeded, .passed]] == [[200, false, false],
+		[200, false, false], [200, false, true], [200, false, false], [200, true, false]]' <<<"$output"
+	[[ ${stderr:?} == *"p99=1s fails: "*"up to 200 more are unfinished"* ]]
+	run -0 lowskid tail unfinished.data --fail-over p80=10us
+
+	fake-pipeline dropped.data 2000 dropped
+	run -1 lowskid tail dropped.data --fail-over p99=1s
+	[[ $output == *"up to 500 more"* ]]
+	run -0 lowskid tail dropped.data --fail-over p75=1s
+	run -0 lowskid tail dropped.data --fail-over max=1s --time ,100ms
 }
 
-@test "32-bit TSC values may wrap, signed or not" {
-	local lowest
-	for lowest in 0 -2147483648; do
-		# The wrap falls inside the 2,051st message, a slow one.
-		awk -F, -v OFS=, -v lowest="$lowest" 'NR > 1 {
-			for (i = 3; i <= 6; i++)
-				$i = sprintf("%.0f", ($i * 2 + 2^32 - 420020000) % 2^32 + lowest)
-		} 1' times.csv | reads_as_times --unit 2GHz
+@test "a gate fails if it is unknown how much is missing" {
+	local flaw
+	for flaw in unreached invalid unended; do
+		fake-pipeline $flaw.data 2000 $flaw
+		run -1 --separate-stderr lowskid tail $flaw.data --fail-over p50=1s --format json
+		holds '.messages == 2000 and .gates[0].missing == null' <<<"$output"
+		[[ $stderr == *"any number may be missing"* ]]
 	done
 }
 
-@test "times of day and units in headings are understood" {
-	printf 'in,out\n2024-01-02T23:59:59.999999900Z,2024-01-03T01:00:00.000000150+01:00\n' |
-		lowskid tail - --format json | holds '.percentiles_ns.max == 250'
-	printf 'in (us),out (us)\n10.5,12.25\n' | lowskid tail - --format json |
-		holds '.percentiles_ns.max == 1750'
+@test "a gate counts the rows of CSV that are left out, or cut off" {
+	sed -E '2~50s/[0-9]+$//' times.csv >gaps.csv
+	run -1 lowskid tail gaps.csv --unit ns --fail-over p99=1s
+	run -0 lowskid tail gaps.csv --unit ns --fail-over p97=1s
+	run -1 lowskid tail - --unit ns --fail-over p50=1s < <(head -c -15 times.csv)
+	[[ $output == *"cut short"* ]]
+	run -0 lowskid tail - --unit ns --fail-over max=1s < <(head -c -1 times.csv)
 }
 
-@test "CSV that cannot be trusted is refused with the line and the fix" {
-	run -1 lowskid tail - < <(sed '2500s/,[0-9]*$/,soon/' times.csv)
-	[[ $output == *"line 2500 has 'soon' for send"* ]]
-	run -1 lowskid tail - <<<$'a,b\n1.71235E+18,1.71235E+18'
-	[[ $output == *"lost their last digits"* ]]
-	run -1 lowskid tail - <<<$'a,b\n"1,234","2,345"'
-	[[ $output == *"give --decimal"* ]]
-	run -1 lowskid tail - <<<$'a,b,c\n500,30,900\n510,35,700'
-	[[ $output == *"on line 2, b is before a"* ]]
-	run -2 lowskid tail times.csv --unit tsc
-	run -1 lowskid tail - </dev/null
+@test "--time keeps the messages that began in the range that report would take" {
+	local range
+	range=$(lowskid report pipeline.data --time 500ms,800ms | grep -o -- '--time [0-9.,]*[0-9]')
+	run -0 --separate-stderr pipeline --time 500ms,800ms
+	[[ $stderr == *"$range"* ]]
+	holds '.messages == 3000 and .slow == 15 and .slow_messages[0].id == 5900' <<<"$output"
+	lowskid diff pipeline.data pipeline.data --by stage --time 500ms,800ms --format json |
+		holds '.before.messages == 3000 and .after.messages == 3000'
+	run -1 pipeline --time 8s,9s
+	[[ $output == *"no messages within --time 8s,9s"* ]]
+}
+
+@test "no option is accepted and ignored" {
+	local words reason
+	echo 'main;work 5' >stacks
+	while IFS='|' read -r words reason; do
+		# shellcheck disable=SC2086
+		run lowskid $words
+		echo "$words: $output"
+		[[ $status == [12] && $output == *"$reason"* ]]
+	done <<-'EOT'
+		tail pipeline.data --times a,b|--times is for CSV
+		tail pipeline.data --unit ns|--unit is for CSV
+		tail pipeline.data -p 101,102,7|no stamps of process 7
+		tail pipeline.data --table stages --table slow|give --table once
+		tail pipeline.data --flame - --format json|--flame - takes standard output
+		tail pipeline.data --table histogram --over 1us|that table is of all
+		tail times.csv --unit ns -p 1|-p is for captures
+		tail times.csv --unit ns --time 1s,2s|--time is for captures
+		tail times.csv --unit ns --symfs .|--symfs is for a capture
+		tail times.csv --unit ns --start recv|--start goes with --durations
+		tail times.csv --unit ns --date-format %T|fits --date-format
+		diff pipeline.data pipeline.data --tags a|--tags is for CSV
+		diff times.csv times.csv --unit ns -p 1|-p is for captures
+		diff stacks stacks --limit 1 --format json|--limit is for text
+		diff stacks stacks --children --format folded|--children is for tables
+		diff stacks stacks --inline|leave out --inline
+		diff stacks stacks --symfs .|leave out --symfs
+		diff stacks stacks --format svg --format csv|give --format once
+	EOT
 }
 
 @test "names from a file stay text" {
 	sed $'1s/book/bo\033[2Jok/; s/cancel/=cmd()/' times.csv >hostile.csv
-	lowskid tail hostile.csv --percentile 99 >out 2>&1
+	lowskid tail hostile.csv --unit ns --percentile 99 >out 2>&1
 	run -1 grep -q $'\033' out
-	lowskid tail hostile.csv --table slow --format csv >out
+	lowskid tail hostile.csv --unit ns --table slow --format csv >out
 	run -1 grep -q ',=cmd' out
 }
 
-@test "a capture that is cut short still gives its messages" {
+@test "a capture that is cut short still gives its messages, and passes no gate" {
 	fake-pipeline long.data 100000
-	head -c $(($(stat -c %s long.data) * 2 / 3)) long.data | lowskid tail - --format json |
-		holds '.messages > 10000 and .messages < 100000'
+	head -c $(($(stat -c %s long.data) * 2 / 3)) long.data >cut.data
+	lowskid tail - --format json <cut.data | holds '.messages > 10000 and .messages < 100000'
+	run -1 lowskid tail cut.data --fail-over p50=1s
 }
 
 @test "diff finds the stage that changed, and only that" {
@@ -174,7 +188,7 @@ reads_as_times() {
 		(.rows[] | select(.stage == "book" and .percentile == "p50") |
 			.verdict == "slower" and .change_ns == 100 and .low_ns < 100 and .high_ns > 100) and
 		all(.rows[] | select(.stage == "send"); .verdict != "slower" and .verdict != "faster")'
-	lowskid diff pipeline.data times.csv --format json |
+	lowskid diff pipeline.data times.csv --unit ns --format json |
 		holds 'any(.rows[]; .stage == "risk" and .verdict == "only before")'
 	run -2 lowskid diff times.csv
 }

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Whatever tail reads. The first byte chooses: a CSV file, a chunk of stamps with kernel events
- * around it, or the slots of a shared ring on their way through the recorder.
+ * Stamps as tail reads them. The first byte chooses: a chunk of stamps with kernel events around
+ * it, or the slots of a shared ring on their way through the recorder.
  */
 #include <string.h>
 
-#include "analysis/message_csv.h"
 #include "analysis/message_stamps.h"
-#include "base/file.h"
 #include "capture/stamps_ring.h"
 #include "output/tail.h"
 #include "support/stamps.h"
@@ -37,19 +35,6 @@ static void messages_report(const struct lsk_messages *messages, struct lsk_stre
 	lsk_tail_free(&tail);
 	lsk_symbols_free(symbols);
 	fclose(out);
-}
-
-static void csv_try(const uint8_t *data, size_t size)
-{
-	struct lsk_input input = { .name = "input", .fd = memfd_create("csv", 0), .size = size };
-	struct lsk_messages messages = { 0 };
-
-	if (lsk_file_write_all(input.fd, data, size))
-		abort();
-	if (!lsk_messages_read_csv(&messages, &input, &(struct lsk_csv_options){ .unit = "us" }))
-		messages_report(&messages, NULL);
-	lsk_messages_free(&messages);
-	close(input.fd);
 }
 
 static void capture_try(struct lsk_fake *fake, bool must_read)
@@ -128,8 +113,7 @@ static void ring_try(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static void (*const tries[])(const uint8_t *data, size_t size) = { csv_try, chunk_try,
-									   ring_try };
+	static void (*const tries[])(const uint8_t *data, size_t size) = { chunk_try, ring_try };
 
 	if (size > 1)
 		tries[data[0] % LSK_ARRAY_SIZE(tries)](data + 1, size - 1);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * fake-pipeline FILE MESSAGES: a capture of five stages on two threads, in which a tick is a
+ * fake-pipeline FILE MESSAGES [FLAW]: a capture of five stages on two threads, in which a tick is a
  * nanosecond. Of each 1,000 messages, these are slow:
  *
  *	100	a page fault of 30 us in decode, with an interrupt of 5 us inside it
@@ -10,8 +10,12 @@
  *	900	60 us in send that nothing explains
  *
  * Every message also has a network interrupt of 400 ns in book, which is no cause of anything.
+ *
+ * A FLAW is "unfinished" (every tenth message has no end), "dropped" (500 stamps, after the last
+ * message), "unreached" or "invalid" (the recorder counted one such ring or stamp), or "unended".
  */
 #include <err.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "support/random.h"
@@ -30,6 +34,7 @@ struct message {
 };
 
 static uint64_t seed = 1;
+static const char *flaw = "";
 
 static __attribute__((noinline)) uint64_t cold_walk(uint64_t least)
 {
@@ -87,7 +92,9 @@ static void message_run(struct lsk_fake *fake, struct message *message)
 static void batch_stamp(struct lsk_fake_stamps *stamps, const struct message *batch, size_t count)
 {
 	for (const struct message *m = batch; m < batch + count; m++) {
-		for (unsigned int stage = 1; stage < 5; stage++)
+		bool unfinished = m->id % 10 == 1 && strcmp(flaw, "unfinished") == 0;
+
+		for (unsigned int stage = 1; stage < (unfinished ? 4 : 5); stage++)
 			lsk_fake_stamp(stamps, 1, stage == 4 ? LSK_ENTRY_END : LSK_ENTRY_STAGE,
 				       stage - 1, m->times[stage + 1], m->id, 0);
 	}
@@ -102,6 +109,21 @@ static void batch_stamp(struct lsk_fake_stamps *stamps, const struct message *ba
 		lsk_fake_timed(stamps->fake, cpu, batch[count - 1].times[5], LSK_RECORD_MARK, 0);
 }
 
+static void flaw_add(struct lsk_fake_stamps *stamps, uint64_t end)
+{
+	const uint64_t gap[] = { end - 10, 500 };
+	char *totals = lsk_format("{'stamps': {'%s': 1}}", flaw);
+
+	if (strcmp(flaw, "dropped") == 0)
+		lsk_stamp_encoder_add(
+			&stamps->encoder, 0,
+			&(struct lsk_stamp_entry){
+				.kind = LSK_ENTRY_GAP, .nr_values = 2, .tsc = end, .values = gap });
+	if (strcmp(flaw, "unreached") == 0 || strcmp(flaw, "invalid") == 0)
+		lsk_fake_describe_end(stamps->fake, totals);
+	free(totals);
+}
+
 int main(int argc, char **argv)
 {
 	struct lsk_fake_stamps stamps = { 0 };
@@ -109,8 +131,9 @@ int main(int argc, char **argv)
 	struct lsk_fake *fake;
 	uint64_t count;
 
-	if (argc != 3)
-		errx(2, "usage: fake-pipeline FILE MESSAGES");
+	if (argc != 3 && argc != 4)
+		errx(2, "usage: fake-pipeline FILE MESSAGES [FLAW]");
+	flaw = argv[3] ?: "";
 	count = strtoull(argv[2], NULL, 10);
 	fake = stamps.fake = lsk_fake_new(argv[1], 2);
 	lsk_fake_describe(fake, "{'irqs': {'24': 'eth0'}, 'host': {'emulated': false}, 'events': "
@@ -136,8 +159,9 @@ int main(int argc, char **argv)
 	}
 	for (int cpu = 0; cpu < 2; cpu++)
 		interrupt_add(fake, cpu, (count + 2) * INTERVAL, 1);
+	flaw_add(&stamps, (count + 2) * INTERVAL);
 	lsk_fake_stamps_finish(&stamps);
-	lsk_fake_finish(fake, true);
+	lsk_fake_finish(fake, strcmp(flaw, "unended") != 0);
 	lsk_fake_free(fake);
 	return 0;
 }

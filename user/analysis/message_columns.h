@@ -1,33 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds out, from its first rows, how a CSV file of timestamps is laid out. */
+/* What each column of a table holds, from the options, the headings and the first rows. */
 #ifndef LSK_ANALYSIS_MESSAGE_COLUMNS_H
 #define LSK_ANALYSIS_MESSAGE_COLUMNS_H
 
 #include "analysis/message_csv.h"
-#include "trace/csv.h"
+#include "trace/csv_column.h"
 
-typedef LSK_VEC(size_t) lsk_column_vec;
+typedef LSK_VEC(struct lsk_column *) lsk_column_vec;
 
 struct lsk_columns {
-	char delimiter;
-	char decimal;
-	uint64_t first_line; /* Of the data. */
-	LSK_VEC(char *) names;
+	LSK_VEC(struct lsk_column) all;
 	lsk_column_vec times;
+	bool durations; /* @times has those, and not timestamps. */
 	lsk_column_vec tags;
-	size_t id; /* SIZE_MAX for none. */
-
-	enum lsk_cell_kind time_kind;
-	bool running; /* The times are one clock's, and do not start again in each row. */
-	int shift;    /* A time's number times 10 to this is in ticks. */
-	double ns_per_tick;
+	struct lsk_column *start; /* Each may be NULL. */
+	struct lsk_column *stage;
+	struct lsk_column *id;
+	struct lsk_notation notation;
 };
 
-int lsk_columns_find(struct lsk_columns *columns, const struct lsk_input *input,
+/* Free @columns whether or not this fails. */
+int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
 		     const struct lsk_csv_options *options);
+/* The options that state the roles, newly allocated. */
+char *lsk_columns_format(const struct lsk_columns *columns);
 void lsk_columns_free(struct lsk_columns *columns);
-
-/* Whether a row is a comment, or a spreadsheet's totals, whatever numbers it has. */
-bool lsk_row_is_remark(char *const *cells, size_t count);
 
 #endif

@@ -1,173 +1,215 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/message_csv.h"
 
-#include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <math.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "analysis/message_columns.h"
+#include "analysis/message_join.h"
 
 /* Where the first message begins, so that those before it have room. */
 #define ORIGIN (1ULL << 62)
+/* A spreadsheet keeps this many digits of a number. */
+#define SPREADSHEET_DIGITS 15
 
 struct reading {
 	struct lsk_messages *messages;
-	struct lsk_columns layout;
+	struct lsk_csv_report *report;
+	const struct lsk_csv_options *options;
+	const char *name;
 	struct lsk_csv csv;
+	struct lsk_columns layout;
 	struct lsk_draft draft;
-	__int128 times[LSK_STAGES_MAX + 1]; /* Of the row in hand. */
-	bool present[LSK_STAGES_MAX + 1];
-	__int128 lap; /* The ticks in which a 32-bit counter wraps. */
-	bool wrapped;
-
-	__int128 last_start;
-	uint64_t last_begin;
-	uint64_t rows;
-	uint64_t advances;
-	uint64_t retreats;
-	char *backward; /* The first row whose times run backwards, in words. */
+	long double lap; /* In ticks. */
+	long double last_start;
+	long double begin;
+	uint64_t sum;	    /* Of the latencies. */
+	uint64_t shortened; /* Timestamps such as 1.71235E+18. */
+	bool unrounded;
 };
 
-static const char *cell_text(const struct reading *reading, size_t column)
+#define row_fail(reading, format, ...)                                          \
+	lsk_fail(LSK_ERR_DATA, "%s: line %" PRIu64 " " format, (reading)->name, \
+		 (reading)->csv.row.line, ##__VA_ARGS__)
+
+static const char *cell_text(const struct reading *reading, const struct lsk_column *column)
 {
-	return column < reading->csv.cells.count ? reading->csv.cells.items[column] : "";
+	return lsk_csv_cell(&reading->csv.row, column->index);
 }
 
-static const char *time_name(const struct reading *reading, size_t time)
+/* For an id or a tag, which must not settle how the times are read. */
+static enum lsk_cell_kind cell_parse(const struct reading *reading, const char *text,
+				     long double *value)
 {
-	return reading->layout.names.items[reading->layout.times.items[time]];
+	struct lsk_notation notation = reading->layout.notation;
+
+	return lsk_cell_parse(text, &notation, value);
 }
 
-/* From @from to @to. A step back by over half a lap, between 32-bit values, is a wrap. */
-static __int128 ticks_between(struct reading *reading, __int128 from, __int128 to)
+static void tally_add(const struct reading *reading, struct lsk_csv_tally *tally)
 {
-	__int128 lap = reading->lap;
+	if (!tally->rows++)
+		tally->first_line = reading->csv.row.line;
+}
 
-	if (to - from >= -lap / 2 || from >= lap || to < -lap / 2)
+/* A spreadsheet turns 1712345678901234567 into 1.71235E+18, or at best 1712345678901230000. */
+static void rounding_note(struct reading *reading, const char *text, long double value)
+{
+	const char *exponent = strpbrk(text, "Ee");
+
+	reading->shortened += exponent && value >= powl(10, exponent - text);
+	if (!reading->unrounded)
+		reading->unrounded =
+			strspn(text, "0123456789") <= SPREADSHEET_DIGITS ||
+			text[SPREADSHEET_DIGITS + strspn(text + SPREADSHEET_DIGITS, "0")];
+}
+
+/* NAN for a time that is missing. */
+static int time_read(struct reading *reading, const struct lsk_column *column, long double *ticks)
+{
+	const char *text = cell_text(reading, column);
+	enum lsk_cell_kind kind = lsk_cell_parse(text, &reading->layout.notation, ticks);
+	bool instant = !reading->layout.durations || column == reading->layout.start;
+	long double value = *ticks;
+
+	if (kind == LSK_CELL_MISSING)
+		return 0;
+	*ticks = rintl(value * (column->ns / reading->messages->ns_per_tick));
+	if (!(fabsl(*ticks) < 0x1p64L) || (kind != column->kind && value != 0 && column->filled))
+		return row_fail(
+			reading,
+			"has '%.40s' for %s, which is not a valid time; mend it, or empty the cell",
+			text, column->name);
+	if (reading->layout.notation.doubt)
+		return row_fail(reading, "has '%s', and %s", text, reading->layout.notation.doubt);
+	if (kind == LSK_CELL_NUMBER && !reading->layout.durations)
+		rounding_note(reading, text, value);
+	/* Beside a clock that has run for long, 0 and -1 are fields that were never set. */
+	if (instant && value <= 0 && column->size > column->lap)
+		*ticks = NAN;
+	return 0;
+}
+
+/* A step back by over half a lap, between values within one, is a wrap. */
+static long double ticks_between(struct reading *reading, long double from, long double to)
+{
+	long double lap = reading->lap;
+
+	if (!(to - from < -lap / 2) || from >= lap || to < -lap / 2)
 		return to - from;
-	reading->wrapped = true;
+	reading->report->wrapped = true;
 	return to - from + lap;
 }
 
-/* Fills @times and @present. Returns how many there are, or an error. */
-static int times_parse(struct reading *reading, __int128 *times, bool *present)
+static uint64_t begin_place(struct reading *reading, long double start)
 {
-	const struct lsk_columns *layout = &reading->layout;
-	size_t wrong = SIZE_MAX;
-	bool wide = false;
-	int count = 0;
-
-	for (size_t i = 0; i < layout->times.count; i++) {
-		struct lsk_cell cell;
-		enum lsk_cell_kind kind = lsk_cell_parse(cell_text(reading, layout->times.items[i]),
-							 layout->decimal, &cell);
-
-		present[i] = kind == layout->time_kind &&
-			     lsk_cell_scale(&cell, layout->shift, &times[i]);
-		if (!present[i] && kind != LSK_CELL_MISSING && wrong == SIZE_MAX)
-			wrong = i;
-		wide |= present[i] && times[i] >= 1LL << 32;
-		count += present[i];
-	}
-	/* With hardly a time in it, the row is a note or a heading. */
-	if (wrong != SIZE_MAX && 2 * (size_t)count < layout->times.count)
-		return 0;
-	if (wrong != SIZE_MAX)
-		return lsk_fail(LSK_ERR_DATA,
-				"%s: line %" PRIu64 " has '%.40s' for %s, which is not a time; "
-				"mend it, or empty the cell",
-				reading->csv.input->name, reading->csv.line,
-				cell_text(reading, layout->times.items[wrong]),
-				time_name(reading, wrong));
-
-	/* Beside a running clock, a zero is a field that was never set. */
-	for (size_t i = 0; wide && layout->running && i < layout->times.count; i++)
-		present[i] = present[i] && times[i] != 0;
-	return count;
-}
-
-/* False if the times run backwards. */
-static bool steps_take(struct reading *reading, const __int128 *times, const bool *present,
-		       uint64_t *total)
-{
-	struct lsk_draft *draft = &reading->draft;
-	size_t previous = 0;
-
-	draft->steps.count = draft->values.count = 0;
-	*total = 0;
-	for (size_t i = 1; i < reading->layout.times.count; i++) {
-		__int128 ticks;
-
-		if (!present[i])
-			continue;
-		ticks = ticks_between(reading, times[previous], times[i]);
-		if (ticks < 0 || ticks + *total > LSK_STEP_TICKS_MAX) {
-			if (!reading->backward)
-				reading->backward =
-					lsk_format("on line %" PRIu64 ", %s is %s %s",
-						   reading->csv.line, time_name(reading, i),
-						   ticks < 0 ? "before" : "months after",
-						   time_name(reading, previous));
-			return false;
-		}
-		lsk_vec_push(&draft->steps, (struct lsk_step){ .stage = i - 1, .cpu = -1 });
-		lsk_vec_push(&draft->values, ticks);
-		*total += ticks;
-		previous = i;
-	}
-	return true;
-}
-
-static uint64_t begin_place(struct reading *reading, __int128 start)
-{
-	__int128 step = ticks_between(reading, reading->last_start, start);
+	long double step = ticks_between(reading, reading->last_start, start);
 
 	/* A row that is a little out of order may lie before a wrap that its neighbour passed. */
-	if (reading->wrapped && step > reading->lap / 2 && start < reading->lap)
+	if (reading->report->wrapped && step > reading->lap / 2 && start < reading->lap)
 		step -= reading->lap;
-	if (!reading->messages->list.count)
-		step = 0;
-	reading->advances += step > 0;
-	reading->retreats += step < 0;
-	reading->last_start = start;
-	return reading->last_begin += (uint64_t)step;
+	reading->begin += isnan(step) ? 0 : step;
+	reading->last_start = isnan(start) ? reading->last_start : start;
+	return (uint64_t)fminl(fmaxl(reading->begin, 0), 2.0L * ORIGIN);
+}
+
+/* Turns the row's @times into when each stage ends. Returns the latency, or NAN if it has none. */
+static long double ends_find(struct reading *reading, long double *times)
+{
+	const lsk_column_vec *columns = &reading->layout.times;
+	bool durations = reading->layout.durations;
+	long double previous = durations ? NAN : times[0], total = 0;
+
+	if (!durations && isnan(times[columns->count - 1]))
+		return NAN;
+	for (size_t i = 0; i < columns->count; i++) {
+		/* A duration that most rows have is not skipped where it lacks, but unknown. */
+		if (isnan(times[i]) && durations &&
+		    2 * columns->items[i]->filled > reading->csv.sample.count)
+			return NAN;
+		if (isnan(times[i]))
+			continue;
+		if (durations && times[i] < 0)
+			return times[i];
+		total += durations ? times[i] : ticks_between(reading, previous, times[i]);
+		previous = times[i];
+		times[i] = total;
+	}
+	return isnan(previous) ? NAN : total;
+}
+
+/* A time that lies before the one that it follows, or after the last, is moved to that. */
+static void steps_take(struct reading *reading, const long double *ends, long double total)
+{
+	size_t first = !reading->layout.durations;
+	long double done = 0;
+	bool moved = false;
+
+	for (size_t i = first; i < reading->layout.times.count; i++) {
+		long double end = LSK_MIN(LSK_MAX(ends[i], done), total);
+
+		if (isnan(ends[i]))
+			continue;
+		moved |= end != ends[i];
+		lsk_vec_push(&reading->draft.steps,
+			     (struct lsk_step){ .stage = i - first, .cpu = -1 });
+		lsk_vec_push(&reading->draft.values, (uint64_t)(end - done));
+		done = end;
+	}
+	if (moved)
+		tally_add(reading, &reading->report->stepped_back);
+}
+
+/* The latency is LSK_TICKS_UNKNOWN if the row does not have one. */
+static int times_take(struct reading *reading, struct lsk_message *message)
+{
+	const struct lsk_columns *layout = &reading->layout;
+	long double times[LSK_STAGES_MAX + 1], start = NAN, total;
+	int err = time_read(reading, layout->times.items[0], &times[0]);
+
+	for (size_t i = 1; i < layout->times.count && !err; i++)
+		err = time_read(reading, layout->times.items[i], &times[i]);
+	if (!err && layout->start)
+		err = time_read(reading, layout->start, &start);
+	if (err)
+		return err;
+	message->begin = begin_place(reading, layout->durations ? start : times[0]);
+	message->ticks = LSK_TICKS_UNKNOWN;
+	total = ends_find(reading, times);
+	if (total < 0 || total > LSK_STEP_TICKS_MAX) {
+		tally_add(reading, &reading->report->negative);
+	} else if (!isnan(total) && !(layout->stage && layout->start && isnan(start))) {
+		message->ticks = (uint64_t)total;
+		steps_take(reading, times, total);
+	}
+	return 0;
 }
 
 static uint64_t id_text_add(struct lsk_messages *messages, const char *text)
 {
 	size_t at = messages->id_text.count, size = strlen(text) + 1;
 
-	lsk_vec_reserve(&messages->id_text, at + size);
-	memcpy(messages->id_text.items + at, text, size);
+	memcpy(lsk_vec_reserve(&messages->id_text, at + size) + at, text, size);
 	messages->id_text.count += size;
 	return at;
 }
 
-/* 12 and 12.0 are, but 1.2E+18 has lost digits. */
-static bool cell_is_whole(struct lsk_cell cell)
-{
-	for (; cell.exponent < 0 && cell.digits % 10 == 0; cell.exponent++)
-		cell.digits /= 10;
-	return !cell.exponent;
-}
-
-/* Ids are numbers until one is not. Without a column they are the lines' numbers. */
-static uint64_t id_take(struct reading *reading)
+/* Ids are numbers, such as 12 or 12.0, until one is not. */
+static uint64_t id_take(struct reading *reading, const char *text)
 {
 	struct lsk_messages *messages = reading->messages;
-	const char *text = cell_text(reading, reading->layout.id);
-	struct lsk_cell cell;
-	__int128 number;
+	long double number;
 
-	if (reading->layout.id == SIZE_MAX)
-		return reading->csv.line;
 	if (messages->id_text.count)
 		return id_text_add(messages, text);
-	if (lsk_cell_parse(text, reading->layout.decimal, &cell) == LSK_CELL_NUMBER &&
-	    cell_is_whole(cell) && lsk_cell_scale(&cell, 0, &number) && number >= 0 &&
-	    (text[0] != '0' || !isdigit((unsigned char)text[1])))
-		return number;
+	if (cell_parse(reading, text, &number) == LSK_CELL_NUMBER && number >= 0 &&
+	    number < 0x1p64L && number == rintl(number) && !strpbrk(text, "eE") &&
+	    (text[0] != '0' || !g_ascii_isdigit(text[1])))
+		return (uint64_t)number;
 
 	lsk_vec_for_each(message, &messages->list) {
 		char digits[24];
@@ -178,124 +220,195 @@ static uint64_t id_take(struct reading *reading)
 	return id_text_add(messages, text);
 }
 
-static void tags_take(struct reading *reading)
+/* Under a spreadsheet's table. In a column of text, only "Total" is surely no value of it. */
+static bool row_is_totals(const struct reading *reading)
 {
-	reading->draft.tags = 0;
-	for (size_t i = 0; i < reading->layout.tags.count; i++) {
-		const char *text = cell_text(reading, reading->layout.tags.items[i]);
+	const struct lsk_column *column = reading->layout.all.items;
+	const char *label;
 
-		if (!*text)
-			continue;
-		reading->draft.tags |= 1U << i;
-		reading->draft.tag_values[i] =
-			lsk_names_add(&reading->messages->tags[i].names, text);
-	}
+	while (!*(label = cell_text(reading, column)))
+		column++;
+	if (!strchr("AGMSTagmst", *label) ||
+	    (column == reading->layout.stage && *cell_text(reading, reading->layout.id)))
+		return false;
+	return fnmatch(column->kind == LSK_CELL_TEXT ?
+			       "?(grand |sub)total?(s)?(:)" :
+			       "@(?(grand |sub)total?(s)|sum|average|mean|median|min|max)?(:)",
+		       label, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+/* Such as "Median" in another language, among ids that are numbers. */
+static bool row_has_label(const struct reading *reading)
+{
+	const struct lsk_column *id = reading->layout.id;
+	long double number;
+
+	return id && !reading->options->id && id->kind == LSK_CELL_NUMBER &&
+	       !strpbrk(cell_text(reading, id), "0123456789") &&
+	       cell_parse(reading, cell_text(reading, id), &number) == LSK_CELL_TEXT;
+}
+
+/* The row of an event or a span is a message of one step, until all rows are joined. */
+static int stage_take(struct reading *reading, const struct lsk_message *message)
+{
+	const struct lsk_columns *layout = &reading->layout;
+	const char *name = cell_text(reading, layout->stage), *id = cell_text(reading, layout->id);
+	int stage = lsk_messages_add_stage(reading->messages, name);
+
+	if (!*name || !*id || fnmatch("[0-9]*E+[0-9]*", id, 0) == 0)
+		return row_fail(
+			reading,
+			"lacks its stage or its id, or a spreadsheet has rounded the id; mend it");
+	if (stage < 0 || stage == LSK_STAGES_MAX - 1)
+		return row_fail(reading, "has stage number %d, one too many; is --stage right?",
+				LSK_STAGES_MAX);
+	if (layout->durations && !layout->start && strcasecmp(name, "total") == 0)
+		return row_fail(
+			reading,
+			"has a total, which would be added to its parts; take such rows out");
+	reading->draft.steps.count = reading->draft.values.count = 0;
+	lsk_vec_push(&reading->draft.steps, (struct lsk_step){ .stage = stage, .cpu = -1 });
+	lsk_vec_push(&reading->draft.values, message->ticks);
+	return 0;
 }
 
 static int row_take(struct reading *reading)
 {
+	const struct lsk_columns *layout = &reading->layout;
+	const struct lsk_csv_row *row = &reading->csv.row;
 	struct lsk_messages *messages = reading->messages;
-	size_t last = reading->layout.times.count - 1;
-	__int128 *times = reading->times;
-	bool *present = reading->present;
+	struct lsk_draft *draft = &reading->draft;
 	struct lsk_message message = { 0 };
-	int count;
+	int err;
 
-	if (reading->csv.line < reading->layout.first_line ||
-	    lsk_row_is_remark(reading->csv.cells.items, reading->csv.cells.count))
+	/* A line of text, with no delimiter in it, is a note. */
+	if (row->count == 1 && layout->all.count > 1 && reading->csv.lines.ended &&
+	    !lsk_cell_is_value(row->cells[0]))
 		return 0;
-	count = times_parse(reading, times, present);
-	if (count <= 0)
-		return count;
-	reading->rows++;
-	if (!present[0] || !present[last]) {
+	if (row_is_totals(reading)) {
+		tally_add(reading, &reading->report->totals);
+		return 0;
+	}
+	if (row_has_label(reading))
+		return row_fail(
+			reading,
+			"has '%.40s' where the others have a number. Take it out if it sums "
+			"them up, or give --id '%s' if it is a message",
+			cell_text(reading, layout->id), layout->id->name);
+	draft->steps.count = draft->values.count = draft->tags = 0;
+	err = times_take(reading, &message);
+	if (!err && layout->stage)
+		err = stage_take(reading, &message);
+	if (err)
+		return err;
+	messages->cut_short = !reading->csv.lines.ended && (message.ticks == LSK_TICKS_UNKNOWN ||
+							    row->count < layout->all.count);
+	if (message.ticks == LSK_TICKS_UNKNOWN && !layout->stage) {
 		messages->incomplete++;
 		return 0;
 	}
-	if (!steps_take(reading, times, present, &message.ticks)) {
-		messages->disordered++;
-		return 0;
-	}
 
-	if (messages->list.count == UINT32_MAX)
-		return lsk_fail(LSK_ERR_DATA, "there are over 4 billion messages; analyse fewer");
-	message.begin = begin_place(reading, times[0]);
-	message.id = id_take(reading);
-	tags_take(reading);
-	return lsk_messages_fill(messages, lsk_vec_push(&messages->list, message), &reading->draft);
+	message.id = layout->id ? id_take(reading, cell_text(reading, layout->id)) : row->line;
+	for (size_t i = 0; i < layout->tags.count; i++) {
+		const char *text = cell_text(reading, layout->tags.items[i]);
+		struct lsk_tag *tag = &messages->tags[i];
+		long double number;
+
+		draft->tags |= *text ? 1U << i : 0;
+		draft->tag_values[i] = lsk_names_add(&tag->names, text);
+		if (layout->tags.items[i]->kind == LSK_CELL_NUMBER &&
+		    tag->numbers.count < tag->names.list.count) {
+			cell_parse(reading, text, &number);
+			lsk_vec_push(&tag->numbers, (double)number);
+		}
+	}
+	reading->sum += message.ticks;
+	return lsk_messages_fill(messages, lsk_vec_push(&messages->list, message), draft);
 }
 
-static int message_compare(const void *a, const void *b)
+static void reading_start(struct reading *reading)
 {
-	const struct lsk_message *first = a, *second = b;
+	const struct lsk_columns *layout = &reading->layout;
+	const struct lsk_column *first = layout->times.items[0], *clock = layout->start ?: first;
+	struct lsk_messages *messages = reading->messages;
+	bool counter = !lsk_unit_find(first->unit);
 
-	return LSK_COMPARE(first->begin, second->begin) ?: LSK_COMPARE(first->data, second->data);
+	messages->ns_per_tick = counter ? first->ns : 1;
+	reading->lap = rintl(clock->lap * (clock->ns / messages->ns_per_tick));
+	/* Events need not come in the order of time, so a step back is no sign of a wrap. */
+	if (layout->stage && !counter && clock->kind != LSK_CELL_CLOCK)
+		reading->lap = 0;
+	for (size_t i = !layout->durations; !layout->stage && i < layout->times.count; i++)
+		lsk_messages_add_stage(messages, layout->times.items[i]->name);
+	lsk_vec_for_each(column, &layout->tags)
+		lsk_messages_add_tag(messages, (*column)->name, LSK_TAG_NAMED);
 }
 
 static int reading_finish(struct reading *reading)
 {
-	struct lsk_messages *messages = reading->messages;
-	const char *name = reading->csv.input->name;
-
-	if (2 * messages->disordered > reading->rows)
-		return lsk_fail(LSK_ERR_DATA,
-				"%s: most rows' times run backwards (%s); name the columns of "
-				"timestamps, not of durations, in their order with --times",
-				name, reading->backward);
-	if (messages->disordered)
-		lsk_warn("%s: %" PRIu64 " rows are left out, as their times run backwards (%s)",
-			 name, messages->disordered, reading->backward);
-	messages->incomplete += messages->disordered;
-	messages->disordered = 0;
-	if (reading->wrapped)
-		lsk_note("%s: the times wrap at 32 bits, which is undone", name);
-
-	messages->timed = 2 * (reading->advances + reading->retreats) > messages->list.count;
-	/* Rows in the order of their ends are near enough. Sorted any other way, they are not. */
-	if (messages->timed && 10 * reading->retreats > messages->list.count)
-		lsk_vec_sort(&messages->list, message_compare);
-	return 0;
-}
-
-static int names_add(struct reading *reading)
-{
-	struct lsk_messages *messages = reading->messages;
 	const struct lsk_columns *layout = &reading->layout;
+	struct lsk_messages *messages = reading->messages;
+	struct lsk_csv_report *report = reading->report;
+	size_t count = messages->list.count;
 
-	for (size_t i = 1; i < layout->times.count; i++)
-		lsk_messages_add_stage(messages, time_name(reading, i));
-	lsk_vec_for_each(column, &layout->tags)
-		lsk_messages_add_tag(messages, layout->names.items[*column], LSK_TAG_NAMED);
-	if (messages->stages.list.count + 1 == layout->times.count &&
-	    messages->nr_tags == layout->tags.count)
+	if (2 * reading->shortened > count * layout->times.count)
+		return lsk_fail(LSK_ERR_DATA,
+				"%s has times like 1.71235E+18, which have lost their last digits; "
+				"use the original, or have the spreadsheet keep them as text",
+				reading->name);
+	if (!layout->durations && !layout->stage && count > 1 && !reading->sum)
+		return lsk_fail(LSK_ERR_DATA,
+				"%s has equal times throughout each row; their clock is too "
+				"coarse, or a spreadsheet has hidden their fractions",
+				reading->name);
+	if (report->negative.rows > count)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s: most rows, such as line %" PRIu64 ", end before they begin; give "
+			"timestamps in their order with --times, and durations with --durations",
+			reading->name, report->negative.first_line);
+	/* Totals with no label, or one in another language. It might also be a very slow message. */
+	if (!layout->stage && count > 5 && messages->list.items[count - 1].ticks > 0 &&
+	    2 * messages->list.items[count - 1].ticks == reading->sum) {
+		tally_add(reading, &report->totals);
+		messages->list.count--;
+		messages->incomplete++;
+	}
+	report->rounded = !layout->durations && layout->times.items[0]->kind == LSK_CELL_NUMBER &&
+			  !reading->unrounded && count >= 4;
+	report->options = lsk_columns_format(layout);
+	if (!layout->stage)
 		return 0;
-	return lsk_fail(LSK_ERR_DATA, "%s has columns of one name; rename them",
-			reading->csv.input->name);
+	if (layout->start || layout->times.count == 2)
+		return lsk_messages_join(messages, LSK_ROWS_SPANS);
+	return lsk_messages_join(messages,
+				 layout->durations ? LSK_ROWS_DURATIONS : LSK_ROWS_EVENTS);
 }
 
 int lsk_messages_read_csv(struct lsk_messages *messages, const struct lsk_input *input,
-			  const struct lsk_csv_options *options)
+			  const struct lsk_csv_options *options, struct lsk_csv_report *report)
 {
-	struct reading reading = { .messages = messages, .last_begin = ORIGIN };
-	int err = lsk_columns_find(&reading.layout, input, options);
+	struct reading reading = { .messages = messages,
+				   .report = report,
+				   .options = options,
+				   .name = input->name,
+				   .last_start = NAN,
+				   .begin = ORIGIN };
+	int err = lsk_csv_open(&reading.csv, input, options->encoding);
 
 	if (!err)
-		err = lsk_csv_open(&reading.csv, input, reading.layout.delimiter);
+		err = lsk_columns_find(&reading.layout, &reading.csv, options);
 	if (!err)
-		err = names_add(&reading);
-	messages->ns_per_tick = reading.layout.ns_per_tick;
-	reading.lap = (__int128)1 << 32;
-	for (int i = 0; i < reading.layout.shift; i++)
-		reading.lap *= 10;
-
+		reading_start(&reading);
 	while (!err && (err = lsk_csv_next(&reading.csv)) > 0)
 		err = row_take(&reading);
 	if (!err)
 		err = reading_finish(&reading);
+	if (!err)
+		lsk_messages_order(messages);
 
 	lsk_csv_close(&reading.csv);
 	lsk_columns_free(&reading.layout);
 	lsk_draft_free(&reading.draft);
-	free(reading.backward);
 	return err;
 }

@@ -1,22 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Messages from people's own timestamps: a row a message, a column for the end of each stage. */
+/* Messages from people's own timestamps or durations. docs/tail.md has the shapes of the table. */
 #ifndef LSK_ANALYSIS_MESSAGE_CSV_H
 #define LSK_ANALYSIS_MESSAGE_CSV_H
 
 #include "analysis/messages.h"
 #include "trace/input.h"
 
-/* What is left NULL is found from the file, and noted on standard error. */
+/* The options of these names. What is left NULL is found from the file, or else it is refused. */
 struct lsk_csv_options {
-	const char *unit;  /* ns, us, ms or s, or a counter's rate such as 2.6GHz. */
-	const char *times; /* Columns between commas, by name or number, in the order of time. */
+	const char *times;
+	const char *durations;
+	const char *start;
+	const char *stage;
 	const char *id;
 	const char *tags;
-	char decimal;
+	const char *unit;
+	const char *decimal;
+	const char *date_format;
+	const char *encoding;
 };
 
-/* Fills zeroed @messages. */
+/* Rows of one kind. */
+struct lsk_csv_tally {
+	uint64_t rows;
+	uint64_t first_line;
+};
+
+/* What the user should know of how a file was read. */
+struct lsk_csv_report {
+	char *options; /* They state the columns' roles outright. The caller frees it. */
+	bool wrapped;  /* A counter of 32 bits did. */
+	bool rounded;  /* Every time has only zeros past the digits that a spreadsheet keeps. */
+	struct lsk_csv_tally stepped_back; /* Kept, with a stage of 0. */
+	struct lsk_csv_tally negative;	   /* Left out, as are the next. */
+	struct lsk_csv_tally totals;
+};
+
+/* Fills zeroed @messages and @report. */
 int lsk_messages_read_csv(struct lsk_messages *messages, const struct lsk_input *input,
-			  const struct lsk_csv_options *options);
+			  const struct lsk_csv_options *options, struct lsk_csv_report *report);
 
 #endif

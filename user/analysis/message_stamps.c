@@ -10,7 +10,9 @@
 #define STRAYS 1024
 /* Two stamps of one id that lie closer than this, in the wrong order, are of one message. */
 #define DISORDER_NS 1e6
-#define NO_PATH	    UINT32_MAX
+/* In place of the path of a message that has not ended. */
+#define NO_PATH	  UINT32_MAX
+#define CANCELLED (NO_PATH - 1)
 
 typedef unsigned __int128 stage_set;
 
@@ -55,6 +57,8 @@ struct assembly {
 	struct lsk_messages *messages;
 	const uint32_t *pids;
 	size_t nr_pids;
+	uint64_t from;
+	uint64_t until;
 	LSK_VEC(struct ring) rings;
 	struct lsk_matcher flights;
 	int arrival_stage;
@@ -146,12 +150,9 @@ static int ring_take(void *context, uint32_t number, json_t *description)
 	return ring_tags_take(messages, ring, json_object_get(description, "tags"));
 }
 
-static void flight_abandon(void *context, struct lsk_match *match)
+static bool range_overlaps(const struct assembly *assembly, uint64_t from, uint64_t until)
 {
-	struct lsk_messages *messages = context;
-
-	(void)match;
-	messages->incomplete++;
+	return from <= assembly->until && until >= assembly->from;
 }
 
 /*
@@ -264,7 +265,6 @@ static int stage_take(struct assembly *assembly, struct flight *flight,
 
 	if (stamp->index >= ring->nr_stages || flight->draft.steps.count == LSK_STEPS_MAX ||
 	    LSK_MAX(stamp->tsc, flight->last_tsc) - message->begin > LSK_STEP_TICKS_MAX) {
-		assembly->messages->incomplete++;
 		lsk_matcher_end(&assembly->flights, &flight->match);
 		return 0;
 	}
@@ -292,7 +292,8 @@ static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
 		return begin_take(assembly, stamp);
 	if (stamp->kind == LSK_ENTRY_GAP) {
 		lsk_vec_push(&ring->gaps, (struct gap){ stamp->values[0], stamp->tsc });
-		assembly->messages->dropped += stamp->values[1];
+		if (range_overlaps(assembly, LSK_MIN(stamp->values[0], stamp->tsc), stamp->tsc))
+			assembly->messages->dropped += stamp->values[1];
 		return 0;
 	}
 
@@ -300,8 +301,10 @@ static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
 	if (!flight) {
 		stray_check(assembly, stamp, true);
 		stray_note(assembly, stamp, false);
-		assembly->messages->incomplete += stamp->kind == LSK_ENTRY_END;
+		assembly->messages->incomplete += stamp->kind == LSK_ENTRY_END &&
+						  range_overlaps(assembly, stamp->tsc, stamp->tsc);
 	} else if (stamp->kind == LSK_ENTRY_CANCEL) {
+		assembly->messages->list.items[flight->index].path = CANCELLED;
 		lsk_matcher_end(&assembly->flights, &flight->match);
 	} else if (stamp->kind != LSK_ENTRY_TAG) {
 		return stage_take(assembly, flight, stamp);
@@ -389,9 +392,11 @@ static void messages_prune(struct assembly *assembly)
 		gaps_merge(&stage_gaps[stage]);
 
 	lsk_vec_for_each(message, &messages->list) {
-		if (message->path == NO_PATH)
+		if (message->path == CANCELLED ||
+		    !range_overlaps(assembly, message->begin, message->begin))
 			continue;
-		if (!gapped || message_is_whole(assembly, message, stage_gaps, gapped))
+		if (message->path != NO_PATH &&
+		    (!gapped || message_is_whole(assembly, message, stage_gaps, gapped)))
 			messages->list.items[kept++] = *message;
 		else
 			messages->incomplete++;
@@ -415,8 +420,28 @@ static void assembly_free(struct assembly *assembly)
 	free(assembly);
 }
 
-int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *stream,
-			     const uint32_t *pids, size_t nr_pids)
+static uint64_t total_of(const struct lsk_description *description, const char *name)
+{
+	const json_t *totals = json_object_get(description->json, "stamps");
+
+	return LSK_MAX(json_integer_value(json_object_get(totals, name)), 0);
+}
+
+static void losses_take(struct lsk_messages *messages, const struct lsk_stream *stream)
+{
+	const struct lsk_description *description = lsk_stream_description(stream);
+
+	messages->cut_short = !description->ended || lsk_stream_damage(stream);
+	messages->unreached = total_of(description, "unreached");
+	messages->invalid = total_of(description, "invalid");
+	/* Once it has reached its bound, a flight recording does not keep even the gaps. */
+	if (description->flight_over_ns)
+		messages->dropped = LSK_MAX(messages->dropped, total_of(description, "dropped"));
+}
+
+int lsk_messages_read_stamps_within(struct lsk_messages *messages, struct lsk_stream *stream,
+				    const uint32_t *pids, size_t nr_pids, uint64_t from,
+				    uint64_t until)
 {
 	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
 	struct assembly *assembly = lsk_alloc(sizeof(*assembly));
@@ -425,15 +450,23 @@ int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *s
 	assembly->messages = messages;
 	assembly->pids = pids;
 	assembly->nr_pids = nr_pids;
+	assembly->from = from;
+	assembly->until = until;
 	assembly->arrival_stage = -1;
-	lsk_matcher_init(&assembly->flights, sizeof(struct flight), flight_abandon, messages);
+	lsk_matcher_init(&assembly->flights, sizeof(struct flight), NULL, NULL);
 	messages->ns_per_tick = lsk_stream_ns_per_tick(stream);
 	messages->timed = true;
 
 	err = lsk_stream_read_stamps(stream, &handlers, assembly);
-	messages->incomplete += assembly->flights.count;
+	losses_take(messages, stream);
 	messages->ambiguous = assembly->flights.ambiguous;
 	messages_prune(assembly);
 	assembly_free(assembly);
 	return err;
+}
+
+int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *stream,
+			     const uint32_t *pids, size_t nr_pids)
+{
+	return lsk_messages_read_stamps_within(messages, stream, pids, nr_pids, 0, UINT64_MAX);
 }

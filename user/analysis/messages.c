@@ -140,6 +140,26 @@ int lsk_messages_fill(struct lsk_messages *messages, struct lsk_message *message
 	return 0;
 }
 
+static int begin_compare(const void *a, const void *b)
+{
+	const struct lsk_message *first = a, *second = b;
+
+	return LSK_COMPARE(first->begin, second->begin) ?: LSK_COMPARE(first->data, second->data);
+}
+
+void lsk_messages_order(struct lsk_messages *messages)
+{
+	size_t count = messages->list.count, advances = 0, retreats = 0;
+
+	for (size_t i = 1; i < count; i++) {
+		advances += messages->list.items[i].begin > messages->list.items[i - 1].begin;
+		retreats += messages->list.items[i].begin < messages->list.items[i - 1].begin;
+	}
+	messages->timed = 2 * (advances + retreats) >= count;
+	if (retreats)
+		lsk_vec_sort(&messages->list, begin_compare);
+}
+
 size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t *column)
 {
 	size_t count = 0;
@@ -199,6 +219,7 @@ void lsk_messages_free(struct lsk_messages *messages)
 	for (unsigned int i = 0; i < messages->nr_tags; i++) {
 		free(messages->tags[i].name);
 		lsk_names_free(&messages->tags[i].names);
+		lsk_vec_free(&messages->tags[i].numbers);
 	}
 	lsk_vec_for_each(thread, &messages->threads)
 		free(thread->name);

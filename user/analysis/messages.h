@@ -60,6 +60,7 @@ struct lsk_tag {
 	char *name;
 	enum lsk_tag_type type;
 	struct lsk_names names;
+	LSK_VEC(double) numbers; /* What each name is worth, if the names are numbers. */
 };
 
 struct lsk_message_thread {
@@ -81,6 +82,11 @@ struct lsk_messages {
 	unsigned int nr_tags;
 	LSK_VEC(struct lsk_message_thread) threads;
 	LSK_VEC(char) id_text; /* If it is not empty, ids are offsets into it. */
+
+	/* With any of these three, it is unknown how many messages are missing. */
+	bool cut_short;	    /* The file is cut or damaged. */
+	uint64_t unreached; /* Rings that the recorder could not read. */
+	uint64_t invalid;   /* Places where a ring's stamps made no sense. */
 
 	uint64_t dropped;    /* Stamps. */
 	uint64_t incomplete; /* Messages that are left out, for lack of a stamp. */
@@ -114,6 +120,8 @@ struct lsk_draft {
 
 int lsk_messages_fill(struct lsk_messages *messages, struct lsk_message *message,
 		      const struct lsk_draft *draft);
+/* Sets @timed, and sorts the list by the beginnings. */
+void lsk_messages_order(struct lsk_messages *messages);
 void lsk_draft_free(struct lsk_draft *draft);
 void lsk_messages_free(struct lsk_messages *messages);
 

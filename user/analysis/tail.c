@@ -8,7 +8,6 @@
 #include "analysis/tail_flight.h"
 #include "analysis/tail_stats.h"
 #include "analysis/tail_traits.h"
-#include "trace/flight_summary.h"
 
 const struct lsk_percentile lsk_percentiles[LSK_NR_PERCENTILES] = {
 	{ "min", 0 },	   { "p50", 50 },	{ "p90", 90 },	{ "p99", 99 },
@@ -245,39 +244,4 @@ const char *lsk_cause_kind_name(enum lsk_cause_kind kind)
 	};
 
 	return names[kind];
-}
-
-static int flight_gate_check(struct lsk_tail_gate *gate, const struct lsk_messages *messages)
-{
-	if (gate->stage)
-		return lsk_fail(
-			LSK_ERR_UNSUPPORTED,
-			"a flight recording has no percentiles by stage, which %s needs; record without --keep-over",
-			gate->text);
-	gate->messages = messages->flight->messages;
-	gate->ns = lsk_flight_percentile_ns(messages, gate->percent);
-	gate->passed = round(gate->ns) <= (double)gate->limit_ns;
-	return 0;
-}
-
-int lsk_tail_gate_check(struct lsk_tail_gate *gate, const struct lsk_messages *messages)
-{
-	int64_t stage = gate->stage ? lsk_names_find(&messages->stages, gate->stage) : 0;
-	uint64_t *column;
-
-	if (messages->flight)
-		return flight_gate_check(gate, messages);
-	column = lsk_alloc_array(messages->list.count, sizeof(*column));
-	gate->messages = 0;
-	if (stage >= 0)
-		gate->messages = lsk_messages_column(messages,
-						     gate->stage ? stage : LSK_STAGE_WHOLE, column);
-	gate->ns = (double)lsk_values_percentile(column, gate->messages, gate->percent) *
-		   messages->ns_per_tick;
-	gate->passed = round(gate->ns) <= (double)gate->limit_ns;
-	free(column);
-	if (!gate->messages)
-		return lsk_fail(LSK_ERR_DATA, "no message passed a stage '%s', which %s names",
-				gate->stage ?: "", gate->text);
-	return 0;
 }

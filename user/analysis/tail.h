@@ -210,19 +210,4 @@ static inline bool lsk_tail_is_slow(const struct lsk_tail *tail, const struct ls
 struct lsk_tail_stage *lsk_tail_stage_find(const struct lsk_tail *tail, int index);
 const char *lsk_cause_kind_name(enum lsk_cause_kind kind);
 
-/* A limit on one percentile of the whole or of a stage. */
-struct lsk_tail_gate {
-	const char *text;
-	char *stage; /* NULL for the whole. */
-	double percent;
-	uint64_t limit_ns;
-
-	double ns;
-	uint64_t messages;
-	bool passed;
-};
-
-/* Fills in the last three fields. Fails if no message passed the stage. */
-int lsk_tail_gate_check(struct lsk_tail_gate *gate, const struct lsk_messages *messages);
-
 #endif

@@ -55,7 +55,7 @@ int lsk_messages_thin(struct lsk_messages *messages, struct lsk_stream *stream,
 	return 0;
 }
 
-double lsk_flight_percentile_ns(const struct lsk_messages *messages, double percent)
+static double flight_percentile_ns(const struct lsk_messages *messages, double percent)
 {
 	uint64_t rank = lsk_percentile_rank(percent, messages->flight->messages);
 
@@ -70,7 +70,7 @@ void lsk_flight_distribution(const struct lsk_messages *messages,
 	*distribution = (struct lsk_distribution){ .count = summary->messages };
 	for (size_t i = 0; i < LSK_NR_PERCENTILES; i++)
 		distribution->percentiles_ns[i] =
-			lsk_flight_percentile_ns(messages, lsk_percentiles[i].percent);
+			flight_percentile_ns(messages, lsk_percentiles[i].percent);
 	for (size_t i = 0; i < LSK_FLIGHT_BUCKETS; i++) {
 		double ns = (double)lsk_flight_bucket_ticks(summary, i) * messages->ns_per_tick;
 

@@ -17,8 +17,7 @@ int lsk_messages_thin(struct lsk_messages *messages, struct lsk_stream *stream,
 uint64_t lsk_flight_slow_ticks(const struct lsk_messages *messages,
 			       const struct lsk_description *description,
 			       const struct lsk_tail_options *options);
-/* These two are of the whole run. */
-double lsk_flight_percentile_ns(const struct lsk_messages *messages, double percent);
+/* Of the whole run. */
 void lsk_flight_distribution(const struct lsk_messages *messages,
 			     struct lsk_distribution *distribution);
 

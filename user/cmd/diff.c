@@ -27,8 +27,8 @@ static const char usage[] =
 	"      --limit N         rows in text, or 0 for all (30)\n"
 	"  -o, --output FILE     where to write it (standard output, but diff.svg for\n"
 	"                        an SVG that would go to a terminal)\n"
-	"      --symfs DIR       look for programs and libraries under DIR\n" LSK_FILTER_HELP "\n"
-	"By stage:\n" LSK_MESSAGE_HELP "\n"
+	"      --symfs DIR       look for programs and libraries under DIR\n" LSK_FILTER_HELP
+	"\n" LSK_CSV_HELP "\n"
 	"Examples:\n"
 	"  lowskid diff lowskid.data.1 lowskid.data\n"
 	"  lowskid diff --format svg -o change.svg perf.data.old perf.data\n";
@@ -42,6 +42,22 @@ enum {
 	OPTION_LIMIT,
 };
 
+static const struct option long_options[] = {
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "by", required_argument, NULL, OPTION_BY },
+	{ "event", required_argument, NULL, 'e' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "children", no_argument, NULL, OPTION_CHILDREN },
+	{ "inline", no_argument, NULL, OPTION_INLINE },
+	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+	{ "limit", required_argument, NULL, OPTION_LIMIT },
+	{ "symfs", required_argument, NULL, LSK_OPTION_SYMFS },
+	{ "help", no_argument, NULL, 'h' },
+	LSK_CSV_OPTIONS,
+	LSK_FILTER_OPTIONS,
+	{ 0 },
+};
+
 struct request {
 	struct lsk_message_options source;
 	struct lsk_profiles_request profiles;
@@ -51,6 +67,7 @@ struct request {
 	const char *for_stages;
 	const char *for_symbols;
 	bool inlines_given;
+	bool limit_given;
 };
 
 /* Any other text is taken for CSV, whose reader says so if it is not. */
@@ -67,14 +84,14 @@ static int messages_compare(struct request *request)
 	lsk_diff_row_vec rows = { 0 };
 	bool emulated = false;
 	const char *names[2];
+	int err = lsk_message_files_read(request->files, 2, &request->source);
 
+	if (err)
+		return err;
 	for (int i = 0; i < 2; i++) {
 		struct lsk_message_file *file = &request->files[i];
-		int err = lsk_message_file_read(file, &request->source);
 		lsk_prose warnings = { 0 };
 
-		if (err)
-			return err;
 		if (file->stream && lsk_stream_description(file->stream)->flight_over_ns)
 			return lsk_fail(
 				LSK_ERR_UNSUPPORTED,
@@ -102,6 +119,8 @@ static int topdown_compare(const struct request *request, char **paths)
 	if (request->for_symbols || request->for_stages)
 		return lsk_fail(LSK_ERR_USAGE, "%s is not for files of 'topdown -o'",
 				request->for_symbols ?: request->for_stages);
+	if (request->source.pids.count)
+		return lsk_fail(LSK_ERR_USAGE, "-p is not for files of 'topdown -o'");
 	err = lsk_topdown_diff_read(&diff, paths[0], paths[1]);
 	if (!err)
 		lsk_topdown_diff_print(&diff, request->format, stdout);
@@ -126,6 +145,11 @@ static int files_compare(struct request *request, char **paths)
 		if (!files[i].stream && file_has_messages(&files[i]))
 			return messages_compare(request);
 	}
+	if (!files[0].stream && !files[1].stream &&
+	    (request->inlines_given || request->profiles.reading.symfs))
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"folded stacks have their names already; leave out %s",
+				request->inlines_given ? "--inline and --no-inline" : "--symfs");
 	request->profiles.format = request->format;
 	if (!request->inlines_given)
 		request->profiles.inlines = request->profiles.svg || request->profiles.folded;
@@ -165,12 +189,15 @@ static int symbols_option_take(struct request *request, int option)
 		return 0;
 	case OPTION_INLINE:
 	case OPTION_NO_INLINE:
+		if (request->inlines_given && profiles->inlines != (option == OPTION_INLINE))
+			return lsk_fail(LSK_ERR_USAGE, "give --inline or --no-inline, not both");
 		profiles->inlines = option == OPTION_INLINE;
 		request->for_symbols = profiles->inlines ? "--inline" : "--no-inline";
 		request->inlines_given = true;
 		return 0;
 	case OPTION_LIMIT:
 		request->for_symbols = "--limit";
+		request->limit_given = true;
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &profiles->limit);
 	}
 	request->for_symbols = lsk_filter_option_name(option) ?: "--symfs";
@@ -181,6 +208,10 @@ static int option_take(void *context, int option)
 {
 	struct request *request = context;
 
+	/* A filter's lists add up. */
+	if (!lsk_filter_option_name(option) &&
+	    lsk_message_option_once(&request->source, long_options, option))
+		return LSK_ERR_USAGE;
 	switch (option) {
 	case OPTION_FORMAT:
 		return format_take(request, optarg);
@@ -194,9 +225,10 @@ static int option_take(void *context, int option)
 					optarg);
 		return 0;
 	case 'p':
+	case LSK_OPTION_TIME:
 		return lsk_message_option(&request->source, option) ?:
 			       lsk_reading_option(&request->profiles.reading, option);
-	case LSK_OPTION_UNIT ... LSK_OPTION_DECIMAL:
+	case LSK_OPTION_TIMES ... LSK_OPTION_DECIMAL:
 		request->for_stages = "describing a CSV file";
 		return lsk_message_option(&request->source, option);
 	}
@@ -205,27 +237,22 @@ static int option_take(void *context, int option)
 
 static int options_parse(struct request *request, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "by", required_argument, NULL, OPTION_BY },
-		{ "event", required_argument, NULL, 'e' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "children", no_argument, NULL, OPTION_CHILDREN },
-		{ "inline", no_argument, NULL, OPTION_INLINE },
-		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-		{ "limit", required_argument, NULL, OPTION_LIMIT },
-		{ "symfs", required_argument, NULL, LSK_OPTION_SYMFS },
-		{ "help", no_argument, NULL, 'h' },
-		LSK_MESSAGE_OPTIONS,
-		LSK_FILTER_OPTIONS,
-		{ 0 },
-	};
-	static const struct lsk_syntax syntax = { usage, ":e:o:h" LSK_FILTER_LETTERS, options,
+	static const struct lsk_syntax syntax = { usage, ":e:o:h" LSK_FILTER_LETTERS, long_options,
 						  option_take };
 	int err = lsk_options_parse(&syntax, request, argc, argv);
+	bool graph = request->profiles.svg || request->profiles.folded;
 
 	if (err)
 		return err;
+	/* Either comparison takes it, and by itself it asks for symbols, as any filter does. */
+	if (request->source.time && !request->for_stages && !request->for_symbols)
+		request->for_symbols = "--time";
+	if (request->limit_given && (graph || request->format != LSK_TABLE_TEXT))
+		return lsk_fail(LSK_ERR_USAGE,
+				"--limit is for text, and the other formats are complete");
+	if (request->profiles.children && graph)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--children is for tables; a graph always has the callers");
 	if (request->for_stages && request->for_symbols)
 		return lsk_fail(LSK_ERR_USAGE,
 				"%s is for comparing by stage, and %s by symbol; leave one out",
@@ -250,7 +277,7 @@ int lsk_cmd_diff(int argc, char **argv)
 
 	lsk_message_file_close(&request.files[0]);
 	lsk_message_file_close(&request.files[1]);
-	lsk_vec_free(&request.source.pids);
+	lsk_message_options_free(&request.source);
 	lsk_reading_close(&request.profiles.reading);
 	return LSK_MIN(err, 0);
 }

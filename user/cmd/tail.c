@@ -23,8 +23,12 @@ static const char usage[] =
 	"      --flame FILE      draw the slow messages' samples against the typical ones',\n"
 	"                        as SVG, or as text if FILE ends in .folded\n"
 	"  -e, --event NAME      which event to draw (the one that stands out most)\n"
-	"      --fail-over LIMIT exit with 1 past a limit such as p99.9=5us or book:max=1ms\n" LSK_READING_HELP
-		LSK_MESSAGE_HELP "\n"
+	"      --fail-over LIMIT exit with 1 past a limit such as p99.9=5us or book:max=1ms,\n"
+	"                        or if messages that are missing could take it past\n" LSK_READING_HELP
+	"      --time FROM,TO    only the messages that began then: 2s,3.5s after the first\n"
+	"                        sample; 10%,50%; or seconds as dump shows them\n"
+	"  -p, --pid PID,...     only these processes' stamps\n"
+	"\n" LSK_CSV_HELP "\n"
 	"Examples:\n"
 	"  lowskid record -- ./gateway && lowskid tail\n"
 	"  lowskid tail --over 50us --table slow --format csv >replay.csv\n"
@@ -40,6 +44,23 @@ enum {
 	OPTION_FAIL_OVER,
 };
 
+static const struct option long_options[] = {
+	{ "percentile", required_argument, NULL, OPTION_PERCENTILE },
+	{ "over", required_argument, NULL, OPTION_OVER },
+	{ "message", required_argument, NULL, OPTION_MESSAGE },
+	{ "table", required_argument, NULL, OPTION_TABLE },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "flame", required_argument, NULL, OPTION_FLAME },
+	{ "event", required_argument, NULL, 'e' },
+	{ "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
+	{ "help", no_argument, NULL, 'h' },
+	{ "time", required_argument, NULL, LSK_OPTION_TIME },
+	LSK_READING_OPTIONS,
+	{ "pid", required_argument, NULL, 'p' },
+	LSK_CSV_OPTIONS,
+	{ 0 },
+};
+
 struct request {
 	struct lsk_reading reading;
 	struct lsk_message_options source;
@@ -51,6 +72,7 @@ struct request {
 	const char *event;
 	LSK_VEC(struct lsk_tail_gate) gates;
 	bool by_percentile;
+	bool format_given;
 };
 
 /* Takes 99.9, p99.9 or 99.9%, and returns what follows, or NULL. */
@@ -87,6 +109,9 @@ static int option_take(void *context, int option)
 	struct request *request = context;
 	const char *rest;
 
+	if (option != 'p' && option != OPTION_FAIL_OVER &&
+	    lsk_message_option_once(&request->source, long_options, option))
+		return LSK_ERR_USAGE;
 	switch (option) {
 	case OPTION_PERCENTILE:
 		request->by_percentile = true;
@@ -105,6 +130,7 @@ static int option_take(void *context, int option)
 	case OPTION_TABLE:
 		return lsk_tail_table_parse(optarg, &request->table);
 	case OPTION_FORMAT:
+		request->format_given = true;
 		return lsk_table_format_parse(optarg, &request->format);
 	case OPTION_FLAME:
 		request->flame = optarg;
@@ -122,25 +148,15 @@ static int option_take(void *context, int option)
 	}
 }
 
+static bool flame_is_the_answer(const struct request *request)
+{
+	return request->flame && strcmp(request->flame, "-") == 0;
+}
+
 static int options_parse(struct request *request, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "percentile", required_argument, NULL, OPTION_PERCENTILE },
-		{ "over", required_argument, NULL, OPTION_OVER },
-		{ "message", required_argument, NULL, OPTION_MESSAGE },
-		{ "table", required_argument, NULL, OPTION_TABLE },
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "flame", required_argument, NULL, OPTION_FLAME },
-		{ "event", required_argument, NULL, 'e' },
-		{ "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
-		{ "help", no_argument, NULL, 'h' },
-		LSK_READING_OPTIONS,
-		LSK_MESSAGE_OPTIONS,
-		{ 0 },
-	};
-	static const struct lsk_syntax syntax = { usage,
-						  ":e:h" LSK_READING_LETTERS LSK_MESSAGE_LETTERS,
-						  options, option_take };
+	static const struct lsk_syntax syntax = { usage, ":e:p:h" LSK_READING_LETTERS, long_options,
+						  option_take };
 	int err = lsk_options_parse(&syntax, request, argc, argv);
 
 	if (err)
@@ -157,6 +173,16 @@ static int options_parse(struct request *request, int argc, char **argv)
 	if (request->event && !request->flame)
 		return lsk_fail(LSK_ERR_USAGE,
 				"-e picks the event for --flame, which is not given");
+	if (flame_is_the_answer(request) &&
+	    (request->message || request->format_given || request->table != LSK_TAIL_TABLES))
+		return lsk_fail(LSK_ERR_USAGE,
+				"--flame - takes standard output, which leaves no place for "
+				"--table, --message or --format; give it a file");
+	if ((request->table == LSK_TAIL_PERCENTILES || request->table == LSK_TAIL_HISTOGRAM) &&
+	    (request->by_percentile || request->options.by_time) && !request->flame)
+		return lsk_fail(LSK_ERR_USAGE,
+				"%s chooses the slow messages, and that table is of all",
+				request->by_percentile ? "--percentile" : "--over");
 	return 0;
 }
 
@@ -236,17 +262,19 @@ static void answer_print(const struct request *request, const struct lsk_tail *t
 }
 
 /* Returns the exit status. */
-static int gates_tell(const struct request *request)
+static int gates_tell(const struct request *request, const struct lsk_messages *messages)
 {
 	char number[LSK_NUMBER_MAX];
 	int status = 0;
 
 	lsk_vec_for_each(gate, &request->gates) {
+		char *text = lsk_gate_format(gate, messages);
+
 		if (gate->percent < 100 && (100 - gate->percent) * (double)gate->messages < 99.999)
 			lsk_warn("%s messages are too few for %s, so it judges the slowest",
 				 lsk_count_format(number, gate->messages), gate->text);
-		lsk_note("%s %s: it is %s", gate->text, gate->passed ? "is met" : "is exceeded",
-			 lsk_ns_format(number, gate->ns));
+		lsk_note("%s", text);
+		free(text);
 		status |= !gate->passed;
 	}
 	return status;
@@ -268,8 +296,12 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 	struct lsk_symbols *symbols = NULL;
 	lsk_prose warnings = { 0 };
 	struct lsk_tail tail;
-	int err = lsk_message_file_read(file, &request->source);
+	int err;
 
+	if (!file->stream && (request->reading.symfs || request->flame))
+		return lsk_fail(LSK_ERR_UNSUPPORTED, "%s is for a capture's samples, and %s is CSV",
+				request->flame ? "--flame" : "--symfs", file->input.name);
+	err = lsk_message_files_read(file, 1, &request->source);
 	if (!err && file->stream && lsk_stream_description(file->stream)->flight_over_ns)
 		err = flight_prepare(request, file);
 	if (!err && request->message)
@@ -282,7 +314,7 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 	if (file->stream)
 		symbols = lsk_symbols_new(file->stream, request->reading.symfs);
 	lsk_tail_analyse(&tail, &file->messages, file->stream, symbols, &request->options);
-	if (!request->flame || strcmp(request->flame, "-") != 0)
+	if (!flame_is_the_answer(request))
 		answer_print(request, &tail);
 	fflush(stdout);
 	lsk_tail_warnings(&tail, &warnings);
@@ -294,7 +326,7 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 	lsk_prose_free(&warnings);
 	lsk_tail_free(&tail);
 	lsk_symbols_free(symbols);
-	return err ?: gates_tell(request);
+	return err ?: gates_tell(request, &file->messages);
 }
 
 int lsk_cmd_tail(int argc, char **argv)
@@ -313,6 +345,6 @@ int lsk_cmd_tail(int argc, char **argv)
 	lsk_vec_for_each(gate, &request.gates)
 		free(gate->stage);
 	lsk_vec_free(&request.gates);
-	lsk_vec_free(&request.source.pids);
+	lsk_message_options_free(&request.source);
 	return status;
 }

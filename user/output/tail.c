@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "output/flame.h"
 #include "output/prose.h"
-#include "output/flame.h"
 
 #define ROWS_SHOWN 12
 
@@ -101,13 +100,19 @@ static json_t *gates_to_json(const struct lsk_tail_gate *gates, size_t count)
 {
 	json_t *array = json_array();
 
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(array, json_pack("{s:o, s:f, s:o, s:o, s:b}", "stage",
-						       lsk_json_text(gates[i].stage), "percentile",
-						       gates[i].percent, "limit_ns",
-						       lsk_json_count(gates[i].limit_ns), "ns",
-						       lsk_json_real(gates[i].ns), "passed",
-						       gates[i].passed));
+	for (size_t i = 0; i < count; i++) {
+		const struct lsk_tail_gate *gate = &gates[i];
+		json_t *missing = gate->missing == LSK_MISSING_UNKNOWN ?
+					  json_null() :
+					  lsk_json_count(gate->missing);
+
+		json_array_append_new(
+			array, json_pack("{s:o, s:f, s:o, s:o, s:o, s:b, s:b}", "stage",
+					 lsk_json_text(gate->stage), "percentile", gate->percent,
+					 "limit_ns", lsk_json_count(gate->limit_ns), "ns",
+					 lsk_json_real(gate->ns), "missing", missing, "exceeded",
+					 gate->exceeded, "passed", gate->passed));
+	}
 	return array;
 }
 
@@ -291,15 +296,20 @@ void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *con
 	lsk_table_set_field(table, "emulated", json_boolean(emulated));
 	for (int i = 0; i < 2; i++) {
 		lsk_table_set_field(table, i ? "after" : "before",
-				    json_pack("{s:o, s:o, s:o}", "file", lsk_json_text(names[i]),
-					      "messages", lsk_json_count(runs[i]->list.count),
-					      "dropped", lsk_json_count(runs[i]->dropped)));
+				    json_pack("{s:o, s:o, s:o, s:o}", "file",
+					      lsk_json_text(names[i]), "messages",
+					      lsk_json_count(runs[i]->list.count), "dropped",
+					      lsk_json_count(runs[i]->dropped), "incomplete",
+					      lsk_json_count(runs[i]->incomplete)));
 		if (format != LSK_TABLE_TEXT)
 			continue;
 		fputs(i ? "After:  " : "Before: ", out);
 		lsk_text_print(out, names[i]);
-		fprintf(out, ", %s messages\n%s", lsk_count_format(number, runs[i]->list.count),
-			i ? "\n" : "");
+		fprintf(out, ", %s messages", lsk_count_format(number, runs[i]->list.count));
+		if (runs[i]->incomplete)
+			fprintf(out, ", and %s left out as incomplete",
+				lsk_count_format(number, runs[i]->incomplete));
+		fputs(i ? "\n\n" : "\n", out);
 	}
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);

@@ -5,6 +5,7 @@
 
 #include "analysis/tail.h"
 #include "analysis/tail_diff.h"
+#include "analysis/tail_gate.h"
 #include "output/table.h"
 
 enum lsk_tail_table {
@@ -48,6 +49,8 @@ void lsk_tail_limits(const struct lsk_tail *tail, lsk_prose *prose);
 /* What is wrong with the data. */
 void lsk_messages_warnings(const struct lsk_messages *messages, lsk_prose *prose);
 void lsk_tail_warnings(const struct lsk_tail *tail, lsk_prose *prose);
+/* Whether it is met, and why not. Newly allocated. */
+char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages);
 void lsk_prose_free(lsk_prose *prose);
 
 /* Such as "type is 3" and "book_add (book.c:42)". Newly allocated. */

@@ -300,6 +300,13 @@ void lsk_messages_warnings(const struct lsk_messages *messages, lsk_prose *prose
 			  "%s stamps found their ring full, and the tail may be worse than "
 			  "it looks; raise 'slots' in lsk_stamp_config",
 			  COUNT(messages->dropped));
+	if (messages->unreached)
+		prose_add(prose,
+			  "the recorder could not reach %s stamp rings, whose messages are missing",
+			  COUNT(messages->unreached));
+	if (messages->invalid)
+		prose_add(prose, "%s stamps made no sense, and messages may be missing there",
+			  COUNT(messages->invalid));
 	if (messages->disordered)
 		prose_add(prose,
 			  "%s stamps are out of order: the CPUs' TSCs are not in step, or a "
@@ -333,4 +340,26 @@ void lsk_tail_warnings(const struct lsk_tail *tail, lsk_prose *prose)
 			  "record with larger rings",
 			  tail->options.focus ? "this" : COUNT(tail->with_lost_events),
 			  tail->options.focus ? "message" : "slow messages");
+}
+
+char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages)
+{
+	const char *why = "some stamps made no sense";
+
+	if (gate->passed || gate->exceeded)
+		return lsk_format("%s is %s: it is %s", gate->text,
+				  gate->passed ? "met" : "exceeded", TIME(gate->ns));
+	if (gate->missing != LSK_MISSING_UNKNOWN)
+		return lsk_format("%s fails: it is %s for the %s whole messages, but up to %s more "
+				  "are unfinished or lost%s, and they could take it over the limit",
+				  gate->text, TIME(gate->ns), COUNT(gate->messages),
+				  COUNT(gate->missing),
+				  messages->dropped ? " with the dropped stamps" : "");
+	if (messages->cut_short)
+		why = "the file is cut short or damaged";
+	else if (messages->unreached)
+		why = "the recorder could not reach some stamp rings";
+	return lsk_format(
+		"%s fails: it is %s for the %s whole messages, but %s, so any number may be missing",
+		gate->text, TIME(gate->ns), COUNT(gate->messages), why);
 }

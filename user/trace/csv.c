@@ -4,225 +4,263 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define BUFFER_BYTES (1U << 20)
-#define UTF16_BYTES  (1U << 16) /* At a time. As UTF-8 they grow by half at most. */
+#include <glib.h>
 
-int lsk_csv_open(struct lsk_csv *csv, const struct lsk_input *input, char delimiter)
+#include "trace/csv_cell.h"
+
+static void cell_take(void *bytes, size_t size, void *context)
 {
-	unsigned char start[4] = { 1, 1, 1, 1 };
-	const char *encoding = NULL;
+	struct lsk_csv *csv = context;
+	char *cell = csv->text.items + csv->text.count;
 
-	*csv = (struct lsk_csv){ .input = input, .delimiter = delimiter, .next_line = 1 };
-	lsk_input_read(input, 0, start, LSK_MIN(sizeof(start), input->size));
-	if (memcmp(start, "PK\3\4", 4) == 0 || memcmp(start, "\xd0\xcf\x11\xe0", 4) == 0)
-		return lsk_fail(
-			LSK_ERR_DATA,
-			"%s is a workbook or an archive; save it as plain text, such as CSV",
-			input->name);
-	if (memcmp(start, "\x1f\x8b", 2) == 0 || memcmp(start, "\x28\xb5\x2f\xfd", 4) == 0)
-		return lsk_fail(LSK_ERR_DATA,
-				"%s is compressed; unpack it into a pipe, and give '-'",
-				input->name);
-
-	if (memcmp(start, "\xef\xbb\xbf", 3) == 0)
-		csv->offset = 3;
-	else if (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0)
-		encoding = "UTF-16";
-	else if (start[0] && !start[1] && start[2] && !start[3])
-		encoding = "UTF-16LE";
-	else if (!start[0] && start[1] && !start[2] && start[3])
-		encoding = "UTF-16BE";
-	if (encoding) {
-		csv->converter = iconv_open("UTF-8", encoding);
-		if ((intptr_t)csv->converter == -1)
-			return lsk_fail(LSK_ERR_SYSTEM, "cannot convert %s: %m; save it as UTF-8",
-					input->name);
-		csv->is_utf16 = true;
+	memcpy(cell, bytes, size + 1);
+	csv->text.count += size + 1;
+	/* ="123" is how one keeps a spreadsheet from rounding a number. */
+	if (size > 2 && cell[0] == '=' && cell[1] == '"' && cell[size - 1] == '"') {
+		cell[size - 1] = '\0';
+		cell += 2;
 	}
-	csv->buffer = lsk_alloc(BUFFER_BYTES + 1);
-	return 0;
+	cell = lsk_line_trim(cell);
+	if (csv->delimiter == ' ' && !size)
+		return;
+	lsk_vec_push(&csv->cells, cell);
+	csv->row.filled += *cell != '\0';
 }
 
-void lsk_csv_close(struct lsk_csv *csv)
+static void row_end(int terminator, void *context)
 {
-	if (csv->is_utf16)
-		iconv_close(csv->converter);
-	free(csv->buffer);
-	lsk_vec_free(&csv->cells);
+	(void)terminator;
+	((struct lsk_csv *)context)->whole = true;
 }
 
-static int utf16_fill(struct lsk_csv *csv)
+static bool row_is_comment(const struct lsk_csv_row *row)
 {
-	size_t size = LSK_MIN(UTF16_BYTES, csv->input->size - csv->offset);
-	size_t left = size, room = BUFFER_BYTES - csv->end;
-	char *raw = lsk_alloc(size), *in = raw, *out = csv->buffer + csv->end;
+	const char *text = lsk_csv_cell(row, 0);
 
-	/* It stops at a character that the block cuts or that is wrong, and starts there again. */
-	if (lsk_input_read(csv->input, csv->offset, raw, size))
-		iconv(csv->converter, &in, &left, &out, &room);
-	free(raw);
-	if (left == size)
-		return lsk_fail(LSK_ERR_DATA, "%s is not UTF-16 throughout; save it as UTF-8",
-				csv->input->name);
-	csv->offset += size - left;
-	csv->end = out - csv->buffer;
-	return 0;
+	/* "#17" may be an id, and "#N/A", "#REF!" and "####" are a spreadsheet's cells. */
+	return text[0] == '#' && (text[1] == ' ' || !text[1] ||
+				  (row->count == 1 && strpbrk(text, "abcdefghijklmnopqrstuvwxyz")));
 }
 
-/* Afterwards the buffer holds more than the longest row, or all that is left. */
-static int buffer_fill(struct lsk_csv *csv)
+/* The next row that is not empty. A quoted cell may go on over several lines. */
+static int row_read(struct lsk_csv *csv)
 {
-	int err = 0;
+	struct lsk_lines *lines = &csv->lines;
+	size_t size = 0;
+	int more;
 
-	while (!err && csv->end - csv->at <= LSK_CSV_ROW_MAX + 1 &&
-	       csv->offset < csv->input->size) {
-		size_t size;
-
-		csv->end -= csv->at;
-		memmove(csv->buffer, csv->buffer + csv->at, csv->end);
-		csv->at = 0;
-		size = LSK_MIN(BUFFER_BYTES - csv->end, csv->input->size - csv->offset);
-		if (csv->is_utf16) {
-			err = utf16_fill(csv);
-		} else if (lsk_input_read(csv->input, csv->offset, csv->buffer + csv->end, size)) {
-			csv->offset += size;
-			csv->end += size;
-		} else {
-			err = lsk_fail(LSK_ERR_SYSTEM, "cannot read all of %s", csv->input->name);
+	while ((more = lsk_lines_next(lines)) > 0) {
+		if (!size) {
+			csv->row = (struct lsk_csv_row){ .line = lines->number };
+			csv->cells.count = csv->text.count = csv->whole = 0;
 		}
-		csv->buffer[csv->end] = '\0';
+		/* A stray quote is harmless within a line, but must not join two rows. */
+		csv_set_opts(&csv->parser,
+			     CSV_APPEND_NULL | CSV_REPALL_NL | (size ? CSV_STRICT : 0));
+		size += lines->length + 1;
+		lines->text[lines->length] = '\n';
+		if (size > LSK_CSV_ROW_MAX + 1 ||
+		    csv_parse(&csv->parser, lines->text, lines->length + 1, cell_take, row_end,
+			      csv) <= lines->length)
+			break;
+		csv->row.cells = csv->cells.items;
+		csv->row.count = csv->cells.count;
+		if (csv->whole && csv->row.filled)
+			return 1;
+		size = csv->whole ? 0 : size;
 	}
-	return err;
+	if (more < 0 || !size)
+		return more;
+	return lsk_fail(LSK_ERR_DATA, "%s: line %" PRIu64 " has a quote that is not closed",
+			lines->input->name, csv->row.line);
 }
 
-/* The length of the blank at @text. Spreadsheets and web pages leave no-break spaces about. */
-static inline size_t blank_length(const char *text, char delimiter)
+static int rows_rewind(struct lsk_csv *csv, const struct lsk_input *input, const char *encoding)
 {
-	if ((unsigned char)text[0] > ' ' && (unsigned char)text[0] < 0x80)
-		return 0;
-	if (text[0] == ' ' || (text[0] == '\t' && delimiter != '\t') || text[0] == '\x1a')
-		return 1;
-	if (strncmp(text, "\xc2\xa0", 2) == 0)
-		return 2;
-	return strncmp(text, "\xef\xbb\xbf", 3) == 0 || strncmp(text, "\xe2\x80\x8b", 3) == 0 ? 3 :
-												0;
+	csv_free(&csv->parser);
+	csv_init(&csv->parser, 0);
+	csv_set_delim(&csv->parser, csv->delimiter);
+	lsk_lines_close(&csv->lines);
+	return lsk_lines_open(&csv->lines, input, encoding, LSK_CSV_ROW_MAX);
 }
 
-static inline char *blanks_skip(char *text, char delimiter)
+static struct lsk_csv_row row_copy(struct lsk_csv_row row, size_t skipped)
 {
-	for (size_t length; (length = blank_length(text, delimiter));)
-		text += length;
-	return text;
+	char **cells = row.cells + skipped;
+
+	row.count = LSK_MIN(row.count - skipped, LSK_CSV_COLUMNS_MAX + 1);
+	row.cells = g_new0(char *, row.count + 1);
+	for (size_t i = 0; i < row.count; i++)
+		row.cells[i] = g_strdup(cells[i]);
+	return row;
 }
 
-static inline char *blanks_trim(const char *start, char *end)
+static void sample_free(struct lsk_csv *csv)
 {
-	for (;;) {
-		if (end > start && (end[-1] == ' ' || end[-1] == '\t'))
-			end--;
-		else if (end - start >= 2 && end[-1] == '\xa0' && end[-2] == '\xc2')
-			end -= 2;
-		else
-			return end;
+	lsk_vec_for_each(row, &csv->sample)
+		g_strfreev(row->cells);
+	lsk_vec_free(&csv->sample);
+	g_strfreev(csv->headings.cells);
+	g_strfreev(csv->units.cells);
+	csv->headings = csv->units = (struct lsk_csv_row){ 0 };
+}
+
+/* How many cells are numbers or times. "0,1,2" on the first line are pandas' default headings. */
+static size_t row_values(const struct lsk_csv_row *row)
+{
+	size_t values = 0, counting = 0;
+
+	for (size_t i = 0; i < row->count && !row_is_comment(row); i++) {
+		char number[24];
+
+		snprintf(number, sizeof(number), "%zu", values);
+		counting += strcmp(row->cells[i], number) == 0;
+		values += lsk_cell_is_value(row->cells[i]);
 	}
+	return row->line == 1 && values > 1 && counting == values ? 0 : values;
 }
 
-/* Moves the text between quotes to @out. Returns what follows them, or NULL if they never end. */
-static char *quoted_take(struct lsk_csv *csv, char *in, char **out)
+/* Whether it names a unit, or has only dashes and the like. */
+static bool row_has_units(const struct lsk_csv_row *row)
 {
-	for (; *in; in++) {
-		if (*in == '"' && *++in != '"')
-			return in;
-		csv->next_line += *in == '\n';
-		*(*out)++ = *in;
+	bool blank = true;
+
+	for (size_t i = 0; i < row->count; i++) {
+		if (lsk_unit_find(row->cells[i]))
+			return true;
+		blank &= !row->cells[i][strspn(row->cells[i], "-:+= ")];
 	}
-	return NULL;
+	return blank;
 }
 
-static int row_refuse(const struct lsk_csv *csv, const char *in)
+/* The last row above the data that is wide enough, or else the widest. */
+static void headings_find(struct lsk_csv *csv, const struct lsk_csv_row *data)
 {
-	if (in && in < csv->buffer + csv->end && !*in)
+	const struct lsk_csv_row *best = NULL, *units = NULL;
+	size_t skipped = 0;
+
+	for (const struct lsk_csv_row *row = csv->sample.items; row < data; row++) {
+		/* "# id t0 t1", as plotting programs write it. */
+		size_t mark = csv->delimiter == ' ' && strcmp(row->cells[0], "#") == 0;
+
+		if (row_values(row) || (row_is_comment(row) && row->count - mark != data->count))
+			continue;
+		if (best && row->filled <= best->filled + 1 && best->filled > row->count / 2 &&
+		    row_has_units(row)) {
+			units = row;
+		} else if (!best || row->filled >= LSK_MIN(best->filled, data->filled - 1)) {
+			best = row;
+			units = NULL;
+			skipped = mark;
+		}
+	}
+	if (best)
+		csv->headings = row_copy(*best, skipped);
+	if (units)
+		csv->units = row_copy(*units, 0);
+}
+
+/* Returns whether the delimiter makes a table of the rows that are in the sample. */
+static bool table_find(struct lsk_csv *csv)
+{
+	size_t values[LSK_CSV_SAMPLE_ROWS] = { 0 }, most = 0, first = 0, kept = 0, split = 0;
+	struct lsk_csv_row *rows = csv->sample.items;
+
+	for (size_t i = 0; i < csv->sample.count; i++) {
+		values[i] = row_values(&rows[i]);
+		most = LSK_MAX(most, values[i]);
+	}
+	if (!most)
+		return false;
+	/* A title may hold a date or a number, but has fewer of them than the data. */
+	while (2 * values[first] <= most)
+		first++;
+	headings_find(csv, &rows[first]);
+
+	csv->width = csv->headings.count;
+	for (size_t i = 0; i < csv->sample.count; i++) {
+		if (!values[i] || rows[i].line < csv->headings.line) {
+			g_strfreev(rows[i].cells);
+			continue;
+		}
+		if (!csv->headings.count)
+			csv->width = LSK_MAX(csv->width, rows[i].count);
+		split += rows[i].count > 1;
+		rows[kept++] = rows[i];
+	}
+	csv->sample.count = kept;
+	return !csv->delimiter || (csv->width > 1 && 2 * split >= kept);
+}
+
+int lsk_csv_open(struct lsk_csv *csv, const struct lsk_input *input, const char *encoding)
+{
+	/* Commas and spaces come late, since they also stand inside numbers. */
+	static const char delimiters[] = { '\t', ';', '|', ',', ' ', 0 };
+	static const char decimals[] = { 0, ',', '.', '.', '.', 0 };
+	bool found = false;
+	int more = 0;
+
+	*csv = (struct lsk_csv){ 0 };
+	/* Cells point into it, so it must not move. */
+	lsk_vec_reserve(&csv->text, LSK_CSV_ROW_MAX + 2);
+	for (size_t i = 0; i < sizeof(delimiters) && !found; i++) {
+		sample_free(csv);
+		csv->delimiter = delimiters[i];
+		csv->usual_decimal = decimals[i];
+		more = rows_rewind(csv, input, encoding);
+		if (more)
+			return more;
+		while (csv->sample.count < LSK_CSV_SAMPLE_ROWS && (more = row_read(csv)) > 0)
+			lsk_vec_push(&csv->sample, row_copy(csv->row, 0));
+		found = table_find(csv);
+	}
+	if (more < 0)
+		return more;
+	if (!found)
 		return lsk_fail(LSK_ERR_DATA,
-				"%s is neither a capture nor text: line %" PRIu64 " has a NUL byte",
-				csv->input->name, csv->line);
-	return lsk_fail(LSK_ERR_DATA,
-			"%s: line %" PRIu64 " has a quote that is not closed, or over %u bytes",
-			csv->input->name, csv->line, LSK_CSV_ROW_MAX);
+				"%s is neither a capture nor a table with rows of numbers or times",
+				input->name);
+	if (csv->width > LSK_CSV_COLUMNS_MAX)
+		return lsk_fail(LSK_ERR_DATA, "%s has over %d columns; cut out those that matter",
+				input->name, LSK_CSV_COLUMNS_MAX);
+	return rows_rewind(csv, input, encoding);
+}
+
+/* Files that were joined repeat their headings. */
+static bool row_repeats(const struct lsk_csv_row *row, const struct lsk_csv_row *earlier)
+{
+	for (size_t i = 0; i < row->count; i++) {
+		if (strcmp(row->cells[i], lsk_csv_cell(earlier, i)) != 0)
+			return false;
+	}
+	return true;
 }
 
 int lsk_csv_next(struct lsk_csv *csv)
 {
-	const char delimiter = csv->delimiter;
-	int err = buffer_fill(csv);
-	char *in = csv->buffer + csv->at;
-	char last;
-
-	if (err || csv->at == csv->end)
-		return err;
-	csv->cells.count = 0;
-	csv->line = csv->next_line++;
+	const struct lsk_csv_row *row = &csv->row;
+	int more;
 
 	do {
-		char *cell = in = blanks_skip(in, delimiter);
-		char *out = cell;
-
-		/* ="123" is how one keeps a spreadsheet from rounding a number. */
-		if (in[0] == '"' || (in[0] == '=' && in[1] == '"'))
-			in = quoted_take(csv, in + 1 + (in[0] == '='), &out);
-		if (!in)
-			return row_refuse(csv, NULL);
-		while (*in != delimiter && ((unsigned char)*in > '\r' || !strchr("\r\n", *in)))
-			*out++ = *in++;
-		last = *in++;
-		*blanks_trim(cell, out) = '\0';
-		lsk_vec_push(&csv->cells, blanks_skip(cell, delimiter));
-	} while (last == delimiter);
-
-	in -= !last;
-	if ((!last && in < csv->buffer + csv->end) ||
-	    in - (csv->buffer + csv->at) > LSK_CSV_ROW_MAX)
-		return row_refuse(csv, in);
-	csv->at = in - csv->buffer + (last == '\r' && *in == '\n');
-	return 1;
-}
-
-int lsk_csv_next_line(struct lsk_csv *csv, lsk_line *line, size_t limit)
-{
-	int err = buffer_fill(csv);
-	char last;
-
-	if (err || csv->at == csv->end)
-		return err;
-	csv->line = csv->next_line;
-	line->count = 0;
-
-	do {
-		size_t length = strcspn(csv->buffer + csv->at, "\r\n");
-
-		if (line->count + length > limit)
-			return lsk_fail(LSK_ERR_DATA, "%s: line %" PRIu64 " has over %zu bytes",
-					csv->input->name, csv->line, limit);
-		lsk_vec_reserve(line, line->count + length + 1);
-		memcpy(line->items + line->count, csv->buffer + csv->at, length);
-		line->count += length;
-		csv->at += length;
-		last = csv->buffer[csv->at];
-		if (!last && csv->at < csv->end)
-			return row_refuse(csv, csv->buffer + csv->at);
-		err = buffer_fill(csv);
-	} while (!err && !last && csv->at < csv->end);
-
-	line->items[line->count] = '\0';
-	if (last) {
-		csv->at += 1 + (last == '\r' && csv->buffer[csv->at + 1] == '\n');
-		csv->next_line++;
+		more = row_read(csv);
+	} while (more > 0 && (row->line <= LSK_MAX(csv->headings.line, csv->units.line) ||
+			      row_is_comment(row) || row_repeats(row, &csv->headings) ||
+			      row_repeats(row, &csv->units)));
+	for (size_t i = csv->width; more > 0 && i < row->count; i++) {
+		if (*row->cells[i])
+			return lsk_fail(LSK_ERR_DATA,
+					"%s: line %" PRIu64 " has more cells than the table has "
+					"columns; quote a cell that has '%c' in it",
+					csv->lines.input->name, row->line, csv->delimiter);
 	}
-	return err ?: 1;
+	return more;
 }
 
-char *lsk_line_trim(char *text)
+void lsk_csv_close(struct lsk_csv *csv)
 {
-	text = blanks_skip(text, ' ');
-	*blanks_trim(text, text + strlen(text)) = '\0';
-	return text;
+	sample_free(csv);
+	csv_free(&csv->parser);
+	lsk_lines_close(&csv->lines);
+	lsk_vec_free(&csv->cells);
+	lsk_vec_free(&csv->text);
 }

@@ -1,229 +1,228 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Numbers and times as programs print them and spreadsheets save them. Nothing is rounded here. */
-#include "trace/csv.h"
+#include "trace/csv_cell.h"
 
+#include <fnmatch.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "base/text.h"
+#include <glib.h>
 
-#define DIGITS_MAX   36
-#define EXPONENT_MAX 99
+#define DIGITS "0123456789"
 
-static bool is_digit(char c)
+/* Whether @text is one of the @words, which have a space on each side. */
+static bool word_is_among(const char *text, size_t length, const char *words)
 {
-	return c >= '0' && c <= '9';
+	char word[24] = " ";
+
+	if (length + 3 > sizeof(word))
+		return false;
+	memcpy(mempcpy(word + 1, text, length), " ", 2);
+	return !memchr(text, ' ', length) && strcasestr(words, word);
 }
 
-static __int128 power_of_ten(int exponent)
+const struct lsk_unit *lsk_unit_find(const char *text)
 {
-	__int128 power = 1;
-
-	while (exponent-- > 0)
-		power *= 10;
-	return power;
-}
-
-static bool text_is_missing(const char *text)
-{
-	static const char *const words[] = { "",    "-",    "--",   "—",    "–",   "NA", "N/A",
-					     "NaN", "#N/A", "null", "None", "nil", "\\N" };
-
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(words); i++) {
-		if (strcasecmp(text, words[i]) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* The length of a mark that can only group digits. */
-static size_t spacer_length(const char *text)
-{
-	static const char *const spacers[] = {
-		" ", "'", "_", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89", "’"
+	static const struct lsk_unit units[] = {
+		{ "ns", " ns nsec nsecs nanos nanosec nanoseconds ", 1 },
+		{ "us", " us µs μs \xb5s usec usecs µsec micros microsec microseconds ", 1e3 },
+		{ "ms", " ms msec msecs millis millisec milliseconds ", 1e6 },
+		{ "s", " s sec secs seconds ", 1e9 },
+		{ "tsc", " tsc cycles ticks ", 0 },
 	};
 
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(spacers); i++) {
-		if (strncmp(text, spacers[i], strlen(spacers[i])) == 0)
-			return strlen(spacers[i]);
+	text += *text == '(' || *text == '[';
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+		if (word_is_among(text, strcspn(text, ")]"), units[i].spellings))
+			return &units[i];
+	}
+	return NULL;
+}
+
+double lsk_unit_to_ns(const char *text)
+{
+	static const char *const suffixes[] = { "GHz", "MHz", "kHz", "Hz" };
+	const struct lsk_unit *unit = lsk_unit_find(text);
+	char *end;
+	double rate = strtod(text + strcspn(text, DIGITS), &end);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+		double ns = pow(1000, (double)i) / rate;
+
+		if (strcasecmp(end + (*end == ' '), suffixes[i]) == 0 && ns >= 1e-3 && ns <= 1e9)
+			return ns;
+	}
+	return unit ? unit->ns : 0;
+}
+
+/* The length of the mark at @text, if a group of digits follows. Indian groups have two. */
+static size_t group_mark_length(const char *text, char decimal)
+{
+	const char *const marks[] = { decimal == '.' ? "," : ".",
+				      " ",
+				      "'",
+				      "_",
+				      "’",
+				      "\xc2\xa0",
+				      "\xe2\x80\xaf",
+				      "\xe2\x80\x89",
+				      "\xa0" };
+
+	for (size_t i = 0; *text && *text != decimal && i < G_N_ELEMENTS(marks); i++) {
+		size_t length = strlen(marks[i]);
+		size_t digits = strncmp(text, marks[i], length) ? 0 : strspn(text + length, DIGITS);
+
+		if (digits == 3 || (digits == 2 && text[0] == ',' && text[3] == ','))
+			return length;
 	}
 	return 0;
 }
 
-static char mark_other(char mark)
+static enum lsk_cell_kind number_parse(const char *text, char decimal, long double *value)
 {
-	return mark == '.' ? ',' : '.';
-}
+	size_t sign = *text == '-' || *text == '+', whole = strspn(text + sign, DIGITS), mark;
+	bool grouped = whole && whole <= 3 && text[sign] != '0';
+	const struct lsk_unit *unit;
+	char plain[64], *out, *end;
 
-static void marks_read(const char *text, struct lsk_cell *cell)
-{
-	const char *first = strpbrk(text, ".,"), *last = first;
-
-	if (!first)
-		return;
-	for (const char *next; (next = strpbrk(last + 1, ".,"));)
-		last = next;
-	if (first != last)
-		cell->decimal = *first == *last ? mark_other(*last) : *last;
-	else if (strspn(first + 1, "0123456789") != 3 || first[4] || first == text ||
-		 first - text > 3 || text[0] == '0')
-		cell->decimal = *first;
-	else
-		cell->doubtful = *first;
-}
-
-/* Appends the digits at @text, and returns how many there are, or -1 for too many. */
-static int digits_take(const char **text, struct lsk_cell *cell, int *total)
-{
-	int count = 0;
-
-	for (; is_digit(**text); ++*text, count++) {
-		*total += cell->digits || **text != '0';
-		if (*total > DIGITS_MAX || count > EXPONENT_MAX)
-			return -1;
-		cell->digits = cell->digits * 10 + (**text - '0');
+	if (strlen(text) >= sizeof(plain) || (!whole && text[sign] != decimal))
+		return LSK_CELL_TEXT;
+	out = mempcpy(plain, text, sign + whole);
+	for (text += sign + whole; grouped && (mark = group_mark_length(text, decimal));
+	     text += mark + whole) {
+		whole = strspn(text + mark, DIGITS);
+		out = mempcpy(out, text + mark, whole);
 	}
-	return count;
-}
+	stpcpy(out, text);
+	if (*out == decimal)
+		*out = '.';
+	else if (*out == '.')
+		return LSK_CELL_TEXT;
 
-static bool number_parse(const char *text, char decimal, struct lsk_cell *cell)
-{
-	int total = 0, whole, fraction = 0;
-	bool negative = *text == '-';
-
-	text += *text == '-' || *text == '+';
-	marks_read(text, cell);
-	decimal = decimal ?: cell->decimal ?: '.';
-
-	whole = digits_take(&text, cell, &total);
-	while (whole > 0 && *text) {
-		size_t mark = *text == mark_other(decimal) ? 1 : spacer_length(text);
-		int group;
-
-		if (!mark)
-			break;
-		text += mark;
-		/* Indian groups have two digits, but for the last. */
-		group = digits_take(&text, cell, &total);
-		if (group != 3 && (group != 2 || *text != ','))
-			return false;
-	}
-	if (*text == decimal) {
-		text++;
-		fraction = digits_take(&text, cell, &total);
-	}
-	if (whole < 0 || fraction < 0 || whole + fraction == 0)
-		return false;
-
-	cell->exponent = -fraction;
-	if ((*text == 'e' || *text == 'E') &&
-	    is_digit(text[1 + (text[1] == '+' || text[1] == '-')])) {
-		char *end;
-		long exponent = strtol(text + 1, &end, 10);
-
-		if (exponent < -EXPONENT_MAX || exponent > EXPONENT_MAX)
-			return false;
-		cell->exponent += (int)exponent;
-		text = end;
-	}
-	cell->digits = negative ? -cell->digits : cell->digits;
-	return !*text;
-}
-
-/* Takes a number of @least to @most digits, and then one of @ends if there are any. */
-static bool field_take(const char **text, int least, int most, const char *ends, int *value)
-{
-	const char *at = *text;
-
-	for (*value = 0; is_digit(*at) && at - *text < most; at++)
-		*value = *value * 10 + (*at - '0');
-	if (at - *text < least || (*ends && (!*at || !strchr(ends, *at++))))
-		return false;
-	*text = at;
-	return true;
-}
-
-/* ISO 8601 and its neighbours, such as FIX's 20240102-09:30:00.123, or a time alone. */
-static bool clock_parse(const char *text, struct lsk_cell *cell)
-{
-	struct tm time = { .tm_year = 1970, .tm_mon = 1, .tm_mday = 1 };
-	int year, total = 0, hours = 0, minutes = 0, sign = 0, fraction = 0;
-
-	if (field_take(&text, 4, 4, "", &year)) {
-		const char *ends = is_digit(*text) ? "" : "-/";
-
-		text += *ends && *text && strchr(ends, *text);
-		time.tm_year = year;
-		if (!field_take(&text, 2, 2, ends, &time.tm_mon) ||
-		    !field_take(&text, 2, 2, "T -", &time.tm_mday))
-			return false;
-	}
-	if (!field_take(&text, 1, 2, ":", &time.tm_hour) ||
-	    !field_take(&text, 2, 2, ":", &time.tm_min) ||
-	    !field_take(&text, 2, 2, "", &time.tm_sec))
-		return false;
-	time.tm_year -= 1900;
-	time.tm_mon--;
-	*cell = (struct lsk_cell){ .digits = timegm(&time) };
-
-	if (*text == '.' || *text == ',') {
-		text++;
-		fraction = strspn(text, "0123456789") <= 12 ? digits_take(&text, cell, &total) : -1;
-	}
-	if (*text == '+' || *text == '-') {
-		sign = *text++ == '+' ? 1 : -1;
-		if (!field_take(&text, 2, 2, "", &hours))
-			return false;
-		text += *text == ':';
-		field_take(&text, 0, 2, "", &minutes);
-	}
-	if (fraction < 0 || text[*text == 'Z'])
-		return false;
-
-	cell->exponent = -fraction;
-	cell->digits -= (__int128)sign * (hours * 60 + minutes) * 60 * power_of_ten(fraction);
-	return true;
-}
-
-enum lsk_cell_kind lsk_cell_parse(const char *text, char decimal, struct lsk_cell *cell)
-{
-	const char *at = text;
-	uint64_t plain = 0;
-
-	for (; is_digit(*at); at++)
-		plain = plain * 10 + (*at - '0');
-	*cell = (struct lsk_cell){ .digits = plain };
-	if (!*at && at > text && at - text < 20)
+	*value = strtold(plain, &end);
+	if (!*end)
 		return LSK_CELL_NUMBER;
+	unit = lsk_unit_find(end + (*end == ' '));
+	if (!unit || !unit->ns)
+		return LSK_CELL_TEXT;
+	*value *= unit->ns;
+	return LSK_CELL_DURATION;
+}
 
+static enum lsk_cell_kind number_read(const char *text, struct lsk_notation *notation,
+				      long double *value)
+{
+	enum lsk_cell_kind kind = number_parse(text, notation->decimal ?: '.', value);
+	long double other;
+
+	if (notation->decimal || !strpbrk(text, ".,"))
+		return kind;
+	if (number_parse(text, ',', &other) == LSK_CELL_TEXT)
+		notation->decimal = kind == LSK_CELL_TEXT ? 0 : '.';
+	else if (kind == LSK_CELL_TEXT)
+		notation->decimal = ',';
+	else if (*strpbrk(text, ".,") != notation->usual_decimal)
+		notation->doubt = "its mark may be a decimal one or group thousands; "
+				  "give --decimal . or --decimal ,";
+	return number_parse(text, notation->decimal ?: notation->usual_decimal ?: '.', value);
+}
+
+/* NAN if it does not fit. */
+static long double clock_parse(const char *text, const char *format)
+{
+	struct tm time = { .tm_year = 70, .tm_mday = 1 }, zone = { 0 };
+	const char *rest = format ? strptime(text, format, &time) : NULL;
+	long double fraction = 0, place = 1e9;
+
+	/* strptime() takes any month to have 31 days, and "24" for a year. */
+	if (!rest || time.tm_year < 0 ||
+	    !g_date_valid_dmy(time.tm_mday, time.tm_mon + 1, time.tm_year + 1900))
+		return NAN;
+	/* It knows no fractions either, so it cannot be given what follows one. */
+	if (*rest == '.' || *rest == ',') {
+		while (g_ascii_isdigit(*++rest))
+			fraction += (*rest - '0') * (place /= 10);
+	}
+	if (*rest && fnmatch(" [AP]M*", rest, FNM_CASEFOLD) == 0) {
+		time.tm_hour = time.tm_hour % 12 + (g_ascii_toupper(rest[1]) == 'P' ? 12 : 0);
+		rest += strlen(" PM");
+	}
+	rest = strptime(rest, " %z", &zone) ?: rest;
+	if (*rest && strcmp(rest, " UTC") != 0 && strcmp(rest, " GMT") != 0)
+		return NAN;
+	return (timegm(&time) - zone.tm_gmtoff) * 1e9L + fraction;
+}
+
+static long double clock_read(const char *text, struct lsk_notation *notation)
+{
+	static const char *const formats[] = {
+		"%Y-%m-%dT%T",	"%Y-%m-%d %T", "%Y/%m/%d %T", "%Y%m%d-%T",   "%T",
+		"%d.%m.%Y %T",	"%m/%d/%Y %T", "%d/%m/%Y %T", "%m/%d/%y %T", "%d/%m/%y %T",
+		"%m-%d-%Y %T",	"%d-%m-%Y %T", "%d %b %Y %T", "%d-%b-%Y %T", "%b %d %Y %T",
+		"%b %d, %Y %T", "%d/%b/%Y:%T",
+	};
+	long double value, other;
+
+	for (size_t i = 0; !notation->date_format && i < G_N_ELEMENTS(formats); i++) {
+		if (isnan(clock_parse(text, formats[i])))
+			continue;
+		notation->date_format = formats[i];
+		notation->rival_format = g_str_has_prefix(formats[i], "%m") ? formats[i + 1] : NULL;
+		notation->rival_offset =
+			clock_parse(text, notation->rival_format) - clock_parse(text, formats[i]);
+	}
+	value = clock_parse(text, notation->date_format);
+	other = clock_parse(text, notation->rival_format);
+	/* Which of day and month comes first is no matter while both give the same differences. */
+	if (!isnan(other) && other - value != notation->rival_offset)
+		notation->doubt = "the month may come first or the day; give --date-format "
+				  "'%m/%d/%Y %T' or --date-format '%d/%m/%Y %T', or the like";
+	if (isnan(value) != isnan(other)) {
+		notation->date_format =
+			isnan(value) ? notation->rival_format : notation->date_format;
+		notation->rival_format = NULL;
+	}
+	return isnan(value) ? other : value;
+}
+
+enum lsk_cell_kind lsk_cell_parse(const char *text, struct lsk_notation *notation,
+				  long double *value)
+{
+	enum lsk_cell_kind kind;
+	uint64_t plain = 0;
+	size_t length = 0;
+
+	notation->doubt = NULL;
 	/* An apostrophe tells a spreadsheet to keep a number as text. */
 	text += *text == '\'';
-	cell->digits = 0;
-	if (number_parse(text, decimal, cell))
+	/* Most cells are plain digits, on which strtold() would take most of the time. */
+	while (text[length] >= '0' && text[length] <= '9')
+		plain = plain * 10 + (text[length++] - '0');
+	*value = plain;
+	if (length && length < 20 && !text[length])
 		return LSK_CELL_NUMBER;
-	if (clock_parse(text, cell))
+
+	kind = number_read(text, notation, value);
+	if (kind != LSK_CELL_TEXT)
+		return kind;
+	*value = clock_read(text, notation);
+	if (!isnan(*value))
 		return LSK_CELL_CLOCK;
-	*cell = (struct lsk_cell){ 0 };
-	if (lsk_text_to_u64(text, &plain)) {
-		cell->digits = plain;
-		return LSK_CELL_NUMBER;
-	}
-	return text_is_missing(text) ? LSK_CELL_MISSING : LSK_CELL_TEXT;
+	if (!*text ||
+	    word_is_among(text, strlen(text), " - -- — – NA N/A NaN #N/A null None nil \\N "))
+		return LSK_CELL_MISSING;
+	return LSK_CELL_TEXT;
 }
 
-bool lsk_cell_scale(const struct lsk_cell *cell, int shift, __int128 *value)
+bool lsk_cell_is_value(const char *text)
 {
-	int exponent = cell->exponent + shift;
+	long double value;
 
-	*value = cell->digits;
-	if (exponent < -DIGITS_MAX) {
-		*value = 0;
-	} else if (exponent < 0) {
-		__int128 divisor = power_of_ten(-exponent);
-
-		*value = (*value + (*value < 0 ? -divisor : divisor) / 2) / divisor;
-	}
-	for (; exponent > 0 && *value >= INT64_MIN && *value <= UINT64_MAX; exponent--)
-		*value *= 10;
-	return *value >= INT64_MIN && *value <= UINT64_MAX;
+	text += *text == '\'';
+	/* Whatever looks like a time counts, so that a row with a wrong one is no title. */
+	return number_parse(text, '.', &value) != LSK_CELL_TEXT ||
+	       number_parse(text, ',', &value) != LSK_CELL_TEXT ||
+	       (fnmatch("*[0-9]:[0-5][0-9]*", text, 0) == 0 && strlen(text) < 48);
 }

@@ -74,6 +74,7 @@ static void summary_decode(struct lsk_flight_summary *summary, const json_t *jso
 	*summary = (struct lsk_flight_summary){
 		.over = count_of(json_object_get(json, "over")),
 		.slow = count_of(json_object_get(json, "slow")),
+		.unfinished = count_of(json_object_get(json, "unfinished")),
 		.slow_kept = count_of(json_object_get(json, "slow_kept")),
 		.least = count_of(json_object_get(json, "least")),
 		.sample_mask = count_of(json_object_get(json, "sample_mask")),

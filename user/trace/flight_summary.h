@@ -14,6 +14,7 @@
 struct lsk_flight_summary {
 	uint64_t over; /* A message that takes longer is slow. */
 	uint64_t messages;
+	uint64_t unfinished; /* Others, which lack their beginning or their end. */
 	uint64_t slow;
 	uint64_t slow_kept;
 	uint64_t least;

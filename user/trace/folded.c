@@ -12,13 +12,12 @@
 int lsk_folded_open(struct lsk_folded *folded, const struct lsk_input *input)
 {
 	*folded = (struct lsk_folded){ 0 };
-	return lsk_csv_open(&folded->text, input, ' ');
+	return lsk_lines_open(&folded->lines, input, NULL, LSK_FOLDED_LINE_MAX);
 }
 
 void lsk_folded_close(struct lsk_folded *folded)
 {
-	lsk_csv_close(&folded->text);
-	lsk_vec_free(&folded->line);
+	lsk_lines_close(&folded->lines);
 	lsk_vec_free(&folded->names);
 }
 
@@ -59,8 +58,8 @@ static char *line_split(char *line, char **stack)
 static int line_next(struct lsk_folded *folded, char **stack, char **count)
 {
 	for (;;) {
-		int status = lsk_csv_next_line(&folded->text, &folded->line, LSK_FOLDED_LINE_MAX);
-		char *line = folded->line.items;
+		int status = lsk_lines_next(&folded->lines);
+		char *line = folded->lines.text;
 		bool indented;
 
 		if (status <= 0)
@@ -82,7 +81,7 @@ static int line_next(struct lsk_folded *folded, char **stack, char **count)
 
 static int count_take(struct lsk_folded *folded, const char *text)
 {
-	const char *name = folded->text.input->name;
+	const char *name = folded->lines.input->name;
 	char *fraction;
 
 	folded->count = LSK_MIN(strtoull(text, &fraction, 10), TOTAL_MAX + 1);
@@ -98,17 +97,17 @@ static int count_take(struct lsk_folded *folded, const char *text)
 		return lsk_fail(LSK_ERR_DATA,
 				"the counts in %s add up to over 2^53 by line %" PRIu64
 				"; use a larger unit",
-				name, folded->text.line);
+				name, folded->lines.number);
 	return 0;
 }
 
 static int end_check(const struct lsk_folded *folded)
 {
-	const char *name = folded->text.input->name;
+	const char *name = folded->lines.input->name;
 
 	if (!folded->stacks)
 		return lsk_fail(LSK_ERR_DATA, "%s %s", name,
-				folded->text.input->size ? "has no stacks" : "is empty");
+				folded->lines.input->size ? "has no stacks" : "is empty");
 	if (folded->stacks == folded->stacks_with_two_counts)
 		return lsk_fail(
 			LSK_ERR_DATA,
@@ -119,18 +118,18 @@ static int end_check(const struct lsk_folded *folded)
 
 static int line_refuse(const struct lsk_folded *folded, const char *line)
 {
-	const char *name = folded->text.input->name;
+	const char *name = folded->lines.input->name;
 
 	if (!folded->stacks)
 		return lsk_fail(
 			LSK_ERR_DATA,
 			"%s is not a capture, perf.data or folded stacks, whose lines look like 'main;work 12'",
 			name);
-	if (folded->text.line < folded->text.next_line)
+	if (folded->lines.ended)
 		return lsk_fail(LSK_ERR_DATA,
 				"line %" PRIu64
 				" of %s does not end in a space and a count of plain digits: '%s'",
-				folded->text.line, name,
+				folded->lines.number, name,
 				line + (strlen(line) > 60 ? strlen(line) - 60 : 0));
 	lsk_warn("%s is cut short; its last line is left out", name);
 	return end_check(folded);
@@ -173,7 +172,7 @@ bool lsk_folded_recognise(const struct lsk_input *input)
 {
 	struct lsk_folded folded;
 	bool fits = !lsk_folded_open(&folded, input);
-	size_t lines = 0;
+	size_t lines = 0, stacks = 0;
 
 	for (; fits && lines < RECOGNISED_LINES; lines++) {
 		char *stack, *count;
@@ -182,7 +181,9 @@ bool lsk_folded_recognise(const struct lsk_input *input)
 			break;
 		/* Past the first line, what is wrong gets this reader's error. */
 		fits = count ? looks_like_stack(stack) : lines > 0;
+		stacks += count != NULL;
 	}
 	lsk_folded_close(&folded);
-	return fits && lines;
+	/* A table's headings may end in a number, as "id,stage 1" does. */
+	return fits && lines && 2 * stacks >= lines;
 }

@@ -3,7 +3,7 @@
 #ifndef LSK_TRACE_FOLDED_H
 #define LSK_TRACE_FOLDED_H
 
-#include "trace/csv.h"
+#include "trace/lines.h"
 
 #define LSK_FOLDED_LINE_MAX (4U << 20)
 
@@ -11,8 +11,7 @@ struct lsk_folded {
 	LSK_VEC(const char *) names; /* At least one, root first. They hold until the next stack. */
 	uint64_t count;
 
-	struct lsk_csv text;
-	lsk_line line;
+	struct lsk_lines lines;
 	uint64_t stacks;
 	uint64_t stacks_with_two_counts;
 	uint64_t total;
