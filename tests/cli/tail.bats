@@ -35,9 +35,9 @@ pipeline() {
 		[20, "book", "cache"]] and ([.histogram[].messages] | add) == 20000'
 }
 
-@test "the tag and the code that the slow messages share are named, and nothing else" {
+@test "the period, the tag and the code that the slow messages share are named, and nothing else" {
 	pipeline | holds '[.shared[] | [.tag, .value, .slow, .typical]] ==
-		[["instrument", 99, 20, 0]]
+		[[null, 200, 100, 0], ["instrument", 99, 20, 0]]
 		and [.samples[] | [.stage, .symbol, .slow_samples, .significant]] ==
 		[["book", "cold_walk", 80, 1]]'
 	lowskid tail pipeline.data --over 10us | grep -q '^- Slow book stages miss L3 at cold_walk'
@@ -166,6 +166,26 @@ pipeline() {
 		diff stacks stacks --symfs .|leave out --symfs
 		diff stacks stacks --format svg --format csv|give --format once
 	EOT
+}
+
+@test "a large value and a period are named" {
+	awk 'BEGIN {
+		print "bytes,start_ns,end_ns"
+		for (i = 1; i <= 4000; i++) {
+			bytes = int(60 * 4001 / (i * i * 7919 % 4001 + 1))
+			print bytes "," i * 90000 "," i * 90000 + 300 + bytes
+		}
+	}' | lowskid tail - --percentile 99 --format json |
+		holds '[.shared[] | [.kind, .tag]] == [["large", "bytes"]] and
+			(.shared[0] | .slow == 40 and .typical == 0 and .value == 7274)'
+	# Messages that are missing do not shift the turns of the others.
+	awk 'BEGIN {
+		print "id,latency_ns"
+		for (i = 1; i <= 4000; i++)
+			if (i % 777)
+				print i "," (i % 64 == 5 || i == 1000 ? 9000 : 500 + i % 7)
+	}' | lowskid tail - --over 5us --format json |
+		holds '[.shared[] | [.name, .slow, .typical]] == [["it is every 64th message", 63, 0]]'
 }
 
 @test "names from a file stay text" {

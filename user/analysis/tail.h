@@ -95,11 +95,14 @@ struct lsk_tail_group {
 };
 
 enum lsk_trait_kind {
-	LSK_TRAIT_TAG,	 /* @tag has @value. */
-	LSK_TRAIT_COLD,	 /* @tag's value had not been seen for @ns. */
-	LSK_TRAIT_IDLE,	 /* No message had been in flight for @ns. */
-	LSK_TRAIT_BURST, /* It and the @value before it arrived within @ns. */
-	LSK_TRAIT_CPU,	 /* It passed CPU @value. */
+	LSK_TRAIT_TAG,	  /* @tag has @value. */
+	LSK_TRAIT_COLD,	  /* @tag's value had not been seen for @ns. */
+	LSK_TRAIT_IDLE,	  /* No message had been in flight for @ns. */
+	LSK_TRAIT_BURST,  /* It and the @value before it arrived within @ns. */
+	LSK_TRAIT_CPU,	  /* It passed CPU @value. */
+	LSK_TRAIT_LARGE,  /* @tag is @bound or more. */
+	LSK_TRAIT_SMALL,  /* @tag is @bound or less. */
+	LSK_TRAIT_PERIOD, /* It is one of every @value, which on average come @ns apart. */
 };
 
 /* Something that the slow messages have more often than chance would explain. */
@@ -108,6 +111,7 @@ struct lsk_trait {
 	unsigned int tag;
 	uint64_t value;
 	double ns;
+	double bound;
 	uint64_t slow; /* How many have it. */
 	uint64_t typical;
 	double log_chance; /* Corrected for everything else that was tried. */

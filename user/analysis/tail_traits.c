@@ -5,7 +5,8 @@
  *
  * Each trait gets a binomial test against its share of all messages. The allowance for false
  * alarms is divided among the families of traits, and within one among its members: equally among
- * thresholds and CPUs, and among a tag's values by their shares, however many values there are.
+ * thresholds and CPUs, among a tag's values by their shares, however many values there are, and
+ * among periods so that the shorter get more.
  */
 #include "analysis/tail_traits.h"
 
@@ -22,6 +23,9 @@
 #define BURST_RATE_MIN 2
 #define VALUES_MAX     (1U << 20) /* A tag with more has no cold values: they are all new. */
 #define NR_THRESHOLDS  64
+/* A tag's bounds come from a sample of its values. With only a few, each is tried by itself. */
+#define BOUND_SAMPLE	 8192
+#define BOUND_VALUES_MIN 16
 
 struct tally {
 	uint64_t all;
@@ -36,6 +40,7 @@ struct search {
 	struct tally total;
 	double families;
 	uint64_t idle_ticks; /* The idle trait's threshold, if there is one. */
+	bool by_id;	     /* Periods are counted in ids, and not in places in the list. */
 };
 
 /* The messages by how long their tag's value had not been seen. */
@@ -119,13 +124,13 @@ static double bucket_ns(unsigned int bucket)
 	return bucket ? ldexp(1, (int)bucket - 1) : 0;
 }
 
-/* Finds the threshold that sets the slow apart best, with them @above it or else below. */
-static bool threshold_judge(const struct search *search, struct lsk_trait *best,
-			    const struct tally buckets[NR_THRESHOLDS], bool above)
+/* The bucket from which on, @above or else below, the slow stand apart best. -1 if they do not. */
+static int bucket_judge(const struct search *search, struct lsk_trait *best,
+			const struct tally buckets[NR_THRESHOLDS], bool above)
 {
 	struct tally with = { 0 }, among = { 0 };
 	struct lsk_trait trait = *best;
-	bool found = false;
+	int found = -1;
 
 	for (unsigned int i = 0; i < NR_THRESHOLDS; i++)
 		tally_merge(&among, &buckets[i]);
@@ -133,14 +138,24 @@ static bool threshold_judge(const struct search *search, struct lsk_trait *best,
 		unsigned int bucket = above ? NR_THRESHOLDS - 1 - i : i;
 
 		tally_merge(&with, &buckets[bucket]);
-		trait.ns = bucket_ns(above ? bucket : bucket + 1);
 		if (with.all && trait_judge(search, &trait, &with, &among, 1.0 / NR_THRESHOLDS) &&
-		    (!found || trait.log_chance < best->log_chance)) {
+		    (found < 0 || trait.log_chance < best->log_chance)) {
 			*best = trait;
-			found = true;
+			found = bucket;
 		}
 	}
 	return found;
+}
+
+/* The same for buckets of time. */
+static bool threshold_judge(const struct search *search, struct lsk_trait *best,
+			    const struct tally buckets[NR_THRESHOLDS], bool above)
+{
+	int bucket = bucket_judge(search, best, buckets, above);
+
+	if (bucket >= 0)
+		best->ns = bucket_ns(above ? bucket : bucket + 1);
+	return bucket >= 0;
 }
 
 static uint64_t ticks_between(uint64_t earlier, uint64_t later)
@@ -265,25 +280,246 @@ static bool ages_tally(const struct search *search, unsigned int tag, const stru
 	return few;
 }
 
-static void cold_search(struct search *search, unsigned int tag, const struct lsk_map *blamed)
+static bool cold_search(const struct search *search, unsigned int tag, const struct lsk_map *blamed,
+			struct lsk_trait *trait)
 {
 	struct ages ages = { 0 };
-	struct lsk_trait trait = { .kind = LSK_TRAIT_COLD, .tag = tag }, among_others = trait;
+	struct lsk_trait among_others = { 0 };
 
+	*trait = (struct lsk_trait){ .kind = LSK_TRAIT_COLD, .tag = tag };
 	/* Slowness itself makes every value old by the clock, but not by the messages between. */
 	if (!ages_tally(search, tag, blamed, &ages) ||
-	    !threshold_judge(search, &trait, ages.by_messages, true) ||
-	    !threshold_judge(search, &trait, ages.by_time, true))
-		return;
+	    !threshold_judge(search, trait, ages.by_messages, true) ||
+	    !threshold_judge(search, trait, ages.by_time, true))
+		return false;
 
 	/* A rare value is always cold. If other cold values are not slow, it is the value. */
 	if (!threshold_judge(search, &among_others, ages.others_by_time, true)) {
 		uint64_t others = 0;
 
 		for (unsigned int bucket = 0; bucket < NR_THRESHOLDS; bucket++)
-			others +=
-				bucket_ns(bucket) >= trait.ns ? ages.others_by_time[bucket].all : 0;
-		if (2 * others >= trait.slow + trait.typical || blamed->count == 1)
+			others += bucket_ns(bucket) >= trait->ns ? ages.others_by_time[bucket].all :
+								   0;
+		if (2 * others >= trait->slow + trait->typical || blamed->count == 1)
+			return false;
+	}
+	return true;
+}
+
+/* NAN if the value is no number. */
+static double value_number(const struct lsk_tag *tag, uint64_t value)
+{
+	if (tag->type == LSK_TAG_NUMBER)
+		return (double)value;
+	return value < tag->numbers.count ? tag->numbers.items[value] : NAN;
+}
+
+static int number_compare(const void *a, const void *b)
+{
+	return LSK_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/*
+ * The least number of each bucket, with the tag's numbers times @sign. From the median up, each
+ * bucket holds a fixed part of what is left. False if the tag has too few numbers.
+ */
+static bool bounds_find(const struct lsk_messages *messages, unsigned int tag, double sign,
+			double bounds[NR_THRESHOLDS])
+{
+	size_t total = messages->list.count, distinct = 0;
+	LSK_VEC(double) numbers = { 0 };
+	uint64_t value;
+
+	for (size_t i = 0; i < LSK_MIN(total, BOUND_SAMPLE); i++) {
+		size_t at = total > BOUND_SAMPLE ? lsk_hash_u64(i) % total : i;
+
+		if (lsk_message_tag(messages, &messages->list.items[at], tag, &value) &&
+		    !isnan(value_number(&messages->tags[tag], value)))
+			lsk_vec_push(&numbers, sign * value_number(&messages->tags[tag], value));
+	}
+	lsk_vec_sort(&numbers, number_compare);
+	for (size_t i = 0; i < numbers.count; i++)
+		distinct += !i || numbers.items[i] != numbers.items[i - 1];
+	bounds[0] = -INFINITY;
+	for (int i = 1; numbers.count && i < NR_THRESHOLDS; i++) {
+		double above =
+			(double)numbers.count / 2 * pow(BOUND_SAMPLE, (1.0 - i) / NR_THRESHOLDS);
+
+		bounds[i] = numbers.items[numbers.count - 1 - (size_t)above];
+	}
+	lsk_vec_free(&numbers);
+	return distinct >= BOUND_VALUES_MIN;
+}
+
+static bool range_search(const struct search *search, unsigned int tag,
+			 const struct lsk_map *blamed, enum lsk_trait_kind kind,
+			 struct lsk_trait *trait)
+{
+	const struct lsk_messages *messages = search->messages;
+	struct tally buckets[NR_THRESHOLDS] = { 0 }, others[NR_THRESHOLDS] = { 0 },
+		     unblamed = { 0 };
+	double sign = kind == LSK_TRAIT_LARGE ? 1 : -1, bounds[NR_THRESHOLDS];
+	struct lsk_trait among_others = { 0 };
+	int first;
+
+	if (!bounds_find(messages, tag, sign, bounds))
+		return false;
+	lsk_vec_for_each(message, &messages->list) {
+		unsigned int bucket = 0;
+		uint64_t value;
+		double number;
+
+		if (!lsk_message_tag(messages, message, tag, &value))
+			continue;
+		number = sign * value_number(&messages->tags[tag], value);
+		while (bucket + 1 < NR_THRESHOLDS && number >= bounds[bucket + 1])
+			bucket++;
+		tally_add(&buckets[bucket], search, message);
+		if (!lsk_map_find(blamed, value))
+			tally_add(&others[bucket], search, message);
+	}
+	*trait = (struct lsk_trait){ .kind = kind, .tag = tag };
+	first = bucket_judge(search, trait, buckets, true);
+	if (first < 0)
+		return false;
+	trait->bound = sign * bounds[first];
+
+	/* One slow instrument that happens to have a high number is no matter of size. */
+	for (int bucket = first; bucket < NR_THRESHOLDS; bucket++)
+		tally_merge(&unblamed, &others[bucket]);
+	return bucket_judge(search, &among_others, others, true) >= 0 ||
+	       (blamed->count >= EPISODES_MIN && 2 * unblamed.all < trait->slow + trait->typical);
+}
+
+/* Takes out the traits from the index @first on, all of them values, that @range covers. */
+static void values_drop(struct search *search, size_t first, const struct lsk_trait *range)
+{
+	struct lsk_tail *tail = search->tail;
+	size_t kept = first;
+
+	for (size_t i = first; i < tail->traits.count; i++) {
+		double number = value_number(&search->messages->tags[range->tag],
+					     tail->traits.items[i].value);
+
+		if (!(range->kind == LSK_TRAIT_LARGE ? number >= range->bound :
+						       number <= range->bound))
+			tail->traits.items[kept++] = tail->traits.items[i];
+	}
+	tail->traits.count = kept;
+}
+
+static void tag_search(struct search *search, unsigned int tag, bool has_neighbours)
+{
+	size_t first = search->tail->traits.count;
+	struct lsk_map blamed = { 0 };
+	struct lsk_trait range, cold;
+	bool has_range, has_cold;
+
+	values_search(search, tag, &blamed);
+	has_range = range_search(search, tag, &blamed, LSK_TRAIT_LARGE, &range) ||
+		    range_search(search, tag, &blamed, LSK_TRAIT_SMALL, &range);
+	has_cold = has_neighbours && cold_search(search, tag, &blamed, &cold);
+	/* Extreme values are rare, and so long unseen. Only the better of the two fits is told. */
+	if (has_range && (!has_cold || range.log_chance <= cold.log_chance)) {
+		values_drop(search, first, &range);
+		lsk_vec_push(&search->tail->traits, range);
+	} else if (has_cold) {
+		lsk_vec_push(&search->tail->traits, cold);
+	}
+	lsk_map_free(&blamed);
+}
+
+/* Ids that count the messages keep their places where some are missing. */
+static bool ids_count(const struct lsk_messages *messages)
+{
+	const struct lsk_message *list = messages->list.items;
+
+	for (size_t i = 1; i < messages->list.count; i++) {
+		if (list[i].id <= list[i - 1].id)
+			return false;
+	}
+	return !messages->id_text.count &&
+	       list[messages->list.count - 1].id - list->id < 2 * messages->list.count;
+}
+
+static uint64_t place_of(const struct search *search, const struct lsk_message *message)
+{
+	return search->by_id ? message->id : (uint64_t)(message - search->messages->list.items);
+}
+
+/* Counts @key in @counts, and keeps in @commonest the one that has been counted most. */
+static void vote_add(struct lsk_map *counts, uint64_t key, struct lsk_map_entry *commonest)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(counts, key);
+
+	if (++entry->number > commonest->number)
+		*commonest = *entry;
+}
+
+static bool period_judge(const struct search *search, uint64_t period, struct lsk_trait *trait)
+{
+	const struct lsk_messages *messages = search->messages;
+	const struct lsk_message *first = messages->list.items,
+				 *last = first + messages->list.count - 1;
+	struct lsk_map_entry phase = { 0 };
+	struct lsk_map phases = { 0 };
+	struct tally with = { 0 };
+
+	if (period < 2)
+		return false;
+	lsk_vec_for_each(slow, &search->tail->slow) {
+		if (search->leads[slow->message - first])
+			vote_add(&phases, place_of(search, slow->message) % period, &phase);
+	}
+	lsk_map_free(&phases);
+	lsk_vec_for_each(message, &messages->list) {
+		if (place_of(search, message) % period == phase.key)
+			tally_add(&with, search, message);
+	}
+
+	*trait = (struct lsk_trait){ .kind = LSK_TRAIT_PERIOD, .value = period, .ns = NAN };
+	if (messages->timed)
+		trait->ns = (double)(last->begin - first->begin) * messages->ns_per_tick *
+			    (double)period /
+			    (double)(place_of(search, last) - place_of(search, first));
+	/* Over every period and each of its phases, these weights add up to less than 1. */
+	return trait_judge(search, trait, &with, &search->total, pow((double)period, -3));
+}
+
+static uint64_t divisor_find(uint64_t a, uint64_t b)
+{
+	return b ? divisor_find(b, a % b) : a;
+}
+
+/* The period is the commonest distance between episodes or, if they skip many turns, divides all. */
+static void period_search(struct search *search)
+{
+	const struct lsk_message *previous = NULL;
+	struct lsk_map_entry commonest = { 0 };
+	struct lsk_map distances = { 0 };
+	struct lsk_trait trait;
+	uint64_t divisor = 0;
+
+	search->by_id = ids_count(search->messages);
+	lsk_vec_for_each(slow, &search->tail->slow) {
+		if (!search->leads[slow->message - search->messages->list.items])
+			continue;
+		if (previous) {
+			uint64_t distance =
+				place_of(search, slow->message) - place_of(search, previous);
+
+			vote_add(&distances, distance, &commonest);
+			divisor = divisor_find(distance, divisor);
+		}
+		previous = slow->message;
+	}
+	lsk_map_free(&distances);
+	if (!period_judge(search, divisor, &trait) && !period_judge(search, commonest.key, &trait))
+		return;
+
+	/* A tag or a CPU that takes turns says more than the period of its turns. */
+	lsk_vec_for_each(other, &search->tail->traits) {
+		if (other->slow >= trait.slow && other->typical <= trait.typical)
 			return;
 	}
 	lsk_vec_push(&search->tail->traits, trait);
@@ -336,7 +572,7 @@ static int trait_compare(const void *a, const void *b)
 void lsk_tail_find_traits(struct lsk_tail *tail)
 {
 	const struct lsk_messages *messages = tail->messages;
-	struct search search = { tail, messages, .families = 3 + 2 * messages->nr_tags };
+	struct search search = { tail, messages, .families = 4 + 4 * messages->nr_tags };
 	bool has_neighbours = messages->timed && !messages->flight;
 
 	if (!tail->slow.count)
@@ -347,14 +583,10 @@ void lsk_tail_find_traits(struct lsk_tail *tail)
 	if (has_neighbours)
 		arrivals_search(&search);
 	cpus_search(&search);
-	for (unsigned int tag = 0; tag < messages->nr_tags; tag++) {
-		struct lsk_map blamed = { 0 };
-
-		values_search(&search, tag, &blamed);
-		if (has_neighbours)
-			cold_search(&search, tag, &blamed);
-		lsk_map_free(&blamed);
-	}
+	for (unsigned int tag = 0; tag < messages->nr_tags; tag++)
+		tag_search(&search, tag, has_neighbours);
+	if (!messages->flight)
+		period_search(&search);
 	lsk_vec_sort(&tail->traits, trait_compare);
 	free(search.leads);
 }

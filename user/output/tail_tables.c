@@ -196,8 +196,10 @@ static void groups_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 static void shared_fill(struct lsk_table *table, const struct lsk_tail *tail, bool text)
 {
 	static const char *const kinds[] = {
-		[LSK_TRAIT_TAG] = "tag",     [LSK_TRAIT_COLD] = "cold", [LSK_TRAIT_IDLE] = "idle",
-		[LSK_TRAIT_BURST] = "burst", [LSK_TRAIT_CPU] = "cpu",
+		[LSK_TRAIT_TAG] = "tag",     [LSK_TRAIT_COLD] = "cold",
+		[LSK_TRAIT_IDLE] = "idle",   [LSK_TRAIT_BURST] = "burst",
+		[LSK_TRAIT_CPU] = "cpu",     [LSK_TRAIT_LARGE] = "large",
+		[LSK_TRAIT_SMALL] = "small", [LSK_TRAIT_PERIOD] = "period",
 	};
 
 	(void)text;
@@ -211,15 +213,20 @@ static void shared_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 	lsk_table_add_column(table, "log10_chance", NULL);
 	lsk_vec_for_each(trait, &tail->traits) {
 		const struct lsk_tag *tag = &tail->messages->tags[trait->tag];
-		bool has_tag = trait->kind == LSK_TRAIT_TAG || trait->kind == LSK_TRAIT_COLD;
-		bool has_time = trait->kind != LSK_TRAIT_TAG && trait->kind != LSK_TRAIT_CPU;
+		bool has_bound = trait->kind == LSK_TRAIT_LARGE || trait->kind == LSK_TRAIT_SMALL;
+		bool has_tag =
+			has_bound || trait->kind == LSK_TRAIT_TAG || trait->kind == LSK_TRAIT_COLD;
+		bool has_time =
+			!has_bound && trait->kind != LSK_TRAIT_TAG && trait->kind != LSK_TRAIT_CPU;
 
 		owned_put(table, lsk_trait_format(tail, trait));
 		lsk_table_put_text(table, kinds[trait->kind]);
 		lsk_table_put_text(table, has_tag ? tag->name : NULL);
 		if (trait->kind == LSK_TRAIT_TAG)
 			tag_put(table, tag, trait->value);
-		else if (trait->kind == LSK_TRAIT_CPU)
+		else if (has_bound)
+			lsk_table_put_real(table, trait->bound);
+		else if (trait->kind == LSK_TRAIT_CPU || trait->kind == LSK_TRAIT_PERIOD)
 			lsk_table_put_count(table, trait->value);
 		else
 			lsk_table_put_none(table);

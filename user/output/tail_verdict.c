@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sentences of a tail report. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/tail_names.h"
 #include "output/tail.h"
@@ -32,6 +33,13 @@ char *lsk_place_format(const struct lsk_frame *frame)
 	return lsk_format("%s (%s)", lsk_symbol_label(frame->symbol), line);
 }
 
+static const char *ordinal_suffix(uint64_t number)
+{
+	static const char *const suffixes[] = { "th", "st", "nd", "rd" };
+
+	return suffixes[number % 10 > 3 || number / 10 % 10 == 1 ? 0 : number % 10];
+}
+
 char *lsk_trait_format(const struct lsk_tail *tail, const struct lsk_trait *trait)
 {
 	const struct lsk_tag *tag = &tail->messages->tags[trait->tag];
@@ -52,6 +60,15 @@ char *lsk_trait_format(const struct lsk_tail *tail, const struct lsk_trait *trai
 	case LSK_TRAIT_BURST:
 		return lsk_format("it came in a burst, %" PRIu64 " messages within %s",
 				  trait->value + 1, TIME(trait->ns));
+	case LSK_TRAIT_LARGE:
+		return lsk_format("%s is large, %.15g or more", tag->name, trait->bound);
+	case LSK_TRAIT_SMALL:
+		return lsk_format("%s is small, %.15g or less", tag->name, trait->bound);
+	case LSK_TRAIT_PERIOD:
+		return lsk_format("it is every %" PRIu64 "%s message%s%s", trait->value,
+				  ordinal_suffix(trait->value),
+				  isnan(trait->ns) ? "" : ", or one in about ",
+				  isnan(trait->ns) ? "" : TIME(trait->ns));
 	default:
 		return lsk_format("it passed CPU %" PRIu64, trait->value);
 	}
@@ -209,7 +226,7 @@ static void capture_limits(const struct lsk_tail *tail, lsk_prose *prose)
 			prose,
 			"This is a flight recording. Percentiles are of the whole run, up to 0.8%% high, and "
 			"unknown by stage. The typical figures come from %s messages picked at random%s. Idle gaps, "
-			"bursts and cold tags are not looked for.",
+			"bursts, periods and cold tags are not looked for.",
 			COUNT(tail->messages->list.count - tail->slow.count),
 			tail->messages->flight->full ? " before the file was full" : "");
 	if (!tail->has_kernel_events)
