@@ -48,7 +48,7 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1] = {
 	[LSK_ATTR_COUNTER] = NLA_POLICY_NESTED(counter_policy),
 	[LSK_ATTR_PID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[LSK_ATTR_TID] = NLA_POLICY_MIN(NLA_U32, 1),
-	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_COUNTS),
+	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_DESCENDANTS),
 	[LSK_ATTR_BRANCHES] = FLAGS_UP_TO(LSK_BRANCH_FAR),
 	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_STACKS),
 	[LSK_ATTR_RING_BYTES] = { .type = NLA_U32 },
@@ -284,8 +284,9 @@ static const char *modes_check(const struct lsk_config *config)
 	}
 	if (hweight32(flags & LSK_USER_STACK_FLAGS) > 1)
 		return "user stacks come from only one of the LBRs, frame pointers and snapshots";
-	if ((flags & (LSK_CAPTURE_INHERIT | LSK_CAPTURE_ON_EXEC)) && !config->nr_targets)
-		return "inheriting and waiting for an exec need a process or a thread";
+	if ((flags & (LSK_CAPTURE_INHERIT | LSK_CAPTURE_ON_EXEC | LSK_CAPTURE_DESCENDANTS)) &&
+	    !config->nr_targets)
+		return "following descendants and waiting for an exec need a process or a thread";
 	if ((flags & LSK_CAPTURE_MEMORY) && !config->needs_pebs && !config->needs_ibs)
 		return "memory details need a precise counter";
 	if ((flags & LSK_CAPTURE_REGISTERS) && !config->needs_pebs)

@@ -205,31 +205,80 @@ void lsk_follow_start(struct lsk_cpu *cpu)
 }
 
 /*
- * The probes are in place by now. A thread that appears during the walk is either on the list
- * ahead of us or made by one that we have added already.
+ * Under RCU, with the probes in place. A thread that appears during the walk is either on the list
+ * ahead of us or made by one that we have added already. -ESRCH if all were exiting.
  */
-static int target_attach(const struct lsk_target *target, struct netlink_ext_ack *extack)
+static int threads_attach(struct task_struct *task, bool whole_process)
 {
 	bool armed = !(followed->config->flags & LSK_CAPTURE_ON_EXEC);
-	struct task_struct *task, *thread;
+	struct task_struct *thread;
 	int err = -ESRCH;
+
+	for_each_thread(task, thread) {
+		int added;
+
+		if (!whole_process && thread != task)
+			continue;
+		added = PTR_ERR_OR_ZERO(lsk_tasks_add(&followed->tasks, thread, armed));
+		if (added == -ENOSPC)
+			return added;
+		if (!added)
+			err = 0;
+	}
+	return err;
+}
+
+static int target_attach(const struct lsk_target *target)
+{
+	struct task_struct *task;
+	int err;
 
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(target->id, followed->pid_ns), PIDTYPE_PID);
-	if (task) {
-		for_each_thread(task, thread) {
-			int added;
+	err = task ? threads_attach(task, target->whole_process) : -ESRCH;
+	rcu_read_unlock();
+	return err;
+}
 
-			if (!target->whole_process && thread != task)
-				continue;
-			added = PTR_ERR_OR_ZERO(lsk_tasks_add(&followed->tasks, thread, armed));
-			if (added != -ESRCH)
-				err = added;
-			if (err == -ENOSPC)
-				break;
+static bool parent_is_followed(const struct task_struct *process)
+{
+	bool found;
+
+	preempt_disable();
+	found = task_find(rcu_dereference(process->real_parent));
+	preempt_enable();
+	return found;
+}
+
+/* The list is in order of birth, so one walk meets each parent before its children. */
+static int descendants_attach(void)
+{
+	struct task_struct *process;
+	int err = 0;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		/* A reader that sampled itself would never run out of records to read. */
+		if (task_tgid(process) == followed->opener || !parent_is_followed(process))
+			continue;
+		if (threads_attach(process, true) == -ENOSPC) {
+			err = -ENOSPC;
+			break;
 		}
 	}
 	rcu_read_unlock();
+	return err;
+}
+
+static int targets_attach(const struct lsk_config *config, struct netlink_ext_ack *extack)
+{
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; !err && i < config->nr_targets; i++)
+		err = target_attach(&config->targets[i]);
+	if (!err && (config->flags & LSK_CAPTURE_DESCENDANTS))
+		err = descendants_attach();
 
 	if (err == -ESRCH)
 		return lsk_refuse(extack, err, "a process or thread that was named does not exist");
@@ -251,7 +300,6 @@ int lsk_follow_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 	const struct lsk_config *config = capture->config;
 	bool stacks = config->flags & LSK_CAPTURE_LBR_STACK;
 	u32 wanted = config->ring_bytes ? FOR_SWITCHES : 0;
-	unsigned int i;
 	int err;
 
 	followed = capture;
@@ -265,8 +313,8 @@ int lsk_follow_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 	err = lsk_probes_attach(probes, ARRAY_SIZE(probes), wanted);
 	if (err)
 		lsk_refuse(extack, err, "cannot attach to the scheduler's tracepoints");
-	for (i = 0; !err && i < config->nr_targets; i++)
-		err = target_attach(&config->targets[i], extack);
+	else
+		err = targets_attach(config, extack);
 	if (err)
 		lsk_follow_exit(capture);
 	return err;

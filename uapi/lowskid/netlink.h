@@ -207,6 +207,7 @@ enum lsk_counter_attr {
 #define LSK_CAPTURE_REGISTERS	  0x40	/* General registers. */
 #define LSK_CAPTURE_USER_SNAPSHOT 0x80	/* User registers and stack, to unwind. Ends batching. */
 #define LSK_CAPTURE_COUNTS	  0x100 /* Write LSK_RECORD_COUNTS. */
+#define LSK_CAPTURE_DESCENDANTS	  0x200 /* Also follow their present descendants, but the opener. */
 
 /* At least one mode and one kind of branch. */
 #define LSK_BRANCH_USER		 0x001
