@@ -74,7 +74,7 @@ static void writer_start(struct writer *writer, struct lsk_stamp_output *output)
 
 	writer->stamper = lsk_stamper_open(&config);
 	if (!writer->stamper ||
-	    lsk_stamp_source_init(&writer->source, lsk_stamper_ring(writer->stamper),
+	    lsk_stamp_source_init(&writer->source, lsk_stamp_writer_ring(writer->stamper->writer),
 				  lsk_stamp_ring_size(SLOTS)))
 		errx(1, "cannot make a ring");
 	lsk_stamp_source_start(&writer->source, output, writer - writers, description);

@@ -47,7 +47,7 @@ int main(void)
 
 	if (!stamper)
 		err(1, "cannot open a stamper");
-	ring = lsk_stamper_ring(stamper);
+	ring = lsk_stamp_writer_ring(stamper->writer);
 	ring->state |= LSK_STAMP_RECORDING;
 
 	/* The ways take turns, so that a change in the machine's speed meets them all. */

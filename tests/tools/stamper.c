@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Programs that stamp, well and badly: stamper MODE COUNT. */
+#include <dirent.h>
 #include <err.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -79,10 +81,144 @@ static void warm(uint64_t count)
 	lsk_stamper_close(stamper);
 }
 
+static void *thread_stamp(void *first)
+{
+	struct lsk_stamper *stamper = stamper_open();
+
+	messages_stamp(stamper, *(uint64_t *)first, 10);
+	return stamper;
+}
+
+static struct lsk_stamper *thread_run(void *(*run)(void *), uint64_t first)
+{
+	pthread_t thread;
+	void *stamper;
+
+	if (pthread_create(&thread, NULL, run, &first) || pthread_join(thread, &stamper))
+		errx(1, "cannot run a thread");
+	return stamper;
+}
+
+/* Its open files and its mappings, added up. */
+static long resources_count(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	DIR *files = opendir("/proc/self/fd");
+	long count = 0;
+
+	if (!maps || !files)
+		err(1, "cannot read /proc");
+	for (int byte; (byte = fgetc(maps)) != EOF;)
+		count += byte == '\n';
+	while (readdir(files))
+		count++;
+	fclose(maps);
+	closedir(files);
+	return count;
+}
+
+/* @count threads stamp ten messages each and exit. Only every third stamper is closed, and late. */
+static void threads(uint64_t count)
+{
+	long before = 0;
+
+	for (uint64_t i = 0; i < count; i++) {
+		struct lsk_stamper *stamper = thread_run(thread_stamp, 10 * i);
+
+		lsk_stamper_enable(stamper, 1);
+		if (lsk_stamper_is_recording(stamper))
+			errx(1, "the stamper of a thread that has exited is recording");
+		if (i % 3 == 2)
+			lsk_stamper_close(stamper);
+		/* libc keeps the first thread's stack and heap for the next. */
+		if (!i)
+			before = resources_count();
+	}
+	if (resources_count() != before)
+		errx(1, "files and mappings went from %ld to %ld", before, resources_count());
+}
+
+static void threads_on_request(uint64_t count)
+{
+	puts("ready");
+	fflush(stdout);
+	if (getchar() != EOF)
+		threads(count);
+}
+
+static void last_message_stamp(void *stamper)
+{
+	messages_stamp(stamper, 100, 1);
+	lsk_stamper_close(stamper);
+}
+
+/* Its key is younger than the header's, so its destructor comes later in each round. */
+static void *thread_stamp_to_the_last(void *first)
+{
+	pthread_key_t key;
+	void *stamper = thread_stamp(first);
+
+	pthread_key_create(&key, last_message_stamp);
+	pthread_setspecific(key, stamper);
+	return NULL;
+}
+
+static void destructor(uint64_t count)
+{
+	while (count--)
+		thread_run(thread_stamp_to_the_last, 0);
+}
+
+/* Forks twice into a session of its own, and stamps only once both its elders have gone. */
+static void daemonise(uint64_t count)
+{
+	if (fork() || setsid() < 0 || fork())
+		return;
+	usleep(300000);
+	plain(count);
+}
+
 static void flood(uint64_t count)
 {
 	config.slots = LSK_STAMP_MIN_SLOTS;
 	plain(count);
+}
+
+/* Until it is killed, each message takes a page fault. */
+static void faults(uint64_t first)
+{
+	struct lsk_stamper *stamper = stamper_open();
+	char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (uint64_t id = first; page != MAP_FAILED; id++) {
+		madvise(page, 1, MADV_DONTNEED);
+		lsk_stamp_begin(stamper, id);
+		*page = 1;
+		lsk_stamp_end(stamper, id, FIRST);
+		usleep(10000);
+	}
+}
+
+static void *thread_stamp_for_ever(void *first)
+{
+	struct lsk_stamper *stamper = stamper_open();
+
+	for (uint64_t id = *(uint64_t *)first;; id++) {
+		messages_stamp(stamper, id, 1);
+		usleep(1000);
+	}
+	return NULL;
+}
+
+/* Two threads stamp until the process is killed, the second from id @first on. */
+static void pair(uint64_t first)
+{
+	uint64_t zero = 0;
+	pthread_t other;
+
+	if (pthread_create(&other, NULL, thread_stamp_for_ever, &first))
+		errx(1, "cannot start a thread");
+	thread_stamp_for_ever(&zero);
 }
 
 /* Stamps @count messages for each line of its input, and answers whether that was recorded. */
@@ -156,10 +292,10 @@ static void scribble(uint64_t seed)
 
 	config.slots = 256;
 	stamper = stamper_open();
-	ring = lsk_stamper_ring(stamper);
+	ring = lsk_stamp_writer_ring(stamper->writer);
 	messages_stamp(stamper, 0, 20);
 	drain_await(ring);
-	if (!ftruncate(stamper->fd, 0))
+	if (!ftruncate(stamper->writer->fd, 0))
 		errx(1, "the ring could be shrunk");
 
 	for (int round = 0; round < 300; round++) {
@@ -184,14 +320,14 @@ static void scribble(uint64_t seed)
 static void backdate(uint64_t count)
 {
 	struct lsk_stamper *stamper = stamper_open();
-	struct lsk_stamp_ring *ring = lsk_stamper_ring(stamper);
+	struct lsk_stamp_ring *ring = lsk_stamp_writer_ring(stamper->writer);
 	struct lsk_stamp_slot early = { .what = LSK_STAMP_CANCEL | UINT64_MAX << 32,
 					.id = UINT64_MAX,
 					.tsc = lsk_stamp_now() };
 
 	messages_stamp(stamper, 0, count);
 	drain_await(ring);
-	*lsk_stamper_slot(stamper, ring->head) = early;
+	*lsk_stamp_writer_slot(stamper->writer, ring->head) = early;
 	__atomic_store_n(&ring->head, ring->head + 2, __ATOMIC_RELEASE);
 	messages_stamp(stamper, count, 1);
 }
@@ -238,7 +374,7 @@ static struct sock_filter filter[] = {
 static void sealed(uint64_t count)
 {
 	struct lsk_stamper *stamper = stamper_open();
-	struct lsk_stamp_ring *ring = lsk_stamper_ring(stamper);
+	struct lsk_stamp_ring *ring = lsk_stamp_writer_ring(stamper->writer);
 	const struct sock_fprog program = { LSK_ARRAY_SIZE(filter), filter };
 	long before = 0;
 
@@ -262,10 +398,23 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(uint64_t count);
 	} modes[] = {
-		{ "plain", plain },   { "crash", crash },	{ "warm", warm },
-		{ "flood", flood },   { "serve", serve },	{ "hand-over", hand_over },
-		{ "late", late },     { "scribble", scribble }, { "count", count_known },
-		{ "sealed", sealed }, { "backdate", backdate },
+		{ "plain", plain },
+		{ "crash", crash },
+		{ "warm", warm },
+		{ "flood", flood },
+		{ "serve", serve },
+		{ "hand-over", hand_over },
+		{ "late", late },
+		{ "scribble", scribble },
+		{ "count", count_known },
+		{ "sealed", sealed },
+		{ "backdate", backdate },
+		{ "threads", threads },
+		{ "threads-on-request", threads_on_request },
+		{ "destructor", destructor },
+		{ "daemon", daemonise },
+		{ "pair", pair },
+		{ "faults", faults },
 	};
 
 	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(modes); i++) {

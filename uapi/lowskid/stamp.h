@@ -20,11 +20,11 @@
  * need different ids.
  *
  * The lsk_stamp*() calls make no system call, take no lock, allocate nothing and touch only memory
- * that lsk_stamper_open() has faulted in. While nobody records they are a load and a branch. A
+ * that lsk_stamper_open() has faulted in. While nobody records they are two loads and a test. A
  * full ring drops and counts. They do nothing with a NULL stamper, and are not for signal handlers.
  *
- * A stamper belongs to the thread that opened it. In a forked child it does nothing, and the child
- * opens its own.
+ * A stamper belongs to the thread that opened it, and gives back its memory and its descriptor when
+ * that thread exits. After that, and in a forked child, it does nothing; the child opens its own.
  */
 #ifndef LOWSKID_STAMP_H
 #define LOWSKID_STAMP_H
@@ -35,8 +35,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -66,9 +68,15 @@
  * A recorder that launches a command also sets LSK_STAMP_ENV to "NAME:TOKEN". The writer then
  * starts recording at once, and sends TOKEN and the memfd to the abstract datagram socket NAME.
  * So no stamp is missed, however short the process's life.
+ *
+ * A recorder also listens on abstract SOCK_SEQPACKET sockets named LSK_STAMP_SOCKET and a process
+ * id, for that process and its descendants, or 0 for every process. A writer without the variable
+ * tries its own id, then each ancestor's, then 0. It sends the memfd only to a listener that could
+ * have taken it from /proc: root, or its own user if it is dumpable.
  */
 #define LSK_STAMP_FILE	  "lowskid-stamps"
 #define LSK_STAMP_ENV	  "LOWSKID_STAMPS"
+#define LSK_STAMP_SOCKET  "lowskid-stamps-"
 #define LSK_STAMP_MAGIC	  UINT64_C(0x504d4154534b534c) /* "LSKSTAMP" */
 #define LSK_STAMP_VERSION 1
 
@@ -169,13 +177,27 @@ struct lsk_stamp_config {
  * It has a page to itself, right before the ring. A fork zeroes the child's copy, which disarms
  * the child, and spares the parent a copy-on-write fault.
  */
-struct lsk_stamper {
+struct lsk_stamp_writer {
 	uint64_t limit; /* Below this head a slot is known to be free, and no gap is owed. */
 	uint64_t mask;
 	const uint32_t *cpu;
 	uint64_t missed; /* Drops that no LSK_STAMP_GAP has told of. */
 	uint32_t no_cpu;
 	int fd;
+};
+
+/*
+ * What the application holds. It outlives the writer, because another thread may still enable or
+ * close the stamper of one that has exited. The padding keeps other data off its cache line.
+ */
+struct lsk_stamper {
+	char before[56];
+	struct lsk_stamp_writer *writer; /* NULL once it is released. */
+	struct lsk_stamp_writer *mapping;
+	struct lsk_stamper *next; /* In its thread's list. */
+	uint32_t users;		  /* Of @mapping. The last one unmaps it. */
+	uint32_t owners;	  /* The application and a list. The last one frees this. */
+	char after[32];
 };
 
 #define LSK_STAMP_PAGE	 4096U
@@ -197,16 +219,17 @@ LSK_STAMP_INLINE void *lsk_stamp_offset(void *base, ptrdiff_t bytes)
 	return LSK_STAMP_CAST(char *, base) + bytes;
 }
 
-LSK_STAMP_INLINE struct lsk_stamp_ring *lsk_stamper_ring(struct lsk_stamper *stamper)
+LSK_STAMP_INLINE struct lsk_stamp_ring *lsk_stamp_writer_ring(struct lsk_stamp_writer *writer)
 {
-	return LSK_STAMP_CAST(struct lsk_stamp_ring *, lsk_stamp_offset(stamper, LSK_STAMP_PAGE));
+	return LSK_STAMP_CAST(struct lsk_stamp_ring *, lsk_stamp_offset(writer, LSK_STAMP_PAGE));
 }
 
-LSK_STAMP_INLINE struct lsk_stamp_slot *lsk_stamper_slot(struct lsk_stamper *stamper, uint64_t n)
+LSK_STAMP_INLINE struct lsk_stamp_slot *lsk_stamp_writer_slot(struct lsk_stamp_writer *writer,
+							      uint64_t n)
 {
-	void *slots = lsk_stamper_ring(stamper) + 1;
+	void *slots = lsk_stamp_writer_ring(writer) + 1;
 
-	return LSK_STAMP_CAST(struct lsk_stamp_slot *, slots) + (n & stamper->mask);
+	return LSK_STAMP_CAST(struct lsk_stamp_slot *, slots) + (n & writer->mask);
 }
 
 /* The TSC. The compiler keeps memory accesses on their side of it, but the CPU need not. */
@@ -235,11 +258,12 @@ LSK_STAMP_INLINE uint64_t lsk_stamp_rdpmc(uint32_t counter)
 	return high << 32 | low;
 }
 
-LSK_STAMP_INLINE void lsk_stamper_fill(struct lsk_stamper *stamper, uint64_t n, uint32_t what,
-				       uint64_t id, uint64_t tsc, uint64_t value)
+LSK_STAMP_INLINE void lsk_stamp_writer_fill(struct lsk_stamp_writer *writer, uint64_t n,
+					    uint32_t what, uint64_t id, uint64_t tsc,
+					    uint64_t value)
 {
-	struct lsk_stamp_slot *slot = lsk_stamper_slot(stamper, n);
-	uint64_t cpu = __atomic_load_n(stamper->cpu, __ATOMIC_RELAXED);
+	struct lsk_stamp_slot *slot = lsk_stamp_writer_slot(writer, n);
+	uint64_t cpu = __atomic_load_n(writer->cpu, __ATOMIC_RELAXED);
 	uint32_t kind = what & 0xff;
 
 	slot->what = cpu << 32 | what;
@@ -250,9 +274,9 @@ LSK_STAMP_INLINE void lsk_stamper_fill(struct lsk_stamper *stamper, uint64_t n, 
 }
 
 /* Writes a reading from slot @head on, and returns the slot after it. */
-static inline uint64_t lsk_stamper_count(struct lsk_stamper *stamper, uint64_t head)
+static inline uint64_t lsk_stamp_writer_count(struct lsk_stamp_writer *writer, uint64_t head)
 {
-	struct lsk_stamp_ring *ring = lsk_stamper_ring(stamper);
+	struct lsk_stamp_ring *ring = lsk_stamp_writer_ring(writer);
 	uint32_t count = __atomic_load_n(&ring->nr_counters, __ATOMIC_RELAXED);
 	uint64_t words[LSK_STAMP_MAX_COUNTERS + 1] = { 0 };
 	uint32_t i;
@@ -264,71 +288,76 @@ static inline uint64_t lsk_stamper_count(struct lsk_stamper *stamper, uint64_t h
 		words[i] = lsk_stamp_rdpmc(__atomic_load_n(&ring->counters[i], __ATOMIC_RELAXED));
 	words[count] = lsk_stamp_now_fenced();
 	for (i = 0; i <= count; i += 3)
-		lsk_stamper_fill(stamper, head++, LSK_STAMP_COUNTERS | i / 3 << 8, words[i],
-				 words[i + 1], words[i + 2]);
+		lsk_stamp_writer_fill(writer, head++, LSK_STAMP_COUNTERS | i / 3 << 8, words[i],
+				      words[i + 1], words[i + 2]);
 	return head;
 }
 
 /* A stamp that has to look at the tail, tell of a gap or read counters. */
-static __attribute__((noinline, unused)) void lsk_stamper_put_slowly(struct lsk_stamper *stamper,
-								     uint32_t what, uint64_t id,
-								     uint64_t tsc, uint64_t value)
+static __attribute__((noinline, unused)) void lsk_stamp_writer_put_slowly(
+	struct lsk_stamp_writer *writer, uint32_t what, uint64_t id, uint64_t tsc, uint64_t value)
 {
 	const uint64_t most = 5; /* A gap, a reading and the stamp. */
-	struct lsk_stamp_ring *ring = lsk_stamper_ring(stamper);
+	struct lsk_stamp_ring *ring = lsk_stamp_writer_ring(writer);
 	/* Acquire: the counters' numbers were written before LSK_STAMP_COUNTING. */
 	uint32_t state = __atomic_load_n(&ring->state, __ATOMIC_ACQUIRE);
 	uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_RELAXED);
 	uint32_t kind = what & 0xff;
 
-	if (!stamper->mask) {
+	if (!writer->mask) {
 		if (!(state & LSK_STAMP_INHERITED))
 			__atomic_fetch_or(&ring->state, LSK_STAMP_INHERITED, __ATOMIC_RELAXED);
 		return;
 	}
 	/* Acquire: the recorder has finished with the slots before its tail. */
-	if (head + most > stamper->limit)
-		stamper->limit = __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) + stamper->mask + 1;
-	if (head + most > stamper->limit) {
+	if (head + most > writer->limit)
+		writer->limit = __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) + writer->mask + 1;
+	if (head + most > writer->limit) {
 		uint64_t dropped = __atomic_load_n(&ring->dropped, __ATOMIC_RELAXED);
 
 		__atomic_store_n(&ring->dropped, dropped + 1, __ATOMIC_RELAXED);
-		stamper->missed++;
-		stamper->limit = 0;
+		writer->missed++;
+		writer->limit = 0;
 		return;
 	}
 
-	if (stamper->missed)
-		lsk_stamper_fill(stamper, head++, LSK_STAMP_GAP, 0, tsc, stamper->missed);
-	stamper->missed = 0;
+	if (writer->missed)
+		lsk_stamp_writer_fill(writer, head++, LSK_STAMP_GAP, 0, tsc, writer->missed);
+	writer->missed = 0;
 	if ((state & LSK_STAMP_COUNTING) && kind != LSK_STAMP_TAG && kind != LSK_STAMP_CANCEL)
-		head = lsk_stamper_count(stamper, head);
-	lsk_stamper_fill(stamper, head, what, id, tsc, value);
+		head = lsk_stamp_writer_count(writer, head);
+	lsk_stamp_writer_fill(writer, head, what, id, tsc, value);
 	__atomic_store_n(&ring->head, head + 1, __ATOMIC_RELEASE);
+}
+
+LSK_STAMP_INLINE struct lsk_stamp_writer *lsk_stamper_writer(struct lsk_stamper *stamper)
+{
+	return stamper ? __atomic_load_n(&stamper->writer, __ATOMIC_RELAXED) : LSK_STAMP_NULL;
 }
 
 LSK_STAMP_INLINE void lsk_stamper_put(struct lsk_stamper *stamper, uint32_t kind, uint32_t index,
 				      uint64_t id, uint64_t value, int fenced)
 {
+	struct lsk_stamp_writer *writer = lsk_stamper_writer(stamper);
 	uint32_t what = kind | (index < 0xff ? index : 0xff) << 8;
 	struct lsk_stamp_ring *ring;
 	uint64_t head, tsc;
 	uint32_t state;
 
-	if (!stamper)
+	if (!writer)
 		return;
-	ring = lsk_stamper_ring(stamper);
+	ring = lsk_stamp_writer_ring(writer);
 	state = __atomic_load_n(&ring->state, __ATOMIC_RELAXED);
 	if ((state & LSK_STAMP_ON) != LSK_STAMP_ON)
 		return;
 
 	tsc = fenced ? lsk_stamp_now_fenced() : lsk_stamp_now();
 	head = __atomic_load_n(&ring->head, __ATOMIC_RELAXED);
-	if (__builtin_expect(head >= stamper->limit || (state & LSK_STAMP_COUNTING), 0)) {
-		lsk_stamper_put_slowly(stamper, what, id, tsc, value);
+	if (__builtin_expect(head >= writer->limit || (state & LSK_STAMP_COUNTING), 0)) {
+		lsk_stamp_writer_put_slowly(writer, what, id, tsc, value);
 		return;
 	}
-	lsk_stamper_fill(stamper, head, what, id, tsc, value);
+	lsk_stamp_writer_fill(writer, head, what, id, tsc, value);
 	/* Release: the slot is whole before the recorder can see it. */
 	__atomic_store_n(&ring->head, head + 1, __ATOMIC_RELEASE);
 }
@@ -404,9 +433,36 @@ LSK_STAMP_INLINE uint64_t lsk_stamp_text(const char *text)
 /* Whether stamps are being recorded now. */
 LSK_STAMP_INLINE int lsk_stamper_is_recording(struct lsk_stamper *stamper)
 {
-	return stamper && stamper->mask &&
-	       (__atomic_load_n(&lsk_stamper_ring(stamper)->state, __ATOMIC_RELAXED) &
+	struct lsk_stamp_writer *writer = lsk_stamper_writer(stamper);
+
+	return writer && writer->mask &&
+	       (__atomic_load_n(&lsk_stamp_writer_ring(writer)->state, __ATOMIC_RELAXED) &
 		LSK_STAMP_ON) == LSK_STAMP_ON;
+}
+
+static inline size_t lsk_stamp_ring_size(uint32_t nr_slots)
+{
+	return sizeof(struct lsk_stamp_ring) + nr_slots * sizeof(struct lsk_stamp_slot);
+}
+
+/* Keeps the ring mapped while another thread uses it. 0 if it has gone already. */
+static inline int lsk_stamper_hold(struct lsk_stamper *stamper)
+{
+	uint32_t users = __atomic_load_n(&stamper->users, __ATOMIC_RELAXED);
+
+	while (users && !__atomic_compare_exchange_n(&stamper->users, &users, users + 1, 0,
+						     __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+		continue;
+	return users != 0;
+}
+
+static inline void lsk_stamper_unhold(struct lsk_stamper *stamper)
+{
+	struct lsk_stamp_writer *writer = stamper->mapping;
+
+	if (!__atomic_sub_fetch(&stamper->users, 1, __ATOMIC_ACQ_REL))
+		munmap(writer, LSK_STAMP_PAGE + lsk_stamp_ring_size(
+							lsk_stamp_writer_ring(writer)->nr_slots));
 }
 
 /* Lets stamps be recorded, after a warm-up, or stops that. Any thread may call it. */
@@ -414,13 +470,14 @@ static inline void lsk_stamper_enable(struct lsk_stamper *stamper, int on)
 {
 	uint32_t *state;
 
-	if (!stamper || !stamper->mask)
+	if (!stamper || !lsk_stamper_hold(stamper))
 		return;
-	state = &lsk_stamper_ring(stamper)->state;
-	if (on)
+	state = &lsk_stamp_writer_ring(stamper->mapping)->state;
+	if (stamper->mapping->mask && on)
 		__atomic_fetch_or(state, LSK_STAMP_ENABLED, __ATOMIC_RELAXED);
-	else
+	else if (stamper->mapping->mask)
 		__atomic_fetch_and(state, ~LSK_STAMP_ENABLED, __ATOMIC_RELAXED);
+	lsk_stamper_unhold(stamper);
 }
 
 /* Linux's own numbers and calls, which libc hides from a program built to a strict standard. */
@@ -430,6 +487,9 @@ enum {
 	LSK_STAMP_SEALS = 0x7, /* F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW */
 	LSK_STAMP_MAP_ANONYMOUS = 0x20,
 	LSK_STAMP_MADV_WIPEONFORK = 18,
+	LSK_STAMP_O_CLOEXEC = 02000000,
+	LSK_STAMP_SO_PEERCRED = 17,
+	LSK_STAMP_PR_GET_DUMPABLE = 3,
 	LSK_STAMP_PR_GET_NAME = 16
 };
 
@@ -445,11 +505,6 @@ static inline int lsk_stamp_syscall(long number, long a, long b, long c)
 	return -1;
 }
 
-static inline size_t lsk_stamp_ring_size(uint32_t nr_slots)
-{
-	return sizeof(struct lsk_stamp_ring) + nr_slots * sizeof(struct lsk_stamp_slot);
-}
-
 static inline int lsk_stamp_list_fits(const char *list, size_t room, unsigned int most)
 {
 	unsigned int names = 1;
@@ -460,29 +515,118 @@ static inline int lsk_stamp_list_fits(const char *list, size_t room, unsigned in
 	return i < room && names <= most;
 }
 
-/* Hands @fd to the recorder that launched this process. @address is LSK_STAMP_ENV's value. */
-static inline int lsk_stamp_announce(const char *address, int fd)
+/* To the abstract socket whose name is the @length bytes at @name. */
+static inline int lsk_stamp_connect(int sock, const char *name, size_t length)
 {
-	const char *token = strchr(address, ':');
+	struct sockaddr_un address;
+
+	if (!length || length >= sizeof(address.sun_path))
+		return -1;
+	memset(&address, 0, sizeof(address));
+	address.sun_family = AF_UNIX;
+	memcpy(address.sun_path + 1, name, length);
+	return lsk_stamp_syscall(SYS_connect, sock, LSK_STAMP_ADDRESS(&address),
+				 LSK_STAMP_CAST(long, sizeof(address.sun_family) + 1 + length));
+}
+
+/* A socket to the recorder that launched this process, or -1. @token is what to send it. */
+static inline int lsk_stamp_launcher_find(const char **token)
+{
+	const char *address = getenv(LSK_STAMP_ENV);
+	const char *colon = address ? strchr(address, ':') : LSK_STAMP_NULL;
 	struct timeval patience = { 1, 0 };
-	struct sockaddr_un name;
+	int sock = colon ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+
+	if (sock < 0)
+		return -1;
+	if (lsk_stamp_connect(sock, address, LSK_STAMP_CAST(size_t, colon - address))) {
+		close(sock);
+		return -1;
+	}
+	setsockopt(sock, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	*token = colon + 1;
+	return sock;
+}
+
+/* 0 if it is not known. */
+static inline long lsk_stamp_parent_find(long pid)
+{
+	char path[32], text[128] = { 0 };
+	const char *name_end;
+	ssize_t size;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%ld/stat", pid);
+	fd = open(path, O_RDONLY | LSK_STAMP_O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	size = read(fd, text, sizeof(text) - 1);
+	close(fd);
+	/* "PID (NAME) STATE PARENT", where the name may hold anything. */
+	name_end = size > 0 ? strrchr(text, ')') : LSK_STAMP_NULL;
+	return name_end && strlen(name_end) > 4 ? strtol(name_end + 4, LSK_STAMP_NULL, 10) : 0;
+}
+
+static inline int lsk_stamp_peer_is_trusted(int sock)
+{
+	uint32_t peer[3]; /* struct ucred: the process, the user and the group. */
+	socklen_t size = sizeof(peer);
+
+	if (getsockopt(sock, SOL_SOCKET, LSK_STAMP_SO_PEERCRED, peer, &size))
+		return 0;
+	return !peer[1] || (peer[1] == geteuid() &&
+			    lsk_stamp_syscall(SYS_prctl, LSK_STAMP_PR_GET_DUMPABLE, 0, 0) == 1);
+}
+
+/* A socket to a recorder that follows this process or an ancestor, or -1. It never waits. */
+static inline int lsk_stamp_follower_find(void)
+{
+	int sock = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	long pid = getpid();
+	int failed = sock < 0;
+	char name[48];
+
+	while (sock >= 0) {
+		snprintf(name, sizeof(name), LSK_STAMP_SOCKET "%ld", pid);
+		failed = lsk_stamp_connect(sock, name, strlen(name));
+		if (!failed || !pid)
+			break;
+		pid = lsk_stamp_parent_find(pid);
+	}
+	if (!failed && lsk_stamp_peer_is_trusted(sock))
+		return sock;
+	if (sock >= 0)
+		close(sock);
+	return -1;
+}
+
+/* A socket to this process's recorder, or -1. @token is what to send it. */
+static inline int lsk_stamp_recorder_find(const char **token)
+{
+	int sock;
+
+	*token = "ring";
+	/* A set-user-ID program shows its memory to nobody that its caller names. */
+	if (getauxval(AT_SECURE))
+		return -1;
+	sock = lsk_stamp_launcher_find(token);
+	return sock >= 0 ? sock : lsk_stamp_follower_find();
+}
+
+/* Hands @fd to the recorder. */
+static inline int lsk_stamp_announce(int sock, const char *token, int fd)
+{
 	uint64_t control[3] = { 0 }; /* @rights, then the descriptor. */
 	struct cmsghdr rights;
 	struct msghdr message;
 	struct iovec payload;
 	char text[64];
-	size_t length;
 	ssize_t sent;
-	int sock;
 
-	length = token ? LSK_STAMP_CAST(size_t, token - address) : 0;
-	if (!length || length >= sizeof(name.sun_path) || strlen(token) > sizeof(text))
+	payload.iov_len = strlen(token);
+	if (payload.iov_len > sizeof(text))
 		return -1;
-	memset(&name, 0, sizeof(name));
-	name.sun_family = AF_UNIX;
-	memcpy(name.sun_path + 1, address, length);
-	payload.iov_len = strlen(token + 1);
-	payload.iov_base = memcpy(text, token + 1, payload.iov_len);
+	payload.iov_base = memcpy(text, token, payload.iov_len);
 
 	memset(&rights, 0, sizeof(rights));
 	rights.cmsg_len = sizeof(rights) + sizeof(fd);
@@ -492,21 +636,13 @@ static inline int lsk_stamp_announce(const char *address, int fd)
 	memcpy(&control[2], &fd, sizeof(fd));
 
 	memset(&message, 0, sizeof(message));
-	message.msg_name = &name;
-	message.msg_namelen = LSK_STAMP_CAST(socklen_t, sizeof(name.sun_family) + 1 + length);
 	message.msg_iov = &payload;
 	message.msg_iovlen = 1;
 	message.msg_control = control;
 	message.msg_controllen = rights.cmsg_len;
-
-	sock = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	if (sock < 0)
-		return -1;
-	setsockopt(sock, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	do
 		sent = sendmsg(sock, &message, MSG_NOSIGNAL);
 	while (sent < 0 && errno == EINTR);
-	close(sock);
 	return sent < 0 ? -1 : 0;
 }
 
@@ -529,7 +665,7 @@ static inline int lsk_stamp_file_create(size_t size)
 	return fd;
 }
 
-static inline struct lsk_stamper *lsk_stamper_map(int fd, size_t size)
+static inline struct lsk_stamp_writer *lsk_stamp_writer_map(int fd, size_t size)
 {
 	void *base = mmap(LSK_STAMP_NULL, LSK_STAMP_PAGE + size, PROT_READ | PROT_WRITE,
 			  MAP_PRIVATE | LSK_STAMP_MAP_ANONYMOUS, -1, 0);
@@ -546,11 +682,11 @@ static inline struct lsk_stamper *lsk_stamper_map(int fd, size_t size)
 	}
 	/* Take every page fault now. */
 	memset(ring, 0, size);
-	return LSK_STAMP_CAST(struct lsk_stamper *, base);
+	return LSK_STAMP_CAST(struct lsk_stamp_writer *, base);
 }
 
 /* Where the kernel keeps this thread's CPU number up to date, if libc has asked it to. */
-static inline const uint32_t *lsk_stamper_find_cpu(struct lsk_stamper *stamper)
+static inline const uint32_t *lsk_stamp_writer_find_cpu(struct lsk_stamp_writer *writer)
 {
 #ifdef LSK_STAMP_HAS_RSEQ
 	void *thread;
@@ -560,46 +696,19 @@ static inline const uint32_t *lsk_stamper_find_cpu(struct lsk_stamper *stamper)
 		return &LSK_STAMP_CAST(struct rseq *, lsk_stamp_offset(thread, __rseq_offset))
 				->cpu_id;
 #endif
-	stamper->no_cpu = UINT32_MAX;
-	return &stamper->no_cpu;
+	writer->no_cpu = UINT32_MAX;
+	return &writer->no_cpu;
 }
 
-/*
- * A ring for the calling thread, which holds one file descriptor. NULL with errno on failure:
- * EINVAL for too many names or a bad size.
- */
-static inline struct lsk_stamper *lsk_stamper_open(const struct lsk_stamp_config *config)
+/* Fills in the ring's header, and hands the ring to a recorder if there is one. */
+static inline void lsk_stamp_ring_publish(struct lsk_stamp_ring *ring, int fd,
+					  const struct lsk_stamp_config *config)
 {
-	uint32_t nr_slots = config->slots ? config->slots : LSK_STAMP_DEFAULT_SLOTS;
-	/* A set-user-ID program shows its memory to nobody that its caller names. */
-	const char *recorder = getauxval(AT_SECURE) ? LSK_STAMP_NULL : getenv(LSK_STAMP_ENV);
-	struct lsk_stamper *stamper;
-	struct lsk_stamp_ring *ring;
-	int fd;
+	const char *token;
+	int recorder;
 
-	if (nr_slots < LSK_STAMP_MIN_SLOTS || nr_slots > LSK_STAMP_MAX_SLOTS ||
-	    (nr_slots & (nr_slots - 1)) || (config->flags & ~LSK_STAMP_PAUSED) ||
-	    !lsk_stamp_list_fits(config->stages, sizeof(ring->stages), LSK_STAMP_MAX_STAGES) ||
-	    !lsk_stamp_list_fits(config->tags, sizeof(ring->tags), LSK_STAMP_MAX_TAGS)) {
-		errno = EINVAL;
-		return LSK_STAMP_NULL;
-	}
-	fd = lsk_stamp_file_create(lsk_stamp_ring_size(nr_slots));
-	if (fd < 0)
-		return LSK_STAMP_NULL;
-	stamper = lsk_stamper_map(fd, lsk_stamp_ring_size(nr_slots));
-	if (!stamper) {
-		close(fd);
-		return LSK_STAMP_NULL;
-	}
-	stamper->mask = nr_slots - 1;
-	stamper->cpu = lsk_stamper_find_cpu(stamper);
-	stamper->fd = fd;
-
-	ring = lsk_stamper_ring(stamper);
 	ring->version = LSK_STAMP_VERSION;
 	ring->slots_offset = sizeof(*ring);
-	ring->nr_slots = nr_slots;
 	ring->pid = LSK_STAMP_CAST(uint32_t, getpid());
 	ring->tid = LSK_STAMP_CAST(uint32_t, lsk_stamp_syscall(SYS_gettid, 0, 0, 0));
 	ring->opened_tsc = lsk_stamp_now();
@@ -609,30 +718,183 @@ static inline struct lsk_stamper *lsk_stamper_open(const struct lsk_stamp_config
 		memcpy(ring->stages, config->stages, strlen(config->stages) + 1);
 	if (config->tags)
 		memcpy(ring->tags, config->tags, strlen(config->tags) + 1);
+
+	recorder = lsk_stamp_recorder_find(&token);
 	ring->state = (config->flags & LSK_STAMP_PAUSED ? 0 : LSK_STAMP_ENABLED) |
-		      (recorder ? LSK_STAMP_RECORDING : 0);
+		      (recorder >= 0 ? LSK_STAMP_RECORDING : 0);
 	/* Release: a recorder that sees the magic sees all of the above. */
 	__atomic_store_n(&ring->magic, LSK_STAMP_MAGIC, __ATOMIC_RELEASE);
-
-	if (recorder && lsk_stamp_announce(recorder, fd))
+	if (recorder < 0)
+		return;
+	if (lsk_stamp_announce(recorder, token, fd))
 		__atomic_fetch_and(&ring->state, ~LSK_STAMP_RECORDING, __ATOMIC_RELAXED);
+	close(recorder);
+}
+
+static inline struct lsk_stamp_writer *lsk_stamp_writer_open(const struct lsk_stamp_config *config,
+							     uint32_t nr_slots)
+{
+	int fd = lsk_stamp_file_create(lsk_stamp_ring_size(nr_slots));
+	struct lsk_stamp_writer *writer;
+
+	if (fd < 0)
+		return LSK_STAMP_NULL;
+	writer = lsk_stamp_writer_map(fd, lsk_stamp_ring_size(nr_slots));
+	if (!writer) {
+		close(fd);
+		return LSK_STAMP_NULL;
+	}
+	writer->mask = nr_slots - 1;
+	writer->cpu = lsk_stamp_writer_find_cpu(writer);
+	writer->fd = fd;
+	lsk_stamp_writer_ring(writer)->nr_slots = nr_slots;
+	lsk_stamp_ring_publish(lsk_stamp_writer_ring(writer), fd, config);
+	return writer;
+}
+
+/* Gives back the ring. A recorder has its own mapping, and still takes what was stamped. */
+static inline void lsk_stamper_release(struct lsk_stamper *stamper)
+{
+	struct lsk_stamp_writer *writer =
+		__atomic_exchange_n(&stamper->writer, LSK_STAMP_NULL, __ATOMIC_ACQ_REL);
+
+	if (!writer)
+		return;
+	if (writer->mask) {
+		/* Release: the last head is there to be read. */
+		__atomic_fetch_or(&lsk_stamp_writer_ring(writer)->state, LSK_STAMP_CLOSED,
+				  __ATOMIC_RELEASE);
+		close(writer->fd);
+	}
+	lsk_stamper_unhold(stamper);
+}
+
+/* A key whose value is the list of a thread's stampers. Each source file that opens any has one. */
+struct lsk_stamp_threads {
+	pthread_once_t once;
+	pthread_key_t key;
+	int has_key;
+	struct lsk_stamper *kept; /* So that a leak checker can reach them. */
+};
+
+static inline struct lsk_stamp_threads *lsk_stamp_threads_get(void)
+{
+	static struct lsk_stamp_threads threads = { PTHREAD_ONCE_INIT, 0, 0, LSK_STAMP_NULL };
+
+	return &threads;
+}
+
+/* For one that no thread's list holds. It is never freed. */
+static inline void lsk_stamper_keep(struct lsk_stamper *stamper)
+{
+	stamper->next =
+		__atomic_exchange_n(&lsk_stamp_threads_get()->kept, stamper, __ATOMIC_RELAXED);
+}
+
+static inline void lsk_stamp_thread_exit(void *list)
+{
+	struct lsk_stamp_threads *threads = lsk_stamp_threads_get();
+	struct lsk_stamper *stamper = LSK_STAMP_CAST(struct lsk_stamper *, list), *next;
+	static __thread int has_waited;
+
+	/* Come back in the next round, since the application's own destructors may still stamp. */
+	if (!has_waited++ && !pthread_setspecific(threads->key, list))
+		return;
+	for (; stamper; stamper = next) {
+		next = stamper->next;
+		lsk_stamper_release(stamper);
+		if (__atomic_load_n(&stamper->owners, __ATOMIC_ACQUIRE) == 1)
+			free(stamper);
+		else
+			lsk_stamper_keep(stamper);
+	}
+}
+
+/* atexit() also runs this when a library is unloaded, whose code no thread may call after that. */
+static inline void lsk_stamp_threads_stop(void)
+{
+	struct lsk_stamp_threads *threads = lsk_stamp_threads_get();
+
+	__atomic_store_n(&threads->has_key, 0, __ATOMIC_RELAXED);
+	pthread_key_delete(threads->key);
+}
+
+static inline void lsk_stamp_threads_start(void)
+{
+	struct lsk_stamp_threads *threads = lsk_stamp_threads_get();
+
+	threads->has_key = !pthread_key_create(&threads->key, lsk_stamp_thread_exit);
+	if (threads->has_key)
+		atexit(lsk_stamp_threads_stop);
+}
+
+/* Has the calling thread's exit release @stamper. */
+static inline void lsk_stamper_enlist(struct lsk_stamper *stamper)
+{
+	struct lsk_stamp_threads *threads = lsk_stamp_threads_get();
+	struct lsk_stamper **link = &stamper->next, *other;
+
+	pthread_once(&threads->once, lsk_stamp_threads_start);
+	if (!__atomic_load_n(&threads->has_key, __ATOMIC_RELAXED)) {
+		lsk_stamper_keep(stamper);
+		return;
+	}
+	stamper->next = LSK_STAMP_CAST(struct lsk_stamper *, pthread_getspecific(threads->key));
+	if (pthread_setspecific(threads->key, stamper)) {
+		lsk_stamper_keep(stamper);
+		return;
+	}
+
+	/* A thread that opens and closes again and again must not pile them up. */
+	while ((other = *link)) {
+		if (__atomic_load_n(&other->owners, __ATOMIC_ACQUIRE) == 1) {
+			*link = other->next;
+			free(other);
+		} else {
+			link = &other->next;
+		}
+	}
+}
+
+/*
+ * A ring for the calling thread, which holds one file descriptor. NULL with errno on failure:
+ * EINVAL for too many names or a bad size.
+ */
+static inline struct lsk_stamper *lsk_stamper_open(const struct lsk_stamp_config *config)
+{
+	uint32_t nr_slots = config->slots ? config->slots : LSK_STAMP_DEFAULT_SLOTS;
+	const struct lsk_stamp_ring *ring;
+	struct lsk_stamper *stamper;
+
+	if (nr_slots < LSK_STAMP_MIN_SLOTS || nr_slots > LSK_STAMP_MAX_SLOTS ||
+	    (nr_slots & (nr_slots - 1)) || (config->flags & ~LSK_STAMP_PAUSED) ||
+	    !lsk_stamp_list_fits(config->stages, sizeof(ring->stages), LSK_STAMP_MAX_STAGES) ||
+	    !lsk_stamp_list_fits(config->tags, sizeof(ring->tags), LSK_STAMP_MAX_TAGS)) {
+		errno = EINVAL;
+		return LSK_STAMP_NULL;
+	}
+	stamper = LSK_STAMP_CAST(struct lsk_stamper *, calloc(1, sizeof(*stamper)));
+	if (!stamper)
+		return LSK_STAMP_NULL;
+	stamper->writer = stamper->mapping = lsk_stamp_writer_open(config, nr_slots);
+	if (!stamper->writer) {
+		free(stamper);
+		return LSK_STAMP_NULL;
+	}
+	stamper->users = 1;
+	stamper->owners = 2;
+	lsk_stamper_enlist(stamper);
 	return stamper;
 }
 
-/* What was stamped is still recorded, as it is when a process exits or crashes without this. */
+/* What was stamped is still recorded, as it is when a thread or a process ends without this. */
 static inline void lsk_stamper_close(struct lsk_stamper *stamper)
 {
-	struct lsk_stamp_ring *ring;
-
 	if (!stamper)
 		return;
-	ring = lsk_stamper_ring(stamper);
-	if (stamper->mask) {
-		/* Release: the last head is there to be read. */
-		__atomic_fetch_or(&ring->state, LSK_STAMP_CLOSED, __ATOMIC_RELEASE);
-		close(stamper->fd);
-	}
-	munmap(stamper, LSK_STAMP_PAGE + lsk_stamp_ring_size(ring->nr_slots));
+	lsk_stamper_release(stamper);
+	if (!__atomic_sub_fetch(&stamper->owners, 1, __ATOMIC_ACQ_REL))
+		free(stamper);
 }
 
 #endif
