@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What record does without the module. Nothing here may load it.
 
+bats_require_minimum_version 1.5.0
 load ../support/json
 
 setup() {
@@ -35,6 +36,9 @@ refused() {
 	refused '--ldlat goes with --mem' --mem=store --ldlat 50 -- true
 	refused 'need the module' --mem -- true
 	refused 'need the module' -e cycles -- true
+	refused 'need the module' --pebs-buffer 1M -- true
+	refused 'goes with a command' --as-root -p 1
+	refused '--no-inherit goes with' --no-inherit -a -- true
 	refused "no option '--frobnicate'" --frobnicate -- true
 	refused 'no CPU to run on' --quiet-cores 0-8191 -- true
 }
@@ -69,9 +73,62 @@ refused() {
 
 @test "a capture goes through a pipe, and a closed pipe is a failure" {
 	lowskid record --stamps-only -o - -- true | lowskid dump --header - | jq_true '.stop_tsc'
-	run bash -c 'set -o pipefail; lowskid record --stamps-only -o - -- sleep 60 | head -c 16 >head'
-	[ "$status" -eq 1 ]
+	run -1 bash -o pipefail -c \
+		'lowskid record --stamps-only -o - -- sh -c "sleep 1.3; touch finished" | head -c 16 >head'
 	[[ $output == *'Broken pipe'* ]]
+	[ -e finished ]
+}
+
+@test "a file that cannot grow ends the capture, and not the command" {
+	run -1 bash -c 'ulimit -S -f 4
+		lowskid record --stamps-only -- sh -c "ulimit -S -f unlimited; stamper plain 10000; sleep 1; touch finished"'
+	[[ $output == *'File too large'* ]]
+	[ -e finished ]
+}
+
+@test "a signal that the caller ignores is ignored" {
+	local signal
+	for signal in HUP INT TERM; do
+		run -7 env --ignore-signal="$signal" lowskid record --stamps-only -- \
+			sh -c "kill -$signal \$PPID \$\$; sleep 0.1; stamper plain 5; exit 7"
+		[[ $output == *' 25 stamps'* ]]
+	done
+}
+
+@test "a script's kill -INT ends a background run that has no command" {
+	lowskid record --stamps-only -p $$ 3>&- &
+	until [ -e lowskid.data ]; do
+		sleep 0.02
+	done
+	kill -INT $!
+	wait $!
+	lowskid dump --header | jq_true '.stop_tsc > .start_tsc'
+}
+
+@test "a hang-up is passed on as it is, and the command decides" {
+	run -129 env --default-signal=HUP lowskid record --stamps-only -- sh -c 'kill -HUP $PPID; exec sleep 60'
+	run -7 env --default-signal=HUP lowskid record --stamps-only -- \
+		sh -c 'trap "" HUP; kill -HUP $PPID; sleep 0.2; kill -HUP $PPID; sleep 0.1; exit 7'
+}
+
+@test "a command that will not stop is left running, and never killed" {
+	lowskid record --stamps-only -- sh -c 'trap "kill \$PPID; trap : TERM" TERM; kill $PPID
+		until [ -e enough ]; do sleep 0.02; done; touch finished' 2>log 3>&-
+	grep 'is left running' log
+	touch enough
+	timeout 30 sh -c 'until [ -e finished ]; do sleep 0.02; done'
+}
+
+@test "a run that fails with nothing captured leaves the earlier file where it was" {
+	echo earlier >lowskid.data
+	run -1 lowskid record --stamps-only -- /no/such/program
+	[[ $output != *'is now'* ]]
+	run -127 lowskid record --stamps-only -- sh -c /no/such/program
+	[ "$(echo lowskid.data*)" = lowskid.data ]
+	[ "$(<lowskid.data)" = earlier ]
+
+	run -137 lowskid record --stamps-only -- stamper crash 1
+	[ "$(<lowskid.data.1)" = earlier ]
 }
 
 @test "with -o - the command's output stays out of the capture" {

@@ -69,7 +69,7 @@ peaks_plant() {
 
 @test "explain names the steps that cannot run, does the rest, and keeps outside text as text" {
 	[ ! -e /dev/lowskid ] || skip 'the module is loaded here'
-	run -0 --separate-stderr lowskid explain --format json -- sh -c 'sleep 0.3' '<script>'
+	run -0 --separate-stderr lowskid explain --format json --keep-private -- sh -c 'sleep 0.3' '<script>'
 	holds '.activity == "waiting" and (.skipped | keys) == ["flame", "roofline", "topdown"]' <<<"$output"
 	grep -F '&#60;script&#62;' explain.html
 	run ! grep -F '<script>' explain.html

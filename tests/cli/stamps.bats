@@ -95,6 +95,97 @@ recorder_stop() {
 	reports '[.percentiles[].stage] == ["first", "second", "third", "(whole)"]'
 }
 
+@test "a thread's exit gives back its ring, recorder or not, and loses no stamp" {
+	(ulimit -n 64 && stamper threads 300)
+	record -- sh -c 'ulimit -n 256 && exec stamper threads 150'
+	reports '.messages == 1500 and .incomplete == 0 and .warnings == []'
+}
+
+@test "the program's own destructors can stamp and close as a thread exits" {
+	record -- stamper destructor 1
+	reports '.messages == 11'
+}
+
+@test "a thread outlives the library that opened its stamper" {
+	cat >plugin.c <<-'END'
+		#include <lowskid/stamp.h>
+		void *plugin_open(void)
+		{
+			static struct lsk_stamp_config config;
+			return lsk_stamper_open(&config);
+		}
+	END
+	cat >host.c <<-'END'
+		#include <dlfcn.h>
+		#include <pthread.h>
+		static void *run(void *unused)
+		{
+			void *plugin = dlopen("./plugin.so", RTLD_NOW);
+			void *stamper = ((void *(*)(void))dlsym(plugin, "plugin_open"))();
+			return dlclose(plugin) ? unused : stamper;
+		}
+		int main(void)
+		{
+			pthread_t thread;
+			void *stamper;
+			return pthread_create(&thread, 0, run, 0) || pthread_join(thread, &stamper) || !stamper;
+		}
+	END
+	cc -shared -fPIC -I "$ROOT/uapi" -o plugin.so plugin.c
+	cc -pthread -o host host.c
+	./host
+}
+
+@test "no stamp is missed of a command that clears its environment" {
+	record -- env -i "$(command -v stamper)" plain 100
+	reports '.messages == 100 and .warnings == []'
+	lowskid dump --header | jq_true '.stamps.unreached == 0'
+}
+
+@test "nor of a running process's new threads" {
+	coproc SERVER { exec stamper threads-on-request 20 3>&-; }
+	read -r -u "${SERVER[0]}"
+	recorder_start -p "$SERVER_PID"
+	until grep -q "@lowskid-stamps-$SERVER_PID\$" /proc/net/unix; do
+		kill -0 "$RECORDER"
+		sleep 0.02
+	done
+	echo >&"${SERVER[1]}"
+	wait "$RECORDER"
+	reports '.messages == 200 and .warnings == []'
+}
+
+@test "a ring that could not be handed over is counted" {
+	unshare --net true 2>/dev/null || skip 'it needs a network namespace'
+	run record -- unshare --net timeout 1.2 stamper pair 1000000
+	[[ $output == *'2 stamp rings were reached late'* ]]
+	lowskid dump --header | jq_true '.stamps | .unreached == 2 and .messages > 0'
+}
+
+@test "a command that daemonises is followed, with or without its environment" {
+	record -- stamper daemon 100
+	reports '.messages == 100'
+	record -- env -i "$(command -v stamper)" daemon 100
+	reports '.messages == 100'
+}
+
+@test "stamps come from the measured tasks alone" {
+	local threads='[.[] | select(.type == "stamp") | .tid] | unique'
+	coproc SERVER { exec stamper pair 1000000 3>&-; }
+	until [ "$(find "/proc/$SERVER_PID/fd" -lname '/memfd:*' | wc -l)" -eq 2 ]; do
+		sleep 0.02
+	done
+	record -t "$SERVER_PID" -- sleep 0.2
+	lowskid dump --format json | jq_true -s "$threads == [$SERVER_PID]"
+
+	# Beside -p, the command only sets the time.
+	record -p "$SERVER_PID" -- sh -c 'stamper plain 100; sleep 0.2'
+	lowskid dump --format json | jq_true -s "$threads | length == 2"
+
+	run -0 record --no-inherit -- sh -c 'stamper plain 100; true'
+	[[ $output == *'not among the measured tasks'*' 0 stamps'* ]]
+}
+
 @test "it needs no root, and the report says what is then unknown" {
 	local as=()
 	if ((EUID == 0)); then

@@ -48,3 +48,21 @@ sudo_lowskid() {
 	lowskid record --stamps-only -- true
 	sudo_lowskid dump --header >/dev/null
 }
+
+@test "a workload runs as the user, with their groups and their home, unless --as-root" {
+	local command
+	for command in 'record --stamps-only' use; do
+		# shellcheck disable=SC2016,SC2086
+		sudo_lowskid $command -- sh -c 'echo "$(id -u) $(id -ru) $(id -G) $USER $HOME ${SUDO_UID-}" >identity'
+		[ "$(<identity)" = "65534 65534 $(id -G nobody) nobody $(getent passwd nobody | cut -d : -f 6) " ]
+		# shellcheck disable=SC2086
+		sudo_lowskid $command --as-root -- sh -c 'id -u >identity'
+		[ "$(<identity)" = 0 ]
+	done
+}
+
+@test "the stamps of a workload that runs as the user are all collected" {
+	install -m 755 "$(command -v stamper)" .
+	run -0 sudo_lowskid record --stamps-only -- sh -c './stamper plain 10; env -i ./stamper plain 10'
+	[[ $output == *' 100 stamps'* ]]
+}

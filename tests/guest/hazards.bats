@@ -37,6 +37,8 @@ guest_main() {
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	step suspend "${record[@]}" -o suspend.data -c 10007 -- \
 		sh -c 'callers 100; echo freeze >/sys/power/state; rig-ctl msrs --all >msrs.suspended'
+	step suspend-all "${record[@]}" -o /tmp/suspend.data -a -- \
+		sh -c 'echo freeze >/sys/power/state; sleep 1; exit 7'
 
 	rig-ctl set nmi-empty=2 status-noise=1 lbr-wipe=1 lbr-tos=13 pmi-delay=300
 	step noisy "${record[@]}" -o noisy.data -e instructions:upp,branches:u -c 10007 -g -- \
@@ -103,6 +105,7 @@ setup_file() {
 
 @test "a suspend ends the capture and puts the PMU back, and the command goes on" {
 	step_gave suspend 0
+	step_gave suspend-all 7
 	diff msrs.before msrs.suspended
 	lowskid report --format json suspend.data | holds '.status == ["suspended"] and .samples > 10'
 }

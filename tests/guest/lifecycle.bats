@@ -87,6 +87,15 @@ guest_cycles() {
 	step pages await guest_pages_are_back
 }
 
+# NAME COMMAND...: once the capture has broken off, sees whether the workload lives and the PMU is free.
+guest_outlast() {
+	step "$@" &
+	await grep -qs "waiting for 'callers' to exit" "$1.err"
+	step "$1-pmu" lowskid stat -e instructions:u -- true
+	step "$1-workload" pkill -x callers
+	wait $!
+}
+
 guest_main() {
 	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
@@ -105,11 +114,13 @@ guest_main() {
 	[[ $RIG_CPU != icx ]] || guest_cycles
 
 	step failing lowskid record -o /tmp/failing.data -e cycles:u -- sh -c 'exit 7'
+	echo earlier >/tmp/failing.data
 	step missing lowskid record -o /tmp/failing.data -e cycles:u -- /no/such/program
+	grep -lx earlier /tmp/failing.data* >missing.files
 	mkdir /tmp/small && mount -t tmpfs -o size=32k small /tmp/small
-	step full lowskid record -o /tmp/small/full.data -c 2003 -- callers 100000000
+	guest_outlast full lowskid record -o /tmp/small/full.data -c 2003 -- callers 100000000
 	cp /tmp/small/full.data .
-	step pipe bash -o pipefail -c \
+	guest_outlast pipe bash -o pipefail -c \
 		'lowskid record -o - -c 2003 -- callers 100000000 | head -c 60000 >pipe.data'
 }
 
@@ -188,16 +199,20 @@ armed_cpus() {
 	step_gave failing 7
 	step_gave missing 1
 	grep -F "cannot run '/no/such/program': No such file" missing.err
-	grep -F 'the earlier /tmp/failing.data is now /tmp/failing.data.1' missing.err
+	[ "$(<missing.files)" = /tmp/failing.data ]
 }
 
-@test "a full disk ends the capture with a file that opens" {
+@test "a full disk ends the capture with a file that opens, frees the PMU and spares the workload" {
+	step_gave full-pmu 0
+	step_gave full-workload 0
 	step_gave full 1
 	grep -F 'No space left on device' full.err
 	lowskid report --format json full.data | holds '.damage != null'
 }
 
 @test "so does a closed pipe" {
+	step_gave pipe-pmu 0
+	step_gave pipe-workload 0
 	step_gave pipe 1
 	grep -F 'Broken pipe' pipe.err
 	lowskid report --format json pipe.data | holds '.damage != null'

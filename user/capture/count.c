@@ -150,9 +150,9 @@ static void pass_warn(struct pass *pass)
 }
 
 /* Runs the target under @pass->config, and leaves the sum in @pass->now. */
-static int pass_measure(struct pass *pass, struct lsk_count_outcome *outcome)
+static int pass_measure(struct pass *pass, struct lsk_run_outcome *outcome)
 {
-	struct lsk_run *run = lsk_run_prepare(pass->request->target, &pass->config);
+	struct lsk_run *run = lsk_run_prepare(pass->request->target, pass->session, &pass->config);
 	double seconds;
 	int err;
 
@@ -160,15 +160,14 @@ static int pass_measure(struct pass *pass, struct lsk_count_outcome *outcome)
 		return LSK_ERR_SYSTEM;
 	err = pass_configure(pass);
 	if (!err)
-		err = lsk_run_start(run, pass->session);
+		err = lsk_run_start(run);
 	pass->start = lsk_clock_seconds();
 	if (!err)
 		err = pass_wait(pass, run);
 	seconds = lsk_clock_seconds() - pass->start;
 	if (!err)
 		err = lsk_session_stop(pass->session);
-	outcome->interrupted = lsk_run_interrupted(run);
-	outcome->status = lsk_run_finish(run);
+	err = lsk_run_finish(run, err, outcome);
 
 	if (!err)
 		err = pass_read(pass, -1, seconds);
@@ -209,7 +208,7 @@ static void pass_close(struct pass *pass)
 	free(pass);
 }
 
-static int count_once(const struct lsk_count_request *request, struct lsk_count_outcome *outcome)
+static int count_once(const struct lsk_count_request *request, struct lsk_run_outcome *outcome)
 {
 	struct pass *pass = pass_open(request, 0);
 	double seconds;
@@ -248,7 +247,7 @@ static void total_merge(struct lsk_readouts *total, const struct lsk_readouts *p
 }
 
 static int count_set_by_set(const struct lsk_count_request *request,
-			    struct lsk_count_outcome *outcome)
+			    struct lsk_run_outcome *outcome)
 {
 	struct lsk_readouts *total = lsk_alloc(sizeof(*total));
 	unsigned int sets = request->schedule->sets;
@@ -263,7 +262,9 @@ static int count_set_by_set(const struct lsk_count_request *request,
 		}
 		lsk_note("run %u of %u", set, sets);
 		err = pass_measure(pass, outcome);
-		total_merge(total, &pass->now, set);
+		/* A later run that failed did other work than the first. */
+		if (set == 1 || !outcome->status)
+			total_merge(total, &pass->now, set);
 		pass_close(pass);
 		if (outcome->status || outcome->interrupted)
 			break;
@@ -274,9 +275,9 @@ static int count_set_by_set(const struct lsk_count_request *request,
 	return err;
 }
 
-int lsk_count_run(const struct lsk_count_request *request, struct lsk_count_outcome *outcome)
+int lsk_count_run(const struct lsk_count_request *request, struct lsk_run_outcome *outcome)
 {
-	*outcome = (struct lsk_count_outcome){ 0 };
+	*outcome = (struct lsk_run_outcome){ 0 };
 	if (request->no_multiplex && request->schedule->sets > 1)
 		return count_set_by_set(request, outcome);
 	return count_once(request, outcome);

@@ -3,7 +3,7 @@
 #ifndef LSK_CAPTURE_COUNT_H
 #define LSK_CAPTURE_COUNT_H
 
-#include "capture/target.h"
+#include "capture/run.h"
 #include "events/readout.h"
 
 /* @is_last is false while more is to come for the same stretch. */
@@ -22,13 +22,8 @@ struct lsk_count_request {
 	void *context;
 };
 
-struct lsk_count_outcome {
-	int status; /* The command's, as a shell would give it. */
-	bool interrupted;
-};
-
 /* The target's kinds of core. Refuses a machine without a PMU, and names what works there. */
 int lsk_count_cores(struct lsk_cores *cores, const struct lsk_target *target);
-int lsk_count_run(const struct lsk_count_request *request, struct lsk_count_outcome *outcome);
+int lsk_count_run(const struct lsk_count_request *request, struct lsk_run_outcome *outcome);
 
 #endif

@@ -12,7 +12,6 @@
 #include "capture/audit.h"
 #include "capture/clock.h"
 #include "capture/kernel.h"
-#include "capture/procfs.h"
 #include "trace/description.h"
 
 #define LEAF_CRYSTAL  0x15
@@ -93,16 +92,20 @@ static json_t *events_describe(const struct lsk_plan *plan)
 	return events;
 }
 
-static json_t *capture_describe(const struct lsk_plan *plan, bool module)
+static json_t *capture_describe(const struct lsk_plan *plan, const struct lsk_scope *scope,
+				bool module)
 {
 	const struct lsk_config *config = &plan->config;
 	json_t *pids = json_array();
 	json_t *quiet = json_array();
 
+	/* The named ones come first. */
 	lsk_vec_for_each(pid, &config->pids)
 		json_array_append_new(pids, json_integer(*pid));
-	lsk_vec_for_each(tid, &config->tids)
-		json_array_append_new(pids, json_integer(lsk_procfs_process_of(*tid)));
+	lsk_map_for_each(process, &scope->processes) {
+		if (!lsk_ids_have(&config->pids, process->key))
+			json_array_append_new(pids, json_integer(process->key));
+	}
 	lsk_cpuset_for_each(cpu, &config->quiet_cpus)
 		json_array_append_new(quiet, json_integer(cpu));
 
@@ -131,13 +134,14 @@ static json_t *trace_describe(const struct lsk_trace_config *trace)
 			 "ranges", ranges);
 }
 
-json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine *machine)
+json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_scope *scope,
+			   const struct lsk_machine *machine)
 {
 	const struct lsk_config *config = &plan->config;
 	json_t *start =
 		json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "tool", LSK_VERSION, "host",
 			  host_describe(machine), "cpus", cpus_describe(config, machine), "events",
-			  events_describe(plan), "capture", capture_describe(plan, machine),
+			  events_describe(plan), "capture", capture_describe(plan, scope, machine),
 			  "tuning", lsk_audit_cpus(&config->cpus));
 
 	if (machine && (size_t)lsk_cpuset_count(&config->cpus) < machine->cpus.count)

@@ -6,12 +6,14 @@
 #include <jansson.h>
 
 #include "capture/plan.h"
+#include "capture/scope.h"
 
 /* @machine is NULL without the module. */
 bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine);
 
 /* Both return a new object. */
-json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_machine *machine);
+json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_scope *scope,
+			   const struct lsk_machine *machine);
 json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_cpu_reading *total,
 			 uint64_t sideband_lost);
 

@@ -34,8 +34,12 @@ bool lsk_request_names_sampling(const struct lsk_request *request)
 
 bool lsk_request_needs_module(const struct lsk_request *request)
 {
-	return lsk_request_names_sampling(request) || request->config.flags ||
-	       request->config.kevents || request->stamp_counters || request->trace.wanted ||
+	const struct lsk_config *config = &request->config;
+
+	if (config->ring_bytes || config->pebs_bytes || config->max_rate || config->max_tasks)
+		return true;
+	return lsk_request_names_sampling(request) || config->flags || config->kevents ||
+	       request->stamp_counters || request->trace.wanted ||
 	       (request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE);
 }
 
@@ -205,6 +209,31 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	return plan->events.evsels.count && cores->kinds[0].caps.pebs_format >= 3;
 }
 
+/* An option that would have no effect is refused. */
+static int uses_check(const struct lsk_plan *plan, const struct lsk_request *request)
+{
+	bool names_stacks =
+		request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE;
+	bool samples = plan->events.evsels.count, uses_pebs = false;
+
+	lsk_vec_for_each(counter, &plan->config.counters)
+		uses_pebs |=
+			(counter->flags & LSK_COUNT_PRECISE) && counter->slot < LSK_SLOT_IBS_OP;
+	if (!samples && !(plan->config.kevents & LSK_KEVENT_STACKS) &&
+	    (names_stacks || (request->config.flags & LSK_CAPTURE_KERNEL_STACK)))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"this capture has no samples to take stacks with; add -e or --off-cpu, or leave out -g, --call-graph and --kernel-stacks");
+	if (!samples && request->config.max_rate)
+		return lsk_fail(LSK_ERR_USAGE,
+				"this capture has no samples for --max-rate to limit; add -e");
+	if (!uses_pebs && request->config.pebs_bytes)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--pebs-buffer needs a precise event on an Intel CPU, such as cycles:upp");
+	return 0;
+}
+
 static int placements_compare(const void *left, const void *right)
 {
 	const struct lsk_placement *a = left, *b = right;
@@ -248,6 +277,9 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 	lsk_vec_for_each(counter, &plan->schedule.counters)
 		lsk_vec_push(&config->counters, *counter);
 
+	err = uses_check(plan, request);
+	if (err)
+		return err;
 	modes_choose(plan, request);
 	plan->batched = plan_is_batched(plan);
 	if (!request->stamp_counters)

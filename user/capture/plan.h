@@ -32,6 +32,7 @@ struct lsk_request {
 	const char *stamp_counters; /* NULL for none, and "" for the usual ones. */
 	enum lsk_stacks stacks;
 	bool kevents_named;
+	bool needs_data; /* A run that captures nothing has failed. */
 	bool keeps_binaries;
 	struct lsk_flight_config flight;
 	struct lsk_trace_request trace;

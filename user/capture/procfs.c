@@ -1,62 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/procfs.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
 
-#define STATUS_LIMIT (1U << 20)
-#define MAPS_LIMIT   (1U << 30)
-
-static void ids_list(lsk_id_vec *ids, const char *path)
-{
-	DIR *directory = opendir(path);
-	const struct dirent *entry;
-	uint64_t id;
-
-	if (!directory)
-		return;
-	while ((entry = readdir(directory))) {
-		if (lsk_text_to_u64(entry->d_name, &id))
-			lsk_vec_push(ids, id);
-	}
-	closedir(directory);
-}
-
-static void threads_list(lsk_id_vec *tids, uint32_t pid)
-{
-	char *path = lsk_format("/proc/%u/task", pid);
-
-	ids_list(tids, path);
-	free(path);
-}
-
-void lsk_procfs_list_processes(lsk_id_vec *pids)
-{
-	ids_list(pids, "/proc");
-}
-
-uint32_t lsk_procfs_process_of(uint32_t tid)
-{
-	static const char key[] = "\nTgid:";
-	char *path = lsk_format("/proc/%u/status", tid);
-	char *status = lsk_file_read(path, STATUS_LIMIT, NULL);
-	const char *line = status ? strstr(status, key) : NULL;
-	uint32_t pid = line ? strtoul(line + strlen(key), NULL, 10) : 0;
-
-	free(status);
-	free(path);
-	return pid;
-}
+#define MAPS_LIMIT (1U << 30)
 
 void lsk_procfs_log_names(struct lsk_sideband_log *log, uint32_t pid)
 {
 	lsk_id_vec tids = { 0 };
 
-	threads_list(&tids, pid);
+	lsk_process_list_threads(&tids, pid);
 	lsk_vec_for_each(tid, &tids) {
 		char *name = lsk_file_read_line("/proc/%u/task/%u/comm", pid, *tid);
 
@@ -90,7 +46,7 @@ static char *maps_read(uint32_t pid)
 	lsk_id_vec tids = { 0 };
 	char *maps = NULL;
 
-	threads_list(&tids, pid);
+	lsk_process_list_threads(&tids, pid);
 	for (size_t i = 0; i < tids.count && (!maps || !*maps); i++) {
 		char *path = lsk_format("/proc/%u/task/%u/maps", pid, tids.items[i]);
 

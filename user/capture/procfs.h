@@ -6,11 +6,6 @@
 #include "capture/session.h"
 #include "capture/sideband_log.h"
 
-/* Appends every process. */
-void lsk_procfs_list_processes(lsk_id_vec *pids);
-/* The process of a thread, or 0. */
-uint32_t lsk_procfs_process_of(uint32_t tid);
-
 void lsk_procfs_log_names(struct lsk_sideband_log *log, uint32_t pid);
 void lsk_procfs_log_mappings(struct lsk_sideband_log *log, uint32_t pid);
 

@@ -12,6 +12,7 @@
 #include "capture/housekeeping.h"
 #include "capture/kernel.h"
 #include "capture/kernel_code.h"
+#include "capture/run.h"
 #include "capture/sideband.h"
 #include "capture/stamps.h"
 #include "capture/turns.h"
@@ -25,6 +26,7 @@ struct recorder {
 	struct lsk_session *session;
 	struct lsk_recording *recording;
 
+	struct lsk_scope scope;
 	struct lsk_stamps *stamps;
 	struct lsk_run *run;
 	struct lsk_writer *writer;
@@ -33,6 +35,7 @@ struct recorder {
 	struct lsk_sideband *sideband;
 	struct lsk_drain *drain;
 	char *modules; /* Those whose symbols are in the file, or NULL if the kernel's are not. */
+	bool has_run;  /* The capture and the command have both started. */
 
 	struct lsk_clock_pair started;
 	struct lsk_clock_pair ticked;
@@ -47,17 +50,9 @@ static int stamps_sink(void *context, enum lsk_chunk_kind kind, uint32_t stream,
 	return 0;
 }
 
-static void stamps_aim(struct recorder *recorder)
+static void stamps_serve(void *context)
 {
-	const struct lsk_target *target = &recorder->request->target;
-	const struct lsk_config *config = &recorder->plan->config;
-
-	if (target->all_tasks)
-		lsk_stamps_follow_all(recorder->stamps);
-	lsk_vec_for_each(pid, &config->pids)
-		lsk_stamps_follow(recorder->stamps, *pid, !target->no_inherit);
-	lsk_vec_for_each(tid, &config->tids)
-		lsk_stamps_follow(recorder->stamps, *tid, !target->no_inherit);
+	lsk_stamps_poll(context);
 }
 
 static void tick(struct recorder *recorder)
@@ -93,7 +88,7 @@ static int file_begin(struct recorder *recorder, json_t *command)
 	if (lsk_describe_tsc_is_unstable(machine))
 		lsk_warn(
 			"the kernel does not trust the TSCs to be in step, so times from different CPUs may not compare");
-	start = lsk_describe_start(recorder->plan, machine);
+	start = lsk_describe_start(recorder->plan, &recorder->scope, machine);
 	json_object_set(start, "command", command);
 	if (recorder->request->flight.over_ns)
 		recorder->flight =
@@ -121,8 +116,8 @@ static int sources_open(struct recorder *recorder)
 		recorder->modules = lsk_kernel_modules();
 		lsk_kernel_spool_symbols(recorder->spool, NULL);
 	}
-	recorder->sideband =
-		lsk_sideband_open(config, recorder->spool, recorder->request->keeps_binaries);
+	recorder->sideband = lsk_sideband_open(config, &recorder->scope, recorder->spool,
+					       recorder->request->keeps_binaries);
 	if (recorder->sideband)
 		recorder->drain =
 			lsk_drain_start(lsk_session_fd(recorder->session), config, recorder->spool);
@@ -137,11 +132,12 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 	struct lsk_config *config = &recorder->plan->config;
 	int err;
 
-	recorder->stamps = lsk_stamps_open(stamps_sink, recorder);
-	recorder->run = lsk_run_prepare(target, config);
+	recorder->stamps =
+		lsk_stamps_open(lsk_target_measures_command(target), stamps_sink, recorder);
+	recorder->run = lsk_run_prepare(target, recorder->session, config);
 	if (!recorder->run)
 		return LSK_ERR_SYSTEM;
-	stamps_aim(recorder);
+	lsk_scope_init(&recorder->scope, config);
 	lsk_stamps_set_counters(recorder->stamps, counters->counters, counters->count,
 				counters->width);
 	descriptors_allow();
@@ -158,22 +154,25 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 
 static int recorder_run(struct recorder *recorder)
 {
+	const struct lsk_config *config = &recorder->plan->config;
 	bool delayed = recorder->request->target.delay_ms;
 	struct lsk_turns turns;
 	int err = 0;
 
 	if (!delayed) {
-		lsk_stamps_start(recorder->stamps);
+		lsk_stamps_start(recorder->stamps, &recorder->scope, config);
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 	}
-	err = lsk_run_start(recorder->run, recorder->session);
+	lsk_run_wake_on(recorder->run, lsk_stamps_fd(recorder->stamps), stamps_serve,
+			recorder->stamps);
+	err = lsk_run_start(recorder->run);
+	recorder->has_run = !err;
 	if (delayed) {
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
-		lsk_stamps_start(recorder->stamps);
+		lsk_stamps_start(recorder->stamps, &recorder->scope, config);
 	}
 
-	lsk_turns_init(&turns, &recorder->plan->config.counters);
-	lsk_run_wake_on(recorder->run, lsk_stamps_fd(recorder->stamps));
+	lsk_turns_init(&turns, &config->counters);
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
 		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
 
@@ -261,7 +260,8 @@ static void flight_tell(const struct lsk_flight_summary *summary)
 			"--keep-over needs messages; mark the program's stages with <lowskid/stamp.h>");
 }
 
-static int recorder_close(struct recorder *recorder)
+/* Everything is closed before the command is waited for, so that it runs on undisturbed. */
+static int sources_close(struct recorder *recorder)
 {
 	int err = 0;
 
@@ -270,20 +270,61 @@ static int recorder_close(struct recorder *recorder)
 	if (recorder->sideband)
 		lsk_sideband_close(recorder->sideband);
 	lsk_stamps_close(recorder->stamps);
+	lsk_scope_free(&recorder->scope);
 	if (recorder->spool)
 		err = lsk_spool_close(recorder->spool);
 	if (recorder->flight && recorder->recording->seconds && !err)
 		flight_tell(lsk_flight_summary(recorder->flight));
 	if (recorder->flight)
 		lsk_flight_free(recorder->flight);
-	if (recorder->writer) {
-		recorder->recording->bytes = lsk_writer_size(recorder->writer);
-		err = lsk_writer_close(recorder->writer) ?: err;
-	}
-	if (recorder->run)
-		recorder->recording->status = lsk_run_finish(recorder->run);
 	free(recorder->modules);
 	return err;
+}
+
+/* Whether the file has anything for which to put an earlier one aside, if the run has failed. */
+static bool recorder_has_captured(const struct recorder *recorder)
+{
+	const struct lsk_recording *recording = recorder->recording;
+	const struct lsk_config *config = &recorder->plan->config;
+
+	if (!recorder->has_run)
+		return false;
+	/* A capture that broke off has not been counted. */
+	if (!recording->seconds)
+		return true;
+	if (recorder->plan->events.evsels.count || !config->kevents)
+		return recording->samples || recording->stamps || recording->trace_bytes;
+	return true;
+}
+
+static int writer_close(struct recorder *recorder, int err)
+{
+	struct lsk_recording *recording = recorder->recording;
+	bool failed = err || recording->status || recorder->request->needs_data;
+
+	recording->bytes = lsk_writer_size(recorder->writer);
+	recording->discarded = failed && !recorder_has_captured(recorder);
+	if (recording->discarded)
+		lsk_writer_discard(recorder->writer);
+	else if (lsk_writer_close(recorder->writer))
+		return LSK_ERR_SYSTEM;
+	return err;
+}
+
+static int recorder_close(struct recorder *recorder, int err)
+{
+	char *cause = lsk_strdup(lsk_error_message());
+	struct lsk_run_outcome outcome = { 0 };
+
+	if (sources_close(recorder))
+		err = LSK_ERR_SYSTEM;
+	else
+		lsk_error_set("%s", cause);
+	free(cause);
+	if (recorder->run)
+		err = lsk_run_finish(recorder->run, err, &outcome);
+	recorder->recording->status = outcome.status;
+	return recorder->writer ? writer_close(recorder, err) : err;
 }
 
 int lsk_record(const struct lsk_request *request, struct lsk_plan *plan,
@@ -303,5 +344,5 @@ int lsk_record(const struct lsk_request *request, struct lsk_plan *plan,
 		err = recorder_run(&recorder);
 	if (!err)
 		err = file_end(&recorder);
-	return recorder_close(&recorder) ?: err;
+	return recorder_close(&recorder, err);
 }

@@ -14,6 +14,7 @@ struct lsk_recording {
 	uint64_t trace_bytes;
 	uint64_t bytes;
 	double seconds;
+	bool discarded; /* The run failed with nothing captured, so an earlier file is back. */
 };
 
 /*

@@ -347,6 +347,12 @@ int lsk_session_stop(struct lsk_session *session)
 	return lsk_netlink_call(session->link, NULL, NULL);
 }
 
+void lsk_session_release(struct lsk_session *session)
+{
+	if (!lsk_session_stop(session))
+		lsk_watchdog_resume(&session->watchdog);
+}
+
 static int value_visit(const struct nlattr *attr, void *data)
 {
 	struct lsk_counter_value *value = data;

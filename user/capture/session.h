@@ -4,9 +4,8 @@
 #define LSK_CAPTURE_SESSION_H
 
 #include "base/cpuset.h"
+#include "capture/process_tree.h"
 #include "events/pmu.h"
-
-typedef LSK_VEC(uint32_t) lsk_id_vec;
 
 struct lsk_machine {
 	char *module_version;
@@ -72,6 +71,8 @@ int lsk_session_start(struct lsk_session *session);
 int lsk_session_flush(struct lsk_session *session, int cpu);
 int lsk_session_rotate(struct lsk_session *session, unsigned int set);
 int lsk_session_stop(struct lsk_session *session);
+/* Stops, if it can, and gives the machine its NMI watchdog back ahead of lsk_session_close(). */
+void lsk_session_release(struct lsk_session *session);
 
 int lsk_session_read(struct lsk_session *session, int cpu, struct lsk_cpu_reading *reading);
 /* The sum over the capture's CPUs. */

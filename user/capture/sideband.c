@@ -69,15 +69,16 @@ struct lsk_sideband {
 	struct lsk_clock_pair polled;
 	uint64_t last_tsc;
 
-	struct lsk_map processes; /* Those that are measured, unless all are. */
-	bool all_processes;
+	struct lsk_scope *scope;
+	/* Those that were measured at the time of the record in hand, unless all are. */
+	struct lsk_map processes;
 	/* Kernel events can name any task. */
 	bool all_names;
 };
 
 static bool process_is_measured(const struct lsk_sideband *sideband, uint32_t pid)
 {
-	return sideband->all_processes || lsk_map_find(&sideband->processes, pid);
+	return sideband->scope->all || lsk_map_find(&sideband->processes, pid);
 }
 
 static bool name_is_wanted(const struct lsk_sideband *sideband, uint32_t pid)
@@ -120,10 +121,13 @@ static void fork_log(struct lsk_sideband *sideband, uint64_t tsc, const union pe
 {
 	struct lsk_sideband_fork *fork;
 
-	if (process_is_measured(sideband, record->task.parent_pid))
+	if (process_is_measured(sideband, record->task.parent_pid)) {
 		lsk_map_insert(&sideband->processes, record->task.pid);
-	else
+		lsk_scope_add_fork(sideband->scope, record->task.parent_pid,
+				   record->task.parent_tid, record->task.pid, record->task.tid);
+	} else {
 		lsk_map_remove(&sideband->processes, record->task.pid);
+	}
 	if (!name_is_wanted(sideband, record->task.pid))
 		return;
 
@@ -272,12 +276,12 @@ static void present_log(struct lsk_sideband *sideband, const struct lsk_config *
 {
 	lsk_id_vec pids = { 0 };
 
-	lsk_vec_for_each(pid, &config->pids)
-		lsk_map_insert(&sideband->processes, lsk_procfs_process_of(*pid));
-	lsk_vec_for_each(tid, &config->tids)
-		lsk_map_insert(&sideband->processes, lsk_procfs_process_of(*tid));
+	if (!(config->flags & LSK_CAPTURE_ON_EXEC))
+		lsk_scope_refresh(sideband->scope, NULL, NULL);
+	lsk_map_for_each(process, &sideband->scope->processes)
+		lsk_map_insert(&sideband->processes, process->key);
 
-	lsk_procfs_list_processes(&pids);
+	lsk_processes_list(&pids);
 	lsk_vec_for_each(pid, &pids) {
 		if (name_is_wanted(sideband, *pid))
 			lsk_procfs_log_names(&sideband->log, *pid);
@@ -288,15 +292,16 @@ static void present_log(struct lsk_sideband *sideband, const struct lsk_config *
 	lsk_sideband_log_flush(&sideband->log);
 }
 
-struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_spool *spool,
-				       bool keeps_binaries)
+struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
+				       struct lsk_spool *spool, bool keeps_binaries)
 {
 	struct lsk_sideband *sideband = lsk_alloc(sizeof(*sideband));
 	struct lsk_cpuset online;
 
 	sideband->log.spool = spool;
 	sideband->log.binaries.cache = keeps_binaries ? lsk_build_id_cache() : NULL;
-	sideband->all_processes = !config->pids.count && !config->tids.count;
+	sideband->scope = scope;
+	scope->hears_forks = true;
 	sideband->all_names = config->kevents & LSK_KEVENT_SCHED;
 	sideband->polled = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 

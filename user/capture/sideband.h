@@ -6,14 +6,15 @@
 #ifndef LSK_CAPTURE_SIDEBAND_H
 #define LSK_CAPTURE_SIDEBAND_H
 
+#include "capture/scope.h"
 #include "capture/session.h"
 #include "capture/spool.h"
 
 struct lsk_sideband;
 
 /* Also writes down what exists already. */
-struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_spool *spool,
-				       bool keeps_binaries);
+struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
+				       struct lsk_spool *spool, bool keeps_binaries);
 /* Writes what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. */
 void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pair *now);
 /* Returns how many records the kernel had to drop. */

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "capture/stamps_find.h"
+#include "capture/stamps_listen.h"
 #include "capture/stamps_ring.h"
 
 #define MS		   1000000ULL
@@ -24,6 +25,7 @@
 struct ring {
 	struct lsk_stamp_source source;
 	int fd;
+	ino_t inode;
 	size_t size;
 	pid_t pid;
 	bool ended; /* The writer has exited or run another program. */
@@ -34,10 +36,14 @@ struct lsk_stamps {
 	void *context;
 	int failure;
 
+	struct lsk_scope *scope;
+	struct lsk_stamp_listener listener;
 	struct lsk_stamp_finder finder;
 	struct lsk_map seen; /* The inodes of rings that are drained, or were refused. */
 	LSK_VEC(struct ring) rings;
-	uint32_t nr_rings; /* Those that have gone included. */
+	uint32_t nr_rings;  /* Those that have gone included. */
+	uint32_t unreached; /* Rings whose stamps are missing, all of them or the first. */
+	bool told_of_strangers;
 
 	struct lsk_stamp_output output;
 	json_t *counter_names;
@@ -94,58 +100,114 @@ static int ring_map(struct ring *ring)
 	return err;
 }
 
-static void ring_start(struct lsk_stamps *stamps, struct ring *ring)
+static void ring_release(struct ring *ring)
+{
+	munmap(ring->source.ring, ring->size);
+	close(ring->fd);
+}
+
+/* Its writer's id here, or 0 for a thread of another namespace that has gone. */
+static uint32_t ring_thread(const struct ring *ring)
 {
 	uint32_t own_pid = __atomic_load_n(&ring->source.ring->pid, __ATOMIC_RELAXED);
 	uint32_t tid = __atomic_load_n(&ring->source.ring->tid, __ATOMIC_RELAXED);
-	json_t *description;
 
-	if (own_pid != (uint32_t)ring->pid)
-		tid = lsk_stamp_thread_find(ring->pid, tid);
-	description = json_pack("{s:i, s:I}", "pid", ring->pid, "tid", (json_int_t)tid);
+	return own_pid == (uint32_t)ring->pid ? tid : lsk_process_find_thread(ring->pid, tid);
+}
+
+static void ring_start(struct lsk_stamps *stamps, struct ring *ring)
+{
+	json_t *description =
+		json_pack("{s:i, s:I}", "pid", ring->pid, "tid", (json_int_t)ring_thread(ring));
+
 	if (stamps->counter_names) {
 		json_object_set(description, "counters", stamps->counter_names);
 		json_object_set_new(description, "counter_width",
 				    json_integer(stamps->counter_width));
 	}
 	lsk_stamp_source_start(&ring->source, &stamps->output, stamps->nr_rings++, description);
+	stamps->unreached += ring->source.found_late;
+	lsk_map_insert(&stamps->seen, ring->inode);
 	json_decref(description);
 }
 
-static void ring_found(void *context, int fd, pid_t announcer)
+/* False if @fd is no ring that is new to us, or not yet. @writer is 0 if it is not known. */
+static bool ring_open(struct lsk_stamps *stamps, struct ring *ring, int fd, pid_t writer)
 {
-	struct lsk_stamps *stamps = context;
-	struct ring ring = { 0 };
 	struct stat status;
 	char path[32];
 	int err;
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode) ||
 	    lsk_map_find(&stamps->seen, status.st_ino))
-		return;
+		return false;
 
 	/* An open file of our own, since our lock belongs to that. */
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	ring.fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-	if (ring.fd < 0) {
-		lsk_warn("cannot open a stamp ring: %m");
-		lsk_map_insert(&stamps->seen, status.st_ino);
-		return;
+	*ring = (struct ring){ .fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK),
+			       .inode = status.st_ino,
+			       .pid = writer };
+	if (ring->fd < 0) {
+		err = lsk_fail(LSK_ERR_SYSTEM, "cannot open it: %m");
+	} else {
+		/* With no writer it is being set up, or a child has it from one that is gone. */
+		if (!writer)
+			ring->pid = writer_find(ring->fd);
+		err = ring->pid < 0 ? LSK_ERR_DATA : ring_map(ring);
+		if (err)
+			close(ring->fd);
 	}
+	if (err && err != LSK_ERR_DATA) {
+		lsk_warn("a stamp ring of process %d is left out: %s", ring->pid,
+			 lsk_error_message());
+		lsk_map_insert(&stamps->seen, status.st_ino);
+		stamps->unreached++;
+	}
+	return !err;
+}
 
-	/* With no writer it is being set up, or a child has inherited it from one that is gone. */
-	ring.pid = announcer ?: writer_find(ring.fd);
-	err = ring.pid < 0 ? LSK_ERR_DATA : ring_map(&ring);
-	if (err != LSK_ERR_DATA)
-		lsk_map_insert(&stamps->seen, status.st_ino);
-	if (err) {
-		if (err != LSK_ERR_DATA)
-			lsk_warn("a stamp ring of process %d is left out: %s", ring.pid,
-				 lsk_error_message());
-		close(ring.fd);
+static void stranger_tell(struct lsk_stamps *stamps, const struct ring *ring)
+{
+	if (!stamps->told_of_strangers)
+		lsk_warn(
+			"thread %u of process %d has stamps, which are left out because it is not among the measured tasks; -a takes every task",
+			ring_thread(ring), ring->pid);
+	stamps->told_of_strangers = true;
+}
+
+static void ring_found(void *context, int fd)
+{
+	struct lsk_stamps *stamps = context;
+	struct ring ring;
+
+	if (!ring_open(stamps, &ring, fd, 0))
+		return;
+	if (lsk_scope_has_thread(stamps->scope, ring.pid, ring_thread(&ring)))
+		ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
+	else
+		ring_release(&ring);
+}
+
+static void ring_announced(void *context, int fd, pid_t writer, int standing)
+{
+	struct lsk_stamps *stamps = context;
+	const struct lsk_scope *scope = stamps->scope;
+	struct ring ring;
+
+	if (!ring_open(stamps, &ring, fd, writer))
+		return;
+	if (scope && standing > 0 &&
+	    (scope->inherits || lsk_scope_has_thread(scope, writer, ring_thread(&ring)))) {
+		ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
 		return;
 	}
-	ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
+	/* Its writer took it that we would drain it. After a delay, the first search takes it up. */
+	lsk_stamp_source_stop(&ring.source);
+	if (standing < 0)
+		stamps->unreached++;
+	else if (scope)
+		stranger_tell(stamps, &ring);
+	ring_release(&ring);
 }
 
 static void chunk_flush(struct lsk_stamps *stamps)
@@ -173,12 +235,6 @@ static size_t ring_drain(struct lsk_stamps *stamps, struct ring *ring)
 	return total;
 }
 
-static void ring_release(struct ring *ring)
-{
-	munmap(ring->source.ring, ring->size);
-	close(ring->fd);
-}
-
 static void ring_retire(struct ring *ring)
 {
 	lsk_stamp_source_finish(&ring->source);
@@ -194,7 +250,7 @@ static void rings_drain(struct lsk_stamps *stamps)
 	uint64_t began = lsk_stamp_now_fenced();
 	size_t total = 0, kept = 0;
 
-	lsk_stamp_finder_receive(&stamps->finder);
+	lsk_stamp_listener_receive(&stamps->listener);
 	if (stamps->rings.count)
 		lsk_stamp_clocks_update(&stamps->output.clocks);
 	lsk_vec_for_each(ring, &stamps->rings) {
@@ -218,7 +274,7 @@ static void rings_drain(struct lsk_stamps *stamps)
 		chunk_flush(stamps);
 }
 
-static void search_breathe(void *context)
+static void search_yield(void *context)
 {
 	struct lsk_stamps *stamps = context;
 
@@ -230,22 +286,24 @@ static void rings_search(struct lsk_stamps *stamps)
 {
 	uint64_t began = now_ns();
 
-	lsk_stamp_finder_search(&stamps->finder);
+	lsk_stamp_finder_search(&stamps->finder, stamps->scope);
 	lsk_vec_for_each(ring, &stamps->rings)
 		ring->ended = writer_find(ring->fd) < 0;
 	stamps->next_search_ns = began + LSK_MAX(SEARCH_PERIOD, (now_ns() - began) * SEARCH_DUTY);
 }
 
-struct lsk_stamps *lsk_stamps_open(lsk_stamps_sink *sink, void *context)
+struct lsk_stamps *lsk_stamps_open(bool for_command, lsk_stamps_sink *sink, void *context)
 {
 	struct lsk_stamps *stamps = lsk_alloc(sizeof(*stamps));
 
 	stamps->sink = sink;
 	stamps->context = context;
 	stamps->finder.found = ring_found;
-	stamps->finder.breathe = search_breathe;
+	stamps->finder.yield = search_yield;
 	stamps->finder.context = stamps;
-	lsk_stamp_finder_listen(&stamps->finder);
+	stamps->listener.announced = ring_announced;
+	stamps->listener.context = stamps;
+	lsk_stamp_listener_open(&stamps->listener, for_command);
 	return stamps;
 }
 
@@ -259,20 +317,11 @@ void lsk_stamps_close(struct lsk_stamps *stamps)
 	}
 	lsk_vec_free(&stamps->rings);
 	lsk_map_free(&stamps->seen);
+	lsk_stamp_listener_close(&stamps->listener);
 	lsk_stamp_finder_free(&stamps->finder);
 	lsk_stamp_encoder_free(&stamps->output.encoder);
 	json_decref(stamps->counter_names);
 	free(stamps);
-}
-
-void lsk_stamps_follow(struct lsk_stamps *stamps, pid_t pid, bool descendants)
-{
-	lsk_stamp_finder_follow(&stamps->finder, pid, descendants);
-}
-
-void lsk_stamps_follow_all(struct lsk_stamps *stamps)
-{
-	stamps->finder.all = true;
 }
 
 bool lsk_stamps_any(const struct lsk_stamps *stamps)
@@ -282,7 +331,7 @@ bool lsk_stamps_any(const struct lsk_stamps *stamps)
 
 int lsk_stamps_fd(const struct lsk_stamps *stamps)
 {
-	return stamps->finder.listening ? stamps->finder.socket : -1;
+	return stamps->listener.epoll;
 }
 
 void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
@@ -299,9 +348,12 @@ void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_c
 	stamps->counter_width = width;
 }
 
-void lsk_stamps_start(struct lsk_stamps *stamps)
+void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
+		      const struct lsk_config *config)
 {
 	stamps->started = true;
+	stamps->scope = scope;
+	lsk_stamp_listener_aim(&stamps->listener, scope, config);
 	stamps->output.start_tsc = lsk_stamp_now_fenced();
 	stamps->drained_ns = stamps->flushed_ns = now_ns();
 	lsk_stamp_clocks_update(&stamps->output.clocks);
@@ -310,8 +362,10 @@ void lsk_stamps_start(struct lsk_stamps *stamps)
 
 int lsk_stamps_poll(struct lsk_stamps *stamps)
 {
-	if (!stamps->started)
+	if (!stamps->started) {
+		lsk_stamp_listener_receive(&stamps->listener);
 		return 0;
+	}
 	rings_drain(stamps);
 	if (stamps->drained_ns >= stamps->next_search_ns)
 		rings_search(stamps);
@@ -326,7 +380,7 @@ int lsk_stamps_stop(struct lsk_stamps *stamps)
 		return 0;
 	stamps->started = false;
 
-	lsk_stamp_finder_finish(&stamps->finder);
+	lsk_stamp_listener_finish(&stamps->listener);
 	lsk_vec_for_each(ring, &stamps->rings) {
 		lsk_stamp_source_stop(&ring->source);
 		ring->ended = true;
@@ -338,6 +392,10 @@ int lsk_stamps_stop(struct lsk_stamps *stamps)
 		lsk_warn("%" PRIu64 " stamps found their ring full; "
 			 "raise 'slots' in the program's lsk_stamp_config",
 			 totals->dropped);
+	if (stamps->unreached)
+		lsk_warn(
+			"%u stamp rings were reached late or not at all, so stamps are missing; build the program with this release's <lowskid/stamp.h>, and record as root or as its user",
+			stamps->unreached);
 	if (totals->invalid)
 		lsk_warn("%" PRIu64
 			 " stamps made no sense; the program names a stage, tag or clock "
@@ -350,8 +408,9 @@ json_t *lsk_stamps_totals(const struct lsk_stamps *stamps)
 {
 	const struct lsk_stamp_totals *totals = &stamps->output.totals;
 
-	return json_pack("{s:I, s:I, s:I, s:I, s:I}", "rings", (json_int_t)stamps->nr_rings,
+	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}", "rings", (json_int_t)stamps->nr_rings,
 			 "stamps", (json_int_t)totals->stamps, "messages",
 			 (json_int_t)totals->messages, "dropped", (json_int_t)totals->dropped,
-			 "invalid", (json_int_t)totals->invalid);
+			 "invalid", (json_int_t)totals->invalid, "unreached",
+			 (json_int_t)stamps->unreached);
 }

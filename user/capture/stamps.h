@@ -3,16 +3,15 @@
  * Finds applications' stamp rings (<lowskid/stamp.h>) and drains them into chunks. It needs
  * neither root nor the module, and sends the applications' CPUs no interrupt and no signal.
  *
- *	stamps = lsk_stamps_open(sink, context);	before the command is forked
- *	lsk_stamps_follow(stamps, pid, true);		for each target, or lsk_stamps_follow_all()
- *	lsk_stamps_start(stamps);			before the command runs, or after a delay
+ *	stamps = lsk_stamps_open(true, sink, context);	before the command is forked
+ *	lsk_stamps_start(stamps, scope, config);	before the command runs, or after a delay
  *	while (...)
  *		lsk_stamps_poll(stamps);		every LSK_STAMPS_POLL_MS
  *	lsk_stamps_stop(stamps);
  *	totals = lsk_stamps_totals(stamps);
  *	lsk_stamps_close(stamps);
  *
- * One thread at a time may use it. It finds descendants by itself.
+ * One thread at a time may use it.
  */
 #ifndef LSK_CAPTURE_STAMPS_H
 #define LSK_CAPTURE_STAMPS_H
@@ -22,6 +21,7 @@
 
 #include <jansson.h>
 
+#include "capture/scope.h"
 #include "trace/format.h"
 
 #define LSK_STAMPS_POLL_MS 2
@@ -37,20 +37,18 @@ struct lsk_stamp_counter {
 
 struct lsk_stamps;
 
-/* Sets a variable for the command to inherit, so call it before starting threads. Never NULL. */
-struct lsk_stamps *lsk_stamps_open(lsk_stamps_sink *sink, void *context);
+/* @for_command sets a variable for it to inherit, so call it before starting threads. Never NULL. */
+struct lsk_stamps *lsk_stamps_open(bool for_command, lsk_stamps_sink *sink, void *context);
 void lsk_stamps_close(struct lsk_stamps *stamps);
-
-/* @pid may be any thread of the process. */
-void lsk_stamps_follow(struct lsk_stamps *stamps, pid_t pid, bool descendants);
-void lsk_stamps_follow_all(struct lsk_stamps *stamps);
 
 /* Once, and only where rdpmc is open: has each stamp read these @width-bit counters. */
 void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
 			     size_t count, unsigned int width);
 
-/* Turns on the rings that are there. Stamps from before it are left out. */
-void lsk_stamps_start(struct lsk_stamps *stamps);
+/* Turns on the rings of the tasks in @scope, which must last. Earlier stamps are left out. */
+void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
+		      const struct lsk_config *config);
+/* Before the start, it only keeps writers from waiting for us. */
 int lsk_stamps_poll(struct lsk_stamps *stamps);
 /* While there is no ring, polls can be rare, if one follows whenever the descriptor is readable. */
 bool lsk_stamps_any(const struct lsk_stamps *stamps);
@@ -58,7 +56,7 @@ int lsk_stamps_fd(const struct lsk_stamps *stamps);
 /* Turns the rings off, hands over the last chunk, and warns of what was lost. */
 int lsk_stamps_stop(struct lsk_stamps *stamps);
 
-/* A new object for the END chunk's key "stamps": rings, stamps, messages, dropped, invalid. */
+/* A new object for the END chunk's key "stamps". */
 json_t *lsk_stamps_totals(const struct lsk_stamps *stamps);
 
 #endif

@@ -128,6 +128,8 @@ void lsk_stamp_source_start(struct lsk_stamp_source *source, struct lsk_stamp_ou
 
 	source->output = output;
 	source->number = number;
+	source->found_late = opened >= output->start_tsc && !from_birth &&
+			     (SHARED(ring->state) & LSK_STAMP_ENABLED);
 	source->last_tsc = LSK_MIN(LSK_MAX(opened, output->start_tsc), lsk_stamp_now());
 
 	json_object_set_new(description, "thread", name_to_json(thread));

@@ -40,6 +40,7 @@ struct lsk_stamp_source {
 	uint64_t settled_tsc;
 	uint64_t dropped;  /* The ring's count, as far as it is accounted for. */
 	bool inherits_gap; /* It was written to before this recording, and not read since. */
+	bool found_late;   /* It was opened and enabled during this recording, and not recorded. */
 	bool stopped;
 	bool after_damage; /* The next good stamp ends a gap. */
 	int32_t cpu;

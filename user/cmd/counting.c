@@ -49,6 +49,7 @@ int lsk_counting_options_finish(struct lsk_counting *counting, int argc, char **
 		return lsk_fail(LSK_ERR_USAGE,
 				"--no-multiplex joins whole runs, so it cannot go with %s",
 				request->per_cpu ? "-A" : "-I");
+	lsk_target_allow_reruns(&counting->target, true);
 	return 0;
 }
 
@@ -57,11 +58,6 @@ int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *co
 	int err = lsk_count_cores(cores, &counting->target);
 
 	return err || !counting->perfmon ? err : lsk_perfmon_load(cores, counting->perfmon);
-}
-
-FILE *lsk_counting_output_open(const struct lsk_counting *counting)
-{
-	return lsk_output_open(counting->output);
 }
 
 int lsk_counting_output_close(const struct lsk_counting *counting, FILE *out)

@@ -46,9 +46,7 @@ int lsk_counting_options_finish(struct lsk_counting *counting, int argc, char **
 /* The target's kinds of core, with what --perfmon adds. */
 int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores);
 
-/* The file of -o, or standard output. */
-FILE *lsk_counting_output_open(const struct lsk_counting *counting);
-/* A run that has written nothing leaves an earlier file where it was. */
+/* Closes the file of -o. A run that has written nothing leaves an earlier file where it was. */
 int lsk_counting_output_close(const struct lsk_counting *counting, FILE *out);
 
 #endif

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
+#include <glib.h>
 
 #include "base/cpuid.h"
 #include "base/create.h"
-#include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/explain_steps.h"
 
@@ -13,10 +12,12 @@
 static const char usage[] =
 	"Usage: lowskid explain [OPTION]... -- COMMAND [ARGUMENT]...\n"
 	"Go from 'it is slow' to the line: resources, Roofline, Top-Down, the precise event,\n"
-	"stacks and the tail. It runs the command several times, so each run should do the same.\n"
+	"stacks and the tail. It runs the command several times, each with the same input.\n"
 	"\n"
 	"  -o, --output FILE     the page (" DEFAULT_PAGE ")\n"
 	"  -F, --freq HZ         samples a second for the stacks (4000)\n"
+	"      --as-root         under sudo, run COMMAND as root and not as the calling user\n"
+	"      --keep-private    put the command's arguments on the page too\n"
 	"      --format FORMAT   of the conclusion: text, json or csv\n"
 	"\n"
 	"The stacks stay in " CAPTURE ", and the bottleneck's samples in " LSK_FILE_DEFAULT ".\n"
@@ -25,12 +26,15 @@ static const char usage[] =
 	"  lowskid explain -- ./solver input.txt\n";
 
 enum {
-	OPTION_FORMAT = 256
+	OPTION_FORMAT = 256,
+	OPTION_AS_ROOT,
+	OPTION_KEEP_PRIVATE,
 };
 
 struct request {
 	struct lsk_investigation investigation;
 	const char *page;
+	bool keeps_private;
 	enum lsk_table_format format;
 };
 
@@ -48,6 +52,12 @@ static int option_take(void *context, int option)
 	case 'F':
 		return lsk_option_number("-F", optarg, 1, 10000000,
 					 &request->investigation.frequency);
+	case OPTION_AS_ROOT:
+		request->investigation.target.as_root = true;
+		return 0;
+	case OPTION_KEEP_PRIVATE:
+		request->keeps_private = true;
+		return 0;
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
 	default:
@@ -55,16 +65,10 @@ static int option_take(void *context, int option)
 	}
 }
 
-static char *words_join(char **words)
+/* The page is made to be sent on, and arguments may hold passwords. Newly allocated. */
+static char *title_make(const struct request *request, char **command)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = lsk_text_stream(&text, &size);
-
-	for (char **word = words; *word; word++)
-		fprintf(out, "%s%s", word == words ? "" : " ", *word);
-	fclose(out);
-	return text;
+	return request->keeps_private ? g_strjoinv(" ", command) : g_path_get_basename(command[0]);
 }
 
 static int request_run(struct request *request, char **command)
@@ -77,8 +81,10 @@ static int request_run(struct request *request, char **command)
 	if (!*command)
 		return lsk_fail(LSK_ERR_USAGE,
 				"explain needs a command that it can run several times");
-	investigation->target = (struct lsk_target){ .command = command, .output_to_stderr = true };
-	explanation->command = words_join(command);
+	investigation->target.command = command;
+	investigation->target.output_to_stderr = true;
+	lsk_target_allow_reruns(&investigation->target, true);
+	explanation->command = title_make(request, command);
 	explanation->emulated = lsk_cpuid_is_emulated();
 	lsk_note("this runs the program up to %d times, and twice if it mostly waits or polls",
 		 LSK_EXPLAIN_MOST_RUNS);
@@ -99,6 +105,8 @@ int lsk_cmd_explain(int argc, char **argv)
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "freq", required_argument, NULL, 'F' },
+		{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
+		{ "keep-private", no_argument, NULL, OPTION_KEEP_PRIVATE },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },

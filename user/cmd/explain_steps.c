@@ -43,6 +43,7 @@ static int stacks_record(struct lsk_investigation *investigation)
 				       .frequency = investigation->frequency,
 				       .keeps_binaries = true };
 	struct lsk_session *session = lsk_session_open();
+	char *no_module = session ? NULL : lsk_strdup(lsk_error_message());
 	struct lsk_recording recording = { 0 };
 	lsk_filter_options unfiltered = { 0 };
 	struct lsk_plan plan = { 0 };
@@ -53,17 +54,20 @@ static int stacks_record(struct lsk_investigation *investigation)
 	/* Without the module, there may still be stamps. */
 	if (session)
 		err = lsk_plan_make(&plan, &request, lsk_session_machine(session));
-	else
-		step_skip(investigation, LSK_EXPLAIN_FLAME, lsk_error_message());
 	if (!err)
 		err = lsk_own_capture_record(&request, &plan, session, &recording);
+	if (!err && no_module)
+		step_skip(investigation, LSK_EXPLAIN_FLAME, no_module);
+	free(no_module);
 	lsk_plan_free(&plan);
 	investigation->explanation.capture_path = request.path;
 	investigation->explanation.has_switches = !err && request.config.kevents;
 	lsk_session_close(session);
-	return err			?:
-		       recording.status ?:
-		       lsk_own_capture_open(&investigation->capture, request.path, &unfiltered);
+	if (err)
+		return err;
+	if (recording.status)
+		return recording.status;
+	return lsk_own_capture_open(&investigation->capture, request.path, &unfiltered);
 }
 
 static void tail_read(struct lsk_investigation *investigation)
@@ -126,7 +130,7 @@ static int topdown_count(struct lsk_investigation *investigation)
 	struct lsk_count_request request = { &investigation->target, &plan->list, &plan->schedule,
 					     .on_total = total_take, .context = investigation };
 	const struct lsk_topdown_tree **busiest = &investigation->explanation.tree;
-	struct lsk_count_outcome outcome = { 0 };
+	struct lsk_run_outcome outcome = { 0 };
 	struct lsk_cores cores;
 	int err = lsk_count_cores(&cores, request.target);
 
@@ -189,8 +193,10 @@ static const char *pipeline_obstacle(const struct lsk_investigation *investigati
 {
 	if (investigation->status)
 		return "the program failed";
-	if (investigation->watch.interrupted)
+	if (investigation->watch.outcome.interrupted)
 		return "the run was interrupted";
+	if (investigation->target.reruns->refusal)
+		return "an earlier run was not like the first";
 	if (investigation->explanation.activity == LSK_ACTIVITY_WAITING)
 		return "a faster pipeline would not shorten the waits";
 	return investigation->explanation.activity == LSK_ACTIVITY_POLLING ?
@@ -209,15 +215,15 @@ int lsk_investigation_run(struct lsk_investigation *investigation)
 	err = lsk_watch_run(watch, &investigation->target);
 	if (err)
 		return err;
-	investigation->status = watch->status;
+	investigation->status = watch->outcome.status;
 	explanation->use = &watch->use;
 	explanation->seconds = watch->use.seconds;
-	explanation->cpu_seconds = watch->cpu_seconds;
-	if (watch->cpu_seconds < MOSTLY * watch->use.seconds)
+	explanation->cpu_seconds = watch->outcome.cpu_seconds;
+	if (watch->outcome.cpu_seconds < MOSTLY * watch->use.seconds)
 		explanation->activity = LSK_ACTIVITY_WAITING;
 
 	/* Before the counters, since the samples tell whether those would mean anything. */
-	if (watch->status || watch->interrupted)
+	if (watch->outcome.status || watch->outcome.interrupted)
 		step_skip(investigation, LSK_EXPLAIN_FLAME, pipeline_obstacle(investigation));
 	else
 		stacks_take(investigation);
@@ -253,4 +259,5 @@ void lsk_investigation_free(struct lsk_investigation *investigation)
 	lsk_profile_free(&investigation->stacks);
 	lsk_own_capture_close(&investigation->capture);
 	lsk_use_free(&investigation->watch.use);
+	lsk_target_free(&investigation->target);
 }

@@ -74,20 +74,24 @@ static int request_record(const struct lsk_request *request, struct lsk_session 
 		err = lsk_record(request, &plan, session, command, recording);
 		json_decref(command);
 	}
-	if (!err)
+	if (!err && !recording->discarded)
 		recording_summarise(recording, request->path, &plan);
+	else if (!err && !request->needs_data)
+		lsk_note("the command failed before anything was captured, so %s is as it was",
+			 request->path);
 	lsk_plan_free(&plan);
 	return err;
 }
 
 /* Stamps need no module. If there were none either, then it was the module that was wanted. */
-static int fallback_record(const struct lsk_request *request, struct lsk_recording *recording)
+static int fallback_record(struct lsk_request *request, struct lsk_recording *recording)
 {
 	char *reason = lsk_strdup(lsk_error_message());
 	int err;
 
 	lsk_warn("%s", reason);
 	lsk_warn("without the module there are no samples and no kernel events, only stamps");
+	request->needs_data = true;
 	err = request_record(request, NULL, recording);
 	if (!err && !recording->stamps)
 		err = lsk_fail(LSK_ERR_UNSUPPORTED, "nothing was recorded: %s", reason);
@@ -100,7 +104,7 @@ int lsk_cmd_record(int argc, char **argv)
 	struct lsk_recording recording = { 0 };
 	struct lsk_session *session = NULL;
 	struct lsk_record_options options;
-	const struct lsk_request *request = &options.request;
+	struct lsk_request *request = &options.request;
 	int err = lsk_record_options_parse(&options, argc, argv);
 
 	if (!err && !request->stamps_only)

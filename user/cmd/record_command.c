@@ -135,6 +135,8 @@ static void target_spell(json_t *words, const struct lsk_target *target)
 		word_add(words, "-a");
 	if (target->no_inherit)
 		word_add(words, "--no-inherit");
+	if (target->as_root)
+		word_add(words, "--as-root");
 	number_spell(words, "-D", target->delay_ms, "");
 	if (target->command)
 		word_add(words, "--");

@@ -71,7 +71,7 @@ static const char help[] =
 	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M; dwarf: 8M)\n"
 	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
 	"      --max-rate N        sampling interrupts a second on one CPU (50000)\n"
-	"      --max-tasks N       threads that can be followed at once (4096)\n"
+	"      --max-tasks N       threads that can be followed at once (all that can exist)\n"
 	"  -N, --no-buildid-cache  keep no copies of the binaries in ~/.cache/lowskid\n"
 	"\n"
 	"  lowskid record -- ./server\n"
@@ -413,7 +413,7 @@ static int request_check(struct lsk_request *request)
 	if (request->stamps_only && lsk_request_needs_module(request))
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"samples, stacks and kernel events need the module; leave out --stamps-only");
+			"samples, stacks, kernel events and their limits need the module; leave out --stamps-only");
 	request->target.output_to_stderr = lsk_path_is_stdout(request->path);
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,

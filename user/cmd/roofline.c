@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/create.h"
 #include "cmd/command.h"
 #include "cmd/options.h"
 #include "cmd/roofline_run.h"
@@ -22,6 +22,7 @@ static const char usage[] =
 	"      --time TIME       how long it took, such as 1.5s,\n"
 	"      --level LEVEL     and where the traffic went: L1, L2, L3 or DRAM (DRAM)\n"
 	"  -o, --output FILE     also draw it, as SVG\n"
+	"      --as-root         under sudo, run COMMAND as root and not as the calling user\n"
 	"      --format FORMAT   text, json or csv\n"
 	"\n"
 	"Examples:\n"
@@ -36,6 +37,7 @@ enum {
 	OPTION_BYTES,
 	OPTION_TIME,
 	OPTION_LEVEL,
+	OPTION_AS_ROOT,
 	OPTION_FORMAT,
 };
 
@@ -45,6 +47,7 @@ struct request {
 	bool has_format;
 	bool afresh;
 	bool all_threads;
+	bool as_root;
 	const char *output;
 	enum lsk_table_format format;
 };
@@ -91,6 +94,9 @@ static int option_take(void *context, int option)
 	case OPTION_LEVEL:
 		request->by_hand.level = optarg;
 		return 0;
+	case OPTION_AS_ROOT:
+		request->as_root = true;
+		return 0;
 	case 'o':
 		request->output = optarg;
 		return 0;
@@ -102,18 +108,25 @@ static int option_take(void *context, int option)
 	}
 }
 
+static bool svg_takes_stdout(const struct request *request)
+{
+	return request->output && lsk_path_is_stdout(request->output);
+}
+
 static int request_check(const struct request *request, bool has_command)
 {
 	const struct lsk_roofline_point *point = &request->by_hand;
 	bool by_hand = point->flops || point->bytes || point->level || !isnan(point->seconds);
 
-	if (request->has_format && request->output && strcmp(request->output, "-") == 0)
+	if (request->has_format && svg_takes_stdout(request))
 		return lsk_fail(LSK_ERR_USAGE,
 				"-o - prints the SVG alone; leave out --format, or give -o a file");
 	if (has_command && (by_hand || request->afresh || request->all_threads))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"a command is measured by itself; run --peaks, or place a point, without one");
+	if (request->as_root && !has_command)
+		return lsk_fail(LSK_ERR_USAGE, "--as-root goes with a command");
 	if (by_hand && (!point->flops || !point->bytes))
 		return lsk_fail(LSK_ERR_USAGE, "a point needs both --flops and --bytes");
 	if (!has_command && !by_hand && !request->afresh)
@@ -144,7 +157,9 @@ static int roofs_get(struct request *request)
 static int request_run(struct request *request, char **command)
 {
 	struct lsk_target target = { .command = command,
-				     .output_to_stderr = request->format != LSK_TABLE_TEXT };
+				     .as_root = request->as_root,
+				     .output_to_stderr = request->format != LSK_TABLE_TEXT ||
+							 svg_takes_stdout(request) };
 	int status = request_check(request, *command);
 	FILE *out;
 
@@ -155,7 +170,7 @@ static int request_run(struct request *request, char **command)
 		return status;
 	if (!*command)
 		lsk_roofline_judge(&request->roofline);
-	if (!request->output || strcmp(request->output, "-") != 0)
+	if (!svg_takes_stdout(request))
 		lsk_roofline_print(&request->roofline, request->format, stdout);
 	if (!request->output)
 		return status;
@@ -176,6 +191,7 @@ int lsk_cmd_roofline(int argc, char **argv)
 		{ "bytes", required_argument, NULL, OPTION_BYTES },
 		{ "time", required_argument, NULL, OPTION_TIME },
 		{ "level", required_argument, NULL, OPTION_LEVEL },
+		{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
 		{ "output", required_argument, NULL, 'o' },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "help", no_argument, NULL, 'h' },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/cpuid.h"
+#include "base/create.h"
 #include "cmd/command.h"
 #include "cmd/counting.h"
 #include "output/stat.h"
@@ -149,16 +150,19 @@ static void turns_warn(const struct lsk_stat *total)
 static int stat_run(struct stat_command *stat)
 {
 	struct lsk_count_request *request = &stat->counting.request;
-	struct lsk_count_outcome outcome = { 0 };
+	struct lsk_run_outcome outcome = { 0 };
 	int err = 0;
 
+	/* The runs need not agree, since their spread is shown. */
+	if (stat->runs > 1)
+		lsk_target_allow_reruns(&stat->counting.target, false);
 	request->list = &stat->list;
 	request->schedule = &stat->schedule;
 	request->on_interval = interval_take;
 	request->on_total = total_take;
 	request->context = stat;
 	stat->printer = (struct lsk_stat_printer){
-		.out = lsk_counting_output_open(&stat->counting),
+		.out = lsk_output_open(stat->counting.output),
 		.format = stat->counting.format,
 		.emulated = lsk_cpuid_is_emulated(),
 		.per_cpu = request->per_cpu,

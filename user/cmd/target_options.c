@@ -44,6 +44,9 @@ int lsk_target_option(struct lsk_target *target, int option)
 	case LSK_OPTION_NO_INHERIT:
 		target->no_inherit = true;
 		return 0;
+	case LSK_OPTION_AS_ROOT:
+		target->as_root = true;
+		return 0;
 	default:
 		return LSK_OPTION_NOT_MINE;
 	}
@@ -68,5 +71,11 @@ int lsk_target_options_finish(struct lsk_target *target, int argc, char **argv)
 		return lsk_fail(LSK_ERR_USAGE,
 				"%s needs something to measure: -- COMMAND, -p PID, -C CPUS or -a",
 				name);
+	if (target->all_tasks && target->no_inherit)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"-a and -C measure every task; --no-inherit goes with a command, -p or -t");
+	if (target->as_root && !target->command)
+		return lsk_fail(LSK_ERR_USAGE, "--as-root goes with a command");
 	return 0;
 }

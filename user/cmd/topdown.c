@@ -4,6 +4,7 @@
 #include "analysis/topdown_import.h"
 #include "analysis/topdown_plan.h"
 #include "base/cpuid.h"
+#include "base/create.h"
 #include "base/file.h"
 #include "cmd/command.h"
 #include "cmd/counting.h"
@@ -84,8 +85,8 @@ static int import_options_check(const struct topdown_command *command, int argc)
 			"--import needs --cpu NAME, such as icx, because the formulas differ by CPU");
 	if (optind < argc || target->pids.count || target->tids.count || target->all_tasks ||
 	    lsk_cpuset_count(&target->cpus) || target->delay_ms || target->no_inherit ||
-	    counting->request.interval_ms || counting->request.no_multiplex || *command->modes ||
-	    command->locate || command_splits(command))
+	    target->as_root || counting->request.interval_ms || counting->request.no_multiplex ||
+	    *command->modes || command->locate || command_splits(command))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--import measures nothing; leave out the command and the options for measuring");
@@ -116,7 +117,7 @@ static int output_options_check(const struct topdown_command *command)
 {
 	const struct lsk_counting *counting = &command->counting;
 
-	if (counting->output && strcmp(counting->output, "-") == 0 && command->has_format &&
+	if (counting->output && lsk_path_is_stdout(counting->output) && command->has_format &&
 	    counting->format != LSK_TABLE_JSON)
 		return lsk_fail(LSK_ERR_USAGE,
 				"-o - prints JSON alone; leave out --format, or give -o a file");
@@ -154,8 +155,12 @@ static int options_check(struct topdown_command *command, int argc, char **argv)
 	if (command->cpu && lsk_cpuset_parse(&command->counting.target.cpus, command->cpu))
 		return lsk_fail(LSK_ERR_USAGE, "%s; a model's name goes with --import",
 				lsk_error_message());
-	return split_options_check(command) ?:
-		       lsk_counting_options_finish(&command->counting, argc, argv);
+	err = split_options_check(command);
+	if (err)
+		return err;
+	if (command->locate)
+		lsk_target_allow_reruns(&command->counting.target, true);
+	return lsk_counting_options_finish(&command->counting, argc, argv);
 }
 
 /* Gives 1 once it has printed the help. */
@@ -324,7 +329,7 @@ static int import_report(const struct topdown_command *command,
 	if (!nodes_count(&import->total))
 		return import_refuse(command, &import->total);
 	parts_note(&import->parts);
-	saved = lsk_counting_output_open(&command->counting);
+	saved = lsk_output_open(command->counting.output);
 	return saved ? report_print(command, &report, saved) : LSK_ERR_SYSTEM;
 }
 
@@ -373,7 +378,7 @@ static void total_take(void *context, const struct lsk_readouts *readouts, bool 
 }
 
 static int measured_report(const struct topdown_command *command,
-			   const struct lsk_count_outcome *outcome, FILE *saved)
+			   const struct lsk_run_outcome *outcome, FILE *saved)
 {
 	struct lsk_topdown_report report = { &command->total, &command->intervals,
 					     .emulated = lsk_cpuid_is_emulated(),
@@ -405,7 +410,7 @@ static int measured_report(const struct topdown_command *command,
 static int topdown_measure(struct topdown_command *command)
 {
 	struct lsk_count_request *request = &command->counting.request;
-	struct lsk_count_outcome outcome = { 0 };
+	struct lsk_run_outcome outcome = { 0 };
 	struct lsk_cores cores;
 	int err = lsk_counting_cores(&command->counting, &cores);
 	FILE *saved;
@@ -414,7 +419,7 @@ static int topdown_measure(struct topdown_command *command)
 		err = lsk_topdown_plan_init(&command->plan, &cores, command->level, command->modes);
 	if (err)
 		return err;
-	saved = lsk_counting_output_open(&command->counting);
+	saved = lsk_output_open(command->counting.output);
 	if (!saved)
 		return LSK_ERR_SYSTEM;
 

@@ -122,8 +122,13 @@ int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *
 	err = request_record(&request, &lead, location);
 	lsk_vec_free(&request.events);
 	free(event);
-	if (!err)
-		err = lsk_own_capture_open(&location->capture, request.path, hidden);
+	if (err)
+		return err;
+	if (location->status) {
+		lsk_warn("the command failed when it was run again, so its samples are not shown");
+		return 0;
+	}
+	err = lsk_own_capture_open(&location->capture, request.path, hidden);
 	if (err)
 		return err;
 

@@ -18,6 +18,7 @@ static const char usage[] =
 	"  -I, --interval MS     how often to sample (100)\n"
 	"  -p, --pid PID         the process whose cgroup to read (this one's)\n"
 	"      --root DIR        where proc and sys are, such as a container's view of its host\n"
+	"      --as-root         under sudo, run COMMAND as root and not as the calling user\n"
 	"      --format FORMAT   text, json or csv\n"
 	"\n"
 	"Examples:\n"
@@ -26,7 +27,8 @@ static const char usage[] =
 
 enum {
 	OPTION_FORMAT = 256,
-	OPTION_ROOT
+	OPTION_ROOT,
+	OPTION_AS_ROOT,
 };
 
 struct request {
@@ -52,6 +54,8 @@ static int option_take(void *context, int option)
 		watch->interval_ms = number;
 		return err;
 	case 'p':
+		if (watch->source.pid)
+			return lsk_fail(LSK_ERR_USAGE, "use reads one cgroup; give -p once");
 		err = lsk_option_number("-p", optarg, 1, INT32_MAX, &number);
 		watch->source.pid = number;
 		lsk_vec_push(&request->target.pids, number);
@@ -61,6 +65,9 @@ static int option_take(void *context, int option)
 		return access(optarg, X_OK) ?
 			       lsk_fail(LSK_ERR_USAGE, "--root: cannot enter %s: %m", optarg) :
 			       0;
+	case OPTION_AS_ROOT:
+		request->target.as_root = true;
+		return 0;
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->format);
 	default:
@@ -75,6 +82,8 @@ static int request_run(struct request *request, int argc, char **argv)
 
 	if (optind < argc)
 		request->target.command = argv + optind;
+	else if (request->target.as_root)
+		return lsk_fail(LSK_ERR_USAGE, "--as-root goes with a command");
 	else if (!watch->seconds)
 		watch->seconds = DEFAULT_SECONDS;
 	/* Another root's process ids are not ours. */
@@ -84,7 +93,7 @@ static int request_run(struct request *request, int argc, char **argv)
 	err = lsk_watch_run(watch, &request->target);
 	if (!err)
 		lsk_use_print(&watch->use, request->format, stdout);
-	return err ?: watch->status;
+	return err ?: watch->outcome.status;
 }
 
 int lsk_cmd_use(int argc, char **argv)
@@ -94,6 +103,7 @@ int lsk_cmd_use(int argc, char **argv)
 		{ "interval", required_argument, NULL, 'I' },
 		{ "pid", required_argument, NULL, 'p' },
 		{ "root", required_argument, NULL, OPTION_ROOT },
+		{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },

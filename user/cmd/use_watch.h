@@ -4,7 +4,7 @@
 #define LSK_CMD_USE_WATCH_H
 
 #include "analysis/use.h"
-#include "capture/target.h"
+#include "capture/run.h"
 
 struct lsk_watch {
 	struct lsk_resource_source source;
@@ -12,9 +12,7 @@ struct lsk_watch {
 	double seconds;		  /* 0 for as long as the target lasts. */
 
 	struct lsk_use use;
-	int status; /* The command's. */
-	bool interrupted;
-	double cpu_seconds; /* Of the command and the children that it waited for. */
+	struct lsk_run_outcome outcome;
 };
 
 int lsk_watch_run(struct lsk_watch *watch, const struct lsk_target *target);

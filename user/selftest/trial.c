@@ -89,14 +89,16 @@ static int file_write(struct lsk_trial *trial, struct lsk_session *session,
 	struct lsk_sideband *sideband = NULL;
 	struct lsk_drain *drain = NULL;
 	int err = LSK_ERR_SYSTEM;
+	struct lsk_scope scope;
 
+	lsk_scope_init(&scope, &plan->config);
 	if (spool) {
 		lsk_spool_add_json(spool, LSK_CHUNK_META,
-				   lsk_describe_start(plan, lsk_session_machine(session)));
+				   lsk_describe_start(plan, &scope, lsk_session_machine(session)));
 		/* A trace means nothing without the code. */
 		if (trial->traced) {
 			lsk_kernel_spool_vdso(spool);
-			sideband = lsk_sideband_open(&plan->config, spool, false);
+			sideband = lsk_sideband_open(&plan->config, &scope, spool, false);
 		}
 		drain = lsk_drain_start(lsk_session_fd(session), &plan->config, spool);
 	}
@@ -108,6 +110,7 @@ static int file_write(struct lsk_trial *trial, struct lsk_session *session,
 	}
 	if (sideband)
 		lsk_sideband_close(sideband);
+	lsk_scope_free(&scope);
 	if (spool)
 		err = lsk_spool_close(spool) ?: err;
 	if (writer)
