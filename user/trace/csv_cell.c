@@ -204,7 +204,7 @@ enum lsk_cell_kind lsk_cell_parse(const char *text, struct lsk_notation *notatio
 	if (length && length < 20 && !text[length])
 		return LSK_CELL_NUMBER;
 
-	kind = number_read(text, notation, value);
+	kind = strchr(text, ':') ? LSK_CELL_TEXT : number_read(text, notation, value);
 	if (kind != LSK_CELL_TEXT)
 		return kind;
 	*value = clock_read(text, notation);
