@@ -203,7 +203,7 @@ static void causes_expect(const char *first, const char *second)
 static void causes_whose_hashes_collide_stay_apart(void **state)
 {
 	uint64_t difference = lsk_hash_u64(LSK_SPAN_IRQ) ^ lsk_hash_u64(LSK_SPAN_RUNNABLE);
-	uint32_t irq = (difference >> 32) ^ LSK_SPAN_NO_ARG, tid = difference;
+	uint32_t irq = (difference >> 32) ^ LSK_SPAN_NO_ARG, tid = difference ^ LSK_ID_HIDDEN;
 	char *name = lsk_format("interrupt %u", irq);
 
 	lsk_fake_comm(stamps.fake, 0, tid, tid, "hog", false);
