@@ -183,6 +183,16 @@ d,in,50 d,reject,53 e,out,60 a,in,70 a,mid,71 a,out,75' 10,30,3,5
 	run -1 lowskid tail - </dev/null
 }
 
+@test "csv: times that a spreadsheet kept 15 digits of are refused where that matters" {
+	local start=17123456780
+	refuses "a,b $(printf "$start%s0000,$start%s0000 " 0101 0102 0203 0203 0307 0308 0400 0402)" \
+		'lost their last digits'
+	refuses "a,b $(printf "1712345678.%s,1712345678.%s " 00101 00102 00203 00203 003 00308 004 00402)" \
+		'lost their last digits'
+	gives "a,b $(printf "$start%s0000,$start%s0000 " 0101 0601 1203 1704 2307 2807 3400 3900)" \
+		5e6,5.01e6,5e6,5e6
+}
+
 @test "csv: the options that tail prints repeat its reading" {
 	printf '%s\n' "Trace ID,span,\"start, s\",end,it's" 1,a,1600000000.5,1600000001.5,x \
 		1,b,1600000001.5,1600000003.5,x >spans.csv

@@ -13,8 +13,8 @@
 
 /* Where the first message begins, so that those before it have room. */
 #define ORIGIN (1ULL << 62)
-/* A spreadsheet keeps this many digits of a number. */
-#define SPREADSHEET_DIGITS 15
+/* A spreadsheet keeps 15 digits of a number, which of a time since 1970 leaves such steps. */
+#define SPREADSHEET_STEP_NS 10000
 
 struct reading {
 	struct lsk_messages *messages;
@@ -29,7 +29,7 @@ struct reading {
 	long double begin;
 	uint64_t sum;	    /* Of the latencies. */
 	uint64_t shortened; /* Timestamps such as 1.71235E+18. */
-	bool unrounded;
+	uint64_t step;	    /* The power of ten that divides all timestamps, if it is near that. */
 };
 
 #define row_fail(reading, format, ...)                                          \
@@ -57,15 +57,15 @@ static void tally_add(const struct reading *reading, struct lsk_csv_tally *tally
 }
 
 /* A spreadsheet turns 1712345678901234567 into 1.71235E+18, or at best 1712345678901230000. */
-static void rounding_note(struct reading *reading, const char *text, long double value)
+static void rounding_note(struct reading *reading, const char *text, long double value,
+			  long double ticks)
 {
 	const char *exponent = strpbrk(text, "Ee");
 
 	reading->shortened += exponent && value >= powl(10, exponent - text);
-	if (!reading->unrounded)
-		reading->unrounded =
-			strspn(text, "0123456789") <= SPREADSHEET_DIGITS ||
-			text[SPREADSHEET_DIGITS + strspn(text + SPREADSHEET_DIGITS, "0")];
+	while (reading->step >= SPREADSHEET_STEP_NS &&
+	       (ticks < 1e18 || fmodl(ticks, reading->step)))
+		reading->step /= 10;
 }
 
 /* NAN for a time that is missing. */
@@ -86,11 +86,11 @@ static int time_read(struct reading *reading, const struct lsk_column *column, l
 			text, column->name);
 	if (reading->layout.notation.doubt)
 		return row_fail(reading, "has '%s', and %s", text, reading->layout.notation.doubt);
-	if (kind == LSK_CELL_NUMBER && !reading->layout.durations)
-		rounding_note(reading, text, value);
 	/* Beside a clock that has run for long, 0 and -1 are fields that were never set. */
 	if (instant && value <= 0 && column->size > column->lap)
 		*ticks = NAN;
+	else if (kind == LSK_CELL_NUMBER && !reading->layout.durations)
+		rounding_note(reading, text, value, *ticks);
 	return 0;
 }
 
@@ -344,6 +344,16 @@ static void reading_start(struct reading *reading)
 		lsk_messages_add_tag(messages, (*column)->name, LSK_TAG_NAMED);
 }
 
+/* Steps of a spreadsheet's size do no harm to latencies of a hundred of them. */
+static bool times_are_rounded(const struct reading *reading)
+{
+	size_t count = reading->messages->list.count;
+
+	return 2 * reading->shortened > count * reading->layout.times.count ||
+	       (reading->step == SPREADSHEET_STEP_NS && count >= 4 &&
+		reading->sum / count < 100 * reading->step);
+}
+
 static int reading_finish(struct reading *reading)
 {
 	const struct lsk_columns *layout = &reading->layout;
@@ -351,9 +361,9 @@ static int reading_finish(struct reading *reading)
 	struct lsk_csv_report *report = reading->report;
 	size_t count = messages->list.count;
 
-	if (2 * reading->shortened > count * layout->times.count)
+	if (times_are_rounded(reading))
 		return lsk_fail(LSK_ERR_DATA,
-				"%s has times like 1.71235E+18, which have lost their last digits; "
+				"%s has times that have lost their last digits, as in 1.71235E+18; "
 				"use the original, or have the spreadsheet keep them as text",
 				reading->name);
 	if (!layout->durations && !layout->stage && count > 1 && !reading->sum)
@@ -374,8 +384,6 @@ static int reading_finish(struct reading *reading)
 		messages->list.count--;
 		messages->incomplete++;
 	}
-	report->rounded = !layout->durations && layout->times.items[0]->kind == LSK_CELL_NUMBER &&
-			  !reading->unrounded && count >= 4;
 	report->options = lsk_columns_format(layout);
 	if (!layout->stage)
 		return 0;
@@ -392,6 +400,7 @@ int lsk_messages_read_csv(struct lsk_messages *messages, const struct lsk_input 
 				   .report = report,
 				   .options = options,
 				   .name = input->name,
+				   .step = 10ULL * SPREADSHEET_STEP_NS,
 				   .last_start = NAN,
 				   .begin = ORIGIN };
 	int err = lsk_csv_open(&reading.csv, input, options->encoding);

@@ -30,7 +30,6 @@ struct lsk_csv_tally {
 struct lsk_csv_report {
 	char *options; /* They state the columns' roles outright. The caller frees it. */
 	bool wrapped;  /* A counter of 32 bits did. */
-	bool rounded;  /* Every time has only zeros past the digits that a spreadsheet keeps. */
 	struct lsk_csv_tally stepped_back; /* Kept, with a stage of 0. */
 	struct lsk_csv_tally negative;	   /* Left out, as are the next. */
 	struct lsk_csv_tally totals;

@@ -122,10 +122,6 @@ static int csv_read(struct lsk_message_file *file, const struct lsk_csv_options 
 		lsk_warn("%s is cut short in its last line", name);
 	if (!err && report.wrapped)
 		lsk_note("%s: the times wrap, at 32 bits or at midnight, which is undone", name);
-	if (!err && report.rounded)
-		lsk_warn("%s has only zeros past each time's 15th digit, as a spreadsheet leaves "
-			 "them, so short stages are lost in the rounding",
-			 name);
 	free(report.options);
 	return err;
 }
