@@ -2,7 +2,7 @@
 # The workloads that test symbols and stacks by the way that they are built.
 
 SYMBOL_WORKLOADS := $(addprefix build/workloads/,names inlined inlined-split first.so second.so \
-	stacks-static stacks-lazy stacks-fp)
+	namesakes namesakes-alone stacks-static stacks-lazy stacks-fp)
 
 workloads: $(SYMBOL_WORKLOADS)
 test-programs: workloads
@@ -17,6 +17,18 @@ build/workloads/inlined build/workloads/inlined-split: tests/workloads/symbols/i
 build/workloads/names: tests/workloads/symbols/names.cc
 	@mkdir -p $(@D)
 	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) -static-libstdc++ -o $@ $<
+
+NAMESAKES_CXX = $(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS))
+
+# The symbol table names the file that the compiler was given, so the second source needs its own.
+build/workloads/namesakes-right.o: tests/workloads/symbols/namesakes.cc tests/workloads/workload.h
+	@mkdir -p $(@D)
+	printf '#define RIGHT\n#include "%s"\n' $(abspath $<) >$(@D)/right.cc
+	$(NAMESAKES_CXX) -c -o $@ $(@D)/right.cc
+
+build/workloads/namesakes build/workloads/namesakes-alone: tests/workloads/symbols/namesakes.cc \
+		build/workloads/namesakes-right.o
+	$(NAMESAKES_CXX) $(if $(findstring alone,$@),-DALONE) -static -o $@ $(filter-out %.h,$^)
 
 build/workloads/%.so: tests/workloads/symbols/plugin.c
 	@mkdir -p $(@D)

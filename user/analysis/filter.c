@@ -3,10 +3,13 @@
 
 #include <string.h>
 
+#include <glib.h>
+
 /* Sets of lists. */
-#define LIST(name) (1U << LSK_FILTER_##name)
-#define OF_FRAME   (LIST(DSOS) | LIST(SYMBOLS) | LIST(HIDE))
-#define LOOKED_UP  (1U << LSK_FILTER_LISTS)
+#define LIST(name)  (1U << LSK_FILTER_##name)
+#define OF_FRAME    (LIST(DSOS) | LIST(SYMBOLS) | LIST(HIDE))
+#define OF_FUNCTION (LIST(SYMBOLS) | LIST(UNDER) | LIST(HIDE))
+#define LOOKED_UP   (1U << LSK_FILTER_LISTS)
 
 static unsigned int lists_in_use(const struct lsk_filter *filter)
 {
@@ -17,15 +20,27 @@ static unsigned int lists_in_use(const struct lsk_filter *filter)
 	return lists;
 }
 
-/* Those of @lists that have @text. */
-static unsigned int lists_search(struct lsk_filter *filter, unsigned int lists, const char *text)
+/* Folded stacks have only the text, in which what tells namesakes apart follows the name. */
+static bool text_is_called(const char *text, const char *name, unsigned int list)
+{
+	const char *rest = g_str_has_prefix(text, name) ? text + strlen(name) : NULL;
+
+	if (!rest || !*rest || !(OF_FUNCTION & 1U << list))
+		return rest && !*rest;
+	return *rest == '(' || (*rest == ' ' && rest[1] && strchr("([#", rest[1]));
+}
+
+/* Those of @lists that have a name of @symbol or, if that is NULL, @text. */
+static unsigned int lists_match(struct lsk_filter *filter, unsigned int lists,
+				const struct lsk_symbol *symbol, const char *text)
 {
 	unsigned int found = 0;
 
 	filter->searched |= lists;
 	for (; lists; lists &= lists - 1) {
 		lsk_vec_for_each(name, &filter->names[__builtin_ctz(lists)]) {
-			if (strcmp(name->text, text) != 0)
+			if (symbol ? !lsk_symbol_is_called(symbol, name->text) :
+				     !text_is_called(text, name->text, __builtin_ctz(lists)))
 				continue;
 			name->met = true;
 			found |= lists & -lists;
@@ -34,9 +49,14 @@ static unsigned int lists_search(struct lsk_filter *filter, unsigned int lists, 
 	return found;
 }
 
+static unsigned int lists_search(struct lsk_filter *filter, unsigned int lists, const char *text)
+{
+	return lists_match(filter, lists, NULL, text);
+}
+
 static unsigned int function_lists(struct lsk_filter *filter, const char *name)
 {
-	return lists_search(filter, LIST(SYMBOLS) | LIST(UNDER) | LIST(HIDE), name);
+	return lists_search(filter, OF_FUNCTION, name);
 }
 
 static unsigned int frame_lists(struct lsk_filter *filter, const struct lsk_frame *frame)
@@ -53,8 +73,7 @@ static unsigned int frame_lists(struct lsk_filter *filter, const struct lsk_fram
 	*lists = LOOKED_UP;
 	*lists |= lists_search(filter, LIST(DSOS), symbol->object->name);
 	*lists |= lists_search(filter, LIST(DSOS), symbol->object->path);
-	*lists |= function_lists(filter, symbol->name);
-	*lists |= function_lists(filter, lsk_symbol_label(symbol));
+	*lists |= lists_match(filter, OF_FUNCTION, symbol, NULL);
 	return *lists;
 }
 

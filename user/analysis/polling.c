@@ -16,7 +16,7 @@ static bool frame_polls(const struct lsk_frame *frame)
 	struct lsk_listing listing;
 	bool polls = false;
 
-	if (!fnmatch(waits, frame->symbol->name, FNM_EXTMATCH))
+	if (!fnmatch(waits, lsk_symbol_brief_name(frame->symbol), FNM_EXTMATCH))
 		return true;
 	if (!lsk_listing_read(&listing, frame->symbol))
 		return false;

@@ -74,7 +74,7 @@ static bool callers_count(struct lsk_rows *rows, const struct lsk_profile_bucket
 	bool found = false;
 
 	for (size_t i = 0; i < stack->depth; i++) {
-		if (strcmp(stack->frames[i]->symbol->name, rows->grouping->callers) != 0)
+		if (!lsk_symbol_is_called(stack->frames[i]->symbol, rows->grouping->callers))
 			continue;
 		row_count(rows, bucket, i + 1 < stack->depth ? stack->frames[i + 1] : NULL, true);
 		found = true;

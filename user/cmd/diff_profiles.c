@@ -126,8 +126,12 @@ int lsk_profiles_compare(const struct lsk_profiles_request *request,
 	if (request->event && !files[0].stream && !files[1].stream)
 		err = lsk_fail(LSK_ERR_UNSUPPORTED, "folded stacks name no event; leave out -e");
 	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)
-		err = input_open(&inputs[side], request, &files[side]) ?:
-			      side_read(&inputs[side], request, flame, side);
+		err = input_open(&inputs[side], request, &files[side]);
+	if (!err && inputs[0].reading.stream && inputs[1].reading.stream)
+		lsk_symbols_agree_on_names(inputs[0].profile.symbols, inputs[1].profile.symbols,
+					   request->inlines);
+	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)
+		err = side_read(&inputs[side], request, flame, side);
 	if (!err) {
 		likeness_warn(&inputs[0], &inputs[1],
 			      request->children || request->svg || request->folded);

@@ -7,6 +7,8 @@
 #include "symbols/image.h"
 
 #define STUB_ALIGN 8
+/* In a symbol's version: the linker no longer chooses it. */
+#define VERSION_HIDDEN 0x8000
 
 /* The next section after @section, or the first after NULL, and its header. */
 static Elf_Scn *section_next(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
@@ -23,10 +25,11 @@ static const char *section_name(Elf *elf, const GElf_Shdr *header)
 												   "";
 }
 
-static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol, const char *name)
+static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol,
+		       struct lsk_extent extent)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
-	struct lsk_extent extent = { .start = symbol->st_value, .name = name };
+	const char *name = extent.name;
 	GElf_Shdr home;
 
 	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !name || !*name ||
@@ -40,24 +43,58 @@ static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol
 		extent.binding = LSK_BINDING_LOCAL;
 	else if (GELF_ST_BIND(symbol->st_info) != STB_WEAK)
 		extent.binding = LSK_BINDING_GLOBAL;
+	/* The linker makes hidden symbols local too, but does not list them under their files. */
+	if (extent.binding != LSK_BINDING_LOCAL ||
+	    GELF_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT)
+		extent.file = NULL;
+	extent.superseded |= strchr(name, '@') && !strstr(name, "@@");
 	lsk_vec_push(&image->symtab.extents, extent);
+}
+
+static Elf_Data *versions_find(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = section_next(elf, section, &header))) {
+		if (header.sh_type == SHT_GNU_versym)
+			return elf_getdata(section, NULL);
+	}
+	return NULL;
+}
+
+static void table_add(struct lsk_image *image, Elf *elf, Elf_Data *data, const GElf_Shdr *header)
+{
+	Elf_Data *versions = header->sh_type == SHT_DYNSYM ? versions_find(elf) : NULL;
+	const char *file = NULL;
+	GElf_Versym version;
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			file = name;
+		symbol_add(image, elf, &symbol,
+			   (struct lsk_extent){
+				   .start = symbol.st_value,
+				   .name = name,
+				   .file = file,
+				   .superseded = versions &&
+						 gelf_getversym(versions, i, &version) &&
+						 version & VERSION_HIDDEN,
+			   });
+	}
 }
 
 static void symbols_add(struct lsk_image *image, Elf *elf)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
-	GElf_Sym symbol;
 
 	while ((section = section_next(elf, section, &header))) {
-		Elf_Data *data;
-
-		if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)
-			continue;
-		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-			symbol_add(image, elf, &symbol,
-				   elf_strptr(elf, header.sh_link, symbol.st_name));
+		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+			table_add(image, elf, elf_getdata(section, NULL), &header);
 	}
 }
 

@@ -170,18 +170,22 @@ static Dwarf_Word number_read(Dwarf_Die *die, unsigned int name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : number;
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
 }
 
+/* The number is that of a file in the unit that has the attribute, which may be another. */
 static const char *file_read(Dwarf_Die *die, unsigned int name)
 {
+	Dwarf_Attribute attribute;
 	Dwarf_Files *files;
+	Dwarf_Word number;
 	Dwarf_Die unit;
 
-	if (!dwarf_hasattr(die, name) || !dwarf_diecu(die, &unit, NULL, NULL) ||
+	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
 	    dwarf_getsrcfiles(&unit, &files, NULL))
 		return NULL;
-	return dwarf_filesrc(files, number_read(die, name), NULL, NULL);
+	return dwarf_filesrc(files, number, NULL, NULL);
 }
 
 static bool die_follow(Dwarf_Die *die, unsigned int name)
@@ -228,6 +232,9 @@ static void call_read(struct call *call)
 {
 	call->inlined = (struct lsk_inlined){
 		.name = call_name(call),
+		.source_name = text_read(&call->die, DW_AT_name),
+		.file = file_read(&call->die, DW_AT_decl_file),
+		.line = number_read(&call->die, DW_AT_decl_line),
 		.call_file = file_read(&call->die, DW_AT_call_file),
 		.call_line = number_read(&call->die, DW_AT_call_line),
 		.outer = call->outer ? &call->outer->inlined : NULL,
@@ -252,6 +259,13 @@ const struct lsk_inlined *lsk_inlines_find(struct lsk_image *image, uint64_t add
 	for (struct call *call = innermost; call && !call->inlined.name; call = call->outer)
 		call_read(call);
 	return innermost ? &innermost->inlined : NULL;
+}
+
+const char *lsk_inlines_host_name(struct lsk_image *image, uint64_t address)
+{
+	struct function *function = function_find(image, address);
+
+	return function ? text_read(&function->die, DW_AT_name) : NULL;
 }
 
 static void function_free(struct function *function)

@@ -136,11 +136,12 @@ static void way_add(struct lsk_link *link, const struct reach *reach, const stru
 /* A landing pad or a switch's table can lead to a function's cold part without any jump. */
 static bool function_is_cold_part(const struct lsk_function *part, const struct lsk_function *whole)
 {
-	size_t length = strlen(whole->symbol.name);
+	const char *name = lsk_symbol_brief_name(&part->symbol);
+	const char *whole_name = lsk_symbol_brief_name(&whole->symbol);
+	size_t length = strlen(whole_name);
 
-	return part->binary == whole->binary &&
-	       strncmp(part->symbol.name, whole->symbol.name, length) == 0 &&
-	       strncmp(part->symbol.name + length, ".cold", 5) == 0;
+	return part->binary == whole->binary && strncmp(name, whole_name, length) == 0 &&
+	       strncmp(name + length, ".cold", 5) == 0;
 }
 
 static bool function_binds(const struct lsk_function *binder, const struct lsk_function *stub)

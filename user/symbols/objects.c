@@ -4,9 +4,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include <libiberty/demangle.h>
-
 #include "symbols/inlines.h"
+#include "symbols/naming.h"
 
 #define UNKNOWN	       "[unknown]"
 #define ANONYMOUS      "[anon]"
@@ -24,21 +23,7 @@ static const char *text_keep(struct lsk_objects *objects, char *text)
 	return kept;
 }
 
-/* Without parameters, as perf shows it. */
-static char *name_demangle(const struct lsk_extent *extent)
-{
-	char *bare = lsk_format("%.*s", (int)strcspn(extent->name, "@"), extent->name);
-	char *plain = cplus_demangle(bare, DMGL_AUTO);
-	bool cold = plain && strstr(bare, ".cold") && !strstr(plain, ".cold");
-	char *name = lsk_format("%s%s%s", plain ?: bare, cold ? ".cold" : "",
-				extent->stub ? "@plt" : "");
-
-	free(plain);
-	free(bare);
-	return name;
-}
-
-static struct lsk_function *function_new(struct lsk_binary *binary, const struct lsk_extent *extent)
+struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct lsk_extent *extent)
 {
 	struct lsk_objects *objects = binary->objects;
 	struct lsk_function *function = lsk_arena_take(&objects->arena, sizeof(*function));
@@ -49,10 +34,8 @@ static struct lsk_function *function_new(struct lsk_binary *binary, const struct
 		label = lsk_format(object[0] == '[' ? "%s" : "[%s]", object);
 	else if (!extent->name)
 		label = lsk_format("%s+0x%" PRIx64, object, extent->start);
-	else if (binary->jit.text)
-		label = lsk_strdup(extent->name);
 	else
-		label = name_demangle(extent);
+		label = lsk_strdup(extent->name);
 
 	function->binary = binary;
 	function->extent = extent;
@@ -64,6 +47,8 @@ static struct lsk_function *function_new(struct lsk_binary *binary, const struct
 		.start = extent ? extent->start : 0,
 		.known = extent && extent->name,
 	};
+	if (function->symbol.known && !binary->jit.text)
+		lsk_function_name(function);
 	lsk_vec_push(&objects->functions, function);
 	return function;
 }
@@ -128,7 +113,7 @@ static struct lsk_binary *build_get(struct lsk_objects *objects, const char *giv
 	binary->build_id = *id;
 	binary->provenance = *provenance;
 	binary->anonymous = strcmp(path, ANONYMOUS) == 0;
-	binary->rest = function_new(binary, NULL);
+	binary->rest = lsk_function_new(binary, NULL);
 	lsk_vec_push(&objects->binaries, binary);
 	return binary;
 }
@@ -165,6 +150,7 @@ static void binary_free(struct lsk_binary *binary)
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(binary->sites); i++)
 		lsk_map_free(&binary->sites[i]);
 	lsk_map_free(&binary->inlined);
+	lsk_namesakes_free(&binary->namesakes);
 	lsk_image_close(binary->image);
 	lsk_jit_map_free(&binary->jit);
 	free(binary);
@@ -236,7 +222,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 
 	memcpy(id.bytes, mmap->mmap.build_id, id.size);
 	if (!id.size)
-		provenance = lsk_provenance_of(objects->stream, mmap);
+		provenance = lsk_provenance_of(mmap);
 	if (!id.size && mmap->mmap.state)
 		id = lsk_file_hashes_find(&objects->hashes, objects->stream, mmap->mmap.state);
 
@@ -273,7 +259,9 @@ static struct lsk_image *file_open(const struct lsk_binary *binary)
 	const char *root = binary->objects->root, *path = binary->object.path;
 	struct lsk_build_id id = binary->build_id;
 	char *file = lsk_format("%s%s", root, path);
-	int err = id.size ? 0 : lsk_provenance_check(&binary->provenance, file, *root);
+	int err = id.size ? 0 :
+			    lsk_provenance_check(&binary->provenance, binary->objects->stream, file,
+						 *root);
 
 	if (id.is_hash && lsk_provenance_vouches(&binary->provenance, file))
 		id = (struct lsk_build_id){ 0 };
@@ -313,7 +301,7 @@ static struct lsk_function *extent_function(struct lsk_binary *binary, struct ls
 	if (!extent)
 		return binary->rest;
 	if (!extent->function)
-		extent->function = function_new(binary, extent);
+		extent->function = lsk_function_new(binary, extent);
 	return extent->function;
 }
 
@@ -451,21 +439,6 @@ const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame)
 	return &((const struct lsk_site *)frame)->function->symbol;
 }
 
-static const struct lsk_symbol *inlined_symbol(struct lsk_binary *binary, const char *name)
-{
-	struct lsk_objects *objects = binary->objects;
-	const char *plain = text_keep(objects, name_demangle(&(struct lsk_extent){ .name = name }));
-	struct lsk_map_entry *entry = lsk_map_insert(&binary->inlined, (uintptr_t)plain);
-	struct lsk_function *function = entry->pointer;
-
-	if (!function) {
-		entry->pointer = function = function_new(binary, NULL);
-		function->label = function->symbol.name = plain;
-		function->symbol.known = function->symbol.inlined = true;
-	}
-	return &function->symbol;
-}
-
 static const char *call_line(struct lsk_objects *objects, const struct lsk_inlined *call)
 {
 	if (!call->call_file || !call->call_line)
@@ -497,7 +470,7 @@ void lsk_site_read_levels(struct lsk_site *site)
 		level->source_line = inner ? call_line(binary->objects, inner) : NULL;
 		if (!call)
 			break;
-		level->frame.symbol = inlined_symbol(binary, call->name);
+		level->frame.symbol = lsk_binary_inlined_symbol(binary, call);
 		inner = call;
 		call = call->outer;
 	}

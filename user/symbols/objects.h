@@ -8,6 +8,7 @@
 #include "symbols/cfi.h"
 #include "symbols/code.h"
 #include "symbols/jit.h"
+#include "symbols/names.h"
 #include "symbols/provenance.h"
 #include "symbols/symbols.h"
 
@@ -19,11 +20,12 @@ struct lsk_binary {
 	struct lsk_provenance provenance; /* As of its first mapping. */
 	bool anonymous;
 	bool loaded;
-	struct lsk_image *image; /* NULL if its code cannot be read. */
+	struct lsk_image *image;	/* NULL if its code cannot be read. */
+	struct lsk_namesakes namesakes; /* The kernel's serve its modules too. */
 	struct lsk_jit_map jit;
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
 	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
-	struct lsk_map inlined;	   /* Functions, by the address of their interned name. */
+	struct lsk_map inlined; /* The first function of each brief name, by that name's address. */
 };
 
 struct lsk_function {
@@ -31,6 +33,8 @@ struct lsk_function {
 	struct lsk_binary *binary;
 	const struct lsk_extent *extent; /* NULL in the binary's @rest, and if it is inlined. */
 	const char *label;
+	struct lsk_name name;		    /* Empty unless the symbol is known and no JIT's. */
+	struct lsk_function *next_namesake; /* Among those that are inlined. */
 	bool flow_read;
 	struct lsk_flow flow;
 };
@@ -102,6 +106,8 @@ struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, boo
 struct lsk_image *lsk_binary_image(struct lsk_binary *binary);
 struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address);
 
+/* @extent may be NULL. */
+struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct lsk_extent *extent);
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact);
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);

@@ -17,7 +17,10 @@ struct lsk_file_state lsk_file_state_of(const struct stat *file)
 					file->st_size };
 }
 
-/* A capture has no time of day, but its file was last written no sooner than it ended. */
+/*
+ * The latest that @time can have been, by CLOCK_REALTIME. A capture has no time of day, but its file
+ * was last written no sooner than it ended.
+ */
 static int64_t mapping_time(const struct lsk_stream *stream, uint64_t time)
 {
 	const struct lsk_description *description = lsk_stream_description(stream);
@@ -33,12 +36,11 @@ static int64_t mapping_time(const struct lsk_stream *stream, uint64_t time)
 								written;
 }
 
-struct lsk_provenance lsk_provenance_of(const struct lsk_stream *stream,
-					const struct lsk_event *mmap)
+struct lsk_provenance lsk_provenance_of(const struct lsk_event *mmap)
 {
 	struct lsk_provenance provenance = { .was_gone = mmap->mmap.was_gone,
 					     .inode = mmap->mmap.inode,
-					     .mapped_by_ns = mapping_time(stream, mmap->time) };
+					     .time = mmap->time };
 
 	if (mmap->mmap.state)
 		provenance.state = *mmap->mmap.state;
@@ -83,8 +85,8 @@ static bool inode_differs(const struct lsk_inode *inode, const struct stat *file
 	return generation && generation != inode->generation;
 }
 
-static const char *objection(const struct lsk_provenance *provenance, const struct stat *file,
-			     const char *path, bool is_copy)
+static const char *objection(const struct lsk_provenance *provenance, int64_t mapped_by_ns,
+			     const struct stat *file, const char *path, bool is_copy)
 {
 	if (provenance->state.inode && provenance->state.size != (uint32_t)file->st_size)
 		return "its size is not that of the file that ran";
@@ -96,12 +98,13 @@ static const char *objection(const struct lsk_provenance *provenance, const stru
 	if (provenance->was_gone || inode_differs(&provenance->inode, file, path))
 		return "it has replaced the file that ran";
 	/* Not the time of its last writing, which a copy or a package can set back. */
-	if (provenance->mapped_by_ns && lsk_timespec_ns(file->st_ctim) > provenance->mapped_by_ns)
+	if (mapped_by_ns && lsk_timespec_ns(file->st_ctim) > mapped_by_ns)
 		return "it has changed since it ran";
 	return NULL;
 }
 
-int lsk_provenance_check(const struct lsk_provenance *provenance, const char *path, bool is_copy)
+int lsk_provenance_check(const struct lsk_provenance *provenance, const struct lsk_stream *stream,
+			 const char *path, bool is_copy)
 {
 	const char *reason;
 	struct stat file;
@@ -109,7 +112,8 @@ int lsk_provenance_check(const struct lsk_provenance *provenance, const char *pa
 	/* Opening it will say what is wrong with these. */
 	if (stat(path, &file) || !S_ISREG(file.st_mode))
 		return 0;
-	reason = objection(provenance, &file, path, is_copy);
+	reason =
+		objection(provenance, mapping_time(stream, provenance->time), &file, path, is_copy);
 	if (!reason)
 		return 0;
 	return lsk_fail(LSK_ERR_DATA, "%s, and the capture has no build id to check it by%s",

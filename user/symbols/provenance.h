@@ -14,7 +14,7 @@ struct lsk_provenance {
 	struct lsk_file_state state; /* From our recorder. */
 	bool was_gone;
 	struct lsk_inode inode; /* From perf. */
-	int64_t mapped_by_ns;	/* Of CLOCK_REALTIME: it had been mapped by then. */
+	uint64_t time;		/* Of the mapping. */
 };
 
 /* A capture's hashes of files, by their states. All zeroes to begin with. */
@@ -26,15 +26,15 @@ struct lsk_file_hashes {
 
 struct lsk_file_state lsk_file_state_of(const struct stat *file);
 
-struct lsk_provenance lsk_provenance_of(const struct lsk_stream *stream,
-					const struct lsk_event *mmap);
+struct lsk_provenance lsk_provenance_of(const struct lsk_event *mmap);
 /* Whether @path is provably untouched since it ran, which spares hashing it. */
 bool lsk_provenance_vouches(const struct lsk_provenance *provenance, const char *path);
 /*
  * Fails, with the reason, if the evidence is against @path. Of a file that the user has put in a
  * --symfs, and which @is_copy, only the size can be checked.
  */
-int lsk_provenance_check(const struct lsk_provenance *provenance, const char *path, bool is_copy);
+int lsk_provenance_check(const struct lsk_provenance *provenance, const struct lsk_stream *stream,
+			 const char *path, bool is_copy);
 
 /* Empty if the recording was cut short, or the file was written to before it ended. */
 struct lsk_build_id lsk_file_hashes_find(struct lsk_file_hashes *hashes, struct lsk_stream *stream,

@@ -2,6 +2,7 @@
 #include "symbols/symbols.h"
 
 #include "symbols/mend.h"
+#include "symbols/naming.h"
 #include "symbols/unwind.h"
 
 #define STACK_CACHE_SIZE (1U << 16)
@@ -11,7 +12,8 @@ struct lsk_symbols {
 	struct lsk_tasks tasks;
 	struct lsk_unwinder unwinder;
 	struct lsk_mender mender;
-	struct lsk_map stacks;	/* By a hash of their frames. */
+	LSK_VEC(const struct lsk_stack *) unexpanded; /* Their inlined calls may be unread. */
+	struct lsk_map stacks;			      /* By a hash of their frames. */
 	struct lsk_map inlined; /* Stacks with their inlined frames, by the plain one's id. */
 	struct cached_stack {
 		struct lsk_digest digest;
@@ -36,6 +38,7 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 {
 	if (!symbols)
 		return;
+	lsk_vec_free(&symbols->unexpanded);
 	lsk_map_free(&symbols->stacks);
 	lsk_map_free(&symbols->inlined);
 	lsk_unwinder_free(&symbols->unwinder);
@@ -175,6 +178,7 @@ static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum ls
 			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, mended,
 						     depth };
 			memcpy(stack->frames, sites, size);
+			lsk_vec_push(&symbols->unexpanded, stack);
 		}
 		if (stack->state == state && stack->mended == mended && stack->depth == depth &&
 		    memcmp(stack->frames, sites, size) == 0)
@@ -241,6 +245,25 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 						 cached->stack;
 }
 
+/* An inlined function's name depends on the others, so all are met before one is handed out. */
+static void levels_read(struct lsk_symbols *symbols)
+{
+	lsk_vec_for_each(stack, &symbols->unexpanded) {
+		for (size_t i = 0; i < (*stack)->depth; i++)
+			lsk_site_read_levels((struct lsk_site *)(*stack)->frames[i]);
+	}
+	symbols->unexpanded.count = 0;
+}
+
+void lsk_symbols_agree_on_names(struct lsk_symbols *a, struct lsk_symbols *b, bool inlines)
+{
+	if (inlines) {
+		levels_read(a);
+		levels_read(b);
+	}
+	lsk_objects_agree_on_names(&a->objects, &b->objects);
+}
+
 const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 						  const struct lsk_stack *stack)
 {
@@ -249,6 +272,7 @@ const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 
 	if (entry->pointer)
 		return entry->pointer;
+	levels_read(symbols);
 	symbols->unwinder.sites.count = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
 		struct lsk_site *site = (struct lsk_site *)stack->frames[i];

@@ -27,7 +27,7 @@ struct lsk_object {
 struct lsk_symbol {
 	uint32_t id;
 	const struct lsk_object *object;
-	const char *name; /* Demangled. */
+	const char *name; /* Demangled, and with what tells it from its object's other functions. */
 	uint64_t start;
 	bool known;
 	bool inlined; /* It stands for every inlined copy of a function, and has no @start. */
@@ -111,6 +111,11 @@ uint64_t lsk_symbols_lessons(const struct lsk_symbols *symbols);
  */
 const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 						  const struct lsk_stack *stack);
+/*
+ * For comparing two captures, once their stacks are read: gives a function the same name in both,
+ * even if only one of them has its namesake. With @inlines, that goes for inlined ones too.
+ */
+void lsk_symbols_agree_on_names(struct lsk_symbols *a, struct lsk_symbols *b, bool inlines);
 /* The function that has the frame's code: its symbol, unless that is inlined. */
 const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame);
 
@@ -122,6 +127,10 @@ char *lsk_frame_format(const struct lsk_frame *frame);
 
 /* The name, but for "[unknown]" its object's in brackets: for where no object is shown. */
 const char *lsk_symbol_label(const struct lsk_symbol *symbol);
+/* The name as perf shows it, which overloads and other namesakes share. */
+const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol);
+/* Whether a user means it by @text: its name, its label, or a shorter or longer form of its name. */
+bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text);
 /* The frame to show between the outer frames of a stack that are mended and the rest. */
 #define LSK_STACK_SEAM "[mended]"
 /* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */

@@ -31,6 +31,8 @@ void lsk_symtab_finish(struct lsk_symtab *symtab)
 	lsk_vec_sort(&symtab->extents, extent_compare);
 	lsk_vec_for_each(extent, &symtab->extents) {
 		if (last && extent->start == last->start) {
+			if (extent->name && extent->binding != LSK_BINDING_LOCAL)
+				last->superseded &= extent->superseded;
 			if (!last->sized && extent->sized) {
 				last->end = extent->end;
 				last->sized = true;

@@ -20,12 +20,14 @@ struct lsk_extent {
 	uint64_t end;	    /* If not @sized, the furthest it can reach. */
 	const char *name;   /* Not demangled. NULL if only the unwind tables know of it. */
 	const char *module; /* For the kernel's. */
+	const char *file;   /* Of a static function, if the symbol table says. */
 	struct lsk_function *function; /* Once it has been met. */
 	enum lsk_binding binding;
 	bool sized;
-	bool stub;     /* A PLT entry, whose @name is what it leads to. */
-	bool imported; /* A stub that leads out of its file. */
-	bool binds;    /* The PLT's own code, which takes any stub's first call to the loader. */
+	bool superseded; /* It is a version that only programs linked long ago call. */
+	bool stub;	 /* A PLT entry, whose @name is what it leads to. */
+	bool imported;	 /* A stub that leads out of its file. */
+	bool binds;	 /* The PLT's own code, which takes any stub's first call to the loader. */
 	/* Once the image's references are counted. */
 	uint8_t branches_in; /* The direct calls and jumps to @start, up to 2. */
 	bool address_taken;
