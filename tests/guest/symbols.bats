@@ -32,6 +32,8 @@ guest_main() {
 	guest_record names names $work
 	guest_record separate ./separate library $work
 	guest_record rebuilt ./rebuilt library $work
+	XDG_CACHE_HOME=/var/tmp/hashed guest_record plain ./plain library $work
+	cp -r /var/tmp/hashed hashed
 
 	lowskid record -e instructions:uppp -c 10007 -o jit.data -- jit 500000 >/dev/null
 	guest_container
@@ -50,7 +52,9 @@ setup_file() {
 	objcopy --only-keep-debug "$program" separate.debug
 	objcopy --strip-all --add-gnu-debuglink=separate.debug "$program" separate
 	cp "$program" rebuilt
+	objcopy -R .note.gnu.build-id "$program" plain
 	guest_run guest_main
+	objcopy -R .note.gnu.build-id "$program-fp" plain
 	cp "$program-fp" rebuilt
 }
 
@@ -92,6 +96,11 @@ has() {
 	has rebuilt '[unknown]' rebuilt
 	run -0 lowskid report rebuilt.data
 	[[ $output == *"rebuilt since the capture"* ]]
+}
+
+@test "so is one without a build id, and the cache has the one that ran" {
+	has plain '[unknown]' plain
+	XDG_CACHE_HOME=$PWD/hashed has plain spin plain
 }
 
 @test "a JIT's map goes into the capture, also from a container with its own ids" {

@@ -61,7 +61,7 @@ static const struct lsk_roofline_point *place(const char *cpu, const struct lsk_
 		size_t i = 0;
 
 		while (strncmp(plan.list.evsels.items[i].name, counts->event,
-			       strlen(counts->event)))
+			       strlen(counts->event)) != 0)
 			assert_true(++i < plan.list.evsels.count);
 		values[lsk_schedule_counter(&plan.schedule, i, 0)].count = counts->count;
 	}
