@@ -39,6 +39,21 @@ setup() {
 	EOT
 }
 
+@test "corpus: a bundle of each recording has the same samples, and the same trace" {
+	for file in autofdo/*.perfdata1 */*.data "$converter".*; do
+		rm -rf "$BATS_TEST_TMPDIR/bundle"
+		lowskid bundle --symfs . -o "$BATS_TEST_TMPDIR/bundle" "$file"
+		commands=('dump --only samples,kernel,lost')
+		[[ $file != *intel_pt* ]] || commands+=('path --show packets' 'path --show branches')
+		for command in "${commands[@]}"; do
+			# shellcheck disable=SC2086
+			lowskid $command --symfs . "$file" >"$BATS_TEST_TMPDIR/before"
+			# shellcheck disable=SC2086
+			lowskid $command --symfs . "$BATS_TEST_TMPDIR/bundle/perf.data" | cmp "$BATS_TEST_TMPDIR/before" -
+		done
+	done
+}
+
 # FILE KEY TEST
 report_holds() {
 	lowskid report --sort "$2" --format json "$1" | jq_true "$3"

@@ -9,10 +9,12 @@
 #include "support/capture.h"
 #include "trace/stamp_format.h"
 
-#define KERNEL 0xffffffff81000000
-#define ENGINE 7
-#define CHILD  8
-#define HOG    9
+#define KERNEL	 0xffffffff81000000
+#define ENGINE	 7
+#define CHILD	 8
+#define HOG	 9
+#define STRANGER 10
+#define PARENT	 11
 
 static struct lsk_fake *fake;
 
@@ -58,6 +60,34 @@ static void tasks_write(void)
 	lsk_fake_comm(fake, 2, CHILD, CHILD, "child", true);
 	for (int cpu = 0; cpu < 2; cpu++)
 		lsk_fake_record(fake, cpu, &running[cpu], sizeof(*running));
+}
+
+/*
+ * A stranger has a third CPU to itself. The parent of the hog and the engine never runs. Of its
+ * names and mappings, only those that the engine inherits are needed.
+ */
+static void strangers_write(void)
+{
+	static const char map[] = "1000 10 private_function\n";
+	const struct lsk_record_task running = {
+		{ .type = LSK_RECORD_RUNNING }, 1000, STRANGER, STRANGER
+	};
+
+	lsk_fake_describe(fake, "{'command': ['lowskid', 'record', '-g', '--', './engine',"
+				" '--password=private', '--', 'private']}");
+	lsk_fake_comm(fake, 0, STRANGER, STRANGER, "private-task", false);
+	lsk_fake_mmap(fake, 0, STRANGER, 0x1000, 0x1000, 0, "/private/program");
+	lsk_fake_mmap_self(fake, 0, STRANGER);
+	lsk_fake_chunk(fake, LSK_CHUNK_JIT, STRANGER, map, strlen(map));
+	lsk_fake_record(fake, 2, &running, sizeof(running));
+
+	lsk_fake_comm(fake, 0, PARENT, PARENT, "private-shell", false);
+	lsk_fake_fork(fake, 0, HOG, HOG, PARENT);
+	lsk_fake_comm(fake, 0, PARENT, PARENT, "starter", true);
+	lsk_fake_mmap(fake, 0, PARENT, 0x1000, 0x1000, 0, "//inherited");
+	lsk_fake_fork(fake, 0, ENGINE, ENGINE, PARENT);
+	lsk_fake_mmap(fake, 0, PARENT, 0x2000, 0x1000, 0, "/private/library");
+	lsk_fake_comm(fake, 0, PARENT, PARENT, "private-later", false);
 }
 
 /* A softirq of 500 ns with 100 ns of a device's interrupt inside it, then two ticks. */
@@ -142,11 +172,12 @@ int main(int argc, char **argv)
 	const char *kind = argc == 3 ? argv[1] : "";
 	bool bare = strcmp(kind, "bare") == 0, partial = strcmp(kind, "partial") == 0;
 	bool lossy = strcmp(kind, "lossy") == 0, crowded = strcmp(kind, "crowded") == 0;
+	bool strangers = strcmp(kind, "strangers") == 0;
 	char *capture;
 
-	if (!bare && !partial && !lossy && !crowded && strcmp(kind, "whole") != 0)
-		errx(2, "usage: fake-waits whole|bare|partial|lossy|crowded FILE");
-	fake = lsk_fake_new(argv[2], 2);
+	if (!bare && !partial && !lossy && !crowded && !strangers && strcmp(kind, "whole") != 0)
+		errx(2, "usage: fake-waits whole|bare|partial|lossy|crowded|strangers FILE");
+	fake = lsk_fake_new(argv[2], strangers ? 3 : 2);
 	capture = lsk_format("{'irqs': {'1': 'eth0'}, 'capture': {'pids': [%d], 'some_cpus': %s,"
 			     " 'kernel_events': %d}}",
 			     ENGINE, partial ? "true" : "false",
@@ -154,6 +185,8 @@ int main(int argc, char **argv)
 				     (bare ? 0 : LSK_KEVENT_STACKS));
 	lsk_fake_describe(fake, capture);
 	lsk_fake_describe_end(fake, "{'start_tsc': 1000, 'stop_tsc': 10000}");
+	if (strangers)
+		strangers_write();
 	tasks_write();
 	interrupts_write();
 	waits_write(!bare, !partial && !lossy, lossy);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/relevance.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/branching.h"
@@ -19,12 +20,14 @@ static const char usage[] =
 	"\n"
 	"      --to FORMAT       one of those below\n"
 	"  -o, --output FILE     where to write it (standard output, but the format's own\n"
-	"                        file if that is a terminal)\n" LSK_READING_HELP LSK_FILTER_HELP
-	"\n"
+	"                        file if that is a terminal)\n"
+	"      --keep-private    in perfetto and perf, also name the unrelated tasks\n" LSK_READING_HELP
+		LSK_FILTER_HELP "\n"
 	"Formats:\n";
 
 enum {
-	OPTION_TO = 256
+	OPTION_TO = 256,
+	OPTION_KEEP_PRIVATE
 };
 
 /* What a format needs is checked first, so that a refusal leaves no file. */
@@ -32,14 +35,13 @@ struct source {
 	struct lsk_reading *reading;
 	struct lsk_branching branching;
 	const struct lsk_object *program;
+	struct lsk_redaction redaction;
 };
 
 static int timeline_prepare(struct source *source)
 {
 	uint32_t kernel_events = lsk_stream_description(source->reading->stream)->kernel_events;
 
-	if (source->reading->filtered)
-		return lsk_fail(LSK_ERR_USAGE, "a timeline has every event; leave out the filters");
 	if (lsk_stream_description(source->reading->stream)->emulated)
 		lsk_note("the CPU was emulated, so these events say nothing about silicon");
 	if (kernel_events && !(kernel_events & LSK_KEVENT_SCHED))
@@ -163,23 +165,28 @@ static const struct format {
 	const char *summary;
 	int (*prepare)(struct source *source);
 	int (*write)(const struct source *source, FILE *out);
+	bool has_tasks; /* It would name tasks that have no samples. */
+	enum lsk_relevance relevance;
 } formats[] = {
 	{ "perfetto", "trace.json", "stages, kernel events, samples and calls, for ui.perfetto.dev",
-	  timeline_prepare, perfetto_write },
-	{ "perf", "perf.data", "for perf report and perf script", samples_prepare, perf_write },
-	{ "kallsyms", "kallsyms", "for their --kallsyms", kallsyms_prepare, kallsyms_write },
+	  timeline_prepare, perfetto_write, true, LSK_RELEVANT_TO_ALL },
+	{ "perf", "perf.data", "for perf report and perf script", samples_prepare, perf_write, true,
+	  LSK_RELEVANT_TO_SAMPLES },
+	{ "kallsyms", "kallsyms", "for their --kallsyms", kallsyms_prepare,
+	  .write = kallsyms_write },
 	{ "pprof", "profile.pb.gz", "for go tool pprof and profile stores", samples_prepare,
-	  pprof_write },
+	  .write = pprof_write },
 	{ "bolt", "profile.bolt", "for llvm-bolt PROGRAM -pa -p FILE", feedback_prepare,
-	  bolt_write },
+	  .write = bolt_write },
 	{ "llvm", "profile.script", "for llvm-profgen --perfscript FILE", llvm_prepare,
-	  llvm_write },
+	  .write = llvm_write },
 };
 
 struct request {
 	struct lsk_reading reading;
 	const struct format *format;
 	const char *output;
+	bool keep_private;
 };
 
 static int format_take(struct request *request, const char *name)
@@ -200,6 +207,9 @@ static int option_take(void *context, int option)
 	switch (option) {
 	case OPTION_TO:
 		return format_take(request, optarg);
+	case OPTION_KEEP_PRIVATE:
+		request->keep_private = true;
+		return 0;
 	case 'o':
 		request->output = optarg;
 		return 0;
@@ -213,6 +223,7 @@ static int options_parse(struct request *request, int argc, char **argv)
 	static const struct option options[] = {
 		{ "to", required_argument, NULL, OPTION_TO },
 		{ "output", required_argument, NULL, 'o' },
+		{ "keep-private", no_argument, NULL, OPTION_KEEP_PRIVATE },
 		{ "help", no_argument, NULL, 'h' },
 		LSK_READING_OPTIONS,
 		LSK_FILTER_OPTIONS,
@@ -232,19 +243,49 @@ static void formats_print(void)
 	fputs("\nExample:\n  lowskid export --to perfetto -o trace.json\n", stdout);
 }
 
-static int capture_export(const struct request *request, const struct source *source)
+static int request_check(const struct request *request)
 {
-	const char *path = request->output;
-	FILE *out;
-	int err;
+	const struct format *format = request->format;
 
+	if (!format)
+		return lsk_fail(LSK_ERR_USAGE,
+				"export needs --to FORMAT; 'lowskid export --help' lists them");
+	if (request->keep_private && !format->has_tasks)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--to %s has no place for arguments or unrelated tasks; leave out --keep-private",
+			format->name);
+	if (format->write == perfetto_write && request->reading.filter_options.count)
+		return lsk_fail(LSK_ERR_USAGE, "a timeline has every event; leave out the filters");
+	if (format->write == kallsyms_write &&
+	    (request->reading.filter_options.count || request->reading.symfs))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--to kallsyms writes all of the capture's kernel symbols; leave out the filters and --symfs");
+	return 0;
+}
+
+static int capture_export(const struct request *request, struct source *source)
+{
+	const struct format *format = request->format;
+	const char *path = request->output;
+	int err = format->prepare(source);
+	FILE *out;
+
+	if (err)
+		return err;
+	if (format->has_tasks && !request->keep_private)
+		lsk_stream_redact(source->reading->stream, &source->redaction, format->relevance);
 	if (!path && isatty(STDOUT_FILENO))
-		path = request->format->file;
+		path = format->file;
 	out = lsk_output_open(path);
 	if (!out)
 		return LSK_ERR_SYSTEM;
-	err = request->format->write(source, out);
-	return lsk_output_close(out, path) ?: err;
+	err = format->write(source, out);
+	if (!err)
+		return lsk_output_close(out, path);
+	lsk_output_discard(out);
+	return err;
 }
 
 int lsk_cmd_export(int argc, char **argv)
@@ -257,13 +298,13 @@ int lsk_cmd_export(int argc, char **argv)
 		formats_print();
 	if (err)
 		return LSK_MIN(err, 0);
-	if (!request.format)
-		return lsk_fail(LSK_ERR_USAGE,
-				"export needs --to FORMAT; 'lowskid export --help' lists them");
-	err = lsk_reading_open(&request.reading, argc, argv);
+	err = request_check(&request);
 	if (!err)
-		err = request.format->prepare(&source) ?: capture_export(&request, &source);
+		err = lsk_reading_open(&request.reading, argc, argv);
+	if (!err)
+		err = capture_export(&request, &source);
 	lsk_branching_free(&source.branching);
 	lsk_reading_close(&request.reading);
+	lsk_redaction_free(&source.redaction);
 	return err;
 }

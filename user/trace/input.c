@@ -21,7 +21,6 @@
 #define MAGIC_BYTES 8
 
 struct spool {
-	const char *directory;
 	uint64_t room;
 	const char *limit; /* What decides @room. */
 };
@@ -34,28 +33,16 @@ static void spool_limit(struct spool *spool, uint64_t room, const char *limit)
 	spool->limit = limit;
 }
 
-/* /var/tmp, because /tmp is often memory and a capture can be larger than that. */
 static int spool_create(struct spool *spool)
 {
+	int fd = lsk_temp_file_create();
 	struct statvfs disk;
 	struct rlimit files;
-	char *path;
-	int fd;
 
-	*spool = (struct spool){ getenv("TMPDIR") ?: "/var/tmp", LSK_INPUT_PIPE_MAX,
-				 "the most for a pipe" };
-	path = lsk_format("%s/lowskid-XXXXXX", spool->directory);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0)
-		fd = lsk_fail(LSK_ERR_SYSTEM, "cannot make a file in %s: %m; set TMPDIR",
-			      spool->directory);
-	else
-		unlink(path);
-	free(path);
-
+	*spool = (struct spool){ LSK_INPUT_PIPE_MAX, "the most for a pipe" };
 	if (fd >= 0 && !fstatvfs(fd, &disk) && disk.f_blocks)
 		spool_limit(spool, disk.f_bavail * disk.f_frsize / 2,
-			    "half of the free space in TMPDIR");
+			    "half of the free space in $TMPDIR or /var/tmp");
 	if (!getrlimit(RLIMIT_FSIZE, &files))
 		spool_limit(spool, files.rlim_cur, "the most that 'ulimit -f' allows");
 	return fd;
@@ -72,9 +59,8 @@ static int block_spool(struct lsk_input *input, const struct spool *spool, int s
 	if (input->size + size > spool->room)
 		return lsk_fail(
 			LSK_ERR_DATA,
-			"%s has over %.1f MiB, which is %s, and must be copied to %s to be read; save it to a file, and give that",
-			input->name, (double)spool->room / (1 << 20), spool->limit,
-			spool->directory);
+			"%s has over %.1f MiB, which is %s, and must be copied to be read; save it to a file, and give that",
+			input->name, (double)spool->room / (1 << 20), spool->limit);
 	if (lsk_file_write_all(input->fd, block, size))
 		return lsk_fail(LSK_ERR_SYSTEM, "cannot keep a copy of %s: %m; set TMPDIR",
 				input->name);

@@ -7,8 +7,7 @@
 
 #define SECTION_MAX_BYTES (64U << 20)
 
-/* Newly allocated, or NULL. */
-static char *section_read(const struct lsk_input *input, struct lsk_perf_section section)
+char *lsk_perf_section_read(const struct lsk_input *input, struct lsk_perf_section section)
 {
 	char *bytes;
 
@@ -103,18 +102,25 @@ const struct lsk_perf_build_id *lsk_perf_header_build_id(struct lsk_perf_header 
 	return lsk_intern(&header->texts, path, strlen(path))->value;
 }
 
+bool lsk_perf_record_take(struct lsk_cursor *cursor, struct lsk_perf_record *record)
+{
+	const void *head = lsk_cursor_take(cursor, 1, sizeof(record->header));
+
+	if (!head)
+		return false;
+	*record = (struct lsk_perf_record){ 0 };
+	memcpy(&record->header, head, sizeof(record->header));
+	record->body.left = record->header.size - sizeof(record->header);
+	record->body.at = lsk_cursor_take(cursor, 1, record->body.left);
+	return record->body.at;
+}
+
 static void build_ids_read(struct lsk_perf_header *header, struct lsk_cursor *cursor)
 {
-	struct lsk_perf_record record = { 0 };
-	const void *head;
+	struct lsk_perf_record record;
 
-	while ((head = lsk_cursor_take(cursor, 1, sizeof(record.header)))) {
-		memcpy(&record.header, head, sizeof(record.header));
-		record.body.left = record.header.size - sizeof(record.header);
-		record.body.at = lsk_cursor_take(cursor, 1, record.body.left);
-		if (record.body.at)
-			lsk_perf_header_add_build_id(header, &record);
-	}
+	while (lsk_perf_record_take(cursor, &record))
+		lsk_perf_header_add_build_id(header, &record);
 }
 
 static void strings_skip(struct lsk_cursor *cursor)
@@ -197,12 +203,15 @@ static void features_read(struct lsk_perf_header *header, struct lsk_input *inpu
 			lsk_input_damage(
 				input,
 				"is cut short after its samples, so names and build ids may be missing");
+			header->cut = true;
 			return;
 		}
 		offset += sizeof(section);
+		if (feature < LSK_ARRAY_SIZE(header->features))
+			header->features[feature] = section;
 		if (feature >= LSK_PERF_FEATURE_BUILD_ID &&
 		    feature <= LSK_PERF_FEATURE_NUMA_TOPOLOGY)
-			bytes = section_read(input, section);
+			bytes = lsk_perf_section_read(input, section);
 		if (bytes)
 			feature_read(header, feature,
 				     &(struct lsk_cursor){ .at = bytes, .left = section.size });
@@ -213,7 +222,7 @@ static void features_read(struct lsk_perf_header *header, struct lsk_input *inpu
 static bool attrs_read(struct lsk_perf_header *header, struct lsk_input *input,
 		       const struct lsk_perf_file_header *file)
 {
-	char *attrs = section_read(input, file->attrs);
+	char *attrs = lsk_perf_section_read(input, file->attrs);
 	struct lsk_cursor cursor = { .at = attrs, .left = file->attrs.size };
 	struct lsk_perf_section section;
 	bool sound = attrs && file->attr_size >= PERF_ATTR_SIZE_VER0 + sizeof(section);
@@ -225,7 +234,7 @@ static bool attrs_read(struct lsk_perf_header *header, struct lsk_input *input,
 
 		if (attr) {
 			memcpy(&section, attr + size, sizeof(section));
-			ids = section_read(input, section);
+			ids = lsk_perf_section_read(input, section);
 		}
 		sound = ids;
 		if (sound)
@@ -258,6 +267,7 @@ static int file_read(struct lsk_perf_header *header, struct lsk_perf_records *re
 	size = input->size - file.data.offset;
 	if (!file.data.size || file.data.size > size) {
 		lsk_input_damage(input, "is cut short, or perf was killed or still runs");
+		header->cut = true;
 	} else {
 		size = file.data.size;
 		features_read(header, input, &file);

@@ -30,6 +30,8 @@ struct lsk_perf_header {
 	/* The features that are one string, or NULL. */
 	const char *strings[LSK_PERF_FEATURE_CPUID + 1];
 	lsk_topology topology;
+	struct lsk_perf_section features[LSK_PERF_FEATURE_LAST_KNOWN + 1]; /* Not in pipe mode. */
+	bool cut;	       /* Before the end of its features. */
 	const char *directory; /* If the file is the data of one. */
 
 	/* A kernel symbol and where it was, which tells where the kernel was loaded. */
@@ -42,6 +44,11 @@ struct lsk_perf_header {
 int lsk_perf_header_read(struct lsk_perf_header *header, struct lsk_perf_records *records,
 			 struct lsk_input *input);
 void lsk_perf_header_free(struct lsk_perf_header *header);
+
+/* Newly allocated, or NULL if it is not all there or is too large. */
+char *lsk_perf_section_read(const struct lsk_input *input, struct lsk_perf_section section);
+/* The next record of a section. False at its end. */
+bool lsk_perf_record_take(struct lsk_cursor *cursor, struct lsk_perf_record *record);
 
 /* Takes in the body of a LSK_PERF_RECORD_BUILD_ID. */
 void lsk_perf_header_add_build_id(struct lsk_perf_header *header,

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "trace/perf_kcore.h"
+#include "trace/redaction.h"
 #include "trace/timebase.h"
 #include "trace/source.h"
 
@@ -22,6 +23,7 @@ struct lsk_stream {
 	struct lsk_timebase timebase;
 	struct lsk_source *source;
 	struct lsk_sieve *sieve;
+	struct lsk_redaction *redaction;
 	unsigned int mask;
 	struct lsk_event event;
 };
@@ -243,6 +245,11 @@ int64_t lsk_stream_modified_ns(const struct lsk_stream *stream)
 	return fstat(stream->input.fd, &file) ? 0 : lsk_timespec_ns(file.st_mtim);
 }
 
+struct lsk_input *lsk_stream_input(struct lsk_stream *stream)
+{
+	return &stream->input;
+}
+
 const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream)
 {
 	return &stream->description;
@@ -263,7 +270,8 @@ const struct lsk_event *lsk_stream_next(struct lsk_stream *stream)
 
 		if (sieve && ((stream->mask | sieve->needs) & type) && !sieve->passes(sieve, event))
 			continue;
-		if (stream->mask & type)
+		if ((stream->mask & type) &&
+		    (!stream->redaction || lsk_redaction_apply(stream->redaction, event)))
 			return event;
 	}
 	lsk_progress_clear();
@@ -288,6 +296,12 @@ void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve)
 struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream)
 {
 	return stream->sieve;
+}
+
+void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction)
+{
+	stream->redaction = redaction;
+	lsk_stream_rewind(stream);
 }
 
 void lsk_stream_select(struct lsk_stream *stream, unsigned int mask)

@@ -15,6 +15,7 @@
 	(LSK_EVENT_BIT(LSK_EVENT_MMAP) | LSK_EVENT_BIT(LSK_EVENT_COMM) | \
 	 LSK_EVENT_BIT(LSK_EVENT_FORK) | LSK_EVENT_BIT(LSK_EVENT_EXIT))
 
+struct lsk_redaction;
 struct lsk_segments;
 struct lsk_stream;
 
@@ -37,6 +38,7 @@ void lsk_stream_close(struct lsk_stream *stream);
 const char *lsk_stream_name(const struct lsk_stream *stream);
 /* When its file was last written, by CLOCK_REALTIME. */
 int64_t lsk_stream_modified_ns(const struct lsk_stream *stream);
+struct lsk_input *lsk_stream_input(struct lsk_stream *stream);
 const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream);
 /* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
 const char *lsk_stream_damage(const struct lsk_stream *stream);
@@ -49,6 +51,8 @@ void lsk_stream_select(struct lsk_stream *stream, unsigned int mask);
 /* Rewinds. The caller keeps @sieve. */
 void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve);
 struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream);
+/* Rewinds. From then on the reader, but not the sieve, gets only what @redaction keeps. */
+void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction);
 
 /* Hands on every stamp in time order, up to the first damage. The handlers may read events. */
 int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,

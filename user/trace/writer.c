@@ -93,6 +93,11 @@ int lsk_writer_add(struct lsk_writer *writer, enum lsk_chunk_kind kind, uint32_t
 	return bytes_append(writer, writer->chunk.items, sizeof(header) + stored);
 }
 
+int lsk_writer_add_stored(struct lsk_writer *writer, const void *bytes, size_t size)
+{
+	return writer->failure ? failure_report(writer) : bytes_append(writer, bytes, size);
+}
+
 int lsk_writer_add_json(struct lsk_writer *writer, enum lsk_chunk_kind kind, const json_t *object)
 {
 	char *text = json_dumps(object, JSON_COMPACT);
