@@ -51,7 +51,7 @@ static int option_take(void *context, int option)
 		return 0;
 	case OPTION_SOURCE_DIR:
 		request->source_directory = optarg;
-		return 0;
+		return lsk_reading_check_directory("--source-dir", optarg);
 	case OPTION_LIMIT:
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
 	case OPTION_FORMAT:
@@ -87,8 +87,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 					   options, option_take };
-	int err = lsk_options_parse(&syntax, request, argc, argv);
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
+	if (!err)
+		err = lsk_reading_check_limit(&request->reading, OPTION_LIMIT, request->limit,
+					      request->format == LSK_TABLE_TEXT);
 	if (err || !argument_is_function(request, argc, argv))
 		return err;
 	optarg = argv[optind++];

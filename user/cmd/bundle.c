@@ -64,7 +64,7 @@ static int options_parse(struct request *request, int argc, char **argv)
 	static const struct lsk_syntax syntax = { usage, ":o:h" LSK_READING_LETTERS, options,
 						  option_take };
 
-	return lsk_options_parse(&syntax, request, argc, argv);
+	return lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 }
 
 static int data_copy(struct request *request, const char *path)

@@ -89,6 +89,26 @@ static int option_take(void *context, int option)
 	}
 }
 
+static int request_check(const struct request *request)
+{
+	const struct lsk_reading *reading = &request->reading;
+	const char *code_filter = lsk_reading_code_filter(reading);
+
+	if (code_filter && !(request->mask & LSK_EVENT_BIT(LSK_EVENT_SAMPLE)))
+		return lsk_fail(LSK_ERR_USAGE, "%s chooses among samples, which --only leaves out",
+				code_filter);
+	if (!request->header)
+		return 0;
+	if (lsk_reading_was_given(reading, OPTION_FORMAT) && request->format != LSK_TABLE_JSON)
+		return lsk_fail(LSK_ERR_USAGE, "--header prints JSON; leave out --format");
+	if (lsk_reading_was_given(reading, OPTION_ONLY) || reading->filter_options.count ||
+	    reading->symfs)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--header prints no events; leave out --only, --symfs and the filters");
+	return 0;
+}
+
 static int options_parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -103,8 +123,9 @@ static int options_parse(struct request *request, int argc, char **argv)
 	static const struct lsk_syntax syntax = { usage,
 						  ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 						  options, option_take };
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	return lsk_options_parse(&syntax, request, argc, argv);
+	return err ? err : request_check(request);
 }
 
 /* The stamps lead, and each first draws out the events before it. */

@@ -90,11 +90,16 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 					   options, option_take };
-	int err = lsk_options_parse(&syntax, request, argc, argv);
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	if (!err && request->dot && request->view != LSK_VIEWS)
+	if (err)
+		return err;
+	if (request->dot && request->view != LSK_VIEWS)
 		return lsk_fail(LSK_ERR_USAGE, "--format dot draws a graph; leave out --show");
-	return err;
+	if (!request->dot && request->format == LSK_TABLE_JSON && request->view != LSK_VIEWS)
+		return lsk_fail(LSK_ERR_USAGE, "JSON has every table; leave out --show");
+	return lsk_reading_check_limit(&request->reading, OPTION_LIMIT, request->limit,
+				       !request->dot && request->format == LSK_TABLE_TEXT);
 }
 
 static int graph_print(const struct lsk_branching *branching, struct lsk_edges *edges)

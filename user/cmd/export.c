@@ -233,7 +233,7 @@ static int options_parse(struct request *request, int argc, char **argv)
 						  ":o:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 						  options, option_take };
 
-	return lsk_options_parse(&syntax, request, argc, argv);
+	return lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 }
 
 static void formats_print(void)
@@ -257,6 +257,12 @@ static int request_check(const struct request *request)
 			format->name);
 	if (format->write == perfetto_write && request->reading.filter_options.count)
 		return lsk_fail(LSK_ERR_USAGE, "a timeline has every event; leave out the filters");
+	if ((format->write == bolt_write || format->write == llvm_write) &&
+	    (lsk_reading_was_given(&request->reading, 'S') ||
+	     lsk_reading_was_given(&request->reading, LSK_OPTION_HIDE)))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"an optimiser takes the profile of a whole file, which --dsos chooses; leave out -S and --hide");
 	if (format->write == kallsyms_write &&
 	    (request->reading.filter_options.count || request->reading.symfs))
 		return lsk_fail(

@@ -104,8 +104,11 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 					   options, option_take };
+	int err = lsk_reading_parse(&request->input.reading, &syntax, request, argc, argv);
 
-	return lsk_options_parse(&syntax, request, argc, argv);
+	if (!err && request->title && request->folded)
+		return lsk_fail(LSK_ERR_USAGE, "folded stacks have no heading; leave out --title");
+	return err;
 }
 
 static int folded_check(const struct request *request, const char *name)
@@ -118,6 +121,12 @@ static int folded_check(const struct request *request, const char *name)
 		option = "--by";
 	else if (request->choice.by_period)
 		option = "--weight period";
+	else if (!request->choice.inlines)
+		option = "--no-inline";
+	else if (lsk_reading_was_given(&request->input.reading, OPTION_INLINE))
+		option = "--inline";
+	else if (request->input.reading.symfs)
+		option = "--symfs";
 	if (!option)
 		return 0;
 	return lsk_fail(LSK_ERR_UNSUPPORTED, "%s needs a capture or perf.data, and %s is neither",
@@ -175,7 +184,7 @@ static int flame_write(const struct request *request, struct lsk_flame *flame)
 	return lsk_output_close(out, path);
 }
 
-/* Only a head that is longer than the longest line, in UTF-16 too, must have a whole stack. */
+/* Only a head that is well past the longest line must have a whole stack. */
 static int head_check(const struct lsk_input *head)
 {
 	struct lsk_folded folded;

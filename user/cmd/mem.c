@@ -114,11 +114,14 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 					   options, option_take };
-	int err = lsk_options_parse(&syntax, request, argc, argv);
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	if (!err && request->keys && request->shared && request->format == LSK_TABLE_CSV)
+	if (err)
+		return err;
+	if (request->keys && request->shared && request->format == LSK_TABLE_CSV)
 		return lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
-	return err;
+	return lsk_reading_check_limit(&request->reading, OPTION_LIMIT, request->limit,
+				       request->format == LSK_TABLE_TEXT);
 }
 
 static void tables_choose(struct lsk_memory *memory, const struct request *request)

@@ -79,6 +79,33 @@ static int option_take(void *context, int option)
 	}
 }
 
+static int request_check(const struct request *request)
+{
+	const struct lsk_reading *reading = &request->reading;
+	const char *code_filter = lsk_reading_code_filter(reading);
+	const struct lsk_offcpu_view *view = &request->view;
+	bool graph = request->svg || request->folded;
+
+	if (request->all && lsk_reading_was_given(reading, 'p'))
+		return lsk_fail(LSK_ERR_USAGE, "give -a or -p, not both");
+	if (graph && view->table != LSK_OFFCPU_TABLES)
+		return lsk_fail(LSK_ERR_USAGE, "a flame graph shows the waits; leave out --table");
+	if (view->state != LSK_WAIT_STATES && view->table != LSK_OFFCPU_TABLES &&
+	    view->table != LSK_OFFCPU_WAITS)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--state chooses among waits, which that --table does not show");
+	if (view->table == LSK_OFFCPU_INTERRUPTS && code_filter)
+		return lsk_fail(LSK_ERR_USAGE,
+				"%s chooses among waits, which that --table does not show",
+				code_filter);
+	if (view->table == LSK_OFFCPU_INTERRUPTS && view->limit &&
+	    lsk_reading_was_given(reading, OPTION_LIMIT))
+		return lsk_fail(LSK_ERR_USAGE,
+				"the table of interrupts is complete; leave out --limit");
+	return lsk_reading_check_limit(reading, OPTION_LIMIT, view->limit,
+				       !graph && request->format == LSK_TABLE_TEXT);
+}
+
 static int options_parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -95,16 +122,12 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":ao:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 					   options, option_take };
-	int err = lsk_options_parse(&syntax, request, argc, argv);
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
 	if (err)
 		return err;
-	lsk_vec_for_each(given, &request->reading.filter_options) {
-		if (request->all && given->option == 'p')
-			return lsk_fail(LSK_ERR_USAGE, "give -a or -p, not both");
-	}
-	if ((request->svg || request->folded) && request->view.table != LSK_OFFCPU_TABLES)
-		return lsk_fail(LSK_ERR_USAGE, "a flame graph shows the waits; leave out --table");
+	if (request_check(request))
+		return LSK_ERR_USAGE;
 	if (request->svg && !request->output && isatty(STDOUT_FILENO))
 		request->output = DEFAULT_SVG;
 	return 0;
@@ -112,9 +135,15 @@ static int options_parse(struct request *request, int argc, char **argv)
 
 static int answer_write(const struct request *request, const struct lsk_offcpu *offcpu)
 {
+	const char *code_filter = lsk_reading_code_filter(&request->reading);
 	char number[LSK_NUMBER_MAX];
 	FILE *out;
 
+	if (code_filter && !(offcpu->description->kernel_events & LSK_KEVENT_STACKS))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"the waits in %s have no stacks, which %s needs; use 'lowskid record --off-cpu'",
+			request->reading.name, code_filter);
 	if (offcpu->hidden)
 		lsk_note("%s of waiting is hidden",
 			 lsk_ns_format(number, (double)offcpu->hidden * offcpu->ns_per_tick));

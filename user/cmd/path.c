@@ -55,7 +55,6 @@ struct request {
 	const char *id;
 	const char *against;
 	uint64_t limit;
-	bool limit_named;
 	struct lsk_path_printer printer;
 
 	struct lsk_messages messages;
@@ -94,7 +93,6 @@ static int option_take(void *context, int option)
 		request->against = optarg;
 		return 0;
 	case OPTION_LIMIT:
-		request->limit_named = true;
 		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
 	case OPTION_FORMAT:
 		return lsk_table_format_parse(optarg, &request->printer.format);
@@ -118,7 +116,7 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":h" LSK_READING_LETTERS "p:t:C:", options,
 					   option_take };
-	int err = lsk_options_parse(&syntax, request, argc, argv);
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
 	if (err)
 		return err;
@@ -136,7 +134,13 @@ static int options_parse(struct request *request, int argc, char **argv)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--show packets counts the whole trace; leave out --message and the filters");
-	if (!request->limit_named)
+	if (request->limit && request->view != VIEW_CALLS && request->view != VIEW_PARTINGS)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--limit is for calls and partings; the other views are complete");
+	if (lsk_reading_check_limit(&request->reading, OPTION_LIMIT, request->limit,
+				    request->printer.format == LSK_TABLE_TEXT))
+		return LSK_ERR_USAGE;
+	if (!lsk_reading_was_given(&request->reading, OPTION_LIMIT))
 		request->limit = request->view == VIEW_CALLS ? DEFAULT_CALLS : DEFAULT_ROWS;
 	request->printer.limit = request->printer.format == LSK_TABLE_TEXT ? request->limit : 0;
 	return 0;
@@ -304,6 +308,8 @@ static int path_run(struct request *request)
 	if (request->view == VIEW_PACKETS)
 		return packets_show(request);
 
+	if (lsk_reading_check_trace_filters(reading))
+		return LSK_ERR_UNSUPPORTED;
 	request->replay = lsk_replay_open(reading->stream, reading->symbols);
 	if (!request->replay)
 		return LSK_ERR_UNSUPPORTED;

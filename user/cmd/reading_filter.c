@@ -150,13 +150,20 @@ static int range_set(struct lsk_filter *filter, const char *value, struct lsk_st
 	char shown[2][32] = { "", "" }, *text;
 	struct moment ends[2];
 	int err = range_parse(ends, value);
+	bool shares, relative;
 
 	if (err || !stream)
 		return err;
-	if (ends[0].kind == MOMENT_SHARE || ends[1].kind == MOMENT_SHARE)
-		lsk_filter_find_span(stream, &first, &last);
-	else if (ends[0].kind == MOMENT_AFTER_FIRST || ends[1].kind == MOMENT_AFTER_FIRST)
-		lsk_filter_find_span(stream, &first, NULL);
+	shares = ends[0].kind == MOMENT_SHARE || ends[1].kind == MOMENT_SHARE;
+	relative =
+		shares || ends[0].kind == MOMENT_AFTER_FIRST || ends[1].kind == MOMENT_AFTER_FIRST;
+	if (relative)
+		lsk_filter_find_span(stream, &first, shares ? &last : NULL);
+	if (relative && !first && lsk_stream_description(stream)->from_perf)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s has no samples or kernel events to tell when it ran; give --time in seconds, as they are shown",
+			lsk_stream_name(stream));
 
 	for (int i = 0; i < 2; i++) {
 		uint64_t ns = moment_to_ns(&ends[i], lsk_stream_time_to_ns(stream, first),

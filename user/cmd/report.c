@@ -114,12 +114,15 @@ static int options_parse(struct request *request, int argc, char **argv)
 	};
 	const struct lsk_syntax syntax = { usage, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
 					   options, option_take };
-	int err = lsk_options_parse(&syntax, request, argc, argv);
+	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
 
-	if (!err && request->grouping.callers && request->grouping.children)
+	if (err)
+		return err;
+	if (request->grouping.callers && request->grouping.children)
 		return lsk_fail(LSK_ERR_USAGE,
 				"--callers is already inclusive; leave out --children");
-	return err;
+	return lsk_reading_check_limit(&request->reading, OPTION_LIMIT, request->limit,
+				       request->format == LSK_TABLE_TEXT);
 }
 
 static int report_run(struct request *request)
