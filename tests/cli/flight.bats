@@ -61,6 +61,15 @@ agree() {
 	run -1 lowskid tail --fail-over p99.9=50us flight.data
 }
 
+@test "flight: a gate counts the messages that never finished" {
+	fake-pipeline unfinished-whole.data 2000 unfinished
+	fake-flight replay unfinished-whole.data unfinished.data 10us 1ms 1G
+	run -1 --separate-stderr lowskid tail unfinished.data --fail-over p99=1s --fail-over p90=1s --format json
+	holds '[.gates[] | [.missing, .passed]] == [[200, false], [200, true]]' <<<"$output"
+	run -1 lowskid tail "$BATS_TEST_DIRNAME/../formats/1/flight.data" --fail-over p50=1s
+	[[ $output == *"did not count the unfinished ones"* ]]
+}
+
 @test "flight: the typical figures come from an even sample, not from slow messages' neighbours" {
 	agree '(.typical_ns / $whole.typical_ns | . > 0.97 and . < 1.03) and
 		(.stages[] | select(.name == "decode").typical_ns | . > 1450 and . < 1570)'

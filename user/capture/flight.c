@@ -288,7 +288,8 @@ static int flight_finish(struct lsk_flight *flight, const char *end, size_t size
 		err = rings_advance(flight, UINT64_MAX, UINT64_MAX);
 	if (!err)
 		err = checkpoint(flight);
-	if (!err && flight->written_messages != flight->summary.messages)
+	if (!err &&
+	    (flight->written_messages != flight->summary.messages || flight->summary.unfinished))
 		err = summary_write(flight);
 	return err;
 }

@@ -193,6 +193,7 @@ static void message_advance(struct lsk_flight_stamps *stamps, struct message *me
 	if (stamp->kind == LSK_ENTRY_STAGE || stamp->kind == LSK_ENTRY_TAG)
 		return;
 
+	stamps->summary->unfinished--;
 	if (stamp->kind == LSK_ENTRY_END)
 		message_end(stamps, message, stamp);
 	else
@@ -211,10 +212,13 @@ static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
 		message = (struct message *)lsk_matcher_begin(&stamps->matcher, stamp);
 		message->first = message->last = stamp_hold(stamps, stamp, FATE_IN_FLIGHT);
 		message->begin = held_begin(held_find(stamps, message->first));
+		stamps->summary->unfinished++;
 	} else {
 		message = (struct message *)lsk_matcher_find(&stamps->matcher, stamp);
 		if (message)
 			message_advance(stamps, message, stamp);
+		else if (stamp->kind == LSK_ENTRY_END)
+			stamps->summary->unfinished++;
 	}
 	return 0;
 }

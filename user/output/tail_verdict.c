@@ -376,6 +376,8 @@ char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_message
 		why = "the file is cut short or damaged";
 	else if (messages->unreached)
 		why = "the recorder could not reach some stamp rings";
+	else if (messages->flight && !messages->invalid)
+		why = "this flight recording did not count the unfinished ones";
 	return lsk_format(
 		"%s fails: it is %s for the %s whole messages, but %s, so any number may be missing",
 		gate->text, TIME(gate->ns), COUNT(gate->messages), why);

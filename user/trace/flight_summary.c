@@ -53,12 +53,12 @@ json_t *lsk_flight_summary_encode(const struct lsk_flight_summary *summary)
 					  lsk_json_count(lsk_flight_bucket_ticks(summary, bucket)),
 					  lsk_json_count(summary->buckets[bucket])));
 	}
-	return json_pack("{so so so so so sb so}", "over", lsk_json_count(summary->over), "slow",
-			 lsk_json_count(summary->slow), "slow_kept",
-			 lsk_json_count(summary->slow_kept), "least",
-			 lsk_json_count(summary->least), "sample_mask",
-			 lsk_json_count(summary->sample_mask), "full", summary->full, "histogram",
-			 histogram);
+	return json_pack(
+		"{so so so so so so sb so}", "over", lsk_json_count(summary->over), "unfinished",
+		lsk_json_count(summary->unfinished), "slow", lsk_json_count(summary->slow),
+		"slow_kept", lsk_json_count(summary->slow_kept), "least",
+		lsk_json_count(summary->least), "sample_mask", lsk_json_count(summary->sample_mask),
+		"full", summary->full, "histogram", histogram);
 }
 
 static uint64_t count_of(const json_t *number)
@@ -68,13 +68,13 @@ static uint64_t count_of(const json_t *number)
 
 static void summary_decode(struct lsk_flight_summary *summary, const json_t *json)
 {
-	const json_t *pair;
+	const json_t *unfinished = json_object_get(json, "unfinished"), *pair;
 	size_t i;
 
 	*summary = (struct lsk_flight_summary){
 		.over = count_of(json_object_get(json, "over")),
 		.slow = count_of(json_object_get(json, "slow")),
-		.unfinished = count_of(json_object_get(json, "unfinished")),
+		.unfinished = unfinished ? count_of(unfinished) : UINT64_MAX,
 		.slow_kept = count_of(json_object_get(json, "slow_kept")),
 		.least = count_of(json_object_get(json, "least")),
 		.sample_mask = count_of(json_object_get(json, "sample_mask")),

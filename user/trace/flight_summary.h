@@ -14,7 +14,8 @@
 struct lsk_flight_summary {
 	uint64_t over; /* A message that takes longer is slow. */
 	uint64_t messages;
-	uint64_t unfinished; /* Others, which lack their beginning or their end. */
+	/* Others, which lack their beginning or their end. UINT64_MAX if the file does not say. */
+	uint64_t unfinished;
 	uint64_t slow;
 	uint64_t slow_kept;
 	uint64_t least;
