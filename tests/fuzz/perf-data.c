@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A perf.data file, read as report and dump read it. The input follows the magic number. If its
+ * A perf.data file, read as report, dump, export and bundle read it. The input follows the magic number. If its
  * first byte is odd, it is records in pipe mode, after an attribute whose formats come from it too.
  */
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/relevance.h"
 #include "base/file.h"
 #include "output/dump.h"
+#include "output/perf_data.h"
 #include "output/report.h"
 #include "trace/cursor.h"
 #include "trace/perf_format.h"
+#include "trace/redacted_copy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -63,7 +66,40 @@ static void stream_read(struct lsk_stream *stream, FILE *out)
 	lsk_report_print(&profile, &rows, LSK_TABLE_TEXT, 0, out);
 	lsk_rows_free(&rows);
 	lsk_profile_free(&profile);
+	lsk_perf_data_print(stream, dump.symbols, out);
 	lsk_symbols_free(dump.symbols);
+}
+
+static size_t samples_count(struct lsk_stream *stream)
+{
+	size_t count = 0;
+
+	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
+	while (lsk_stream_next(stream))
+		count++;
+	return count;
+}
+
+/* The copy of a sound file has the same samples. */
+static void copy_check(struct lsk_stream *stream)
+{
+	char *directory = lsk_temp_directory_create(), *path = lsk_format("%s/copy", directory);
+	struct lsk_redaction redaction = { 0 };
+	struct lsk_stream *copy;
+
+	lsk_stream_redact(stream, &redaction, LSK_RELEVANT_TO_ALL);
+	if (lsk_perf_copy_redacted(lsk_stream_input(stream), &redaction, path))
+		abort();
+	copy = lsk_stream_open(path);
+	if (!lsk_stream_damage(stream) && (!copy || samples_count(copy) != samples_count(stream)))
+		abort();
+	lsk_stream_close(copy);
+	lsk_stream_set_redaction(stream, NULL);
+	lsk_redaction_free(&redaction);
+	unlink(path);
+	rmdir(directory);
+	free(path);
+	free(directory);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -80,8 +116,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	input.size = lseek(input.fd, 0, SEEK_CUR);
 
 	stream = lsk_stream_open_input(&input);
-	if (stream)
+	if (stream) {
 		stream_read(stream, out);
+		copy_check(stream);
+	}
 	lsk_stream_close(stream);
 	close(input.fd);
 	fclose(out);

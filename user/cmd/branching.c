@@ -10,12 +10,13 @@ int lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *read
 
 	reading->filter.own_code = true;
 	if (description->trace.flags && !description->branches) {
-		lsk_profile_visit(&branching->profile, reading->stream, reading->symbols, NULL,
-				  NULL);
 		if (lsk_reading_check_trace_filters(reading)) {
+			branching->profile = (struct lsk_profile){ .description = description };
 			lsk_branches_init(&branching->branches, description, reading->symbols);
 			return LSK_ERR_UNSUPPORTED;
 		}
+		lsk_profile_visit(&branching->profile, reading->stream, reading->symbols, NULL,
+				  NULL);
 		return lsk_branches_read_trace(&branching->branches, reading->stream,
 					       reading->symbols);
 	}
