@@ -13,23 +13,25 @@ guest_roofline() {
 	rig-ctl set miss-ns=10000
 	step dot lowskid roofline --format json -o dot.svg -- kernels dot 20
 	step axpy lowskid roofline --format json -- kernels axpy 20
-	step matmul lowskid roofline --format json -- kernels matmul 100
 	guest_explain streaming kernels axpy 10
 	rig-ctl set miss-ns=0
 }
 
-# The emulator's caches cost no time, so these are made up: 1 GFLOP/s in FP32, and 2 GB/s from L1.
-guest_levels() {
-	mkdir planted
-	cp -r "$XDG_CACHE_HOME/lowskid" planted
-	local -x XDG_CACHE_HOME=$PWD/planted
-	echo '{ "threads": 1, "roofs": [{ "name": "SSE", "bits": 32, "bytes": 0, "rate": 1e9 },
+# L1 L2: their bandwidths. The emulator's caches cost no time, so the roofs have to be made up.
+guest_roofs_plant() {
+	printf '{ "threads": 1, "roofs": [{ "name": "SSE", "bits": 32, "bytes": 0, "rate": 1e9 },
 		{ "name": "SSE", "bits": 64, "bytes": 0, "rate": 5e8 },
-		{ "name": "L1", "bits": 0, "bytes": 1, "rate": 2e9 },
-		{ "name": "L2", "bits": 0, "bytes": 1, "rate": 8e8 },
+		{ "name": "L1", "bits": 0, "bytes": 1, "rate": %s },
+		{ "name": "L2", "bits": 0, "bytes": 1, "rate": %s },
 		{ "name": "L3", "bits": 0, "bytes": 1, "rate": 5e8 },
-		{ "name": "DRAM", "bits": 0, "bytes": 1, "rate": 2e8 }] }' |
-		tee planted/lowskid/peaks-*.json >/dev/null
+		{ "name": "DRAM", "bits": 0, "bytes": 1, "rate": 2e8 }] }' "$@" |
+		tee "$XDG_CACHE_HOME"/lowskid/peaks-*.json >/dev/null
+}
+
+guest_levels() {
+	guest_roofs_plant 2e10 8e9
+	step matmul lowskid roofline --format json -- kernels matmul 30
+	guest_roofs_plant 2e9 8e8
 	step in-l1 lowskid roofline --format json -- kernels dot 10000 8192
 	step in-l2 lowskid roofline --format json -- kernels dot64 1500 65536
 	guest_explain double kernels dot64 1500 65536
