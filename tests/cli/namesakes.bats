@@ -37,10 +37,11 @@ multiples() {
 }
 
 @test "flame graphs, exports and dumps have the same names" {
-	lowskid flame --format folded | grep -E ';main;Book::add\(long\) 10[0-9]{2}$'
-	lowskid flame --format folded | grep -E ';right;tidy \(right.cc\) 4[0-9]{2}$'
+	lowskid flame --format folded >stacks
+	grep -E ';main;Book::add\(long\) 10[0-9]{2}$' stacks
+	grep -E ';right;tidy \(right.cc\) 4[0-9]{2}$' stacks
 	lowskid export --to pprof -o - | zcat -f | grep -aF 'Book::top(int) const' >/dev/null
-	lowskid dump --only sample --format json | grep -F '"parse(char const*, int)"' >/dev/null
+	lowskid dump --only sample -S parse --format json | grep -F '"parse(char const*, int)"' >/dev/null
 }
 
 @test "the short name chooses all of them, and the long name one" {

@@ -19,7 +19,8 @@ rows() {
 	local i count
 
 	for i in "${!EVENTS[@]}"; do
-		count=$(rev <<<"${COUNTS[i]}" | sed 's/.../&_/g; s/_$//' | rev)
+		count=${COUNTS[i]}
+		[ -z "${2-}" ] || count=$(rev <<<"$count" | sed 's/.../&_/g; s/_$//' | rev)
 		# shellcheck disable=SC2059
 		printf "$1\n" "${count//_/${2-}}" "${EVENTS[i]}"
 	done
