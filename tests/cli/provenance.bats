@@ -97,6 +97,12 @@ tick() {
 	names_are past --symfs /
 }
 
+devices_agree() {
+	[[ $(perf script -i perf.data --show-mmap-events | grep -m1 "MMAP2.*$PWD/program") == \
+		*" $(printf %02x:%02x "$(stat -c %Hd program)" "$(stat -c %Ld program)") "* ]] ||
+		skip 'this file system gives perf another device than stat'
+}
+
 @test "perf.data goes by that, and by the inode" {
 	perf_require
 	perf_record -o perf.data -- ./program 30000000
@@ -110,11 +116,24 @@ tick() {
 	mv other program
 	tick
 	cp perf.data copy.data
-	[[ $(perf script -i perf.data --show-mmap-events | grep -m1 "MMAP2.*$PWD/program") == \
-		*" $(printf %02x:%02x "$(stat -c %Hd program)" "$(stat -c %Ld program)") "* ]] ||
-		skip 'this file system gives perf another device than stat'
+	devices_agree
 	names_are '' copy.data
 	grep -F 'it has replaced the file that ran' warnings
+}
+
+@test "perf's build id of a path is not taken for a file that was replaced before perf read it" {
+	perf_require
+	objcopy --redefine-sym step=past "$BATS_TEST_DIRNAME/../../build/workloads/known-loop" program
+	objcopy --redefine-sym past=next program other
+	perf_record -o perf.data -- sh -c './program 30000000 && mv other program && ./program 1'
+	devices_agree
+	[ "$(stat -c %W perf.data)" -gt 0 ] || skip 'this file system keeps no times of birth'
+	lowskid report --format json perf.data 2>warnings | holds '.unresolved > 0.8 * .samples'
+	grep -F 'it has replaced the file that ran' warnings
+	tick
+	cp perf.data copy.data
+	run -0 lowskid report copy.data
+	[[ $output == *"several files ran as $PWD/program"* ]]
 }
 
 # NAME GIB DAYS: a file without blocks, which was last used so many days ago.

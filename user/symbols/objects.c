@@ -203,11 +203,25 @@ static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
 	return binary;
 }
 
+/* Once the second file is gone too, or on another machine, only the capture itself tells. */
+static void replacement_warn(struct lsk_binary *binary, const struct lsk_inode *inode)
+{
+	const struct lsk_inode *first = &binary->provenance.inode;
+
+	if (binary->is_in_doubt || !first->number || !inode->number ||
+	    first->device != inode->device || first->number == inode->number)
+		return;
+	binary->is_in_doubt = true;
+	lsk_warn(
+		"several files ran as %s, and perf kept the build id of one; the others' samples have its names, which may be wrong; 'perf record --buildid-mmap' keeps each id",
+		binary->object.path);
+}
+
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)
 {
 	struct lsk_build_id id = { .size = mmap->mmap.build_id_size };
 	size_t length = strlen(mmap->mmap.path), suffix = strlen(DELETED_SUFFIX);
-	struct lsk_provenance provenance = { 0 };
+	struct lsk_provenance provenance = lsk_provenance_of(mmap);
 	struct lsk_binary *binary;
 	char *path;
 
@@ -221,8 +235,8 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", false);
 
 	memcpy(id.bytes, mmap->mmap.build_id, id.size);
-	if (!id.size)
-		provenance = lsk_provenance_of(mmap);
+	if (id.size && lsk_provenance_outdates_id(&provenance, objects->stream, mmap->mmap.path))
+		id = (struct lsk_build_id){ 0 };
 	if (!id.size && mmap->mmap.state)
 		id = lsk_file_hashes_find(&objects->hashes, objects->stream, mmap->mmap.state);
 
@@ -231,6 +245,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	if (id.size && length > suffix && strcmp(path + length - suffix, DELETED_SUFFIX) == 0)
 		path[length - suffix] = '\0';
 	binary = build_get(objects, path, &id, &provenance, false);
+	replacement_warn(binary, &provenance.inode);
 	free(path);
 	return binary;
 }

@@ -20,6 +20,7 @@ struct lsk_binary {
 	struct lsk_provenance provenance; /* As of its first mapping. */
 	bool anonymous;
 	bool loaded;
+	bool is_in_doubt;		/* It stands for several files. */
 	struct lsk_image *image;	/* NULL if its code cannot be read. */
 	struct lsk_namesakes namesakes; /* The kernel's serve its modules too. */
 	struct lsk_jit_map jit;

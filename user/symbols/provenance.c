@@ -121,6 +121,21 @@ int lsk_provenance_check(const struct lsk_provenance *provenance, const struct l
 			is_copy ? "" : " (if it is the same, '--symfs /' takes it unchecked)");
 }
 
+bool lsk_provenance_outdates_id(const struct lsk_provenance *provenance,
+				const struct lsk_stream *stream, const char *path)
+{
+	int64_t began, changed;
+	struct stat file;
+
+	if (!provenance->inode.number || stat(path, &file))
+		return false;
+	/* One that is older is not the one that perf read, if that was in a container. */
+	began = lsk_stream_created_ns(stream);
+	changed = lsk_timespec_ns(file.st_ctim);
+	return began && changed >= began && changed <= lsk_stream_modified_ns(stream) &&
+	       inode_differs(&provenance->inode, &file, path);
+}
+
 struct lsk_build_id lsk_file_hashes_find(struct lsk_file_hashes *hashes, struct lsk_stream *stream,
 					 const struct lsk_file_state *state)
 {

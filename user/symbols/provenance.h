@@ -36,6 +36,13 @@ bool lsk_provenance_vouches(const struct lsk_provenance *provenance, const char 
 int lsk_provenance_check(const struct lsk_provenance *provenance, const struct lsk_stream *stream,
 			 const char *path, bool is_copy);
 
+/*
+ * perf reads build ids by path once it has stopped. Whether the file at the mapping's path was
+ * replaced before then, so that the id is another file's.
+ */
+bool lsk_provenance_outdates_id(const struct lsk_provenance *provenance,
+				const struct lsk_stream *stream, const char *path);
+
 /* Empty if the recording was cut short, or the file was written to before it ended. */
 struct lsk_build_id lsk_file_hashes_find(struct lsk_file_hashes *hashes, struct lsk_stream *stream,
 					 const struct lsk_file_state *state);

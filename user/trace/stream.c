@@ -238,6 +238,16 @@ const char *lsk_stream_name(const struct lsk_stream *stream)
 	return stream->input.name;
 }
 
+int64_t lsk_stream_created_ns(const struct lsk_stream *stream)
+{
+	struct statx file;
+
+	if (statx(stream->input.fd, "", AT_EMPTY_PATH, STATX_BTIME, &file) ||
+	    !(file.stx_mask & STATX_BTIME))
+		return 0;
+	return lsk_timespec_ns((struct timespec){ file.stx_btime.tv_sec, file.stx_btime.tv_nsec });
+}
+
 int64_t lsk_stream_modified_ns(const struct lsk_stream *stream)
 {
 	struct stat file;

@@ -36,7 +36,8 @@ void lsk_stream_close(struct lsk_stream *stream);
 
 /* The path, or "standard input". */
 const char *lsk_stream_name(const struct lsk_stream *stream);
-/* When its file was last written, by CLOCK_REALTIME. */
+/* When its file was made and last written, by CLOCK_REALTIME, or 0 if unknown. */
+int64_t lsk_stream_created_ns(const struct lsk_stream *stream);
 int64_t lsk_stream_modified_ns(const struct lsk_stream *stream);
 struct lsk_input *lsk_stream_input(struct lsk_stream *stream);
 const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream);
