@@ -18,8 +18,9 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
+# Two commands that both printed nothing do not agree.
 equal() {
-	[[ $1 == "$2" ]] || {
+	[[ $1 && $1 == "$2" ]] || {
 		echo "got '$1', expected '$2'"
 		return 1
 	}

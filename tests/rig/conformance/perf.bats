@@ -30,6 +30,16 @@ label() {
 		0x$(awk -v name="$2" '$3 == name { print $1 }' <<<"$symbols")))
 }
 
+# VARIABLE: how many samples of hitm.txt lie in it, by the offset in the page.
+loads_of() {
+	local start size loads address _ count=0
+	read -r start size _ < <(nm -S "$BATS_TEST_DIRNAME/../../../build/workloads/sharing" | grep " $1\$")
+	while read -r loads address; do
+		((((0x$address - 0x$start) & 0xfff) >= 0x$size)) || count=$((count + loads))
+	done < <(awk '{ print $1 }' hitm.txt | sort | uniq -c)
+	echo $count
+}
+
 @test "Linux finds the PMU with its PEBS and 32 LBRs, under KPTI" {
 	local arch='Architectural LBR, PEBS fmt4+-baseline,'
 	local -A found=([skx]='PEBS fmt3+, Skylake' [icx]='PEBS fmt4+-baseline,.* Icelake'
@@ -183,8 +193,16 @@ label() {
 
 # bats test_tags=icx
 @test "mem record: with hitm=1, the lines that two threads write are found modified" {
-	samples shared -F data_src,ip,sym | grep -c 'SNP HitM.* share$' >hitm.txt
-	between "$(<hitm.txt)" 50 1000000
+	samples hitm1 -F addr,data_src,ip,sym | grep 'SNP HitM.* share$' >hitm.txt
+	# Each line changes hands in each of 200 rounds, at most at each of its 400,000 loads.
+	between $(($(loads_of common) + $(loads_of neighbours))) $((2 * 200 / 3 - 10)) $((2 * 400000 / 3))
+	equal "$(loads_of apart)" 0
+	# The new thread also reads a few words that its parent set up.
+	between $(($(wc -l <hitm.txt) - $(loads_of common) - $(loads_of neighbours))) 0 3
+
+	samples hitm0 -F data_src >control.txt
+	grep -q 'Local RAM' control.txt
+	equal "$(grep -c HitM control.txt)" 0
 }
 
 # bats test_tags=icx
@@ -196,9 +214,11 @@ label() {
 
 # bats test_tags=icx
 @test "pmi-loss leaves perf without samples" {
-	between "$(jq .overflows lost.json)" 1 1000
+	# Only a switch of tasks reloads the counter, and there are 169 periods at most.
+	between "$(jq .overflows lost.json)" 1 169
 	equal "$(jq .nmis lost.json)" 0
-	equal "$(samples lost -F ip | wc -l)" 0
+	samples lost -F ip >lost.txt
+	[ ! -s lost.txt ]
 }
 
 # bats test_tags=icx

@@ -73,8 +73,10 @@ for kernel in dot dot64; do
 	count $kernel -e r08c7:u,r04c7:u,r81d0:u,r0151:u kernels $kernel 100 65536
 done
 
-rig-ctl set hitm=1
-perf mem -t load record -B -N --no-bpf-event -o shared.data -c 3 --all-user sharing 200
+for hitm in 0 1; do
+	rig-ctl set hitm=$hitm
+	perf mem -t load record -B -N --no-bpf-event -o hitm$hitm.data -c 3 --all-user sharing 200
+done
 rig-ctl set hitm=0
 
 # Awkward hardware must not change perf's answers.

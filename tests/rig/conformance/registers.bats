@@ -3,6 +3,7 @@
 # What perf cannot show, checked by programming the model's MSRs by hand.
 
 load helpers
+load ../../support/json
 
 setup_file() {
 	guest_script_run
@@ -13,9 +14,14 @@ last_branches() {
 	jq -s -c 'map(select(.interrupted == 0).lbr) | unique' "$1"
 }
 
+# FILE: the seconds of the shortest run, which is the one that the host disturbed least.
+fastest() {
+	awk '{ print $2 - $1 }' "$1" | sort -n | head -n 1
+}
+
 @test "a PEBS record's TSC lies between the guest's own readings on either side" {
 	equal "$(jq -s length records.json)" 1000
-	equal "$(jq -s 'map(select(.since < 0 or .until < 0)) | length' records.json)" 0
+	jq_true -s 'all(.since >= 0 and .until >= 0)' records.json
 	# The brackets are tight enough to prove something: under 50,000 ticks.
 	between "$(jq -s 'map(.since + .until) | sort | .[500]' records.json)" 1 50000
 }
@@ -33,7 +39,7 @@ last_branches() {
 @test "the options for broken PEBS and LBRs each show in the records" {
 	equal "$(jq -s -c 'map([.ip, .address]) | unique' broken.json)" '[[3,64]]'
 	equal "$(last_branches broken.json)" '[7]'
-	equal "$(jq -s 'all(.since >= 1000000000)' broken.json)" true
+	jq_true -s 'all(.since >= 1000000000)' broken.json
 	between "$(jq -s length broken.json)" 899 901
 }
 
@@ -66,7 +72,7 @@ last_branches() {
 @test "rig-ctl span counts the known loop exactly" {
 	equal "$(jq -s '.[1].user_instructions - .[0].user_instructions' short.json long.json)" 10000000
 	equal "$(jq -s '.[1].user_branches - .[0].user_branches' short.json long.json)" 6000000
-	equal "$(jq '.kernel_instructions == ([.cpus[].kernel_instructions] | add)' long.json)" true
+	holds '.kernel_instructions > 0 and .kernel_instructions == ([.cpus[].kernel_instructions] | add)' long.json
 }
 
 @test "rig-ctl span counts the kernel's REP instructions as one per 8 bytes" {
@@ -82,7 +88,10 @@ last_branches() {
 }
 
 @test "miss-ns makes misses take real time" {
-	between "$(awk '{ print $2 - $1 }' spin.txt)" 0.9 1000
+	# 92,500 loads or more wait 20 us each, and 131,072 stores an eighth of that: 2.18 s.
+	# A busy host can only add to it, so the control must stay well below.
+	between "$(fastest spin20000.txt)" 2.1 15
+	between "$(fastest spin1.txt)" 0 1.5
 }
 
 @test "an unknown option is refused, with the list of options" {

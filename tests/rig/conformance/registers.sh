@@ -54,10 +54,13 @@ for blocks in 1 1 129; do
 done
 cp /tmp/copy* .
 
-rig-ctl set miss-ns=5000
-start=$EPOCHREALTIME
-pointer-chase 200000
-echo "$start $EPOCHREALTIME" >spin.txt
+# The control has 1 and not 0, with which the model would not run at all.
+for ns in 1 20000 1 20000 1; do
+	rig-ctl set miss-ns=$ns
+	start=$EPOCHREALTIME
+	pointer-chase 100000
+	echo "$start $EPOCHREALTIME" >>spin$ns.txt
+done
 rig-ctl set miss-ns=0
 
 rig-ctl set no-such-thing=1 2>unknown.txt || echo "status $?" >>unknown.txt
