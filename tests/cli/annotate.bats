@@ -38,7 +38,7 @@ setup() {
 	run -0 lowskid annotate nest
 	[[ $output == *"nest in step-branches"*Taken*"sink = j; /* The innermost loop. */"*jnz*"more" ]]
 	run -0 lowskid annotate --all nest lowskid.data
-	[[ $output != *"... "* ]]
+	[[ $output == *jnz* && $output != *"... "* ]]
 	[ "$(lowskid annotate --limit 2 - <lowskid.data | grep -c '^ *Share')" = 2 ]
 }
 

@@ -25,12 +25,17 @@ has_lines() {
 		holds 'any(.rows[]; .symbol == "spin" and (.srcline | startswith("stacks.c:")))'
 }
 
+lacks_lines() {
+	lowskid report --sort symbol,srcline --format json |
+		holds 'all(.rows[]; .srcline // "" | startswith("stacks.c:") | not)'
+}
+
 @test "bundle: the directory answers alone, wherever it is moved" {
 	split_record
 	lowskid flame --format folded >before
 	lowskid bundle -o made
 	rm engine engine.debug
-	run ! has_lines
+	lacks_lines
 	mv made moved
 	has_lines moved/lowskid.data
 	(cd moved && lowskid flame --format folded) | diff before -
@@ -53,7 +58,7 @@ has_lines() {
 	mv engine "server/buildid/$id/executable"
 	mv engine.debug "server/buildid/$id/debuginfo"
 	export DEBUGINFOD_CACHE_PATH=$PWD/fetched
-	DEBUGINFOD_URLS='' run ! has_lines
+	DEBUGINFOD_URLS='' lacks_lines
 	[ ! -e fetched ]
 	DEBUGINFOD_URLS=file://$PWD/server has_lines
 }

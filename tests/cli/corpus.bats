@@ -5,6 +5,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/same
 
 setup() {
 	[[ ${LOWSKID_CORPUS-} ]] || skip "LOWSKID_CORPUS is not set"
@@ -49,7 +50,7 @@ setup() {
 			# shellcheck disable=SC2086
 			lowskid $command --symfs . "$file" >"$BATS_TEST_TMPDIR/before"
 			# shellcheck disable=SC2086
-			lowskid $command --symfs . "$BATS_TEST_TMPDIR/bundle/perf.data" | cmp "$BATS_TEST_TMPDIR/before" -
+			lowskid $command --symfs . "$BATS_TEST_TMPDIR/bundle/perf.data" | same "$BATS_TEST_TMPDIR/before" -
 		done
 	done
 }
@@ -74,7 +75,7 @@ report_holds() {
 	lowskid edges --format json autofdo/propeller_sample_1.perfdata1 |
 		jq_true '.branches == 119424 and .mispredicts == 5 and .edges[0].count == 15930'
 	for file in autofdo/propeller_sample_1.perfdata1 "$converter".branch{-4.14,_stack_spec}; do
-		diff <(lowskid edges --format json "$file" |
+		same <(lowskid edges --format json "$file" |
 			jq -r '.edges[] | "\(.count) \(.from)/\(.to)"' | sort) \
 			<(perf script -f -i "$file" -F brstack | grep -oE '0x\w+/0x\w+' | grep -vx 0x0/0x0 |
 				sort | uniq -c | awk '{ print $1, $2 }' | sort)

@@ -29,7 +29,7 @@ edges_match() {
 		$truth[0] | (.taken + (.fall_throughs | with_entries(select($fell[.key])))) |
 		add as $flow | to_entries | map(select(.value >= $flow / 100) |
 			.error = (100 * ($took[.key] // $fell[.key]) / .value - 100 | fabs))' "$1" |
-		tee /dev/stderr | jq_true "length > 15 and all(.error <= $2)"
+		tee /dev/stderr | jq_true "length > 15 and all((.error | number) <= $2)"
 }
 
 @test "edges: taken edges and fall-throughs have their exact counts" {
@@ -102,7 +102,7 @@ edges_match() {
 		jq_true '(.functions | map(.symbol)) == ["divide", "nest"]'
 	lowskid edges --format json --hide divide | jq_true ".hidden_branches > 8000 and
 		.branches + .hidden_branches == $(jq .branches edges.json) and all(.functions[]; .symbol != \"divide\")"
-	lowskid edges --format json --time ,50% | jq_true ".branches < $(jq .branches edges.json) * 0.7"
+	lowskid edges --format json --time ,50% | jq_true "(.branches | number) < $(jq .branches edges.json) * 0.7"
 }
 
 @test "edges: text and CSV" {

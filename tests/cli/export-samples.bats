@@ -4,6 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/same
 
 setup() {
 	workloads=$BATS_TEST_DIRNAME/../../build/workloads
@@ -26,7 +27,7 @@ setup() {
 	step-record lbr lowskid.data "$workloads/stacks" recursion 100
 	lowskid export --to perf -o perf.data -S spin
 	lowskid flame --format folded -S spin | grep going_down | sed 's/.*;main;//' >before
-	lowskid flame --format folded perf.data | grep going_down | sed 's/.*;main;//' | diff before -
+	lowskid flame --format folded perf.data | grep going_down | sed 's/.*;main;//' | same before -
 	lowskid report --format json perf.data | holds '.samples == 1215'
 }
 

@@ -42,7 +42,7 @@ agree() {
 @test "flight: samples that came over a second late are kept by their own times" {
 	agree '[.samples[] | [.address, .slow_samples]] == [$whole.samples[] | [.address, .slow_samples]] and
 		.samples[0].slow_samples > 300'
-	lowskid report --format json flight.data | jq_true '.flight and .samples < 30000'
+	lowskid report --format json flight.data | jq_true '.flight and (.samples | number) < 30000'
 	lowskid report flight.data | grep -F 'flight recording'
 }
 
@@ -90,7 +90,7 @@ agree() {
 	kept_ns=$(lowskid dump --only kernel,lost --format json flight.data |
 		jq -s 'map(select(.cpu == 0) | if .type == "running" then -.time else .time end) | add')
 	lowskid offcpu --format json flight.data | jq_true --argjson kept "$kept_ns" '$kept < 5e9 and
-		(.threads | map(select(.tid <= 8) | .on_cpu_ns + .runnable_ns)) == [$kept, $kept] and
+		(.threads | map(select((.tid | number) <= 8) | .on_cpu_ns + .runnable_ns)) == [$kept, $kept] and
 		any(.limits[]; contains("flight recording"))'
 }
 
@@ -100,7 +100,7 @@ agree() {
 	lowskid tail --format json full.data >full.json
 	jq_true --argjson slow "$(jq .slow whole.json)" '.messages == 200000 and .slow > 0 and .slow < $slow and
 		(.verdict[0] | startswith("\($slow) messages took over") and contains("--max-size"))' full.json
-	lowskid offcpu --format json full.data | jq_true 'all(.threads[]; .on_cpu_ns < 15e9)'
+	lowskid offcpu --format json full.data | jq_true 'all(.threads[]; (.on_cpu_ns | number) < 15e9)'
 }
 
 @test "flight: a file that was cut gives what it had at its last checkpoint" {

@@ -31,12 +31,14 @@ setup() {
 }
 
 @test "each command has examples in its help, and a man page with all of its options" {
-	local command option page
-	for command in $(lowskid --help | awk '/^  / && $1 != "help" { print $1 }'); do
+	local commands command options option page
+	commands=$(lowskid --help | grep -oP '^  \K[a-z]+' | grep -vx help)
+	for command in $commands; do
 		echo "$command"
 		lowskid "$command" --help | grep -E "^  (sudo |.*\| |.*&& )?lowskid $command"
 		page=$(sed 's/\\-/-/g' "$root/opt/x/share/man/man1/lowskid-$command.1")
-		for option in $(lowskid "$command" --help | grep -oE -- '--[a-z][a-z-]+'); do
+		options=$(lowskid "$command" --help | grep -oE -- '--[a-z][a-z-]+')
+		for option in $options; do
 			grep -qF -- "$option" <<<"$page"
 		done
 	done

@@ -3,6 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/same
 
 @test "an unknown command is a wrong call, and its name stays text" {
 	run lowskid $'re\033cord'
@@ -11,7 +12,8 @@ load ../support/json
 }
 
 @test "every command has help" {
-	for command in $(lowskid help | awk '/^  /{ print $1 }'); do
+	commands=$(lowskid help | grep -oP '^  \K[a-z]+')
+	for command in $commands; do
 		run lowskid help "$command"
 		[ "$status" -eq 0 ]
 		[[ $output == Usage:* ]]
@@ -40,4 +42,16 @@ load ../support/json
 	run ! jq_true -n '[1, 2] | all(. > 1)'
 	run ! jq_true -n '[] | all(. > 0)'
 	run ! jq_true -n '{ rows: [] } | all(.rows[]; true)'
+}
+
+@test "so do their number, near and same" {
+	jq_true -n '{ samples: 0 } | (.samples | number) < 1'
+	run ! jq_true -n '{} | (.samples | number) < 1'
+	near 1.5e-1 -1 2
+	for value in 3 '' -nan null; do
+		run -1 near "$value" 0 2
+	done
+	same <(echo a) - <<<a
+	run -1 same <(echo a) <(echo b)
+	run -1 same <(:) <(:)
 }

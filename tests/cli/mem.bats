@@ -34,7 +34,8 @@ loads_by() {
 		[[ ${stderr:?} == *"data sources of this CPU (family 0x"* ]]
 		lowskid mem new.data | grep '^Levels .*data sources'
 	done
-	[ -z "$(lowskid mem --format json 2>&1 >/dev/null)" ]
+	run -0 --separate-stderr lowskid mem --format json
+	[ -z "$stderr" ]
 }
 
 @test "mem: latency is a histogram in powers of two" {

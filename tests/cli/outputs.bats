@@ -60,7 +60,7 @@ flame_to() {
 	ln -s /proc/self/fd/1 stdout
 	lowskid record --stamps-only -o stdout -- echo noise >piped.data 2>log
 	grep -x noise log
-	lowskid dump --header piped.data 2>warnings | jq_true '.stop_tsc'
+	lowskid dump --header piped.data 2>warnings | jq_true '.stop_tsc > 0'
 	[ ! -s warnings ]
 }
 

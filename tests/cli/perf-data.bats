@@ -54,8 +54,9 @@ agrees() {
 
 @test "perf.data: context switches are events, and no command trips on them" {
 	perf_record --switch-events -- sleep 0.01
-	[ "$(lowskid dump --only kernel | grep -c switch)" = "$(perf script --show-switch-events | grep -c RECORD_SWITCH)" ]
-	lowskid export --to perfetto | jq_true .traceEvents
+	switches=$(perf script --show-switch-events | grep -c RECORD_SWITCH)
+	[ "$(lowskid dump --only kernel | grep -c switch)" = "$switches" ]
+	lowskid export --to perfetto | jq_true '.traceEvents | length > 0'
 	run -1 lowskid offcpu
 	[[ $output == *--sample-cpu* ]]
 	run -1 lowskid tail perf.data
@@ -79,7 +80,8 @@ agrees() {
 		lowskid report long' /dev/null >screen
 	grep -aP '\rlowskid: reading long: \d+%' screen
 	grep -aP '\r\x1b\[KMachine' screen
-	[ -z "$(lowskid report long 2>&1 >/dev/null)" ]
+	run -0 --separate-stderr lowskid report long
+	[ -z "${stderr?}" ]
 }
 
 @test "perf.data: a cut file gives what precedes the cut, or an error" {

@@ -4,6 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/same
 load perf
 
 setup() {
@@ -105,6 +106,6 @@ setup() {
 	perf_require
 	perf_record -o real -- "$workloads/callers" 2000
 	lowskid export --to perf -o exported real
-	diff <(perf report --header-only -I -i real | grep -E "$places") \
+	same <(perf report --header-only -I -i real | grep -E "$places") \
 		<(perf report --header-only -I -i exported | grep -E "$places")
 }

@@ -4,6 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/same
 load perf
 
 setup() {
@@ -26,7 +27,9 @@ answers_agree() {
 	local command
 	for command in "${@:3}"; do
 		# shellcheck disable=SC2086
-		lowskid $command "$1" >before && lowskid $command "$2" >after
+		lowskid $command "$1" >before
+		# shellcheck disable=SC2086
+		lowskid $command "$2" >after
 		[ "$(wc -l <before)" -gt 1 ]
 		diff before after
 	done
@@ -115,7 +118,7 @@ answers_agree() {
 		perf script --show-task-events --show-mmap-events -G -F comm,ip -i "$form.bundle/perf.data" >theirs
 		grep -F '[other]' theirs
 		run -1 grep private theirs
-		diff <(perf script -G -F comm,ip -i $form) <(grep -v PERF_RECORD theirs)
+		same <(perf script -G -F comm,ip -i $form) <(grep -v PERF_RECORD theirs)
 	done
 }
 

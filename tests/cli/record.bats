@@ -68,11 +68,11 @@ refused() {
 
 @test "a signal ends the command and leaves a whole file" {
 	lowskid record --stamps-only -- sh -c 'kill -TERM $PPID; exec sleep 60'
-	lowskid dump --header | jq_true '.stop_tsc > .start_tsc'
+	lowskid dump --header | jq_true '.stop_tsc > (.start_tsc | number)'
 }
 
 @test "a capture goes through a pipe, and a closed pipe is a failure" {
-	lowskid record --stamps-only -o - -- true | lowskid dump --header - | jq_true '.stop_tsc'
+	lowskid record --stamps-only -o - -- true | lowskid dump --header - | jq_true '.stop_tsc > 0'
 	run -1 bash -o pipefail -c \
 		'lowskid record --stamps-only -o - -- sh -c "sleep 1.3; touch finished" | head -c 16 >head'
 	[[ $output == *'Broken pipe'* ]]
@@ -102,7 +102,7 @@ refused() {
 	done
 	kill -INT $!
 	wait $!
-	lowskid dump --header | jq_true '.stop_tsc > .start_tsc'
+	lowskid dump --header | jq_true '.stop_tsc > (.start_tsc | number)'
 }
 
 @test "a hang-up is passed on as it is, and the command decides" {
@@ -134,7 +134,7 @@ refused() {
 @test "with -o - the command's output stays out of the capture" {
 	lowskid record --stamps-only -o - -- echo noise >piped.data 2>log
 	grep -x noise log
-	lowskid dump --header piped.data 2>warnings | jq_true '.stop_tsc'
+	lowskid dump --header piped.data 2>warnings | jq_true '.stop_tsc > 0'
 	[ ! -s warnings ]
 }
 

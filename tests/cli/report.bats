@@ -43,6 +43,7 @@ setup() {
 @test "a file can be an argument, an option or a pipe" {
 	fake-capture troubled a.data
 	lowskid report a.data >expected
+	grep -w work expected
 	lowskid report -i a.data | cmp - expected
 	lowskid report - <a.data | cmp - expected
 	lowskid report -i - < <(cat a.data) | cmp - expected
@@ -114,7 +115,7 @@ setup() {
 		read -ra words <<<"$call"
 		lowskid "${words[@]}" >out
 		grep -F 'x1b[2J' out
-		run ! env LC_ALL=C grep -q $'[\033\377]' out
+		run -1 env LC_ALL=C grep -q $'[\033\377]' out
 	done
 	[ "$(lowskid flame | grep -c '<script\|]]>')" -eq 2 ]
 	lowskid report --format csv | grep -F ",\"'=cmd|\"\"a\"\",b;c\","
@@ -129,7 +130,8 @@ setup() {
 		any(.[]; .type == "fault_entry" and .tid == 9 and .ip == "0xabc")'
 	[ "$(lowskid dump | wc -l)" -eq 22 ]
 	[ "$(lowskid dump --format csv | wc -l)" -eq 23 ]
-	[ -z "$(lowskid dump --only samples,lost)" ]
+	run -0 --separate-stderr lowskid dump --only samples,lost
+	[ -z "$output" ]
 	lowskid dump --header | jq_true '.irqs."1" == "eth0"'
 }
 

@@ -76,7 +76,7 @@ runs_read() {
 @test "the page has the program's name, and its arguments only on request" {
 	explain -o page.html -- /bin/true --password=hunter2
 	grep -F '<h1>true</h1>' page.html
-	run ! grep -F hunter2 page.html
+	run -1 grep -F hunter2 page.html
 	explain -o private.html --keep-private -- /bin/true --password=hunter2
 	grep -F '<h1>/bin/true --password=hunter2</h1>' private.html
 }

@@ -23,7 +23,7 @@ peaks_plant() {
 
 @test "--peaks has both precisions and the levels of memory, and later runs reuse them" {
 	holds '[.roofs[:2][] | [.name, .bits]] == [["SSE", 32], ["SSE", 64]] and
-		.roofs[-1].name == "DRAM" and all(.roofs[]; .gflops // .gbytes > 0)' peaks.json
+		.roofs[-1].name == "DRAM" and all(.roofs[]; (.gflops // .gbytes) > 0)' peaks.json
 	lowskid roofline --flops 1 --bytes 1 --format json | jq .roofs | diff - <(jq .roofs peaks.json)
 }
 
@@ -35,7 +35,7 @@ peaks_plant() {
 		holds '.points[0] | [.ridge, .bound, .headroom] == [5, "compute", null]'
 	lowskid roofline --flops 8e9 --bytes 1e9 -o - >point.svg
 	grep -F '&#60;b&#62;' point.svg
-	run ! grep -E 'nan|inf' point.svg
+	run -1 grep -E 'nan|inf' point.svg
 }
 
 @test "without a precision, there is no verdict that depends on it" {
@@ -72,7 +72,7 @@ peaks_plant() {
 	run -0 --separate-stderr lowskid explain --format json --keep-private -- sh -c 'sleep 0.3' '<script>'
 	holds '.activity == "waiting" and (.skipped | keys) == ["flame", "roofline", "topdown"]' <<<"$output"
 	grep -F '&#60;script&#62;' explain.html
-	run ! grep -F '<script>' explain.html
+	run -1 grep -F '<script>' explain.html
 	run -3 lowskid explain -- sh -c 'echo ran >>count; exit 3'
 	[ "$(wc -l <count)" -eq 1 ]
 }

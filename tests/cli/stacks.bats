@@ -73,7 +73,7 @@ has() {
 	fold lbr "$workloads/stacks-static" mend 100
 	has '_start;.*;main;case_mend;\\[mended];called_once;spin'
 	has '\\[truncated];(second_way;)?called_twice;spin'
-	run ! grep -F '[mended];called_twice' stacks
+	run -1 grep -F '[mended];called_twice' stacks
 	lowskid report --format json | holds '.stacks.mended >= 400'
 	lowskid report | grep '^Mended'
 }

@@ -157,7 +157,7 @@ recorder_stop() {
 
 @test "a ring that could not be handed over is counted" {
 	unshare --net true 2>/dev/null || skip 'it needs a network namespace'
-	run record -- unshare --net timeout 1.2 stamper pair 1000000
+	run -124 record -- unshare --net timeout 1.2 stamper pair 1000000
 	[[ $output == *'2 stamp rings were reached late'* ]]
 	lowskid dump --header | jq_true '.stamps | .unreached == 2 and .messages > 0'
 }
@@ -204,7 +204,7 @@ recorder_stop() {
 }
 
 @test "a message crosses processes, and a child cannot write to its parent's ring" {
-	run record -- stamper hand-over 300
+	run -0 record -- stamper hand-over 300
 	[[ $output == *"used its parent's stamper"* ]]
 	reports '.messages == 300 and .incomplete == 0 and .warnings == []'
 	lowskid tail --message 17 --format json |
@@ -213,11 +213,11 @@ recorder_stop() {
 
 @test "an arrival time can come from any of the clocks" {
 	record -- stamper late 400
-	reports '.percentiles[0] | .stage == "arrival" and .min_ns > 4.99e6 and .p90_ns < 5.01e6'
+	reports '.percentiles[0] | .stage == "arrival" and .min_ns > 4.99e6 and (.p90_ns | number) < 5.01e6'
 }
 
 @test "a full ring drops and counts, and no damaged message is reported" {
-	run record -- stamper flood 200000
+	run -0 record -- stamper flood 200000
 	[[ $output =~ \ ([0-9]+)\ stamps, ]]
 	reports ".dropped > 0 and .dropped + ${BASH_REMATCH[1]} == 1000000"
 	reports '[.percentiles[].messages] | unique | length == 1'

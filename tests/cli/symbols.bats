@@ -3,6 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/same
 
 setup() {
 	workloads=$BATS_TEST_DIRNAME/../../build/workloads
@@ -43,7 +44,7 @@ has() {
 	cut -d' ' -f1 ours | addr2line -s -e "$workloads/stacks" | cut -d' ' -f1 | diff - <(cut -d' ' -f2 ours)
 
 	objdump -d --no-show-raw-insn "$workloads/stacks" | awk '$2 == "call" { print "0x" $1 }' | tr -d : >calls
-	awk '$3 ~ /^call/ { print $1 }' ours | sort | diff - <(cut -d' ' -f1 ours | grep -Fxf calls | sort)
+	awk '$3 ~ /^call/ { print $1 }' ours | sort | same - <(cut -d' ' -f1 ours | grep -Fxf calls | sort)
 }
 
 @test "inlined calls are addr2line's, also in a lambda and with split debug information" {
@@ -70,7 +71,7 @@ has() {
 	lowskid report --format json | jq_true 'all(.rows[]; .symbol != "innermost")'
 	lowskid report --inline --children --format json | jq_true '.rows | INDEX(.symbol) |
 		.innermost.inlined and .innermost.samples >= 600 and (.called.inlined | not) and
-		.called.samples < 10 and .["book::Level::middle"].inclusive_samples >= .innermost.samples'
+		(.called.samples | number) < 10 and .["book::Level::middle"].inclusive_samples >= (.innermost.samples | number)'
 	lowskid report --inline --callers innermost --format json |
 		jq_true '[.rows[].symbol] | sort == ["book::Level::middle", "called"]'
 }
@@ -85,7 +86,7 @@ has() {
 	id=$(readelf -n program | awk '/Build ID/ { print $3 }')
 	mkdir -p "root/usr/lib/debug/.build-id/${id:0:2}"
 	mv program.debug "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
-	run ! has spin program
+	lowskid report --format json | jq_true 'all(.rows[]; .symbol != "spin")'
 	mv program root/
 	has spin program --symfs root
 }

@@ -200,7 +200,7 @@ CGROUP_FORMS=('%18s      %-32s @ #    0.25  insn per cycle    (50.00%%)'
 		'250,,cpu_atom/TOPDOWN_BE_BOUND.ALL/' '125,,cpu_atom/TOPDOWN_RETIRING.ALL/' >counts
 	[ "$(nodes adl <counts)" = "PFrontend_Bound=9 PBad_Speculation=21 PBackend_Bound=30 PRetiring=40 \
 EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
-	run lowskid topdown --import counts --cpu adl
+	run -0 lowskid topdown --import counts --cpu adl
 	[[ $output == *'40.0%?'*'Too uncertain to trust'* ]]
 }
 
@@ -220,10 +220,10 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 			'750000000;;CYCLE_ACTIVITY.STALLS_TOTAL' '0;;EXE_ACTIVITY.1_PORTS_UTIL' \
 			'0;;EXE_ACTIVITY.2_PORTS_UTIL'
 	} >counts
-	run --separate-stderr lowskid topdown --import counts --cpu skx -l2
+	run -0 --separate-stderr lowskid topdown --import counts --cpu skx -l2
 	[[ $output == *'Bottleneck: Backend_Bound.Memory_Bound, 36.0%'*'Usual fix: '* ]]
 	[[ $output != *Fetch_Latency* ]]
-	run --separate-stderr lowskid topdown --import counts --cpu skx -l2 --all
+	run -0 --separate-stderr lowskid topdown --import counts --cpu skx -l2 --all
 	[[ $output == *'Fetch_Latency  '*' 5.0%'* ]]
 }
 
@@ -235,7 +235,7 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 @test "input that cannot give an answer is refused with the cause" {
 	refused() {
 		run lowskid topdown --import counts "${@:3}"
-		[ "$status" -eq "$1" ] && [[ $output == *"$2"* ]]
+		[[ $status == "$1" && $output == *"$2"* ]]
 	}
 	refused 1 'No such file' --cpu skl
 	echo '5,,branches' >counts
@@ -261,7 +261,7 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	COUNTS=(600000000 400000000 1600000000 1200000000 50000000)
 	rows '%s;;%s' | lowskid topdown --import - --cpu skl -o after
 	sed -i $'1s/^/\xef\xbb\xbf/; s/$/\r/' before after
-	run lowskid diff before after
+	run -0 lowskid diff before after
 	[[ $output == *'moved from Backend_Bound to Bad_Speculation'*'(-40.0%)'* ]]
 	lowskid diff --format json before after | jq_true '.nodes[] | select(.name == "Bad_Speculation") |
 		(.change_points | round) == 10 and .before_slots == 6e8 and .after_slots == 6e8'
@@ -314,20 +314,18 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	for pair in skx:skylakex icx:icelakex spr:sapphirerapids gnr:graniterapids \
 		adl-p:alderlake_goldencove adl-e:alderlake_gracemont; do
 		lowskid list --cpu "${pair%:*}" --format json >ours
-		run jq -r --slurpfile ours ours '
+		jq --slurpfile ours ours '
 			def number: split(",")[0] | ascii_downcase | if startswith("0x") then .[2:] | explode |
 				reduce .[] as $c (0; . * 16 + $c - (if $c > 57 then 87 else 48 end)) else tonumber end;
 			def terms: split(",") | map(split("=") | {(.[0]): (.[1] | number)}) | add;
 			($ours[0].events | map({(.name): (.encoding | terms)}) | add) as $known |
-			.Events[] | select($known[.EventName] and (.EventCode | number) > 0) |
-			select($known[.EventName] != ({event: .EventCode, umask: .UMask, cmask: .CounterMask,
+			[.Events[] | select($known[.EventName] and (.EventCode | number) > 0)] |
+			{ compared: length, differ: map(select($known[.EventName] != ({event: .EventCode, umask: .UMask, cmask: .CounterMask,
 				edge: .EdgeDetect, inv: .Invert, any: (.AnyThread // "0"), config1: .MSRValue} |
 				map_values(number) | with_entries(select(.value > 0 or .key == "umask")))) |
-			.EventName' "$LOWSKID_CORPUS"/perfmon/*/events/"${pair#*:}"_core.json
-		echo "$pair: $output" | tr '\n' ' '
-		bad+=$output
+			.EventName) }' "$LOWSKID_CORPUS"/perfmon/*/events/"${pair#*:}"_core.json |
+			holds '.compared > 20 and .differ == []'
 	done
-	[ -z "$bad" ]
 }
 
 # FILE CPU LEAST [NODE]...: LEAST or more nodes have the figures that perf printed, but for the NODEs.

@@ -54,8 +54,10 @@ setup_file() {
 }
 
 @test "counts by CPU, by run and by interval add up" {
+	steps_passed pinned repeated intervals children
+	# CPU 0 has no count if the task was never there.
 	holds '[.counters[] | select(.event == "branches:u")] | length == 2 and
-		.[0].count < 100000 and .[1].count >= 3000016' pinned.out
+		(.[0].count // 0) < 100000 and .[1].count >= 3000016' pinned.out
 	holds '.runs == 3 and (.counters[0] | .count == 5132 and .spread_percent == 0)' repeated.out
 	holds '[.intervals[] | select(.event == "instructions:u").count] |
 		length > 2 and add == 15000132' intervals.out
@@ -63,7 +65,7 @@ setup_file() {
 }
 
 @test "counts by thread are exact, and follow threads that migrate while counters take turns" {
-	step_gave thread 0
+	steps_passed thread threads workers
 	holds '[.counters[] | .comm, .count] == ["known-loop", 5000132, "known-loop", 3000016]' thread.out
 	# Before its exec, each child has run a little of the shell.
 	holds '[.counters[] | select(.event == "branches:u" and .comm == "known-loop").count] |
@@ -88,9 +90,9 @@ setup_file() {
 }
 
 @test "counters that take turns are scaled, and reruns need no scaling" {
-	step_gave turns 0
+	steps_passed turns reruns
 	holds '.counters[5] | .running_percent > 30 and .running_percent < 70 and
-		(.count / 10000000 - 1 | fabs) < 0.15 and .raw_count < .count' turns.out
+		(.count / 10000000 - 1 | fabs) < 0.15 and (.raw_count | number) < .count' turns.out
 	holds '.counters[7].running_percent == 100' turns.out
 	holds 'all(.counters[]; .running_percent == 100) and
 		all(.counters[4, 5]; (.count / 1000000 - 1 | fabs) < 0.01)' reruns.out
@@ -110,7 +112,7 @@ setup_file() {
 
 @test "--locate takes a pointer chase to DRAM_Bound and its load" {
 	located_holds chase Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
-	holds '.nodes[] | select(.name | endswith("DRAM_Bound")).measured_percent < 50' chase.out
+	holds '.nodes[] | select(.name | endswith("DRAM_Bound")) | (.measured_percent | number) < 50' chase.out
 	# Level 1 takes no turns where it has a register of its own.
 	[ "$RIG_CPU" = skx ] || holds '.nodes[0].measured_percent > 70' chase.out
 }
@@ -120,20 +122,23 @@ setup_file() {
 }
 
 @test "--no-multiplex measures every node for a whole run" {
+	step_gave steady 0
 	holds '.cores[0].bottleneck == "Backend_Bound.Core_Bound.Divider" and (.nodes | length) >= 37 and
 		all(.nodes[]; .measured_percent == 100)' steady.out
 }
 
 @test "intervals show the phases" {
+	step_gave phases 0
 	holds '[.intervals[] | select(.bottleneck).name] |
 		index("Bad_Speculation") and rindex("Backend_Bound") > index("Bad_Speculation")' phases.out
 }
 
 @test "diff shows the bottleneck move from memory to speculation" {
+	steps_passed faulty mended
 	lowskid diff --format json faulty.json mended.json | holds '.emulated and (.cores[0] |
 		.before_bottleneck == "Backend_Bound.Memory_Bound" and
 		.after_bottleneck == "Bad_Speculation.Branch_Mispredicts") and
-		(.nodes[] | select(.name == "Backend_Bound.Memory_Bound").slots_change_percent < -80)'
+		(.nodes[] | select(.name == "Backend_Bound.Memory_Bound") | (.slots_change_percent | number) < -80)'
 }
 
 @test "functions that run for long get their own buckets" {

@@ -36,6 +36,7 @@ setup_file() {
 
 # finds STEP CHECK STATUS WORDS
 finds() {
+	step_gave "$1" 0
 	holds "any(.checks[]; .name == \"$2\" and .status == \"$3\" and (.detail | contains(\"$4\")))" "$1.out"
 }
 
@@ -65,6 +66,7 @@ finds() {
 }
 
 @test "a nohz_full core passes the checks that its neighbour fails" {
+	step_gave cores 0
 	holds '[.checks[] | select(.name | test("tick|isolation|rcu")) | "\(.cpu) \(.status)"] | unique ==
 		["0 warn", "1 ok"]' cores.out
 	holds '.checks[] | select(.cpu == 0 and .name == "interrupts").status == "warn"' cores.out

@@ -12,6 +12,7 @@ SLOWNESS=1
 [[ ${RIG_KERNEL-} != debug ]] || SLOWNESS=6
 
 load "$CHECKOUT/tests/support/json"
+load "$CHECKOUT/tests/support/same"
 
 # In the guest: step NAME COMMAND... keeps NAME.out, NAME.err and NAME.status.
 step() {
@@ -52,6 +53,14 @@ step_gave() {
 	[ "$(<"$1.status")" -eq "$2" ]
 }
 
+# steps_passed NAME...
+steps_passed() {
+	local name
+	for name; do
+		step_gave "$name" 0 || return
+	done
+}
+
 # planted_read FILE: the order book's list of its delays, with the causes that they have on this kernel.
 planted_read() {
 	case ${RIG_KERNEL-} in
@@ -59,10 +68,4 @@ planted_read() {
 	*-rt) sed 's/,interrupt$/,preempted/' "$1" ;;
 	*) cat "$1" ;;
 	esac
-}
-
-# near VALUE EXPECTED MARGIN
-near() {
-	echo "$1 should be within $3 of $2"
-	jq_true -n "($1 - $2) | fabs <= $3"
 }

@@ -48,7 +48,8 @@ guest_main() {
 		-e instructions:u,branches:u -c 10007 -- known-loop 1000000
 	rig-ctl set pmi-delay=15000
 	for _ in 1 2 3; do
-		"${record[@]}" -o /tmp/late.data -C 0-1 -e cycles:upp,instructions:u -c 2003 -- true 2>/dev/null
+		"${record[@]}" -o /tmp/late.data -C 0-1 -e cycles:upp,instructions:u -c 2003 -- true 2>/dev/null ||
+			return
 	done
 }
 
@@ -62,7 +63,7 @@ setup_file() {
 
 @test "without KPTI the PEBS buffer can be large, and then interrupts rarely" {
 	step_gave large 0
-	holds '.pebs_written > 4000 and .pebs_dropped == 0 and .nmis <= .pebs_written / 1000' large.json
+	holds '.pebs_written > 4000 and .pebs_dropped == 0 and (.nmis | number) <= .pebs_written / 1000' large.json
 	lowskid report --format json large.data |
 		holds ".samples == $(jq .pebs_written large.json) and .stacks.whole == .samples"
 }
@@ -79,7 +80,7 @@ setup_file() {
 	# Two interrupts a window at most: the one allowed, and the one that is found too many.
 	lowskid dump --header limit.data | holds "
 		.lost.throttles > 0 and
-		$(jq .nmis limit.json) <= 200 * (.stop_tsc - .start_tsc) / .host.tsc_khz / 1000 + 4"
+		($(jq .nmis limit.json) | number) <= 200 * (.stop_tsc - .start_tsc) / .host.tsc_khz / 1000 + 4"
 }
 
 @test "tasks beyond the pool are counted and told of" {
@@ -106,12 +107,12 @@ setup_file() {
 @test "a suspend ends the capture and puts the PMU back, and the command goes on" {
 	step_gave suspend 0
 	step_gave suspend-all 7
-	diff msrs.before msrs.suspended
+	same msrs.before msrs.suspended
 	lowskid report --format json suspend.data | holds '.status == ["suspended"] and .samples > 10'
 }
 
 @test "late and empty NMIs, stray status bits and wiped LBRs change no answer" {
-	step_gave noisy 0
+	steps_passed noisy noisy-count
 	lowskid report --format json noisy.data | holds '.samples > 1400 and .stacks.whole > .samples * 0.99'
 	lowskid dump --header noisy-count.data | holds '.counts == [5000132, 3000016]'
 	lowskid report --format json --sort comm noisy-count.data |

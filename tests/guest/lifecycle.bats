@@ -76,8 +76,13 @@ guest_perf_first() {
 # of slab objects may be off by a page or two.
 guest_pages_are_back() {
 	awk '{ bytes[$1] = $2 }
-		END { pages = (bytes["kernel"] - bytes["slab"]) / 4096; print pages; exit pages > 4 }' \
-		/sys/fs/cgroup/captures/memory.stat
+		END {
+			if (!("kernel" in bytes))
+				exit 1
+			pages = (bytes["kernel"] - bytes["slab"]) / 4096
+			print pages
+			exit pages > 4
+		}' /sys/fs/cgroup/captures/memory.stat
 }
 
 guest_cycles() {
@@ -139,8 +144,8 @@ armed_cpus() {
 }
 
 @test "after kill -9 every MSR is as before" {
-	run ! cmp -s idle.before idle.during
-	diff idle.before idle.after
+	run -1 cmp -s idle.before idle.during
+	same idle.before idle.after
 	[ -e watchdog-left-alone ]
 }
 
@@ -152,6 +157,7 @@ armed_cpus() {
 }
 
 @test "if the guardian is killed too, the next run brings the watchdog back" {
+	step_gave next-run 0
 	[ -e watchdog-stayed-off ]
 	grep -F 'it is on again' next-run.err
 	[ "$(armed_cpus watchdog.recovered)" -eq 2 ]
@@ -185,7 +191,7 @@ armed_cpus() {
 @test "the module refuses bad requests and mappings, and survives a scribbled tail" {
 	step_gave client 0
 	[ "$(grep -c '^ok ' client.out)" -ge 8 ]
-	diff client.before client.after
+	same client.before client.after
 }
 
 # bats test_tags=icx

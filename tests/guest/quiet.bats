@@ -50,6 +50,7 @@ arrivals() {
 
 @test "stamps and kernel events add no interrupt to a quiet core" {
 	step_gave quiet 0
+	grep -q LOC: quiet.before
 	grep -q LOC: quiet.after
 	lowskid offcpu quiet.data
 	arrivals quiet | diff /dev/null -
@@ -69,6 +70,7 @@ arrivals() {
 }
 
 @test "lowskid stays on the only housekeeping CPU, and a pin is for the command" {
+	steps_passed unpinned pinned
 	[ "$(uniq unpinned.out | xargs)" = 0 ]
 	[ "$(uniq pinned.out | xargs)" = '1 0' ]
 }

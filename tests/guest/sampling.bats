@@ -87,6 +87,7 @@ heavy_percent() {
 }
 
 @test "-F picks a prime period, prints it, and stays batched" {
+	step_gave freq 0
 	period=$(grep -oP -- ' -c \K[0-9]+' freq.err)
 	[ "$(factor "$period")" = "$period: $period" ]
 	lowskid dump --header freq.data |
@@ -115,7 +116,7 @@ heavy_percent() {
 }
 
 @test "-p takes all of a process's threads, -t only one, and -C a whole CPU" {
-	step_gave attach 0
+	steps_passed attach one-thread cpu
 	holds '[.rows[] | select(.symbol == "leaf")] | length == 2' attach.json
 	# The named thread only waits for the others.
 	lowskid report --format json one-thread.data | holds '.samples == 0'
@@ -136,11 +137,13 @@ chase_samples() {
 }
 
 @test "every precise sample of a cache miss lands on the load, and a plain one skids" {
+	steps_passed precise plain
 	chase_samples precise.data | holds '.loop > 800 and .on_load == .loop'
-	chase_samples plain.data | holds '.loop > 150 and .on_load < .loop / 2'
+	chase_samples plain.data | holds '.loop > 150 and (.on_load | number) < .loop / 2'
 }
 
 @test "each counter of two gets its own samples, and its exact count" {
+	step_gave two 0
 	lowskid dump --header two.data | holds '[.events, .counts] | transpose |
 		group_by(.[0].name) | map(map(.[1]) | add) == [3000016, 5000132]'
 	lowskid report --format json --sort dso two.data |
@@ -149,6 +152,7 @@ chase_samples() {
 
 # A switch clears the LBRs, so a sample just after one has fewer.
 @test "branch records keep to their filter, and hold none of the handler's" {
+	steps_passed branches frozen
 	lowskid dump --only samples --format json branches.data | jq -s . |
 		holds 'length == 89 and ([.[].branches[].from] | length > 86 * 32 and (unique | length) == 1)'
 	lowskid dump --only samples --format json frozen.data | jq -s . |

@@ -77,8 +77,9 @@ tail_of() {
 }
 
 @test "a timeline adds up to its message's latency" {
-	local id
-	for id in $(head -5 planted1.csv | cut -d, -f1); do
+	local ids id
+	ids=$(grep -m5 -o '^[^,]\+' planted1.csv)
+	for id in $ids; do
 		tail_of planted 1 --message "$id" |
 			holds '([.parts[].ns] | add) - .latency_ns | fabs < 1'
 	done
@@ -90,7 +91,7 @@ tail_of() {
 	for ((run = 1; run <= RUNS; run++)); do
 		for percentile in 90 98; do
 			tail_of clean "$run" --percentile "$percentile" |
-				holds '.messages == 600 and .slow >= 12 and all(.shared[]; .tag == null)'
+				holds '.messages == 600 and .slow >= 12 and (.shared | map(select(.tag != null))) == []'
 		done
 	done
 }

@@ -35,8 +35,9 @@ setup_file() {
 }
 
 @test "or from frame pointers, and then those without any are marked" {
+	steps_passed frames unframed
 	lowskid flame --no-inline --format folded frames.data | grep -E ';main;rounds_run;'
-	lowskid report --format json unframed.data | holds '.stacks.whole < .samples / 10'
+	lowskid report --format json unframed.data | holds '(.stacks.whole | number) < .samples / 10'
 }
 
 @test "what needs a PMU is refused, and never swapped" {

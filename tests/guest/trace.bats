@@ -44,19 +44,19 @@ decoded() {
 @test "perf's decoder reads the model's trace, and finds the model's branches" {
 	step_gave perf 0
 	perf script -i perf.data --itrace=be -F cpu,ip,addr |
-		awk '{ gsub(/[][]/, "", $1); print $1 + 0, "0x" $2, "0x" $4 }' | cmp - branches-1.txt
+		awk '{ gsub(/[][]/, "", $1); print $1 + 0, "0x" $2, "0x" $4 }' | same - branches-1.txt
 }
 
 @test "path finds them in perf's file too, at perf's times" {
-	decoded perf.data | cmp - branches-1.txt
+	decoded perf.data | same - branches-1.txt
 	paste <(perf script -i perf.data --itrace=b --ns -F time,ip | tr -d :) \
 		<(lowskid path --show branches perf.data | awk '{ print $3 }') |
-		awk '{ same += $1 == $3 } END { print same, NR; exit same < 0.98 * NR }'
+		awk '{ same += $1 == $3 } END { print same, NR; exit !NR || same < 0.98 * NR }'
 }
 
 @test "path gives the exact branches across libraries, signals, system calls and switches" {
 	step_gave user 0
-	decoded user.data | cmp - branches-2.txt
+	decoded user.data | same - branches-2.txt
 	(($(wc -l <branches-2.txt) > 50000))
 	[ "$(cut -d' ' -f1 branches-2.txt | sort -u | xargs)" = "0 1" ]
 }
@@ -71,13 +71,13 @@ decoded() {
 }
 
 @test "there is a line for each instruction, as perf has" {
-	cmp <(lowskid path --show instructions perf.data 2>/dev/null | awk '{ print substr($4, 3) }') \
+	same <(lowskid path --show instructions perf.data 2>/dev/null | awk '{ print substr($4, 3) }') \
 		<(perf script -i perf.data --itrace=i1i -F ip | tr -d ' ')
 }
 
 @test "address filters follow a program to where it is loaded" {
 	step_gave filtered 0
-	decoded filtered.data | cmp - branches-3.txt
+	decoded filtered.data | same - branches-3.txt
 	lowskid path --show branches --format json filtered.data |
 		holds '[.branches[].from_symbol // empty | split("+")[0]] | unique == ["descend", "dive"]'
 }
@@ -98,11 +98,11 @@ decoded() {
 	for id in 617 1617 2617; do
 		lowskid path --message $id --format json flight.data >"$id.json"
 		holds '.partings[0] | .line == "rare-branch.c:'"$line"'" and .calls == "table_rebuild" and .times == 1' "$id.json"
-		holds '.partings[0].ns > 0.9 * (.slow.ns - .typical.ns) and .partings[0].ns <= .slow.ns' "$id.json"
+		holds '.partings[0].ns > 0.9 * (.slow.ns - .typical.ns) and (.partings[0].ns | number) <= .slow.ns' "$id.json"
 		holds '.slow.id == "'$id'" and first(.functions[].symbol | select(test("^\\w"))) == "work"' "$id.json"
 	done
 	lowskid path --message 617 --against 1617 --format json flight.data |
-		holds 'all(.partings[]; .calls != "table_rebuild")'
+		holds '.partings | map(select(.calls == "table_rebuild")) == []'
 }
 
 @test "Perfetto gets the calls" {
@@ -115,7 +115,9 @@ decoded() {
 	lowskid path --format json overflow.data | holds '.trace.gaps | .overflow >= 3 and add == .overflow'
 	lowskid path overflow.data | grep -F 'gaps where the hardware dropped packets'
 	# The lines of the gaps themselves are the only ones that the model lacks.
-	[ "$(diff <(decoded overflow.data | grep -v ' 0x0 0x0$') branches-4.txt | grep -c '^<')" -eq 0 ]
+	decoded overflow.data | grep -v ' 0x0 0x0$' >shown
+	[ -s branches-4.txt ]
+	[ "$(diff shown branches-4.txt | grep -c '^<')" -eq 0 ]
 }
 
 @test "every MSR is as perf left it" {

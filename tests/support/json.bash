@@ -22,3 +22,10 @@ holds() {
 		return 1
 	}
 }
+
+# near VALUE EXPECTED MARGIN: jq would take awk's 0 / 0, or no value at all, for a near one.
+near() {
+	local number='^-?[0-9.]+([eE][-+]?[0-9]+)?$'
+	echo "'$1' should be within $3 of '$2'"
+	[[ $1 =~ $number && $2 =~ $number ]] && jq_true -n "($1 - $2) | fabs <= $3"
+}

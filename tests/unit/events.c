@@ -307,6 +307,7 @@ static void every_event_of_every_model_can_be_counted(void **state)
 {
 	const struct lsk_model *model;
 
+	assert_non_null(lsk_model_at(0));
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
 		lsk_entry_vec events = { 0 };
 

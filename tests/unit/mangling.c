@@ -33,6 +33,7 @@ static void symbols_of_one_name_have_one_hash(void **state)
 		free(first);
 		free(second);
 	}
+	assert_int_not_equal(lsk_mangled_hash("_Z5parsei"), lsk_mangled_hash("_Z5matchi"));
 }
 
 static void what_no_signature_tells_apart_still_has_its_own_name(void **state)

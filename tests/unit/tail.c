@@ -47,10 +47,10 @@ static void selection_agrees_with_sorting(void **state)
 
 static void distributions_agree_with_their_tables(void **state)
 {
-	assert_float_equal(exp(lsk_binomial_log_tail(8, 10, 0.5)), 56.0 / 1024, 1e-7);
-	assert_float_equal(exp(lsk_binomial_log_tail(60, 100, 0.5)), 0.028444, 1e-6);
-	assert_float_equal(lsk_student_quantile(0.025, 30), 2.042, 1e-3);
-	assert_float_equal(lsk_student_quantile(0.0005, 30), 3.646, 1e-3);
+	assert_within(exp(lsk_binomial_log_tail(8, 10, 0.5)), 56.0 / 1024, 1e-7);
+	assert_within(exp(lsk_binomial_log_tail(60, 100, 0.5)), 0.028444, 1e-6);
+	assert_within(lsk_student_quantile(0.025, 30), 2.042, 1e-3);
+	assert_within(lsk_student_quantile(0.0005, 30), 3.646, 1e-3);
 }
 
 /*

@@ -92,6 +92,7 @@ static void every_model_can_be_measured(void **state)
 {
 	const struct lsk_model *model;
 
+	assert_non_null(lsk_model_at(0));
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
 		if (!strcmp(model->name, "zen2") || !strcmp(model->name, "zen3"))
 			continue;

@@ -29,6 +29,7 @@ setup_file() {
 }
 
 @test "a known loop's counts are exact on each kind of core, and the other has none" {
+	steps_passed adl-p-known adl-e-known
 	for core in P E; do
 		holds "[.counters[] | select(.count > 0) | .core, .count] ==
 			[\"$core\", 5000132, \"$core\", 3000016]" "adl-${core,}-known.out"

@@ -29,7 +29,7 @@ setup_file() {
 	[ "$(awk -F ';' '/:u/ { printf "%s ", $1 }' known.perf)" = '5000132 3000016 ' ]
 	step_gave known 0
 	holds '[.counters[].count] == [5000132, 3000016, 3000016]' known.out
-	diff before after
+	same before after
 }
 
 @test "counters interrupt once a period, as under perf" {

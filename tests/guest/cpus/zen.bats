@@ -31,8 +31,8 @@ guest_kill() {
 guest_late() {
 	rig-ctl set pmi-delay=3000 nmi-empty=2 nmi-late=30000
 	step late lowskid record -o late.data -e branches:u,ibs-ops:u -c 40000 -- known-loop 1000000
-	for _ in 1 2 3 4 5; do
-		lowskid record -o /tmp/brief.data -e branches,ibs-ops -c 40000 -- callers 30 3
+	for run in 1 2 3 4 5; do
+		step "brief$run" lowskid record -o /tmp/brief.data -e branches,ibs-ops -c 40000 -- callers 30 3
 	done
 	rig-ctl set pmi-delay=0 nmi-empty=0 nmi-late=0
 }
@@ -91,7 +91,7 @@ setup_file() {
 	holds '[.counters[].count] == [5000132, 3000016]' known.out
 	step_gave flops 0
 	near "$(jq '.counters[0].count' flops.out)" 2097152 1000
-	step_gave dot 0
+	steps_passed dot dot64
 	near "$(jq '.points[0] | .flops / .dram_bytes' dot.out)" 0.25 0.025
 	holds '.points[0].bits == 32' dot.out
 	holds '.points[0] | .bits == 64 and (.flops / .l2_bytes / 0.125 - 1 | fabs) < 0.25' dot64.out
@@ -143,7 +143,7 @@ setup_file() {
 # An NMI that nobody claims ends the rig's run.
 # bats test_tags=zen3
 @test "late and empty NMIs are claimed, and cost no samples" {
-	step_gave late 0
+	steps_passed late brief{1..5}
 	lowskid dump --only sample --format json late.data | jq -s . |
 		holds 'map(select(.event == "branches:u")) | length | . >= 72 and . <= 75'
 }
@@ -153,13 +153,14 @@ setup_file() {
 	step_gave selftest 0
 	grep -E '^pass +ibs' selftest.out
 	step_gave broken 1
+	step_gave doctor 0
 	grep -F "Zen ${RIG_CPU#zen}, version" doctor.out
 }
 
 # bats test_tags=zen3
 @test "after kill -9 every MSR is as before, and perf works" {
 	grep -E 'IBS_OP_CTL 0x[1-9a-f]' idle.during
-	diff idle.before idle.after
+	same idle.before idle.after
 	step_gave perf-after 0
 	near "$(perf script -f -i after.perf -F ip | wc -l)" 49 1
 }

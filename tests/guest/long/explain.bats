@@ -76,7 +76,7 @@ setup_file() {
 	step_gave in-l1 0
 	holds '.bits == 32 and (.points[0] | [.bits, .level, .bound] == [32, "L1", "bandwidth"] and
 		(.intensity / 0.25 - 1 | fabs) < 0.4)' in-l1.out
-	step_gave in-l2 0
+	steps_passed in-l2 double
 	holds '.bits == 64 and (.points[0] | [.bits, .level, .bound] == [64, "L2", "bandwidth"] and
 		(.intensity / 0.125 - 1 | fabs) < 0.4)' in-l2.out
 	holds 'any(.findings[]; .step == "roofline" and (.text | test("bandwidth bound.*L2 and FP64")))' double.out
@@ -84,7 +84,7 @@ setup_file() {
 
 @test "a blocked matrix product lies right of the ridge" {
 	step_gave matmul 0
-	holds '.points[0] | .bound == "compute" and .intensity > .ridge' matmul.out
+	holds '.points[0] | .bound == "compute" and .intensity > (.ridge | number)' matmul.out
 }
 
 @test "explain reaches the planted line of each workload, and says how often it runs" {
@@ -103,6 +103,7 @@ setup_file() {
 }
 
 @test "a program that waits or polls is sent elsewhere, and not to a cache analysis" {
+	steps_passed lock spin book
 	holds '.activity == "waiting" and .bottleneck == null and
 		(.findings[0] | .percent > 80 and (.text | test("waiting.*lowskid offcpu")))' lock.out
 	holds '.activity == "polling" and .bottleneck == null and
@@ -112,6 +113,7 @@ setup_file() {
 
 @test "the page has its charts and source, and Chromium finds no fault and no network in it" {
 	command -v chromium || skip 'chromium is not installed'
+	step_gave streaming 0
 	HOME=$PWD chromium --headless --no-sandbox --disable-gpu --enable-logging=stderr --v=0 \
 		--host-resolver-rules='MAP * ~NOTFOUND' --disable-background-networking \
 		--log-net-log=net.json --dump-dom "file://$PWD/streaming.html" >dom.html 2>chromium.log
@@ -129,7 +131,8 @@ setup_file() {
 		step_gave $name 0
 		holds '.events | all(.samples > 150) and all(.[1:][]; .most == 0) and .[0].least > 0' $name.out
 	done
-	holds '.events[0] | .least == .most and .most < 512' skid.out
+	holds '.events[0] | .least == .most and (.most | number) < 512' skid.out
+	step_gave skid-late 0
 	holds '.events[0].least >= 600 and .events[1].most == 0' skid-late.out
 }
 

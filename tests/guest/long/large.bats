@@ -22,5 +22,5 @@ setup_file() {
 	lowskid dump --only sample --format json all.data |
 		jq -s 'map(select(.dso == "known-loop")) | group_by(.cpu) | map(length)' |
 		holds 'length == 16 and all(. >= 99 and . <= 101)'
-	diff before after
+	same before after
 }

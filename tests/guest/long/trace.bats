@@ -55,7 +55,7 @@ setup_file() {
 	holds '(.trace.gaps | add) == 0 and any(.calls[]; .symbol == "do_syscall_64" and .dso == "[kernel]")' kernel.json
 	# The model's list has no line for the WRMSR that starts or ends a trace.
 	lowskid path --show branches --format csv kernel.data |
-		awk -F, 'NR > 1 && $5 != "0x0" && $7 != "0x0" { print $2, $5, $7 }' | cmp - branches-1.txt
+		awk -F, 'NR > 1 && $5 != "0x0" && $7 != "0x0" { print $2, $5, $7 }' | same - branches-1.txt
 }
 
 @test "samples go beside a trace" {
@@ -69,7 +69,7 @@ setup_file() {
 	step_gave whole 0
 	own=$(lowskid dump --header whole.data | jq .capture.own_pid)
 	lowskid path --format json whole.data |
-		holds "([.calls[] | select(.symbol == \"round_run\")] | length) == 300 and all(.calls[]; .tid != $own)"
+		holds "([.calls[] | select(.symbol == \"round_run\")] | length) == 300 and all(.calls[]; (.tid | number) != ($own | number))"
 }
 
 @test "a filter that cannot be placed says why" {
@@ -94,7 +94,7 @@ setup_file() {
 @test "perf cannot trace meanwhile, and can after a kill -9 has put everything back" {
 	[ "$(<perf.status)" -ne 0 ]
 	grep -i busy perf.err
-	diff <(grep RTIT before.msrs) <(grep RTIT after.msrs)
+	same <(grep RTIT before.msrs) <(grep RTIT after.msrs)
 	step_gave perf-after 0
 	lowskid path --format json perf.data | holds '[.calls[] | select(.symbol == "round_run")] | length == 100'
 }

@@ -20,5 +20,5 @@ setup_file() {
 	grep -F Backend_Bound.Memory_Bound tutorial.out
 	grep -F "grid.c:$(grep -n 'sum += ' "$CHECKOUT/examples/grid.c" | cut -d : -f 1) in grid_sum" tutorial.out
 	jq -s 'map(.nodes[] | select(.name == "Backend_Bound.Memory_Bound").percent)' before.json after.json |
-		holds '.[0] > 80 and .[1] < .[0] - 20'
+		holds '.[0] > 80 and (.[1] | number) < .[0] - 20'
 }

@@ -102,7 +102,7 @@ setup_file() {
 # STEP
 survived() {
 	step_gave "$1" 0
-	diff before.msrs "$1.msrs"
+	same before.msrs "$1.msrs"
 }
 
 @test "1,000 captures of every kind start and end" {
