@@ -98,6 +98,7 @@ refused() {
 @test "a script's kill -INT ends a background run that has no command" {
 	lowskid record --stamps-only -p $$ 3>&- &
 	until [ -e lowskid.data ]; do
+		kill -0 $!
 		sleep 0.02
 	done
 	kill -INT $!
@@ -144,4 +145,10 @@ refused() {
 	run lowskid record --stamps-only -p $!
 	[ "$status" -eq 1 ]
 	[[ $output == *"there is no process $!"* ]]
+}
+
+@test "the capture has the machine's topology, for exports" {
+	lowskid record --stamps-only -- true
+	lowskid dump --header | holds "(.topology | length) == $(getconf _NPROCESSORS_ONLN) and
+		all(.topology[]; .core | type == \"number\")"
 }

@@ -45,7 +45,7 @@ pipeline() {
 
 @test "the slowest 0.1% are slow by default" {
 	lowskid tail --format json -i pipeline.data |
-		holds '.slow == 20 and .stages[0].name == "send" and .percentiles_ns."p99.9" < 60000'
+		holds '.slow == 20 and .stages[0].name == "send" and (.percentiles_ns."p99.9" | number) < 60000'
 }
 
 @test "a timeline's parts add up to the latency" {
@@ -206,7 +206,7 @@ pipeline() {
 @test "diff finds the stage that changed, and only that" {
 	lowskid diff times.csv <(table_write 100) --unit ns --format json | holds '
 		(.rows[] | select(.stage == "book" and .percentile == "p50") |
-			.verdict == "slower" and .change_ns == 100 and .low_ns < 100 and .high_ns > 100) and
+			.verdict == "slower" and .change_ns == 100 and (.low_ns | number) < 100 and .high_ns > 100) and
 		all(.rows[] | select(.stage == "send"); .verdict != "slower" and .verdict != "faster")'
 	lowskid diff pipeline.data times.csv --unit ns --format json |
 		holds 'any(.rows[]; .stage == "risk" and .verdict == "only before")'

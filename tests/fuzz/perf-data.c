@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/relevance.h"
+#include "base/create.h"
 #include "base/file.h"
 #include "output/dump.h"
 #include "output/perf_data.h"

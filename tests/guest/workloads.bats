@@ -42,6 +42,8 @@ guest_reruns() {
 
 	echo 1000000 >steps
 	step located lowskid topdown --locate --format json -- "${reader[@]}" <steps
+	(ulimit -S -n 500 && step pinned taskset -c 1 lowskid topdown --per-function --locate -- \
+		sh -c 'echo "$(ulimit -n) $(grep Cpus_allowed_list /proc/self/status)" >>pinned.runs; exec pointer-chase 1000000')
 	step differing lowskid topdown --locate --format json -- \
 		sh -c '[ -e /tmp/done ] && exit; : >/tmp/done; exec pointer-chase 3000000'
 	seq 3 | step sets lowskid stat --no-multiplex -e "$many" -o /dev/null -- wc -l
@@ -104,6 +106,11 @@ setup_file() {
 @test "--locate gives both runs the same input" {
 	step_gave located 0
 	jq .located located.out | holds '.rows[0] | .symbol == "chase" and .percent > 80'
+}
+
+@test "and the same CPUs and limits, whatever lowskid did to its own" {
+	step_gave pinned 0
+	[ "$(uniq -c pinned.runs | xargs)" = '2 500 Cpus_allowed_list: 1' ]
 }
 
 @test "--no-multiplex gives each run what came through a pipe" {

@@ -9,6 +9,8 @@
 #define SLOTS_MIN 500
 /* The part of a stage's time on a CPU that may be missing from its means. */
 #define BIAS_MAX 0.05
+/* The part of the typical passes that may be left out, however long they ran. */
+#define OUTLIERS_MAX 0.1
 
 /* Ticks on a CPU, of the typical messages and then of the slow ones. */
 struct stage_ticks {
@@ -85,6 +87,9 @@ static bool counts_are_biased(const struct lsk_tail_stage *stage, const struct s
 	double typical = ticks->counted[0] / (double)LSK_MAX(stage->counts[0].passes, 1);
 	double excess = ticks->left_out[slow] - typical * (double)stage->counts[slow].left_out;
 
+	/* A few long passes make the slow messages what they are, but not the typical ones. */
+	if (!slow && stage->counts[0].left_out <= OUTLIERS_MAX * stage->counts[0].passes)
+		return false;
 	return stage->counts[slow].passes && excess > BIAS_MAX * ticks->counted[slow];
 }
 

@@ -10,7 +10,6 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "base/create.h"
 #include "base/error.h"
 
 /* For reading. Anything else is not even opened, since that can act or block. Negative if it fails. */

@@ -146,6 +146,7 @@ json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_scope *
 
 	if (machine && (size_t)lsk_cpuset_count(&config->cpus) < machine->cpus.count)
 		json_object_set_new(json_object_get(start, "capture"), "some_cpus", json_true());
+	json_object_set_new(start, "topology", lsk_topology_describe());
 	if (config->trace.flags)
 		json_object_set_new(start, "trace", trace_describe(&config->trace));
 	if (config->kevents & LSK_KEVENT_IRQ)

@@ -37,6 +37,10 @@ struct recorder {
 	char *modules; /* Those whose symbols are in the file, or NULL if the kernel's are not. */
 	bool has_run;  /* The capture and the command have both started. */
 
+	/* What this process had, and the next run's command must inherit. */
+	struct lsk_cpuset affinity;
+	struct rlimit descriptors;
+
 	struct lsk_clock_pair started;
 	struct lsk_clock_pair ticked;
 };
@@ -65,14 +69,11 @@ static void tick(struct recorder *recorder)
 }
 
 /* A descriptor goes to each CPU and each stamp ring. The command has been forked with its own. */
-static void descriptors_allow(void)
+static void descriptors_allow(const struct rlimit *before)
 {
-	struct rlimit limit;
+	const struct rlimit limit = { before->rlim_max, before->rlim_max };
 
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static int file_begin(struct recorder *recorder, json_t *command)
@@ -132,6 +133,8 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 	struct lsk_config *config = &recorder->plan->config;
 	int err;
 
+	lsk_cpuset_get_affinity(&recorder->affinity, 0);
+	getrlimit(RLIMIT_NOFILE, &recorder->descriptors);
 	recorder->stamps =
 		lsk_stamps_open(lsk_target_measures_command(target), stamps_sink, recorder);
 	recorder->run = lsk_run_prepare(target, recorder->session, config);
@@ -140,7 +143,7 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 	lsk_scope_init(&recorder->scope, config);
 	lsk_stamps_set_counters(recorder->stamps, counters->counters, counters->count,
 				counters->width);
-	descriptors_allow();
+	descriptors_allow(&recorder->descriptors);
 
 	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);
 	if (!err && recorder->session)
@@ -324,6 +327,10 @@ static int recorder_close(struct recorder *recorder, int err)
 	if (recorder->run)
 		err = lsk_run_finish(recorder->run, err, &outcome);
 	recorder->recording->status = outcome.status;
+	if (recorder->request->target.reruns) {
+		lsk_cpuset_set_affinity(&recorder->affinity, 0);
+		setrlimit(RLIMIT_NOFILE, &recorder->descriptors);
+	}
 	return recorder->writer ? writer_close(recorder, err) : err;
 }
 

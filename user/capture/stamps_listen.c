@@ -233,4 +233,5 @@ void lsk_stamp_listener_close(struct lsk_stamp_listener *listener)
 	}
 	lsk_map_free(&listener->sockets);
 	close(listener->epoll);
+	unsetenv(LSK_STAMP_ENV);
 }

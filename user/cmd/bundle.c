@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/create.h"
 #include "symbols/bundle.h"
 
 #include <string.h>

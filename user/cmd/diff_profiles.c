@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/create.h"
 #include "cmd/stack_input.h"
 #include "output/flame.h"
 #include "output/profile_diff.h"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/relevance.h"
-#include "base/file.h"
+#include "base/create.h"
 #include "base/text.h"
 #include "cmd/branching.h"
 #include "cmd/command.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/create.h"
 #include "cmd/command.h"
 #include "cmd/stack_input.h"
 #include "output/flame.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/create.h"
 #include "output/offcpu.h"
 
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cmd/command.h"
 #include "cmd/reading.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/tail_flight.h"
-#include "base/file.h"
+#include "base/create.h"
 #include "base/text.h"
 #include "cmd/command.h"
 #include "cmd/reading.h"
@@ -150,7 +150,7 @@ static int option_take(void *context, int option)
 
 static bool flame_is_the_answer(const struct request *request)
 {
-	return request->flame && strcmp(request->flame, "-") == 0;
+	return request->flame && lsk_path_is_stdout(request->flame);
 }
 
 static int options_parse(struct request *request, int argc, char **argv)
@@ -221,23 +221,16 @@ static int flame_write(const struct request *request, const struct lsk_tail *tai
 {
 	const char *path = request->flame;
 	int event = event_choose(tail, request->event);
-	int fd = event < 0 ? event : lsk_file_create(path);
-	bool failed;
 	FILE *out;
 
-	if (fd < 0)
-		return fd;
-	out = fdopen(fd, "w");
-	if (!out) {
-		close(fd);
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", path);
-	}
+	if (event < 0)
+		return event;
+	out = lsk_output_open(path);
+	if (!out)
+		return LSK_ERR_SYSTEM;
+	lsk_note("the flame graph is of -e %s", tail->description->events[event].name);
 	lsk_tail_print_flame(tail, event, strcmp(strrchr(path, '.') ?: "", ".folded") == 0, out);
-	failed = ferror(out);
-	if (fclose(out) || failed)
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", path);
-	lsk_note("wrote %s, with -e %s", path, tail->description->events[event].name);
-	return 0;
+	return lsk_output_close(out, path);
 }
 
 static void answer_print(const struct request *request, const struct lsk_tail *tail)

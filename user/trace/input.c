@@ -12,6 +12,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/create.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/progress.h"

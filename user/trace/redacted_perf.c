@@ -2,7 +2,7 @@
 /* Only the records and features that are known to name no task and no argument are copied whole. */
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/create.h"
 #include "trace/perf_sample.h"
 #include "trace/redacted_copy.h"
 
