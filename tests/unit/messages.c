@@ -243,7 +243,8 @@ static void counted_stamp(enum lsk_stamp_entry_kind kind, unsigned int index, ui
 
 /*
  * Of 20 messages, the last two are slow. One is so in b, and runs little in a. The other runs in a
- * for @running ticks, an instruction each, and loses its CPU there. Returns the row of a.
+ * for @running ticks, an instruction each, and loses its CPU there. So does one typical
+ * message, in a long pass, which must not cost the typical mean. Returns the row of a.
  */
 static json_t *slow_counters_find(uint64_t running)
 {
@@ -263,6 +264,10 @@ static json_t *slow_counters_find(uint64_t running)
 	for (uint64_t i = 1, now = 10000; i <= 20; i++, now += 10000) {
 		uint64_t a = i == 20 ? running : i == 19 ? 90 : 100, waiting = i == 20 ? 1000 : 0;
 
+		if (i == 5) {
+			a = 300;
+			waiting = 20;
+		}
 		if (waiting)
 			preempt(now + 10, waiting, 9);
 		counted_stamp(LSK_ENTRY_BEGIN, 0, now, count);
