@@ -111,6 +111,17 @@ refuses() {
 	refuses 'start,end 1712345678000,1712345678009' 'give --unit'
 }
 
+@test "csv: numbers that rise are no clock, and a unit alone makes no latency" {
+	local rows='id,stock,sold 1,1000,1003 2,2000,2004 3,3000,3001'
+	refuses "$rows" 'no column that is plainly a time' --unit ns
+	gives "$rows" 3,4,1 --times stock,sold --unit ns
+	gives 'id,qty,recv,send 1,4,100000,100005 2,7,200000,200005 3,9,300000,300007' 5,5,7 --unit ns
+	gives 'nic_ns,book_ns 100000,100003 200000,200004 300000,300001' 3,4,1
+	gives 'in~(us),out~(us) 10.5,12.25' 1750
+	refuses 'recv_ms,send_ms 500,502 490,491 505,507 495,497 501,503' "--durations 'recv_ms,send_ms'"
+	refuses 'uptime_s 5 3 9 4' "--durations 'uptime_s'"
+}
+
 @test "csv: each column has its own unit" {
 	gives 'start~(ms),endMicros 2,2500 3,3100' 500000,100000
 	gives 'a,b 1600000000.000000001,1600000000.000000008' 7
@@ -143,8 +154,8 @@ refuses() {
 
 @test "csv: totals are no message, in any language" {
 	gives 'id,latency_ns 1,5 2,7 Sum,12 Average,6' 5,7
-	gives 'latency_ns 5 7 6 5 9 32' 5,7,6,5,9
-	holds '.incomplete == 1' last.json
+	refuses 'latency_ns 5 7 6 5 9 32' "or give --id '' if it is a message"
+	gives 'latency_ns 5 7 6 5 9 32' 5,7,6,5,9,32 --id ''
 	refuses 'id;latency_ns 1;5 2;7 Mittel;6' "line 4 has 'Mittel' where the others have a number"
 	gives 'id;latency_ns 1;5 2;7 Mittel;6' 5,7,6 --id id
 }

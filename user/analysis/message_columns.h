@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What each column of a table holds, from the options, the headings and the first rows. */
+/* The role of each column of a table, from the options or else from what the column says. */
 #ifndef LSK_ANALYSIS_MESSAGE_COLUMNS_H
 #define LSK_ANALYSIS_MESSAGE_COLUMNS_H
 
@@ -9,6 +9,8 @@
 typedef LSK_VEC(struct lsk_column *) lsk_column_vec;
 
 struct lsk_columns {
+	const struct lsk_csv *csv;
+	const struct lsk_csv_options *options;
 	LSK_VEC(struct lsk_column) all;
 	lsk_column_vec times;
 	bool durations; /* @times has those, and not timestamps. */

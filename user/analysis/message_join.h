@@ -3,17 +3,12 @@
 #ifndef LSK_ANALYSIS_MESSAGE_JOIN_H
 #define LSK_ANALYSIS_MESSAGE_JOIN_H
 
-#include "analysis/messages.h"
+#include "analysis/message_columns.h"
 
 #define LSK_TICKS_UNKNOWN UINT64_MAX
 
-enum lsk_row_shape {
-	LSK_ROWS_EVENTS,
-	LSK_ROWS_SPANS,
-	LSK_ROWS_DURATIONS, /* Spans that follow each other, in the order of their rows. */
-};
-
+void lsk_draft_add_step(struct lsk_draft *draft, int stage, uint64_t ticks);
 /* The list has each row as a message of one step, and afterwards the whole messages. */
-int lsk_messages_join(struct lsk_messages *messages, enum lsk_row_shape shape);
+int lsk_messages_join(struct lsk_messages *messages, const struct lsk_columns *columns);
 
 #endif

@@ -4,6 +4,8 @@
 #define LSK_TRACE_CSV_H
 
 #include <csv.h>
+#include <glib.h>
+#include <inttypes.h>
 
 #include "trace/lines.h"
 
@@ -12,13 +14,15 @@
 #define LSK_CSV_SAMPLE_ROWS 1000
 
 struct lsk_csv_row {
-	char **cells; /* Unquoted and trimmed. */
+	const char *cells[LSK_CSV_COLUMNS_MAX]; /* Unquoted and trimmed. */
 	size_t count;
 	size_t filled; /* Cells that are not empty. */
+	size_t extent; /* Up to the last of those. */
 	uint64_t line;
 };
 
 struct lsk_csv {
+	const char *name;
 	struct lsk_csv_row row; /* It holds until the next. */
 	/* Either is empty if the table has none. */
 	struct lsk_csv_row headings;
@@ -30,10 +34,19 @@ struct lsk_csv {
 
 	struct lsk_lines lines;
 	struct csv_parser parser;
-	LSK_VEC(char *) cells;
-	LSK_VEC(char) text;
+	GStringChunk *text; /* The cells point into one of these. */
+	GStringChunk *sample_text;
+	uint64_t rows;
 	bool whole;
 };
+
+/* The text follows the file's name. */
+#define lsk_csv_fail(csv, format, ...) \
+	lsk_fail(LSK_ERR_DATA, "%s " format, (csv)->name, ##__VA_ARGS__)
+/* The text follows the number of the row's line. */
+#define lsk_csv_row_fail(csv, format, ...)                                                   \
+	lsk_fail(LSK_ERR_DATA, "%s: line %" PRIu64 " " format, (csv)->name, (csv)->row.line, \
+		 ##__VA_ARGS__)
 
 /* Close @csv whether or not this fails. */
 int lsk_csv_open(struct lsk_csv *csv, const struct lsk_input *input, const char *encoding);

@@ -60,23 +60,14 @@ double lsk_unit_to_ns(const char *text)
 /* The length of the mark at @text, if a group of digits follows. Indian groups have two. */
 static size_t group_mark_length(const char *text, char decimal)
 {
-	const char *const marks[] = { decimal == '.' ? "," : ".",
-				      " ",
-				      "'",
-				      "_",
-				      "’",
-				      "\xc2\xa0",
-				      "\xe2\x80\xaf",
-				      "\xe2\x80\x89",
-				      "\xa0" };
+	/* A curly apostrophe, and no-break and thin spaces, have several bytes. */
+	size_t length = strspn(text, *text & 0x80 ? "’\u00a0\u202f\u2009" : " ,.'_");
+	size_t digits = strspn(text + length, DIGITS);
 
-	for (size_t i = 0; *text && *text != decimal && i < G_N_ELEMENTS(marks); i++) {
-		size_t length = strlen(marks[i]);
-		size_t digits = strncmp(text, marks[i], length) ? 0 : strspn(text + length, DIGITS);
-
-		if (digits == 3 || (digits == 2 && text[0] == ',' && text[3] == ','))
-			return length;
-	}
+	if (*text == decimal || (length > 1 && !(*text & 0x80)))
+		return 0;
+	if (digits == 3 || (digits == 2 && text[0] == ',' && text[3] == ','))
+		return length;
 	return 0;
 }
 
@@ -210,10 +201,20 @@ enum lsk_cell_kind lsk_cell_parse(const char *text, struct lsk_notation *notatio
 	*value = clock_read(text, notation);
 	if (!isnan(*value))
 		return LSK_CELL_CLOCK;
-	if (!*text ||
-	    word_is_among(text, strlen(text), " - -- — – NA N/A NaN #N/A null None nil \\N "))
-		return LSK_CELL_MISSING;
-	return LSK_CELL_TEXT;
+	return lsk_cell_is_missing(text) ? LSK_CELL_MISSING : LSK_CELL_TEXT;
+}
+
+long double lsk_cell_number(const char *text, struct lsk_notation notation)
+{
+	long double value;
+
+	return lsk_cell_parse(text, &notation, &value) == LSK_CELL_NUMBER ? value : NAN;
+}
+
+bool lsk_cell_is_missing(const char *text)
+{
+	return !*text ||
+	       word_is_among(text, strlen(text), " - -- — – NA N/A NaN #N/A null None nil \\N ");
 }
 
 bool lsk_cell_is_value(const char *text)

@@ -28,6 +28,9 @@ struct lsk_notation {
 /* A long double has 64 bits, which hold the nanoseconds since 1970. It is NAN for the first two. */
 enum lsk_cell_kind lsk_cell_parse(const char *text, struct lsk_notation *notation,
 				  long double *value);
+/* For an id or a tag, which must not settle how the times are read. NAN if it is no number. */
+long double lsk_cell_number(const char *text, struct lsk_notation notation);
+bool lsk_cell_is_missing(const char *text);
 /* Whether it is a number or a time in any notation. */
 bool lsk_cell_is_value(const char *text);
 

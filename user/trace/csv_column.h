@@ -1,43 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a column's heading and its first values say of it. */
+/* What a column's heading and the form of its first values say of it. */
 #ifndef LSK_TRACE_CSV_COLUMN_H
 #define LSK_TRACE_CSV_COLUMN_H
 
 #include "trace/csv.h"
 #include "trace/csv_cell.h"
 
+/* How sure it is that a column has timestamps. */
+enum lsk_clock_sign {
+	LSK_CLOCK_NO,
+	LSK_CLOCK_LARGE,   /* Bare numbers that are too large for durations. */
+	LSK_CLOCK_ORDERED, /* Rows in order, under a heading that durations may have too. */
+	LSK_CLOCK_SURE,	   /* Numbers of the size of a date, or large ones with a unit. */
+	LSK_CLOCK_SAID,	   /* Dates, times of day, or a heading such as "start". */
+};
+
 struct lsk_column {
 	size_t index;
 	char *name;
 	char *words; /* Of the name, with a space between each two. */
 	enum lsk_cell_kind kind;
-	const char *unit; /* As --unit takes it, or NULL. */
-	bool unit_stated; /* It goes after the name in an option. */
-	long double ns;	  /* In one of its values, or 0 while that is unknown. */
-	long double lap;  /* Values below this may wrap at it. */
-	bool taken;	  /* It has a role. */
+	const char *unit;	 /* As the file gives it, or NULL. */
+	const char *epoch_unit;	 /* The one in which its numbers are dates, or NULL. */
+	const char *stated_unit; /* As an option gives it, or NULL. */
+	long double ns;		 /* In one of its values, or 0 while that is unknown. */
+	long double lap;	 /* Values below this may wrap at it. */
+	enum lsk_clock_sign sign;
+	bool is_duration;
+	bool taken; /* It has a role. */
 
 	/* Of the sample. */
 	long double values[LSK_CSV_SAMPLE_ROWS];
-	long double size; /* The median of their magnitudes. */
+	size_t rows;
 	size_t filled;
-	const char *epoch; /* The unit in which they count from 1970, or NULL. */
-	bool runs;	   /* Mostly up from row to row, or mostly down. */
-	bool counts;	   /* Up by one in every row. */
-	bool instant;	   /* Its heading or its form says that it holds timestamps. */
-	bool duration;
+	long double size; /* The median of their magnitudes. */
 };
 
-/* Fills zeroed @column from its heading. The caller frees its name and its words. */
-void lsk_column_name(struct lsk_column *column, const struct lsk_csv *csv, size_t index);
-void lsk_column_measure(struct lsk_column *column, const struct lsk_csv *csv,
-			struct lsk_notation *notation);
+/* Fills zeroed @column. The caller frees its name and its words. */
+void lsk_column_init(struct lsk_column *column, const struct lsk_csv *csv, size_t index,
+		     struct lsk_notation notation);
 /* Whether its words match a regular expression, in any case. */
 bool lsk_column_says(const struct lsk_column *column, const char *pattern);
 /* The median of @b less @a, in the unit of @a. */
-long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column *b,
-			    const struct lsk_csv *csv);
-/* Whether a quarter of its first cells repeat an earlier one. */
-bool lsk_column_repeats(const struct lsk_column *column, const struct lsk_csv *csv);
+long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column *b);
 
 #endif
