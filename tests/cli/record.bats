@@ -113,11 +113,27 @@ refused() {
 }
 
 @test "a command that will not stop is left running, and never killed" {
-	lowskid record --stamps-only -- sh -c 'trap "kill \$PPID; trap : TERM" TERM; kill $PPID
+	lowskid record --stamps-only -- sh -c 'trap : TERM; kill $PPID
+		until grep -q "^lowskid: measuring has stopped" log; do sleep 0.02; done; kill $PPID
 		until [ -e enough ]; do sleep 0.02; done; touch finished' 2>log 3>&-
 	grep 'is left running' log
 	touch enough
 	timeout 30 sh -c 'until [ -e finished ]; do sleep 0.02; done'
+}
+
+@test "a signal that comes twice at once is one request" {
+	run -7 lowskid record --stamps-only -- sh -c 'trap "kill \$PPID; sleep 0.1; exit 7" TERM; kill $PPID
+		while :; do sleep 0.02; done'
+}
+
+@test "waiting for a named pipe's reader can be ended" {
+	mkfifo unread
+	run -124 timeout --kill-after 20 0.3 lowskid record --stamps-only -o unread -- true
+}
+
+@test "a run that fails removes its own file, and not a later run's" {
+	run -1 lowskid record --stamps-only -- sh -c 'lowskid record --stamps-only -- stamper plain 10; exit 1'
+	lowskid dump --header | holds '.stamps.messages == 10'
 }
 
 @test "a run that fails with nothing captured leaves the earlier file where it was" {

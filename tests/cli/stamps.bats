@@ -106,7 +106,7 @@ recorder_stop() {
 	reports '.messages == 11'
 }
 
-@test "a thread outlives the library that opened its stamper" {
+@test "a library stays loaded until the thread that opened a stamper in it has exited" {
 	cat >plugin.c <<-'END'
 		#include <lowskid/stamp.h>
 		void *plugin_open(void)
@@ -121,19 +121,35 @@ recorder_stop() {
 		static void *run(void *unused)
 		{
 			void *plugin = dlopen("./plugin.so", RTLD_NOW);
-			void *stamper = ((void *(*)(void))dlsym(plugin, "plugin_open"))();
-			return dlclose(plugin) ? unused : stamper;
+			((void *(*)(void))dlsym(plugin, "plugin_open"))();
+			dlclose(plugin);
+			plugin = dlopen("./plugin.so", RTLD_NOW | RTLD_NOLOAD);
+			return plugin && !dlclose(plugin) ? plugin : unused;
 		}
 		int main(void)
 		{
 			pthread_t thread;
-			void *stamper;
-			return pthread_create(&thread, 0, run, 0) || pthread_join(thread, &stamper) || !stamper;
+			void *stayed;
+			return pthread_create(&thread, 0, run, 0) || pthread_join(thread, &stayed) || !stayed ||
+			       dlopen("./plugin.so", RTLD_NOW | RTLD_NOLOAD);
 		}
 	END
-	cc -shared -fPIC -I "$ROOT/uapi" -o plugin.so plugin.c
+	c++ -x c++ -std=c++11 -fsyntax-only -fPIC -Wall -Wextra -Werror -pedantic -I "$ROOT/uapi" plugin.c
+	cc -std=c99 -shared -fPIC -Wall -Wextra -Werror -pedantic -I "$ROOT/uapi" -o plugin.so plugin.c
 	cc -pthread -o host host.c
 	./host
+}
+
+@test "other threads can ask and close while a stamper's own exits, with a cancellation pending" {
+	stamper exits 300
+}
+
+@test "-p lasts for a child that outlives its parent" {
+	sh -c '(until [ -e seen ]; do sleep 0.02; done; sleep 0.3; exec stamper plain 10) &
+		sleep 1.2; touch seen' 3>&- &
+	local parent=$!
+	record -p "$parent"
+	reports '.messages == 10'
 }
 
 @test "no stamp is missed of a command that clears its environment" {

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -136,6 +137,39 @@ static void threads(uint64_t count)
 	}
 	if (resources_count() != before)
 		errx(1, "files and mappings went from %ld to %ld", before, resources_count());
+}
+
+static void *thread_open_cancelled(void *shared)
+{
+	pthread_cancel(pthread_self());
+	__atomic_store_n((struct lsk_stamper **)shared, stamper_open(), __ATOMIC_RELEASE);
+	return shared;
+}
+
+/* Each thread's stamper is in use here all through its exit, and is closed after that. */
+static void exits(uint64_t count)
+{
+	size_t before = 0;
+
+	config.slots = LSK_STAMP_MIN_SLOTS;
+	mallopt(M_ARENA_MAX, 1);
+	for (uint64_t i = 0; i < count; i++) {
+		struct lsk_stamper *stamper = NULL;
+		pthread_t thread;
+		void *result;
+
+		if (pthread_create(&thread, NULL, thread_open_cancelled, &stamper))
+			errx(1, "cannot start a thread");
+		while (pthread_tryjoin_np(thread, &result))
+			lsk_stamper_is_recording(__atomic_load_n(&stamper, __ATOMIC_ACQUIRE));
+		if (result == PTHREAD_CANCELED)
+			errx(1, "the header has a cancellation point");
+		lsk_stamper_close(stamper);
+		if (i == 10)
+			before = mallinfo2().uordblks;
+	}
+	if (mallinfo2().uordblks > before + 10 * sizeof(struct lsk_stamper))
+		errx(1, "closed stampers are not freed");
 }
 
 static void threads_on_request(uint64_t count)
@@ -414,6 +448,7 @@ int main(int argc, char **argv)
 		{ "destructor", destructor },
 		{ "daemon", daemonise },
 		{ "pair", pair },
+		{ "exits", exits },
 		{ "faults", faults },
 	};
 

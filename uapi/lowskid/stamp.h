@@ -194,10 +194,11 @@ struct lsk_stamper {
 	char before[56];
 	struct lsk_stamp_writer *writer; /* NULL once it is released. */
 	struct lsk_stamp_writer *mapping;
+	const void *thread;	  /* Its own thread's pointer. */
 	struct lsk_stamper *next; /* In its thread's list. */
 	uint32_t users;		  /* Of @mapping. The last one unmaps it. */
 	uint32_t owners;	  /* The application and a list. The last one frees this. */
-	char after[32];
+	char after[24];
 };
 
 #define LSK_STAMP_PAGE	 4096U
@@ -430,16 +431,6 @@ LSK_STAMP_INLINE uint64_t lsk_stamp_text(const char *text)
 	return value;
 }
 
-/* Whether stamps are being recorded now. */
-LSK_STAMP_INLINE int lsk_stamper_is_recording(struct lsk_stamper *stamper)
-{
-	struct lsk_stamp_writer *writer = lsk_stamper_writer(stamper);
-
-	return writer && writer->mask &&
-	       (__atomic_load_n(&lsk_stamp_writer_ring(writer)->state, __ATOMIC_RELAXED) &
-		LSK_STAMP_ON) == LSK_STAMP_ON;
-}
-
 static inline size_t lsk_stamp_ring_size(uint32_t nr_slots)
 {
 	return sizeof(struct lsk_stamp_ring) + nr_slots * sizeof(struct lsk_stamp_slot);
@@ -465,6 +456,35 @@ static inline void lsk_stamper_unhold(struct lsk_stamper *stamper)
 							lsk_stamp_writer_ring(writer)->nr_slots));
 }
 
+LSK_STAMP_INLINE void *lsk_stamp_thread_pointer(void)
+{
+	void *thread;
+
+	__asm__("mov {%%fs:0, %0|%0, qword ptr fs:0}" : "=r"(thread));
+	return thread;
+}
+
+LSK_STAMP_INLINE int lsk_stamp_writer_is_recording(struct lsk_stamp_writer *writer)
+{
+	return writer && writer->mask &&
+	       (__atomic_load_n(&lsk_stamp_writer_ring(writer)->state, __ATOMIC_RELAXED) &
+		LSK_STAMP_ON) == LSK_STAMP_ON;
+}
+
+/* Whether stamps are being recorded now. Any thread may call it. */
+LSK_STAMP_INLINE int lsk_stamper_is_recording(struct lsk_stamper *stamper)
+{
+	int recording;
+
+	if (!stamper || stamper->thread == lsk_stamp_thread_pointer())
+		return lsk_stamp_writer_is_recording(lsk_stamper_writer(stamper));
+	if (!lsk_stamper_hold(stamper))
+		return 0;
+	recording = lsk_stamp_writer_is_recording(lsk_stamper_writer(stamper));
+	lsk_stamper_unhold(stamper);
+	return recording;
+}
+
 /* Lets stamps be recorded, after a warm-up, or stops that. Any thread may call it. */
 static inline void lsk_stamper_enable(struct lsk_stamper *stamper, int on)
 {
@@ -488,6 +508,7 @@ enum {
 	LSK_STAMP_MAP_ANONYMOUS = 0x20,
 	LSK_STAMP_MADV_WIPEONFORK = 18,
 	LSK_STAMP_O_CLOEXEC = 02000000,
+	LSK_STAMP_RTLD_FLAGS = 0x5, /* RTLD_LAZY | RTLD_NOLOAD */
 	LSK_STAMP_SO_PEERCRED = 17,
 	LSK_STAMP_PR_GET_DUMPABLE = 3,
 	LSK_STAMP_PR_GET_NAME = 16
@@ -689,9 +710,8 @@ static inline struct lsk_stamp_writer *lsk_stamp_writer_map(int fd, size_t size)
 static inline const uint32_t *lsk_stamp_writer_find_cpu(struct lsk_stamp_writer *writer)
 {
 #ifdef LSK_STAMP_HAS_RSEQ
-	void *thread;
+	void *thread = lsk_stamp_thread_pointer();
 
-	__asm__("mov {%%fs:0, %0|%0, qword ptr fs:0}" : "=r"(thread));
 	if (__rseq_size)
 		return &LSK_STAMP_CAST(struct rseq *, lsk_stamp_offset(thread, __rseq_offset))
 				->cpu_id;
@@ -764,31 +784,100 @@ static inline void lsk_stamper_release(struct lsk_stamper *stamper)
 		/* Release: the last head is there to be read. */
 		__atomic_fetch_or(&lsk_stamp_writer_ring(writer)->state, LSK_STAMP_CLOSED,
 				  __ATOMIC_RELEASE);
-		close(writer->fd);
+		/* Unlike close(), this is no cancellation point. */
+		lsk_stamp_syscall(SYS_close, writer->fd, 0, 0);
 	}
 	lsk_stamper_unhold(stamper);
 }
 
-/* A key whose value is the list of a thread's stampers. Each source file that opens any has one. */
+/* Each source file that opens stampers has one. */
 struct lsk_stamp_threads {
 	pthread_once_t once;
-	pthread_key_t key;
-	int has_key;
-	struct lsk_stamper *kept; /* So that a leak checker can reach them. */
+	int has_keys;
+	pthread_key_t list_key;	   /* A thread's stampers. */
+	pthread_key_t library_key; /* Its reference to this library, for libc to drop. */
+	/* Those that no thread's list holds, so that a leak checker can reach them. */
+	struct lsk_stamper *kept;
+	long until_sweep;
 };
 
 static inline struct lsk_stamp_threads *lsk_stamp_threads_get(void)
 {
-	static struct lsk_stamp_threads threads = { PTHREAD_ONCE_INIT, 0, 0, LSK_STAMP_NULL };
+	static struct lsk_stamp_threads threads = { PTHREAD_ONCE_INIT, 0, 0, 0, LSK_STAMP_NULL, 0 };
 
 	return &threads;
 }
 
-/* For one that no thread's list holds. It is never freed. */
+/*
+ * A library must stay loaded while an exiting thread runs its code, so each thread that opens a
+ * stamper there holds a reference. Weak names spare a program that has no dlclose() from -ldl.
+ */
+#if defined(__PIC__) && !defined(__PIE__)
+static int lsk_stamp_dladdr(const void *, const char **) __attribute__((weakref("dladdr")));
+static void *lsk_stamp_dlopen(const char *, int) __attribute__((weakref("dlopen")));
+static void lsk_stamp_dlclose(void *) __attribute__((weakref("dlclose")));
+#define LSK_STAMP_DLCLOSE lsk_stamp_dlclose
+
+static inline void *lsk_stamp_library_hold(void)
+{
+	const char *info[4]; /* Dl_info, which begins with the file's name. */
+
+	if (!lsk_stamp_dladdr || !lsk_stamp_dladdr(lsk_stamp_threads_get(), info))
+		return LSK_STAMP_NULL;
+	return lsk_stamp_dlopen(info[0], LSK_STAMP_RTLD_FLAGS);
+}
+#else
+#define LSK_STAMP_DLCLOSE LSK_STAMP_NULL
+
+static inline void *lsk_stamp_library_hold(void)
+{
+	return LSK_STAMP_NULL;
+}
+#endif
+
+static inline void **lsk_stamp_library_get(void)
+{
+	static __thread void *library;
+
+	return &library;
+}
+
+/* Frees it if the application has closed it, so that only a list holds it. Returns whether it did. */
+static inline int lsk_stamper_reap(struct lsk_stamper *stamper)
+{
+	if (__atomic_load_n(&stamper->owners, __ATOMIC_ACQUIRE) != 1)
+		return 0;
+	free(stamper);
+	return 1;
+}
+
 static inline void lsk_stamper_keep(struct lsk_stamper *stamper)
 {
-	stamper->next =
-		__atomic_exchange_n(&lsk_stamp_threads_get()->kept, stamper, __ATOMIC_RELAXED);
+	struct lsk_stamper **kept = &lsk_stamp_threads_get()->kept;
+
+	stamper->next = __atomic_load_n(kept, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(kept, &stamper->next, stamper, 0, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
+		continue;
+}
+
+/* Frees the kept ones that have been closed since. The more stay, the rarer it looks. */
+static inline void lsk_stamp_threads_sweep(struct lsk_stamp_threads *threads)
+{
+	struct lsk_stamper *stamper, *next;
+	long stay = 0;
+
+	if (__atomic_sub_fetch(&threads->until_sweep, 1, __ATOMIC_RELAXED) >= 0)
+		return;
+	stamper = __atomic_exchange_n(&threads->kept, LSK_STAMP_NULL, __ATOMIC_ACQUIRE);
+	for (; stamper; stamper = next) {
+		next = stamper->next;
+		if (lsk_stamper_reap(stamper))
+			continue;
+		lsk_stamper_keep(stamper);
+		stay++;
+	}
+	__atomic_store_n(&threads->until_sweep, stay, __ATOMIC_RELAXED);
 }
 
 static inline void lsk_stamp_thread_exit(void *list)
@@ -798,33 +887,37 @@ static inline void lsk_stamp_thread_exit(void *list)
 	static __thread int has_waited;
 
 	/* Come back in the next round, since the application's own destructors may still stamp. */
-	if (!has_waited++ && !pthread_setspecific(threads->key, list))
+	if (!has_waited++ && !pthread_setspecific(threads->list_key, list))
 		return;
+	lsk_stamp_threads_sweep(threads);
 	for (; stamper; stamper = next) {
 		next = stamper->next;
 		lsk_stamper_release(stamper);
-		if (__atomic_load_n(&stamper->owners, __ATOMIC_ACQUIRE) == 1)
-			free(stamper);
-		else
+		if (!lsk_stamper_reap(stamper))
 			lsk_stamper_keep(stamper);
 	}
+	if (*lsk_stamp_library_get())
+		pthread_setspecific(threads->library_key, *lsk_stamp_library_get());
+	*lsk_stamp_library_get() = LSK_STAMP_NULL;
 }
 
-/* atexit() also runs this when a library is unloaded, whose code no thread may call after that. */
+/* atexit() also runs this when a library is unloaded, and a process has only so many keys. */
 static inline void lsk_stamp_threads_stop(void)
 {
 	struct lsk_stamp_threads *threads = lsk_stamp_threads_get();
 
-	__atomic_store_n(&threads->has_key, 0, __ATOMIC_RELAXED);
-	pthread_key_delete(threads->key);
+	__atomic_store_n(&threads->has_keys, 0, __ATOMIC_RELAXED);
+	pthread_key_delete(threads->list_key);
+	pthread_key_delete(threads->library_key);
 }
 
 static inline void lsk_stamp_threads_start(void)
 {
 	struct lsk_stamp_threads *threads = lsk_stamp_threads_get();
 
-	threads->has_key = !pthread_key_create(&threads->key, lsk_stamp_thread_exit);
-	if (threads->has_key)
+	threads->has_keys = !pthread_key_create(&threads->list_key, lsk_stamp_thread_exit) &&
+			    !pthread_key_create(&threads->library_key, LSK_STAMP_DLCLOSE);
+	if (threads->has_keys)
 		atexit(lsk_stamp_threads_stop);
 }
 
@@ -835,24 +928,27 @@ static inline void lsk_stamper_enlist(struct lsk_stamper *stamper)
 	struct lsk_stamper **link = &stamper->next, *other;
 
 	pthread_once(&threads->once, lsk_stamp_threads_start);
-	if (!__atomic_load_n(&threads->has_key, __ATOMIC_RELAXED)) {
+	if (!__atomic_load_n(&threads->has_keys, __ATOMIC_RELAXED)) {
 		lsk_stamper_keep(stamper);
 		return;
 	}
-	stamper->next = LSK_STAMP_CAST(struct lsk_stamper *, pthread_getspecific(threads->key));
-	if (pthread_setspecific(threads->key, stamper)) {
+	stamper->next =
+		LSK_STAMP_CAST(struct lsk_stamper *, pthread_getspecific(threads->list_key));
+	if (pthread_setspecific(threads->list_key, stamper)) {
 		lsk_stamper_keep(stamper);
 		return;
 	}
+	if (!stamper->next)
+		*lsk_stamp_library_get() = lsk_stamp_library_hold();
 
 	/* A thread that opens and closes again and again must not pile them up. */
 	while ((other = *link)) {
-		if (__atomic_load_n(&other->owners, __ATOMIC_ACQUIRE) == 1) {
-			*link = other->next;
-			free(other);
-		} else {
+		struct lsk_stamper *next = other->next;
+
+		if (lsk_stamper_reap(other))
+			*link = next;
+		else
 			link = &other->next;
-		}
 	}
 }
 
@@ -865,6 +961,7 @@ static inline struct lsk_stamper *lsk_stamper_open(const struct lsk_stamp_config
 	uint32_t nr_slots = config->slots ? config->slots : LSK_STAMP_DEFAULT_SLOTS;
 	const struct lsk_stamp_ring *ring;
 	struct lsk_stamper *stamper;
+	int cancel_state;
 
 	if (nr_slots < LSK_STAMP_MIN_SLOTS || nr_slots > LSK_STAMP_MAX_SLOTS ||
 	    (nr_slots & (nr_slots - 1)) || (config->flags & ~LSK_STAMP_PAUSED) ||
@@ -876,11 +973,14 @@ static inline struct lsk_stamper *lsk_stamper_open(const struct lsk_stamp_config
 	stamper = LSK_STAMP_CAST(struct lsk_stamper *, calloc(1, sizeof(*stamper)));
 	if (!stamper)
 		return LSK_STAMP_NULL;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	stamper->writer = stamper->mapping = lsk_stamp_writer_open(config, nr_slots);
+	pthread_setcancelstate(cancel_state, &cancel_state);
 	if (!stamper->writer) {
 		free(stamper);
 		return LSK_STAMP_NULL;
 	}
+	stamper->thread = lsk_stamp_thread_pointer();
 	stamper->users = 1;
 	stamper->owners = 2;
 	lsk_stamper_enlist(stamper);

@@ -15,6 +15,7 @@
 
 struct new_file {
 	char *path;
+	struct stat status;
 	char *earlier; /* Where the file that had this name is now, or NULL. */
 };
 
@@ -90,6 +91,7 @@ static int regular_create(const char *path, bool exists)
 	}
 	file = lsk_alloc(sizeof(*file));
 	file->path = lsk_strdup(path);
+	fstat(fd, &file->status);
 	file->earlier = earlier;
 	lsk_map_insert(&new_files, fd)->pointer = file;
 	return fd;
@@ -128,6 +130,16 @@ int lsk_file_create(const char *path)
 	return result == LSK_ERR_SYSTEM ? refusal_explain() : result;
 }
 
+/* Another run may have moved it aside, and have its own file under the name by now. */
+static void new_file_remove(const struct new_file *file)
+{
+	struct stat now;
+
+	if (!lstat(file->path, &now) && now.st_dev == file->status.st_dev &&
+	    now.st_ino == file->status.st_ino)
+		unlink(file->path);
+}
+
 /* The caller closes @fd. */
 static void new_file_settle(int fd, bool keep)
 {
@@ -142,7 +154,7 @@ static void new_file_settle(int fd, bool keep)
 		lsk_note("the earlier %s is now %s", file->path, file->earlier);
 	if (!keep) {
 		lsk_sudo_rights_enter();
-		unlink(file->path);
+		new_file_remove(file);
 		earlier_restore(file->earlier, file->path);
 		lsk_sudo_rights_leave();
 	}

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "base/json.h"
 #include "capture/clock.h"
@@ -82,7 +83,8 @@ static int file_begin(struct recorder *recorder, json_t *command)
 		recorder->session ? lsk_session_machine(recorder->session) : NULL;
 	json_t *start;
 
-	recorder->writer = lsk_writer_open(recorder->request->path);
+	if (!recorder->writer)
+		recorder->writer = lsk_writer_open(recorder->request->path);
 	if (!recorder->writer)
 		return LSK_ERR_SYSTEM;
 
@@ -125,6 +127,18 @@ static int sources_open(struct recorder *recorder)
 	return recorder->drain ? 0 : LSK_ERR_SYSTEM;
 }
 
+/* Opening a named pipe waits for its reader, so it comes while a signal can still end us. */
+static int pipe_open(struct recorder *recorder)
+{
+	const char *path = recorder->request->path;
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return 0;
+	recorder->writer = lsk_writer_open(path);
+	return recorder->writer ? 0 : LSK_ERR_SYSTEM;
+}
+
 /* Whatever the module may refuse comes before the file, so that a refusal leaves none. */
 static int recorder_open(struct recorder *recorder, json_t *command)
 {
@@ -135,12 +149,15 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 
 	lsk_cpuset_get_affinity(&recorder->affinity, 0);
 	getrlimit(RLIMIT_NOFILE, &recorder->descriptors);
+	if (pipe_open(recorder))
+		return LSK_ERR_SYSTEM;
 	recorder->stamps =
 		lsk_stamps_open(lsk_target_measures_command(target), stamps_sink, recorder);
 	recorder->run = lsk_run_prepare(target, recorder->session, config);
 	if (!recorder->run)
 		return LSK_ERR_SYSTEM;
 	lsk_scope_init(&recorder->scope, config);
+	lsk_run_set_scope(recorder->run, &recorder->scope);
 	lsk_stamps_set_counters(recorder->stamps, counters->counters, counters->count,
 				counters->width);
 	descriptors_allow(&recorder->descriptors);

@@ -148,6 +148,12 @@ static char *difference_describe(const struct lsk_reruns *reruns, const struct l
 		reruns->count, work->cpu_seconds, first->cpu_seconds, advice);
 }
 
+void lsk_reruns_interrupt(struct lsk_reruns *reruns)
+{
+	if (!reruns->refusal)
+		reruns->refusal = lsk_strdup("the runs were interrupted");
+}
+
 int lsk_reruns_add(struct lsk_reruns *reruns, const struct lsk_work *work, bool interrupted)
 {
 	if (!reruns->count++) {
@@ -157,7 +163,7 @@ int lsk_reruns_add(struct lsk_reruns *reruns, const struct lsk_work *work, bool 
 	if (!reruns->must_agree)
 		return 0;
 	if (interrupted)
-		reruns->refusal = lsk_format("run %u was interrupted", reruns->count);
+		lsk_reruns_interrupt(reruns);
 	else if (work_plainly_differs(reruns, work))
 		reruns->refusal = difference_describe(reruns, work);
 	return reruns->refusal ? lsk_fail(LSK_ERR_DATA, "%s", reruns->refusal) : 0;

@@ -32,6 +32,8 @@ void lsk_reruns_add_counter(struct lsk_reruns *reruns, lsk_counter_vec *counters
 /* What they counted, from their @values. 0 if they could not. */
 double lsk_reruns_instructions(const struct lsk_reruns *reruns, const lsk_counter_vec *counters,
 			       const struct lsk_counter_value *values);
+/* No further run will start. */
+void lsk_reruns_interrupt(struct lsk_reruns *reruns);
 /* Fails if this run plainly did other work than the first, and so does each later one. */
 int lsk_reruns_add(struct lsk_reruns *reruns, const struct lsk_work *work, bool interrupted);
 

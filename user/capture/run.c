@@ -26,6 +26,7 @@ enum watch {
 struct lsk_run {
 	const struct lsk_target *target;
 	struct lsk_session *session;
+	const struct lsk_scope *scope;
 	struct lsk_workload workload;
 	const struct lsk_config *config;
 
@@ -134,6 +135,11 @@ void lsk_run_drop_session(struct lsk_run *run)
 	run->session = NULL;
 }
 
+void lsk_run_set_scope(struct lsk_run *run, const struct lsk_scope *scope)
+{
+	run->scope = scope;
+}
+
 void lsk_run_wake_on(struct lsk_run *run, int fd, void (*serve)(void *context), void *context)
 {
 	run->watches.items[WATCH_CALLER].fd = fd;
@@ -161,6 +167,16 @@ static void delay_pass(struct lsk_run *run)
 		 run->target->delay_ms);
 }
 
+static void process_watch(struct lsk_run *run, uint32_t pid)
+{
+	struct pollfd watch = { .fd = pidfd_open(pid, 0), .events = POLLIN };
+
+	if (watch.fd < 0)
+		return;
+	lsk_vec_push(&run->watches, watch);
+	run->live_tasks++;
+}
+
 static void tasks_watch(struct lsk_run *run)
 {
 	/* A measured command decides alone. If its capture ends early, it is not cut short. */
@@ -171,12 +187,10 @@ static void tasks_watch(struct lsk_run *run)
 		lsk_vec_push(&run->watches, (struct pollfd){ .fd = lsk_session_fd(run->session) });
 		return;
 	}
-	lsk_vec_for_each(pid, &run->target->pids) {
-		int fd = pidfd_open(*pid, 0);
-
-		lsk_vec_push(&run->watches, (struct pollfd){ .fd = fd, .events = POLLIN });
-		run->live_tasks += fd >= 0;
-	}
+	lsk_vec_for_each(pid, &run->target->pids)
+		process_watch(run, lsk_thread_process(*pid));
+	lsk_vec_for_each(tid, &run->target->tids)
+		process_watch(run, lsk_thread_process(*tid));
 }
 
 int lsk_run_start(struct lsk_run *run)
@@ -253,14 +267,35 @@ static void task_watch_drop(struct lsk_run *run, struct pollfd *watch)
 	watch->fd = -1;
 }
 
+/* One is enough, since the rest are looked at when it has exited. */
+static void descendant_watch(struct lsk_run *run)
+{
+	lsk_map_for_each(process, &run->scope->processes) {
+		struct pollfd *watch = &run->watches.items[WATCH_TASKS];
+
+		watch->fd = pidfd_open(process->key, 0);
+		if (watch->fd >= 0 && !poll(watch, 1, 0)) {
+			run->live_tasks = 1;
+			return;
+		}
+		task_watch_drop(run, watch);
+	}
+}
+
 static void tasks_serve(struct lsk_run *run)
 {
+	bool any_ended = false;
+
 	for (size_t i = WATCH_TASKS; i < run->watches.count; i++) {
 		if (!run->watches.items[i].revents)
 			continue;
 		task_watch_drop(run, &run->watches.items[i]);
-		if (--run->live_tasks)
-			continue;
+		run->live_tasks--;
+		any_ended = true;
+	}
+	if (any_ended && !run->live_tasks && run->scope && !run->session)
+		descendant_watch(run);
+	if (any_ended && !run->live_tasks) {
 		run->over = true;
 		run->expired = !capture_was_suspended(run);
 	}
@@ -306,11 +341,14 @@ static void stop_pass_on(const struct lsk_run *run)
 		kill(pid, SIGTERM);
 }
 
-/* Until the command exits, or until the user asks a second time to stop. */
+/*
+ * Until the command exits, or the user asks again to stop. A signal that comes before we have said
+ * that we wait is no second request: timeout(1) sends its own twice, and so does a hang-up.
+ */
 static void command_await(struct lsk_run *run)
 {
+	double tell_at = lsk_clock_seconds() + PATIENCE_MS / 1e3;
 	struct lsk_workload *workload = &run->workload;
-	int timeout_ms = PATIENCE_MS;
 	struct signalfd_siginfo signal;
 
 	if (run->stop.ssi_signo)
@@ -319,22 +357,23 @@ static void command_await(struct lsk_run *run)
 		kill(workload->pid, SIGTERM);
 
 	while (!workload->exited) {
-		if (!poll(&run->watches.items[WATCH_SIGNALS], 1, timeout_ms)) {
-			lsk_note("measuring has stopped; waiting for '%s' to exit",
-				 workload->command[0]);
-			timeout_ms = -1;
-		}
+		poll(&run->watches.items[WATCH_SIGNALS], 1, timeout_until(tell_at));
 		while (stop_take(run, &signal)) {
-			/* A hang-up often comes twice, from the terminal and from the shell. */
-			if (run->stop.ssi_signo && signal.ssi_signo != SIGHUP) {
+			if (!run->stop.ssi_signo) {
+				run->stop = signal;
+				stop_pass_on(run);
+			} else if (isinf(tell_at) && signal.ssi_signo != SIGHUP) {
 				lsk_note("'%s' is left running, as process %d",
 					 workload->command[0], workload->pid);
 				return;
 			}
-			run->stop = signal;
-			stop_pass_on(run);
 		}
 		lsk_workload_reap(workload);
+		if (!workload->exited && lsk_clock_seconds() >= tell_at) {
+			lsk_note("measuring has stopped; waiting for '%s' to exit",
+				 workload->command[0]);
+			tell_at = INFINITY;
+		}
 	}
 }
 
@@ -387,17 +426,20 @@ int lsk_run_finish(struct lsk_run *run, int err, struct lsk_run_outcome *outcome
 
 	if (run->workload.released)
 		command_finish(run, err);
-	*outcome = (struct lsk_run_outcome){ .status = command_status(run),
-					     .interrupted = run->stop.ssi_signo,
-					     .cpu_seconds = run->workload.cpu_seconds };
+	outcome->status = command_status(run);
+	outcome->cpu_seconds = run->workload.cpu_seconds;
 	if (!err && !outcome->status && target->reruns && lsk_target_measures_command(target))
 		err = work_compare(run);
 
 	lsk_workload_free(&run->workload);
 	if (target->reruns)
 		lsk_rerun_input_close(target->reruns->input);
+	/* One that came while the results were stored did not spoil this run, but ends a series. */
+	outcome->interrupted = run->stop.ssi_signo;
 	while (stop_take(run, &signal))
-		continue;
+		outcome->interrupted = true;
+	if (outcome->interrupted && target->reruns)
+		lsk_reruns_interrupt(target->reruns);
 	sigprocmask(SIG_SETMASK, &run->old_signals, NULL);
 	close(run->watches.items[WATCH_SIGNALS].fd);
 	for (size_t i = WATCH_TASKS; i < run->watches.count; i++)

@@ -16,6 +16,7 @@
 #ifndef LSK_CAPTURE_RUN_H
 #define LSK_CAPTURE_RUN_H
 
+#include "capture/scope.h"
 #include "capture/target.h"
 
 struct lsk_run;
@@ -35,6 +36,8 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_sess
 				struct lsk_config *config);
 /* For a run that can do without the session, which could not be configured. */
 void lsk_run_drop_session(struct lsk_run *run);
+/* Without a session, the run then also lasts for the descendants that @scope knows. */
+void lsk_run_set_scope(struct lsk_run *run, const struct lsk_scope *scope);
 /* Has lsk_run_wait() return early while @fd is readable. During a delay, @serve is called instead. */
 void lsk_run_wake_on(struct lsk_run *run, int fd, void (*serve)(void *context), void *context);
 /* Starts the capture and the command, with the delay between. */

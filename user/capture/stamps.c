@@ -287,6 +287,7 @@ static void rings_search(struct lsk_stamps *stamps)
 	uint64_t began = now_ns();
 
 	lsk_stamp_finder_search(&stamps->finder, stamps->scope);
+	lsk_stamp_listener_follow(&stamps->listener);
 	lsk_vec_for_each(ring, &stamps->rings)
 		ring->ended = writer_find(ring->fd) < 0;
 	stamps->next_search_ns = began + LSK_MAX(SEARCH_PERIOD, (now_ns() - began) * SEARCH_DUTY);

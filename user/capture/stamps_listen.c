@@ -16,6 +16,9 @@
 /* Each one that waits holds its ring's memory. */
 #define BACKLOG 512
 
+/* Beyond this many, a process is heard under an ancestor's id, or found by a search. */
+#define MOST_PROCESSES 1024
+
 enum role {
 	ROLE_TOKEN,	 /* Takes datagrams from the command, which knows the token. */
 	ROLE_LISTENING,	 /* Takes connections. */
@@ -24,7 +27,8 @@ enum role {
 
 struct channel {
 	enum role role;
-	uid_t owner;  /* Of a listening one: whose process it stands for. */
+	uint32_t pid; /* Of a listening one: the process that it stands for, */
+	uid_t owner;  /* and whose that is. */
 	int standing; /* Of a connection's writer. */
 };
 
@@ -105,13 +109,17 @@ static void process_listen(struct lsk_stamp_listener *listener, uint32_t pid)
 	char name[sizeof(LSK_STAMP_SOCKET) + 16];
 	int fd;
 
+	if (lsk_map_find(&listener->processes, pid) || listener->processes.count >= MOST_PROCESSES)
+		return;
+	lsk_map_insert(&listener->processes, pid);
 	snprintf(name, sizeof(name), LSK_STAMP_SOCKET "%u", pid);
 	fd = socket_bind(SOCK_SEQPACKET, name);
 	if (fd < 0)
 		return;
 	listen(fd, BACKLOG);
 	channel_add(listener, fd,
-		    (struct channel){ .role = ROLE_LISTENING, .owner = process_owner(pid) });
+		    (struct channel){
+			    .role = ROLE_LISTENING, .pid = pid, .owner = process_owner(pid) });
 }
 
 void lsk_stamp_listener_aim(struct lsk_stamp_listener *listener, struct lsk_scope *scope,
@@ -126,6 +134,28 @@ void lsk_stamp_listener_aim(struct lsk_stamp_listener *listener, struct lsk_scop
 	} else {
 		lsk_vec_for_each(pid, &config->pids)
 			process_listen(listener, lsk_thread_process(*pid));
+		listener->follows = scope->inherits;
+	}
+}
+
+void lsk_stamp_listener_follow(struct lsk_stamp_listener *listener)
+{
+	const struct lsk_map *processes = &listener->scope->processes;
+
+	if (!listener->follows)
+		return;
+	/* It still hands out the connections that wait, and is removed after the last. */
+	lsk_map_for_each(socket, &listener->sockets) {
+		const struct channel *channel = socket->pointer;
+
+		if (channel->role == ROLE_LISTENING && !lsk_map_find(processes, channel->pid)) {
+			shutdown(socket->key, SHUT_RD);
+			lsk_map_remove(&listener->processes, channel->pid);
+		}
+	}
+	lsk_map_for_each(process, processes) {
+		if (!process->number)
+			process_listen(listener, process->key);
 	}
 }
 
@@ -232,6 +262,7 @@ void lsk_stamp_listener_close(struct lsk_stamp_listener *listener)
 		free(socket->pointer);
 	}
 	lsk_map_free(&listener->sockets);
+	lsk_map_free(&listener->processes);
 	close(listener->epoll);
 	unsetenv(LSK_STAMP_ENV);
 }

@@ -15,7 +15,9 @@ struct lsk_stamp_listener {
 
 	struct lsk_scope *scope;
 	int epoll;
-	struct lsk_map sockets; /* By descriptor. */
+	struct lsk_map sockets;	  /* By descriptor. */
+	struct lsk_map processes; /* Those whose ids it has tried to listen under. */
+	bool follows;
 	char token[17];
 };
 
@@ -27,6 +29,8 @@ void lsk_stamp_listener_open(struct lsk_stamp_listener *listener, bool for_comma
 /* Also listens under the ids of what @config names, for writers that have no LSK_STAMP_ENV. */
 void lsk_stamp_listener_aim(struct lsk_stamp_listener *listener, struct lsk_scope *scope,
 			    const struct lsk_config *config);
+/* And under those of their descendants, which may lose their parents. Call it after a search. */
+void lsk_stamp_listener_follow(struct lsk_stamp_listener *listener);
 /* Takes some of what waits. @epoll is readable while there is more. */
 void lsk_stamp_listener_receive(struct lsk_stamp_listener *listener);
 /* Refuses further announcements, and takes all that wait. */

@@ -196,7 +196,7 @@ static const char *pipeline_obstacle(const struct lsk_investigation *investigati
 	if (investigation->watch.outcome.interrupted)
 		return "the run was interrupted";
 	if (investigation->target.reruns->refusal)
-		return "an earlier run was not like the first";
+		return "an earlier run was interrupted, or was not like the first";
 	if (investigation->explanation.activity == LSK_ACTIVITY_WAITING)
 		return "a faster pipeline would not shorten the waits";
 	return investigation->explanation.activity == LSK_ACTIVITY_POLLING ?

@@ -77,7 +77,7 @@ static int request_record(const struct lsk_request *request, struct lsk_session 
 	if (!err && !recording->discarded)
 		recording_summarise(recording, request->path, &plan);
 	else if (!err && !request->needs_data)
-		lsk_note("the command failed before anything was captured, so %s is as it was",
+		lsk_note("the command failed before anything was captured, so %s is not written",
 			 request->path);
 	lsk_plan_free(&plan);
 	return err;
