@@ -4,6 +4,7 @@
 # end in a hole of 8 GiB, which would take far more of both to read.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 load ../support/asan
 
 setup() {
@@ -98,6 +99,10 @@ deep_stacks() {
 		(ulimit -f 1024 && refused 'standard input is not a capture' $command -) < <(yes)
 	done
 	(ulimit -f 32768 && refused 'is not a capture, perf.data or folded stacks' flame -) < <(yes)
+	(ulimit -f 32768 && refused 'neither a capture nor a table' tail -) < <(yes)
+	(ulimit -f 32768 && refused 'neither a capture nor a table' diff - "$BATS_TEST_DIRNAME/../formats/1/book.data") < <(yes)
+	{ echo latency_ns,note && yes "5,$(repeat x 999)" | head -n 20000; } | lowskid tail --format json - |
+		holds '.messages == 20000'
 	yes "$(repeat 'main;' 2000)work 1" | head -n 5000 | lowskid flame --format folded - | grep ';work 5000$'
 }
 

@@ -131,9 +131,10 @@ static int topdown_compare(const struct request *request, char **paths)
 static int files_compare(struct request *request, char **paths)
 {
 	struct lsk_message_file *files = request->files;
-	int err = lsk_message_file_open(&files[0], paths[0]) ?:
-			  lsk_message_file_open(&files[1], paths[1]);
+	int err = lsk_message_file_open(&files[0], paths[0], &request->source);
 
+	if (!err)
+		err = lsk_message_file_open(&files[1], paths[1], &request->source);
 	if (err)
 		return err;
 	if (request->for_stages ||

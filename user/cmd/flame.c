@@ -187,16 +187,7 @@ static int flame_write(const struct request *request, struct lsk_flame *flame)
 /* Only a head that is well past the longest line must have a whole stack. */
 static int head_check(const struct lsk_input *head)
 {
-	struct lsk_folded folded;
-	int status;
-
-	if (head->size <= 2ULL * LSK_FOLDED_LINE_MAX || lsk_stream_recognise(head))
-		return 0;
-	status = lsk_folded_open(&folded, head);
-	if (!status)
-		status = lsk_folded_next(&folded);
-	lsk_folded_close(&folded);
-	return LSK_MIN(status, 0);
+	return lsk_stream_recognise(head) ? 0 : lsk_folded_check_head(head);
 }
 
 static int path_draw(struct request *request, struct lsk_input *file)

@@ -331,8 +331,9 @@ int lsk_cmd_tail(int argc, char **argv)
 	if (status == LSK_HELP_GIVEN)
 		status = 0;
 	else if (!status)
-		status = lsk_message_file_open(&file, request.reading.path ?: LSK_FILE_DEFAULT) ?:
-				 file_answer(&request, &file);
+		status =
+			lsk_message_file_open(&file, request.reading.path ?: LSK_FILE_DEFAULT, &request.source) ?:
+				file_answer(&request, &file);
 
 	lsk_message_file_close(&file);
 	lsk_vec_for_each(gate, &request.gates)

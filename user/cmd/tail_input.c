@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "analysis/message_stamps.h"
+#include "trace/csv.h"
 #include "trace/csv_cell.h"
+#include "trace/folded.h"
 
 static int pids_take(struct lsk_message_options *options, const char *list)
 {
@@ -77,12 +79,28 @@ void lsk_message_options_free(struct lsk_message_options *options)
 	lsk_vec_free(&options->given);
 }
 
-int lsk_message_file_open(struct lsk_message_file *file, const char *path)
+static int head_check(const struct lsk_input *head)
+{
+	struct lsk_csv csv;
+	int err;
+
+	if (lsk_stream_recognise(head) || !lsk_folded_check_head(head))
+		return 0;
+	err = lsk_csv_open(&csv, head, NULL);
+	/* The head may end in the middle of the rows that tell. */
+	if (csv.lines.offset == head->size)
+		err = 0;
+	lsk_csv_close(&csv);
+	return err;
+}
+
+int lsk_message_file_open(struct lsk_message_file *file, const char *path,
+			  const struct lsk_message_options *options)
 {
 	int err;
 
 	*file = (struct lsk_message_file){ 0 };
-	err = lsk_input_open(&file->input, path);
+	err = lsk_input_open_checked(&file->input, path, options->csv.encoding ? NULL : head_check);
 	if (err)
 		return err;
 	if (!file->input.size)

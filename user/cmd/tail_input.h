@@ -71,7 +71,8 @@ struct lsk_message_file {
 };
 
 /* Close @file whether or not this fails. */
-int lsk_message_file_open(struct lsk_message_file *file, const char *path);
+int lsk_message_file_open(struct lsk_message_file *file, const char *path,
+			  const struct lsk_message_options *options);
 /* Fails unless each file has a message, and each option is of use for some file. */
 int lsk_message_files_read(struct lsk_message_file *files, size_t count,
 			   const struct lsk_message_options *options);

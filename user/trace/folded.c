@@ -187,3 +187,17 @@ bool lsk_folded_recognise(const struct lsk_input *input)
 	/* A table's headings may end in a number, as "id,stage 1" does. */
 	return fits && lines && 2 * stacks >= lines;
 }
+
+int lsk_folded_check_head(const struct lsk_input *head)
+{
+	struct lsk_folded folded;
+	int status;
+
+	if (head->size <= 2ULL * LSK_FOLDED_LINE_MAX)
+		return 0;
+	status = lsk_folded_open(&folded, head);
+	if (!status)
+		status = lsk_folded_next(&folded);
+	lsk_folded_close(&folded);
+	return LSK_MIN(status, 0);
+}

@@ -26,5 +26,7 @@ int lsk_folded_open(struct lsk_folded *folded, const struct lsk_input *input);
 /* 1 for a stack, 0 at the end, or an error. */
 int lsk_folded_next(struct lsk_folded *folded);
 void lsk_folded_close(struct lsk_folded *folded);
+/* An lsk_input_check, which waits until @head must hold a whole line. */
+int lsk_folded_check_head(const struct lsk_input *head);
 
 #endif
