@@ -14,10 +14,11 @@ guest_container() {
 	mkdir -m 777 /var/tmp/user
 	cp "$(command -v jit)" /var/tmp
 	SUDO_UID=65534 SUDO_GID=65534 XDG_CACHE_HOME=/var/tmp/user \
-		lowskid record -e instructions:uppp -c 10007 -o container.data --as-root -- \
+		lowskid record -e instructions:uppp -c 10007 -o /var/tmp/user/container.data --as-root -- \
 		unshare --mount --pid --fork sh -c 'mount -t tmpfs own /tmp && cp /var/tmp/jit /tmp/inside &&
 			/tmp/inside 500000 1' >/dev/null
 	find /var/tmp/user -mindepth 1 -printf '%U\n' | sort -u >cache.owners
+	mv /var/tmp/user/container.data .
 	cp -r /var/tmp/user cache
 	XDG_CACHE_HOME=/var/tmp/unused lowskid record -N -o /tmp/unkept.data -- true
 	[[ ! -e /var/tmp/unused ]]
