@@ -23,9 +23,9 @@ LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZ
 	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 
-SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
+SOURCES := $(sort $(shell find user -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-MAIN := $(BUILD)/user/cmd/main.o
+MAIN := $(BUILD)/user/cli/main.o
 LIBRARY := $(BUILD)/liblowskid.a
 
 .PHONY: all kmod demo test test-full bench lint format tidy-flags clean

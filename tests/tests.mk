@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-# Each tests/unit/*.c is a cmocka program, each tests/tools/*.c a program that tests call, and
-# each tests/fuzz/*.c a libFuzzer target. tests/support/*.c serves them all.
+# Each source under tests/unit is a cmocka program, each tests/tools/*.c a program that tests call,
+# and each tests/fuzz/*.c a libFuzzer target. tests/support/*.c serves them all.
 
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests/unit -name '*.c'))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
@@ -37,4 +37,4 @@ fuzzers:
 	+$(MAKE) BUILD=$(BUILD)/fuzz CC=clang fuzzers-here \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
--include $(wildcard $(BUILD)/tests/*/*.d)
+-include $(UNIT_TESTS:=.d) $(wildcard $(BUILD)/tests/*/*.d)

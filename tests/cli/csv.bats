@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# CSV as tail reads it. tests/unit/csv.c crosses the shapes with the dialects.
+# CSV as tail reads it. tests/unit/commands/tail/csv crosses the shapes with the dialects.
 
 bats_require_minimum_version 1.5.0
 load ../support/json

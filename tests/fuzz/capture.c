@@ -5,8 +5,8 @@
  * capture does is the file itself.
  */
 
-#include "output/dump.h"
-#include "output/report.h"
+#include "commands/dump/render.h"
+#include "render/profile_rows.h"
 #include "support/capture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

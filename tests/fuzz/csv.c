@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/message_csv.h"
-#include "base/file.h"
-#include "output/tail.h"
+#include "base/files/file.h"
+#include "commands/tail/csv/messages.h"
+#include "commands/tail/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/formula.h"
-#include "events/schedule.h"
+#include "pmu/metrics/formula.h"
+#include "pmu/schedule.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

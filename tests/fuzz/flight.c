@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/flight.h"
-#include "output/offcpu.h"
-#include "output/perfetto.h"
+#include "capture/flight/flight.h"
+#include "commands/export/perfetto.h"
+#include "commands/offcpu/render.h"
+#include "format/stamps/layout.h"
 #include "support/capture.h"
-#include "trace/stamp_format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

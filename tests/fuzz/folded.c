@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "output/flame.h"
-#include "trace/folded.h"
+#include "base/files/file.h"
+#include "format/text/folded.h"
+#include "render/flame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

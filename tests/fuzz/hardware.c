@@ -7,10 +7,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "capture/tracer.h"
-#include "trace/ibs.h"
-#include "trace/lbr.h"
-#include "trace/pebs.h"
+#include "capture/module/tracer.h"
+#include "format/hardware/ibs.h"
+#include "format/hardware/lbr.h"
+#include "format/hardware/pebs.h"
 
 #define AREA_BYTES 1024
 #define SYNC_BYTES 64

@@ -6,15 +6,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/relevance.h"
-#include "base/create.h"
-#include "base/file.h"
-#include "output/dump.h"
-#include "output/perf_data.h"
-#include "output/report.h"
-#include "trace/cursor.h"
-#include "trace/perf_format.h"
-#include "trace/redacted_copy.h"
+#include "base/files/create.h"
+#include "base/files/file.h"
+#include "commands/dump/render.h"
+#include "commands/export/perf_data.h"
+#include "format/cursor.h"
+#include "format/perf/layout.h"
+#include "format/redact/copy.h"
+#include "query/relevance.h"
+#include "render/profile_rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

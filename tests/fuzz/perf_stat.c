@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/topdown_import.h"
-#include "events/perf_stat.h"
+#include "commands/topdown/import/import.h"
+#include "commands/topdown/import/perf_stat.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -9,14 +9,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/use.h"
 #include "base/cpuset.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "events/evlist.h"
-#include "events/perfmon.h"
-#include "output/topdown_diff.h"
-#include "output/use.h"
+#include "commands/diff/render_topdown.h"
+#include "commands/use/render.h"
+#include "commands/use/use.h"
+#include "pmu/evlist.h"
+#include "pmu/perfmon.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,9 +5,9 @@
  */
 #include <string.h>
 
-#include "analysis/message_stamps.h"
-#include "capture/stamps_ring.h"
-#include "output/tail.h"
+#include "capture/stamps/ring.h"
+#include "commands/tail/render.h"
+#include "query/messages/from_stamps.h"
 #include "support/stamps.h"
 
 #define SLOTS 64

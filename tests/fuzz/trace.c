@@ -3,8 +3,8 @@
  * A trace, followed through made-up kernel code as path does it. The input's first half is the
  * code. The rest is the packets after a synchronisation point or, if its first byte is odd, a chunk.
  */
+#include "query/calls.h"
 #include "support/trace.h"
-#include "analysis/calls.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

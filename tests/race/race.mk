@@ -6,6 +6,6 @@ ifeq ($(findstring -fsanitize,$(CFLAGS)),)
 test-programs: $(BUILD)/tests/race/stamps
 endif
 
-$(BUILD)/tests/race/stamps: tests/race/stamps.c user/capture/stamps_ring.c $(LIBRARY)
+$(BUILD)/tests/race/stamps: tests/race/stamps.c user/capture/stamps/ring.c $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(LSK_CPPFLAGS) $(LSK_CFLAGS) -O1 -g -fsanitize=thread -o $@ $^ $(LSK_LDLIBS)

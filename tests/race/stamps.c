@@ -11,8 +11,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "capture/stamps_ring.h"
-#include "trace/stamp_reader.h"
+#include "capture/stamps/ring.h"
+#include "format/stamps/reader.h"
 
 #define WRITERS 3
 #define STAMPS	200000

@@ -6,8 +6,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "base/vec.h"
-#include "trace/writer.h"
+#include "base/containers/vec.h"
+#include "format/native/writer.h"
 
 #define CHUNK_WORDS (1U << 17)
 #define LBR_DEPTH   32

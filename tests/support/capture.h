@@ -11,7 +11,7 @@
 
 #include <jansson.h>
 
-#include "trace/format.h"
+#include "format/native/layout.h"
 
 #define LSK_FAKE_SIDEBAND (-1) /* In place of a CPU. */
 

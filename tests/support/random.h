@@ -3,7 +3,7 @@
 #ifndef LSK_SUPPORT_RANDOM_H
 #define LSK_SUPPORT_RANDOM_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 static inline uint64_t lsk_random_below(uint64_t *seed, uint64_t limit)
 {

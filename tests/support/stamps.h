@@ -3,8 +3,8 @@
 #ifndef LSK_SUPPORT_STAMPS_H
 #define LSK_SUPPORT_STAMPS_H
 
+#include "format/stamps/layout.h"
 #include "support/capture.h"
-#include "trace/stamp_format.h"
 
 /* Set @fake and zero the rest. */
 struct lsk_fake_stamps {

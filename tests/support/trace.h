@@ -3,8 +3,8 @@
 #ifndef LSK_SUPPORT_TRACE_H
 #define LSK_SUPPORT_TRACE_H
 
+#include "pt/replay.h"
 #include "support/capture.h"
-#include "symbols/replay.h"
 
 /* Says that the capture has a trace, and gives it the code. */
 void lsk_fake_code(struct lsk_fake *fake, const void *code, size_t size);

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "capture/clock.h"
-#include "capture/drain.h"
+#include "capture/module/drain.h"
 
 #define RING_BYTES (32U << 20)
 #define SECONDS	   3

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <stdio.h>
 
-#include "trace/stream.h"
+#include "format/stream.h"
 
 int main(int argc, char **argv)
 {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "format/stamps/layout.h"
 #include "support/capture.h"
 #include "support/random.h"
-#include "trace/stamp_format.h"
 
 #define KERNEL 0xffffffff81000000
 #define MODULE 0xffffffffc0000000

@@ -9,10 +9,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "capture/flight.h"
+#include "capture/flight/flight.h"
+#include "format/stamps/layout.h"
 #include "support/capture.h"
 #include "support/random.h"
-#include "trace/stamp_format.h"
 
 #define US	 1000ULL
 #define MS	 1000000ULL

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/vec.h"
-#include "trace/perf_format.h"
+#include "base/containers/vec.h"
+#include "format/perf/layout.h"
 #include "workloads/workload.h"
 
 #define USAGE "off-cpu|filtered|levels|deferred|kernel >FILE"

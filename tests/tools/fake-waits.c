@@ -6,8 +6,8 @@
 #include <lowskid/netlink.h>
 
 #include "base/memory.h"
+#include "format/stamps/layout.h"
 #include "support/capture.h"
-#include "trace/stamp_format.h"
 
 #define KERNEL	 0xffffffff81000000
 #define ENGINE	 7

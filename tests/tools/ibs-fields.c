@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "trace/ibs.h"
+#include "format/hardware/ibs.h"
 
 static void field_print(void *unused, const char *name, uint64_t value, bool is_address)
 {

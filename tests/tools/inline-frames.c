@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "symbols/symbols.h"
 
 static void frames_print(const struct lsk_stack *stack)

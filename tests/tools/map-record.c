@@ -11,9 +11,9 @@
 
 #include <glib.h>
 
-#include "capture/sideband_log.h"
+#include "capture/sideband/log.h"
+#include "format/stream.h"
 #include "support/capture.h"
-#include "trace/stream.h"
 
 #define START 0x10000000
 #define STEP  16

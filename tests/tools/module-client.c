@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #include "base/cpuid.h"
-#include "capture/netlink.h"
-#include "capture/ring.h"
-#include "capture/session.h"
+#include "capture/module/netlink.h"
+#include "capture/module/ring.h"
+#include "capture/module/session.h"
 
 #define DEVICE	   "/dev/" LSK_DEVICE_NAME
 #define PAGE_BYTES 4096

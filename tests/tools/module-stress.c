@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/cpuid.h"
-#include "capture/netlink.h"
+#include "capture/module/netlink.h"
+#include "capture/module/ring.h"
 #include "capture/plan.h"
-#include "capture/ring.h"
 
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 

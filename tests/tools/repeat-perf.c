@@ -6,8 +6,8 @@
 #include <err.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "trace/perf_format.h"
+#include "base/files/file.h"
+#include "format/perf/layout.h"
 #include "workloads/workload.h"
 
 #define USAGE "FILE TIMES >NEW-FILE"

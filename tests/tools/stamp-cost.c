@@ -5,7 +5,7 @@
 
 #include <lowskid/stamp.h>
 
-#include "analysis/tail_stats.h"
+#include "commands/tail/statistics.h"
 
 #define BATCH  16384
 #define ROUNDS 2001

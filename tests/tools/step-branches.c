@@ -17,10 +17,10 @@
 
 #include <lowskid/netlink.h>
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
+#include "format/event.h"
 #include "support/capture.h"
 #include "support/random.h"
-#include "trace/event.h"
 #include "workloads/workload.h"
 
 #define DEPTH	  32

@@ -17,7 +17,7 @@
 #include <Zydis/Zydis.h>
 #include <elfutils/libdwelf.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "support/capture.h"
 #include "symbols/symbols.h"
 

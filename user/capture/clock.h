@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-#include "trace/format.h"
+#include "format/native/layout.h"
 
 struct lsk_clock_pair lsk_clock_pair_read(clockid_t id);
 /* The TSC at time @ns, on the line through two pairs of one clock. */

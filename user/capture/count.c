@@ -7,8 +7,8 @@
 
 #include "capture/clock.h"
 #include "capture/count_threads.h"
-#include "capture/health.h"
-#include "capture/turns.h"
+#include "capture/machine/health.h"
+#include "capture/multiplex.h"
 
 /* One run of the target, under one configuration. */
 struct pass {

@@ -3,8 +3,8 @@
 #ifndef LSK_CAPTURE_COUNT_H
 #define LSK_CAPTURE_COUNT_H
 
-#include "capture/run.h"
-#include "events/readout.h"
+#include "capture/workload/run.h"
+#include "pmu/readout.h"
 
 /* @is_last is false while more is to come for the same stretch. */
 typedef void lsk_readouts_sink(void *context, const struct lsk_readouts *readouts, bool is_last);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "base/map.h"
-#include "capture/ring.h"
+#include "base/containers/map.h"
+#include "capture/module/ring.h"
 
 #define RING_BYTES (8U << 20)
 

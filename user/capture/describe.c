@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "base/cpuid.h"
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/json.h"
-#include "capture/audit.h"
 #include "capture/clock.h"
-#include "capture/kernel.h"
-#include "trace/description.h"
+#include "capture/machine/audit.h"
+#include "capture/sideband/kernel.h"
+#include "format/description.h"
 
 #define LEAF_CRYSTAL  0x15
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "capture/plan.h"
-#include "capture/scope.h"
+#include "capture/workload/scope.h"
 
 /* @machine is NULL without the module. */
 bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine);

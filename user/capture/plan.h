@@ -3,11 +3,11 @@
 #ifndef LSK_CAPTURE_PLAN_H
 #define LSK_CAPTURE_PLAN_H
 
-#include "capture/flight.h"
-#include "capture/stamps_counters.h"
+#include "capture/flight/flight.h"
+#include "capture/module/trace_plan.h"
+#include "capture/stamps/counters.h"
 #include "capture/target.h"
-#include "capture/trace_plan.h"
-#include "events/schedule.h"
+#include "pmu/schedule.h"
 
 #define LSK_KEVENTS_DEFAULT (LSK_KEVENT_IRQ | LSK_KEVENT_SCHED | LSK_KEVENT_FAULT | LSK_KEVENT_IDLE)
 

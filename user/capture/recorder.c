@@ -9,14 +9,14 @@
 #include "base/json.h"
 #include "capture/clock.h"
 #include "capture/describe.h"
-#include "capture/drain.h"
 #include "capture/housekeeping.h"
-#include "capture/kernel.h"
-#include "capture/kernel_code.h"
-#include "capture/run.h"
-#include "capture/sideband.h"
-#include "capture/stamps.h"
-#include "capture/turns.h"
+#include "capture/module/drain.h"
+#include "capture/multiplex.h"
+#include "capture/sideband/kernel.h"
+#include "capture/sideband/kernel_code.h"
+#include "capture/sideband/sideband.h"
+#include "capture/stamps/stamps.h"
+#include "capture/workload/run.h"
 
 /* How often the sideband and the clocks are read. */
 #define TICK_MS 500

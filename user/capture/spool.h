@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "capture/flight.h"
+#include "capture/flight/flight.h"
 
 struct lsk_spool;
 

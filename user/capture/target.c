@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/text.h"
 
 bool lsk_target_measures_command(const struct lsk_target *target)

@@ -3,7 +3,7 @@
 #ifndef LSK_CAPTURE_TARGET_H
 #define LSK_CAPTURE_TARGET_H
 
-#include "capture/rerun.h"
+#include "capture/workload/rerun.h"
 
 struct lsk_target {
 	/* NULL for none. Beside tasks or CPUs it is not measured, and only sets the duration. */

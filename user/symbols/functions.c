@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/map.h"
-#include "symbols/image.h"
+#include "base/containers/map.h"
+#include "symbols/elf/image.h"
 
 #define STUB_ALIGN 8
 /* In a symbol's version: the linker no longer chooses it. */

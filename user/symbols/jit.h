@@ -3,8 +3,8 @@
 #ifndef LSK_SYMBOLS_JIT_H
 #define LSK_SYMBOLS_JIT_H
 
-#include "symbols/symtab.h"
-#include "trace/stream.h"
+#include "format/stream.h"
+#include "symbols/elf/symtab.h"
 
 #define LSK_JIT_MAP_NAME      "perf-%u.map"
 #define LSK_JIT_MAP_BYTES_MAX (1U << 30)

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "symbols/inlines.h"
-#include "symbols/naming.h"
+#include "symbols/elf/inlines.h"
+#include "symbols/names/naming.h"
 
 #define UNKNOWN	       "[unknown]"
 #define ANONYMOUS      "[anon]"

@@ -3,14 +3,14 @@
 #ifndef LSK_SYMBOLS_OBJECTS_H
 #define LSK_SYMBOLS_OBJECTS_H
 
-#include "base/arena.h"
-#include "base/intern.h"
-#include "symbols/cfi.h"
-#include "symbols/code.h"
+#include "base/containers/arena.h"
+#include "base/containers/intern.h"
+#include "symbols/code/code.h"
+#include "symbols/files/provenance.h"
 #include "symbols/jit.h"
-#include "symbols/names.h"
-#include "symbols/provenance.h"
+#include "symbols/names/names.h"
 #include "symbols/symbols.h"
+#include "symbols/unwind/cfi.h"
 
 /* Each of these three starts with its public face. */
 struct lsk_binary {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/symbols.h"
 
-#include "symbols/mend.h"
-#include "symbols/naming.h"
-#include "symbols/unwind.h"
+#include "symbols/names/naming.h"
+#include "symbols/unwind/stitch.h"
+#include "symbols/unwind/unwind.h"
 
 #define STACK_CACHE_SIZE (1U << 16)
 

@@ -9,7 +9,7 @@
 #ifndef LSK_SYMBOLS_SYMBOLS_H
 #define LSK_SYMBOLS_SYMBOLS_H
 
-#include "trace/stream.h"
+#include "format/stream.h"
 
 /* A program, a library, "[kernel]", a "[module]", "[vdso]", "[anon]", "[jit PID]" or "[unknown]". */
 struct lsk_object {

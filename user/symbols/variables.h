@@ -3,7 +3,7 @@
 #ifndef LSK_SYMBOLS_VARIABLES_H
 #define LSK_SYMBOLS_VARIABLES_H
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "symbols/symbols.h"
 
 /* One that is not @known stands for a kind of memory, such as "[kernel]" or "[libc.so.6]". */

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "support/unit.h"
+
+#include "base/containers/map.h"
+#include "base/cpuset.h"
+#include "base/text.h"
+
+static void map_agrees_with_an_array(void **state)
+{
+	enum {
+		KEYS = 300
+	};
+	uint64_t expected[KEYS] = { 0 };
+	struct lsk_map map = { 0 };
+	unsigned int seed = 1;
+
+	for (uint64_t step = 1; step < 20000; step++) {
+		uint64_t key = rand_r(&seed) % KEYS;
+		size_t count = 0;
+
+		expected[key] = rand_r(&seed) % 2 ? step : 0;
+		if (expected[key])
+			lsk_map_insert(&map, key << 32)->number = step;
+		else
+			lsk_map_remove(&map, key << 32);
+
+		for (key = 0; key < KEYS; key++) {
+			const struct lsk_map_entry *entry = lsk_map_find(&map, key << 32);
+
+			assert_int_equal(entry ? entry->number : 0, expected[key]);
+			count += !!expected[key];
+		}
+		assert_int_equal(map.count, count);
+	}
+	lsk_map_free(&map);
+}
+
+static void clean_text_cannot_steer_a_terminal(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "plain<T>", "plain<T>" },	      { "größe 日本", "größe 日本" },
+		{ "a\033[2Jb\n", "a\\x1b[2Jb\\x0a" }, { "\xc2\x9b", "\\xc2\\x9b" },
+		{ "\xc0\xaf", "\\xc0\\xaf" },	      { "\xe2\x80\xa8", "\\xe2\\x80\\xa8" },
+		{ "cut\xe6\x97", "cut\\xe6\\x97" },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
+		char *clean = lsk_text_clean(cases[i][0]);
+
+		assert_string_equal(clean, cases[i][1]);
+		free(clean);
+	}
+}
+
+static void numbers_are_whole_or_refused(void **state)
+{
+	static const char *const bad[] = { "", "-1", " 1", "1x", "1.5", "18446744073709551616" };
+	uint64_t value;
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(bad); i++)
+		assert_false(lsk_text_to_u64(bad[i], &value));
+	assert_true(lsk_text_to_u64("010", &value) && value == 10);
+	assert_true(lsk_text_to_u64("0x10", &value) && value == 16);
+	assert_true(lsk_text_to_bytes("4M", &value) && value == 4 << 20);
+	assert_false(lsk_text_to_bytes("99999999999999G", &value));
+	assert_true(lsk_text_to_ns("1.5us", &value) && value == 1500);
+	assert_false(lsk_text_to_ns("50", &value));
+	assert_false(lsk_text_to_ns("1e3us", &value));
+}
+
+static void cpu_lists_round_trip(void **state)
+{
+	static const char *const bad[] = { "", "1,", "3-1", "-1", "1-", "8192", "a" };
+	struct lsk_cpuset set;
+	char *list;
+
+	assert_int_equal(lsk_cpuset_parse(&set, "8191,2,0-1,63-64"), 0);
+	assert_int_equal(lsk_cpuset_count(&set), 6);
+	list = lsk_cpuset_format(&set);
+	assert_string_equal(list, "0-2,63-64,8191");
+	free(list);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(bad); i++)
+		assert_int_equal(lsk_cpuset_parse(&set, bad[i]), LSK_ERR_USAGE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(map_agrees_with_an_array),
+		cmocka_unit_test(clean_text_cannot_steer_a_terminal),
+		cmocka_unit_test(numbers_are_whole_or_refused),
+		cmocka_unit_test(cpu_lists_round_trip),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

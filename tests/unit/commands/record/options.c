@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What record's options come to on CPUs that the rig does not have. */
+#include "support/unit.h"
+
+#include <unistd.h>
+
+#include "commands/record/options.h"
+
+static struct lsk_record_options options;
+static struct lsk_plan plan;
+
+static int teardown(void **state)
+{
+	lsk_plan_free(&plan);
+	lsk_record_options_free(&options);
+	return 0;
+}
+
+static void plan_make(const char *cpu, char *option)
+{
+	char *argv[] = { "record", option, "--", "true", NULL };
+	struct lsk_machine machine = { .tsc_khz = 3000000 };
+	struct lsk_cores cores;
+
+	teardown(NULL);
+	assert_int_equal(lsk_cores_of_name(&cores, cpu), 0);
+	lsk_vec_push(&machine.cpus, cores.kinds[0].caps);
+	optind = 0;
+	assert_int_equal(lsk_record_options_parse(&options, LSK_ARRAY_SIZE(argv) - 1, argv), 0);
+	lsk_record_options_fit(&options, &machine);
+	if (lsk_plan_make(&plan, &options.request, &machine))
+		fail_msg("%s: %s", cpu, lsk_error_message());
+	lsk_vec_free(&machine.cpus);
+}
+
+static const struct lsk_counter *counter_find(uint64_t config)
+{
+	lsk_vec_for_each(counter, &plan.config.counters) {
+		if (counter->config == config)
+			return counter;
+	}
+	return NULL;
+}
+
+static void mem_takes_each_models_events(void **state)
+{
+	static const struct {
+		const char *cpu;
+		uint64_t loads, stores;
+		uint32_t load_slots;
+		bool auxiliary;
+	} cases[] = {
+		{ "hsw", 0x01cd, 0x82d0, 0x08, false },	   { "bdx", 0x01cd, 0x82d0, 0x0f, false },
+		{ "skx", 0x01cd, 0x82d0, 0x0f, false },	   { "icx", 0x01cd, 0x82d0, 0xff, false },
+		{ "spr", 0x01cd, 0x02cd, 0xfe, true },	   { "adl-p", 0x01cd, 0x02cd, 0xfe, true },
+		{ "gnr", 0x01cd, 0x02cd, 0xfe, false },	   { "mtl-p", 0x01cd, 0x02cd, 0xfe, false },
+		{ "lnl-p", 0x01cd, 0x02cd, 0x3fc, false }, { "adl-e", 0x05d0, 0x06d0, 0x03, false },
+		{ "srf", 0x05d0, 0x06d0, 0x03, false },	   { "lnl-e", 0x05d0, 0x06d0, 0x03, false },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
+		const struct lsk_counter *loads, *stores;
+
+		plan_make(cases[i].cpu, "--mem");
+		loads = counter_find(cases[i].loads);
+		stores = counter_find(cases[i].stores);
+		if (!loads || !stores || !(cases[i].load_slots >> loads->slot & 1) ||
+		    loads->extra != 30 || !(loads->flags & stores->flags & LSK_COUNT_PRECISE) ||
+		    !counter_find(0x8203) == cases[i].auxiliary)
+			fail_msg("%s has the wrong counters", cases[i].cpu);
+		assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
+	}
+}
+
+static void stores_alone_need_no_auxiliary_event(void **state)
+{
+	plan_make("spr", "--mem=store");
+	assert_int_equal(plan.config.counters.count, 1);
+	assert_non_null(counter_find(0x02cd));
+	assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(mem_takes_each_models_events),
+		cmocka_unit_test(stores_alone_need_no_auxiliary_event),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, teardown);
+}

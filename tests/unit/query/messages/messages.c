@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From stamps to messages, and what is said when they or the kernel's events are damaged. */
+#include <string.h>
+
+#include "commands/tail/render.h"
+#include "query/messages/from_stamps.h"
+#include "query/timeline.h"
+#include "support/stamps.h"
+#include "support/unit.h"
+
+static struct lsk_fake_stamps stamps;
+static struct lsk_stream *stream;
+static struct lsk_messages messages;
+
+/* Ring n belongs to thread n + 1, a process of its own, and each can stamp any stage. */
+static int setup(void **state)
+{
+	stamps = (struct lsk_fake_stamps){ .fake = lsk_fake_new(NULL, 2) };
+	for (int tid = 1; tid <= 3; tid++) {
+		char *json =
+			lsk_format("{'pid': %d, 'tid': %d, 'stages': ['a', 'b', 'c']}", tid, tid);
+
+		lsk_fake_ring(&stamps, json);
+		free(json);
+	}
+	return 0;
+}
+
+static int teardown(void **state)
+{
+	lsk_messages_free(&messages);
+	lsk_stream_close(stream);
+	lsk_fake_free(stamps.fake);
+	return 0;
+}
+
+static void begin(uint32_t ring, uint64_t tsc, uint64_t id)
+{
+	lsk_fake_stamp(&stamps, ring, LSK_ENTRY_BEGIN, 0, tsc, id, 0);
+}
+
+static void stage(uint32_t ring, uint64_t tsc, uint64_t id, unsigned int index)
+{
+	lsk_fake_stamp(&stamps, ring, index == 2 ? LSK_ENTRY_END : LSK_ENTRY_STAGE, index, tsc, id,
+		       0);
+}
+
+static void messages_read(void)
+{
+	lsk_fake_stamps_finish(&stamps);
+	stream = lsk_stream_open(lsk_fake_finish(stamps.fake, true));
+	assert_non_null(stream);
+	assert_int_equal(lsk_messages_read_stamps(&messages, stream, NULL, 0), 0);
+}
+
+static bool tail_warns(const char *words)
+{
+	struct lsk_symbols *symbols = lsk_symbols_new(stream, NULL);
+	lsk_prose warnings = { 0 };
+	struct lsk_tail tail;
+	bool found = false;
+
+	lsk_tail_analyse(&tail, &messages, stream, symbols,
+			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 50 });
+	lsk_vec_for_each(cause, &tail.causes)
+		assert_int_equal((*cause)->kind, LSK_CAUSE_QUEUED);
+	lsk_tail_warnings(&tail, &warnings);
+	lsk_vec_for_each(warning, &warnings)
+		found |= strstr(*warning, words) != NULL;
+	lsk_prose_free(&warnings);
+	lsk_tail_free(&tail);
+	lsk_symbols_free(symbols);
+	return found;
+}
+
+static void a_stamp_waits_for_earlier_ones_from_a_later_poll(void **state)
+{
+	uint64_t ticks;
+
+	stage(1, 6000000200, UINT64_MAX, 2);
+	lsk_fake_stamps_mark(&stamps, 90);
+	begin(0, 100, UINT64_MAX);
+	stage(0, 200, UINT64_MAX, 0);
+	messages_read();
+
+	assert_int_equal(messages.list.count, 1);
+	assert_int_equal(messages.list.items[0].id, UINT64_MAX);
+	assert_true(lsk_message_stage_ticks(&messages, messages.list.items, 2, &ticks));
+	assert_int_equal(ticks, 6000000000);
+	assert_false(lsk_message_stage_ticks(&messages, messages.list.items, 1, &ticks));
+}
+
+static void workers_may_use_the_same_ids(void **state)
+{
+	begin(0, 100, 5);
+	begin(1, 110, 5);
+	stage(1, 120, 5, 2);
+	stage(0, 400, 5, 2);
+	begin(0, 500, 5);
+	begin(0, 600, 5);
+	stage(0, 607, 5, 2);
+	begin(0, 700, 5);
+	lsk_fake_stamp(&stamps, 0, LSK_ENTRY_CANCEL, 0, 710, 5, 0);
+	messages_read();
+
+	assert_int_equal(messages.list.count, 3);
+	assert_int_equal(messages.list.items[0].ticks, 300);
+	assert_int_equal(messages.list.items[1].ticks, 10);
+	assert_int_equal(messages.list.items[2].ticks, 7);
+	assert_int_equal(messages.incomplete, 1);
+	assert_int_equal(messages.ambiguous + messages.disordered, 0);
+}
+
+static void a_message_that_lost_a_middle_stamp_is_left_out(void **state)
+{
+	for (uint64_t id = 1; id <= 3; id++) {
+		begin(0, id * 100, id);
+		if (id == 3)
+			lsk_fake_stamp(&stamps, 1, LSK_ENTRY_GAP, 0, 290, 0, 130);
+		if (id != 2)
+			stage(1, id * 100 + 10, id, 1);
+		stage(2, id * 100 + 20, id, 2);
+	}
+	messages_read();
+
+	assert_int_equal(messages.list.count, 2);
+	assert_int_equal(messages.list.items[1].id, 3);
+	assert_int_equal(messages.incomplete, 1);
+	assert_int_equal(messages.dropped, 1);
+}
+
+static void a_tsc_that_lags_is_warned_of(void **state)
+{
+	begin(0, 1000, 1);
+	stage(1, 990, 1, 1);
+	stage(1, 1100, 1, 2);
+	messages_read();
+	assert_true(tail_warns("TSCs are not in step"));
+}
+
+static void the_kernels_doubt_of_the_tsc_is_passed_on(void **state)
+{
+	lsk_fake_describe(stamps.fake, "{'host': {'tsc_unstable': true}}");
+	begin(0, 1000, 1);
+	stage(0, 1100, 1, 2);
+	messages_read();
+	assert_true(tail_warns("TSCs not in step"));
+	assert_false(tail_warns("lost"));
+}
+
+static void events_lost_inside_a_message_are_warned_of_and_blame_nothing(void **state)
+{
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+	lsk_fake_timed(stamps.fake, 0, 1010, LSK_RECORD_IRQ_ENTRY, 24);
+	lsk_fake_lost(stamps.fake, 0, 1090, LSK_LOSS_EVENTS, 9);
+	begin(0, 1000, 1);
+	stage(0, 1100, 1, 2);
+	messages_read();
+	assert_true(tail_warns("kernel events were lost inside 1 slow"));
+}
+
+static void a_thread_that_stamps_was_not_blocked(void **state)
+{
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+	lsk_fake_switch(stamps.fake, 0, 900, 1, LSK_SWITCH_SLEEP, 0);
+	lsk_fake_switch(stamps.fake, 0, 2000, 0, LSK_SWITCH_PREEMPTED, 1);
+	begin(0, 1000, 1);
+	stage(0, 1100, 1, 2);
+	messages_read();
+	assert_true(tail_warns("outside the recorded CPUs"));
+}
+
+static void tail_analyse(struct lsk_tail *tail, struct lsk_symbols **symbols)
+{
+	messages_read();
+	*symbols = lsk_symbols_new(stream, NULL);
+	lsk_tail_analyse(tail, &messages, stream, *symbols,
+			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 500 });
+}
+
+/* Takes the CPU from thread 1. */
+static void preempt(uint64_t tsc, uint64_t ticks, uint32_t by)
+{
+	lsk_fake_switch(stamps.fake, 0, tsc, 1, LSK_SWITCH_PREEMPTED, by);
+	lsk_fake_switch(stamps.fake, 0, tsc + ticks, by, LSK_SWITCH_SLEEP, 1);
+}
+
+static void causes_expect(const char *first, const char *second)
+{
+	struct lsk_symbols *symbols;
+	struct lsk_tail tail;
+
+	lsk_fake_timed(stamps.fake, 0, 100000, LSK_RECORD_IRQ_ENTRY, 1);
+	tail_analyse(&tail, &symbols);
+	assert_int_equal(tail.causes.count, 2);
+	assert_string_equal(tail.causes.items[0]->name, first);
+	assert_string_equal(tail.causes.items[1]->name, second);
+	lsk_tail_free(&tail);
+	lsk_symbols_free(symbols);
+}
+
+/* The numbers cancel the difference between the hashes of the two kinds of span. */
+static void causes_whose_hashes_collide_stay_apart(void **state)
+{
+	uint64_t difference = lsk_hash_u64(LSK_SPAN_IRQ) ^ lsk_hash_u64(LSK_SPAN_RUNNABLE);
+	uint32_t irq = (difference >> 32) ^ LSK_SPAN_NO_ARG, tid = difference ^ LSK_ID_HIDDEN;
+	char *name = lsk_format("interrupt %u", irq);
+
+	lsk_fake_comm(stamps.fake, 0, tid, tid, "hog", false);
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+	lsk_fake_timed(stamps.fake, 0, 1100, LSK_RECORD_IRQ_ENTRY, irq);
+	lsk_fake_timed(stamps.fake, 0, 3100, LSK_RECORD_IRQ_EXIT, irq);
+	preempt(4000, 1000, tid);
+	begin(0, 1000, 1);
+	stage(0, 6000, 1, 2);
+	causes_expect(name, "preempted by hog");
+	free(name);
+}
+
+static void a_task_is_named_as_it_was_then(void **state)
+{
+	lsk_fake_comm(stamps.fake, 0, 9, 9, "sh", false);
+	lsk_fake_comm(stamps.fake, 3000, 9, 9, "backup", true);
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+	preempt(1100, 1000, 9);
+	preempt(4000, 2000, 9);
+	begin(0, 1000, 1);
+	stage(0, 7000, 1, 2);
+	causes_expect("preempted by backup", "preempted by sh");
+}
+
+static void counted_stamp(enum lsk_stamp_entry_kind kind, unsigned int index, uint64_t tsc,
+			  uint64_t count)
+{
+	const uint64_t values[] = { 0, count };
+
+	lsk_stamp_encoder_add(
+		&stamps.encoder, 0,
+		&(struct lsk_stamp_entry){
+			.kind = LSK_ENTRY_COUNTERS, .nr_values = 2, .tsc = tsc, .values = values });
+	lsk_fake_stamp(&stamps, 0, kind, index, tsc, 1, 0);
+}
+
+/*
+ * Of 20 messages, the last two are slow. One is so in b, and runs little in a. The other runs in a
+ * for @running ticks, an instruction each, and loses its CPU there. So does one typical
+ * message, in a long pass, which must not cost the typical mean. Returns the row of a.
+ */
+static json_t *slow_counters_find(uint64_t running)
+{
+	struct lsk_symbols *symbols;
+	struct lsk_table *table;
+	struct lsk_tail tail;
+	uint64_t count = 0;
+	json_t *rows, *row;
+
+	lsk_stamp_encoder_free(&stamps.encoder);
+	stamps = (struct lsk_fake_stamps){ .fake = stamps.fake };
+	lsk_fake_ring(
+		&stamps,
+		"{'pid': 1, 'tid': 1, 'stages': ['a', 'b'], 'counters': ['instructions'], 'counter_width': 48}");
+	lsk_fake_stamp(&stamps, 0, LSK_ENTRY_CPU, 0, 1, 0, 0);
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+	for (uint64_t i = 1, now = 10000; i <= 20; i++, now += 10000) {
+		uint64_t a = i == 20 ? running : i == 19 ? 90 : 100, waiting = i == 20 ? 1000 : 0;
+
+		if (i == 5) {
+			a = 300;
+			waiting = 20;
+		}
+		if (waiting)
+			preempt(now + 10, waiting, 9);
+		counted_stamp(LSK_ENTRY_BEGIN, 0, now, count);
+		counted_stamp(LSK_ENTRY_STAGE, 0, now + a + waiting, count += a);
+		counted_stamp(LSK_ENTRY_END, 1, now + a + waiting + (i == 19 ? 1000 : 100),
+			      count += 100);
+	}
+	lsk_fake_timed(stamps.fake, 0, 300000, LSK_RECORD_IRQ_ENTRY, 1);
+
+	tail_analyse(&tail, &symbols);
+	table = lsk_tail_table_new(&tail, LSK_TAIL_COUNTERS, LSK_TABLE_JSON);
+	rows = lsk_table_to_json(table);
+	row = json_incref(json_array_get(rows, 0));
+	assert_int_equal(json_number_value(json_object_get(row, "typical")), 100);
+	json_decref(rows);
+	lsk_table_free(table);
+	lsk_tail_free(&tail);
+	lsk_symbols_free(symbols);
+	return row;
+}
+
+static void counters_that_lack_the_long_passes_are_not_shown(void **state)
+{
+	json_t *row = slow_counters_find(5000);
+
+	assert_true(json_is_null(json_object_get(row, "slow")));
+	assert_int_equal(json_integer_value(json_object_get(row, "slow_left_out")), 1);
+	json_decref(row);
+}
+
+static void counters_that_lack_an_ordinary_pass_are_shown(void **state)
+{
+	json_t *row = slow_counters_find(100);
+
+	assert_int_equal(json_number_value(json_object_get(row, "slow")), 90);
+	json_decref(row);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_stamp_waits_for_earlier_ones_from_a_later_poll),
+		TEST(workers_may_use_the_same_ids),
+		TEST(a_message_that_lost_a_middle_stamp_is_left_out),
+		TEST(a_tsc_that_lags_is_warned_of),
+		TEST(the_kernels_doubt_of_the_tsc_is_passed_on),
+		TEST(events_lost_inside_a_message_are_warned_of_and_blame_nothing),
+		TEST(a_thread_that_stamps_was_not_blocked),
+		TEST(causes_whose_hashes_collide_stay_apart),
+		TEST(a_task_is_named_as_it_was_then),
+		TEST(counters_that_lack_the_long_passes_are_not_shown),
+		TEST(counters_that_lack_an_ordinary_pass_are_shown),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/flight/stamps.h"
+
+#include <string.h>
+
+#include "format/stamps/match.h"
+
+/* Powers of two. They take 48 and 32 MiB once they have gone round. */
+#define HELD_STAMPS   (1U << 20)
+#define HELD_READINGS (1U << 22)
+/* The sample of ordinary messages stays between this size and half of it. */
+#define SAMPLE_MAX 2048
+/* Ticks. The application says how long it took to read its counters, and may say anything. */
+#define READ_DELAY_MAX (1ULL << 30)
+
+enum fate {
+	FATE_DROP,
+	FATE_KEEP,
+	/* Only a message's first stamp has these. It hands its fate down to the others. */
+	FATE_IN_FLIGHT,
+	FATE_ENDED, /* Kept if it lies in a window. */
+	FATE_SLOW,
+};
+
+struct held {
+	uint64_t tsc;
+	uint64_t id;
+	uint64_t value;
+	uint64_t extra; /* A gap's count, or when the message that it begins ended. */
+	uint32_t ring;
+	uint32_t next; /* How far on its message's next stamp is, or 0. */
+	int16_t cpu;
+	uint8_t kind;
+	uint8_t index;
+	uint8_t nr_reading;
+	uint8_t fate;
+};
+
+struct message {
+	struct lsk_match match;
+	uint64_t begin;
+	uint64_t first; /* The numbers of its stamps. */
+	uint64_t last;
+};
+
+struct lsk_flight_stamps {
+	struct lsk_flight_windows *windows;
+	struct lsk_flight_summary *summary;
+	struct lsk_stamp_encoder *out;
+	uint64_t margin;
+	struct lsk_stamp_reader *reader;
+	struct lsk_matcher matcher;
+	LSK_VEC(int) cpus; /* Of each ring, as the output last told. */
+	uint64_t passed_tsc;
+
+	/* Two queues, whose items are numbered from the start of the run. */
+	uint64_t oldest;
+	uint64_t added;
+	uint64_t oldest_reading;
+	uint64_t added_readings;
+	struct held held[HELD_STAMPS];
+	uint64_t readings[HELD_READINGS];
+};
+
+/* NULL once it has left the queue. */
+static struct held *held_find(struct lsk_flight_stamps *stamps, uint64_t number)
+{
+	return number >= stamps->oldest ? &stamps->held[number % HELD_STAMPS] : NULL;
+}
+
+static uint64_t held_begin(const struct held *held)
+{
+	return held->kind == LSK_ENTRY_ARRIVAL ? LSK_MIN(held->value, held->tsc) : held->tsc;
+}
+
+static void held_write(struct lsk_flight_stamps *stamps, const struct held *held)
+{
+	uint64_t values[LSK_ENTRY_MAX_VALUES] = { held->cpu };
+	struct lsk_stamp_entry entry = { .tsc = held->tsc, .id = held->id, .values = values };
+
+	if (stamps->cpus.items[held->ring] != held->cpu) {
+		stamps->cpus.items[held->ring] = held->cpu;
+		entry.kind = LSK_ENTRY_CPU;
+		entry.nr_values = held->cpu >= 0;
+		lsk_stamp_encoder_add(stamps->out, held->ring, &entry);
+	}
+	if (held->nr_reading) {
+		for (size_t i = 0; i < held->nr_reading; i++)
+			values[i] = stamps->readings[(stamps->oldest_reading + i) % HELD_READINGS];
+		entry.kind = LSK_ENTRY_COUNTERS;
+		entry.nr_values = held->nr_reading;
+		lsk_stamp_encoder_add(stamps->out, held->ring, &entry);
+	}
+
+	values[0] = held->value;
+	values[1] = held->extra;
+	entry.kind = held->kind;
+	entry.index = held->index;
+	entry.nr_values = held->kind == LSK_ENTRY_GAP ? 2 : held->value != 0;
+	lsk_stamp_encoder_add(stamps->out, held->ring, &entry);
+	stamps->passed_tsc = held->tsc;
+}
+
+static void oldest_pass(struct lsk_flight_stamps *stamps)
+{
+	const struct held *held = held_find(stamps, stamps->oldest);
+	bool keep = held->fate == FATE_KEEP || held->fate == FATE_SLOW ||
+		    (held->fate == FATE_ENDED &&
+		     lsk_flight_windows_hold(stamps->windows, held_begin(held), held->extra));
+
+	if (keep && !stamps->summary->full) {
+		held_write(stamps, held);
+		stamps->summary->slow_kept += held->fate == FATE_SLOW;
+		if (held->next)
+			held_find(stamps, stamps->oldest + held->next)->fate = FATE_KEEP;
+	}
+	stamps->oldest_reading += held->nr_reading;
+	stamps->oldest++;
+}
+
+/* Returns its number. */
+static uint64_t stamp_hold(struct lsk_flight_stamps *stamps, const struct lsk_stamp_event *stamp,
+			   enum fate fate)
+{
+	while (stamps->added - stamps->oldest == HELD_STAMPS ||
+	       stamps->added_readings - stamps->oldest_reading > HELD_READINGS - stamp->nr_reading)
+		oldest_pass(stamps);
+
+	stamps->held[stamps->added % HELD_STAMPS] = (struct held){ .tsc = stamp->tsc,
+								   .id = stamp->id,
+								   .value = stamp->values[0],
+								   .extra = stamp->values[1],
+								   .ring = stamp->ring,
+								   .cpu = stamp->cpu,
+								   .kind = stamp->kind,
+								   .index = stamp->index,
+								   .nr_reading = stamp->nr_reading,
+								   .fate = fate };
+	for (size_t i = 0; i < stamp->nr_reading; i++)
+		stamps->readings[stamps->added_readings++ % HELD_READINGS] = stamp->reading[i];
+	return stamps->added++;
+}
+
+static void message_abandon(void *context, struct lsk_match *match)
+{
+	struct held *first = held_find(context, ((struct message *)match)->first);
+
+	if (first)
+		first->fate = FATE_DROP;
+}
+
+static void message_end(struct lsk_flight_stamps *stamps, const struct message *message,
+			const struct lsk_stamp_event *stamp)
+{
+	struct held *first = held_find(stamps, message->first);
+	struct lsk_flight_summary *summary = stamps->summary;
+	uint64_t begin = message->begin, end = LSK_MAX(stamp->tsc, begin);
+	/* The last stage's counters count only if the events reach to their reading. */
+	uint64_t delay = stamp->nr_reading ? LSK_MIN(stamp->reading[0], READ_DELAY_MAX) : 0;
+
+	lsk_flight_summary_add(summary, end - begin);
+	if (!summary->full && summary->messages > (summary->sample_mask + 1) * SAMPLE_MAX)
+		summary->sample_mask = summary->sample_mask << 1 | 1;
+	if (!first)
+		return;
+
+	first->extra = end;
+	if (summary->full) {
+		first->fate = FATE_DROP;
+	} else if (end - begin > summary->over) {
+		first->fate = FATE_SLOW;
+		lsk_flight_windows_add(stamps->windows, begin - LSK_MIN(begin, stamps->margin),
+				       end + 1 + LSK_MAX(delay, stamps->margin));
+	} else if (lsk_flight_is_sampled(summary, message->match.id, begin)) {
+		first->fate = FATE_KEEP;
+		lsk_flight_windows_add(stamps->windows, begin, end + 1 + delay);
+	} else {
+		first->fate = FATE_ENDED;
+	}
+}
+
+static void message_advance(struct lsk_flight_stamps *stamps, struct message *message,
+			    const struct lsk_stamp_event *stamp)
+{
+	uint64_t number = stamp_hold(stamps, stamp, FATE_DROP);
+	struct held *last = held_find(stamps, message->last);
+
+	if (last)
+		last->next = number - message->last;
+	message->last = number;
+	if (stamp->kind == LSK_ENTRY_STAGE)
+		message->match.last_ring = stamp->ring;
+	if (stamp->kind == LSK_ENTRY_STAGE || stamp->kind == LSK_ENTRY_TAG)
+		return;
+
+	stamps->summary->unfinished--;
+	if (stamp->kind == LSK_ENTRY_END)
+		message_end(stamps, message, stamp);
+	else
+		message_abandon(stamps, &message->match);
+	lsk_matcher_end(&stamps->matcher, &message->match);
+}
+
+static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
+{
+	struct lsk_flight_stamps *stamps = context;
+	struct message *message;
+
+	if (stamp->kind == LSK_ENTRY_GAP) {
+		stamp_hold(stamps, stamp, FATE_KEEP);
+	} else if (stamp->kind == LSK_ENTRY_BEGIN || stamp->kind == LSK_ENTRY_ARRIVAL) {
+		message = (struct message *)lsk_matcher_begin(&stamps->matcher, stamp);
+		message->first = message->last = stamp_hold(stamps, stamp, FATE_IN_FLIGHT);
+		message->begin = held_begin(held_find(stamps, message->first));
+		stamps->summary->unfinished++;
+	} else {
+		message = (struct message *)lsk_matcher_find(&stamps->matcher, stamp);
+		if (message)
+			message_advance(stamps, message, stamp);
+		else if (stamp->kind == LSK_ENTRY_END)
+			stamps->summary->unfinished++;
+	}
+	return 0;
+}
+
+static int ring_take(void *context, uint32_t ring, json_t *description)
+{
+	struct lsk_flight_stamps *stamps = context;
+
+	lsk_matcher_add_ring(&stamps->matcher, description);
+	lsk_vec_push(&stamps->cpus, -1);
+	lsk_stamp_encoder_add_ring(stamps->out, ring, description);
+	return 0;
+}
+
+struct lsk_flight_stamps *lsk_flight_stamps_new(struct lsk_flight_windows *windows,
+						struct lsk_flight_summary *summary,
+						struct lsk_stamp_encoder *out, uint64_t margin)
+{
+	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
+	struct lsk_flight_stamps *stamps = lsk_alloc(sizeof(*stamps));
+
+	stamps->windows = windows;
+	stamps->summary = summary;
+	stamps->out = out;
+	stamps->margin = margin;
+	stamps->reader = lsk_stamp_reader_new(&handlers, stamps);
+	lsk_matcher_init(&stamps->matcher, sizeof(struct message), message_abandon, stamps);
+	return stamps;
+}
+
+void lsk_flight_stamps_free(struct lsk_flight_stamps *stamps)
+{
+	lsk_stamp_reader_free(stamps->reader);
+	lsk_matcher_free(&stamps->matcher, NULL);
+	lsk_vec_free(&stamps->cpus);
+	free(stamps);
+}
+
+int lsk_flight_stamps_add(struct lsk_flight_stamps *stamps, const void *chunk, size_t size)
+{
+	return lsk_stamp_reader_feed(stamps->reader, chunk, size);
+}
+
+int lsk_flight_stamps_complete(struct lsk_flight_stamps *stamps, uint64_t time)
+{
+	struct lsk_stamp_encoder mark = { 0 };
+	int err;
+
+	lsk_stamp_encoder_add_mark(&mark, time);
+	err = lsk_flight_stamps_add(stamps, mark.bytes.items, mark.bytes.count);
+	lsk_stamp_encoder_free(&mark);
+	return err;
+}
+
+bool lsk_flight_stamps_advance(struct lsk_flight_stamps *stamps, uint64_t time, uint64_t patience,
+			       size_t most)
+{
+	while (stamps->oldest < stamps->added) {
+		const struct held *held = held_find(stamps, stamps->oldest);
+
+		if (held->tsc >= (held->fate == FATE_IN_FLIGHT ? patience : time))
+			break;
+		if (stamps->out->bytes.count >= most)
+			return true;
+		oldest_pass(stamps);
+	}
+	return false;
+}
+
+uint64_t lsk_flight_stamps_oldest(const struct lsk_flight_stamps *stamps)
+{
+	if (stamps->oldest == stamps->added)
+		return UINT64_MAX;
+	return held_begin(&stamps->held[stamps->oldest % HELD_STAMPS]);
+}
+
+void lsk_flight_stamps_mark(struct lsk_flight_stamps *stamps)
+{
+	if (stamps->passed_tsc)
+		lsk_stamp_encoder_add_mark(stamps->out, stamps->passed_tsc - 1);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The administrator's setting that lets every program read the counters. */
+#ifndef LSK_CAPTURE_MODULE_RDPMC_H
+#define LSK_CAPTURE_MODULE_RDPMC_H
+
+#include "base/cpuset.h"
+
+bool lsk_rdpmc_is_open(void);
+
+/*
+ * With that setting, perf zeroes the counters that it last used at a CPU's next change of address
+ * space. This brings that on before a capture can own them. It forks.
+ */
+void lsk_rdpmc_settle(const struct lsk_cpuset *cpus);
+
+#endif

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/module/ring.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+
+static void *area_map(int fd, uint64_t offset, size_t size, int protection)
+{
+	void *area = mmap(NULL, size, protection, MAP_SHARED, fd, offset);
+
+	return area == MAP_FAILED ? NULL : area;
+}
+
+/* Twice in a row, so that nothing straddles its end. */
+static void *area_map_doubled(int fd, uint64_t offset, size_t size)
+{
+	char *room = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (room == MAP_FAILED)
+		return NULL;
+	for (char *half = room; half < room + 2 * size; half += size) {
+		if (mmap(half, size, PROT_READ, MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED) {
+			munmap(room, 2 * size);
+			return NULL;
+		}
+	}
+	return room;
+}
+
+int lsk_ring_map(struct lsk_ring *ring, int fd, int cpu)
+{
+	*ring = (struct lsk_ring){
+		.header = area_map(fd, LSK_RING_OFFSET(cpu), sizeof(*ring->header), PROT_READ),
+	};
+	for (size_t i = 0; ring->header && i < ring->header->nr_areas; i++) {
+		const struct lsk_ring_area *area = &ring->header->areas[i];
+
+		if (area->kind == LSK_AREA_READER) {
+			ring->reader =
+				area_map(fd, area->offset, area->size, PROT_READ | PROT_WRITE);
+		} else if (area->kind == LSK_AREA_DATA) {
+			ring->data = area_map(fd, area->offset, area->size, PROT_READ);
+			ring->size = area->size;
+		} else if (area->kind == LSK_AREA_TRACE) {
+			ring->tracer.area = area_map_doubled(fd, area->offset, area->size);
+			ring->tracer.size = area->size;
+		}
+	}
+	if (ring->reader && ring->data && (ring->tracer.area || !ring->tracer.size))
+		return 0;
+
+	lsk_error_set("cannot map the ring of CPU %d: %m", cpu);
+	lsk_ring_unmap(ring);
+	return LSK_ERR_SYSTEM;
+}
+
+void lsk_ring_unmap(struct lsk_ring *ring)
+{
+	lsk_tracer_free(&ring->tracer);
+	if (ring->tracer.area)
+		munmap((void *)ring->tracer.area, 2 * ring->tracer.size);
+	if (ring->data)
+		munmap((void *)ring->data, ring->size);
+	if (ring->reader)
+		munmap(ring->reader, sizeof(*ring->reader));
+	if (ring->header)
+		munmap((void *)ring->header, sizeof(*ring->header));
+	*ring = (struct lsk_ring){ 0 };
+}
+
+uint64_t lsk_ring_unread(const struct lsk_ring *ring)
+{
+	/* Orders the head before the records. Pairs with the module's release. */
+	return __atomic_load_n(&ring->header->head, __ATOMIC_ACQUIRE) - ring->tail;
+}
+
+static void bytes_copy(const struct lsk_ring *ring, uint64_t position, void *bytes, size_t size)
+{
+	size_t offset = position & (ring->size - 1);
+	size_t first = LSK_MIN(size, ring->size - offset);
+
+	memcpy(mempcpy(bytes, ring->data + offset, first), ring->data, size - first);
+}
+
+void lsk_ring_feed_tracer(struct lsk_ring *ring)
+{
+	uint64_t head = ring->tail + lsk_ring_unread(ring);
+	struct lsk_record_trace record;
+
+	for (; ring->traced < head;
+	     ring->traced += LSK_MAX(record.head.words, 1) * sizeof(uint64_t)) {
+		bytes_copy(ring, ring->traced, &record.head, sizeof(record.head));
+		if (record.head.type != LSK_RECORD_TRACE)
+			continue;
+		bytes_copy(ring, ring->traced, &record, sizeof(record));
+		lsk_tracer_add_record(&ring->tracer, &record);
+	}
+}
+
+size_t lsk_ring_measure(struct lsk_ring *ring, size_t wanted)
+{
+	uint64_t unread = lsk_ring_unread(ring);
+	size_t size = 0;
+
+	while (size < LSK_MIN(unread, wanted)) {
+		/* A header is one aligned word, so it never straddles the end. */
+		const struct lsk_record *record =
+			(const void *)(ring->data + ((ring->tail + size) & (ring->size - 1)));
+
+		if (record->type == LSK_RECORD_PEBS)
+			ring->samples += record->arg;
+		else if (record->type == LSK_RECORD_SAMPLE && record->arg != LSK_SLOT_BLOCK)
+			ring->samples++;
+		size += LSK_MAX(record->words, 1) * sizeof(uint64_t);
+	}
+	return LSK_MIN(size, unread);
+}
+
+void lsk_ring_take(struct lsk_ring *ring, void *bytes, size_t size)
+{
+	if (ring->tracer.area)
+		lsk_ring_feed_tracer(ring);
+	bytes_copy(ring, ring->tail, bytes, size);
+	ring->tail += size;
+	/* Orders our copy before the module's next writes. Pairs with its acquire. */
+	__atomic_store_n(&ring->reader->tail, ring->tail, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/sideband/log.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files/file.h"
+#include "symbols/files/provenance.h"
+#include "symbols/jit.h"
+
+#define FLUSH_WORDS (1U << 17)
+
+struct build_id {
+	struct stat file;
+	struct lsk_build_id id;
+};
+
+void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type type, uint64_t tsc,
+			   size_t size, const char *text)
+{
+	size_t length = text ? strnlen(text, PATH_MAX) : 0;
+	size_t words = (size + (text ? length + 1 : 0) + 7) / 8;
+	struct lsk_record_timed *record;
+
+	if (log->words.count >= FLUSH_WORDS)
+		lsk_sideband_log_flush(log);
+	lsk_vec_reserve(&log->words, log->words.count + words);
+	record = memset(log->words.items + log->words.count, 0, words * 8);
+	log->words.count += words;
+
+	record->head.type = type;
+	record->head.words = words;
+	record->tsc = tsc;
+	if (text)
+		memcpy((char *)record + size, text, length);
+	return record;
+}
+
+static struct lsk_build_id build_id_read(const char *path)
+{
+	struct lsk_build_id id = { 0 };
+	int fd = lsk_file_open_regular(path);
+
+	if (fd >= 0) {
+		id = lsk_build_id_read_file(fd);
+		close(fd);
+	}
+	return id;
+}
+
+static bool file_is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* A new file may get the inode of the one that it replaces. */
+static bool file_is_younger(const struct stat *file, int64_t age_ns)
+{
+	struct timespec now;
+	int64_t written, changed;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	written = lsk_timespec_ns(now) - lsk_timespec_ns(file->st_mtim);
+	changed = lsk_timespec_ns(now) - lsk_timespec_ns(file->st_ctim);
+	/* A time in the future is by another machine's clock. */
+	return LSK_MIN(written, changed) >= 0 && LSK_MAX(written, changed) < age_ns;
+}
+
+/* NULL unless @path is the mapped file. */
+static const struct build_id *build_id_at(struct lsk_sideband_log *log, const char *path,
+					  const struct lsk_seen_mapping *mapping)
+{
+	struct lsk_map_entry *entry;
+	struct build_id *id;
+	struct stat file;
+
+	if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_ino != mapping->inode ||
+	    file_is_younger(&file, mapping->age_ns))
+		return NULL;
+	entry = lsk_map_insert(&log->build_ids, mapping->inode);
+	if (!entry->pointer)
+		entry->pointer = lsk_alloc(sizeof(*id));
+	id = entry->pointer;
+	if (file_is_same(&id->file, &file))
+		return id;
+	id->file = file;
+	id->id = build_id_read(path);
+	if (!id->id.size)
+		lsk_binaries_see_without_id(&log->binaries, path, &file);
+	return id;
+}
+
+char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping)
+{
+	return lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
+			  mapping->start + mapping->size);
+}
+
+static const struct build_id *build_id_find(struct lsk_sideband_log *log,
+					    const struct lsk_seen_mapping *mapping)
+{
+	char *link = lsk_seen_mapping_link(mapping);
+	const struct build_id *id = build_id_at(log, link, mapping);
+
+	free(link);
+	return id ? id : build_id_at(log, mapping->path, mapping);
+}
+
+void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
+			      const struct lsk_seen_mapping *mapping)
+{
+	const struct build_id *found = mapping->inode ? build_id_find(log, mapping) : NULL;
+	struct lsk_build_id id = { .size = LSK_MIN(mapping->build_id_size, LSK_BUILD_ID_MAX) };
+	struct lsk_sideband_mmap *record;
+
+	if (found)
+		id = found->id;
+	else if (id.size)
+		memcpy(id.bytes, mapping->build_id, id.size);
+	lsk_binaries_see(&log->binaries, mapping, &id);
+	if (lsk_jit_may_be_in(mapping->path))
+		lsk_jits_see(&log->jits, mapping->pid);
+
+	record = lsk_sideband_log_add(log, LSK_SIDEBAND_MMAP, tsc, sizeof(*record), mapping->path);
+	record->pid = mapping->pid;
+	record->tid = mapping->tid;
+	record->start = mapping->start;
+	record->size = mapping->size;
+	record->offset = mapping->offset;
+	record->head.arg = id.size;
+	if (id.size) {
+		memcpy(record->build_id, id.bytes, id.size);
+	} else if (found) {
+		record->head.flags = LSK_MMAP_STATE;
+		record->state = lsk_file_state_of(&found->file);
+	} else if (mapping->inode) {
+		record->head.flags = LSK_MMAP_GONE;
+	}
+}
+
+void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
+			   const char *name, bool exec)
+{
+	struct lsk_sideband_comm *record;
+
+	record = lsk_sideband_log_add(log, LSK_SIDEBAND_COMM, tsc, sizeof(*record), name);
+	record->head.flags = exec ? LSK_COMM_EXEC : 0;
+	record->pid = pid;
+	record->tid = tid;
+}
+
+void lsk_sideband_log_flush(struct lsk_sideband_log *log)
+{
+	lsk_spool_add(log->spool, LSK_CHUNK_SIDEBAND, 0, log->words.items, log->words.count * 8);
+	log->words.count = 0;
+}
+
+void lsk_sideband_log_finish(struct lsk_sideband_log *log)
+{
+	lsk_jits_spool(&log->jits, log->spool);
+	lsk_binaries_hash(&log->binaries, log->spool);
+	lsk_binaries_keep(&log->binaries);
+	lsk_map_for_each(entry, &log->build_ids)
+		free(entry->pointer);
+	lsk_map_free(&log->build_ids);
+	lsk_vec_free(&log->words);
+}

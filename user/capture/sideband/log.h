@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gathers sideband records in the file's format, and spools them. */
+#ifndef LSK_CAPTURE_SIDEBAND_LOG_H
+#define LSK_CAPTURE_SIDEBAND_LOG_H
+
+#include <sys/types.h>
+
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
+#include "capture/sideband/binaries.h"
+#include "capture/sideband/jit.h"
+
+/* Zero it, then set @spool. */
+struct lsk_sideband_log {
+	struct lsk_spool *spool;
+	LSK_VEC(uint64_t) words;
+	struct lsk_map build_ids; /* By inode. */
+	struct lsk_binaries binaries;
+	struct lsk_jits jits;
+};
+
+struct lsk_seen_mapping {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	const char *path;
+	/* With no build id, it is read from the file, if that is still this inode. */
+	const uint8_t *build_id;
+	size_t build_id_size;
+	ino_t inode;
+	int64_t age_ns; /* How long ago it was mapped, at least. */
+};
+
+/* A link to the very file, even one that is deleted or in a container. Newly allocated. */
+char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping);
+
+/* A zeroed record of @size bytes and then @text, if given. It is good until the next call. */
+void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type type, uint64_t tsc,
+			   size_t size, const char *text);
+void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
+			      const struct lsk_seen_mapping *mapping);
+void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
+			   const char *name, bool exec);
+
+void lsk_sideband_log_flush(struct lsk_sideband_log *log);
+/* Spools the JIT maps and the hashes, keeps the binaries, and frees the rest. */
+void lsk_sideband_log_finish(struct lsk_sideband_log *log);
+
+#endif

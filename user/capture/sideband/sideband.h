@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Follows mappings, names, forks and exits. No tracepoint tells of mappings, so this reads them
+ * from a software dummy perf event on each CPU, which needs no PMU and interrupts nobody.
+ */
+#ifndef LSK_CAPTURE_SIDEBAND_SIDEBAND_H
+#define LSK_CAPTURE_SIDEBAND_SIDEBAND_H
+
+#include "capture/module/session.h"
+#include "capture/spool.h"
+#include "capture/workload/scope.h"
+
+struct lsk_sideband;
+
+/* Also writes down what exists already. */
+struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
+				       struct lsk_spool *spool, bool keeps_binaries);
+/* Writes what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. */
+void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pair *now);
+/* Returns how many records the kernel had to drop. */
+uint64_t lsk_sideband_close(struct lsk_sideband *sideband);
+
+#endif

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/stamps/counters.h"
+
+#include "capture/module/rdpmc.h"
+
+#define USUAL	    "cycles,instructions,cache-misses"
+#define RDPMC_FIXED (1U << 30)
+
+/*
+ * General counters, from Ice Lake on. IA32_PERF_METRICS holds 8-bit shares of everything since its
+ * last reset, in which one short stage does not show.
+ */
+static const char topdown[] = "cpu/event=0xa4,umask=0x01,name=slots/,"
+			      "cpu/event=0xc2,umask=0x02,name=retiring-slots/,"
+			      "cpu/event=0x9c,umask=0x01,name=frontend-slots/,"
+			      "cpu/event=0xa4,umask=0x02,name=backend-slots/";
+
+static int events_parse(struct lsk_evlist *list, const char *text)
+{
+	char *padded = lsk_format(",%s,", text);
+	char *word = strstr(padded, ",topdown,");
+	char *whole;
+	int err;
+
+	if (word)
+		whole = lsk_format("%.*s,%s%s", (int)(word - padded), padded, topdown,
+				   word + strlen(",topdown"));
+	else
+		whole = lsk_strdup(padded);
+	whole[strlen(whole) - 1] = '\0';
+
+	if (word && !list->cores.kinds[0].caps.metrics)
+		err = lsk_fail(LSK_ERR_UNSUPPORTED,
+			       "a stage's Top-Down classes need Ice Lake or a later large core; "
+			       "--stamp-counters=" USUAL " works here");
+	else
+		err = lsk_evlist_parse(list, whole + 1);
+	free(padded);
+	free(whole);
+	return err;
+}
+
+static int evsel_fit(struct lsk_evsel *evsel, const lsk_counter_vec *taken)
+{
+	if (evsel->is_timer || evsel->precise || evsel->period ||
+	    strncmp(evsel->name, "topdown-", strlen("topdown-")) == 0)
+		return lsk_fail(LSK_ERR_USAGE,
+				"a stamp reads plain counters, and %s is none; "
+				"'topdown' stands for the Top-Down classes",
+				evsel->name);
+
+	/* So that an interrupt does not count as the stage's own work. */
+	if (!strchr(evsel->name, ':') && (evsel->flags & LSK_COUNT_USER))
+		evsel->flags &= ~LSK_COUNT_KERNEL;
+	lsk_vec_for_each(counter, taken) {
+		if (counter->slot < LSK_SLOT_TIMER)
+			evsel->demands[0].slots &= ~(1ULL << counter->slot);
+	}
+	if (evsel->demands[0].slots)
+		return 0;
+	return lsk_fail(LSK_ERR_UNSUPPORTED,
+			"the sampled events leave no counter for %s; sample fewer", evsel->name);
+}
+
+static int events_place(struct lsk_stamp_counters *plan, lsk_counter_vec *counters)
+{
+	struct lsk_schedule schedule = { 0 };
+	int err = lsk_schedule_build(&schedule, &plan->events);
+
+	if (!err && schedule.sets)
+		err = lsk_fail(LSK_ERR_UNSUPPORTED,
+			       "there are too few counters for '%s' at once; name fewer with "
+			       "--stamp-counters=LIST",
+			       plan->text);
+	for (size_t i = 0; !err && i < plan->events.evsels.count; i++) {
+		uint8_t slot = schedule.counters.items[lsk_schedule_counter(&schedule, i, 0)].slot;
+
+		plan->counters[plan->count++] = (struct lsk_stamp_counter){
+			.name = plan->events.evsels.items[i].name,
+			.rdpmc = slot >= LSK_SLOT_FIXED ? RDPMC_FIXED | (slot - LSK_SLOT_FIXED) :
+							  slot,
+		};
+	}
+	for (size_t i = 0; !err && i < schedule.counters.count; i++)
+		lsk_vec_push(counters, schedule.counters.items[i]);
+	lsk_schedule_free(&schedule);
+	return err;
+}
+
+int lsk_stamp_counters_plan(struct lsk_stamp_counters *plan, const char *text,
+			    const struct lsk_cores *cores, lsk_counter_vec *counters)
+{
+	const struct lsk_cpu_caps *caps = &cores->kinds[0].caps;
+	int err;
+
+	/* A thread that moved to a core without one of the counters would fault. */
+	if (!lsk_cores_have_pmu(cores) || caps->core_type)
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"stamps can read counters only where every core has the same PMU, "
+				"and lowskid drives it; leave out --stamp-counters");
+	plan->events.cores = *cores;
+	plan->width = caps->width;
+	plan->text = lsk_strdup(*text ? text : caps->metrics ? USUAL ",topdown" : USUAL);
+
+	err = events_parse(&plan->events, plan->text);
+	if (!err && !lsk_rdpmc_is_open())
+		err = lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"stamps may not read counters here; the administrator can allow it, for "
+			"every program, with 'echo 2 >/sys/bus/event_source/devices/cpu/rdpmc'");
+	if (!err && plan->events.evsels.count > LSK_STAMP_MAX_COUNTERS)
+		err = lsk_fail(LSK_ERR_USAGE, "a stamp reads up to %d counters, and '%s' needs %zu",
+			       LSK_STAMP_MAX_COUNTERS, plan->text, plan->events.evsels.count);
+	for (size_t i = 0; !err && i < plan->events.evsels.count; i++)
+		err = evsel_fit(&plan->events.evsels.items[i], counters);
+	return err ?: events_place(plan, counters);
+}
+
+void lsk_stamp_counters_free(struct lsk_stamp_counters *plan)
+{
+	lsk_evlist_free(&plan->events);
+	free(plan->text);
+}

@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/stamps/stamps.h"
+
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <time.h>
+
+#include "capture/stamps/find.h"
+#include "capture/stamps/listen.h"
+#include "capture/stamps/ring.h"
+
+#define MS		   1000000ULL
+#define SEARCH_PERIOD	   (50 * MS)
+#define SEARCH_DUTY	   10 /* Searching takes at most one part in this many of the time. */
+#define CHUNK_PERIOD	   (250 * MS)
+#define CHUNK_BYTES	   (1U << 20)
+#define SLOTS_AT_ONCE	   8192
+#define RING_MAX_BYTES	   (1LL << 30)
+#define WRITER_LOCK_BYTE   0
+#define RECORDER_LOCK_BYTE 1
+
+struct ring {
+	struct lsk_stamp_source source;
+	int fd;
+	ino_t inode;
+	size_t size;
+	pid_t pid;
+	bool ended; /* The writer has exited or run another program. */
+};
+
+struct lsk_stamps {
+	lsk_stamps_sink *sink;
+	void *context;
+	int failure;
+
+	struct lsk_scope *scope;
+	struct lsk_stamp_listener listener;
+	struct lsk_stamp_finder finder;
+	struct lsk_map seen; /* The inodes of rings that are drained, or were refused. */
+	LSK_VEC(struct ring) rings;
+	uint32_t nr_rings;  /* Those that have gone included. */
+	uint32_t unreached; /* Rings whose stamps are missing, all of them or the first. */
+	bool told_of_strangers;
+
+	struct lsk_stamp_output output;
+	json_t *counter_names;
+	unsigned int counter_width;
+
+	bool started;
+	uint64_t drained_ns;
+	uint64_t flushed_ns;
+	uint64_t next_search_ns;
+};
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 * MS + now.tv_nsec;
+}
+
+/* The writer's process, 0 if it has none in our namespace, or -1 if it is gone. */
+static pid_t writer_find(int fd)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = WRITER_LOCK_BYTE, .l_len = 1 };
+
+	if (fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK)
+		return -1;
+	return LSK_MAX(lock.l_pid, 0);
+}
+
+/* Only a sealed file of ordinary shared memory cannot raise SIGBUS in its reader. */
+static int ring_map(struct ring *ring)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = RECORDER_LOCK_BYTE, .l_len = 1 };
+	int seals = fcntl(ring->fd, F_GET_SEALS);
+	struct statfs filesystem;
+	struct stat status;
+	void *memory;
+	int err;
+
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(ring->fd, &filesystem) ||
+	    filesystem.f_type != TMPFS_MAGIC || fstat(ring->fd, &status) ||
+	    status.st_size > RING_MAX_BYTES)
+		return lsk_fail(LSK_ERR_UNSUPPORTED, "it is not a sealed ring");
+	if (fcntl(ring->fd, F_OFD_SETLK, &lock))
+		return lsk_fail(LSK_ERR_SYSTEM, "another recording has it");
+
+	ring->size = status.st_size;
+	memory = mmap(NULL, ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+	if (memory == MAP_FAILED)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot map it: %m");
+	err = lsk_stamp_source_init(&ring->source, memory, ring->size);
+	if (err)
+		munmap(memory, ring->size);
+	return err;
+}
+
+static void ring_release(struct ring *ring)
+{
+	munmap(ring->source.ring, ring->size);
+	close(ring->fd);
+}
+
+/* Its writer's id here, or 0 for a thread of another namespace that has gone. */
+static uint32_t ring_thread(const struct ring *ring)
+{
+	uint32_t own_pid = __atomic_load_n(&ring->source.ring->pid, __ATOMIC_RELAXED);
+	uint32_t tid = __atomic_load_n(&ring->source.ring->tid, __ATOMIC_RELAXED);
+
+	return own_pid == (uint32_t)ring->pid ? tid : lsk_process_find_thread(ring->pid, tid);
+}
+
+static void ring_start(struct lsk_stamps *stamps, struct ring *ring)
+{
+	json_t *description =
+		json_pack("{s:i, s:I}", "pid", ring->pid, "tid", (json_int_t)ring_thread(ring));
+
+	if (stamps->counter_names) {
+		json_object_set(description, "counters", stamps->counter_names);
+		json_object_set_new(description, "counter_width",
+				    json_integer(stamps->counter_width));
+	}
+	lsk_stamp_source_start(&ring->source, &stamps->output, stamps->nr_rings++, description);
+	stamps->unreached += ring->source.found_late;
+	lsk_map_insert(&stamps->seen, ring->inode);
+	json_decref(description);
+}
+
+/* False if @fd is no ring that is new to us, or not yet. @writer is 0 if it is not known. */
+static bool ring_open(struct lsk_stamps *stamps, struct ring *ring, int fd, pid_t writer)
+{
+	struct stat status;
+	char path[32];
+	int err;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) ||
+	    lsk_map_find(&stamps->seen, status.st_ino))
+		return false;
+
+	/* An open file of our own, since our lock belongs to that. */
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	*ring = (struct ring){ .fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK),
+			       .inode = status.st_ino,
+			       .pid = writer };
+	if (ring->fd < 0) {
+		err = lsk_fail(LSK_ERR_SYSTEM, "cannot open it: %m");
+	} else {
+		/* With no writer it is being set up, or a child has it from one that is gone. */
+		if (!writer)
+			ring->pid = writer_find(ring->fd);
+		err = ring->pid < 0 ? LSK_ERR_DATA : ring_map(ring);
+		if (err)
+			close(ring->fd);
+	}
+	if (err && err != LSK_ERR_DATA) {
+		lsk_warn("a stamp ring of process %d is left out: %s", ring->pid,
+			 lsk_error_message());
+		lsk_map_insert(&stamps->seen, status.st_ino);
+		stamps->unreached++;
+	}
+	return !err;
+}
+
+static void stranger_tell(struct lsk_stamps *stamps, const struct ring *ring)
+{
+	if (!stamps->told_of_strangers)
+		lsk_warn(
+			"thread %u of process %d has stamps, which are left out because it is not among the measured tasks; -a takes every task",
+			ring_thread(ring), ring->pid);
+	stamps->told_of_strangers = true;
+}
+
+static void ring_found(void *context, int fd)
+{
+	struct lsk_stamps *stamps = context;
+	struct ring ring;
+
+	if (!ring_open(stamps, &ring, fd, 0))
+		return;
+	if (lsk_scope_has_thread(stamps->scope, ring.pid, ring_thread(&ring)))
+		ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
+	else
+		ring_release(&ring);
+}
+
+static void ring_announced(void *context, int fd, pid_t writer, int standing)
+{
+	struct lsk_stamps *stamps = context;
+	const struct lsk_scope *scope = stamps->scope;
+	struct ring ring;
+
+	if (!ring_open(stamps, &ring, fd, writer))
+		return;
+	if (scope && standing > 0 &&
+	    (scope->inherits || lsk_scope_has_thread(scope, writer, ring_thread(&ring)))) {
+		ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
+		return;
+	}
+	/* Its writer took it that we would drain it. After a delay, the first search takes it up. */
+	lsk_stamp_source_stop(&ring.source);
+	if (standing < 0)
+		stamps->unreached++;
+	else if (scope)
+		stranger_tell(stamps, &ring);
+	ring_release(&ring);
+}
+
+static void chunk_flush(struct lsk_stamps *stamps)
+{
+	struct lsk_stamp_encoder *encoder = &stamps->output.encoder;
+
+	if (encoder->bytes.count && !stamps->failure)
+		stamps->failure = stamps->sink(stamps->context, LSK_CHUNK_STAMPS, 0,
+					       encoder->bytes.items, encoder->bytes.count);
+	lsk_stamp_encoder_reset(encoder);
+	stamps->flushed_ns = now_ns();
+}
+
+/* At most one lap, so that a fast writer cannot keep the others waiting. */
+static size_t ring_drain(struct lsk_stamps *stamps, struct ring *ring)
+{
+	size_t total = 0, count;
+
+	do {
+		count = lsk_stamp_source_drain(&ring->source, SLOTS_AT_ONCE);
+		total += count;
+		if (stamps->output.encoder.bytes.count >= CHUNK_BYTES)
+			chunk_flush(stamps);
+	} while (count == SLOTS_AT_ONCE && total < ring->source.nr_slots);
+	return total;
+}
+
+static void ring_retire(struct ring *ring)
+{
+	lsk_stamp_source_finish(&ring->source);
+	if (lsk_stamp_source_state(&ring->source) & LSK_STAMP_INHERITED)
+		lsk_warn("a child of process %d used its parent's stamper, which records nothing; "
+			 "open one after the fork",
+			 ring->pid);
+	ring_release(ring);
+}
+
+static void rings_drain(struct lsk_stamps *stamps)
+{
+	uint64_t began = lsk_stamp_now_fenced();
+	size_t total = 0, kept = 0;
+
+	lsk_stamp_listener_receive(&stamps->listener);
+	if (stamps->rings.count)
+		lsk_stamp_clocks_update(&stamps->output.clocks);
+	lsk_vec_for_each(ring, &stamps->rings) {
+		bool last =
+			ring->ended || (lsk_stamp_source_state(&ring->source) & LSK_STAMP_CLOSED);
+
+		if (last)
+			lsk_stamp_source_stop(&ring->source);
+		total += ring_drain(stamps, ring);
+		if (last)
+			ring_retire(ring);
+		else
+			stamps->rings.items[kept++] = *ring;
+	}
+	stamps->rings.count = kept;
+
+	if (total)
+		lsk_stamp_encoder_add_mark(&stamps->output.encoder, began);
+	stamps->drained_ns = now_ns();
+	if (stamps->drained_ns - stamps->flushed_ns >= CHUNK_PERIOD)
+		chunk_flush(stamps);
+}
+
+static void search_yield(void *context)
+{
+	struct lsk_stamps *stamps = context;
+
+	if (now_ns() - stamps->drained_ns >= LSK_STAMPS_POLL_MS * MS)
+		rings_drain(stamps);
+}
+
+static void rings_search(struct lsk_stamps *stamps)
+{
+	uint64_t began = now_ns();
+
+	lsk_stamp_finder_search(&stamps->finder, stamps->scope);
+	lsk_stamp_listener_follow(&stamps->listener);
+	lsk_vec_for_each(ring, &stamps->rings)
+		ring->ended = writer_find(ring->fd) < 0;
+	stamps->next_search_ns = began + LSK_MAX(SEARCH_PERIOD, (now_ns() - began) * SEARCH_DUTY);
+}
+
+struct lsk_stamps *lsk_stamps_open(bool for_command, lsk_stamps_sink *sink, void *context)
+{
+	struct lsk_stamps *stamps = lsk_alloc(sizeof(*stamps));
+
+	stamps->sink = sink;
+	stamps->context = context;
+	stamps->finder.found = ring_found;
+	stamps->finder.yield = search_yield;
+	stamps->finder.context = stamps;
+	stamps->listener.announced = ring_announced;
+	stamps->listener.context = stamps;
+	lsk_stamp_listener_open(&stamps->listener, for_command);
+	return stamps;
+}
+
+void lsk_stamps_close(struct lsk_stamps *stamps)
+{
+	if (!stamps)
+		return;
+	lsk_vec_for_each(ring, &stamps->rings) {
+		lsk_stamp_source_stop(&ring->source);
+		ring_release(ring);
+	}
+	lsk_vec_free(&stamps->rings);
+	lsk_map_free(&stamps->seen);
+	lsk_stamp_listener_close(&stamps->listener);
+	lsk_stamp_finder_free(&stamps->finder);
+	lsk_stamp_encoder_free(&stamps->output.encoder);
+	json_decref(stamps->counter_names);
+	free(stamps);
+}
+
+bool lsk_stamps_any(const struct lsk_stamps *stamps)
+{
+	return stamps->rings.count;
+}
+
+int lsk_stamps_fd(const struct lsk_stamps *stamps)
+{
+	return stamps->listener.epoll;
+}
+
+void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
+			     size_t count, unsigned int width)
+{
+	if (!count)
+		return;
+	stamps->counter_names = json_array();
+	for (size_t i = 0; i < count; i++) {
+		stamps->output.counters[i] = counters[i].rdpmc;
+		json_array_append_new(stamps->counter_names, json_string(counters[i].name));
+	}
+	stamps->output.nr_counters = count;
+	stamps->counter_width = width;
+}
+
+void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
+		      const struct lsk_config *config)
+{
+	stamps->started = true;
+	stamps->scope = scope;
+	lsk_stamp_listener_aim(&stamps->listener, scope, config);
+	stamps->output.start_tsc = lsk_stamp_now_fenced();
+	stamps->drained_ns = stamps->flushed_ns = now_ns();
+	lsk_stamp_clocks_update(&stamps->output.clocks);
+	rings_search(stamps);
+}
+
+int lsk_stamps_poll(struct lsk_stamps *stamps)
+{
+	if (!stamps->started) {
+		lsk_stamp_listener_receive(&stamps->listener);
+		return 0;
+	}
+	rings_drain(stamps);
+	if (stamps->drained_ns >= stamps->next_search_ns)
+		rings_search(stamps);
+	return stamps->failure;
+}
+
+int lsk_stamps_stop(struct lsk_stamps *stamps)
+{
+	const struct lsk_stamp_totals *totals = &stamps->output.totals;
+
+	if (!stamps->started)
+		return 0;
+	stamps->started = false;
+
+	lsk_stamp_listener_finish(&stamps->listener);
+	lsk_vec_for_each(ring, &stamps->rings) {
+		lsk_stamp_source_stop(&ring->source);
+		ring->ended = true;
+	}
+	rings_drain(stamps);
+	chunk_flush(stamps);
+
+	if (totals->dropped)
+		lsk_warn("%" PRIu64 " stamps found their ring full; "
+			 "raise 'slots' in the program's lsk_stamp_config",
+			 totals->dropped);
+	if (stamps->unreached)
+		lsk_warn(
+			"%u stamp rings were reached late or not at all, so stamps are missing; build the program with this release's <lowskid/stamp.h>, and record as root or as its user",
+			stamps->unreached);
+	if (totals->invalid)
+		lsk_warn("%" PRIu64
+			 " stamps made no sense; the program names a stage, tag or clock "
+			 "that it has not declared, or overwrites its ring",
+			 totals->invalid);
+	return stamps->failure;
+}
+
+json_t *lsk_stamps_totals(const struct lsk_stamps *stamps)
+{
+	const struct lsk_stamp_totals *totals = &stamps->output.totals;
+
+	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}", "rings", (json_int_t)stamps->nr_rings,
+			 "stamps", (json_int_t)totals->stamps, "messages",
+			 (json_int_t)totals->messages, "dropped", (json_int_t)totals->dropped,
+			 "invalid", (json_int_t)totals->invalid, "unreached",
+			 (json_int_t)stamps->unreached);
+}

@@ -1,0 +1,450 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/workload/run.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/pidfd.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/files/file.h"
+#include "capture/clock.h"
+#include "capture/workload/workload.h"
+
+#define STATUS_SIGNAL 128
+/* A wait that is shorter than this needs no word of explanation. */
+#define PATIENCE_MS 1000
+
+enum watch {
+	WATCH_SIGNALS,
+	WATCH_CALLER,
+	/* The device, which hangs up when the last task has gone; or without one, each task. */
+	WATCH_TASKS,
+};
+
+struct lsk_run {
+	const struct lsk_target *target;
+	struct lsk_session *session;
+	const struct lsk_scope *scope;
+	struct lsk_workload workload;
+	const struct lsk_config *config;
+
+	LSK_VEC(struct pollfd) watches;
+	void (*serve)(void *context);
+	void *context;
+	size_t live_tasks;
+	sigset_t old_signals;
+	bool ignores_interrupts;
+
+	struct signalfd_siginfo stop; /* The signal that ended the run. All zeroes for none. */
+	double survivors_since; /* When the command left others running; INFINITY once told. */
+	bool expired;
+	bool over;
+};
+
+static bool signal_is_ignored(int number)
+{
+	struct sigaction action;
+
+	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
+static int signals_watch(struct lsk_run *run)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+	sigset_t signals;
+	int fd;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(stops); i++) {
+		if (!signal_is_ignored(stops[i]))
+			sigaddset(&signals, stops[i]);
+	}
+	/*
+	 * A script's background jobs ignore SIGINT, so that Ctrl-C passes them by. Without a command,
+	 * "kill -INT" is how such a script ends perf, and nothing else would end the run.
+	 */
+	run->ignores_interrupts = signal_is_ignored(SIGINT);
+	if (!run->target->command)
+		sigaddset(&signals, SIGINT);
+
+	sigprocmask(SIG_BLOCK, &signals, &run->old_signals);
+	fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	lsk_vec_push(&run->watches, (struct pollfd){ .fd = fd, .events = POLLIN });
+	return fd < 0 ? lsk_fail(LSK_ERR_SYSTEM, "cannot watch for signals: %m") : 0;
+}
+
+static int command_prepare(struct lsk_run *run, struct lsk_config *config)
+{
+	const struct lsk_target *target = run->target;
+	bool measured = lsk_target_measures_command(target);
+	struct lsk_reruns *reruns = target->reruns;
+	int input, err;
+
+	if (reruns && reruns->refusal)
+		return lsk_fail(LSK_ERR_DATA, "%s", reruns->refusal);
+	input = reruns ? lsk_rerun_input_open(reruns->input) : STDIN_FILENO;
+	if (input < 0)
+		return input;
+	run->workload = (struct lsk_workload){
+		.command = target->command,
+		.signal_mask = &run->old_signals,
+		.input = input,
+		.output_to_stderr = target->output_to_stderr,
+		.as_root = target->as_root,
+		.adopts_orphans = measured && !target->no_inherit,
+	};
+	err = lsk_workload_fork(&run->workload);
+	if (err || !measured)
+		return err;
+
+	lsk_vec_push(&config->pids, run->workload.pid);
+	config->flags |= LSK_CAPTURE_ON_EXEC;
+	if (reruns && reruns->must_agree && run->session)
+		lsk_reruns_add_counter(reruns, &config->counters,
+				       lsk_session_machine(run->session));
+	return 0;
+}
+
+struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_session *session,
+				struct lsk_config *config)
+{
+	struct lsk_run *run = lsk_alloc(sizeof(*run));
+	struct lsk_run_outcome outcome;
+	int err;
+
+	run->target = target;
+	run->session = session;
+	run->config = config;
+	err = signals_watch(run);
+	lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
+	if (!err)
+		err = lsk_target_aim(target, config);
+	if (!err && target->command)
+		err = command_prepare(run, config);
+	if (!err)
+		return run;
+	lsk_run_finish(run, err, &outcome);
+	return NULL;
+}
+
+void lsk_run_drop_session(struct lsk_run *run)
+{
+	run->session = NULL;
+}
+
+void lsk_run_set_scope(struct lsk_run *run, const struct lsk_scope *scope)
+{
+	run->scope = scope;
+}
+
+void lsk_run_wake_on(struct lsk_run *run, int fd, void (*serve)(void *context), void *context)
+{
+	run->watches.items[WATCH_CALLER].fd = fd;
+	run->serve = serve;
+	run->context = context;
+}
+
+/* For poll(). */
+static int timeout_until(double deadline)
+{
+	return isinf(deadline) ? -1 : (int)ceil(fmax(deadline - lsk_clock_seconds(), 0) * 1e3);
+}
+
+static void delay_pass(struct lsk_run *run)
+{
+	double end = lsk_clock_seconds() + run->target->delay_ms / 1e3;
+
+	while (!lsk_run_wait(run, timeout_until(end))) {
+		if (lsk_clock_seconds() >= end)
+			return;
+		if (run->serve)
+			run->serve(run->context);
+	}
+	lsk_warn("the run ended during the delay of %u ms, so nothing was measured",
+		 run->target->delay_ms);
+}
+
+static void process_watch(struct lsk_run *run, uint32_t pid)
+{
+	struct pollfd watch = { .fd = pidfd_open(pid, 0), .events = POLLIN };
+
+	if (watch.fd < 0)
+		return;
+	lsk_vec_push(&run->watches, watch);
+	run->live_tasks++;
+}
+
+static void tasks_watch(struct lsk_run *run)
+{
+	/* A measured command decides alone. If its capture ends early, it is not cut short. */
+	if (lsk_target_measures_command(run->target))
+		return;
+	if (run->session) {
+		run->live_tasks = 1;
+		lsk_vec_push(&run->watches, (struct pollfd){ .fd = lsk_session_fd(run->session) });
+		return;
+	}
+	lsk_vec_for_each(pid, &run->target->pids)
+		process_watch(run, lsk_thread_process(*pid));
+	lsk_vec_for_each(tid, &run->target->tids)
+		process_watch(run, lsk_thread_process(*tid));
+}
+
+int lsk_run_start(struct lsk_run *run)
+{
+	const struct lsk_target *target = run->target;
+	int err = 0;
+
+	if (run->session && !target->delay_ms)
+		err = lsk_session_start(run->session);
+	if (!err && target->reruns)
+		err = lsk_rerun_input_start(target->reruns->input);
+	if (!err && target->command)
+		err = lsk_workload_release(&run->workload);
+	if (!err && target->delay_ms) {
+		delay_pass(run);
+		err = run->session ? lsk_session_start(run->session) : 0;
+	}
+	tasks_watch(run);
+	return err;
+}
+
+/* Takes the waiting signals, up to one that asks to stop. Returns whether there was such a one. */
+static bool stop_take(const struct lsk_run *run, struct signalfd_siginfo *stop)
+{
+	struct signalfd_siginfo signal;
+
+	while (read(run->watches.items[WATCH_SIGNALS].fd, &signal, sizeof(signal)) > 0) {
+		bool is_ctrl_c = signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
+
+		if (signal.ssi_signo == SIGCHLD || (is_ctrl_c && run->ignores_interrupts))
+			continue;
+		*stop = signal;
+		return true;
+	}
+	return false;
+}
+
+static void signals_serve(struct lsk_run *run)
+{
+	if (stop_take(run, &run->stop))
+		run->over = true;
+	if (run->workload.pid && lsk_workload_reap(&run->workload))
+		run->over = true;
+	if (run->workload.exited && !run->survivors_since)
+		run->survivors_since = lsk_clock_seconds();
+}
+
+static void survivors_tell(struct lsk_run *run)
+{
+	const lsk_id_vec *survivors = &run->workload.survivors;
+	char *name = lsk_file_read_line("/proc/%u/comm", survivors->items[0]);
+
+	lsk_note(
+		"'%s' has exited, but its descendant %u (%s)%s still running; lowskid follows until the last has exited, or until Ctrl-C",
+		run->workload.command[0], survivors->items[0], name ? name : "?",
+		survivors->count > 1 ? " and others are" : " is");
+	free(name);
+	run->survivors_since = INFINITY;
+}
+
+/* The device also hangs up when the module ends the capture by itself. */
+static bool capture_was_suspended(const struct lsk_run *run)
+{
+	struct lsk_cpu_reading total;
+
+	return run->session && !lsk_session_read_total(run->session, &total) &&
+	       (total.status & LSK_STATUS_SUSPENDED);
+}
+
+static void task_watch_drop(struct lsk_run *run, struct pollfd *watch)
+{
+	if (watch->fd >= 0 && !run->session)
+		close(watch->fd);
+	watch->fd = -1;
+}
+
+/* One is enough, since the rest are looked at when it has exited. */
+static void descendant_watch(struct lsk_run *run)
+{
+	lsk_map_for_each(process, &run->scope->processes) {
+		struct pollfd *watch = &run->watches.items[WATCH_TASKS];
+
+		watch->fd = pidfd_open(process->key, 0);
+		if (watch->fd >= 0 && !poll(watch, 1, 0)) {
+			run->live_tasks = 1;
+			return;
+		}
+		task_watch_drop(run, watch);
+	}
+}
+
+static void tasks_serve(struct lsk_run *run)
+{
+	bool any_ended = false;
+
+	for (size_t i = WATCH_TASKS; i < run->watches.count; i++) {
+		if (!run->watches.items[i].revents)
+			continue;
+		task_watch_drop(run, &run->watches.items[i]);
+		run->live_tasks--;
+		any_ended = true;
+	}
+	if (any_ended && !run->live_tasks && run->scope && !run->session)
+		descendant_watch(run);
+	if (any_ended && !run->live_tasks) {
+		run->over = true;
+		run->expired = !capture_was_suspended(run);
+	}
+}
+
+bool lsk_run_wait(struct lsk_run *run, int timeout_ms)
+{
+	double end = timeout_ms < 0 ? INFINITY : lsk_clock_seconds() + timeout_ms / 1e3;
+	struct pollfd *watches = run->watches.items;
+
+	while (!run->over) {
+		double tell_at =
+			run->workload.exited ? run->survivors_since + PATIENCE_MS / 1e3 : INFINITY;
+
+		if (lsk_clock_seconds() >= tell_at) {
+			survivors_tell(run);
+			continue;
+		}
+		if (poll(watches, run->watches.count, timeout_until(fmin(end, tell_at))) > 0) {
+			if (watches[WATCH_SIGNALS].revents)
+				signals_serve(run);
+			tasks_serve(run);
+		}
+		if (watches[WATCH_CALLER].revents || lsk_clock_seconds() >= end)
+			break;
+	}
+	return run->over;
+}
+
+void lsk_run_expire(struct lsk_run *run)
+{
+	run->expired = true;
+}
+
+/* What a terminal sends has reached its whole foreground group already. */
+static void stop_pass_on(const struct lsk_run *run)
+{
+	pid_t pid = run->workload.pid;
+
+	if (run->stop.ssi_signo == SIGHUP)
+		kill(pid, SIGHUP);
+	else if (run->stop.ssi_code != SI_KERNEL || getpgid(pid) != getpgrp())
+		kill(pid, SIGTERM);
+}
+
+/*
+ * Until the command exits, or the user asks again to stop. A signal that comes before we have said
+ * that we wait is no second request: timeout(1) sends its own twice, and so does a hang-up.
+ */
+static void command_await(struct lsk_run *run)
+{
+	double tell_at = lsk_clock_seconds() + PATIENCE_MS / 1e3;
+	struct lsk_workload *workload = &run->workload;
+	struct signalfd_siginfo signal;
+
+	if (run->stop.ssi_signo)
+		stop_pass_on(run);
+	else if (run->expired)
+		kill(workload->pid, SIGTERM);
+
+	while (!workload->exited) {
+		poll(&run->watches.items[WATCH_SIGNALS], 1, timeout_until(tell_at));
+		while (stop_take(run, &signal)) {
+			if (!run->stop.ssi_signo) {
+				run->stop = signal;
+				stop_pass_on(run);
+			} else if (isinf(tell_at) && signal.ssi_signo != SIGHUP) {
+				lsk_note("'%s' is left running, as process %d",
+					 workload->command[0], workload->pid);
+				return;
+			}
+		}
+		lsk_workload_reap(workload);
+		if (!workload->exited && lsk_clock_seconds() >= tell_at) {
+			lsk_note("measuring has stopped; waiting for '%s' to exit",
+				 workload->command[0]);
+			tell_at = INFINITY;
+		}
+	}
+}
+
+static int command_status(const struct lsk_run *run)
+{
+	int status = run->workload.wait_status;
+	bool asked_for = run->expired || (run->stop.ssi_signo && run->stop.ssi_signo != SIGHUP);
+
+	if (WIFSIGNALED(status))
+		return asked_for ? 0 : STATUS_SIGNAL + WTERMSIG(status);
+	return WEXITSTATUS(status);
+}
+
+static void command_finish(struct lsk_run *run, int err)
+{
+	char *cause = lsk_strdup(lsk_error_message());
+
+	lsk_workload_reap(&run->workload);
+	if (err && !run->workload.exited) {
+		/* It may be hours before the command ends and the failure is reported. */
+		lsk_warn("%s", cause);
+		if (run->session)
+			lsk_session_release(run->session);
+	}
+	if (!run->workload.exited)
+		command_await(run);
+	lsk_error_set("%s", cause);
+	free(cause);
+}
+
+static int work_compare(const struct lsk_run *run)
+{
+	struct lsk_reruns *reruns = run->target->reruns;
+	struct lsk_work work = { .cpu_seconds = run->workload.cpu_seconds,
+				 .under_module = run->session };
+	struct lsk_cpu_reading total;
+
+	/* While it is throttled, a CPU counts nothing. */
+	if (run->session && reruns->must_agree && !lsk_session_read_total(run->session, &total) &&
+	    !total.lost[LSK_LOSS_THROTTLES])
+		work.instructions =
+			lsk_reruns_instructions(reruns, &run->config->counters, total.values);
+	return lsk_reruns_add(reruns, &work, run->stop.ssi_signo);
+}
+
+int lsk_run_finish(struct lsk_run *run, int err, struct lsk_run_outcome *outcome)
+{
+	const struct lsk_target *target = run->target;
+	struct signalfd_siginfo signal;
+
+	if (run->workload.released)
+		command_finish(run, err);
+	outcome->status = command_status(run);
+	outcome->cpu_seconds = run->workload.cpu_seconds;
+	if (!err && !outcome->status && target->reruns && lsk_target_measures_command(target))
+		err = work_compare(run);
+
+	lsk_workload_free(&run->workload);
+	if (target->reruns)
+		lsk_rerun_input_close(target->reruns->input);
+	/* One that came while the results were stored did not spoil this run, but ends a series. */
+	outcome->interrupted = run->stop.ssi_signo;
+	while (stop_take(run, &signal))
+		outcome->interrupted = true;
+	if (outcome->interrupted && target->reruns)
+		lsk_reruns_interrupt(target->reruns);
+	sigprocmask(SIG_SETMASK, &run->old_signals, NULL);
+	close(run->watches.items[WATCH_SIGNALS].fd);
+	for (size_t i = WATCH_TASKS; i < run->watches.count; i++)
+		task_watch_drop(run, &run->watches.items[i]);
+	lsk_vec_free(&run->watches);
+	free(run);
+	return err;
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/annotate/annotation.h"
+
+#include <math.h>
+
+#include "query/branches/cfg.h"
+
+static double share_of(const struct lsk_tally *part, const struct lsk_tally *whole)
+{
+	if (whole->period)
+		return 100.0 * (double)part->period / (double)whole->period;
+	return 100.0 * (double)part->samples / (double)whole->samples;
+}
+
+static const struct lsk_frame *bucket_frame(const struct lsk_profile_bucket *bucket)
+{
+	return bucket->stack->frames[0];
+}
+
+static int function_compare(const void *left, const void *right)
+{
+	const struct lsk_annotated_function *const *a = left, *const *b = right;
+
+	return LSK_COMPARE((*b)->percent, (*a)->percent) ?:
+		       LSK_COMPARE((*a)->symbol->id, (*b)->symbol->id);
+}
+
+void lsk_annotation_gather(struct lsk_annotation *annotation, const struct lsk_profile *profile,
+			   const struct lsk_branches *branches, unsigned int event,
+			   struct lsk_filter *filter)
+{
+	struct lsk_tally whole = { 0 };
+	struct lsk_map by_symbol = { 0 };
+
+	*annotation = (struct lsk_annotation){ .profile = profile, .event = event };
+	lsk_routines_gather(&annotation->routines, branches);
+	lsk_vec_for_each(bucket, &profile->buckets) {
+		const struct lsk_frame *frame = bucket_frame(bucket);
+		enum lsk_verdict verdict = lsk_filter_judge_frame(filter, frame);
+		struct lsk_annotated_function *function;
+		struct lsk_map_entry *entry;
+
+		if (bucket->event != event || verdict == LSK_HIDDEN)
+			continue;
+		lsk_tally_add(&whole, &bucket->tally);
+		if (verdict != LSK_KEPT)
+			continue;
+		entry = lsk_map_insert(&by_symbol, frame->symbol->id);
+		if (!entry->pointer)
+			entry->pointer =
+				*lsk_vec_push(&annotation->functions, lsk_alloc(sizeof(*function)));
+		function = entry->pointer;
+		function->symbol = frame->symbol;
+		lsk_tally_add(&function->tally, &bucket->tally);
+		lsk_vec_push(&function->buckets, bucket);
+	}
+	lsk_vec_for_each(function, &annotation->functions)
+		(*function)->percent = share_of(&(*function)->tally, &whole);
+	lsk_vec_sort(&annotation->functions, function_compare);
+	lsk_map_free(&by_symbol);
+}
+
+static struct lsk_annotated_step *step_add(struct lsk_annotated_function *function,
+					   const struct lsk_frame *frame)
+{
+	return lsk_vec_push(&function->steps, (struct lsk_annotated_step){
+						      .frame = frame,
+						      .executions = NAN,
+						      .taken_percent = NAN,
+						      .mispredict_percent = NAN,
+						      .cycles = NAN,
+					      });
+}
+
+/* The last step at or before @address. There is one. */
+static struct lsk_annotated_step *step_holding(struct lsk_annotated_function *function,
+					       uint64_t address)
+{
+	size_t low = 0, high = function->steps.count;
+
+	while (high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+
+		if (function->steps.items[middle].frame->address <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &function->steps.items[low];
+}
+
+static void listing_add(struct lsk_annotated_function *function, const struct lsk_listing *listing)
+{
+	lsk_vec_for_each(instruction, &listing->all)
+		step_add(function, lsk_symbol_frame_at(function->symbol, instruction->address));
+	lsk_vec_for_each(instruction, &listing->all) {
+		if (instruction->control != LSK_CONTROL_CALL &&
+		    lsk_listing_find(listing, instruction->target))
+			step_holding(function, instruction->target)->is_target = true;
+	}
+}
+
+static int bucket_compare(const void *left, const void *right)
+{
+	const struct lsk_profile_bucket *const *a = left, *const *b = right;
+
+	return LSK_COMPARE(bucket_frame(*a)->address, bucket_frame(*b)->address);
+}
+
+static void sampled_addresses_add(struct lsk_annotated_function *function)
+{
+	const struct lsk_frame *last = NULL;
+
+	lsk_vec_sort(&function->buckets, bucket_compare);
+	lsk_vec_for_each(bucket, &function->buckets) {
+		if (!last || last->address != bucket_frame(*bucket)->address)
+			last = step_add(function, bucket_frame(*bucket))->frame;
+	}
+}
+
+static void flow_add(struct lsk_annotated_function *function, const struct lsk_routine *routine,
+		     const struct lsk_branches *branches)
+{
+	struct lsk_cfg cfg;
+
+	if (!routine->runs.count || !lsk_cfg_build(&cfg, routine, branches))
+		return;
+	for (size_t i = 0; i < function->steps.count; i++) {
+		struct lsk_annotated_step *step = &function->steps.items[i];
+
+		if (branches->basis != LSK_BASIS_NONE)
+			step->executions = (double)cfg.blocks.items[cfg.steps[i].block].executions;
+		step->taken_percent = lsk_cfg_taken_percent(&cfg, i);
+	}
+	lsk_cfg_free(&cfg);
+}
+
+/* The edges come by source, so those of one branch are together. */
+static void branches_add(struct lsk_annotated_function *function, const struct lsk_routine *routine,
+			 bool tells_mispredicts)
+{
+	const struct lsk_frame *source = NULL;
+	struct lsk_branch_tally tally = { 0 };
+
+	lsk_vec_for_each(item, &routine->leaving) {
+		const struct lsk_edge *edge = *item;
+		struct lsk_annotated_step *step = step_holding(function, edge->from->address);
+
+		if (step->frame != edge->from || lsk_branch_enters_kernel(edge->from, edge->to))
+			continue;
+		if (source != edge->from)
+			tally = (struct lsk_branch_tally){ 0 };
+		source = edge->from;
+		lsk_branch_tally_add(&tally, &edge->tally);
+		if (tells_mispredicts)
+			step->mispredict_percent =
+				100.0 * (double)tally.mispredicts / (double)tally.count;
+		step->cycles = tally.timed ? (double)tally.cycles / (double)tally.timed : NAN;
+	}
+}
+
+void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated_function *function)
+{
+	const struct lsk_routine *routine =
+		lsk_routines_get(&annotation->routines, function->symbol);
+	struct lsk_listing listing;
+
+	if (lsk_listing_read(&listing, function->symbol)) {
+		listing_add(function, &listing);
+		flow_add(function, routine, annotation->routines.branches);
+		lsk_listing_free(&listing);
+	} else {
+		sampled_addresses_add(function);
+	}
+	branches_add(function, routine, annotation->routines.branches->basis != LSK_BASIS_TRACE);
+
+	lsk_vec_for_each(bucket, &function->buckets)
+		lsk_tally_add(&step_holding(function, bucket_frame(*bucket)->address)->tally,
+			      &(*bucket)->tally);
+	lsk_vec_for_each(step, &function->steps) {
+		step->percent = share_of(&step->tally, &function->tally);
+		step->line = lsk_sources_find(&annotation->sources, step->frame);
+	}
+}
+
+void lsk_annotation_free(struct lsk_annotation *annotation)
+{
+	lsk_vec_for_each(function, &annotation->functions) {
+		lsk_vec_free(&(*function)->buckets);
+		lsk_vec_free(&(*function)->steps);
+		free(*function);
+	}
+	lsk_vec_free(&annotation->functions);
+	lsk_routines_free(&annotation->routines);
+	lsk_sources_free(&annotation->sources);
+}

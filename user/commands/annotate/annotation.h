@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Functions instruction by instruction, with their samples and what the branch records say. */
+#ifndef LSK_COMMANDS_ANNOTATE_ANNOTATION_H
+#define LSK_COMMANDS_ANNOTATE_ANNOTATION_H
+
+#include "query/branches/routines.h"
+#include "query/profile.h"
+#include "symbols/elf/sources.h"
+
+/* Each real is NaN where it is not known. */
+struct lsk_annotated_step {
+	const struct lsk_frame *frame;
+	struct lsk_source_line line;
+	struct lsk_tally tally;
+	double percent; /* Of its function. */
+	double executions;
+	double taken_percent;
+	double mispredict_percent; /* Of the times that it was taken. */
+	double cycles;		   /* From the taken branch before, when it was taken. */
+	bool is_target;		   /* Of a jump in its function. */
+};
+
+struct lsk_annotated_function {
+	const struct lsk_symbol *symbol;
+	struct lsk_tally tally;
+	double percent; /* Of all that the filters on time and threads keep. */
+	LSK_VEC(const struct lsk_profile_bucket *) buckets;
+	/* Without its code, only the sampled addresses. */
+	LSK_VEC(struct lsk_annotated_step) steps;
+};
+
+struct lsk_annotation {
+	const struct lsk_profile *profile;
+	unsigned int event;
+	struct lsk_routines routines;
+	struct lsk_sources sources;
+	LSK_VEC(struct lsk_annotated_function *) functions; /* The hottest first. */
+};
+
+/* Finds the sampled functions that @filter, which may be NULL, keeps. They have no steps yet. */
+void lsk_annotation_gather(struct lsk_annotation *annotation, const struct lsk_profile *profile,
+			   const struct lsk_branches *branches, unsigned int event,
+			   struct lsk_filter *filter);
+void lsk_annotation_fill(struct lsk_annotation *annotation,
+			 struct lsk_annotated_function *function);
+void lsk_annotation_free(struct lsk_annotation *annotation);
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/annotate/render.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "render/estimate.h"
+#include "render/trust.h"
+
+/* How many instructions to show on each side of one that ran. */
+#define CONTEXT 3
+
+#define SAMPLES_WIDTH  18
+#define BRANCHES_WIDTH 41
+
+struct printer {
+	FILE *out;
+	bool branches;
+	bool whole;
+};
+
+static bool step_is_near_use(const struct lsk_annotated_function *function, size_t index)
+{
+	size_t last = LSK_MIN(index + CONTEXT, function->steps.count - 1);
+
+	for (size_t i = index - LSK_MIN(index, CONTEXT); i <= last; i++) {
+		const struct lsk_annotated_step *step = &function->steps.items[i];
+
+		if (step->tally.samples || step->executions > 0 || step->taken_percent >= 0)
+			return true;
+	}
+	return false;
+}
+
+static void margin_print(const struct printer *printer)
+{
+	fprintf(printer->out, "%*s  ", SAMPLES_WIDTH + (printer->branches ? BRANCHES_WIDTH : 0),
+		"");
+}
+
+static void real_print(FILE *out, double value, const char *unit)
+{
+	int width = 9 - (int)strlen(unit);
+
+	if (isnan(value))
+		fprintf(out, "%9s", "");
+	else
+		fprintf(out, "%*.1f%s", width, value, unit);
+}
+
+static void line_print(const struct printer *printer, const struct lsk_source_line *line)
+{
+	margin_print(printer);
+	lsk_text_print(printer->out, basename(line->path));
+	fprintf(printer->out, ":%u%s", line->number, line->text ? "  " : "");
+	lsk_text_print(printer->out, line->text ?: "");
+	fputc('\n', printer->out);
+}
+
+static char *step_describe(const struct lsk_annotated_step *step)
+{
+	return lsk_symbol_has_code(step->frame->symbol) ? lsk_frame_describe(step->frame) : NULL;
+}
+
+static void step_print(const struct printer *printer, const struct lsk_annotated_step *step)
+{
+	char *text = step_describe(step) ?: lsk_frame_format(step->frame);
+	char number[LSK_NUMBER_MAX];
+	FILE *out = printer->out;
+
+	if (step->tally.samples)
+		fprintf(out, "%6.2f%% %10s", step->percent,
+			lsk_count_format(number, step->tally.samples));
+	else
+		fprintf(out, "%*s", SAMPLES_WIDTH, "");
+	if (printer->branches) {
+		fprintf(out, " %13s",
+			step->executions > 0 ? lsk_count_format(number, llround(step->executions)) :
+					       "");
+		real_print(out, step->taken_percent, "%");
+		real_print(out, step->mispredict_percent, "%");
+		real_print(out, step->cycles, "");
+	}
+	fprintf(out, "    %c %" PRIx64 "  ", step->is_target ? '>' : ' ', step->frame->address);
+	lsk_text_print(out, text);
+	fputc('\n', out);
+	free(text);
+}
+
+static void fold_print(const struct printer *printer, size_t *folded)
+{
+	if (!*folded)
+		return;
+	margin_print(printer);
+	fprintf(printer->out, "    ... %zu more\n", *folded);
+	*folded = 0;
+}
+
+static void heading_print(const struct printer *printer,
+			  const struct lsk_annotated_function *function, const char *event)
+{
+	char number[LSK_NUMBER_MAX];
+	char *title = lsk_format(
+		"%s in %s: %s samples, %.2f%% of %s%s", function->symbol->name,
+		function->symbol->object->name, lsk_count_format(number, function->tally.samples),
+		function->percent, event,
+		lsk_symbol_has_code(function->symbol) ? "" : "; its code is unknown");
+
+	fputc('\n', printer->out);
+	lsk_text_print(printer->out, title);
+	fprintf(printer->out, "\n\n%7s %10s", "Share", "Samples");
+	if (printer->branches)
+		fprintf(printer->out, " %13s%9s%9s%9s", "Executions", "Taken", "Missed", "Cycles");
+	fputc('\n', printer->out);
+	free(title);
+}
+
+static void steps_print(const struct printer *printer,
+			const struct lsk_annotated_function *function)
+{
+	struct lsk_source_line shown = { 0 };
+	size_t folded = 0;
+
+	for (size_t i = 0; i < function->steps.count; i++) {
+		const struct lsk_annotated_step *step = &function->steps.items[i];
+
+		if (!printer->whole && !step_is_near_use(function, i)) {
+			folded++;
+			continue;
+		}
+		fold_print(printer, &folded);
+		if (step->line.path &&
+		    (step->line.path != shown.path || step->line.number != shown.number))
+			line_print(printer, &step->line);
+		shown = step->line;
+		step_print(printer, step);
+	}
+	fold_print(printer, &folded);
+}
+
+static const char *event_name(const struct lsk_annotation *annotation)
+{
+	return annotation->profile->description->events[annotation->event].name;
+}
+
+static void text_print(const struct lsk_annotation *annotation, bool whole, FILE *out)
+{
+	const struct lsk_branches *branches = annotation->routines.branches;
+	const struct printer printer = { out, branches->tally.count, whole };
+	size_t rest = 0;
+
+	lsk_trust_print(annotation->profile, out);
+	if (printer.branches)
+		lsk_estimate_print(branches, out);
+	lsk_vec_for_each(function, &annotation->functions) {
+		if (!(*function)->steps.count) {
+			rest++;
+			continue;
+		}
+		heading_print(&printer, *function, event_name(annotation));
+		steps_print(&printer, *function);
+	}
+	if (rest)
+		fprintf(out, "\n... and %zu more functions; name one, or raise --limit\n", rest);
+}
+
+static void row_add(struct lsk_table *table, const struct lsk_annotated_function *function,
+		    const struct lsk_annotated_step *step)
+{
+	char *insn = step_describe(step);
+
+	lsk_table_put_text(table, function->symbol->name);
+	lsk_table_put_text(table, function->symbol->object->name);
+	lsk_table_put_address(table, step->frame->address);
+	lsk_table_put_text(table, insn);
+	lsk_table_put_text(table, step->line.path);
+	if (step->line.path)
+		lsk_table_put_integer(table, step->line.number);
+	else
+		lsk_table_put_none(table);
+	lsk_table_put_text(table, step->line.text);
+	lsk_table_put_count(table, step->tally.samples);
+	lsk_table_put_percent(table, step->percent);
+	lsk_table_put_real(table, step->executions);
+	lsk_table_put_percent(table, step->taken_percent);
+	lsk_table_put_percent(table, step->mispredict_percent);
+	lsk_table_put_real(table, step->cycles);
+	free(insn);
+}
+
+static void table_print(const struct lsk_annotation *annotation, enum lsk_table_format format,
+			FILE *out)
+{
+	static const char *const columns[] = {
+		"symbol", "dso",     "address", "insn",	      "file",	       "line",
+		"source", "samples", "percent", "executions", "taken_percent", "mispredict_percent",
+		"cycles",
+	};
+	const struct lsk_branches *branches = annotation->routines.branches;
+	struct lsk_table *table = lsk_table_new("rows");
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
+		lsk_table_add_column(table, columns[i], NULL);
+	lsk_vec_for_each(function, &annotation->functions) {
+		lsk_vec_for_each(step, &(*function)->steps)
+			row_add(table, *function, step);
+	}
+	lsk_trust_set_fields(annotation->profile, table);
+	lsk_table_set_field(table, "event", lsk_json_text(event_name(annotation)));
+	if (branches->tally.count)
+		lsk_estimate_set_field(branches, table);
+	if (format == LSK_TABLE_CSV)
+		lsk_trust_warn(annotation->profile);
+	if (format == LSK_TABLE_CSV && branches->tally.count)
+		lsk_estimate_warn(branches);
+	lsk_table_print(table, format, out);
+	lsk_table_free(table);
+}
+
+void lsk_annotation_print(const struct lsk_annotation *annotation, enum lsk_table_format format,
+			  bool whole, FILE *out)
+{
+	if (format == LSK_TABLE_TEXT)
+		text_print(annotation, whole, out);
+	else
+		table_print(annotation, format, out);
+}

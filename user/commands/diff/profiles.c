@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/diff/profiles.h"
+
+#include <math.h>
+
+#include "query/stacks/flame_layout.h"
+
+#define FALSE_ALARMS 0.05
+/* With fewer samples than this in both profiles together, no change can stand out. */
+#define SAMPLES_LEAST 4
+
+/* How many standard errors a normal variable passes, either way, with this @chance. */
+static double errors_for(double chance)
+{
+	double low = 0, high = 10;
+
+	while (high - low > 1e-6) {
+		double middle = (low + high) / 2;
+
+		if (erfc(middle / M_SQRT2) > chance)
+			low = middle;
+		else
+			high = middle;
+	}
+	return high;
+}
+
+/*
+ * Of the change in a share. Taking both shares to be one is unsound where one profile is much the
+ * smaller or the periods vary, and taking each as measured is where a count is near 0. The larger
+ * of the two holds in both cases.
+ */
+static double error_estimate(const struct lsk_share_change *part,
+			     const struct lsk_share_change *whole)
+{
+	double samples = 0, hits = 0, spread = 0, measured = 0;
+
+	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
+		double total = (double)whole->weights[side], share = part->percents[side] / 100;
+		double inside = part->squares[side],
+		       outside = fmax(whole->squares[side] - inside, 0);
+		/* As many samples of equal weight would tell as much. */
+		double worth = total * total / whole->squares[side];
+
+		samples += worth;
+		hits += share * worth;
+		spread += 1 / worth;
+		measured += ((1 - share) * (1 - share) * inside + share * share * outside) /
+			    (total * total);
+	}
+	return sqrt(fmax(measured, hits / samples * (1 - hits / samples) * spread));
+}
+
+static double samples_estimate(const struct lsk_share_change *part)
+{
+	double samples = 0;
+
+	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
+		double weight = (double)part->weights[side];
+
+		samples += weight ? weight * weight / part->squares[side] : 0;
+	}
+	return samples;
+}
+
+/* The chance of a false alarm is shared out among all the changes that could raise one. */
+static void changes_judge(lsk_share_changes *changes, struct lsk_share_change whole)
+{
+	size_t candidates = 0;
+	double errors;
+
+	lsk_vec_for_each(part, changes)
+		candidates += samples_estimate(part) >= SAMPLES_LEAST;
+	errors = errors_for(FALSE_ALARMS / (double)LSK_MAX(candidates, 1));
+
+	lsk_vec_for_each(part, changes) {
+		for (enum lsk_side side = 0; side < LSK_SIDES; side++)
+			part->percents[side] =
+				100.0 * (double)part->weights[side] / (double)whole.weights[side];
+		part->change = part->percents[LSK_SIDE_MAIN] - part->percents[LSK_SIDE_BASELINE];
+		part->noise = 100 * errors * error_estimate(part, &whole);
+		part->significant =
+			fabs(part->change) > part->noise && samples_estimate(part) >= SAMPLES_LEAST;
+	}
+}
+
+static struct lsk_share_change change_of(const char *name, const struct lsk_flame_load *load)
+{
+	struct lsk_share_change change = { .name = name };
+
+	memcpy(change.weights, load->weights, sizeof(change.weights));
+	memcpy(change.squares, load->squares, sizeof(change.squares));
+	return change;
+}
+
+void lsk_diff_nodes(lsk_share_changes *changes, struct lsk_flame *flame)
+{
+	struct lsk_flame_layout layout;
+
+	lsk_flame_layout_make(&layout, flame);
+	lsk_vec_for_each(node, &layout.nodes)
+		lsk_vec_push(changes, change_of(node->name, &node->load));
+	changes_judge(changes, change_of(NULL, &flame->all));
+	lsk_flame_layout_free(&layout);
+}
+
+static int change_compare(const void *left, const void *right)
+{
+	const struct lsk_share_change *a = left, *b = right;
+
+	if (a->significant != b->significant)
+		return LSK_COMPARE(b->significant, a->significant);
+	return LSK_COMPARE(fabs(b->change), fabs(a->change)) ?: strcmp(a->name, b->name);
+}
+
+struct function {
+	struct lsk_flame_load load;
+	const struct lsk_flame_stack *last; /* A recursion counts once for each stack. */
+};
+
+static void stack_count(struct function *functions, const struct lsk_flame_stack *stack,
+			bool children)
+{
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct function *function = &functions[lsk_flame_name_index(stack->frames[i])];
+		bool calls = children && lsk_flame_kind_of(stack->frames[i]) != LSK_FLAME_LABEL;
+
+		if ((!calls && i + 1 < stack->depth) || function->last == stack)
+			continue;
+		function->last = stack;
+		lsk_flame_load_add(&function->load, &stack->load);
+	}
+}
+
+void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, bool children)
+{
+	struct function *functions = lsk_alloc_array(flame->names.count, sizeof(*functions));
+
+	lsk_vec_for_each(stack, &flame->stacks)
+		stack_count(functions, stack, children);
+	for (size_t i = 0; i < flame->names.count; i++) {
+		const struct lsk_flame_load *load = &functions[i].load;
+
+		if (load->weights[LSK_SIDE_BASELINE] || load->weights[LSK_SIDE_MAIN])
+			lsk_vec_push(changes, change_of(flame->names.items[i], load));
+	}
+	changes_judge(changes, change_of(NULL, &flame->all));
+	lsk_vec_sort(changes, change_compare);
+	free(functions);
+}

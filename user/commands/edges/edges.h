@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The edge profile of a whole capture, and what follows from it. */
+#ifndef LSK_COMMANDS_EDGES_EDGES_H
+#define LSK_COMMANDS_EDGES_EDGES_H
+
+#include "commands/edges/loops.h"
+#include "query/filter.h"
+
+struct lsk_fall_through {
+	const struct lsk_frame *from; /* The last instruction of a block. */
+	const struct lsk_frame *to;
+	uint64_t count;
+	double executions;
+};
+
+struct lsk_function_flow {
+	const struct lsk_symbol *symbol;
+	double instructions;
+	double calls; /* Arrivals at its first instruction from elsewhere, or NaN. */
+};
+
+/* The hardware records a misprediction only if the branch was taken. */
+struct lsk_mispredicted {
+	const struct lsk_frame *branch;
+	struct lsk_branch_tally tally;
+	double mispredicts;   /* Scaled like executions. */
+	double taken_percent; /* NaN without the code. */
+};
+
+/* Each list has its largest first, and only the code that the filter keeps. */
+struct lsk_edges {
+	struct lsk_routines routines;
+	LSK_VEC(const struct lsk_edge *) taken;
+	LSK_VEC(struct lsk_fall_through) fall_throughs;
+	LSK_VEC(struct lsk_function_flow) functions;
+	LSK_VEC(struct lsk_mispredicted) mispredicted;
+	struct lsk_loops loops;
+
+	struct lsk_branch_tally tally; /* Of @taken. */
+	uint64_t hidden;	       /* The records that --hide took. */
+	double taken_executions;
+	double instructions;
+	double moved_percent; /* Of the flow, by balancing. */
+};
+
+/* @filter may be NULL. It judges an edge by its source. */
+void lsk_edges_derive(struct lsk_edges *edges, const struct lsk_branches *branches,
+		      struct lsk_filter *filter);
+/* Until then, the taken edges are in the order of their records. */
+void lsk_edges_rank_by_executions(struct lsk_edges *edges);
+void lsk_edges_free(struct lsk_edges *edges);
+
+#endif

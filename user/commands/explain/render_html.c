@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "commands/explain/render.h"
+#include "commands/roofline/render.h"
+#include "commands/use/render.h"
+#include "render/flame.h"
+#include "render/markup.h"
+#include "render/prose.h"
+#include "render/trust.h"
+
+/* An instruction is shown if one this near has samples. */
+#define CONTEXT_STEPS 3
+#define LEAST_PERCENT 1
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	"style-src 'unsafe-inline'; script-src 'unsafe-inline'; object-src data:; frame-src data:\">\n"
+	"<style>\n"
+	":root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --ink: #1f2430;\n"
+	"  --faint: #667085; --line: #e4e7ec; --bar: #a9c3f0; --hot: #e0701a; --warm: #fdeedd }\n"
+	"@media (prefers-color-scheme: dark) {\n"
+	"  :root { --page: #12151b; --card: #1b1f27; --ink: #dfe3ea; --faint: #98a2b3;\n"
+	"    --line: #2c323d; --bar: #3a5a94; --hot: #f08a3c; --warm: #3b2a1a }\n"
+	"  object { filter: invert(.88) hue-rotate(180deg) }\n"
+	"}\n"
+	"body { margin: 0 auto; padding: 24px; max-width: 1100px; background: var(--page);\n"
+	"  color: var(--ink); font: 15px/1.5 system-ui, sans-serif }\n"
+	"h1 { font: 600 21px ui-monospace, monospace; margin: 0; overflow-wrap: anywhere }\n"
+	"h2 { font-size: 17px; margin: 0 0 8px } h3 { font-size: 15px; margin: 16px 0 4px }\n"
+	"section { background: var(--card); border: 1px solid var(--line); border-radius: 8px;\n"
+	"  margin: 16px 0; padding: 16px 20px; overflow-x: auto }\n"
+	"p { margin: 4px 0 8px } .faint, th { color: var(--faint); font-weight: normal }\n"
+	"table { border-collapse: collapse; width: 100% }\n"
+	"td, th { padding: 4px 12px 4px 0; text-align: left; vertical-align: baseline }\n"
+	".rows td { border-top: 1px solid var(--line) }\n"
+	".n { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; width: 1% }\n"
+	".step { white-space: nowrap; width: 1%; font-weight: 600 }\n"
+	".track { width: 38% } .track div { height: 11px; border-radius: 2px; background: var(--bar) }\n"
+	".hot .track div { background: var(--hot) } .rows .hot { font-weight: 600 }\n"
+	".code td { font: 13px/1.35 ui-monospace, monospace; padding: 1px 10px; white-space: pre }\n"
+	".code .hot { background: var(--warm) } .code .source td { padding-top: 7px; font-weight: 600 }\n"
+	"object, svg { display: block; max-width: 100%; height: auto; margin: auto }\n"
+	"object { width: 100%; color-scheme: light }\n"
+	"</style>\n";
+
+/* @open is a whole start tag. The end tags of cells and rows may be left out. */
+static void text_print(FILE *out, const char *open, const char *text, const char *close)
+{
+	fputs(open, out);
+	lsk_markup_print(out, text);
+	fputs(close, out);
+}
+
+static void section_open(FILE *out, const char *title, const char *note)
+{
+	text_print(out, "<section>\n<h2>", title, "</h2>\n");
+	if (note)
+		text_print(out, "<p class=\"faint\">", note, "</p>\n");
+}
+
+static void bar_print(FILE *out, double percent)
+{
+	if (isnan(percent))
+		fputs("<td class=\"n faint\">unknown<td class=\"track\">", out);
+	else
+		fprintf(out,
+			"<td class=\"n\">%.1f%%<td class=\"track\"><div style=\"width: %.1f%%\"></div>",
+			percent, percent);
+}
+
+static void conclusion_print(const struct lsk_explanation *explanation, FILE *out)
+{
+	section_open(out, "Conclusion",
+		     "Each share is the part of the run that a finding touches. They overlap.");
+	fputs("<table class=\"rows\">\n", out);
+	lsk_vec_for_each(finding, &explanation->findings) {
+		fprintf(out, "<tr><td class=\"step\">%s<td class=\"n\">",
+			lsk_step_titles[finding->step]);
+		if (!isnan(finding->percent))
+			fprintf(out, "<b>%.0f%%</b>", finding->percent);
+		text_print(out, "<td>", finding->text, "\n");
+	}
+	for (size_t i = 0; i < LSK_EXPLAIN_STEPS; i++) {
+		if (!explanation->skipped[i])
+			continue;
+		fprintf(out, "<tr class=\"faint\"><td class=\"step\">%s<td class=\"n\">not run",
+			lsk_step_titles[i]);
+		text_print(out, "<td>", explanation->skipped[i], "\n");
+	}
+	fputs("</table>\n</section>\n", out);
+}
+
+static void use_print(const struct lsk_use *use, FILE *out)
+{
+	section_open(out, lsk_step_titles[LSK_EXPLAIN_USE],
+		     "Of the whole machine, while the program ran.");
+	fputs("<table class=\"rows\">\n<tr><th><th class=\"n\">Used<th><th class=\"n\">Saturation<th class=\"n\">Errors\n",
+	      out);
+	lsk_vec_for_each(usage, &use->usages) {
+		char *title;
+
+		if (!lsk_usage_is_shown(use, usage))
+			continue;
+		title = lsk_usage_title(usage);
+		text_print(out, usage == use->culprit ? "<tr class=\"hot\"><td>" : "<tr><td>",
+			   title, "");
+		free(title);
+		bar_print(out, usage->utilisation);
+		if (isfinite(usage->saturation))
+			fprintf(out, "<td class=\"n\">%.1f %s", usage->saturation,
+				lsk_resource_kinds[usage->first.resource].unit);
+		else
+			fputs("<td class=\"n faint\">unknown", out);
+		if (isfinite(usage->errors))
+			fprintf(out, "<td class=\"n\">%.0f\n", usage->errors);
+		else
+			fputs("<td class=\"n faint\">unknown\n", out);
+	}
+	fputs("</table>\n</section>\n", out);
+}
+
+static void roofline_print(const struct lsk_roofline *roofline, FILE *out)
+{
+	char *note = lsk_format("The bytes are %s.", roofline->traffic);
+
+	section_open(out, lsk_step_titles[LSK_EXPLAIN_ROOFLINE], note);
+	lsk_roofline_print_svg(roofline, out);
+	fputs("</section>\n", out);
+	free(note);
+}
+
+static void topdown_print(const struct lsk_topdown_tree *tree, FILE *out)
+{
+	const char *path = tree->bottleneck ? tree->bottleneck->source->name : "";
+	int shown_level = 0;
+
+	section_open(
+		out, lsk_step_titles[LSK_EXPLAIN_TOPDOWN],
+		"Where the pipeline's slots went, in user mode. Small nodes are left out, and a ? marks an uncertain one.");
+	fputs("<table class=\"rows\">\n", out);
+	lsk_vec_for_each(node, &tree->nodes) {
+		const struct lsk_method_node *source = node->source;
+		size_t length = strlen(source->name);
+		bool leads = !strncmp(path, source->name, length) &&
+			     (!path[length] || path[length] == '.');
+
+		if (source->level > shown_level + 1)
+			continue;
+		/* The children of a node that does not matter can be large shares of nothing. */
+		shown_level = node->is_over ? source->level : source->level - 1;
+		if (source->level > 1 && node->percent < LEAST_PERCENT)
+			continue;
+		fprintf(out, "<tr%s><td style=\"padding-left: %dpx\"",
+			leads ? " class=\"hot\"" : "", 22 * (source->level - 1));
+		text_print(out, " title=\"",
+			   lsk_topdown_text(tree, node, LSK_ENTRY_ABOUT, false) ?: "", "\">");
+		text_print(out, "", source->leaf, node->doubt ? " ?" : "");
+		bar_print(out, node->percent);
+		fputc('\n', out);
+	}
+	fputs("</table>\n</section>\n", out);
+}
+
+static bool step_is_shown(const struct lsk_annotated_function *function, size_t index)
+{
+	size_t end = LSK_MIN(index + CONTEXT_STEPS + 1, function->steps.count);
+
+	for (size_t i = index - LSK_MIN(index, CONTEXT_STEPS); i < end; i++) {
+		if (function->steps.items[i].percent >= LEAST_PERCENT)
+			return true;
+	}
+	return false;
+}
+
+static void source_print(const struct lsk_source_line *line, FILE *out)
+{
+	text_print(out, "<tr class=\"source\"><td><td class=\"faint\">", basename(line->path), "");
+	fprintf(out, ":%u", line->number);
+	text_print(out, "<td>", line->text ?: "", "\n");
+}
+
+static void function_print(const struct lsk_annotated_function *function, FILE *out)
+{
+	struct lsk_source_line last = { 0 };
+	bool folded = false, any = false;
+
+	text_print(out, "<h3>", lsk_symbol_label(function->symbol), "");
+	fprintf(out,
+		" <span class=\"faint\">%.1f%% of the samples</span></h3>\n<table class=\"code\">\n",
+		function->percent);
+	for (size_t i = 0; i < function->steps.count; i++) {
+		const struct lsk_annotated_step *step = &function->steps.items[i];
+
+		if (!step_is_shown(function, i)) {
+			folded = any;
+			continue;
+		}
+		if (folded)
+			fputs("<tr class=\"faint\"><td><td>&#8942;\n", out);
+		if (step->line.path &&
+		    (step->line.path != last.path || step->line.number != last.number))
+			source_print(&step->line, out);
+		last = step->line;
+		folded = false;
+		any = true;
+		fprintf(out, "<tr%s><td class=\"n\">", step->percent >= 10 ? " class=\"hot\"" : "");
+		if (step->tally.samples)
+			fprintf(out, "%.1f%%", step->percent);
+		fprintf(out, "<td class=\"n faint\">%llx",
+			(unsigned long long)step->frame->address);
+		text_print(out, "<td>    ", lsk_frame_instruction(step->frame) ?: "", "\n");
+	}
+	fprintf(out, "</table>\n%s",
+		any ? "" :
+		      "<p class=\"faint\">Its samples are spread evenly: no instruction has 1% of them.</p>\n");
+}
+
+static void code_print(const struct lsk_explanation *explanation, FILE *out)
+{
+	char *note = lsk_format("Samples of %s. An instruction's share is of its function.",
+				explanation->located->description->events[0].name);
+
+	section_open(out, lsk_step_titles[LSK_EXPLAIN_LOCATE], note);
+	lsk_vec_for_each(function, &explanation->annotation->functions) {
+		if ((*function)->steps.count)
+			function_print(*function, out);
+	}
+	fputs("</section>\n", out);
+	free(note);
+}
+
+/* As a document of its own, so that its script and styles stay inside it. */
+static void flame_print(const struct lsk_profile *profile, FILE *out)
+{
+	struct lsk_flame_choice choice = { .side = LSK_SIDE_MAIN, .inlines = true };
+	char *notes = lsk_trust_format(profile), *svg = NULL;
+	struct lsk_flame_style style = { profile->description->events[0].name, notes,
+					 .unit = "samples" };
+	struct lsk_flame *flame = lsk_flame_new();
+	size_t size;
+	FILE *picture = lsk_text_stream(&svg, &size);
+
+	lsk_flame_add_profile(flame, profile, &choice);
+	lsk_flame_print_svg(flame, &style, picture);
+	fclose(picture);
+	section_open(out, lsk_step_titles[LSK_EXPLAIN_FLAME], "Click a frame to zoom.");
+	fputs("<object type=\"image/svg+xml\" aria-label=\"Flame graph\" data=\"data:image/svg+xml,",
+	      out);
+	for (const unsigned char *at = (unsigned char *)svg; *at; at++) {
+		if (isalnum(*at) || strchr(" .,:;=/()-", *at))
+			fputc(*at, out);
+		else
+			fprintf(out, "%%%02x", *at);
+	}
+	fputs("\"></object>\n</section>\n", out);
+	lsk_flame_free(flame);
+	free(notes);
+	free(svg);
+}
+
+static void tail_print(const struct lsk_tail *tail, FILE *out)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *report = lsk_text_stream(&text, &size);
+
+	lsk_tail_print_text(tail, report);
+	fclose(report);
+	section_open(out, lsk_step_titles[LSK_EXPLAIN_TAIL], NULL);
+	fputs("<pre>", out);
+	for (char *rest = text; rest;)
+		text_print(out, "", strsep(&rest, "\n"), "\n");
+	fputs("</pre>\n</section>\n", out);
+	free(text);
+}
+
+void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE *out)
+{
+	fputs(head, out);
+	text_print(out, "<title>", explanation->command, " - lowskid</title>\n");
+	text_print(out, "<h1>", explanation->command, "</h1>\n");
+	fprintf(out,
+		"<p class=\"faint\">%.2f s, and %.2f s of CPU time. Explained by lowskid " LSK_VERSION
+		". <b>%s</b></p>\n",
+		explanation->seconds, explanation->cpu_seconds,
+		explanation->emulated ? LSK_PROSE_EMULATED : "");
+	conclusion_print(explanation, out);
+	use_print(explanation->use, out);
+	if (explanation->roofline && explanation->roofline->points.items[0].bound)
+		roofline_print(explanation->roofline, out);
+	if (explanation->tree)
+		topdown_print(explanation->tree, out);
+	if (explanation->located)
+		code_print(explanation, out);
+	if (explanation->stacks)
+		flame_print(explanation->stacks, out);
+	if (explanation->tail)
+		tail_print(explanation->tail, out);
+	fputs("</html>\n", out);
+}

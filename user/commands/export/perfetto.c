@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The format knows only processes and threads, and slices on one thread must nest. So the CPUs are
+ * the threads of a made-up process, and messages lie in the lanes of another, one at a time.
+ */
+#include "commands/export/perfetto.h"
+
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "commands/path/render.h"
+#include "query/calls.h"
+#include "query/messages/weave.h"
+#include "query/span_names.h"
+
+/* Above every id that Linux gives out. */
+#define MESSAGES_PID 5000000
+#define CPUS_PID     6000000
+/* A thread's calls have a track of their own, whose id is so much higher. */
+#define CALLS_TID 7000000
+#define LANES_MAX 64
+#define NS_PER_S  1000000000
+
+struct track {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t overflow; /* If not 0, the viewer is left to find this one a place. */
+};
+
+struct perfetto {
+	struct lsk_stream *stream;
+	struct lsk_symbols *symbols;
+	const struct lsk_description *description;
+	FILE *out;
+	const char *separator;
+	uint64_t origin_ns;
+
+	struct lsk_map pids;  /* Of each thread that the capture names. */
+	struct lsk_map shown; /* The same for those that have a track. */
+	struct lsk_map cpus;
+	struct lsk_map callers;	 /* And for those that have calls. */
+	LSK_VEC(uint64_t) lanes; /* When each is free again. */
+	uint64_t overflows;
+};
+
+static uint64_t time_ns(const struct perfetto *perfetto, uint64_t ticks)
+{
+	uint64_t ns = lsk_stream_time_to_ns(perfetto->stream, ticks);
+
+	return ns - LSK_MIN(ns, perfetto->origin_ns);
+}
+
+static void microseconds_print(FILE *out, const char *key, uint64_t ns)
+{
+	fprintf(out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
+}
+
+/* Takes @value, which may be NULL. */
+static void field_print(FILE *out, const char *key, json_t *value)
+{
+	if (!value)
+		return;
+	fprintf(out, ",\"%s\":", key);
+	json_dumpf(value, out, JSON_ENCODE_ANY | JSON_COMPACT);
+	json_decref(value);
+}
+
+static void entry_begin(struct perfetto *perfetto, char phase, struct track track, const char *name)
+{
+	fprintf(perfetto->out, "%s{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u", perfetto->separator, phase,
+		track.pid, track.tid);
+	perfetto->separator = ",\n";
+	field_print(perfetto->out, "name", lsk_json_text(name));
+	if (track.overflow)
+		fprintf(perfetto->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", track.overflow);
+}
+
+/* Takes @args, which may be NULL, as do the functions that call it. */
+static void entry_end(struct perfetto *perfetto, const char *category, uint64_t ns, json_t *args)
+{
+	fprintf(perfetto->out, ",\"cat\":\"%s\"", category);
+	microseconds_print(perfetto->out, "ts", ns);
+	field_print(perfetto->out, "args", args);
+	fputc('}', perfetto->out);
+}
+
+static void slice_print(struct perfetto *perfetto, struct track track, const char *category,
+			const char *name, uint64_t start, uint64_t end, json_t *args)
+{
+	uint64_t start_ns = time_ns(perfetto, start);
+
+	entry_begin(perfetto, 'X', track, name);
+	microseconds_print(perfetto->out, "dur", time_ns(perfetto, end) - start_ns);
+	entry_end(perfetto, category, start_ns, args);
+}
+
+static void point_print(struct perfetto *perfetto, char phase, struct track track,
+			const char *category, const char *name, uint64_t time, json_t *args)
+{
+	entry_begin(perfetto, phase, track, name);
+	entry_end(perfetto, category, time_ns(perfetto, time), args);
+}
+
+/* Takes @name. */
+static void track_name(struct perfetto *perfetto, struct track track, const char *what, char *name)
+{
+	entry_begin(perfetto, 'M', track, what);
+	entry_end(perfetto, "__metadata", 0, json_pack("{so}", "name", lsk_json_text(name)));
+	free(name);
+}
+
+static struct track cpu_track(struct perfetto *perfetto, int cpu)
+{
+	lsk_map_insert(&perfetto->cpus, cpu);
+	return (struct track){ .pid = CPUS_PID, .tid = CPUS_PID + 1 + cpu };
+}
+
+/* False for the idle task, a hidden one, and one whose process is not known yet. */
+static bool thread_track(struct perfetto *perfetto, uint32_t pid, uint32_t tid, struct track *track)
+{
+	const struct lsk_map_entry *named = lsk_map_find(&perfetto->pids, tid);
+
+	if (pid == LSK_ID_HIDDEN && named)
+		pid = named->number;
+	if (!tid || tid == LSK_ID_HIDDEN || pid == LSK_ID_HIDDEN)
+		return false;
+	lsk_map_insert(&perfetto->shown, tid)->number = pid;
+	*track = (struct track){ .pid = pid, .tid = tid };
+	return true;
+}
+
+static json_t *span_args(struct perfetto *perfetto, const struct lsk_span *span)
+{
+	json_t *args = json_pack("{si si}", "cpu", span->cpu, "tid", (int)span->tid);
+	char *place;
+
+	if (!(span->flags & LSK_SPAN_IN_FAULT))
+		return args;
+	place = lsk_frame_format(lsk_symbols_frame(perfetto->symbols, span->pid, span->ip));
+	json_object_set_new(args, "fault_address", lsk_json_address(span->address));
+	json_object_set_new(args, "fault_at", lsk_json_text(place));
+	free(place);
+	return args;
+}
+
+static void span_take(void *context, const struct lsk_span *span)
+{
+	struct perfetto *perfetto = context;
+	const char *category = "lost";
+	enum lsk_cause_kind kind;
+	struct track track;
+	char *name;
+
+	if (span->kind == LSK_SPAN_LOST) {
+		name = lsk_strdup("unknown: events were lost");
+	} else if (span->kind == LSK_SPAN_IDLE) {
+		category = "idle";
+		name = span->arg == LSK_SPAN_NO_ARG ? lsk_strdup("idle") :
+						      lsk_format("idle state %u", span->arg);
+	} else if (span->flags & LSK_SPAN_UNWOKEN) {
+		category = "blocked";
+		name = lsk_strdup("blocked or runnable: no wake-up seen");
+	} else {
+		name = lsk_span_cause_name(span, perfetto->description, perfetto->symbols, &kind);
+		category = lsk_cause_kind_name(kind);
+	}
+
+	if (thread_track(perfetto, span->pid, span->tid, &track))
+		slice_print(perfetto, track, category, name, span->start, span->end,
+			    span_args(perfetto, span));
+	if (lsk_span_is_on_cpu(span))
+		slice_print(perfetto, cpu_track(perfetto, span->cpu), category,
+			    span->kind == LSK_SPAN_RUNNING ?
+				    lsk_symbols_thread_name(perfetto->symbols, span->tid) :
+				    name,
+			    span->start, span->end, span_args(perfetto, span));
+	free(name);
+}
+
+static void sample_print(struct perfetto *perfetto, const struct lsk_event *event)
+{
+	const struct lsk_stack *stack = lsk_symbols_stack(perfetto->symbols, event);
+	json_t *frames = json_array(),
+	       *args = json_pack("{si so}", "cpu", event->cpu, "stack", frames);
+	bool sampled = event->type == LSK_EVENT_SAMPLE;
+	struct track track;
+
+	for (size_t i = 0; i < stack->depth; i++) {
+		char *place = lsk_frame_format(stack->frames[i]);
+
+		json_array_append_new(frames, lsk_json_text(place));
+		free(place);
+	}
+	if (lsk_stack_marker(stack))
+		json_array_append_new(frames, json_string(lsk_stack_marker(stack)));
+	if (sampled) {
+		json_object_set_new(
+			args, "event",
+			lsk_json_text(perfetto->description->events[event->sample.event].name));
+		json_object_set_new(args, "precise", json_boolean(event->sample.exact));
+	}
+	if (!thread_track(perfetto, event->pid, event->tid, &track))
+		track = cpu_track(perfetto, event->cpu);
+	point_print(perfetto, 'i', track, sampled ? "sample" : "stack",
+		    sampled ? lsk_symbol_label(stack->frames[0]->symbol) : "leaves its CPU",
+		    event->time, args);
+}
+
+/* Those that make no span. */
+static void kernel_event_print(struct perfetto *perfetto, const struct lsk_event *event)
+{
+	const struct lsk_record_frequency *frequency = (const void *)event->kernel.record;
+	const struct lsk_record_migrate *migrate = (const void *)event->kernel.record;
+	uint32_t arg = event->kernel.arg;
+	char *name;
+
+	switch (event->kernel.type) {
+	case LSK_RECORD_WAKEUP:
+		name = lsk_format("wakes %s %d", lsk_symbols_thread_name(perfetto->symbols, arg),
+				  (int)arg);
+		break;
+	case LSK_RECORD_MIGRATE:
+		name = lsk_format("moves %s %d to CPU %u",
+				  lsk_symbols_thread_name(perfetto->symbols, arg), (int)arg,
+				  migrate->to_cpu);
+		break;
+	case LSK_RECORD_SMI:
+		name = lsk_format("%u SMIs before here", arg);
+		break;
+	case LSK_RECORD_FREQUENCY:
+		name = lsk_format("CPU %u goes to %u kHz", frequency->cpu, arg);
+		break;
+	case LSK_RECORD_THROTTLE:
+		name = lsk_strdup(arg ? "sampling is throttled" : "sampling goes on");
+		break;
+	default:
+		return;
+	}
+	point_print(perfetto, 'i', cpu_track(perfetto, event->cpu), "kernel", name, event->time,
+		    NULL);
+	free(name);
+}
+
+static void event_take(void *context, const struct lsk_event *event)
+{
+	struct perfetto *perfetto = context;
+
+	if (event->type == LSK_EVENT_SAMPLE || event->type == LSK_EVENT_BLOCK)
+		sample_print(perfetto, event);
+	else if (event->type == LSK_EVENT_KERNEL)
+		kernel_event_print(perfetto, event);
+	else if (event->type == LSK_EVENT_COMM || event->type == LSK_EVENT_FORK)
+		lsk_map_insert(&perfetto->pids, event->tid)->number = event->pid;
+	else if (event->type == LSK_EVENT_GAP)
+		point_print(perfetto, 'i', cpu_track(perfetto, LSK_MAX(event->cpu, 0)), "window",
+			    "end of a kept window", event->time, NULL);
+	else if (event->type == LSK_EVENT_LOST)
+		point_print(perfetto, 'i', cpu_track(perfetto, LSK_MAX(event->cpu, 0)), "lost",
+			    "lost before here", event->time,
+			    json_pack("{ss so}", "cause", lsk_loss_name(event->lost.cause), "count",
+				      lsk_json_count(event->lost.count)));
+}
+
+/* Messages come in the order of their ends. */
+static struct track lane_take(struct perfetto *perfetto, uint64_t begin, uint64_t end)
+{
+	size_t lane = 0;
+
+	while (lane < perfetto->lanes.count && perfetto->lanes.items[lane] > begin)
+		lane++;
+	if (lane == LANES_MAX)
+		return (struct track){ MESSAGES_PID, MESSAGES_PID, ++perfetto->overflows };
+	if (lane == perfetto->lanes.count)
+		lsk_vec_push(&perfetto->lanes, end);
+	perfetto->lanes.items[lane] = end;
+	return (struct track){ .pid = MESSAGES_PID, .tid = MESSAGES_PID + 1 + lane };
+}
+
+/* The id is text, because JSON's numbers would lose its low bits. */
+static json_t *message_args(const struct lsk_woven_message *message)
+{
+	json_t *args = json_pack("{so}", "id", json_sprintf("%" PRIu64, message->id));
+
+	lsk_vec_for_each(tag, &message->tags) {
+		char *value = lsk_tag_value_format(tag->tag, tag->value);
+		char *key = lsk_format("tag_%s", tag->tag->name);
+
+		json_object_set_new(args, key, lsk_json_text(value));
+		free(key);
+		free(value);
+	}
+	return args;
+}
+
+static void message_take(void *context, const struct lsk_woven_message *message)
+{
+	uint64_t start = message->begin, end = message->steps.items[message->steps.count - 1].end;
+	struct perfetto *perfetto = context;
+	struct track track = lane_take(perfetto, start, end);
+
+	if (track.overflow)
+		point_print(perfetto, 'b', track, "message", "message", start,
+			    message_args(message));
+	else
+		slice_print(perfetto, track, "message", "message", start, end,
+			    message_args(message));
+	lsk_vec_for_each(step, &message->steps) {
+		json_t *args = json_pack("{so si}", "thread", lsk_json_text(step->thread), "cpu",
+					 step->cpu);
+
+		if (track.overflow) {
+			point_print(perfetto, 'b', track, "message", step->stage, start, args);
+			point_print(perfetto, 'e', track, "message", step->stage, step->end, NULL);
+		} else {
+			slice_print(perfetto, track, "message", step->stage, start, step->end,
+				    args);
+		}
+		start = step->end;
+	}
+	if (track.overflow)
+		point_print(perfetto, 'e', track, "message", "message", end, NULL);
+}
+
+static void gap_take(void *context, const char *thread, uint64_t from, uint64_t until)
+{
+	struct perfetto *perfetto = context;
+
+	slice_print(perfetto, (struct track){ .pid = MESSAGES_PID, .tid = MESSAGES_PID }, "lost",
+		    "stamps dropped", from, until,
+		    json_pack("{so}", "thread", lsk_json_text(thread)));
+}
+
+static void call_take(void *context, const struct lsk_call *call)
+{
+	struct perfetto *perfetto = context;
+	struct track track;
+
+	if (!thread_track(perfetto, call->pid, call->tid, &track))
+		return;
+	lsk_map_insert(&perfetto->callers, track.tid)->number = track.pid;
+	track.tid += CALLS_TID;
+	slice_print(perfetto, track, "call", call->name, call->start, call->end,
+		    json_pack("{so}", "instructions", lsk_json_count(call->instructions)));
+}
+
+static bool burst_take(void *context, const struct lsk_burst *burst)
+{
+	struct lsk_calls *calls = context;
+
+	lsk_calls_feed(calls, burst);
+	return !ferror(((struct perfetto *)calls->context)->out);
+}
+
+static int calls_print(struct perfetto *perfetto)
+{
+	struct lsk_replay *replay = lsk_replay_open(perfetto->stream, perfetto->symbols);
+	struct lsk_calls calls = { call_take, .context = perfetto };
+	const struct lsk_replay_visitor visitor = { .visit = burst_take, .context = &calls };
+	struct lsk_replay_totals totals = { 0 };
+
+	if (!replay)
+		return LSK_ERR_UNSUPPORTED;
+	lsk_replay_run(replay, LSK_REPLAY_ALL, &visitor, &totals);
+	lsk_calls_finish(&calls);
+	lsk_replay_close(replay);
+	lsk_path_trust_warn(&totals);
+	return 0;
+}
+
+/* Last, so that each thread has the name that it ended with. */
+static void tracks_name(struct perfetto *perfetto)
+{
+	const char *emulated = perfetto->description->emulated ? " (emulated)" : "";
+	struct lsk_map processes = { 0 };
+
+	if (perfetto->lanes.count)
+		track_name(perfetto, (struct track){ MESSAGES_PID, MESSAGES_PID, 0 },
+			   "process_name", lsk_format("Messages%s", emulated));
+	for (size_t lane = 0; lane < perfetto->lanes.count; lane++)
+		track_name(perfetto, (struct track){ MESSAGES_PID, MESSAGES_PID + 1 + lane, 0 },
+			   "thread_name", lsk_strdup("lane"));
+	if (perfetto->cpus.count)
+		track_name(perfetto, (struct track){ CPUS_PID, CPUS_PID, 0 }, "process_name",
+			   lsk_format("CPUs%s", emulated));
+	lsk_map_for_each(entry, &perfetto->cpus)
+		track_name(perfetto, (struct track){ CPUS_PID, CPUS_PID + 1 + entry->key, 0 },
+			   "thread_name", lsk_format("CPU %d", (int)entry->key));
+
+	lsk_map_for_each(entry, &perfetto->shown) {
+		struct track track = { .pid = entry->number, .tid = entry->key };
+
+		track_name(perfetto, track, "thread_name",
+			   lsk_strdup(lsk_symbols_thread_name(perfetto->symbols, track.tid)));
+		if (!lsk_map_insert(&processes, track.pid)->number++)
+			track_name(
+				perfetto, track, "process_name",
+				lsk_strdup(lsk_symbols_thread_name(perfetto->symbols, track.pid)));
+	}
+	lsk_map_for_each(entry, &perfetto->callers)
+		track_name(perfetto, (struct track){ entry->number, CALLS_TID + entry->key, 0 },
+			   "thread_name", lsk_format("calls of %d", (int)entry->key));
+	lsk_map_free(&processes);
+}
+
+int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, FILE *out)
+{
+	static const struct lsk_weave_handlers handlers = { event_take, span_take, message_take,
+							    gap_take };
+	struct perfetto perfetto = { .stream = stream,
+				     .symbols = symbols,
+				     .description = lsk_stream_description(stream),
+				     .out = out,
+				     .separator = "\n" };
+	int err;
+
+	/* Viewers read times as doubles, which would lose nanoseconds after weeks of uptime. */
+	if (perfetto.description->start_time)
+		perfetto.origin_ns =
+			time_ns(&perfetto, perfetto.description->start_time) / NS_PER_S * NS_PER_S;
+
+	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
+	err = lsk_weave(stream, symbols, &handlers, &perfetto);
+	if (!err && perfetto.description->trace.flags)
+		err = calls_print(&perfetto);
+	tracks_name(&perfetto);
+	fputs("\n]", out);
+	field_print(out, "otherData",
+		    json_pack("{so sb}", "origin_ns", lsk_json_count(perfetto.origin_ns),
+			      "emulated", perfetto.description->emulated));
+	fputs("}\n", out);
+
+	lsk_map_free(&perfetto.pids);
+	lsk_map_free(&perfetto.shown);
+	lsk_map_free(&perfetto.cpus);
+	lsk_map_free(&perfetto.callers);
+	lsk_vec_free(&perfetto.lanes);
+	return err;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture as a timeline for ui.perfetto.dev, in the Trace Event Format's JSON. */
+#ifndef LSK_COMMANDS_EXPORT_PERFETTO_H
+#define LSK_COMMANDS_EXPORT_PERFETTO_H
+
+#include <stdio.h>
+
+#include "symbols/symbols.h"
+
+/* Writes as it reads, in bounded memory. */
+int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, FILE *out);
+
+#endif

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/mem/accesses.h"
+
+#define BY_CODE (LSK_BY(SYMBOL) | LSK_BY(DSO) | LSK_BY(SRCLINE) | LSK_BY(INSN))
+
+const char *const lsk_access_key_names[LSK_ACCESS_KEYS] = {
+	[LSK_BY_LEVEL] = "level",
+	[LSK_BY_LATENCY] = "latency",
+	[LSK_BY_VARIABLE] = "variable",
+	[LSK_BY_ADDRESS] = "address",
+	[LSK_BY_CACHELINE] = "cacheline",
+	[LSK_BY_PAGE] = "page",
+	[LSK_BY_SYMBOL] = "symbol",
+	[LSK_BY_DSO] = "dso",
+	[LSK_BY_SRCLINE] = "srcline",
+	[LSK_BY_INSN] = "insn",
+	[LSK_BY_COMM] = "comm",
+	[LSK_BY_TID] = "tid",
+	[LSK_BY_CPU] = "cpu",
+};
+
+void lsk_access_tally_add(struct lsk_access_tally *sum, const struct lsk_access_tally *tally)
+{
+	sum->samples += tally->samples;
+	sum->period += tally->period;
+	sum->latency += tally->latency;
+	sum->hitm += tally->hitm;
+	sum->tlb_misses += tally->tlb_misses;
+	sum->locked += tally->locked;
+}
+
+/* A hybrid CPU has an event of one name for each kind of core. */
+static const char *event_name(const struct lsk_description *description, unsigned int event)
+{
+	const struct lsk_described_event *first = description->events;
+
+	while (strcmp(first->name, description->events[event].name) != 0)
+		first++;
+	return first->name;
+}
+
+static void data_describe(struct lsk_access_traits *traits, unsigned int keys,
+			  struct lsk_variables *variables, const struct lsk_event *event)
+{
+	uint64_t address = event->sample.memory.address, offset = 0;
+	uint32_t latency = event->sample.memory.latency;
+
+	if (keys & LSK_BY(LEVEL))
+		traits->level = event->sample.memory.access.level;
+	if ((keys & LSK_BY(LATENCY)) && latency)
+		traits->latency = 1U << (31 - __builtin_clz(latency));
+	if (keys & LSK_BY(VARIABLE))
+		traits->variable = lsk_variables_find(variables, event->pid, address, &offset);
+	if (keys & LSK_BY_LOCATION)
+		traits->pid = lsk_access_owner(event);
+
+	if (keys & LSK_BY(ADDRESS)) {
+		traits->address = address;
+		traits->offset = offset;
+	} else if (keys & LSK_BY(CACHELINE)) {
+		traits->address = address - address % LSK_CACHE_LINE;
+	} else if (keys & LSK_BY(PAGE)) {
+		traits->address = address - address % LSK_PAGE;
+	}
+}
+
+static void maker_describe(struct lsk_access_traits *traits, unsigned int keys,
+			   struct lsk_symbols *symbols, const struct lsk_event *event)
+{
+	const struct lsk_frame *frame;
+
+	if (keys & LSK_BY(COMM))
+		traits->comm = lsk_symbols_thread_name(symbols, event->tid);
+	if (keys & LSK_BY(TID))
+		traits->tid = event->tid;
+	if (keys & LSK_BY(CPU))
+		traits->cpu = event->cpu;
+	if (!(keys & BY_CODE))
+		return;
+
+	frame = lsk_symbols_frame(symbols, event->pid, event->sample.ip);
+	if (keys & LSK_BY(SYMBOL))
+		traits->symbol = frame->symbol;
+	if (keys & LSK_BY(DSO))
+		traits->dso = frame->symbol->object;
+	if (keys & LSK_BY(SRCLINE))
+		traits->srcline = lsk_frame_source_line(frame);
+	if (keys & LSK_BY(INSN))
+		traits->insn = frame;
+}
+
+/* Traits are compared as bytes, so their padding is cleared too. */
+static void traits_begin(struct lsk_access_traits *traits, const char *event, bool store)
+{
+	memset(traits, 0, sizeof(*traits));
+	traits->event = event;
+	traits->store = store;
+}
+
+static struct lsk_access_row *row_get(struct lsk_accesses *accesses,
+				      const struct lsk_access_traits *traits)
+{
+	struct lsk_interned *entry = lsk_intern(&accesses->index, traits, sizeof(*traits));
+	struct lsk_access_row *row = entry->value;
+
+	if (!row) {
+		entry->value = row = lsk_alloc(sizeof(*row));
+		row->traits = *traits;
+		row->arrival = accesses->rows.count;
+		lsk_vec_push(&accesses->rows, row);
+	}
+	return row;
+}
+
+void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *variables,
+		      const struct lsk_description *description, const struct lsk_event *event)
+{
+	const struct lsk_sample *sample = &event->sample;
+	const struct lsk_access *access = &sample->memory.access;
+	struct lsk_access_traits traits;
+
+	traits_begin(&traits, event_name(description, sample->event), access->store);
+	data_describe(&traits, accesses->keys, variables, event);
+	maker_describe(&traits, accesses->keys, variables->symbols, event);
+	lsk_access_tally_add(&row_get(accesses, &traits)->tally,
+			     &(struct lsk_access_tally){ 1, sample->period, sample->memory.latency,
+							 access->hitm, access->tlb_miss,
+							 access->locked });
+}
+
+static int whole_compare(const struct lsk_access_row *a, const struct lsk_access_row *b)
+{
+	return LSK_COMPARE(a->traits.store, b->traits.store) ?:
+		       strcmp(a->traits.event, b->traits.event);
+}
+
+static int share_compare(const void *left, const void *right)
+{
+	const struct lsk_access_row *const *a = left, *const *b = right;
+
+	return whole_compare(*a, *b)				 ?:
+		       LSK_COMPARE((*b)->percent, (*a)->percent) ?:
+		       LSK_COMPARE((*a)->arrival, (*b)->arrival);
+}
+
+static int latency_compare(const void *left, const void *right)
+{
+	const struct lsk_access_row *const *a = left, *const *b = right;
+
+	return whole_compare(*a, *b) ?: LSK_COMPARE((*a)->traits.latency, (*b)->traits.latency);
+}
+
+static double share_of(const struct lsk_access_tally *part, const struct lsk_access_tally *whole)
+{
+	if (whole->latency)
+		return 100.0 * part->latency / whole->latency;
+	if (whole->period)
+		return 100.0 * part->period / whole->period;
+	return 100.0 * part->samples / whole->samples;
+}
+
+void lsk_accesses_finish(struct lsk_accesses *accesses, struct lsk_accesses *wholes)
+{
+	struct lsk_access_traits traits;
+
+	lsk_vec_for_each(item, &accesses->rows) {
+		struct lsk_access_row *row = *item;
+
+		traits_begin(&traits, row->traits.event, row->traits.store);
+		row->whole = row_get(wholes, &traits);
+		row->percent = share_of(&row->tally, &row->whole->tally);
+	}
+	lsk_vec_sort(&accesses->rows,
+		     accesses->keys == LSK_BY(LATENCY) ? latency_compare : share_compare);
+}
+
+void lsk_accesses_free(struct lsk_accesses *accesses)
+{
+	lsk_vec_for_each(row, &accesses->rows)
+		free(*row);
+	lsk_vec_free(&accesses->rows);
+	lsk_intern_free(&accesses->index);
+}

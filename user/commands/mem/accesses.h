@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sampled loads and stores, added up by what served them, what they touched and who made them. */
+#ifndef LSK_COMMANDS_MEM_ACCESSES_H
+#define LSK_COMMANDS_MEM_ACCESSES_H
+
+#include "base/containers/intern.h"
+#include "base/containers/vec.h"
+#include "symbols/variables.h"
+
+#define LSK_CACHE_LINE 64
+#define LSK_PAGE       4096
+
+enum lsk_access_key {
+	LSK_BY_LEVEL,
+	LSK_BY_LATENCY,
+	LSK_BY_VARIABLE,
+	LSK_BY_ADDRESS,
+	LSK_BY_CACHELINE,
+	LSK_BY_PAGE,
+	LSK_BY_SYMBOL,
+	LSK_BY_DSO,
+	LSK_BY_SRCLINE,
+	LSK_BY_INSN,
+	LSK_BY_COMM,
+	LSK_BY_TID,
+	LSK_BY_CPU,
+	LSK_ACCESS_KEYS
+};
+
+/* Sets of keys. */
+#define LSK_BY(name)	(1U << LSK_BY_##name)
+#define LSK_BY_LOCATION (LSK_BY(ADDRESS) | LSK_BY(CACHELINE) | LSK_BY(PAGE))
+
+extern const char *const lsk_access_key_names[LSK_ACCESS_KEYS];
+
+/* What a row's samples have in common. The parts that no key asks for are 0. */
+struct lsk_access_traits {
+	const char *event;
+	const struct lsk_variable *variable;
+	const struct lsk_symbol *symbol;
+	const struct lsk_object *dso;
+	const struct lsk_frame *insn;
+	const char *srcline;
+	const char *comm;
+	uint64_t address; /* Cut down to the smallest unit that a key asks for. */
+	uint64_t offset;  /* Into @variable, with LSK_BY_ADDRESS. */
+	uint32_t pid;	  /* Whose @address it is: LSK_ID_HIDDEN for the kernel's. */
+	uint32_t tid;
+	int cpu;
+	uint32_t latency; /* Cut down to a power of two. */
+	uint8_t level;
+	bool store;
+};
+
+struct lsk_access_tally {
+	uint64_t samples;
+	uint64_t period;
+	uint64_t latency;
+	uint64_t hitm;
+	uint64_t tlb_misses;
+	uint64_t locked;
+};
+
+struct lsk_access_row {
+	struct lsk_access_traits traits;
+	struct lsk_access_tally tally;
+	/* Of its event's loads, or of its stores. Counts compare only inside one of those. */
+	const struct lsk_access_row *whole;
+	double percent; /* Of the whole's latency or, if it has none, of its period. */
+	size_t arrival;
+};
+
+/* All zeroes but for @keys to begin with. */
+struct lsk_accesses {
+	unsigned int keys;
+	/* Once finished, by their whole and then the largest first, or by latency if that is the key. */
+	LSK_VEC(struct lsk_access_row *) rows;
+	struct lsk_intern index;
+};
+
+/* @event is a sample with memory. */
+void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *variables,
+		      const struct lsk_description *description, const struct lsk_event *event);
+/* @wholes had no keys, and at least the same samples. */
+void lsk_accesses_finish(struct lsk_accesses *accesses, struct lsk_accesses *wholes);
+void lsk_accesses_free(struct lsk_accesses *accesses);
+
+void lsk_access_tally_add(struct lsk_access_tally *sum, const struct lsk_access_tally *tally);
+
+static inline uint32_t lsk_access_owner(const struct lsk_event *event)
+{
+	return lsk_address_is_kernel(event->sample.memory.address) ? LSK_ID_HIDDEN : event->pid;
+}
+
+#endif

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/mem/memory.h"
+
+#include "format/hardware/ibs.h"
+
+static bool event_is_access(const struct lsk_event *event)
+{
+	return event->type == LSK_EVENT_SAMPLE && event->sample.has_memory;
+}
+
+static void access_add(void *context, const struct lsk_event *event)
+{
+	struct lsk_memory *memory = context;
+	const struct lsk_description *description = memory->profile.description;
+
+	if (!event_is_access(event))
+		return;
+	memory->accesses++;
+	memory->has_levels |= event->sample.memory.access.level != LSK_LEVEL_UNKNOWN;
+	lsk_accesses_add(&memory->wholes, &memory->variables, description, event);
+	lsk_vec_for_each(grouping, &memory->groupings)
+		lsk_accesses_add(grouping, &memory->variables, description, event);
+	if (memory->with_sharing)
+		lsk_sharing_watch(&memory->sharing, event);
+}
+
+static void users_read(struct lsk_memory *memory, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols)
+{
+	const struct lsk_event *event;
+
+	lsk_symbols_rewind(symbols);
+	lsk_stream_rewind(stream);
+	while ((event = lsk_stream_next(stream))) {
+		lsk_symbols_feed(symbols, event);
+		if (event_is_access(event))
+			lsk_sharing_add_user(&memory->sharing, &memory->variables,
+					     memory->profile.description, event);
+	}
+	lsk_sharing_finish(&memory->sharing);
+}
+
+/* In perf.data, the kernel has decoded them. */
+static const struct lsk_described_cpu *unknown_cpu_find(const struct lsk_description *description)
+{
+	for (size_t i = 0; !description->from_perf && i < description->nr_cpus; i++) {
+		const struct lsk_described_cpu *cpu = &description->cpus[i];
+
+		if (cpu->vendor == LSK_VENDOR_AMD ? !lsk_ibs_knows_sources(cpu) :
+						    !lsk_access_knows_pebs(cpu))
+			return cpu;
+	}
+	return NULL;
+}
+
+void lsk_memory_read(struct lsk_memory *memory, struct lsk_stream *stream,
+		     struct lsk_symbols *symbols)
+{
+	memory->variables.symbols = symbols;
+	memory->unknown_cpu = unknown_cpu_find(lsk_stream_description(stream));
+	lsk_profile_visit(&memory->profile, stream, symbols, access_add, memory);
+	lsk_vec_for_each(grouping, &memory->groupings)
+		lsk_accesses_finish(grouping, &memory->wholes);
+	if (memory->sharing.lines.count)
+		users_read(memory, stream, symbols);
+}
+
+void lsk_memory_free(struct lsk_memory *memory)
+{
+	lsk_vec_for_each(grouping, &memory->groupings)
+		lsk_accesses_free(grouping);
+	lsk_vec_free(&memory->groupings);
+	lsk_accesses_free(&memory->wholes);
+	lsk_sharing_free(&memory->sharing);
+	lsk_variables_free(&memory->variables);
+	lsk_profile_free(&memory->profile);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture's loads and stores, in several groupings at once. */
+#ifndef LSK_COMMANDS_MEM_MEMORY_H
+#define LSK_COMMANDS_MEM_MEMORY_H
+
+#include "commands/mem/sharing.h"
+#include "query/profile.h"
+
+/* All zeroes to begin with, but for the keys of each grouping and @with_sharing. */
+struct lsk_memory {
+	LSK_VEC(struct lsk_accesses) groupings;
+	bool with_sharing;
+
+	struct lsk_profile profile;
+	struct lsk_accesses wholes;
+	struct lsk_sharing sharing;
+	struct lsk_variables variables;
+	uint64_t accesses; /* The samples that tell of one. */
+	bool has_levels;
+	const struct lsk_described_cpu *unknown_cpu; /* One whose data sources are not decoded. */
+};
+
+void lsk_memory_read(struct lsk_memory *memory, struct lsk_stream *stream,
+		     struct lsk_symbols *symbols);
+void lsk_memory_free(struct lsk_memory *memory);
+
+#endif

@@ -1,0 +1,408 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/mem/render.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "render/estimate.h"
+#include "render/trust.h"
+
+static const char *const kind_names[] = {
+	[LSK_SHARING_UNKNOWN] = NULL,
+	[LSK_SHARING_FALSE] = "false",
+	[LSK_SHARING_TRUE] = "true",
+};
+
+static bool keys_have(unsigned int keys, enum lsk_access_key key)
+{
+	return keys >> key & 1;
+}
+
+/* Text leaves out what @whole has none of. */
+static void tally_columns_add(struct lsk_table *table, const struct lsk_access_tally *whole)
+{
+	lsk_table_add_column(table, "samples", "Samples");
+	lsk_table_add_column(table, "latency", NULL);
+	lsk_table_add_column(table, "mean_latency", whole->latency ? "Cycles" : NULL);
+	lsk_table_add_column(table, "hitm", whole->hitm ? "HITM" : NULL);
+	lsk_table_add_column(table, "tlb_misses", whole->tlb_misses ? "TLB misses" : NULL);
+	lsk_table_add_column(table, "locked", whole->locked ? "Locked" : NULL);
+}
+
+static void tally_put(struct lsk_table *table, const struct lsk_access_tally *tally)
+{
+	lsk_table_put_count(table, tally->samples);
+	lsk_table_put_count(table, tally->latency);
+	if (tally->latency)
+		lsk_table_put_real(table, (double)tally->latency / tally->samples);
+	else
+		lsk_table_put_none(table);
+	lsk_table_put_count(table, tally->hitm);
+	lsk_table_put_count(table, tally->tlb_misses);
+	lsk_table_put_count(table, tally->locked);
+}
+
+static void key_columns_add(struct lsk_table *table, unsigned int keys)
+{
+	static const char *const titles[LSK_ACCESS_KEYS] = {
+		[LSK_BY_LEVEL] = "Level",    [LSK_BY_VARIABLE] = "Variable",
+		[LSK_BY_CACHELINE] = "Line", [LSK_BY_PAGE] = "Page",
+		[LSK_BY_SYMBOL] = "Symbol",  [LSK_BY_DSO] = "Object",
+		[LSK_BY_SRCLINE] = "Source", [LSK_BY_COMM] = "Command",
+		[LSK_BY_TID] = "TID",	     [LSK_BY_CPU] = "CPU",
+	};
+
+	if (keys & LSK_BY_LOCATION)
+		lsk_table_add_column(table, "pid", "PID");
+	for (enum lsk_access_key key = 0; key < LSK_ACCESS_KEYS; key++) {
+		if (!keys_have(keys, key))
+			continue;
+		if (key == LSK_BY_LATENCY) {
+			lsk_table_add_column(table, "latency_from", "From");
+			lsk_table_add_column(table, "latency_to", "To");
+		} else if (key == LSK_BY_ADDRESS) {
+			lsk_table_add_column(table, "data_address", "Address");
+		} else if (key == LSK_BY_INSN) {
+			lsk_table_add_column(table, "address", NULL);
+			lsk_table_add_column(table, "location", "Location");
+			lsk_table_add_column(table, "insn", "Instruction");
+		} else {
+			lsk_table_add_column(table, lsk_access_key_names[key], titles[key]);
+		}
+	}
+}
+
+/* For ids and CPUs, where -1 is none. */
+static void id_put(struct lsk_table *table, int32_t id)
+{
+	if (id < 0)
+		lsk_table_put_none(table);
+	else
+		lsk_table_put_integer(table, id);
+}
+
+static void location_put(struct lsk_table *table, uint64_t address, uint64_t unit)
+{
+	if (address)
+		lsk_table_put_address(table, address - address % unit);
+	else
+		lsk_table_put_none(table);
+}
+
+static void latency_put(struct lsk_table *table, uint64_t from)
+{
+	if (from) {
+		lsk_table_put_count(table, from);
+		lsk_table_put_count(table, 2 * from - 1);
+	} else {
+		lsk_table_put_none(table);
+		lsk_table_put_none(table);
+	}
+}
+
+static void variable_put(struct lsk_table *table, const struct lsk_access_traits *traits)
+{
+	char *name = lsk_format("%s+0x%" PRIx64, traits->variable->name, traits->offset);
+
+	lsk_table_put_text(
+		table, traits->variable->known && traits->offset ? name : traits->variable->name);
+	free(name);
+}
+
+static void instruction_put(struct lsk_table *table, const struct lsk_frame *frame)
+{
+	char *location = lsk_frame_format(frame);
+
+	lsk_table_put_address(table, frame->address);
+	lsk_table_put_text(table, location);
+	lsk_table_put_text(table, lsk_frame_instruction(frame));
+	free(location);
+}
+
+static void key_put(struct lsk_table *table, const struct lsk_access_traits *traits,
+		    enum lsk_access_key key)
+{
+	switch (key) {
+	case LSK_BY_LEVEL:
+		lsk_table_put_text(table, lsk_level_name(traits->level));
+		break;
+	case LSK_BY_LATENCY:
+		latency_put(table, traits->latency);
+		break;
+	case LSK_BY_VARIABLE:
+		variable_put(table, traits);
+		break;
+	case LSK_BY_ADDRESS:
+		location_put(table, traits->address, 1);
+		break;
+	case LSK_BY_CACHELINE:
+		location_put(table, traits->address, LSK_CACHE_LINE);
+		break;
+	case LSK_BY_PAGE:
+		location_put(table, traits->address, LSK_PAGE);
+		break;
+	case LSK_BY_SYMBOL:
+		lsk_table_put_text(table, lsk_symbol_label(traits->symbol));
+		break;
+	case LSK_BY_DSO:
+		lsk_table_put_text(table, traits->dso->name);
+		break;
+	case LSK_BY_SRCLINE:
+		lsk_table_put_text(table, traits->srcline);
+		break;
+	case LSK_BY_INSN:
+		instruction_put(table, traits->insn);
+		break;
+	case LSK_BY_COMM:
+		lsk_table_put_text(table, traits->comm);
+		break;
+	case LSK_BY_TID:
+		id_put(table, traits->tid);
+		break;
+	case LSK_BY_CPU:
+		id_put(table, traits->cpu);
+		break;
+	case LSK_ACCESS_KEYS:
+		break;
+	}
+}
+
+static void keys_put(struct lsk_table *table, unsigned int keys,
+		     const struct lsk_access_traits *traits)
+{
+	if (keys & LSK_BY_LOCATION)
+		id_put(table, traits->pid);
+	for (enum lsk_access_key key = 0; key < LSK_ACCESS_KEYS; key++) {
+		if (keys_have(keys, key))
+			key_put(table, traits, key);
+	}
+}
+
+static struct lsk_table *rows_build(unsigned int keys, struct lsk_access_row *const *rows,
+				    size_t count)
+{
+	struct lsk_table *table = lsk_table_new("rows");
+
+	lsk_table_add_column(table, "event", NULL);
+	lsk_table_add_column(table, "store", NULL);
+	lsk_table_add_column(table, "percent", "Share");
+	tally_columns_add(table, count ? &rows[0]->whole->tally : &(struct lsk_access_tally){ 0 });
+	key_columns_add(table, keys);
+	for (size_t i = 0; i < count; i++) {
+		lsk_table_put_text(table, rows[i]->traits.event);
+		lsk_table_put_flag(table, rows[i]->traits.store);
+		lsk_table_put_percent(table, rows[i]->percent);
+		tally_put(table, &rows[i]->tally);
+		keys_put(table, keys, &rows[i]->traits);
+	}
+	return table;
+}
+
+static void rest_print(size_t count, size_t shown, FILE *out)
+{
+	char number[LSK_NUMBER_MAX];
+
+	if (shown < count)
+		fprintf(out, "... and %s more\n", lsk_count_format(number, count - shown));
+}
+
+static void grouping_print(const struct lsk_accesses *grouping, const struct lsk_access_row *whole,
+			   size_t limit, FILE *out)
+{
+	struct lsk_access_row **rows = grouping->rows.items, **end = rows + grouping->rows.count;
+	struct lsk_table *table;
+	size_t count = 0;
+
+	while (rows[0]->whole != whole)
+		rows++;
+	while (rows + count < end && rows[count]->whole == whole)
+		count++;
+	/* A histogram is short, and its tail matters most. */
+	if (grouping->keys == LSK_BY(LATENCY))
+		limit = count;
+
+	table = rows_build(grouping->keys, rows, LSK_MIN(count, limit));
+	fputc('\n', out);
+	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	rest_print(count, limit, out);
+	lsk_table_free(table);
+}
+
+static void whole_print(const struct lsk_memory *memory, const struct lsk_access_row *whole,
+			size_t limit, FILE *out)
+{
+	char number[LSK_NUMBER_MAX];
+
+	fputc('\n', out);
+	lsk_text_print(out, whole->traits.event);
+	fprintf(out, ": %s %s; shares are of their %s\n",
+		lsk_count_format(number, whole->tally.samples),
+		whole->traits.store ? "stores" : "samples",
+		whole->tally.latency ? "latency" : "number");
+	lsk_vec_for_each(grouping, &memory->groupings)
+		grouping_print(grouping, whole, limit, out);
+}
+
+static struct lsk_table *users_build(const struct lsk_shared_line *lines, size_t count)
+{
+	struct lsk_table *table = lsk_table_new("users");
+
+	lsk_table_add_column(table, "cacheline", NULL);
+	lsk_table_add_column(table, "sharing", NULL);
+	lsk_table_add_column(table, "offset", "Offset");
+	lsk_table_add_column(table, "store", NULL);
+	lsk_table_add_column(table, NULL, "Access");
+	tally_columns_add(table, count ? &lines->tally : &(struct lsk_access_tally){ 0 });
+	key_columns_add(table, LSK_SHARING_USER_KEYS);
+	lsk_table_add_column(table, "srcline", "Source");
+	for (size_t i = 0; i < count; i++) {
+		lsk_vec_for_each(user, &lines[i].users) {
+			const struct lsk_access_traits *traits = &(*user)->traits;
+
+			lsk_table_put_address(table, lines[i].address);
+			lsk_table_put_text(table, kind_names[lines[i].kind]);
+			lsk_table_put_count(table, traits->address % LSK_CACHE_LINE);
+			lsk_table_put_flag(table, traits->store);
+			lsk_table_put_text(table, traits->store ? "store" : "load");
+			tally_put(table, &(*user)->tally);
+			keys_put(table, LSK_SHARING_USER_KEYS, traits);
+			lsk_table_put_text(table, lsk_frame_source_line(traits->insn));
+		}
+	}
+	return table;
+}
+
+static void line_print(const struct lsk_shared_line *line, size_t limit, FILE *out)
+{
+	struct lsk_table *table = users_build(line, 1);
+	char hitm[LSK_NUMBER_MAX], handovers[LSK_NUMBER_MAX];
+
+	fprintf(out, "\nLine 0x%" PRIx64, line->address);
+	if (line->pid != LSK_ID_HIDDEN)
+		fprintf(out, " of process %" PRIu32, line->pid);
+	fprintf(out, ": %s HITM, %s handovers, %zu thread%s",
+		lsk_count_format(hitm, line->tally.hitm),
+		lsk_count_format(handovers, line->handovers), line->threads,
+		line->threads == 1 ? "" : "s");
+	if (line->kind)
+		fprintf(out, "; it looks like %s sharing", kind_names[line->kind]);
+	fputc('\n', out);
+	lsk_table_set_limit(table, limit);
+	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_free(table);
+}
+
+static void sharing_print(const struct lsk_sharing *sharing, size_t limit, FILE *out)
+{
+	if (!sharing->lines.count) {
+		fputs("\nNo cache line was seen to bounce between cores.\n", out);
+		return;
+	}
+	fputs("\nLines that bounce between cores. A HITM found the line changed in another core's cache.\n"
+	      "A handover is two samples in a row from different threads, of which one wrote.\n",
+	      out);
+	for (size_t i = 0; i < LSK_MIN(sharing->lines.count, limit); i++)
+		line_print(&sharing->lines.items[i], limit, out);
+	rest_print(sharing->lines.count, limit, out);
+}
+
+static json_t *sharing_to_json(const struct lsk_sharing *sharing)
+{
+	json_t *lines = json_array();
+
+	lsk_vec_for_each(line, &sharing->lines) {
+		struct lsk_table *users = users_build(line, 1);
+
+		json_array_append_new(
+			lines, json_pack("{so so so so so so so so so}", "cacheline",
+					 lsk_json_address(line->address), "pid",
+					 line->pid == LSK_ID_HIDDEN ? json_null() :
+								      json_integer(line->pid),
+					 "sharing", lsk_json_text(kind_names[line->kind]),
+					 "samples", lsk_json_count(line->tally.samples), "stores",
+					 lsk_json_count(line->stores), "hitm",
+					 lsk_json_count(line->tally.hitm), "handovers",
+					 lsk_json_count(line->handovers), "threads",
+					 lsk_json_count(line->threads), "users",
+					 lsk_table_to_json(users)));
+		lsk_table_free(users);
+	}
+	return lines;
+}
+
+static char *accesses_describe(const struct lsk_memory *memory)
+{
+	const char *caveat = memory->has_levels ? "" : "; none says what served it";
+	char number[LSK_NUMBER_MAX];
+
+	lsk_vec_for_each(whole, &memory->wholes.rows) {
+		if (strstr((*whole)->traits.event, "ldlat"))
+			caveat =
+				"; loads faster than ldlat are not sampled, so shares are not hit rates";
+	}
+	return lsk_format("%s samples tell of one%s", lsk_count_format(number, memory->accesses),
+			  caveat);
+}
+
+static char *unknown_cpu_describe(const struct lsk_described_cpu *cpu)
+{
+	return lsk_format(
+		"the data sources of this CPU (family 0x%x, model 0x%x) are not known to this lowskid and are not decoded; it can read those of 'perf mem record'",
+		cpu->family, cpu->model);
+}
+
+static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
+{
+	const struct lsk_access_row *whole = NULL;
+
+	lsk_trust_print(&memory->profile, out);
+	lsk_topic_print(out, "Accesses", accesses_describe(memory));
+	if (memory->unknown_cpu)
+		lsk_topic_print(out, "Levels", unknown_cpu_describe(memory->unknown_cpu));
+	for (size_t i = 0; memory->groupings.count && i < memory->groupings.items->rows.count;
+	     i++) {
+		if (whole == memory->groupings.items->rows.items[i]->whole)
+			continue;
+		whole = memory->groupings.items->rows.items[i]->whole;
+		whole_print(memory, whole, limit, out);
+	}
+	if (memory->with_sharing && !memory->has_levels && !memory->sharing.lines.count)
+		fprintf(out, "\nThese samples cannot show which lines bounce%s.\n",
+			memory->unknown_cpu ? "" : "; record with --mem");
+	else if (memory->with_sharing)
+		sharing_print(&memory->sharing, limit, out);
+}
+
+void lsk_memory_print(const struct lsk_memory *memory, enum lsk_table_format format, size_t limit,
+		      FILE *out)
+{
+	const struct lsk_accesses *first = memory->groupings.items;
+	const struct lsk_sharing *sharing = &memory->sharing;
+	struct lsk_table *table;
+
+	if (format == LSK_TABLE_TEXT) {
+		text_print(memory, limit ?: SIZE_MAX, out);
+		return;
+	}
+	if (first)
+		table = rows_build(first->keys, first->rows.items, first->rows.count);
+	else if (format == LSK_TABLE_CSV)
+		table = users_build(sharing->lines.items, sharing->lines.count);
+	else
+		table = rows_build(0, NULL, 0);
+
+	if (format == LSK_TABLE_CSV)
+		lsk_trust_warn(&memory->profile);
+	if (memory->unknown_cpu) {
+		char *text = unknown_cpu_describe(memory->unknown_cpu);
+
+		lsk_warn("%s", text);
+		free(text);
+	}
+	lsk_trust_set_fields(&memory->profile, table);
+	lsk_table_set_field(table, "accesses", lsk_json_count(memory->accesses));
+	if (memory->with_sharing && format == LSK_TABLE_JSON)
+		lsk_table_set_field(table, "shared_lines", sharing_to_json(sharing));
+	lsk_table_print(table, format, out);
+	lsk_table_free(table);
+}

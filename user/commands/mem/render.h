@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tables of loads and stores. */
+#ifndef LSK_COMMANDS_MEM_RENDER_H
+#define LSK_COMMANDS_MEM_RENDER_H
+
+#include "commands/mem/memory.h"
+#include "render/table.h"
+
+/*
+ * Text has every grouping and the shared lines, JSON the first grouping and the lines, and CSV the
+ * first grouping or else the lines' users. @limit is for text, and 0 is all.
+ */
+void lsk_memory_print(const struct lsk_memory *memory, enum lsk_table_format format, size_t limit,
+		      FILE *out);
+
+#endif

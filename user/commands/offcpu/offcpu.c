@@ -1,0 +1,519 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/offcpu/offcpu.h"
+
+#include "format/perf/layout.h"
+#include "query/filter.h"
+#include "query/span_names.h"
+
+/* The scheduler is never further up than this. */
+#define TRACING_FRAMES_MAX 8
+
+struct departure {
+	uint64_t time;
+	const struct lsk_stack *stack;
+};
+
+struct thread {
+	struct lsk_offcpu_thread totals;
+	bool listed;
+	const struct lsk_stack *leaving; /* Taken, and its switch is still to come. */
+	/* Oldest first. Spans inside a page fault come late, so there can be several. */
+	LSK_VEC(struct departure) departures;
+};
+
+struct reader {
+	struct lsk_offcpu *offcpu;
+	struct lsk_symbols *symbols;
+	struct lsk_filter *filter;
+	bool all;
+	bool named;	       /* The filter says which threads. */
+	uint64_t gap_time;     /* The last. */
+	struct lsk_map wanted; /* Process ids. */
+	struct lsk_map threads;
+	struct lsk_map cpu_ticks;
+	/* Keys are arrays of words, which have no padding. */
+	struct lsk_intern waits;
+	struct lsk_intern culprits;
+	struct lsk_intern interruptions;
+	struct lsk_intern stacks;
+	LSK_VEC(uint32_t) stack_key;
+};
+
+static void durations_add(struct lsk_durations *durations, uint64_t ticks, bool first)
+{
+	if (first || !durations->count) {
+		durations->count++;
+		durations->last = 0;
+	}
+	durations->last += ticks;
+	durations->ticks += ticks;
+	durations->longest = LSK_MAX(durations->longest, durations->last);
+}
+
+/* NULL for the idle task and hidden ones. */
+static struct thread *thread_get(struct reader *reader, uint32_t pid, uint32_t tid)
+{
+	struct lsk_map_entry *entry;
+	struct thread *thread;
+
+	if (!tid || tid == LSK_ID_HIDDEN)
+		return NULL;
+	entry = lsk_map_insert(&reader->threads, tid);
+	if (!entry->pointer) {
+		thread = entry->pointer = lsk_alloc(sizeof(*thread));
+		thread->totals = (struct lsk_offcpu_thread){ .pid = LSK_ID_HIDDEN, .tid = tid };
+	}
+	thread = entry->pointer;
+	if (pid != LSK_ID_HIDDEN)
+		thread->totals.pid = pid;
+	return thread;
+}
+
+static bool process_is_wanted(const struct reader *reader, uint32_t pid)
+{
+	return reader->all || reader->named || lsk_map_find(&reader->wanted, pid);
+}
+
+/* Takes @text. */
+static const char *text_keep(struct reader *reader, char *text)
+{
+	const char *kept = lsk_intern_text(&reader->offcpu->texts, text);
+
+	free(text);
+	return kept;
+}
+
+/* The stack with which the thread last left its CPU before @time. */
+static struct departure *departure_find(struct thread *thread, uint64_t time)
+{
+	struct departure *all = thread->departures.items;
+	size_t over = 0;
+
+	while (over + 1 < thread->departures.count && all[over + 1].time <= time)
+		over++;
+	if (over) {
+		thread->departures.count -= over;
+		memmove(all, all + over, thread->departures.count * sizeof(*all));
+	}
+	return thread->departures.count && all->time <= time ? all : NULL;
+}
+
+static const char *span_reason(const struct lsk_span *span, enum lsk_wait_state state)
+{
+	static const char *const reasons[] = {
+		[LSK_SWITCH_SLEEP] = "sleep",
+		[LSK_SWITCH_WAIT] = "kernel wait",
+		[LSK_SWITCH_IO] = "I/O",
+		[LSK_SWITCH_STOPPED] = "stopped",
+	};
+
+	if (span->kind == LSK_SPAN_LOST)
+		return "events lost";
+	if (state == LSK_WAIT_RUNNABLE)
+		return span->flags & (LSK_SPAN_WOKEN | LSK_SPAN_UNWOKEN) ? "woken" : "preempted";
+	if (span->flags & LSK_SPAN_IN_FAULT)
+		return "page fault";
+	if (span->arg < LSK_ARRAY_SIZE(reasons) && reasons[span->arg])
+		return reasons[span->arg];
+	return "began earlier";
+}
+
+static const char *span_culprit(struct reader *reader, const struct lsk_span *span)
+{
+	const char *name;
+
+	if (span->flags & LSK_SPAN_BY_IRQ)
+		return "[interrupt]";
+	if (span->other == LSK_ID_HIDDEN || span->kind == LSK_SPAN_LOST)
+		return NULL;
+	if (!span->other)
+		return "[idle]";
+	name = lsk_symbols_thread_name(reader->symbols, span->other);
+	if (strcmp(name, "[unknown]") == 0)
+		return text_keep(reader, lsk_format("thread %u", span->other));
+	return name;
+}
+
+static void culprit_add(struct reader *reader, struct lsk_offcpu_wait *wait,
+			const struct lsk_span *span)
+{
+	const char *name = span_culprit(reader, span);
+	const uintptr_t key[] = { (uintptr_t)wait, (uintptr_t)name };
+	struct lsk_interned *entry = lsk_intern(&reader->culprits, key, sizeof(key));
+	uint64_t *ticks = entry->value ?: (entry->value = lsk_alloc(sizeof(*ticks)));
+
+	*ticks += span->end - span->start;
+	if (*ticks > wait->by_ticks) {
+		wait->by_ticks = *ticks;
+		wait->by = name;
+	}
+}
+
+static struct lsk_offcpu_wait *wait_get(struct reader *reader, const struct lsk_offcpu_wait *wanted)
+{
+	const uintptr_t key[] = { (uintptr_t)wanted->thread, wanted->state,
+				  (uintptr_t)wanted->reason, (uintptr_t)wanted->stack };
+	struct lsk_interned *entry = lsk_intern(&reader->waits, key, sizeof(key));
+
+	if (!entry->value) {
+		entry->value = memcpy(lsk_alloc(sizeof(*wanted)), wanted, sizeof(*wanted));
+		lsk_vec_push(&reader->offcpu->waits, entry->value);
+	}
+	return entry->value;
+}
+
+static enum lsk_wait_state span_state(const struct reader *reader, const struct lsk_span *span)
+{
+	if (span->kind == LSK_SPAN_RUNNABLE)
+		return LSK_WAIT_RUNNABLE;
+	if (span->kind == LSK_SPAN_LOST)
+		return LSK_WAIT_UNKNOWN;
+	/* perf records no wake-ups. */
+	if (reader->offcpu->description->some_cpus || reader->offcpu->description->from_perf)
+		return span->flags & (LSK_SPAN_UNWOKEN | LSK_SPAN_UNENDED) ? LSK_WAIT_UNKNOWN :
+									     LSK_WAIT_BLOCKED;
+	/* No waker is out of sight, so the wake-up came while the thread was leaving its CPU. */
+	return span->flags & LSK_SPAN_UNWOKEN ? LSK_WAIT_RUNNABLE : LSK_WAIT_BLOCKED;
+}
+
+static void wait_add(struct reader *reader, struct thread *thread, const struct lsk_span *span,
+		     const struct lsk_stack *stack)
+{
+	enum lsk_wait_state state = span_state(reader, span);
+	const struct lsk_offcpu_wait wanted = { .thread = &thread->totals,
+						.state = state,
+						.reason = span_reason(span, state),
+						.stack = stack };
+	struct lsk_offcpu *offcpu = reader->offcpu;
+	uint64_t ticks = span->end - span->start;
+	enum lsk_verdict verdict = lsk_filter_judge_wait(reader->filter, stack);
+	struct lsk_offcpu_wait *wait;
+
+	if (verdict == LSK_HIDDEN)
+		offcpu->hidden += ticks;
+	if (verdict != LSK_KEPT)
+		return;
+	wait = wait_get(reader, &wanted);
+	durations_add(&wait->time, ticks, span->flags & LSK_SPAN_FIRST);
+	culprit_add(reader, wait, span);
+	thread->totals.off_cpu[wait->state] += ticks;
+	offcpu->off_cpu[wait->state] += ticks;
+	if (wait->state == LSK_WAIT_UNKNOWN && span->kind != LSK_SPAN_LOST)
+		offcpu->unwoken += ticks;
+	if (stack)
+		offcpu->with_stack += ticks;
+	if (stack && lsk_stack_marker(stack))
+		offcpu->with_cut_stack += ticks;
+}
+
+/* @name is interned. */
+static struct lsk_interruption *interruption_get(struct reader *reader, int cpu,
+						 enum lsk_cause_kind kind, const char *name)
+{
+	const uintptr_t key[] = { cpu, (uintptr_t)name };
+	struct lsk_interned *entry = lsk_intern(&reader->interruptions, key, sizeof(key));
+
+	if (!entry->value) {
+		struct lsk_interruption *row = entry->value = lsk_alloc(sizeof(*row));
+
+		*row = (struct lsk_interruption){ .cpu = cpu, .kind = kind, .name = name };
+		lsk_vec_push(&reader->offcpu->interruptions, row);
+	}
+	return entry->value;
+}
+
+static void cpu_charge(struct reader *reader, const struct lsk_span *span)
+{
+	bool preempted =
+		span->kind == LSK_SPAN_RUNNABLE && !(span->flags & LSK_SPAN_WOKEN) && span->other;
+	struct lsk_interruption *row;
+	enum lsk_cause_kind kind;
+	char *name;
+
+	if (!preempted && !lsk_span_is_on_cpu(span))
+		return;
+	/* With every thread wanted, the one that preempts has accounted for this time. */
+	if (!preempted || !reader->all || reader->named)
+		lsk_map_insert(&reader->cpu_ticks, span->cpu)->number += span->end - span->start;
+	if (span->kind == LSK_SPAN_RUNNING || span->kind == LSK_SPAN_IDLE ||
+	    span->kind == LSK_SPAN_SYSCALL)
+		return;
+
+	name = lsk_span_cause_name(span, reader->offcpu->description, reader->symbols, &kind);
+	row = interruption_get(reader, span->cpu, kind, text_keep(reader, name));
+	row->timed = true;
+	/* Each turn that another task takes is an interruption of its own. */
+	durations_add(&row->time, span->end - span->start,
+		      preempted || (span->flags & LSK_SPAN_FIRST));
+}
+
+static void span_take(void *context, const struct lsk_span *whole)
+{
+	struct reader *reader = context;
+	struct thread *thread = thread_get(reader, whole->pid, whole->tid);
+	struct departure *departure = thread ? departure_find(thread, whole->start) : NULL;
+	struct lsk_span part = *whole, *span = &part;
+
+	span->pid = thread ? thread->totals.pid : LSK_ID_HIDDEN;
+	if (!process_is_wanted(reader, span->pid) || !lsk_span_filter(span, reader->filter))
+		return;
+	cpu_charge(reader, span);
+	if (!thread)
+		return;
+
+	if (!thread->listed)
+		lsk_vec_push(&reader->offcpu->threads, &thread->totals);
+	thread->listed = true;
+	thread->totals.name = lsk_symbols_thread_name(reader->symbols, span->tid);
+	/* It may have run, and left from somewhere else. */
+	if (departure && (span->kind == LSK_SPAN_LOST || departure->time < reader->gap_time))
+		departure->stack = NULL;
+	if (lsk_span_is_on_cpu(span))
+		thread->totals.on_cpu += span->end - span->start;
+	else
+		wait_add(reader, thread, span, departure ? departure->stack : NULL);
+}
+
+/* The first stack that passed through the same functions, whichever of their calls it took. */
+static const struct lsk_stack *stack_merge(struct reader *reader, const struct lsk_stack *stack)
+{
+	uint32_t *key = lsk_vec_reserve(&reader->stack_key, stack->depth + 1);
+	struct lsk_interned *entry;
+
+	for (size_t i = 0; i < stack->depth; i++)
+		key[i] = stack->frames[i]->symbol->id;
+	key[stack->depth] = stack->state;
+	entry = lsk_intern(&reader->stacks, key, (stack->depth + 1) * sizeof(*key));
+	if (!entry->value)
+		entry->value = (void *)stack;
+	return entry->value;
+}
+
+static void kernel_event_take(struct reader *reader, const struct lsk_event *event)
+{
+	uint64_t start = event->time, end = event->time;
+	struct thread *thread;
+
+	if (event->kernel.type == LSK_RECORD_SMI && lsk_filter_has_event(reader->filter, event))
+		interruption_get(reader, event->cpu, LSK_CAUSE_INTERRUPT, "SMI")->time.count +=
+			event->kernel.arg;
+	if (event->kernel.type != LSK_RECORD_SWITCH)
+		return;
+	thread = thread_get(reader, event->pid, event->tid);
+	if (!thread)
+		return;
+	lsk_vec_push(&thread->departures, (struct departure){ event->time, thread->leaving });
+	thread->leaving = NULL;
+	if (event->kernel.flags != LSK_SWITCH_EXIT &&
+	    lsk_filter_clip(reader->filter, &start, &end) &&
+	    lsk_filter_has_thread(reader->filter, event->cpu, thread->totals.pid, event->tid))
+		thread->totals.switches++;
+}
+
+static void event_take(struct reader *reader, const struct lsk_event *event)
+{
+	struct thread *thread;
+
+	switch (event->type) {
+	case LSK_EVENT_KERNEL:
+		kernel_event_take(reader, event);
+		break;
+	case LSK_EVENT_BLOCK:
+		thread = thread_get(reader, event->pid, event->tid);
+		if (thread && process_is_wanted(reader, event->pid))
+			thread->leaving =
+				stack_merge(reader, lsk_symbols_stack(reader->symbols, event));
+		break;
+	case LSK_EVENT_LOST:
+		if (event->lost.cause == LSK_LOSS_EVENTS)
+			reader->offcpu->lost_events += event->lost.count;
+		break;
+	case LSK_EVENT_GAP:
+		reader->gap_time = event->time;
+		break;
+	case LSK_EVENT_FORK:
+		if (lsk_map_find(&reader->wanted, event->fork.parent_pid))
+			lsk_map_insert(&reader->wanted, event->pid);
+		thread_get(reader, event->pid, event->tid);
+		break;
+	case LSK_EVENT_COMM:
+		thread_get(reader, event->pid, event->tid);
+		break;
+	default:
+		break;
+	}
+}
+
+static void wanted_choose(struct reader *reader, bool all)
+{
+	const json_t *capture = json_object_get(reader->offcpu->description->json, "capture");
+	const json_t *recorded = json_object_get(capture, "pids");
+	const struct lsk_filter *filter = reader->filter;
+
+	for (size_t i = 0; i < json_array_size(recorded); i++)
+		lsk_map_insert(&reader->wanted, json_integer_value(json_array_get(recorded, i)));
+	reader->all = all || !reader->wanted.count;
+	reader->named = filter && (filter->pids.count || filter->tids.count ||
+				   filter->names[LSK_FILTER_COMMS].count);
+}
+
+static uint64_t thread_off_cpu(const struct lsk_offcpu_thread *thread)
+{
+	return thread->off_cpu[LSK_WAIT_BLOCKED] + thread->off_cpu[LSK_WAIT_RUNNABLE] +
+	       thread->off_cpu[LSK_WAIT_UNKNOWN];
+}
+
+static int thread_compare(const void *a, const void *b)
+{
+	const struct lsk_offcpu_thread *first = *(struct lsk_offcpu_thread *const *)a;
+	const struct lsk_offcpu_thread *second = *(struct lsk_offcpu_thread *const *)b;
+
+	return LSK_COMPARE(thread_off_cpu(second), thread_off_cpu(first)) ?:
+		       LSK_COMPARE(first->tid, second->tid);
+}
+
+static int wait_compare(const void *a, const void *b)
+{
+	const struct lsk_offcpu_wait *first = *(struct lsk_offcpu_wait *const *)a;
+	const struct lsk_offcpu_wait *second = *(struct lsk_offcpu_wait *const *)b;
+
+	return LSK_COMPARE(second->time.ticks, first->time.ticks) ?:
+		       LSK_COMPARE(first->thread->tid, second->thread->tid);
+}
+
+static int interruption_compare(const void *a, const void *b)
+{
+	const struct lsk_interruption *first = *(struct lsk_interruption *const *)a;
+	const struct lsk_interruption *second = *(struct lsk_interruption *const *)b;
+
+	if (first->cpu != second->cpu)
+		return LSK_COMPARE(first->cpu, second->cpu);
+	return LSK_COMPARE(second->time.ticks, first->time.ticks) ?:
+								    strcmp(first->name, second->name);
+}
+
+static void reader_finish(struct reader *reader)
+{
+	struct lsk_offcpu *offcpu = reader->offcpu;
+
+	lsk_vec_for_each(row, &offcpu->interruptions)
+		(*row)->percent = 100.0 * (double)(*row)->time.ticks /
+				  (double)lsk_map_insert(&reader->cpu_ticks, (*row)->cpu)->number;
+	lsk_vec_sort(&offcpu->threads, thread_compare);
+	lsk_vec_sort(&offcpu->waits, wait_compare);
+	lsk_vec_sort(&offcpu->interruptions, interruption_compare);
+	offcpu->lost_events =
+		LSK_MAX(offcpu->lost_events, offcpu->description->lost[LSK_LOSS_EVENTS]);
+
+	lsk_map_for_each(entry, &reader->threads) {
+		struct thread *thread = entry->pointer;
+
+		lsk_vec_free(&thread->departures);
+		if (!thread->listed)
+			free(thread);
+	}
+	lsk_map_for_each(entry, &reader->culprits.map)
+		free(((struct lsk_interned *)entry->pointer)->value);
+	lsk_map_free(&reader->wanted);
+	lsk_map_free(&reader->threads);
+	lsk_map_free(&reader->cpu_ticks);
+	lsk_intern_free(&reader->waits);
+	lsk_intern_free(&reader->culprits);
+	lsk_intern_free(&reader->interruptions);
+	lsk_intern_free(&reader->stacks);
+	lsk_vec_free(&reader->stack_key);
+}
+
+static bool has_perfs_waits(const struct lsk_description *description)
+{
+	for (size_t i = 0; i < description->nr_events; i++) {
+		if (strcmp(description->events[i].name, LSK_PERF_OFF_CPU_EVENT) == 0)
+			return true;
+	}
+	return false;
+}
+
+int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
+		    struct lsk_symbols *symbols, bool all)
+{
+	struct reader reader = { .offcpu = offcpu,
+				 .symbols = symbols,
+				 .filter = lsk_filter_of(stream) };
+	struct lsk_timeline *timeline;
+	const struct lsk_event *event;
+
+	*offcpu = (struct lsk_offcpu){ .description = lsk_stream_description(stream),
+				       .ns_per_tick = lsk_stream_ns_per_tick(stream) };
+	if (!offcpu->description->kernel_events && has_perfs_waits(offcpu->description))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s has its waits as samples, and no switches; see 'lowskid report' and 'lowskid flame -e " LSK_PERF_OFF_CPU_EVENT
+			"'",
+			lsk_stream_name(stream));
+	if (offcpu->description->from_perf && !offcpu->description->kernel_events)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s lacks switches with their CPUs; use 'perf record --switch-events --sample-cpu'",
+			lsk_stream_name(stream));
+	if (!(offcpu->description->kernel_events & LSK_KEVENT_SCHED))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s lacks the scheduler's events; use 'lowskid record --off-cpu', as root",
+			lsk_stream_name(stream));
+
+	wanted_choose(&reader, all);
+	timeline = lsk_timeline_new(span_take, &reader);
+	lsk_timeline_describe(timeline, offcpu->description);
+	lsk_symbols_rewind(symbols);
+	lsk_stream_select(stream, LSK_EVENTS_ALL & ~LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
+	/* After the stop come only the interrupts that end the capture, which have no exits. */
+	while ((event = lsk_stream_next(stream))) {
+		if (event->time > (offcpu->description->stop_time ?: UINT64_MAX))
+			continue;
+		lsk_symbols_feed(symbols, event);
+		lsk_timeline_feed(timeline, event);
+		event_take(&reader, event);
+	}
+	lsk_timeline_finish(timeline, offcpu->description->stop_time);
+	lsk_timeline_free(timeline);
+	reader_finish(&reader);
+	return 0;
+}
+
+void lsk_offcpu_free(struct lsk_offcpu *offcpu)
+{
+	lsk_vec_for_each(thread, &offcpu->threads)
+		free(*thread);
+	lsk_vec_for_each(wait, &offcpu->waits)
+		free(*wait);
+	lsk_vec_for_each(row, &offcpu->interruptions)
+		free(*row);
+	lsk_vec_free(&offcpu->threads);
+	lsk_vec_free(&offcpu->waits);
+	lsk_vec_free(&offcpu->interruptions);
+	lsk_intern_free(&offcpu->texts);
+}
+
+const char *lsk_wait_state_name(enum lsk_wait_state state)
+{
+	static const char *const names[LSK_WAIT_STATES] = {
+		[LSK_WAIT_BLOCKED] = "blocked",
+		[LSK_WAIT_RUNNABLE] = "runnable",
+		[LSK_WAIT_UNKNOWN] = "unknown",
+	};
+
+	return names[state];
+}
+
+size_t lsk_wait_stack_tracing(const struct lsk_stack *stack)
+{
+	for (size_t i = 0; i < LSK_MIN(stack->depth, TRACING_FRAMES_MAX); i++) {
+		const struct lsk_symbol *symbol = stack->frames[i]->symbol;
+
+		/* The scheduler's section starts at its first function, so that has two names. */
+		if (symbol->object->kernel && (strcmp(symbol->name, "__schedule") == 0 ||
+					       strcmp(symbol->name, "__sched_text_start") == 0))
+			return i;
+	}
+	return 0;
+}

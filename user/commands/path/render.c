@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/path/render.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "render/estimate.h"
+#include "render/prose.h"
+
+#define INDENT_MAX 40
+
+static const char *const gap_meanings[LSK_MOVE_KINDS] = {
+	[LSK_MOVE_OVERFLOW] =
+		"where the hardware dropped packets; --pt=mtc and --pt-filter make fewer",
+	[LSK_MOVE_LOST] = "where packets did not reach the file; record with a larger buffer",
+	[LSK_MOVE_NO_CODE] =
+		"in code that cannot be had: made at run time, a missing file, or perf's kernel",
+	[LSK_MOVE_MISFIT] =
+		"where the packets do not fit the code, which may have changed, or that follow another gap",
+};
+
+static char *gaps_describe(const struct lsk_replay_totals *totals, enum lsk_move_kind kind)
+{
+	char number[LSK_NUMBER_MAX];
+
+	return lsk_format("%s gap%s %s", lsk_count_format(number, totals->moves[kind]),
+			  totals->moves[kind] == 1 ? "" : "s", gap_meanings[kind]);
+}
+
+static const char *timing_name(const struct lsk_described_trace *trace)
+{
+	if (trace->timeless)
+		return "none";
+	if (trace->flags & LSK_TRACE_CYCLES)
+		return "cyc";
+	return trace->flags & LSK_TRACE_CRYSTAL ? "mtc" : "tsc";
+}
+
+static const char *timing_describe(const struct lsk_described_trace *trace)
+{
+	if (trace->timeless)
+		return "the trace has no times";
+	if (trace->flags & LSK_TRACE_CYCLES)
+		return "a branch has the time of its packet, which it shares with up to five more and with direct calls and jumps";
+	if (trace->flags & LSK_TRACE_CRYSTAL)
+		return "the clock ticks about every 0.3 us, so shorter calls show as 0 or as a whole tick";
+	return "the clock ticks only every few thousand branches, so times are rough";
+}
+
+void lsk_path_trust_print(const struct lsk_description *description,
+			  const struct lsk_replay_totals *totals, FILE *out)
+{
+	const struct lsk_described_trace *trace = &description->trace;
+	char branches[LSK_NUMBER_MAX], instructions[LSK_NUMBER_MAX];
+	const char *modes = trace->flags & LSK_TRACE_KERNEL ? "the kernel" : "user mode";
+
+	if ((trace->flags & LSK_TRACE_KERNEL) && (trace->flags & LSK_TRACE_USER))
+		modes = "user mode and the kernel";
+	lsk_topic_print(out, "Trace",
+			lsk_format("%s instructions and %s taken branches in %s%s",
+				   lsk_count_format(instructions, totals->instructions),
+				   lsk_count_format(branches, lsk_replay_branches(totals)), modes,
+				   trace->nr_ranges ? ", within the address filters" : ""));
+	lsk_topic_print(out, "Timing", lsk_strdup(timing_describe(trace)));
+	if (description->flight_over_ns)
+		lsk_topic_print(
+			out, "Windows",
+			lsk_strdup(
+				"this is a flight recording, with a trace only around some messages"));
+	for (size_t kind = LSK_MOVE_FIRST_GAP; kind < LSK_MOVE_KINDS; kind++) {
+		if (totals->moves[kind])
+			lsk_topic_print(out, "Gaps", gaps_describe(totals, kind));
+	}
+}
+
+json_t *lsk_path_trust_to_json(const struct lsk_description *description,
+			       const struct lsk_replay_totals *totals)
+{
+	const struct lsk_described_trace *trace = &description->trace;
+	json_t *gaps = json_object();
+
+	for (size_t kind = LSK_MOVE_FIRST_GAP; kind < LSK_MOVE_KINDS; kind++)
+		json_object_set_new(gaps, lsk_move_kind_name(kind),
+				    lsk_json_count(totals->moves[kind]));
+	return json_pack("{sb sb sb sb ss so so so}", "emulated", description->emulated, "user",
+			 trace->flags & LSK_TRACE_USER, "kernel", trace->flags & LSK_TRACE_KERNEL,
+			 "filtered", trace->nr_ranges != 0, "timing", timing_name(trace),
+			 "instructions", lsk_json_count(totals->instructions), "branches",
+			 lsk_json_count(lsk_replay_branches(totals)), "gaps", gaps);
+}
+
+void lsk_path_trust_warn(const struct lsk_replay_totals *totals)
+{
+	for (size_t kind = LSK_MOVE_FIRST_GAP; kind < LSK_MOVE_KINDS; kind++) {
+		char *text = totals->moves[kind] ? gaps_describe(totals, kind) : NULL;
+
+		if (text)
+			lsk_warn("%s", text);
+		free(text);
+	}
+}
+
+static double ticks_to_ns(const struct lsk_path_printer *printer, double ticks)
+{
+	return ticks * lsk_stream_ns_per_tick(printer->stream);
+}
+
+static void ticks_put(const struct lsk_path_printer *printer, struct lsk_table *table, double ticks)
+{
+	if (lsk_stream_description(printer->stream)->trace.timeless)
+		lsk_table_put_none(table);
+	else
+		lsk_table_put_ns(table, ticks_to_ns(printer, ticks));
+}
+
+static void trust_give(const struct lsk_path_printer *printer, struct lsk_table *table,
+		       const struct lsk_replay_totals *totals)
+{
+	const struct lsk_description *description = lsk_stream_description(printer->stream);
+
+	if (printer->format == LSK_TABLE_TEXT && description->emulated)
+		lsk_topic_print(printer->out, "Machine", lsk_strdup(LSK_PROSE_EMULATED));
+	if (printer->format == LSK_TABLE_TEXT)
+		lsk_path_trust_print(description, totals, printer->out);
+	else if (printer->format == LSK_TABLE_JSON)
+		lsk_table_set_field(table, "trace", lsk_path_trust_to_json(description, totals));
+	else
+		lsk_path_trust_warn(totals);
+}
+
+static void call_put(const struct lsk_path_printer *printer, struct lsk_table *table,
+		     const struct lsk_call *call, uint64_t origin)
+{
+	char *shown = lsk_format("%*s%s%s", 2 * LSK_MIN(call->depth, INDENT_MAX), "", call->name,
+				 call->cut && call->symbol ? " ..." : "");
+
+	lsk_table_put_integer(table, (int32_t)call->tid);
+	lsk_table_put_count(table, call->depth);
+	ticks_put(printer, table, call->start - origin);
+	ticks_put(printer, table, call->end - call->start);
+	ticks_put(printer, table, call->end - call->start - call->inner);
+	lsk_table_put_count(table, call->instructions);
+	lsk_table_put_text(table, shown);
+	lsk_table_put_text(table, call->name);
+	lsk_table_put_text(table, call->symbol ? call->symbol->object->name : NULL);
+	lsk_table_put_flag(table, call->cut);
+	free(shown);
+}
+
+void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct lsk_call_tree *tree,
+			  const struct lsk_replay_totals *totals)
+{
+	struct lsk_table *table = lsk_table_new("calls");
+	char shown[LSK_NUMBER_MAX], all[LSK_NUMBER_MAX];
+
+	lsk_table_add_column(table, "tid", "Thread");
+	lsk_table_add_column(table, "depth", NULL);
+	lsk_table_add_column(table, "start_ns", "Start");
+	lsk_table_add_column(table, "ns", "Total");
+	lsk_table_add_column(table, "self_ns", "Self");
+	lsk_table_add_column(table, "instructions", "Instructions");
+	lsk_table_add_column(table, NULL, "Function");
+	lsk_table_add_column(table, "symbol", NULL);
+	lsk_table_add_column(table, "dso", NULL);
+	lsk_table_add_column(table, "cut", NULL);
+	lsk_vec_for_each(call, &tree->calls)
+		call_put(printer, table, call, totals->first_time);
+	lsk_table_set_field(
+		table, "origin_ns",
+		lsk_json_count(lsk_stream_time_to_ns(printer->stream, totals->first_time)));
+
+	trust_give(printer, table, totals);
+	if (printer->format == LSK_TABLE_TEXT) {
+		lsk_topic_print(printer->out, "Calls",
+				lsk_format("%s%s of %s; one with ... reaches past what is shown",
+					   tree->calls.count < tree->total ? "the longest " : "",
+					   lsk_count_format(shown, tree->calls.count),
+					   lsk_count_format(all, tree->total)));
+		fputc('\n', printer->out);
+	}
+	lsk_table_print(table, printer->format, printer->out);
+	lsk_table_free(table);
+}
+
+void lsk_path_print_packets(const struct lsk_path_printer *printer,
+			    const uint64_t counts[LSK_PT_PACKET_KINDS], uint64_t bytes)
+{
+	struct lsk_table *table = lsk_table_new("packets");
+
+	lsk_table_add_column(table, "packet", "Packet");
+	lsk_table_add_column(table, "count", "Count");
+	for (size_t kind = 0; kind < LSK_PT_PACKET_KINDS; kind++) {
+		const char *name = lsk_pt_packet_name(kind);
+		uint64_t count = counts[kind];
+
+		while (kind + 1 < LSK_PT_PACKET_KINDS &&
+		       strcmp(name, lsk_pt_packet_name(kind + 1)) == 0)
+			count += counts[++kind];
+		if (count) {
+			lsk_table_put_text(table, name);
+			lsk_table_put_count(table, count);
+		}
+	}
+	lsk_table_set_field(table, "bytes", lsk_json_count(bytes));
+	lsk_table_print(table, printer->format, printer->out);
+	lsk_table_free(table);
+}
+
+static void frame_put(struct lsk_table *table, const struct lsk_frame *frame, const char *otherwise)
+{
+	char *text = frame ? lsk_frame_format(frame) : NULL;
+
+	lsk_table_put_text(table, text ?: otherwise);
+	free(text);
+}
+
+static struct lsk_table *partings_tabulate(const struct lsk_path_printer *printer,
+					   const struct lsk_partings *partings)
+{
+	const char *falls = printer->format == LSK_TABLE_TEXT ? "(falls through)" : NULL;
+	struct lsk_table *table = lsk_table_new("partings");
+
+	lsk_table_add_column(table, "ns", "Time");
+	lsk_table_add_column(table, "instructions", "Instructions");
+	lsk_table_add_column(table, "times", "Times");
+	lsk_table_add_column(table, "branch", "Branch");
+	lsk_table_add_column(table, "line", "Line");
+	lsk_table_add_column(table, "slow_to", "Slow");
+	lsk_table_add_column(table, "typical_to", "Typical");
+	lsk_table_add_column(table, "calls", "Leads to");
+	lsk_vec_for_each(parting, &partings->partings) {
+		ticks_put(printer, table, parting->ticks);
+		lsk_table_put_count(table, parting->instructions);
+		lsk_table_put_count(table, parting->times);
+		frame_put(table, parting->branch, NULL);
+		lsk_table_put_text(table, lsk_frame_source_line(parting->branch));
+		frame_put(table, parting->slow_to, falls);
+		frame_put(table, parting->typical_to, falls);
+		lsk_table_put_text(table,
+				   parting->callee ? lsk_symbol_label(parting->callee) : NULL);
+	}
+	return table;
+}
+
+static struct lsk_table *repeats_tabulate(const struct lsk_partings *partings)
+{
+	struct lsk_table *table = lsk_table_new("loops");
+
+	lsk_table_add_column(table, "slow", "Slow");
+	lsk_table_add_column(table, "typical", "Typical");
+	lsk_table_add_column(table, "branch", "Branch");
+	lsk_table_add_column(table, "line", "Line");
+	lsk_vec_for_each(repeat, &partings->repeats) {
+		lsk_table_put_count(table, repeat->slow);
+		lsk_table_put_count(table, repeat->typical);
+		frame_put(table, repeat->from, NULL);
+		lsk_table_put_text(table, lsk_frame_source_line(repeat->from));
+	}
+	return table;
+}
+
+static struct lsk_table *growths_tabulate(const struct lsk_path_printer *printer,
+					  const struct lsk_partings *partings)
+{
+	struct lsk_table *table = lsk_table_new("functions");
+
+	lsk_table_add_column(table, "growth_ns", "Growth");
+	lsk_table_add_column(table, "slow_ns", "Slow");
+	lsk_table_add_column(table, "typical_ns", "Typical");
+	lsk_table_add_column(table, "slow_calls", "Calls");
+	lsk_table_add_column(table, "typical_calls", "Typical calls");
+	lsk_table_add_column(table, "symbol", "Function");
+	lsk_vec_for_each(growth, &partings->growths) {
+		ticks_put(printer, table,
+			  (double)growth->slow.ticks - (double)growth->typical.ticks);
+		ticks_put(printer, table, growth->slow.ticks);
+		ticks_put(printer, table, growth->typical.ticks);
+		lsk_table_put_count(table, growth->slow.calls);
+		lsk_table_put_count(table, growth->typical.calls);
+		lsk_table_put_text(table, growth->name);
+	}
+	return table;
+}
+
+static json_t *route_to_json(const struct lsk_path_printer *printer, const struct lsk_route *route,
+			     const struct lsk_messages *messages)
+{
+	char *id = lsk_message_id_format(messages, route->message);
+	json_t *json = json_pack("{so sf sf so}", "id", lsk_json_text(id), "ns",
+				 ticks_to_ns(printer, route->message->ticks), "queued_ns",
+				 ticks_to_ns(printer, route->queued), "instructions",
+				 lsk_json_count(route->totals.instructions));
+
+	free(id);
+	return json;
+}
+
+static void route_print(const struct lsk_path_printer *printer, const char *topic,
+			const struct lsk_route *route, const struct lsk_messages *messages)
+{
+	char whole[LSK_NUMBER_MAX], queued[LSK_NUMBER_MAX], instructions[LSK_NUMBER_MAX];
+	char *id = lsk_message_id_format(messages, route->message);
+
+	lsk_ns_format(queued, ticks_to_ns(printer, route->queued));
+	lsk_topic_print(
+		printer->out, topic,
+		lsk_format("message %s took %s and %s instructions%s%s%s", id,
+			   lsk_ns_format(whole, ticks_to_ns(printer, route->message->ticks)),
+			   lsk_count_format(instructions, route->totals.instructions),
+			   route->queued ? "; " : "", route->queued ? queued : "",
+			   route->queued ? " of that in queues, where it has no path" : ""));
+	free(id);
+}
+
+static void section_print(const struct lsk_path_printer *printer, const char *title,
+			  struct lsk_table *table)
+{
+	fprintf(printer->out, "\n%s\n", title);
+	lsk_table_set_limit(table, printer->limit);
+	lsk_table_print(table, LSK_TABLE_TEXT, printer->out);
+}
+
+void lsk_path_print_partings(const struct lsk_path_printer *printer,
+			     const struct lsk_partings *partings,
+			     const struct lsk_messages *messages)
+{
+	struct lsk_table *table = partings_tabulate(printer, partings);
+	struct lsk_table *loops = repeats_tabulate(partings);
+	struct lsk_table *functions = growths_tabulate(printer, partings);
+
+	trust_give(printer, table, &partings->slow->totals);
+	if (printer->format == LSK_TABLE_TEXT) {
+		route_print(printer, "Slow", partings->slow, messages);
+		route_print(printer, "Typical", partings->typical, messages);
+		if (partings->partings.count)
+			section_print(printer,
+				      "Where the paths part, until they meet again:", table);
+		else
+			fputs("\nNo branch of the typical path went another way in the slow one.\n",
+			      printer->out);
+		if (partings->repeats.count)
+			section_print(printer, "Loops that went round more often:", loops);
+		section_print(printer, "Where the time went, by each function's own:", functions);
+	} else {
+		lsk_table_set_field(table, "slow",
+				    route_to_json(printer, partings->slow, messages));
+		lsk_table_set_field(table, "typical",
+				    route_to_json(printer, partings->typical, messages));
+		lsk_table_set_field(table, "loops", lsk_table_to_json(loops));
+		lsk_table_set_field(table, "functions", lsk_table_to_json(functions));
+		lsk_table_print(table, printer->format, printer->out);
+	}
+	lsk_table_free(table);
+	lsk_table_free(loops);
+	lsk_table_free(functions);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/record/repeat.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "commands/record/names.h"
+#include "format/native/layout.h"
+
+static void word_add(json_t *words, const char *word)
+{
+	json_array_append_new(words, lsk_json_text(word));
+}
+
+/* Frees @value. */
+static void pair_add(json_t *words, const char *option, char *value)
+{
+	word_add(words, option);
+	word_add(words, value);
+	free(value);
+}
+
+static void bits_spell(json_t *words, const char *option, const struct lsk_bits_name *names,
+		       uint32_t bits)
+{
+	pair_add(words, option, lsk_bits_format(names, bits));
+}
+
+static void ids_spell(json_t *words, const char *option, const lsk_id_vec *ids)
+{
+	lsk_vec_for_each(id, ids)
+		pair_add(words, option, lsk_format("%u", *id));
+}
+
+static void number_spell(json_t *words, const char *option, uint64_t number, const char *unit)
+{
+	if (number)
+		pair_add(words, option, lsk_format("%" PRIu64 "%s", number, unit));
+}
+
+static void events_spell(json_t *words, const struct lsk_request *request,
+			 const struct lsk_evlist *list)
+{
+	bool one_period = true;
+
+	if (!list->evsels.count) {
+		word_add(words, "--no-samples");
+		return;
+	}
+	if (!request->events.count)
+		pair_add(words, "-e", lsk_strdup(list->evsels.items[0].name));
+	lsk_vec_for_each(text, &request->events)
+		pair_add(words, "-e", lsk_strdup(*text));
+
+	lsk_vec_for_each(evsel, &list->evsels)
+		one_period &= evsel->period == list->evsels.items[0].period;
+	number_spell(words, "-c", one_period ? list->evsels.items[0].period : request->period, "");
+	number_spell(words, "-F", one_period ? 0 : request->frequency, "");
+}
+
+static void trace_spell(json_t *words, const struct lsk_trace_request *request, uint32_t flags)
+{
+	char *list = lsk_bits_format(lsk_trace_names, flags | LSK_TRACE_TIMING_NAMED);
+
+	json_array_append_new(words, json_sprintf("--pt=%s", list));
+	free(list);
+	lsk_vec_for_each(filter, &request->filters)
+		pair_add(words, "--pt-filter", lsk_strdup(*filter));
+	number_spell(words, "--pt-buffer", request->bytes >> 20, "M");
+}
+
+static void plan_spell(json_t *words, const struct lsk_request *request,
+		       const struct lsk_plan *plan)
+{
+	const struct lsk_config *config = &plan->config;
+
+	events_spell(words, request, &plan->events);
+	pair_add(words, "--call-graph",
+		 config->snapshot_bytes ? lsk_format("dwarf,%u", config->snapshot_bytes) :
+					  lsk_strdup(lsk_plan_call_graph(plan)));
+	if (config->flags & LSK_CAPTURE_KERNEL_STACK)
+		word_add(words, "--kernel-stacks");
+	if (config->branches)
+		bits_spell(words, "-j", lsk_branch_names, config->branches);
+	if (config->flags & LSK_CAPTURE_MEMORY)
+		word_add(words, "-d");
+	if (config->flags & LSK_CAPTURE_REGISTERS)
+		word_add(words, "-I");
+	bits_spell(words, "-K", lsk_kevent_names, config->kevents);
+	if (config->kevents & LSK_KEVENT_STACKS)
+		word_add(words, "--off-cpu");
+	if (plan->stamp_counters.count) {
+		char *option = lsk_format("--stamp-counters=%s", plan->stamp_counters.text);
+
+		word_add(words, option);
+		free(option);
+	}
+	if (config->trace.flags)
+		trace_spell(words, &request->trace, config->trace.flags);
+	number_spell(words, "-m", request->config.ring_bytes >> 10, "K");
+	number_spell(words, "--pebs-buffer", config->pebs_bytes >> 10, "K");
+	number_spell(words, "--max-rate", config->max_rate, "");
+	number_spell(words, "--max-tasks", config->max_tasks, "");
+	if (!request->keeps_binaries)
+		word_add(words, "-N");
+}
+
+static void time_spell(json_t *words, const char *option, uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t unit = 0;
+
+	for (; ns % 1000 == 0 && unit + 1 < LSK_ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	pair_add(words, option, lsk_format("%" PRIu64 "%s", ns, units[unit]));
+}
+
+static void flight_spell(json_t *words, const struct lsk_flight_config *flight)
+{
+	bool round = flight->max_bytes % (1 << 20) == 0;
+
+	time_spell(words, "--keep-over", flight->over_ns);
+	time_spell(words, "--window", flight->window_ns);
+	number_spell(words, "--max-size", flight->max_bytes >> (round ? 20 : 0), round ? "M" : "");
+}
+
+static void target_spell(json_t *words, const struct lsk_target *target)
+{
+	ids_spell(words, "-p", &target->pids);
+	ids_spell(words, "-t", &target->tids);
+	if (lsk_cpuset_count(&target->cpus))
+		pair_add(words, "-C", lsk_cpuset_format(&target->cpus));
+	else if (target->all_tasks)
+		word_add(words, "-a");
+	if (target->no_inherit)
+		word_add(words, "--no-inherit");
+	if (target->as_root)
+		word_add(words, "--as-root");
+	number_spell(words, "-D", target->delay_ms, "");
+	if (target->command)
+		word_add(words, "--");
+	for (char *const *word = target->command; word && *word; word++)
+		word_add(words, *word);
+}
+
+json_t *lsk_record_command_spell(const struct lsk_request *request, const struct lsk_plan *plan)
+{
+	json_t *words = json_pack("[s, s]", "lowskid", "record");
+
+	if (plan)
+		plan_spell(words, request, plan);
+	else
+		word_add(words, "--stamps-only");
+	if (lsk_cpuset_count(&request->config.quiet_cpus))
+		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
+	if (request->flight.over_ns)
+		flight_spell(words, &request->flight);
+	if (strcmp(request->path, LSK_FILE_DEFAULT) != 0)
+		pair_add(words, "-o", lsk_strdup(request->path));
+	target_spell(words, &request->target);
+	return words;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* This machine's roofs: its fastest arithmetic, and the bandwidth of each level of memory. */
+#ifndef LSK_COMMANDS_ROOFLINE_PEAKS_H
+#define LSK_COMMANDS_ROOFLINE_PEAKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/containers/vec.h"
+
+struct lsk_roof {
+	char name[16];	   /* An instruction set, or L1, L2, L3 or DRAM. */
+	unsigned int bits; /* Of a number, or 0 for a bandwidth. */
+	uint64_t bytes;	   /* What each thread read, for a bandwidth. */
+	double rate;	   /* FLOPs or bytes in a second. */
+};
+
+struct lsk_peaks {
+	unsigned int threads;
+	bool emulated;
+	LSK_VEC(struct lsk_roof)
+	roofs; /* Arithmetic, the widest last, and then from L1 outwards. */
+};
+
+/* On one pinned thread, or on one for each CPU that this process may use. */
+int lsk_peaks_measure(struct lsk_peaks *peaks, bool all_threads);
+
+/* The same, but from the cache if it has them and not @afresh, and into it otherwise. */
+int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh);
+
+/* The highest for numbers of this size, and a bandwidth by its name. NULL if there is none. */
+const struct lsk_roof *lsk_peaks_arithmetic(const struct lsk_peaks *peaks, unsigned int bits);
+const struct lsk_roof *lsk_peaks_bandwidth(const struct lsk_peaks *peaks, const char *level);
+
+#endif

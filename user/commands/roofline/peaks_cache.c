@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A home directory may serve several machines, so each file says whose roofs it has. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/containers/map.h"
+#include "base/cpuid.h"
+#include "base/cpuset.h"
+#include "base/files/copy.h"
+#include "base/files/file.h"
+#include "base/files/sudo.h"
+#include "base/json.h"
+#include "commands/roofline/peaks.h"
+
+#define MAX_FILE_BYTES 65536
+
+static char *machine_describe(bool all_threads)
+{
+	char *brand = lsk_cpuid_brand(), *list, *text;
+	struct lsk_cpuset cpus = { 0 };
+	struct utsname names;
+
+	uname(&names);
+	lsk_cpuset_get_affinity(&cpus, 0);
+	list = all_threads ? lsk_cpuset_format(&cpus) :
+			     lsk_format("%d", lsk_cpuset_next(&cpus, -1));
+	text = lsk_format("%s, %s%s, CPUs %s", names.nodename, brand,
+			  lsk_cpuid_is_emulated() ? ", emulated" : "", list);
+	free(list);
+	free(brand);
+	return text;
+}
+
+/* NULL without a home. */
+static char *path_of(const char *machine)
+{
+	unsigned long long hash = 0;
+	char name[64];
+
+	for (; *machine; machine++)
+		hash = lsk_hash_u64(hash + (unsigned char)*machine);
+	snprintf(name, sizeof(name), "lowskid/peaks-%016llx.json", hash);
+	return lsk_user_cache_path(name);
+}
+
+static bool peaks_load(struct lsk_peaks *peaks, const char *machine, const char *path)
+{
+	size_t size, i;
+	char *text = lsk_file_read(path, MAX_FILE_BYTES, &size);
+	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
+	json_int_t threads = json_integer_value(json_object_get(json, "threads"));
+	json_t *ours = lsk_json_text(machine), *whose = json_object_get(json, "machine");
+	bool sound = threads > 0 && (!whose || json_equal(whose, ours));
+	json_t *item;
+
+	*peaks = (struct lsk_peaks){ .threads = threads, .emulated = lsk_cpuid_is_emulated() };
+	json_array_foreach(json_object_get(json, "roofs"), i, item) {
+		struct lsk_roof roof = { 0 };
+		json_int_t bytes = 0;
+		const char *name = "";
+
+		sound &= !json_unpack(item, "{ss si sI sF}", "name", &name, "bits", &roof.bits,
+				      "bytes", &bytes, "rate", &roof.rate) &&
+			 roof.rate >= 1 && roof.rate < 1e18;
+		snprintf(roof.name, sizeof(roof.name), "%s", name);
+		roof.bytes = bytes;
+		lsk_vec_push(&peaks->roofs, roof);
+	}
+	json_decref(ours);
+	json_decref(json);
+	free(text);
+	if (sound && lsk_peaks_arithmetic(peaks, 32) && lsk_peaks_arithmetic(peaks, 64) &&
+	    lsk_peaks_bandwidth(peaks, "DRAM"))
+		return true;
+	lsk_vec_free(&peaks->roofs);
+	return false;
+}
+
+static void peaks_save(const struct lsk_peaks *peaks, const char *machine, const char *path)
+{
+	json_t *roofs = json_array();
+	json_t *json = json_pack("{so si so}", "machine", lsk_json_text(machine), "threads",
+				 peaks->threads, "roofs", roofs);
+	char *text;
+
+	lsk_vec_for_each(roof, &peaks->roofs)
+		json_array_append_new(roofs, json_pack("{ss si sI sf}", "name", roof->name, "bits",
+						       roof->bits, "bytes", (json_int_t)roof->bytes,
+						       "rate", roof->rate));
+	text = json_dumps(json, JSON_INDENT(1));
+	if (text && lsk_copy_bytes(text, strlen(text), path))
+		lsk_warn("the peaks are not kept: %s; XDG_CACHE_HOME names another place",
+			 lsk_error_message());
+	json_decref(json);
+	free(text);
+}
+
+int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh)
+{
+	char *machine = machine_describe(all_threads);
+	char *path = path_of(machine);
+	int err = 0;
+
+	if (afresh || !path || !peaks_load(peaks, machine, path)) {
+		lsk_note("measuring this machine's peaks; other work on it would lower them");
+		err = lsk_peaks_measure(peaks, all_threads);
+		if (!err && path)
+			peaks_save(peaks, machine, path);
+	}
+	free(path);
+	free(machine);
+	return err;
+}

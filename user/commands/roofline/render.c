@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/roofline/render.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "render/prose.h"
+
+/* With more than this, something other than the roof holds the code back. */
+#define FAR_BELOW 4
+/* With less, the roofs or the counts are wrong. */
+#define ABOVE 0.8
+
+static const char *const bounds[LSK_BOUND_BY_TRAFFIC + 1] = { NULL, "bandwidth", "compute" };
+
+static void ridge_print(const struct lsk_roofline_point *point, FILE *out)
+{
+	unsigned int bits = lsk_roofline_point_bits(point);
+
+	if (isnan(point->fp64_share))
+		fprintf(out, "the ridge of %s lies at %.3g for FP32 and at %.3g for FP64.",
+			point->level, point->ridge, point->fp64_ridge);
+	else if (bits)
+		fprintf(out, "the ridge of %s and FP%u lies at %.3g.", point->level, bits,
+			point->ridge);
+	else
+		fprintf(out, "with %.0f%% of it in FP64, the ridge of %s lies at %.3g.",
+			100 * point->fp64_share, point->level, point->ridge);
+}
+
+static void bound_print(const struct lsk_roofline_point *point, FILE *out)
+{
+	switch (point->bound) {
+	case LSK_BOUND_NEITHER:
+		fputs("The program does next to no floating point, so no roof applies to it.", out);
+		return;
+	case LSK_BOUND_BY_TRAFFIC:
+		fprintf(out,
+			"Either arithmetic or the bandwidth of %s bounds it. There is no telling which, since that level's traffic or roof is unknown.",
+			point->unknown_level);
+		return;
+	case LSK_BOUND_BY_PRECISION:
+		fprintf(out, "At %.3g FLOP a byte its bound depends on its precision: ",
+			point->intensity);
+		break;
+	default:
+		fprintf(out, "At %.3g FLOP a byte it is %s bound: ", point->intensity,
+			bounds[point->bound]);
+	}
+	ridge_print(point, out);
+	if (isnan(point->fp64_share) && point->bound != LSK_BOUND_BANDWIDTH)
+		fputs(" The precision is unknown; --precision gives it.", out);
+}
+
+char *lsk_roofline_verdict(const struct lsk_roofline *roofline)
+{
+	const struct lsk_roofline_point *point = roofline->points.items;
+	char *text = NULL;
+	size_t size;
+	FILE *out = lsk_text_stream(&text, &size);
+
+	bound_print(point, out);
+	if (point->headroom < ABOVE)
+		fputs(" It runs above that roof, so the data came from a nearer level or the peaks are too low; --peaks measures them again.",
+		      out);
+	else if (isfinite(point->headroom))
+		fprintf(out, " It reaches %.3g GFLOP/s, and the roof allows %.1f times that.",
+			point->flops / point->seconds / 1e9, point->headroom);
+	if (isfinite(point->headroom) && point->headroom > FAR_BELOW)
+		fputs(" So far below the roof, latency or narrow vectors are the nearer limit.",
+		      out);
+	fclose(out);
+	return text;
+}
+
+static struct lsk_table *roofs_table(const struct lsk_roofline *roofline)
+{
+	double peak = lsk_peaks_arithmetic(&roofline->peaks, roofline->bits)->rate;
+	struct lsk_table *table = lsk_table_new("roofs");
+
+	lsk_table_add_column(table, "name", "Roof");
+	lsk_table_add_column(table, "bits", "Bits");
+	lsk_table_add_column(table, "gflops", "GFLOP/s");
+	lsk_table_add_column(table, "gbytes", "GB/s");
+	lsk_table_add_column(table, "ridge", "Ridge");
+	lsk_table_add_column(table, "bytes_read", "Bytes a thread");
+	lsk_vec_for_each(roof, &roofline->peaks.roofs) {
+		lsk_table_put_text(table, roof->name);
+		if (roof->bits)
+			lsk_table_put_count(table, roof->bits);
+		else
+			lsk_table_put_none(table);
+		lsk_table_put_real(table, roof->bits ? roof->rate / 1e9 : NAN);
+		lsk_table_put_real(table, roof->bits ? NAN : roof->rate / 1e9);
+		lsk_table_put_real(table, roof->bits ? NAN : peak / roof->rate);
+		if (roof->bits)
+			lsk_table_put_none(table);
+		else
+			lsk_table_put_count(table, roof->bytes);
+	}
+	return table;
+}
+
+static struct lsk_table *points_table(const struct lsk_roofline *roofline)
+{
+	static const char *const tiers[LSK_TIERS] = { "l1_bytes", "l2_bytes", "l3_bytes",
+						      "dram_bytes" };
+	struct lsk_table *table = lsk_table_new("points");
+
+	lsk_table_add_column(table, "percent", "Time");
+	lsk_table_add_column(table, "flops", NULL);
+	lsk_table_add_column(table, "bytes", NULL);
+	lsk_table_add_column(table, "intensity", "FLOP/byte");
+	lsk_table_add_column(table, "gflops", "GFLOP/s");
+	lsk_table_add_column(table, NULL, "FP64");
+	lsk_table_add_column(table, "level", "Level");
+	lsk_table_add_column(table, "ridge", "Ridge");
+	lsk_table_add_column(table, "bound", "Bound");
+	lsk_table_add_column(table, "headroom", "Headroom");
+	lsk_table_add_column(table, "name", "Code");
+	lsk_table_add_column(table, "doubt", "Doubt");
+	lsk_table_add_column(table, "bits", NULL);
+	lsk_table_add_column(table, "fp64_percent", NULL);
+	for (size_t tier = 0; tier < LSK_TIERS; tier++)
+		lsk_table_add_column(table, tiers[tier], NULL);
+	lsk_vec_for_each(point, &roofline->points) {
+		lsk_table_put_percent(table, point->percent);
+		lsk_table_put_real(table, point->flops);
+		lsk_table_put_real(table, point->bytes);
+		lsk_table_put_real(table, point->intensity);
+		lsk_table_put_real(table, point->flops / point->seconds / 1e9);
+		lsk_table_put_percent(table, 100 * point->fp64_share);
+		lsk_table_put_text(table, point->level);
+		lsk_table_put_real(table, point->ridge);
+		lsk_table_put_text(table, bounds[point->bound]);
+		lsk_table_put_real(table, point->headroom);
+		lsk_table_put_text(table, point->name);
+		lsk_table_put_text(table, point->doubt);
+		if (lsk_roofline_point_bits(point))
+			lsk_table_put_count(table, lsk_roofline_point_bits(point));
+		else
+			lsk_table_put_none(table);
+		lsk_table_put_percent(table, 100 * point->fp64_share);
+		for (size_t tier = 0; tier < LSK_TIERS; tier++)
+			lsk_table_put_real(table,
+					   roofline->traffic ? point->traffic[tier].bytes : NAN);
+	}
+	return table;
+}
+
+void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_format format,
+			FILE *out)
+{
+	struct lsk_table *roofs = roofs_table(roofline), *points = points_table(roofline);
+	char *verdict = roofline->points.count ? lsk_roofline_verdict(roofline) : NULL;
+	unsigned int threads = roofline->peaks.threads;
+
+	lsk_table_set_field(roofs, "threads", json_integer(threads));
+	lsk_table_set_field(roofs, "bits", json_integer(roofline->bits));
+	lsk_table_set_field(roofs, "emulated", json_boolean(roofline->peaks.emulated));
+	lsk_table_set_field(roofs, "traffic", lsk_json_text(roofline->traffic));
+	lsk_table_set_field(roofs, "verdict", lsk_json_text(verdict));
+	lsk_table_set_field(roofs, "points", lsk_table_to_json(points));
+	if (format == LSK_TABLE_TEXT)
+		fprintf(out, "%sRoofs of %u thread%s, with the ridges of FP%u in FLOP a byte:\n\n",
+			roofline->peaks.emulated ? LSK_PROSE_EMULATED "\n" : "", threads,
+			threads == 1 ? "" : "s", roofline->bits);
+	lsk_table_print(format == LSK_TABLE_CSV && verdict ? points : roofs, format, out);
+	if (format == LSK_TABLE_TEXT && verdict) {
+		if (roofline->traffic) {
+			char *note = lsk_format("The bytes are %s.", roofline->traffic);
+
+			fputc('\n', out);
+			lsk_prose_print(out, 0, note);
+			free(note);
+		}
+		fputc('\n', out);
+		lsk_table_print(points, format, out);
+		fputc('\n', out);
+		lsk_prose_print(out, 0, verdict);
+	}
+	free(verdict);
+	lsk_table_free(points);
+	lsk_table_free(roofs);
+}

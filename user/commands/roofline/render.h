@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The report of 'roofline'. */
+#ifndef LSK_COMMANDS_ROOFLINE_RENDER_H
+#define LSK_COMMANDS_ROOFLINE_RENDER_H
+
+#include "commands/roofline/roofline.h"
+#include "render/table.h"
+
+/* Of the first point, newly allocated. */
+char *lsk_roofline_verdict(const struct lsk_roofline *roofline);
+
+/* CSV has the points or, without any, the roofs. */
+void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_format format,
+			FILE *out);
+
+/* One svg element, which is a file by itself and can also stand in an HTML page. */
+void lsk_roofline_print_svg(const struct lsk_roofline *roofline, FILE *out);
+
+#endif

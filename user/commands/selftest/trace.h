@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The check of Intel PT. */
+#ifndef LSK_COMMANDS_SELFTEST_TRACE_H
+#define LSK_COMMANDS_SELFTEST_TRACE_H
+
+#include "commands/selftest/checks.h"
+
+enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **detail);
+
+#endif

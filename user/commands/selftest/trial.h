@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Captures the calling thread on one CPU, by the same path as record, and opens the result. */
+#ifndef LSK_COMMANDS_SELFTEST_TRIAL_H
+#define LSK_COMMANDS_SELFTEST_TRIAL_H
+
+#include "capture/plan.h"
+#include "format/stream.h"
+
+/* Zero it, then fill in the first part. */
+struct lsk_trial {
+	int cpu;
+	const char *event; /* To sample, or NULL. */
+	uint64_t period;
+	enum lsk_stacks stacks;
+	uint32_t flags;
+	uint32_t branches;
+	uint32_t kevents;
+	bool traced;
+	const struct lsk_counter *counters; /* To count, in place of an event. */
+	size_t nr_counters;
+	void (*work)(void *context);
+	void *context;
+
+	/* The TSC just before and after the work. */
+	uint64_t began;
+	uint64_t ended;
+	struct lsk_cpu_reading reading;
+	struct lsk_stream *stream;
+};
+
+/* It leaves the thread pinned to that CPU. */
+int lsk_trial_run(struct lsk_trial *trial);
+void lsk_trial_free(struct lsk_trial *trial);
+
+int lsk_trial_pin(int cpu);
+
+/* A counter of the instructions in user mode. It leaves general counter 0 free. */
+struct lsk_counter lsk_trial_instructions(const struct lsk_cpu_caps *caps);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The report of 'skid'. */
+#ifndef LSK_COMMANDS_SKID_RENDER_H
+#define LSK_COMMANDS_SKID_RENDER_H
+
+#include "commands/skid/skid.h"
+#include "render/table.h"
+
+/* CSV has the distributions, a row for each event and distance. */
+void lsk_skid_print(const struct lsk_skid *skids, size_t count, enum lsk_skid_loop loop,
+		    bool emulated, enum lsk_table_format format, FILE *out);
+
+#endif

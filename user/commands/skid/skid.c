@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/skid/skid.h"
+
+#include "base/cpuid.h"
+#include "commands/selftest/trial.h"
+
+#define TEXT(number)	#number
+#define TEXT_OF(number) TEXT(number)
+
+/* The loop is one no-op, the load, more no-ops, a decrement and the branch. */
+#define LOAD_INDEX   1
+#define BRANCH_INDEX (LSK_SKID_INSTRUCTIONS - 1)
+
+/* clang-format off */
+asm(".pushsection .text\n"
+    ".p2align 12\n"
+    ".type skid_loop, @function\n"
+    "skid_loop:\n"
+    "	nop\n"
+    "	mov	(%rdi), %rdi\n"
+    "skid_sled:\n"
+    "	.fill	" TEXT_OF(LSK_SKID_INSTRUCTIONS) " - 4, 1, 0x90\n"
+    "	dec	%rsi\n"
+    "skid_branch:\n"
+    "	jnz	skid_loop\n"
+    "	ret\n"
+    ".size skid_loop, . - skid_loop\n"
+    ".popsection");
+/* clang-format on */
+
+#pragma GCC visibility push(hidden)
+void skid_loop(const void *first, uint64_t rounds);
+extern const char skid_sled[], skid_branch[];
+#pragma GCC visibility pop
+
+const char *const lsk_skid_loop_names[LSK_SKID_LOOPS] = { "load", "miss", "branch" };
+
+struct node {
+	_Alignas(64) const struct node *next;
+};
+
+struct work {
+	const struct node *first;
+	uint64_t rounds;
+};
+
+const char *lsk_skid_event(enum lsk_skid_loop loop, const struct lsk_cpu_caps *caps)
+{
+	static const char *const intel[] = { "r81d0", "r20d1", "branches" };
+	static const char *const amd[] = { "ls_dispatch.ld_dispatch", "ls_fills_from_memory",
+					   "branches" };
+
+	return (caps->vendor == LSK_VENDOR_AMD ? amd : intel)[loop];
+}
+
+static void work_run(void *context)
+{
+	const struct work *work = context;
+
+	skid_loop(work->first, work->rounds);
+}
+
+/* Which of the loop's instructions is at @ip, or -1. */
+static int index_of(uint64_t ip)
+{
+	if (ip < (uintptr_t)skid_loop || ip > (uintptr_t)skid_branch)
+		return -1;
+	if (ip == (uintptr_t)skid_branch)
+		return BRANCH_INDEX;
+	return ip < (uintptr_t)skid_sled ? ip - (uintptr_t)skid_loop :
+					   LOAD_INDEX + 1 + ip - (uintptr_t)skid_sled;
+}
+
+static void samples_tally(struct lsk_skid *skid, struct lsk_stream *stream, int cause)
+{
+	const struct lsk_event *event;
+
+	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
+	while ((event = lsk_stream_next(stream))) {
+		int index = index_of(event->sample.ip);
+
+		if (index < 0)
+			continue;
+		skid->by_distance[(index + LSK_SKID_INSTRUCTIONS - cause) %
+				  LSK_SKID_INSTRUCTIONS]++;
+		skid->samples++;
+	}
+}
+
+void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
+{
+	bool emulated = lsk_cpuid_is_emulated();
+	/* A gigabyte is past any cache. A single node points to itself. */
+	size_t count = loop != LSK_SKID_MISS ? 1 : emulated ? 1 << 17 : 1 << 24;
+	struct node *nodes = aligned_alloc(sizeof(*nodes), count * sizeof(*nodes));
+	struct lsk_trial trial = {
+		.cpu = cpu, .event = skid->event, .period = emulated ? 131 : 1009, .work = work_run
+	};
+	struct work work = { nodes, trial.period * (emulated ? 500 : 4000) };
+
+	if (!nodes) {
+		skid->refusal = lsk_strdup("there is no memory for the loop's data");
+		return;
+	}
+	/* A linear congruence of full period, which no prefetcher follows. */
+	for (size_t i = 0; i < count; i++)
+		nodes[i].next = &nodes[(i * 1664525 + 1013904223) % count];
+	trial.context = &work;
+	if (lsk_trial_run(&trial))
+		skid->refusal = lsk_strdup(lsk_error_message());
+	else
+		samples_tally(skid, trial.stream,
+			      loop == LSK_SKID_BRANCH ? BRANCH_INDEX : LOAD_INDEX);
+	if (!skid->refusal && !skid->samples)
+		skid->refusal =
+			lsk_strdup("this loop does not cause that event; --loop chooses another");
+	lsk_trial_free(&trial);
+	free(nodes);
+}
+
+unsigned int lsk_skid_quantile(const struct lsk_skid *skid, double share)
+{
+	unsigned int distance = 0;
+
+	for (uint64_t seen = skid->by_distance[0]; !seen || seen < share * skid->samples;)
+		seen += skid->by_distance[++distance];
+	return distance;
+}

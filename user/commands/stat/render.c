@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/stat/render.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "render/prose.h"
+
+static bool stat_is_multiplexed(const struct lsk_stat *stat)
+{
+	lsk_vec_for_each(row, &stat->rows) {
+		if (row->share.value < 1)
+			return true;
+	}
+	return false;
+}
+
+static void row_put(struct lsk_table *table, const struct lsk_stat_printer *printer,
+		    const struct lsk_stat_row *row, bool is_interval, bool is_hybrid)
+{
+	if (printer->has_intervals)
+		lsk_table_put_real(table, is_interval ? row->time : NAN);
+	if (printer->per_cpu)
+		lsk_table_put_integer(table, row->cpu);
+	if (printer->per_thread) {
+		lsk_table_put_integer(table, (int32_t)row->thread.pid);
+		lsk_table_put_integer(table, (int32_t)row->thread.tid);
+		lsk_table_put_text(table, row->thread.name);
+	}
+	if (is_hybrid)
+		lsk_table_put_text(table, row->core->label);
+	lsk_table_put_text(table, row->evsel->name);
+	if (row->count.count)
+		lsk_table_put_count(table, round(row->count.value));
+	else
+		lsk_table_put_none(table);
+	lsk_table_put_count(table, round(row->raw.value));
+	lsk_table_put_percent(table, lsk_mean_spread_percent(&row->count));
+	lsk_table_put_percent(table, 100 * row->share.value);
+	lsk_table_put_real(table, row->seconds.value);
+	lsk_table_put_real(table, row->rate_unit ? row->rate : NAN);
+	lsk_table_put_text(table, row->rate_unit ? row->rate_unit : "");
+}
+
+static struct lsk_table *stat_table(const struct lsk_stat_printer *printer,
+				    const struct lsk_stat *stat, bool is_interval)
+{
+	struct lsk_table *table = lsk_table_new("counters");
+	bool is_hybrid = *stat->list->cores.kinds[0].label;
+
+	if (printer->has_intervals)
+		lsk_table_add_column(table, "time", is_interval ? "Seconds" : NULL);
+	if (printer->per_cpu)
+		lsk_table_add_column(table, "cpu", "CPU");
+	if (printer->per_thread) {
+		lsk_table_add_column(table, "pid", NULL);
+		lsk_table_add_column(table, "tid", "Thread");
+		lsk_table_add_column(table, "comm", "Name");
+	}
+	if (is_hybrid)
+		lsk_table_add_column(table, "core", "Core");
+	lsk_table_add_column(table, "event", "Event");
+	lsk_table_add_column(table, "count", "Count");
+	lsk_table_add_column(table, "raw_count", NULL);
+	lsk_table_add_column(table, "spread_percent", stat->seconds.count > 1 ? "+-" : NULL);
+	lsk_table_add_column(table, "running_percent", stat_is_multiplexed(stat) ? "Ran" : NULL);
+	lsk_table_add_column(table, "cpu_seconds", NULL);
+	lsk_table_add_column(table, "rate", "Rate");
+	lsk_table_add_column(table, "rate_unit", "");
+	lsk_vec_for_each(row, &stat->rows)
+		row_put(table, printer, row, is_interval, is_hybrid);
+	return table;
+}
+
+/* A CSV file has one heading, however many tables go into it. */
+static void rows_print(struct lsk_stat_printer *printer, const struct lsk_table *table)
+{
+	bool drop_heading = printer->has_begun && printer->format == LSK_TABLE_CSV;
+	char *text = NULL;
+	size_t size;
+	FILE *buffer = drop_heading ? open_memstream(&text, &size) : NULL;
+
+	if (printer->format == LSK_TABLE_TEXT && printer->has_begun)
+		fputc('\n', printer->out);
+	else if (printer->format == LSK_TABLE_TEXT && printer->emulated)
+		fputs(LSK_PROSE_EMULATED "\n\n", printer->out);
+	lsk_table_print(table, printer->format, buffer ? buffer : printer->out);
+	if (buffer && fclose(buffer) == 0)
+		fputs(strchr(text, '\n') + 1, printer->out);
+	free(text);
+	printer->has_begun = true;
+}
+
+void lsk_stat_print_interval(struct lsk_stat_printer *printer, const struct lsk_stat *stat)
+{
+	struct lsk_table *table = stat_table(printer, stat, true);
+
+	if (printer->format == LSK_TABLE_JSON) {
+		json_t *rows = lsk_table_to_json(table);
+
+		if (!printer->intervals)
+			printer->intervals = json_array();
+		json_array_extend(printer->intervals, rows);
+		json_decref(rows);
+	} else {
+		rows_print(printer, table);
+		fflush(printer->out);
+	}
+	lsk_table_free(table);
+}
+
+static void footer_print(FILE *out, const struct lsk_stat *stat)
+{
+	fprintf(out, "\n%.6f s elapsed", stat->seconds.value);
+	if (stat->seconds.count > 1)
+		fprintf(out, " +- %.2f%%, the mean of %u runs",
+			lsk_mean_spread_percent(&stat->seconds), stat->seconds.count);
+	fputc('\n', out);
+	if (stat_is_multiplexed(stat))
+		fputs("Counters took turns: each count is scaled up from the share of the time that it ran.\n",
+		      out);
+}
+
+void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_stat *stat)
+{
+	struct lsk_table *table = stat_table(printer, stat, false);
+
+	lsk_table_set_field(table, "emulated", json_boolean(printer->emulated));
+	lsk_table_set_field(table, "runs", json_integer(stat->seconds.count));
+	lsk_table_set_field(table, "seconds", lsk_json_real(stat->seconds.value));
+	if (printer->intervals)
+		lsk_table_set_field(table, "intervals", printer->intervals);
+	printer->intervals = NULL;
+	rows_print(printer, table);
+	if (printer->format == LSK_TABLE_TEXT)
+		footer_print(printer->out, stat);
+	lsk_table_free(table);
+}

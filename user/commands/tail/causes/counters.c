@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the counters that stamps read say of each stage. */
+#include <math.h>
+#include <string.h>
+
+#include "commands/tail/causes/evidence.h"
+
+/* Below this the counters' own reading, which no fence keeps apart, would be much of a stage. */
+#define SLOTS_MIN 500
+/* The part of a stage's time on a CPU that may be missing from its means. */
+#define BIAS_MAX 0.05
+/* The part of the typical passes that may be left out, however long they ran. */
+#define OUTLIERS_MAX 0.1
+
+/* Ticks on a CPU, of the typical messages and then of the slow ones. */
+struct stage_ticks {
+	double counted[2];
+	double left_out[2];
+};
+
+static double mean_find(const struct lsk_messages *messages, const struct lsk_stage_counts *counts,
+			const char *event)
+{
+	for (size_t i = 0; i < messages->counters.list.count; i++) {
+		const char *name = messages->counters.list.items[i];
+
+		if (strcspn(name, ":") == strlen(event) &&
+		    strncasecmp(name, event, strlen(event)) == 0)
+			return counts->means[i];
+	}
+	return NAN;
+}
+
+/* From general counters, which unlike IA32_PERF_METRICS can be subtracted. */
+static void topdown_fill(const struct lsk_messages *messages, struct lsk_stage_counts *counts)
+{
+	double slots = mean_find(messages, counts, "slots");
+	double *percent = counts->topdown_percent;
+
+	percent[LSK_CLASS_RETIRING] = mean_find(messages, counts, "retiring-slots") / slots * 100;
+	percent[LSK_CLASS_FRONTEND] = mean_find(messages, counts, "frontend-slots") / slots * 100;
+	percent[LSK_CLASS_BACKEND] = mean_find(messages, counts, "backend-slots") / slots * 100;
+	percent[LSK_CLASS_BAD_SPECULATION] = 100 - percent[LSK_CLASS_RETIRING] -
+					     percent[LSK_CLASS_FRONTEND] -
+					     percent[LSK_CLASS_BACKEND];
+
+	/* The classes' events overlap a little. If it is more than that, they do not add up. */
+	if (slots >= SLOTS_MIN && percent[LSK_CLASS_BAD_SPECULATION] > -5) {
+		percent[LSK_CLASS_BAD_SPECULATION] = fmax(percent[LSK_CLASS_BAD_SPECULATION], 0);
+		return;
+	}
+	for (int i = 0; i < LSK_CLASSES; i++)
+		percent[i] = NAN;
+}
+
+static void subject_count(const struct lsk_evidence *evidence, const struct lsk_subject *subject,
+			  struct stage_ticks *ticks)
+{
+	const struct lsk_tail *tail = evidence->tail;
+	const struct lsk_window *window = subject->windows;
+	struct lsk_step_cursor cursor = { 0 };
+
+	lsk_step_cursor_init(&cursor, tail->messages, subject->message);
+	for (; lsk_step_cursor_next(&cursor); window++) {
+		double rest = (double)lsk_window_rest(evidence, window);
+		int stage = cursor.step->stage, slow = !!subject->slow;
+		struct lsk_stage_counts *counts = &lsk_tail_stage_find(tail, stage)->counts[slow];
+
+		if (cursor.step->flags & LSK_STEP_QUEUED)
+			continue;
+		if (!lsk_window_is_counted(window)) {
+			counts->left_out++;
+			ticks[stage].left_out[slow] += rest;
+			continue;
+		}
+		ticks[stage].counted[slow] += rest;
+		counts->passes++;
+		for (size_t i = 0; i < cursor.nr_counters; i++)
+			counts->means[i] += (double)cursor.counts[i];
+	}
+}
+
+/* The longer a pass runs, the likelier it is to lose its CPU, so those left out are no fair sample. */
+static bool counts_are_biased(const struct lsk_tail_stage *stage, const struct stage_ticks *ticks,
+			      int slow)
+{
+	double typical = ticks->counted[0] / (double)LSK_MAX(stage->counts[0].passes, 1);
+	double excess = ticks->left_out[slow] - typical * (double)stage->counts[slow].left_out;
+
+	/* A few long passes make the slow messages what they are, but not the typical ones. */
+	if (!slow && stage->counts[0].left_out <= OUTLIERS_MAX * stage->counts[0].passes)
+		return false;
+	return stage->counts[slow].passes && excess > BIAS_MAX * ticks->counted[slow];
+}
+
+void lsk_evidence_weigh_counters(struct lsk_evidence *evidence)
+{
+	struct lsk_tail *tail = evidence->tail;
+	struct stage_ticks ticks[LSK_STAGES_MAX] = { 0 };
+
+	for (size_t i = 0; tail->messages->counters.list.count && i < evidence->subjects.count; i++)
+		subject_count(evidence, &evidence->subjects.items[i], ticks);
+	lsk_vec_for_each(stage, &tail->stages) {
+		for (int slow = 0; slow < 2; slow++) {
+			struct lsk_stage_counts *counts = &stage->counts[slow];
+
+			for (int i = 0; i < LSK_COUNTERS_MAX; i++)
+				counts->means[i] =
+					counts->passes ? counts->means[i] / (double)counts->passes :
+							 NAN;
+			counts->biased = counts_are_biased(stage, &ticks[stage->index], slow);
+			topdown_fill(tail->messages, counts);
+		}
+	}
+}

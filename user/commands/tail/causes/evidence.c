@@ -1,0 +1,503 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/tail/causes/evidence.h"
+
+#include <string.h>
+
+#include "base/containers/intern.h"
+#include "query/span_names.h"
+
+/* These bound the memory. Past them, messages are picked at random. */
+#define TYPICAL_WINDOWS_MAX 600000
+#define SLOW_WINDOWS_MAX    1200000
+
+/* Goes along one thread's windows in time. Those of queued or batched messages overlap. */
+struct sweep {
+	size_t next;
+	LSK_VEC(struct lsk_window *) open;
+};
+
+struct track {
+	LSK_VEC(struct lsk_window *) windows; /* By their starts. */
+	struct sweep spans;
+	struct sweep samples;
+	const struct lsk_frame *blocked_at;
+	uint64_t blocked_time;
+	const struct lsk_frame *left_at; /* @blocked_at, once the thread has left its CPU. */
+};
+
+/* What happened on a CPU at some time within a stretch, and has no duration of its own. */
+enum note_kind {
+	NOTE_LOSS,
+	NOTE_SMI,
+	NOTE_FREQUENCY,
+};
+
+struct note {
+	enum note_kind kind;
+	int cpu;
+	uint64_t from;
+	uint64_t until;
+};
+
+struct gathering {
+	struct lsk_evidence *evidence;
+	struct lsk_symbols *symbols;
+	struct lsk_map tracks;	       /* By thread id. */
+	struct lsk_intern span_causes; /* By what a cause's name depends on. */
+	struct lsk_map places;	       /* By cause and frame: the slow messages' ticks. */
+	struct lsk_map best_places;    /* By cause: the most of those. */
+	LSK_VEC(struct note) notes;
+};
+
+struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cause_kind kind,
+				     const char *name)
+{
+	uint32_t index = lsk_names_add(&evidence->cause_names, name);
+	struct lsk_tail *tail = evidence->tail;
+
+	if (index == tail->all_causes.count) {
+		struct lsk_cause *cause = lsk_alloc(sizeof(*cause));
+
+		*cause = (struct lsk_cause){ .kind = kind,
+					     .name = lsk_strdup(name),
+					     .index = index };
+		lsk_vec_push(&tail->all_causes, cause);
+	}
+	return tail->all_causes.items[index];
+}
+
+bool lsk_window_is_counted(const struct lsk_window *window)
+{
+	return (window->step->flags & LSK_STEP_COUNTED) && !window->flags &&
+	       window->seen_until >= window->read_end;
+}
+
+uint64_t lsk_window_rest(const struct lsk_evidence *evidence, const struct lsk_window *window)
+{
+	uint64_t rest = window->end - window->start;
+
+	lsk_window_for_each(share, evidence, window, shares)
+		rest -= share->ticks;
+	return rest;
+}
+
+static void subjects_pick(struct lsk_evidence *evidence)
+{
+	struct lsk_tail *tail = evidence->tail;
+	const struct lsk_messages *messages = tail->messages;
+	const double most[2] = { TYPICAL_WINDOWS_MAX, SLOW_WINDOWS_MAX };
+	struct lsk_slow_message *next_slow = tail->slow.items;
+	uint64_t steps[2] = { 1, 1 }, bars[2];
+	size_t nr_windows = 0;
+
+	lsk_vec_for_each(message, &messages->list)
+		steps[lsk_tail_is_slow(tail, message)] +=
+			lsk_message_path(messages, message)->nr_steps;
+	for (int slow = 0; slow < 2; slow++)
+		bars[slow] = (uint64_t)(LSK_MIN(most[slow] / (double)steps[slow], 1) * 0x1p32);
+
+	lsk_vec_for_each(message, &messages->list) {
+		bool slow = lsk_tail_is_slow(tail, message);
+		struct lsk_subject subject = { message, slow ? next_slow++ : NULL, NULL };
+
+		/* Not every n-th, which could keep step with the messages' own pattern. */
+		if (lsk_hash_u64(lsk_hash_u64(message - messages->list.items)) >> 32 >=
+			    bars[slow] &&
+		    message != tail->options.focus)
+			continue;
+		lsk_vec_push(&evidence->subjects, subject);
+		nr_windows += lsk_message_path(messages, message)->nr_steps;
+		tail->examined[slow]++;
+	}
+
+	lsk_vec_reserve(&evidence->windows, nr_windows);
+	lsk_vec_for_each(subject, &evidence->subjects) {
+		struct lsk_step_cursor cursor;
+
+		subject->windows = evidence->windows.items + evidence->windows.count;
+		lsk_step_cursor_init(&cursor, messages, subject->message);
+		while (lsk_step_cursor_next(&cursor)) {
+			uint64_t end = cursor.start + cursor.ticks;
+
+			lsk_vec_push(&evidence->windows,
+				     (struct lsk_window){ .step = cursor.step,
+							  .start = cursor.start,
+							  .end = end,
+							  .read_end = end + cursor.read_delay,
+							  .subject = subject -
+								     evidence->subjects.items });
+		}
+	}
+}
+
+static int window_compare(const void *a, const void *b)
+{
+	const struct lsk_window *first = *(struct lsk_window *const *)a;
+	const struct lsk_window *second = *(struct lsk_window *const *)b;
+
+	return LSK_COMPARE(first->start, second->start) ?: LSK_COMPARE(first, second);
+}
+
+static void tracks_build(struct gathering *gathering)
+{
+	const struct lsk_messages *messages = gathering->evidence->tail->messages;
+
+	lsk_vec_for_each(window, &gathering->evidence->windows) {
+		uint32_t tid = messages->threads.items[window->step->thread].tid;
+		struct lsk_map_entry *entry;
+		struct track *track;
+
+		if (!tid || tid == LSK_ID_HIDDEN)
+			continue;
+		entry = lsk_map_insert(&gathering->tracks, tid);
+		if (!entry->pointer)
+			entry->pointer = lsk_alloc(sizeof(*track));
+		track = entry->pointer;
+		lsk_vec_push(&track->windows, window);
+	}
+	lsk_map_for_each(entry, &gathering->tracks)
+		lsk_vec_sort(&((struct track *)entry->pointer)->windows, window_compare);
+}
+
+static struct track *track_find(const struct gathering *gathering, uint32_t tid)
+{
+	const struct lsk_map_entry *entry = lsk_map_find(&gathering->tracks, tid);
+
+	return entry ? entry->pointer : NULL;
+}
+
+/* Leaves open the windows that reach into the time from @start to @end. */
+static void sweep_advance(struct sweep *sweep, const struct track *track, uint64_t start,
+			  uint64_t end)
+{
+	size_t kept = 0;
+
+	while (sweep->next < track->windows.count && track->windows.items[sweep->next]->start < end)
+		lsk_vec_push(&sweep->open, track->windows.items[sweep->next++]);
+	lsk_vec_for_each(window, &sweep->open) {
+		if ((*window)->read_end > start)
+			sweep->open.items[kept++] = *window;
+	}
+	sweep->open.count = kept;
+}
+
+static struct lsk_cause *span_cause(struct gathering *gathering, const struct lsk_span *span)
+{
+	/* A task may be renamed, and its id used again. Names are interned. */
+	const char *other =
+		span->other ? lsk_symbols_thread_name(gathering->symbols, span->other) : NULL;
+	const uint64_t key[] = { span->kind,	  span->flags & ~LSK_SPAN_FIRST,
+				 span->arg,	  span->other,
+				 span->other_pid, (uintptr_t)other };
+	struct lsk_interned *entry = lsk_intern(&gathering->span_causes, key, sizeof(key));
+
+	if (!entry->value) {
+		enum lsk_cause_kind kind;
+		char *name = lsk_span_cause_name(span, gathering->evidence->tail->description,
+						 gathering->symbols, &kind);
+
+		entry->value = lsk_evidence_cause(gathering->evidence, kind, name);
+		free(name);
+	}
+	return entry->value;
+}
+
+static void share_add(struct lsk_evidence *evidence, struct lsk_window *window, uint32_t cause,
+		      uint64_t ticks)
+{
+	lsk_window_for_each(share, evidence, window, shares) {
+		if (share->cause == cause) {
+			share->ticks += ticks;
+			return;
+		}
+	}
+	lsk_vec_push(&evidence->shares, (struct lsk_share){ ticks, cause, window->shares });
+	window->shares = evidence->shares.count;
+}
+
+static void place_add(struct gathering *gathering, struct lsk_cause *cause,
+		      const struct lsk_frame *frame, uint64_t ticks)
+{
+	uint64_t key = (uint64_t)cause->index << 32 | frame->id;
+	uint64_t total = lsk_map_insert(&gathering->places, key)->number += ticks;
+	struct lsk_map_entry *best = lsk_map_insert(&gathering->best_places, cause->index);
+
+	if (total > best->number) {
+		best->number = total;
+		cause->where = frame;
+	}
+}
+
+static void window_charge(struct gathering *gathering, const struct track *track,
+			  struct lsk_window *window, const struct lsk_span *span)
+{
+	struct lsk_evidence *evidence = gathering->evidence;
+	const struct lsk_subject *subject = &evidence->subjects.items[window->subject];
+	double ns_per_tick = evidence->tail->messages->ns_per_tick;
+	bool in_focus = subject->message == evidence->tail->options.focus;
+	uint64_t start = LSK_MAX(span->start, window->start);
+	uint64_t end = LSK_MIN(span->end, window->end);
+	const struct lsk_frame *where = NULL;
+	struct lsk_cause *cause;
+
+	if (!lsk_span_is_on_cpu(span))
+		window->flags |=
+			span->kind == LSK_SPAN_LOST ? LSK_WINDOW_LOST : LSK_WINDOW_LEFT_CPU;
+	if (span->start <= LSK_MAX(window->seen_until, window->start))
+		window->seen_until = LSK_MAX(window->seen_until, span->end);
+	if (end <= start || span->kind == LSK_SPAN_LOST)
+		return;
+	/* The thread stamped, so it ran: on a CPU outside the capture, or by another TSC. */
+	if (!lsk_span_is_on_cpu(span) &&
+	    (span->end > window->end ||
+	     (span->start < window->start && !(window->step->flags & LSK_STEP_QUEUED)))) {
+		evidence->tail->contradicted++;
+		return;
+	}
+	window->seen += end - start;
+	if (span->kind == LSK_SPAN_RUNNING)
+		return;
+
+	cause = span_cause(gathering, span);
+	share_add(evidence, window, cause->index, end - start);
+	if (!subject->slow && !in_focus)
+		return;
+	if (cause->kind == LSK_CAUSE_FAULT)
+		where = lsk_symbols_frame(gathering->symbols, span->pid, span->ip);
+	else if (cause->kind == LSK_CAUSE_BLOCKED)
+		where = track->left_at;
+	if (where && subject->slow)
+		place_add(gathering, cause, where, end - start);
+	if (in_focus)
+		lsk_vec_push(
+			&evidence->focus,
+			(struct lsk_focus_span){
+				window,
+				{ .cpu = span->cpu,
+				  .cause = cause,
+				  .at_ns = (double)(start - subject->message->begin) * ns_per_tick,
+				  .ns = (double)(end - start) * ns_per_tick,
+				  .address = cause->kind == LSK_CAUSE_FAULT ? span->address : 0,
+				  .where = where } });
+}
+
+static void span_take(void *context, const struct lsk_span *span)
+{
+	struct gathering *gathering = context;
+	struct track *track = track_find(gathering, span->tid);
+
+	if (span->kind == LSK_SPAN_LOST && (span->flags & LSK_SPAN_FIRST))
+		lsk_vec_push(&gathering->notes,
+			     (struct note){ NOTE_LOSS, span->cpu, span->start, span->end });
+	if (!track)
+		return;
+	if (span->kind == LSK_SPAN_BLOCKED) {
+		track->left_at = track->blocked_time <= span->start ? track->blocked_at : NULL;
+		track->blocked_at = NULL;
+	}
+	sweep_advance(&track->spans, track, span->start, span->end);
+	lsk_vec_for_each(window, &track->spans.open)
+		window_charge(gathering, track, *window, span);
+}
+
+/* The innermost frame that is the program's own doing, rather than the kernel's or libc's. */
+static void block_take(struct gathering *gathering, const struct lsk_event *event)
+{
+	struct track *track = track_find(gathering, event->tid);
+	const struct lsk_stack *stack;
+
+	if (!track)
+		return;
+	stack = lsk_symbols_stack(gathering->symbols, event);
+	track->blocked_at = NULL;
+	track->blocked_time = event->time;
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct lsk_object *object = stack->frames[i]->symbol->object;
+
+		if (object->kernel)
+			continue;
+		track->blocked_at = stack->frames[i];
+		if (strncmp(object->name, "libc.so", strlen("libc.so")) != 0)
+			break;
+	}
+}
+
+static void hit_add(struct lsk_evidence *evidence, struct lsk_window *window,
+		    const struct lsk_sample *sample, const struct lsk_stack *stack)
+{
+	struct lsk_hit *hit = NULL;
+	unsigned int looked = 0;
+
+	/* A stack that comes twice in the list costs only room, unlike a search of it all. */
+	lsk_window_for_each(known, evidence, window, hits) {
+		if (known->stack == stack && known->event == sample->event)
+			hit = known;
+		if (hit || ++looked == 16)
+			break;
+	}
+	if (!hit) {
+		hit = lsk_vec_push(&evidence->hits, (struct lsk_hit){ .stack = stack,
+								      .event = sample->event,
+								      .next = window->hits,
+								      .exact = true });
+		window->hits = evidence->hits.count;
+	}
+	hit->samples++;
+	hit->events += sample->period;
+	hit->longest_period = LSK_MAX(hit->longest_period, sample->period);
+	hit->exact &= sample->exact;
+}
+
+static void sample_take(struct gathering *gathering, const struct lsk_event *event)
+{
+	struct track *track = track_find(gathering, event->tid);
+	const struct lsk_stack *stack = NULL;
+
+	if (!track || event->sample.guest)
+		return;
+	sweep_advance(&track->samples, track, event->time, event->time + 1);
+	lsk_vec_for_each(window, &track->samples.open) {
+		/* While a message waits in a queue, the thread works on others. */
+		if (((*window)->step->flags & LSK_STEP_QUEUED) || event->time >= (*window)->end)
+			continue;
+		if (!stack)
+			stack = lsk_symbols_stack(gathering->symbols, event);
+		hit_add(gathering->evidence, *window, &event->sample, stack);
+	}
+}
+
+static void note_take(struct gathering *gathering, const struct lsk_event *event)
+{
+	const struct lsk_record_frequency *frequency = (const void *)event->kernel.record;
+	const struct lsk_record_smi *smi = (const void *)event->kernel.record;
+
+	if (event->kernel.type == LSK_RECORD_SMI)
+		lsk_vec_push(&gathering->notes,
+			     (struct note){ NOTE_SMI, event->cpu, smi->since, event->time });
+	else if (event->kernel.type == LSK_RECORD_FREQUENCY)
+		lsk_vec_push(&gathering->notes, (struct note){ NOTE_FREQUENCY, (int)frequency->cpu,
+							       event->time, event->time });
+}
+
+static int note_compare(const void *a, const void *b)
+{
+	const struct note *first = a, *second = b;
+
+	if (first->kind != second->kind)
+		return LSK_COMPARE(first->kind, second->kind);
+	return LSK_COMPARE(first->cpu, second->cpu) ?: LSK_COMPARE(first->until, second->until);
+}
+
+static bool window_has_note(const struct gathering *gathering, const struct lsk_window *window,
+			    enum note_kind kind)
+{
+	const struct note wanted = { kind, window->step->cpu, 0, window->start };
+	const struct note *notes = gathering->notes.items;
+	size_t low = 0, high = gathering->notes.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (note_compare(&notes[middle], &wanted) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < gathering->notes.count && notes[low].kind == kind &&
+	       notes[low].cpu == wanted.cpu && notes[low].from < window->end;
+}
+
+static void doubts_count(struct gathering *gathering)
+{
+	struct lsk_tail *tail = gathering->evidence->tail;
+
+	lsk_vec_sort(&gathering->notes, note_compare);
+	lsk_vec_for_each(subject, &gathering->evidence->subjects) {
+		uint32_t nr_steps = lsk_message_path(tail->messages, subject->message)->nr_steps;
+		bool lost = false, unseen = false, smi = false, frequency = false;
+
+		for (uint32_t i = 0; i < nr_steps; i++) {
+			const struct lsk_window *window = &subject->windows[i];
+
+			lost |= (window->flags & LSK_WINDOW_LOST) ||
+				window_has_note(gathering, window, NOTE_LOSS);
+			unseen |= !(window->step->flags & LSK_STEP_QUEUED) &&
+				  window->seen < window->end - window->start;
+			smi |= window_has_note(gathering, window, NOTE_SMI);
+			frequency |= window_has_note(gathering, window, NOTE_FREQUENCY);
+		}
+		if (subject->message == tail->options.focus)
+			tail->focus_lost_events = lost;
+		if (!subject->slow)
+			continue;
+		tail->with_lost_events += lost;
+		tail->with_unseen_time += unseen && !lost;
+		tail->with_smi += smi;
+		tail->with_frequency_change += frequency;
+	}
+}
+
+static void stream_follow(struct gathering *gathering, struct lsk_stream *stream)
+{
+	const struct lsk_tail *tail = gathering->evidence->tail;
+	struct lsk_timeline *timeline = lsk_timeline_new(span_take, gathering);
+	const struct lsk_event *event;
+
+	lsk_timeline_describe(timeline, tail->description);
+	lsk_stream_select(stream, LSK_EVENTS_ALL);
+	lsk_symbols_rewind(gathering->symbols);
+	while ((event = lsk_stream_next(stream))) {
+		lsk_symbols_feed(gathering->symbols, event);
+		if (event->type == LSK_EVENT_SAMPLE)
+			sample_take(gathering, event);
+		else if (event->type == LSK_EVENT_BLOCK)
+			block_take(gathering, event);
+		else if (event->type == LSK_EVENT_KERNEL)
+			note_take(gathering, event);
+		if (tail->has_kernel_events)
+			lsk_timeline_feed(timeline, event);
+	}
+	lsk_timeline_finish(timeline, tail->description->stop_time);
+	lsk_timeline_free(timeline);
+}
+
+void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
+			 struct lsk_stream *stream, struct lsk_symbols *symbols)
+{
+	struct gathering gathering = { .evidence = evidence, .symbols = symbols };
+
+	*evidence = (struct lsk_evidence){ .tail = tail };
+	subjects_pick(evidence);
+	if (!stream)
+		return;
+
+	tail->has_kernel_events = tail->description->kernel_events & LSK_KEVENT_SCHED;
+	tracks_build(&gathering);
+	stream_follow(&gathering, stream);
+	if (tail->has_kernel_events)
+		doubts_count(&gathering);
+
+	lsk_map_for_each(entry, &gathering.tracks) {
+		struct track *track = entry->pointer;
+
+		lsk_vec_free(&track->windows);
+		lsk_vec_free(&track->spans.open);
+		lsk_vec_free(&track->samples.open);
+		free(track);
+	}
+	lsk_map_free(&gathering.tracks);
+	lsk_intern_free(&gathering.span_causes);
+	lsk_map_free(&gathering.places);
+	lsk_map_free(&gathering.best_places);
+	lsk_vec_free(&gathering.notes);
+}
+
+void lsk_evidence_free(struct lsk_evidence *evidence)
+{
+	lsk_vec_free(&evidence->subjects);
+	lsk_vec_free(&evidence->windows);
+	lsk_vec_free(&evidence->shares);
+	lsk_vec_free(&evidence->hits);
+	lsk_vec_free(&evidence->focus);
+	lsk_names_free(&evidence->cause_names);
+}

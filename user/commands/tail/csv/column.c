@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/tail/csv/column.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SAYS_DURATION \
+	"\\b(latency|dur(ation)?|elapsed|rtt|took|wait|delay|response time|end to end)\\b"
+#define SAYS_INSTANT "\\b(start(ed)?|begin|end(ed)?|(time)?stamp|ts|at)\\b|^(in|out)( .?s)?$"
+#define SAYS_TIME    "\\b(recv|received?|rx|arriv(al|ed)|sen[dt]|tx|done|time|tsc|t[01])\\b"
+/* "sendTime_(microSeconds)" has the words "send Time microSeconds". */
+#define WORD_BREAK "[-_ ./()\\[\\]]+|(?<=[a-z]{2})(?<!nano|micro|milli)(?=[A-Z])"
+/* Minutes even in a TSC's ticks, so only a clock gets this far. */
+#define CLOCK_SIZE 1e12
+
+bool lsk_column_says(const struct lsk_column *column, const char *pattern)
+{
+	return g_regex_match_simple(pattern, column->words, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static void heading_read(struct lsk_column *column, const struct lsk_csv *csv)
+{
+	const char *text = lsk_csv_cell(&csv->headings, column->index), *last;
+	const struct lsk_unit *unit = lsk_unit_find(lsk_csv_cell(&csv->units, column->index));
+	g_autoptr(GRegex) regex = g_regex_new(WORD_BREAK, G_REGEX_RAW, 0, NULL);
+
+	text += strspn(text, "# ");
+	column->name = *text ? g_strdup(text) : g_strdup_printf("column%zu", column->index + 1);
+	column->words = g_strstrip(g_regex_replace_literal(regex, text, -1, 0, " ", 0, NULL));
+	last = strrchr(column->words, ' ');
+	if (!unit && !lsk_column_says(column, "\\bper\\b") && !strstr(text, "/s"))
+		unit = lsk_unit_find(last ? last + 1 : column->words);
+	if (unit) {
+		column->unit = unit->name;
+		column->ns = unit->ns;
+	}
+}
+
+static int value_compare(const void *a, const void *b)
+{
+	return LSK_COMPARE(*(const long double *)a, *(const long double *)b);
+}
+
+static long double median_find(long double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), value_compare);
+	return count ? values[count / 2] : NAN;
+}
+
+/* Whether two in three steps from row to row go the same way. Threads and wraps upset the rest. */
+static bool values_are_ordered(const struct lsk_column *column)
+{
+	size_t ups = 0, downs = 0;
+
+	for (size_t i = 1; i < column->rows; i++) {
+		ups += column->values[i] > column->values[i - 1];
+		downs += column->values[i] < column->values[i - 1];
+	}
+	return ups > 2 * downs || downs > 2 * ups || column->rows == 1;
+}
+
+static void values_read(struct lsk_column *column, const struct lsk_csv *csv,
+			struct lsk_notation *notation)
+{
+	long double sizes[LSK_CSV_SAMPLE_ROWS];
+	bool fractions = false;
+	size_t texts = 0;
+
+	column->kind = column->unit ? LSK_CELL_NUMBER : LSK_CELL_MISSING;
+	lsk_vec_for_each(row, &csv->sample) {
+		long double *value = &column->values[column->rows++];
+		enum lsk_cell_kind kind =
+			lsk_cell_parse(lsk_csv_cell(row, column->index), notation, value);
+
+		column->kind = LSK_MAX(column->kind, kind);
+		texts += kind == LSK_CELL_TEXT;
+		if (isnan(*value))
+			continue;
+		fractions |= *value != rintl(*value);
+		sizes[column->filled++] = fabsl(*value);
+	}
+	/* Under a unit, text among the numbers is a time that is wrong, however much there is. */
+	if (texts > column->filled && !(column->unit && column->filled))
+		column->kind = LSK_CELL_TEXT;
+	column->size = median_find(sizes, column->filled);
+	/* Other numbers of the size of a date may as well count from when the machine started. */
+	if (column->size > 1.2e18 && column->size < 2.2e18)
+		column->epoch_unit = "ns";
+	if (column->size > 1.2e9 && column->size < 2.2e9 && fractions)
+		column->epoch_unit = "s";
+}
+
+static enum lsk_clock_sign clock_sign(const struct lsk_column *column)
+{
+	if (column->is_duration || column->kind < LSK_CELL_NUMBER)
+		return LSK_CLOCK_NO;
+	if (column->kind == LSK_CELL_CLOCK || lsk_column_says(column, SAYS_INSTANT))
+		return LSK_CLOCK_SAID;
+	if (column->epoch_unit || (column->unit && column->size > CLOCK_SIZE))
+		return LSK_CLOCK_SURE;
+	if ((column->unit || lsk_column_says(column, SAYS_TIME)) && values_are_ordered(column))
+		return LSK_CLOCK_ORDERED;
+	return column->size > CLOCK_SIZE ? LSK_CLOCK_LARGE : LSK_CLOCK_NO;
+}
+
+void lsk_column_init(struct lsk_column *column, const struct lsk_csv *csv, size_t index,
+		     struct lsk_notation notation)
+{
+	column->index = index;
+	heading_read(column, csv);
+	values_read(column, csv, &notation);
+	if (column->kind > LSK_CELL_NUMBER) {
+		column->unit = "ns";
+		column->ns = 1;
+	}
+	column->lap = column->kind == LSK_CELL_CLOCK ? 86400e9L : 0x1p32L;
+	column->is_duration =
+		column->kind == LSK_CELL_DURATION || lsk_column_says(column, SAYS_DURATION);
+	if (column->is_duration)
+		column->epoch_unit = NULL;
+	column->sign = clock_sign(column);
+}
+
+long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column *b)
+{
+	long double gaps[LSK_CSV_SAMPLE_ROWS], scale = a->ns && b->ns ? b->ns / a->ns : 1;
+	size_t count = 0;
+
+	for (size_t i = 0; i < a->rows; i++) {
+		long double gap = b->values[i] * scale - a->values[i];
+
+		if (a->size < a->lap && fabsl(gap) < a->lap)
+			gap = remainderl(gap, a->lap);
+		if (!isnan(gap))
+			gaps[count++] = gap;
+	}
+	return median_find(gaps, count);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Puts messages together from a row for each event or span. An event is a span of no length. */
+#ifndef LSK_COMMANDS_TAIL_CSV_JOIN_H
+#define LSK_COMMANDS_TAIL_CSV_JOIN_H
+
+#include "commands/tail/csv/roles.h"
+
+#define LSK_TICKS_UNKNOWN UINT64_MAX
+
+void lsk_draft_add_step(struct lsk_draft *draft, int stage, uint64_t ticks);
+/* The list has each row as a message of one step, and afterwards the whole messages. */
+int lsk_messages_join(struct lsk_messages *messages, const struct lsk_columns *columns);
+
+#endif

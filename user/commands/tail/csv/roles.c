@@ -1,0 +1,401 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/tail/csv/roles.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define SAYS_STAGE   "^(stage|span|phase|step)( name)?$"
+#define SAYS_MESSAGE "^(trace|msg|message|request|req|order|correlation) ?id$"
+#define SAYS_ID	     "\\bid$|^(seq ?(no|num)?|sequence.*|index|idx|row|n|no|nr)$"
+
+static void option_append(GString *text, const char *option, struct lsk_column *const *list,
+			  size_t count)
+{
+	g_string_append_printf(text, "%s '", option);
+	for (size_t i = 0; i < count && list[i]; i++) {
+		g_string_append(text, i ? "," : "");
+		if (strpbrk(list[i]->name, ",'"))
+			g_string_append_printf(text, "%zu", list[i]->index + 1);
+		else
+			g_string_append(text, list[i]->name);
+		if (list[i]->stated_unit)
+			g_string_append_printf(text, ":%s", list[i]->stated_unit);
+	}
+	g_string_append_c(text, '\'');
+}
+
+char *lsk_columns_format(const struct lsk_columns *columns)
+{
+	GString *text = g_string_new(columns->durations ? "--durations" : "--times");
+
+	option_append(text, "", columns->times.items, columns->times.count);
+	if (columns->start)
+		option_append(text, " --start", &columns->start, 1);
+	if (columns->stage)
+		option_append(text, " --stage", &columns->stage, 1);
+	option_append(text, " --id", &columns->id, 1);
+	option_append(text, " --tags", columns->tags.items, columns->tags.count);
+	return g_string_free(text, false);
+}
+
+static struct lsk_column *column_named(const struct lsk_columns *columns, const char *name)
+{
+	lsk_vec_for_each(column, &columns->all) {
+		if (strcasecmp(column->name, name) == 0)
+			return column;
+	}
+	return NULL;
+}
+
+/* The first column that is free, has values but no unit, and has a heading like @pattern. */
+static struct lsk_column *column_saying(const struct lsk_columns *columns, const char *pattern)
+{
+	lsk_vec_for_each(column, &columns->all) {
+		if (!column->taken && column->kind != LSK_CELL_MISSING && !column->unit &&
+		    lsk_column_says(column, pattern))
+			return column;
+	}
+	return NULL;
+}
+
+static struct lsk_column *column_take(struct lsk_column *column)
+{
+	if (column)
+		column->taken = true;
+	return column;
+}
+
+/* @text is a heading or a number, and then perhaps a colon and a unit. NULL or "" is no column. */
+static int option_take(struct lsk_columns *columns, const char *text, struct lsk_column **role)
+{
+	g_autofree char *name = g_strdup(text);
+	struct lsk_column *column;
+	uint64_t number;
+	char *unit;
+
+	if (!name || !*name)
+		return 0;
+	unit = column_named(columns, name) ? NULL : strrchr(name, ':');
+	if (unit)
+		*unit++ = '\0';
+	column = column_named(columns, name);
+	if (!column && lsk_text_to_u64(name, &number) && number - 1 < columns->all.count)
+		column = &columns->all.items[number - 1];
+	if (!column)
+		return lsk_csv_fail(columns->csv, "has no column '%s'; give its heading or number",
+				    name);
+	if (column->taken)
+		return lsk_csv_fail(columns->csv, "cannot have two roles for '%s'; name it once",
+				    name);
+	if (unit && column->kind > LSK_CELL_NUMBER)
+		return lsk_csv_fail(columns->csv, "has the unit of '%s' in its cells; give none",
+				    name);
+	column->stated_unit = g_intern_string(unit);
+	*role = column_take(column);
+	return 0;
+}
+
+static int list_take(struct lsk_columns *columns, const char *list, lsk_column_vec *role)
+{
+	g_auto(GStrv) names = g_strsplit(list ?: "", ",", 0);
+	int err = 0;
+
+	for (char **name = names; *name && !err; name++) {
+		if (**name)
+			err = option_take(columns, *name, lsk_vec_push(role, NULL));
+	}
+	return err;
+}
+
+static int options_take(struct lsk_columns *columns)
+{
+	const struct lsk_csv_options *options = columns->options;
+	struct lsk_column *stamp = column_saying(columns, "^time ?stamp$");
+	struct lsk_column *elapsed = column_named(columns, "elapsed");
+	const char *times = options->durations ?: options->times;
+
+	/* JMeter's log. Its Latency and Connect are the first parts of its elapsed. */
+	if (stamp && elapsed && column_saying(columns, "^response ?code$")) {
+		stamp->epoch_unit = "ms";
+		elapsed->unit = elapsed->unit ?: "ms";
+		times = times ?: "elapsed";
+	}
+	columns->durations = times && !options->times;
+	if (list_take(columns, times, &columns->times) ||
+	    list_take(columns, options->tags, &columns->tags) ||
+	    option_take(columns, options->start, &columns->start) ||
+	    option_take(columns, options->stage, &columns->stage) ||
+	    option_take(columns, options->id, &columns->id))
+		return LSK_ERR_USAGE;
+	return 0;
+}
+
+static bool column_is_time(const struct lsk_column *column)
+{
+	return column->kind >= LSK_CELL_NUMBER &&
+	       (column->unit || column->is_duration || column->sign >= LSK_CLOCK_SURE);
+}
+
+/* A column that surely has timestamps, or else one that may. */
+static struct lsk_column *clock_find(const struct lsk_columns *columns)
+{
+	struct lsk_column *best = NULL;
+
+	lsk_vec_for_each(column, &columns->all) {
+		if (!column->taken && column->sign > (best ? best->sign : LSK_CLOCK_NO))
+			best = column;
+	}
+	return best;
+}
+
+/* Two readings of one clock agree in their first digits, or both say that they are timestamps. */
+static bool clock_has(const struct lsk_column *clock, const struct lsk_column *column,
+		      long double gap)
+{
+	if (column->is_duration || column->kind != clock->kind)
+		return false;
+	return fabsl(gap) <= clock->size / 100 ||
+	       (column->sign == LSK_CLOCK_SAID && !column->unit == !clock->unit);
+}
+
+/* Whether @column only repeats the time from the first timestamp to the last. */
+static bool column_is_total(const struct lsk_columns *columns, const struct lsk_column *column)
+{
+	const struct lsk_column *first = columns->times.items[0];
+	long double total = lsk_columns_gap(first, columns->times.items[columns->times.count - 1]);
+
+	if (first->ns && column->ns)
+		total *= first->ns / column->ns;
+	return fabsl(total - column->size) <= column->size / 100;
+}
+
+/* Keeps the timestamps in the order of time, and those that tie in the file's. */
+static void timestamp_insert(struct lsk_columns *columns, struct lsk_column *column)
+{
+	struct lsk_column **at = lsk_vec_push(&columns->times, column);
+
+	for (; at > columns->times.items && lsk_columns_gap(at[-1], column) < 0; at--)
+		at[0] = at[-1];
+	*at = column;
+}
+
+/* Only two layouts need no option: readings of one clock, or a latency and perhaps its start. */
+static int times_find(struct lsk_columns *columns)
+{
+	struct lsk_column *clock = clock_find(columns), *all[LSK_CSV_COLUMNS_MAX], *other = NULL;
+	g_autoptr(GString) list = g_string_new("");
+	lsk_column_vec *times = &columns->times;
+	size_t count = 0, others;
+
+	lsk_vec_for_each(column, &columns->all) {
+		long double gap = clock ? lsk_columns_gap(clock, column) : NAN;
+		/* Beside a clock with no unit, only a much smaller number is surely no time. */
+		bool doubtful = clock && !clock->unit && gap > -clock->size / 2;
+
+		if (column->taken || column->kind < LSK_CELL_NUMBER)
+			continue;
+		if (clock && clock_has(clock, column, gap))
+			timestamp_insert(columns, column);
+		else if (column_is_time(column) || doubtful)
+			other = column;
+		else
+			continue;
+		all[count++] = column;
+	}
+	if (!count)
+		return lsk_csv_fail(columns->csv,
+				    "has no column that is plainly a time. Name it with "
+				    "--times or --durations. A time of day needs its hours and "
+				    "seconds, which a spreadsheet may hide, or --date-format");
+	others = count - times->count;
+	if (clock && !others && (count >= 2 || clock->sign >= LSK_CLOCK_SURE))
+		return 0;
+	if (other && others == 1 && times->count >= 2 && column_is_total(columns, other))
+		return 0;
+	if (other && others == 1 && times->count < 2 && other->is_duration) {
+		columns->durations = true;
+		times->count = 0;
+		lsk_vec_push(times, other);
+		return 0;
+	}
+	option_append(list, "", all, count);
+	return lsk_csv_fail(columns->csv,
+			    "does not say plainly which times it has. Give --times%s for "
+			    "timestamps, --durations%s for stages that add up, or only some of "
+			    "them, such as --durations with the one that is the whole latency",
+			    list->str, list->str);
+}
+
+/* Whether a quarter of its first cells repeat an earlier one: more than a few retries would. */
+static bool column_repeats(const struct lsk_column *column, const struct lsk_csv *csv)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	lsk_vec_for_each(row, &csv->sample)
+		g_hash_table_add(seen, (char *)lsk_csv_cell(row, column->index));
+	return 4 * g_hash_table_size(seen) <= 3 * csv->sample.count;
+}
+
+static struct lsk_column *id_find(const struct lsk_columns *columns)
+{
+	struct lsk_column *message = column_saying(columns, SAYS_MESSAGE);
+	struct lsk_column *plain = column_saying(columns, "^id$");
+	struct lsk_column *other = column_saying(columns, SAYS_ID);
+
+	/* Where a message has several rows, a plain "id" may be the row's. */
+	if (columns->stage || column_saying(columns, SAYS_STAGE))
+		return message ?: plain ?: other;
+	/* An id that many messages share, such as a user's, is a tag. */
+	if (other && column_repeats(other, columns->csv))
+		other = NULL;
+	return plain ?: message ?: other;
+}
+
+static int stage_find(struct lsk_columns *columns)
+{
+	struct lsk_column *event = column_saying(columns, "^(event|operation|op|point|name)\\b");
+
+	columns->stage = column_take(column_saying(columns, SAYS_STAGE));
+	/* A row with one timestamp can only be an event. */
+	if (!columns->stage && !columns->durations && columns->times.count == 1)
+		columns->stage = column_take(event);
+	if (columns->stage || !column_repeats(columns->id, columns->csv))
+		return 0;
+	return lsk_csv_fail(columns->csv,
+			    "has several rows for one %s. Give --stage '%s' if they are the "
+			    "stages of one message, or --stage '' if each row is a message",
+			    columns->id->name, event ? event->name : "COLUMN");
+}
+
+/* A timestamp beside a message's latency is its start. Beside a span's, it must say so. */
+static int start_find(struct lsk_columns *columns)
+{
+	struct lsk_column *clock = clock_find(columns);
+
+	if (!clock || clock->sign < LSK_CLOCK_SURE)
+		return 0;
+	if (columns->stage && !lsk_column_says(clock, "\\b(start(ed)?|begin)\\b"))
+		return lsk_csv_fail(columns->csv,
+				    "has spans. Give --start '%s' if that is when each "
+				    "began, or --start '' if they follow each other",
+				    clock->name);
+	if (columns->stage || clock->unit || clock->epoch_unit)
+		columns->start = column_take(clock);
+	return 0;
+}
+
+static int roles_find(struct lsk_columns *columns)
+{
+	const struct lsk_csv_options *options = columns->options;
+	int err = options_take(columns);
+	bool may_have_stages;
+
+	if (!err && !options->id)
+		columns->id = column_take(id_find(columns));
+	if (!err && !columns->times.count)
+		err = times_find(columns);
+	for (size_t i = 0; !err && i < columns->times.count; i++)
+		column_take(columns->times.items[i]);
+	may_have_stages = columns->id && columns->times.count <= (columns->durations ? 1 : 2);
+	if (!err && !options->stage && may_have_stages)
+		err = stage_find(columns);
+	if (!err && !options->start && columns->durations)
+		err = start_find(columns);
+	if (err)
+		return err;
+	lsk_vec_for_each(column, &columns->all) {
+		if (!options->tags && columns->tags.count < LSK_TAGS_MAX && !column->taken &&
+		    column->kind != LSK_CELL_MISSING && !column_is_time(column))
+			lsk_vec_push(&columns->tags, column);
+	}
+
+	if (columns->stage ? !may_have_stages : !columns->durations && columns->times.count < 2)
+		return lsk_csv_fail(
+			columns->csv,
+			"needs two or more --times, or --durations, such as '%s' if that is "
+			"a latency; or --stage and --id with one or two times, or one duration",
+			columns->times.items[0]->name);
+	if (columns->start && !columns->durations)
+		return lsk_fail(LSK_ERR_USAGE, "--start goes with --durations");
+	if (columns->times.count > LSK_STAGES_MAX + (columns->durations ? 0 : 1) ||
+	    columns->tags.count > LSK_TAGS_MAX)
+		return lsk_csv_fail(columns->csv,
+				    "has over %d stages or %d tags; choose with --times and --tags",
+				    LSK_STAGES_MAX, LSK_TAGS_MAX);
+	return 0;
+}
+
+/* @given is --unit, or NULL. */
+static int unit_settle(struct lsk_columns *columns, struct lsk_column *column, const char *given)
+{
+	long double value;
+
+	if (!column->stated_unit && given && column->ns && column->ns != lsk_unit_to_ns(given))
+		return lsk_fail(LSK_ERR_USAGE,
+				"%s has %s in %s; leave out --unit, or name the column as '%s:%s'",
+				columns->csv->name, column->name, column->unit, column->name,
+				given);
+	if (!column->stated_unit && !column->ns)
+		column->stated_unit = given;
+	column->unit = column->stated_unit ?: column->unit ?: column->epoch_unit;
+	column->ns = column->unit ? lsk_unit_to_ns(column->unit) : 0;
+	if (!column->ns)
+		return lsk_csv_fail(
+			columns->csv,
+			"needs a unit for %s: give --unit with ns, us, ms, s, or for a TSC "
+			"the rate of the machine that read it, such as 2.6GHz",
+			column->name);
+	/* Only the times may show how the file writes numbers: a tag may be a version or a list. */
+	lsk_vec_for_each(row, &columns->csv->sample)
+		lsk_cell_parse(lsk_csv_cell(row, column->index), &columns->notation, &value);
+	return 0;
+}
+
+int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
+		     const struct lsk_csv_options *options)
+{
+	struct lsk_column *start;
+	int err;
+
+	*columns = (struct lsk_columns){
+		.csv = csv,
+		.options = options,
+		.notation = { options->decimal ? *options->decimal : 0, csv->usual_decimal,
+			      options->date_format },
+	};
+	for (size_t i = 0; i < csv->width; i++) {
+		struct lsk_column column = { 0 };
+
+		lsk_column_init(&column, csv, i, columns->notation);
+		while (column_named(columns, column.name)) {
+			g_autofree char *name = column.name;
+
+			column.name = g_strdup_printf("%s%zu", name, i + 1);
+		}
+		lsk_vec_push(&columns->all, column);
+	}
+	err = roles_find(columns);
+	for (size_t i = 0; !err && i < columns->times.count; i++)
+		err = unit_settle(columns, columns->times.items[i], options->unit);
+	start = columns->start;
+	if (!err && start)
+		err = unit_settle(columns, start,
+				  start->ns || start->epoch_unit ? NULL : options->unit);
+	if (!err && options->date_format &&
+	    (start ?: columns->times.items[0])->kind != LSK_CELL_CLOCK)
+		return lsk_fail(LSK_ERR_USAGE, "no time in %s fits --date-format", csv->name);
+	return err;
+}
+
+void lsk_columns_free(struct lsk_columns *columns)
+{
+	lsk_vec_for_each(column, &columns->all) {
+		g_free(column->name);
+		g_free(column->words);
+	}
+	lsk_vec_free(&columns->all);
+	lsk_vec_free(&columns->times);
+	lsk_vec_free(&columns->tags);
+}

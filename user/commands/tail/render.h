@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The answers of `lowskid tail` and of `lowskid diff` on messages. */
+#ifndef LSK_COMMANDS_TAIL_RENDER_H
+#define LSK_COMMANDS_TAIL_RENDER_H
+
+#include "commands/tail/diff.h"
+#include "commands/tail/gate.h"
+#include "commands/tail/tail.h"
+#include "render/table.h"
+
+enum lsk_tail_table {
+	LSK_TAIL_PERCENTILES,
+	LSK_TAIL_HISTOGRAM,
+	LSK_TAIL_STAGES,
+	LSK_TAIL_CAUSES,
+	LSK_TAIL_GROUPS,
+	LSK_TAIL_SHARED,
+	LSK_TAIL_SAMPLES,
+	LSK_TAIL_COUNTERS,
+	LSK_TAIL_SLOW,
+	LSK_TAIL_TABLES
+};
+
+/* Reads the value of --table. */
+int lsk_tail_table_parse(const char *text, enum lsk_tail_table *which);
+/* Its name in JSON. */
+const char *lsk_tail_table_key(enum lsk_tail_table which);
+struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
+				     enum lsk_table_format format);
+/* The timeline of the message in focus. */
+struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail);
+
+/* The whole report. */
+void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out);
+void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate *gates,
+			 size_t nr_gates, FILE *out);
+void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format format, FILE *out);
+void lsk_tail_print_flame(const struct lsk_tail *tail, unsigned int event, bool folded, FILE *out);
+void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2],
+		    const char *const names[2], bool emulated, enum lsk_table_format format,
+		    FILE *out);
+
+/* Paragraphs, each newly allocated. */
+typedef LSK_VEC(char *) lsk_prose;
+
+void lsk_tail_verdict(const struct lsk_tail *tail, lsk_prose *prose);
+/* What this capture cannot tell. */
+void lsk_tail_limits(const struct lsk_tail *tail, lsk_prose *prose);
+/* What is wrong with the data. */
+void lsk_messages_warnings(const struct lsk_messages *messages, lsk_prose *prose);
+void lsk_tail_warnings(const struct lsk_tail *tail, lsk_prose *prose);
+/* Whether it is met, and why not. Newly allocated. */
+char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages);
+void lsk_prose_free(lsk_prose *prose);
+
+/* Such as "type is 3" and "book_add (book.c:42)". Newly allocated. */
+char *lsk_trait_format(const struct lsk_tail *tail, const struct lsk_trait *trait);
+char *lsk_place_format(const struct lsk_frame *frame);
+
+#endif

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/topdown/capture.h"
+
+#include "commands/record/options.h"
+#include "commands/record/repeat.h"
+
+int lsk_own_capture_record(const struct lsk_request *request, struct lsk_plan *plan,
+			   struct lsk_session *session, struct lsk_recording *recording)
+{
+	json_t *command = lsk_record_command_spell(request, session ? plan : NULL);
+	int err = lsk_record(request, plan, session, command, recording);
+
+	json_decref(command);
+	return err;
+}
+
+int lsk_own_capture_open(struct lsk_own_capture *capture, const char *path,
+			 const lsk_filter_options *filters)
+{
+	int err;
+
+	capture->stream = lsk_stream_open(path);
+	if (!capture->stream)
+		return LSK_ERR_DATA;
+	capture->symbols = lsk_symbols_new(capture->stream, NULL);
+	if (!filters->count)
+		return 0;
+	err = lsk_filter_build(&capture->filter, filters, capture->stream, path);
+	if (!err)
+		lsk_filter_attach(&capture->filter, capture->stream, capture->symbols);
+	return err;
+}
+
+void lsk_own_capture_close(struct lsk_own_capture *capture)
+{
+	if (!capture->stream)
+		return;
+	lsk_filter_free(&capture->filter);
+	lsk_symbols_free(capture->symbols);
+	lsk_stream_close(capture->stream);
+}

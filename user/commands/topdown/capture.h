@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The captures that a command makes for itself, and reads back at once. */
+#ifndef LSK_COMMANDS_TOPDOWN_CAPTURE_H
+#define LSK_COMMANDS_TOPDOWN_CAPTURE_H
+
+#include "capture/recorder.h"
+#include "cli/reading_filter.h"
+
+/* All zeroes to begin with. */
+struct lsk_own_capture {
+	struct lsk_stream *stream; /* NULL until it is open. */
+	struct lsk_symbols *symbols;
+	struct lsk_filter filter;
+};
+
+int lsk_own_capture_record(const struct lsk_request *request, struct lsk_plan *plan,
+			   struct lsk_session *session, struct lsk_recording *recording);
+int lsk_own_capture_open(struct lsk_own_capture *capture, const char *path,
+			 const lsk_filter_options *filters);
+void lsk_own_capture_close(struct lsk_own_capture *capture);
+
+#endif

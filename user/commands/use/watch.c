@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/use/watch.h"
+
+#include "capture/machine/health.h"
+
+/* Ten of the kernel's ticks, which is the least that gives a CPU's share a usable precision. */
+#define DEFAULT_INTERVAL_MS 100
+
+/*
+ * Later runs of the command will be compared with this one, and instructions compare better than
+ * time. NULL if there are none, or if the module cannot count here.
+ */
+static struct lsk_session *counting_session_open(const struct lsk_target *target)
+{
+	return target->reruns && lsk_health_has_pmu() ? lsk_session_open() : NULL;
+}
+
+static int resources_watch(struct lsk_watch *watch, struct lsk_run *run)
+{
+	struct lsk_gauges gauges = { 0 };
+	bool over = false;
+	int err;
+
+	lsk_resources_read(&gauges, &watch->source);
+	lsk_use_add(&watch->use, &gauges);
+	err = lsk_run_start(run);
+	while (!err && !over) {
+		over = lsk_run_wait(run, watch->interval_ms ?: DEFAULT_INTERVAL_MS);
+		lsk_resources_read(&gauges, &watch->source);
+		lsk_use_add(&watch->use, &gauges);
+		if (watch->seconds && watch->use.seconds >= watch->seconds) {
+			lsk_run_expire(run);
+			over = true;
+		}
+	}
+	lsk_use_finish(&watch->use);
+	lsk_vec_free(&gauges.all);
+	return err;
+}
+
+int lsk_watch_run(struct lsk_watch *watch, const struct lsk_target *target)
+{
+	struct lsk_session *session = counting_session_open(target);
+	struct lsk_config config = { 0 };
+	struct lsk_run *run = lsk_run_prepare(target, session, &config);
+	int err = LSK_ERR_SYSTEM;
+
+	if (run && session && (!config.counters.count || lsk_session_configure(session, &config)))
+		lsk_run_drop_session(run);
+	if (run)
+		err = lsk_run_finish(run, resources_watch(watch, run), &watch->outcome);
+	lsk_session_close(session);
+	lsk_config_free(&config);
+	return err;
+}

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a capture says of itself. docs/format.md has each field. What it omits is 0 or "". */
+#ifndef LSK_FORMAT_DESCRIPTION_H
+#define LSK_FORMAT_DESCRIPTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <jansson.h>
+
+#include <lowskid/netlink.h>
+
+#include "format/event.h"
+#include "format/topology.h"
+
+enum lsk_call_graph {
+	LSK_CALL_GRAPH_NONE,
+	LSK_CALL_GRAPH_LBR,
+	LSK_CALL_GRAPH_FP,
+	LSK_CALL_GRAPH_DWARF,
+	LSK_CALL_GRAPHS
+};
+
+struct lsk_described_cpu {
+	int cpu;
+	enum lsk_vendor vendor;
+	unsigned int family;
+	unsigned int model;
+	unsigned int core_type;
+	unsigned int pebs_format;
+	unsigned int lbr_format;
+	unsigned int lbr_depth;
+};
+
+struct lsk_described_event {
+	const char *name;
+	unsigned int slot;
+	unsigned int core_type;
+	unsigned int precise;
+	uint64_t config;
+	uint64_t period; /* 0 if perf varied it. */
+	uint64_t count;	 /* Its total, if the capture ended in good order. */
+	bool user;
+	bool kernel;
+};
+
+/* What a decoder of Intel PT must know. */
+struct lsk_described_trace {
+	uint32_t flags; /* LSK_TRACE_*, and 0 without a trace. */
+	unsigned int family;
+	unsigned int model;
+	unsigned int stepping;
+	uint32_t tsc_ticks; /* So many pass in @crystal_ticks. */
+	uint32_t crystal_ticks;
+	uint8_t crystal_period;
+	uint8_t base_ratio;
+	size_t nr_ranges;
+	struct lsk_trace_range ranges[LSK_MAX_TRACE_RANGES];
+
+	/* For perf.data: how its buffers were shared out, and from the TSC to its clock. */
+	bool per_cpu;
+	bool whole_cpus;
+	bool timeless;
+	uint64_t time_zero;
+	uint32_t time_mult;
+	uint8_t time_shift;
+};
+
+struct lsk_description {
+	json_t *json; /* All of it, END's keys included. It owns the strings below. */
+
+	bool from_perf;
+	const char *kernel;
+	const char *cpu_name;
+	uint64_t tsc_khz;
+	bool emulated;
+	bool tsc_unstable;
+
+	struct lsk_described_cpu *cpus;
+	size_t nr_cpus;
+	lsk_topology topology; /* Of the whole machine. Empty if it was not recorded. */
+	struct lsk_described_event *events;
+	size_t nr_events;
+
+	bool module;
+	bool some_cpus; /* Not all of the machine's. */
+	bool no_cpus;	/* perf can leave these two out of its samples. */
+	bool no_times;
+	bool kernel_stacks;
+	bool batched;
+	enum lsk_call_graph call_graph;
+	uint32_t branches;	/* LSK_BRANCH_* */
+	uint32_t kernel_events; /* LSK_KEVENT_* */
+	uint32_t own_pid;
+	struct lsk_described_trace trace;
+	/* If not 0, it is a flight recording, and has only windows around some messages. */
+	uint64_t flight_over_ns;
+
+	/* The file has its END chunk. Without it the rest is 0, and only events tell of losses. */
+	bool ended;
+	uint64_t start_time;
+	uint64_t stop_time;
+	uint64_t lost[LSK_LOST_KINDS];
+	/* The samples that perf record's --filter left out. Known once all events have been read. */
+	uint64_t dropped;
+};
+
+/* Takes the reference to @json, also when it fails. */
+int lsk_description_decode(struct lsk_description *description, json_t *json);
+void lsk_description_free(struct lsk_description *description);
+
+/* NULL if the capture does not say. */
+const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description *description,
+						    int cpu);
+bool lsk_description_has_nodes(const struct lsk_description *description);
+const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq);
+
+/* As --call-graph and the description have it. */
+const char *lsk_call_graph_name(enum lsk_call_graph call_graph);
+/* The key of a cause in "lost". */
+const char *lsk_loss_name(unsigned int cause);
+
+#endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/hardware/access.h"
+
+#include <string.h>
+
+#include <linux/perf_event.h>
+
+#include "base/memory.h"
+#include "format/description.h"
+
+#define CORE_KIND_ATOM 0x20 /* In the top byte of a core type. */
+#define HITM	       0x80 /* Beside a level, in the tables below. */
+
+/* The event and unit mask of those events that tell of their access. */
+enum {
+	EVENT_LOAD_LATENCY = 0x01cd,
+	EVENT_STORE_LATENCY = 0x02cd,
+	EVENT_ATOM_LOAD_LATENCY = 0x05d0,
+	EVENT_ATOM_STORE_LATENCY = 0x06d0,
+	EVENT_ALL_STORES = 0x82d0,
+};
+
+/* How one family of cores encodes a data source. */
+struct dialect {
+	uint8_t code_mask;
+	uint8_t tlb_miss_bit;
+	uint8_t locked_bit;
+	uint8_t levels[0x12];
+};
+
+#define COMMON_CODES                                                                          \
+	[0] = LSK_LEVEL_L3_MISS, [1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_LFB, [3] = LSK_LEVEL_L2, \
+	[4] = LSK_LEVEL_L3, [5] = LSK_LEVEL_L3, [0xa] = LSK_LEVEL_DRAM,                       \
+	[0xb] = LSK_LEVEL_REMOTE_DRAM, [0xe] = LSK_LEVEL_IO, [0xf] = LSK_LEVEL_UNCACHED
+
+/* clang-format off */
+static const struct dialect haswell = { 0xf, 4, 5, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
+	[8] = LSK_LEVEL_REMOTE_CACHE, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
+	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
+static const struct dialect skylake = { 0xf, 4, 5, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
+	[8] = LSK_LEVEL_L4, [9] = LSK_LEVEL_L4,
+	[0xc] = LSK_LEVEL_REMOTE_CACHE, [0xd] = LSK_LEVEL_REMOTE_CACHE | HITM } };
+static const struct dialect gracemont = { 0xf, 5, 4, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3 | HITM, [7] = LSK_LEVEL_L3 | HITM,
+	[8] = LSK_LEVEL_L3, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
+	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
+static const struct dialect crestmont = { 0xf, 6, 5, {
+	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3,
+	[8] = LSK_LEVEL_L3 | HITM, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
+	[0xc] = LSK_LEVEL_REMOTE_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM | HITM } };
+static const struct dialect lion_cove = { 0xff, 10, 11, {
+	[1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_L1, [3] = LSK_LEVEL_LFB, [5] = LSK_LEVEL_L2,
+	[6] = LSK_LEVEL_L2_MISS, [8] = LSK_LEVEL_L3, [0xc] = LSK_LEVEL_L3,
+	[0xd] = LSK_LEVEL_L3 | HITM, [0xf] = LSK_LEVEL_L3_MISS | HITM,
+	[0x10] = LSK_LEVEL_L4, [0x11] = LSK_LEVEL_DRAM } };
+
+/* All of family 6. Servers have no L4, and use its codes for persistent memory. */
+static const struct part {
+	const struct dialect *core;
+	const struct dialect *atom;
+	bool server;
+	uint8_t models[12];
+} parts[] = {
+	{ &haswell,   NULL,       false, { 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56 } },
+	{ &skylake,   NULL,       false, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
+	{ &skylake,   NULL,       true,  { 0x55, 0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae } },
+	{ &skylake,   &gracemont, false, { 0x97, 0x9a, 0xb7, 0xba, 0xbf } },
+	{ &skylake,   &crestmont, false, { 0xaa, 0xac, 0xb5 } },
+	{ &lion_cove, &crestmont, false, { 0xbd, 0xc5, 0xc6, 0xcc, 0xd5 } },
+	{ NULL,       &gracemont, false, { 0xbe } },
+	{ NULL,       &crestmont, false, { 0xaf, 0xb6, 0xdd } },
+};
+/* clang-format on */
+
+const char *lsk_level_name(enum lsk_level level)
+{
+	static const char *const names[LSK_LEVELS] = {
+		"unknown",  "L1",	    "LFB",	   "L2",      "L3",  "L4",
+		"DRAM",	    "remote cache", "remote DRAM", "PMEM",    "CXL", "I/O",
+		"uncached", "L1 miss",	    "L2 miss",	   "L3 miss",
+	};
+
+	return names[level];
+}
+
+static const struct part *part_find(const struct lsk_described_cpu *cpu)
+{
+	if (cpu->family != 6 || !cpu->model || cpu->model > UINT8_MAX)
+		return NULL;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(parts); i++) {
+		if (memchr(parts[i].models, (int)cpu->model, sizeof(parts[i].models)))
+			return &parts[i];
+	}
+	return NULL;
+}
+
+bool lsk_access_knows_pebs(const struct lsk_described_cpu *cpu)
+{
+	return part_find(cpu);
+}
+
+struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
+				       uint64_t source)
+{
+	uint16_t event = config;
+	bool atom = event == EVENT_ATOM_LOAD_LATENCY || event == EVENT_ATOM_STORE_LATENCY;
+	struct lsk_access access = { .store = event == EVENT_ALL_STORES ||
+					      event == EVENT_STORE_LATENCY ||
+					      event == EVENT_ATOM_STORE_LATENCY };
+	const struct part *part = part_find(cpu);
+	const struct dialect *dialect;
+	uint8_t level;
+	size_t code;
+
+	if (!part)
+		return access;
+	if (event == EVENT_ALL_STORES) {
+		access.level = source & 1 ? LSK_LEVEL_L1 : LSK_LEVEL_L1_MISS;
+		return access;
+	}
+	dialect = atom || cpu->core_type >> 24 == CORE_KIND_ATOM ? part->atom : part->core;
+	if (!dialect || (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY))
+		return access;
+
+	code = source & dialect->code_mask;
+	level = code < sizeof(dialect->levels) ? dialect->levels[code] : 0;
+	access.level = level == LSK_LEVEL_L4 && part->server ? LSK_LEVEL_PMEM : level & ~HITM;
+	access.hitm = level & HITM;
+	access.tlb_miss = source >> dialect->tlb_miss_bit & 1;
+	access.locked = source >> dialect->locked_bit & 1;
+	return access;
+}
+
+static enum lsk_level perf_level_numbered(unsigned int number)
+{
+	static const uint8_t levels[16] = {
+		[1] = LSK_LEVEL_L1,	[2] = LSK_LEVEL_L2,	  [3] = LSK_LEVEL_L3,
+		[4] = LSK_LEVEL_L4,	[5] = LSK_LEVEL_L2_MISS,  [6] = LSK_LEVEL_L4,
+		[7] = LSK_LEVEL_L1,	[8] = LSK_LEVEL_UNCACHED, [9] = LSK_LEVEL_CXL,
+		[0xa] = LSK_LEVEL_IO,	[0xb] = LSK_LEVEL_L3,	  [0xc] = LSK_LEVEL_LFB,
+		[0xd] = LSK_LEVEL_DRAM, [0xe] = LSK_LEVEL_PMEM,
+	};
+
+	return levels[number];
+}
+
+/* The older of the two fields has a bit for each level. */
+static enum lsk_level perf_level_flagged(uint64_t flags)
+{
+	static const struct {
+		uint16_t flags;
+		uint8_t level;
+	} levels[] = {
+		{ PERF_MEM_LVL_L1, LSK_LEVEL_L1 },
+		{ PERF_MEM_LVL_LFB, LSK_LEVEL_LFB },
+		{ PERF_MEM_LVL_L2, LSK_LEVEL_L2 },
+		{ PERF_MEM_LVL_L3, LSK_LEVEL_L3 },
+		{ PERF_MEM_LVL_LOC_RAM, LSK_LEVEL_DRAM },
+		{ PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2, LSK_LEVEL_REMOTE_DRAM },
+		{ PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2, LSK_LEVEL_REMOTE_CACHE },
+		{ PERF_MEM_LVL_IO, LSK_LEVEL_IO },
+		{ PERF_MEM_LVL_UNC, LSK_LEVEL_UNCACHED },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(levels); i++) {
+		if (flags & levels[i].flags)
+			return levels[i].level;
+	}
+	return LSK_LEVEL_UNKNOWN;
+}
+
+static enum lsk_level level_missed(enum lsk_level level)
+{
+	switch (level) {
+	case LSK_LEVEL_L1:
+	case LSK_LEVEL_LFB:
+		return LSK_LEVEL_L1_MISS;
+	case LSK_LEVEL_L2:
+	case LSK_LEVEL_L2_MISS:
+		return LSK_LEVEL_L2_MISS;
+	case LSK_LEVEL_UNKNOWN:
+	case LSK_LEVEL_IO:
+	case LSK_LEVEL_UNCACHED:
+		return level;
+	default:
+		return LSK_LEVEL_L3_MISS;
+	}
+}
+
+/* The bits for a miss and for a remote node hold for whichever field names the level. */
+static enum lsk_level perf_level(union perf_mem_data_src source)
+{
+	enum lsk_level level = perf_level_flagged(source.mem_lvl);
+
+	if (!level)
+		level = perf_level_numbered(source.mem_lvl_num);
+	if (source.mem_lvl & PERF_MEM_LVL_MISS)
+		return level_missed(level);
+	if (source.mem_remote && level == LSK_LEVEL_DRAM)
+		return LSK_LEVEL_REMOTE_DRAM;
+	return source.mem_remote && level == LSK_LEVEL_L3 ? LSK_LEVEL_REMOTE_CACHE : level;
+}
+
+struct lsk_access lsk_access_from_perf(uint64_t word)
+{
+	union perf_mem_data_src source = { .val = word };
+
+	if (!word)
+		return (struct lsk_access){ 0 };
+	return (struct lsk_access){
+		.level = perf_level(source),
+		.store = source.mem_op & PERF_MEM_OP_STORE,
+		.hitm = source.mem_snoop & PERF_MEM_SNOOP_HITM,
+		.tlb_miss = source.mem_dtlb & PERF_MEM_TLB_MISS,
+		.locked = source.mem_lock & PERF_MEM_LOCK_LOCKED,
+	};
+}
+
+/* Both of perf's fields for the level, since which one it reads depends on its release. */
+uint64_t lsk_access_to_perf(struct lsk_access access)
+{
+	static const struct {
+		uint16_t flags;
+		uint8_t number;
+	} levels[LSK_LEVELS] = {
+		[LSK_LEVEL_UNKNOWN] = { PERF_MEM_LVL_NA, PERF_MEM_LVLNUM_NA },
+		[LSK_LEVEL_L1] = { PERF_MEM_LVL_L1, PERF_MEM_LVLNUM_L1 },
+		[LSK_LEVEL_LFB] = { PERF_MEM_LVL_LFB, PERF_MEM_LVLNUM_LFB },
+		[LSK_LEVEL_L2] = { PERF_MEM_LVL_L2, PERF_MEM_LVLNUM_L2 },
+		[LSK_LEVEL_L3] = { PERF_MEM_LVL_L3, PERF_MEM_LVLNUM_L3 },
+		[LSK_LEVEL_L4] = { 0, PERF_MEM_LVLNUM_L4 },
+		[LSK_LEVEL_DRAM] = { PERF_MEM_LVL_LOC_RAM, PERF_MEM_LVLNUM_RAM },
+		[LSK_LEVEL_REMOTE_CACHE] = { PERF_MEM_LVL_REM_CCE1, PERF_MEM_LVLNUM_ANY_CACHE },
+		[LSK_LEVEL_REMOTE_DRAM] = { PERF_MEM_LVL_REM_RAM1, PERF_MEM_LVLNUM_RAM },
+		[LSK_LEVEL_PMEM] = { 0, PERF_MEM_LVLNUM_PMEM },
+		[LSK_LEVEL_CXL] = { 0, PERF_MEM_LVLNUM_CXL },
+		[LSK_LEVEL_IO] = { PERF_MEM_LVL_IO, PERF_MEM_LVLNUM_IO },
+		[LSK_LEVEL_UNCACHED] = { PERF_MEM_LVL_UNC, PERF_MEM_LVLNUM_NA },
+		[LSK_LEVEL_L1_MISS] = { PERF_MEM_LVL_L1, PERF_MEM_LVLNUM_L1 },
+		[LSK_LEVEL_L2_MISS] = { PERF_MEM_LVL_L2, PERF_MEM_LVLNUM_L2 },
+		[LSK_LEVEL_L3_MISS] = { PERF_MEM_LVL_L3, PERF_MEM_LVLNUM_L3 },
+	};
+	union perf_mem_data_src source = {
+		.mem_op = access.store ? PERF_MEM_OP_STORE : PERF_MEM_OP_LOAD,
+		.mem_lvl = levels[access.level].flags,
+		.mem_lvl_num = levels[access.level].number,
+		.mem_remote = access.level == LSK_LEVEL_REMOTE_CACHE ||
+			      access.level == LSK_LEVEL_REMOTE_DRAM,
+		.mem_snoop = access.hitm ? PERF_MEM_SNOOP_HITM : PERF_MEM_SNOOP_NA,
+		.mem_dtlb = access.tlb_miss ? PERF_MEM_TLB_L2 | PERF_MEM_TLB_MISS : PERF_MEM_TLB_NA,
+		.mem_lock = access.locked ? PERF_MEM_LOCK_LOCKED : PERF_MEM_LOCK_NA,
+	};
+
+	if (access.level)
+		source.mem_lvl |=
+			access.level < LSK_LEVEL_L1_MISS ? PERF_MEM_LVL_HIT : PERF_MEM_LVL_MISS;
+	return source.val;
+}

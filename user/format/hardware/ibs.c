@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/hardware/ibs.h"
+
+#include "base/memory.h"
+
+#define BIT(n) (1ULL << (n))
+
+#define DATA_BRANCH BIT(37)
+#define DATA_NO_IP  BIT(38)
+
+#define DATA2_REMOTE BIT(4)
+#define DATA2_OWNED  BIT(5) /* Else the other cache had the line modified. */
+
+#define DATA3_LOAD	  BIT(0)
+#define DATA3_STORE	  BIT(1)
+#define DATA3_ACCESS	  (DATA3_LOAD | DATA3_STORE)
+#define DATA3_L2_TLB_MISS BIT(3)
+#define DATA3_L1_MISS	  BIT(7)
+#define DATA3_UNCACHED	  BIT(14)
+#define DATA3_LOCKED	  BIT(15)
+#define DATA3_NO_BUFFER	  BIT(16) /* It joined a miss that was under way. */
+#define DATA3_HAS_ADDRESS BIT(17)
+#define DATA3_L2_MISS	  BIT(20)
+#define DATA3_PREFETCH	  BIT(21)
+
+#define FETCH_HAS_PHYSICAL BIT(52)
+
+#define OP(member)    offsetof(struct lsk_ibs_op, member)
+#define FETCH(member) offsetof(struct lsk_ibs_fetch, member)
+
+struct field {
+	const char *name;
+	size_t offset;
+	unsigned int shift;
+	unsigned int width;
+	/* It holds only if that register has one of these bits, where there are any. */
+	size_t valid_offset;
+	uint64_t valid;
+};
+
+static const struct field op_fields[] = {
+	{ "ibs_complete_to_retire", OP(data), 0, 16, 0, 0 },
+	{ "ibs_tag_to_retire", OP(data), 16, 16, 0, 0 },
+	{ "ibs_branch", OP(data), 37, 1, 0, 0 },
+	{ "ibs_return", OP(data), 34, 1, OP(data), DATA_BRANCH },
+	{ "ibs_taken", OP(data), 35, 1, OP(data), DATA_BRANCH },
+	{ "ibs_mispredicted", OP(data), 36, 1, OP(data), DATA_BRANCH },
+	{ "ibs_target", OP(target), 0, 64, OP(target), UINT64_MAX },
+	{ "ibs_fused", OP(data), 39, 1, 0, 0 },
+	{ "ibs_microcode", OP(data), 40, 1, 0, 0 },
+	{ "ibs_l1_tlb_miss", OP(data3), 2, 1, OP(data3), DATA3_ACCESS },
+	{ "ibs_misaligned", OP(data3), 8, 1, OP(data3), DATA3_ACCESS },
+	{ "ibs_prefetch", OP(data3), 21, 1, OP(data3), DATA3_ACCESS },
+	{ "ibs_width_code", OP(data3), 22, 4, OP(data3), DATA3_ACCESS },
+	{ "ibs_open_misses", OP(data3), 26, 6, OP(data3), DATA3_ACCESS },
+	{ "ibs_tlb_refill_latency", OP(data3), 48, 16, OP(data3), DATA3_ACCESS },
+	{ "ibs_physical", OP(physical), 0, 64, OP(physical), UINT64_MAX },
+};
+
+static const struct field fetch_fields[] = {
+	{ "ibs_fetch_latency", FETCH(control), 32, 16, 0, 0 },
+	{ "ibs_complete", FETCH(control), 50, 1, 0, 0 },
+	{ "ibs_icache_miss", FETCH(control), 51, 1, 0, 0 },
+	{ "ibs_l1_tlb_miss", FETCH(control), 55, 1, 0, 0 },
+	{ "ibs_l2_tlb_miss", FETCH(control), 56, 1, 0, 0 },
+	{ "ibs_l2_miss", FETCH(control), 58, 1, 0, 0 },
+	/* These two are 0 before Zen 4, whatever happened. */
+	{ "ibs_op_cache_miss", FETCH(control), 60, 1, FETCH(control), BIT(60) },
+	{ "ibs_l3_miss", FETCH(control), 61, 1, FETCH(control), BIT(61) },
+	{ "ibs_tlb_refill_latency", FETCH(extended), 0, 16, 0, 0 },
+	{ "ibs_physical", FETCH(physical), 0, 64, FETCH(control), FETCH_HAS_PHYSICAL },
+};
+
+/* Of Zen, as far as the data sources differ. 0 for a family that is not known. */
+static unsigned int generation_of(const struct lsk_described_cpu *cpu)
+{
+	switch (cpu->family) {
+	case 0x17:
+		return 2;
+	case 0x19:
+		return cpu->model < 0x10 || (cpu->model >= 0x20 && cpu->model < 0x60) ? 3 : 4;
+	case 0x1a:
+		return 5;
+	default:
+		return 0;
+	}
+}
+
+bool lsk_ibs_knows_sources(const struct lsk_described_cpu *cpu)
+{
+	return generation_of(cpu);
+}
+
+/* For a load that missed L2. */
+static void source_decode(unsigned int generation, uint64_t data2, struct lsk_access *access)
+{
+	static const uint8_t before_zen4[] = { [2] = LSK_LEVEL_L3,
+					       [3] = LSK_LEVEL_DRAM,
+					       [4] = LSK_LEVEL_REMOTE_CACHE,
+					       [7] = LSK_LEVEL_IO };
+	static const uint8_t since_zen4[] = {
+		[1] = LSK_LEVEL_L3,	      [2] = LSK_LEVEL_REMOTE_CACHE, [3] = LSK_LEVEL_DRAM,
+		[5] = LSK_LEVEL_REMOTE_CACHE, [6] = LSK_LEVEL_PMEM,	    [7] = LSK_LEVEL_IO,
+		[8] = LSK_LEVEL_CXL,
+	};
+	size_t code = (data2 & 7) | (generation >= 4 ? (data2 >> 6 & 3) << 3 : 0);
+
+	if (generation < 4)
+		access->level = before_zen4[code];
+	else if (code < sizeof(since_zen4))
+		access->level = since_zen4[code];
+	if (access->level == LSK_LEVEL_UNKNOWN)
+		access->level = LSK_LEVEL_L2_MISS;
+	if (access->level == LSK_LEVEL_DRAM && (data2 & DATA2_REMOTE))
+		access->level = LSK_LEVEL_REMOTE_DRAM;
+	/* Zen 3 does not give the state. */
+	access->hitm = access->level == LSK_LEVEL_REMOTE_CACHE && generation != 3 &&
+		       !(data2 & DATA2_OWNED);
+}
+
+static struct lsk_access access_decode(const struct lsk_described_cpu *cpu,
+				       const struct lsk_ibs_op *op)
+{
+	bool erratum_1293 = cpu->family == 0x19 && cpu->model < 0x10;
+	struct lsk_access access = {
+		.store = !(op->data3 & DATA3_LOAD),
+		.tlb_miss = op->data3 & DATA3_L2_TLB_MISS,
+		.locked = op->data3 & DATA3_LOCKED,
+	};
+
+	if (op->data3 & DATA3_UNCACHED)
+		access.level = LSK_LEVEL_UNCACHED;
+	else if (!(op->data3 & DATA3_L1_MISS))
+		access.level = LSK_LEVEL_L1;
+	else if (op->data3 & DATA3_NO_BUFFER)
+		access.level = LSK_LEVEL_LFB;
+	else if (!generation_of(cpu) || (erratum_1293 && (op->data3 & DATA3_PREFETCH)))
+		access.level = LSK_LEVEL_L1_MISS;
+	else if (!(op->data3 & DATA3_L2_MISS))
+		access.level = LSK_LEVEL_L2;
+	else if (access.store)
+		access.level = LSK_LEVEL_L2_MISS;
+	else
+		source_decode(generation_of(cpu), op->data2, &access);
+	return access;
+}
+
+void lsk_ibs_op_decode(const struct lsk_described_cpu *cpu, const struct lsk_ibs_op *op,
+		       struct lsk_sample *sample)
+{
+	sample->ibs_op = op;
+	sample->ip = op->ip;
+	sample->exact = !(op->data & DATA_NO_IP);
+	if (!(op->data3 & DATA3_ACCESS) || !(op->data3 & DATA3_HAS_ADDRESS))
+		return;
+	sample->has_memory = true;
+	sample->memory.address = op->address;
+	sample->memory.source = op->data2;
+	sample->memory.access = access_decode(cpu, op);
+	sample->memory.instruction_latency = op->data >> 16 & 0xffff;
+	/* The hardware times nothing but a load's miss. */
+	if ((op->data3 & DATA3_LOAD) && (op->data3 & DATA3_L1_MISS))
+		sample->memory.latency = op->data3 >> 32 & 0xffff;
+}
+
+void lsk_ibs_fetch_decode(const struct lsk_ibs_fetch *fetch, struct lsk_sample *sample)
+{
+	sample->ibs_fetch = fetch;
+	/* A fetch need not start at an instruction, and may be on a wrong path. */
+	sample->ip = fetch->ip;
+	sample->exact = true;
+}
+
+static void fields_visit(const struct field *fields, size_t count, const uint64_t *registers,
+			 lsk_ibs_visitor *visit, void *context)
+{
+	for (const struct field *field = fields; field < fields + count; field++) {
+		uint64_t value = registers[field->offset / sizeof(*registers)] >> field->shift;
+
+		if (!field->valid ||
+		    (registers[field->valid_offset / sizeof(*registers)] & field->valid))
+			visit(context, field->name, value & UINT64_MAX >> (64 - field->width),
+			      field->width == 64);
+	}
+}
+
+void lsk_ibs_visit(const struct lsk_sample *sample, lsk_ibs_visitor *visit, void *context)
+{
+	if (sample->ibs_op)
+		fields_visit(op_fields, LSK_ARRAY_SIZE(op_fields), (const void *)sample->ibs_op,
+			     visit, context);
+	if (sample->ibs_fetch)
+		fields_visit(fetch_fields, LSK_ARRAY_SIZE(fetch_fields),
+			     (const void *)sample->ibs_fetch, visit, context);
+}

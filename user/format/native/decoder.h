@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From the records of one ring, or of the sideband, to events. It takes two steps: scanning checks
+ * a record and finds its events' times, and decoding, in time order, fills them in.
+ */
+#ifndef LSK_FORMAT_NATIVE_DECODER_H
+#define LSK_FORMAT_NATIVE_DECODER_H
+
+#include "format/description.h"
+#include "format/hardware/lbr.h"
+#include "format/reorder.h"
+
+struct lsk_decoder {
+	const struct lsk_description *description;
+	struct lsk_described_cpu cpu;
+	int event_of_slot[LSK_SLOT_TIMER + 1]; /* -1 for none. */
+	uint64_t precise_slots;
+	unsigned int mask;
+
+	uint32_t running_pid;
+	uint32_t running_tid;
+	uint64_t registers[LSK_REGS];
+	struct lsk_user_snapshot snapshot;
+	struct lsk_branch branches[LSK_LBR_MAX];
+};
+
+/* @cpu is -1 for the sideband. @mask has a bit for each type of event that is wanted. */
+void lsk_decoder_init(struct lsk_decoder *decoder, const struct lsk_description *description,
+		      int cpu, unsigned int mask);
+/* Adds the events of @record, whose words are all there. Returns whether it is well formed. */
+bool lsk_decoder_scan(const struct lsk_decoder *decoder, const struct lsk_record *record,
+		      struct lsk_block *block, struct lsk_reorder *reorder);
+void lsk_decoder_decode(struct lsk_decoder *decoder, const struct lsk_pending *pending,
+			struct lsk_event *event);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The Intel PT trace in a perf.data file. */
+#ifndef LSK_FORMAT_PERF_AUX_H
+#define LSK_FORMAT_PERF_AUX_H
+
+#include "format/perf/header.h"
+#include "format/segments.h"
+
+/* Adds a lane for each of perf's buffers. It reads all of @records, from their start. */
+void lsk_perf_aux_add_lanes(const struct lsk_perf_header *header, struct lsk_perf_records *records,
+			    const struct lsk_described_trace *trace, struct lsk_segments *segments);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which of a file's task names and mappings may go into what is made for others. The other names
+ * become LSK_REDACTED_NAME, and the other mappings are left out.
+ */
+#ifndef LSK_FORMAT_REDACT_REDACTION_H
+#define LSK_FORMAT_REDACT_REDACTION_H
+
+#include <jansson.h>
+
+#include "base/containers/intern.h"
+#include "format/event.h"
+
+/* It fits the least room that a record has for a name. */
+#define LSK_REDACTED_NAME "[other]"
+
+/* All zeroes keeps none. */
+struct lsk_redaction {
+	struct lsk_intern records; /* A value is set for those that are kept. */
+	struct lsk_intern paths;   /* The same for the mapped files. */
+	struct lsk_map processes;  /* Those whose code is kept. */
+};
+
+/* What stands for a LSK_EVENT_COMM or LSK_EVENT_MMAP, and for any other that says the same. */
+struct lsk_interned *lsk_redaction_record(struct lsk_redaction *redaction,
+					  const struct lsk_event *event);
+/* @record may be NULL. */
+void lsk_redaction_keep(struct lsk_redaction *redaction, struct lsk_interned *record);
+void lsk_redaction_free(struct lsk_redaction *redaction);
+
+/* Changes @event if need be, and returns whether it stays. */
+bool lsk_redaction_apply(struct lsk_redaction *redaction, struct lsk_event *event);
+bool lsk_redaction_has_path(struct lsk_redaction *redaction, const char *path);
+/* Takes the program's arguments out of a part of a capture's description. */
+void lsk_redaction_apply_to_description(json_t *json);
+
+#endif

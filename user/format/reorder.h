@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Puts records into time order. They come in runs that are in order already, such as a batch or one
+ * CPU's buffer, so the heap holds only the runs. Equal times keep their order. All zeroes is empty.
+ */
+#ifndef LSK_FORMAT_REORDER_H
+#define LSK_FORMAT_REORDER_H
+
+#include "base/containers/vec.h"
+#include "format/event.h"
+
+struct lsk_block;
+
+/* An event that is yet to be decoded. */
+struct lsk_pending {
+	uint64_t time;
+	union {
+		struct lsk_block *block;
+		void *copy; /* Of a perf.data record. */
+	};
+	const struct lsk_record *record; /* Its type and size are checked. */
+	const uint64_t *pebs;		 /* The hardware record inside it, if any. */
+	enum lsk_event_type type;
+	unsigned int event;
+};
+
+/* Nodes are numbered from 1. */
+struct lsk_reorder_node {
+	struct lsk_pending pending;
+	size_t next; /* In its run, or among the spare ones. */
+};
+
+struct lsk_reorder_run {
+	uint64_t time; /* Of its first. */
+	uint64_t order;
+	size_t first;
+};
+
+struct lsk_reorder {
+	LSK_VEC(struct lsk_reorder_node) nodes;
+	LSK_VEC(struct lsk_reorder_run) runs;
+	size_t spare;
+	size_t last; /* The end of the newest run, while that lasts. */
+	size_t count;
+	uint64_t begun;
+};
+
+static inline size_t lsk_reorder_count(const struct lsk_reorder *reorder)
+{
+	return reorder->count;
+}
+
+void lsk_reorder_add(struct lsk_reorder *reorder, const struct lsk_pending *pending);
+/* The oldest, or NULL. */
+const struct lsk_pending *lsk_reorder_peek(const struct lsk_reorder *reorder);
+/* There must be one. */
+struct lsk_pending lsk_reorder_take(struct lsk_reorder *reorder);
+void lsk_reorder_free(struct lsk_reorder *reorder);
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture or a perf.data file as one stream of decoded events in time order, in bounded memory. */
+#ifndef LSK_FORMAT_STREAM_H
+#define LSK_FORMAT_STREAM_H
+
+#include "format/description.h"
+#include "format/event.h"
+#include "format/native/chunks.h"
+#include "format/stamps/reader.h"
+
+#define LSK_EVENT_BIT(type) (1U << (type))
+#define LSK_EVENTS_ALL	    (~0U)
+/* What lsk_symbols_feed() needs. */
+#define LSK_EVENTS_SIDEBAND                                              \
+	(LSK_EVENT_BIT(LSK_EVENT_MMAP) | LSK_EVENT_BIT(LSK_EVENT_COMM) | \
+	 LSK_EVENT_BIT(LSK_EVENT_FORK) | LSK_EVENT_BIT(LSK_EVENT_EXIT))
+
+struct lsk_redaction;
+struct lsk_segments;
+struct lsk_stream;
+
+/* It sees each event before the stream's reader does, and may hold it back. */
+struct lsk_sieve {
+	unsigned int needs; /* The types that it must see even if the reader wants none. */
+	bool (*passes)(struct lsk_sieve *sieve, const struct lsk_event *event);
+	void (*restart)(struct lsk_sieve *sieve);
+};
+
+/* Whether it begins as a capture or perf.data does. */
+bool lsk_stream_recognise(const struct lsk_input *input);
+/* "-" is standard input. A file that is cut or damaged opens as far as it can, with a warning. */
+struct lsk_stream *lsk_stream_open(const char *path);
+/* The same for a file that has been looked into. The caller keeps @input. */
+struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input);
+void lsk_stream_close(struct lsk_stream *stream);
+
+/* The path, or "standard input". */
+const char *lsk_stream_name(const struct lsk_stream *stream);
+/* When its file was made and last written, by CLOCK_REALTIME, or 0 if unknown. */
+int64_t lsk_stream_created_ns(const struct lsk_stream *stream);
+int64_t lsk_stream_modified_ns(const struct lsk_stream *stream);
+struct lsk_input *lsk_stream_input(struct lsk_stream *stream);
+const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream);
+/* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
+const char *lsk_stream_damage(const struct lsk_stream *stream);
+
+/* NULL at the end. The event holds until the next call. A damaged chunk is skipped. */
+const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
+void lsk_stream_rewind(struct lsk_stream *stream);
+/* Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. */
+void lsk_stream_select(struct lsk_stream *stream, unsigned int mask);
+/* Rewinds. The caller keeps @sieve. */
+void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve);
+struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream);
+/* Rewinds. From then on the reader, but not the sieve, gets only what @redaction keeps. */
+void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction);
+
+/* Hands on every stamp in time order, up to the first damage. The handlers may read events. */
+int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
+			   void *context);
+
+/* For durations. */
+double lsk_stream_ns_per_tick(const struct lsk_stream *stream);
+/* A time as nanoseconds of CLOCK_MONOTONIC_RAW, and back, by the nearest clock pairs. */
+uint64_t lsk_stream_time_to_ns(const struct lsk_stream *stream, uint64_t ticks);
+uint64_t lsk_stream_time_from_ns(const struct lsk_stream *stream, uint64_t ns);
+
+/*
+ * For the chunks that hold no events: the next of @kind in file order, the first for NULL, and
+ * NULL after the last.
+ */
+const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
+					      enum lsk_chunk_kind kind,
+					      const struct lsk_chunk *chunk);
+/* Fills @buffer with @chunk->size bytes. A damaged chunk is warned of, and fails. */
+int lsk_stream_chunk_read(struct lsk_stream *stream, const struct lsk_chunk *chunk, void *buffer);
+/* All whole chunks of @kind, joined, newly allocated and followed by a NUL. NULL if none. */
+void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind, size_t *size);
+
+/* For format/segments.h: the trace of a file that has no chunks. It rewinds. */
+void lsk_stream_add_lanes(struct lsk_stream *stream, struct lsk_segments *segments);
+
+#define lsk_stream_for_each_chunk(chunk, stream, kind)                                         \
+	for (const struct lsk_chunk *chunk = lsk_stream_chunk_next(stream, kind, NULL); chunk; \
+	     chunk = lsk_stream_chunk_next(stream, kind, chunk))
+
+#endif

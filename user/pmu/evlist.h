@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The events that were asked for. To sample them:
+ *
+ *	lsk_cores_init(&list.cores, machine->cpus.items, machine->cpus.count, &target->cpus);
+ *	lsk_evlist_parse(&list, text ? text : lsk_evlist_default_sampling(&list.cores));
+ *	lsk_vec_for_each(evsel, &list.evsels)
+ *		evsel->period = lsk_evsel_prime_period(evsel, lsk_evsel_rate(evsel, khz) / hz);
+ *	lsk_schedule_build(&schedule, &list);
+ */
+#ifndef LSK_PMU_EVLIST_H
+#define LSK_PMU_EVLIST_H
+
+#include "pmu/cores.h"
+#include "pmu/encoding.h"
+
+#define LSK_MAX_EVSELS 4096
+
+enum lsk_extra_msr {
+	LSK_EXTRA_NONE,
+	LSK_EXTRA_OFFCORE,
+	LSK_EXTRA_FRONTEND,
+	LSK_EXTRA_LATENCY,
+	LSK_EXTRA_KINDS
+};
+
+/* What an event needs of one kind of core. */
+struct lsk_demand {
+	uint64_t slots; /* The counters that will do. 0 if this kind of core lacks the event. */
+	struct lsk_encoding encoding;
+	enum lsk_extra_msr msr;
+	bool paired;	     /* It takes the next counter too. */
+	uint64_t aux_config; /* Not 0: this event must be counting beside it. */
+};
+
+struct lsk_evsel {
+	char *name;	      /* As it was written, modifiers and all, or its name= term. */
+	unsigned int group;   /* Those of one number count at the same times. */
+	uint32_t flags;	      /* LSK_COUNT_USER, LSK_COUNT_KERNEL and LSK_COUNT_PRECISE */
+	unsigned int precise; /* The number of p's. */
+	bool is_timer;	      /* cpu-clock, whose unit is the nanosecond. */
+	bool is_cycles;	      /* It ticks about as fast as the TSC while the CPU is busy. */
+	uint64_t period;      /* 0 to count. From a period= term, or for the caller to set. */
+	uint64_t least_period;
+	uint64_t most_period;
+	uint64_t period_multiple;
+	struct lsk_demand demands[LSK_MAX_CORE_KINDS]; /* As the list's cores. */
+};
+
+/* Zero it, then fill in @cores. */
+struct lsk_evlist {
+	struct lsk_cores cores;
+	LSK_VEC(struct lsk_evsel) evsels;
+	unsigned int groups;
+};
+
+/* Appends the events of one -e option. */
+int lsk_evlist_parse(struct lsk_evlist *list, const char *text);
+/* Appends an event to count on one kind of core, in a group of its own. @modes is "u", "k" or "". */
+int lsk_evlist_add_encoding(struct lsk_evlist *list, const char *name,
+			    const struct lsk_encoding *encoding, size_t core, const char *modes);
+/* Drops the events from @count on. */
+void lsk_evlist_truncate(struct lsk_evlist *list, size_t count);
+void lsk_evlist_free(struct lsk_evlist *list);
+
+/* The most precise cycles event in user mode, such as "cycles:uppp", or else "cpu-clock:u". */
+const char *lsk_evlist_default_sampling(const struct lsk_cores *cores);
+
+/* Events in a second of a busy CPU, or 0 if only a measurement could tell. */
+uint64_t lsk_evsel_rate(const struct lsk_evsel *evsel, uint32_t tsc_khz);
+/*
+ * The first period from @wanted up that the event allows and that cannot keep step with a loop:
+ * a prime, or a prime times what the hardware wants a multiple of.
+ */
+uint64_t lsk_evsel_prime_period(const struct lsk_evsel *evsel, uint64_t wanted);
+
+#endif

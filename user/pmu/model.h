@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is known of each kind of core. The files are in models/; docs/models.md has their form. */
+#ifndef LSK_PMU_MODEL_H
+#define LSK_PMU_MODEL_H
+
+#include <stdbool.h>
+
+#include "pmu/pmu.h"
+
+/* A set of counters has a bit for each enum lsk_slot. */
+#define LSK_SLOTS_GENERAL  0xffffffffULL
+#define LSK_SLOT_BIT(slot) (1ULL << (slot))
+
+enum lsk_rule_kind {
+	LSK_RULE_LIMIT,	  /* The general counters that can count these events. */
+	LSK_RULE_ALSO,	  /* A fixed counter that counts the same. */
+	LSK_RULE_PRECISE, /* The counters that can sample them through PEBS. */
+	LSK_RULE_PDIR,	  /* Those that do it without bias, for :ppp. */
+	LSK_RULE_AS_P,	  /* The event that stands in under :p and :pp. */
+	LSK_RULE_AS_PPP,  /* The one under :ppp. */
+	LSK_RULE_AUX,	  /* An event that must be counting while these are sampled precisely. */
+	LSK_RULE_PERIOD,  /* The least period, and what a period must be a multiple of. */
+	LSK_RULE_PDIR_PERIOD,
+	LSK_RULE_OFFCORE,  /* These use an offcore MSR. The numbers are the two MSRs' codes. */
+	LSK_RULE_FRONTEND, /* These use the front-end MSR. */
+	LSK_RULE_LATENCY,  /* These use the load-latency MSR. */
+	LSK_RULE_SMT_ERRATUM,
+	LSK_RULE_AS_IBS,   /* The IBS event that stands in under :p. */
+	LSK_RULE_NEAR_IBS, /* One that answers the same question, for an error to offer. */
+	LSK_RULE_KINDS
+};
+
+struct lsk_rule {
+	enum lsk_rule_kind kind;
+	const char *codes; /* Such as "d0-d2,01cd": events, ranges of them, or umask and event. */
+	const char *text;
+	uint64_t slots;
+	uint64_t numbers[2];
+};
+
+enum lsk_entry_kind {
+	LSK_ENTRY_EVENT, /* The text is terms, as between the slashes of cpu/.../. */
+	LSK_ENTRY_LET,	 /* A formula that others use by name. */
+	LSK_ENTRY_NODE,	 /* A Top-Down node's formula, as a fraction. */
+	LSK_ENTRY_OVER,	 /* The percentage above which a node matters. */
+	LSK_ENTRY_LOCATE, /* The event that finds a node's code, and about how many cycles one costs. */
+	LSK_ENTRY_ABOUT, /* What an event or a node means. */
+	LSK_ENTRY_FIX,	 /* What usually helps a node. */
+	LSK_ENTRY_KINDS
+};
+
+struct lsk_entry {
+	enum lsk_entry_kind kind;
+	const char *name;
+	const char *text;
+};
+
+typedef LSK_VEC(const struct lsk_entry *) lsk_entry_vec;
+
+struct lsk_model_cpu {
+	uint32_t family; /* 6 is Intel's, and any other AMD's. */
+	uint32_t model;
+	uint32_t last_model;
+	uint32_t first_stepping;
+	uint32_t last_stepping;
+	uint32_t core_type; /* 0 for any. With no bits below the top byte, any of that type. */
+};
+
+struct lsk_model {
+	const char *name;
+	const char *title;
+	const char *aliases; /* Other names, with spaces between. */
+	const char *pfm;     /* libpfm4's name for it, or NULL. */
+	const struct lsk_model *base;
+	struct lsk_cpu_caps caps; /* Those of a typical part, for when none is at hand. */
+	LSK_VEC(struct lsk_model_cpu) cpus;
+	LSK_VEC(struct lsk_rule) rules;
+	LSK_VEC(struct lsk_entry) entries;
+};
+
+/* The built-in models, which last as long as the program: NULL past the last. */
+const struct lsk_model *lsk_model_at(size_t index);
+bool lsk_model_has_name(const struct lsk_model *model, const char *name);
+/* A CPU that no file names gets what all of its vendor's have. NULL for other vendors. */
+const struct lsk_model *lsk_model_of_cpu(const struct lsk_cpu_caps *caps);
+
+/* These look in @model and then in its bases. Letter case does not matter. */
+const struct lsk_rule *lsk_model_rule(const struct lsk_model *model, enum lsk_rule_kind kind,
+				      uint64_t config);
+const struct lsk_entry *lsk_model_entry(const struct lsk_model *model, enum lsk_entry_kind kind,
+					const char *name);
+/* Appends all of a kind, in the order of their first mention from the deepest base up. */
+void lsk_model_entries(const struct lsk_model *model, enum lsk_entry_kind kind,
+		       lsk_entry_vec *entries);
+
+#endif

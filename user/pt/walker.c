@@ -1,0 +1,431 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * libipt gives blocks of instructions, and events between them. Where a block's last instruction
+ * went is known only from what comes next, so each waits as @last until then.
+ */
+#include "pt/walker.h"
+
+#include "base/containers/arena.h"
+#include "format/hardware/pt_packets.h"
+
+#define CACHE_SIZE (1U << 14)
+
+/* No program has a chain of this many direct jumps, which need no packets, unless it is a circle. */
+#define CIRCLE_BLOCKS (1U << 18)
+
+struct ending {
+	uint64_t address; /* 0 for none. */
+	uint32_t generation;
+	uint8_t kind;
+	uint8_t length;
+};
+
+struct lsk_walker {
+	const struct lsk_described_trace *trace;
+	struct lsk_locator locator;
+	struct lsk_arena arena;
+	struct lsk_map moves;
+
+	const struct lsk_segment *segment;
+	struct lsk_walk *walk;
+	struct pt_block_decoder *decoder;
+	struct lsk_owner owner;
+	uint64_t tsc;
+	uint64_t time;
+	uint64_t start;
+	uint32_t instructions;
+	struct ending last;
+	uint64_t last_time;
+	int modes_left; /* The synchronisation point at which this reaches 0 is the next segment's. */
+
+	struct ending endings[CACHE_SIZE];
+	struct cached_move {
+		uint64_t start, from, to;
+		uint64_t rest;
+		struct lsk_move *move;
+	} cache[CACHE_SIZE];
+};
+
+struct lsk_walker *lsk_walker_new(struct lsk_codebase *codebase,
+				  const struct lsk_described_trace *trace)
+{
+	struct lsk_walker *walker = lsk_alloc(sizeof(*walker));
+
+	walker->trace = trace;
+	lsk_locator_init(&walker->locator, codebase);
+	return walker;
+}
+
+void lsk_walker_free(struct lsk_walker *walker)
+{
+	lsk_locator_free(&walker->locator);
+	lsk_arena_free(&walker->arena);
+	lsk_map_free(&walker->moves);
+	free(walker);
+}
+
+static bool spot_equal(const struct lsk_spot *a, const struct lsk_spot *b)
+{
+	return a->address == b->address && a->binary == b->binary && a->offset == b->offset;
+}
+
+static struct lsk_move *move_intern(struct lsk_walker *walker, struct lsk_move wanted, uint64_t key)
+{
+	struct lsk_locator *locator = &walker->locator;
+
+	wanted.start = lsk_locator_spot(locator, wanted.start.address);
+	wanted.from = lsk_locator_spot(locator, wanted.from.address);
+	wanted.to = lsk_locator_spot(locator, wanted.to.address);
+	for (key ^= (uintptr_t)wanted.from.binary;; key++) {
+		struct lsk_map_entry *entry = lsk_map_insert(&walker->moves, key);
+		struct lsk_move *move = entry->pointer;
+
+		if (!move) {
+			entry->pointer = move = lsk_arena_take(&walker->arena, sizeof(*move));
+			*move = wanted;
+			move->code =
+				lsk_locator_code(locator, move->start.address, &move->code_size);
+		}
+		if (spot_equal(&move->start, &wanted.start) &&
+		    spot_equal(&move->from, &wanted.from) && spot_equal(&move->to, &wanted.to) &&
+		    move->kind == wanted.kind && move->leaves == wanted.leaves &&
+		    move->instructions == wanted.instructions)
+			return move;
+	}
+}
+
+/* Ends the straight code so far, with the instruction or at the address that @ending names. */
+static inline void move_add(struct lsk_walker *walker, struct ending ending, uint64_t to,
+			    bool leaves, uint64_t time)
+{
+	uint64_t rest = (uint64_t)walker->locator.generation << 32 ^
+			((uint64_t)walker->instructions << 5 | ending.kind << 1 | leaves);
+	uint64_t hash = lsk_hash_u64(ending.address ^ to << 20 ^ walker->start << 40);
+	struct cached_move *cached = &walker->cache[hash % CACHE_SIZE];
+
+	if (cached->from != ending.address || cached->to != to || cached->start != walker->start ||
+	    cached->rest != rest) {
+		const struct lsk_move wanted = { .start.address = walker->start,
+						 .from.address = ending.address,
+						 .to.address = to,
+						 .instructions = walker->instructions,
+						 .kind = ending.kind,
+						 .length = ending.length,
+						 .leaves = leaves };
+
+		*cached = (struct cached_move){ walker->start, ending.address, to, rest,
+						move_intern(walker, wanted, hash) };
+	}
+	lsk_vec_push(&walker->walk->hops, (struct lsk_hop){ time, cached->move, NULL });
+	walker->start = leaves ? 0 : to;
+	walker->instructions = 0;
+	walker->last.address = 0;
+}
+
+static void event_add(struct lsk_walker *walker, enum lsk_move_kind kind, uint64_t from,
+		      uint64_t to, bool leaves)
+{
+	move_add(walker, (struct ending){ from, .kind = kind }, to, leaves, walker->time);
+}
+
+static struct ending ending_read(struct lsk_walker *walker, uint64_t address, bool narrow)
+{
+	static const uint8_t kinds[] = {
+		[LSK_CONTROL_CONDITIONAL] = LSK_MOVE_CONDITIONAL,
+		[LSK_CONTROL_JUMP] = LSK_MOVE_JUMP,
+		[LSK_CONTROL_CALL] = LSK_MOVE_CALL,
+		[LSK_CONTROL_RETURN] = LSK_MOVE_RETURN,
+		[LSK_CONTROL_SYSTEM] = LSK_MOVE_SYSCALL,
+		[LSK_CONTROL_TRAP] = LSK_MOVE_NONE,
+	};
+	struct ending ending = { address, .generation = walker->locator.generation };
+	struct lsk_instruction instruction;
+	size_t size;
+	const uint8_t *code = lsk_locator_code(&walker->locator, address, &size);
+
+	if (code && lsk_code_decode_bytes(code, size, address, narrow, &instruction)) {
+		ending.kind = instruction.far ? LSK_MOVE_FAR : kinds[instruction.control];
+		ending.length = instruction.length;
+	}
+	return ending;
+}
+
+/* The next instruction is at @address. */
+static inline void flow_arrive(struct lsk_walker *walker, uint64_t address)
+{
+	struct ending last = walker->last;
+
+	walker->last.address = 0;
+	if (!last.address) {
+		walker->start = walker->start ?: address;
+		return;
+	}
+	if (last.kind <= LSK_MOVE_CONDITIONAL && address == last.address + last.length)
+		return;
+	/* INT3, and the instructions that enter a guest. */
+	if (last.kind == LSK_MOVE_NONE)
+		last.kind = LSK_MOVE_SYSCALL;
+	move_add(walker, last, address, false, walker->last_time);
+}
+
+static void burst_begin(struct lsk_walker *walker, uint32_t flags)
+{
+	struct lsk_walk *walk = walker->walk;
+
+	/* Until the hops have stopped moving, the count says where it begins. */
+	lsk_vec_push(&walk->bursts,
+		     (struct lsk_burst){ walker->segment->cpu, walker->owner.pid, walker->owner.tid,
+					 flags, NULL, walk->hops.count });
+}
+
+static void owner_find(struct lsk_walker *walker)
+{
+	const struct lsk_segment *segment = walker->segment;
+	size_t low = 0, high = segment->nr_owners;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (segment->owners[middle].until < walker->time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low < segment->nr_owners)
+		walker->owner = segment->owners[low];
+	else
+		walker->owner =
+			(struct lsk_owner){ UINT64_MAX, segment->head.pid, segment->head.tid };
+}
+
+static inline void owner_follow(struct lsk_walker *walker)
+{
+	if (walker->time <= walker->owner.until)
+		return;
+	owner_find(walker);
+	burst_begin(walker, LSK_SEGMENT_FIRST);
+}
+
+static inline void time_set(struct lsk_walker *walker, uint64_t tsc)
+{
+	const struct lsk_segment_header *head = &walker->segment->head;
+	uint64_t time;
+
+	if (tsc == walker->tsc)
+		return;
+	walker->tsc = tsc;
+	time = LSK_MIN(lsk_pt_time(walker->trace, tsc, head->begin), head->end);
+	walker->time = LSK_MAX(walker->time, time);
+}
+
+static inline void block_take(struct lsk_walker *walker, const struct pt_block *block)
+{
+	struct ending *ending = &walker->endings[lsk_hash_u64(block->end_ip) % CACHE_SIZE];
+	uint64_t tsc;
+
+	flow_arrive(walker, block->ip);
+	if (ending->address != block->end_ip || ending->generation != walker->locator.generation)
+		*ending = ending_read(walker, block->end_ip, block->mode != ptem_64bit);
+	if (pt_blk_time(walker->decoder, &tsc, NULL, NULL) >= 0)
+		time_set(walker, tsc);
+	walker->instructions += block->ninsn;
+	walker->last = *ending;
+	walker->last_time = walker->time;
+}
+
+/* Keeps the instructions that are known to have run. Where the last one led is not. */
+static void flow_cut(struct lsk_walker *walker)
+{
+	if (walker->instructions)
+		move_add(walker, (struct ending){ walker->last.address, .kind = LSK_MOVE_NONE }, 0,
+			 true, walker->last_time);
+	walker->start = 0;
+	walker->last.address = 0;
+}
+
+static void tracing_end(struct lsk_walker *walker, uint64_t to)
+{
+	struct ending last = walker->last;
+
+	if (last.kind == LSK_MOVE_NONE)
+		last.kind = LSK_MOVE_SYSCALL;
+	if (last.address)
+		move_add(walker, last, to, true, walker->time);
+}
+
+/* Returns whether the segment goes on. */
+static bool event_take(struct lsk_walker *walker, const struct pt_event *event)
+{
+	uint64_t known = event->ip_suppressed ? 0 : UINT64_MAX;
+
+	if (event->has_tsc)
+		time_set(walker, event->tsc);
+	switch (event->type) {
+	case ptev_enabled:
+		flow_cut(walker);
+		owner_follow(walker);
+		lsk_locator_move(&walker->locator, walker->owner.pid, walker->time);
+		event_add(walker, LSK_MOVE_BEGIN, 0, event->variant.enabled.ip, false);
+		break;
+	case ptev_disabled:
+		tracing_end(walker, event->variant.disabled.ip & known);
+		break;
+	case ptev_async_disabled:
+		flow_arrive(walker, event->variant.async_disabled.at);
+		event_add(walker, LSK_MOVE_INTERRUPT, event->variant.async_disabled.at,
+			  event->variant.async_disabled.ip & known, true);
+		break;
+	case ptev_async_branch:
+		flow_arrive(walker, event->variant.async_branch.from);
+		event_add(walker, LSK_MOVE_INTERRUPT, event->variant.async_branch.from,
+			  event->variant.async_branch.to & known, false);
+		break;
+	case ptev_overflow:
+		flow_cut(walker);
+		move_add(walker, (struct ending){ .kind = LSK_MOVE_OVERFLOW }, 0, true,
+			 walker->last_time);
+		break;
+	case ptev_exec_mode:
+		if (!event->status_update || --walker->modes_left)
+			break;
+		if (known && walker->start) {
+			flow_arrive(walker, event->variant.exec_mode.ip);
+			if (walker->instructions)
+				event_add(walker, LSK_MOVE_NONE, event->variant.exec_mode.ip, 0,
+					  false);
+		}
+		return false;
+	default:
+		break;
+	}
+	return true;
+}
+
+/* Whether the decoder has read on since it was at *@offset. */
+static bool decoder_has_advanced(const struct lsk_walker *walker, uint64_t *offset)
+{
+	uint64_t before = *offset;
+
+	return pt_blk_get_offset(walker->decoder, offset) >= 0 && *offset != before;
+}
+
+/* Returns libipt's error, and in *@address where it was. */
+static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
+{
+	int status = pt_blk_sync_set(walker->decoder, 0);
+	uint64_t blocks = 0, offset = 0;
+	struct pt_event event;
+	struct pt_block block;
+
+	while (status >= 0) {
+		if (walker->trace->whole_cpus)
+			owner_follow(walker);
+		lsk_locator_move(&walker->locator, walker->owner.pid, walker->time);
+		if (status & pts_event_pending) {
+			status = pt_blk_event(walker->decoder, &event, sizeof(event));
+			if (status >= 0 && !event_take(walker, &event))
+				return 0;
+			continue;
+		}
+		if (walker->walk->hops.count >= LSK_WALK_MAX_HOPS)
+			return -pte_bad_image;
+		if (++blocks % CIRCLE_BLOCKS == 0 && !decoder_has_advanced(walker, &offset))
+			return -pte_bad_image;
+
+		block.ninsn = 0;
+		block.ip = 0;
+		status = pt_blk_next(walker->decoder, &block, sizeof(block));
+		if (block.ninsn)
+			block_take(walker, &block);
+		else if (status == -pte_nomap && block.ip)
+			flow_arrive(walker, block.ip);
+		*address = block.ninsn ? block.end_ip : block.ip;
+	}
+	return status == -pte_eos ? 0 : status;
+}
+
+/* Returns whether it reached the end. If not, *@offset is how far it had read. */
+static bool packets_walk(struct lsk_walker *walker, const uint8_t *bytes, size_t size,
+			 uint64_t *offset)
+{
+	struct pt_config config =
+		lsk_pt_config(walker->trace, walker->segment->head.program, bytes, size);
+	uint64_t address = 0;
+	int error = -pte_nomem;
+
+	config.flags.variant.block.end_on_call = 1;
+	config.flags.variant.block.end_on_jump = 1;
+	walker->decoder = pt_blk_alloc_decoder(&config);
+	if (walker->decoder && pt_blk_set_image(walker->decoder, walker->locator.image) >= 0)
+		error = blocks_walk(walker, &address);
+	if (pt_blk_get_offset(walker->decoder, offset) < 0)
+		*offset = 0;
+	pt_blk_free_decoder(walker->decoder);
+
+	flow_cut(walker);
+	if (error)
+		event_add(walker, error == -pte_nomap ? LSK_MOVE_NO_CODE : LSK_MOVE_MISFIT, address,
+			  0, true);
+	return !error;
+}
+
+static bool address_has_code(void *context, uint64_t address)
+{
+	size_t size;
+
+	return lsk_locator_code(context, address, &size);
+}
+
+/* By itself libipt would find its way again only in the next segment. */
+static void segment_walk(struct lsk_walker *walker)
+{
+	const struct lsk_segment *segment = walker->segment;
+	size_t size = segment->head.size, kept = 0, read;
+	struct lsk_pt_sync first = { 0 };
+	uint8_t *shorter = NULL;
+	uint64_t offset;
+
+	lsk_pt_sync_find(segment->bytes, size, &first);
+	walker->modes_left = 1 + first.has_mode;
+	while (walker->walk->hops.count < LSK_WALK_MAX_HOPS &&
+	       !packets_walk(walker, shorter ?: segment->bytes, size, &offset)) {
+		/* Both end alike. Each round gets at least one packet further. */
+		read = segment->head.size - (size - LSK_MAX(LSK_MIN(offset, size), kept));
+		size = segment->head.size;
+		free(shorter);
+		shorter = lsk_pt_skip(segment->bytes, &size, read, &kept, address_has_code,
+				      &walker->locator);
+		if (!shorter)
+			break;
+		walker->modes_left = 1;
+	}
+	free(shorter);
+}
+
+void lsk_walker_run(struct lsk_walker *walker, const struct lsk_segment *segment,
+		    struct lsk_walk *walk)
+{
+	const struct lsk_segment_header *head = &segment->head;
+
+	walker->segment = segment;
+	walker->walk = walk;
+	walker->tsc = 0;
+	walker->time = walker->last_time = head->begin;
+	walk->hops.count = walk->bursts.count = 0;
+	owner_find(walker);
+	burst_begin(walker, head->flags & (LSK_SEGMENT_FIRST | LSK_SEGMENT_EXEC));
+	lsk_locator_move(&walker->locator, walker->owner.pid, walker->time);
+
+	if (head->flags & LSK_SEGMENT_LOST)
+		event_add(walker, LSK_MOVE_LOST, 0, 0, true);
+	else if (!(head->flags & LSK_SEGMENT_UNSYNCED))
+		segment_walk(walker);
+
+	for (size_t i = 0; i < walk->bursts.count; i++) {
+		struct lsk_burst *burst = &walk->bursts.items[i];
+		size_t end = i + 1 < walk->bursts.count ? burst[1].count : walk->hops.count;
+
+		burst->hops = lsk_vec_reserve(&walk->hops, 1) + burst->count;
+		burst->count = end - burst->count;
+	}
+}

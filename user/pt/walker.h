@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Walks the code along one segment of a trace at a time, with libipt. One thread has one. */
+#ifndef LSK_PT_WALKER_H
+#define LSK_PT_WALKER_H
+
+#include "format/segments.h"
+#include "pt/locator.h"
+
+/* Bounds the memory for a segment that meets one circle of jumps after another. */
+#define LSK_WALK_MAX_HOPS (1U << 24)
+
+/* The bursts lie one after the other in @hops. Their moves have no frames yet. */
+struct lsk_walk {
+	LSK_VEC(struct lsk_hop) hops;
+	LSK_VEC(struct lsk_burst) bursts;
+};
+
+struct lsk_walker;
+
+struct lsk_walker *lsk_walker_new(struct lsk_codebase *codebase,
+				  const struct lsk_described_trace *trace);
+/* Its moves go with it. */
+void lsk_walker_free(struct lsk_walker *walker);
+/* Empties @walk first. */
+void lsk_walker_run(struct lsk_walker *walker, const struct lsk_segment *segment,
+		    struct lsk_walk *walk);
+
+#endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "query/filter.h"
+
+#include <string.h>
+
+#include <glib.h>
+
+/* Sets of lists. */
+#define LIST(name)  (1U << LSK_FILTER_##name)
+#define OF_FRAME    (LIST(DSOS) | LIST(SYMBOLS) | LIST(HIDE))
+#define OF_FUNCTION (LIST(SYMBOLS) | LIST(UNDER) | LIST(HIDE))
+#define LOOKED_UP   (1U << LSK_FILTER_LISTS)
+
+static unsigned int lists_in_use(const struct lsk_filter *filter)
+{
+	unsigned int lists = 0;
+
+	for (unsigned int list = 0; list < LSK_FILTER_LISTS; list++)
+		lists |= filter->names[list].count ? 1U << list : 0;
+	return lists;
+}
+
+/* Folded stacks have only the text, in which what tells namesakes apart follows the name. */
+static bool text_is_called(const char *text, const char *name, unsigned int list)
+{
+	const char *rest = g_str_has_prefix(text, name) ? text + strlen(name) : NULL;
+
+	if (!rest || !*rest || !(OF_FUNCTION & 1U << list))
+		return rest && !*rest;
+	return *rest == '(' || (*rest == ' ' && rest[1] && strchr("([#", rest[1]));
+}
+
+/* Those of @lists that have a name of @symbol or, if that is NULL, @text. */
+static unsigned int lists_match(struct lsk_filter *filter, unsigned int lists,
+				const struct lsk_symbol *symbol, const char *text)
+{
+	unsigned int found = 0;
+
+	filter->searched |= lists;
+	for (; lists; lists &= lists - 1) {
+		lsk_vec_for_each(name, &filter->names[__builtin_ctz(lists)]) {
+			if (symbol ? !lsk_symbol_is_called(symbol, name->text) :
+				     !text_is_called(text, name->text, __builtin_ctz(lists)))
+				continue;
+			name->met = true;
+			found |= lists & -lists;
+		}
+	}
+	return found;
+}
+
+static unsigned int lists_search(struct lsk_filter *filter, unsigned int lists, const char *text)
+{
+	return lists_match(filter, lists, NULL, text);
+}
+
+static unsigned int function_lists(struct lsk_filter *filter, const char *name)
+{
+	return lists_search(filter, OF_FUNCTION, name);
+}
+
+static unsigned int frame_lists(struct lsk_filter *filter, const struct lsk_frame *frame)
+{
+	const struct lsk_symbol *symbol = frame->symbol;
+	uint8_t *lists;
+
+	while (filter->frame_lists.count <= frame->id)
+		lsk_vec_push(&filter->frame_lists, 0);
+	lists = &filter->frame_lists.items[frame->id];
+	if (*lists)
+		return *lists;
+
+	*lists = LOOKED_UP;
+	*lists |= lists_search(filter, LIST(DSOS), symbol->object->name);
+	*lists |= lists_search(filter, LIST(DSOS), symbol->object->path);
+	*lists |= lists_match(filter, OF_FUNCTION, symbol, NULL);
+	return *lists;
+}
+
+static unsigned int stack_lists(struct lsk_filter *filter, const struct lsk_stack *stack)
+{
+	unsigned int lists = 0;
+
+	stack = lsk_symbols_stack_inlined(filter->symbols, stack);
+	for (size_t i = 0; i < stack->depth; i++)
+		lists |= frame_lists(filter, stack->frames[i]);
+	return lists;
+}
+
+/* An instruction is in its function, and in each that was inlined there. */
+static unsigned int instruction_lists(struct lsk_filter *filter, const struct lsk_stack *stack)
+{
+	unsigned int lists = frame_lists(filter, stack->frames[0]);
+
+	if (!(lists_in_use(filter) & (LIST(SYMBOLS) | LIST(HIDE))))
+		return lists;
+	stack = lsk_symbols_stack_inlined(filter->symbols, stack);
+	for (size_t i = 0; i < stack->depth && stack->frames[i]->symbol->inlined; i++)
+		lists |= frame_lists(filter, stack->frames[i]);
+	return lists;
+}
+
+static enum lsk_verdict verdict_of(unsigned int asked, unsigned int found)
+{
+	if (asked & ~found & ~LIST(HIDE))
+		return LSK_LEFT_OUT;
+	return asked & found & LIST(HIDE) ? LSK_HIDDEN : LSK_KEPT;
+}
+
+enum lsk_verdict lsk_filter_judge_frame(struct lsk_filter *filter, const struct lsk_frame *frame)
+{
+	unsigned int asked = filter ? lists_in_use(filter) & OF_FRAME : 0;
+
+	return asked ? verdict_of(asked, frame_lists(filter, frame)) : LSK_KEPT;
+}
+
+enum lsk_verdict lsk_filter_judge_wait(struct lsk_filter *filter, const struct lsk_stack *stack)
+{
+	unsigned int asked = filter ? lists_in_use(filter) & ~LIST(COMMS) : 0;
+
+	if (!asked)
+		return LSK_KEPT;
+	filter->searched |= asked;
+	return verdict_of(asked, stack ? stack_lists(filter, stack) : 0);
+}
+
+enum lsk_verdict lsk_filter_judge_names(struct lsk_filter *filter, const char *const *names,
+					size_t depth)
+{
+	unsigned int asked = filter ? lists_in_use(filter) : 0, found = 0;
+
+	for (size_t i = 0; asked && i < depth; i++)
+		found = (found & LIST(UNDER)) | function_lists(filter, names[i]);
+	return verdict_of(asked, found);
+}
+
+bool lsk_filter_clip(const struct lsk_filter *filter, uint64_t *start, uint64_t *end)
+{
+	if (filter) {
+		*start = LSK_MAX(*start, filter->from);
+		*end = LSK_MIN(*end, filter->until ?: UINT64_MAX);
+	}
+	return *start <= *end;
+}
+
+static bool ids_have(const struct lsk_map *ids, uint32_t id)
+{
+	return !ids->count || lsk_map_find(ids, id);
+}
+
+bool lsk_filter_has_thread(struct lsk_filter *filter, int cpu, uint32_t pid, uint32_t tid)
+{
+	if (!filter)
+		return true;
+	if (filter->by_cpu && !lsk_cpuset_has(&filter->cpus, cpu))
+		return false;
+	if (!ids_have(&filter->pids, pid) || !ids_have(&filter->tids, tid))
+		return false;
+	return !filter->names[LSK_FILTER_COMMS].count ||
+	       lists_search(filter, LIST(COMMS), lsk_symbols_thread_name(filter->symbols, tid));
+}
+
+bool lsk_filter_has_event(struct lsk_filter *filter, const struct lsk_event *event)
+{
+	uint64_t start = event->time, end = event->time;
+
+	return lsk_filter_clip(filter, &start, &end) &&
+	       lsk_filter_has_thread(filter, event->cpu, event->pid, event->tid);
+}
+
+static enum lsk_verdict sample_judge(struct lsk_filter *filter, const struct lsk_event *event)
+{
+	unsigned int asked =
+		lists_in_use(filter) & (LIST(UNDER) | (filter->own_code ? 0 : OF_FRAME));
+	const struct lsk_stack *stack;
+	unsigned int found;
+
+	if (!lsk_filter_has_event(filter, event))
+		return LSK_LEFT_OUT;
+	if (!asked)
+		return LSK_KEPT;
+	stack = lsk_symbols_stack(filter->symbols, event);
+	found = instruction_lists(filter, stack);
+	if (asked & LIST(UNDER))
+		found |= stack_lists(filter, stack) & LIST(UNDER);
+	return verdict_of(asked, found);
+}
+
+/* The reader may have no use for symbols, so they are fed here. A second helping does no harm. */
+static bool sieve_passes(struct lsk_sieve *sieve, const struct lsk_event *event)
+{
+	struct lsk_filter *filter = (struct lsk_filter *)sieve;
+	enum lsk_verdict verdict;
+
+	if (event->type != LSK_EVENT_SAMPLE) {
+		if (sieve->needs)
+			lsk_symbols_feed(filter->symbols, event);
+		return true;
+	}
+	verdict = sample_judge(filter, event);
+	filter->samples[verdict]++;
+	return verdict == LSK_KEPT;
+}
+
+static void sieve_restart(struct lsk_sieve *sieve)
+{
+	struct lsk_filter *filter = (struct lsk_filter *)sieve;
+
+	memset(filter->samples, 0, sizeof(filter->samples));
+	if (sieve->needs)
+		lsk_symbols_rewind(filter->symbols);
+}
+
+void lsk_filter_attach(struct lsk_filter *filter, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols)
+{
+	filter->sieve = (struct lsk_sieve){ .needs = lists_in_use(filter) ? LSK_EVENTS_SIDEBAND : 0,
+					    .passes = sieve_passes,
+					    .restart = sieve_restart };
+	filter->symbols = symbols;
+	lsk_stream_set_sieve(stream, &filter->sieve);
+}
+
+struct lsk_filter *lsk_filter_of(const struct lsk_stream *stream)
+{
+	return (struct lsk_filter *)lsk_stream_sieve(stream);
+}
+
+void lsk_filter_free(struct lsk_filter *filter)
+{
+	for (size_t list = 0; list < LSK_FILTER_LISTS; list++) {
+		lsk_vec_for_each(name, &filter->names[list])
+			free(name->text);
+		lsk_vec_free(&filter->names[list]);
+	}
+	lsk_map_free(&filter->pids);
+	lsk_map_free(&filter->tids);
+	lsk_vec_free(&filter->frame_lists);
+	free(filter->text);
+	*filter = (struct lsk_filter){ 0 };
+}
+
+/* A capture without samples is spanned by its kernel events. */
+void lsk_filter_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *last)
+{
+	const struct lsk_event *event;
+
+	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
+	event = lsk_stream_next(stream);
+	if (!event) {
+		lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_KERNEL));
+		event = lsk_stream_next(stream);
+	}
+	*first = event ? event->time : lsk_stream_description(stream)->start_time;
+	if (last)
+		*last = event ? *first : lsk_stream_description(stream)->stop_time;
+	while (last && (event = lsk_stream_next(stream)))
+		*last = event->time;
+	lsk_stream_select(stream, LSK_EVENTS_ALL);
+}

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which part of a capture to look at. Once attached, a filter takes samples out of its stream.
+ * Every other event passes, since what is kept cannot be understood without them.
+ */
+#ifndef LSK_QUERY_FILTER_H
+#define LSK_QUERY_FILTER_H
+
+#include "base/containers/map.h"
+#include "base/cpuset.h"
+#include "symbols/symbols.h"
+
+enum lsk_filter_list {
+	LSK_FILTER_COMMS,
+	LSK_FILTER_DSOS,
+	LSK_FILTER_SYMBOLS, /* The sampled function. */
+	LSK_FILTER_UNDER,   /* Any function of the stack. */
+	LSK_FILTER_HIDE,    /* The sampled function, whose samples are waiting and not work. */
+	LSK_FILTER_LISTS
+};
+
+struct lsk_filter_name {
+	char *text;
+	bool met; /* Something had this name. */
+};
+
+enum lsk_verdict {
+	LSK_KEPT,
+	LSK_LEFT_OUT,
+	LSK_HIDDEN, /* It would be kept but for LSK_FILTER_HIDE. */
+	LSK_VERDICTS
+};
+
+/* All zeroes keeps everything, and so does each part that is empty. */
+struct lsk_filter {
+	struct lsk_sieve sieve;
+	struct lsk_symbols *symbols;
+	char *text; /* The options that made it, for showing. */
+
+	uint64_t from; /* In the file's ticks. Both ends are inside. */
+	uint64_t until;
+	bool by_cpu;
+	struct lsk_cpuset cpus;
+	struct lsk_map pids;
+	struct lsk_map tids;
+	LSK_VEC(struct lsk_filter_name) names[LSK_FILTER_LISTS];
+	/* The caller asks lsk_filter_judge_frame() itself, so samples are not chosen by their code. */
+	bool own_code;
+
+	uint64_t samples[LSK_VERDICTS]; /* Since the stream was last rewound. */
+	unsigned int searched;		/* A bit for each list that has had a chance to match. */
+	LSK_VEC(uint8_t) frame_lists;	/* By a frame's id. */
+};
+
+void lsk_filter_attach(struct lsk_filter *filter, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols);
+/* NULL if the stream has none. The functions that ask a filter take NULL, and keep everything. */
+struct lsk_filter *lsk_filter_of(const struct lsk_stream *stream);
+void lsk_filter_free(struct lsk_filter *filter);
+
+/* Cuts a stretch of time down to the range. Returns whether any of it is left. */
+bool lsk_filter_clip(const struct lsk_filter *filter, uint64_t *start, uint64_t *end);
+/* By its CPU, its ids and its name. */
+bool lsk_filter_has_thread(struct lsk_filter *filter, int cpu, uint32_t pid, uint32_t tid);
+/* By that and its time. */
+bool lsk_filter_has_event(struct lsk_filter *filter, const struct lsk_event *event);
+/* By its object and its function. */
+enum lsk_verdict lsk_filter_judge_frame(struct lsk_filter *filter, const struct lsk_frame *frame);
+/* For a wait, which is in no one function: any frame of @stack, which may be NULL, can match. */
+enum lsk_verdict lsk_filter_judge_wait(struct lsk_filter *filter, const struct lsk_stack *stack);
+/* For a stack of which only the functions' names are known. The sampled one is last. */
+enum lsk_verdict lsk_filter_judge_names(struct lsk_filter *filter, const char *const *names,
+					size_t depth);
+
+/* The times of the first sample and, unless @last is NULL, of the last. 0 if there is none. */
+void lsk_filter_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *last);
+
+#endif

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "query/messages/messages.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static uint64_t bytes_hash(const void *bytes, size_t size, uint64_t hash)
+{
+	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+		uint64_t word = 0;
+
+		memcpy(&word, (const char *)bytes + at, LSK_MIN(sizeof(word), size - at));
+		hash = lsk_hash_u64(hash ^ word) + size;
+	}
+	return hash;
+}
+
+/* The key that @name has in the index or would get. A hash that is taken moves on by one. */
+static uint64_t name_key(const struct lsk_names *names, const char *name)
+{
+	uint64_t key = bytes_hash(name, strlen(name), 0);
+	const struct lsk_map_entry *entry;
+
+	while ((entry = lsk_map_find(&names->index, key)) &&
+	       strcmp(names->list.items[entry->number], name) != 0)
+		key++;
+	return key;
+}
+
+int64_t lsk_names_find(const struct lsk_names *names, const char *name)
+{
+	const struct lsk_map_entry *entry = lsk_map_find(&names->index, name_key(names, name));
+
+	return entry ? (int64_t)entry->number : -1;
+}
+
+uint32_t lsk_names_add(struct lsk_names *names, const char *name)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(&names->index, name_key(names, name));
+
+	if (names->index.count > names->list.count) {
+		entry->number = names->list.count;
+		lsk_vec_push(&names->list, lsk_strdup(name));
+	}
+	return entry->number;
+}
+
+void lsk_names_free(struct lsk_names *names)
+{
+	lsk_vec_for_each(name, &names->list)
+		free(*name);
+	lsk_vec_free(&names->list);
+	lsk_map_free(&names->index);
+}
+
+int lsk_messages_add_stage(struct lsk_messages *messages, const char *name)
+{
+	if (messages->stages.list.count == LSK_STAGES_MAX &&
+	    lsk_names_find(&messages->stages, name) < 0)
+		return lsk_fail(LSK_ERR_DATA, "there are over %d stages; pick one program with -p",
+				LSK_STAGES_MAX);
+	return lsk_names_add(&messages->stages, name);
+}
+
+int lsk_messages_add_tag(struct lsk_messages *messages, const char *name, enum lsk_tag_type type)
+{
+	for (unsigned int i = 0; i < messages->nr_tags; i++) {
+		if (strcmp(messages->tags[i].name, name) == 0)
+			return i;
+	}
+	if (messages->nr_tags == LSK_TAGS_MAX)
+		return lsk_fail(LSK_ERR_DATA, "there are over %d tags; pick one program with -p",
+				LSK_TAGS_MAX);
+	messages->tags[messages->nr_tags].name = lsk_strdup(name);
+	messages->tags[messages->nr_tags].type = type;
+	return messages->nr_tags++;
+}
+
+static bool path_fits(const struct lsk_path *path, const struct lsk_draft *draft)
+{
+	return path->tags == draft->tags && path->nr_steps == draft->steps.count &&
+	       memcmp(path->steps, draft->steps.items, path->nr_steps * sizeof(*path->steps)) == 0;
+}
+
+static uint32_t path_intern(struct lsk_messages *messages, const struct lsk_draft *draft)
+{
+	size_t size = draft->steps.count * sizeof(*draft->steps.items);
+	const struct lsk_map_entry *entry;
+	struct lsk_path *path;
+	uint64_t key;
+
+	if (messages->paths.count && path_fits(messages->paths.items[messages->last_path], draft))
+		return messages->last_path;
+	for (key = bytes_hash(draft->steps.items, size, draft->tags);
+	     (entry = lsk_map_find(&messages->path_index, key)); key++) {
+		if (path_fits(messages->paths.items[entry->number], draft))
+			return entry->number;
+	}
+
+	path = lsk_alloc(sizeof(*path) + size);
+	path->tags = draft->tags;
+	path->nr_steps = draft->steps.count;
+	memcpy(path->steps, draft->steps.items, size);
+	lsk_map_insert(&messages->path_index, key)->number = messages->paths.count;
+	lsk_vec_push(&messages->paths, path);
+	return messages->paths.count - 1;
+}
+
+static uint32_t *value_put(uint32_t *at, uint64_t value)
+{
+	*at++ = LSK_MIN(value, UINT32_MAX);
+	if (value >= UINT32_MAX) {
+		*at++ = value;
+		*at++ = value >> 32;
+	}
+	return at;
+}
+
+int lsk_messages_fill(struct lsk_messages *messages, struct lsk_message *message,
+		      const struct lsk_draft *draft)
+{
+	size_t most = messages->data.count + 3 * (LSK_TAGS_MAX + draft->values.count);
+	uint32_t *at;
+
+	if (most > UINT32_MAX)
+		return lsk_fail(LSK_ERR_DATA,
+				"there are over 4 billion stamps; analyse a shorter recording");
+	message->path = messages->last_path = path_intern(messages, draft);
+	message->data = messages->data.count;
+
+	lsk_vec_reserve(&messages->data, most);
+	at = messages->data.items + messages->data.count;
+	for (uint32_t tags = draft->tags; tags; tags &= tags - 1)
+		at = value_put(at, draft->tag_values[__builtin_ctz(tags)]);
+	lsk_vec_for_each(value, &draft->values)
+		at = value_put(at, *value);
+	messages->data.count = at - messages->data.items;
+	return 0;
+}
+
+static int begin_compare(const void *a, const void *b)
+{
+	const struct lsk_message *first = a, *second = b;
+
+	return LSK_COMPARE(first->begin, second->begin) ?: LSK_COMPARE(first->data, second->data);
+}
+
+void lsk_messages_order(struct lsk_messages *messages)
+{
+	size_t count = messages->list.count, advances = 0, retreats = 0;
+
+	for (size_t i = 1; i < count; i++) {
+		advances += messages->list.items[i].begin > messages->list.items[i - 1].begin;
+		retreats += messages->list.items[i].begin < messages->list.items[i - 1].begin;
+	}
+	messages->timed = 2 * (advances + retreats) >= count;
+	if (retreats)
+		lsk_vec_sort(&messages->list, begin_compare);
+}
+
+size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t *column)
+{
+	size_t count = 0;
+
+	lsk_vec_for_each(message, &messages->list)
+		count += lsk_message_stage_ticks(messages, message, stage, &column[count]);
+	return count;
+}
+
+char *lsk_message_id_format(const struct lsk_messages *messages, const struct lsk_message *message)
+{
+	if (messages->id_text.count)
+		return lsk_strdup(messages->id_text.items + message->id);
+	return lsk_format("%" PRIu64, message->id);
+}
+
+char *lsk_tag_value_format(const struct lsk_tag *tag, uint64_t value)
+{
+	char text[sizeof(value) + 1] = "";
+
+	if (tag->type == LSK_TAG_NAMED)
+		return lsk_strdup(tag->names.list.items[value]);
+	if (tag->type == LSK_TAG_NUMBER)
+		return lsk_format("%" PRIu64, value);
+	memcpy(text, &value, sizeof(value));
+	return lsk_strdup(text);
+}
+
+const struct lsk_message *lsk_messages_find(const struct lsk_messages *messages, const char *id,
+					    size_t *count)
+{
+	const char *text = messages->id_text.count ? messages->id_text.items : NULL;
+	const struct lsk_message *slowest = NULL;
+	uint64_t number = 0;
+
+	*count = 0;
+	if (!text && !lsk_text_to_u64(id, &number))
+		return NULL;
+	lsk_vec_for_each(message, &messages->list) {
+		if (text ? strcmp(text + message->id, id) != 0 : message->id != number)
+			continue;
+		if (!slowest || message->ticks > slowest->ticks)
+			slowest = message;
+		++*count;
+	}
+	return slowest;
+}
+
+void lsk_draft_free(struct lsk_draft *draft)
+{
+	lsk_vec_free(&draft->steps);
+	lsk_vec_free(&draft->values);
+}
+
+void lsk_messages_free(struct lsk_messages *messages)
+{
+	for (unsigned int i = 0; i < messages->nr_tags; i++) {
+		free(messages->tags[i].name);
+		lsk_names_free(&messages->tags[i].names);
+		lsk_vec_free(&messages->tags[i].numbers);
+	}
+	lsk_vec_for_each(thread, &messages->threads)
+		free(thread->name);
+	lsk_vec_for_each(path, &messages->paths)
+		free(*path);
+	lsk_vec_free(&messages->list);
+	free(messages->flight);
+	lsk_names_free(&messages->stages);
+	lsk_names_free(&messages->counters);
+	lsk_vec_free(&messages->threads);
+	lsk_vec_free(&messages->id_text);
+	lsk_vec_free(&messages->paths);
+	lsk_map_free(&messages->path_index);
+	lsk_vec_free(&messages->data);
+	*messages = (struct lsk_messages){ 0 };
+}

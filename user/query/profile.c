@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "query/profile.h"
+
+#include <string.h>
+
+#include "base/containers/map.h"
+
+#define MEMOS_MIN   (1U << 10)
+#define MEMOS_MAX   (1U << 19)
+#define MEMO_PROBES 4
+
+/*
+ * Samples that are alike add up here before they go to their bucket. In a large program that is one
+ * miss in the CPU's cache for each, where finding the stack and the bucket takes six.
+ */
+struct memo {
+	struct lsk_digest digest;
+	uint64_t lessons; /* It holds until the symbols have had more. */
+	size_t bucket;
+	struct lsk_tally tally;
+	double squares;
+};
+
+struct reader {
+	unsigned int namesakes[LSK_MAX_COUNTERS];
+	struct lsk_map numbers;
+	struct memo *memos;
+	size_t nr_memos;
+};
+
+static bool bucket_is_same(const struct lsk_profile_bucket *a, const struct lsk_profile_bucket *b)
+{
+	return a->stack == b->stack && a->comm == b->comm && a->pid == b->pid && a->tid == b->tid &&
+	       a->event == b->event;
+}
+
+/* @numbers holds each bucket's index, counted from 1. */
+static struct lsk_profile_bucket *bucket_get(struct lsk_profile *profile, struct lsk_map *numbers,
+					     const struct lsk_profile_bucket *wanted)
+{
+	uint64_t key = lsk_hash_u64((uint64_t)wanted->stack->id << 32 | wanted->tid) ^
+		       ((uintptr_t)wanted->comm + wanted->event);
+
+	for (;; key++) {
+		struct lsk_map_entry *entry = lsk_map_insert(numbers, key);
+
+		if (!entry->number) {
+			lsk_vec_push(&profile->buckets, *wanted);
+			entry->number = profile->buckets.count;
+		}
+		if (bucket_is_same(&profile->buckets.items[entry->number - 1], wanted))
+			return &profile->buckets.items[entry->number - 1];
+	}
+}
+
+static void memo_flush(struct lsk_profile *profile, struct memo *memo)
+{
+	struct lsk_profile_bucket *bucket;
+
+	if (!memo->tally.samples)
+		return;
+	bucket = &profile->buckets.items[memo->bucket];
+	lsk_tally_add(&bucket->tally, &memo->tally);
+	bucket->squares += memo->squares;
+	*memo = (struct memo){ 0 };
+}
+
+static void memos_close(struct lsk_profile *profile, struct reader *reader)
+{
+	for (size_t i = 0; i < reader->nr_memos; i++)
+		memo_flush(profile, &reader->memos[i]);
+	free(reader->memos);
+}
+
+/* A short capture is not worth a large table. */
+static struct memo *memo_find(struct lsk_profile *profile, struct reader *reader,
+			      struct lsk_digest digest)
+{
+	if (reader->nr_memos < MEMOS_MAX && profile->buckets.count >= reader->nr_memos / 8) {
+		memos_close(profile, reader);
+		reader->nr_memos = LSK_MAX(reader->nr_memos * 8, MEMOS_MIN);
+		reader->memos = lsk_alloc_table(reader->nr_memos, sizeof(*reader->memos));
+	}
+	for (size_t i = 0;; i++) {
+		struct memo *memo = &reader->memos[(digest.low + i) & (reader->nr_memos - 1)];
+
+		if (i == MEMO_PROBES || !memo->tally.samples ||
+		    lsk_digest_equal(memo->digest, digest))
+			return memo;
+	}
+}
+
+static struct memo memo_make(struct lsk_profile *profile, struct reader *reader,
+			     const struct lsk_event *event, struct lsk_digest digest)
+{
+	const struct lsk_stack *stack = lsk_symbols_stack(profile->symbols, event);
+	const struct lsk_profile_bucket wanted = {
+		.stack = stack,
+		.comm = lsk_symbols_thread_name(profile->symbols, event->tid),
+		.pid = event->pid,
+		.tid = event->tid,
+		.event = reader->namesakes[event->sample.event],
+	};
+	const struct lsk_profile_bucket *bucket = bucket_get(profile, &reader->numbers, &wanted);
+
+	return (struct memo){
+		.digest = digest,
+		.bucket = bucket - profile->buckets.items,
+		.lessons = lsk_stack_marker(stack) || stack->mended ?
+				   lsk_symbols_lessons(profile->symbols) :
+				   UINT64_MAX,
+	};
+}
+
+static void sample_add(struct lsk_profile *profile, struct reader *reader,
+		       const struct lsk_event *event)
+{
+	const struct lsk_tally tally = { 1, event->sample.period };
+	unsigned int index = reader->namesakes[event->sample.event];
+	struct lsk_tally *all = &profile->events[index];
+	struct lsk_digest digest = { 0 };
+	bool digested = lsk_symbols_digest(profile->symbols, event, &digest);
+	struct memo *memo = memo_find(profile, reader, digest);
+
+	if (!digested || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
+	    memo->lessons < lsk_symbols_lessons(profile->symbols)) {
+		memo_flush(profile, memo);
+		*memo = memo_make(profile, reader, event, digest);
+	}
+	lsk_tally_add(&memo->tally, &tally);
+	memo->squares += (double)tally.period * (double)tally.period;
+
+	lsk_tally_add(all, &tally);
+	profile->uneven[index] |= all->period != all->samples * tally.period;
+	profile->inexact += !event->sample.exact;
+}
+
+static void namesakes_find(const struct lsk_description *description, unsigned int *first)
+{
+	for (size_t i = 0; i < description->nr_events; i++) {
+		first[i] = 0;
+		while (strcmp(description->events[first[i]].name, description->events[i].name) != 0)
+			first[i]++;
+	}
+}
+
+static void totals_add(struct lsk_profile *profile)
+{
+	lsk_vec_for_each(bucket, &profile->buckets) {
+		profile->samples += bucket->tally.samples;
+		profile->by_state[bucket->stack->state] += bucket->tally.samples;
+		if (bucket->stack->mended)
+			profile->mended += bucket->tally.samples;
+		if (!bucket->stack->frames[0]->symbol->known)
+			profile->unresolved += bucket->tally.samples;
+	}
+	/* The totals include the records, and also what was lost after the last of them. */
+	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++)
+		profile->lost[cause] =
+			LSK_MAX(profile->lost[cause], profile->description->lost[cause]);
+}
+
+void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols,
+		       void (*visit)(void *context, const struct lsk_event *event), void *context)
+{
+	struct reader reader = { 0 };
+	const struct lsk_event *event;
+
+	*profile = (struct lsk_profile){ .description = lsk_stream_description(stream),
+					 .symbols = symbols,
+					 .filter = lsk_filter_of(stream) };
+	namesakes_find(profile->description, reader.namesakes);
+	lsk_symbols_rewind(symbols);
+	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
+					  LSK_EVENT_BIT(LSK_EVENT_LOST));
+
+	while ((event = lsk_stream_next(stream))) {
+		if (event->type == LSK_EVENT_SAMPLE) {
+			sample_add(profile, &reader, event);
+		} else if (event->type == LSK_EVENT_LOST) {
+			profile->lost[event->lost.cause] += event->lost.count;
+		} else {
+			lsk_symbols_feed(symbols, event);
+		}
+		if (visit && event->type != LSK_EVENT_LOST)
+			visit(context, event);
+	}
+	memos_close(profile, &reader);
+	totals_add(profile);
+	profile->damage = lsk_stream_damage(stream);
+	lsk_map_free(&reader.numbers);
+}
+
+void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
+		      struct lsk_symbols *symbols)
+{
+	lsk_profile_visit(profile, stream, symbols, NULL, NULL);
+}
+
+void lsk_profile_free(struct lsk_profile *profile)
+{
+	lsk_vec_free(&profile->buckets);
+}

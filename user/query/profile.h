@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture's samples, added up by event, thread and stack, and what bears on their worth. */
+#ifndef LSK_QUERY_PROFILE_H
+#define LSK_QUERY_PROFILE_H
+
+#include "query/filter.h"
+
+struct lsk_tally {
+	uint64_t samples;
+	uint64_t period; /* The events that they stand for. */
+};
+
+struct lsk_profile_bucket {
+	const struct lsk_stack *stack;
+	const char *comm;
+	uint32_t pid;
+	uint32_t tid;
+	unsigned int event; /* The first of its name: a hybrid CPU has one for each kind of core. */
+	struct lsk_tally tally;
+	double squares; /* The sum of its periods' squares, from which their noise follows. */
+};
+
+struct lsk_profile {
+	const struct lsk_description *description;
+	struct lsk_symbols *symbols;
+	LSK_VEC(struct lsk_profile_bucket) buckets;
+	struct lsk_tally events[LSK_MAX_COUNTERS];
+	bool uneven[LSK_MAX_COUNTERS]; /* The event's samples differ in their periods. */
+
+	/* Samples, of every event. */
+	uint64_t samples;
+	uint64_t unresolved;
+	uint64_t inexact;
+	uint64_t by_state[LSK_STACK_STATES];
+	uint64_t mended; /* Of the whole ones. */
+
+	uint64_t lost[LSK_LOST_KINDS];
+	const char *damage;
+	const struct lsk_filter *filter; /* NULL if all of the capture was read. */
+};
+
+/* Reads the stream from its start. The profile points into @stream and @symbols. */
+void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
+		      struct lsk_symbols *symbols);
+/* The same, and hands on each sample, and each sideband event once @symbols has had it. */
+void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
+		       struct lsk_symbols *symbols,
+		       void (*visit)(void *context, const struct lsk_event *event), void *context);
+void lsk_profile_free(struct lsk_profile *profile);
+
+static inline void lsk_tally_add(struct lsk_tally *sum, const struct lsk_tally *tally)
+{
+	sum->samples += tally->samples;
+	sum->period += tally->period;
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a span is called as a cause of delay, and what an event's name says of it. */
+#ifndef LSK_QUERY_SPAN_NAMES_H
+#define LSK_QUERY_SPAN_NAMES_H
+
+#include "commands/tail/tail.h"
+#include "query/timeline.h"
+
+/* Such as "preempted by kworker/3:1". Newly allocated. */
+char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_description *description,
+			  struct lsk_symbols *symbols, enum lsk_cause_kind *kind);
+
+/* An event that accounts for time on a CPU. */
+struct lsk_event_meaning {
+	const char *pattern;
+	enum lsk_cause_kind kind;
+	const char *cause;
+	double most_ns;	  /* What one can cost. 0 for a tick of the TSC. */
+	const char *verb; /* "Slow stages ... at this line", or NULL. */
+};
+
+/* NULL for any other event. The dearer an event, the lower its meaning's address. */
+const struct lsk_event_meaning *lsk_event_meaning_find(const char *name);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Outside text inside SVG and HTML. */
+#ifndef LSK_RENDER_MARKUP_H
+#define LSK_RENDER_MARKUP_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* Safe in an element or a quoted attribute. */
+void lsk_markup_print(FILE *out, const char *text);
+
+/* At most @room characters, the last of them an ellipsis if there were more. */
+void lsk_markup_print_cut(FILE *out, const char *text, size_t room);
+
+#endif

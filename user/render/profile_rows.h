@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A profile's rows as tables. */
+#ifndef LSK_RENDER_PROFILE_ROWS_H
+#define LSK_RENDER_PROFILE_ROWS_H
+
+#include "query/profile_rows.h"
+#include "render/table.h"
+
+/* Text has a table for each event, of at most @limit rows unless that is 0. */
+void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
+		      enum lsk_table_format format, size_t limit, FILE *out);
+
+#endif

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/elf/image.h"
+
+#include <dwarf.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "symbols/elf/inlines.h"
+#include "symbols/files/locate.h"
+
+/* The dynamic loader's start has neither a size nor unwind entries, and is shorter than this. */
+#define ENTRY_CODE_MAX 128
+
+static uint64_t entry_code_end(const struct lsk_image *image, uint64_t entry)
+{
+	uint64_t end;
+
+	for (end = entry; end - entry < ENTRY_CODE_MAX; end++) {
+		const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, end);
+
+		if (extent && extent->sized)
+			break;
+	}
+	return end;
+}
+
+static void entry_find(struct lsk_image *image, uint64_t entry)
+{
+	const struct lsk_extent *extent = lsk_symtab_find(&image->symtab, entry);
+
+	image->entry = entry;
+	image->entry_end = extent && extent->sized ? extent->end : entry_code_end(image, entry);
+	if (extent && extent->name)
+		return;
+
+	/* So that a whole stack looks the same with and without symbols. */
+	lsk_vec_push(&image->symtab.extents,
+		     (struct lsk_extent){ entry, image->entry_end, "_start", .sized = true });
+	lsk_symtab_finish(&image->symtab);
+}
+
+static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
+{
+	struct lsk_image *image = lsk_alloc(sizeof(*image));
+	bool interpreted = false;
+	GElf_Ehdr header;
+	GElf_Phdr segment;
+
+	image->elf = elf;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			lsk_vec_push(&image->segments, segment);
+		interpreted |= segment.p_type == PT_INTERP;
+	}
+	image->is_loader = path && strncmp(basename(path), "ld-", 3) == 0;
+	image->makes_threads = !lsk_elf_has_section(elf, ".gnu.version_r") ||
+			       (path && (!fnmatch("libc[.-]*", basename(path), 0) ||
+					 !fnmatch("libpthread[.-]*", basename(path), 0)));
+	image->debug = lsk_locate_debug_file(root, path, elf);
+	image->cfi = dwarf_getcfi_elf(elf);
+	lsk_image_read_functions(image);
+	if (gelf_getehdr(elf, &header) && header.e_entry &&
+	    (image->is_loader || interpreted || header.e_type == ET_EXEC))
+		entry_find(image, header.e_entry);
+	return image;
+}
+
+struct lsk_image *lsk_image_open(const char *root, const char *path, const struct lsk_build_id *id)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = lsk_locate_file(root, path, id);
+	return elf ? image_new(root, path, elf) : NULL;
+}
+
+struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t size)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_memory(bytes, size);
+	if (elf_kind(elf) == ELF_K_ELF)
+		return image_new(root, NULL, elf);
+	elf_end(elf);
+	return NULL;
+}
+
+void lsk_image_close(struct lsk_image *image)
+{
+	if (!image)
+		return;
+	lsk_inlines_free(image);
+	dwarf_end(image->dwarf);
+	dwarf_cfi_end(image->cfi);
+	elf_end(image->debug);
+	elf_end(image->elf);
+	lsk_vec_free(&image->segments);
+	lsk_vec_free(&image->symtab.extents);
+	lsk_vec_free(&image->units);
+	free(image);
+}
+
+bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address)
+{
+	lsk_vec_for_each(segment, &image->segments) {
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t lsk_image_address_to_offset(const struct lsk_image *image, uint64_t address)
+{
+	lsk_vec_for_each(segment, &image->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	}
+	return UINT64_MAX;
+}
+
+const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size)
+{
+	size_t file_size;
+	const char *file = elf_rawfile(image->elf, &file_size);
+
+	lsk_vec_for_each(segment, &image->segments) {
+		uint64_t within = address - segment->p_vaddr;
+
+		if (file && within < segment->p_filesz && segment->p_offset <= file_size &&
+		    segment->p_filesz <= file_size - segment->p_offset) {
+			*size = segment->p_filesz - within;
+			return (const uint8_t *)file + segment->p_offset + within;
+		}
+	}
+	return NULL;
+}
+
+bool lsk_elf_has_section(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); gelf_getshdr(section, &header);
+	     section = elf_nextscn(elf, section)) {
+		if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name) == 0)
+			return true;
+	}
+	return false;
+}
+
+Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address)
+{
+	Dwarf_Frame *frame;
+	Dwarf_CFI *tables;
+
+	if (image->cfi && !dwarf_cfi_addrframe(image->cfi, address, &frame))
+		return frame;
+	/* Opening the debug information would inflate all of it. */
+	if (!lsk_elf_has_section(image->debug ?: image->elf, ".debug_frame"))
+		return NULL;
+	tables = dwarf_getcfi(lsk_image_dwarf(image));
+	return tables && !dwarf_cfi_addrframe(tables, address, &frame) ? frame : NULL;
+}
+
+bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address)
+{
+	return address >= image->entry && address < image->entry_end;
+}
+
+static int range_compare(const void *left, const void *right)
+{
+	const struct lsk_unit_range *a = left, *b = right;
+
+	return LSK_COMPARE(a->start, b->start);
+}
+
+static int range_locate(const void *key, const void *item)
+{
+	const struct lsk_unit_range *range = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < range->start ? -1 : address >= range->end;
+}
+
+/* libdw's own index needs .debug_aranges, which clang and rustc may leave out. */
+static void units_index(struct lsk_image *image)
+{
+	struct lsk_unit_range range;
+	Dwarf_CU *unit = NULL;
+
+	image->lines_loaded = true;
+	image->dwarf = dwarf_begin_elf(image->debug, DWARF_C_READ, NULL) ?:
+			       dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	while (image->dwarf &&
+	       !dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL)) {
+		ptrdiff_t at = 0;
+		Dwarf_Addr base;
+
+		while ((at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0) {
+			/* The linker moves the code that it discards to address 0. */
+			if (range.start && range.start < range.end)
+				lsk_vec_push(&image->units, range);
+		}
+	}
+	lsk_vec_sort(&image->units, range_compare);
+}
+
+Dwarf *lsk_image_dwarf(struct lsk_image *image)
+{
+	if (!image->lines_loaded)
+		units_index(image);
+	return image->dwarf;
+}
+
+Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address)
+{
+	struct lsk_unit_range *range;
+
+	if (!lsk_image_dwarf(image) || !image->units.count)
+		return NULL;
+	range = bsearch(&address, image->units.items, image->units.count, sizeof(*range),
+			range_locate);
+	return range ? &range->unit : NULL;
+}
+
+char *lsk_image_source_path(struct lsk_image *image, uint64_t address, unsigned int *number)
+{
+	Dwarf_Die *unit = lsk_image_unit(image, address);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	const char *file = dwarf_linesrc(line, NULL, NULL), *directory;
+	Dwarf_Attribute attribute;
+
+	if (!file || dwarf_lineno(line, (int *)number))
+		return NULL;
+	directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	return *file != '/' && directory && *directory == '/' ?
+		       lsk_format("%s/%s", directory, file) :
+		       lsk_strdup(file);
+}
+
+char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
+{
+	unsigned int number;
+	char *path = lsk_image_source_path(image, address, &number);
+	char *line = path ? lsk_format("%s:%u", basename(path), number) : NULL;
+
+	free(path);
+	return line;
+}

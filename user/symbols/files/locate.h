@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the very file that a capture saw, and its separate debug file. */
+#ifndef LSK_SYMBOLS_FILES_LOCATE_H
+#define LSK_SYMBOLS_FILES_LOCATE_H
+
+#include "symbols/elf/image.h"
+
+#define LSK_DEBUG_DIRECTORY "/usr/lib/debug"
+
+/* The error says what is wrong with the file, without naming it. */
+Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id);
+/* By build id, then by .gnu_debuglink if @path is not NULL, then from debuginfod. */
+Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf);
+
+#endif

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/names/mangling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+
+#include "base/containers/map.h"
+#include "base/memory.h"
+
+#define COLD ".cold"
+
+/* As in "17h0123456789abcdefE". */
+#define RUST_HASH_START	 "17h"
+#define RUST_HASH_DIGITS 16
+
+/* Without the version. */
+static char *bare_copy(const char *symbol)
+{
+	return lsk_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+}
+
+static const char *rust_hash_find(const char *symbol)
+{
+	for (const char *at = symbol; (at = strstr(at, RUST_HASH_START)); at++) {
+		const char *digits = at + strlen(RUST_HASH_START);
+
+		if (strspn(digits, "0123456789abcdef") == RUST_HASH_DIGITS &&
+		    digits[RUST_HASH_DIGITS] == 'E')
+			return digits;
+	}
+	return NULL;
+}
+
+bool lsk_mangled_is_legacy_rust(const char *symbol)
+{
+	return g_str_has_prefix(symbol, "_ZN") && rust_hash_find(symbol);
+}
+
+/* An L stands before the name of a static function. */
+bool lsk_mangled_may_be_local(const char *symbol)
+{
+	for (const char *at = symbol; (at = strchr(at, 'L')); at++) {
+		if (g_ascii_isdigit(at[1]))
+			return true;
+	}
+	return !g_str_has_prefix(symbol, "_Z") || strstr(symbol, "_GLOBAL__N") ||
+	       lsk_mangled_is_legacy_rust(symbol);
+}
+
+static bool symbol_is_cxx(const char *symbol)
+{
+	return g_str_has_prefix(symbol, "_Z") && !lsk_mangled_is_legacy_rust(symbol);
+}
+
+char *lsk_mangled_brief(const char *symbol)
+{
+	char *bare = bare_copy(symbol);
+	char *plain = cplus_demangle(bare, DMGL_AUTO);
+	bool cold = plain && strstr(bare, COLD) && !strstr(plain, COLD);
+	char *name = lsk_format("%s%s", plain ?: bare, cold ? COLD : "");
+
+	free(plain);
+	free(bare);
+	return name;
+}
+
+char *lsk_mangled_signature(const char *symbol)
+{
+	char *function, *plain, *signature;
+
+	if (!symbol_is_cxx(symbol))
+		return NULL;
+	function = lsk_format("%.*s", (int)strcspn(symbol, ".@"), symbol);
+	plain = cplus_demangle(function, DMGL_GNU_V3 | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+	signature = plain ? lsk_format("%s%s", plain, strstr(symbol, COLD) ? COLD : "") : NULL;
+	free(plain);
+	free(function);
+	return signature;
+}
+
+/* The compiler makes a class's constructor and destructor once for each of these uses. */
+static const char *structor_kind(const char *function)
+{
+	enum gnu_v3_dtor_kinds destructor = is_gnu_v3_mangled_dtor(function);
+
+	if (destructor == gnu_v3_deleting_dtor)
+		return " [deleting]";
+	if (destructor == gnu_v3_base_object_dtor ||
+	    is_gnu_v3_mangled_ctor(function) == gnu_v3_base_object_ctor)
+		return " [base]";
+	return "";
+}
+
+char *lsk_mangled_variant(const char *symbol)
+{
+	char *bare, *clone, *cold, *function, *variant;
+
+	if (lsk_mangled_is_legacy_rust(symbol))
+		return lsk_format("::h%.*s", RUST_HASH_DIGITS, rust_hash_find(symbol));
+	/* In C, a clone's suffix is part of the brief name. */
+	if (!symbol_is_cxx(symbol))
+		return NULL;
+	bare = bare_copy(symbol);
+	cold = strstr(bare, COLD);
+	if (cold)
+		*cold = '\0';
+	clone = strchrnul(bare, '.');
+	function = lsk_format("%.*s", (int)(clone - bare), bare);
+	variant = lsk_format("%s%s", clone, structor_kind(function));
+	free(function);
+	free(bare);
+	return variant;
+}
+
+static uint64_t identifier_hash(uint64_t hash, const char *identifier, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		hash = hash * 31 + (unsigned char)identifier[i];
+	return lsk_hash_u64(hash);
+}
+
+/*
+ * Of the identifiers that the name begins with, which in the Itanium ABI are each a length and its
+ * letters. Names that begin otherwise, as all of Rust's second scheme do, share one hash.
+ */
+uint64_t lsk_mangled_hash(const char *symbol)
+{
+	const char *at = symbol + strlen("_Z");
+	uint64_t hash = 0;
+	bool is_nested;
+
+	if (g_str_has_prefix(symbol, "_R"))
+		return 0;
+	if (!g_str_has_prefix(symbol, "_Z"))
+		return identifier_hash(0, symbol, strcspn(symbol, ".@"));
+
+	is_nested = *at == 'N';
+	/* A method's qualifiers are no part of its brief name, and nor is L, for a static function. */
+	at += is_nested ? strspn(at, "NrVKRO") : 0;
+	at += g_str_has_prefix(at, "St") ? strlen("St") : 0;
+	do {
+		size_t length;
+
+		at += *at == 'L';
+		if (!g_ascii_isdigit(*at))
+			break;
+		length = strtoul(at, (char **)&at, 10);
+		if (strnlen(at, length) < length || (length == RUST_HASH_DIGITS + 1 && *at == 'h'))
+			break;
+		hash = identifier_hash(hash, at, length);
+		at += length;
+	} while (is_nested);
+	return hash;
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A function is compared with all of its file's, sampled or not, so that it has one name in every
+ * capture of that file. Demangling them all would be slow, so only likely namesakes are.
+ */
+#include "symbols/names/names.h"
+
+#include "symbols/names/mangling.h"
+
+#define DETAIL(name) (1U << LSK_DETAIL_##name)
+
+/* Frees @text. NULL becomes "". */
+static const char *text_keep(struct lsk_namesakes *namesakes, char *text)
+{
+	const char *kept = lsk_intern_text(namesakes->texts, text ?: "");
+
+	free(text);
+	return kept;
+}
+
+static size_t chain_of(const struct lsk_namesakes *namesakes, const char *symbol)
+{
+	return lsk_mangled_hash(symbol) % (namesakes->symtab->extents.count + 1);
+}
+
+/* Each chain is in the order of the addresses. */
+static void chains_make(struct lsk_namesakes *namesakes)
+{
+	size_t count = namesakes->symtab->extents.count;
+
+	namesakes->firsts = lsk_alloc_array(count + 1, sizeof(*namesakes->firsts));
+	namesakes->nexts = lsk_alloc_array(count + 1, sizeof(*namesakes->nexts));
+	namesakes->names = lsk_alloc_array(count + 1, sizeof(*namesakes->names));
+	for (size_t number = count; number; number--) {
+		const char *symbol = namesakes->symtab->extents.items[number - 1].name;
+		uint32_t *first = symbol ? &namesakes->firsts[chain_of(namesakes, symbol)] : NULL;
+
+		if (!first)
+			continue;
+		namesakes->nexts[number] = *first;
+		*first = number;
+	}
+}
+
+static const struct lsk_extent *extent_at(const struct lsk_namesakes *namesakes, uint32_t number)
+{
+	return &namesakes->symtab->extents.items[number - 1];
+}
+
+/* Frees @text, which may be NULL. */
+static char *stub_mark(char *text, const struct lsk_extent *extent)
+{
+	char *marked;
+
+	if (!text || !extent->stub)
+		return text;
+	marked = lsk_format("%s@plt", text);
+	free(text);
+	return marked;
+}
+
+static struct lsk_name *name_at(struct lsk_namesakes *namesakes, uint32_t number)
+{
+	const struct lsk_extent *extent = extent_at(namesakes, number);
+	struct lsk_name **name = &namesakes->names[number];
+
+	if (!*name) {
+		*name = lsk_alloc(sizeof(**name));
+		(*name)->brief =
+			text_keep(namesakes, stub_mark(lsk_mangled_brief(extent->name), extent));
+	}
+	return *name;
+}
+
+/* Only the debug information has these, as in "sum<u32>". */
+static char *rust_signature(const char *brief, const char *source_name)
+{
+	const char *arguments = source_name ? strchr(source_name, '<') : NULL;
+
+	return arguments ? lsk_format("%s%s", brief, arguments) : NULL;
+}
+
+/* The file and the directory that it is in, newly allocated, or NULL. */
+static char *place_read(struct lsk_image *image, uint64_t address)
+{
+	unsigned int line;
+	char *path = image ? lsk_image_source_path(image, address, &line) : NULL;
+	char *start = path ? strrchr(path, '/') : NULL, *place;
+
+	if (!start)
+		return path;
+	while (start > path && start[-1] != '/')
+		start--;
+	place = lsk_strdup(start);
+	free(path);
+	return place;
+}
+
+static char *detail_read(struct lsk_namesakes *namesakes, uint32_t number, enum lsk_detail detail)
+{
+	const struct lsk_extent *extent = extent_at(namesakes, number);
+	struct lsk_image *image = namesakes->image;
+
+	switch (detail) {
+	case LSK_DETAIL_SIGNATURE:
+		if (image && !extent->stub && lsk_mangled_is_legacy_rust(extent->name))
+			return rust_signature(name_at(namesakes, number)->brief,
+					      lsk_inlines_host_name(image, extent->start));
+		return stub_mark(lsk_mangled_signature(extent->name), extent);
+	case LSK_DETAIL_VARIANT:
+		return extent->superseded ? lsk_strdup(" [compat]") :
+					    lsk_mangled_variant(extent->name);
+	case LSK_DETAIL_FILE:
+		return extent->file ? lsk_strdup(basename(extent->file)) : NULL;
+	case LSK_DETAIL_PLACE:
+		return place_read(image, extent->start);
+	default:
+		return NULL;
+	}
+}
+
+static const char *detail_at(struct lsk_namesakes *namesakes, uint32_t number,
+			     enum lsk_detail detail)
+{
+	const char **text = &name_at(namesakes, number)->details[detail];
+
+	if (!*text)
+		*text = text_keep(namesakes, detail_read(namesakes, number, detail));
+	return *text;
+}
+
+typedef LSK_VEC(uint32_t) number_vec;
+
+static void namesakes_find(number_vec *found, struct lsk_namesakes *namesakes, const char *symbol,
+			   const char *brief, const char *module)
+{
+	if (!namesakes->firsts)
+		chains_make(namesakes);
+	for (uint32_t number = namesakes->firsts[chain_of(namesakes, symbol)]; number;
+	     number = namesakes->nexts[number]) {
+		if (name_at(namesakes, number)->brief == brief &&
+		    strcmp(extent_at(namesakes, number)->module ?: "", module ?: "") == 0)
+			lsk_vec_push(found, number);
+	}
+}
+
+/* Keeps those that have this detail as @own has it. Returns whether any had not. */
+static bool namesakes_narrow(number_vec *numbers, struct lsk_namesakes *namesakes, uint32_t own,
+			     enum lsk_detail detail)
+{
+	size_t count = numbers->count;
+
+	numbers->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (detail_at(namesakes, numbers->items[i], detail) ==
+		    detail_at(namesakes, own, detail))
+			numbers->items[numbers->count++] = numbers->items[i];
+	}
+	return numbers->count < count;
+}
+
+struct lsk_name lsk_namesakes_name(struct lsk_namesakes *namesakes, const struct lsk_extent *extent)
+{
+	uint32_t own = extent - namesakes->symtab->extents.items + 1;
+	/* Two stubs that lead to one function are the same thing. */
+	enum lsk_detail end = extent->stub ? LSK_DETAIL_VARIANT : LSK_DETAIL_ORDINAL;
+	number_vec numbers = { 0 };
+	struct lsk_name *name;
+
+	if (!namesakes->firsts)
+		chains_make(namesakes);
+	name = name_at(namesakes, own);
+	namesakes_find(&numbers, namesakes, extent->name, name->brief, extent->module);
+	for (enum lsk_detail detail = 0; detail < end && numbers.count > 1; detail++)
+		name->shown |= namesakes_narrow(&numbers, namesakes, own, detail) << detail;
+	for (size_t i = 0; !extent->stub && numbers.count > 1 && i < numbers.count; i++) {
+		if (numbers.items[i] != own)
+			continue;
+		name->details[LSK_DETAIL_ORDINAL] =
+			text_keep(namesakes, lsk_format(" #%zu", i + 1));
+		name->shown |= DETAIL(ORDINAL);
+	}
+	lsk_vec_free(&numbers);
+
+	/* These cost little, and let it be asked for as another build of the file names it. */
+	if (!lsk_mangled_is_legacy_rust(extent->name))
+		detail_at(namesakes, own, LSK_DETAIL_SIGNATURE);
+	detail_at(namesakes, own, LSK_DETAIL_VARIANT);
+	detail_at(namesakes, own, LSK_DETAIL_FILE);
+	return *name;
+}
+
+struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
+					   const struct lsk_inlined *inlined)
+{
+	struct lsk_name name = { .brief = text_keep(namesakes, lsk_mangled_brief(inlined->name)) };
+	bool is_rust = lsk_mangled_is_legacy_rust(inlined->name);
+	const char *file = inlined->file ? basename(inlined->file) : NULL;
+	const char *signature =
+		text_keep(namesakes, is_rust ? rust_signature(name.brief, inlined->source_name) :
+					       lsk_mangled_signature(inlined->name));
+	number_vec numbers = { 0 };
+
+	name.details[LSK_DETAIL_SIGNATURE] = signature;
+	name.details[LSK_DETAIL_FILE] = lsk_intern_text(namesakes->texts, file ?: "");
+	name.details[LSK_DETAIL_PLACE] =
+		text_keep(namesakes, file ? lsk_format("%s:%u", file, inlined->line) : NULL);
+
+	if (*signature && !is_rust)
+		namesakes_find(&numbers, namesakes, inlined->name, name.brief, NULL);
+	lsk_vec_for_each(number, &numbers) {
+		if (detail_at(namesakes, *number, LSK_DETAIL_SIGNATURE) != signature)
+			name.shown = DETAIL(SIGNATURE);
+	}
+	lsk_vec_free(&numbers);
+	return name;
+}
+
+void lsk_namesakes_free(struct lsk_namesakes *namesakes)
+{
+	for (size_t i = 0; namesakes->names && i <= namesakes->symtab->extents.count; i++)
+		free(namesakes->names[i]);
+	free(namesakes->names);
+	free(namesakes->nexts);
+	free(namesakes->firsts);
+}
+
+void lsk_names_part(struct lsk_name *a, struct lsk_name *b)
+{
+	for (enum lsk_detail detail = 0; detail < LSK_DETAILS; detail++) {
+		if (a->details[detail] == b->details[detail])
+			continue;
+		a->shown |= 1U << detail;
+		b->shown |= 1U << detail;
+		return;
+	}
+}
+
+static const char *detail_shown(const struct lsk_name *name, enum lsk_detail detail)
+{
+	const char *text = name->details[detail];
+
+	return name->shown & 1U << detail && text && *text ? text : NULL;
+}
+
+char *lsk_name_format(const struct lsk_name *name)
+{
+	const char *where =
+		detail_shown(name, LSK_DETAIL_PLACE) ?: detail_shown(name, LSK_DETAIL_FILE);
+
+	return lsk_format("%s%s%s%s%s%s", detail_shown(name, LSK_DETAIL_SIGNATURE) ?: name->brief,
+			  detail_shown(name, LSK_DETAIL_VARIANT) ?: "", where ? " (" : "",
+			  where ?: "", where ? ")" : "",
+			  detail_shown(name, LSK_DETAIL_ORDINAL) ?: "");
+}
+
+/* Moves @text past the three pieces if it begins with them. */
+static bool text_skip(const char **text, const char *before, const char *detail, const char *after)
+{
+	const char *const pieces[] = { before, detail, after };
+	const char *at = *text;
+
+	if (!detail || !*detail)
+		return false;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(pieces); i++) {
+		if (strncmp(at, pieces[i], strlen(pieces[i])) != 0)
+			return false;
+		at += strlen(pieces[i]);
+	}
+	*text = at;
+	return true;
+}
+
+bool lsk_name_matches(const struct lsk_name *name, const char *text)
+{
+	if (!text_skip(&text, "", name->details[LSK_DETAIL_SIGNATURE], "") &&
+	    !text_skip(&text, "", name->brief, ""))
+		return false;
+	text_skip(&text, "", name->details[LSK_DETAIL_VARIANT], "");
+	if (!text_skip(&text, " (", name->details[LSK_DETAIL_PLACE], ")"))
+		text_skip(&text, " (", name->details[LSK_DETAIL_FILE], ")");
+	text_skip(&text, "", name->details[LSK_DETAIL_ORDINAL], "");
+	return !*text;
+}

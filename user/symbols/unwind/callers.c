@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/unwind/callers.h"
+
+#include <fnmatch.h>
+
+/* How far a jump with a one-byte distance can reach, with its own length. */
+#define SHORT_JUMP_REACH 132
+#define CODE_SPAN_MAX	 (1ULL << 32)
+
+bool lsk_site_branches_to(const struct lsk_site *site, const struct lsk_function *function)
+{
+	const struct lsk_flow *flow;
+
+	if (site->frame.inexact || site->function->binary != function->binary || !function->extent)
+		return false;
+	flow = lsk_function_flow(site->function);
+	if (!flow)
+		return false;
+	lsk_vec_for_each(call, &flow->calls) {
+		if (call->from == site->frame.address)
+			return call->to == function->symbol.start;
+	}
+	lsk_vec_for_each(jump, &flow->jumps) {
+		if (jump->from == site->frame.address)
+			return jump->to == function->symbol.start;
+	}
+	return false;
+}
+
+/*
+ * Without symbols, glibc's two starters can still be told: they alone call its _setjmp(), for
+ * pthread_exit() to come back to, and their next call through a pointer is the one.
+ */
+static bool site_follows_setjmp(const struct lsk_site *site, bool named)
+{
+	const struct lsk_flow *flow = lsk_function_flow(site->function);
+	uint64_t setjmp = 0;
+
+	if (!flow)
+		return false;
+	if (!named)
+		setjmp = lsk_image_find_export(site->function->binary->image, "_setjmp");
+	lsk_vec_for_each(call, &flow->calls) {
+		named |= call->to && call->to == setjmp;
+		if (call->from == site->frame.address)
+			return named && !call->to;
+	}
+	return false;
+}
+
+static bool site_starts_thread(const struct lsk_site *site)
+{
+	const struct lsk_symbol *symbol = &site->function->symbol;
+
+	if (strcmp(symbol->name, "__libc_start_call_main") == 0 ||
+	    strcmp(symbol->name, "start_thread") == 0)
+		return site_follows_setjmp(site, true);
+	/* Before glibc 2.34, __libc_start_main() made the call itself. */
+	if (symbol->known && strcmp(symbol->name, "__libc_start_main") != 0)
+		return false;
+	return !fnmatch("libc[.-]*", symbol->object->name, 0) && site_follows_setjmp(site, false);
+}
+
+bool lsk_site_starts_thread(struct lsk_site *site)
+{
+	if (site->starts_thread == LSK_UNASKED)
+		site->starts_thread = site_starts_thread(site) ? LSK_YES : LSK_NO;
+	return site->starts_thread == LSK_YES;
+}
+
+/* Bytes that merely look like a reference count too: the scan decodes nothing, to miss nothing. */
+struct scan {
+	struct lsk_symtab *symtab;
+	uint64_t low;
+	uint64_t span;
+	uint8_t *starts; /* A bit for each address, set where a function starts. */
+	bool fixed;	 /* Its instructions can hold addresses as plain numbers. */
+};
+
+static void reference_count(const struct scan *scan, uint64_t address, bool branch)
+{
+	uint64_t bit = address - scan->low;
+	struct lsk_extent *extent;
+
+	if (bit >= scan->span || !(scan->starts[bit / 8] >> bit % 8 & 1))
+		return;
+	extent = lsk_symtab_find(scan->symtab, address);
+	if (extent && branch)
+		extent->branches_in = LSK_MIN(extent->branches_in + 1, 2);
+	else if (extent)
+		extent->address_taken = true;
+}
+
+static void code_scan(const struct scan *scan, const uint8_t *code, size_t size, uint64_t address)
+{
+	for (size_t at = 1; at + sizeof(int32_t) <= size; at++) {
+		uint8_t before = code[at - 1];
+		bool conditional = at > 1 && code[at - 2] == 0x0f && before >> 4 == 0x8;
+		bool branch = before == 0xe8 || before == 0xe9 || conditional;
+		bool rip_relative = (before & 0xc7) == 0x05;
+		int32_t number;
+
+		memcpy(&number, code + at, sizeof(number));
+		if (branch || rip_relative)
+			reference_count(scan, address + at + sizeof(number) + number, branch);
+		if (scan->fixed)
+			reference_count(scan, (uint32_t)number, false);
+	}
+}
+
+/* This finds tables of pointers, relocations and the symbols that other files can call. */
+static void data_scan(const struct scan *scan, const uint8_t *data, size_t size, uint64_t address)
+{
+	uint64_t word;
+
+	for (size_t at = -address % sizeof(word); at + sizeof(word) <= size; at += sizeof(word)) {
+		memcpy(&word, data + at, sizeof(word));
+		reference_count(scan, word, false);
+	}
+}
+
+static bool segments_scan(const struct scan *scan, Elf *elf)
+{
+	size_t size;
+	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &size);
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		if (!file || segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
+			return false;
+		if (segment.p_flags & PF_X)
+			code_scan(scan, file + segment.p_offset, segment.p_filesz, segment.p_vaddr);
+		data_scan(scan, file + segment.p_offset, segment.p_filesz, segment.p_vaddr);
+	}
+	return true;
+}
+
+static bool references_count(struct lsk_image *image)
+{
+	const struct lsk_extent *extents = image->symtab.extents.items;
+	struct scan scan = { .symtab = &image->symtab, .low = extents[0].start };
+	GElf_Ehdr header;
+	bool whole;
+
+	scan.span = extents[image->symtab.extents.count - 1].start - scan.low + 1;
+	if (gelf_getclass(image->elf) != ELFCLASS64 || !gelf_getehdr(image->elf, &header) ||
+	    !scan.span || scan.span > CODE_SPAN_MAX)
+		return false;
+	scan.fixed = header.e_type == ET_EXEC;
+	scan.starts = lsk_alloc(scan.span / 8 + 1);
+	lsk_vec_for_each(extent, &image->symtab.extents)
+		scan.starts[(extent->start - scan.low) / 8] |= 1 << (extent->start - scan.low) % 8;
+	whole = segments_scan(&scan, image->elf);
+	free(scan.starts);
+	return whole;
+}
+
+/* Two bytes look like a jump too often, so its neighbours are decoded. */
+static unsigned int short_jumps_count(const struct lsk_function *function)
+{
+	uint64_t start = function->extent->start;
+	const struct lsk_function *last = function;
+	unsigned int count = 0;
+
+	for (uint64_t at = start - LSK_MIN(start, SHORT_JUMP_REACH); at < start + SHORT_JUMP_REACH;
+	     at++) {
+		struct lsk_function *near = lsk_binary_function(function->binary, at);
+		const struct lsk_flow *flow = near != last ? lsk_function_flow(near) : NULL;
+
+		last = near;
+		for (size_t i = 0; flow && i < flow->jumps.count; i++) {
+			const struct lsk_transfer *jump = &flow->jumps.items[i];
+
+			count += jump->to == start && jump->next - jump->from < 1 + sizeof(int32_t);
+		}
+	}
+	return count;
+}
+
+static bool function_has_branches(struct lsk_function *function, unsigned int count)
+{
+	struct lsk_image *image = function->binary->image;
+
+	if (!image || !function->extent)
+		return false;
+	if (!image->references_read) {
+		image->references_read = true;
+		image->references_known = references_count(image);
+	}
+	return image->references_known &&
+	       function->extent->branches_in + short_jumps_count(function) == count;
+}
+
+bool lsk_function_has_one_way_in(struct lsk_function *function)
+{
+	return function_has_branches(function, 1) && !function->extent->address_taken;
+}
+
+bool lsk_function_is_reached_only_by_pointer(struct lsk_function *function)
+{
+	return function_has_branches(function, 0);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From what a sample recorded to its frames, each caller checked against the code. */
+#ifndef LSK_SYMBOLS_UNWIND_UNWIND_H
+#define LSK_SYMBOLS_UNWIND_UNWIND_H
+
+#include "symbols/tasks.h"
+#include "symbols/unwind/links.h"
+
+#define LSK_SITE_CACHE_SIZE (1U << 14)
+
+struct lsk_unwinder {
+	struct lsk_objects *objects;
+	const struct lsk_description *description;
+	struct lsk_links links;
+	LSK_VEC(struct lsk_site *) sites; /* The last sample's, innermost first. */
+	LSK_VEC(uint64_t) addresses;	  /* The last snapshot's. */
+	struct lsk_cached_site {
+		uint64_t version;
+		uint64_t address;
+		struct lsk_site *site;
+	} cache[LSK_SITE_CACHE_SIZE];
+};
+
+/* @space may be NULL. */
+struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				   uint64_t address, bool inexact);
+/* Gives @sample the user stack that its snapshot holds, which lasts until the next call. */
+void lsk_unwinder_read_snapshot(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				struct lsk_sample *sample);
+enum lsk_stack_state lsk_unwinder_run(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				      const struct lsk_sample *sample);
+void lsk_unwinder_free(struct lsk_unwinder *unwinder);
+
+#endif
