@@ -69,13 +69,13 @@ has() {
 	lowskid report | grep 'frame pointers cost an interrupt a sample'
 }
 
-@test "a cut stack is mended and marked, but only where the code has one way there" {
+@test "a cut stack is stitched and marked, but only where the code has one way there" {
 	fold lbr "$workloads/stacks-static" mend 100
 	has '_start;.*;main;case_mend;\\[mended];called_once;spin'
 	has '\\[truncated];(second_way;)?called_twice;spin'
 	run -1 grep -F '[mended];called_twice' stacks
 	lowskid report --format json | holds '.stacks.mended >= 400'
-	lowskid report | grep '^Mended'
+	lowskid report | grep '^Stitched'
 }
 
 @test "DWARF stacks are whole where the LBRs' are not" {

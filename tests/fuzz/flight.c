@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "capture/flight/flight.h"
-#include "commands/export/perfetto.h"
+#include "commands/export/render_perfetto.h"
 #include "commands/offcpu/render.h"
 #include "format/stamps/layout.h"
 #include "support/capture.h"

@@ -15,16 +15,16 @@ static void call_check(void *unused, const struct lsk_call *call)
 		abort();
 }
 
-static bool burst_take(void *calls, const struct lsk_burst *burst)
+static bool slice_take(void *calls, const struct lsk_pt_slice *slice)
 {
-	lsk_calls_feed(calls, burst);
+	lsk_calls_feed(calls, slice);
 	return true;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct lsk_calls calls = { .take = call_check };
-	const struct lsk_replay_visitor visitor = { .visit = burst_take, .context = &calls };
+	const struct lsk_pt_visitor visitor = { .visit = slice_take, .context = &calls };
 	size_t half = size / 2;
 	struct lsk_fake *fake;
 
@@ -36,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		lsk_fake_chunk(fake, LSK_CHUNK_TRACE, 0, data + half, size - half);
 	else
 		lsk_fake_trace(fake, data + half, size - half);
-	lsk_fake_replay(fake, &visitor);
+	lsk_fake_decode(fake, &visitor);
 	lsk_calls_finish(&calls);
 	lsk_fake_free(fake);
 	return 0;

@@ -30,15 +30,15 @@ void lsk_fake_trace(struct lsk_fake *fake, const void *packets, size_t size)
 	free(bytes);
 }
 
-void lsk_fake_replay(struct lsk_fake *fake, const struct lsk_replay_visitor *visitor)
+void lsk_fake_decode(struct lsk_fake *fake, const struct lsk_pt_visitor *visitor)
 {
 	struct lsk_stream *stream = lsk_stream_open(lsk_fake_finish(fake, true));
 	struct lsk_symbols *symbols = lsk_symbols_new(stream, "/dev/null");
-	struct lsk_replay *replay = lsk_replay_open(stream, symbols);
-	struct lsk_replay_totals totals = { 0 };
+	struct lsk_pt_decoder *decoder = lsk_pt_decoder_open(stream, symbols);
+	struct lsk_pt_totals totals = { 0 };
 
-	lsk_replay_run(replay, LSK_REPLAY_ALL, visitor, &totals);
-	lsk_replay_close(replay);
+	lsk_pt_decoder_run(decoder, LSK_PT_ALL, visitor, &totals);
+	lsk_pt_decoder_close(decoder);
 	lsk_symbols_free(symbols);
 	lsk_stream_close(stream);
 }

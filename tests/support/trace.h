@@ -3,7 +3,7 @@
 #ifndef LSK_SUPPORT_TRACE_H
 #define LSK_SUPPORT_TRACE_H
 
-#include "pt/replay.h"
+#include "pt/decoder.h"
 #include "support/capture.h"
 
 /* Says that the capture has a trace, and gives it the code. */
@@ -11,6 +11,6 @@ void lsk_fake_code(struct lsk_fake *fake, const void *code, size_t size);
 /* One segment: a synchronisation point at the code's first byte, and then @packets. */
 void lsk_fake_trace(struct lsk_fake *fake, const void *packets, size_t size);
 /* Ends the file, and shows @visitor all of its trace. */
-void lsk_fake_replay(struct lsk_fake *fake, const struct lsk_replay_visitor *visitor);
+void lsk_fake_decode(struct lsk_fake *fake, const struct lsk_pt_visitor *visitor);
 
 #endif

@@ -339,7 +339,7 @@ static size_t capture_check(const struct tracee *tracee, const char *path)
 	struct lsk_stream *stream = lsk_stream_open(path);
 	struct lsk_symbols *symbols = lsk_symbols_new(stream, NULL);
 	const struct lsk_event *event;
-	size_t samples = 0, mended = 0, wrong = 0;
+	size_t samples = 0, stitched = 0, wrong = 0;
 
 	while ((event = lsk_stream_next(stream))) {
 		const struct lsk_stack *stack;
@@ -349,14 +349,14 @@ static size_t capture_check(const struct tracee *tracee, const char *path)
 			continue;
 		samples++;
 		stack = lsk_symbols_stack(symbols, event);
-		mended += stack->mended != 0;
+		stitched += stack->stitched != 0;
 		if (!stack_is_true(tracee, symbols, event, stack) && wrong++ < 100)
 			warnx("a false caller at time %lu, in %s", event->time,
 			      stack->frames[0]->symbol->name);
 	}
 	if (samples != tracee->truth.count)
 		errx(1, "%zu of %zu samples were read back", samples, tracee->truth.count);
-	printf("%zu samples, %zu mended, %zu with a false caller\n", samples, mended, wrong);
+	printf("%zu samples, %zu mended, %zu with a false caller\n", samples, stitched, wrong);
 	lsk_symbols_free(symbols);
 	lsk_stream_close(stream);
 	return wrong;

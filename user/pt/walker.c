@@ -22,9 +22,9 @@ struct ending {
 
 struct lsk_walker {
 	const struct lsk_described_trace *trace;
-	struct lsk_locator locator;
+	struct lsk_pt_memory memory;
 	struct lsk_arena arena;
-	struct lsk_map moves;
+	struct lsk_map blocks;
 
 	const struct lsk_segment *segment;
 	struct lsk_walk *walk;
@@ -39,112 +39,113 @@ struct lsk_walker {
 	int modes_left; /* The synchronisation point at which this reaches 0 is the next segment's. */
 
 	struct ending endings[CACHE_SIZE];
-	struct cached_move {
+	struct cached_block {
 		uint64_t start, from, to;
 		uint64_t rest;
-		struct lsk_move *move;
+		struct lsk_pt_block *block;
 	} cache[CACHE_SIZE];
 };
 
-struct lsk_walker *lsk_walker_new(struct lsk_codebase *codebase,
+struct lsk_walker *lsk_walker_new(struct lsk_pt_shared *shared,
 				  const struct lsk_described_trace *trace)
 {
 	struct lsk_walker *walker = lsk_alloc(sizeof(*walker));
 
 	walker->trace = trace;
-	lsk_locator_init(&walker->locator, codebase);
+	lsk_pt_memory_init(&walker->memory, shared);
 	return walker;
 }
 
 void lsk_walker_free(struct lsk_walker *walker)
 {
-	lsk_locator_free(&walker->locator);
+	lsk_pt_memory_free(&walker->memory);
 	lsk_arena_free(&walker->arena);
-	lsk_map_free(&walker->moves);
+	lsk_map_free(&walker->blocks);
 	free(walker);
 }
 
-static bool spot_equal(const struct lsk_spot *a, const struct lsk_spot *b)
+static bool location_equal(const struct lsk_pt_location *a, const struct lsk_pt_location *b)
 {
 	return a->address == b->address && a->binary == b->binary && a->offset == b->offset;
 }
 
-static struct lsk_move *move_intern(struct lsk_walker *walker, struct lsk_move wanted, uint64_t key)
+static struct lsk_pt_block *block_intern(struct lsk_walker *walker, struct lsk_pt_block wanted,
+					 uint64_t key)
 {
-	struct lsk_locator *locator = &walker->locator;
+	struct lsk_pt_memory *memory = &walker->memory;
 
-	wanted.start = lsk_locator_spot(locator, wanted.start.address);
-	wanted.from = lsk_locator_spot(locator, wanted.from.address);
-	wanted.to = lsk_locator_spot(locator, wanted.to.address);
+	wanted.start = lsk_pt_memory_location(memory, wanted.start.address);
+	wanted.from = lsk_pt_memory_location(memory, wanted.from.address);
+	wanted.to = lsk_pt_memory_location(memory, wanted.to.address);
 	for (key ^= (uintptr_t)wanted.from.binary;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&walker->moves, key);
-		struct lsk_move *move = entry->pointer;
+		struct lsk_map_entry *entry = lsk_map_insert(&walker->blocks, key);
+		struct lsk_pt_block *block = entry->pointer;
 
-		if (!move) {
-			entry->pointer = move = lsk_arena_take(&walker->arena, sizeof(*move));
-			*move = wanted;
-			move->code =
-				lsk_locator_code(locator, move->start.address, &move->code_size);
+		if (!block) {
+			entry->pointer = block = lsk_arena_take(&walker->arena, sizeof(*block));
+			*block = wanted;
+			block->code =
+				lsk_pt_memory_code(memory, block->start.address, &block->code_size);
 		}
-		if (spot_equal(&move->start, &wanted.start) &&
-		    spot_equal(&move->from, &wanted.from) && spot_equal(&move->to, &wanted.to) &&
-		    move->kind == wanted.kind && move->leaves == wanted.leaves &&
-		    move->instructions == wanted.instructions)
-			return move;
+		if (location_equal(&block->start, &wanted.start) &&
+		    location_equal(&block->from, &wanted.from) &&
+		    location_equal(&block->to, &wanted.to) && block->kind == wanted.kind &&
+		    block->leaves == wanted.leaves && block->instructions == wanted.instructions)
+			return block;
 	}
 }
 
 /* Ends the straight code so far, with the instruction or at the address that @ending names. */
-static inline void move_add(struct lsk_walker *walker, struct ending ending, uint64_t to,
-			    bool leaves, uint64_t time)
+static inline void block_add(struct lsk_walker *walker, struct ending ending, uint64_t to,
+			     bool leaves, uint64_t time)
 {
-	uint64_t rest = (uint64_t)walker->locator.generation << 32 ^
+	uint64_t rest = (uint64_t)walker->memory.generation << 32 ^
 			((uint64_t)walker->instructions << 5 | ending.kind << 1 | leaves);
 	uint64_t hash = lsk_hash_u64(ending.address ^ to << 20 ^ walker->start << 40);
-	struct cached_move *cached = &walker->cache[hash % CACHE_SIZE];
+	struct cached_block *cached = &walker->cache[hash % CACHE_SIZE];
 
 	if (cached->from != ending.address || cached->to != to || cached->start != walker->start ||
 	    cached->rest != rest) {
-		const struct lsk_move wanted = { .start.address = walker->start,
-						 .from.address = ending.address,
-						 .to.address = to,
-						 .instructions = walker->instructions,
-						 .kind = ending.kind,
-						 .length = ending.length,
-						 .leaves = leaves };
+		const struct lsk_pt_block wanted = { .start.address = walker->start,
+						     .from.address = ending.address,
+						     .to.address = to,
+						     .instructions = walker->instructions,
+						     .kind = ending.kind,
+						     .length = ending.length,
+						     .leaves = leaves };
 
-		*cached = (struct cached_move){ walker->start, ending.address, to, rest,
-						move_intern(walker, wanted, hash) };
+		*cached = (struct cached_block){ walker->start, ending.address, to, rest,
+						 block_intern(walker, wanted, hash) };
 	}
-	lsk_vec_push(&walker->walk->hops, (struct lsk_hop){ time, cached->move, NULL });
+	lsk_vec_push(&walker->walk->steps, (struct lsk_pt_step){ time, cached->block, NULL });
 	walker->start = leaves ? 0 : to;
 	walker->instructions = 0;
 	walker->last.address = 0;
 }
 
-static void event_add(struct lsk_walker *walker, enum lsk_move_kind kind, uint64_t from,
-		      uint64_t to, bool leaves)
+static void event_add(struct lsk_walker *walker, enum lsk_pt_kind kind, uint64_t from, uint64_t to,
+		      bool leaves)
 {
-	move_add(walker, (struct ending){ from, .kind = kind }, to, leaves, walker->time);
+	block_add(walker, (struct ending){ from, .kind = kind }, to, leaves, walker->time);
 }
 
 static struct ending ending_read(struct lsk_walker *walker, uint64_t address, bool narrow)
 {
 	static const uint8_t kinds[] = {
-		[LSK_CONTROL_CONDITIONAL] = LSK_MOVE_CONDITIONAL,
-		[LSK_CONTROL_JUMP] = LSK_MOVE_JUMP,
-		[LSK_CONTROL_CALL] = LSK_MOVE_CALL,
-		[LSK_CONTROL_RETURN] = LSK_MOVE_RETURN,
-		[LSK_CONTROL_SYSTEM] = LSK_MOVE_SYSCALL,
-		[LSK_CONTROL_TRAP] = LSK_MOVE_NONE,
+		[LSK_CONTROL_CONDITIONAL] = LSK_PT_CONDITIONAL,
+		[LSK_CONTROL_JUMP] = LSK_PT_JUMP,
+		[LSK_CONTROL_CALL] = LSK_PT_CALL,
+		[LSK_CONTROL_RETURN] = LSK_PT_RETURN,
+		[LSK_CONTROL_SYSTEM] = LSK_PT_SYSCALL,
+		[LSK_CONTROL_TRAP] = LSK_PT_NO_BRANCH,
 	};
-	struct ending ending = { address, .generation = walker->locator.generation };
+	struct ending ending = { address, .generation = walker->memory.generation };
 	struct lsk_instruction instruction;
 	size_t size;
-	const uint8_t *code = lsk_locator_code(&walker->locator, address, &size);
+	const uint8_t *code = lsk_pt_memory_code(&walker->memory, address, &size);
 
 	if (code && lsk_code_decode_bytes(code, size, address, narrow, &instruction)) {
-		ending.kind = instruction.far ? LSK_MOVE_FAR : kinds[instruction.control];
+		ending.kind = instruction.far ? LSK_PT_FAR : kinds[instruction.control];
 		ending.length = instruction.length;
 	}
 	return ending;
@@ -160,22 +161,22 @@ static inline void flow_arrive(struct lsk_walker *walker, uint64_t address)
 		walker->start = walker->start ?: address;
 		return;
 	}
-	if (last.kind <= LSK_MOVE_CONDITIONAL && address == last.address + last.length)
+	if (last.kind <= LSK_PT_CONDITIONAL && address == last.address + last.length)
 		return;
 	/* INT3, and the instructions that enter a guest. */
-	if (last.kind == LSK_MOVE_NONE)
-		last.kind = LSK_MOVE_SYSCALL;
-	move_add(walker, last, address, false, walker->last_time);
+	if (last.kind == LSK_PT_NO_BRANCH)
+		last.kind = LSK_PT_SYSCALL;
+	block_add(walker, last, address, false, walker->last_time);
 }
 
-static void burst_begin(struct lsk_walker *walker, uint32_t flags)
+static void slice_begin(struct lsk_walker *walker, uint32_t flags)
 {
 	struct lsk_walk *walk = walker->walk;
 
-	/* Until the hops have stopped moving, the count says where it begins. */
-	lsk_vec_push(&walk->bursts,
-		     (struct lsk_burst){ walker->segment->cpu, walker->owner.pid, walker->owner.tid,
-					 flags, NULL, walk->hops.count });
+	/* Until the steps have stopped moving, the count says where it begins. */
+	lsk_vec_push(&walk->slices,
+		     (struct lsk_pt_slice){ walker->segment->cpu, walker->owner.pid,
+					    walker->owner.tid, flags, NULL, walk->steps.count });
 }
 
 static void owner_find(struct lsk_walker *walker)
@@ -203,7 +204,7 @@ static inline void owner_follow(struct lsk_walker *walker)
 	if (walker->time <= walker->owner.until)
 		return;
 	owner_find(walker);
-	burst_begin(walker, LSK_SEGMENT_FIRST);
+	slice_begin(walker, LSK_SEGMENT_FIRST);
 }
 
 static inline void time_set(struct lsk_walker *walker, uint64_t tsc)
@@ -218,17 +219,17 @@ static inline void time_set(struct lsk_walker *walker, uint64_t tsc)
 	walker->time = LSK_MAX(walker->time, time);
 }
 
-static inline void block_take(struct lsk_walker *walker, const struct pt_block *block)
+static inline void decoded_take(struct lsk_walker *walker, const struct pt_block *decoded)
 {
-	struct ending *ending = &walker->endings[lsk_hash_u64(block->end_ip) % CACHE_SIZE];
+	struct ending *ending = &walker->endings[lsk_hash_u64(decoded->end_ip) % CACHE_SIZE];
 	uint64_t tsc;
 
-	flow_arrive(walker, block->ip);
-	if (ending->address != block->end_ip || ending->generation != walker->locator.generation)
-		*ending = ending_read(walker, block->end_ip, block->mode != ptem_64bit);
+	flow_arrive(walker, decoded->ip);
+	if (ending->address != decoded->end_ip || ending->generation != walker->memory.generation)
+		*ending = ending_read(walker, decoded->end_ip, decoded->mode != ptem_64bit);
 	if (pt_blk_time(walker->decoder, &tsc, NULL, NULL) >= 0)
 		time_set(walker, tsc);
-	walker->instructions += block->ninsn;
+	walker->instructions += decoded->ninsn;
 	walker->last = *ending;
 	walker->last_time = walker->time;
 }
@@ -237,8 +238,8 @@ static inline void block_take(struct lsk_walker *walker, const struct pt_block *
 static void flow_cut(struct lsk_walker *walker)
 {
 	if (walker->instructions)
-		move_add(walker, (struct ending){ walker->last.address, .kind = LSK_MOVE_NONE }, 0,
-			 true, walker->last_time);
+		block_add(walker, (struct ending){ walker->last.address, .kind = LSK_PT_NO_BRANCH },
+			  0, true, walker->last_time);
 	walker->start = 0;
 	walker->last.address = 0;
 }
@@ -247,10 +248,10 @@ static void tracing_end(struct lsk_walker *walker, uint64_t to)
 {
 	struct ending last = walker->last;
 
-	if (last.kind == LSK_MOVE_NONE)
-		last.kind = LSK_MOVE_SYSCALL;
+	if (last.kind == LSK_PT_NO_BRANCH)
+		last.kind = LSK_PT_SYSCALL;
 	if (last.address)
-		move_add(walker, last, to, true, walker->time);
+		block_add(walker, last, to, true, walker->time);
 }
 
 /* Returns whether the segment goes on. */
@@ -264,26 +265,26 @@ static bool event_take(struct lsk_walker *walker, const struct pt_event *event)
 	case ptev_enabled:
 		flow_cut(walker);
 		owner_follow(walker);
-		lsk_locator_move(&walker->locator, walker->owner.pid, walker->time);
-		event_add(walker, LSK_MOVE_BEGIN, 0, event->variant.enabled.ip, false);
+		lsk_pt_memory_seek(&walker->memory, walker->owner.pid, walker->time);
+		event_add(walker, LSK_PT_BEGIN, 0, event->variant.enabled.ip, false);
 		break;
 	case ptev_disabled:
 		tracing_end(walker, event->variant.disabled.ip & known);
 		break;
 	case ptev_async_disabled:
 		flow_arrive(walker, event->variant.async_disabled.at);
-		event_add(walker, LSK_MOVE_INTERRUPT, event->variant.async_disabled.at,
+		event_add(walker, LSK_PT_INTERRUPT, event->variant.async_disabled.at,
 			  event->variant.async_disabled.ip & known, true);
 		break;
 	case ptev_async_branch:
 		flow_arrive(walker, event->variant.async_branch.from);
-		event_add(walker, LSK_MOVE_INTERRUPT, event->variant.async_branch.from,
+		event_add(walker, LSK_PT_INTERRUPT, event->variant.async_branch.from,
 			  event->variant.async_branch.to & known, false);
 		break;
 	case ptev_overflow:
 		flow_cut(walker);
-		move_add(walker, (struct ending){ .kind = LSK_MOVE_OVERFLOW }, 0, true,
-			 walker->last_time);
+		block_add(walker, (struct ending){ .kind = LSK_PT_OVERFLOW }, 0, true,
+			  walker->last_time);
 		break;
 	case ptev_exec_mode:
 		if (!event->status_update || --walker->modes_left)
@@ -291,7 +292,7 @@ static bool event_take(struct lsk_walker *walker, const struct pt_event *event)
 		if (known && walker->start) {
 			flow_arrive(walker, event->variant.exec_mode.ip);
 			if (walker->instructions)
-				event_add(walker, LSK_MOVE_NONE, event->variant.exec_mode.ip, 0,
+				event_add(walker, LSK_PT_NO_BRANCH, event->variant.exec_mode.ip, 0,
 					  false);
 		}
 		return false;
@@ -315,31 +316,31 @@ static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
 	int status = pt_blk_sync_set(walker->decoder, 0);
 	uint64_t blocks = 0, offset = 0;
 	struct pt_event event;
-	struct pt_block block;
+	struct pt_block decoded;
 
 	while (status >= 0) {
 		if (walker->trace->whole_cpus)
 			owner_follow(walker);
-		lsk_locator_move(&walker->locator, walker->owner.pid, walker->time);
+		lsk_pt_memory_seek(&walker->memory, walker->owner.pid, walker->time);
 		if (status & pts_event_pending) {
 			status = pt_blk_event(walker->decoder, &event, sizeof(event));
 			if (status >= 0 && !event_take(walker, &event))
 				return 0;
 			continue;
 		}
-		if (walker->walk->hops.count >= LSK_WALK_MAX_HOPS)
+		if (walker->walk->steps.count >= LSK_WALK_MAX_STEPS)
 			return -pte_bad_image;
 		if (++blocks % CIRCLE_BLOCKS == 0 && !decoder_has_advanced(walker, &offset))
 			return -pte_bad_image;
 
-		block.ninsn = 0;
-		block.ip = 0;
-		status = pt_blk_next(walker->decoder, &block, sizeof(block));
-		if (block.ninsn)
-			block_take(walker, &block);
-		else if (status == -pte_nomap && block.ip)
-			flow_arrive(walker, block.ip);
-		*address = block.ninsn ? block.end_ip : block.ip;
+		decoded.ninsn = 0;
+		decoded.ip = 0;
+		status = pt_blk_next(walker->decoder, &decoded, sizeof(decoded));
+		if (decoded.ninsn)
+			decoded_take(walker, &decoded);
+		else if (status == -pte_nomap && decoded.ip)
+			flow_arrive(walker, decoded.ip);
+		*address = decoded.ninsn ? decoded.end_ip : decoded.ip;
 	}
 	return status == -pte_eos ? 0 : status;
 }
@@ -356,7 +357,7 @@ static bool packets_walk(struct lsk_walker *walker, const uint8_t *bytes, size_t
 	config.flags.variant.block.end_on_call = 1;
 	config.flags.variant.block.end_on_jump = 1;
 	walker->decoder = pt_blk_alloc_decoder(&config);
-	if (walker->decoder && pt_blk_set_image(walker->decoder, walker->locator.image) >= 0)
+	if (walker->decoder && pt_blk_set_image(walker->decoder, walker->memory.image) >= 0)
 		error = blocks_walk(walker, &address);
 	if (pt_blk_get_offset(walker->decoder, offset) < 0)
 		*offset = 0;
@@ -364,8 +365,8 @@ static bool packets_walk(struct lsk_walker *walker, const uint8_t *bytes, size_t
 
 	flow_cut(walker);
 	if (error)
-		event_add(walker, error == -pte_nomap ? LSK_MOVE_NO_CODE : LSK_MOVE_MISFIT, address,
-			  0, true);
+		event_add(walker, error == -pte_nomap ? LSK_PT_NO_CODE : LSK_PT_DECODE_ERROR,
+			  address, 0, true);
 	return !error;
 }
 
@@ -373,7 +374,7 @@ static bool address_has_code(void *context, uint64_t address)
 {
 	size_t size;
 
-	return lsk_locator_code(context, address, &size);
+	return lsk_pt_memory_code(context, address, &size);
 }
 
 /* By itself libipt would find its way again only in the next segment. */
@@ -387,14 +388,14 @@ static void segment_walk(struct lsk_walker *walker)
 
 	lsk_pt_sync_find(segment->bytes, size, &first);
 	walker->modes_left = 1 + first.has_mode;
-	while (walker->walk->hops.count < LSK_WALK_MAX_HOPS &&
+	while (walker->walk->steps.count < LSK_WALK_MAX_STEPS &&
 	       !packets_walk(walker, shorter ?: segment->bytes, size, &offset)) {
 		/* Both end alike. Each round gets at least one packet further. */
 		read = segment->head.size - (size - LSK_MAX(LSK_MIN(offset, size), kept));
 		size = segment->head.size;
 		free(shorter);
 		shorter = lsk_pt_skip(segment->bytes, &size, read, &kept, address_has_code,
-				      &walker->locator);
+				      &walker->memory);
 		if (!shorter)
 			break;
 		walker->modes_left = 1;
@@ -411,21 +412,21 @@ void lsk_walker_run(struct lsk_walker *walker, const struct lsk_segment *segment
 	walker->walk = walk;
 	walker->tsc = 0;
 	walker->time = walker->last_time = head->begin;
-	walk->hops.count = walk->bursts.count = 0;
+	walk->steps.count = walk->slices.count = 0;
 	owner_find(walker);
-	burst_begin(walker, head->flags & (LSK_SEGMENT_FIRST | LSK_SEGMENT_EXEC));
-	lsk_locator_move(&walker->locator, walker->owner.pid, walker->time);
+	slice_begin(walker, head->flags & (LSK_SEGMENT_FIRST | LSK_SEGMENT_EXEC));
+	lsk_pt_memory_seek(&walker->memory, walker->owner.pid, walker->time);
 
 	if (head->flags & LSK_SEGMENT_LOST)
-		event_add(walker, LSK_MOVE_LOST, 0, 0, true);
+		event_add(walker, LSK_PT_LOST, 0, 0, true);
 	else if (!(head->flags & LSK_SEGMENT_UNSYNCED))
 		segment_walk(walker);
 
-	for (size_t i = 0; i < walk->bursts.count; i++) {
-		struct lsk_burst *burst = &walk->bursts.items[i];
-		size_t end = i + 1 < walk->bursts.count ? burst[1].count : walk->hops.count;
+	for (size_t i = 0; i < walk->slices.count; i++) {
+		struct lsk_pt_slice *slice = &walk->slices.items[i];
+		size_t end = i + 1 < walk->slices.count ? slice[1].count : walk->steps.count;
 
-		burst->hops = lsk_vec_reserve(&walk->hops, 1) + burst->count;
-		burst->count = end - burst->count;
+		slice->steps = lsk_vec_reserve(&walk->steps, 1) + slice->count;
+		slice->count = end - slice->count;
 	}
 }

@@ -4,22 +4,22 @@
 #define LSK_PT_WALKER_H
 
 #include "format/segments.h"
-#include "pt/locator.h"
+#include "pt/memory.h"
 
 /* Bounds the memory for a segment that meets one circle of jumps after another. */
-#define LSK_WALK_MAX_HOPS (1U << 24)
+#define LSK_WALK_MAX_STEPS (1U << 24)
 
-/* The bursts lie one after the other in @hops. Their moves have no frames yet. */
+/* The slices lie one after the other in @steps. Their blocks have no frames yet. */
 struct lsk_walk {
-	LSK_VEC(struct lsk_hop) hops;
-	LSK_VEC(struct lsk_burst) bursts;
+	LSK_VEC(struct lsk_pt_step) steps;
+	LSK_VEC(struct lsk_pt_slice) slices;
 };
 
 struct lsk_walker;
 
-struct lsk_walker *lsk_walker_new(struct lsk_codebase *codebase,
+struct lsk_walker *lsk_walker_new(struct lsk_pt_shared *shared,
 				  const struct lsk_described_trace *trace);
-/* Its moves go with it. */
+/* Its blocks go with it. */
 void lsk_walker_free(struct lsk_walker *walker);
 /* Empties @walk first. */
 void lsk_walker_run(struct lsk_walker *walker, const struct lsk_segment *segment,

@@ -121,7 +121,8 @@ static void function_enter(struct lsk_calls *calls, struct thread *thread,
 		call_open(calls, thread, frame->symbol, NULL, NO_RETURN);
 }
 
-static void return_take(struct lsk_calls *calls, struct thread *thread, const struct lsk_spot *to)
+static void return_take(struct lsk_calls *calls, struct thread *thread,
+			const struct lsk_pt_location *to)
 {
 	size_t count = return_find(thread, to->address);
 
@@ -141,25 +142,26 @@ static void return_take(struct lsk_calls *calls, struct thread *thread, const st
 static const char system_call[] = "[system call]";
 static const char interrupt[] = "[interrupt or fault]";
 
-static const char *unseen_name(const struct lsk_move *move)
+static const char *unseen_name(const struct lsk_pt_block *block)
 {
-	if (move->kind == LSK_MOVE_SYSCALL)
+	if (block->kind == LSK_PT_SYSCALL)
 		return system_call;
-	return move->kind == LSK_MOVE_INTERRUPT ? interrupt : "[not traced]";
+	return block->kind == LSK_PT_INTERRUPT ? interrupt : "[not traced]";
 }
 
-static void call_take(struct lsk_calls *calls, struct thread *thread, const struct lsk_move *move)
+static void call_take(struct lsk_calls *calls, struct thread *thread,
+		      const struct lsk_pt_block *block)
 {
 	if (thread->stack.count >= DEPTH_MAX)
-		thread->unkept += move->kind == LSK_MOVE_CALL;
+		thread->unkept += block->kind == LSK_PT_CALL;
 	else
-		call_open(calls, thread, move->to.frame ? move->to.frame->symbol : NULL,
-			  unseen_name(move), move->from.address);
+		call_open(calls, thread, block->to.frame ? block->to.frame->symbol : NULL,
+			  unseen_name(block), block->from.address);
 }
 
 /* Where no call is waiting, the kernel or code that is not traced has called it. */
 static void tracing_resume(struct lsk_calls *calls, struct thread *thread,
-			   const struct lsk_spot *to)
+			   const struct lsk_pt_location *to)
 {
 	size_t count = return_find(thread, to->address);
 
@@ -171,60 +173,62 @@ static void tracing_resume(struct lsk_calls *calls, struct thread *thread,
 		call_open(calls, thread, to->frame->symbol, NULL, UNKNOWN_RETURN);
 }
 
-static void gap_take(struct lsk_calls *calls, struct thread *thread, const struct lsk_move *move)
+static void gap_take(struct lsk_calls *calls, struct thread *thread,
+		     const struct lsk_pt_block *block)
 {
-	static const char *const names[LSK_MOVE_KINDS] = {
-		[LSK_MOVE_OVERFLOW] = "[gap: overflow]",
-		[LSK_MOVE_LOST] = "[gap: trace lost]",
-		[LSK_MOVE_NO_CODE] = "[gap: no code]",
-		[LSK_MOVE_MISFIT] = "[gap: code does not fit]",
+	static const char *const names[LSK_PT_KINDS] = {
+		[LSK_PT_OVERFLOW] = "[gap: overflow]",
+		[LSK_PT_LOST] = "[gap: trace lost]",
+		[LSK_PT_NO_CODE] = "[gap: no code]",
+		[LSK_PT_DECODE_ERROR] = "[gap: code does not fit]",
 	};
 
 	stack_shorten(calls, thread, 0, !thread->in_gap);
-	call_open(calls, thread, NULL, names[move->kind], UNKNOWN_RETURN);
+	call_open(calls, thread, NULL, names[block->kind], UNKNOWN_RETURN);
 	thread->unkept = 0;
 	thread->in_gap = true;
 }
 
-static void hop_take(struct lsk_calls *calls, struct thread *thread, const struct lsk_hop *hop)
+static void step_take(struct lsk_calls *calls, struct thread *thread,
+		      const struct lsk_pt_step *step)
 {
-	const struct lsk_move *move = hop->move;
+	const struct lsk_pt_block *block = step->block;
 
-	thread->time = LSK_MAX(thread->time, hop->time);
-	if (lsk_move_is_gap(move)) {
-		gap_take(calls, thread, move);
+	thread->time = LSK_MAX(thread->time, step->time);
+	if (lsk_pt_block_is_gap(block)) {
+		gap_take(calls, thread, block);
 		return;
 	}
 	if (thread->in_gap)
 		stack_shorten(calls, thread, 0, false);
 	thread->in_gap = false;
 	if (!thread->stack.count) {
-		const struct lsk_frame *frame = move->start.frame ?: move->to.frame;
+		const struct lsk_frame *frame = block->start.frame ?: block->to.frame;
 
 		if (frame)
 			call_open(calls, thread, frame->symbol, NULL, UNKNOWN_RETURN)->cut = true;
-		if (!move->start.frame)
+		if (!block->start.frame)
 			return;
 	}
-	top_of(thread)->call.instructions += move->instructions;
+	top_of(thread)->call.instructions += block->instructions;
 
-	if (move->kind == LSK_MOVE_NONE)
+	if (block->kind == LSK_PT_NO_BRANCH)
 		return;
-	if (move->kind == LSK_MOVE_BEGIN) {
-		tracing_resume(calls, thread, &move->to);
+	if (block->kind == LSK_PT_BEGIN) {
+		tracing_resume(calls, thread, &block->to);
 		return;
 	}
-	if (move->kind == LSK_MOVE_CALL || move->kind == LSK_MOVE_SYSCALL ||
-	    move->kind == LSK_MOVE_INTERRUPT || !move->to.frame)
-		call_take(calls, thread, move);
+	if (block->kind == LSK_PT_CALL || block->kind == LSK_PT_SYSCALL ||
+	    block->kind == LSK_PT_INTERRUPT || !block->to.frame)
+		call_take(calls, thread, block);
 	else if (thread->unkept)
-		thread->unkept -= move->kind == LSK_MOVE_RETURN;
-	else if (move->kind == LSK_MOVE_RETURN)
-		return_take(calls, thread, &move->to);
-	else if (move->kind == LSK_MOVE_FAR)
-		tracing_resume(calls, thread, &move->to);
-	else if (move->to.frame->symbol != top_of(thread)->call.symbol)
-		function_enter(calls, thread, move->to.frame);
+		thread->unkept -= block->kind == LSK_PT_RETURN;
+	else if (block->kind == LSK_PT_RETURN)
+		return_take(calls, thread, &block->to);
+	else if (block->kind == LSK_PT_FAR)
+		tracing_resume(calls, thread, &block->to);
+	else if (block->to.frame->symbol != top_of(thread)->call.symbol)
+		function_enter(calls, thread, block->to.frame);
 }
 
 /* The thread is back on a CPU, so it has left one in whatever it was last seen to enter. */
@@ -236,19 +240,19 @@ static void absence_note(struct lsk_call *call)
 		call->name = "[interrupt or fault, switched out]";
 }
 
-void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_burst *burst)
+void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_pt_slice *slice)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&calls->threads, burst->tid);
+	struct lsk_map_entry *entry = lsk_map_insert(&calls->threads, slice->tid);
 	struct thread *thread = entry->pointer = entry->pointer ?: lsk_alloc(sizeof(*thread));
 
-	thread->pid = burst->pid;
-	thread->tid = burst->tid;
-	if (burst->flags & LSK_SEGMENT_EXEC)
+	thread->pid = slice->pid;
+	thread->tid = slice->tid;
+	if (slice->flags & LSK_SEGMENT_EXEC)
 		stack_shorten(calls, thread, 0, true);
-	if ((burst->flags & LSK_SEGMENT_FIRST) && thread->stack.count)
+	if ((slice->flags & LSK_SEGMENT_FIRST) && thread->stack.count)
 		absence_note(&top_of(thread)->call);
-	for (size_t i = 0; i < burst->count; i++)
-		hop_take(calls, thread, &burst->hops[i]);
+	for (size_t i = 0; i < slice->count; i++)
+		step_take(calls, thread, &slice->steps[i]);
 }
 
 int lsk_calls_depth(const struct lsk_calls *calls, uint32_t tid)

@@ -5,7 +5,7 @@
 
 #include "base/containers/map.h"
 #include "base/containers/vec.h"
-#include "pt/moves.h"
+#include "pt/blocks.h"
 
 /* A function's time on a thread's stack, or a time that the trace does not see into. */
 struct lsk_call {
@@ -32,10 +32,10 @@ struct lsk_calls {
 	uint64_t order;
 };
 
-void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_burst *burst);
+void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_pt_slice *slice);
 /* Ends the calls that are still open. It can then be fed again. */
 void lsk_calls_finish(struct lsk_calls *calls);
-/* After a hop has been fed: the depth of the function that its thread is in. */
+/* After a step has been fed: the depth of the function that its thread is in. */
 int lsk_calls_depth(const struct lsk_calls *calls, uint32_t tid);
 
 /* More than this are refused. */

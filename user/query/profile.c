@@ -15,7 +15,7 @@
  */
 struct memo {
 	struct lsk_digest digest;
-	uint64_t lessons; /* It holds until the symbols have had more. */
+	uint64_t stitch_version; /* It holds until the symbols have had more. */
 	size_t bucket;
 	struct lsk_tally tally;
 	double squares;
@@ -106,9 +106,9 @@ static struct memo memo_make(struct lsk_profile *profile, struct reader *reader,
 	return (struct memo){
 		.digest = digest,
 		.bucket = bucket - profile->buckets.items,
-		.lessons = lsk_stack_marker(stack) || stack->mended ?
-				   lsk_symbols_lessons(profile->symbols) :
-				   UINT64_MAX,
+		.stitch_version = lsk_stack_marker(stack) || stack->stitched ?
+					  lsk_symbols_stitch_version(profile->symbols) :
+					  UINT64_MAX,
 	};
 }
 
@@ -123,7 +123,7 @@ static void sample_add(struct lsk_profile *profile, struct reader *reader,
 	struct memo *memo = memo_find(profile, reader, digest);
 
 	if (!digested || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
-	    memo->lessons < lsk_symbols_lessons(profile->symbols)) {
+	    memo->stitch_version < lsk_symbols_stitch_version(profile->symbols)) {
 		memo_flush(profile, memo);
 		*memo = memo_make(profile, reader, event, digest);
 	}
@@ -149,8 +149,8 @@ static void totals_add(struct lsk_profile *profile)
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		profile->samples += bucket->tally.samples;
 		profile->by_state[bucket->stack->state] += bucket->tally.samples;
-		if (bucket->stack->mended)
-			profile->mended += bucket->tally.samples;
+		if (bucket->stack->stitched)
+			profile->stitched += bucket->tally.samples;
 		if (!bucket->stack->frames[0]->symbol->known)
 			profile->unresolved += bucket->tally.samples;
 	}

@@ -32,7 +32,7 @@ struct lsk_profile {
 	uint64_t unresolved;
 	uint64_t inexact;
 	uint64_t by_state[LSK_STACK_STATES];
-	uint64_t mended; /* Of the whole ones. */
+	uint64_t stitched; /* Of the whole ones. */
 
 	uint64_t lost[LSK_LOST_KINDS];
 	const char *damage;

@@ -6,8 +6,6 @@
 #include "query/branches/branches.h"
 #include "render/table.h"
 
-/* Newly allocated. */
-char *lsk_estimate_describe(const struct lsk_branches *branches);
 void lsk_estimate_print(const struct lsk_branches *branches, FILE *out);
 /* The object "estimate", which the table then owns. */
 json_t *lsk_estimate_set_field(const struct lsk_branches *branches, struct lsk_table *table);
@@ -16,7 +14,5 @@ void lsk_estimate_warn(const struct lsk_branches *branches);
 
 /* A number of executions, or none if the records cannot be scaled to any. */
 void lsk_estimate_put(struct lsk_table *table, const struct lsk_branches *branches, double value);
-/* A line like those of lsk_trust_print(). It frees @text. */
-void lsk_topic_print(FILE *out, const char *topic, char *text);
 
 #endif

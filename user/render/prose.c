@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <glib.h>
+
 #include "base/text.h"
 
 #define LINE_WIDTH 100
@@ -26,4 +28,18 @@ void lsk_prose_print(FILE *out, int column, const char *text)
 	}
 	fputc('\n', out);
 	free(clean);
+}
+
+void lsk_topic_print(FILE *out, const char *topic, const char *format, ...)
+{
+	const int topic_width = 10;
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	fprintf(out, "%-*s", topic_width, topic);
+	lsk_prose_print(out, topic_width, text);
+	g_free(text);
 }

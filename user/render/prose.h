@@ -5,9 +5,13 @@
 
 #include <stdio.h>
 
+#include "base/error.h"
+
 #define LSK_PROSE_EMULATED "Emulated CPU: these figures say nothing about real hardware."
 
 /* Prints @text from @column, where the cursor is, wraps it to that column, and ends the line. */
 void lsk_prose_print(FILE *out, int column, const char *text);
+/* A line of a report's header: the topic, then the wrapped sentence. */
+void lsk_topic_print(FILE *out, const char *topic, const char *format, ...) LSK_PRINTF(3);
 
 #endif

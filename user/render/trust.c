@@ -154,12 +154,12 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 				share(profile, states[LSK_STACK_TRUNCATED]).text,
 				share(profile, states[LSK_STACK_STALE]).text));
 
-	if (profile->mended)
+	if (profile->stitched)
 		note_add(
-			notes, "Mended", false,
+			notes, "Stitched", false,
 			lsk_format(
 				"%s of stacks have their outer callers from an earlier sample, as the code allows no others",
-				share(profile, profile->mended).text));
+				share(profile, profile->stitched).text));
 	if (costly || description->kernel_stacks)
 		note_add(notes, "Cost", false,
 			 lsk_format("%s%s%s cost an interrupt a sample",
@@ -325,7 +325,7 @@ static json_t *stacks_to_json(const struct lsk_profile *profile)
 			 lsk_json_count(states[LSK_STACK_WHOLE]), "truncated",
 			 lsk_json_count(states[LSK_STACK_TRUNCATED]), "stale",
 			 lsk_json_count(states[LSK_STACK_STALE]), "mended",
-			 lsk_json_count(profile->mended));
+			 lsk_json_count(profile->stitched));
 }
 
 json_t *lsk_trust_to_json(const struct lsk_profile *profile)

@@ -278,7 +278,7 @@ static struct lsk_image *file_open(const struct lsk_binary *binary)
 			    lsk_provenance_check(&binary->provenance, binary->objects->stream, file,
 						 *root);
 
-	if (id.is_hash && lsk_provenance_vouches(&binary->provenance, file))
+	if (id.is_hash && lsk_provenance_is_unchanged(&binary->provenance, file))
 		id = (struct lsk_build_id){ 0 };
 	free(file);
 	return err ? NULL : lsk_image_open(root, path, &id);

@@ -11,7 +11,7 @@ struct lsk_symbols {
 	struct lsk_objects objects;
 	struct lsk_tasks tasks;
 	struct lsk_unwinder unwinder;
-	struct lsk_mender mender;
+	struct lsk_stitcher stitcher;
 	LSK_VEC(const struct lsk_stack *) unexpanded; /* Their inlined calls may be unread. */
 	struct lsk_map stacks;			      /* By a hash of their frames. */
 	struct lsk_map inlined; /* Stacks with their inlined frames, by the plain one's id. */
@@ -19,7 +19,7 @@ struct lsk_symbols {
 		struct lsk_digest digest;
 		const struct lsk_stack *stack;
 		const struct lsk_stack *lender;
-		const struct lsk_stack *mended;
+		const struct lsk_stack *stitched;
 		const struct lsk_function *first; /* What its thread was started to run. */
 	} cache[STACK_CACHE_SIZE];
 };
@@ -43,7 +43,7 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 	lsk_map_free(&symbols->inlined);
 	lsk_unwinder_free(&symbols->unwinder);
 	lsk_tasks_clear(&symbols->tasks);
-	lsk_mender_clear(&symbols->mender);
+	lsk_stitcher_clear(&symbols->stitcher);
 	lsk_objects_free(&symbols->objects);
 	free(symbols);
 }
@@ -51,13 +51,13 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event)
 {
 	lsk_tasks_feed(&symbols->tasks, &symbols->objects, event);
-	lsk_mender_feed(&symbols->mender, event);
+	lsk_stitcher_feed(&symbols->stitcher, event);
 }
 
 void lsk_symbols_rewind(struct lsk_symbols *symbols)
 {
 	lsk_tasks_clear(&symbols->tasks);
-	lsk_mender_clear(&symbols->mender);
+	lsk_stitcher_clear(&symbols->stitcher);
 }
 
 uint64_t lsk_symbols_address(struct lsk_symbols *symbols, uint32_t pid,
@@ -151,19 +151,19 @@ bool lsk_symbols_digest(struct lsk_symbols *symbols, const struct lsk_event *eve
 	return true;
 }
 
-uint64_t lsk_symbols_lessons(const struct lsk_symbols *symbols)
+uint64_t lsk_symbols_stitch_version(const struct lsk_symbols *symbols)
 {
-	return symbols->mender.lessons;
+	return symbols->stitcher.stitch_version;
 }
 
 /* Of the unwinder's sites. */
 static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum lsk_stack_state state,
-					    size_t mended)
+					    size_t stitched)
 {
 	struct lsk_site **sites = symbols->unwinder.sites.items;
 	size_t depth = symbols->unwinder.sites.count;
 	size_t size = depth * sizeof(*sites);
-	uint64_t key = state + mended * LSK_STACK_STATES;
+	uint64_t key = state + stitched * LSK_STACK_STATES;
 
 	for (size_t i = 0; i < depth; i++)
 		key = lsk_hash_u64(key ^ (uintptr_t)sites[i]);
@@ -175,12 +175,12 @@ static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum ls
 		if (!stack) {
 			entry->pointer = stack =
 				lsk_arena_take(&symbols->objects.arena, sizeof(*stack) + size);
-			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, mended,
+			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, stitched,
 						     depth };
 			memcpy(stack->frames, sites, size);
 			lsk_vec_push(&symbols->unexpanded, stack);
 		}
-		if (stack->state == state && stack->mended == mended && stack->depth == depth &&
+		if (stack->state == state && stack->stitched == stitched && stack->depth == depth &&
 		    memcmp(stack->frames, sites, size) == 0)
 			return stack;
 	}
@@ -195,7 +195,7 @@ static void frames_push(struct lsk_symbols *symbols, const struct lsk_stack *sta
 static const struct lsk_stack *stack_mend(struct lsk_symbols *symbols, struct cached_stack *cached,
 					  uint32_t tid)
 {
-	struct lsk_loan loan = lsk_mender_find(&symbols->mender, tid, cached->stack);
+	struct lsk_loan loan = lsk_stitcher_find(&symbols->stitcher, tid, cached->stack);
 
 	if (!loan.lender)
 		return cached->stack;
@@ -204,10 +204,10 @@ static const struct lsk_stack *stack_mend(struct lsk_symbols *symbols, struct ca
 		frames_push(symbols, cached->stack, 0);
 		frames_push(symbols, loan.lender, loan.lender->depth - loan.count);
 		cached->lender = loan.lender;
-		cached->mended =
+		cached->stitched =
 			stack_intern(symbols, LSK_STACK_WHOLE, loan.start_only ? 0 : loan.count);
 	}
-	return cached->mended;
+	return cached->stitched;
 }
 
 static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct lsk_space *space,
@@ -221,7 +221,7 @@ static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct
 		return cached;
 	state = lsk_unwinder_run(&symbols->unwinder, space, sample);
 	*cached = (struct cached_stack){ digest, .stack = stack_intern(symbols, state, 0) };
-	cached->first = lsk_mender_learn(&symbols->mender, cached->stack);
+	cached->first = lsk_stitcher_learn(&symbols->stitcher, cached->stack);
 	return cached;
 }
 
@@ -240,7 +240,7 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 	}
 	cached = stack_find(symbols, space, sample);
 	if (cached->first)
-		lsk_mender_see(&symbols->mender, event->tid, cached->first);
+		lsk_stitcher_see(&symbols->stitcher, event->tid, cached->first);
 	return lsk_stack_marker(cached->stack) ? stack_mend(symbols, cached, event->tid) :
 						 cached->stack;
 }
@@ -268,7 +268,7 @@ const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 						  const struct lsk_stack *stack)
 {
 	struct lsk_map_entry *entry = lsk_map_insert(&symbols->inlined, stack->id);
-	size_t mended = 0;
+	size_t stitched = 0;
 
 	if (entry->pointer)
 		return entry->pointer;
@@ -282,10 +282,10 @@ const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 			lsk_vec_push(&symbols->unwinder.sites, &site->levels[level]);
 		if (!site->nr_levels)
 			lsk_vec_push(&symbols->unwinder.sites, site);
-		if (i >= stack->depth - stack->mended)
-			mended += site->nr_levels ?: 1;
+		if (i >= stack->depth - stack->stitched)
+			stitched += site->nr_levels ?: 1;
 	}
-	entry->pointer = (void *)stack_intern(symbols, stack->state, mended);
+	entry->pointer = (void *)stack_intern(symbols, stack->state, stitched);
 	return entry->pointer;
 }
 

@@ -54,7 +54,7 @@ struct lsk_stack {
 	uint32_t id;
 	enum lsk_stack_state state;
 	/* So many of its outer frames, some the program's own, come from an earlier sample. */
-	size_t mended;
+	size_t stitched;
 	size_t depth;			  /* At least 1. */
 	const struct lsk_frame *frames[]; /* Innermost first. */
 };
@@ -99,11 +99,11 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event);
 /*
  * Samples with one digest have one event, thread, name and stack. Only a cut stack may differ, and
- * only once the number of lessons has. A sample with a snapshot has no digest.
+ * only once the number of stitch_version has. A sample with a snapshot has no digest.
  */
 bool lsk_symbols_digest(struct lsk_symbols *symbols, const struct lsk_event *event,
 			struct lsk_digest *digest);
-uint64_t lsk_symbols_lessons(const struct lsk_symbols *symbols);
+uint64_t lsk_symbols_stitch_version(const struct lsk_symbols *symbols);
 
 /*
  * The same stack with a frame for each inlined function too. The frames of one instruction share
@@ -131,8 +131,8 @@ const char *lsk_symbol_label(const struct lsk_symbol *symbol);
 const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol);
 /* Whether a user means it by @text: its name, its label, or a shorter or longer form of its name. */
 bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text);
-/* The frame to show between the outer frames of a stack that are mended and the rest. */
-#define LSK_STACK_SEAM "[mended]"
+/* The frame to show between the outer frames of a stack that are stitched and the rest. */
+#define LSK_STACK_STITCHED "[mended]"
 /* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */
 const char *lsk_stack_marker(const struct lsk_stack *stack);
 

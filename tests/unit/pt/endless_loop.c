@@ -7,31 +7,31 @@ static const uint8_t jump_to_itself[] = { 0xeb, 0xfe };
 static const uint8_t unread_tnt[] = { 0x06 };
 
 struct seen {
-	size_t hops;
-	size_t misfits;
+	size_t steps;
+	size_t errors;
 };
 
-static bool burst_take(void *context, const struct lsk_burst *burst)
+static bool slice_take(void *context, const struct lsk_pt_slice *slice)
 {
 	struct seen *seen = context;
 
-	seen->hops += burst->count;
-	for (size_t i = 0; i < burst->count; i++)
-		seen->misfits += burst->hops[i].move->kind == LSK_MOVE_MISFIT;
+	seen->steps += slice->count;
+	for (size_t i = 0; i < slice->count; i++)
+		seen->errors += slice->steps[i].block->kind == LSK_PT_DECODE_ERROR;
 	return true;
 }
 
 static void a_circle_soon_ends_in_a_gap(void **state)
 {
 	struct seen seen = { 0 };
-	const struct lsk_replay_visitor visitor = { .visit = burst_take, .context = &seen };
+	const struct lsk_pt_visitor visitor = { .visit = slice_take, .context = &seen };
 	struct lsk_fake *fake = lsk_fake_new(NULL, 1);
 
 	lsk_fake_code(fake, jump_to_itself, sizeof(jump_to_itself));
 	lsk_fake_trace(fake, unread_tnt, sizeof(unread_tnt));
-	lsk_fake_replay(fake, &visitor);
-	assert_int_equal(seen.misfits, 1);
-	assert_in_range(seen.hops, 2, 1 << 20);
+	lsk_fake_decode(fake, &visitor);
+	assert_int_equal(seen.errors, 1);
+	assert_in_range(seen.steps, 2, 1 << 20);
 	lsk_fake_free(fake);
 }
 

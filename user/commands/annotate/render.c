@@ -146,7 +146,7 @@ static const char *event_name(const struct lsk_annotation *annotation)
 
 static void text_print(const struct lsk_annotation *annotation, bool whole, FILE *out)
 {
-	const struct lsk_branches *branches = annotation->routines.branches;
+	const struct lsk_branches *branches = annotation->index.branches;
 	const struct printer printer = { out, branches->tally.count, whole };
 	size_t rest = 0;
 
@@ -197,7 +197,7 @@ static void table_print(const struct lsk_annotation *annotation, enum lsk_table_
 		"source", "samples", "percent", "executions", "taken_percent", "mispredict_percent",
 		"cycles",
 	};
-	const struct lsk_branches *branches = annotation->routines.branches;
+	const struct lsk_branches *branches = annotation->index.branches;
 	struct lsk_table *table = lsk_table_new("rows");
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)

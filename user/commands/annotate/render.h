@@ -2,7 +2,7 @@
 #ifndef LSK_COMMANDS_ANNOTATE_RENDER_H
 #define LSK_COMMANDS_ANNOTATE_RENDER_H
 
-#include "commands/annotate/annotation.h"
+#include "commands/annotate/annotate.h"
 #include "render/table.h"
 
 /* Prints the functions that have been filled. Unless @whole, text folds the code that did not run. */

@@ -107,7 +107,7 @@ static int graph_print(const struct lsk_branching *branching, struct lsk_edges *
 	struct lsk_cfg cfg;
 
 	lsk_vec_for_each(function, &edges->functions) {
-		if (!lsk_cfg_build(&cfg, lsk_routines_get(&edges->routines, function->symbol),
+		if (!lsk_cfg_build(&cfg, lsk_edge_index_function(&edges->index, function->symbol),
 				   &branching->branches))
 			continue;
 		lsk_trust_warn(&branching->profile);

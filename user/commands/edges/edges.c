@@ -88,13 +88,13 @@ static void cfg_add(struct deriver *deriver, const struct lsk_cfg *cfg)
 }
 
 /* Code in no known function has no graph, but its runs still count instructions. */
-static void runs_add(struct lsk_edges *edges, const struct lsk_routine *routine)
+static void runs_add(struct lsk_edges *edges, const struct lsk_function_edges *routine)
 {
 	struct lsk_function_flow function = { routine->symbol, 0, NAN };
 
 	lsk_vec_for_each(run, &routine->runs) {
 		if ((*run)->start->symbol == routine->symbol)
-			function.instructions += (*run)->span_weight * (*run)->span.instructions;
+			function.instructions += (*run)->range_weight * (*run)->range.instructions;
 	}
 	function_add(edges, &function);
 }
@@ -114,7 +114,7 @@ static void mispredicted_add(struct lsk_edges *edges, struct lsk_mispredicted br
 	lsk_vec_push(&edges->mispredicted, branch);
 }
 
-static void taken_add(struct lsk_edges *edges, const struct lsk_routine *routine,
+static void taken_add(struct lsk_edges *edges, const struct lsk_function_edges *routine,
 		      const struct lsk_cfg *cfg)
 {
 	struct lsk_mispredicted branch = { 0 };
@@ -137,7 +137,7 @@ static void taken_add(struct lsk_edges *edges, const struct lsk_routine *routine
 	mispredicted_add(edges, branch, cfg);
 }
 
-static void routine_add(struct deriver *deriver, const struct lsk_routine *routine)
+static void routine_add(struct deriver *deriver, const struct lsk_function_edges *routine)
 {
 	struct lsk_cfg cfg;
 
@@ -151,7 +151,7 @@ static void routine_add(struct deriver *deriver, const struct lsk_routine *routi
 	}
 }
 
-static const struct lsk_frame *routine_frame(const struct lsk_routine *routine)
+static const struct lsk_frame *routine_frame(const struct lsk_function_edges *routine)
 {
 	if (routine->leaving.count)
 		return routine->leaving.items[0]->from;
@@ -166,8 +166,8 @@ void lsk_edges_derive(struct lsk_edges *edges, const struct lsk_branches *branch
 	struct deriver deriver = { .edges = edges, .branches = branches };
 
 	*edges = (struct lsk_edges){ 0 };
-	lsk_routines_gather(&edges->routines, branches);
-	lsk_vec_for_each(routine, &edges->routines.all) {
+	lsk_edge_index_gather(&edges->index, branches);
+	lsk_vec_for_each(routine, &edges->index.all) {
 		enum lsk_verdict verdict = lsk_filter_judge_frame(filter, routine_frame(*routine));
 
 		if (verdict == LSK_KEPT)
@@ -191,7 +191,7 @@ void lsk_edges_rank_by_executions(struct lsk_edges *edges)
 
 void lsk_edges_free(struct lsk_edges *edges)
 {
-	lsk_routines_free(&edges->routines);
+	lsk_edge_index_free(&edges->index);
 	lsk_vec_free(&edges->taken);
 	lsk_vec_free(&edges->fall_throughs);
 	lsk_vec_free(&edges->functions);

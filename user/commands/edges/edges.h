@@ -29,7 +29,7 @@ struct lsk_mispredicted {
 
 /* Each list has its largest first, and only the code that the filter keeps. */
 struct lsk_edges {
-	struct lsk_routines routines;
+	struct lsk_edge_index index;
 	LSK_VEC(const struct lsk_edge *) taken;
 	LSK_VEC(struct lsk_fall_through) fall_throughs;
 	LSK_VEC(struct lsk_function_flow) functions;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "render/estimate.h"
+#include "render/prose.h"
 #include "render/trust.h"
 
 struct printer {
@@ -211,15 +212,12 @@ static void text_print(const struct printer *printer, enum lsk_edges_view chosen
 
 	lsk_estimate_print(printer->branches, out);
 	if (isfinite(edges->moved_percent))
-		lsk_topic_print(
-			out, "Balance",
-			lsk_format("conserving the flow moved %.1f%% of it", edges->moved_percent));
+		lsk_topic_print(out, "Balance", "conserving the flow moved %.1f%% of it",
+				edges->moved_percent);
 	if (edges->tally.count < printer->branches->tally.count)
-		lsk_topic_print(
-			out, "Shown",
-			lsk_format("%.1f%% of the records; %.1f%% were hidden",
-				   100.0 * edges->tally.count / printer->branches->tally.count,
-				   100.0 * edges->hidden / printer->branches->tally.count));
+		lsk_topic_print(out, "Shown", "%.1f%% of the records; %.1f%% were hidden",
+				100.0 * edges->tally.count / printer->branches->tally.count,
+				100.0 * edges->hidden / printer->branches->tally.count);
 	for (enum lsk_edges_view view = 0; view < LSK_VIEWS; view++) {
 		if (chosen == LSK_VIEWS ? usual[view] : view == chosen)
 			view_print(printer, view, LSK_TABLE_TEXT, out);
@@ -257,7 +255,7 @@ void lsk_edges_print(const struct lsk_profile *profile, const struct lsk_edges *
 		     enum lsk_edges_view view, enum lsk_table_format format, size_t limit,
 		     FILE *out)
 {
-	const struct printer printer = { edges, edges->routines.branches,
+	const struct printer printer = { edges, edges->index.branches,
 					 format == LSK_TABLE_TEXT && limit ? limit : SIZE_MAX };
 
 	if (format == LSK_TABLE_TEXT) {

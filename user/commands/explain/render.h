@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_EXPLAIN_RENDER_H
 #define LSK_COMMANDS_EXPLAIN_RENDER_H
 
-#include "commands/annotate/annotation.h"
+#include "commands/annotate/annotate.h"
 #include "commands/explain/polling.h"
 #include "commands/roofline/roofline.h"
 #include "commands/tail/render.h"

@@ -4,8 +4,11 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "render/estimate.h"
+#include "render/prose.h"
 #include "render/trust.h"
+
+#define UNKNOWN_CPU_FORMAT \
+	"the data sources of this CPU (family 0x%x, model 0x%x) are not known to this lowskid and are not decoded; it can read those of 'perf mem record'"
 
 static const char *const kind_names[] = {
 	[LSK_SHARING_UNKNOWN] = NULL,
@@ -330,35 +333,26 @@ static json_t *sharing_to_json(const struct lsk_sharing *sharing)
 	return lines;
 }
 
-static char *accesses_describe(const struct lsk_memory *memory)
+static const char *accesses_caveat(const struct lsk_memory *memory)
 {
-	const char *caveat = memory->has_levels ? "" : "; none says what served it";
-	char number[LSK_NUMBER_MAX];
-
 	lsk_vec_for_each(whole, &memory->wholes.rows) {
 		if (strstr((*whole)->traits.event, "ldlat"))
-			caveat =
-				"; loads faster than ldlat are not sampled, so shares are not hit rates";
+			return "; loads faster than ldlat are not sampled, so shares are not hit rates";
 	}
-	return lsk_format("%s samples tell of one%s", lsk_count_format(number, memory->accesses),
-			  caveat);
-}
-
-static char *unknown_cpu_describe(const struct lsk_described_cpu *cpu)
-{
-	return lsk_format(
-		"the data sources of this CPU (family 0x%x, model 0x%x) are not known to this lowskid and are not decoded; it can read those of 'perf mem record'",
-		cpu->family, cpu->model);
+	return memory->has_levels ? "" : "; none has a data source (cache level)";
 }
 
 static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
 {
 	const struct lsk_access_row *whole = NULL;
+	char number[LSK_NUMBER_MAX];
 
 	lsk_trust_print(&memory->profile, out);
-	lsk_topic_print(out, "Accesses", accesses_describe(memory));
+	lsk_topic_print(out, "Accesses", "%s samples have a data address or a data source%s",
+			lsk_count_format(number, memory->accesses), accesses_caveat(memory));
 	if (memory->unknown_cpu)
-		lsk_topic_print(out, "Levels", unknown_cpu_describe(memory->unknown_cpu));
+		lsk_topic_print(out, "Levels", UNKNOWN_CPU_FORMAT, memory->unknown_cpu->family,
+				memory->unknown_cpu->model);
 	for (size_t i = 0; memory->groupings.count && i < memory->groupings.items->rows.count;
 	     i++) {
 		if (whole == memory->groupings.items->rows.items[i]->whole)
@@ -393,12 +387,9 @@ void lsk_memory_print(const struct lsk_memory *memory, enum lsk_table_format for
 
 	if (format == LSK_TABLE_CSV)
 		lsk_trust_warn(&memory->profile);
-	if (memory->unknown_cpu) {
-		char *text = unknown_cpu_describe(memory->unknown_cpu);
-
-		lsk_warn("%s", text);
-		free(text);
-	}
+	if (memory->unknown_cpu)
+		lsk_warn(UNKNOWN_CPU_FORMAT, memory->unknown_cpu->family,
+			 memory->unknown_cpu->model);
 	lsk_trust_set_fields(&memory->profile, table);
 	lsk_table_set_field(table, "accesses", lsk_json_count(memory->accesses));
 	if (memory->with_sharing && format == LSK_TABLE_JSON)

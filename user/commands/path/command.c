@@ -59,8 +59,8 @@ struct request {
 
 	struct lsk_messages messages;
 	const struct lsk_message *message;
-	struct lsk_replay *replay;
-	struct lsk_replay_totals totals;
+	struct lsk_pt_decoder *decoder;
+	struct lsk_pt_totals totals;
 	struct lsk_calls calls;
 	struct lsk_path_lines *lines;
 };
@@ -172,21 +172,21 @@ static int message_find(struct request *request, const char *id, const struct ls
 			request->reading.name, id);
 }
 
-static bool burst_is_wanted(void *context, const struct lsk_burst *burst)
+static bool slice_is_wanted(void *context, const struct lsk_pt_slice *slice)
 {
 	const struct request *request = context;
 
-	return lsk_filter_has_thread(lsk_filter_of(request->reading.stream), burst->cpu, burst->pid,
-				     burst->tid);
+	return lsk_filter_has_thread(lsk_filter_of(request->reading.stream), slice->cpu, slice->pid,
+				     slice->tid);
 }
 
-static bool burst_take(void *context, const struct lsk_burst *burst)
+static bool slice_take(void *context, const struct lsk_pt_slice *slice)
 {
 	struct request *request = context;
 
 	if (request->lines)
-		return lsk_path_lines_add(request->lines, burst);
-	lsk_calls_feed(&request->calls, burst);
+		return lsk_path_lines_add(request->lines, slice);
+	lsk_calls_feed(&request->calls, slice);
 	return true;
 }
 
@@ -207,20 +207,20 @@ static int nothing_refuse(const struct request *request)
 
 static int trace_visit(struct request *request)
 {
-	const struct lsk_replay_visitor visitor = { burst_is_wanted, burst_take, request };
+	const struct lsk_pt_visitor visitor = { slice_is_wanted, slice_take, request };
 	const struct lsk_filter *filter = &request->reading.filter;
 
 	if (request->message) {
-		lsk_message_replay(request->replay, &request->messages, request->message, &visitor,
+		lsk_message_decode(request->decoder, &request->messages, request->message, &visitor,
 				   stretch_end, &request->totals);
 	} else {
-		lsk_replay_run(request->replay,
-			       (struct lsk_replay_span){ filter->from, filter->until ?: UINT64_MAX,
-							 LSK_REPLAY_ANY_THREAD },
-			       &visitor, &request->totals);
+		lsk_pt_decoder_run(request->decoder,
+				   (struct lsk_pt_span){ filter->from, filter->until ?: UINT64_MAX,
+							 LSK_PT_ANY_THREAD },
+				   &visitor, &request->totals);
 		stretch_end(request);
 	}
-	return lsk_replay_branches(&request->totals) || lsk_replay_gaps(&request->totals) ?
+	return lsk_pt_totals_branches(&request->totals) || lsk_pt_totals_gaps(&request->totals) ?
 		       0 :
 		       nothing_refuse(request);
 }
@@ -242,7 +242,7 @@ static int lines_show(struct request *request)
 {
 	int err;
 
-	request->lines = lsk_path_lines_begin(&request->printer, request->replay,
+	request->lines = lsk_path_lines_begin(&request->printer, request->decoder,
 					      request->view == VIEW_INSTRUCTIONS);
 	err = trace_visit(request);
 	lsk_path_lines_end(request->lines, &request->totals);
@@ -251,30 +251,32 @@ static int lines_show(struct request *request)
 
 static int partings_show(struct request *request)
 {
-	struct lsk_route slow, typical = { 0 };
+	struct lsk_message_trace slow, typical = { 0 };
 	const struct lsk_message *other = NULL;
-	struct lsk_partings partings;
-	int err = lsk_route_read(&slow, request->replay, &request->messages, request->message);
+	struct lsk_path_diff partings;
+	int err = lsk_message_trace_read(&slow, request->decoder, &request->messages,
+					 request->message);
 
-	if (!err && !slow.hops.count)
+	if (!err && !slow.steps.count)
 		err = nothing_refuse(request);
 	if (!err && request->against)
 		err = message_find(request, request->against, &other) ?:
-			      lsk_route_read(&typical, request->replay, &request->messages, other);
+			      lsk_message_trace_read(&typical, request->decoder, &request->messages,
+						     other);
 	else if (!err)
-		err = lsk_route_read_typical(&typical, request->replay, &request->messages,
-					     request->message);
-	if (!err && (!typical.hops.count || lsk_replay_gaps(&typical.totals)))
+		err = lsk_message_trace_read_typical(&typical, request->decoder, &request->messages,
+						     request->message);
+	if (!err && (!typical.steps.count || lsk_pt_totals_gaps(&typical.totals)))
 		err = lsk_fail(LSK_ERR_DATA,
 			       "the trace of message %s is not whole; compare with another",
 			       request->against);
 	if (!err) {
-		lsk_partings_find(&partings, &slow, &typical);
+		lsk_path_diff_find(&partings, &slow, &typical);
 		lsk_path_print_partings(&request->printer, &partings, &request->messages);
-		lsk_partings_free(&partings);
+		lsk_path_diff_free(&partings);
 	}
-	lsk_route_free(&slow);
-	lsk_route_free(&typical);
+	lsk_message_trace_free(&slow);
+	lsk_message_trace_free(&typical);
 	return err;
 }
 
@@ -310,8 +312,8 @@ static int path_run(struct request *request)
 
 	if (lsk_reading_check_trace_filters(reading))
 		return LSK_ERR_UNSUPPORTED;
-	request->replay = lsk_replay_open(reading->stream, reading->symbols);
-	if (!request->replay)
+	request->decoder = lsk_pt_decoder_open(reading->stream, reading->symbols);
+	if (!request->decoder)
 		return LSK_ERR_UNSUPPORTED;
 	if (request->id)
 		err = lsk_messages_read_stamps(&request->messages, reading->stream, NULL, 0) ?:
@@ -330,7 +332,7 @@ int lsk_cmd_path(int argc, char **argv)
 
 	if (!err)
 		err = lsk_reading_open(&request.reading, argc, argv) ?: path_run(&request);
-	lsk_replay_close(request.replay);
+	lsk_pt_decoder_close(request.decoder);
 	lsk_messages_free(&request.messages);
 	lsk_reading_close(&request.reading);
 	return LSK_MIN(err, 0);

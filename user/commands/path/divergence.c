@@ -23,7 +23,7 @@ struct exits {
 };
 
 struct finder {
-	struct lsk_partings *partings;
+	struct lsk_path_diff *partings;
 	struct lsk_map exits;	/* By a start's id. */
 	struct lsk_map repeats; /* By an edge, from 1. */
 	struct lsk_map found;	/* The same for the partings. */
@@ -34,54 +34,54 @@ static uint64_t pair_key(const struct lsk_frame *first, const struct lsk_frame *
 	return (uint64_t)first->id << 32 | (second ? second->id : UINT32_MAX);
 }
 
-static bool hop_is_run(const struct lsk_hop *hop)
+static bool step_is_run(const struct lsk_pt_step *step)
 {
-	return hop->start && lsk_move_is_edge(hop->move);
+	return step->start && lsk_pt_block_is_edge(step->block);
 }
 
-static const struct exits *exits_of(const struct finder *finder, const struct lsk_hop *hop)
+static const struct exits *exits_of(const struct finder *finder, const struct lsk_pt_step *step)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&finder->exits, hop->start->id);
+	const struct lsk_map_entry *entry = lsk_map_find(&finder->exits, step->start->id);
 
 	return entry ? entry->pointer : NULL;
 }
 
 /* A return goes where its call says, so the call is what made any difference. */
-static bool exits_have(const struct exits *exits, const struct lsk_move *move)
+static bool exits_have(const struct exits *exits, const struct lsk_pt_block *block)
 {
 	for (size_t i = 0; exits && i < exits->all.count; i++) {
-		if (exits->all.items[i].from == move->from.frame &&
-		    (exits->all.items[i].to == move->to.frame || move->kind == LSK_MOVE_RETURN ||
-		     move->kind == LSK_MOVE_FAR))
+		if (exits->all.items[i].from == block->from.frame &&
+		    (exits->all.items[i].to == block->to.frame || block->kind == LSK_PT_RETURN ||
+		     block->kind == LSK_PT_FAR))
 			return true;
 	}
 	return false;
 }
 
-static void typical_learn(struct finder *finder, const struct lsk_hop *hop)
+static void typical_learn(struct finder *finder, const struct lsk_pt_step *step)
 {
-	struct lsk_partings *partings = finder->partings;
-	const struct lsk_move *move = hop->move;
-	struct lsk_map_entry *entry = lsk_map_insert(&finder->exits, hop->start->id);
+	struct lsk_path_diff *partings = finder->partings;
+	const struct lsk_pt_block *block = step->block;
+	struct lsk_map_entry *entry = lsk_map_insert(&finder->exits, step->start->id);
 	struct exits *exits = entry->pointer = entry->pointer ?: lsk_alloc(sizeof(*exits));
 
-	if (!exits_have(exits, move))
-		lsk_vec_push(&exits->all, (struct exit){ move->from.frame, move->to.frame });
+	if (!exits_have(exits, block))
+		lsk_vec_push(&exits->all, (struct exit){ block->from.frame, block->to.frame });
 
-	entry = lsk_map_insert(&finder->repeats, pair_key(move->from.frame, move->to.frame));
+	entry = lsk_map_insert(&finder->repeats, pair_key(block->from.frame, block->to.frame));
 	if (!entry->number) {
 		lsk_vec_push(&partings->repeats,
-			     (struct lsk_repeat){ move->from.frame, .to = move->to.frame });
+			     (struct lsk_longer_loop){ block->from.frame, .to = block->to.frame });
 		entry->number = partings->repeats.count;
 	}
 	partings->repeats.items[entry->number - 1].typical++;
 }
 
-static struct lsk_parting *parting_get(struct finder *finder, const struct exits *exits,
-				       const struct lsk_move *move)
+static struct lsk_divergence *parting_get(struct finder *finder, const struct exits *exits,
+					  const struct lsk_pt_block *block)
 {
-	struct lsk_parting parting = { .branch = move->from.frame, .slow_to = move->to.frame };
-	struct lsk_partings *partings = finder->partings;
+	struct lsk_divergence parting = { .branch = block->from.frame, .slow_to = block->to.frame };
+	struct lsk_path_diff *partings = finder->partings;
 	const struct exit *furthest = exits->all.items;
 	struct lsk_map_entry *entry;
 
@@ -89,10 +89,10 @@ static struct lsk_parting *parting_get(struct finder *finder, const struct exits
 		if (exit->from->address > furthest->from->address)
 			furthest = exit;
 	}
-	if (furthest->from->address < move->from.frame->address)
-		parting = (struct lsk_parting){ .branch = furthest->from,
-						.typical_to = furthest->to };
-	else if (furthest->from == move->from.frame)
+	if (furthest->from->address < block->from.frame->address)
+		parting = (struct lsk_divergence){ .branch = furthest->from,
+						   .typical_to = furthest->to };
+	else if (furthest->from == block->from.frame)
 		parting.typical_to = furthest->to;
 
 	entry = lsk_map_insert(&finder->found, pair_key(parting.branch, parting.slow_to));
@@ -103,48 +103,48 @@ static struct lsk_parting *parting_get(struct finder *finder, const struct exits
 	return &partings->partings.items[entry->number - 1];
 }
 
-/* From the hop at which the slow path parts. Returns the first that is on the typical one again. */
+/* From the step at which the slow path parts. Returns the first that is on the typical one again. */
 static size_t detour_follow(struct finder *finder, size_t first)
 {
-	const struct lsk_route *slow = finder->partings->slow;
-	const struct lsk_route_hop *hops = slow->hops.items;
-	struct lsk_parting *parting =
-		parting_get(finder, exits_of(finder, &hops[first].hop), hops[first].hop.move);
-	int depth = hops[first - 1].depth;
+	const struct lsk_message_trace *slow = finder->partings->slow;
+	const struct lsk_traced_step *steps = slow->steps.items;
+	struct lsk_divergence *parting =
+		parting_get(finder, exits_of(finder, &steps[first].step), steps[first].step.block);
+	int depth = steps[first - 1].depth;
 	size_t i;
 
-	for (i = first; i < slow->hops.count && !lsk_move_is_gap(hops[i].hop.move); i++) {
-		const struct lsk_hop *hop = &hops[i].hop;
-		const struct lsk_frame *to = hop->move->to.frame;
+	for (i = first; i < slow->steps.count && !lsk_pt_block_is_gap(steps[i].step.block); i++) {
+		const struct lsk_pt_step *step = &steps[i].step;
+		const struct lsk_frame *to = step->block->to.frame;
 
-		if (i > first && hops[i - 1].depth <= depth && hop_is_run(hop) &&
-		    exits_of(finder, hop))
+		if (i > first && steps[i - 1].depth <= depth && step_is_run(step) &&
+		    exits_of(finder, step))
 			break;
-		if (!parting->callee && to && hops[i].depth > depth &&
-		    hop->move->kind != LSK_MOVE_INTERRUPT)
+		if (!parting->callee && to && steps[i].depth > depth &&
+		    step->block->kind != LSK_PT_INTERRUPT)
 			parting->callee = to->symbol;
-		parting->instructions += hop->move->instructions;
+		parting->instructions += step->block->instructions;
 	}
 	parting->times++;
-	parting->ticks += hops[i - 1].hop.time - hops[first - 1].hop.time;
+	parting->ticks += steps[i - 1].step.time - steps[first - 1].step.time;
 	return i;
 }
 
 static void slow_follow(struct finder *finder)
 {
-	const struct lsk_route *slow = finder->partings->slow;
+	const struct lsk_message_trace *slow = finder->partings->slow;
 
-	for (size_t i = 0; i < slow->hops.count;) {
-		const struct lsk_hop *hop = &slow->hops.items[i].hop;
-		const struct exits *exits = hop_is_run(hop) ? exits_of(finder, hop) : NULL;
+	for (size_t i = 0; i < slow->steps.count;) {
+		const struct lsk_pt_step *step = &slow->steps.items[i].step;
+		const struct exits *exits = step_is_run(step) ? exits_of(finder, step) : NULL;
 		const struct lsk_map_entry *repeat;
 
-		if (i && exits && !exits_have(exits, hop->move)) {
+		if (i && exits && !exits_have(exits, step->block)) {
 			i = detour_follow(finder, i);
 			continue;
 		}
-		repeat = exits ? lsk_map_find(&finder->repeats, pair_key(hop->move->from.frame,
-									 hop->move->to.frame)) :
+		repeat = exits ? lsk_map_find(&finder->repeats, pair_key(step->block->from.frame,
+									 step->block->to.frame)) :
 				 NULL;
 		if (repeat)
 			finder->partings->repeats.items[repeat->number - 1].slow++;
@@ -153,7 +153,7 @@ static void slow_follow(struct finder *finder)
 }
 
 /* A loop's edge goes backward within its function. The rest of its body repeats with it. */
-static void repeats_sift(struct lsk_partings *partings)
+static void repeats_sift(struct lsk_path_diff *partings)
 {
 	size_t kept = 0;
 
@@ -167,60 +167,61 @@ static void repeats_sift(struct lsk_partings *partings)
 	partings->repeats.count = kept;
 }
 
-static void growths_list(struct lsk_partings *partings)
+static void growths_list(struct lsk_path_diff *partings)
 {
 	const struct lsk_map *slow = &partings->slow->functions,
 			     *typical = &partings->typical->functions;
 
 	lsk_map_for_each(entry, slow) {
-		const struct lsk_route_function *function = entry->pointer;
+		const struct lsk_traced_function *function = entry->pointer;
 		const struct lsk_map_entry *other = lsk_map_find(typical, entry->key);
-		struct lsk_growth growth = { function->name, .slow = *function };
+		struct lsk_function_growth growth = { function->name, .slow = *function };
 
 		if (other)
-			growth.typical = *(struct lsk_route_function *)other->pointer;
+			growth.typical = *(struct lsk_traced_function *)other->pointer;
 		lsk_vec_push(&partings->growths, growth);
 	}
 	lsk_map_for_each(entry, typical) {
-		const struct lsk_route_function *function = entry->pointer;
+		const struct lsk_traced_function *function = entry->pointer;
 
 		if (!lsk_map_find(slow, entry->key))
 			lsk_vec_push(&partings->growths,
-				     (struct lsk_growth){ function->name, .typical = *function });
+				     (struct lsk_function_growth){ function->name,
+								   .typical = *function });
 	}
 }
 
 static int parting_compare(const void *left, const void *right)
 {
-	const struct lsk_parting *a = left, *b = right;
+	const struct lsk_divergence *a = left, *b = right;
 
 	return LSK_COMPARE(b->ticks, a->ticks) ?: LSK_COMPARE(b->instructions, a->instructions);
 }
 
 static int repeat_compare(const void *left, const void *right)
 {
-	const struct lsk_repeat *a = left, *b = right;
+	const struct lsk_longer_loop *a = left, *b = right;
 
 	return LSK_COMPARE(b->slow - b->typical, a->slow - a->typical);
 }
 
 static int growth_compare(const void *left, const void *right)
 {
-	const struct lsk_growth *a = left, *b = right;
+	const struct lsk_function_growth *a = left, *b = right;
 
 	return LSK_COMPARE(b->slow.ticks + a->typical.ticks, a->slow.ticks + b->typical.ticks) ?:
 		       strcmp(a->name, b->name);
 }
 
-void lsk_partings_find(struct lsk_partings *partings, const struct lsk_route *slow,
-		       const struct lsk_route *typical)
+void lsk_path_diff_find(struct lsk_path_diff *partings, const struct lsk_message_trace *slow,
+			const struct lsk_message_trace *typical)
 {
 	struct finder finder = { .partings = partings };
 
-	*partings = (struct lsk_partings){ .slow = slow, .typical = typical };
-	lsk_vec_for_each(hop, &typical->hops) {
-		if (hop_is_run(&hop->hop))
-			typical_learn(&finder, &hop->hop);
+	*partings = (struct lsk_path_diff){ .slow = slow, .typical = typical };
+	lsk_vec_for_each(step, &typical->steps) {
+		if (step_is_run(&step->step))
+			typical_learn(&finder, &step->step);
 	}
 	slow_follow(&finder);
 	repeats_sift(partings);
@@ -238,7 +239,7 @@ void lsk_partings_find(struct lsk_partings *partings, const struct lsk_route *sl
 	lsk_map_free(&finder.found);
 }
 
-void lsk_partings_free(struct lsk_partings *partings)
+void lsk_path_diff_free(struct lsk_path_diff *partings)
 {
 	lsk_vec_free(&partings->partings);
 	lsk_vec_free(&partings->repeats);

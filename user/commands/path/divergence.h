@@ -3,10 +3,10 @@
 #ifndef LSK_COMMANDS_PATH_DIVERGENCE_H
 #define LSK_COMMANDS_PATH_DIVERGENCE_H
 
-#include "commands/path/route.h"
+#include "commands/path/message_trace.h"
 
 /* A branch that went a way in the slow message that it never went in the typical one. */
-struct lsk_parting {
+struct lsk_divergence {
 	const struct lsk_frame *branch;
 	const struct lsk_frame *slow_to; /* NULL where it fell through. */
 	const struct lsk_frame *typical_to;
@@ -19,30 +19,30 @@ struct lsk_parting {
 };
 
 /* A taken branch that both have, and the slow one far more often: a longer loop. */
-struct lsk_repeat {
+struct lsk_longer_loop {
 	const struct lsk_frame *from;
 	const struct lsk_frame *to;
 	uint64_t slow;
 	uint64_t typical;
 };
 
-struct lsk_growth {
+struct lsk_function_growth {
 	const char *name;
-	struct lsk_route_function slow;
-	struct lsk_route_function typical;
+	struct lsk_traced_function slow;
+	struct lsk_traced_function typical;
 };
 
 /* Each list has its largest first. */
-struct lsk_partings {
-	const struct lsk_route *slow;
-	const struct lsk_route *typical;
-	LSK_VEC(struct lsk_parting) partings;
-	LSK_VEC(struct lsk_repeat) repeats;
-	LSK_VEC(struct lsk_growth) growths;
+struct lsk_path_diff {
+	const struct lsk_message_trace *slow;
+	const struct lsk_message_trace *typical;
+	LSK_VEC(struct lsk_divergence) partings;
+	LSK_VEC(struct lsk_longer_loop) repeats;
+	LSK_VEC(struct lsk_function_growth) growths;
 };
 
-void lsk_partings_find(struct lsk_partings *partings, const struct lsk_route *slow,
-		       const struct lsk_route *typical);
-void lsk_partings_free(struct lsk_partings *partings);
+void lsk_path_diff_find(struct lsk_path_diff *partings, const struct lsk_message_trace *slow,
+			const struct lsk_message_trace *typical);
+void lsk_path_diff_free(struct lsk_path_diff *partings);
 
 #endif

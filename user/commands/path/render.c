@@ -4,101 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "render/estimate.h"
 #include "render/prose.h"
+#include "render/pt_trust.h"
 
 #define INDENT_MAX 40
-
-static const char *const gap_meanings[LSK_MOVE_KINDS] = {
-	[LSK_MOVE_OVERFLOW] =
-		"where the hardware dropped packets; --pt=mtc and --pt-filter make fewer",
-	[LSK_MOVE_LOST] = "where packets did not reach the file; record with a larger buffer",
-	[LSK_MOVE_NO_CODE] =
-		"in code that cannot be had: made at run time, a missing file, or perf's kernel",
-	[LSK_MOVE_MISFIT] =
-		"where the packets do not fit the code, which may have changed, or that follow another gap",
-};
-
-static char *gaps_describe(const struct lsk_replay_totals *totals, enum lsk_move_kind kind)
-{
-	char number[LSK_NUMBER_MAX];
-
-	return lsk_format("%s gap%s %s", lsk_count_format(number, totals->moves[kind]),
-			  totals->moves[kind] == 1 ? "" : "s", gap_meanings[kind]);
-}
-
-static const char *timing_name(const struct lsk_described_trace *trace)
-{
-	if (trace->timeless)
-		return "none";
-	if (trace->flags & LSK_TRACE_CYCLES)
-		return "cyc";
-	return trace->flags & LSK_TRACE_CRYSTAL ? "mtc" : "tsc";
-}
-
-static const char *timing_describe(const struct lsk_described_trace *trace)
-{
-	if (trace->timeless)
-		return "the trace has no times";
-	if (trace->flags & LSK_TRACE_CYCLES)
-		return "a branch has the time of its packet, which it shares with up to five more and with direct calls and jumps";
-	if (trace->flags & LSK_TRACE_CRYSTAL)
-		return "the clock ticks about every 0.3 us, so shorter calls show as 0 or as a whole tick";
-	return "the clock ticks only every few thousand branches, so times are rough";
-}
-
-void lsk_path_trust_print(const struct lsk_description *description,
-			  const struct lsk_replay_totals *totals, FILE *out)
-{
-	const struct lsk_described_trace *trace = &description->trace;
-	char branches[LSK_NUMBER_MAX], instructions[LSK_NUMBER_MAX];
-	const char *modes = trace->flags & LSK_TRACE_KERNEL ? "the kernel" : "user mode";
-
-	if ((trace->flags & LSK_TRACE_KERNEL) && (trace->flags & LSK_TRACE_USER))
-		modes = "user mode and the kernel";
-	lsk_topic_print(out, "Trace",
-			lsk_format("%s instructions and %s taken branches in %s%s",
-				   lsk_count_format(instructions, totals->instructions),
-				   lsk_count_format(branches, lsk_replay_branches(totals)), modes,
-				   trace->nr_ranges ? ", within the address filters" : ""));
-	lsk_topic_print(out, "Timing", lsk_strdup(timing_describe(trace)));
-	if (description->flight_over_ns)
-		lsk_topic_print(
-			out, "Windows",
-			lsk_strdup(
-				"this is a flight recording, with a trace only around some messages"));
-	for (size_t kind = LSK_MOVE_FIRST_GAP; kind < LSK_MOVE_KINDS; kind++) {
-		if (totals->moves[kind])
-			lsk_topic_print(out, "Gaps", gaps_describe(totals, kind));
-	}
-}
-
-json_t *lsk_path_trust_to_json(const struct lsk_description *description,
-			       const struct lsk_replay_totals *totals)
-{
-	const struct lsk_described_trace *trace = &description->trace;
-	json_t *gaps = json_object();
-
-	for (size_t kind = LSK_MOVE_FIRST_GAP; kind < LSK_MOVE_KINDS; kind++)
-		json_object_set_new(gaps, lsk_move_kind_name(kind),
-				    lsk_json_count(totals->moves[kind]));
-	return json_pack("{sb sb sb sb ss so so so}", "emulated", description->emulated, "user",
-			 trace->flags & LSK_TRACE_USER, "kernel", trace->flags & LSK_TRACE_KERNEL,
-			 "filtered", trace->nr_ranges != 0, "timing", timing_name(trace),
-			 "instructions", lsk_json_count(totals->instructions), "branches",
-			 lsk_json_count(lsk_replay_branches(totals)), "gaps", gaps);
-}
-
-void lsk_path_trust_warn(const struct lsk_replay_totals *totals)
-{
-	for (size_t kind = LSK_MOVE_FIRST_GAP; kind < LSK_MOVE_KINDS; kind++) {
-		char *text = totals->moves[kind] ? gaps_describe(totals, kind) : NULL;
-
-		if (text)
-			lsk_warn("%s", text);
-		free(text);
-	}
-}
 
 static double ticks_to_ns(const struct lsk_path_printer *printer, double ticks)
 {
@@ -114,18 +23,18 @@ static void ticks_put(const struct lsk_path_printer *printer, struct lsk_table *
 }
 
 static void trust_give(const struct lsk_path_printer *printer, struct lsk_table *table,
-		       const struct lsk_replay_totals *totals)
+		       const struct lsk_pt_totals *totals)
 {
 	const struct lsk_description *description = lsk_stream_description(printer->stream);
 
 	if (printer->format == LSK_TABLE_TEXT && description->emulated)
-		lsk_topic_print(printer->out, "Machine", lsk_strdup(LSK_PROSE_EMULATED));
+		lsk_topic_print(printer->out, "Machine", LSK_PROSE_EMULATED);
 	if (printer->format == LSK_TABLE_TEXT)
-		lsk_path_trust_print(description, totals, printer->out);
+		lsk_pt_trust_print(description, totals, printer->out);
 	else if (printer->format == LSK_TABLE_JSON)
-		lsk_table_set_field(table, "trace", lsk_path_trust_to_json(description, totals));
+		lsk_table_set_field(table, "trace", lsk_pt_trust_to_json(description, totals));
 	else
-		lsk_path_trust_warn(totals);
+		lsk_pt_trust_warn(totals);
 }
 
 static void call_put(const struct lsk_path_printer *printer, struct lsk_table *table,
@@ -148,7 +57,7 @@ static void call_put(const struct lsk_path_printer *printer, struct lsk_table *t
 }
 
 void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct lsk_call_tree *tree,
-			  const struct lsk_replay_totals *totals)
+			  const struct lsk_pt_totals *totals)
 {
 	struct lsk_table *table = lsk_table_new("calls");
 	char shown[LSK_NUMBER_MAX], all[LSK_NUMBER_MAX];
@@ -172,10 +81,10 @@ void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct l
 	trust_give(printer, table, totals);
 	if (printer->format == LSK_TABLE_TEXT) {
 		lsk_topic_print(printer->out, "Calls",
-				lsk_format("%s%s of %s; one with ... reaches past what is shown",
-					   tree->calls.count < tree->total ? "the longest " : "",
-					   lsk_count_format(shown, tree->calls.count),
-					   lsk_count_format(all, tree->total)));
+				"%s%s of %s; one with ... reaches past what is shown",
+				tree->calls.count < tree->total ? "the longest " : "",
+				lsk_count_format(shown, tree->calls.count),
+				lsk_count_format(all, tree->total));
 		fputc('\n', printer->out);
 	}
 	lsk_table_print(table, printer->format, printer->out);
@@ -215,7 +124,7 @@ static void frame_put(struct lsk_table *table, const struct lsk_frame *frame, co
 }
 
 static struct lsk_table *partings_tabulate(const struct lsk_path_printer *printer,
-					   const struct lsk_partings *partings)
+					   const struct lsk_path_diff *partings)
 {
 	const char *falls = printer->format == LSK_TABLE_TEXT ? "(falls through)" : NULL;
 	struct lsk_table *table = lsk_table_new("partings");
@@ -242,7 +151,7 @@ static struct lsk_table *partings_tabulate(const struct lsk_path_printer *printe
 	return table;
 }
 
-static struct lsk_table *repeats_tabulate(const struct lsk_partings *partings)
+static struct lsk_table *repeats_tabulate(const struct lsk_path_diff *partings)
 {
 	struct lsk_table *table = lsk_table_new("loops");
 
@@ -260,7 +169,7 @@ static struct lsk_table *repeats_tabulate(const struct lsk_partings *partings)
 }
 
 static struct lsk_table *growths_tabulate(const struct lsk_path_printer *printer,
-					  const struct lsk_partings *partings)
+					  const struct lsk_path_diff *partings)
 {
 	struct lsk_table *table = lsk_table_new("functions");
 
@@ -282,7 +191,8 @@ static struct lsk_table *growths_tabulate(const struct lsk_path_printer *printer
 	return table;
 }
 
-static json_t *route_to_json(const struct lsk_path_printer *printer, const struct lsk_route *route,
+static json_t *route_to_json(const struct lsk_path_printer *printer,
+			     const struct lsk_message_trace *route,
 			     const struct lsk_messages *messages)
 {
 	char *id = lsk_message_id_format(messages, route->message);
@@ -296,19 +206,17 @@ static json_t *route_to_json(const struct lsk_path_printer *printer, const struc
 }
 
 static void route_print(const struct lsk_path_printer *printer, const char *topic,
-			const struct lsk_route *route, const struct lsk_messages *messages)
+			const struct lsk_message_trace *route, const struct lsk_messages *messages)
 {
 	char whole[LSK_NUMBER_MAX], queued[LSK_NUMBER_MAX], instructions[LSK_NUMBER_MAX];
 	char *id = lsk_message_id_format(messages, route->message);
 
 	lsk_ns_format(queued, ticks_to_ns(printer, route->queued));
-	lsk_topic_print(
-		printer->out, topic,
-		lsk_format("message %s took %s and %s instructions%s%s%s", id,
-			   lsk_ns_format(whole, ticks_to_ns(printer, route->message->ticks)),
-			   lsk_count_format(instructions, route->totals.instructions),
-			   route->queued ? "; " : "", route->queued ? queued : "",
-			   route->queued ? " of that in queues, where it has no path" : ""));
+	lsk_topic_print(printer->out, topic, "message %s took %s and %s instructions%s%s%s", id,
+			lsk_ns_format(whole, ticks_to_ns(printer, route->message->ticks)),
+			lsk_count_format(instructions, route->totals.instructions),
+			route->queued ? "; " : "", route->queued ? queued : "",
+			route->queued ? " of that in queues, where it has no path" : "");
 	free(id);
 }
 
@@ -321,7 +229,7 @@ static void section_print(const struct lsk_path_printer *printer, const char *ti
 }
 
 void lsk_path_print_partings(const struct lsk_path_printer *printer,
-			     const struct lsk_partings *partings,
+			     const struct lsk_path_diff *partings,
 			     const struct lsk_messages *messages)
 {
 	struct lsk_table *table = partings_tabulate(printer, partings);

@@ -16,18 +16,11 @@ struct lsk_path_printer {
 };
 
 void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct lsk_call_tree *tree,
-			  const struct lsk_replay_totals *totals);
+			  const struct lsk_pt_totals *totals);
 void lsk_path_print_partings(const struct lsk_path_printer *printer,
-			     const struct lsk_partings *partings,
+			     const struct lsk_path_diff *partings,
 			     const struct lsk_messages *messages);
 void lsk_path_print_packets(const struct lsk_path_printer *printer,
 			    const uint64_t counts[LSK_PT_PACKET_KINDS], uint64_t bytes);
-
-/* How far to trust what was decoded: as text, as the object "trace", and as warnings. */
-void lsk_path_trust_print(const struct lsk_description *description,
-			  const struct lsk_replay_totals *totals, FILE *out);
-json_t *lsk_path_trust_to_json(const struct lsk_description *description,
-			       const struct lsk_replay_totals *totals);
-void lsk_path_trust_warn(const struct lsk_replay_totals *totals);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A line is its thread, CPU and time, and then text that depends only on the move. A trace has few
- * distinct moves, so each is formatted once, and printing is little more than copying.
+ * A line is its thread, CPU and time, and then text that depends only on the block. A trace has few
+ * distinct blocks, so each is formatted once, and printing is little more than copying.
  */
 #include "commands/path/render_lines.h"
 
@@ -11,6 +11,7 @@
 #include "base/containers/arena.h"
 #include "base/text.h"
 #include "render/prose.h"
+#include "render/pt_trust.h"
 #include "symbols/code/code.h"
 
 #define FLUSH_BYTES (256U << 10)
@@ -18,7 +19,7 @@
 #define NS_DIGITS   9
 #define NS_PER_S    1000000000
 
-/* The ends of a move's lines. Each finishes with a newline. */
+/* The ends of a block's lines. Each finishes with a newline. */
 struct endings {
 	size_t size;
 	size_t count;
@@ -27,7 +28,7 @@ struct endings {
 
 struct lsk_path_lines {
 	struct lsk_path_printer printer;
-	struct lsk_replay *replay;
+	struct lsk_pt_decoder *decoder;
 	bool instructions;
 	bool any;
 	struct lsk_arena arena;
@@ -40,11 +41,11 @@ struct lsk_path_lines {
 };
 
 struct lsk_path_lines *lsk_path_lines_begin(const struct lsk_path_printer *printer,
-					    struct lsk_replay *replay, bool instructions)
+					    struct lsk_pt_decoder *decoder, bool instructions)
 {
 	struct lsk_path_lines *lines = lsk_alloc(sizeof(*lines));
 
-	*lines = (struct lsk_path_lines){ *printer, replay, .instructions = instructions };
+	*lines = (struct lsk_path_lines){ *printer, decoder, .instructions = instructions };
 	if (printer->format == LSK_TABLE_JSON)
 		fprintf(printer->out, "{\"%s\": [", instructions ? "instructions" : "branches");
 	else if (printer->format == LSK_TABLE_CSV)
@@ -89,48 +90,49 @@ static void line_end(FILE *out, enum lsk_table_format format)
 	fputs(format == LSK_TABLE_JSON ? "}\n" : "\n", out);
 }
 
-static size_t branch_format(FILE *out, enum lsk_table_format format, const struct lsk_move *move)
+static size_t branch_format(FILE *out, enum lsk_table_format format,
+			    const struct lsk_pt_block *block)
 {
-	if (move->kind == LSK_MOVE_NONE)
+	if (block->kind == LSK_PT_NO_BRANCH)
 		return 0;
 	if (format == LSK_TABLE_TEXT)
-		fprintf(out, " %-11s", lsk_move_kind_name(move->kind));
+		fprintf(out, " %-11s", lsk_pt_kind_name(block->kind));
 	else
-		field_print(out, format, "kind", lsk_move_kind_name(move->kind));
-	place_print(out, format, (const char *[]){ "from", "from_symbol" }, move->from.address,
-		    move->from.frame);
+		field_print(out, format, "kind", lsk_pt_kind_name(block->kind));
+	place_print(out, format, (const char *[]){ "from", "from_symbol" }, block->from.address,
+		    block->from.frame);
 	if (format == LSK_TABLE_TEXT)
 		fputs(" =>", out);
-	place_print(out, format, (const char *[]){ "to", "to_symbol" }, move->to.address,
-		    move->to.frame);
+	place_print(out, format, (const char *[]){ "to", "to_symbol" }, block->to.address,
+		    block->to.frame);
 	line_end(out, format);
 	return 1;
 }
 
 static size_t instructions_format(FILE *out, const struct lsk_path_lines *lines,
-				  const struct lsk_move *move)
+				  const struct lsk_pt_block *block)
 {
 	static const char *const names[] = { "address", "symbol" };
 	enum lsk_table_format format = lines->printer.format;
 	size_t count = 0, at = 0, length;
 	char *text;
 
-	if (lsk_move_is_gap(move)) {
-		text = lsk_format("[gap: %s]", lsk_move_kind_name(move->kind));
-		place_print(out, format, names, move->from.address, move->from.frame);
+	if (lsk_pt_block_is_gap(block)) {
+		text = lsk_format("[gap: %s]", lsk_pt_kind_name(block->kind));
+		place_print(out, format, names, block->from.address, block->from.frame);
 		field_print(out, format, "instruction", text);
 		line_end(out, format);
 		free(text);
 		return 1;
 	}
-	for (; count < move->instructions && at < move->code_size; count++, at += length) {
+	for (; count < block->instructions && at < block->code_size; count++, at += length) {
 		text = lsk_code_disassemble_bytes(
-			move->code + at, move->code_size - at,
-			lsk_replay_frame(lines->replay, &move->start, at)->address, &length);
+			block->code + at, block->code_size - at,
+			lsk_pt_decoder_frame(lines->decoder, &block->start, at)->address, &length);
 		if (!text)
 			break;
-		place_print(out, format, names, move->start.address + at,
-			    lsk_replay_frame(lines->replay, &move->start, at));
+		place_print(out, format, names, block->start.address + at,
+			    lsk_pt_decoder_frame(lines->decoder, &block->start, at));
 		field_print(out, format, "instruction", text);
 		line_end(out, format);
 		free(text);
@@ -138,7 +140,7 @@ static size_t instructions_format(FILE *out, const struct lsk_path_lines *lines,
 	return count;
 }
 
-static struct endings *endings_make(struct lsk_path_lines *lines, const struct lsk_move *move)
+static struct endings *endings_make(struct lsk_path_lines *lines, const struct lsk_pt_block *block)
 {
 	struct endings *endings;
 	size_t size = 0, count = 0;
@@ -146,8 +148,8 @@ static struct endings *endings_make(struct lsk_path_lines *lines, const struct l
 	FILE *out = open_memstream(&text, &size);
 
 	if (out) {
-		count = lines->instructions ? instructions_format(out, lines, move) :
-					      branch_format(out, lines->printer.format, move);
+		count = lines->instructions ? instructions_format(out, lines, block) :
+					      branch_format(out, lines->printer.format, block);
 		fclose(out);
 	}
 	endings = lsk_arena_take(&lines->arena, sizeof(*endings) + size);
@@ -158,9 +160,10 @@ static struct endings *endings_make(struct lsk_path_lines *lines, const struct l
 	return endings;
 }
 
-static void head_make(struct lsk_path_lines *lines, const struct lsk_burst *burst, uint64_t second)
+static void head_make(struct lsk_path_lines *lines, const struct lsk_pt_slice *slice,
+		      uint64_t second)
 {
-	int tid = (int)burst->tid, cpu = burst->cpu;
+	int tid = (int)slice->tid, cpu = slice->cpu;
 
 	if (lines->printer.format == LSK_TABLE_TEXT)
 		snprintf(lines->head, HEAD_MAX, "%7d [%03d] %" PRIu64 ".%09d", tid, cpu, second, 0);
@@ -174,14 +177,15 @@ static void head_make(struct lsk_path_lines *lines, const struct lsk_burst *burs
 	lines->second = second;
 }
 
-static void head_update(struct lsk_path_lines *lines, const struct lsk_burst *burst, uint64_t time)
+static void head_update(struct lsk_path_lines *lines, const struct lsk_pt_slice *slice,
+			uint64_t time)
 {
 	uint64_t ns = lsk_stream_time_to_ns(lines->printer.stream, time);
 	uint32_t rest = ns % NS_PER_S;
 	char *digits;
 
 	if (!lines->head_size || !lines->second || ns / NS_PER_S != lines->second)
-		head_make(lines, burst, ns / NS_PER_S);
+		head_make(lines, slice, ns / NS_PER_S);
 	lines->time = time;
 	digits = lines->head + lines->head_size - NS_DIGITS;
 	/* A number in JSON or CSV has no zeroes in front. */
@@ -223,36 +227,37 @@ static void endings_put(struct lsk_path_lines *lines, const struct endings *endi
 	lines->buffer.count = to - lines->buffer.items;
 }
 
-bool lsk_path_lines_add(struct lsk_path_lines *lines, const struct lsk_burst *burst)
+bool lsk_path_lines_add(struct lsk_path_lines *lines, const struct lsk_pt_slice *slice)
 {
 	lines->head_size = 0;
-	for (const struct lsk_hop *hop = burst->hops; hop < burst->hops + burst->count; hop++) {
-		if (!hop->move->memo)
-			hop->move->memo = endings_make(lines, hop->move);
-		if (!lines->head_size || hop->time != lines->time)
-			head_update(lines, burst, hop->time);
-		endings_put(lines, hop->move->memo);
+	for (const struct lsk_pt_step *step = slice->steps; step < slice->steps + slice->count;
+	     step++) {
+		if (!step->block->memo)
+			step->block->memo = endings_make(lines, step->block);
+		if (!lines->head_size || step->time != lines->time)
+			head_update(lines, slice, step->time);
+		endings_put(lines, step->block->memo);
 		if (lines->buffer.count >= FLUSH_BYTES)
 			buffer_flush(lines);
 	}
 	return !ferror(lines->printer.out);
 }
 
-void lsk_path_lines_end(struct lsk_path_lines *lines, const struct lsk_replay_totals *totals)
+void lsk_path_lines_end(struct lsk_path_lines *lines, const struct lsk_pt_totals *totals)
 {
 	const struct lsk_description *description = lsk_stream_description(lines->printer.stream);
 	FILE *out = lines->printer.out;
 
 	buffer_flush(lines);
 	if (lines->printer.format == LSK_TABLE_JSON) {
-		json_t *trust = lsk_path_trust_to_json(description, totals);
+		json_t *trust = lsk_pt_trust_to_json(description, totals);
 
 		fputs("], \"trace\": ", out);
 		json_dumpf(trust, out, 0);
 		fputs("}\n", out);
 		json_decref(trust);
 	} else {
-		lsk_path_trust_warn(totals);
+		lsk_pt_trust_warn(totals);
 		if (description->emulated)
 			lsk_note(LSK_PROSE_EMULATED);
 	}

@@ -8,10 +8,10 @@
 struct lsk_path_lines;
 
 struct lsk_path_lines *lsk_path_lines_begin(const struct lsk_path_printer *printer,
-					    struct lsk_replay *replay, bool instructions);
+					    struct lsk_pt_decoder *decoder, bool instructions);
 /* False once the output has failed. */
-bool lsk_path_lines_add(struct lsk_path_lines *lines, const struct lsk_burst *burst);
+bool lsk_path_lines_add(struct lsk_path_lines *lines, const struct lsk_pt_slice *slice);
 /* It frees @lines. */
-void lsk_path_lines_end(struct lsk_path_lines *lines, const struct lsk_replay_totals *totals);
+void lsk_path_lines_end(struct lsk_path_lines *lines, const struct lsk_pt_totals *totals);
 
 #endif

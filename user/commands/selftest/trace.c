@@ -6,7 +6,7 @@
 
 #include "commands/selftest/known.h"
 #include "commands/selftest/trial.h"
-#include "pt/replay.h"
+#include "pt/decoder.h"
 
 /* Enough for many segments. The reader takes some while the hardware still writes. */
 #define ROUNDS	 100000
@@ -30,17 +30,18 @@ static void loop_work(void *unused)
 	}
 }
 
-static bool burst_tally(void *context, const struct lsk_burst *burst)
+static bool slice_tally(void *context, const struct lsk_pt_slice *slice)
 {
 	struct tally *tally = context;
 
-	for (const struct lsk_hop *hop = burst->hops; hop < burst->hops + burst->count; hop++) {
-		if (hop->move->kind != LSK_MOVE_CONDITIONAL ||
-		    hop->move->from.address != (uintptr_t)lsk_known_branch ||
-		    hop->move->to.address != (uintptr_t)lsk_known_top)
+	for (const struct lsk_pt_step *step = slice->steps; step < slice->steps + slice->count;
+	     step++) {
+		if (step->block->kind != LSK_PT_CONDITIONAL ||
+		    step->block->from.address != (uintptr_t)lsk_known_branch ||
+		    step->block->to.address != (uintptr_t)lsk_known_top)
 			continue;
 		tally->rounds++;
-		tally->mistimed += hop->time > tally->trial->ended;
+		tally->mistimed += step->time > tally->trial->ended;
 	}
 	return true;
 }
@@ -49,29 +50,29 @@ enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **deta
 {
 	struct lsk_trial trial = { .cpu = caps->cpu, .traced = true, .work = loop_work };
 	struct tally tally = { .trial = &trial };
-	const struct lsk_replay_visitor visitor = { .visit = burst_tally, .context = &tally };
-	struct lsk_replay_totals totals = { 0 };
+	const struct lsk_pt_visitor visitor = { .visit = slice_tally, .context = &tally };
+	struct lsk_pt_totals totals = { 0 };
 	struct lsk_symbols *symbols = NULL;
-	struct lsk_replay *replay = NULL;
+	struct lsk_pt_decoder *decoder = NULL;
 
 	if (!lsk_trial_run(&trial)) {
 		symbols = lsk_symbols_new(trial.stream, NULL);
-		replay = lsk_replay_open(trial.stream, symbols);
+		decoder = lsk_pt_decoder_open(trial.stream, symbols);
 	}
-	if (replay) {
-		lsk_replay_run(replay, LSK_REPLAY_ALL, &visitor, &totals);
+	if (decoder) {
+		lsk_pt_decoder_run(decoder, LSK_PT_ALL, &visitor, &totals);
 		*detail = lsk_format("%" PRIu64 " of %d rounds of a loop, %" PRIu64
 				     " too late, and %" PRIu64 " gaps",
 				     tally.rounds, PASSES * ROUNDS, tally.mistimed,
-				     lsk_replay_gaps(&totals));
+				     lsk_pt_totals_gaps(&totals));
 	} else {
 		*detail = lsk_strdup(lsk_error_message());
 	}
-	lsk_replay_close(replay);
+	lsk_pt_decoder_close(decoder);
 	lsk_symbols_free(symbols);
 	lsk_trial_free(&trial);
 	return tally.rounds == (uint64_t)PASSES * ROUNDS && !tally.mistimed &&
-			       !lsk_replay_gaps(&totals) ?
+			       !lsk_pt_totals_gaps(&totals) ?
 		       LSK_OUTCOME_PASS :
 		       LSK_OUTCOME_FAIL;
 }

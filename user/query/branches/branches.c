@@ -30,10 +30,10 @@ struct lsk_branch_reader {
 	} cache[CACHE_SIZE];
 };
 
-/* How many of the basis's events a sample's spans hold, as far as that is known. */
+/* How many of the basis's events a sample's ranges hold, as far as that is known. */
 struct cost {
 	uint64_t events;
-	uint64_t spans;
+	uint64_t ranges;
 };
 
 void lsk_branches_init(struct lsk_branches *branches, const struct lsk_description *description,
@@ -67,7 +67,7 @@ static uint32_t run_find(struct lsk_branches *branches, uint32_t pid, const stru
 			lsk_vec_push(&branches->runs,
 				     (struct lsk_branch_run){
 					     start, placed, to, key->from, key->to,
-					     .span = lsk_code_span_check(start, placed, to) });
+					     .range = lsk_code_range_check(start, placed, to) });
 			entry->number = branches->runs.count;
 		}
 		run = &branches->runs.items[entry->number - 1];
@@ -100,8 +100,8 @@ static bool record_is_stray(const struct lsk_branches *branches, const struct ls
 }
 
 /* Where the code that led up to a record began, or 0. */
-static inline uint64_t span_start(const struct lsk_branches *branches,
-				  const struct lsk_sample *sample, size_t record)
+static inline uint64_t range_start(const struct lsk_branches *branches,
+				   const struct lsk_sample *sample, size_t record)
 {
 	if (record_is_stray(branches, &sample->branches[record]))
 		return 0;
@@ -120,30 +120,30 @@ static inline void cost_add(struct cost *cost, enum lsk_basis basis,
 	if (basis == LSK_BASIS_CYCLES)
 		events = cycles;
 	else if (basis == LSK_BASIS_INSTRUCTIONS)
-		events = run->span.instructions;
+		events = run->range.instructions;
 	else if (basis == LSK_BASIS_BRANCHES)
-		events = run->span.branches;
+		events = run->range.branches;
 	cost->events += events;
-	cost->spans += events != 0;
+	cost->ranges += events != 0;
 }
 
 /* A sample stands for a period's worth of taken branches, which its records share out. */
 static void window_weigh(struct lsk_branches *branches, uint64_t period, struct cost cost,
-			 size_t spans)
+			 size_t ranges)
 {
 	struct lsk_branch_reader *reader = branches->reader;
-	double taken, branch_weight, span_weight;
+	double taken, branch_weight, range_weight;
 
 	if (!cost.events || !period) {
 		branches->unweighed++;
 		return;
 	}
-	taken = (double)LSK_MIN(period, UINT32_MAX) * cost.spans / cost.events;
+	taken = (double)LSK_MIN(period, UINT32_MAX) * cost.ranges / cost.events;
 	branch_weight = taken / reader->window.count;
-	span_weight = spans ? taken / spans : 0;
+	range_weight = ranges ? taken / ranges : 0;
 	lsk_vec_for_each(index, &reader->window) {
 		branches->runs.items[*index].branch_weight += branch_weight;
-		branches->runs.items[*index].span_weight += span_weight;
+		branches->runs.items[*index].range_weight += range_weight;
 	}
 	branches->weighed++;
 }
@@ -177,12 +177,12 @@ static void sample_add(struct lsk_branches *branches, const struct lsk_event *ev
 	bool complete = lsk_branches_are_complete(branches->description);
 	uint32_t *window = lsk_vec_reserve(&reader->window, sample->nr_branches);
 	struct cost cost = { 0 };
-	size_t spans = 0, records = 0;
+	size_t ranges = 0, records = 0;
 
 	for (size_t i = 0; i < sample->nr_branches; i++) {
 		const struct lsk_branch *branch = &sample->branches[i];
 		uint64_t cycles = branch->info & LSK_BRANCH_INFO_CYCLES;
-		uint64_t start = complete ? span_start(branches, sample, i) : 0;
+		uint64_t start = complete ? range_start(branches, sample, i) : 0;
 		struct lsk_branch_run *run;
 
 		/* perf writes the slots that were never filled. */
@@ -195,12 +195,12 @@ static void sample_add(struct lsk_branches *branches, const struct lsk_event *ev
 					     1, !!(branch->info & LSK_BRANCH_INFO_MISPREDICT),
 					     cycles != 0, cycles });
 		cost_add(&cost, branches->basis, run, cycles);
-		spans += start != 0;
+		ranges += start != 0;
 	}
 	reader->window.count = records;
 	branches->samples += records != 0;
 	if (sample_is_weighed(branches, sample))
-		window_weigh(branches, sample->period, cost, spans);
+		window_weigh(branches, sample->period, cost, ranges);
 }
 
 void lsk_branches_feed(void *context, const struct lsk_event *event)
@@ -217,15 +217,16 @@ void lsk_branches_feed(void *context, const struct lsk_event *event)
 		sample_add(branches, event);
 }
 
-/* Each sample has one span fewer than it has branches. */
+/* Each sample has one range fewer than it has branches. */
 static void weights_from_counts(struct lsk_branches *branches)
 {
-	uint64_t spans = branches->tally.count - branches->spans[LSK_SPAN_ABSENT];
+	uint64_t ranges = branches->tally.count - branches->ranges[LSK_RANGE_ABSENT];
 
 	branches->basis = LSK_BASIS_NONE;
 	lsk_vec_for_each(run, &branches->runs) {
 		run->branch_weight = (double)run->tally.count * UNSCALED_UNIT;
-		run->span_weight = spans ? run->branch_weight * branches->tally.count / spans : 0;
+		run->range_weight =
+			ranges ? run->branch_weight * branches->tally.count / ranges : 0;
 	}
 }
 
@@ -233,7 +234,7 @@ void lsk_branches_finish(struct lsk_branches *branches)
 {
 	lsk_vec_for_each(run, &branches->runs) {
 		lsk_branch_tally_add(&branches->tally, &run->tally);
-		branches->spans[run->span.verdict] += run->tally.count;
+		branches->ranges[run->range.verdict] += run->tally.count;
 	}
 	if (branches->weighed <= branches->unweighed)
 		weights_from_counts(branches);
@@ -257,7 +258,7 @@ const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *
 		const struct lsk_object *object = run->from->symbol->object;
 		struct lsk_map_entry *count;
 
-		if (run->span.verdict != LSK_SPAN_FITS ||
+		if (run->range.verdict != LSK_RANGE_FITS ||
 		    lsk_filter_judge_frame(filter, run->from) != LSK_KEPT)
 			continue;
 		count = lsk_map_insert(&counts, object->id);

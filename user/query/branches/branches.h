@@ -3,7 +3,7 @@
 #ifndef LSK_QUERY_BRANCHES_BRANCHES_H
 #define LSK_QUERY_BRANCHES_BRANCHES_H
 
-#include "pt/replay.h"
+#include "pt/decoder.h"
 #include "query/branches/basis.h"
 #include "query/filter.h"
 #include "symbols/code/listing.h"
@@ -22,11 +22,11 @@ struct lsk_branch_run {
 	const struct lsk_frame *to;
 	uint64_t recorded_from; /* In the address space of the first process to take it. */
 	uint64_t recorded_to;
-	struct lsk_code_span span;
+	struct lsk_code_range range;
 	struct lsk_branch_tally tally;
 	/* In executions or, without a basis, in units that mean nothing but are all alike. */
 	double branch_weight;
-	double span_weight;
+	double range_weight;
 };
 
 struct lsk_branches {
@@ -41,9 +41,9 @@ struct lsk_branches {
 	uint64_t unweighed; /* Samples of its events that it could not. */
 	bool lossy;	    /* For the caller to set: samples were lost, or sampling paused. */
 	struct lsk_branch_tally tally;
-	uint64_t spans[LSK_SPAN_VERDICTS];
+	uint64_t ranges[LSK_RANGE_VERDICTS];
 
-	struct lsk_replay_totals traced;
+	struct lsk_pt_totals traced;
 	struct lsk_branch_reader *reader;
 };
 

@@ -24,7 +24,7 @@ struct gauge {
 
 struct builder {
 	struct lsk_cfg *cfg;
-	const struct lsk_routine *routine;
+	const struct lsk_function_edges *routine;
 	const struct lsk_branches *branches;
 	const struct lsk_instruction *code;
 	size_t count;
@@ -93,10 +93,10 @@ static void run_measure(struct builder *builder, const struct lsk_branch_run *ru
 	size_t first = from_before ? 0 : frame_index(builder, run->start);
 
 	if (from_before)
-		amount_add(&builder->gauges[0].entered, run->span_weight, run->tally.count);
+		amount_add(&builder->gauges[0].entered, run->range_weight, run->tally.count);
 	for (size_t i = first; i < builder->count && builder->code[i].address < run->from->address;
 	     i++)
-		amount_add(&builder->gauges[i].onward, run->span_weight, run->tally.count);
+		amount_add(&builder->gauges[i].onward, run->range_weight, run->tally.count);
 }
 
 static void arrival_measure(struct builder *builder, const struct lsk_edge *edge)
@@ -282,7 +282,7 @@ static void flows_hand_back(struct builder *builder)
 	}
 }
 
-bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_routine *routine,
+bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *routine,
 		   const struct lsk_branches *branches)
 {
 	struct builder builder = { .cfg = cfg, .routine = routine, .branches = branches };

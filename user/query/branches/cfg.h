@@ -4,7 +4,7 @@
 #define LSK_QUERY_BRANCHES_CFG_H
 
 #include "query/branches/balance.h"
-#include "query/branches/routines.h"
+#include "query/branches/edge_index.h"
 
 /* Block 0 has no code, and stands for the callers and for all else beyond the function. */
 #define LSK_CFG_OUTSIDE 0
@@ -37,7 +37,7 @@ struct lsk_cfg {
  * Also sets the executions of the edges that leave @routine. Fails without its code, or if
  * some kinds of branch were not recorded.
  */
-bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_routine *routine,
+bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *routine,
 		   const struct lsk_branches *branches);
 void lsk_cfg_free(struct lsk_cfg *cfg);
 

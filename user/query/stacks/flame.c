@@ -57,8 +57,8 @@ static void stack_push(struct lsk_flame *flame, const char *root, const struct l
 		name_push(flame, lsk_stack_marker(stack), LSK_FLAME_LABEL);
 	for (size_t i = stack->depth; i--;) {
 		symbol_push(flame, stack->frames[i]->symbol);
-		if (stack->depth - i == stack->mended)
-			name_push(flame, LSK_STACK_SEAM, LSK_FLAME_LABEL);
+		if (stack->depth - i == stack->stitched)
+			name_push(flame, LSK_STACK_STITCHED, LSK_FLAME_LABEL);
 	}
 }
 
@@ -149,7 +149,7 @@ static enum lsk_flame_kind name_kind(const char *name)
 	if (strcmp(mark, "_[i]") == 0)
 		return LSK_FLAME_INLINED;
 	if (strcmp(name, "[truncated]") == 0 || strcmp(name, "[stale]") == 0 ||
-	    strcmp(name, LSK_STACK_SEAM) == 0)
+	    strcmp(name, LSK_STACK_STITCHED) == 0)
 		return LSK_FLAME_LABEL;
 	return LSK_FLAME_USER;
 }

@@ -4,7 +4,7 @@
 #include "symbols/objects.h"
 
 /* No code runs this far without a taken branch. */
-#define SPAN_MAX_BYTES (1U << 20)
+#define RANGE_MAX_BYTES (1U << 20)
 
 static const struct lsk_function *function_of(const struct lsk_symbol *symbol)
 {
@@ -119,21 +119,21 @@ static bool can_fall_through(const struct lsk_instruction *instruction)
 	       instruction->target == instruction->address + instruction->length;
 }
 
-struct lsk_code_span lsk_code_span_check(const struct lsk_frame *start,
-					 const struct lsk_frame *from, const struct lsk_frame *to)
+struct lsk_code_range lsk_code_range_check(const struct lsk_frame *start,
+					   const struct lsk_frame *from, const struct lsk_frame *to)
 {
-	const struct lsk_code_span broken = { .verdict = LSK_SPAN_BROKEN };
+	const struct lsk_code_range broken = { .verdict = LSK_RANGE_BROKEN };
 	const struct lsk_image *image = image_of(from->symbol);
-	struct lsk_code_span span = { .verdict = LSK_SPAN_FITS };
+	struct lsk_code_range range = { .verdict = LSK_RANGE_FITS };
 	struct lsk_instruction instruction;
 
 	if (!start)
-		return (struct lsk_code_span){ .verdict = LSK_SPAN_ABSENT };
+		return (struct lsk_code_range){ .verdict = LSK_RANGE_ABSENT };
 	if (start->symbol->object != from->symbol->object ||
-	    from->address - start->address > SPAN_MAX_BYTES)
+	    from->address - start->address > RANGE_MAX_BYTES)
 		return broken;
 	if (!image)
-		return (struct lsk_code_span){ .verdict = LSK_SPAN_UNCHECKED };
+		return (struct lsk_code_range){ .verdict = LSK_RANGE_UNCHECKED };
 
 	for (uint64_t at = start->address;; at += instruction.length) {
 		if (at > from->address || !lsk_code_decode(image, at, &instruction))
@@ -141,11 +141,11 @@ struct lsk_code_span lsk_code_span_check(const struct lsk_frame *start,
 		/* An interrupt comes before the instruction that it names. */
 		if (at == from->address && lsk_branch_enters_kernel(from, to) &&
 		    instruction.control != LSK_CONTROL_SYSTEM)
-			return span;
-		span.instructions++;
-		span.branches += instruction.control != LSK_CONTROL_NONE;
+			return range;
+		range.instructions++;
+		range.branches += instruction.control != LSK_CONTROL_NONE;
 		if (at == from->address)
-			return branch_fits(&instruction, from, to) ? span : broken;
+			return branch_fits(&instruction, from, to) ? range : broken;
 		if (!can_fall_through(&instruction))
 			return broken;
 	}

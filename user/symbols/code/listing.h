@@ -26,24 +26,25 @@ bool lsk_frame_decode(const struct lsk_frame *frame, struct lsk_instruction *ins
 /* Its instruction, with a name for a branch's target. Newly allocated. */
 char *lsk_frame_describe(const struct lsk_frame *frame);
 
-enum lsk_code_span_verdict {
-	LSK_SPAN_ABSENT,    /* Its start is not known. */
-	LSK_SPAN_FITS,	    /* The code can run straight through it, and then take that branch. */
-	LSK_SPAN_UNCHECKED, /* There is no code to check it against. */
-	LSK_SPAN_BROKEN,
-	LSK_SPAN_VERDICTS
+enum lsk_range_verdict {
+	LSK_RANGE_ABSENT,    /* Its start is not known. */
+	LSK_RANGE_FITS,	     /* The code can run straight through it, and then take that branch. */
+	LSK_RANGE_UNCHECKED, /* There is no code to check it against. */
+	LSK_RANGE_BROKEN,
+	LSK_RANGE_VERDICTS
 };
 
 /* The code from one taken branch's target to the next taken branch. */
-struct lsk_code_span {
-	enum lsk_code_span_verdict verdict;
+struct lsk_code_range {
+	enum lsk_range_verdict verdict;
 	uint32_t instructions;
 	uint32_t branches; /* Taken or not. */
 };
 
 /* @start may be NULL. @from and @to are the branch that ends it. */
-struct lsk_code_span lsk_code_span_check(const struct lsk_frame *start,
-					 const struct lsk_frame *from, const struct lsk_frame *to);
+struct lsk_code_range lsk_code_range_check(const struct lsk_frame *start,
+					   const struct lsk_frame *from,
+					   const struct lsk_frame *to);
 /* The branch that a record means. AMD's may name the comparison that was fused with it. */
 const struct lsk_frame *lsk_branch_place(const struct lsk_frame *from, const struct lsk_frame *to);
 

@@ -47,7 +47,7 @@ struct lsk_provenance lsk_provenance_of(const struct lsk_event *mmap)
 	return provenance;
 }
 
-bool lsk_provenance_vouches(const struct lsk_provenance *provenance, const char *path)
+bool lsk_provenance_is_unchanged(const struct lsk_provenance *provenance, const char *path)
 {
 	struct lsk_file_state state;
 	struct stat file;
@@ -93,8 +93,9 @@ static const char *objection(const struct lsk_provenance *provenance, int64_t ma
 	if (is_copy)
 		return NULL;
 	if (provenance->state.inode)
-		return lsk_provenance_vouches(provenance, path) ? NULL :
-								  "it has changed since it ran";
+		return lsk_provenance_is_unchanged(provenance, path) ?
+			       NULL :
+			       "it has changed since it ran";
 	if (provenance->was_gone || inode_differs(&provenance->inode, file, path))
 		return "it has replaced the file that ran";
 	/* Not the time of its last writing, which a copy or a package can set back. */

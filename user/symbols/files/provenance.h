@@ -28,7 +28,7 @@ struct lsk_file_state lsk_file_state_of(const struct stat *file);
 
 struct lsk_provenance lsk_provenance_of(const struct lsk_event *mmap);
 /* Whether @path is provably untouched since it ran, which spares hashing it. */
-bool lsk_provenance_vouches(const struct lsk_provenance *provenance, const char *path);
+bool lsk_provenance_is_unchanged(const struct lsk_provenance *provenance, const char *path);
 /*
  * Fails, with the reason, if the evidence is against @path. Of a file that the user has put in a
  * --symfs, and which @is_copy, only the size can be checked.

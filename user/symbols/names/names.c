@@ -225,7 +225,7 @@ void lsk_namesakes_free(struct lsk_namesakes *namesakes)
 	free(namesakes->firsts);
 }
 
-void lsk_names_part(struct lsk_name *a, struct lsk_name *b)
+void lsk_names_distinguish(struct lsk_name *a, struct lsk_name *b)
 {
 	for (enum lsk_detail detail = 0; detail < LSK_DETAILS; detail++) {
 		if (a->details[detail] == b->details[detail])

@@ -47,7 +47,7 @@ struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
 void lsk_namesakes_free(struct lsk_namesakes *namesakes);
 
 /* Has both show the first detail in which they differ. */
-void lsk_names_part(struct lsk_name *a, struct lsk_name *b);
+void lsk_names_distinguish(struct lsk_name *a, struct lsk_name *b);
 /* With the details that it shows, newly allocated. */
 char *lsk_name_format(const struct lsk_name *name);
 /* Whether @text is the name, with any of its details or none. */

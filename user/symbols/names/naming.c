@@ -58,7 +58,7 @@ const struct lsk_symbol *lsk_binary_inlined_symbol(struct lsk_binary *binary,
 	for (other = function->next_namesake; other; other = other->next_namesake) {
 		unsigned int shown = other->name.shown;
 
-		lsk_names_part(&function->name, &other->name);
+		lsk_names_distinguish(&function->name, &other->name);
 		if (other->name.shown != shown)
 			function_rename(other);
 	}

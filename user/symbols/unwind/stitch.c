@@ -11,11 +11,11 @@ static struct lsk_site *stack_site(const struct lsk_stack *stack, size_t index)
 	return (struct lsk_site *)stack->frames[index];
 }
 
-static struct lsk_witness *witness_of(struct lsk_mender *mender, const struct lsk_site *site)
+static struct lsk_witness *witness_of(struct lsk_stitcher *stitcher, const struct lsk_site *site)
 {
-	while (mender->witnesses.count <= site->function->symbol.id)
-		lsk_vec_push(&mender->witnesses, (struct lsk_witness){ 0 });
-	return &mender->witnesses.items[site->function->symbol.id];
+	while (stitcher->witnesses.count <= site->function->symbol.id)
+		lsk_vec_push(&stitcher->witnesses, (struct lsk_witness){ 0 });
+	return &stitcher->witnesses.items[site->function->symbol.id];
 }
 
 /* The frame that calls the thread's first function, or 0. */
@@ -28,41 +28,41 @@ static size_t starter_find(const struct lsk_stack *stack)
 	return 0;
 }
 
-const struct lsk_function *lsk_mender_learn(struct lsk_mender *mender,
-					    const struct lsk_stack *stack)
+const struct lsk_function *lsk_stitcher_learn(struct lsk_stitcher *stitcher,
+					      const struct lsk_stack *stack)
 {
 	size_t starter = starter_find(stack);
 
 	for (size_t caller = starter; caller; caller--) {
-		struct lsk_witness *witness = witness_of(mender, stack_site(stack, caller - 1));
+		struct lsk_witness *witness = witness_of(stitcher, stack_site(stack, caller - 1));
 
 		if (witness->stack && witness->stack->state <= stack->state)
 			continue;
 		*witness = (struct lsk_witness){ stack, caller, starter - 1, LSK_UNASKED };
-		mender->lessons++;
+		stitcher->stitch_version++;
 	}
 	return starter ? stack_site(stack, starter - 1)->function : NULL;
 }
 
-void lsk_mender_see(struct lsk_mender *mender, uint32_t tid, const struct lsk_function *first)
+void lsk_stitcher_see(struct lsk_stitcher *stitcher, uint32_t tid, const struct lsk_function *first)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&mender->firsts, tid);
+	struct lsk_map_entry *entry = lsk_map_insert(&stitcher->firsts, tid);
 
-	mender->lessons += entry->pointer != first;
+	stitcher->stitch_version += entry->pointer != first;
 	entry->pointer = (void *)first;
 }
 
-static const struct lsk_function *thread_first(const struct lsk_mender *mender, uint32_t tid)
+static const struct lsk_function *thread_first(const struct lsk_stitcher *stitcher, uint32_t tid)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&mender->firsts, tid);
+	const struct lsk_map_entry *entry = lsk_map_find(&stitcher->firsts, tid);
 
 	return entry ? entry->pointer : NULL;
 }
 
-void lsk_mender_feed(struct lsk_mender *mender, const struct lsk_event *event)
+void lsk_stitcher_feed(struct lsk_stitcher *stitcher, const struct lsk_event *event)
 {
 	if (event->type == LSK_EVENT_FORK || (event->type == LSK_EVENT_COMM && event->comm.exec))
-		lsk_mender_see(mender, event->tid, NULL);
+		lsk_stitcher_see(stitcher, event->tid, NULL);
 }
 
 /* The cheap test goes first, so that few files are read in full. */
@@ -82,10 +82,10 @@ static bool witness_is_only_way(const struct lsk_witness *witness)
 }
 
 /* Any stack that shows how the same function was started, or else @cut itself, will do. */
-static struct lsk_loan start_find(struct lsk_mender *mender, const struct lsk_stack *cut,
+static struct lsk_loan start_find(struct lsk_stitcher *stitcher, const struct lsk_stack *cut,
 				  size_t starter)
 {
-	const struct lsk_witness *witness = witness_of(mender, stack_site(cut, starter - 1));
+	const struct lsk_witness *witness = witness_of(stitcher, stack_site(cut, starter - 1));
 	const struct lsk_stack *whole = witness->stack;
 	size_t shared = cut->depth - starter;
 
@@ -97,17 +97,17 @@ static struct lsk_loan start_find(struct lsk_mender *mender, const struct lsk_st
 	return (struct lsk_loan){ whole, whole->depth - witness->caller - shared, true };
 }
 
-struct lsk_loan lsk_mender_find(struct lsk_mender *mender, uint32_t tid,
-				const struct lsk_stack *cut)
+struct lsk_loan lsk_stitcher_find(struct lsk_stitcher *stitcher, uint32_t tid,
+				  const struct lsk_stack *cut)
 {
 	size_t starter = starter_find(cut);
 	struct lsk_witness *witness;
 
 	if (starter)
-		return start_find(mender, cut, starter);
-	witness = witness_of(mender, stack_site(cut, cut->depth - 1));
+		return start_find(stitcher, cut, starter);
+	witness = witness_of(stitcher, stack_site(cut, cut->depth - 1));
 	if (!witness->stack || witness->is_only_way == LSK_NO ||
-	    thread_first(mender, tid) != stack_site(witness->stack, witness->first)->function)
+	    thread_first(stitcher, tid) != stack_site(witness->stack, witness->first)->function)
 		return (struct lsk_loan){ 0 };
 	if (witness->is_only_way == LSK_UNASKED)
 		witness->is_only_way = witness_is_only_way(witness) ? LSK_YES : LSK_NO;
@@ -116,8 +116,8 @@ struct lsk_loan lsk_mender_find(struct lsk_mender *mender, uint32_t tid,
 	return (struct lsk_loan){ witness->stack, witness->stack->depth - witness->caller, false };
 }
 
-void lsk_mender_clear(struct lsk_mender *mender)
+void lsk_stitcher_clear(struct lsk_stitcher *stitcher)
 {
-	lsk_vec_free(&mender->witnesses);
-	lsk_map_free(&mender->firsts);
+	lsk_vec_free(&stitcher->witnesses);
+	lsk_map_free(&stitcher->firsts);
 }

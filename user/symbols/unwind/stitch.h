@@ -18,10 +18,10 @@ struct lsk_witness {
 	enum lsk_answer is_only_way;
 };
 
-struct lsk_mender {
+struct lsk_stitcher {
 	LSK_VEC(struct lsk_witness) witnesses; /* By symbol id. */
 	struct lsk_map firsts;		       /* Each thread's first function. */
-	uint64_t lessons;		       /* How often either has changed. */
+	uint64_t stitch_version;	       /* How often either has changed. */
 };
 
 /* The @count outermost frames of @lender, which is NULL if there is none. */
@@ -33,15 +33,16 @@ struct lsk_loan {
 };
 
 /* Takes any stack. Returns the function that its thread was started to run, if it shows that. */
-const struct lsk_function *lsk_mender_learn(struct lsk_mender *mender,
-					    const struct lsk_stack *stack);
-void lsk_mender_see(struct lsk_mender *mender, uint32_t tid, const struct lsk_function *first);
-void lsk_mender_feed(struct lsk_mender *mender, const struct lsk_event *event);
+const struct lsk_function *lsk_stitcher_learn(struct lsk_stitcher *stitcher,
+					      const struct lsk_stack *stack);
+void lsk_stitcher_see(struct lsk_stitcher *stitcher, uint32_t tid,
+		      const struct lsk_function *first);
+void lsk_stitcher_feed(struct lsk_stitcher *stitcher, const struct lsk_event *event);
 
 /* What completes a cut stack of this thread. */
-struct lsk_loan lsk_mender_find(struct lsk_mender *mender, uint32_t tid,
-				const struct lsk_stack *cut);
+struct lsk_loan lsk_stitcher_find(struct lsk_stitcher *stitcher, uint32_t tid,
+				  const struct lsk_stack *cut);
 /* Leaves it ready to be used again. */
-void lsk_mender_clear(struct lsk_mender *mender);
+void lsk_stitcher_clear(struct lsk_stitcher *stitcher);
 
 #endif

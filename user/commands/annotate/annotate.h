@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Functions instruction by instruction, with their samples and what the branch records say. */
-#ifndef LSK_COMMANDS_ANNOTATE_ANNOTATION_H
-#define LSK_COMMANDS_ANNOTATE_ANNOTATION_H
+#ifndef LSK_COMMANDS_ANNOTATE_ANNOTATE_H
+#define LSK_COMMANDS_ANNOTATE_ANNOTATE_H
 
-#include "query/branches/routines.h"
+#include "query/branches/edge_index.h"
 #include "query/profile.h"
 #include "symbols/elf/sources.h"
 
@@ -32,7 +32,7 @@ struct lsk_annotated_function {
 struct lsk_annotation {
 	const struct lsk_profile *profile;
 	unsigned int event;
-	struct lsk_routines routines;
+	struct lsk_edge_index index;
 	struct lsk_sources sources;
 	LSK_VEC(struct lsk_annotated_function *) functions; /* The hottest first. */
 };

@@ -3,15 +3,15 @@
  * The format knows only processes and threads, and slices on one thread must nest. So the CPUs are
  * the threads of a made-up process, and messages lie in the lanes of another, one at a time.
  */
-#include "commands/export/perfetto.h"
+#include "commands/export/render_perfetto.h"
 
 #include <inttypes.h>
 
 #include "base/json.h"
-#include "commands/path/render.h"
 #include "query/calls.h"
 #include "query/messages/weave.h"
 #include "query/span_names.h"
+#include "render/pt_trust.h"
 
 /* Above every id that Linux gives out. */
 #define MESSAGES_PID 5000000
@@ -343,27 +343,27 @@ static void call_take(void *context, const struct lsk_call *call)
 		    json_pack("{so}", "instructions", lsk_json_count(call->instructions)));
 }
 
-static bool burst_take(void *context, const struct lsk_burst *burst)
+static bool slice_take(void *context, const struct lsk_pt_slice *slice)
 {
 	struct lsk_calls *calls = context;
 
-	lsk_calls_feed(calls, burst);
+	lsk_calls_feed(calls, slice);
 	return !ferror(((struct perfetto *)calls->context)->out);
 }
 
 static int calls_print(struct perfetto *perfetto)
 {
-	struct lsk_replay *replay = lsk_replay_open(perfetto->stream, perfetto->symbols);
+	struct lsk_pt_decoder *decoder = lsk_pt_decoder_open(perfetto->stream, perfetto->symbols);
 	struct lsk_calls calls = { call_take, .context = perfetto };
-	const struct lsk_replay_visitor visitor = { .visit = burst_take, .context = &calls };
-	struct lsk_replay_totals totals = { 0 };
+	const struct lsk_pt_visitor visitor = { .visit = slice_take, .context = &calls };
+	struct lsk_pt_totals totals = { 0 };
 
-	if (!replay)
+	if (!decoder)
 		return LSK_ERR_UNSUPPORTED;
-	lsk_replay_run(replay, LSK_REPLAY_ALL, &visitor, &totals);
+	lsk_pt_decoder_run(decoder, LSK_PT_ALL, &visitor, &totals);
 	lsk_calls_finish(&calls);
-	lsk_replay_close(replay);
-	lsk_path_trust_warn(&totals);
+	lsk_pt_decoder_close(decoder);
+	lsk_pt_trust_warn(&totals);
 	return 0;
 }
 

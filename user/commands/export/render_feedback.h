@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One program's branch records, as LLVM's optimisers read them. Addresses are the file's own. */
-#ifndef LSK_COMMANDS_EXPORT_FEEDBACK_H
-#define LSK_COMMANDS_EXPORT_FEEDBACK_H
+#ifndef LSK_COMMANDS_EXPORT_RENDER_FEEDBACK_H
+#define LSK_COMMANDS_EXPORT_RENDER_FEEDBACK_H
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "query/branches/routines.h"
+#include "query/branches/edge_index.h"
 
 int lsk_frame_compare(const struct lsk_frame *a, const struct lsk_frame *b)
 {
@@ -14,81 +14,84 @@ static int edge_compare(const void *left, const void *right)
 	return lsk_frame_compare(a->from, b->from) ?: lsk_frame_compare(a->to, b->to);
 }
 
-struct lsk_routine *lsk_routines_get(struct lsk_routines *routines, const struct lsk_symbol *symbol)
+struct lsk_function_edges *lsk_edge_index_function(struct lsk_edge_index *index,
+						   const struct lsk_symbol *symbol)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&routines->by_symbol, symbol->id);
-	struct lsk_routine *routine = entry->pointer;
+	struct lsk_map_entry *entry = lsk_map_insert(&index->by_symbol, symbol->id);
+	struct lsk_function_edges *routine = entry->pointer;
 
 	if (!routine) {
 		entry->pointer = routine = lsk_alloc(sizeof(*routine));
 		routine->symbol = symbol;
-		lsk_vec_push(&routines->all, routine);
+		lsk_vec_push(&index->all, routine);
 	}
 	return routine;
 }
 
-static void edges_gather(struct lsk_routines *routines)
+static void edges_gather(struct lsk_edge_index *index)
 {
 	struct lsk_map numbers = { 0 };
 
-	lsk_vec_for_each(run, &routines->branches->runs) {
+	lsk_vec_for_each(run, &index->branches->runs) {
 		struct lsk_map_entry *entry =
 			lsk_map_insert(&numbers, (uint64_t)run->from->id << 32 | run->to->id);
 		struct lsk_edge *edge;
 
 		if (!entry->number) {
-			lsk_vec_push(&routines->edges,
+			lsk_vec_push(&index->edges,
 				     (struct lsk_edge){ run->from, run->to, run->recorded_from,
 							.recorded_to = run->recorded_to });
-			entry->number = routines->edges.count;
+			entry->number = index->edges.count;
 		}
-		edge = &routines->edges.items[entry->number - 1];
+		edge = &index->edges.items[entry->number - 1];
 		lsk_branch_tally_add(&edge->tally, &run->tally);
 		edge->executions = edge->weight += run->branch_weight;
 	}
 	lsk_map_free(&numbers);
-	lsk_vec_sort(&routines->edges, edge_compare);
+	lsk_vec_sort(&index->edges, edge_compare);
 }
 
 /* Code written by hand may run on from one function into the next. */
-static void run_hand_out(struct lsk_routines *routines, const struct lsk_branch_run *run)
+static void run_hand_out(struct lsk_edge_index *index, const struct lsk_branch_run *run)
 {
 	const struct lsk_symbol *symbol = run->start->symbol;
 
 	while (symbol != run->from->symbol && lsk_symbol_end(symbol) &&
 	       lsk_symbol_end(symbol) <= run->from->address) {
-		lsk_vec_push(&lsk_routines_get(routines, symbol)->runs, run);
+		lsk_vec_push(&lsk_edge_index_function(index, symbol)->runs, run);
 		symbol = lsk_symbol_frame_at(symbol, lsk_symbol_end(symbol))->symbol;
 	}
-	lsk_vec_push(&lsk_routines_get(routines, run->from->symbol)->runs, run);
+	lsk_vec_push(&lsk_edge_index_function(index, run->from->symbol)->runs, run);
 }
 
-void lsk_routines_gather(struct lsk_routines *routines, const struct lsk_branches *branches)
+void lsk_edge_index_gather(struct lsk_edge_index *index, const struct lsk_branches *branches)
 {
-	*routines = (struct lsk_routines){ .branches = branches };
-	edges_gather(routines);
-	lsk_vec_for_each(edge, &routines->edges) {
-		struct lsk_routine *source = lsk_routines_get(routines, edge->from->symbol);
-		struct lsk_routine *target = lsk_routines_get(routines, edge->to->symbol);
+	*index = (struct lsk_edge_index){ .branches = branches };
+	edges_gather(index);
+	lsk_vec_for_each(edge, &index->edges) {
+		struct lsk_function_edges *source =
+			lsk_edge_index_function(index, edge->from->symbol);
+		struct lsk_function_edges *target =
+			lsk_edge_index_function(index, edge->to->symbol);
 
 		lsk_vec_push(&source->leaving, edge);
 		lsk_vec_push(&target->arriving, edge);
 	}
 	lsk_vec_for_each(run, &branches->runs) {
-		if (run->span.verdict == LSK_SPAN_FITS)
-			run_hand_out(routines, run);
+		if (run->range.verdict == LSK_RANGE_FITS)
+			run_hand_out(index, run);
 	}
 }
 
-void lsk_routines_free(struct lsk_routines *routines)
+void lsk_edge_index_free(struct lsk_edge_index *index)
 {
-	lsk_vec_for_each(routine, &routines->all) {
+	lsk_vec_for_each(routine, &index->all) {
 		lsk_vec_free(&(*routine)->runs);
 		lsk_vec_free(&(*routine)->leaving);
 		lsk_vec_free(&(*routine)->arriving);
 		free(*routine);
 	}
-	lsk_vec_free(&routines->all);
-	lsk_vec_free(&routines->edges);
-	lsk_map_free(&routines->by_symbol);
+	lsk_vec_free(&index->all);
+	lsk_vec_free(&index->edges);
+	lsk_map_free(&index->by_symbol);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A capture as a timeline for ui.perfetto.dev, in the Trace Event Format's JSON. */
-#ifndef LSK_COMMANDS_EXPORT_PERFETTO_H
-#define LSK_COMMANDS_EXPORT_PERFETTO_H
+#ifndef LSK_COMMANDS_EXPORT_RENDER_PERFETTO_H
+#define LSK_COMMANDS_EXPORT_RENDER_PERFETTO_H
 
 #include <stdio.h>
 

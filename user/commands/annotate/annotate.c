@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/annotate/annotation.h"
+#include "commands/annotate/annotate.h"
 
 #include <math.h>
 
@@ -33,7 +33,7 @@ void lsk_annotation_gather(struct lsk_annotation *annotation, const struct lsk_p
 	struct lsk_map by_symbol = { 0 };
 
 	*annotation = (struct lsk_annotation){ .profile = profile, .event = event };
-	lsk_routines_gather(&annotation->routines, branches);
+	lsk_edge_index_gather(&annotation->index, branches);
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		const struct lsk_frame *frame = bucket_frame(bucket);
 		enum lsk_verdict verdict = lsk_filter_judge_frame(filter, frame);
@@ -118,8 +118,8 @@ static void sampled_addresses_add(struct lsk_annotated_function *function)
 	}
 }
 
-static void flow_add(struct lsk_annotated_function *function, const struct lsk_routine *routine,
-		     const struct lsk_branches *branches)
+static void flow_add(struct lsk_annotated_function *function,
+		     const struct lsk_function_edges *routine, const struct lsk_branches *branches)
 {
 	struct lsk_cfg cfg;
 
@@ -136,8 +136,8 @@ static void flow_add(struct lsk_annotated_function *function, const struct lsk_r
 }
 
 /* The edges come by source, so those of one branch are together. */
-static void branches_add(struct lsk_annotated_function *function, const struct lsk_routine *routine,
-			 bool tells_mispredicts)
+static void branches_add(struct lsk_annotated_function *function,
+			 const struct lsk_function_edges *routine, bool tells_mispredicts)
 {
 	const struct lsk_frame *source = NULL;
 	struct lsk_branch_tally tally = { 0 };
@@ -161,18 +161,18 @@ static void branches_add(struct lsk_annotated_function *function, const struct l
 
 void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated_function *function)
 {
-	const struct lsk_routine *routine =
-		lsk_routines_get(&annotation->routines, function->symbol);
+	const struct lsk_function_edges *routine =
+		lsk_edge_index_function(&annotation->index, function->symbol);
 	struct lsk_listing listing;
 
 	if (lsk_listing_read(&listing, function->symbol)) {
 		listing_add(function, &listing);
-		flow_add(function, routine, annotation->routines.branches);
+		flow_add(function, routine, annotation->index.branches);
 		lsk_listing_free(&listing);
 	} else {
 		sampled_addresses_add(function);
 	}
-	branches_add(function, routine, annotation->routines.branches->basis != LSK_BASIS_TRACE);
+	branches_add(function, routine, annotation->index.branches->basis != LSK_BASIS_TRACE);
 
 	lsk_vec_for_each(bucket, &function->buckets)
 		lsk_tally_add(&step_holding(function, bucket_frame(*bucket)->address)->tally,
@@ -191,6 +191,6 @@ void lsk_annotation_free(struct lsk_annotation *annotation)
 		free(*function);
 	}
 	lsk_vec_free(&annotation->functions);
-	lsk_routines_free(&annotation->routines);
+	lsk_edge_index_free(&annotation->index);
 	lsk_sources_free(&annotation->sources);
 }

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/path/route.h"
+#include "commands/path/message_trace.h"
 
 /* So many messages next to the median are tried, for one whose trace is whole. */
 #define TYPICAL_TRIES 32
 /* With fewer like the slow one, their median would mean little. */
 #define ALIKE_LEAST 5
 
-uint64_t lsk_message_replay(struct lsk_replay *replay, const struct lsk_messages *messages,
-			    const struct lsk_message *message,
-			    const struct lsk_replay_visitor *visitor,
-			    void (*stretch_end)(void *context), struct lsk_replay_totals *totals)
+uint64_t lsk_message_decode(struct lsk_pt_decoder *decoder, const struct lsk_messages *messages,
+			    const struct lsk_message *message, const struct lsk_pt_visitor *visitor,
+			    void (*stretch_end)(void *context), struct lsk_pt_totals *totals)
 {
-	struct lsk_replay_span span = { 0 };
+	struct lsk_pt_span span = { 0 };
 	struct lsk_step_cursor cursor;
 	uint64_t queued = 0;
 
@@ -24,9 +23,8 @@ uint64_t lsk_message_replay(struct lsk_replay *replay, const struct lsk_messages
 		if (cursor.next < cursor.end && !(cursor.next->flags & LSK_STEP_QUEUED))
 			continue;
 		span.until = cursor.start + cursor.ticks;
-		span.tid =
-			messages->threads.items[cursor.step->thread].tid ?: LSK_REPLAY_ANY_THREAD;
-		lsk_replay_run(replay, span, visitor, totals);
+		span.tid = messages->threads.items[cursor.step->thread].tid ?: LSK_PT_ANY_THREAD;
+		lsk_pt_decoder_run(decoder, span, visitor, totals);
 		if (stretch_end)
 			stretch_end(visitor->context);
 		span.from = 0;
@@ -35,15 +33,15 @@ uint64_t lsk_message_replay(struct lsk_replay *replay, const struct lsk_messages
 }
 
 struct reader {
-	struct lsk_route *route;
+	struct lsk_message_trace *route;
 	struct lsk_calls calls;
 };
 
 static void call_take(void *context, const struct lsk_call *call)
 {
-	struct lsk_route *route = context;
+	struct lsk_message_trace *route = context;
 	struct lsk_map_entry *entry = lsk_map_insert(&route->functions, (uintptr_t)call->name);
-	struct lsk_route_function *function = entry->pointer ?: lsk_alloc(sizeof(*function));
+	struct lsk_traced_function *function = entry->pointer ?: lsk_alloc(sizeof(*function));
 
 	entry->pointer = function;
 	function->name = call->name;
@@ -51,18 +49,18 @@ static void call_take(void *context, const struct lsk_call *call)
 	function->ticks += call->end - call->start - call->inner;
 }
 
-static bool burst_take(void *context, const struct lsk_burst *burst)
+static bool slice_take(void *context, const struct lsk_pt_slice *slice)
 {
 	struct reader *reader = context;
-	struct lsk_burst one = *burst;
+	struct lsk_pt_slice one = *slice;
 
-	for (one.count = 1; one.hops < burst->hops + burst->count; one.hops++, one.flags = 0) {
+	for (one.count = 1; one.steps < slice->steps + slice->count; one.steps++, one.flags = 0) {
 		lsk_calls_feed(&reader->calls, &one);
-		lsk_vec_push(&reader->route->hops,
-			     (struct lsk_route_hop){ *one.hops,
-						     lsk_calls_depth(&reader->calls, one.tid) });
+		lsk_vec_push(&reader->route->steps,
+			     (struct lsk_traced_step){ *one.steps,
+						       lsk_calls_depth(&reader->calls, one.tid) });
 	}
-	return reader->route->hops.count <= LSK_ROUTE_MAX_HOPS;
+	return reader->route->steps.count <= LSK_MESSAGE_TRACE_MAX_STEPS;
 }
 
 static void stretch_end(void *context)
@@ -70,28 +68,28 @@ static void stretch_end(void *context)
 	lsk_calls_finish(&((struct reader *)context)->calls);
 }
 
-int lsk_route_read(struct lsk_route *route, struct lsk_replay *replay,
-		   const struct lsk_messages *messages, const struct lsk_message *message)
+int lsk_message_trace_read(struct lsk_message_trace *route, struct lsk_pt_decoder *decoder,
+			   const struct lsk_messages *messages, const struct lsk_message *message)
 {
 	struct reader reader = { route, { call_take, .context = route } };
-	const struct lsk_replay_visitor visitor = { .visit = burst_take, .context = &reader };
+	const struct lsk_pt_visitor visitor = { .visit = slice_take, .context = &reader };
 
-	*route = (struct lsk_route){ .message = message };
-	route->queued = lsk_message_replay(replay, messages, message, &visitor, stretch_end,
+	*route = (struct lsk_message_trace){ .message = message };
+	route->queued = lsk_message_decode(decoder, messages, message, &visitor, stretch_end,
 					   &route->totals);
-	if (route->hops.count > LSK_ROUTE_MAX_HOPS)
+	if (route->steps.count > LSK_MESSAGE_TRACE_MAX_STEPS)
 		return lsk_fail(LSK_ERR_DATA,
 				"a message of over %u branches is not compared; use --show calls",
-				LSK_ROUTE_MAX_HOPS);
+				LSK_MESSAGE_TRACE_MAX_STEPS);
 	return 0;
 }
 
-void lsk_route_free(struct lsk_route *route)
+void lsk_message_trace_free(struct lsk_message_trace *route)
 {
 	lsk_map_for_each(entry, &route->functions)
 		free(entry->pointer);
 	lsk_map_free(&route->functions);
-	lsk_vec_free(&route->hops);
+	lsk_vec_free(&route->steps);
 }
 
 static bool stages_are_same(const struct lsk_messages *messages, const struct lsk_message *a,
@@ -116,8 +114,9 @@ static int ticks_compare(const void *left, const void *right)
 	return LSK_COMPARE((*a)->ticks, (*b)->ticks) ?: LSK_COMPARE((*a)->begin, (*b)->begin);
 }
 
-int lsk_route_read_typical(struct lsk_route *route, struct lsk_replay *replay,
-			   const struct lsk_messages *messages, const struct lsk_message *slow)
+int lsk_message_trace_read_typical(struct lsk_message_trace *route, struct lsk_pt_decoder *decoder,
+				   const struct lsk_messages *messages,
+				   const struct lsk_message *slow)
 {
 	LSK_VEC(const struct lsk_message *) others = { 0 };
 	int err = 0;
@@ -131,18 +130,18 @@ int lsk_route_read_typical(struct lsk_route *route, struct lsk_replay *replay,
 	}
 	lsk_vec_sort(&others, ticks_compare);
 
-	*route = (struct lsk_route){ 0 };
+	*route = (struct lsk_message_trace){ 0 };
 	for (size_t try = 0; !err && try < LSK_MIN(others.count, TYPICAL_TRIES); try++) {
 		size_t middle = (others.count - 1) / 2;
 
-		err = lsk_route_read(
-			route, replay, messages,
+		err = lsk_message_trace_read(
+			route, decoder, messages,
 			others.items[try % 2 ? middle + (try + 1) / 2 : middle - try / 2]);
-		if (err || (route->hops.count && !lsk_replay_gaps(&route->totals))) {
+		if (err || (route->steps.count && !lsk_pt_totals_gaps(&route->totals))) {
 			lsk_vec_free(&others);
 			return err;
 		}
-		lsk_route_free(route);
+		lsk_message_trace_free(route);
 	}
 	lsk_vec_free(&others);
 	return lsk_fail(

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/export/feedback.h"
+#include "commands/export/render_feedback.h"
 
 #include <inttypes.h>
 
@@ -39,7 +39,7 @@ void lsk_bolt_print(const struct lsk_branches *branches, const struct lsk_object
 		bolt_address_print(out, to);
 		fprintf(out, " %" PRIu64 " %" PRIu64 "\n", run->tally.count,
 			run->tally.mispredicts);
-		if (from != ELSEWHERE && run->span.verdict == LSK_SPAN_FITS)
+		if (from != ELSEWHERE && run->range.verdict == LSK_RANGE_FITS)
 			fprintf(out, "F %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", run->start->address,
 				from, run->tally.count);
 	}

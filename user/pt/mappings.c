@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "symbols/history.h"
+#include "pt/mappings.h"
 
 #include "symbols/tasks.h"
 
@@ -9,74 +9,74 @@ struct dated {
 };
 
 /* One address space, from a fork or an exec to the next that has its process's id. */
-struct lsk_epoch {
+struct lsk_pt_epoch {
 	uint64_t from;
-	struct lsk_epoch *before;
-	struct lsk_epoch *after;
-	const struct lsk_epoch *parent; /* Whose mappings it began with. */
+	struct lsk_pt_epoch *before;
+	struct lsk_pt_epoch *after;
+	const struct lsk_pt_epoch *parent; /* Whose mappings it began with. */
 	LSK_VEC(struct dated) mappings;
 };
 
-static struct lsk_epoch *epoch_latest(const struct lsk_history *history, uint32_t pid)
+static struct lsk_pt_epoch *epoch_latest(const struct lsk_pt_mappings *mappings, uint32_t pid)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&history->epochs, pid);
+	const struct lsk_map_entry *entry = lsk_map_find(&mappings->epochs, pid);
 
 	return entry ? entry->pointer : NULL;
 }
 
-static struct lsk_epoch *epoch_begin(struct lsk_history *history, uint32_t pid, uint64_t time,
-				     const struct lsk_epoch *parent)
+static struct lsk_pt_epoch *epoch_begin(struct lsk_pt_mappings *mappings, uint32_t pid,
+					uint64_t time, const struct lsk_pt_epoch *parent)
 {
-	struct lsk_epoch *epoch = lsk_alloc(sizeof(*epoch));
+	struct lsk_pt_epoch *epoch = lsk_alloc(sizeof(*epoch));
 
-	*epoch = (struct lsk_epoch){ time, epoch_latest(history, pid), .parent = parent };
+	*epoch = (struct lsk_pt_epoch){ time, epoch_latest(mappings, pid), .parent = parent };
 	if (epoch->before)
 		epoch->before->after = epoch;
-	lsk_map_insert(&history->epochs, pid)->pointer = epoch;
-	return *lsk_vec_push(&history->all, epoch);
+	lsk_map_insert(&mappings->epochs, pid)->pointer = epoch;
+	return *lsk_vec_push(&mappings->all, epoch);
 }
 
-static void mapping_add(struct lsk_history *history, struct lsk_symbols *symbols,
+static void mapping_add(struct lsk_pt_mappings *mappings, struct lsk_symbols *symbols,
 			const struct lsk_event *event)
 {
 	const struct lsk_mapping *mapping =
 		lsk_space_find(lsk_symbols_space(symbols, event->pid), event->mmap.start);
-	struct lsk_epoch *epoch = epoch_latest(history, event->pid);
+	struct lsk_pt_epoch *epoch = epoch_latest(mappings, event->pid);
 
 	if (!mapping)
 		return;
-	epoch = epoch ?: epoch_begin(history, event->pid, 0, NULL);
+	epoch = epoch ?: epoch_begin(mappings, event->pid, 0, NULL);
 	lsk_vec_push(&epoch->mappings, (struct dated){ *mapping, event->time });
 }
 
-void lsk_history_read(struct lsk_history *history, struct lsk_stream *stream,
-		      struct lsk_symbols *symbols)
+void lsk_pt_mappings_read(struct lsk_pt_mappings *mappings, struct lsk_stream *stream,
+			  struct lsk_symbols *symbols)
 {
 	const struct lsk_event *event;
 
-	*history = (struct lsk_history){ 0 };
+	*mappings = (struct lsk_pt_mappings){ 0 };
 	lsk_symbols_rewind(symbols);
 	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND);
 	while ((event = lsk_stream_next(stream))) {
 		lsk_symbols_feed(symbols, event);
 		if (event->type == LSK_EVENT_MMAP)
-			mapping_add(history, symbols, event);
+			mapping_add(mappings, symbols, event);
 		else if (event->type == LSK_EVENT_COMM && event->comm.exec)
-			epoch_begin(history, event->pid, event->time, NULL);
+			epoch_begin(mappings, event->pid, event->time, NULL);
 		else if (event->type == LSK_EVENT_FORK && event->pid != event->fork.parent_pid)
-			epoch_begin(history, event->pid, event->time,
-				    epoch_latest(history, event->fork.parent_pid));
+			epoch_begin(mappings, event->pid, event->time,
+				    epoch_latest(mappings, event->fork.parent_pid));
 	}
 }
 
-void lsk_history_free(struct lsk_history *history)
+void lsk_pt_mappings_free(struct lsk_pt_mappings *mappings)
 {
-	lsk_vec_for_each(epoch, &history->all) {
+	lsk_vec_for_each(epoch, &mappings->all) {
 		lsk_vec_free(&(*epoch)->mappings);
 		free(*epoch);
 	}
-	lsk_vec_free(&history->all);
-	lsk_map_free(&history->epochs);
+	lsk_vec_free(&mappings->all);
+	lsk_map_free(&mappings->epochs);
 }
 
 static bool mapping_has(const struct lsk_mapping *mapping, uint64_t address)
@@ -85,7 +85,7 @@ static bool mapping_has(const struct lsk_mapping *mapping, uint64_t address)
 }
 
 /* Shrinks @view, in space or in time, until @newer takes nothing from it. */
-static void view_yield(struct lsk_view *view, const struct dated *newer, uint64_t address,
+static void view_yield(struct lsk_pt_view *view, const struct dated *newer, uint64_t address,
 		       uint64_t time)
 {
 	struct lsk_mapping *mapping = &view->mapping;
@@ -102,7 +102,7 @@ static void view_yield(struct lsk_view *view, const struct dated *newer, uint64_
 	}
 }
 
-static const struct dated *latest_find(const struct lsk_epoch *epoch, uint64_t address,
+static const struct dated *latest_find(const struct lsk_pt_epoch *epoch, uint64_t address,
 				       uint64_t time)
 {
 	for (size_t i = epoch->mappings.count; i--;) {
@@ -115,24 +115,26 @@ static const struct dated *latest_find(const struct lsk_epoch *epoch, uint64_t a
 }
 
 /* @found may be an ancestor's, and then all of the epoch's own are newer. */
-static void view_make(struct lsk_view *view, const struct lsk_epoch *epoch,
+static void view_make(struct lsk_pt_view *view, const struct lsk_pt_epoch *epoch,
 		      const struct dated *found, bool inherited, uint64_t address, uint64_t time)
 {
-	*view = (struct lsk_view){ found->mapping, LSK_MIN(LSK_MAX(found->time, epoch->from), time),
-				   epoch->after ? epoch->after->from : UINT64_MAX };
+	*view = (struct lsk_pt_view){ found->mapping,
+				      LSK_MIN(LSK_MAX(found->time, epoch->from), time),
+				      epoch->after ? epoch->after->from : UINT64_MAX };
 	lsk_vec_for_each(dated, &epoch->mappings) {
 		if (inherited || dated > found)
 			view_yield(view, dated, address, time);
 	}
 }
 
-static bool epoch_find(const struct lsk_epoch *epoch, uint64_t address, uint64_t time,
-		       struct lsk_view *view)
+static bool epoch_find(const struct lsk_pt_epoch *epoch, uint64_t address, uint64_t time,
+		       struct lsk_pt_view *view)
 {
 	const struct dated *found = latest_find(epoch, address, time);
 	bool inherited = !found;
 
-	for (const struct lsk_epoch *child = epoch; !found && child->parent; child = child->parent)
+	for (const struct lsk_pt_epoch *child = epoch; !found && child->parent;
+	     child = child->parent)
 		found = latest_find(child->parent, address, child->from);
 	for (size_t i = 0; !found && i < epoch->mappings.count; i++) {
 		if (mapping_has(&epoch->mappings.items[i].mapping, address)) {
@@ -145,10 +147,10 @@ static bool epoch_find(const struct lsk_epoch *epoch, uint64_t address, uint64_t
 	return found;
 }
 
-bool lsk_history_find(const struct lsk_history *history, uint32_t pid, uint64_t address,
-		      uint64_t time, struct lsk_view *view)
+bool lsk_pt_mappings_find(const struct lsk_pt_mappings *mappings, uint32_t pid, uint64_t address,
+			  uint64_t time, struct lsk_pt_view *view)
 {
-	const struct lsk_epoch *epoch = epoch_latest(history, pid);
+	const struct lsk_pt_epoch *epoch = epoch_latest(mappings, pid);
 
 	while (epoch && epoch->before && epoch->from > time)
 		epoch = epoch->before;
