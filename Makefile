@@ -20,7 +20,7 @@ GLIB_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I gl
 LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi $(GLIB_CPPFLAGS)
 LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wvla
 LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lipt -lpfm \
-	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lm
+	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lRmath -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 
 SOURCES := $(sort $(shell find user -name '*.c'))

@@ -61,3 +61,8 @@ char *lsk_format(const char *format, ...)
 	va_end(args);
 	return checked(text);
 }
+
+FILE *lsk_text_stream(char **text, size_t *size)
+{
+	return checked(open_memstream(text, size));
+}

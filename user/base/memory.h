@@ -7,6 +7,7 @@
 #define LSK_BASE_MEMORY_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -26,5 +27,7 @@ void *lsk_alloc_table(size_t count, size_t size) __attribute__((returns_nonnull)
 void *lsk_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *lsk_strdup(const char *text) __attribute__((returns_nonnull));
 char *lsk_format(const char *format, ...) LSK_PRINTF(1) __attribute__((returns_nonnull));
+/* As open_memstream(). */
+FILE *lsk_text_stream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 #endif

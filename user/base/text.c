@@ -6,13 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include <glib.h>
 
-static bool point_is_harmless(uint32_t point)
+static bool is_harmless(gunichar point)
 {
-	if (point < 0xa0 || point > 0x10ffff)
-		return false;
-	if (point >= 0xd800 && point <= 0xdfff) /* Surrogates. */
+	if (!g_unichar_validate(point) || g_unichar_iscntrl(point))
 		return false;
 	if (point == 0xfffe || point == 0xffff) /* XML forbids these. */
 		return false;
@@ -20,63 +18,57 @@ static bool point_is_harmless(uint32_t point)
 	return !(point >= 0x2028 && point <= 0x202e) && !(point >= 0x2066 && point <= 0x2069);
 }
 
-/* The length of the character at @text, or 0 if its first byte must be escaped. */
-static size_t harmless_length(const unsigned char *text)
+/* The bytes at the start of @text that need no escape. */
+static size_t harmless_span(const char *text)
 {
-	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	uint32_t point;
-	size_t length;
+	const char *at = text;
 
-	if (text[0] < 0x80)
-		return text[0] >= ' ' && text[0] != 0x7f;
-	if (text[0] < 0xc0 || text[0] >= 0xf8)
-		return 0;
-
-	length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-	point = text[0] & (0x7fU >> length);
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		point = point << 6 | (text[i] & 0x3f);
-	}
-	return point >= least[length] && point_is_harmless(point) ? length : 0;
+	while (g_ascii_isprint(*at) || is_harmless(g_utf8_get_char_validated(at, -1)))
+		at = g_utf8_next_char(at);
+	return at - text;
 }
 
 char *lsk_text_clean(const char *text)
 {
-	const unsigned char *in = (const unsigned char *)text;
-	char *clean = lsk_alloc(strlen(text) * 4 + 1);
-	char *out = clean;
+	size_t span = harmless_span(text);
+	GString *clean;
 
-	while (*in) {
-		size_t length = harmless_length(in);
-
-		if (length == 1) {
-			*out++ = (char)*in++;
-		} else if (length) {
-			out = mempcpy(out, in, length);
-			in += length;
-		} else {
-			out += snprintf(out, 5, "\\x%02x", *in++);
-		}
+	if (!text[span])
+		return g_strndup(text, span);
+	for (clean = g_string_new(NULL); text[span]; span = harmless_span(text)) {
+		g_string_append_len(clean, text, (gssize)span);
+		g_string_append_printf(clean, "\\x%02x", (unsigned char)text[span]);
+		text += span + 1;
 	}
-	return lsk_resize(clean, out - clean + 1, 1);
+	return g_string_free(g_string_append(clean, text), FALSE);
 }
 
 void lsk_text_print(FILE *out, const char *text)
 {
-	const unsigned char *in = (const unsigned char *)text;
+	for (;;) {
+		size_t span = harmless_span(text);
 
-	while (*in) {
-		size_t length = harmless_length(in);
-
-		if (length) {
-			fwrite(in, 1, length, out);
-			in += length;
-		} else {
-			fprintf(out, "\\x%02x", *in++);
-		}
+		fwrite(text, 1, span, out);
+		if (!text[span])
+			return;
+		fprintf(out, "\\x%02x", (unsigned char)text[span]);
+		text += span + 1;
 	}
+}
+
+size_t lsk_text_width(const char *clean)
+{
+	size_t width = 0;
+
+	for (const char *at = clean; *at; at = g_utf8_next_char(at)) {
+		gunichar point = g_utf8_get_char(at);
+
+		if (point < 0x80)
+			width++;
+		else if (!g_unichar_iszerowidth(point))
+			width += g_unichar_iswide(point) ? 2 : 1;
+	}
+	return width;
 }
 
 /* Returns what follows the number, or NULL. Unlike strtoull(), it takes no sign and no octal. */
@@ -125,22 +117,11 @@ bool lsk_text_to_ns(const char *text, uint64_t *ns)
 
 	if (!digits || end != text + digits)
 		return false;
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(units); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
 		if (strcmp(end, units[i].name) == 0 && value * units[i].ns < 0x1p63) {
 			*ns = (uint64_t)__builtin_round(value * units[i].ns);
 			return true;
 		}
 	}
 	return false;
-}
-
-FILE *lsk_text_stream(char **text, size_t *size)
-{
-	FILE *out = open_memstream(text, size);
-
-	if (!out) {
-		lsk_note("out of memory");
-		exit(1);
-	}
-	return out;
 }

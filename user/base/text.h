@@ -13,9 +13,8 @@
  */
 char *lsk_text_clean(const char *text);
 void lsk_text_print(FILE *out, const char *text);
-
-/* open_memstream(), which like any allocation here cannot fail. */
-FILE *lsk_text_stream(char **text, size_t *size) __attribute__((returns_nonnull));
+/* The columns that a clean text takes on a terminal. */
+size_t lsk_text_width(const char *clean);
 
 /* Each takes the whole string or fails. Decimal, or hexadecimal after 0x. */
 bool lsk_text_to_u64(const char *text, uint64_t *value);

@@ -5,8 +5,12 @@
 
 #include "base/memory.h"
 
-static uint64_t bytes_hash(const char *bytes, size_t size)
+/* A word at a time, since most keys are arrays of pointers. */
+static guint interned_hash(const void *key)
 {
+	const struct lsk_interned *interned = key;
+	const char *bytes = interned->bytes;
+	size_t size = interned->size;
 	uint64_t hash = size, word;
 
 	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
@@ -18,27 +22,51 @@ static uint64_t bytes_hash(const char *bytes, size_t size)
 	return lsk_hash_u64(hash ^ word);
 }
 
+static gboolean interned_equal(const void *first, const void *second)
+{
+	const struct lsk_interned *a = first, *b = second;
+
+	return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+struct lsk_interned *lsk_intern_find(const struct lsk_intern *table, const void *bytes, size_t size)
+{
+	struct lsk_interned wanted = { .size = size, .bytes = bytes };
+
+	return table->set ? g_hash_table_lookup(table->set, &wanted) : NULL;
+}
+
 struct lsk_interned *lsk_intern(struct lsk_intern *table, const void *bytes, size_t size)
 {
-	/* Where two hashes collide, the later takes the next free key. */
-	for (uint64_t key = bytes_hash(bytes, size);; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&table->map, key);
-		struct lsk_interned *copy = entry->pointer;
+	struct lsk_interned *copy = lsk_intern_find(table, bytes, size);
 
-		if (!copy) {
-			entry->pointer = copy = lsk_alloc(sizeof(*copy) + size + 1);
-			copy->size = size;
-			memcpy(copy->bytes, bytes, size);
-			return copy;
-		}
-		if (copy->size == size && memcmp(copy->bytes, bytes, size) == 0)
-			return copy;
-	}
+	if (copy)
+		return copy;
+	if (!table->set)
+		table->set = g_hash_table_new_full(interned_hash, interned_equal, free, NULL);
+	copy = lsk_alloc(sizeof(*copy) + size + 1);
+	copy->size = size;
+	copy->bytes = memcpy(copy + 1, bytes, size);
+	g_hash_table_add(table->set, copy);
+	return copy;
 }
 
 void lsk_intern_free(struct lsk_intern *table)
 {
-	lsk_map_for_each(entry, &table->map)
-		free(entry->pointer);
-	lsk_map_free(&table->map);
+	g_clear_pointer(&table->set, g_hash_table_unref);
+}
+
+void lsk_intern_free_full(struct lsk_intern *table, void (*value_free)(void *value))
+{
+	struct lsk_interned *interned;
+	GHashTableIter iterator;
+
+	if (!table->set)
+		return;
+	g_hash_table_iter_init(&iterator, table->set);
+	while (g_hash_table_iter_next(&iterator, (void **)&interned, NULL)) {
+		if (interned->value)
+			value_free(interned->value);
+	}
+	lsk_intern_free(table);
 }

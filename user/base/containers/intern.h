@@ -1,24 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One lasting copy of each distinct run of bytes. All zeroes is empty. */
+/*
+ * One lasting copy of each distinct run of bytes, with a value: the table for any key that is
+ * wider than 64 bits. A struct that serves as a key must have no padding. All zeroes is empty.
+ */
 #ifndef LSK_BASE_CONTAINERS_INTERN_H
 #define LSK_BASE_CONTAINERS_INTERN_H
 
 #include <string.h>
+
+#include <glib.h>
 
 #include "base/containers/map.h"
 
 struct lsk_interned {
 	void *value; /* The caller's. NULL at first. */
 	size_t size;
-	char bytes[]; /* A NUL follows them. */
+	const char *bytes; /* Aligned to 8 bytes. A NUL follows them. */
 };
 
 struct lsk_intern {
-	struct lsk_map map;
+	GHashTable *set;
 };
 
+/* Finds the bytes, or adds them. */
 struct lsk_interned *lsk_intern(struct lsk_intern *table, const void *bytes, size_t size);
+/* NULL if they are not there. */
+struct lsk_interned *lsk_intern_find(const struct lsk_intern *table, const void *bytes,
+				     size_t size);
 void lsk_intern_free(struct lsk_intern *table);
+/* The same, after calling @value_free on each value that is not NULL. */
+void lsk_intern_free_full(struct lsk_intern *table, void (*value_free)(void *value));
 
 /* Equal texts give equal pointers. */
 static inline const char *lsk_intern_text(struct lsk_intern *table, const char *text)

@@ -3,27 +3,13 @@
 
 #include <math.h>
 
+#include "base/statistics.h"
+
 #include "query/stacks/flame_layout.h"
 
 #define FALSE_ALARMS 0.05
 /* With fewer samples than this in both profiles together, no change can stand out. */
 #define SAMPLES_LEAST 4
-
-/* How many standard errors a normal variable passes, either way, with this @chance. */
-static double errors_for(double chance)
-{
-	double low = 0, high = 10;
-
-	while (high - low > 1e-6) {
-		double middle = (low + high) / 2;
-
-		if (erfc(middle / M_SQRT2) > chance)
-			low = middle;
-		else
-			high = middle;
-	}
-	return high;
-}
 
 /*
  * Of the change in a share. Taking both shares to be one is unsound where one profile is much the
@@ -71,7 +57,7 @@ static void changes_judge(lsk_share_changes *changes, struct lsk_share_change wh
 
 	lsk_vec_for_each(part, changes)
 		candidates += samples_estimate(part) >= SAMPLES_LEAST;
-	errors = errors_for(FALSE_ALARMS / (double)LSK_MAX(candidates, 1));
+	errors = lsk_normal_quantile(FALSE_ALARMS / 2 / (double)LSK_MAX(candidates, 1));
 
 	lsk_vec_for_each(part, changes) {
 		for (enum lsk_side side = 0; side < LSK_SIDES; side++)

@@ -412,13 +412,11 @@ static void reader_finish(struct reader *reader)
 		if (!thread->listed)
 			free(thread);
 	}
-	lsk_map_for_each(entry, &reader->culprits.map)
-		free(((struct lsk_interned *)entry->pointer)->value);
 	lsk_map_free(&reader->wanted);
 	lsk_map_free(&reader->threads);
 	lsk_map_free(&reader->cpu_ticks);
 	lsk_intern_free(&reader->waits);
-	lsk_intern_free(&reader->culprits);
+	lsk_intern_free_full(&reader->culprits, free);
 	lsk_intern_free(&reader->interruptions);
 	lsk_intern_free(&reader->stacks);
 	lsk_vec_free(&reader->stack_key);

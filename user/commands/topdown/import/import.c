@@ -371,11 +371,9 @@ static int methods_init(struct lsk_topdown_import *import, const struct lsk_core
 
 static void importer_free(struct importer *importer)
 {
-	lsk_map_for_each(entry, &importer->meanings.map)
-		free(((struct lsk_interned *)entry->pointer)->value);
 	lsk_vec_for_each(interval, &importer->intervals)
 		period_free(interval);
-	lsk_intern_free(&importer->meanings);
+	lsk_intern_free_full(&importer->meanings, free);
 	lsk_stat_table_free(&importer->table);
 	period_free(&importer->run);
 	lsk_vec_free(&importer->intervals);

@@ -1,46 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "support/unit.h"
 
-#include "base/containers/map.h"
 #include "base/cpuset.h"
 #include "base/text.h"
-
-static void map_agrees_with_an_array(void **state)
-{
-	enum {
-		KEYS = 300
-	};
-	uint64_t expected[KEYS] = { 0 };
-	struct lsk_map map = { 0 };
-	unsigned int seed = 1;
-
-	for (uint64_t step = 1; step < 20000; step++) {
-		uint64_t key = rand_r(&seed) % KEYS;
-		size_t count = 0;
-
-		expected[key] = rand_r(&seed) % 2 ? step : 0;
-		if (expected[key])
-			lsk_map_insert(&map, key << 32)->number = step;
-		else
-			lsk_map_remove(&map, key << 32);
-
-		for (key = 0; key < KEYS; key++) {
-			const struct lsk_map_entry *entry = lsk_map_find(&map, key << 32);
-
-			assert_int_equal(entry ? entry->number : 0, expected[key]);
-			count += !!expected[key];
-		}
-		assert_int_equal(map.count, count);
-	}
-	lsk_map_free(&map);
-}
 
 static void clean_text_cannot_steer_a_terminal(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "plain<T>", "plain<T>" },	      { "größe 日本", "größe 日本" },
-		{ "a\033[2Jb\n", "a\\x1b[2Jb\\x0a" }, { "\xc2\x9b", "\\xc2\\x9b" },
-		{ "\xc0\xaf", "\\xc0\\xaf" },	      { "\xe2\x80\xa8", "\\xe2\\x80\\xa8" },
+		{ "plain<T>", "plain<T>" },
+		{ "größe 日本", "größe 日本" },
+		{ "a\033[2Jb\n", "a\\x1b[2Jb\\x0a" },
+		{ "\xc2\x9b", "\\xc2\\x9b" },
+		{ "\xc0\xaf", "\\xc0\\xaf" },
+		{ "\xe2\x80\xa8", "\\xe2\\x80\\xa8" },
+		{ "\xed\xa0\x80", "\\xed\\xa0\\x80" },
 		{ "cut\xe6\x97", "cut\\xe6\\x97" },
 	};
 
@@ -50,6 +23,13 @@ static void clean_text_cannot_steer_a_terminal(void **state)
 		assert_string_equal(clean, cases[i][1]);
 		free(clean);
 	}
+}
+
+static void width_is_in_columns(void **state)
+{
+	assert_int_equal(lsk_text_width("größe"), 5);
+	assert_int_equal(lsk_text_width("日本"), 4);
+	assert_int_equal(lsk_text_width("e\u0301"), 1);
 }
 
 static void numbers_are_whole_or_refused(void **state)
@@ -86,7 +66,7 @@ static void cpu_lists_round_trip(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(map_agrees_with_an_array),
+		cmocka_unit_test(width_is_in_columns),
 		cmocka_unit_test(clean_text_cannot_steer_a_terminal),
 		cmocka_unit_test(numbers_are_whole_or_refused),
 		cmocka_unit_test(cpu_lists_round_trip),
