@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "base/files/file.h"
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 #include "capture/module/drain.h"
 
 #define RING_BYTES (32U << 20)

@@ -9,8 +9,9 @@
 
 #include "base/cpuid.h"
 #include "capture/module/netlink.h"
+#include "capture/module/plan.h"
 #include "capture/module/ring.h"
-#include "capture/plan.h"
+#include "capture/module/session.h"
 
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 

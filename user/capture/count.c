@@ -5,22 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-#include "capture/clock.h"
 #include "capture/count_threads.h"
-#include "capture/machine/health.h"
-#include "capture/multiplex.h"
+#include "capture/machine/clock.h"
 
 /* One run of the target, under one configuration. */
 struct pass {
 	const struct lsk_count_request *request;
-	struct lsk_session *session;
+	struct lsk_driver *driver;
 	struct lsk_config config;
 	double start;
 	struct lsk_readouts now;
 	struct lsk_cpu_reading reading;
 	/* At the last interval's end: the sum, or each CPU. */
 	LSK_VEC(struct lsk_readouts) earlier;
-	struct lsk_threads *threads;
+	struct lsk_threads threads;
 };
 
 static int pmu_refuse(void)
@@ -32,29 +30,26 @@ static int pmu_refuse(void)
 
 int lsk_count_cores(struct lsk_cores *cores, const struct lsk_target *target)
 {
-	const struct lsk_machine *machine;
-	struct lsk_session *session;
+	struct lsk_driver *driver;
 
 	/* First, so that nobody is sent to build a module that cannot help. */
-	if (!lsk_health_has_pmu())
+	if (!lsk_host_has_pmu())
 		return pmu_refuse();
-	session = lsk_session_open();
-	if (!session)
+	driver = lsk_driver_open();
+	if (!driver)
 		return LSK_ERR_SYSTEM;
-	machine = lsk_session_machine(session);
-	lsk_cores_init(cores, machine->cpus.items, machine->cpus.count, &target->cpus);
-	lsk_session_close(session);
+	lsk_cores_init(cores, driver->machine->cpus.items, driver->machine->cpus.count, &target->cpus);
+	lsk_driver_close(driver);
 	return lsk_cores_have_pmu(cores) ? 0 : pmu_refuse();
 }
 
 /* Into @pass->now. */
 static int pass_read(struct pass *pass, int cpu, double seconds)
 {
-	int err = cpu < 0 ? lsk_session_read_total(pass->session, &pass->reading) :
-			    lsk_session_read(pass->session, cpu, &pass->reading);
+	int err = pass->driver->ops->read(pass->driver, cpu, &pass->reading);
 
 	pass->now.cpu = cpu;
-	lsk_vec_for_each(caps, &lsk_session_machine(pass->session)->cpus) {
+	lsk_vec_for_each(caps, &pass->driver->machine->cpus) {
 		if (caps->cpu == cpu)
 			pass->now.core_type = caps->core_type;
 	}
@@ -82,8 +77,8 @@ static int pass_report(struct pass *pass, lsk_readouts_sink *sink, double second
 			pass->earlier.items[i] = pass->now;
 			lsk_readouts_subtract(&pass->now, &before);
 		}
-		if (pass->threads)
-			lsk_threads_report(pass->threads, &pass->now, since_last, sink,
+		if (pass->request->per_thread)
+			lsk_threads_report(&pass->threads, &pass->now, since_last, sink,
 					   pass->request->context);
 		if (per_cpu)
 			cpu = lsk_cpuset_next(&pass->config.cpus, cpu);
@@ -92,47 +87,31 @@ static int pass_report(struct pass *pass, lsk_readouts_sink *sink, double second
 	return 0;
 }
 
-/* Until the run ends. With nothing to rotate or print, it leaves the CPUs alone. */
+/* Until the run ends. With nothing to multiplex or print, it leaves the CPUs alone. */
 static int pass_wait(struct pass *pass, struct lsk_run *run)
 {
 	const struct lsk_count_request *request = pass->request;
 	double interval = request->interval_ms / 1e3;
 	double next_report = interval ? interval : INFINITY;
-	struct lsk_turns turns;
 	int err = 0;
 
-	lsk_turns_init(&turns, &pass->config.counters);
 	while (!err) {
 		double now = lsk_clock_seconds() - pass->start;
 		double wait_ms = fmin(fmax(next_report - now, 0) * 1e3,
-				      pass->threads ? LSK_THREADS_POLL_MS : INFINITY);
+				      request->per_thread ? LSK_THREADS_POLL_MS : INFINITY);
+		int over = lsk_run_wait(run, isinf(wait_ms) ? -1 : (int)ceil(wait_ms));
 
-		if (lsk_run_wait(run, lsk_turns_timeout(&turns,
-							isinf(wait_ms) ? -1 : (int)ceil(wait_ms))))
-			break;
-		if (pass->threads)
-			lsk_threads_poll(pass->threads);
-		err = lsk_turns_serve(&turns, pass->session);
+		if (over)
+			return LSK_MIN(over, 0);
+		if (request->per_thread)
+			lsk_threads_poll(&pass->threads);
 		now = lsk_clock_seconds() - pass->start;
-		if (!err && now >= next_report) {
+		if (now >= next_report) {
 			err = pass_report(pass, request->on_interval, now, true);
 			next_report = (floor(now / interval) + 1) * interval;
 		}
 	}
 	return err;
-}
-
-static int pass_configure(struct pass *pass)
-{
-	int err;
-
-	if (pass->request->per_thread)
-		lsk_threads_ask(&pass->config);
-	err = lsk_session_configure(pass->session, &pass->config);
-	if (err || !pass->request->per_thread)
-		return err;
-	pass->threads = lsk_threads_open(pass->session, &pass->config);
-	return pass->threads ? 0 : LSK_ERR_SYSTEM;
 }
 
 static void pass_warn(struct pass *pass)
@@ -142,8 +121,7 @@ static void pass_warn(struct pass *pass)
 	/* Counting writes no other records, and the usual advice is for 'record'. */
 	if (*lost)
 		lsk_warn(
-			"the counts of %" PRIu64
-			" turns on a CPU were lost, so the threads' fall short; leave lowskid a CPU to run on",
+			"the counts of %" PRIu64 " time slices were lost, so the per-thread counts are too low; leave lowskid a CPU to run on",
 			*lost);
 	*lost = 0;
 	lsk_cpu_reading_warn(&pass->reading);
@@ -152,13 +130,13 @@ static void pass_warn(struct pass *pass)
 /* Runs the target under @pass->config, and leaves the sum in @pass->now. */
 static int pass_measure(struct pass *pass, struct lsk_run_outcome *outcome)
 {
-	struct lsk_run *run = lsk_run_prepare(pass->request->target, pass->session, &pass->config);
+	struct lsk_run *run = lsk_run_prepare(pass->request->target, pass->driver, &pass->config);
 	double seconds;
 	int err;
 
 	if (!run)
 		return LSK_ERR_SYSTEM;
-	err = pass_configure(pass);
+	err = pass->driver->ops->configure(pass->driver, &pass->config);
 	if (!err)
 		err = lsk_run_start(run);
 	pass->start = lsk_clock_seconds();
@@ -166,7 +144,7 @@ static int pass_measure(struct pass *pass, struct lsk_run_outcome *outcome)
 		err = pass_wait(pass, run);
 	seconds = lsk_clock_seconds() - pass->start;
 	if (!err)
-		err = lsk_session_stop(pass->session);
+		err = pass->driver->ops->stop(pass->driver);
 	err = lsk_run_finish(run, err, outcome);
 
 	if (!err)
@@ -179,17 +157,19 @@ static int pass_measure(struct pass *pass, struct lsk_run_outcome *outcome)
 /* With @only_set, it has that set and set 0 alone, and both run all the time. */
 static struct pass *pass_open(const struct lsk_count_request *request, unsigned int only_set)
 {
-	struct lsk_session *session = lsk_session_open();
+	struct lsk_driver *driver = lsk_driver_open();
 	struct pass *pass;
 
-	if (!session)
+	if (!driver)
 		return NULL;
 	pass = lsk_alloc(sizeof(*pass));
 	pass->request = request;
-	pass->session = session;
+	pass->driver = driver;
+	pass->config.flags = request->per_thread ? LSK_CAPTURE_COUNTS : 0;
+	pass->threads = (struct lsk_threads){ driver, .counters = &pass->config.counters };
 	pass->now.schedule = request->schedule;
 	pass->now.list = request->list;
-	pass->now.tsc_khz = lsk_session_machine(session)->tsc_khz;
+	pass->now.tsc_khz = driver->machine->tsc_khz;
 	lsk_vec_for_each(counter, &request->schedule->counters) {
 		if (!only_set)
 			lsk_vec_push(&pass->config.counters, *counter);
@@ -201,8 +181,8 @@ static struct pass *pass_open(const struct lsk_count_request *request, unsigned 
 
 static void pass_close(struct pass *pass)
 {
-	lsk_threads_close(pass->threads);
-	lsk_session_close(pass->session);
+	lsk_threads_free(&pass->threads);
+	lsk_driver_close(pass->driver);
 	lsk_config_free(&pass->config);
 	lsk_vec_free(&pass->earlier);
 	free(pass);
@@ -226,7 +206,7 @@ static int count_once(const struct lsk_count_request *request, struct lsk_run_ou
 	return err;
 }
 
-/* Puts the values of @set's pass in their places. The first pass speaks for set 0. */
+/* Puts the values of @set's pass in their places. Those of set 0 come from the first pass. */
 static void total_merge(struct lsk_readouts *total, const struct lsk_readouts *part,
 			unsigned int set)
 {

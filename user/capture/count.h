@@ -6,9 +6,6 @@
 #include "capture/workload/run.h"
 #include "pmu/readout.h"
 
-/* @is_last is false while more is to come for the same stretch. */
-typedef void lsk_readouts_sink(void *context, const struct lsk_readouts *readouts, bool is_last);
-
 struct lsk_count_request {
 	const struct lsk_target *target;
 	const struct lsk_evlist *list;

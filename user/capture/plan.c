@@ -4,44 +4,21 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define DEFAULT_FREQUENCY  4000
-#define DEFAULT_RING_BYTES (4U << 20)
+#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_SNAPSHOT_BYTES 8192 /* As in perf. */
 
-/* As in perf. At 4,000 a second, the larger ring holds a quarter of a second of them. */
-#define DEFAULT_SNAPSHOT_BYTES 8192
-#define SNAPSHOT_RING_BYTES    (8U << 20)
+#define DEFAULT_LATENCY 30
+/* PEBS times only a few of the loads, and counts every store. */
+#define MEM_LOAD_PERIOD	 "period=1009"
+#define MEM_STORE_PERIOD "period=100003"
+/* IBS tags every kind of op, and most of them are dropped. */
+#define MEM_IBS_FREQUENCY 20000
 
 /* For -F with an event whose rate only a run could tell. */
 #define GUESSED_CYCLES_PER_EVENT 100
 
 #define INTERRUPT_STACKS (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT)
 #define BRANCH_MODES	 (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
-
-static bool cores_have(const struct lsk_cores *cores, uint32_t flag)
-{
-	for (size_t i = 0; i < cores->count; i++) {
-		if (!(cores->kinds[i].caps.flags & flag))
-			return false;
-	}
-	return true;
-}
-
-bool lsk_request_names_sampling(const struct lsk_request *request)
-{
-	return request->events.count || request->period || request->frequency ||
-	       request->config.branches;
-}
-
-bool lsk_request_needs_module(const struct lsk_request *request)
-{
-	const struct lsk_config *config = &request->config;
-
-	if (config->ring_bytes || config->pebs_bytes || config->max_rate || config->max_tasks)
-		return true;
-	return lsk_request_names_sampling(request) || config->flags || config->kevents ||
-	       request->stamp_counters || request->trace.wanted ||
-	       (request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE);
-}
 
 /* Sampling interrupts, so on quiet cores and in a trace it has to be asked for. */
 static bool request_samples(const struct lsk_request *request)
@@ -52,22 +29,60 @@ static bool request_samples(const struct lsk_request *request)
 	       lsk_request_names_sampling(request);
 }
 
-static int events_choose(struct lsk_evlist *list, const struct lsk_request *request)
+/* Each CPU model says what these names mean on it, and what must be counting beside them. */
+static char *mem_events_for_pebs(uint32_t kinds, uint32_t latency, bool has_period)
 {
-	if (!request_samples(request))
-		return 0;
-	if (!request->events.count) {
-		if (!lsk_cores_have_pmu(&list->cores))
-			lsk_note(
-				"there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
-		/* An IBS tag does not freeze the LBRs, and an overflow does. */
-		else if (request->config.branches &&
-			 list->cores.kinds[0].caps.vendor == LSK_VENDOR_AMD)
-			return lsk_evlist_parse(list, "cycles:u");
-		return lsk_evlist_parse(list, lsk_evlist_default_sampling(&list->cores));
-	}
-	lsk_vec_for_each(text, &request->events) {
-		int err = lsk_evlist_parse(list, *text);
+	const char *stores = has_period ? "mem-stores:upp" : "mem-stores/" MEM_STORE_PERIOD "/upp";
+	bool both = kinds & LSK_MEM_STORES;
+
+	if (kinds == LSK_MEM_STORES)
+		return lsk_strdup(stores);
+	return lsk_format("mem-loads/ldlat=%u%s/upp%s%s", latency,
+			  has_period ? "" : "," MEM_LOAD_PERIOD, both ? "," : "", both ? stores : "");
+}
+
+/* The one unit takes both kinds. */
+static char *mem_events_for_ibs(uint32_t kinds, uint32_t latency)
+{
+	if (kinds == LSK_MEM_STORES)
+		return lsk_strdup("mem-stores:upp");
+	return lsk_format("mem-%s/ldlat=%u/upp", kinds == LSK_MEM_LOADS ? "loads" : "accesses",
+			  latency);
+}
+
+static char *mem_events_choose(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	uint32_t latency = request->least_latency ?: DEFAULT_LATENCY;
+	bool has_period = request->period || request->frequency;
+
+	plan->config.flags |= LSK_CAPTURE_MEMORY;
+	if (plan->events.cores.kinds[0].caps.vendor != LSK_VENDOR_AMD)
+		return mem_events_for_pebs(request->mem_kinds, latency, has_period);
+	if (!has_period)
+		plan->frequency = MEM_IBS_FREQUENCY;
+	return mem_events_for_ibs(request->mem_kinds, latency);
+}
+
+static const char *default_event(const struct lsk_cores *cores, const struct lsk_request *request)
+{
+	if (!lsk_cores_have_pmu(cores))
+		lsk_note("there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
+	/* An IBS tag does not freeze the LBRs, and an overflow does. */
+	else if (request->config.branches && cores->kinds[0].caps.vendor == LSK_VENDOR_AMD)
+		return "cycles:u";
+	return lsk_evlist_default_sampling(cores);
+}
+
+static int events_choose(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	lsk_vec_for_each(text, &request->events)
+		lsk_vec_push(&plan->event_texts, lsk_strdup(*text));
+	if (request->mem_kinds)
+		lsk_vec_push(&plan->event_texts, mem_events_choose(plan, request));
+	if (!plan->event_texts.count)
+		lsk_vec_push(&plan->event_texts, lsk_strdup(default_event(&plan->events.cores, request)));
+	lsk_vec_for_each(text, &plan->event_texts) {
+		int err = lsk_evlist_parse(&plan->events, *text);
 
 		if (err)
 			return err;
@@ -75,12 +90,12 @@ static int events_choose(struct lsk_evlist *list, const struct lsk_request *requ
 	return 0;
 }
 
-static void periods_choose(struct lsk_evlist *list, const struct lsk_request *request,
+static void periods_choose(struct lsk_plan *plan, const struct lsk_request *request,
 			   uint32_t tsc_khz)
 {
-	uint64_t frequency = request->frequency ?: DEFAULT_FREQUENCY;
+	uint64_t frequency = plan->frequency ?: DEFAULT_FREQUENCY;
 
-	lsk_vec_for_each(evsel, &list->evsels) {
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
 		uint64_t rate = lsk_evsel_rate(evsel, tsc_khz);
 		uint64_t guess = tsc_khz * 1000ULL;
 
@@ -112,10 +127,10 @@ static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
 	const struct lsk_cores *cores = &plan->events.cores;
 
 	if (plan->config.branches)
-		return "the LBRs are taken by branch records";
+		return "the LBRs are in use for branch records";
 	if (cores->kinds[0].caps.vendor == LSK_VENDOR_AMD)
 		return "AMD has no LBR call stacks";
-	if (!cores_have(cores, LSK_CAP_LBR_STACK))
+	if (!lsk_cores_have(cores, LSK_CAP_LBR_STACK))
 		return "there are no LBR call stacks here";
 	if (plan->config.trace.flags && cores->kinds[0].caps.lbr_format != LSK_LBR_FORMAT_ARCH)
 		return "these LBRs do not work beside a trace";
@@ -128,10 +143,10 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 	enum lsk_stacks stacks = request->stacks;
 	const char *obstacle;
 
-	if (stacks == LSK_STACKS_OPEN) {
-		bool all_open = !request->events.count && !request->config.branches;
+	if (stacks == LSK_STACKS_AUTO) {
+		bool is_default = !lsk_request_names_events(request) && !request->config.branches;
 
-		stacks = all_open || (plan->config.kevents & LSK_KEVENT_STACKS) ? LSK_STACKS_BEST :
+		stacks = is_default || (plan->config.kevents & LSK_KEVENT_STACKS) ? LSK_STACKS_BEST :
 										  LSK_STACKS_NONE;
 	}
 	if (stacks != LSK_STACKS_BEST)
@@ -179,8 +194,6 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 		config->flags |= LSK_CAPTURE_USER_SNAPSHOT;
 		if (!config->snapshot_bytes)
 			config->snapshot_bytes = DEFAULT_SNAPSHOT_BYTES;
-		if (!request->config.ring_bytes)
-			config->ring_bytes = SNAPSHOT_RING_BYTES;
 	}
 	/* These cost an interrupt a sample already. */
 	if ((config->flags & INTERRUPT_STACKS) && plan->samples_kernel)
@@ -191,101 +204,48 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 				    (modes & LSK_COUNT_KERNEL ? LSK_BRANCH_KERNEL : 0);
 }
 
-static bool plan_is_batched(const struct lsk_plan *plan)
+static uint32_t kevents_choose(const struct lsk_request *request)
 {
-	const struct lsk_cores *cores = &plan->events.cores;
-	const struct lsk_config *config = &plan->config;
+	uint32_t kevents = request->config.kevents;
 
-	if (config->flags & (INTERRUPT_STACKS | LSK_CAPTURE_KERNEL_STACK))
-		return false;
-	if ((config->branches || (config->flags & LSK_CAPTURE_LBR_STACK)) &&
-	    !cores_have(cores, LSK_CAP_PEBS_LBR))
-		return false;
-	lsk_vec_for_each(evsel, &plan->events.evsels) {
-		if (!(evsel->flags & LSK_COUNT_PRECISE))
-			return false;
-	}
-	/* Format 2 has no time in its records. */
-	return plan->events.evsels.count && cores->kinds[0].caps.pebs_format >= 3;
+	if (!request->kevents_named &&
+	    (!lsk_request_names_events(request) || kevents || request->stamp_counters ||
+	     lsk_cpuset_count(&request->config.quiet_cpus)))
+		kevents |= LSK_KEVENTS_DEFAULT;
+	/* Only the switches tell whether a stage had its counters to itself. */
+	if ((kevents & LSK_KEVENT_STACKS) || request->stamp_counters)
+		kevents |= LSK_KEVENT_SCHED;
+	if (kevents & LSK_KEVENT_SMI)
+		kevents |= LSK_KEVENT_IRQ;
+	return kevents;
 }
 
-/* An option that would have no effect is refused. */
-static int uses_check(const struct lsk_plan *plan, const struct lsk_request *request)
+int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *request,
+			   const struct lsk_machine *machine)
 {
-	bool names_stacks =
-		request->stacks != LSK_STACKS_OPEN && request->stacks != LSK_STACKS_NONE;
-	bool samples = plan->events.evsels.count, uses_pebs = false;
-
-	lsk_vec_for_each(counter, &plan->config.counters)
-		uses_pebs |=
-			(counter->flags & LSK_COUNT_PRECISE) && counter->slot < LSK_SLOT_IBS_OP;
-	if (!samples && !(plan->config.kevents & LSK_KEVENT_STACKS) &&
-	    (names_stacks || (request->config.flags & LSK_CAPTURE_KERNEL_STACK)))
-		return lsk_fail(
-			LSK_ERR_USAGE,
-			"this capture has no samples to take stacks with; add -e or --off-cpu, or leave out -g, --call-graph and --kernel-stacks");
-	if (!samples && request->config.max_rate)
-		return lsk_fail(LSK_ERR_USAGE,
-				"this capture has no samples for --max-rate to limit; add -e");
-	if (!uses_pebs && request->config.pebs_bytes)
-		return lsk_fail(
-			LSK_ERR_USAGE,
-			"--pebs-buffer needs a precise event on an Intel CPU, such as cycles:upp");
-	return 0;
-}
-
-static int placements_compare(const void *left, const void *right)
-{
-	const struct lsk_placement *a = left, *b = right;
-
-	return LSK_COMPARE(a->evsel, b->evsel) ?: LSK_COMPARE(a->core, b->core);
-}
-
-int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
-		  const struct lsk_machine *machine)
-{
-	struct lsk_config *config = &plan->config;
 	int err;
 
-	*plan = (struct lsk_plan){ .config = request->config };
-	if (!config->ring_bytes)
-		config->ring_bytes = DEFAULT_RING_BYTES;
-	if (!request->kevents_named &&
-	    (!request->events.count || config->kevents || request->stamp_counters ||
-	     lsk_cpuset_count(&config->quiet_cpus)))
-		config->kevents |= LSK_KEVENTS_DEFAULT;
-	/* Only the switches tell whether a stage had its counters to itself. */
-	if ((config->kevents & LSK_KEVENT_STACKS) || request->stamp_counters)
-		config->kevents |= LSK_KEVENT_SCHED;
-	if (config->kevents & LSK_KEVENT_SMI)
-		config->kevents |= LSK_KEVENT_IRQ;
-
+	*plan = (struct lsk_plan){ .config = request->config, .frequency = request->frequency };
+	plan->config.counters = (lsk_counter_vec){ 0 };
+	plan->config.kevents = kevents_choose(request);
 	lsk_cores_init(&plan->events.cores, machine->cpus.items, machine->cpus.count,
 		       &request->target.cpus);
-	err = lsk_trace_plan(&config->trace, &request->trace, &request->target, machine) ?:
-		      events_choose(&plan->events, request);
-	if (err)
-		return err;
-	periods_choose(&plan->events, request, machine->tsc_khz);
-	if (plan->events.evsels.count)
-		err = lsk_schedule_build(&plan->schedule, &plan->events);
-	if (err)
-		return err;
-	lsk_schedule_warn(&plan->events);
-	/* The file lists the events in this order. */
-	lsk_vec_sort(&plan->schedule.placements, placements_compare);
-	lsk_vec_for_each(counter, &plan->schedule.counters)
-		lsk_vec_push(&config->counters, *counter);
-
-	err = uses_check(plan, request);
-	if (err)
-		return err;
-	modes_choose(plan, request);
-	plan->batched = plan_is_batched(plan);
-	if (!request->stamp_counters)
+	if (!request_samples(request))
 		return 0;
-	return lsk_stamp_counters_plan(&plan->stamp_counters, request->stamp_counters,
-				       &plan->events.cores, &config->counters);
+	err = events_choose(plan, request);
+	if (!err)
+		periods_choose(plan, request, machine->tsc_khz);
+	return err;
+}
+
+int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	if (!plan->events.evsels.count && !(plan->config.kevents & LSK_KEVENT_STACKS) &&
+	    (lsk_request_names_stacks(request) || (request->config.flags & LSK_CAPTURE_KERNEL_STACK)))
+		return lsk_fail(LSK_ERR_USAGE,
+			"this capture has no samples to take stacks with; add -e or --off-cpu, or leave out -g, --call-graph and --kernel-stacks");
+	modes_choose(plan, request);
+	return 0;
 }
 
 const char *lsk_plan_call_graph(const struct lsk_plan *plan)
@@ -301,6 +261,10 @@ void lsk_plan_free(struct lsk_plan *plan)
 {
 	lsk_config_free(&plan->config);
 	lsk_schedule_free(&plan->schedule);
-	lsk_stamp_counters_free(&plan->stamp_counters);
+	lsk_evlist_free(&plan->stamp_counters.events);
+	free(plan->stamp_counters.text);
+	lsk_vec_for_each(text, &plan->event_texts)
+		free(*text);
+	lsk_vec_free(&plan->event_texts);
 	lsk_evlist_free(&plan->events);
 }

@@ -1,46 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From what a user asked to record to the module's settings, choosing whatever was left open. */
+/* What a capture will do: a request with every choice made. Its driver fills it in. */
 #ifndef LSK_CAPTURE_PLAN_H
 #define LSK_CAPTURE_PLAN_H
 
-#include "capture/flight/flight.h"
-#include "capture/module/trace_plan.h"
-#include "capture/stamps/counters.h"
-#include "capture/target.h"
+#include <lowskid/stamp.h>
+
+#include "capture/request.h"
+#include "capture/stamps/stamps.h"
 #include "pmu/schedule.h"
 
-#define LSK_KEVENTS_DEFAULT (LSK_KEVENT_IRQ | LSK_KEVENT_SCHED | LSK_KEVENT_FAULT | LSK_KEVENT_IDLE)
-
-enum lsk_stacks {
-	LSK_STACKS_OPEN, /* The best if no event was named, else none. */
-	LSK_STACKS_BEST,
-	LSK_STACKS_NONE,
-	LSK_STACKS_LBR,
-	LSK_STACKS_FP,
-	LSK_STACKS_DWARF,
+/* The counters that each stamp reads. */
+struct lsk_stamp_counters {
+	char *text; /* The list that asks for just these. */
+	struct lsk_evlist events;
+	struct lsk_stamp_counter counters[LSK_STAMP_MAX_COUNTERS];
+	size_t count;
+	unsigned int width;
 };
 
-/* Zero leaves a thing open. */
-struct lsk_request {
-	struct lsk_target target;
-	const char *path;
-	LSK_VEC(const char *) events;
-	uint64_t period;
-	uint64_t frequency;
-	bool no_samples;
-	bool stamps_only;
-	const char *stamp_counters; /* NULL for none, and "" for the usual ones. */
-	enum lsk_stacks stacks;
-	bool kevents_named;
-	bool needs_data; /* A run that captures nothing has failed. */
-	bool keeps_binaries;
-	struct lsk_flight_config flight;
-	struct lsk_trace_request trace;
-	/* Flags, branches, kernel events, quiet CPUs, sizes and limits. */
-	struct lsk_config config;
-};
-
+/* All zeroes records stamps alone. */
 struct lsk_plan {
+	LSK_VEC(char *) event_texts; /* As -e takes them. */
+	uint64_t frequency;	     /* 0 for the default. */
 	struct lsk_evlist events;
 	struct lsk_schedule schedule;
 	struct lsk_stamp_counters stamp_counters;
@@ -49,14 +30,14 @@ struct lsk_plan {
 	bool samples_kernel;
 };
 
-bool lsk_request_names_sampling(const struct lsk_request *request);
-/* Whether it asks for anything that stamps alone cannot give. */
-bool lsk_request_needs_module(const struct lsk_request *request);
+/* The choices that are the same for every driver. First the events, their periods and kernel events, */
+int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *request,
+			   const struct lsk_machine *machine);
+/* and once the driver has settled the trace, the stacks and what else a sample holds. */
+int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request);
 
-int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
-		  const struct lsk_machine *machine);
-void lsk_plan_free(struct lsk_plan *plan);
 /* "lbr", "fp", "dwarf" or "none". */
 const char *lsk_plan_call_graph(const struct lsk_plan *plan);
+void lsk_plan_free(struct lsk_plan *plan);
 
 #endif

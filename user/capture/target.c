@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/files/file.h"
 #include "base/text.h"
@@ -18,7 +19,7 @@ void lsk_target_allow_reruns(struct lsk_target *target, bool must_agree)
 		target->reruns = lsk_reruns_new(must_agree);
 }
 
-static int tasks_aim(const lsk_id_vec *ids, lsk_id_vec *into, const char *kind)
+static int tasks_add(const lsk_id_vec *ids, lsk_id_vec *into, const char *kind)
 {
 	lsk_vec_for_each(id, ids) {
 		if (kill(*id, 0) && errno == ESRCH)
@@ -40,7 +41,7 @@ static uint32_t machine_max_tasks(void)
 	return LSK_MIN(threads, LSK_MAX_TASKS);
 }
 
-int lsk_target_aim(const struct lsk_target *target, struct lsk_config *config)
+int lsk_target_apply(const struct lsk_target *target, struct lsk_config *config)
 {
 	int err;
 
@@ -55,11 +56,13 @@ int lsk_target_aim(const struct lsk_target *target, struct lsk_config *config)
 		config->flags |= LSK_CAPTURE_INHERIT;
 	if (target->pids.count + target->tids.count && !target->no_inherit)
 		config->flags |= LSK_CAPTURE_DESCENDANTS;
-	if (!config->max_tasks)
+	if (target->function)
+		lsk_vec_push(&config->tids, gettid());
+	else if (!config->max_tasks)
 		config->max_tasks = machine_max_tasks();
 
-	err = tasks_aim(&target->pids, &config->pids, "process");
-	return err ? err : tasks_aim(&target->tids, &config->tids, "thread");
+	err = tasks_add(&target->pids, &config->pids, "process");
+	return err ? err : tasks_add(&target->tids, &config->tids, "thread");
 }
 
 void lsk_target_free(struct lsk_target *target)

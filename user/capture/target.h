@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is measured: a command, running tasks, or whole CPUs. */
+/* What is measured: a command, running tasks, whole CPUs, or a function of this program. */
 #ifndef LSK_CAPTURE_TARGET_H
 #define LSK_CAPTURE_TARGET_H
 
+#include "capture/config.h"
 #include "capture/workload/rerun.h"
 
 struct lsk_target {
 	/* NULL for none. Beside tasks or CPUs it is not measured, and only sets the duration. */
 	char *const *command;
+	/* Instead: the calling thread runs this, and is left pinned to @cpus. */
+	void (*function)(void *context);
+	void *context;
 	lsk_id_vec pids;
 	lsk_id_vec tids;
 	struct lsk_cpuset cpus; /* Empty for all. */
@@ -23,7 +27,7 @@ bool lsk_target_measures_command(const struct lsk_target *target);
 /* For a command that will run more than once. The first call decides on @must_agree. */
 void lsk_target_allow_reruns(struct lsk_target *target, bool must_agree);
 /* Sets @config's CPUs, running tasks and flags. */
-int lsk_target_aim(const struct lsk_target *target, struct lsk_config *config);
+int lsk_target_apply(const struct lsk_target *target, struct lsk_config *config);
 void lsk_target_free(struct lsk_target *target);
 
 #endif

@@ -7,6 +7,9 @@
 #include "base/files/file.h"
 
 #define CORE_TYPE_ATOM 0x20
+#define LEAF_PERFMON	  0xa
+#define LEAF_AMD_FEATURES 0x80000001
+#define AMD_CORE_COUNTERS (1U << 23)
 
 static bool core_is_atom(const struct lsk_core *core)
 {
@@ -136,6 +139,15 @@ int lsk_cores_of_host(struct lsk_cores *cores)
 	return 0;
 }
 
+bool lsk_host_has_pmu(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	if (__get_cpuid(LEAF_PERFMON, &eax, &ebx, &ecx, &edx) && (eax & 0xff))
+		return true;
+	return __get_cpuid(LEAF_AMD_FEATURES, &eax, &ebx, &ecx, &edx) && (ecx & AMD_CORE_COUNTERS);
+}
+
 bool lsk_cores_have_pmu(const struct lsk_cores *cores)
 {
 	for (size_t i = 0; i < cores->count; i++) {
@@ -143,6 +155,15 @@ bool lsk_cores_have_pmu(const struct lsk_cores *cores)
 			return false;
 	}
 	return cores->count;
+}
+
+bool lsk_cores_have(const struct lsk_cores *cores, uint32_t flag)
+{
+	for (size_t i = 0; i < cores->count; i++) {
+		if (!(cores->kinds[i].caps.flags & flag))
+			return false;
+	}
+	return true;
 }
 
 uint64_t lsk_core_slots(const struct lsk_core *core)

@@ -29,7 +29,11 @@ int lsk_cores_of_name(struct lsk_cores *cores, const char *name);
 /* A typical part of this machine's model, whether or not its PMU can be used. */
 int lsk_cores_of_host(struct lsk_cores *cores);
 
+/* Whether CPUID shows counters. It needs neither root nor a driver. */
+bool lsk_host_has_pmu(void);
 bool lsk_cores_have_pmu(const struct lsk_cores *cores);
+/* Whether every kind has this LSK_CAP_* flag. */
+bool lsk_cores_have(const struct lsk_cores *cores, uint32_t flag);
 /* Every counter of a core, as a set of slots. */
 uint64_t lsk_core_slots(const struct lsk_core *core);
 

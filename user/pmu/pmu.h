@@ -3,6 +3,7 @@
 #ifndef LSK_PMU_PMU_H
 #define LSK_PMU_PMU_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <lowskid/netlink.h>
@@ -33,6 +34,15 @@ struct lsk_cpu_caps {
 	uint32_t trace_crystal_periods;
 	uint32_t trace_cycle_thresholds;
 	uint32_t base_ratio;
+};
+
+/* What a driver knows of the machine. */
+struct lsk_machine {
+	char *module_version;
+	char *claim_error; /* Why the PMU could not have been claimed just now, or NULL. */
+	uint32_t features; /* LSK_FEATURE_* */
+	uint32_t tsc_khz;
+	LSK_VEC(struct lsk_cpu_caps) cpus; /* The online ones, in order. Never empty. */
 };
 
 struct lsk_counter {

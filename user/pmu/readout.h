@@ -30,6 +30,9 @@ struct lsk_readouts {
 	struct lsk_counter_value values[LSK_MAX_COUNTERS];
 };
 
+/* @is_last is false while more is to come for the same interval. */
+typedef void lsk_readouts_sink(void *context, const struct lsk_readouts *readouts, bool is_last);
+
 /* @metric is as in struct lsk_encoding. */
 struct lsk_readout lsk_readout_of_value(const struct lsk_counter_value *value, unsigned int metric);
 /* False if the event has no counter on that kind of core. */

@@ -10,7 +10,7 @@
 
 #include <lowskid/stamp.h>
 
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 #include "capture/module/ring.h"
 
 #define RINGS_PER_THREAD 8
@@ -178,9 +178,9 @@ struct lsk_drain *lsk_drain_start(int device, const struct lsk_config *config,
 	return drain;
 }
 
-struct lsk_drained lsk_drain_finish(struct lsk_drain *drain)
+struct lsk_driver_totals lsk_drain_finish(struct lsk_drain *drain)
 {
-	struct lsk_drained drained = { 0 };
+	struct lsk_driver_totals totals = { 0 };
 
 	drain->stopping = true;
 	eventfd_write(drain->stop, 1);
@@ -190,9 +190,9 @@ struct lsk_drained lsk_drain_finish(struct lsk_drain *drain)
 		if (i < drain->nr_running)
 			pthread_join(worker->thread, NULL);
 		lsk_vec_for_each(ring, &worker->rings) {
-			drained.samples += ring->samples;
-			drained.trace.bytes += ring->tracer.totals.bytes;
-			drained.trace.overrun += ring->tracer.totals.overrun;
+			totals.samples += ring->samples;
+			totals.trace_bytes += ring->tracer.totals.bytes;
+			totals.trace_overruns += ring->tracer.totals.overrun;
 			lsk_ring_unmap(ring);
 		}
 		lsk_vec_free(&worker->rings);
@@ -200,5 +200,5 @@ struct lsk_drained lsk_drain_finish(struct lsk_drain *drain)
 	}
 	close(drain->stop);
 	free(drain);
-	return drained;
+	return totals;
 }

@@ -3,14 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include <lowskid/ring.h>
 
+#include <glib.h>
+
 #include "base/files/file.h"
-#include "capture/module/module.h"
+#include "capture/module/load.h"
 #include "capture/module/netlink.h"
 #include "capture/module/rdpmc.h"
 #include "capture/module/watchdog.h"
@@ -247,7 +248,6 @@ static int configuration_send(struct lsk_session *session, const struct lsk_conf
 	optional_put(request, LSK_ATTR_FLAGS, config->flags);
 	optional_put(request, LSK_ATTR_BRANCHES, config->branches);
 	optional_put(request, LSK_ATTR_KEVENTS, config->kevents);
-	optional_put(request, LSK_ATTR_WATERMARK, config->watermark);
 	optional_put(request, LSK_ATTR_PEBS_BYTES, config->pebs_bytes);
 	optional_put(request, LSK_ATTR_MAX_RATE, config->max_rate);
 	optional_put(request, LSK_ATTR_MAX_TASKS, config->max_tasks);
@@ -267,33 +267,21 @@ static bool config_needs_pmu(const struct lsk_config *config)
 }
 
 /* The module can end PEBS before KVM enters a guest, but other hypervisors give it no warning. */
-static int hypervisors_check(const struct lsk_config *config)
+static int hypervisors_check(void)
 {
 	static const char *const unwatched[] = { "vboxdrv", "vmmon" };
-	bool precise = false;
-	char *users;
-
-	lsk_vec_for_each(counter, &config->counters)
-		precise |= (counter->flags & LSK_COUNT_PRECISE) && counter->slot < LSK_SLOT_IBS_OP;
-	if (!precise)
-		return 0;
+	g_autofree char *users = lsk_file_read_line("/sys/module/kvm_intel/refcnt");
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(unwatched); i++) {
-		char *state = lsk_file_read_line("/sys/module/%s/initstate", unwatched[i]);
-		bool loaded = state;
+		g_autofree char *state = lsk_file_read_line("/sys/module/%s/initstate", unwatched[i]);
 
-		free(state);
-		if (loaded)
-			return lsk_fail(
-				LSK_ERR_UNSUPPORTED,
+		if (state)
+			return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"%s is loaded, and precise sampling could corrupt its guests; unload it, or leave out :p",
 				unwatched[i]);
 	}
-	users = lsk_file_read_line("/sys/module/kvm_intel/refcnt");
 	if (users && strcmp(users, "0") != 0)
-		lsk_warn(
-			"KVM is in use; precise sampling will end on each CPU that a guest runs on");
-	free(users);
+		lsk_warn("KVM is in use; precise sampling will end on each CPU that a guest runs on");
 	return 0;
 }
 
@@ -307,7 +295,10 @@ int lsk_session_configure(struct lsk_session *session, const struct lsk_config *
 		return lsk_fail(LSK_ERR_USAGE, "a capture takes %d counters and %d tasks at most",
 				LSK_MAX_COUNTERS, LSK_MAX_TARGETS);
 	if (config_needs_pmu(config)) {
-		err = hypervisors_check(config) ?: lsk_watchdog_suspend(&session->watchdog);
+		err = lsk_config_uses_pebs(config) ? hypervisors_check() : 0;
+		if (err)
+			return err;
+		err = lsk_watchdog_suspend(&session->watchdog);
 		if (err)
 			return err;
 		retries = session->watchdog.guardian ? BUSY_RETRIES : 0;
@@ -329,12 +320,6 @@ int lsk_session_start(struct lsk_session *session)
 	return lsk_netlink_call(session->link, NULL, NULL);
 }
 
-int lsk_session_flush(struct lsk_session *session, int cpu)
-{
-	mnl_attr_put_u32(request_begin(session, LSK_CMD_FLUSH), LSK_ATTR_CPU, cpu);
-	return lsk_netlink_call(session->link, NULL, NULL);
-}
-
 int lsk_session_rotate(struct lsk_session *session, unsigned int set)
 {
 	mnl_attr_put_u8(request_begin(session, LSK_CMD_ROTATE), LSK_ATTR_SET, set);
@@ -343,14 +328,13 @@ int lsk_session_rotate(struct lsk_session *session, unsigned int set)
 
 int lsk_session_stop(struct lsk_session *session)
 {
-	request_begin(session, LSK_CMD_STOP);
-	return lsk_netlink_call(session->link, NULL, NULL);
-}
+	int err;
 
-void lsk_session_release(struct lsk_session *session)
-{
-	if (!lsk_session_stop(session))
+	request_begin(session, LSK_CMD_STOP);
+	err = lsk_netlink_call(session->link, NULL, NULL);
+	if (!err)
 		lsk_watchdog_resume(&session->watchdog);
+	return err;
 }
 
 static int value_visit(const struct nlattr *attr, void *data)
@@ -430,43 +414,4 @@ int lsk_session_read_total(struct lsk_session *session, struct lsk_cpu_reading *
 		reading_add(total, &part);
 	}
 	return 0;
-}
-
-void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading)
-{
-	static const char *const losses[LSK_LOSS_KINDS] = {
-		[LSK_LOSS_SAMPLES] =
-			"samples were lost to a full ring; raise -m, or sample less often",
-		[LSK_LOSS_EVENTS] = "kernel events were lost to a full ring; raise -m",
-		[LSK_LOSS_PEBS_FULL] =
-			"times the PEBS buffer was full, and the hardware may have dropped samples; sample less often",
-		[LSK_LOSS_THROTTLES] =
-			"times sampling paused at the interrupt limit, which leaves gaps; sample less often",
-		[LSK_LOSS_TASKS] = "times a task could not be followed; raise --max-tasks",
-		[LSK_LOSS_TRACE] =
-			"times the trace did not start, or has no known end; raise -m, and stop any virtual machine",
-	};
-
-	for (size_t i = 0; i < LSK_LOSS_KINDS; i++) {
-		if (reading->lost[i])
-			lsk_warn("%" PRIu64 " %s", reading->lost[i], losses[i]);
-	}
-	if (reading->status & LSK_STATUS_SUSPENDED)
-		lsk_warn("the capture ended early, because the machine suspended");
-	if (reading->status & LSK_STATUS_VM_ENTRY)
-		lsk_warn(
-			"precise sampling ended early on a CPU, because a virtual machine ran there; stop it, or leave out :p");
-	if (reading->status & LSK_STATUS_DISTURBED)
-		lsk_warn(
-			"something else wrote to the PMU during the capture, so its figures cannot be trusted");
-	if (reading->status & LSK_STATUS_STUCK)
-		lsk_warn(
-			"a CPU's PMU would not stop interrupting and was turned off; please report this with 'lowskid selftest'");
-}
-
-void lsk_config_free(struct lsk_config *config)
-{
-	lsk_vec_free(&config->counters);
-	lsk_vec_free(&config->pids);
-	lsk_vec_free(&config->tids);
 }

@@ -106,7 +106,10 @@ int lsk_trace_plan(struct lsk_trace_config *config, const struct lsk_trace_reque
 			caps.flags & LSK_CAP_TRACE_SCATTER ? DEFAULT_BYTES : UNSCATTERED_BYTES;
 	config->base_ratio = caps.base_ratio;
 	config->ticks_per_ms = machine->tsc_khz;
-	err = timing_choose(config, request->flags, &caps) ?: perf_type_read(&config->perf_type);
+	err = timing_choose(config, request->flags, &caps);
+	if (err)
+		return err;
+	err = perf_type_read(&config->perf_type);
 
 	for (size_t i = 0; !err && i < request->filters.count; i++) {
 		const char *text = request->filters.items[i];

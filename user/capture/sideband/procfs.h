@@ -3,7 +3,7 @@
 #ifndef LSK_CAPTURE_SIDEBAND_PROCFS_H
 #define LSK_CAPTURE_SIDEBAND_PROCFS_H
 
-#include "capture/module/session.h"
+#include "capture/config.h"
 #include "capture/sideband/log.h"
 
 void lsk_procfs_log_names(struct lsk_sideband_log *log, uint32_t pid);

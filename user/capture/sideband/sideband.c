@@ -8,7 +8,7 @@
 
 #include <linux/perf_event.h>
 
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 #include "capture/sideband/procfs.h"
 
 #define PAGE_BYTES 4096

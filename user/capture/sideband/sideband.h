@@ -6,7 +6,7 @@
 #ifndef LSK_CAPTURE_SIDEBAND_SIDEBAND_H
 #define LSK_CAPTURE_SIDEBAND_SIDEBAND_H
 
-#include "capture/module/session.h"
+#include "capture/config.h"
 #include "capture/spool.h"
 #include "capture/workload/scope.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/stamps/clock.h"
 
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 
 #define NS_PER_S 1000000000ULL
 

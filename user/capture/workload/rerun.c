@@ -114,7 +114,7 @@ static bool instructions_are_plainly_more(const struct lsk_work *more, const str
 static bool time_is_plainly_more(const struct lsk_work *more, const struct lsk_work *less)
 {
 	/* Being measured can slow a run by any amount, and never speeds it up. */
-	if (more->under_module && !less->under_module)
+	if (more->under_driver && !less->under_driver)
 		return false;
 	return more->cpu_seconds > TIME_FACTOR * less->cpu_seconds + SECONDS_NOISE;
 }

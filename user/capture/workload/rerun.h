@@ -3,14 +3,14 @@
 #ifndef LSK_CAPTURE_WORKLOAD_RERUN_H
 #define LSK_CAPTURE_WORKLOAD_RERUN_H
 
-#include "capture/module/session.h"
 #include "capture/workload/rerun_input.h"
+#include "pmu/pmu.h"
 
 /* How much one run did. */
 struct lsk_work {
 	double instructions; /* 0 if they were not counted. */
 	double cpu_seconds;
-	bool under_module;
+	bool under_driver;
 };
 
 struct lsk_reruns {

@@ -9,23 +9,23 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 #include "capture/workload/workload.h"
 
 #define STATUS_SIGNAL 128
 /* A wait that is shorter than this needs no word of explanation. */
-#define PATIENCE_MS 1000
+#define NOTE_AFTER_MS 1000
 
 enum watch {
 	WATCH_SIGNALS,
 	WATCH_CALLER,
-	/* The device, which hangs up when the last task has gone; or without one, each task. */
+	/* The driver's end_fd; or without a driver, each task. */
 	WATCH_TASKS,
 };
 
 struct lsk_run {
 	const struct lsk_target *target;
-	struct lsk_session *session;
+	struct lsk_driver *driver;
 	const struct lsk_scope *scope;
 	struct lsk_workload workload;
 	const struct lsk_config *config;
@@ -69,6 +69,9 @@ static int signals_watch(struct lsk_run *run)
 	run->ignores_interrupts = signal_is_ignored(SIGINT);
 	if (!run->target->command)
 		sigaddset(&signals, SIGINT);
+	/* A function cannot be ended early, so signals keep their usual effect. */
+	if (run->target->function)
+		sigemptyset(&signals);
 
 	sigprocmask(SIG_BLOCK, &signals, &run->old_signals);
 	fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -102,13 +105,13 @@ static int command_prepare(struct lsk_run *run, struct lsk_config *config)
 
 	lsk_vec_push(&config->pids, run->workload.pid);
 	config->flags |= LSK_CAPTURE_ON_EXEC;
-	if (reruns && reruns->must_agree && run->session)
+	if (reruns && reruns->must_agree && run->driver)
 		lsk_reruns_add_counter(reruns, &config->counters,
-				       lsk_session_machine(run->session));
+				       run->driver->machine);
 	return 0;
 }
 
-struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_session *session,
+struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_driver *driver,
 				struct lsk_config *config)
 {
 	struct lsk_run *run = lsk_alloc(sizeof(*run));
@@ -116,12 +119,12 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_sess
 	int err;
 
 	run->target = target;
-	run->session = session;
+	run->driver = driver;
 	run->config = config;
 	err = signals_watch(run);
 	lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
 	if (!err)
-		err = lsk_target_aim(target, config);
+		err = lsk_target_apply(target, config);
 	if (!err && target->command)
 		err = command_prepare(run, config);
 	if (!err)
@@ -130,9 +133,9 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_sess
 	return NULL;
 }
 
-void lsk_run_drop_session(struct lsk_run *run)
+void lsk_run_drop_driver(struct lsk_run *run)
 {
-	run->session = NULL;
+	run->driver = NULL;
 }
 
 void lsk_run_set_scope(struct lsk_run *run, const struct lsk_scope *scope)
@@ -182,9 +185,9 @@ static void tasks_watch(struct lsk_run *run)
 	/* A measured command decides alone. If its capture ends early, it is not cut short. */
 	if (lsk_target_measures_command(run->target))
 		return;
-	if (run->session) {
+	if (run->driver) {
 		run->live_tasks = 1;
-		lsk_vec_push(&run->watches, (struct pollfd){ .fd = lsk_session_fd(run->session) });
+		lsk_vec_push(&run->watches, (struct pollfd){ .fd = run->driver->end_fd });
 		return;
 	}
 	lsk_vec_for_each(pid, &run->target->pids)
@@ -193,20 +196,42 @@ static void tasks_watch(struct lsk_run *run)
 		process_watch(run, lsk_thread_process(*tid));
 }
 
+static int driver_start(struct lsk_run *run)
+{
+	return run->driver ? run->driver->ops->start(run->driver) : 0;
+}
+
+/* It stops the driver at once, so that little but the function is measured. */
+static int function_run(struct lsk_run *run)
+{
+	int err = lsk_cpuset_set_affinity(&run->target->cpus, 0);
+
+	if (err)
+		return err;
+	err = driver_start(run);
+	if (err)
+		return err;
+	run->target->function(run->target->context);
+	run->over = true;
+	return run->driver->ops->stop(run->driver);
+}
+
 int lsk_run_start(struct lsk_run *run)
 {
 	const struct lsk_target *target = run->target;
 	int err = 0;
 
-	if (run->session && !target->delay_ms)
-		err = lsk_session_start(run->session);
+	if (target->function)
+		return function_run(run);
+	if (!target->delay_ms)
+		err = driver_start(run);
 	if (!err && target->reruns)
 		err = lsk_rerun_input_start(target->reruns->input);
 	if (!err && target->command)
 		err = lsk_workload_release(&run->workload);
 	if (!err && target->delay_ms) {
 		delay_pass(run);
-		err = run->session ? lsk_session_start(run->session) : 0;
+		err = driver_start(run);
 	}
 	tasks_watch(run);
 	return err;
@@ -251,18 +276,18 @@ static void survivors_tell(struct lsk_run *run)
 	run->survivors_since = INFINITY;
 }
 
-/* The device also hangs up when the module ends the capture by itself. */
+/* The descriptor also hangs up when the driver ends the capture by itself. */
 static bool capture_was_suspended(const struct lsk_run *run)
 {
 	struct lsk_cpu_reading total;
 
-	return run->session && !lsk_session_read_total(run->session, &total) &&
+	return run->driver && !run->driver->ops->read(run->driver, -1, &total) &&
 	       (total.status & LSK_STATUS_SUSPENDED);
 }
 
 static void task_watch_drop(struct lsk_run *run, struct pollfd *watch)
 {
-	if (watch->fd >= 0 && !run->session)
+	if (watch->fd >= 0 && !run->driver)
 		close(watch->fd);
 	watch->fd = -1;
 }
@@ -293,7 +318,7 @@ static void tasks_serve(struct lsk_run *run)
 		run->live_tasks--;
 		any_ended = true;
 	}
-	if (any_ended && !run->live_tasks && run->scope && !run->session)
+	if (any_ended && !run->live_tasks && run->scope && !run->driver)
 		descendant_watch(run);
 	if (any_ended && !run->live_tasks) {
 		run->over = true;
@@ -301,24 +326,28 @@ static void tasks_serve(struct lsk_run *run)
 	}
 }
 
-bool lsk_run_wait(struct lsk_run *run, int timeout_ms)
+int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 {
 	double end = timeout_ms < 0 ? INFINITY : lsk_clock_seconds() + timeout_ms / 1e3;
 	struct pollfd *watches = run->watches.items;
 
 	while (!run->over) {
 		double tell_at =
-			run->workload.exited ? run->survivors_since + PATIENCE_MS / 1e3 : INFINITY;
+			run->workload.exited ? run->survivors_since + NOTE_AFTER_MS / 1e3 : INFINITY;
+		double tick_at = run->driver ? run->driver->tick_due : INFINITY;
+		double wake_at = fmin(end, fmin(tell_at, tick_at));
 
 		if (lsk_clock_seconds() >= tell_at) {
 			survivors_tell(run);
 			continue;
 		}
-		if (poll(watches, run->watches.count, timeout_until(fmin(end, tell_at))) > 0) {
+		if (poll(watches, run->watches.count, timeout_until(wake_at)) > 0) {
 			if (watches[WATCH_SIGNALS].revents)
 				signals_serve(run);
 			tasks_serve(run);
 		}
+		if (run->driver && !run->over && lsk_clock_seconds() >= tick_at && run->driver->ops->tick(run->driver))
+			return LSK_ERR_SYSTEM;
 		if (watches[WATCH_CALLER].revents || lsk_clock_seconds() >= end)
 			break;
 	}
@@ -347,7 +376,7 @@ static void stop_pass_on(const struct lsk_run *run)
  */
 static void command_await(struct lsk_run *run)
 {
-	double tell_at = lsk_clock_seconds() + PATIENCE_MS / 1e3;
+	double tell_at = lsk_clock_seconds() + NOTE_AFTER_MS / 1e3;
 	struct lsk_workload *workload = &run->workload;
 	struct signalfd_siginfo signal;
 
@@ -395,8 +424,8 @@ static void command_finish(struct lsk_run *run, int err)
 	if (err && !run->workload.exited) {
 		/* It may be hours before the command ends and the failure is reported. */
 		lsk_warn("%s", cause);
-		if (run->session)
-			lsk_session_release(run->session);
+		if (run->driver)
+			run->driver->ops->stop(run->driver);
 	}
 	if (!run->workload.exited)
 		command_await(run);
@@ -408,11 +437,11 @@ static int work_compare(const struct lsk_run *run)
 {
 	struct lsk_reruns *reruns = run->target->reruns;
 	struct lsk_work work = { .cpu_seconds = run->workload.cpu_seconds,
-				 .under_module = run->session };
+				 .under_driver = run->driver };
 	struct lsk_cpu_reading total;
 
 	/* While it is throttled, a CPU counts nothing. */
-	if (run->session && reruns->must_agree && !lsk_session_read_total(run->session, &total) &&
+	if (run->driver && reruns->must_agree && !run->driver->ops->read(run->driver, -1, &total) &&
 	    !total.lost[LSK_LOSS_THROTTLES])
 		work.instructions =
 			lsk_reruns_instructions(reruns, &run->config->counters, total.values);

@@ -7,7 +7,7 @@
 #define LSK_CAPTURE_WORKLOAD_SCOPE_H
 
 #include "base/containers/map.h"
-#include "capture/module/session.h"
+#include "capture/config.h"
 
 struct lsk_scope {
 	bool all;

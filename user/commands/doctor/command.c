@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/machine/audit.h"
-#include "capture/machine/health.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "commands/doctor/health.h"
 #include "commands/doctor/render.h"
 
 static const char usage[] =

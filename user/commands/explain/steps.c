@@ -41,32 +41,25 @@ static int stacks_record(struct lsk_investigation *investigation)
 	struct lsk_request request = { .target = investigation->target,
 				       .path = investigation->capture_path,
 				       .frequency = investigation->frequency,
+				       .driver_optional = true,
 				       .keeps_binaries = true };
-	struct lsk_session *session = lsk_session_open();
-	char *no_module = session ? NULL : lsk_strdup(lsk_error_message());
-	struct lsk_recording recording = { 0 };
 	lsk_filter_options unfiltered = { 0 };
-	struct lsk_plan plan = { 0 };
-	int err = 0;
+	struct lsk_capture capture;
+	int err;
 
-	if (investigation->explanation.activity == LSK_ACTIVITY_WAITING && session)
+	if (investigation->explanation.activity == LSK_ACTIVITY_WAITING)
 		request.config.kevents = LSK_KEVENT_STACKS;
-	/* Without the module, there may still be stamps. */
-	if (session)
-		err = lsk_plan_make(&plan, &request, lsk_session_machine(session));
-	if (!err)
-		err = lsk_own_capture_record(&request, &plan, session, &recording);
-	if (!err && no_module)
-		step_skip(investigation, LSK_EXPLAIN_FLAME, no_module);
-	free(no_module);
-	lsk_plan_free(&plan);
+	err = lsk_capture_make(&capture, &request);
+	if (!err && capture.no_driver)
+		step_skip(investigation, LSK_EXPLAIN_FLAME, capture.no_driver);
 	investigation->explanation.capture_path = request.path;
-	investigation->explanation.has_switches = !err && request.config.kevents;
-	lsk_session_close(session);
+	investigation->explanation.has_switches =
+		!err && !capture.no_driver && request.config.kevents;
+	if (!err)
+		err = capture.status;
+	lsk_capture_free(&capture);
 	if (err)
 		return err;
-	if (recording.status)
-		return recording.status;
 	return lsk_own_capture_open(&investigation->capture, request.path, &unfiltered);
 }
 

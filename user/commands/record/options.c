@@ -8,7 +8,6 @@
 #include "base/files/create.h"
 #include "base/text.h"
 #include "cli/target_options.h"
-#include "commands/record/names.h"
 #include "format/native/layout.h"
 
 #define PAGE_BYTES    4096
@@ -18,14 +17,8 @@
 #define DEFAULT_WINDOW_NS 1000000
 #define DEFAULT_MAX_BYTES (1ULL << 30)
 
-/* The hardware times only a few of the loads, and counts every store. */
-#define MEM_LOAD_PERIOD	 "period=1009"
-#define MEM_STORE_PERIOD "period=100003"
-/* IBS tags every kind of op, and most of them are dropped. */
-#define MEM_IBS_FREQUENCY 20000
-#define DEFAULT_LATENCY	  30
-#define MIN_LATENCY	  3
-#define MAX_LATENCY	  65535
+#define MIN_LATENCY 3
+#define MAX_LATENCY 65535
 
 static const char help[] =
 	"Usage: lowskid record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
@@ -135,16 +128,32 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
-enum {
-	MEM_LOADS = 1,
-	MEM_STORES = 2,
-};
-
 static const struct lsk_bits_name mem_names[] = {
-	{ "load", MEM_LOADS },
-	{ "store", MEM_STORES },
+	{ "load", LSK_MEM_LOADS },
+	{ "store", LSK_MEM_STORES },
 	{ 0 },
 };
+
+static int bits_parse(const struct lsk_bits_name *names, const char *option, const char *list,
+		      uint32_t *bits)
+{
+	for (const char *word = list;; word++) {
+		int length = strcspn(word, ",");
+		const struct lsk_bits_name *known = names;
+
+		while (known->name &&
+		       (strncasecmp(known->name, word, length) != 0 || known->name[length]))
+			known++;
+		if (!known->name)
+			return lsk_fail(LSK_ERR_USAGE,
+					"%s has no '%.*s'; see 'lowskid record --help'", option,
+					length, word);
+		*bits |= known->bits;
+		word += length;
+		if (!*word)
+			return 0;
+	}
+}
 
 static int snapshot_size_parse(uint32_t *size, const char *text)
 {
@@ -246,8 +255,7 @@ static int flight_check(struct lsk_flight_config *flight)
 
 static int option_take(void *context, int option)
 {
-	struct lsk_record_options *options = context;
-	struct lsk_request *request = &options->request;
+	struct lsk_request *request = context;
 	struct lsk_config *config = &request->config;
 
 	switch (option) {
@@ -262,7 +270,7 @@ static int option_take(void *context, int option)
 	case 'F':
 		return lsk_option_number("-F", optarg, 1, MAX_FREQUENCY, &request->frequency);
 	case 'g':
-		if (request->stacks == LSK_STACKS_OPEN)
+		if (request->stacks == LSK_STACKS_AUTO)
 			request->stacks = LSK_STACKS_BEST;
 		return 0;
 	case OPTION_CALL_GRAPH:
@@ -274,12 +282,11 @@ static int option_take(void *context, int option)
 		config->branches |= LSK_BRANCH_ANY;
 		return 0;
 	case 'j':
-		return lsk_bits_parse(lsk_branch_names, "-j", optarg, &config->branches);
+		return bits_parse(lsk_branch_names, "-j", optarg, &config->branches);
 	case OPTION_MEM:
-		return lsk_bits_parse(mem_names, "--mem", optarg ?: "load,store",
-				      &options->mem_kinds);
+		return bits_parse(mem_names, "--mem", optarg ?: "load,store", &request->mem_kinds);
 	case OPTION_LDLAT:
-		return limit_parse("--ldlat", MIN_LATENCY, MAX_LATENCY, &options->least_latency);
+		return limit_parse("--ldlat", MIN_LATENCY, MAX_LATENCY, &request->least_latency);
 	case 'd':
 		config->flags |= LSK_CAPTURE_MEMORY;
 		return 0;
@@ -291,8 +298,7 @@ static int option_take(void *context, int option)
 		return 0;
 	case 'K':
 		request->kevents_named = true;
-		return lsk_bits_parse(lsk_kevent_names, "--kernel-events", optarg,
-				      &config->kevents);
+		return bits_parse(lsk_kevent_names, "--kernel-events", optarg, &config->kevents);
 	case OPTION_OFF_CPU:
 		config->kevents |= LSK_KEVENT_STACKS;
 		return 0;
@@ -306,8 +312,7 @@ static int option_take(void *context, int option)
 		return 0;
 	case OPTION_PT:
 		request->trace.wanted = true;
-		return optarg ? lsk_bits_parse(lsk_trace_names, "--pt", optarg,
-					       &request->trace.flags) :
+		return optarg ? bits_parse(lsk_trace_names, "--pt", optarg, &request->trace.flags) :
 				0;
 	case OPTION_PT_FILTER:
 		request->trace.wanted = true;
@@ -339,63 +344,12 @@ static int option_take(void *context, int option)
 	}
 }
 
-/* Each CPU model says what these names mean on it, and what must be counting beside them. */
-static char *mem_events_for_pebs(uint32_t kinds, uint32_t latency, bool has_period)
-{
-	char *events = NULL;
-
-	if (kinds & MEM_LOADS)
-		events = lsk_format("mem-loads/ldlat=%u%s/upp", latency,
-				    has_period ? "" : "," MEM_LOAD_PERIOD);
-	if (kinds & MEM_STORES)
-		lsk_list_append(&events, has_period ? "mem-stores:upp" :
-						      "mem-stores/" MEM_STORE_PERIOD "/upp");
-	return events;
-}
-
-/* The one unit takes both kinds. */
-static char *mem_events_for_ibs(uint32_t kinds, uint32_t latency)
-{
-	if (kinds == MEM_STORES)
-		return lsk_strdup("mem-stores:upp");
-	return lsk_format("mem-%s/ldlat=%u/upp", kinds == MEM_LOADS ? "loads" : "accesses",
-			  latency);
-}
-
-static int mem_events_add(struct lsk_record_options *options)
-{
-	struct lsk_request *request = &options->request;
-	uint32_t latency = options->least_latency ?: DEFAULT_LATENCY;
-	bool has_period = request->period || request->frequency;
-
-	if (options->least_latency && !(options->mem_kinds & MEM_LOADS))
-		return lsk_fail(LSK_ERR_USAGE, "--ldlat goes with --mem or --mem=load");
-	if (!options->mem_kinds)
-		return 0;
-	options->mem_events = mem_events_for_pebs(options->mem_kinds, latency, has_period);
-	lsk_vec_push(&request->events, options->mem_events);
-	request->config.flags |= LSK_CAPTURE_MEMORY;
-	return 0;
-}
-
-void lsk_record_options_fit(struct lsk_record_options *options, const struct lsk_machine *machine)
-{
-	struct lsk_request *request = &options->request;
-
-	if (!options->mem_kinds || machine->cpus.items[0].vendor != LSK_VENDOR_AMD)
-		return;
-	free(options->mem_events);
-	options->mem_events =
-		mem_events_for_ibs(options->mem_kinds, options->least_latency ?: DEFAULT_LATENCY);
-	request->events.items[request->events.count - 1] = options->mem_events;
-	if (!request->period && !request->frequency)
-		request->frequency = MEM_IBS_FREQUENCY;
-}
-
 static int request_check(struct lsk_request *request)
 {
 	struct lsk_config *config = &request->config;
 
+	if (request->least_latency && !(request->mem_kinds & LSK_MEM_LOADS))
+		return lsk_fail(LSK_ERR_USAGE, "--ldlat goes with --mem or --mem=load");
 	if (config->branches && !(config->branches & LSK_BRANCH_ANY))
 		config->branches |= LSK_BRANCH_ANY;
 	if (request->period && request->frequency)
@@ -410,7 +364,7 @@ static int request_check(struct lsk_request *request)
 	if (request->no_samples && lsk_request_names_sampling(request))
 		return lsk_fail(LSK_ERR_USAGE,
 				"--no-samples does not go with -e, -c, -F, -b, -j or --mem");
-	if (request->stamps_only && lsk_request_needs_module(request))
+	if (request->stamps_only && lsk_request_needs_driver(request))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"samples, stacks, kernel events and their limits need the module; leave out --stamps-only");
@@ -418,34 +372,30 @@ static int request_check(struct lsk_request *request)
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");
+	request->driver_optional = !request->target.all_tasks && !lsk_request_needs_driver(request);
 	return flight_check(&request->flight);
 }
 
-int lsk_record_options_parse(struct lsk_record_options *options, int argc, char **argv)
+int lsk_record_options_parse(struct lsk_request *request, int argc, char **argv)
 {
 	static const struct lsk_syntax syntax = { help,
 						  "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:Nh",
 						  long_options, option_take };
-	struct lsk_request *request = &options->request;
 	int err;
 
-	*options = (struct lsk_record_options){
-		.request = { .path = LSK_FILE_DEFAULT,
-			     .keeps_binaries = true,
-			     .flight.window_ns = UNSET },
-	};
-	err = lsk_options_parse(&syntax, options, argc, argv);
+	*request = (struct lsk_request){ .path = LSK_FILE_DEFAULT,
+					 .keeps_binaries = true,
+					 .needs_data = true,
+					 .flight.window_ns = UNSET };
+	err = lsk_options_parse(&syntax, request, argc, argv);
 	if (!err)
 		err = lsk_target_options_finish(&request->target, argc, argv);
-	if (!err)
-		err = mem_events_add(options);
 	return err ? err : request_check(request);
 }
 
-void lsk_record_options_free(struct lsk_record_options *options)
+void lsk_record_options_free(struct lsk_request *request)
 {
-	lsk_vec_free(&options->request.events);
-	lsk_target_free(&options->request.target);
-	lsk_vec_free(&options->request.trace.filters);
-	free(options->mem_events);
+	lsk_vec_free(&request->events);
+	lsk_target_free(&request->target);
+	lsk_vec_free(&request->trace.filters);
 }

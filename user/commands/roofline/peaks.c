@@ -11,7 +11,7 @@
 #include "base/cpuset.h"
 #include "base/files/file.h"
 #include "base/text.h"
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 #include "commands/roofline/peak_kernels.h"
 
 #define CACHE_FILE "/sys/devices/system/cpu/cpu%d/cache/index%d/%s"

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/cpuid.h"
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 #include "commands/selftest/known.h"
 #include "commands/selftest/peer.h"
 #include "commands/selftest/trace.h"
@@ -216,7 +216,7 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 static bool loop_count(const struct lsk_cpu_caps *caps, uint64_t *instructions, uint64_t *branches,
 		       char **detail)
 {
-	const struct lsk_counter counters[] = {
+	struct lsk_counter counters[] = {
 		lsk_trial_instructions(caps),
 		{ .slot = LSK_SLOT_GENERAL,
 		  .flags = LSK_COUNT_USER,
@@ -254,8 +254,8 @@ static void divide_work(void *unused)
 
 static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **detail)
 {
-	static const struct lsk_counter slots = { .slot = SLOT_SLOTS,
-						  .flags = LSK_COUNT_USER | LSK_COUNT_METRICS };
+	struct lsk_counter slots = { .slot = SLOT_SLOTS,
+				     .flags = LSK_COUNT_USER | LSK_COUNT_METRICS };
 	struct lsk_trial trial = { .counters = &slots, .nr_counters = 1, .work = divide_work };
 	const struct lsk_counter_value *value = trial.reading.values;
 	double shares[BUCKETS], sum = 0;

@@ -7,7 +7,7 @@
 #include "base/cpuid.h"
 #include "base/files/file.h"
 #include "base/text.h"
-#include "capture/module/session.h"
+#include "capture/driver.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "commands/selftest/known.h"
@@ -91,12 +91,12 @@ static int names_check(const struct selftest *test)
 
 static int machine_read(struct selftest *test)
 {
-	struct lsk_session *session = lsk_session_open();
+	struct lsk_driver *driver = lsk_driver_open();
 	const struct lsk_machine *machine;
 
-	if (!session)
+	if (!driver)
 		return LSK_ERR_SYSTEM;
-	machine = lsk_session_machine(session);
+	machine = driver->machine;
 	test->tsc_khz = machine->tsc_khz;
 	test->features = machine->features;
 	for (size_t i = machine->cpus.count; i--;) {
@@ -108,7 +108,7 @@ static int machine_read(struct selftest *test)
 		if (wanted)
 			lsk_vec_push(&test->cpus, *caps);
 	}
-	lsk_session_close(session);
+	lsk_driver_close(driver);
 	if (!test->cpus.count)
 		return lsk_fail(LSK_ERR_USAGE, "CPU %d is not on line; see lscpu", test->cpu);
 	return 0;

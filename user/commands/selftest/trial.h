@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Captures the calling thread on one CPU, by the same path as record, and opens the result. */
+/* Captures the calling thread on one CPU, and opens the result. */
 #ifndef LSK_COMMANDS_SELFTEST_TRIAL_H
 #define LSK_COMMANDS_SELFTEST_TRIAL_H
 
-#include "capture/plan.h"
+#include "capture/driver.h"
+#include "capture/request.h"
 #include "format/stream.h"
 
 /* Zero it, then fill in the first part. */
@@ -16,7 +17,7 @@ struct lsk_trial {
 	uint32_t branches;
 	uint32_t kevents;
 	bool traced;
-	const struct lsk_counter *counters; /* To count, in place of an event. */
+	struct lsk_counter *counters; /* To count, in place of an event. */
 	size_t nr_counters;
 	void (*work)(void *context);
 	void *context;

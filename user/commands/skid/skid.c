@@ -2,7 +2,8 @@
 #include "commands/skid/skid.h"
 
 #include "base/cpuid.h"
-#include "commands/selftest/trial.h"
+#include "capture/capture.h"
+#include "format/stream.h"
 
 #define TEXT(number)	#number
 #define TEXT_OF(number) TEXT(number)
@@ -71,10 +72,13 @@ static int index_of(uint64_t ip)
 					   LOAD_INDEX + 1 + ip - (uintptr_t)skid_sled;
 }
 
-static void samples_tally(struct lsk_skid *skid, struct lsk_stream *stream, int cause)
+static int samples_tally(struct lsk_skid *skid, const char *path, int cause)
 {
+	struct lsk_stream *stream = lsk_stream_open(path);
 	const struct lsk_event *event;
 
+	if (!stream)
+		return LSK_ERR_DATA;
 	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
 	while ((event = lsk_stream_next(stream))) {
 		int index = index_of(event->sample.ip);
@@ -85,6 +89,8 @@ static void samples_tally(struct lsk_skid *skid, struct lsk_stream *stream, int 
 				  LSK_SKID_INSTRUCTIONS]++;
 		skid->samples++;
 	}
+	lsk_stream_close(stream);
+	return 0;
 }
 
 void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
@@ -93,10 +99,15 @@ void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
 	/* A gigabyte is past any cache. A single node points to itself. */
 	size_t count = loop != LSK_SKID_MISS ? 1 : emulated ? 1 << 17 : 1 << 24;
 	struct node *nodes = aligned_alloc(sizeof(*nodes), count * sizeof(*nodes));
-	struct lsk_trial trial = {
-		.cpu = cpu, .event = skid->event, .period = emulated ? 131 : 1009, .work = work_run
+	uint64_t period = emulated ? 131 : 1009;
+	struct work work = { nodes, period * (emulated ? 500 : 4000) };
+	const char *event = skid->event;
+	struct lsk_request request = {
+		.target = { .function = work_run, .context = &work },
+		.events = { &event, 1 },
+		.period = period,
 	};
-	struct work work = { nodes, trial.period * (emulated ? 500 : 4000) };
+	struct lsk_capture capture;
 
 	if (!nodes) {
 		skid->refusal = lsk_strdup("there is no memory for the loop's data");
@@ -105,16 +116,14 @@ void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
 	/* A linear congruence of full period, which no prefetcher follows. */
 	for (size_t i = 0; i < count; i++)
 		nodes[i].next = &nodes[(i * 1664525 + 1013904223) % count];
-	trial.context = &work;
-	if (lsk_trial_run(&trial))
+	lsk_cpuset_add(&request.target.cpus, cpu);
+	if (lsk_capture_make(&capture, &request) ||
+	    samples_tally(skid, capture.path, loop == LSK_SKID_BRANCH ? BRANCH_INDEX : LOAD_INDEX))
 		skid->refusal = lsk_strdup(lsk_error_message());
-	else
-		samples_tally(skid, trial.stream,
-			      loop == LSK_SKID_BRANCH ? BRANCH_INDEX : LOAD_INDEX);
-	if (!skid->refusal && !skid->samples)
+	else if (!skid->samples)
 		skid->refusal =
 			lsk_strdup("this loop does not cause that event; --loop chooses another");
-	lsk_trial_free(&trial);
+	lsk_capture_free(&capture);
 	free(nodes);
 }
 

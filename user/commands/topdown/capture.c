@@ -1,19 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/topdown/capture.h"
 
-#include "commands/record/options.h"
-#include "commands/record/repeat.h"
-
-int lsk_own_capture_record(const struct lsk_request *request, struct lsk_plan *plan,
-			   struct lsk_session *session, struct lsk_recording *recording)
-{
-	json_t *command = lsk_record_command_spell(request, session ? plan : NULL);
-	int err = lsk_record(request, plan, session, command, recording);
-
-	json_decref(command);
-	return err;
-}
-
 int lsk_own_capture_open(struct lsk_own_capture *capture, const char *path,
 			 const lsk_filter_options *filters)
 {

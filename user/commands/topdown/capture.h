@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_TOPDOWN_CAPTURE_H
 #define LSK_COMMANDS_TOPDOWN_CAPTURE_H
 
-#include "capture/recorder.h"
+#include "capture/capture.h"
 #include "cli/reading_filter.h"
 
 /* All zeroes to begin with. */
@@ -13,8 +13,6 @@ struct lsk_own_capture {
 	struct lsk_filter filter;
 };
 
-int lsk_own_capture_record(const struct lsk_request *request, struct lsk_plan *plan,
-			   struct lsk_session *session, struct lsk_recording *recording);
 int lsk_own_capture_open(struct lsk_own_capture *capture, const char *path,
 			 const lsk_filter_options *filters);
 void lsk_own_capture_close(struct lsk_own_capture *capture);

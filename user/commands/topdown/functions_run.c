@@ -1,54 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/topdown/functions_run.h"
 
-#include <unistd.h>
-
-#include "base/files/create.h"
-
-static int intervals_record(struct lsk_function_run *run, const struct lsk_schedule *counted,
-			    const struct lsk_target *target, const char *path)
-{
-	struct lsk_request request = { .target = *target,
-				       .path = path,
-				       .frequency = run->frequency };
-	struct lsk_session *session = lsk_session_open();
-	struct lsk_recording recording = { 0 };
-	struct lsk_plan plan = { 0 };
-	int err;
-
-	if (!session)
-		return LSK_ERR_SYSTEM;
-	lsk_vec_push(&request.events, "cpu-clock:u");
-	err = lsk_plan_make(&plan, &request, lsk_session_machine(session));
-	if (!err) {
-		plan.config.flags |= LSK_CAPTURE_COUNTS;
-		lsk_vec_for_each(counter, &counted->counters)
-			lsk_vec_push(&plan.config.counters, *counter);
-		err = lsk_own_capture_record(&request, &plan, session, &recording);
-	}
-	run->status = recording.status;
-	lsk_vec_free(&request.events);
-	lsk_plan_free(&plan);
-	lsk_session_close(session);
-	return err;
-}
-
 int lsk_function_run_record(struct lsk_function_run *run, const struct lsk_schedule *schedule,
 			    const struct lsk_target *target)
 {
-	char *directory = lsk_temp_directory_create();
-	char *path;
-	int err;
+	const char *timer = "cpu-clock:u";
+	const struct lsk_request request = {
+		.target = *target,
+		.events = { &timer, 1 },
+		.frequency = run->frequency,
+		.config = { .flags = LSK_CAPTURE_COUNTS, .counters = schedule->counters },
+	};
+	struct lsk_capture capture;
+	int err = lsk_capture_make(&capture, &request);
 
-	if (!directory)
-		return LSK_ERR_SYSTEM;
-	path = lsk_format("%s/intervals.data", directory);
-	err = intervals_record(run, schedule, target, path) ?:
-		      lsk_own_capture_open(&run->capture, path, &run->hidden);
-	unlink(path);
-	rmdir(directory);
-	free(path);
-	free(directory);
+	run->status = capture.status;
+	if (!err)
+		err = lsk_own_capture_open(&run->capture, capture.path, &run->hidden);
+	lsk_capture_free(&capture);
 	return err;
 }
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "capture/count.h"
 #include "format/native/layout.h"
 
 #define SAMPLES_WANTED 5000
@@ -52,14 +53,13 @@ static double ibs_period(const struct lsk_topdown_tree *tree, bool counts_ops, d
 	return fmax(count / fmin(IBS_TAGS_WANTED, IBS_MOST_RATE * seconds), IBS_LEAST_PERIOD);
 }
 
-static int period_choose(struct lsk_request *request, const struct lsk_machine *machine,
-			 const struct lsk_topdown_lead *lead)
+static int period_choose(struct lsk_request *request, const struct lsk_topdown_lead *lead)
 {
 	struct lsk_evlist list = { 0 };
-	int err;
+	int err = lsk_count_cores(&list.cores, &request->target);
 
-	lsk_cores_init(&list.cores, machine->cpus.items, machine->cpus.count,
-		       &request->target.cpus);
+	if (err)
+		return err;
 	err = lsk_evlist_parse(&list, request->events.items[0]);
 	if (!err) {
 		const struct lsk_encoding *encoding = &list.evsels.items[0].demands[0].encoding;
@@ -77,25 +77,20 @@ static int period_choose(struct lsk_request *request, const struct lsk_machine *
 static int request_record(struct lsk_request *request, const struct lsk_topdown_lead *lead,
 			  struct lsk_location *location)
 {
-	struct lsk_session *session = lsk_session_open();
-	struct lsk_recording recording = { 0 };
-	struct lsk_plan plan = { 0 };
-	int err;
+	struct lsk_capture capture;
+	int err = period_choose(request, lead);
 
-	if (!session)
-		return LSK_ERR_SYSTEM;
-	err = period_choose(request, lsk_session_machine(session), lead);
-	if (!err)
-		err = lsk_plan_make(&plan, request, lsk_session_machine(session));
+	if (err)
+		return err;
+	err = lsk_capture_plan(&capture, request);
 	if (!err) {
 		lsk_note("running again to locate %s, as: lowskid record -e %s -c %" PRIu64
 			 " -o %s",
 			 location->node, request->events.items[0], request->period, request->path);
-		err = lsk_own_capture_record(request, &plan, session, &recording);
+		err = lsk_capture_run(&capture);
 	}
-	location->status = recording.status;
-	lsk_plan_free(&plan);
-	lsk_session_close(session);
+	location->status = capture.status;
+	lsk_capture_free(&capture);
 	return err;
 }
 

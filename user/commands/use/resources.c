@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 
 #define MAX_FILE_BYTES (16 << 20)
 /* Version 1 of cgroups gives a huge number for no limit. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/use/watch.h"
 
-#include "capture/machine/health.h"
+#include "pmu/cores.h"
 
 /* Ten of the kernel's ticks, which is the least that gives a CPU's share a usable precision. */
 #define DEFAULT_INTERVAL_MS 100
@@ -10,9 +10,9 @@
  * Later runs of the command will be compared with this one, and instructions compare better than
  * time. NULL if there are none, or if the module cannot count here.
  */
-static struct lsk_session *counting_session_open(const struct lsk_target *target)
+static struct lsk_driver *counting_driver_open(const struct lsk_target *target)
 {
-	return target->reruns && lsk_health_has_pmu() ? lsk_session_open() : NULL;
+	return target->reruns && lsk_host_has_pmu() ? lsk_driver_open() : NULL;
 }
 
 static int resources_watch(struct lsk_watch *watch, struct lsk_run *run)
@@ -40,16 +40,16 @@ static int resources_watch(struct lsk_watch *watch, struct lsk_run *run)
 
 int lsk_watch_run(struct lsk_watch *watch, const struct lsk_target *target)
 {
-	struct lsk_session *session = counting_session_open(target);
+	struct lsk_driver *driver = counting_driver_open(target);
 	struct lsk_config config = { 0 };
-	struct lsk_run *run = lsk_run_prepare(target, session, &config);
+	struct lsk_run *run = lsk_run_prepare(target, driver, &config);
 	int err = LSK_ERR_SYSTEM;
 
-	if (run && session && (!config.counters.count || lsk_session_configure(session, &config)))
-		lsk_run_drop_session(run);
+	if (run && driver && (!config.counters.count || driver->ops->configure(driver, &config)))
+		lsk_run_drop_driver(run);
 	if (run)
 		err = lsk_run_finish(run, resources_watch(watch, run), &watch->outcome);
-	lsk_session_close(session);
+	lsk_driver_close(driver);
 	lsk_config_free(&config);
 	return err;
 }

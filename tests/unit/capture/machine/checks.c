@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "capture/machine/audit.h"
-#include "capture/machine/health.h"
+#include "commands/doctor/health.h"
 
 #define CPU "/sys/devices/system/cpu"
 

@@ -4,15 +4,16 @@
 
 #include <unistd.h>
 
+#include "capture/module/plan.h"
 #include "commands/record/options.h"
 
-static struct lsk_record_options options;
+static struct lsk_request request;
 static struct lsk_plan plan;
 
 static int teardown(void **state)
 {
 	lsk_plan_free(&plan);
-	lsk_record_options_free(&options);
+	lsk_record_options_free(&request);
 	return 0;
 }
 
@@ -26,9 +27,8 @@ static void plan_make(const char *cpu, char *option)
 	assert_int_equal(lsk_cores_of_name(&cores, cpu), 0);
 	lsk_vec_push(&machine.cpus, cores.kinds[0].caps);
 	optind = 0;
-	assert_int_equal(lsk_record_options_parse(&options, LSK_ARRAY_SIZE(argv) - 1, argv), 0);
-	lsk_record_options_fit(&options, &machine);
-	if (lsk_plan_make(&plan, &options.request, &machine))
+	assert_int_equal(lsk_record_options_parse(&request, LSK_ARRAY_SIZE(argv) - 1, argv), 0);
+	if (lsk_plan_make(&plan, &request, &machine))
 		fail_msg("%s: %s", cpu, lsk_error_message());
 	lsk_vec_free(&machine.cpus);
 }

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/record/names.h"
-
-#include <string.h>
-
-#include "capture/plan.h"
+#include "capture/request.h"
 
 const struct lsk_bits_name lsk_branch_names[] = {
 	{ "any", LSK_BRANCH_ANY },
@@ -42,44 +38,28 @@ const struct lsk_bits_name lsk_trace_names[] = {
 	{ 0 },
 };
 
-int lsk_bits_parse(const struct lsk_bits_name *names, const char *option, const char *list,
-		   uint32_t *bits)
+bool lsk_request_names_events(const struct lsk_request *request)
 {
-	for (const char *word = list;; word++) {
-		int length = strcspn(word, ",");
-		const struct lsk_bits_name *known = names;
-
-		while (known->name &&
-		       (strncasecmp(known->name, word, length) != 0 || known->name[length]))
-			known++;
-		if (!known->name)
-			return lsk_fail(LSK_ERR_USAGE,
-					"%s has no '%.*s'; see 'lowskid record --help'", option,
-					length, word);
-		*bits |= known->bits;
-		word += length;
-		if (!*word)
-			return 0;
-	}
+	return request->events.count || request->mem_kinds;
 }
 
-void lsk_list_append(char **list, const char *item)
+bool lsk_request_names_sampling(const struct lsk_request *request)
 {
-	char *before = *list;
-
-	*list = before ? lsk_format("%s,%s", before, item) : lsk_strdup(item);
-	free(before);
+	return lsk_request_names_events(request) || request->period || request->frequency ||
+	       request->config.branches;
 }
 
-char *lsk_bits_format(const struct lsk_bits_name *names, uint32_t bits)
+bool lsk_request_names_stacks(const struct lsk_request *request)
 {
-	char *list = NULL;
+	return request->stacks != LSK_STACKS_AUTO && request->stacks != LSK_STACKS_NONE;
+}
 
-	for (; names->name; names++) {
-		if (names->bits && (bits & names->bits) == names->bits) {
-			lsk_list_append(&list, names->name);
-			bits &= ~names->bits;
-		}
-	}
-	return list ?: lsk_strdup("none");
+bool lsk_request_needs_driver(const struct lsk_request *request)
+{
+	const struct lsk_config *config = &request->config;
+
+	if (config->ring_bytes || config->pebs_bytes || config->max_rate || config->max_tasks)
+		return true;
+	return lsk_request_names_sampling(request) || lsk_request_names_stacks(request) ||
+	       config->flags || config->kevents || request->stamp_counters || request->trace.wanted;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/describe.h"
+#include "capture/sideband/describe.h"
 
 #include <cpuid.h>
 #include <string.h>
@@ -9,8 +9,8 @@
 #include "base/cpuid.h"
 #include "base/files/file.h"
 #include "base/json.h"
-#include "capture/clock.h"
 #include "capture/machine/audit.h"
+#include "capture/machine/clock.h"
 #include "capture/sideband/kernel.h"
 #include "format/description.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Finding and loading the kernel module. */
-#ifndef LSK_CAPTURE_MODULE_MODULE_H
-#define LSK_CAPTURE_MODULE_MODULE_H
+#ifndef LSK_CAPTURE_MODULE_LOAD_H
+#define LSK_CAPTURE_MODULE_LOAD_H
 
 #include <stdbool.h>
 

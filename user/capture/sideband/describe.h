@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The JSON with which a capture file begins and ends. docs/format.md has its fields. */
-#ifndef LSK_CAPTURE_DESCRIBE_H
-#define LSK_CAPTURE_DESCRIBE_H
+#ifndef LSK_CAPTURE_SIDEBAND_DESCRIBE_H
+#define LSK_CAPTURE_SIDEBAND_DESCRIBE_H
 
 #include <jansson.h>
 
+#include "capture/driver.h"
 #include "capture/plan.h"
 #include "capture/workload/scope.h"
 
-/* @machine is NULL without the module. */
+/* @machine is NULL without a driver. */
 bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine);
 
 /* Both return a new object. */

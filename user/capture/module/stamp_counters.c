@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/stamps/counters.h"
+#include "capture/module/stamp_counters.h"
 
 #include "capture/module/rdpmc.h"
 
@@ -113,11 +113,5 @@ int lsk_stamp_counters_plan(struct lsk_stamp_counters *plan, const char *text,
 			       LSK_STAMP_MAX_COUNTERS, plan->text, plan->events.evsels.count);
 	for (size_t i = 0; !err && i < plan->events.evsels.count; i++)
 		err = evsel_fit(&plan->events.evsels.items[i], counters);
-	return err ?: events_place(plan, counters);
-}
-
-void lsk_stamp_counters_free(struct lsk_stamp_counters *plan)
-{
-	lsk_evlist_free(&plan->events);
-	free(plan->text);
+	return err ? err : events_place(plan, counters);
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/record/repeat.h"
+#include "capture/repeat.h"
 
 #include <inttypes.h>
-#include <string.h>
+
+#include <glib.h>
 
 #include "base/json.h"
-#include "commands/record/names.h"
 #include "format/native/layout.h"
+
+#define SHELL_SAFE G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_"
 
 static void word_add(json_t *words, const char *word)
 {
@@ -21,10 +23,24 @@ static void pair_add(json_t *words, const char *option, char *value)
 	free(value);
 }
 
-static void bits_spell(json_t *words, const char *option, const struct lsk_bits_name *names,
-		       uint32_t bits)
+static void joined_add(json_t *words, const char *option, const char *value)
 {
-	pair_add(words, option, lsk_bits_format(names, bits));
+	g_autofree char *word = lsk_format("%s=%s", option, value);
+
+	word_add(words, word);
+}
+
+static char *bits_format(const struct lsk_bits_name *names, uint32_t bits)
+{
+	GString *list = g_string_new(NULL);
+
+	for (; names->name; names++) {
+		if (names->bits && (bits & names->bits) == names->bits) {
+			g_string_append_printf(list, "%s%s", list->len ? "," : "", names->name);
+			bits &= ~names->bits;
+		}
+	}
+	return g_string_free(list->len ? list : g_string_assign(list, "none"), false);
 }
 
 static void ids_spell(json_t *words, const char *option, const lsk_id_vec *ids)
@@ -40,31 +56,29 @@ static void number_spell(json_t *words, const char *option, uint64_t number, con
 }
 
 static void events_spell(json_t *words, const struct lsk_request *request,
-			 const struct lsk_evlist *list)
+			 const struct lsk_plan *plan)
 {
+	const struct lsk_evlist *list = &plan->events;
 	bool one_period = true;
 
 	if (!list->evsels.count) {
 		word_add(words, "--no-samples");
 		return;
 	}
-	if (!request->events.count)
-		pair_add(words, "-e", lsk_strdup(list->evsels.items[0].name));
-	lsk_vec_for_each(text, &request->events)
+	lsk_vec_for_each(text, &plan->event_texts)
 		pair_add(words, "-e", lsk_strdup(*text));
 
 	lsk_vec_for_each(evsel, &list->evsels)
 		one_period &= evsel->period == list->evsels.items[0].period;
 	number_spell(words, "-c", one_period ? list->evsels.items[0].period : request->period, "");
-	number_spell(words, "-F", one_period ? 0 : request->frequency, "");
+	number_spell(words, "-F", one_period ? 0 : plan->frequency, "");
 }
 
 static void trace_spell(json_t *words, const struct lsk_trace_request *request, uint32_t flags)
 {
-	char *list = lsk_bits_format(lsk_trace_names, flags | LSK_TRACE_TIMING_NAMED);
+	g_autofree char *list = bits_format(lsk_trace_names, flags | LSK_TRACE_TIMING_NAMED);
 
-	json_array_append_new(words, json_sprintf("--pt=%s", list));
-	free(list);
+	joined_add(words, "--pt", list);
 	lsk_vec_for_each(filter, &request->filters)
 		pair_add(words, "--pt-filter", lsk_strdup(*filter));
 	number_spell(words, "--pt-buffer", request->bytes >> 20, "M");
@@ -75,27 +89,23 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 {
 	const struct lsk_config *config = &plan->config;
 
-	events_spell(words, request, &plan->events);
+	events_spell(words, request, plan);
 	pair_add(words, "--call-graph",
 		 config->snapshot_bytes ? lsk_format("dwarf,%u", config->snapshot_bytes) :
 					  lsk_strdup(lsk_plan_call_graph(plan)));
 	if (config->flags & LSK_CAPTURE_KERNEL_STACK)
 		word_add(words, "--kernel-stacks");
 	if (config->branches)
-		bits_spell(words, "-j", lsk_branch_names, config->branches);
+		pair_add(words, "-j", bits_format(lsk_branch_names, config->branches));
 	if (config->flags & LSK_CAPTURE_MEMORY)
 		word_add(words, "-d");
 	if (config->flags & LSK_CAPTURE_REGISTERS)
 		word_add(words, "-I");
-	bits_spell(words, "-K", lsk_kevent_names, config->kevents);
+	pair_add(words, "-K", bits_format(lsk_kevent_names, config->kevents));
 	if (config->kevents & LSK_KEVENT_STACKS)
 		word_add(words, "--off-cpu");
-	if (plan->stamp_counters.count) {
-		char *option = lsk_format("--stamp-counters=%s", plan->stamp_counters.text);
-
-		word_add(words, option);
-		free(option);
-	}
+	if (plan->stamp_counters.count)
+		joined_add(words, "--stamp-counters", plan->stamp_counters.text);
 	if (config->trace.flags)
 		trace_spell(words, &request->trace, config->trace.flags);
 	number_spell(words, "-m", request->config.ring_bytes >> 10, "K");
@@ -144,7 +154,7 @@ static void target_spell(json_t *words, const struct lsk_target *target)
 		word_add(words, *word);
 }
 
-json_t *lsk_record_command_spell(const struct lsk_request *request, const struct lsk_plan *plan)
+json_t *lsk_repeat_words(const struct lsk_request *request, const struct lsk_plan *plan)
 {
 	json_t *words = json_pack("[s, s]", "lowskid", "record");
 
@@ -156,8 +166,24 @@ json_t *lsk_record_command_spell(const struct lsk_request *request, const struct
 		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
 	if (request->flight.over_ns)
 		flight_spell(words, &request->flight);
-	if (strcmp(request->path, LSK_FILE_DEFAULT) != 0)
+	if (request->path && strcmp(request->path, LSK_FILE_DEFAULT) != 0)
 		pair_add(words, "-o", lsk_strdup(request->path));
 	target_spell(words, &request->target);
 	return words;
+}
+
+char *lsk_repeat_line(const json_t *words)
+{
+	GString *line = g_string_new(NULL);
+	const json_t *item;
+	size_t i;
+
+	json_array_foreach(words, i, item) {
+		const char *word = json_string_value(item);
+		bool is_safe = *word && !word[strspn(word, SHELL_SAFE)];
+		g_autofree char *quoted = is_safe ? NULL : g_shell_quote(word);
+
+		g_string_append_printf(line, "%s%s", i ? " " : "", quoted ?: word);
+	}
+	return g_string_free(line, false);
 }

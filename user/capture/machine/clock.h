@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The TSC beside the system's clocks. */
-#ifndef LSK_CAPTURE_CLOCK_H
-#define LSK_CAPTURE_CLOCK_H
+#ifndef LSK_CAPTURE_MACHINE_CLOCK_H
+#define LSK_CAPTURE_MACHINE_CLOCK_H
 
 #include <time.h>
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What lowskid can do on this machine, and what stands in the way of the rest. */
-#ifndef LSK_CAPTURE_MACHINE_HEALTH_H
-#define LSK_CAPTURE_MACHINE_HEALTH_H
+#ifndef LSK_COMMANDS_DOCTOR_HEALTH_H
+#define LSK_COMMANDS_DOCTOR_HEALTH_H
 
 #include "capture/machine/check.h"
-#include "capture/module/session.h"
+#include "pmu/pmu.h"
 
 /* What no file tells. */
 struct lsk_host {
@@ -25,8 +25,5 @@ struct lsk_host {
 json_t *lsk_health_judge(const struct lsk_host *host);
 /* The same of this machine. It loads the module if it can, and claims nothing. */
 json_t *lsk_health_check(void);
-
-/* Whether CPUID shows counters. It needs neither root nor the module. */
-bool lsk_health_has_pmu(void);
 
 #endif

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/recorder.h"
+#include "capture/capture.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <glib.h>
+
+#include "base/files/create.h"
 #include "base/json.h"
-#include "capture/clock.h"
-#include "capture/describe.h"
-#include "capture/housekeeping.h"
-#include "capture/module/drain.h"
-#include "capture/multiplex.h"
+#include "capture/machine/clock.h"
+#include "capture/repeat.h"
+#include "capture/sideband/describe.h"
 #include "capture/sideband/kernel.h"
 #include "capture/sideband/kernel_code.h"
 #include "capture/sideband/sideband.h"
 #include "capture/stamps/stamps.h"
+#include "capture/workload/housekeeping.h"
 #include "capture/workload/run.h"
 
 /* How often the sideband and the clocks are read. */
@@ -24,8 +27,8 @@
 struct recorder {
 	const struct lsk_request *request;
 	struct lsk_plan *plan;
-	struct lsk_session *session;
-	struct lsk_recording *recording;
+	struct lsk_driver *driver;
+	struct lsk_capture *capture;
 
 	struct lsk_scope scope;
 	struct lsk_stamps *stamps;
@@ -34,7 +37,7 @@ struct recorder {
 	struct lsk_flight *flight;
 	struct lsk_spool *spool;
 	struct lsk_sideband *sideband;
-	struct lsk_drain *drain;
+	bool attached;
 	char *modules; /* Those whose symbols are in the file, or NULL if the kernel's are not. */
 	bool has_run;  /* The capture and the command have both started. */
 
@@ -77,22 +80,22 @@ static void descriptors_allow(const struct rlimit *before)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static int file_begin(struct recorder *recorder, json_t *command)
+static int file_begin(struct recorder *recorder)
 {
 	const struct lsk_machine *machine =
-		recorder->session ? lsk_session_machine(recorder->session) : NULL;
+		recorder->driver ? recorder->driver->machine : NULL;
 	json_t *start;
 
 	if (!recorder->writer)
-		recorder->writer = lsk_writer_open(recorder->request->path);
+		recorder->writer = lsk_writer_open(recorder->capture->path);
 	if (!recorder->writer)
 		return LSK_ERR_SYSTEM;
 
 	if (lsk_describe_tsc_is_unstable(machine))
 		lsk_warn(
-			"the kernel does not trust the TSCs to be in step, so times from different CPUs may not compare");
+			"the kernel has marked the TSC as unstable, so times from different CPUs may not be comparable");
 	start = lsk_describe_start(recorder->plan, &recorder->scope, machine);
-	json_object_set(start, "command", command);
+	json_object_set(start, "command", recorder->capture->repeat_words);
 	if (recorder->request->flight.over_ns)
 		recorder->flight =
 			lsk_flight_new(&recorder->request->flight, start, recorder->writer);
@@ -121,16 +124,25 @@ static int sources_open(struct recorder *recorder)
 	}
 	recorder->sideband = lsk_sideband_open(config, &recorder->scope, recorder->spool,
 					       recorder->request->keeps_binaries);
-	if (recorder->sideband)
-		recorder->drain =
-			lsk_drain_start(lsk_session_fd(recorder->session), config, recorder->spool);
-	return recorder->drain ? 0 : LSK_ERR_SYSTEM;
+	if (!recorder->sideband || recorder->driver->ops->attach(recorder->driver, recorder->spool))
+		return LSK_ERR_SYSTEM;
+	recorder->attached = true;
+	return 0;
+}
+
+/* Returns how many sideband records were lost. */
+static uint64_t sources_close(struct recorder *recorder)
+{
+	if (recorder->attached)
+		recorder->capture->totals = recorder->driver->ops->detach(recorder->driver);
+	recorder->attached = false;
+	return recorder->sideband ? lsk_sideband_close(g_steal_pointer(&recorder->sideband)) : 0;
 }
 
 /* Opening a named pipe waits for its reader, so it comes while a signal can still end us. */
 static int pipe_open(struct recorder *recorder)
 {
-	const char *path = recorder->request->path;
+	const char *path = recorder->capture->path;
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
@@ -139,8 +151,8 @@ static int pipe_open(struct recorder *recorder)
 	return recorder->writer ? 0 : LSK_ERR_SYSTEM;
 }
 
-/* Whatever the module may refuse comes before the file, so that a refusal leaves none. */
-static int recorder_open(struct recorder *recorder, json_t *command)
+/* Whatever the driver may refuse comes before the file, so that a refusal leaves none. */
+static int recorder_open(struct recorder *recorder)
 {
 	const struct lsk_target *target = &recorder->request->target;
 	const struct lsk_stamp_counters *counters = &recorder->plan->stamp_counters;
@@ -153,7 +165,7 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 		return LSK_ERR_SYSTEM;
 	recorder->stamps =
 		lsk_stamps_open(lsk_target_measures_command(target), stamps_sink, recorder);
-	recorder->run = lsk_run_prepare(target, recorder->session, config);
+	recorder->run = lsk_run_prepare(target, recorder->driver, config);
 	if (!recorder->run)
 		return LSK_ERR_SYSTEM;
 	lsk_scope_init(&recorder->scope, config);
@@ -163,21 +175,22 @@ static int recorder_open(struct recorder *recorder, json_t *command)
 	descriptors_allow(&recorder->descriptors);
 
 	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);
-	if (!err && recorder->session)
-		err = lsk_session_configure(recorder->session, config);
-	if (!err)
-		err = file_begin(recorder, command);
-	if (!err && recorder->session)
-		err = sources_open(recorder);
-	return err;
+	if (err)
+		return err;
+	if (!recorder->driver)
+		return file_begin(recorder);
+	err = recorder->driver->ops->configure(recorder->driver, config);
+	if (err)
+		return err;
+	err = file_begin(recorder);
+	return err ? err : sources_open(recorder);
 }
 
 static int recorder_run(struct recorder *recorder)
 {
 	const struct lsk_config *config = &recorder->plan->config;
 	bool delayed = recorder->request->target.delay_ms;
-	struct lsk_turns turns;
-	int err = 0;
+	int err;
 
 	if (!delayed) {
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config);
@@ -192,14 +205,13 @@ static int recorder_run(struct recorder *recorder)
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config);
 	}
 
-	lsk_turns_init(&turns, &config->counters);
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
 		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
+		int over = lsk_run_wait(recorder->run, timeout_ms);
 
-		if (lsk_run_wait(recorder->run, lsk_turns_timeout(&turns, timeout_ms)))
-			break;
-		err = lsk_stamps_poll(recorder->stamps) ?:
-							  lsk_turns_serve(&turns, recorder->session);
+		if (over)
+			return LSK_MIN(over, 0);
+		err = lsk_stamps_poll(recorder->stamps);
 		if (lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - recorder->ticked.ns >=
 		    TICK_MS * 1000000ULL)
 			tick(recorder);
@@ -216,50 +228,51 @@ static void late_modules_spool(struct recorder *recorder)
 	free(modules);
 }
 
+static void losses_warn(const struct lsk_capture *capture, uint64_t sideband_lost)
+{
+	lsk_cpu_reading_warn(&capture->reading);
+	if (capture->totals.trace_overruns)
+		lsk_warn("%" PRIu64 " times the trace was overwritten before it was stored, which leaves gaps; raise --pt-buffer, or trace less with --pt=mtc or --pt-filter",
+			capture->totals.trace_overruns);
+	if (sideband_lost)
+		lsk_warn("%" PRIu64 " records of mappings and tasks were lost, so some code may have no name",
+			 sideband_lost);
+}
+
+static int driver_stop(struct lsk_capture *capture)
+{
+	struct lsk_driver *driver = capture->driver;
+	int err = driver->ops->stop(driver);
+
+	return err ? err : driver->ops->read(driver, -1, &capture->reading);
+}
+
 static int file_end(struct recorder *recorder)
 {
-	struct lsk_recording *recording = recorder->recording;
-	struct lsk_cpu_reading total = { 0 };
+	struct lsk_capture *capture = recorder->capture;
 	struct lsk_clock_pair stopped;
-	struct lsk_drained drained = { 0 };
-	uint64_t sideband_lost = 0;
+	uint64_t sideband_lost;
 	json_t *end, *stamps;
 	int err;
 
 	/* Stamps first, so that every message has the kernel's events around it. */
 	err = lsk_stamps_stop(recorder->stamps);
 	stopped = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
-	if (!err && recorder->session)
-		err = lsk_session_stop(recorder->session) ?:
-			      lsk_session_read_total(recorder->session, &total);
+	if (!err && recorder->driver)
+		err = driver_stop(capture);
 	if (err)
 		return err;
 
 	tick(recorder);
-	if (recorder->session) {
-		drained = lsk_drain_finish(recorder->drain);
-		recorder->drain = NULL;
-		sideband_lost = lsk_sideband_close(recorder->sideband);
-		recorder->sideband = NULL;
-		late_modules_spool(recorder);
-	}
-	recording->samples = drained.samples;
-	recording->trace_bytes = drained.trace.bytes;
-	lsk_cpu_reading_warn(&total);
-	if (drained.trace.overrun)
-		lsk_warn(
-			"%" PRIu64
-			" times the trace was overwritten before it was stored, which leaves gaps; raise --pt-buffer, or trace less with --pt=mtc or --pt-filter",
-			drained.trace.overrun);
-	if (sideband_lost)
-		lsk_warn("%" PRIu64
-			 " records of mappings and tasks were lost, so some code may have no name",
-			 sideband_lost);
+	sideband_lost = sources_close(recorder);
+	late_modules_spool(recorder);
+	if (!recorder->request->target.function)
+		losses_warn(capture, sideband_lost);
 
 	stamps = lsk_stamps_totals(recorder->stamps);
-	recording->stamps = json_integer_value(json_object_get(stamps, "stamps"));
-	recording->seconds = (stopped.ns - recorder->started.ns) / 1e9;
-	end = lsk_describe_end(recorder->plan, &total, sideband_lost);
+	capture->stamps = json_integer_value(json_object_get(stamps, "stamps"));
+	capture->seconds = (stopped.ns - recorder->started.ns) / 1e9;
+	end = lsk_describe_end(recorder->plan, &capture->reading, sideband_lost);
 	json_object_set_new(end, "stamps", stamps);
 	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
 	json_object_set_new(end, "stop_tsc", lsk_json_count(stopped.tsc));
@@ -281,19 +294,16 @@ static void flight_tell(const struct lsk_flight_summary *summary)
 }
 
 /* Everything is closed before the command is waited for, so that it runs on undisturbed. */
-static int sources_close(struct recorder *recorder)
+static int output_close(struct recorder *recorder)
 {
 	int err = 0;
 
-	if (recorder->drain)
-		lsk_drain_finish(recorder->drain);
-	if (recorder->sideband)
-		lsk_sideband_close(recorder->sideband);
+	sources_close(recorder);
 	lsk_stamps_close(recorder->stamps);
 	lsk_scope_free(&recorder->scope);
 	if (recorder->spool)
 		err = lsk_spool_close(recorder->spool);
-	if (recorder->flight && recorder->recording->seconds && !err)
+	if (recorder->flight && recorder->capture->seconds && !err)
 		flight_tell(lsk_flight_summary(recorder->flight));
 	if (recorder->flight)
 		lsk_flight_free(recorder->flight);
@@ -304,27 +314,27 @@ static int sources_close(struct recorder *recorder)
 /* Whether the file has anything for which to put an earlier one aside, if the run has failed. */
 static bool recorder_has_captured(const struct recorder *recorder)
 {
-	const struct lsk_recording *recording = recorder->recording;
+	const struct lsk_capture *capture = recorder->capture;
 	const struct lsk_config *config = &recorder->plan->config;
 
 	if (!recorder->has_run)
 		return false;
 	/* A capture that broke off has not been counted. */
-	if (!recording->seconds)
+	if (!capture->seconds)
 		return true;
 	if (recorder->plan->events.evsels.count || !config->kevents)
-		return recording->samples || recording->stamps || recording->trace_bytes;
+		return capture->totals.samples || capture->stamps || capture->totals.trace_bytes;
 	return true;
 }
 
 static int writer_close(struct recorder *recorder, int err)
 {
-	struct lsk_recording *recording = recorder->recording;
-	bool failed = err || recording->status || recorder->request->needs_data;
+	struct lsk_capture *capture = recorder->capture;
+	bool failed = err || capture->status || (capture->no_driver && recorder->request->needs_data);
 
-	recording->bytes = lsk_writer_size(recorder->writer);
-	recording->discarded = failed && !recorder_has_captured(recorder);
-	if (recording->discarded)
+	capture->bytes = lsk_writer_size(recorder->writer);
+	capture->discarded = failed && !recorder_has_captured(recorder);
+	if (capture->discarded)
 		lsk_writer_discard(recorder->writer);
 	else if (lsk_writer_close(recorder->writer))
 		return LSK_ERR_SYSTEM;
@@ -333,17 +343,16 @@ static int writer_close(struct recorder *recorder, int err)
 
 static int recorder_close(struct recorder *recorder, int err)
 {
-	char *cause = lsk_strdup(lsk_error_message());
+	g_autofree char *cause = lsk_strdup(lsk_error_message());
 	struct lsk_run_outcome outcome = { 0 };
 
-	if (sources_close(recorder))
+	if (output_close(recorder))
 		err = LSK_ERR_SYSTEM;
 	else
 		lsk_error_set("%s", cause);
-	free(cause);
 	if (recorder->run)
 		err = lsk_run_finish(recorder->run, err, &outcome);
-	recorder->recording->status = outcome.status;
+	recorder->capture->status = outcome.status;
 	if (recorder->request->target.reruns) {
 		lsk_cpuset_set_affinity(&recorder->affinity, 0);
 		setrlimit(RLIMIT_NOFILE, &recorder->descriptors);
@@ -351,22 +360,92 @@ static int recorder_close(struct recorder *recorder, int err)
 	return recorder->writer ? writer_close(recorder, err) : err;
 }
 
-int lsk_record(const struct lsk_request *request, struct lsk_plan *plan,
-	       struct lsk_session *session, json_t *command, struct lsk_recording *recording)
+static int file_record(struct lsk_capture *capture)
 {
 	struct recorder recorder = {
-		.request = request,
-		.plan = plan,
-		.session = session,
-		.recording = recording,
+		.request = capture->request,
+		.plan = &capture->plan,
+		.driver = capture->driver,
+		.capture = capture,
 	};
-	int err;
+	int err = recorder_open(&recorder);
 
-	*recording = (struct lsk_recording){ 0 };
-	err = recorder_open(&recorder, command);
 	if (!err)
 		err = recorder_run(&recorder);
 	if (!err)
 		err = file_end(&recorder);
 	return recorder_close(&recorder, err);
+}
+
+/* The file loses its name at once, so that it cannot be left behind by a long analysis. */
+static int temp_file_record(struct lsk_capture *capture)
+{
+	g_autofree char *directory = lsk_temp_directory_create();
+	int err;
+
+	if (!directory)
+		return LSK_ERR_SYSTEM;
+	capture->path = lsk_format("%s/" LSK_FILE_DEFAULT, directory);
+	err = file_record(capture);
+	if (!err)
+		capture->temp_fd = open(capture->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	unlink(capture->path);
+	rmdir(directory);
+	if (capture->temp_fd > 0) {
+		free(capture->path);
+		capture->path = lsk_format("/proc/self/fd/%d", capture->temp_fd);
+	}
+	return err;
+}
+
+int lsk_capture_plan(struct lsk_capture *capture, const struct lsk_request *request)
+{
+	struct lsk_driver *driver = request->stamps_only ? NULL : lsk_driver_open();
+
+	*capture = (struct lsk_capture){ .request = request, .driver = driver };
+	if (driver) {
+		int err = driver->ops->plan(driver, request, &capture->plan);
+
+		if (err)
+			return err;
+	} else if (!request->stamps_only) {
+		if (!request->driver_optional)
+			return LSK_ERR_SYSTEM;
+		capture->no_driver = lsk_strdup(lsk_error_message());
+	}
+	capture->repeat_words = lsk_repeat_words(request, driver ? &capture->plan : NULL);
+	capture->repeat_line = lsk_repeat_line(capture->repeat_words);
+	return 0;
+}
+
+int lsk_capture_run(struct lsk_capture *capture)
+{
+	const struct lsk_request *request = capture->request;
+	int err;
+
+	capture->path = request->path ? lsk_strdup(request->path) : NULL;
+	err = request->path ? file_record(capture) : temp_file_record(capture);
+	lsk_driver_close(g_steal_pointer(&capture->driver));
+	if (!err && request->target.function && capture->reading.status)
+		return lsk_fail(LSK_ERR_DATA, "the capture ended early or was disturbed (status %#x); 'lowskid doctor' may say why", capture->reading.status);
+	return err;
+}
+
+int lsk_capture_make(struct lsk_capture *capture, const struct lsk_request *request)
+{
+	int err = lsk_capture_plan(capture, request);
+
+	return err ? err : lsk_capture_run(capture);
+}
+
+void lsk_capture_free(struct lsk_capture *capture)
+{
+	lsk_driver_close(capture->driver);
+	lsk_plan_free(&capture->plan);
+	json_decref(capture->repeat_words);
+	free(capture->repeat_line);
+	free(capture->no_driver);
+	free(capture->path);
+	if (capture->temp_fd > 0)
+		close(capture->temp_fd);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/machine/health.h"
+#include "commands/doctor/health.h"
 
-#include <cpuid.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -9,12 +8,10 @@
 
 #include "base/cpuid.h"
 #include "base/files/file.h"
-#include "capture/module/module.h"
+#include "capture/module/load.h"
+#include "capture/module/session.h"
 #include "pmu/cores.h"
 
-#define LEAF_PERFMON	  0xa
-#define LEAF_AMD_FEATURES 0x80000001
-#define AMD_CORE_COUNTERS (1U << 23)
 #define SECURE_BOOT_FILE  "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
 #define FIX_SIGN \
@@ -26,15 +23,6 @@ struct holders {
 	struct lsk_roster guests;
 	struct lsk_roster captures;
 };
-
-bool lsk_health_has_pmu(void)
-{
-	unsigned int eax, ebx, ecx, edx;
-
-	if (__get_cpuid(LEAF_PERFMON, &eax, &ebx, &ecx, &edx) && (eax & 0xff))
-		return true;
-	return __get_cpuid(LEAF_AMD_FEATURES, &eax, &ebx, &ecx, &edx) && (ecx & AMD_CORE_COUNTERS);
-}
 
 static void cpu_check(struct lsk_checker *checker, const struct lsk_host *host)
 {
@@ -410,7 +398,7 @@ json_t *lsk_health_check(void)
 		.root = "",
 		.brand = brand,
 		.release = uname(&system) ? "" : system.release,
-		.has_pmu = lsk_health_has_pmu(),
+		.has_pmu = lsk_host_has_pmu(),
 		.is_virtual = lsk_cpuid_is_virtual(),
 		.is_emulated = lsk_cpuid_is_emulated(),
 		.is_root = geteuid() == 0,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Keeps the tool's own threads off the CPUs that are measured. */
-#ifndef LSK_CAPTURE_HOUSEKEEPING_H
-#define LSK_CAPTURE_HOUSEKEEPING_H
+#ifndef LSK_CAPTURE_WORKLOAD_HOUSEKEEPING_H
+#define LSK_CAPTURE_WORKLOAD_HOUSEKEEPING_H
 
 #include "capture/target.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/module/module.h"
+#include "capture/module/load.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/clock.h"
+#include "capture/machine/clock.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/housekeeping.h"
+#include "capture/workload/housekeeping.h"
 
 /* Unless that would leave nothing. */
 static void cpus_avoid(struct lsk_cpuset *cpus, const struct lsk_cpuset *avoided)
@@ -28,6 +28,9 @@ int lsk_housekeeping_enter(const struct lsk_target *target, const struct lsk_cpu
 
 	if (err)
 		return err;
+	/* An earlier run of a function has left this thread pinned. */
+	if (target->function)
+		lsk_cpuset_of_system(&cpus, "online");
 	lsk_cpuset_subtract(&cpus, quiet);
 	/* Started as "taskset -c 3 lowskid record", the pin is meant for the command. */
 	if (!lsk_cpuset_count(&cpus) || (target->command && lsk_cpuset_count(&cpus) == 1)) {
