@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include <glib.h>
+
 #include "base/error.h"
 
 #define LSK_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The calling thread reads segments into a queue of jobs, and takes the results in the same order.
- * Symbols are not made for threads, so it holds their lock except while it waits for a job.
+ * Symbols are not thread-safe, so it holds their lock except while it waits for a job.
  */
 #include "pt/decoder.h"
 
@@ -18,14 +18,14 @@
 
 struct job {
 	struct lsk_segment segment;
-	struct lsk_walk walk;
+	struct lsk_pt_walk walk;
 	size_t next_slice;
 	sem_t done;
 };
 
 struct worker {
 	struct lsk_pt_decoder *decoder;
-	struct lsk_walker *walker;
+	struct lsk_pt_walker *walker;
 	pthread_t thread;
 };
 
@@ -52,7 +52,7 @@ struct lsk_pt_decoder {
 	atomic_size_t started;
 	size_t finished;
 	sem_t waiting;
-	LSK_VEC(struct job *) ripe; /* Decoded, but another CPU may have earlier slices. */
+	LSK_VEC(struct job *) decoded; /* Decoded, but another CPU may have earlier slices. */
 	LSK_VEC(struct job *) spare;
 };
 
@@ -71,7 +71,7 @@ const char *lsk_pt_kind_name(enum lsk_pt_kind kind)
 		[LSK_PT_OVERFLOW] = "overflow",
 		[LSK_PT_LOST] = "lost",
 		[LSK_PT_NO_CODE] = "no_code",
-		[LSK_PT_DECODE_ERROR] = "misfit",
+		[LSK_PT_DECODE_ERROR] = "misfit", /* A documented JSON name. */
 	};
 
 	return names[kind];
@@ -91,7 +91,7 @@ static void *worker_run(void *data)
 		job = decoder->queue[decoder->started++ % decoder->queue_size];
 		if (!job)
 			return NULL;
-		lsk_walker_run(worker->walker, &job->segment, &job->walk);
+		lsk_pt_walker_run(worker->walker, &job->segment, &job->walk);
 		sem_post(&job->done);
 	}
 }
@@ -114,10 +114,10 @@ static int workers_start(struct lsk_pt_decoder *decoder, const struct lsk_descri
 		struct worker *worker = &decoder->workers[decoder->nr_workers];
 
 		worker->decoder = decoder;
-		worker->walker = lsk_walker_new(&decoder->shared, trace);
+		worker->walker = lsk_pt_walker_new(&decoder->shared, trace);
 		error = pthread_create(&worker->thread, NULL, worker_run, worker);
 		if (error)
-			lsk_walker_free(worker->walker);
+			lsk_pt_walker_free(worker->walker);
 		else
 			decoder->nr_workers++;
 	}
@@ -152,7 +152,7 @@ void lsk_pt_decoder_close(struct lsk_pt_decoder *decoder)
 		job_add(decoder, NULL);
 	for (size_t i = 0; i < decoder->nr_workers; i++) {
 		pthread_join(decoder->workers[i].thread, NULL);
-		lsk_walker_free(decoder->workers[i].walker);
+		lsk_pt_walker_free(decoder->workers[i].walker);
 	}
 	lsk_vec_for_each(job, &decoder->spare) {
 		lsk_vec_free(&(*job)->walk.steps);
@@ -160,7 +160,7 @@ void lsk_pt_decoder_close(struct lsk_pt_decoder *decoder)
 		free(*job);
 	}
 	lsk_vec_free(&decoder->spare);
-	lsk_vec_free(&decoder->ripe);
+	lsk_vec_free(&decoder->decoded);
 	pthread_mutex_unlock(&decoder->shared.lock);
 	lsk_pt_sections_free(&decoder->shared.sections);
 	lsk_pt_mappings_free(&decoder->shared.mappings);
@@ -214,8 +214,7 @@ static void start_suspend(struct thread *thread, const struct lsk_pt_step *step)
 
 static void slice_complete(struct lsk_pt_decoder *decoder, const struct lsk_pt_slice *slice)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&decoder->threads, slice->tid);
-	struct thread *thread = entry->pointer = entry->pointer ?: lsk_alloc(sizeof(*thread));
+	struct thread *thread = lsk_map_object(&decoder->threads, slice->tid, sizeof(*thread));
 	bool may_resume = true;
 
 	for (struct lsk_pt_step *step = slice->steps; step < slice->steps + slice->count; step++) {
@@ -241,7 +240,7 @@ struct run {
 	bool over;
 };
 
-/* A gap that begins before the span and is the last thing known reaches into it. */
+/* A gap that begins before the span is kept if it lasts into the span. */
 static void slice_clip(struct lsk_pt_slice *slice, const struct lsk_pt_span *span)
 {
 	while (slice->count && slice->steps[0].time < span->from) {
@@ -294,12 +293,12 @@ static uint64_t job_time(const struct job *job)
 }
 
 /* Nothing that is still to be decoded begins before @horizon. */
-static void ripe_deliver(struct lsk_pt_decoder *decoder, struct run *run, uint64_t horizon)
+static void decoded_deliver(struct lsk_pt_decoder *decoder, struct run *run, uint64_t horizon)
 {
-	while (decoder->ripe.count) {
-		struct job **first = decoder->ripe.items, *job;
+	while (decoder->decoded.count) {
+		struct job **first = decoder->decoded.items, *job;
 
-		lsk_vec_for_each(other, &decoder->ripe) {
+		lsk_vec_for_each(other, &decoder->decoded) {
 			if (job_time(*other) < job_time(*first))
 				first = other;
 		}
@@ -309,9 +308,9 @@ static void ripe_deliver(struct lsk_pt_decoder *decoder, struct run *run, uint64
 		slice_deliver(decoder, run, job->walk.slices.items[job->next_slice++]);
 		if (job->next_slice < job->walk.slices.count)
 			continue;
-		decoder->ripe.count--;
+		decoder->decoded.count--;
 		memmove(first, first + 1,
-			(decoder->ripe.items + decoder->ripe.count - first) * sizeof(*first));
+			(decoder->decoded.items + decoder->decoded.count - first) * sizeof(*first));
 		lsk_vec_push(&decoder->spare, job);
 	}
 }
@@ -346,7 +345,7 @@ static void job_await(struct lsk_pt_decoder *decoder)
 		continue;
 	pthread_mutex_lock(&decoder->shared.lock);
 	free(job->segment.bytes);
-	lsk_vec_push(&decoder->ripe, job);
+	lsk_vec_push(&decoder->decoded, job);
 }
 
 void lsk_pt_decoder_run(struct lsk_pt_decoder *decoder, struct lsk_pt_span span,
@@ -364,11 +363,9 @@ void lsk_pt_decoder_run(struct lsk_pt_decoder *decoder, struct lsk_pt_span span,
 		if (decoder->finished < decoder->added)
 			horizon = decoder->queue[decoder->finished % decoder->queue_size]
 					  ->segment.head.begin;
-		ripe_deliver(decoder, &run, horizon);
+		decoded_deliver(decoder, &run, horizon);
 	}
-	lsk_map_for_each(entry, &decoder->threads)
-		free(entry->pointer);
-	lsk_map_free(&decoder->threads);
+	lsk_map_free_full(&decoder->threads, free);
 }
 
 static uint64_t blocks_sum(const struct lsk_pt_totals *totals, size_t first, size_t past)

@@ -38,7 +38,7 @@ struct lsk_pt_decoder;
 struct lsk_pt_decoder *lsk_pt_decoder_open(struct lsk_stream *stream, struct lsk_symbols *symbols);
 void lsk_pt_decoder_close(struct lsk_pt_decoder *decoder);
 
-/* It adds to @totals. Moves last until the decoder is closed. */
+/* It adds to @totals. Blocks last until the decoder is closed. */
 void lsk_pt_decoder_run(struct lsk_pt_decoder *decoder, struct lsk_pt_span span,
 			const struct lsk_pt_visitor *visitor, struct lsk_pt_totals *totals);
 /* For a visitor: the frame that is @distance bytes after a location. */

@@ -3,7 +3,7 @@
 
 #include "symbols/tasks.h"
 
-struct dated {
+struct timed {
 	struct lsk_mapping mapping;
 	uint64_t time;
 };
@@ -14,22 +14,16 @@ struct lsk_pt_epoch {
 	struct lsk_pt_epoch *before;
 	struct lsk_pt_epoch *after;
 	const struct lsk_pt_epoch *parent; /* Whose mappings it began with. */
-	LSK_VEC(struct dated) mappings;
+	LSK_VEC(struct timed) mappings;
 };
-
-static struct lsk_pt_epoch *epoch_latest(const struct lsk_pt_mappings *mappings, uint32_t pid)
-{
-	const struct lsk_map_entry *entry = lsk_map_find(&mappings->epochs, pid);
-
-	return entry ? entry->pointer : NULL;
-}
 
 static struct lsk_pt_epoch *epoch_begin(struct lsk_pt_mappings *mappings, uint32_t pid,
 					uint64_t time, const struct lsk_pt_epoch *parent)
 {
 	struct lsk_pt_epoch *epoch = lsk_alloc(sizeof(*epoch));
 
-	*epoch = (struct lsk_pt_epoch){ time, epoch_latest(mappings, pid), .parent = parent };
+	*epoch = (struct lsk_pt_epoch){ time, lsk_map_pointer(&mappings->epochs, pid),
+					.parent = parent };
 	if (epoch->before)
 		epoch->before->after = epoch;
 	lsk_map_insert(&mappings->epochs, pid)->pointer = epoch;
@@ -41,12 +35,12 @@ static void mapping_add(struct lsk_pt_mappings *mappings, struct lsk_symbols *sy
 {
 	const struct lsk_mapping *mapping =
 		lsk_space_find(lsk_symbols_space(symbols, event->pid), event->mmap.start);
-	struct lsk_pt_epoch *epoch = epoch_latest(mappings, event->pid);
+	struct lsk_pt_epoch *epoch = lsk_map_pointer(&mappings->epochs, event->pid);
 
 	if (!mapping)
 		return;
 	epoch = epoch ?: epoch_begin(mappings, event->pid, 0, NULL);
-	lsk_vec_push(&epoch->mappings, (struct dated){ *mapping, event->time });
+	lsk_vec_push(&epoch->mappings, (struct timed){ *mapping, event->time });
 }
 
 void lsk_pt_mappings_read(struct lsk_pt_mappings *mappings, struct lsk_stream *stream,
@@ -65,7 +59,7 @@ void lsk_pt_mappings_read(struct lsk_pt_mappings *mappings, struct lsk_stream *s
 			epoch_begin(mappings, event->pid, event->time, NULL);
 		else if (event->type == LSK_EVENT_FORK && event->pid != event->fork.parent_pid)
 			epoch_begin(mappings, event->pid, event->time,
-				    epoch_latest(mappings, event->fork.parent_pid));
+				    lsk_map_pointer(&mappings->epochs, event->fork.parent_pid));
 	}
 }
 
@@ -84,9 +78,9 @@ static bool mapping_has(const struct lsk_mapping *mapping, uint64_t address)
 	return address >= mapping->start && address < mapping->end;
 }
 
-/* Shrinks @view, in space or in time, until @newer takes nothing from it. */
-static void view_yield(struct lsk_pt_view *view, const struct dated *newer, uint64_t address,
-		       uint64_t time)
+/* Shrinks @view, in space or in time, until it does not overlap @newer. */
+static void view_exclude(struct lsk_pt_view *view, const struct timed *newer, uint64_t address,
+			 uint64_t time)
 {
 	struct lsk_mapping *mapping = &view->mapping;
 
@@ -102,35 +96,35 @@ static void view_yield(struct lsk_pt_view *view, const struct dated *newer, uint
 	}
 }
 
-static const struct dated *latest_find(const struct lsk_pt_epoch *epoch, uint64_t address,
+static const struct timed *latest_find(const struct lsk_pt_epoch *epoch, uint64_t address,
 				       uint64_t time)
 {
 	for (size_t i = epoch->mappings.count; i--;) {
-		const struct dated *dated = &epoch->mappings.items[i];
+		const struct timed *timed = &epoch->mappings.items[i];
 
-		if (dated->time <= time && mapping_has(&dated->mapping, address))
-			return dated;
+		if (timed->time <= time && mapping_has(&timed->mapping, address))
+			return timed;
 	}
 	return NULL;
 }
 
 /* @found may be an ancestor's, and then all of the epoch's own are newer. */
 static void view_make(struct lsk_pt_view *view, const struct lsk_pt_epoch *epoch,
-		      const struct dated *found, bool inherited, uint64_t address, uint64_t time)
+		      const struct timed *found, bool inherited, uint64_t address, uint64_t time)
 {
 	*view = (struct lsk_pt_view){ found->mapping,
 				      LSK_MIN(LSK_MAX(found->time, epoch->from), time),
 				      epoch->after ? epoch->after->from : UINT64_MAX };
-	lsk_vec_for_each(dated, &epoch->mappings) {
-		if (inherited || dated > found)
-			view_yield(view, dated, address, time);
+	lsk_vec_for_each(timed, &epoch->mappings) {
+		if (inherited || timed > found)
+			view_exclude(view, timed, address, time);
 	}
 }
 
 static bool epoch_find(const struct lsk_pt_epoch *epoch, uint64_t address, uint64_t time,
 		       struct lsk_pt_view *view)
 {
-	const struct dated *found = latest_find(epoch, address, time);
+	const struct timed *found = latest_find(epoch, address, time);
 	bool inherited = !found;
 
 	for (const struct lsk_pt_epoch *child = epoch; !found && child->parent;
@@ -150,7 +144,7 @@ static bool epoch_find(const struct lsk_pt_epoch *epoch, uint64_t address, uint6
 bool lsk_pt_mappings_find(const struct lsk_pt_mappings *mappings, uint32_t pid, uint64_t address,
 			  uint64_t time, struct lsk_pt_view *view)
 {
-	const struct lsk_pt_epoch *epoch = epoch_latest(mappings, pid);
+	const struct lsk_pt_epoch *epoch = lsk_map_pointer(&mappings->epochs, pid);
 
 	while (epoch && epoch->before && epoch->from > time)
 		epoch = epoch->before;

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every process's mappings at any time, for those who do not read a capture in order. */
+/* Every process's mappings at any time, since segments are decoded out of order. */
 #ifndef LSK_PT_MAPPINGS_H
 #define LSK_PT_MAPPINGS_H
 
 #include "symbols/objects.h"
+#include "symbols/symbols.h"
 
 struct lsk_pt_mappings {
 	struct lsk_map epochs; /* Each process's latest. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One decoding thread's picture of the traced process's code, which it shares with libipt. */
+/* The traced process's code as one decoding thread sees it, and as libipt's image. */
 #ifndef LSK_PT_MEMORY_H
 #define LSK_PT_MEMORY_H
 
@@ -22,7 +22,7 @@ struct lsk_pt_window {
 	uint64_t end;
 	uint64_t offset;
 	struct lsk_binary *binary;
-	const struct lsk_pt_section *section; /* NULL if the code cannot be had. */
+	const struct lsk_pt_section *section; /* NULL if the code cannot be read. */
 	bool in_image;			      /* libipt knows it. */
 };
 
@@ -30,7 +30,8 @@ struct lsk_pt_memory {
 	struct lsk_pt_shared *shared;
 	struct pt_image *image;
 	struct pt_image_section_cache *cache;
-	LSK_VEC(const struct lsk_pt_section *) sections; /* Those met, which need no lock. */
+	LSK_VEC(const struct lsk_pt_section *)
+	sections; /* Those already found, which need no lock. */
 
 	/* The windows are this process's, and hold for this time. */
 	uint32_t pid;
@@ -39,7 +40,7 @@ struct lsk_pt_memory {
 	uint64_t now;
 	uint32_t generation; /* It changes whenever they are forgotten. */
 	LSK_VEC(struct lsk_pt_window) windows;
-	bool has_new;
+	bool has_new; /* Some are not in libipt's image yet. */
 };
 
 void lsk_pt_memory_init(struct lsk_pt_memory *memory, struct lsk_pt_shared *shared);
@@ -56,7 +57,7 @@ static inline void lsk_pt_memory_seek(struct lsk_pt_memory *memory, uint32_t pid
 }
 
 struct lsk_pt_location lsk_pt_memory_location(struct lsk_pt_memory *memory, uint64_t address);
-/* NULL if the code cannot be had. */
+/* NULL if the code cannot be read. */
 const uint8_t *lsk_pt_memory_code(struct lsk_pt_memory *memory, uint64_t address, size_t *size);
 
 #endif

@@ -18,7 +18,7 @@ static const struct lsk_pt_section *section_add(struct lsk_pt_sections *sections
 	if (fd >= 0 && !lsk_file_write_all(fd, bytes, size))
 		copy = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
 	if (copy == MAP_FAILED) {
-		lsk_warn("cannot hold the code of %s: %m",
+		lsk_warn("cannot copy the code of %s into memory: %m",
 			 binary ? binary->object.name : "the kernel");
 		if (fd >= 0)
 			close(fd);
@@ -34,13 +34,12 @@ static void kernel_load(struct lsk_pt_sections *sections)
 {
 	sections->has_kernel = true;
 	lsk_stream_for_each_chunk(chunk, sections->stream, LSK_CHUNK_CODE) {
-		uint64_t *content = lsk_alloc(chunk->size + 1);
+		g_autofree uint64_t *content = lsk_alloc(chunk->size + 1);
 
 		if (chunk->size > sizeof(*content) &&
 		    !lsk_stream_chunk_read(sections->stream, chunk, content) && content[0])
 			section_add(sections, NULL, content[0], content + 1,
 				    chunk->size - sizeof(*content));
-		free(content);
 	}
 }
 

@@ -21,7 +21,7 @@ struct lsk_pt_sections {
 	bool has_kernel;
 };
 
-/* NULL if the code cannot be had. It lasts until lsk_pt_sections_free(). */
+/* NULL if the code cannot be read. It lasts until lsk_pt_sections_free(). */
 const struct lsk_pt_section *lsk_pt_sections_find(struct lsk_pt_sections *sections,
 						  struct lsk_binary *binary, uint64_t offset);
 void lsk_pt_sections_free(struct lsk_pt_sections *sections);

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libipt gives blocks of instructions, and events between them. Where a block's last instruction
- * went is known only from what comes next, so each waits as @last until then.
+ * libipt gives its own blocks of instructions, and events between them. Where the last instruction
+ * of one went is known only from what comes next, so it is kept in @last until then.
  */
 #include "pt/walker.h"
 
-#include "base/containers/arena.h"
+#include "base/containers/search.h"
 #include "format/hardware/pt_packets.h"
 
 #define CACHE_SIZE (1U << 14)
 
-/* No program has a chain of this many direct jumps, which need no packets, unless it is a circle. */
-#define CIRCLE_BLOCKS (1U << 18)
+/* This many direct jumps in a row, which need no packets, are taken for an endless loop. */
+#define ENDLESS_LOOP_BLOCKS (1U << 18)
 
 struct ending {
 	uint64_t address; /* 0 for none. */
@@ -20,14 +20,13 @@ struct ending {
 	uint8_t length;
 };
 
-struct lsk_walker {
+struct lsk_pt_walker {
 	const struct lsk_described_trace *trace;
 	struct lsk_pt_memory memory;
-	struct lsk_arena arena;
-	struct lsk_map blocks;
+	struct lsk_intern blocks;
 
 	const struct lsk_segment *segment;
-	struct lsk_walk *walk;
+	struct lsk_pt_walk *walk;
 	struct pt_block_decoder *decoder;
 	struct lsk_owner owner;
 	uint64_t tsc;
@@ -36,7 +35,7 @@ struct lsk_walker {
 	uint32_t instructions;
 	struct ending last;
 	uint64_t last_time;
-	int modes_left; /* The synchronisation point at which this reaches 0 is the next segment's. */
+	int modes_left; /* MODE packets in PSB+ until the one that begins the next segment. */
 
 	struct ending endings[CACHE_SIZE];
 	struct cached_block {
@@ -46,57 +45,41 @@ struct lsk_walker {
 	} cache[CACHE_SIZE];
 };
 
-struct lsk_walker *lsk_walker_new(struct lsk_pt_shared *shared,
-				  const struct lsk_described_trace *trace)
+struct lsk_pt_walker *lsk_pt_walker_new(struct lsk_pt_shared *shared,
+					const struct lsk_described_trace *trace)
 {
-	struct lsk_walker *walker = lsk_alloc(sizeof(*walker));
+	struct lsk_pt_walker *walker = lsk_alloc(sizeof(*walker));
 
 	walker->trace = trace;
 	lsk_pt_memory_init(&walker->memory, shared);
 	return walker;
 }
 
-void lsk_walker_free(struct lsk_walker *walker)
+void lsk_pt_walker_free(struct lsk_pt_walker *walker)
 {
 	lsk_pt_memory_free(&walker->memory);
-	lsk_arena_free(&walker->arena);
-	lsk_map_free(&walker->blocks);
+	lsk_intern_free_full(&walker->blocks, free);
 	free(walker);
 }
 
-static bool location_equal(const struct lsk_pt_location *a, const struct lsk_pt_location *b)
-{
-	return a->address == b->address && a->binary == b->binary && a->offset == b->offset;
-}
-
-static struct lsk_pt_block *block_intern(struct lsk_walker *walker, struct lsk_pt_block wanted,
-					 uint64_t key)
+static struct lsk_pt_block *block_intern(struct lsk_pt_walker *walker, struct lsk_pt_block block)
 {
 	struct lsk_pt_memory *memory = &walker->memory;
+	struct lsk_interned *entry;
 
-	wanted.start = lsk_pt_memory_location(memory, wanted.start.address);
-	wanted.from = lsk_pt_memory_location(memory, wanted.from.address);
-	wanted.to = lsk_pt_memory_location(memory, wanted.to.address);
-	for (key ^= (uintptr_t)wanted.from.binary;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&walker->blocks, key);
-		struct lsk_pt_block *block = entry->pointer;
-
-		if (!block) {
-			entry->pointer = block = lsk_arena_take(&walker->arena, sizeof(*block));
-			*block = wanted;
-			block->code =
-				lsk_pt_memory_code(memory, block->start.address, &block->code_size);
-		}
-		if (location_equal(&block->start, &wanted.start) &&
-		    location_equal(&block->from, &wanted.from) &&
-		    location_equal(&block->to, &wanted.to) && block->kind == wanted.kind &&
-		    block->leaves == wanted.leaves && block->instructions == wanted.instructions)
-			return block;
+	block.start = lsk_pt_memory_location(memory, block.start.address);
+	block.from = lsk_pt_memory_location(memory, block.from.address);
+	block.to = lsk_pt_memory_location(memory, block.to.address);
+	entry = lsk_intern(&walker->blocks, &block, offsetof(struct lsk_pt_block, named));
+	if (!entry->value) {
+		block.code = lsk_pt_memory_code(memory, block.start.address, &block.code_size);
+		entry->value = g_memdup2(&block, sizeof(block));
 	}
+	return entry->value;
 }
 
 /* Ends the straight code so far, with the instruction or at the address that @ending names. */
-static inline void block_add(struct lsk_walker *walker, struct ending ending, uint64_t to,
+static inline void block_add(struct lsk_pt_walker *walker, struct ending ending, uint64_t to,
 			     bool leaves, uint64_t time)
 {
 	uint64_t rest = (uint64_t)walker->memory.generation << 32 ^
@@ -115,7 +98,7 @@ static inline void block_add(struct lsk_walker *walker, struct ending ending, ui
 						     .leaves = leaves };
 
 		*cached = (struct cached_block){ walker->start, ending.address, to, rest,
-						 block_intern(walker, wanted, hash) };
+						 block_intern(walker, wanted) };
 	}
 	lsk_vec_push(&walker->walk->steps, (struct lsk_pt_step){ time, cached->block, NULL });
 	walker->start = leaves ? 0 : to;
@@ -123,13 +106,13 @@ static inline void block_add(struct lsk_walker *walker, struct ending ending, ui
 	walker->last.address = 0;
 }
 
-static void event_add(struct lsk_walker *walker, enum lsk_pt_kind kind, uint64_t from, uint64_t to,
-		      bool leaves)
+static void event_add(struct lsk_pt_walker *walker, enum lsk_pt_kind kind, uint64_t from,
+		      uint64_t to, bool leaves)
 {
 	block_add(walker, (struct ending){ from, .kind = kind }, to, leaves, walker->time);
 }
 
-static struct ending ending_read(struct lsk_walker *walker, uint64_t address, bool narrow)
+static struct ending ending_read(struct lsk_pt_walker *walker, uint64_t address, bool is_32_bit)
 {
 	static const uint8_t kinds[] = {
 		[LSK_CONTROL_CONDITIONAL] = LSK_PT_CONDITIONAL,
@@ -144,7 +127,7 @@ static struct ending ending_read(struct lsk_walker *walker, uint64_t address, bo
 	size_t size;
 	const uint8_t *code = lsk_pt_memory_code(&walker->memory, address, &size);
 
-	if (code && lsk_code_decode_bytes(code, size, address, narrow, &instruction)) {
+	if (code && lsk_code_decode_bytes(code, size, address, is_32_bit, &instruction)) {
 		ending.kind = instruction.far ? LSK_PT_FAR : kinds[instruction.control];
 		ending.length = instruction.length;
 	}
@@ -152,7 +135,7 @@ static struct ending ending_read(struct lsk_walker *walker, uint64_t address, bo
 }
 
 /* The next instruction is at @address. */
-static inline void flow_arrive(struct lsk_walker *walker, uint64_t address)
+static inline void flow_arrive(struct lsk_pt_walker *walker, uint64_t address)
 {
 	struct ending last = walker->last;
 
@@ -169,37 +152,30 @@ static inline void flow_arrive(struct lsk_walker *walker, uint64_t address)
 	block_add(walker, last, address, false, walker->last_time);
 }
 
-static void slice_begin(struct lsk_walker *walker, uint32_t flags)
+static void slice_begin(struct lsk_pt_walker *walker, uint32_t flags)
 {
-	struct lsk_walk *walk = walker->walk;
+	struct lsk_pt_walk *walk = walker->walk;
 
-	/* Until the steps have stopped moving, the count says where it begins. */
+	/* The steps may still be reallocated, so for now @count holds the first one's index. */
 	lsk_vec_push(&walk->slices,
 		     (struct lsk_pt_slice){ walker->segment->cpu, walker->owner.pid,
 					    walker->owner.tid, flags, NULL, walk->steps.count });
 }
 
-static void owner_find(struct lsk_walker *walker)
+static void owner_find(struct lsk_pt_walker *walker)
 {
 	const struct lsk_segment *segment = walker->segment;
-	size_t low = 0, high = segment->nr_owners;
+	size_t next =
+		lsk_count_before(i, segment->nr_owners, segment->owners[i].until < walker->time);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (segment->owners[middle].until < walker->time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low < segment->nr_owners)
-		walker->owner = segment->owners[low];
+	if (next < segment->nr_owners)
+		walker->owner = segment->owners[next];
 	else
 		walker->owner =
 			(struct lsk_owner){ UINT64_MAX, segment->head.pid, segment->head.tid };
 }
 
-static inline void owner_follow(struct lsk_walker *walker)
+static inline void owner_follow(struct lsk_pt_walker *walker)
 {
 	if (walker->time <= walker->owner.until)
 		return;
@@ -207,7 +183,7 @@ static inline void owner_follow(struct lsk_walker *walker)
 	slice_begin(walker, LSK_SEGMENT_FIRST);
 }
 
-static inline void time_set(struct lsk_walker *walker, uint64_t tsc)
+static inline void time_set(struct lsk_pt_walker *walker, uint64_t tsc)
 {
 	const struct lsk_segment_header *head = &walker->segment->head;
 	uint64_t time;
@@ -219,7 +195,7 @@ static inline void time_set(struct lsk_walker *walker, uint64_t tsc)
 	walker->time = LSK_MAX(walker->time, time);
 }
 
-static inline void decoded_take(struct lsk_walker *walker, const struct pt_block *decoded)
+static inline void decoded_take(struct lsk_pt_walker *walker, const struct pt_block *decoded)
 {
 	struct ending *ending = &walker->endings[lsk_hash_u64(decoded->end_ip) % CACHE_SIZE];
 	uint64_t tsc;
@@ -234,8 +210,8 @@ static inline void decoded_take(struct lsk_walker *walker, const struct pt_block
 	walker->last_time = walker->time;
 }
 
-/* Keeps the instructions that are known to have run. Where the last one led is not. */
-static void flow_cut(struct lsk_walker *walker)
+/* Keeps the instructions that are known to have run, without a target for the last. */
+static void flow_cut(struct lsk_pt_walker *walker)
 {
 	if (walker->instructions)
 		block_add(walker, (struct ending){ walker->last.address, .kind = LSK_PT_NO_BRANCH },
@@ -244,7 +220,7 @@ static void flow_cut(struct lsk_walker *walker)
 	walker->last.address = 0;
 }
 
-static void tracing_end(struct lsk_walker *walker, uint64_t to)
+static void tracing_end(struct lsk_pt_walker *walker, uint64_t to)
 {
 	struct ending last = walker->last;
 
@@ -255,7 +231,7 @@ static void tracing_end(struct lsk_walker *walker, uint64_t to)
 }
 
 /* Returns whether the segment goes on. */
-static bool event_take(struct lsk_walker *walker, const struct pt_event *event)
+static bool event_take(struct lsk_pt_walker *walker, const struct pt_event *event)
 {
 	uint64_t known = event->ip_suppressed ? 0 : UINT64_MAX;
 
@@ -303,7 +279,7 @@ static bool event_take(struct lsk_walker *walker, const struct pt_event *event)
 }
 
 /* Whether the decoder has read on since it was at *@offset. */
-static bool decoder_has_advanced(const struct lsk_walker *walker, uint64_t *offset)
+static bool decoder_has_advanced(const struct lsk_pt_walker *walker, uint64_t *offset)
 {
 	uint64_t before = *offset;
 
@@ -311,7 +287,7 @@ static bool decoder_has_advanced(const struct lsk_walker *walker, uint64_t *offs
 }
 
 /* Returns libipt's error, and in *@address where it was. */
-static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
+static int blocks_walk(struct lsk_pt_walker *walker, uint64_t *address)
 {
 	int status = pt_blk_sync_set(walker->decoder, 0);
 	uint64_t blocks = 0, offset = 0;
@@ -328,9 +304,9 @@ static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
 				return 0;
 			continue;
 		}
-		if (walker->walk->steps.count >= LSK_WALK_MAX_STEPS)
+		if (walker->walk->steps.count >= LSK_PT_WALK_MAX_STEPS)
 			return -pte_bad_image;
-		if (++blocks % CIRCLE_BLOCKS == 0 && !decoder_has_advanced(walker, &offset))
+		if (++blocks % ENDLESS_LOOP_BLOCKS == 0 && !decoder_has_advanced(walker, &offset))
 			return -pte_bad_image;
 
 		decoded.ninsn = 0;
@@ -346,7 +322,7 @@ static int blocks_walk(struct lsk_walker *walker, uint64_t *address)
 }
 
 /* Returns whether it reached the end. If not, *@offset is how far it had read. */
-static bool packets_walk(struct lsk_walker *walker, const uint8_t *bytes, size_t size,
+static bool packets_walk(struct lsk_pt_walker *walker, const uint8_t *bytes, size_t size,
 			 uint64_t *offset)
 {
 	struct pt_config config =
@@ -377,34 +353,34 @@ static bool address_has_code(void *context, uint64_t address)
 	return lsk_pt_memory_code(context, address, &size);
 }
 
-/* By itself libipt would find its way again only in the next segment. */
-static void segment_walk(struct lsk_walker *walker)
+/* After an error, libipt by itself would resynchronise only at the next PSB. */
+static void segment_walk(struct lsk_pt_walker *walker)
 {
 	const struct lsk_segment *segment = walker->segment;
 	size_t size = segment->head.size, kept = 0, read;
 	struct lsk_pt_sync first = { 0 };
-	uint8_t *shorter = NULL;
+	uint8_t *rest = NULL;
 	uint64_t offset;
 
 	lsk_pt_sync_find(segment->bytes, size, &first);
 	walker->modes_left = 1 + first.has_mode;
-	while (walker->walk->steps.count < LSK_WALK_MAX_STEPS &&
-	       !packets_walk(walker, shorter ?: segment->bytes, size, &offset)) {
-		/* Both end alike. Each round gets at least one packet further. */
+	while (walker->walk->steps.count < LSK_PT_WALK_MAX_STEPS &&
+	       !packets_walk(walker, rest ?: segment->bytes, size, &offset)) {
+		/* The two buffers end with the same bytes. Each round advances by a packet or more. */
 		read = segment->head.size - (size - LSK_MAX(LSK_MIN(offset, size), kept));
 		size = segment->head.size;
-		free(shorter);
-		shorter = lsk_pt_skip(segment->bytes, &size, read, &kept, address_has_code,
-				      &walker->memory);
-		if (!shorter)
+		free(rest);
+		rest = lsk_pt_skip(segment->bytes, &size, read, &kept, address_has_code,
+				   &walker->memory);
+		if (!rest)
 			break;
 		walker->modes_left = 1;
 	}
-	free(shorter);
+	free(rest);
 }
 
-void lsk_walker_run(struct lsk_walker *walker, const struct lsk_segment *segment,
-		    struct lsk_walk *walk)
+void lsk_pt_walker_run(struct lsk_pt_walker *walker, const struct lsk_segment *segment,
+		       struct lsk_pt_walk *walk)
 {
 	const struct lsk_segment_header *head = &segment->head;
 

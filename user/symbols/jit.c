@@ -13,7 +13,7 @@ bool lsk_jit_may_be_in(const char *path)
 					      "/memfd:", "/dev/zero", "/anon_hugepage" };
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(starts); i++) {
-		if (strncmp(path, starts[i], strlen(starts[i])) == 0)
+		if (g_str_has_prefix(path, starts[i]))
 			return true;
 	}
 	return !*path;
@@ -38,18 +38,18 @@ static char *chunks_join(struct lsk_stream *stream, uint32_t pid)
 
 char *lsk_jit_text_find(struct lsk_stream *stream, const char *root, uint32_t pid)
 {
-	char *path, *text = NULL;
+	g_autofree char *path = NULL;
+	char *text;
 	struct stat file;
 
 	if (!lsk_stream_description(stream)->from_perf)
 		return chunks_join(stream, pid);
 	path = lsk_format("%s/tmp/" LSK_JIT_MAP_NAME, root, pid);
-	if (!stat(path, &file) && S_ISREG(file.st_mode)) {
-		text = lsk_file_read(path, LSK_JIT_MAP_BYTES_MAX, NULL);
-		if (!text)
-			lsk_warn("%s", lsk_error_message());
-	}
-	free(path);
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
+		return NULL;
+	text = lsk_file_read(path, LSK_JIT_MAP_BYTES_MAX, NULL);
+	if (!text)
+		lsk_warn("%s", lsk_error_message());
 	return text;
 }
 
@@ -75,7 +75,7 @@ static void line_read(struct lsk_symtab *symtab, char *line)
 			     (struct lsk_extent){ start, start + size, line, .sized = true });
 }
 
-/* The names lie in the file's order. */
+/* The names point into the file's text, so their addresses give its order. */
 static int extent_compare(const void *left, const void *right)
 {
 	const struct lsk_extent *a = left, *b = right;

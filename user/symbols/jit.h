@@ -18,7 +18,7 @@ struct lsk_jit_map {
 bool lsk_jit_may_be_in(const char *path);
 /* From the capture or, for perf.data, from /tmp under @root. Newly allocated, or NULL. */
 char *lsk_jit_text_find(struct lsk_stream *stream, const char *root, uint32_t pid);
-/* Takes @text. Returns how many names gave way to a later one for the same addresses. */
+/* Takes @text. Returns how many names were replaced by a later one at the same addresses. */
 size_t lsk_jit_map_read(struct lsk_jit_map *map, char *text);
 void lsk_jit_map_free(struct lsk_jit_map *map);
 

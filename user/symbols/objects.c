@@ -4,23 +4,28 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "symbols/elf/inlines.h"
-#include "symbols/names/naming.h"
-
 #define UNKNOWN	       "[unknown]"
 #define ANONYMOUS      "[anon]"
 #define DELETED_SUFFIX " (deleted)"
 
-/* Some linkers give a PLT no unwind tables. Up to here a stub has not moved the stack pointer. */
-#define STUB_BYTES_BEFORE_PUSH 7
-
-/* Frees @text. NULL becomes "". */
-static const char *text_keep(struct lsk_objects *objects, char *text)
+struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary)
 {
-	const char *kept = lsk_intern_text(&objects->texts, text ?: "");
+	struct lsk_objects *objects = binary->objects;
+	bool kernel = binary->object.kernel;
+	struct lsk_namesakes *namesakes = kernel ? &objects->kernel->namesakes : &binary->namesakes;
 
-	free(text);
-	return kept;
+	namesakes->texts = &objects->texts;
+	namesakes->symtab = kernel ? &objects->kernel_symtab : &binary->image->symtab;
+	namesakes->image = binary->image;
+	return namesakes;
+}
+
+void lsk_function_set_name(struct lsk_function *function, struct lsk_name name)
+{
+	function->name = name;
+	function->label =
+		lsk_intern_take(&function->binary->objects->texts, lsk_name_format(&name));
+	function->symbol.name = function->label;
 }
 
 struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct lsk_extent *extent)
@@ -39,7 +44,7 @@ struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct ls
 
 	function->binary = binary;
 	function->extent = extent;
-	function->label = text_keep(objects, label);
+	function->label = lsk_intern_take(&objects->texts, label);
 	function->symbol = (struct lsk_symbol){
 		.id = objects->functions.count,
 		.object = &binary->object,
@@ -48,7 +53,8 @@ struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct ls
 		.known = extent && extent->name,
 	};
 	if (function->symbol.known && !binary->jit.text)
-		lsk_function_name(function);
+		lsk_function_set_name(function,
+				      lsk_namesakes_name(lsk_binary_namesakes(binary), extent));
 	lsk_vec_push(&objects->functions, function);
 	return function;
 }
@@ -118,7 +124,7 @@ static struct lsk_binary *build_get(struct lsk_objects *objects, const char *giv
 	return binary;
 }
 
-/* For what is no file. */
+/* For code that is not in a file, such as the kernel. */
 static struct lsk_binary *binary_get(struct lsk_objects *objects, const char *name, bool kernel)
 {
 	return build_get(objects, name, &(struct lsk_build_id){ 0 }, &(struct lsk_provenance){ 0 },
@@ -182,7 +188,8 @@ static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
 	struct lsk_map_entry *entry = lsk_map_find(&objects->jits, pid);
 	struct lsk_binary *binary;
 	size_t replaced;
-	char *text, *name;
+	g_autofree char *name = NULL;
+	char *text;
 
 	if (entry)
 		return entry->pointer;
@@ -197,21 +204,20 @@ static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
 	replaced = lsk_jit_map_read(&binary->jit, text);
 	if (replaced)
 		lsk_warn(
-			"process %u put other code in the place of %zu functions; their samples go to the last name there",
+			"process %u reused the addresses of %zu JIT functions; their samples go to the last name at each address",
 			pid, replaced);
-	free(name);
 	return binary;
 }
 
-/* Once the second file is gone too, or on another machine, only the capture itself tells. */
+/* On another machine, or once both files are gone, only the inodes in the capture show this. */
 static void replacement_warn(struct lsk_binary *binary, const struct lsk_inode *inode)
 {
 	const struct lsk_inode *first = &binary->provenance.inode;
 
-	if (binary->is_in_doubt || !first->number || !inode->number ||
+	if (binary->was_replaced || !first->number || !inode->number ||
 	    first->device != inode->device || first->number == inode->number)
 		return;
-	binary->is_in_doubt = true;
+	binary->was_replaced = true;
 	lsk_warn(
 		"several files ran as %s, and perf kept the build id of one; the others' samples have its names, which may be wrong; 'perf record --buildid-mmap' keeps each id",
 		binary->object.path);
@@ -220,33 +226,30 @@ static void replacement_warn(struct lsk_binary *binary, const struct lsk_inode *
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)
 {
 	struct lsk_build_id id = { .size = mmap->mmap.build_id_size };
-	size_t length = strlen(mmap->mmap.path), suffix = strlen(DELETED_SUFFIX);
 	struct lsk_provenance provenance = lsk_provenance_of(mmap);
+	g_autofree char *path = lsk_strdup(mmap->mmap.path);
 	struct lsk_binary *binary;
-	char *path;
 
-	binary = lsk_jit_may_be_in(mmap->mmap.path) ? jit_get(objects, mmap->pid) : NULL;
+	binary = lsk_jit_may_be_in(path) ? jit_get(objects, mmap->pid) : NULL;
 	if (binary)
 		return binary;
-	if (!length || strcmp(mmap->mmap.path, "//anon") == 0)
+	if (!*path || strcmp(path, "//anon") == 0)
 		return binary_get(objects, ANONYMOUS, false);
 	/* The capture's image is the 64-bit one, which is never mapped this low. */
-	if (strcmp(mmap->mmap.path, "[vdso]") == 0)
+	if (strcmp(path, "[vdso]") == 0)
 		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", false);
 
 	memcpy(id.bytes, mmap->mmap.build_id, id.size);
-	if (id.size && lsk_provenance_outdates_id(&provenance, objects->stream, mmap->mmap.path))
+	if (id.size && lsk_provenance_outdates_id(&provenance, objects->stream, path))
 		id = (struct lsk_build_id){ 0 };
 	if (!id.size && mmap->mmap.state)
 		id = lsk_file_hashes_find(&objects->hashes, objects->stream, mmap->mmap.state);
 
 	/* Only an id can tell whether the file that took its place is the same. */
-	path = lsk_strdup(mmap->mmap.path);
-	if (id.size && length > suffix && strcmp(path + length - suffix, DELETED_SUFFIX) == 0)
-		path[length - suffix] = '\0';
+	if (id.size && g_str_has_suffix(path + 1, DELETED_SUFFIX))
+		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
 	binary = build_get(objects, path, &id, &provenance, false);
 	replacement_warn(binary, &provenance.inode);
-	free(path);
 	return binary;
 }
 
@@ -254,34 +257,31 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap)
 {
 	const char *file = basename(mmap->mmap.path);
-	char *name;
+	g_autofree char *name = NULL;
 
-	if (!*file || strncmp(file, "[kernel", strlen("[kernel")) == 0)
+	if (!*file || g_str_has_prefix(file, "[kernel"))
 		return;
 	file += *file == '[';
 	name = lsk_format("[%.*s]", (int)strcspn(file, ".]"), file);
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
+	g_strdelimit(name, "-", '_');
 	lsk_vec_push(&objects->modules,
 		     (struct lsk_mapping){ .start = mmap->mmap.start,
 					   .end = mmap->mmap.start + mmap->mmap.size,
 					   .binary = binary_get(objects, name, true) });
-	free(name);
 }
 
 static struct lsk_image *file_open(const struct lsk_binary *binary)
 {
 	const char *root = binary->objects->root, *path = binary->object.path;
+	g_autofree char *file = lsk_format("%s%s", root, path);
 	struct lsk_build_id id = binary->build_id;
-	char *file = lsk_format("%s%s", root, path);
-	int err = id.size ? 0 :
-			    lsk_provenance_check(&binary->provenance, binary->objects->stream, file,
-						 *root);
 
+	if (!id.size &&
+	    lsk_provenance_check(&binary->provenance, binary->objects->stream, file, *root))
+		return NULL;
 	if (id.is_hash && lsk_provenance_is_unchanged(&binary->provenance, file))
 		id = (struct lsk_build_id){ 0 };
-	free(file);
-	return err ? NULL : lsk_image_open(root, path, &id);
+	return lsk_image_open(root, path, &id);
 }
 
 static void binary_load(struct lsk_binary *binary)
@@ -392,143 +392,4 @@ const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 			      function->extent->end);
 	}
 	return &function->flow;
-}
-
-bool lsk_site_is_outermost(struct lsk_site *site)
-{
-	const struct lsk_image *image = site->function->binary->image;
-
-	/* Unwind tables are slow to search. */
-	if (image && !image->makes_threads)
-		return lsk_image_is_entry(image, site->frame.address);
-	return lsk_cfi_is_outermost(lsk_site_row(site));
-}
-
-bool lsk_site_is_return(struct lsk_site *site)
-{
-	const struct lsk_image *image = site->function->binary->image;
-
-	if (site->is_return == LSK_UNASKED)
-		site->is_return =
-			image && lsk_code_is_return(image, site->frame.address) ? LSK_YES : LSK_NO;
-	return site->is_return == LSK_YES;
-}
-
-static const struct lsk_cfi_row *row_find(struct lsk_site *site)
-{
-	const struct lsk_extent *extent = site->function->extent;
-	struct lsk_binary *binary = site->function->binary;
-	uint64_t address = site->frame.address;
-	const struct lsk_cfi_row *row;
-
-	/* Code made at run time has no tables, and most compilers of it keep frame pointers. */
-	if (!binary->image)
-		return binary->anonymous ? lsk_cfi_by_frame_pointer : NULL;
-	if (lsk_image_is_entry(binary->image, address))
-		return lsk_cfi_outermost;
-	row = lsk_cfi_find(&binary->objects->rows, binary->image, address);
-	if (row || site->frame.inexact)
-		return row;
-	if (extent && address - extent->start < (extent->stub ? STUB_BYTES_BEFORE_PUSH : 1))
-		return lsk_cfi_at_entry;
-	return lsk_site_is_return(site) ? lsk_cfi_at_entry : NULL;
-}
-
-const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site)
-{
-	if (site->has_row == LSK_UNASKED) {
-		site->row = row_find(site);
-		site->has_row = site->row ? LSK_YES : LSK_NO;
-	}
-	return site->row;
-}
-
-/* A function that is known to be on the stack, but not where in it, stands at its start. */
-static bool frame_is_placed(const struct lsk_frame *frame)
-{
-	return !frame->inexact || frame->address != lsk_frame_host(frame)->start;
-}
-
-const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame)
-{
-	return &((const struct lsk_site *)frame)->function->symbol;
-}
-
-static const char *call_line(struct lsk_objects *objects, const struct lsk_inlined *call)
-{
-	if (!call->call_file || !call->call_line)
-		return "";
-	return text_keep(objects, lsk_format("%s:%u", basename(call->call_file), call->call_line));
-}
-
-void lsk_site_read_levels(struct lsk_site *site)
-{
-	struct lsk_binary *binary = site->function->binary;
-	const struct lsk_inlined *call = NULL, *inner = NULL;
-
-	if (!site->levels_read && binary->image && frame_is_placed(&site->frame))
-		call = lsk_inlines_find(binary->image, site->frame.address);
-	site->levels_read = true;
-	if (!call)
-		return;
-
-	site->nr_levels = 1;
-	for (const struct lsk_inlined *outer = call; outer; outer = outer->outer)
-		site->nr_levels++;
-	site->levels =
-		lsk_arena_take(&binary->objects->arena, site->nr_levels * sizeof(*site->levels));
-	for (struct lsk_site *level = site->levels;; level++) {
-		level->frame = site->frame;
-		level->frame.id = binary->objects->nr_sites++;
-		level->function = site->function;
-		level->levels_read = true;
-		level->source_line = inner ? call_line(binary->objects, inner) : NULL;
-		if (!call)
-			break;
-		level->frame.symbol = lsk_binary_inlined_symbol(binary, call);
-		inner = call;
-		call = call->outer;
-	}
-}
-
-const char *lsk_frame_source_line(const struct lsk_frame *frame)
-{
-	struct lsk_site *site = (struct lsk_site *)frame;
-	struct lsk_binary *binary = site->function->binary;
-
-	if (!binary->image || !frame_is_placed(frame))
-		return NULL;
-	if (!site->source_line)
-		site->source_line = text_keep(binary->objects,
-					      lsk_image_source_line(binary->image, frame->address));
-	return *site->source_line ? site->source_line : NULL;
-}
-
-const char *lsk_frame_instruction(const struct lsk_frame *frame)
-{
-	struct lsk_site *site = (struct lsk_site *)frame;
-	struct lsk_binary *binary = site->function->binary;
-
-	if (!binary->image || frame->inexact)
-		return NULL;
-	if (!site->instruction)
-		site->instruction = text_keep(binary->objects,
-					      lsk_code_disassemble(binary->image, frame->address));
-	return *site->instruction ? site->instruction : NULL;
-}
-
-char *lsk_frame_format(const struct lsk_frame *frame)
-{
-	const struct lsk_symbol *symbol = lsk_frame_host(frame);
-
-	if (!symbol->known)
-		return lsk_format("%s+0x%" PRIx64, symbol->object->name, frame->address);
-	if (!frame_is_placed(frame))
-		return lsk_strdup(symbol->name);
-	return lsk_format("%s+0x%" PRIx64, symbol->name, frame->address - symbol->start);
-}
-
-const char *lsk_symbol_label(const struct lsk_symbol *symbol)
-{
-	return ((const struct lsk_function *)symbol)->label;
 }

@@ -5,14 +5,14 @@
 
 #include "base/containers/arena.h"
 #include "base/containers/intern.h"
+#include "format/stream.h"
 #include "symbols/code/code.h"
 #include "symbols/files/provenance.h"
 #include "symbols/jit.h"
 #include "symbols/names/names.h"
-#include "symbols/symbols.h"
-#include "symbols/unwind/cfi.h"
+#include "symbols/types.h"
 
-/* Each of these three starts with its public face. */
+/* A binary, a function and a site each begin with their public type, and are cast from it. */
 struct lsk_binary {
 	struct lsk_object object;
 	struct lsk_objects *objects;
@@ -20,7 +20,7 @@ struct lsk_binary {
 	struct lsk_provenance provenance; /* As of its first mapping. */
 	bool anonymous;
 	bool loaded;
-	bool is_in_doubt;		/* It stands for several files. */
+	bool was_replaced;		/* Several files ran under its path and build id. */
 	struct lsk_image *image;	/* NULL if its code cannot be read. */
 	struct lsk_namesakes namesakes; /* The kernel's serve its modules too. */
 	struct lsk_jit_map jit;
@@ -46,6 +46,7 @@ enum lsk_answer {
 	LSK_YES
 };
 
+/* One address in a binary, with what has been found out about it. */
 struct lsk_site {
 	struct lsk_frame frame;
 	struct lsk_function *function; /* The one in the symbol table, whatever is inlined here. */
@@ -106,17 +107,24 @@ struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, boo
 /* Opens it the first time. NULL if its code cannot be read. */
 struct lsk_image *lsk_binary_image(struct lsk_binary *binary);
 struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address);
+struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary);
 
 /* @extent may be NULL. */
 struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct lsk_extent *extent);
+void lsk_function_set_name(struct lsk_function *function, struct lsk_name name);
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact);
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);
 
-/* How to find its caller, or NULL. */
-const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site);
-void lsk_site_read_levels(struct lsk_site *site);
-bool lsk_site_is_outermost(struct lsk_site *site);
-bool lsk_site_is_return(struct lsk_site *site);
+static inline struct lsk_site *lsk_frame_site(const struct lsk_frame *frame)
+{
+	return (struct lsk_site *)frame;
+}
+
+/* A function that is known to be on the stack, but not where in it, stands at its start. */
+static inline bool lsk_site_has_address(const struct lsk_site *site)
+{
+	return !site->frame.inexact || site->frame.address != site->function->symbol.start;
+}
 
 #endif

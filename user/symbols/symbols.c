@@ -13,22 +13,42 @@ struct lsk_symbols {
 	struct lsk_unwinder unwinder;
 	struct lsk_stitcher stitcher;
 	LSK_VEC(const struct lsk_stack *) unexpanded; /* Their inlined calls may be unread. */
-	struct lsk_map stacks;			      /* By a hash of their frames. */
-	struct lsk_map inlined; /* Stacks with their inlined frames, by the plain one's id. */
+	GHashTable *stacks;
+	LSK_VEC(char) candidate; /* Room for the stack that is being looked up. */
+	struct lsk_map inlined;	 /* Stacks with their inlined frames, by the plain one's id. */
 	struct cached_stack {
 		struct lsk_digest digest;
 		const struct lsk_stack *stack;
-		const struct lsk_stack *lender;
+		const struct lsk_stack *source;
 		const struct lsk_stack *stitched;
 		const struct lsk_function *first; /* What its thread was started to run. */
 	} cache[STACK_CACHE_SIZE];
 };
+
+static guint stack_hash(gconstpointer key)
+{
+	const struct lsk_stack *stack = key;
+	uint64_t hash = stack->state;
+
+	for (size_t i = 0; i < stack->depth; i++)
+		hash = lsk_hash_u64(hash ^ (uintptr_t)stack->frames[i]);
+	return hash;
+}
+
+static gboolean stack_equal(gconstpointer left, gconstpointer right)
+{
+	const struct lsk_stack *a = left, *b = right;
+
+	return a->state == b->state && a->stitched == b->stitched && a->depth == b->depth &&
+	       memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)) == 0;
+}
 
 struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs)
 {
 	struct lsk_symbols *symbols = lsk_alloc_table(1, sizeof(*symbols));
 
 	lsk_objects_init(&symbols->objects, stream, symfs);
+	symbols->stacks = g_hash_table_new(stack_hash, stack_equal);
 	symbols->unwinder.objects = &symbols->objects;
 	symbols->unwinder.description = lsk_stream_description(stream);
 	return symbols;
@@ -39,7 +59,8 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 	if (!symbols)
 		return;
 	lsk_vec_free(&symbols->unexpanded);
-	lsk_map_free(&symbols->stacks);
+	lsk_vec_free(&symbols->candidate);
+	g_hash_table_destroy(symbols->stacks);
 	lsk_map_free(&symbols->inlined);
 	lsk_unwinder_free(&symbols->unwinder);
 	lsk_tasks_clear(&symbols->tasks);
@@ -63,7 +84,7 @@ void lsk_symbols_rewind(struct lsk_symbols *symbols)
 uint64_t lsk_symbols_address(struct lsk_symbols *symbols, uint32_t pid,
 			     const struct lsk_frame *frame)
 {
-	const struct lsk_binary *binary = ((const struct lsk_site *)frame)->function->binary;
+	const struct lsk_binary *binary = lsk_frame_site(frame)->function->binary;
 	const struct lsk_space *space = lsk_tasks_space(&symbols->tasks, pid);
 	uint64_t offset = frame->address;
 
@@ -106,7 +127,7 @@ static void digest_add(struct lsk_digest *digest, uint64_t first, uint64_t secon
 static void digest_add_stack(struct lsk_digest *restrict digest, const uint64_t *restrict addresses,
 			     size_t count)
 {
-	/* Each step waits for the one before, so two digests go twice as fast. */
+	/* Each step depends on the one before, so two independent chains are twice as fast. */
 	struct lsk_digest second = { 0 };
 	size_t i = 0;
 
@@ -153,59 +174,49 @@ bool lsk_symbols_digest(struct lsk_symbols *symbols, const struct lsk_event *eve
 
 uint64_t lsk_symbols_stitch_version(const struct lsk_symbols *symbols)
 {
-	return symbols->stitcher.stitch_version;
+	return symbols->stitcher.version;
 }
 
 /* Of the unwinder's sites. */
 static const struct lsk_stack *stack_intern(struct lsk_symbols *symbols, enum lsk_stack_state state,
 					    size_t stitched)
 {
-	struct lsk_site **sites = symbols->unwinder.sites.items;
-	size_t depth = symbols->unwinder.sites.count;
-	size_t size = depth * sizeof(*sites);
-	uint64_t key = state + stitched * LSK_STACK_STATES;
+	size_t depth = symbols->unwinder.sites.count, size = depth * sizeof(void *);
+	struct lsk_stack *stack =
+		(void *)lsk_vec_reserve(&symbols->candidate, sizeof(*stack) + size);
+	const struct lsk_stack *known;
 
-	for (size_t i = 0; i < depth; i++)
-		key = lsk_hash_u64(key ^ (uintptr_t)sites[i]);
-
-	for (;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&symbols->stacks, key);
-		struct lsk_stack *stack = entry->pointer;
-
-		if (!stack) {
-			entry->pointer = stack =
-				lsk_arena_take(&symbols->objects.arena, sizeof(*stack) + size);
-			*stack = (struct lsk_stack){ symbols->stacks.count - 1, state, stitched,
-						     depth };
-			memcpy(stack->frames, sites, size);
-			lsk_vec_push(&symbols->unexpanded, stack);
-		}
-		if (stack->state == state && stack->stitched == stitched && stack->depth == depth &&
-		    memcmp(stack->frames, sites, size) == 0)
-			return stack;
-	}
+	*stack = (struct lsk_stack){ g_hash_table_size(symbols->stacks), state, stitched, depth };
+	memcpy(stack->frames, symbols->unwinder.sites.items, size);
+	known = g_hash_table_lookup(symbols->stacks, stack);
+	if (known)
+		return known;
+	stack = memcpy(lsk_arena_take(&symbols->objects.arena, sizeof(*stack) + size), stack,
+		       sizeof(*stack) + size);
+	g_hash_table_add(symbols->stacks, stack);
+	return *lsk_vec_push(&symbols->unexpanded, stack);
 }
 
 static void frames_push(struct lsk_symbols *symbols, const struct lsk_stack *stack, size_t first)
 {
 	for (size_t i = first; i < stack->depth; i++)
-		lsk_vec_push(&symbols->unwinder.sites, (struct lsk_site *)stack->frames[i]);
+		lsk_vec_push(&symbols->unwinder.sites, lsk_frame_site(stack->frames[i]));
 }
 
-static const struct lsk_stack *stack_mend(struct lsk_symbols *symbols, struct cached_stack *cached,
-					  uint32_t tid)
+static const struct lsk_stack *stack_stitch(struct lsk_symbols *symbols,
+					    struct cached_stack *cached, uint32_t tid)
 {
-	struct lsk_loan loan = lsk_stitcher_find(&symbols->stitcher, tid, cached->stack);
+	struct lsk_stitch stitch = lsk_stitcher_find(&symbols->stitcher, tid, cached->stack);
 
-	if (!loan.lender)
+	if (!stitch.source)
 		return cached->stack;
-	if (cached->lender != loan.lender) {
+	if (cached->source != stitch.source) {
 		symbols->unwinder.sites.count = 0;
 		frames_push(symbols, cached->stack, 0);
-		frames_push(symbols, loan.lender, loan.lender->depth - loan.count);
-		cached->lender = loan.lender;
-		cached->stitched =
-			stack_intern(symbols, LSK_STACK_WHOLE, loan.start_only ? 0 : loan.count);
+		frames_push(symbols, stitch.source, stitch.source->depth - stitch.count);
+		cached->source = stitch.source;
+		cached->stitched = stack_intern(symbols, LSK_STACK_WHOLE,
+						stitch.start_only ? 0 : stitch.count);
 	}
 	return cached->stitched;
 }
@@ -221,7 +232,7 @@ static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct
 		return cached;
 	state = lsk_unwinder_run(&symbols->unwinder, space, sample);
 	*cached = (struct cached_stack){ digest, .stack = stack_intern(symbols, state, 0) };
-	cached->first = lsk_stitcher_learn(&symbols->stitcher, cached->stack);
+	cached->first = lsk_stitcher_add_stack(&symbols->stitcher, cached->stack);
 	return cached;
 }
 
@@ -240,17 +251,17 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 	}
 	cached = stack_find(symbols, space, sample);
 	if (cached->first)
-		lsk_stitcher_see(&symbols->stitcher, event->tid, cached->first);
-	return lsk_stack_marker(cached->stack) ? stack_mend(symbols, cached, event->tid) :
+		lsk_stitcher_set_first(&symbols->stitcher, event->tid, cached->first);
+	return lsk_stack_marker(cached->stack) ? stack_stitch(symbols, cached, event->tid) :
 						 cached->stack;
 }
 
-/* An inlined function's name depends on the others, so all are met before one is handed out. */
+/* An inlined function's name depends on the others, so all are read before one is returned. */
 static void levels_read(struct lsk_symbols *symbols)
 {
 	lsk_vec_for_each(stack, &symbols->unexpanded) {
 		for (size_t i = 0; i < (*stack)->depth; i++)
-			lsk_site_read_levels((struct lsk_site *)(*stack)->frames[i]);
+			lsk_site_read_levels(lsk_frame_site((*stack)->frames[i]));
 	}
 	symbols->unexpanded.count = 0;
 }
@@ -275,7 +286,7 @@ const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 	levels_read(symbols);
 	symbols->unwinder.sites.count = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
-		struct lsk_site *site = (struct lsk_site *)stack->frames[i];
+		struct lsk_site *site = lsk_frame_site(stack->frames[i]);
 
 		lsk_site_read_levels(site);
 		for (size_t level = 0; level < site->nr_levels; level++)
@@ -287,11 +298,4 @@ const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 	}
 	entry->pointer = (void *)stack_intern(symbols, stack->state, stitched);
 	return entry->pointer;
-}
-
-const char *lsk_stack_marker(const struct lsk_stack *stack)
-{
-	if (stack->state == LSK_STACK_TRUNCATED)
-		return "[truncated]";
-	return stack->state == LSK_STACK_STALE ? "[stale]" : NULL;
 }

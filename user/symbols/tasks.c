@@ -1,26 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An exit forgets nothing: samples follow it, and whoever reuses the id comes with a fork. */
+/* Exits are ignored: samples can follow one, and an id that is reused comes with a fork. */
 #include "symbols/tasks.h"
 
-static void *pointer_find(const struct lsk_map *map, uint32_t id)
-{
-	const struct lsk_map_entry *entry = lsk_map_find(map, id);
-
-	return entry ? entry->pointer : NULL;
-}
+#include "base/containers/search.h"
 
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid)
 {
-	return pointer_find(&tasks->names, tid);
+	return lsk_map_pointer(&tasks->names, tid);
 }
 
 const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t pid)
 {
-	return pointer_find(&tasks->spaces, pid);
+	return lsk_map_pointer(&tasks->spaces, pid);
 }
 
-static void space_put(struct lsk_space *space)
+static void space_put(void *pointer)
 {
+	struct lsk_space *space = pointer;
+
 	if (!space || --space->users)
 		return;
 	lsk_vec_free(&space->mappings);
@@ -39,7 +36,7 @@ static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *s
 
 static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 {
-	struct lsk_space *space = pointer_find(&tasks->spaces, pid);
+	struct lsk_space *space = lsk_map_pointer(&tasks->spaces, pid);
 
 	if (!space || space->users > 1) {
 		struct lsk_space *copy = lsk_alloc(sizeof(*copy));
@@ -55,17 +52,7 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 
 size_t lsk_space_search(const struct lsk_space *space, uint64_t address)
 {
-	size_t low = 0, high = space->mappings.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->mappings.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return lsk_count_before(i, space->mappings.count, space->mappings.items[i].end <= address);
 }
 
 const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t address)
@@ -80,7 +67,7 @@ const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t
 	return &space->mappings.items[i];
 }
 
-/* What the new mapping overlaps gives way, but for the parts that stick out on either side. */
+/* The new mapping replaces what it overlaps. The parts on either side stay. */
 static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 {
 	size_t first = lsk_space_search(space, mapping.start), past = first;
@@ -122,7 +109,7 @@ static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 	if (mapping.end <= mapping.start)
 		return;
 	mapping.binary = lsk_objects_mapped(objects, event);
-	/* Memory that is no file has no offsets: the vDSO counts from its start, the rest from 0. */
+	/* Memory without a file has no offsets: the vDSO counts from its start, the rest from 0. */
 	if (mapping.binary->object.path[0] != '/')
 		mapping.offset = strncmp(event->mmap.path, "[vdso", 5) == 0 ? 0 : mapping.start;
 	space_map(space_for_change(tasks, event->pid), mapping);
@@ -143,14 +130,12 @@ void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 		name_set(tasks, event->tid, lsk_tasks_name(tasks, event->fork.parent_tid));
 		if (event->pid != event->fork.parent_pid)
 			space_set(tasks, event->pid,
-				  pointer_find(&tasks->spaces, event->fork.parent_pid));
+				  lsk_map_pointer(&tasks->spaces, event->fork.parent_pid));
 	}
 }
 
 void lsk_tasks_clear(struct lsk_tasks *tasks)
 {
-	lsk_map_for_each(entry, &tasks->spaces)
-		space_put(entry->pointer);
-	lsk_map_free(&tasks->spaces);
+	lsk_map_free_full(&tasks->spaces, space_put);
 	lsk_map_free(&tasks->names);
 }

@@ -9,7 +9,7 @@
 struct lsk_space {
 	uint64_t version; /* Never 0, and never the same for different mappings. */
 	size_t users;
-	LSK_VEC(struct lsk_mapping) mappings; /* Sorted, and apart. */
+	LSK_VEC(struct lsk_mapping) mappings; /* Sorted, with no overlaps. */
 };
 
 struct lsk_tasks {

@@ -4,6 +4,7 @@
 
 #include <libiberty/demangle.h>
 
+#include "symbols/elf/sections.h"
 #include "symbols/tasks.h"
 
 struct data {
@@ -34,11 +35,10 @@ static void symbol_add(struct data *data, const GElf_Sym *symbol, const char *na
 
 static void symbols_add(struct data *data, Elf *elf)
 {
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	while (gelf_getshdr(section = elf_nextscn(elf, section), &header)) {
+	lsk_elf_for_each_section(section, &header, elf) {
 		bool is_table = header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM;
 		Elf_Data *table = is_table ? elf_getdata(section, NULL) : NULL;
 
@@ -74,10 +74,7 @@ static struct data *data_get(struct lsk_variables *variables, const struct lsk_m
 	struct lsk_binary *binary = mapping->binary;
 	struct lsk_map_entry *entry;
 
-	/* Asking for any of its code opens it. */
-	if (!binary->loaded)
-		lsk_binary_site(binary, mapping->offset, true);
-	if (!binary->image)
+	if (!lsk_binary_image(binary))
 		return NULL;
 	entry = lsk_map_insert(&variables->by_object, binary->object.id);
 	if (!entry->pointer)
@@ -87,13 +84,9 @@ static struct data *data_get(struct lsk_variables *variables, const struct lsk_m
 
 static char *name_demangle(const char *name)
 {
-	char *bare = lsk_format("%.*s", (int)strcspn(name, "@"), name);
-	char *plain = cplus_demangle(bare, DMGL_AUTO);
+	g_autofree char *bare = g_strndup(name, strcspn(name, "@"));
 
-	if (!plain)
-		return bare;
-	free(bare);
-	return plain;
+	return cplus_demangle(bare, DMGL_AUTO) ?: g_steal_pointer(&bare);
 }
 
 /* @address is the file's own. NULL if it lies outside the file. */

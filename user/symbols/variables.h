@@ -13,7 +13,7 @@ struct lsk_variable {
 	bool known;
 };
 
-/* All zeroes but for @symbols to begin with. */
+/* Zero it, then set @symbols. */
 struct lsk_variables {
 	struct lsk_symbols *symbols;
 	struct lsk_map by_object;

@@ -3,6 +3,7 @@
 
 #include "support/capture.h"
 #include "support/random.h"
+#include "symbols/symbols.h"
 #include "symbols/tasks.h"
 
 #define PAGES	  64

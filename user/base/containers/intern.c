@@ -70,3 +70,11 @@ void lsk_intern_free_full(struct lsk_intern *table, void (*value_free)(void *val
 	}
 	lsk_intern_free(table);
 }
+
+const char *lsk_intern_take(struct lsk_intern *table, char *text)
+{
+	const char *kept = lsk_intern_text(table, text ?: "");
+
+	free(text);
+	return kept;
+}

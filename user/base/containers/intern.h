@@ -27,6 +27,8 @@ struct lsk_interned *lsk_intern(struct lsk_intern *table, const void *bytes, siz
 /* NULL if they are not there. */
 struct lsk_interned *lsk_intern_find(const struct lsk_intern *table, const void *bytes,
 				     size_t size);
+/* The lasting copy of @text, which it frees. NULL gives "". */
+const char *lsk_intern_take(struct lsk_intern *table, char *text);
 void lsk_intern_free(struct lsk_intern *table);
 /* The same, after calling @value_free on each value that is not NULL. */
 void lsk_intern_free_full(struct lsk_intern *table, void (*value_free)(void *value));

@@ -93,3 +93,26 @@ struct lsk_map_entry *lsk_map_next(const struct lsk_map *map, const struct lsk_m
 	}
 	return NULL;
 }
+
+void *lsk_map_pointer(const struct lsk_map *map, uint64_t key)
+{
+	const struct lsk_map_entry *entry = lsk_map_find(map, key);
+
+	return entry ? entry->pointer : NULL;
+}
+
+void *lsk_map_object(struct lsk_map *map, uint64_t key, size_t size)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(map, key);
+
+	if (!entry->pointer)
+		entry->pointer = lsk_alloc(size);
+	return entry->pointer;
+}
+
+void lsk_map_free_full(struct lsk_map *map, void (*pointer_free)(void *pointer))
+{
+	lsk_map_for_each(entry, map)
+		pointer_free(entry->pointer);
+	lsk_map_free(map);
+}

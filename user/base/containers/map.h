@@ -26,8 +26,14 @@ struct lsk_map {
 struct lsk_map_entry *lsk_map_find(const struct lsk_map *map, uint64_t key);
 /* Finds the key, or adds it with a value of zero. */
 struct lsk_map_entry *lsk_map_insert(struct lsk_map *map, uint64_t key);
+/* The key's pointer, or NULL if it is not there. */
+void *lsk_map_pointer(const struct lsk_map *map, uint64_t key);
+/* The key's pointer, which for a new key is to @size zeroed bytes from the heap. */
+void *lsk_map_object(struct lsk_map *map, uint64_t key, size_t size);
 void lsk_map_remove(struct lsk_map *map, uint64_t key);
 void lsk_map_free(struct lsk_map *map);
+/* The same, after calling @pointer_free on each pointer. */
+void lsk_map_free_full(struct lsk_map *map, void (*pointer_free)(void *pointer));
 
 /* The first entry for NULL, and NULL after the last. The order means nothing. */
 struct lsk_map_entry *lsk_map_next(const struct lsk_map *map, const struct lsk_map_entry *entry);

@@ -119,11 +119,11 @@ static void sampled_addresses_add(struct lsk_annotated_function *function)
 }
 
 static void flow_add(struct lsk_annotated_function *function,
-		     const struct lsk_function_edges *routine, const struct lsk_branches *branches)
+		     const struct lsk_function_edges *recorded, const struct lsk_branches *branches)
 {
 	struct lsk_cfg cfg;
 
-	if (!routine->runs.count || !lsk_cfg_build(&cfg, routine, branches))
+	if (!recorded->runs.count || !lsk_cfg_build(&cfg, recorded, branches))
 		return;
 	for (size_t i = 0; i < function->steps.count; i++) {
 		struct lsk_annotated_step *step = &function->steps.items[i];
@@ -137,12 +137,12 @@ static void flow_add(struct lsk_annotated_function *function,
 
 /* The edges come by source, so those of one branch are together. */
 static void branches_add(struct lsk_annotated_function *function,
-			 const struct lsk_function_edges *routine, bool tells_mispredicts)
+			 const struct lsk_function_edges *recorded, bool tells_mispredicts)
 {
 	const struct lsk_frame *source = NULL;
 	struct lsk_branch_tally tally = { 0 };
 
-	lsk_vec_for_each(item, &routine->leaving) {
+	lsk_vec_for_each(item, &recorded->leaving) {
 		const struct lsk_edge *edge = *item;
 		struct lsk_annotated_step *step = step_holding(function, edge->from->address);
 
@@ -161,18 +161,18 @@ static void branches_add(struct lsk_annotated_function *function,
 
 void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated_function *function)
 {
-	const struct lsk_function_edges *routine =
+	const struct lsk_function_edges *recorded =
 		lsk_edge_index_function(&annotation->index, function->symbol);
 	struct lsk_listing listing;
 
 	if (lsk_listing_read(&listing, function->symbol)) {
 		listing_add(function, &listing);
-		flow_add(function, routine, annotation->index.branches);
+		flow_add(function, recorded, annotation->index.branches);
 		lsk_listing_free(&listing);
 	} else {
 		sampled_addresses_add(function);
 	}
-	branches_add(function, routine, annotation->index.branches->basis != LSK_BASIS_TRACE);
+	branches_add(function, recorded, annotation->index.branches->basis != LSK_BASIS_TRACE);
 
 	lsk_vec_for_each(bucket, &function->buckets)
 		lsk_tally_add(&step_holding(function, bucket_frame(*bucket)->address)->tally,

@@ -5,7 +5,7 @@
 
 #include "query/branches/edge_index.h"
 #include "query/profile.h"
-#include "symbols/elf/sources.h"
+#include "symbols/sources.h"
 
 /* Each real is NaN where it is not known. */
 struct lsk_annotated_step {

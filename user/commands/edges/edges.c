@@ -88,12 +88,12 @@ static void cfg_add(struct deriver *deriver, const struct lsk_cfg *cfg)
 }
 
 /* Code in no known function has no graph, but its runs still count instructions. */
-static void runs_add(struct lsk_edges *edges, const struct lsk_function_edges *routine)
+static void runs_add(struct lsk_edges *edges, const struct lsk_function_edges *recorded)
 {
-	struct lsk_function_flow function = { routine->symbol, 0, NAN };
+	struct lsk_function_flow function = { recorded->symbol, 0, NAN };
 
-	lsk_vec_for_each(run, &routine->runs) {
-		if ((*run)->start->symbol == routine->symbol)
+	lsk_vec_for_each(run, &recorded->runs) {
+		if ((*run)->start->symbol == recorded->symbol)
 			function.instructions += (*run)->range_weight * (*run)->range.instructions;
 	}
 	function_add(edges, &function);
@@ -114,12 +114,12 @@ static void mispredicted_add(struct lsk_edges *edges, struct lsk_mispredicted br
 	lsk_vec_push(&edges->mispredicted, branch);
 }
 
-static void taken_add(struct lsk_edges *edges, const struct lsk_function_edges *routine,
+static void taken_add(struct lsk_edges *edges, const struct lsk_function_edges *recorded,
 		      const struct lsk_cfg *cfg)
 {
 	struct lsk_mispredicted branch = { 0 };
 
-	lsk_vec_for_each(item, &routine->leaving) {
+	lsk_vec_for_each(item, &recorded->leaving) {
 		const struct lsk_edge *edge = *item;
 
 		lsk_vec_push(&edges->taken, edge);
@@ -137,27 +137,27 @@ static void taken_add(struct lsk_edges *edges, const struct lsk_function_edges *
 	mispredicted_add(edges, branch, cfg);
 }
 
-static void routine_add(struct deriver *deriver, const struct lsk_function_edges *routine)
+static void recorded_add(struct deriver *deriver, const struct lsk_function_edges *recorded)
 {
 	struct lsk_cfg cfg;
 
-	if (lsk_cfg_build(&cfg, routine, deriver->branches)) {
+	if (lsk_cfg_build(&cfg, recorded, deriver->branches)) {
 		cfg_add(deriver, &cfg);
-		taken_add(deriver->edges, routine, &cfg);
+		taken_add(deriver->edges, recorded, &cfg);
 		lsk_cfg_free(&cfg);
 	} else {
-		runs_add(deriver->edges, routine);
-		taken_add(deriver->edges, routine, NULL);
+		runs_add(deriver->edges, recorded);
+		taken_add(deriver->edges, recorded, NULL);
 	}
 }
 
-static const struct lsk_frame *routine_frame(const struct lsk_function_edges *routine)
+static const struct lsk_frame *recorded_frame(const struct lsk_function_edges *recorded)
 {
-	if (routine->leaving.count)
-		return routine->leaving.items[0]->from;
-	if (routine->arriving.count)
-		return routine->arriving.items[0]->to;
-	return lsk_symbol_frame_at(routine->symbol, routine->symbol->start);
+	if (recorded->leaving.count)
+		return recorded->leaving.items[0]->from;
+	if (recorded->arriving.count)
+		return recorded->arriving.items[0]->to;
+	return lsk_symbol_frame_at(recorded->symbol, recorded->symbol->start);
 }
 
 void lsk_edges_derive(struct lsk_edges *edges, const struct lsk_branches *branches,
@@ -167,12 +167,13 @@ void lsk_edges_derive(struct lsk_edges *edges, const struct lsk_branches *branch
 
 	*edges = (struct lsk_edges){ 0 };
 	lsk_edge_index_gather(&edges->index, branches);
-	lsk_vec_for_each(routine, &edges->index.all) {
-		enum lsk_verdict verdict = lsk_filter_judge_frame(filter, routine_frame(*routine));
+	lsk_vec_for_each(recorded, &edges->index.all) {
+		enum lsk_verdict verdict =
+			lsk_filter_judge_frame(filter, recorded_frame(*recorded));
 
 		if (verdict == LSK_KEPT)
-			routine_add(&deriver, *routine);
-		lsk_vec_for_each(edge, &(*routine)->leaving)
+			recorded_add(&deriver, *recorded);
+		lsk_vec_for_each(edge, &(*recorded)->leaving)
 			edges->hidden += verdict == LSK_HIDDEN ? (*edge)->tally.count : 0;
 	}
 	edges->moved_percent = 100 * deriver.moved / deriver.measured;

@@ -61,7 +61,7 @@ static void sample_print(struct lsk_symbols *symbols, const struct lsk_object *p
 			continue;
 		inside |= from->symbol->object == program;
 		lsk_vec_push(&kept,
-			     (struct lsk_branch){ address_in(program, lsk_branch_place(from, to)),
+			     (struct lsk_branch){ address_in(program, lsk_branch_source(from, to)),
 						  address_in(program, to), branch->info });
 	}
 	if (inside) {

@@ -42,7 +42,7 @@ struct aux_lane {
 	size_t taken;
 };
 
-/* Holds more of the same unbroken stretch, if there is any. */
+/* Loads more bytes that follow without a gap, if there are any. */
 static bool bytes_load(struct aux_lane *lane)
 {
 	struct aux_progress *progress = &lane->progress;
@@ -260,7 +260,7 @@ static void record_index(struct indexer *indexer, struct lsk_perf_record *record
 		if (lsk_cursor_u64(&record->body) & PERF_AUX_FLAG_TRUNCATED)
 			lsk_vec_push(&lane->cuts, end);
 	} else if (type == PERF_RECORD_EXIT) {
-		/* Following tasks, perf tells of no switch after an exit. */
+		/* Following tasks, perf records no switch after an exit. */
 		if (indexer->trace->per_cpu && !indexer->trace->whole_cpus)
 			owner_end(lane, who->time);
 	} else if (type == PERF_RECORD_ITRACE_START ||

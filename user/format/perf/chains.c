@@ -27,11 +27,7 @@ void lsk_perf_chains_add(struct lsk_perf_chains *chains, uint32_t tid, struct ls
 
 static void chain_remove(struct lsk_perf_chains *chains, uint64_t cookie)
 {
-	struct lsk_map_entry *entry = lsk_map_find(&chains->by_cookie, cookie);
-
-	if (!entry)
-		return;
-	free(entry->pointer);
+	free(lsk_map_pointer(&chains->by_cookie, cookie));
 	lsk_map_remove(&chains->by_cookie, cookie);
 }
 
@@ -57,16 +53,13 @@ void lsk_perf_chains_end_thread(struct lsk_perf_chains *chains, uint32_t tid)
 const struct lsk_perf_chain *lsk_perf_chains_find(const struct lsk_perf_chains *chains,
 						  uint32_t tid, uint64_t cookie)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&chains->by_cookie, cookie);
-	const struct lsk_perf_chain *chain = entry ? entry->pointer : NULL;
+	const struct lsk_perf_chain *chain = lsk_map_pointer(&chains->by_cookie, cookie);
 
 	return chain && chain->tid == tid ? chain : NULL;
 }
 
 void lsk_perf_chains_free(struct lsk_perf_chains *chains)
 {
-	lsk_map_for_each(entry, &chains->by_cookie)
-		free(entry->pointer);
-	lsk_map_free(&chains->by_cookie);
+	lsk_map_free_full(&chains->by_cookie, free);
 	lsk_map_free(&chains->passed);
 }

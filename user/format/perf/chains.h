@@ -21,9 +21,9 @@ struct lsk_perf_chains {
 	struct lsk_map passed; /* The cookie of each thread's last chain before the present time. */
 };
 
-/* As the record is read, which is ahead of its time. */
+/* When the record is read, before events have been sorted up to it. */
 void lsk_perf_chains_add(struct lsk_perf_chains *chains, uint32_t tid, struct lsk_cursor *body);
-/* At its time. It stays until the thread's next, since a sample may yet be taken on the way out. */
+/* When its turn comes. It is kept until the thread's next, since a sample can still follow it. */
 void lsk_perf_chains_pass(struct lsk_perf_chains *chains, uint32_t tid, uint64_t cookie);
 void lsk_perf_chains_end_thread(struct lsk_perf_chains *chains, uint32_t tid);
 const struct lsk_perf_chain *lsk_perf_chains_find(const struct lsk_perf_chains *chains,

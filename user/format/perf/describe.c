@@ -27,20 +27,18 @@ static char *name_make(const struct perf_event_attr *attr)
 static json_t *event_describe(const struct lsk_perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	char *name = event->name ? lsk_strdup(event->name) : name_make(attr);
+	g_autofree char *name = event->name ? lsk_strdup(event->name) : name_make(attr);
 	bool waits = strcmp(name, LSK_PERF_OFF_CPU_EVENT) == 0;
 	/* Its periods are nanoseconds. */
 	bool timer = attr->type == PERF_TYPE_SOFTWARE &&
 		     (attr->config <= PERF_COUNT_SW_TASK_CLOCK || waits);
-	json_t *json = json_pack("{s:o, s:i, s:o, s:o, s:i, s:b, s:b}", "name", lsk_json_text(name),
-				 "slot", timer ? LSK_SLOT_TIMER : LSK_SLOT_GENERAL, "config",
-				 lsk_json_count(attr->config), "period",
-				 lsk_json_count(attr->freq || waits ? 0 : attr->sample_period),
-				 "precise", (int)attr->precise_ip, "user", !attr->exclude_user,
-				 "kernel", !attr->exclude_kernel);
 
-	free(name);
-	return json;
+	return json_pack("{s:o, s:i, s:o, s:o, s:i, s:b, s:b}", "name", lsk_json_text(name), "slot",
+			 timer ? LSK_SLOT_TIMER : LSK_SLOT_GENERAL, "config",
+			 lsk_json_count(attr->config), "period",
+			 lsk_json_count(attr->freq || waits ? 0 : attr->sample_period), "precise",
+			 (int)attr->precise_ip, "user", !attr->exclude_user, "kernel",
+			 !attr->exclude_kernel);
 }
 
 static const char *call_graph_name(const struct lsk_perf_event *event)
@@ -105,7 +103,7 @@ static uint32_t branches_translate(const struct perf_event_attr *attr)
 	return branches;
 }
 
-/* The file tells of one CPU for all, as in "GenuineIntel,6,85,4". */
+/* The file names one CPU model for all, as in "GenuineIntel,6,85,4". */
 static json_t *cpus_describe(const char *cpuid)
 {
 	const char *vendor = "other";

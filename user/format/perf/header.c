@@ -74,7 +74,7 @@ static void build_id_set(struct lsk_perf_header *header, const char *path, const
 	struct lsk_perf_build_id *id = entry->value;
 
 	if (!id)
-		entry->value = id = *lsk_vec_push(&header->build_ids, lsk_alloc(sizeof(*id)));
+		entry->value = id = lsk_alloc(sizeof(*id));
 	id->size = LSK_MIN(size, LSK_BUILD_ID_MAX);
 	memcpy(id->bytes, bytes, id->size);
 }
@@ -194,7 +194,7 @@ static void features_read(struct lsk_perf_header *header, struct lsk_input *inpu
 	struct lsk_perf_section section;
 
 	for (unsigned int feature = 0; feature < 8 * sizeof(file->features); feature++) {
-		char *bytes = NULL;
+		g_autofree char *bytes = NULL;
 
 		if (!(file->features[feature / 64] >> feature % 64 & 1))
 			continue;
@@ -215,35 +215,33 @@ static void features_read(struct lsk_perf_header *header, struct lsk_input *inpu
 		if (bytes)
 			feature_read(header, feature,
 				     &(struct lsk_cursor){ .at = bytes, .left = section.size });
-		free(bytes);
 	}
 }
 
 static bool attrs_read(struct lsk_perf_header *header, struct lsk_input *input,
 		       const struct lsk_perf_file_header *file)
 {
-	char *attrs = lsk_perf_section_read(input, file->attrs);
+	g_autofree char *attrs = lsk_perf_section_read(input, file->attrs);
 	struct lsk_cursor cursor = { .at = attrs, .left = file->attrs.size };
 	struct lsk_perf_section section;
-	bool sound = attrs && file->attr_size >= PERF_ATTR_SIZE_VER0 + sizeof(section);
 
-	while (sound && cursor.left && header->events.count <= LSK_MAX_COUNTERS) {
+	if (!attrs || file->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(section))
+		return false;
+	while (cursor.left && header->events.count <= LSK_MAX_COUNTERS) {
 		const char *attr = lsk_cursor_take(&cursor, 1, file->attr_size);
 		size_t size = file->attr_size - sizeof(section);
-		char *ids = NULL;
+		g_autofree char *ids = NULL;
 
-		if (attr) {
-			memcpy(&section, attr + size, sizeof(section));
-			ids = lsk_perf_section_read(input, section);
-		}
-		sound = ids;
-		if (sound)
-			event_add(header, attr, size,
-				  (struct lsk_cursor){ .at = ids, .left = section.size });
-		free(ids);
+		if (!attr)
+			return false;
+		memcpy(&section, attr + size, sizeof(section));
+		ids = lsk_perf_section_read(input, section);
+		if (!ids)
+			return false;
+		event_add(header, attr, size,
+			  (struct lsk_cursor){ .at = ids, .left = section.size });
 	}
-	free(attrs);
-	return sound;
+	return true;
 }
 
 static int file_read(struct lsk_perf_header *header, struct lsk_perf_records *records,
@@ -378,11 +376,8 @@ int lsk_perf_header_read(struct lsk_perf_header *header, struct lsk_perf_records
 
 void lsk_perf_header_free(struct lsk_perf_header *header)
 {
-	lsk_vec_for_each(id, &header->build_ids)
-		free(*id);
-	lsk_vec_free(&header->build_ids);
 	lsk_vec_free(&header->events);
 	lsk_vec_free(&header->topology);
 	lsk_map_free(&header->event_by_id);
-	lsk_intern_free(&header->texts);
+	lsk_intern_free_full(&header->texts, free);
 }

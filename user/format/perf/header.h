@@ -26,7 +26,6 @@ struct lsk_perf_header {
 	LSK_VEC(struct lsk_perf_event) events; /* At least one. */
 	struct lsk_map event_by_id;
 	struct lsk_intern texts; /* A path's value is its build id. */
-	LSK_VEC(struct lsk_perf_build_id *) build_ids;
 	/* The features that are one string, or NULL. */
 	const char *strings[LSK_PERF_FEATURE_CPUID + 1];
 	lsk_topology topology;
@@ -59,9 +58,12 @@ const struct lsk_perf_build_id *lsk_perf_header_build_id(struct lsk_perf_header 
 /* In the form of a capture's description. */
 json_t *lsk_perf_describe(const struct lsk_perf_header *header);
 /*
- * What a capture has in chunks of @kind: kernel symbols or the vDSO, from the copy that
- * --kcore made, or from this machine if it ran or cached the recorded kernel. Newly allocated and followed by a NUL, or NULL.
+ * What a capture has in chunks of @kind: kernel symbols or the vDSO. They come from the copy that
+ * --kcore made, or from this machine if it ran or cached the recorded kernel. Newly allocated and
+ * followed by a NUL, or NULL.
  */
 char *lsk_perf_kernel_find(struct lsk_perf_header *header, enum lsk_chunk_kind kind, size_t *size);
+/* In the text of /proc/kallsyms. 0 if it has no such symbol. */
+uint64_t lsk_kallsyms_address(const char *kallsyms, const char *name);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* perf.data has no kernel symbols and no vDSO, only the means to tell whose will do. */
+/* perf.data has no kernel symbols and no vDSO, only the build ids to find them by. */
 #include <elf.h>
 #include <inttypes.h>
 #include <sys/auxv.h>
@@ -15,14 +15,11 @@ static bool kernel_is_running(struct lsk_perf_header *header)
 	const struct lsk_perf_build_id *id = lsk_perf_header_build_id(header, LSK_PERF_KERNEL);
 	struct utsname system;
 	size_t size;
-	char *notes = id && id->size ? lsk_file_read("/sys/kernel/notes", 1 << 16, &size) : NULL;
+	g_autofree char *notes =
+		id && id->size ? lsk_file_read("/sys/kernel/notes", 1 << 16, &size) : NULL;
 
-	if (notes) {
-		bool same = memmem(notes, size, id->bytes, id->size);
-
-		free(notes);
-		return same;
-	}
+	if (notes)
+		return memmem(notes, size, id->bytes, id->size);
 	return !uname(&system) &&
 	       strcmp(system.release, header->strings[LSK_PERF_FEATURE_OSRELEASE] ?: "") == 0 &&
 	       strcmp(system.nodename, header->strings[LSK_PERF_FEATURE_HOSTNAME] ?: "") == 0;
@@ -35,24 +32,21 @@ static char *cached_read(struct lsk_perf_header *header, const char *object, con
 	const struct lsk_perf_build_id *id = lsk_perf_header_build_id(header, object);
 	char hex[2 * LSK_BUILD_ID_MAX + 1] = "";
 	const char *home = getenv("HOME");
-	char *path, *bytes;
+	g_autofree char *path = NULL;
 
 	if (!id || !home)
 		return NULL;
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
 	path = lsk_format("%s/.debug/%s/%s/%s", home, object, hex, file);
-	bytes = lsk_file_read(path, FILE_MAX_BYTES, size);
-	free(path);
-	return bytes;
+	return lsk_file_read(path, FILE_MAX_BYTES, size);
 }
 
-static uint64_t symbol_address(const char *kallsyms, const char *name)
+uint64_t lsk_kallsyms_address(const char *kallsyms, const char *name)
 {
-	char *ending = lsk_format(" %s\n", name);
+	g_autofree char *ending = lsk_format(" %s\n", name);
 	const char *line = strstr(kallsyms, ending);
 
-	free(ending);
 	if (!line)
 		return 0;
 	while (line > kallsyms && line[-1] != '\n')
@@ -64,24 +58,23 @@ static uint64_t symbol_address(const char *kallsyms, const char *name)
 static char *kallsyms_move(char *kallsyms, uint64_t distance, size_t *size)
 {
 	char *moved = NULL;
-	FILE *out = open_memstream(&moved, size);
+	FILE *out = lsk_text_stream(&moved, size);
 
-	while (out && kallsyms) {
+	while (kallsyms) {
 		char *line = strsep(&kallsyms, "\n");
 		uint64_t address = strtoull(line, &line, 16);
 
 		if (address && !strchr(line, '\t'))
 			fprintf(out, "%" PRIx64 "%s\n", address + distance, line);
 	}
-	if (out)
-		fclose(out);
+	fclose(out);
 	return moved;
 }
 
-/* Takes @kallsyms. NULL unless it can be placed where the recorded kernel was. */
-static char *kallsyms_place(const struct lsk_perf_header *header, char *kallsyms, size_t *size)
+/* Takes @kallsyms. NULL unless it can be relocated to the recorded kernel's address. */
+static char *kallsyms_relocate(const struct lsk_perf_header *header, char *kallsyms, size_t *size)
 {
-	uint64_t address = kallsyms ? symbol_address(kallsyms, header->anchor) : 0;
+	uint64_t address = kallsyms ? lsk_kallsyms_address(kallsyms, header->anchor) : 0;
 	char *moved = NULL;
 
 	if (address == header->anchor_address)
@@ -96,22 +89,22 @@ static char *kallsyms_find(struct lsk_perf_header *header, size_t *size)
 {
 	char *kallsyms = NULL;
 
-	/* perf copied it as it recorded, so it needs no placing. */
+	/* perf copied it as it recorded, so its addresses are right. */
 	if (header->directory) {
-		char *path =
+		g_autofree char *path =
 			lsk_format("%s/" LSK_PERF_KCORE_DIRECTORY "/kallsyms", header->directory);
 
 		kallsyms = lsk_file_read(path, FILE_MAX_BYTES, size);
-		free(path);
 	}
 	if (kallsyms || !header->anchor_address)
 		return kallsyms;
 	if (kernel_is_running(header))
-		kallsyms = kallsyms_place(
+		kallsyms = kallsyms_relocate(
 			header, lsk_file_read("/proc/kallsyms", FILE_MAX_BYTES, size), size);
 	if (kallsyms)
 		return kallsyms;
-	return kallsyms_place(header, cached_read(header, LSK_PERF_KERNEL, "kallsyms", size), size);
+	return kallsyms_relocate(header, cached_read(header, LSK_PERF_KERNEL, "kallsyms", size),
+				 size);
 }
 
 static char *vdso_find(struct lsk_perf_header *header, size_t *size)

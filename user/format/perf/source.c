@@ -326,7 +326,7 @@ static bool switch_decode(struct perf_source *perf, const struct perf_event_head
 	return out || !whole_cpu;
 }
 
-/* As it ends, perf adds each event's total of losses, of which the rings have told already. */
+/* As it ends, perf adds each event's total of losses, which the rings have reported already. */
 static bool loss_decode(struct progress *progress, const struct held *held, struct lsk_cursor *body,
 			struct lsk_event *event)
 {

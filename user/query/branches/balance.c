@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A minimum-cost circulation, by successive shortest paths. The cost of moving an arc from its
- * measured count is a parabola in straight pieces, as wide as that count is large. That is close
- * to least squares for counts with Poisson noise, but the result is whole, exact and not negative.
+ * measured count is a piecewise linear parabola, whose width grows with that count. That is close
+ * to least squares for counts with Poisson noise, but the result is a non-negative integer.
  */
 #include "query/branches/balance.h"
 
 #include <stdbool.h>
 
-#include "base/containers/vec.h"
+#include "base/containers/heap.h"
 
 #define UNLIMITED (INT64_MAX / 4)
 /* Each piece reaches four times as far as the one before, and is four times as steep. */
 #define STEEPEST	 4096
 #define FIRST_PIECE_PART 256
-/* What was seen did happen, so it is halved only where no path of unseen arcs can feed it. */
-#define COST_OF_DENIAL (1 << 22)
+/* A measured count falls below half only if no path of unmeasured arcs can feed it. */
+#define COST_BELOW_HALF (1 << 22)
 
 struct node {
 	int64_t excess; /* What flows in and not yet out. */
@@ -25,18 +25,13 @@ struct node {
 	uint32_t via;	     /* The end by which that search left the node before. */
 };
 
-struct candidate {
-	int64_t distance;
-	uint32_t node;
-};
-
 struct solver {
 	struct lsk_arc *arcs;
 	struct node *nodes;
 	struct lsk_adjacency adjacency;
 	int64_t unit;
 	uint64_t search;
-	LSK_VEC(struct candidate) heap;
+	struct lsk_heap heap; /* Of nodes, by distance. */
 	LSK_VEC(uint32_t) settled;
 };
 
@@ -86,7 +81,7 @@ static struct piece piece_find(const struct solver *solver, const struct lsk_arc
 	struct piece piece = { 0, scale / FIRST_PIECE_PART, 1 };
 
 	if (deviation >= limit)
-		return (struct piece){ limit, arc->measured, COST_OF_DENIAL };
+		return (struct piece){ limit, arc->measured, COST_BELOW_HALF };
 	while (deviation >= piece.far) {
 		piece.near = piece.far;
 		piece.slope *= 4;
@@ -118,35 +113,6 @@ static uint32_t end_node(const struct solver *solver, uint32_t end)
 	return end & 1 ? solver->arcs[end / 2].to : solver->arcs[end / 2].from;
 }
 
-static void heap_push(struct solver *solver, struct candidate candidate)
-{
-	size_t at = solver->heap.count;
-
-	lsk_vec_push(&solver->heap, candidate);
-	for (; at && solver->heap.items[(at - 1) / 2].distance > candidate.distance;
-	     at = (at - 1) / 2)
-		solver->heap.items[at] = solver->heap.items[(at - 1) / 2];
-	solver->heap.items[at] = candidate;
-}
-
-static struct candidate heap_pop(struct solver *solver)
-{
-	struct candidate *heap = solver->heap.items;
-	struct candidate top = heap[0], last = heap[--solver->heap.count];
-	size_t at = 0;
-
-	for (size_t child = 1; child < solver->heap.count; at = child, child = 2 * at + 1) {
-		if (child + 1 < solver->heap.count &&
-		    heap[child + 1].distance < heap[child].distance)
-			child++;
-		if (heap[child].distance >= last.distance)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
-	return top;
-}
-
 static void node_reach(struct solver *solver, uint32_t index, int64_t distance, uint32_t via)
 {
 	struct node *node = &solver->nodes[index];
@@ -156,7 +122,7 @@ static void node_reach(struct solver *solver, uint32_t index, int64_t distance, 
 	node->reached_in = solver->search;
 	node->distance = distance;
 	node->via = via;
-	heap_push(solver, (struct candidate){ distance, index });
+	lsk_heap_push(&solver->heap, (struct lsk_heap_entry){ distance, .number = index });
 }
 
 static void node_settle(struct solver *solver, uint32_t index)
@@ -178,25 +144,25 @@ static void node_settle(struct solver *solver, uint32_t index)
 /* The nearest node that lacks flow. There is one, as the excess could go back the way it came. */
 static uint32_t sink_find(struct solver *solver, uint32_t source)
 {
-	struct candidate nearest;
+	struct lsk_heap_entry nearest;
 
 	solver->search++;
 	solver->heap.count = solver->settled.count = 0;
 	solver->nodes[source].reached_in = solver->search;
 	solver->nodes[source].distance = 0;
-	heap_push(solver, (struct candidate){ 0, source });
+	lsk_heap_push(&solver->heap, (struct lsk_heap_entry){ .number = source });
 	for (;;) {
-		nearest = heap_pop(solver);
-		if (solver->nodes[nearest.node].excess < 0)
+		nearest = lsk_heap_pop(&solver->heap);
+		if (solver->nodes[nearest.number].excess < 0)
 			break;
-		if (solver->nodes[nearest.node].distance == nearest.distance)
-			node_settle(solver, nearest.node);
+		if (solver->nodes[nearest.number].distance == (int64_t)nearest.key)
+			node_settle(solver, nearest.number);
 	}
 	/* This keeps every cost that a later search sees from being negative. */
 	lsk_vec_for_each(index, &solver->settled)
 		solver->nodes[*index].potential +=
-			solver->nodes[*index].distance - nearest.distance;
-	return nearest.node;
+			solver->nodes[*index].distance - (int64_t)nearest.key;
+	return nearest.number;
 }
 
 static void excess_send(struct solver *solver, uint32_t source)
@@ -234,7 +200,7 @@ void lsk_arcs_balance(struct lsk_arc *arcs, size_t nr_arcs, size_t nr_nodes, int
 		while (solver.nodes[node].excess > 0)
 			excess_send(&solver, node);
 	}
-	lsk_vec_free(&solver.heap);
+	lsk_heap_free(&solver.heap);
 	lsk_vec_free(&solver.settled);
 	lsk_adjacency_free(&solver.adjacency);
 	free(solver.nodes);

@@ -48,8 +48,8 @@ bool lsk_branches_are_complete(const struct lsk_description *description)
 static size_t pmu_length(const char *name)
 {
 	size_t length = strcspn(name, "/");
-	bool pmu = strncmp(name, "cpu/", 4) == 0 || strncmp(name, "cpu_core/", 9) == 0 ||
-		   strncmp(name, "cpu_atom/", 9) == 0;
+	bool pmu = g_str_has_prefix(name, "cpu/") || g_str_has_prefix(name, "cpu_core/") ||
+		   g_str_has_prefix(name, "cpu_atom/");
 
 	return pmu ? length + 1 : 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a sample's branch records stand for, which depends on the event that took it. */
+/* How branch records are scaled to executions, which depends on the sampled event. */
 #ifndef LSK_QUERY_BRANCHES_BASIS_H
 #define LSK_QUERY_BRANCHES_BASIS_H
 
@@ -8,7 +8,7 @@
 /* From the worst to the best. */
 enum lsk_basis {
 	LSK_BASIS_NONE, /* The records cannot be scaled to executions. */
-	/* With these three a sample is weighed by how many such events its records span. */
+	/* With these three a sample is weighted by how many such events its records span. */
 	LSK_BASIS_CYCLES,
 	LSK_BASIS_INSTRUCTIONS,
 	LSK_BASIS_BRANCHES,
@@ -21,7 +21,7 @@ extern const char *const lsk_basis_names[LSK_BASES];
 
 /* Whether no kind of branch was filtered out, so that the code between two records ran straight. */
 bool lsk_branches_are_complete(const struct lsk_description *description);
-/* The best that the events offer. Sets @chosen for those that count it, and never count it twice. */
+/* The best that the events allow. Sets @chosen for one such event on each kind of core. */
 enum lsk_basis lsk_basis_choose(const struct lsk_description *description,
 				bool chosen[LSK_MAX_COUNTERS]);
 

@@ -56,7 +56,7 @@ static uint32_t run_find(struct lsk_branches *branches, uint32_t pid, const stru
 		key->start ? lsk_symbols_frame(reader->symbols, pid, key->start) : NULL;
 	const struct lsk_frame *from = lsk_symbols_frame(reader->symbols, pid, key->from);
 	const struct lsk_frame *to = lsk_symbols_frame(reader->symbols, pid, key->to);
-	const struct lsk_frame *placed = lsk_branch_place(from, to);
+	const struct lsk_frame *placed = lsk_branch_source(from, to);
 
 	for (uint64_t hash = lsk_hash_u64((uint64_t)from->id << 32 | to->id) + (uintptr_t)start;;
 	     hash++) {

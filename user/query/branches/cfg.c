@@ -4,8 +4,8 @@
 #include <math.h>
 
 #define NOWHERE SIZE_MAX
-/* In standard deviations: a call has lost this many returns before it is said to lose any. */
-#define LEAK_SIGNIFICANCE 5
+/* Calls must exceed returns by this many standard deviations to count as not returning. */
+#define MISSING_RETURNS_SIGMAS 5
 
 struct amount {
 	double weight;
@@ -13,7 +13,7 @@ struct amount {
 };
 
 /* What was measured at one instruction. */
-struct gauge {
+struct measurement {
 	struct amount onward;  /* To the next instruction, also by way of a call. */
 	struct amount entered; /* From beyond the function, but for the returns of its calls. */
 	struct amount left;    /* To beyond it, calls included. */
@@ -24,11 +24,11 @@ struct gauge {
 
 struct builder {
 	struct lsk_cfg *cfg;
-	const struct lsk_function_edges *routine;
+	const struct lsk_function_edges *function;
 	const struct lsk_branches *branches;
 	const struct lsk_instruction *code;
 	size_t count;
-	struct gauge *gauges;
+	struct measurement *measured;
 	uint32_t *edge_arcs; /* For each leaving edge that stays inside, counted from 1. */
 };
 
@@ -93,10 +93,10 @@ static void run_measure(struct builder *builder, const struct lsk_branch_run *ru
 	size_t first = from_before ? 0 : frame_index(builder, run->start);
 
 	if (from_before)
-		amount_add(&builder->gauges[0].entered, run->range_weight, run->tally.count);
+		amount_add(&builder->measured[0].entered, run->range_weight, run->tally.count);
 	for (size_t i = first; i < builder->count && builder->code[i].address < run->from->address;
 	     i++)
-		amount_add(&builder->gauges[i].onward, run->range_weight, run->tally.count);
+		amount_add(&builder->measured[i].onward, run->range_weight, run->tally.count);
 }
 
 static void arrival_measure(struct builder *builder, const struct lsk_edge *edge)
@@ -118,9 +118,9 @@ static void arrival_measure(struct builder *builder, const struct lsk_edge *edge
 		resumes = before == LSK_CONTROL_CALL && (!lsk_frame_decode(edge->from, &source) ||
 							 !control_is_jump(source.control));
 	}
-	amount_add(resumes ? &builder->gauges[to - 1].onward : &builder->gauges[to].entered,
+	amount_add(resumes ? &builder->measured[to - 1].onward : &builder->measured[to].entered,
 		   edge->weight, edge->tally.count);
-	builder->gauges[to].leader |= !resumes;
+	builder->measured[to].leader |= !resumes;
 }
 
 static void departure_measure(struct builder *builder, const struct lsk_edge *edge)
@@ -131,26 +131,26 @@ static void departure_measure(struct builder *builder, const struct lsk_edge *ed
 		return;
 	lsk_branch_tally_add(&builder->cfg->steps[from].tally, &edge->tally);
 	if (edge_stays_inside(builder, edge)) {
-		builder->gauges[frame_index(builder, edge->to)].leader = true;
+		builder->measured[frame_index(builder, edge->to)].leader = true;
 		return;
 	}
-	amount_add(&builder->gauges[from].left, edge->weight, edge->tally.count);
-	builder->gauges[from].recursive |= edge->to->symbol == edge->from->symbol;
+	amount_add(&builder->measured[from].left, edge->weight, edge->tally.count);
+	builder->measured[from].recursive |= edge->to->symbol == edge->from->symbol;
 }
 
 /*
  * Whether a call is left by exceptions or a longjmp. Only samples on taken branches see calls and
  * returns alike, and a recursion's come in bursts.
  */
-static bool call_leaks(const struct builder *builder, size_t i)
+static bool call_skips_return(const struct builder *builder, size_t i)
 {
-	const struct gauge *gauge = &builder->gauges[i];
-	double calls = gauge->left.count, returns = gauge->onward.count;
+	const struct measurement *at = &builder->measured[i];
+	double calls = at->left.count, returns = at->onward.count;
 
 	return builder->code[i].control == LSK_CONTROL_CALL &&
-	       gauge->left.weight > gauge->onward.weight &&
-	       calls - returns > LEAK_SIGNIFICANCE * sqrt(calls + returns) &&
-	       (!returns || (builder->branches->basis >= LSK_BASIS_TAKEN && !gauge->recursive));
+	       at->left.weight > at->onward.weight &&
+	       calls - returns > MISSING_RETURNS_SIGMAS * sqrt(calls + returns) &&
+	       (!returns || (builder->branches->basis >= LSK_BASIS_TAKEN && !at->recursive));
 }
 
 static void blocks_cut(struct builder *builder)
@@ -162,18 +162,18 @@ static void blocks_cut(struct builder *builder)
 		size_t target = index_of(builder, builder->code[i].target);
 
 		if (control_is_jump(builder->code[i].control) && target != NOWHERE)
-			builder->gauges[target].leader = true;
+			builder->measured[target].leader = true;
 	}
 	lsk_vec_push(&cfg->blocks, (struct lsk_cfg_block){ 0 });
 	for (size_t i = 0; i < builder->count; i++) {
 		enum lsk_control control = builder->code[i].control;
 
-		if (ended || builder->gauges[i].leader)
+		if (ended || builder->measured[i].leader)
 			lsk_vec_push(&cfg->blocks, (struct lsk_cfg_block){ .first = i });
 		cfg->steps[i].block = cfg->blocks.count - 1;
 		cfg->blocks.items[cfg->blocks.count - 1].count++;
 		ended = control_is_jump(control) || !control_goes_on(control) ||
-			call_leaks(builder, i);
+			call_skips_return(builder, i);
 	}
 }
 
@@ -195,7 +195,7 @@ static void fall_throughs_add(struct builder *builder)
 		size_t last = lsk_cfg_block_last(cfg, block);
 
 		if (control_goes_on(builder->code[last].control))
-			arc_add(cfg, block, block + 1, builder->gauges[last].onward);
+			arc_add(cfg, block, block + 1, builder->measured[last].onward);
 	}
 	cfg->nr_fall_throughs = cfg->arcs.count;
 }
@@ -204,8 +204,8 @@ static void jumps_add(struct builder *builder)
 {
 	struct lsk_cfg *cfg = builder->cfg;
 
-	for (size_t i = 0; i < builder->routine->leaving.count; i++) {
-		const struct lsk_edge *edge = builder->routine->leaving.items[i];
+	for (size_t i = 0; i < builder->function->leaving.count; i++) {
+		const struct lsk_edge *edge = builder->function->leaving.items[i];
 
 		if (edge_stays_inside(builder, edge))
 			builder->edge_arcs[i] =
@@ -222,25 +222,25 @@ static void block_connect(struct builder *builder, uint32_t block)
 	size_t first = cfg->blocks.items[block].first, last = lsk_cfg_block_last(cfg, block);
 	const struct lsk_instruction *end = &builder->code[last];
 	size_t target = index_of(builder, end->target);
-	struct gauge *gauge = &builder->gauges[last];
+	struct measurement *at = &builder->measured[last];
 
-	if (!first || builder->gauges[first].entered.count)
-		arc_add(cfg, LSK_CFG_OUTSIDE, block, builder->gauges[first].entered);
+	if (!first || builder->measured[first].entered.count)
+		arc_add(cfg, LSK_CFG_OUTSIDE, block, builder->measured[first].entered);
 
 	if (control_is_jump(end->control) && target != NOWHERE) {
 		if (!cfg->steps[last].tally.count)
 			arc_add(cfg, block, cfg->steps[target].block, (struct amount){ 0 });
 	} else if (control_is_jump(end->control) || !control_goes_on(end->control)) {
-		gauge->exit = arc_add(cfg, block, LSK_CFG_OUTSIDE, gauge->left);
-	} else if (call_leaks(builder, last)) {
+		at->exit = arc_add(cfg, block, LSK_CFG_OUTSIDE, at->left);
+	} else if (call_skips_return(builder, last)) {
 		arc_add(cfg, block, LSK_CFG_OUTSIDE,
-			(struct amount){ gauge->left.weight - gauge->onward.weight,
-					 gauge->left.count - gauge->onward.count });
+			(struct amount){ at->left.weight - at->onward.weight,
+					 at->left.count - at->onward.count });
 	}
 	if (last + 1 == builder->count && control_goes_on(end->control) &&
-	    !call_leaks(builder, last))
+	    !call_skips_return(builder, last))
 		arc_add(cfg, block, LSK_CFG_OUTSIDE,
-			end->control == LSK_CONTROL_CALL ? gauge->left : gauge->onward);
+			end->control == LSK_CONTROL_CALL ? at->left : at->onward);
 }
 
 /* The targets of a call or of a way out share its flow as they did in the records. */
@@ -248,21 +248,21 @@ static double departure_flow(const struct builder *builder, const struct lsk_edg
 			     size_t from)
 {
 	const struct lsk_cfg *cfg = builder->cfg;
-	const struct gauge *gauge = &builder->gauges[from];
-	int64_t flow = gauge->exit ? cfg->arcs.items[gauge->exit - 1].flow :
-				     cfg->blocks.items[cfg->steps[from].block].executions;
+	const struct measurement *at = &builder->measured[from];
+	int64_t flow = at->exit ? cfg->arcs.items[at->exit - 1].flow :
+				  cfg->blocks.items[cfg->steps[from].block].executions;
 
-	return gauge->left.weight > 0 ? flow * edge->weight / gauge->left.weight : 0;
+	return at->left.weight > 0 ? flow * edge->weight / at->left.weight : 0;
 }
 
-static void flows_hand_back(struct builder *builder)
+static void flows_store(struct builder *builder)
 {
 	struct lsk_cfg *cfg = builder->cfg;
 
 	lsk_vec_for_each(arc, &cfg->arcs)
 		cfg->blocks.items[arc->to].executions += arc->flow;
-	for (size_t i = 0; i < builder->routine->leaving.count; i++) {
-		struct lsk_edge *edge = builder->routine->leaving.items[i];
+	for (size_t i = 0; i < builder->function->leaving.count; i++) {
+		struct lsk_edge *edge = builder->function->leaving.items[i];
 		size_t from = edge_source(builder, edge);
 
 		if (from == NOWHERE)
@@ -282,26 +282,26 @@ static void flows_hand_back(struct builder *builder)
 	}
 }
 
-bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *routine,
+bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *function,
 		   const struct lsk_branches *branches)
 {
-	struct builder builder = { .cfg = cfg, .routine = routine, .branches = branches };
+	struct builder builder = { .cfg = cfg, .function = function, .branches = branches };
 
-	*cfg = (struct lsk_cfg){ .symbol = routine->symbol };
+	*cfg = (struct lsk_cfg){ .symbol = function->symbol };
 	if (!lsk_branches_are_complete(branches->description) ||
-	    !lsk_listing_read(&cfg->listing, routine->symbol))
+	    !lsk_listing_read(&cfg->listing, function->symbol))
 		return false;
 	builder.code = cfg->listing.all.items;
 	builder.count = cfg->listing.all.count;
-	builder.gauges = lsk_alloc_array(builder.count, sizeof(*builder.gauges));
-	builder.edge_arcs = lsk_alloc_array(routine->leaving.count, sizeof(*builder.edge_arcs));
+	builder.measured = lsk_alloc_array(builder.count, sizeof(*builder.measured));
+	builder.edge_arcs = lsk_alloc_array(function->leaving.count, sizeof(*builder.edge_arcs));
 	cfg->steps = lsk_alloc_array(builder.count, sizeof(*cfg->steps));
 
-	lsk_vec_for_each(run, &routine->runs)
+	lsk_vec_for_each(run, &function->runs)
 		run_measure(&builder, *run);
-	lsk_vec_for_each(edge, &routine->arriving)
+	lsk_vec_for_each(edge, &function->arriving)
 		arrival_measure(&builder, *edge);
-	lsk_vec_for_each(edge, &routine->leaving)
+	lsk_vec_for_each(edge, &function->leaving)
 		departure_measure(&builder, *edge);
 
 	blocks_cut(&builder);
@@ -311,10 +311,10 @@ bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *routine
 		block_connect(&builder, block);
 	lsk_arcs_balance(cfg->arcs.items, cfg->arcs.count, cfg->blocks.count,
 			 llround(branches->unit));
-	flows_hand_back(&builder);
+	flows_store(&builder);
 
 	free(builder.edge_arcs);
-	free(builder.gauges);
+	free(builder.measured);
 	return true;
 }
 

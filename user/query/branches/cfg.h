@@ -34,10 +34,10 @@ struct lsk_cfg {
 };
 
 /*
- * Also sets the executions of the edges that leave @routine. Fails without its code, or if
+ * Also sets the executions of the edges that leave @function. Fails without its code, or if
  * some kinds of branch were not recorded.
  */
-bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *routine,
+bool lsk_cfg_build(struct lsk_cfg *cfg, const struct lsk_function_edges *function,
 		   const struct lsk_branches *branches);
 void lsk_cfg_free(struct lsk_cfg *cfg);
 

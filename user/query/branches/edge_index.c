@@ -18,14 +18,14 @@ struct lsk_function_edges *lsk_edge_index_function(struct lsk_edge_index *index,
 						   const struct lsk_symbol *symbol)
 {
 	struct lsk_map_entry *entry = lsk_map_insert(&index->by_symbol, symbol->id);
-	struct lsk_function_edges *routine = entry->pointer;
+	struct lsk_function_edges *function = entry->pointer;
 
-	if (!routine) {
-		entry->pointer = routine = lsk_alloc(sizeof(*routine));
-		routine->symbol = symbol;
-		lsk_vec_push(&index->all, routine);
+	if (!function) {
+		entry->pointer = function = lsk_alloc(sizeof(*function));
+		function->symbol = symbol;
+		lsk_vec_push(&index->all, function);
 	}
-	return routine;
+	return function;
 }
 
 static void edges_gather(struct lsk_edge_index *index)
@@ -52,7 +52,7 @@ static void edges_gather(struct lsk_edge_index *index)
 }
 
 /* Code written by hand may run on from one function into the next. */
-static void run_hand_out(struct lsk_edge_index *index, const struct lsk_branch_run *run)
+static void run_assign(struct lsk_edge_index *index, const struct lsk_branch_run *run)
 {
 	const struct lsk_symbol *symbol = run->start->symbol;
 
@@ -79,17 +79,17 @@ void lsk_edge_index_gather(struct lsk_edge_index *index, const struct lsk_branch
 	}
 	lsk_vec_for_each(run, &branches->runs) {
 		if (run->range.verdict == LSK_RANGE_FITS)
-			run_hand_out(index, run);
+			run_assign(index, run);
 	}
 }
 
 void lsk_edge_index_free(struct lsk_edge_index *index)
 {
-	lsk_vec_for_each(routine, &index->all) {
-		lsk_vec_free(&(*routine)->runs);
-		lsk_vec_free(&(*routine)->leaving);
-		lsk_vec_free(&(*routine)->arriving);
-		free(*routine);
+	lsk_vec_for_each(function, &index->all) {
+		lsk_vec_free(&(*function)->runs);
+		lsk_vec_free(&(*function)->leaving);
+		lsk_vec_free(&(*function)->arriving);
+		free(*function);
 	}
 	lsk_vec_free(&index->all);
 	lsk_vec_free(&index->edges);

@@ -1,34 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/code/code.h"
 
-#include <Zydis/Zydis.h>
-
 #define MODRM_SP 4
 
-struct instruction {
-	ZydisDecodedInstruction is;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static bool image_is_narrow(const struct lsk_image *image)
+static bool image_is_32_bit(const struct lsk_image *image)
 {
 	return gelf_getclass(image->elf) == ELFCLASS32;
 }
 
-static ZydisDecoder decoder_make(bool narrow)
+static ZydisDecoder decoder_make(bool is_32_bit)
 {
 	ZydisDecoder decoder;
 
 	ZydisDecoderInit(&decoder,
-			 narrow ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32 : ZYDIS_MACHINE_MODE_LONG_64,
-			 narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
+			 is_32_bit ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32 : ZYDIS_MACHINE_MODE_LONG_64,
+			 is_32_bit ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
 	return decoder;
 }
 
-static bool instruction_decode(const struct lsk_image *image, uint64_t address,
-			       struct instruction *instruction)
+bool lsk_code_decode_operands(const struct lsk_image *image, uint64_t address,
+			      struct lsk_decoded *instruction)
 {
-	ZydisDecoder decoder = decoder_make(image_is_narrow(image));
+	ZydisDecoder decoder = decoder_make(image_is_32_bit(image));
 	size_t size;
 	const uint8_t *code = lsk_image_code(image, address, &size);
 
@@ -38,7 +31,7 @@ static bool instruction_decode(const struct lsk_image *image, uint64_t address,
 
 /* Operands take as long again to decode, and only these few matter to the flow. */
 static bool instruction_skim(const ZydisDecoder *decoder, const uint8_t *code, size_t size,
-			     struct instruction *instruction)
+			     struct lsk_decoded *instruction)
 {
 	ZydisDecodedInstruction *is = &instruction->is;
 	ZydisDecoderContext context;
@@ -80,10 +73,10 @@ static enum lsk_control control_of(const ZydisDecodedInstruction *is)
 	return LSK_CONTROL_NONE;
 }
 
-bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool narrow,
+bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool is_32_bit,
 			   struct lsk_instruction *instruction)
 {
-	ZydisDecoder decoder = decoder_make(narrow);
+	ZydisDecoder decoder = decoder_make(is_32_bit);
 	ZydisDecodedInstruction is;
 
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &is)))
@@ -110,10 +103,10 @@ bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 	const uint8_t *code = lsk_image_code(image, address, &size);
 
 	return code &&
-	       lsk_code_decode_bytes(code, size, address, image_is_narrow(image), instruction);
+	       lsk_code_decode_bytes(code, size, address, image_is_32_bit(image), instruction);
 }
 
-static ZydisRegister operand_register(const struct instruction *instruction, int i)
+static ZydisRegister operand_register(const struct lsk_decoded *instruction, int i)
 {
 	const ZydisDecodedOperand *operand = &instruction->operands[i];
 
@@ -123,7 +116,7 @@ static ZydisRegister operand_register(const struct instruction *instruction, int
 }
 
 /* As longjmp and the unwinder do. An epilogue takes its stack pointer from %rbp. */
-static bool instruction_switches_stack(const struct instruction *instruction)
+static bool instruction_switches_stack(const struct lsk_decoded *instruction)
 {
 	return instruction->is.mnemonic == ZYDIS_MNEMONIC_MOV &&
 	       operand_register(instruction, 0) == ZYDIS_REGISTER_RSP &&
@@ -131,7 +124,7 @@ static bool instruction_switches_stack(const struct instruction *instruction)
 }
 
 /* A switch statement adds a table's entry to its base, and so stays inside the function. */
-static bool jump_is_switch(const struct instruction *jump, ZydisRegister just_added)
+static bool jump_is_switch(const struct lsk_decoded *jump, ZydisRegister just_added)
 {
 	return (jump->is.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) ||
 	       (just_added != ZYDIS_REGISTER_NONE && operand_register(jump, 0) == just_added);
@@ -141,8 +134,8 @@ void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_
 		   uint64_t end)
 {
 	ZydisRegister just_added = ZYDIS_REGISTER_NONE;
-	struct instruction instruction;
-	ZydisDecoder decoder = decoder_make(image_is_narrow(image));
+	struct lsk_decoded instruction;
+	ZydisDecoder decoder = decoder_make(image_is_32_bit(image));
 	bool switches_stack = false;
 	size_t size = 0;
 	const uint8_t *code = lsk_image_code(image, start, &size);
@@ -181,13 +174,13 @@ void lsk_flow_free(struct lsk_flow *flow)
 
 bool lsk_code_is_return(const struct lsk_image *image, uint64_t address)
 {
-	struct instruction instruction;
+	struct lsk_decoded instruction;
 
-	return instruction_decode(image, address, &instruction) &&
+	return lsk_code_decode_operands(image, address, &instruction) &&
 	       instruction.is.mnemonic == ZYDIS_MNEMONIC_RET;
 }
 
-static char *instruction_format(const struct instruction *instruction, uint64_t address)
+static char *instruction_format(const struct lsk_decoded *instruction, uint64_t address)
 {
 	static const ZydisFormatterProperty unpadded[] = {
 		ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
@@ -211,9 +204,9 @@ static char *instruction_format(const struct instruction *instruction, uint64_t 
 
 char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
 {
-	struct instruction instruction;
+	struct lsk_decoded instruction;
 
-	return instruction_decode(image, address, &instruction) ?
+	return lsk_code_decode_operands(image, address, &instruction) ?
 		       instruction_format(&instruction, address) :
 		       NULL;
 }
@@ -221,7 +214,7 @@ char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
 char *lsk_code_disassemble_bytes(const uint8_t *code, size_t size, uint64_t address, size_t *length)
 {
 	ZydisDecoder decoder = decoder_make(false);
-	struct instruction instruction;
+	struct lsk_decoded instruction;
 
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &instruction.is,
 						 instruction.operands)))

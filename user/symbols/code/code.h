@@ -3,6 +3,8 @@
 #ifndef LSK_SYMBOLS_CODE_CODE_H
 #define LSK_SYMBOLS_CODE_CODE_H
 
+#include <Zydis/Zydis.h>
+
 #include "symbols/elf/image.h"
 
 /* What an instruction does to the flow of control. */
@@ -24,6 +26,12 @@ struct lsk_instruction {
 	bool far; /* It returns from the kernel, or goes to another segment. */
 };
 
+/* All that Zydis knows of an instruction. */
+struct lsk_decoded {
+	ZydisDecodedInstruction is;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
 struct lsk_transfer {
 	uint64_t from;
 	uint64_t next; /* The following instruction. */
@@ -42,8 +50,10 @@ void lsk_flow_free(struct lsk_flow *flow);
 
 bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 		     struct lsk_instruction *instruction);
-/* The same for code that is in no file. @narrow is for 32-bit code. */
-bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool narrow,
+bool lsk_code_decode_operands(const struct lsk_image *image, uint64_t address,
+			      struct lsk_decoded *instruction);
+/* For code that is in no file. */
+bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool is_32_bit,
 			   struct lsk_instruction *instruction);
 bool lsk_code_is_return(const struct lsk_image *image, uint64_t address);
 /* In AT&T syntax and newly allocated, or NULL. */

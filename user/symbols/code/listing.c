@@ -99,7 +99,7 @@ static bool branch_fits(const struct lsk_instruction *branch, const struct lsk_f
 	       (branch->target == to->address && from->symbol->object == to->symbol->object);
 }
 
-const struct lsk_frame *lsk_branch_place(const struct lsk_frame *from, const struct lsk_frame *to)
+const struct lsk_frame *lsk_branch_source(const struct lsk_frame *from, const struct lsk_frame *to)
 {
 	struct lsk_instruction first, second;
 

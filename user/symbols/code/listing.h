@@ -4,7 +4,7 @@
 #define LSK_SYMBOLS_CODE_LISTING_H
 
 #include "symbols/code/code.h"
-#include "symbols/symbols.h"
+#include "symbols/frames.h"
 
 /* A function's instructions, in order. A byte that begins none is a trap of length 1. */
 struct lsk_listing {
@@ -45,8 +45,8 @@ struct lsk_code_range {
 struct lsk_code_range lsk_code_range_check(const struct lsk_frame *start,
 					   const struct lsk_frame *from,
 					   const struct lsk_frame *to);
-/* The branch that a record means. AMD's may name the comparison that was fused with it. */
-const struct lsk_frame *lsk_branch_place(const struct lsk_frame *from, const struct lsk_frame *to);
+/* The branch instruction of a record. AMD's may name the comparison that was fused with it. */
+const struct lsk_frame *lsk_branch_source(const struct lsk_frame *from, const struct lsk_frame *to);
 
 /* An interrupt, a fault or a system call. */
 static inline bool lsk_branch_enters_kernel(const struct lsk_frame *from,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/code/operands.h"
 
-#include <Zydis/Zydis.h>
 #include <glib.h>
 
 #include "symbols/code/listing.h"
@@ -10,7 +9,7 @@
 /* How far from a sample the ends of its loop are looked for. */
 #define REACH_BYTES 2048
 
-struct stretch {
+struct range {
 	uint64_t start;
 	uint64_t end;
 };
@@ -19,9 +18,9 @@ struct stretch {
  * A timer's interrupt favours some instructions, so a sample stands for the innermost loop around
  * it or, outside any, for the code up to the next branch.
  */
-static struct stretch stretch_around(const struct lsk_image *image, uint64_t address)
+static struct range range_around(const struct lsk_image *image, uint64_t address)
 {
-	struct stretch straight = { address, address };
+	struct range straight = { address, address };
 	struct lsk_instruction instruction;
 	bool has_branched = false;
 
@@ -32,7 +31,7 @@ static struct stretch stretch_around(const struct lsk_image *image, uint64_t add
 		at += instruction.length;
 		if ((jumps || instruction.control == LSK_CONTROL_CONDITIONAL) &&
 		    instruction.target && address - instruction.target < REACH_BYTES)
-			return (struct stretch){ instruction.target, at };
+			return (struct range){ instruction.target, at };
 		if (!has_branched)
 			straight.end = at;
 		has_branched |= instruction.control != LSK_CONTROL_NONE;
@@ -86,38 +85,27 @@ static void instruction_add(struct lsk_operands *sums, const ZydisDecodedInstruc
 }
 
 /* With one sample for each instruction. */
-static struct lsk_operands stretch_read(const struct lsk_image *image, struct stretch stretch)
+static struct lsk_operands range_read(const struct lsk_image *image, struct range range)
 {
-	bool narrow = gelf_getclass(image->elf) == ELFCLASS32;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction instruction;
 	struct lsk_operands sums = { 0 };
-	ZydisDecoder decoder;
+	struct lsk_decoded decoded;
 
-	ZydisDecoderInit(&decoder,
-			 narrow ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32 : ZYDIS_MACHINE_MODE_LONG_64,
-			 narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
-	for (uint64_t at = stretch.start; at < stretch.end; at += instruction.length) {
-		size_t size;
-		const uint8_t *code = lsk_image_code(image, at, &size);
-
-		if (!code || ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &instruction,
-								operands)))
-			break;
-		instruction_add(&sums, &instruction, operands);
-	}
+	for (uint64_t at = range.start;
+	     at < range.end && lsk_code_decode_operands(image, at, &decoded);
+	     at += decoded.is.length)
+		instruction_add(&sums, &decoded.is, decoded.operands);
 	return sums;
 }
 
 void lsk_operands_add(struct lsk_operands *operands, const struct lsk_frame *frame,
 		      uint64_t samples)
 {
-	const struct lsk_image *image = ((const struct lsk_site *)frame)->function->binary->image;
+	const struct lsk_image *image = lsk_frame_site(frame)->function->binary->image;
 	struct lsk_operands loop = { 0 };
 	double weight;
 
 	if (image && !frame->inexact)
-		loop = stretch_read(image, stretch_around(image, frame->address));
+		loop = range_read(image, range_around(image, frame->address));
 	operands->samples += samples;
 	if (!loop.samples) {
 		operands->unread += samples;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What sampled code works on, where no counter says: its precision, and how wide its loads are. */
+/* The floating-point precision and load width of sampled code, read from its disassembly. */
 #ifndef LSK_SYMBOLS_CODE_OPERANDS_H
 #define LSK_SYMBOLS_CODE_OPERANDS_H
 
-#include "symbols/symbols.h"
+#include "symbols/frames.h"
 
 /* Each sample is shared among the instructions of its loop. All zeroes to begin with. */
 struct lsk_operands {

@@ -5,25 +5,11 @@
 
 #include "base/containers/map.h"
 #include "symbols/elf/image.h"
+#include "symbols/elf/sections.h"
 
 #define STUB_ALIGN 8
 /* In a symbol's version: the linker no longer chooses it. */
 #define VERSION_HIDDEN 0x8000
-
-/* The next section after @section, or the first after NULL, and its header. */
-static Elf_Scn *section_next(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
-{
-	section = elf_nextscn(elf, section);
-	return gelf_getshdr(section, header) ? section : NULL;
-}
-
-static const char *section_name(Elf *elf, const GElf_Shdr *header)
-{
-	size_t names;
-
-	return (elf_getshdrstrndx(elf, &names) ? NULL : elf_strptr(elf, names, header->sh_name)) ?:
-												   "";
-}
 
 static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol,
 		       struct lsk_extent extent)
@@ -51,21 +37,10 @@ static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol
 	lsk_vec_push(&image->symtab.extents, extent);
 }
 
-static Elf_Data *versions_find(Elf *elf)
-{
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-
-	while ((section = section_next(elf, section, &header))) {
-		if (header.sh_type == SHT_GNU_versym)
-			return elf_getdata(section, NULL);
-	}
-	return NULL;
-}
-
 static void table_add(struct lsk_image *image, Elf *elf, Elf_Data *data, const GElf_Shdr *header)
 {
-	Elf_Data *versions = header->sh_type == SHT_DYNSYM ? versions_find(elf) : NULL;
+	Elf_Data *versions =
+		header->sh_type == SHT_DYNSYM ? lsk_elf_section_data(elf, SHT_GNU_versym) : NULL;
 	const char *file = NULL;
 	GElf_Versym version;
 	GElf_Sym symbol;
@@ -89,10 +64,9 @@ static void table_add(struct lsk_image *image, Elf *elf, Elf_Data *data, const G
 
 static void symbols_add(struct lsk_image *image, Elf *elf)
 {
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	while ((section = section_next(elf, section, &header))) {
+	lsk_elf_for_each_section(section, &header, elf) {
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
 			table_add(image, elf, elf_getdata(section, NULL), &header);
 	}
@@ -127,22 +101,18 @@ static struct lsk_extent relocation_stub(const struct lsk_image *image, const GE
 
 static void slots_read(const struct lsk_image *image, struct lsk_map *slots)
 {
-	Elf_Scn *section = NULL;
 	GElf_Rela relocation;
 	GElf_Shdr header;
 
-	while ((section = section_next(image->elf, section, &header))) {
+	lsk_elf_for_each_section(section, &header, image->elf) {
 		Elf_Data *data = header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
 
 		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
 			struct lsk_extent stub = relocation_stub(image, &header, &relocation);
-			struct lsk_map_entry *slot;
 
-			if (!stub.name)
-				continue;
-			slot = lsk_map_insert(slots, relocation.r_offset);
-			slot->pointer = memcpy(lsk_resize(slot->pointer, 1, sizeof(stub)), &stub,
-					       sizeof(stub));
+			if (stub.name)
+				memcpy(lsk_map_object(slots, relocation.r_offset, sizeof(stub)),
+				       &stub, sizeof(stub));
 		}
 	}
 }
@@ -174,12 +144,12 @@ static void stubs_add(struct lsk_image *image, const GElf_Shdr *header, const st
 		return;
 	for (size_t at = 0; at < LSK_MIN(size, header->sh_size); at += STUB_ALIGN) {
 		uint64_t start = header->sh_addr + at;
-		const struct lsk_map_entry *slot = lsk_map_find(slots, stub_slot(image, start));
+		const struct lsk_extent *slot = lsk_map_pointer(slots, stub_slot(image, start));
 		struct lsk_extent *stub;
 
 		if (!slot)
 			continue;
-		stub = lsk_vec_push(&image->symtab.extents, *(struct lsk_extent *)slot->pointer);
+		stub = lsk_vec_push(&image->symtab.extents, *slot);
 		stub->start = start;
 		/* Until lsk_symtab_finish() ends it at the next. */
 		stub->end = header->sh_addr + header->sh_size;
@@ -220,7 +190,6 @@ void lsk_image_read_functions(struct lsk_image *image)
 	struct lsk_map slots = { 0 };
 	struct lsk_extent *binder;
 	uint64_t plt = 0;
-	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
 	symbols_add(image, image->elf);
@@ -228,8 +197,8 @@ void lsk_image_read_functions(struct lsk_image *image)
 	lsk_symtab_finish(&image->symtab);
 	slots_read(image, &slots);
 
-	while ((section = section_next(image->elf, section, &header))) {
-		const char *name = section_name(image->elf, &header);
+	lsk_elf_for_each_section(section, &header, image->elf) {
+		const char *name = lsk_elf_section_name(image->elf, &header);
 
 		if (strcmp(name, ".plt") == 0)
 			plt = header.sh_addr;
@@ -242,24 +211,17 @@ void lsk_image_read_functions(struct lsk_image *image)
 	binder = plt ? lsk_symtab_find(&image->symtab, plt) : NULL;
 	if (binder)
 		binder->binds = !binder->stub;
-	lsk_map_for_each(slot, &slots)
-		free(slot->pointer);
-	lsk_map_free(&slots);
+	lsk_map_free_full(&slots, free);
 }
 
 /* Narrows the dynamic symbols that can have @name to one chain of the GNU hash table, if any. */
 static void exports_narrow(Elf *elf, const char *name, uint32_t *first, uint32_t *end)
 {
-	Elf_Scn *section = NULL;
 	uint32_t hash = elf_gnu_hash(name);
 	const uint32_t *table;
 	size_t count, buckets, chains;
-	Elf_Data *data;
-	GElf_Shdr header;
+	const Elf_Data *data = lsk_elf_section_data(elf, SHT_GNU_HASH);
 
-	while ((section = section_next(elf, section, &header)) && header.sh_type != SHT_GNU_HASH)
-		continue;
-	data = elf_getdata(section, NULL);
 	if (!data || !data->d_buf || data->d_size < 4 * sizeof(*table))
 		return;
 
@@ -279,14 +241,13 @@ static void exports_narrow(Elf *elf, const char *name, uint32_t *first, uint32_t
 
 uint64_t lsk_image_find_export(const struct lsk_image *image, const char *name)
 {
-	Elf_Scn *section = NULL;
 	uint64_t found = 0;
 	GElf_Shdr header;
 	uint32_t first = 0, end = INT_MAX;
 	GElf_Sym symbol;
 
 	exports_narrow(image->elf, name, &first, &end);
-	while ((section = section_next(image->elf, section, &header))) {
+	lsk_elf_for_each_section(section, &header, image->elf) {
 		Elf_Data *data = header.sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
 
 		for (uint32_t i = first; i < end && gelf_getsym(data, (int)i, &symbol); i++) {

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/elf/image.h"
 
-#include <dwarf.h>
 #include <fnmatch.h>
 #include <string.h>
 
-#include "symbols/elf/inlines.h"
+#include "symbols/elf/sections.h"
 #include "symbols/files/locate.h"
 
 /* The dynamic loader's start has neither a size nor unwind entries, and is shorter than this. */
@@ -57,6 +56,7 @@ static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 			       (path && (!fnmatch("libc[.-]*", basename(path), 0) ||
 					 !fnmatch("libpthread[.-]*", basename(path), 0)));
 	image->debug = lsk_locate_debug_file(root, path, elf);
+	image->debug_info = lsk_debug_info_new(elf, image->debug);
 	image->cfi = dwarf_getcfi_elf(elf);
 	lsk_image_read_functions(image);
 	if (gelf_getehdr(elf, &header) && header.e_entry &&
@@ -90,14 +90,12 @@ void lsk_image_close(struct lsk_image *image)
 {
 	if (!image)
 		return;
-	lsk_inlines_free(image);
-	dwarf_end(image->dwarf);
+	lsk_debug_info_free(image->debug_info);
 	dwarf_cfi_end(image->cfi);
 	elf_end(image->debug);
 	elf_end(image->elf);
 	lsk_vec_free(&image->segments);
 	lsk_vec_free(&image->symtab.extents);
-	lsk_vec_free(&image->units);
 	free(image);
 }
 
@@ -138,21 +136,6 @@ const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, s
 	return NULL;
 }
 
-bool lsk_elf_has_section(Elf *elf, const char *name)
-{
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); gelf_getshdr(section, &header);
-	     section = elf_nextscn(elf, section)) {
-		if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name) == 0)
-			return true;
-	}
-	return false;
-}
-
 Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address)
 {
 	Dwarf_Frame *frame;
@@ -163,92 +146,11 @@ Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address)
 	/* Opening the debug information would inflate all of it. */
 	if (!lsk_elf_has_section(image->debug ?: image->elf, ".debug_frame"))
 		return NULL;
-	tables = dwarf_getcfi(lsk_image_dwarf(image));
+	tables = dwarf_getcfi(lsk_debug_info_dwarf(image->debug_info));
 	return tables && !dwarf_cfi_addrframe(tables, address, &frame) ? frame : NULL;
 }
 
 bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address)
 {
 	return address >= image->entry && address < image->entry_end;
-}
-
-static int range_compare(const void *left, const void *right)
-{
-	const struct lsk_unit_range *a = left, *b = right;
-
-	return LSK_COMPARE(a->start, b->start);
-}
-
-static int range_locate(const void *key, const void *item)
-{
-	const struct lsk_unit_range *range = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < range->start ? -1 : address >= range->end;
-}
-
-/* libdw's own index needs .debug_aranges, which clang and rustc may leave out. */
-static void units_index(struct lsk_image *image)
-{
-	struct lsk_unit_range range;
-	Dwarf_CU *unit = NULL;
-
-	image->lines_loaded = true;
-	image->dwarf = dwarf_begin_elf(image->debug, DWARF_C_READ, NULL) ?:
-			       dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	while (image->dwarf &&
-	       !dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL)) {
-		ptrdiff_t at = 0;
-		Dwarf_Addr base;
-
-		while ((at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0) {
-			/* The linker moves the code that it discards to address 0. */
-			if (range.start && range.start < range.end)
-				lsk_vec_push(&image->units, range);
-		}
-	}
-	lsk_vec_sort(&image->units, range_compare);
-}
-
-Dwarf *lsk_image_dwarf(struct lsk_image *image)
-{
-	if (!image->lines_loaded)
-		units_index(image);
-	return image->dwarf;
-}
-
-Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address)
-{
-	struct lsk_unit_range *range;
-
-	if (!lsk_image_dwarf(image) || !image->units.count)
-		return NULL;
-	range = bsearch(&address, image->units.items, image->units.count, sizeof(*range),
-			range_locate);
-	return range ? &range->unit : NULL;
-}
-
-char *lsk_image_source_path(struct lsk_image *image, uint64_t address, unsigned int *number)
-{
-	Dwarf_Die *unit = lsk_image_unit(image, address);
-	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address) : NULL;
-	const char *file = dwarf_linesrc(line, NULL, NULL), *directory;
-	Dwarf_Attribute attribute;
-
-	if (!file || dwarf_lineno(line, (int *)number))
-		return NULL;
-	directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	return *file != '/' && directory && *directory == '/' ?
-		       lsk_format("%s/%s", directory, file) :
-		       lsk_strdup(file);
-}
-
-char *lsk_image_source_line(struct lsk_image *image, uint64_t address)
-{
-	unsigned int number;
-	char *path = lsk_image_source_path(image, address, &number);
-	char *line = path ? lsk_format("%s:%u", basename(path), number) : NULL;
-
-	free(path);
-	return line;
 }

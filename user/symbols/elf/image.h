@@ -3,37 +3,24 @@
 #ifndef LSK_SYMBOLS_ELF_IMAGE_H
 #define LSK_SYMBOLS_ELF_IMAGE_H
 
-#include <elfutils/libdw.h>
-#include <gelf.h>
-
-#include "base/containers/map.h"
+#include "symbols/elf/debug_info.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/files/build_id.h"
-
-struct lsk_unit_range {
-	uint64_t start;
-	uint64_t end;
-	Dwarf_Die unit;
-};
 
 struct lsk_image {
 	Elf *elf;
 	Elf *debug;		     /* NULL if there is no separate file. */
 	LSK_VEC(GElf_Phdr) segments; /* The executable ones. */
+	struct lsk_debug_info *debug_info;
 	Dwarf_CFI *cfi;
 	struct lsk_symtab symtab;
 	bool is_loader;
 	/* The code that starts a process, if this is a program or the dynamic loader. */
 	uint64_t entry;
 	uint64_t entry_end;
-	bool makes_threads; /* It is a C library, or does without one. */
+	bool makes_threads; /* It is a C library, or is linked without one. */
 	bool references_read;
 	bool references_known;
-
-	bool lines_loaded;
-	Dwarf *dwarf;
-	LSK_VEC(struct lsk_unit_range) units;
-	struct lsk_map inlines; /* An index for each unit. */
 };
 
 /* Fails unless the file has the build id @id, if that is not empty. @root is "" or a --symfs. */
@@ -51,15 +38,7 @@ const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, s
 Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address);
 /* Whether the code at @address begins a process. */
 bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address);
-/* The debug information, read when first asked for, and the unit of @address. Both may be NULL. */
-Dwarf *lsk_image_dwarf(struct lsk_image *image);
-Dwarf_Die *lsk_image_unit(struct lsk_image *image, uint64_t address);
-/* Newly allocated, or NULL. */
-char *lsk_image_source_path(struct lsk_image *image, uint64_t address, unsigned int *number);
-/* "FILE:LINE", newly allocated, or NULL. */
-char *lsk_image_source_line(struct lsk_image *image, uint64_t address);
 
-bool lsk_elf_has_section(Elf *elf, const char *name);
 /* Fills @symtab from the symbol tables, the PLT and the unwind tables. */
 void lsk_image_read_functions(struct lsk_image *image);
 /* The address of the plain function that the file exports as @name, or 0. */

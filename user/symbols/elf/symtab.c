@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/containers/search.h"
+
 /* The kernel does not list sizes. No function of it is this large. */
 #define KERNEL_FUNCTION_MAX (1U << 20)
 #define KERNEL_PAGE	    4096
@@ -40,7 +42,7 @@ void lsk_symtab_finish(struct lsk_symtab *symtab)
 			continue;
 		}
 		if (last && extent->start < last->end) {
-			/* The unwind entry of a signal's way back starts a byte before it. */
+			/* The unwind entry of a signal trampoline starts one byte early. */
 			if (!last->name && extent->start == last->start + 1)
 				last->name = extent->name;
 			/* A label or an unwind entry inside a function does not start another. */
@@ -57,17 +59,9 @@ void lsk_symtab_finish(struct lsk_symtab *symtab)
 struct lsk_extent *lsk_symtab_find(const struct lsk_symtab *symtab, uint64_t address)
 {
 	struct lsk_extent *extents = symtab->extents.items;
-	size_t low = 0, high = symtab->extents.count;
+	size_t after = lsk_count_before(i, symtab->extents.count, extents[i].start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (extents[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < extents[low - 1].end ? &extents[low - 1] : NULL;
+	return after && address < extents[after - 1].end ? &extents[after - 1] : NULL;
 }
 
 /* "ADDRESS TYPE NAME", then a tab and "[MODULE]" for a module's. */
@@ -76,7 +70,7 @@ static void kallsyms_line_read(struct lsk_symtab *symtab, char *line)
 	struct lsk_extent extent = { .start = strtoull(line, &line, 16) };
 	char type;
 
-	/* A reader without the privilege is shown zeroes. */
+	/* An unprivileged reader sees zeroes for addresses. */
 	if (!extent.start || line[0] != ' ' || !line[1] || !strchr("tTwW", line[1]) ||
 	    line[2] != ' ')
 		return;

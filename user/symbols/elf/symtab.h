@@ -27,7 +27,7 @@ struct lsk_extent {
 	bool superseded; /* It is a version that only programs linked long ago call. */
 	bool stub;	 /* A PLT entry, whose @name is what it leads to. */
 	bool imported;	 /* A stub that leads out of its file. */
-	bool binds;	 /* The PLT's own code, which takes any stub's first call to the loader. */
+	bool binds; /* PLT0, which passes a stub's first call to the loader for lazy binding. */
 	/* Once the image's references are counted. */
 	uint8_t branches_in; /* The direct calls and jumps to @start, up to 2. */
 	bool address_taken;

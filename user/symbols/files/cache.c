@@ -38,7 +38,7 @@ static int cache_lock(const char *cache, int how)
 {
 	int fd = open(cache, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	/* A file system without locks still needs its bound. */
+	/* On a file system without locks, the cache must still be pruned. */
 	if (fd >= 0 && flock(fd, how) && errno == EWOULDBLOCK) {
 		close(fd);
 		return -1;

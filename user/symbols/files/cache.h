@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The build-id cache's bound. A file's time of modification there is that of its last use. */
+/* Keeps the build-id cache to its size. A file's time of modification there is that of its last use. */
 #ifndef LSK_SYMBOLS_FILES_CACHE_H
 #define LSK_SYMBOLS_FILES_CACHE_H
 

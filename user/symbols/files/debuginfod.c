@@ -7,8 +7,8 @@
 
 #include <elfutils/debuginfod.h>
 
-#include "base/error.h"
 #include "base/files/sudo.h"
+#include "base/memory.h"
 
 static struct {
 	bool tried;
@@ -20,11 +20,10 @@ static struct {
 /* Under sudo, $HOME may be root's, and what we fetch belongs in the user's cache. */
 static void cache_choose(void)
 {
-	char *cache = lsk_sudo_user() ? lsk_user_cache_path("debuginfod_client") : NULL;
+	g_autofree char *cache = lsk_sudo_user() ? lsk_user_cache_path("debuginfod_client") : NULL;
 
 	if (cache)
 		setenv(DEBUGINFOD_CACHE_PATH_ENV_VAR, cache, 0);
-	free(cache);
 }
 
 /* Only on demand: it brings in thirty other libraries, which no run as root should need. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Files from the servers in DEBUGINFOD_URLS. Without that variable nothing is asked of anyone. */
+/* Files from the servers in DEBUGINFOD_URLS. Without that variable no server is contacted. */
 #ifndef LSK_SYMBOLS_FILES_DEBUGINFOD_H
 #define LSK_SYMBOLS_FILES_DEBUGINFOD_H
 

@@ -9,6 +9,8 @@
 
 #include "base/files/file.h"
 #include "base/files/sudo.h"
+#include "base/memory.h"
+#include "symbols/elf/sections.h"
 #include "symbols/files/cache.h"
 #include "symbols/files/debuginfod.h"
 
@@ -53,8 +55,8 @@ static Elf *elf_open_matching(char *path, const struct lsk_build_id *id)
 
 static Elf *cache_open(const struct lsk_build_id *id)
 {
-	char *cache = lsk_build_id_cache();
-	char *path = cache ? lsk_build_id_path(cache, id, "") : NULL;
+	g_autofree char *cache = lsk_build_id_cache();
+	g_autofree char *path = cache ? lsk_build_id_path(cache, id, "") : NULL;
 	Elf *elf = path ? elf_open_matching(lsk_strdup(path), id) : NULL;
 
 	if (elf) {
@@ -62,16 +64,14 @@ static Elf *cache_open(const struct lsk_build_id *id)
 		lsk_cache_touch(path);
 		lsk_sudo_rights_leave();
 	}
-	free(path);
-	free(cache);
 	return elf;
 }
 
 /* Our cache, perf's, and the servers. The error stays the one about the file itself. */
 static Elf *stores_open(const struct lsk_build_id *id)
 {
-	char *error = lsk_strdup(lsk_error_message());
-	char *perfs = lsk_format("%s/.debug", getenv("HOME") ?: "");
+	g_autofree char *error = lsk_strdup(lsk_error_message());
+	g_autofree char *perfs = lsk_format("%s/.debug", getenv("HOME") ?: "");
 	Elf *elf = cache_open(id);
 
 	if (!elf && !id->is_hash)
@@ -79,8 +79,6 @@ static Elf *stores_open(const struct lsk_build_id *id)
 	if (!elf && !id->is_hash)
 		elf = elf_open_matching(lsk_debuginfod_fetch(id, false), id);
 	lsk_error_set("%s", error);
-	free(error);
-	free(perfs);
 	return elf;
 }
 
@@ -90,10 +88,14 @@ Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_
 
 	/* With a build id to check, a file that was merely dropped into the directory will do. */
 	if (*root && id->size)
-		elf = elf_open_matching(lsk_build_id_path(root, id, ""), id) ?:
-			      elf_open_matching(lsk_format("%s/%s", root, basename(path)), id);
-	elf = elf ?: elf_open_matching(lsk_format("%s%s", root, path), id);
-	return elf || *root || !id->size ? elf : stores_open(id);
+		elf = elf_open_matching(lsk_build_id_path(root, id, ""), id);
+	if (!elf && *root && id->size)
+		elf = elf_open_matching(lsk_format("%s/%s", root, basename(path)), id);
+	if (!elf)
+		elf = elf_open_matching(lsk_format("%s%s", root, path), id);
+	if (!elf && !*root && id->size)
+		elf = stores_open(id);
+	return elf;
 }
 
 static bool elf_has_crc(Elf *elf, GElf_Word crc)
@@ -131,12 +133,9 @@ static Elf *debuglink_follow(const char *root, const char *path, Elf *elf,
 
 static Elf *build_id_follow(const char *root, const struct lsk_build_id *id)
 {
-	char *directory = lsk_format("%s" LSK_DEBUG_DIRECTORY, root);
-	Elf *debug =
-		id->size ? elf_open_matching(lsk_build_id_path(directory, id, ".debug"), id) : NULL;
+	g_autofree char *directory = lsk_format("%s" LSK_DEBUG_DIRECTORY, root);
 
-	free(directory);
-	return debug;
+	return id->size ? elf_open_matching(lsk_build_id_path(directory, id, ".debug"), id) : NULL;
 }
 
 Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finding the very file that a capture saw, and its separate debug file. */
+/* Finding the exact file that a capture saw, and its separate debug file. */
 #ifndef LSK_SYMBOLS_FILES_LOCATE_H
 #define LSK_SYMBOLS_FILES_LOCATE_H
 
-#include "symbols/elf/image.h"
+#include "symbols/files/build_id.h"
 
 #define LSK_DEBUG_DIRECTORY "/usr/lib/debug"
 

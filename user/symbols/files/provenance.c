@@ -8,7 +8,7 @@
 
 #include "base/files/file.h"
 
-/* A file's times may be in whole seconds, as after tar, and then come early. */
+/* A file's times may be rounded down to whole seconds, as after tar. */
 #define SLACK_NS 1e9
 
 struct lsk_file_state lsk_file_state_of(const struct stat *file)
@@ -85,8 +85,8 @@ static bool inode_differs(const struct lsk_inode *inode, const struct stat *file
 	return generation && generation != inode->generation;
 }
 
-static const char *objection(const struct lsk_provenance *provenance, int64_t mapped_by_ns,
-			     const struct stat *file, const char *path, bool is_copy)
+static const char *mismatch_reason(const struct lsk_provenance *provenance, int64_t mapped_by_ns,
+				   const struct stat *file, const char *path, bool is_copy)
 {
 	if (provenance->state.inode && provenance->state.size != (uint32_t)file->st_size)
 		return "its size is not that of the file that ran";
@@ -113,8 +113,8 @@ int lsk_provenance_check(const struct lsk_provenance *provenance, const struct l
 	/* Opening it will say what is wrong with these. */
 	if (stat(path, &file) || !S_ISREG(file.st_mode))
 		return 0;
-	reason =
-		objection(provenance, mapping_time(stream, provenance->time), &file, path, is_copy);
+	reason = mismatch_reason(provenance, mapping_time(stream, provenance->time), &file, path,
+				 is_copy);
 	if (!reason)
 		return 0;
 	return lsk_fail(LSK_ERR_DATA, "%s, and the capture has no build id to check it by%s",
@@ -130,7 +130,7 @@ bool lsk_provenance_outdates_id(const struct lsk_provenance *provenance,
 
 	if (!provenance->inode.number || stat(path, &file))
 		return false;
-	/* One that is older is not the one that perf read, if that was in a container. */
+	/* An older file was never replaced: perf read another at that path, in a container. */
 	began = lsk_stream_created_ns(stream);
 	changed = lsk_timespec_ns(file.st_ctim);
 	return began && changed >= began && changed <= lsk_stream_modified_ns(stream) &&

@@ -9,7 +9,7 @@
 #include "format/stream.h"
 #include "symbols/files/build_id.h"
 
-/* What a capture tells of a mapped file. What it does not tell is 0. */
+/* What a capture records about a mapped file. The other fields are 0. */
 struct lsk_provenance {
 	struct lsk_file_state state; /* From our recorder. */
 	bool was_gone;
@@ -30,8 +30,8 @@ struct lsk_provenance lsk_provenance_of(const struct lsk_event *mmap);
 /* Whether @path is provably untouched since it ran, which spares hashing it. */
 bool lsk_provenance_is_unchanged(const struct lsk_provenance *provenance, const char *path);
 /*
- * Fails, with the reason, if the evidence is against @path. Of a file that the user has put in a
- * --symfs, and which @is_copy, only the size can be checked.
+ * Fails, with the reason, if @path is not the file that ran. Of a file in a --symfs, which
+ * @is_copy, only the size can be checked.
  */
 int lsk_provenance_check(const struct lsk_provenance *provenance, const struct lsk_stream *stream,
 			 const char *path, bool is_copy);

@@ -19,7 +19,7 @@
 /* Without the version. */
 static char *bare_copy(const char *symbol)
 {
-	return lsk_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+	return g_strndup(symbol, strcspn(symbol, "@"));
 }
 
 static const char *rust_hash_find(const char *symbol)
@@ -57,28 +57,22 @@ static bool symbol_is_cxx(const char *symbol)
 
 char *lsk_mangled_brief(const char *symbol)
 {
-	char *bare = bare_copy(symbol);
-	char *plain = cplus_demangle(bare, DMGL_AUTO);
+	g_autofree char *bare = bare_copy(symbol);
+	g_autofree char *plain = cplus_demangle(bare, DMGL_AUTO);
 	bool cold = plain && strstr(bare, COLD) && !strstr(plain, COLD);
-	char *name = lsk_format("%s%s", plain ?: bare, cold ? COLD : "");
 
-	free(plain);
-	free(bare);
-	return name;
+	return lsk_format("%s%s", plain ?: bare, cold ? COLD : "");
 }
 
 char *lsk_mangled_signature(const char *symbol)
 {
-	char *function, *plain, *signature;
+	g_autofree char *function = NULL, *plain = NULL;
 
 	if (!symbol_is_cxx(symbol))
 		return NULL;
-	function = lsk_format("%.*s", (int)strcspn(symbol, ".@"), symbol);
+	function = g_strndup(symbol, strcspn(symbol, ".@"));
 	plain = cplus_demangle(function, DMGL_GNU_V3 | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-	signature = plain ? lsk_format("%s%s", plain, strstr(symbol, COLD) ? COLD : "") : NULL;
-	free(plain);
-	free(function);
-	return signature;
+	return plain ? lsk_format("%s%s", plain, strstr(symbol, COLD) ? COLD : "") : NULL;
 }
 
 /* The compiler makes a class's constructor and destructor once for each of these uses. */
@@ -96,7 +90,8 @@ static const char *structor_kind(const char *function)
 
 char *lsk_mangled_variant(const char *symbol)
 {
-	char *bare, *clone, *cold, *function, *variant;
+	g_autofree char *bare = NULL, *function = NULL;
+	char *clone, *cold;
 
 	if (lsk_mangled_is_legacy_rust(symbol))
 		return lsk_format("::h%.*s", RUST_HASH_DIGITS, rust_hash_find(symbol));
@@ -108,11 +103,8 @@ char *lsk_mangled_variant(const char *symbol)
 	if (cold)
 		*cold = '\0';
 	clone = strchrnul(bare, '.');
-	function = lsk_format("%.*s", (int)(clone - bare), bare);
-	variant = lsk_format("%s%s", clone, structor_kind(function));
-	free(function);
-	free(bare);
-	return variant;
+	function = g_strndup(bare, clone - bare);
+	return lsk_format("%s%s", clone, structor_kind(function));
 }
 
 static uint64_t identifier_hash(uint64_t hash, const char *identifier, size_t length)
@@ -124,7 +116,7 @@ static uint64_t identifier_hash(uint64_t hash, const char *identifier, size_t le
 
 /*
  * Of the identifiers that the name begins with, which in the Itanium ABI are each a length and its
- * letters. Names that begin otherwise, as all of Rust's second scheme do, share one hash.
+ * letters. Names that begin otherwise, as all of Rust's v0 mangling do, share one hash.
  */
 uint64_t lsk_mangled_hash(const char *symbol)
 {

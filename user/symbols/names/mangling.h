@@ -13,7 +13,7 @@ char *lsk_mangled_signature(const char *symbol);
 /* What sets it apart from other copies of its function, such as ".isra.0". Or NULL. */
 char *lsk_mangled_variant(const char *symbol);
 
-/* In Rust's first scheme, which has a hash in place of the type arguments. */
+/* In Rust's legacy mangling, which has a hash in place of the type arguments. */
 bool lsk_mangled_is_legacy_rust(const char *symbol);
 /* Whether another source file could have a function of its own by this symbol. */
 bool lsk_mangled_may_be_local(const char *symbol);

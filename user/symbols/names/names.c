@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A function is compared with all of its file's, sampled or not, so that it has one name in every
- * capture of that file. Demangling them all would be slow, so only likely namesakes are.
+ * capture of that file. Demangling them all would be slow, so only those with the same hash are.
  */
 #include "symbols/names/names.h"
 
@@ -9,13 +9,9 @@
 
 #define DETAIL(name) (1U << LSK_DETAIL_##name)
 
-/* Frees @text. NULL becomes "". */
-static const char *text_keep(struct lsk_namesakes *namesakes, char *text)
+const char *lsk_source_line_intern(struct lsk_intern *texts, const char *path, unsigned int line)
 {
-	const char *kept = lsk_intern_text(namesakes->texts, text ?: "");
-
-	free(text);
-	return kept;
+	return lsk_intern_take(texts, path ? lsk_format("%s:%u", basename(path), line) : NULL);
 }
 
 static size_t chain_of(const struct lsk_namesakes *namesakes, const char *symbol)
@@ -66,8 +62,8 @@ static struct lsk_name *name_at(struct lsk_namesakes *namesakes, uint32_t number
 
 	if (!*name) {
 		*name = lsk_alloc(sizeof(**name));
-		(*name)->brief =
-			text_keep(namesakes, stub_mark(lsk_mangled_brief(extent->name), extent));
+		(*name)->brief = lsk_intern_take(
+			namesakes->texts, stub_mark(lsk_mangled_brief(extent->name), extent));
 	}
 	return *name;
 }
@@ -84,16 +80,13 @@ static char *rust_signature(const char *brief, const char *source_name)
 static char *place_read(struct lsk_image *image, uint64_t address)
 {
 	unsigned int line;
-	char *path = image ? lsk_image_source_path(image, address, &line) : NULL;
-	char *start = path ? strrchr(path, '/') : NULL, *place;
+	g_autofree char *path =
+		image ? lsk_debug_info_source(image->debug_info, address, &line) : NULL;
+	char *start = path ? strrchr(path, '/') : NULL;
 
-	if (!start)
-		return path;
-	while (start > path && start[-1] != '/')
+	while (start && start > path && start[-1] != '/')
 		start--;
-	place = lsk_strdup(start);
-	free(path);
-	return place;
+	return g_strdup(start ?: path);
 }
 
 static char *detail_read(struct lsk_namesakes *namesakes, uint32_t number, enum lsk_detail detail)
@@ -104,8 +97,9 @@ static char *detail_read(struct lsk_namesakes *namesakes, uint32_t number, enum 
 	switch (detail) {
 	case LSK_DETAIL_SIGNATURE:
 		if (image && !extent->stub && lsk_mangled_is_legacy_rust(extent->name))
-			return rust_signature(name_at(namesakes, number)->brief,
-					      lsk_inlines_host_name(image, extent->start));
+			return rust_signature(
+				name_at(namesakes, number)->brief,
+				lsk_debug_info_function_name(image->debug_info, extent->start));
 		return stub_mark(lsk_mangled_signature(extent->name), extent);
 	case LSK_DETAIL_VARIANT:
 		return extent->superseded ? lsk_strdup(" [compat]") :
@@ -125,7 +119,7 @@ static const char *detail_at(struct lsk_namesakes *namesakes, uint32_t number,
 	const char **text = &name_at(namesakes, number)->details[detail];
 
 	if (!*text)
-		*text = text_keep(namesakes, detail_read(namesakes, number, detail));
+		*text = lsk_intern_take(namesakes->texts, detail_read(namesakes, number, detail));
 	return *text;
 }
 
@@ -177,12 +171,12 @@ struct lsk_name lsk_namesakes_name(struct lsk_namesakes *namesakes, const struct
 		if (numbers.items[i] != own)
 			continue;
 		name->details[LSK_DETAIL_ORDINAL] =
-			text_keep(namesakes, lsk_format(" #%zu", i + 1));
+			lsk_intern_take(namesakes->texts, lsk_format(" #%zu", i + 1));
 		name->shown |= DETAIL(ORDINAL);
 	}
 	lsk_vec_free(&numbers);
 
-	/* These cost little, and let it be asked for as another build of the file names it. */
+	/* These are cheap, and let a user ask for it by the longer name that another build has. */
 	if (!lsk_mangled_is_legacy_rust(extent->name))
 		detail_at(namesakes, own, LSK_DETAIL_SIGNATURE);
 	detail_at(namesakes, own, LSK_DETAIL_VARIANT);
@@ -193,18 +187,19 @@ struct lsk_name lsk_namesakes_name(struct lsk_namesakes *namesakes, const struct
 struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
 					   const struct lsk_inlined *inlined)
 {
-	struct lsk_name name = { .brief = text_keep(namesakes, lsk_mangled_brief(inlined->name)) };
+	struct lsk_name name = { .brief = lsk_intern_take(namesakes->texts,
+							  lsk_mangled_brief(inlined->name)) };
 	bool is_rust = lsk_mangled_is_legacy_rust(inlined->name);
 	const char *file = inlined->file ? basename(inlined->file) : NULL;
-	const char *signature =
-		text_keep(namesakes, is_rust ? rust_signature(name.brief, inlined->source_name) :
-					       lsk_mangled_signature(inlined->name));
+	const char *signature = lsk_intern_take(
+		namesakes->texts, is_rust ? rust_signature(name.brief, inlined->source_name) :
+					    lsk_mangled_signature(inlined->name));
 	number_vec numbers = { 0 };
 
 	name.details[LSK_DETAIL_SIGNATURE] = signature;
 	name.details[LSK_DETAIL_FILE] = lsk_intern_text(namesakes->texts, file ?: "");
 	name.details[LSK_DETAIL_PLACE] =
-		text_keep(namesakes, file ? lsk_format("%s:%u", file, inlined->line) : NULL);
+		lsk_source_line_intern(namesakes->texts, file, inlined->line);
 
 	if (*signature && !is_rust)
 		namesakes_find(&numbers, namesakes, inlined->name, name.brief, NULL);

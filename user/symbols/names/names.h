@@ -7,7 +7,7 @@
 #define LSK_SYMBOLS_NAMES_NAMES_H
 
 #include "base/containers/intern.h"
-#include "symbols/elf/inlines.h"
+#include "symbols/elf/image.h"
 
 /* In the order in which they are tried. */
 enum lsk_detail {
@@ -26,7 +26,7 @@ struct lsk_name {
 	unsigned int shown; /* A bit for each detail. */
 };
 
-/* A symbol table's functions by name. All zeroes but for the first three. */
+/* Finds the functions of a symbol table that share a name. Zero it, then set the first three. */
 struct lsk_namesakes {
 	struct lsk_intern *texts;
 	const struct lsk_symtab *symtab;
@@ -46,7 +46,10 @@ struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
 					   const struct lsk_inlined *inlined);
 void lsk_namesakes_free(struct lsk_namesakes *namesakes);
 
-/* Has both show the first detail in which they differ. */
+/* Such as "book.c:42", or "" for a NULL @path. */
+const char *lsk_source_line_intern(struct lsk_intern *texts, const char *path, unsigned int line);
+
+/* Makes both show the first detail in which they differ. */
 void lsk_names_distinguish(struct lsk_name *a, struct lsk_name *b);
 /* With the details that it shows, newly allocated. */
 char *lsk_name_format(const struct lsk_name *name);

@@ -3,33 +3,6 @@
 
 #include "symbols/names/mangling.h"
 
-static struct lsk_namesakes *namesakes_of(struct lsk_binary *binary)
-{
-	struct lsk_objects *objects = binary->objects;
-	bool kernel = binary->object.kernel;
-	struct lsk_namesakes *namesakes = kernel ? &objects->kernel->namesakes : &binary->namesakes;
-
-	namesakes->texts = &objects->texts;
-	namesakes->symtab = kernel ? &objects->kernel_symtab : &binary->image->symtab;
-	namesakes->image = binary->image;
-	return namesakes;
-}
-
-static void function_rename(struct lsk_function *function)
-{
-	char *text = lsk_name_format(&function->name);
-
-	function->label = lsk_intern_text(&function->binary->objects->texts, text);
-	function->symbol.name = function->label;
-	free(text);
-}
-
-void lsk_function_name(struct lsk_function *function)
-{
-	function->name = lsk_namesakes_name(namesakes_of(function->binary), function->extent);
-	function_rename(function);
-}
-
 /* A signature says which function it is, unless each file may have its own. */
 static bool inlined_is_same(const struct lsk_name *a, const struct lsk_name *b, const char *symbol)
 {
@@ -38,11 +11,14 @@ static bool inlined_is_same(const struct lsk_name *a, const struct lsk_name *b, 
 	return memcmp(a->details, b->details, sizeof(a->details)) == 0;
 }
 
-/* Nothing lists a file's inlined functions, so a name grows when its namesake is first met. */
-const struct lsk_symbol *lsk_binary_inlined_symbol(struct lsk_binary *binary,
-						   const struct lsk_inlined *call)
+/*
+ * The one symbol for every inlined copy of a function. Nothing lists a file's inlined functions, so
+ * a name gets longer when a second function of that name turns up.
+ */
+static const struct lsk_symbol *inlined_symbol(struct lsk_binary *binary,
+					       const struct lsk_inlined *call)
 {
-	struct lsk_name name = lsk_namesakes_name_inlined(namesakes_of(binary), call);
+	struct lsk_name name = lsk_namesakes_name_inlined(lsk_binary_namesakes(binary), call);
 	struct lsk_map_entry *first = lsk_map_insert(&binary->inlined, (uintptr_t)name.brief);
 	struct lsk_function *function, *other;
 
@@ -52,21 +28,53 @@ const struct lsk_symbol *lsk_binary_inlined_symbol(struct lsk_binary *binary,
 	}
 	function = lsk_function_new(binary, NULL);
 	function->symbol.known = function->symbol.inlined = true;
-	function->name = name;
 	function->next_namesake = first->pointer;
 	first->pointer = function;
 	for (other = function->next_namesake; other; other = other->next_namesake) {
 		unsigned int shown = other->name.shown;
 
-		lsk_names_distinguish(&function->name, &other->name);
+		lsk_names_distinguish(&name, &other->name);
 		if (other->name.shown != shown)
-			function_rename(other);
+			lsk_function_set_name(other, other->name);
 	}
-	function_rename(function);
+	lsk_function_set_name(function, name);
 	return &function->symbol;
 }
 
-static void details_lend(const struct lsk_objects *from, struct lsk_objects *to)
+void lsk_site_read_levels(struct lsk_site *site)
+{
+	struct lsk_binary *binary = site->function->binary;
+	const struct lsk_inlined *call = NULL, *inner = NULL;
+
+	if (!site->levels_read && binary->image && lsk_site_has_address(site))
+		call = lsk_debug_info_inlined(binary->image->debug_info, site->frame.address);
+	site->levels_read = true;
+	if (!call)
+		return;
+
+	site->nr_levels = 1;
+	for (const struct lsk_inlined *outer = call; outer; outer = outer->outer)
+		site->nr_levels++;
+	site->levels =
+		lsk_arena_take(&binary->objects->arena, site->nr_levels * sizeof(*site->levels));
+	for (struct lsk_site *level = site->levels;; level++) {
+		level->frame = site->frame;
+		level->frame.id = binary->objects->nr_sites++;
+		level->function = site->function;
+		level->levels_read = true;
+		if (inner)
+			level->source_line = lsk_source_line_intern(
+				&binary->objects->texts, inner->call_line ? inner->call_file : NULL,
+				inner->call_line);
+		if (!call)
+			break;
+		level->frame.symbol = inlined_symbol(binary, call);
+		inner = call;
+		call = call->outer;
+	}
+}
+
+static void details_copy(const struct lsk_objects *from, struct lsk_objects *to)
 {
 	struct lsk_map shown = { 0 };
 
@@ -84,28 +92,14 @@ static void details_lend(const struct lsk_objects *from, struct lsk_objects *to)
 		if (!entry)
 			continue;
 		(*function)->name.shown |= entry->number;
-		function_rename(*function);
+		lsk_function_set_name(*function, (*function)->name);
 	}
 	lsk_map_free(&shown);
 }
 
 void lsk_objects_agree_on_names(struct lsk_objects *a, struct lsk_objects *b)
 {
-	details_lend(a, b);
-	details_lend(b, a);
-	details_lend(a, b);
-}
-
-const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol)
-{
-	return ((const struct lsk_function *)symbol)->name.brief ?: symbol->name;
-}
-
-bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text)
-{
-	const struct lsk_function *function = (const struct lsk_function *)symbol;
-
-	if (function->name.brief)
-		return lsk_name_matches(&function->name, text);
-	return strcmp(symbol->name, text) == 0 || strcmp(function->label, text) == 0;
+	details_copy(a, b);
+	details_copy(b, a);
+	details_copy(a, b);
 }

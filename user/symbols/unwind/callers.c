@@ -6,6 +6,57 @@
 /* How far a jump with a one-byte distance can reach, with its own length. */
 #define SHORT_JUMP_REACH 132
 #define CODE_SPAN_MAX	 (1ULL << 32)
+/* Some linkers give a PLT no unwind tables. Up to here a stub has not moved the stack pointer. */
+#define STUB_BYTES_BEFORE_PUSH 7
+
+bool lsk_site_is_return(struct lsk_site *site)
+{
+	const struct lsk_image *image = site->function->binary->image;
+
+	if (site->is_return == LSK_UNASKED)
+		site->is_return =
+			image && lsk_code_is_return(image, site->frame.address) ? LSK_YES : LSK_NO;
+	return site->is_return == LSK_YES;
+}
+
+static const struct lsk_cfi_row *row_find(struct lsk_site *site)
+{
+	const struct lsk_extent *extent = site->function->extent;
+	struct lsk_binary *binary = site->function->binary;
+	uint64_t address = site->frame.address;
+	const struct lsk_cfi_row *row;
+
+	/* Code made at run time has no tables, and most compilers of it keep frame pointers. */
+	if (!binary->image)
+		return binary->anonymous ? lsk_cfi_by_frame_pointer : NULL;
+	if (lsk_image_is_entry(binary->image, address))
+		return lsk_cfi_outermost;
+	row = lsk_cfi_find(&binary->objects->rows, binary->image, address);
+	if (row || site->frame.inexact)
+		return row;
+	if (extent && address - extent->start < (extent->stub ? STUB_BYTES_BEFORE_PUSH : 1))
+		return lsk_cfi_at_entry;
+	return lsk_site_is_return(site) ? lsk_cfi_at_entry : NULL;
+}
+
+const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site)
+{
+	if (site->has_row == LSK_UNASKED) {
+		site->row = row_find(site);
+		site->has_row = site->row ? LSK_YES : LSK_NO;
+	}
+	return site->row;
+}
+
+bool lsk_site_is_outermost(struct lsk_site *site)
+{
+	const struct lsk_image *image = site->function->binary->image;
+
+	/* Unwind tables are slow to search. */
+	if (image && !image->makes_threads)
+		return lsk_image_is_entry(image, site->frame.address);
+	return lsk_cfi_is_outermost(lsk_site_row(site));
+}
 
 bool lsk_site_branches_to(const struct lsk_site *site, const struct lsk_function *function)
 {
@@ -28,8 +79,8 @@ bool lsk_site_branches_to(const struct lsk_site *site, const struct lsk_function
 }
 
 /*
- * Without symbols, glibc's two starters can still be told: they alone call its _setjmp(), for
- * pthread_exit() to come back to, and their next call through a pointer is the one.
+ * Without symbols, glibc's callers of main() and of a thread's function can still be found: they
+ * alone call its _setjmp(), for pthread_exit(), and their next indirect call starts the thread.
  */
 static bool site_follows_setjmp(const struct lsk_site *site, bool named)
 {
@@ -68,7 +119,7 @@ bool lsk_site_starts_thread(struct lsk_site *site)
 	return site->starts_thread == LSK_YES;
 }
 
-/* Bytes that merely look like a reference count too: the scan decodes nothing, to miss nothing. */
+/* The scan does not decode, so it misses no reference, but counts bytes that only look like one. */
 struct scan {
 	struct lsk_symtab *symtab;
 	uint64_t low;
@@ -157,7 +208,7 @@ static bool references_count(struct lsk_image *image)
 	return whole;
 }
 
-/* Two bytes look like a jump too often, so its neighbours are decoded. */
+/* Too many pairs of bytes look like a short jump, so the neighbouring functions are decoded. */
 static unsigned int short_jumps_count(const struct lsk_function *function)
 {
 	uint64_t start = function->extent->start;

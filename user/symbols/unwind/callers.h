@@ -1,17 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a file says of who can call its functions. */
+/* What a file says about a site's caller, and about who can call its functions. */
 #ifndef LSK_SYMBOLS_UNWIND_CALLERS_H
 #define LSK_SYMBOLS_UNWIND_CALLERS_H
 
 #include "symbols/objects.h"
+#include "symbols/unwind/cfi.h"
 
+/* The unwind table's row for it, or NULL. */
+const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site);
+bool lsk_site_is_outermost(struct lsk_site *site);
+bool lsk_site_is_return(struct lsk_site *site);
 /* Whether it is the C library's call of main() or of a new thread's function. */
 bool lsk_site_starts_thread(struct lsk_site *site);
 
 /* Whether the instruction at @site names @function as its target. */
 bool lsk_site_branches_to(const struct lsk_site *site, const struct lsk_function *function);
 
-/* The first of these questions about a file reads all of it. Any doubt makes the answer no. */
+/* The first call for a file scans all of it. Both return false if in doubt. */
 bool lsk_function_has_one_way_in(struct lsk_function *function);
 bool lsk_function_is_reached_only_by_pointer(struct lsk_function *function);
 

@@ -52,7 +52,7 @@ const struct lsk_cfi_row *const lsk_cfi_by_frame_pointer = &(const struct lsk_cf
 const struct lsk_cfi_row *const lsk_cfi_outermost =
 	&(const struct lsk_cfi_row){ .outermost = true };
 
-/* One that is never valid stands for those that DWARF has and a snapshot has not. */
+/* LSK_REGS, which is never valid, stands for the registers that a snapshot lacks. */
 static unsigned int column_register(uint64_t column)
 {
 	static const uint8_t first[] = { LSK_REG_AX, LSK_REG_DX, LSK_REG_CX, LSK_REG_BX,
@@ -65,7 +65,7 @@ static unsigned int column_register(uint64_t column)
 	return column == COLUMNS - 1 ? LSK_REG_IP : LSK_REGS;
 }
 
-/* libdw gives every rule as an expression. The usual ones are made of its caller's memory. */
+/* libdw gives every rule as an expression. The common ones point into our stack, so they are converted. */
 static bool rule_compile(struct rule *rule, const Dwarf_Op *ops, size_t count, bool is_value)
 {
 	int64_t offset = 0;
@@ -266,7 +266,7 @@ static bool rule_apply(const struct lsk_cfi_cursor *cursor, const struct rule *r
 		*value = address;
 		return true;
 	}
-	/* Compilers do not tell when an epilogue has popped a register. */
+	/* Unwind tables do not record that an epilogue has popped a register. */
 	if (cursor->interrupted && address < cursor->registers[LSK_REG_SP] &&
 	    rule->target != LSK_REG_IP)
 		return register_read(cursor, rule->target, value);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/unwind/links.h"
 
+#include "symbols/frames.h"
+
 #define REACH_MAX 64
 
 /* A function that the entered one leads to by jumps. */
@@ -8,7 +10,7 @@ struct step {
 	struct lsk_function *function;
 	struct lsk_site *jump; /* In the step before. */
 	size_t before;
-	bool contested; /* There is another way here. */
+	bool ambiguous; /* Another path leads here too. */
 };
 
 struct reach {
@@ -22,7 +24,7 @@ static bool function_is_stub(const struct lsk_function *function)
 	return function->extent && function->extent->stub;
 }
 
-static struct lsk_site *function_unplaced(struct lsk_function *function)
+static struct lsk_site *function_start_site(struct lsk_function *function)
 {
 	return function->extent ? lsk_function_site(function, function->symbol.start, true) : NULL;
 }
@@ -46,12 +48,12 @@ static void reach_add(struct reach *reach, size_t before, struct lsk_function *f
 	else if (!step)
 		reach->steps[reach->count++] = (struct step){ function, jump, before, false };
 	else if (step->before == before && step->jump != jump)
-		step->jump = function_unplaced(reach->steps[before].function);
+		step->jump = function_start_site(reach->steps[before].function);
 	else if (step->before != before && step != &reach->steps[reach->steps[before].before])
-		step->contested = true;
+		step->ambiguous = true;
 }
 
-/* Its call stays in the LBRs when control has long been elsewhere. */
+/* A call that never returns stays on the LBR call stack. */
 static bool stub_never_returns(const struct lsk_function *stub)
 {
 	static const char *const hints[] = { "longjmp",	    "_Unwind_Raise", "_Unwind_Resume",
@@ -108,7 +110,7 @@ static void between_add(struct lsk_link *link, struct lsk_site *site)
 		lsk_vec_push(&link->between, site);
 }
 
-/* When the way is in doubt, only its start is sure: the entered function, or its stub's target. */
+/* When the path is ambiguous, only its start is certain: the entered function, or its stub's target. */
 static void start_add(struct lsk_link *link, const struct reach *reach, const struct step *goal)
 {
 	const struct step *start = reach->steps;
@@ -116,15 +118,15 @@ static void start_add(struct lsk_link *link, const struct reach *reach, const st
 	if (function_is_stub(start->function) && reach->count > 1)
 		start++;
 	if (start != goal)
-		between_add(link, function_unplaced(start->function));
+		between_add(link, function_start_site(start->function));
 }
 
-static void way_add(struct lsk_link *link, const struct reach *reach, const struct step *goal)
+static void path_add(struct lsk_link *link, const struct reach *reach, const struct step *goal)
 {
 	const struct step *step;
 
 	for (step = goal; step != reach->steps; step = &reach->steps[step->before]) {
-		if (step->contested) {
+		if (step->ambiguous) {
 			start_add(link, reach, goal);
 			return;
 		}
@@ -171,13 +173,13 @@ bool lsk_function_is_part(struct lsk_function *part, struct lsk_function *whole)
 	       function_jumps_into(part, whole);
 }
 
-static void jumps_judge(struct lsk_link *link, struct reach *reach, struct lsk_function *running)
+static void jumps_check(struct lsk_link *link, struct reach *reach, struct lsk_function *running)
 {
 	const struct step *goal = reach_find(reach, running);
 
 	if (goal) {
 		link->verdict = LSK_LINK_PROVEN;
-		way_add(link, reach, goal);
+		path_add(link, reach, goal);
 		return;
 	}
 	link->verdict = reach->open ? LSK_LINK_POSSIBLE : LSK_LINK_BROKEN;
@@ -225,7 +227,7 @@ static void candidates_gather(struct candidates *found, struct lsk_links *links,
 	}
 }
 
-static void calls_judge(struct lsk_link *link, struct lsk_links *links, struct reach *reach,
+static void calls_check(struct lsk_link *link, struct lsk_links *links, struct reach *reach,
 			struct lsk_function *running)
 {
 	struct candidates found = { 0 };
@@ -239,9 +241,9 @@ static void calls_judge(struct lsk_link *link, struct lsk_links *links, struct r
 
 	if (!found.proven || found.scattered) {
 		start_add(link, reach, NULL);
-		/* A stub at least has the name of the caller that cannot be found. */
+		/* The caller cannot be found, but its PLT stub has its name. */
 		if (!link->between.count && function_is_stub(reach->steps->function))
-			lsk_vec_push(&link->between, function_unplaced(reach->steps->function));
+			lsk_vec_push(&link->between, function_start_site(reach->steps->function));
 		return;
 	}
 	if (found.count == 1 && found.onward && !reach->open) {
@@ -249,9 +251,9 @@ static void calls_judge(struct lsk_link *link, struct lsk_links *links, struct r
 			between_add(link, *site);
 		between_add(link, lsk_function_site(found.step->function, found.call->from, false));
 	} else {
-		between_add(link, function_unplaced(found.step->function));
+		between_add(link, function_start_site(found.step->function));
 	}
-	way_add(link, reach, found.step);
+	path_add(link, reach, found.step);
 }
 
 /* The usual call into a library, for which no code need be read. */
@@ -284,19 +286,22 @@ const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kin
 	}
 	reach_explore(&reach, entered, running->binary);
 	if (kind == LSK_LINK_JUMPS)
-		jumps_judge(link, &reach, running);
+		jumps_check(link, &reach, running);
 	else
-		calls_judge(link, links, &reach, running);
+		calls_check(link, links, &reach, running);
 	return link;
+}
+
+static void link_free(void *pointer)
+{
+	struct lsk_link *link = pointer;
+
+	lsk_vec_free(&link->between);
+	free(link);
 }
 
 void lsk_links_free(struct lsk_links *links)
 {
-	for (size_t kind = 0; kind < LSK_LINK_KINDS; kind++) {
-		lsk_map_for_each(entry, &links->known[kind]) {
-			lsk_vec_free(&((struct lsk_link *)entry->pointer)->between);
-			free(entry->pointer);
-		}
-		lsk_map_free(&links->known[kind]);
-	}
+	for (size_t kind = 0; kind < LSK_LINK_KINDS; kind++)
+		lsk_map_free_full(&links->known[kind], link_free);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Whether the function that a call entered can be the one that now runs, or be its caller. The
- * machine code decides. The answers are kept, and all zeroes is empty.
+ * Whether the function that a call entered can lead to the one that now runs, by tail calls or by
+ * one more call, according to the disassembly. The answers are cached. All zeroes is empty.
  */
 #ifndef LSK_SYMBOLS_UNWIND_LINKS_H
 #define LSK_SYMBOLS_UNWIND_LINKS_H

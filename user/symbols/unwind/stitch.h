@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The outer frames that a cut stack lacks. That an earlier stack had the same inner frames proves
- * nothing, since they may have been left and entered again from elsewhere. So its frames are lent
- * only if the code allows no others: each function has one way in, up to the function that this
- * very thread was seen to start in. All zeroes is empty.
+ * Completes a truncated stack with the outer frames of an earlier one, as perf's --stitch-lbr does.
+ * Matching inner frames prove nothing, since they may have been left and entered again from
+ * elsewhere. So frames are stitched on only if the disassembly shows that each function has a
+ * single caller, up to the function that this thread was seen to start in.
  */
 #ifndef LSK_SYMBOLS_UNWIND_STITCH_H
 #define LSK_SYMBOLS_UNWIND_STITCH_H
@@ -11,37 +11,38 @@
 #include "symbols/objects.h"
 
 /* The first stack that showed a function with all its callers. */
-struct lsk_witness {
+struct lsk_known_stack {
 	const struct lsk_stack *stack;
 	size_t caller; /* The frame that called the function. */
 	size_t first;  /* That of the thread's first function. */
-	enum lsk_answer is_only_way;
+	enum lsk_answer is_only_path;
 };
 
+/* All zeroes is empty. */
 struct lsk_stitcher {
-	LSK_VEC(struct lsk_witness) witnesses; /* By symbol id. */
+	LSK_VEC(struct lsk_known_stack) known; /* By symbol id. */
 	struct lsk_map firsts;		       /* Each thread's first function. */
-	uint64_t stitch_version;	       /* How often either has changed. */
+	uint64_t version;		       /* Goes up whenever either changes. */
 };
 
-/* The @count outermost frames of @lender, which is NULL if there is none. */
-struct lsk_loan {
-	const struct lsk_stack *lender;
+/* The @count outermost frames of @source, which is NULL if nothing can be stitched on. */
+struct lsk_stitch {
+	const struct lsk_stack *source;
 	size_t count;
 	/* The stack has all of the program's calls, and lacks only the C library's start-up. */
 	bool start_only;
 };
 
 /* Takes any stack. Returns the function that its thread was started to run, if it shows that. */
-const struct lsk_function *lsk_stitcher_learn(struct lsk_stitcher *stitcher,
-					      const struct lsk_stack *stack);
-void lsk_stitcher_see(struct lsk_stitcher *stitcher, uint32_t tid,
-		      const struct lsk_function *first);
+const struct lsk_function *lsk_stitcher_add_stack(struct lsk_stitcher *stitcher,
+						  const struct lsk_stack *stack);
+void lsk_stitcher_set_first(struct lsk_stitcher *stitcher, uint32_t tid,
+			    const struct lsk_function *first);
 void lsk_stitcher_feed(struct lsk_stitcher *stitcher, const struct lsk_event *event);
 
-/* What completes a cut stack of this thread. */
-struct lsk_loan lsk_stitcher_find(struct lsk_stitcher *stitcher, uint32_t tid,
-				  const struct lsk_stack *cut);
+/* What completes a truncated stack of this thread. */
+struct lsk_stitch lsk_stitcher_find(struct lsk_stitcher *stitcher, uint32_t tid,
+				    const struct lsk_stack *truncated);
 /* Leaves it ready to be used again. */
 void lsk_stitcher_clear(struct lsk_stitcher *stitcher);
 

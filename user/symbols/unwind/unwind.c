@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/unwind/unwind.h"
 
+#include "base/containers/search.h"
 #include "symbols/unwind/callers.h"
 
 /* How far an interrupt may have run on: into callees, or in bytes past a call that returned. */
@@ -10,7 +11,7 @@
 #define DIRECT_CALL_OPCODE 0xe8
 #define DIRECT_CALL_BYTES  5
 
-/* More than a snapshot of 64 KiB can hold. Only unwind tables that lie come near it. */
+/* More than a snapshot of 64 KiB can hold. Only wrong unwind tables come near it. */
 #define SNAPSHOT_MAX_FRAMES 8200
 
 struct walk {
@@ -60,7 +61,7 @@ void lsk_unwinder_read_snapshot(struct lsk_unwinder *unwinder, const struct lsk_
 		uint64_t address = cursor.registers[LSK_REG_IP];
 		bool returns = !cursor.interrupted;
 
-		/* What is no code must not become a site, of which there would be no end. */
+		/* Sites are never freed, so arbitrary stack contents must not become any. */
 		if (count && !lsk_space_find(space, address - returns))
 			break;
 		addresses[count++] = address;
@@ -135,7 +136,7 @@ static enum lsk_stack_state lbr_walk(struct walk *walk, size_t first, enum lsk_l
 			return LSK_STACK_TRUNCATED;
 		call = &walk->sample->branches[i];
 		entered = site_at(walk, call->to);
-		/* A call that only reads its own address. A real one may also be to what follows. */
+		/* "call next; pop" only reads its own address. A call into the next function is real. */
 		if (call_is_empty(call) && entered->function == site_at(walk, call->from)->function)
 			continue;
 
@@ -169,17 +170,10 @@ static enum lsk_stack_state lbr_walk_retired(struct walk *walk)
 static const struct lsk_transfer *call_search(struct lsk_function *function, uint64_t address)
 {
 	const struct lsk_flow *flow = lsk_function_flow(function);
-	size_t low = 0, high = flow ? flow->calls.count : 0;
+	size_t count = flow ? flow->calls.count : 0;
+	size_t first = lsk_count_before(i, count, flow->calls.items[i].next < address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (flow->calls.items[middle].next < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return flow && low < flow->calls.count ? &flow->calls.items[low] : NULL;
+	return first < count ? &flow->calls.items[first] : NULL;
 }
 
 static bool walk_is_by(const struct walk *walk, enum lsk_call_graph method)
@@ -187,7 +181,7 @@ static bool walk_is_by(const struct walk *walk, enum lsk_call_graph method)
 	return walk->unwinder->description->call_graph == method;
 }
 
-/* A function that keeps no frame pointer hides its caller, which the call's target gives back. */
+/* A function that keeps no frame pointer hides its caller, which the call's target recovers. */
 static bool frame_link(struct walk *walk, struct lsk_function *entered)
 {
 	const struct lsk_link *link = link_find(walk, LSK_LINK_JUMPS, entered);

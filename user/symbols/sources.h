@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The text of the source files that debug information names. All zeroes is empty. */
-#ifndef LSK_SYMBOLS_ELF_SOURCES_H
-#define LSK_SYMBOLS_ELF_SOURCES_H
+#ifndef LSK_SYMBOLS_SOURCES_H
+#define LSK_SYMBOLS_SOURCES_H
 
 #include "base/containers/intern.h"
-#include "base/containers/vec.h"
-#include "symbols/symbols.h"
+#include "symbols/frames.h"
 
 struct lsk_sources {
 	const char *directory; /* NULL, or where to look first, by any tail of a file's path. */
 	bool missed;
 	struct lsk_intern files;
-	LSK_VEC(struct lsk_source_file *) all;
 };
 
 struct lsk_source_line {
@@ -20,7 +18,7 @@ struct lsk_source_line {
 	const char *text; /* Without its indentation, or NULL if the file cannot be read. */
 };
 
-/* Tells of the first file that is missing, and of each that is newer than its program. */
+/* Warns of the first file that is missing, and of each that is newer than its program. */
 struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struct lsk_frame *frame);
 void lsk_sources_free(struct lsk_sources *sources);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "symbols/elf/sources.h"
+#include "symbols/sources.h"
 
 #include <sys/stat.h>
 
@@ -8,12 +8,12 @@
 
 #define FILE_BYTES_MAX (64U << 20)
 
-struct lsk_source_file {
+struct source_file {
 	char *text;
 	LSK_VEC(const char *) lines;
 };
 
-static bool file_try(struct lsk_source_file *file, const char *path, const char *program)
+static bool file_try(struct source_file *file, const char *path, const char *program)
 {
 	struct stat source, built;
 
@@ -25,48 +25,46 @@ static bool file_try(struct lsk_source_file *file, const char *path, const char 
 	return file->text;
 }
 
-static void file_read(struct lsk_sources *sources, struct lsk_source_file *file, const char *path,
+static void file_read(struct lsk_sources *sources, struct source_file *file, const char *path,
 		      const char *program)
 {
 	for (const char *tail = path; sources->directory && tail && !file->text;
 	     tail = strchr(tail + 1, '/')) {
-		char *moved = lsk_format("%s/%s", sources->directory, tail);
+		g_autofree char *moved = lsk_format("%s/%s", sources->directory, tail);
 
 		file_try(file, moved, program);
-		free(moved);
 	}
 	if (!file->text && !file_try(file, path, program) && !sources->missed)
-		lsk_note("no source text for %s; --source-dir says where it is now", path);
+		lsk_note("no source text for %s; name its directory with --source-dir", path);
 	sources->missed |= !file->text;
 
 	for (char *rest = file->text; rest;) {
 		char *line = strsep(&rest, "\n");
 
 		line[strcspn(line, "\r")] = '\0';
-		for (char *tab = line; (tab = strchr(tab, '\t'));)
-			*tab = ' ';
+		g_strdelimit(line, "\t", ' ');
 		lsk_vec_push(&file->lines, line + strspn(line, " "));
 	}
 }
 
 struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struct lsk_frame *frame)
 {
-	struct lsk_binary *binary = ((const struct lsk_site *)frame)->function->binary;
+	struct lsk_binary *binary = lsk_frame_site(frame)->function->binary;
 	struct lsk_source_line line = { 0 };
-	struct lsk_source_file *file;
+	struct source_file *file;
 	struct lsk_interned *entry;
-	char *path;
+	g_autofree char *path = NULL;
 
-	path = binary->image ? lsk_image_source_path(binary->image, frame->address, &line.number) :
-			       NULL;
+	if (binary->image)
+		path = lsk_debug_info_source(binary->image->debug_info, frame->address,
+					     &line.number);
 	if (!path)
 		return line;
 	entry = lsk_intern(&sources->files, path, strlen(path));
 	if (!entry->value) {
-		entry->value = *lsk_vec_push(&sources->all, lsk_alloc(sizeof(*file)));
+		entry->value = lsk_alloc(sizeof(*file));
 		file_read(sources, entry->value, path, binary->object.path);
 	}
-	free(path);
 
 	file = entry->value;
 	line.path = entry->bytes;
@@ -75,13 +73,16 @@ struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struc
 	return line;
 }
 
+static void file_free(void *pointer)
+{
+	struct source_file *file = pointer;
+
+	lsk_vec_free(&file->lines);
+	free(file->text);
+	free(file);
+}
+
 void lsk_sources_free(struct lsk_sources *sources)
 {
-	lsk_vec_for_each(file, &sources->all) {
-		lsk_vec_free(&(*file)->lines);
-		free((*file)->text);
-		free(*file);
-	}
-	lsk_vec_free(&sources->all);
-	lsk_intern_free(&sources->files);
+	lsk_intern_free_full(&sources->files, file_free);
 }

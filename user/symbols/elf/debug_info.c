@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0
+/* dwarf_getscopes() would walk a whole unit for every address, so this keeps indexes. */
+#include "symbols/elf/debug_info.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/containers/vec.h"
+
+#define NESTING_MAX 1024
+
+struct range {
+	uint64_t start;
+	uint64_t end;
+	struct scope *scope;
+};
+
+/* The whole file, a unit, a function or an inlined call. */
+struct scope {
+	Dwarf_Die die;
+	bool indexed;
+	/* Of the scopes in it, sorted. In a function, each call comes after the one that it is in. */
+	LSK_VEC(struct range) ranges;
+
+	/* Of an inlined call, read when an address first falls into it. */
+	struct lsk_inlined inlined;
+	struct scope *outer;
+	char *made_name;
+};
+
+struct lsk_debug_info {
+	Elf *elf;
+	Elf *separate;
+	Dwarf *dwarf;
+	struct scope file;
+	LSK_VEC(struct scope *) scopes;
+};
+
+struct lsk_debug_info *lsk_debug_info_new(Elf *elf, Elf *separate)
+{
+	struct lsk_debug_info *info = lsk_alloc(sizeof(*info));
+
+	info->elf = elf;
+	info->separate = separate;
+	return info;
+}
+
+void lsk_debug_info_free(struct lsk_debug_info *info)
+{
+	lsk_vec_for_each(scope, &info->scopes) {
+		lsk_vec_free(&(*scope)->ranges);
+		free((*scope)->made_name);
+		free(*scope);
+	}
+	lsk_vec_free(&info->scopes);
+	lsk_vec_free(&info->file.ranges);
+	dwarf_end(info->dwarf);
+	free(info);
+}
+
+static struct scope *scope_add(struct lsk_debug_info *info, struct scope *parent, Dwarf_Die *die)
+{
+	struct range range = { .scope = lsk_alloc(sizeof(*range.scope)) };
+	ptrdiff_t at = 0;
+	Dwarf_Addr base;
+
+	range.scope->die = *die;
+	while ((at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0) {
+		/* The linker moves the code that it discards to address 0. */
+		if (range.start && range.start < range.end)
+			lsk_vec_push(&parent->ranges, range);
+	}
+	return *lsk_vec_push(&info->scopes, range.scope);
+}
+
+/* A lambda's code is described inside its class, inside the function that has it. */
+static void functions_index(struct lsk_debug_info *info, struct scope *unit, Dwarf_Die *parent,
+			    int nesting)
+{
+	Dwarf_Die die;
+
+	if (nesting > NESTING_MAX || dwarf_child(parent, &die))
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			if (dwarf_hasattr(&die, DW_AT_declaration))
+				break;
+			if (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))
+				scope_add(info, unit, &die);
+			functions_index(info, unit, &die, nesting + 1);
+			break;
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_lexical_block:
+		case DW_TAG_structure_type:
+		case DW_TAG_class_type:
+		case DW_TAG_union_type:
+			functions_index(info, unit, &die, nesting + 1);
+		}
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static void calls_index(struct lsk_debug_info *info, struct scope *function, Dwarf_Die *parent,
+			struct scope *outer, int nesting)
+{
+	Dwarf_Die die;
+
+	if (nesting > NESTING_MAX || dwarf_child(parent, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine) {
+			struct scope *call = scope_add(info, function, &die);
+
+			call->outer = outer;
+			calls_index(info, function, &die, call, nesting + 1);
+		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+			   tag == DW_TAG_catch_block) {
+			calls_index(info, function, &die, outer, nesting + 1);
+		}
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static int range_compare(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return LSK_COMPARE(a->start, b->start);
+}
+
+static int range_locate(const void *key, const void *item)
+{
+	const struct range *range = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < range->start ? -1 : address >= range->end;
+}
+
+static struct scope *scope_find(const struct scope *parent, uint64_t address)
+{
+	const struct range *range;
+
+	if (!parent->ranges.count)
+		return NULL;
+	range = bsearch(&address, parent->ranges.items, parent->ranges.count, sizeof(*range),
+			range_locate);
+	return range ? range->scope : NULL;
+}
+
+/* libdw's own index needs .debug_aranges, which clang and rustc may leave out. */
+Dwarf *lsk_debug_info_dwarf(struct lsk_debug_info *info)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	if (info->file.indexed)
+		return info->dwarf;
+	info->file.indexed = true;
+	info->dwarf = dwarf_begin_elf(info->separate, DWARF_C_READ, NULL) ?:
+			      dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
+	while (info->dwarf && !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL))
+		scope_add(info, &info->file, &die);
+	lsk_vec_sort(&info->file.ranges, range_compare);
+	return info->dwarf;
+}
+
+static struct scope *unit_find(struct lsk_debug_info *info, uint64_t address)
+{
+	return lsk_debug_info_dwarf(info) ? scope_find(&info->file, address) : NULL;
+}
+
+static struct scope *function_find(struct lsk_debug_info *info, uint64_t address)
+{
+	struct scope *unit = unit_find(info, address);
+	Dwarf_Die split = { 0 };
+	uint8_t type;
+
+	if (!unit)
+		return NULL;
+	if (!unit->indexed) {
+		/* With -gsplit-dwarf, the functions are described in a file that the unit names. */
+		bool is_split =
+			!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+			type == DW_UT_skeleton && split.addr;
+
+		functions_index(info, unit, is_split ? &split : &unit->die, 0);
+		lsk_vec_sort(&unit->ranges, range_compare);
+		unit->indexed = true;
+	}
+	return scope_find(unit, address);
+}
+
+char *lsk_debug_info_source(struct lsk_debug_info *info, uint64_t address, unsigned int *number)
+{
+	struct scope *unit = unit_find(info, address);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+	const char *file = dwarf_linesrc(line, NULL, NULL), *directory;
+	Dwarf_Attribute attribute;
+
+	*number = 0;
+	if (!file || dwarf_lineno(line, (int *)number))
+		return NULL;
+	directory = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+	if (*file != '/' && directory && *directory == '/')
+		return lsk_format("%s/%s", directory, file);
+	return lsk_strdup(file);
+}
+
+static const char *text_read(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_read(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
+}
+
+/* The number is that of a file in the unit that has the attribute, which may be another. */
+static const char *file_read(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+static bool die_follow(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), die);
+}
+
+static bool type_follow(Dwarf_Die *die)
+{
+	return die_follow(die, DW_AT_type) && !dwarf_peel_type(die, die);
+}
+
+/* GCC gives every lambda one name and no place. The class of its "this" has a place. */
+static char *lambda_name(Dwarf_Die die)
+{
+	const char *file;
+
+	if (!die_follow(&die, DW_AT_object_pointer) || !type_follow(&die) || !type_follow(&die))
+		return NULL;
+	if (dwarf_diename(&die))
+		return lsk_format("%s::operator()", dwarf_diename(&die));
+	file = file_read(&die, DW_AT_decl_file);
+	return file ? lsk_format("{lambda at %s:%u}", basename(file),
+				 (unsigned int)number_read(&die, DW_AT_decl_line)) :
+		      NULL;
+}
+
+static const char *call_name(struct scope *call)
+{
+	const char *name = text_read(&call->die, DW_AT_linkage_name);
+
+	if (!name)
+		name = text_read(&call->die, DW_AT_MIPS_linkage_name);
+	if (!name)
+		name = text_read(&call->die, DW_AT_name) ?: "[inlined]";
+	if (strncmp(name, "operator()", strlen("operator()")) == 0)
+		call->made_name = lambda_name(call->die);
+	return call->made_name ?: name;
+}
+
+static void call_read(struct scope *call)
+{
+	call->inlined = (struct lsk_inlined){
+		.name = call_name(call),
+		.source_name = text_read(&call->die, DW_AT_name),
+		.file = file_read(&call->die, DW_AT_decl_file),
+		.line = number_read(&call->die, DW_AT_decl_line),
+		.call_file = file_read(&call->die, DW_AT_call_file),
+		.call_line = number_read(&call->die, DW_AT_call_line),
+		.outer = call->outer ? &call->outer->inlined : NULL,
+	};
+}
+
+const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, uint64_t address)
+{
+	struct scope *function = function_find(info, address);
+	struct scope *innermost = NULL;
+
+	if (!function)
+		return NULL;
+	if (!function->indexed)
+		calls_index(info, function, &function->die, NULL, 0);
+	function->indexed = true;
+
+	lsk_vec_for_each(range, &function->ranges) {
+		if (address >= range->start && address < range->end)
+			innermost = range->scope;
+	}
+	for (struct scope *call = innermost; call && !call->inlined.name; call = call->outer)
+		call_read(call);
+	return innermost ? &innermost->inlined : NULL;
+}
+
+const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t address)
+{
+	struct scope *function = function_find(info, address);
+
+	return function ? text_read(&function->die, DW_AT_name) : NULL;
+}

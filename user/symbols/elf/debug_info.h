@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Source lines and inlined functions, from DWARF. Each part is read when it is first needed. */
+#ifndef LSK_SYMBOLS_ELF_DEBUG_INFO_H
+#define LSK_SYMBOLS_ELF_DEBUG_INFO_H
+
+#include <stdint.h>
+
+#include <elfutils/libdw.h>
+
+/* One inlined call. It and its strings last as long as the debug information. */
+struct lsk_inlined {
+	const char *name;	 /* Not demangled. */
+	const char *source_name; /* As the source has it. This and @file may be NULL. */
+	const char *file;	 /* Where it is defined. */
+	unsigned int line;
+	const char *call_file;
+	unsigned int call_line;
+	const struct lsk_inlined *outer; /* The inlined call that it is in, or NULL. */
+};
+
+struct lsk_debug_info;
+
+/* @separate is the debug file of @elf, or NULL. */
+struct lsk_debug_info *lsk_debug_info_new(Elf *elf, Elf *separate);
+void lsk_debug_info_free(struct lsk_debug_info *info);
+
+/* Each of these gives NULL for what is not known. */
+Dwarf *lsk_debug_info_dwarf(struct lsk_debug_info *info);
+/* The path of the source file, newly allocated, and the line's number. */
+char *lsk_debug_info_source(struct lsk_debug_info *info, uint64_t address, unsigned int *number);
+/* The innermost inlined call. */
+const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, uint64_t address);
+/* What the source calls the function that has the code, whatever is inlined there. */
+const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t address);
+
+#endif

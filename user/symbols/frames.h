@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What can be asked of a frame, a symbol or a stack. */
+#ifndef LSK_SYMBOLS_FRAMES_H
+#define LSK_SYMBOLS_FRAMES_H
+
+#include "symbols/types.h"
+
+/* The function that has the frame's code: its symbol, unless that is inlined. */
+const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame);
+
+/* Such as "book.c:42" and "mov (%rax), %rax", or NULL. Slow the first time for each frame. */
+const char *lsk_frame_source_line(const struct lsk_frame *frame);
+const char *lsk_frame_instruction(const struct lsk_frame *frame);
+/* Such as "main+0x47", or "libc.so.6+0x27189" without a symbol. Newly allocated. */
+char *lsk_frame_format(const struct lsk_frame *frame);
+
+/* The name, but for "[unknown]" its object's in brackets: for where no object is shown. */
+const char *lsk_symbol_label(const struct lsk_symbol *symbol);
+/* The name as perf shows it, which overloads and static functions may share. */
+const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol);
+/* Whether @text is its name, its label, or a shorter or longer form of its name. */
+bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text);
+
+/* The frame that is shown between stitched frames and the rest. Scripts depend on its name. */
+#define LSK_STACK_STITCHED "[mended]"
+/* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */
+const char *lsk_stack_marker(const struct lsk_stack *stack);
+
+#endif
