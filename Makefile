@@ -33,7 +33,7 @@ LIBRARY := $(BUILD)/liblowskid.a
 
 all: $(BUILD)/lowskid
 
-$(BUILD)/lowskid: $(MAIN) $(LIBRARY)
+$(BUILD)/lowskid: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LSK_LDLIBS)
 
 $(LIBRARY): $(filter-out $(MAIN),$(OBJECTS))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Completion for bash. The commands and options come from the tool's own help.
+# Completion for bash. The commands and options come from the tool itself.
 # shellcheck shell=bash
 
 _lowskid() {
@@ -7,12 +7,10 @@ _lowskid() {
 
 	if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
 		[[ $before != -- ]] || choices=$(compgen -c -- "$word")
-	elif ((COMP_CWORD == 1)) || [[ $before == help ]]; then
-		choices=$("$1" --help | awk '/^  / { print $1 }')
 	elif [[ $before == -e || $before == --event ]]; then
 		choices=$("$1" list --format csv 2>/dev/null | awk -F , 'NR > 1 { print $2 }')
-	elif [[ $word == -* ]]; then
-		choices=$("$1" help "${COMP_WORDS[1]}" 2>/dev/null | grep -E '^ +-' | grep -oE -- '--[a-z][a-z-]+')
+	else
+		choices=$("$1" help --complete -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 	fi
 	# Not compgen -W, which would expand the names of files on the PATH.
 	mapfile -t COMPREPLY < <(start=$word awk 'NF &&

@@ -66,7 +66,7 @@ all_refused() {
 
 @test "options: a second value is refused, unless it overrides the format or the limit" {
 	all_refused 2 <<-EOF
-		report -i stacks -i lowskid.data|--input is given as 'stacks' and as 'lowskid.data'
+		report -i stacks -i lowskid.data|-i is given as 'stacks' and as 'lowskid.data'
 		report -s comm --sort dso|give it once
 		flame -e cpu-clock -e cycles|give it once
 		dump --only samples --only kernel|give it once

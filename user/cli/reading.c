@@ -185,3 +185,46 @@ void lsk_reading_close(struct lsk_reading *reading)
 	lsk_symbols_free(reading->symbols);
 	lsk_stream_close(reading->stream);
 }
+
+const struct lsk_option lsk_input_options[] = {
+	{ "input", 'i', "FILE", "the capture, or - for standard input (" LSK_FILE_DEFAULT ")",
+	  LSK_TEXT(struct lsk_reading, path) },
+	{ 0 },
+};
+
+const struct lsk_option lsk_symfs_options[] = {
+	{ "symfs", 0, "DIR", "look for programs and libraries under DIR",
+	  LSK_DIRECTORY(struct lsk_reading, symfs) },
+	{ 0 },
+};
+
+int lsk_reading_find_path(struct lsk_reading *reading, const struct lsk_cmdline *cmdline)
+{
+	const char *command = cmdline->command->name;
+	char **argument = cmdline->arguments;
+
+	if (!reading->path && *argument)
+		reading->path = *argument++;
+	if (*argument)
+		return lsk_fail(LSK_ERR_USAGE, "%s reads one file, and '%s' would be a second",
+				command, *argument);
+
+	if (!reading->path && access(LSK_FILE_DEFAULT, F_OK) && !access("perf.data", F_OK)) {
+		lsk_note("there is no " LSK_FILE_DEFAULT "; this is 'lowskid %s -i perf.data'",
+			 command);
+		reading->path = "perf.data";
+	}
+	reading->path = reading->path ?: LSK_FILE_DEFAULT;
+	return 0;
+}
+
+int lsk_reading_open_cmdline(struct lsk_reading *reading, const struct lsk_cmdline *cmdline)
+{
+	int err = lsk_reading_find_path(reading, cmdline);
+	struct lsk_stream *stream;
+
+	if (err)
+		return err;
+	stream = lsk_stream_open(reading->path);
+	return stream ? lsk_reading_start(reading, stream, lsk_stream_name(stream)) : LSK_ERR_DATA;
+}

@@ -74,4 +74,25 @@ int lsk_reading_check_trace_filters(const struct lsk_reading *reading);
 /* It may follow a failure. It says on standard error what the filter took. */
 void lsk_reading_close(struct lsk_reading *reading);
 
+extern const struct lsk_option lsk_input_options[];
+extern const struct lsk_option lsk_symfs_options[];
+
+/* Groups of options for the struct lsk_reading that is @member. */
+/* clang-format off */
+#define LSK_INPUT_GROUPS(type, member)			\
+	{ lsk_input_options, .offset = offsetof(type, member) },	\
+	{ lsk_symfs_options, .offset = offsetof(type, member) }
+#define LSK_THREAD_FILTER_GROUP(type, member)					\
+	{ lsk_thread_filter_options, .offset = offsetof(type, member.filter_options),	\
+	  .title = "Filters, whose lists have commas between" }
+#define LSK_FILTER_GROUPS(type, member)		\
+	LSK_THREAD_FILTER_GROUP(type, member),	\
+	{ lsk_code_filter_options, .offset = offsetof(type, member.filter_options) }
+/* clang-format on */
+
+/* Opens the file that -i or the one argument names, or else the default. */
+int lsk_reading_open_cmdline(struct lsk_reading *reading, const struct lsk_cmdline *cmdline);
+/* Its first half, which sets @path. */
+int lsk_reading_find_path(struct lsk_reading *reading, const struct lsk_cmdline *cmdline);
+
 #endif

@@ -328,3 +328,31 @@ void lsk_filter_warn(const struct lsk_filter *filter, const char *name)
 				"; a time counts from the first sample only if it has a unit, as in 2s" :
 				"");
 }
+
+int lsk_take_filter(const struct lsk_given *given, void *field)
+{
+	return lsk_filter_option_take(field, (int)given->option->number, given->text);
+}
+
+#define FILTER(id) .take = lsk_take_filter, .number = (id), .flags = LSK_REPEATS
+
+const struct lsk_option lsk_thread_filter_options[] = {
+	{ "time", 0, "FROM,TO",
+	  "2s,3.5s after the first sample; 10%,50%; or seconds as dump shows them. Either may be left out.",
+	  FILTER(LSK_OPTION_TIME) },
+	{ "pid", 'p', "PIDS", "only these processes", FILTER('p') },
+	{ "tid", 't', "TIDS", "only these threads", FILTER('t') },
+	{ "comms", 0, "NAMES", "only the threads with these names", FILTER(LSK_OPTION_COMMS) },
+	{ "cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8", FILTER('C') },
+	{ 0 },
+};
+
+const struct lsk_option lsk_code_filter_options[] = {
+	{ "dsos", 0, "NAMES", "only these programs and libraries", FILTER(LSK_OPTION_DSOS) },
+	{ "symbols", 'S', "NAMES", "only these functions", FILTER('S') },
+	{ "under", 0, "NAMES", "only these functions and what they call",
+	  FILTER(LSK_OPTION_UNDER) },
+	{ "hide", 0, "NAMES", "leave out these polling loops, and say how much that was",
+	  FILTER(LSK_OPTION_HIDE) },
+	{ 0 },
+};

@@ -3,6 +3,7 @@
 #ifndef LSK_CLI_READING_FILTER_H
 #define LSK_CLI_READING_FILTER_H
 
+#include "cli/command.h"
 #include "cli/options.h"
 #include "query/filter.h"
 
@@ -58,5 +59,12 @@ int lsk_filter_build(struct lsk_filter *filter, const lsk_filter_options *option
 		     struct lsk_stream *stream, const char *name);
 /* Warns of names that nothing had, and of a filter that left nothing. */
 void lsk_filter_warn(const struct lsk_filter *filter, const char *name);
+
+/* They fill an lsk_filter_options. */
+extern const struct lsk_option lsk_thread_filter_options[];
+extern const struct lsk_option lsk_code_filter_options[];
+/* For a command that words a filter's help its own way. @id is LSK_OPTION_TIME, 'p' and so on. */
+int lsk_take_filter(const struct lsk_given *given, void *field);
+#define LSK_FILTER(type, member, id) LSK_TAKE(type, member, lsk_take_filter), .number = (id)
 
 #endif

@@ -79,3 +79,52 @@ int lsk_target_options_finish(struct lsk_target *target, int argc, char **argv)
 		return lsk_fail(LSK_ERR_USAGE, "--as-root goes with a command");
 	return 0;
 }
+
+#define AS_ROOT                                                                            \
+	"as-root", 0, NULL, "under sudo, run COMMAND as root and not as the calling user", \
+		LSK_FLAG(struct lsk_target, as_root)
+
+const struct lsk_option lsk_target_options[] = {
+	{ "pid", 'p', "LIST", "running processes, with their threads and descendants",
+	  LSK_IDS(struct lsk_target, pids) },
+	{ "tid", 't', "LIST", "running threads", LSK_IDS(struct lsk_target, tids) },
+	{ "all-cpus", 'a', NULL, "everything on every CPU",
+	  LSK_FLAG(struct lsk_target, all_tasks) },
+	{ "cpu", 'C', "LIST", "everything on these CPUs, such as 2-3",
+	  LSK_CPUS(struct lsk_target, cpus) },
+	{ "delay", 'D', "MS", "start measuring after this long",
+	  LSK_NUMBER(struct lsk_target, delay_ms, 0, INT_MAX) },
+	{ "no-inherit", 0, NULL, "leave out children and new threads",
+	  LSK_FLAG(struct lsk_target, no_inherit) },
+	{ AS_ROOT },
+	{ 0 },
+};
+
+const struct lsk_option lsk_as_root_options[] = { { AS_ROOT }, { 0 } };
+
+int lsk_target_take_cmdline(struct lsk_target *target, const struct lsk_cmdline *cmdline)
+{
+	size_t tasks = target->pids.count + target->tids.count;
+
+	if (cmdline->nr_arguments)
+		target->command = cmdline->arguments;
+	if (tasks && target->all_tasks)
+		return lsk_fail(LSK_ERR_USAGE,
+				"-a measures every task; leave out -p and -t, or -a");
+	if (tasks > LSK_MAX_TARGETS)
+		return lsk_fail(LSK_ERR_USAGE, "-p and -t take %d ids at most; use -a for more",
+				LSK_MAX_TARGETS);
+	if (!tasks && lsk_cpuset_count(&target->cpus))
+		target->all_tasks = true;
+	if (!tasks && !target->all_tasks && !target->command)
+		return lsk_fail(LSK_ERR_USAGE,
+				"%s needs something to measure: -- COMMAND, -p PID, -C CPUS or -a",
+				cmdline->command->name);
+	if (target->all_tasks && target->no_inherit)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"-a and -C measure every task; --no-inherit goes with a command, -p or -t");
+	if (target->as_root && !target->command)
+		return lsk_fail(LSK_ERR_USAGE, "--as-root goes with a command");
+	return 0;
+}

@@ -4,6 +4,7 @@
 #define LSK_CLI_TARGET_OPTIONS_H
 
 #include "capture/target.h"
+#include "cli/command.h"
 #include "cli/options.h"
 
 #define LSK_OPTION_NO_INHERIT 0x1000
@@ -34,5 +35,17 @@
 int lsk_target_option(struct lsk_target *target, int option);
 /* Takes what follows the options as the command, and checks the whole. */
 int lsk_target_options_finish(struct lsk_target *target, int argc, char **argv);
+
+/* They fill a struct lsk_target. The second has only --as-root, which the first has too. */
+extern const struct lsk_option lsk_target_options[];
+extern const struct lsk_option lsk_as_root_options[];
+
+#define LSK_TARGET_GROUP(type, member)                                                           \
+	{                                                                                        \
+		lsk_target_options, .offset = offsetof(type, member), .title = "What to measure" \
+	}
+
+/* Takes the arguments as the command to run, and checks the whole. */
+int lsk_target_take_cmdline(struct lsk_target *target, const struct lsk_cmdline *cmdline);
 
 #endif

@@ -10,24 +10,30 @@
 
 #define LINE_WIDTH 100
 
-void lsk_prose_print(FILE *out, int column, const char *text)
+void lsk_prose_wrap(FILE *out, int column, int width, const char *text)
 {
-	char *clean = lsk_text_clean(text);
-	size_t at = column;
+	g_autofree char *clean = lsk_text_clean(text);
+	int at = column;
 
 	for (char *rest = clean; rest;) {
 		const char *word = strsep(&rest, " ");
+		int length = lsk_text_width(word);
 
 		if (!*word)
 			continue;
-		if (at > (size_t)column && at + 1 + strlen(word) > LINE_WIDTH) {
+		if (at > column && at + 1 + length > width) {
 			fprintf(out, "\n%*s", column, "");
 			at = column;
 		}
-		at += fprintf(out, "%s%s", at > (size_t)column ? " " : "", word);
+		fprintf(out, "%s%s", at > column ? " " : "", word);
+		at += (at > column) + length;
 	}
 	fputc('\n', out);
-	free(clean);
+}
+
+void lsk_prose_print(FILE *out, int column, const char *text)
+{
+	lsk_prose_wrap(out, column, LINE_WIDTH, text);
 }
 
 void lsk_topic_print(FILE *out, const char *topic, const char *format, ...)

@@ -11,6 +11,7 @@
 
 /* Prints @text from @column, where the cursor is, wraps it to that column, and ends the line. */
 void lsk_prose_print(FILE *out, int column, const char *text);
+void lsk_prose_wrap(FILE *out, int column, int width, const char *text);
 /* A line of a report's header: the topic, then the wrapped sentence. */
 void lsk_topic_print(FILE *out, const char *topic, const char *format, ...) LSK_PRINTF(3);
 

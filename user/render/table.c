@@ -455,15 +455,10 @@ static void json_print(const struct lsk_table *table, FILE *out)
 
 void lsk_table_print(const struct lsk_table *table, enum lsk_table_format format, FILE *out)
 {
-	switch (format) {
-	case LSK_TABLE_TEXT:
-		text_print(table, out);
-		break;
-	case LSK_TABLE_JSON:
+	if (format == LSK_TABLE_JSON)
 		json_print(table, out);
-		break;
-	case LSK_TABLE_CSV:
+	else if (format == LSK_TABLE_CSV)
 		csv_print(table, out);
-		break;
-	}
+	else
+		text_print(table, out);
 }

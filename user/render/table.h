@@ -16,6 +16,11 @@ enum lsk_table_format {
 	LSK_TABLE_TEXT,
 	LSK_TABLE_JSON,
 	LSK_TABLE_CSV,
+	/* These are not for tables. */
+	LSK_OUTPUT_SVG,
+	LSK_OUTPUT_FOLDED,
+	LSK_OUTPUT_DOT,
+	LSK_OUTPUT_FORMATS
 };
 
 /* Reads the value of --format. */
