@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/containers/search.h"
 #include "query/branches/cfg.h"
 
 static double share_of(const struct lsk_tally *part, const struct lsk_tally *whole)
@@ -29,11 +30,12 @@ void lsk_annotation_gather(struct lsk_annotation *annotation, const struct lsk_p
 			   const struct lsk_branches *branches, unsigned int event,
 			   struct lsk_filter *filter)
 {
+	static const struct lsk_branches no_branches;
 	struct lsk_tally whole = { 0 };
 	struct lsk_map by_symbol = { 0 };
 
 	*annotation = (struct lsk_annotation){ .profile = profile, .event = event };
-	lsk_edge_index_gather(&annotation->index, branches);
+	lsk_edge_index_gather(&annotation->index, branches ?: &no_branches);
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		const struct lsk_frame *frame = bucket_frame(bucket);
 		enum lsk_verdict verdict = lsk_filter_judge_frame(filter, frame);
@@ -76,17 +78,10 @@ static struct lsk_annotated_step *step_add(struct lsk_annotated_function *functi
 static struct lsk_annotated_step *step_holding(struct lsk_annotated_function *function,
 					       uint64_t address)
 {
-	size_t low = 0, high = function->steps.count;
+	struct lsk_annotated_step *steps = function->steps.items;
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (function->steps.items[middle].frame->address <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &function->steps.items[low];
+	return steps + lsk_count_before(i, function->steps.count - 1,
+					steps[i + 1].frame->address <= address);
 }
 
 static void listing_add(struct lsk_annotated_function *function, const struct lsk_listing *listing)
@@ -137,7 +132,7 @@ static void flow_add(struct lsk_annotated_function *function,
 
 /* The edges come by source, so those of one branch are together. */
 static void branches_add(struct lsk_annotated_function *function,
-			 const struct lsk_function_edges *recorded, bool tells_mispredicts)
+			 const struct lsk_function_edges *recorded, bool has_mispredicts)
 {
 	const struct lsk_frame *source = NULL;
 	struct lsk_branch_tally tally = { 0 };
@@ -152,10 +147,9 @@ static void branches_add(struct lsk_annotated_function *function,
 			tally = (struct lsk_branch_tally){ 0 };
 		source = edge->from;
 		lsk_branch_tally_add(&tally, &edge->tally);
-		if (tells_mispredicts)
-			step->mispredict_percent =
-				100.0 * (double)tally.mispredicts / (double)tally.count;
-		step->cycles = tally.timed ? (double)tally.cycles / (double)tally.timed : NAN;
+		if (has_mispredicts)
+			step->mispredict_percent = lsk_branch_tally_mispredict_percent(&tally);
+		step->cycles = lsk_branch_tally_mean_cycles(&tally);
 	}
 }
 

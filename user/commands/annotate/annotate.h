@@ -37,7 +37,10 @@ struct lsk_annotation {
 	LSK_VEC(struct lsk_annotated_function *) functions; /* The hottest first. */
 };
 
-/* Finds the sampled functions that @filter, which may be NULL, keeps. They have no steps yet. */
+/*
+ * Finds the sampled functions that @filter keeps. They have no steps until they are filled.
+ * @branches and @filter may be NULL.
+ */
 void lsk_annotation_gather(struct lsk_annotation *annotation, const struct lsk_profile *profile,
 			   const struct lsk_branches *branches, unsigned int event,
 			   struct lsk_filter *filter);

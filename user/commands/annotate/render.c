@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "render/estimate.h"
+#include "render/prose.h"
 #include "render/trust.h"
 
 /* How many instructions to show on each side of one that ran. */
@@ -65,7 +66,7 @@ static char *step_describe(const struct lsk_annotated_step *step)
 
 static void step_print(const struct printer *printer, const struct lsk_annotated_step *step)
 {
-	char *text = step_describe(step) ?: lsk_frame_format(step->frame);
+	g_autofree char *text = step_describe(step) ?: lsk_frame_format(step->frame);
 	char number[LSK_NUMBER_MAX];
 	FILE *out = printer->out;
 
@@ -85,7 +86,6 @@ static void step_print(const struct printer *printer, const struct lsk_annotated
 	fprintf(out, "    %c %" PRIx64 "  ", step->is_target ? '>' : ' ', step->frame->address);
 	lsk_text_print(out, text);
 	fputc('\n', out);
-	free(text);
 }
 
 static void fold_print(const struct printer *printer, size_t *folded)
@@ -101,19 +101,18 @@ static void heading_print(const struct printer *printer,
 			  const struct lsk_annotated_function *function, const char *event)
 {
 	char number[LSK_NUMBER_MAX];
-	char *title = lsk_format(
+	g_autofree char *title = lsk_format(
 		"%s in %s: %s samples, %.2f%% of %s%s", function->symbol->name,
 		function->symbol->object->name, lsk_count_format(number, function->tally.samples),
 		function->percent, event,
-		lsk_symbol_has_code(function->symbol) ? "" : "; its code is unknown");
+		lsk_symbol_has_code(function->symbol) ? "" : "; its code cannot be read");
 
 	fputc('\n', printer->out);
 	lsk_text_print(printer->out, title);
 	fprintf(printer->out, "\n\n%7s %10s", "Share", "Samples");
 	if (printer->branches)
-		fprintf(printer->out, " %13s%9s%9s%9s", "Executions", "Taken", "Missed", "Cycles");
+		fprintf(printer->out, " %13s%9s%9s%9s", "Executions", "Taken", "Mispred", "Cycles");
 	fputc('\n', printer->out);
-	free(title);
 }
 
 static void steps_print(const struct printer *printer,
@@ -151,8 +150,12 @@ static void text_print(const struct lsk_annotation *annotation, bool whole, FILE
 	size_t rest = 0;
 
 	lsk_trust_print(annotation->profile, out);
-	if (printer.branches)
+	if (printer.branches) {
 		lsk_estimate_print(branches, out);
+		lsk_topic_print(
+			out, "Columns",
+			"Taken: %% of the branch's executions. Mispred: %% of the taken ones, since the hardware records no others. Cycles: the mean since the previous taken branch");
+	}
 	lsk_vec_for_each(function, &annotation->functions) {
 		if (!(*function)->steps.count) {
 			rest++;
@@ -168,7 +171,7 @@ static void text_print(const struct lsk_annotation *annotation, bool whole, FILE
 static void row_add(struct lsk_table *table, const struct lsk_annotated_function *function,
 		    const struct lsk_annotated_step *step)
 {
-	char *insn = step_describe(step);
+	g_autofree char *insn = step_describe(step);
 
 	lsk_table_put_text(table, function->symbol->name);
 	lsk_table_put_text(table, function->symbol->object->name);
@@ -186,7 +189,6 @@ static void row_add(struct lsk_table *table, const struct lsk_annotated_function
 	lsk_table_put_percent(table, step->taken_percent);
 	lsk_table_put_percent(table, step->mispredict_percent);
 	lsk_table_put_real(table, step->cycles);
-	free(insn);
 }
 
 static void table_print(const struct lsk_annotation *annotation, enum lsk_table_format format,

@@ -190,6 +190,18 @@ void lsk_edges_rank_by_executions(struct lsk_edges *edges)
 	lsk_vec_sort(&edges->taken, executions_compare);
 }
 
+int lsk_edges_busiest_graph(struct lsk_edges *edges, struct lsk_cfg *cfg)
+{
+	lsk_vec_for_each(function, &edges->functions) {
+		if (lsk_cfg_build(cfg, lsk_edge_index_function(&edges->index, function->symbol),
+				  edges->index.branches))
+			return 0;
+	}
+	return lsk_fail(
+		LSK_ERR_DATA,
+		"no function can be drawn: a graph needs its code, and records of every kind of branch in it");
+}
+
 void lsk_edges_free(struct lsk_edges *edges)
 {
 	lsk_edge_index_free(&edges->index);

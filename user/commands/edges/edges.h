@@ -37,17 +37,31 @@ struct lsk_edges {
 	struct lsk_loops loops;
 
 	struct lsk_branch_tally tally; /* Of @taken. */
-	uint64_t hidden;	       /* The records that --hide took. */
+	uint64_t hidden;	       /* The records that --hide removed. */
 	double taken_executions;
 	double instructions;
-	double moved_percent; /* Of the flow, by balancing. */
+	double moved_percent; /* How much of the flow balancing changed. */
 };
 
-/* @filter may be NULL. It judges an edge by its source. */
+/* @filter may be NULL. It applies to the source of an edge. */
 void lsk_edges_derive(struct lsk_edges *edges, const struct lsk_branches *branches,
 		      struct lsk_filter *filter);
 /* Until then, the taken edges are in the order of their records. */
 void lsk_edges_rank_by_executions(struct lsk_edges *edges);
+/* Builds the graph of the function that ran the most instructions and has one. */
+int lsk_edges_busiest_graph(struct lsk_edges *edges, struct lsk_cfg *cfg);
 void lsk_edges_free(struct lsk_edges *edges);
+
+static inline double lsk_edges_taken_percent(const struct lsk_edges *edges,
+					     const struct lsk_edge *edge)
+{
+	return 100 * edge->executions / edges->taken_executions;
+}
+
+static inline double lsk_edges_instructions_percent(const struct lsk_edges *edges,
+						    double instructions)
+{
+	return 100 * instructions / edges->instructions;
+}
 
 #endif

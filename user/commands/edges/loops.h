@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The loops of a control-flow graph, and how often each goes round. */
+/* The loops of a control-flow graph, and how often each iterates. */
 #ifndef LSK_COMMANDS_EDGES_LOOPS_H
 #define LSK_COMMANDS_EDGES_LOOPS_H
 
 #include "query/branches/cfg.h"
 
-/* Its sums take in the loops inside it, but not the functions that it calls. */
+/* Its sums include the loops inside it, but not the functions that it calls. */
 struct lsk_loop {
 	const struct lsk_frame *header;
 	unsigned int depth; /* 1 if no loop of its function holds it. */
@@ -13,14 +13,15 @@ struct lsk_loop {
 	double entries;
 	double trips; /* Iterations for each entry, or NaN if too few entries were seen. */
 	double instructions;
-	double cycles; /* 0 if unknown. */
+	double instructions_per_iteration;
+	double cycles_per_iteration; /* NaN if unknown. */
 };
 
 struct lsk_loops {
 	LSK_VEC(struct lsk_loop) all;
 };
 
-/* Adds those that were seen to go round. */
+/* Adds those that have a recorded back edge. */
 void lsk_loops_find(struct lsk_loops *loops, const struct lsk_cfg *cfg);
 
 #endif

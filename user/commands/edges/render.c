@@ -10,7 +10,7 @@
 struct printer {
 	const struct lsk_edges *edges;
 	const struct lsk_branches *branches;
-	size_t named; /* So many rows get names and source lines, which are slow to find. */
+	size_t named; /* This many rows get names and source lines, which are slow to find. */
 };
 
 /* A column of executions is left out of the text when it would be all dashes. */
@@ -26,22 +26,20 @@ static void place_columns_add(struct lsk_table *table, const char *prefix, const
 	static const char *const parts[] = { "symbol", "dso", "address" };
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(parts); i++) {
-		char *name = lsk_format("%s%s", prefix, parts[i]);
+		g_autofree char *name = lsk_format("%s%s", prefix, parts[i]);
 
 		lsk_table_add_column(table, name, i ? NULL : title);
-		free(name);
 	}
 }
 
 static void place_put(const struct printer *printer, struct lsk_table *table, size_t row,
 		      const struct lsk_frame *frame)
 {
-	char *location = row < printer->named ? lsk_frame_format(frame) : NULL;
+	g_autofree char *location = row < printer->named ? lsk_frame_format(frame) : NULL;
 
 	lsk_table_put_text(table, location);
 	lsk_table_put_text(table, location ? frame->symbol->object->name : NULL);
 	lsk_table_put_address(table, frame->address);
-	free(location);
 }
 
 static void taken_fill(const struct printer *printer, struct lsk_table *table)
@@ -60,14 +58,14 @@ static void taken_fill(const struct printer *printer, struct lsk_table *table)
 	for (size_t row = 0; row < edges->taken.count; row++) {
 		const struct lsk_edge *edge = edges->taken.items[row];
 
-		lsk_table_put_percent(table, 100 * edge->executions / edges->taken_executions);
+		lsk_table_put_percent(table, lsk_edges_taken_percent(edges, edge));
 		lsk_estimate_put(table, printer->branches, edge->executions ?: NAN);
 		lsk_table_put_count(table, edge->tally.count);
 		if (printer->branches->basis == LSK_BASIS_TRACE)
 			lsk_table_put_none(table);
 		else
 			lsk_table_put_count(table, edge->tally.mispredicts);
-		lsk_table_put_real(table, (double)edge->tally.cycles / edge->tally.timed);
+		lsk_table_put_real(table, lsk_branch_tally_mean_cycles(&edge->tally));
 		lsk_table_put_address(table, edge->recorded_from);
 		lsk_table_put_address(table, edge->recorded_to);
 		place_put(printer, table, row, edge->from);
@@ -101,7 +99,8 @@ static void functions_fill(const struct printer *printer, struct lsk_table *tabl
 	lsk_table_add_column(table, "symbol", "Symbol");
 	lsk_table_add_column(table, "dso", "Object");
 	lsk_vec_for_each(function, &edges->functions) {
-		lsk_table_put_percent(table, 100 * function->instructions / edges->instructions);
+		lsk_table_put_percent(
+			table, lsk_edges_instructions_percent(edges, function->instructions));
 		lsk_estimate_put(table, printer->branches, function->instructions);
 		lsk_estimate_put(table, printer->branches, function->calls);
 		lsk_table_put_text(table, function->symbol->name);
@@ -125,13 +124,14 @@ static void loops_fill(const struct printer *printer, struct lsk_table *table)
 	for (size_t row = 0; row < edges->loops.all.count; row++) {
 		const struct lsk_loop *loop = &edges->loops.all.items[row];
 
-		lsk_table_put_percent(table, 100 * loop->instructions / edges->instructions);
+		lsk_table_put_percent(table,
+				      lsk_edges_instructions_percent(edges, loop->instructions));
 		lsk_estimate_put(table, printer->branches, loop->iterations);
 		lsk_estimate_put(table, printer->branches,
 				 isfinite(loop->trips) ? loop->entries : NAN);
 		lsk_table_put_real(table, loop->trips);
-		lsk_table_put_real(table, loop->instructions / loop->iterations);
-		lsk_table_put_real(table, loop->cycles > 0 ? loop->cycles / loop->iterations : NAN);
+		lsk_table_put_real(table, loop->instructions_per_iteration);
+		lsk_table_put_real(table, loop->cycles_per_iteration);
 		lsk_table_put_count(table, loop->depth);
 		place_put(printer, table, row, loop->header);
 		lsk_table_put_text(
@@ -144,7 +144,7 @@ static void mispredicts_fill(const struct printer *printer, struct lsk_table *ta
 	estimate_column_add(printer, table, "estimated_mispredicts", "Mispredicts");
 	lsk_table_add_column(table, "mispredicts", "Recorded");
 	lsk_table_add_column(table, "count", NULL);
-	lsk_table_add_column(table, "mispredict_percent", "Rate");
+	lsk_table_add_column(table, "mispredict_percent", "Of taken");
 	lsk_table_add_column(table, "taken_percent", "Taken");
 	place_columns_add(table, "", "Branch");
 	lsk_table_add_column(table, "srcline", "Source");
@@ -156,7 +156,7 @@ static void mispredicts_fill(const struct printer *printer, struct lsk_table *ta
 		lsk_estimate_put(table, printer->branches, item->mispredicts);
 		lsk_table_put_count(table, item->tally.mispredicts);
 		lsk_table_put_count(table, item->tally.count);
-		lsk_table_put_percent(table, 100.0 * item->tally.mispredicts / item->tally.count);
+		lsk_table_put_percent(table, lsk_branch_tally_mispredict_percent(&item->tally));
 		lsk_table_put_percent(table, item->taken_percent);
 		place_put(printer, table, row, item->branch);
 		lsk_table_put_text(table, named ? lsk_frame_source_line(item->branch) : NULL);
@@ -169,7 +169,7 @@ static const struct view {
 	const char *title;
 	void (*fill)(const struct printer *printer, struct lsk_table *table);
 } views[LSK_VIEWS] = {
-	[LSK_VIEW_EDGES] = { "edges", "Taken edges; cycles are since the taken branch before",
+	[LSK_VIEW_EDGES] = { "edges", "Taken edges; cycles are since the previous taken branch",
 			     taken_fill },
 	[LSK_VIEW_FALL_THROUGHS] = { "fall_throughs", "Fall-through edges", fall_throughs_fill },
 	[LSK_VIEW_FUNCTIONS] = { "functions", "Functions, by the instructions that they ran",
@@ -212,8 +212,10 @@ static void text_print(const struct printer *printer, enum lsk_edges_view chosen
 
 	lsk_estimate_print(printer->branches, out);
 	if (isfinite(edges->moved_percent))
-		lsk_topic_print(out, "Balance", "conserving the flow moved %.1f%% of it",
-				edges->moved_percent);
+		lsk_topic_print(
+			out, "Balance",
+			"the counts were adjusted by %.1f%% so that each block is left as often as it is entered",
+			edges->moved_percent);
 	if (edges->tally.count < printer->branches->tally.count)
 		lsk_topic_print(out, "Shown", "%.1f%% of the records; %.1f%% were hidden",
 				100.0 * edges->tally.count / printer->branches->tally.count,

@@ -20,7 +20,7 @@ struct drawing {
 /* Inside a quoted label, where Graphviz reads escapes and HTML's entities. */
 static void text_print(FILE *out, const char *text)
 {
-	char *clean = lsk_text_clean(text);
+	g_autofree char *clean = lsk_text_clean(text);
 
 	for (const char *at = clean; *at; at++) {
 		if (*at == '"' || *at == '\\')
@@ -30,7 +30,6 @@ static void text_print(FILE *out, const char *text)
 		else
 			fputc(*at, out);
 	}
-	free(clean);
 }
 
 static void flow_print(const struct drawing *drawing, int64_t flow)
@@ -56,7 +55,7 @@ static void block_print(const struct drawing *drawing, uint32_t index)
 	text_print(out, lsk_frame_source_line(first) ?: "");
 	fputs("\\l", out);
 	for (size_t i = 0; i < block->count; i++) {
-		char *text;
+		g_autofree char *text = NULL;
 
 		if (i == BLOCK_LINES_MAX / 2 && block->count > BLOCK_LINES_MAX + 1) {
 			fprintf(out, "  ... %zu more\\l", block->count - BLOCK_LINES_MAX);
@@ -66,7 +65,6 @@ static void block_print(const struct drawing *drawing, uint32_t index)
 		fputs("  ", out);
 		text_print(out, text);
 		fputs("\\l", out);
-		free(text);
 	}
 	fputs("\"];\n", out);
 }

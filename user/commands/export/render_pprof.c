@@ -80,10 +80,9 @@ static uint64_t string_get(struct writer *writer, const char *text)
 	uint64_t id;
 
 	if (id_assign(&writer->strings, (uintptr_t)lsk_intern_text(&writer->texts, text), &id)) {
-		char *clean = lsk_text_clean(text);
+		g_autofree char *clean = lsk_text_clean(text);
 
 		lsk_protobuf_put_bytes(&writer->message, PROFILE_STRING, clean, strlen(clean));
-		free(clean);
 	}
 	return id - 1;
 }
@@ -92,7 +91,8 @@ static void line_put(struct writer *writer, lsk_protobuf *location, const char *
 		     const char *source_line)
 {
 	const char *colon = source_line ? strrchr(source_line, ':') : NULL;
-	char *file = lsk_format("%.*s", colon ? (int)(colon - source_line) : 0, source_line ?: "");
+	g_autofree char *file =
+		lsk_format("%.*s", colon ? (int)(colon - source_line) : 0, source_line ?: "");
 	uint64_t name_index = string_get(writer, name), file_index = string_get(writer, file), id;
 	lsk_protobuf function = { 0 }, line = { 0 };
 
@@ -105,7 +105,6 @@ static void line_put(struct writer *writer, lsk_protobuf *location, const char *
 	lsk_protobuf_put_number(&line, LINE_FUNCTION, id);
 	lsk_protobuf_put_number(&line, LINE_NUMBER, colon ? strtoul(colon + 1, NULL, 10) : 0);
 	lsk_protobuf_put_inner(location, LOCATION_LINE, &line);
-	free(file);
 }
 
 /* Addresses are the file's own, so each file lies at 0. */
@@ -234,12 +233,11 @@ static void types_add(struct writer *writer)
 
 static void comments_add(struct writer *writer)
 {
-	char *trust = lsk_trust_format(writer->profile);
+	g_autofree char *trust = lsk_trust_format(writer->profile);
 
 	for (char *rest = trust; rest && *rest;)
 		lsk_protobuf_put_number(&writer->message, PROFILE_COMMENT,
 					string_get(writer, strsep(&rest, "\n")));
-	free(trust);
 }
 
 static int message_compress(const lsk_protobuf *message, FILE *out)

@@ -39,73 +39,73 @@ static const char *event_name(const struct lsk_description *description, unsigne
 	return first->name;
 }
 
-static void data_describe(struct lsk_access_traits *traits, unsigned int keys,
+static void data_describe(struct lsk_access_fields *fields, unsigned int keys,
 			  struct lsk_variables *variables, const struct lsk_event *event)
 {
 	uint64_t address = event->sample.memory.address, offset = 0;
 	uint32_t latency = event->sample.memory.latency;
 
 	if (keys & LSK_BY(LEVEL))
-		traits->level = event->sample.memory.access.level;
+		fields->level = event->sample.memory.access.level;
 	if ((keys & LSK_BY(LATENCY)) && latency)
-		traits->latency = 1U << (31 - __builtin_clz(latency));
+		fields->latency = 1U << (31 - __builtin_clz(latency));
 	if (keys & LSK_BY(VARIABLE))
-		traits->variable = lsk_variables_find(variables, event->pid, address, &offset);
+		fields->variable = lsk_variables_find(variables, event->pid, address, &offset);
 	if (keys & LSK_BY_LOCATION)
-		traits->pid = lsk_access_owner(event);
+		fields->pid = lsk_access_owner(event);
 
 	if (keys & LSK_BY(ADDRESS)) {
-		traits->address = address;
-		traits->offset = offset;
+		fields->address = address;
+		fields->offset = offset;
 	} else if (keys & LSK_BY(CACHELINE)) {
-		traits->address = address - address % LSK_CACHE_LINE;
+		fields->address = address - address % LSK_CACHE_LINE;
 	} else if (keys & LSK_BY(PAGE)) {
-		traits->address = address - address % LSK_PAGE;
+		fields->address = address - address % LSK_PAGE;
 	}
 }
 
-static void maker_describe(struct lsk_access_traits *traits, unsigned int keys,
-			   struct lsk_symbols *symbols, const struct lsk_event *event)
+static void origin_describe(struct lsk_access_fields *fields, unsigned int keys,
+			    struct lsk_symbols *symbols, const struct lsk_event *event)
 {
 	const struct lsk_frame *frame;
 
 	if (keys & LSK_BY(COMM))
-		traits->comm = lsk_symbols_thread_name(symbols, event->tid);
+		fields->comm = lsk_symbols_thread_name(symbols, event->tid);
 	if (keys & LSK_BY(TID))
-		traits->tid = event->tid;
+		fields->tid = event->tid;
 	if (keys & LSK_BY(CPU))
-		traits->cpu = event->cpu;
+		fields->cpu = event->cpu;
 	if (!(keys & BY_CODE))
 		return;
 
 	frame = lsk_symbols_frame(symbols, event->pid, event->sample.ip);
 	if (keys & LSK_BY(SYMBOL))
-		traits->symbol = frame->symbol;
+		fields->symbol = frame->symbol;
 	if (keys & LSK_BY(DSO))
-		traits->dso = frame->symbol->object;
+		fields->dso = frame->symbol->object;
 	if (keys & LSK_BY(SRCLINE))
-		traits->srcline = lsk_frame_source_line(frame);
+		fields->srcline = lsk_frame_source_line(frame);
 	if (keys & LSK_BY(INSN))
-		traits->insn = frame;
+		fields->insn = frame;
 }
 
-/* Traits are compared as bytes, so their padding is cleared too. */
-static void traits_begin(struct lsk_access_traits *traits, const char *event, bool store)
+/* Fields are compared as bytes, so their padding is cleared too. */
+static void fields_init(struct lsk_access_fields *fields, const char *event, bool store)
 {
-	memset(traits, 0, sizeof(*traits));
-	traits->event = event;
-	traits->store = store;
+	memset(fields, 0, sizeof(*fields));
+	fields->event = event;
+	fields->store = store;
 }
 
 static struct lsk_access_row *row_get(struct lsk_accesses *accesses,
-				      const struct lsk_access_traits *traits)
+				      const struct lsk_access_fields *fields)
 {
-	struct lsk_interned *entry = lsk_intern(&accesses->index, traits, sizeof(*traits));
+	struct lsk_interned *entry = lsk_intern(&accesses->index, fields, sizeof(*fields));
 	struct lsk_access_row *row = entry->value;
 
 	if (!row) {
 		entry->value = row = lsk_alloc(sizeof(*row));
-		row->traits = *traits;
+		row->fields = *fields;
 		row->arrival = accesses->rows.count;
 		lsk_vec_push(&accesses->rows, row);
 	}
@@ -117,12 +117,12 @@ void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *varia
 {
 	const struct lsk_sample *sample = &event->sample;
 	const struct lsk_access *access = &sample->memory.access;
-	struct lsk_access_traits traits;
+	struct lsk_access_fields fields;
 
-	traits_begin(&traits, event_name(description, sample->event), access->store);
-	data_describe(&traits, accesses->keys, variables, event);
-	maker_describe(&traits, accesses->keys, variables->symbols, event);
-	lsk_access_tally_add(&row_get(accesses, &traits)->tally,
+	fields_init(&fields, event_name(description, sample->event), access->store);
+	data_describe(&fields, accesses->keys, variables, event);
+	origin_describe(&fields, accesses->keys, variables->symbols, event);
+	lsk_access_tally_add(&row_get(accesses, &fields)->tally,
 			     &(struct lsk_access_tally){ 1, sample->period, sample->memory.latency,
 							 access->hitm, access->tlb_miss,
 							 access->locked });
@@ -130,8 +130,8 @@ void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *varia
 
 static int whole_compare(const struct lsk_access_row *a, const struct lsk_access_row *b)
 {
-	return LSK_COMPARE(a->traits.store, b->traits.store) ?:
-		       strcmp(a->traits.event, b->traits.event);
+	return LSK_COMPARE(a->fields.store, b->fields.store) ?:
+		       strcmp(a->fields.event, b->fields.event);
 }
 
 static int share_compare(const void *left, const void *right)
@@ -147,7 +147,7 @@ static int latency_compare(const void *left, const void *right)
 {
 	const struct lsk_access_row *const *a = left, *const *b = right;
 
-	return whole_compare(*a, *b) ?: LSK_COMPARE((*a)->traits.latency, (*b)->traits.latency);
+	return whole_compare(*a, *b) ?: LSK_COMPARE((*a)->fields.latency, (*b)->fields.latency);
 }
 
 static double share_of(const struct lsk_access_tally *part, const struct lsk_access_tally *whole)
@@ -161,13 +161,13 @@ static double share_of(const struct lsk_access_tally *part, const struct lsk_acc
 
 void lsk_accesses_finish(struct lsk_accesses *accesses, struct lsk_accesses *wholes)
 {
-	struct lsk_access_traits traits;
+	struct lsk_access_fields fields;
 
 	lsk_vec_for_each(item, &accesses->rows) {
 		struct lsk_access_row *row = *item;
 
-		traits_begin(&traits, row->traits.event, row->traits.store);
-		row->whole = row_get(wholes, &traits);
+		fields_init(&fields, row->fields.event, row->fields.store);
+		row->whole = row_get(wholes, &fields);
 		row->percent = share_of(&row->tally, &row->whole->tally);
 	}
 	lsk_vec_sort(&accesses->rows,
@@ -176,8 +176,6 @@ void lsk_accesses_finish(struct lsk_accesses *accesses, struct lsk_accesses *who
 
 void lsk_accesses_free(struct lsk_accesses *accesses)
 {
-	lsk_vec_for_each(row, &accesses->rows)
-		free(*row);
 	lsk_vec_free(&accesses->rows);
-	lsk_intern_free(&accesses->index);
+	lsk_intern_free_full(&accesses->index, free);
 }

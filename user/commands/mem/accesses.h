@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sampled loads and stores, added up by what served them, what they touched and who made them. */
+/* Sampled loads and stores, grouped by data source, by address or by the code that made them. */
 #ifndef LSK_COMMANDS_MEM_ACCESSES_H
 #define LSK_COMMANDS_MEM_ACCESSES_H
 
@@ -34,7 +34,7 @@ enum lsk_access_key {
 extern const char *const lsk_access_key_names[LSK_ACCESS_KEYS];
 
 /* What a row's samples have in common. The parts that no key asks for are 0. */
-struct lsk_access_traits {
+struct lsk_access_fields {
 	const char *event;
 	const struct lsk_variable *variable;
 	const struct lsk_symbol *symbol;
@@ -42,12 +42,12 @@ struct lsk_access_traits {
 	const struct lsk_frame *insn;
 	const char *srcline;
 	const char *comm;
-	uint64_t address; /* Cut down to the smallest unit that a key asks for. */
+	uint64_t address; /* Rounded down to the smallest unit that a key asks for. */
 	uint64_t offset;  /* Into @variable, with LSK_BY_ADDRESS. */
 	uint32_t pid;	  /* Whose @address it is: LSK_ID_HIDDEN for the kernel's. */
 	uint32_t tid;
 	int cpu;
-	uint32_t latency; /* Cut down to a power of two. */
+	uint32_t latency; /* Rounded down to a power of two. */
 	uint8_t level;
 	bool store;
 };
@@ -62,15 +62,15 @@ struct lsk_access_tally {
 };
 
 struct lsk_access_row {
-	struct lsk_access_traits traits;
+	struct lsk_access_fields fields;
 	struct lsk_access_tally tally;
-	/* Of its event's loads, or of its stores. Counts compare only inside one of those. */
+	/* The total of its event's loads, or of its stores. Only rows with one total compare. */
 	const struct lsk_access_row *whole;
 	double percent; /* Of the whole's latency or, if it has none, of its period. */
 	size_t arrival;
 };
 
-/* All zeroes but for @keys to begin with. */
+/* Zero it, then set @keys. */
 struct lsk_accesses {
 	unsigned int keys;
 	/* Once finished, by their whole and then the largest first, or by latency if that is the key. */
@@ -86,6 +86,12 @@ void lsk_accesses_finish(struct lsk_accesses *accesses, struct lsk_accesses *who
 void lsk_accesses_free(struct lsk_accesses *accesses);
 
 void lsk_access_tally_add(struct lsk_access_tally *sum, const struct lsk_access_tally *tally);
+
+/* 0 if the CPU gives no latencies. */
+static inline double lsk_access_tally_mean_latency(const struct lsk_access_tally *tally)
+{
+	return (double)tally->latency / (double)tally->samples;
+}
 
 static inline uint32_t lsk_access_owner(const struct lsk_event *event)
 {

@@ -2,6 +2,7 @@
 #include "commands/mem/render.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
 #include "render/prose.h"
@@ -36,10 +37,7 @@ static void tally_put(struct lsk_table *table, const struct lsk_access_tally *ta
 {
 	lsk_table_put_count(table, tally->samples);
 	lsk_table_put_count(table, tally->latency);
-	if (tally->latency)
-		lsk_table_put_real(table, (double)tally->latency / tally->samples);
-	else
-		lsk_table_put_none(table);
+	lsk_table_put_real(table, lsk_access_tally_mean_latency(tally) ?: NAN);
 	lsk_table_put_count(table, tally->hitm);
 	lsk_table_put_count(table, tally->tlb_misses);
 	lsk_table_put_count(table, tally->locked);
@@ -103,67 +101,65 @@ static void latency_put(struct lsk_table *table, uint64_t from)
 	}
 }
 
-static void variable_put(struct lsk_table *table, const struct lsk_access_traits *traits)
+static void variable_put(struct lsk_table *table, const struct lsk_access_fields *fields)
 {
-	char *name = lsk_format("%s+0x%" PRIx64, traits->variable->name, traits->offset);
+	g_autofree char *name = lsk_format("%s+0x%" PRIx64, fields->variable->name, fields->offset);
 
 	lsk_table_put_text(
-		table, traits->variable->known && traits->offset ? name : traits->variable->name);
-	free(name);
+		table, fields->variable->known && fields->offset ? name : fields->variable->name);
 }
 
 static void instruction_put(struct lsk_table *table, const struct lsk_frame *frame)
 {
-	char *location = lsk_frame_format(frame);
+	g_autofree char *location = lsk_frame_format(frame);
 
 	lsk_table_put_address(table, frame->address);
 	lsk_table_put_text(table, location);
 	lsk_table_put_text(table, lsk_frame_instruction(frame));
-	free(location);
 }
 
-static void key_put(struct lsk_table *table, const struct lsk_access_traits *traits,
+static void key_put(struct lsk_table *table, const struct lsk_access_fields *fields,
 		    enum lsk_access_key key)
 {
 	switch (key) {
 	case LSK_BY_LEVEL:
-		lsk_table_put_text(table, lsk_level_name(traits->level));
+		lsk_table_put_text(table, lsk_level_name(fields->level));
 		break;
 	case LSK_BY_LATENCY:
-		latency_put(table, traits->latency);
+		latency_put(table, fields->latency);
 		break;
 	case LSK_BY_VARIABLE:
-		variable_put(table, traits);
+		variable_put(table, fields);
 		break;
 	case LSK_BY_ADDRESS:
-		location_put(table, traits->address, 1);
+		location_put(table, fields->address, 1);
 		break;
 	case LSK_BY_CACHELINE:
-		location_put(table, traits->address, LSK_CACHE_LINE);
+		location_put(table, fields->address, LSK_CACHE_LINE);
 		break;
 	case LSK_BY_PAGE:
-		location_put(table, traits->address, LSK_PAGE);
+		location_put(table, fields->address, LSK_PAGE);
 		break;
 	case LSK_BY_SYMBOL:
-		lsk_table_put_text(table, lsk_symbol_label(traits->symbol));
+		lsk_table_put_text(table, lsk_symbol_label(fields->symbol));
 		break;
 	case LSK_BY_DSO:
-		lsk_table_put_text(table, traits->dso->name);
+		lsk_table_put_text(table, fields->dso->name);
 		break;
 	case LSK_BY_SRCLINE:
-		lsk_table_put_text(table, traits->srcline);
+		lsk_table_put_text(table, fields->srcline);
 		break;
 	case LSK_BY_INSN:
-		instruction_put(table, traits->insn);
+		instruction_put(table, fields->insn);
 		break;
 	case LSK_BY_COMM:
-		lsk_table_put_text(table, traits->comm);
+		lsk_table_put_text(table, fields->comm);
 		break;
 	case LSK_BY_TID:
-		id_put(table, traits->tid);
+		id_put(table, fields->tid);
 		break;
 	case LSK_BY_CPU:
-		id_put(table, traits->cpu);
+		id_put(table, fields->cpu);
 		break;
 	case LSK_ACCESS_KEYS:
 		break;
@@ -171,13 +167,13 @@ static void key_put(struct lsk_table *table, const struct lsk_access_traits *tra
 }
 
 static void keys_put(struct lsk_table *table, unsigned int keys,
-		     const struct lsk_access_traits *traits)
+		     const struct lsk_access_fields *fields)
 {
 	if (keys & LSK_BY_LOCATION)
-		id_put(table, traits->pid);
+		id_put(table, fields->pid);
 	for (enum lsk_access_key key = 0; key < LSK_ACCESS_KEYS; key++) {
 		if (keys_have(keys, key))
-			key_put(table, traits, key);
+			key_put(table, fields, key);
 	}
 }
 
@@ -192,11 +188,11 @@ static struct lsk_table *rows_build(unsigned int keys, struct lsk_access_row *co
 	tally_columns_add(table, count ? &rows[0]->whole->tally : &(struct lsk_access_tally){ 0 });
 	key_columns_add(table, keys);
 	for (size_t i = 0; i < count; i++) {
-		lsk_table_put_text(table, rows[i]->traits.event);
-		lsk_table_put_flag(table, rows[i]->traits.store);
+		lsk_table_put_text(table, rows[i]->fields.event);
+		lsk_table_put_flag(table, rows[i]->fields.store);
 		lsk_table_put_percent(table, rows[i]->percent);
 		tally_put(table, &rows[i]->tally);
-		keys_put(table, keys, &rows[i]->traits);
+		keys_put(table, keys, &rows[i]->fields);
 	}
 	return table;
 }
@@ -237,10 +233,10 @@ static void whole_print(const struct lsk_memory *memory, const struct lsk_access
 	char number[LSK_NUMBER_MAX];
 
 	fputc('\n', out);
-	lsk_text_print(out, whole->traits.event);
+	lsk_text_print(out, whole->fields.event);
 	fprintf(out, ": %s %s; shares are of their %s\n",
 		lsk_count_format(number, whole->tally.samples),
-		whole->traits.store ? "stores" : "samples",
+		whole->fields.store ? "stores" : "samples",
 		whole->tally.latency ? "latency" : "number");
 	lsk_vec_for_each(grouping, &memory->groupings)
 		grouping_print(grouping, whole, limit, out);
@@ -260,16 +256,16 @@ static struct lsk_table *users_build(const struct lsk_shared_line *lines, size_t
 	lsk_table_add_column(table, "srcline", "Source");
 	for (size_t i = 0; i < count; i++) {
 		lsk_vec_for_each(user, &lines[i].users) {
-			const struct lsk_access_traits *traits = &(*user)->traits;
+			const struct lsk_access_fields *fields = &(*user)->fields;
 
 			lsk_table_put_address(table, lines[i].address);
 			lsk_table_put_text(table, kind_names[lines[i].kind]);
-			lsk_table_put_count(table, traits->address % LSK_CACHE_LINE);
-			lsk_table_put_flag(table, traits->store);
-			lsk_table_put_text(table, traits->store ? "store" : "load");
+			lsk_table_put_count(table, fields->address % LSK_CACHE_LINE);
+			lsk_table_put_flag(table, fields->store);
+			lsk_table_put_text(table, fields->store ? "store" : "load");
 			tally_put(table, &(*user)->tally);
-			keys_put(table, LSK_SHARING_USER_KEYS, traits);
-			lsk_table_put_text(table, lsk_frame_source_line(traits->insn));
+			keys_put(table, LSK_SHARING_USER_KEYS, fields);
+			lsk_table_put_text(table, lsk_frame_source_line(fields->insn));
 		}
 	}
 	return table;
@@ -298,10 +294,10 @@ static void line_print(const struct lsk_shared_line *line, size_t limit, FILE *o
 static void sharing_print(const struct lsk_sharing *sharing, size_t limit, FILE *out)
 {
 	if (!sharing->lines.count) {
-		fputs("\nNo cache line was seen to bounce between cores.\n", out);
+		fputs("\nNo contended cache line was seen.\n", out);
 		return;
 	}
-	fputs("\nLines that bounce between cores. A HITM found the line changed in another core's cache.\n"
+	fputs("\nContended cache lines. A HITM is a load that found the line modified in another core's cache.\n"
 	      "A handover is two samples in a row from different threads, of which one wrote.\n",
 	      out);
 	for (size_t i = 0; i < LSK_MIN(sharing->lines.count, limit); i++)
@@ -336,7 +332,7 @@ static json_t *sharing_to_json(const struct lsk_sharing *sharing)
 static const char *accesses_caveat(const struct lsk_memory *memory)
 {
 	lsk_vec_for_each(whole, &memory->wholes.rows) {
-		if (strstr((*whole)->traits.event, "ldlat"))
+		if (strstr((*whole)->fields.event, "ldlat"))
 			return "; loads faster than ldlat are not sampled, so shares are not hit rates";
 	}
 	return memory->has_levels ? "" : "; none has a data source (cache level)";
@@ -361,7 +357,8 @@ static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
 		whole_print(memory, whole, limit, out);
 	}
 	if (memory->with_sharing && !memory->has_levels && !memory->sharing.lines.count)
-		fprintf(out, "\nThese samples cannot show which lines bounce%s.\n",
+		fprintf(out,
+			"\nThese samples have no data source, so they cannot show contended cache lines%s.\n",
 			memory->unknown_cpu ? "" : "; record with --mem");
 	else if (memory->with_sharing)
 		sharing_print(&memory->sharing, limit, out);

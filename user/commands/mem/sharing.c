@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/mem/sharing.h"
 
-/* A line that is set up by one thread and then passed along a pipeline changes hands too. */
+/* A line that is passed once along a pipeline of threads has a few, and is not contended. */
 #define HANDOVERS_MIN 4
 
-struct lsk_line_history {
-	uint64_t address;
-	uint32_t pid;
-	uint32_t line; /* Its place among those that bounce, counted from 1. */
+struct line_history {
+	uint32_t line; /* Its place among the contended lines, counted from 1. */
 	uint32_t handovers;
 	/* Its last sample. */
 	uint32_t tid;
@@ -15,28 +13,20 @@ struct lsk_line_history {
 	bool wrote;
 };
 
-static struct lsk_line_history *history_get(struct lsk_sharing *sharing, uint32_t pid,
-					    uint64_t address)
+static struct line_history *history_get(struct lsk_sharing *sharing, uint32_t pid, uint64_t address)
 {
-	address -= address % LSK_CACHE_LINE;
-	for (uint64_t key = lsk_hash_u64(address) ^ pid;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&sharing->numbers, key);
-		struct lsk_line_history *history;
+	const uint64_t key[] = { pid, address - address % LSK_CACHE_LINE };
+	struct lsk_interned *entry = lsk_intern(&sharing->histories, key, sizeof(key));
+	const struct line_history first = { .tid = LSK_ID_HIDDEN };
 
-		if (!entry->number) {
-			lsk_vec_push(
-				&sharing->histories,
-				(struct lsk_line_history){ address, pid, .tid = LSK_ID_HIDDEN });
-			entry->number = sharing->histories.count;
-		}
-		history = &sharing->histories.items[entry->number - 1];
-		if (history->address == address && history->pid == pid)
-			return history;
-	}
+	if (!entry->value)
+		entry->value = memcpy(lsk_arena_take(&sharing->arena, sizeof(first)), &first,
+				      sizeof(first));
+	return entry->value;
 }
 
-static bool line_changes_hands(const struct lsk_line_history *history,
-			       const struct lsk_event *event, bool writes)
+static bool sample_is_handover(const struct line_history *history, const struct lsk_event *event,
+			       bool writes)
 {
 	return history->tid != LSK_ID_HIDDEN && history->tid != event->tid &&
 	       (history->cpu != event->cpu || event->cpu < 0) && (history->wrote || writes);
@@ -45,20 +35,22 @@ static bool line_changes_hands(const struct lsk_line_history *history,
 void lsk_sharing_watch(struct lsk_sharing *sharing, const struct lsk_event *event)
 {
 	const struct lsk_access *access = &event->sample.memory.access;
+	uint64_t address = event->sample.memory.address;
 	bool writes = access->store || access->locked;
-	struct lsk_line_history *history;
+	struct line_history *history;
 
-	if (!event->sample.memory.address)
+	if (!address)
 		return;
-	history = history_get(sharing, lsk_access_owner(event), event->sample.memory.address);
-	history->handovers += line_changes_hands(history, event, writes);
+	history = history_get(sharing, lsk_access_owner(event), address);
+	history->handovers += sample_is_handover(history, event, writes);
 	history->tid = event->tid;
 	history->cpu = event->cpu;
 	history->wrote = writes;
 
 	if (!history->line && (access->hitm || history->handovers >= HANDOVERS_MIN)) {
 		lsk_vec_push(&sharing->lines,
-			     (struct lsk_shared_line){ history->address, .pid = history->pid });
+			     (struct lsk_shared_line){ address - address % LSK_CACHE_LINE,
+						       .pid = lsk_access_owner(event) });
 		history->line = sharing->lines.count;
 	}
 	if (history->line)
@@ -77,36 +69,36 @@ static int user_compare(const void *left, const void *right)
 {
 	const struct lsk_access_row *const *a = left, *const *b = right;
 
-	return LSK_COMPARE((*a)->traits.address, (*b)->traits.address) ?:
-		       LSK_COMPARE((*a)->traits.tid, (*b)->traits.tid) ?:
+	return LSK_COMPARE((*a)->fields.address, (*b)->fields.address) ?:
+		       LSK_COMPARE((*a)->fields.tid, (*b)->fields.tid) ?:
 		       LSK_COMPARE((*a)->arrival, (*b)->arrival);
 }
 
-static void line_judge(struct lsk_shared_line *line)
+static void line_classify(struct lsk_shared_line *line)
 {
-	const struct lsk_access_traits *first = NULL; /* Of the users of one address. */
-	bool written = false, common = false, clash = false;
+	const struct lsk_access_fields *first = NULL; /* Of the users of one address. */
+	bool written = false, common = false, is_true_sharing = false;
 	struct lsk_map threads = { 0 };
 
 	lsk_vec_sort(&line->users, user_compare);
 	lsk_vec_for_each(item, &line->users) {
 		const struct lsk_access_row *user = *item;
 
-		if (!first || first->address != user->traits.address) {
-			first = &user->traits;
+		if (!first || first->address != user->fields.address) {
+			first = &user->fields;
 			written = common = false;
 		}
-		written |= user->traits.store || user->tally.locked;
-		common |= user->traits.tid != first->tid;
-		clash |= written && common;
+		written |= user->fields.store || user->tally.locked;
+		common |= user->fields.tid != first->tid;
+		is_true_sharing |= written && common;
 
 		lsk_access_tally_add(&line->tally, &user->tally);
-		line->stores += user->traits.store ? user->tally.samples : 0;
-		lsk_map_insert(&threads, user->traits.tid);
+		line->stores += user->fields.store ? user->tally.samples : 0;
+		lsk_map_insert(&threads, user->fields.tid);
 	}
 	line->threads = threads.count;
 	if (line->threads > 1 && (line->stores || line->tally.locked))
-		line->kind = clash ? LSK_SHARING_TRUE : LSK_SHARING_FALSE;
+		line->kind = is_true_sharing ? LSK_SHARING_TRUE : LSK_SHARING_FALSE;
 	lsk_map_free(&threads);
 }
 
@@ -123,13 +115,13 @@ static int line_compare(const void *left, const void *right)
 void lsk_sharing_finish(struct lsk_sharing *sharing)
 {
 	lsk_vec_for_each(user, &sharing->users.rows) {
-		const struct lsk_access_traits *traits = &(*user)->traits;
-		uint32_t line = history_get(sharing, traits->pid, traits->address)->line;
+		const struct lsk_access_fields *fields = &(*user)->fields;
+		uint32_t line = history_get(sharing, fields->pid, fields->address)->line;
 
 		lsk_vec_push(&sharing->lines.items[line - 1].users, *user);
 	}
 	lsk_vec_for_each(line, &sharing->lines)
-		line_judge(line);
+		line_classify(line);
 	lsk_vec_sort(&sharing->lines, line_compare);
 }
 
@@ -138,7 +130,7 @@ void lsk_sharing_free(struct lsk_sharing *sharing)
 	lsk_vec_for_each(line, &sharing->lines)
 		lsk_vec_free(&line->users);
 	lsk_vec_free(&sharing->lines);
-	lsk_vec_free(&sharing->histories);
-	lsk_map_free(&sharing->numbers);
+	lsk_intern_free(&sharing->histories);
+	lsk_arena_free(&sharing->arena);
 	lsk_accesses_free(&sharing->users);
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Cache lines that bounce between cores. One pass finds them, and a second who uses them. */
+/* Contended cache lines, as in perf c2c. One pass finds them, and a second finds their users. */
 #ifndef LSK_COMMANDS_MEM_SHARING_H
 #define LSK_COMMANDS_MEM_SHARING_H
 
+#include "base/containers/arena.h"
 #include "commands/mem/accesses.h"
 
 /* What tells the users of one address apart. */
@@ -30,8 +31,8 @@ struct lsk_shared_line {
 struct lsk_sharing {
 	LSK_VEC(struct lsk_shared_line) lines; /* Once finished, the worst first. */
 	struct lsk_accesses users;
-	LSK_VEC(struct lsk_line_history) histories;
-	struct lsk_map numbers;
+	struct lsk_intern histories; /* By process and line. */
+	struct lsk_arena arena;
 };
 
 /* Each takes samples with memory. The second pass is needed only if the first found lines. */

@@ -272,7 +272,7 @@ static int partings_show(struct request *request)
 			       request->against);
 	if (!err) {
 		lsk_path_diff_find(&partings, &slow, &typical);
-		lsk_path_print_partings(&request->printer, &partings, &request->messages);
+		lsk_path_print_diff(&request->printer, &partings, &request->messages);
 		lsk_path_diff_free(&partings);
 	}
 	lsk_message_trace_free(&slow);

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * No alignment of the two sequences is needed. The typical path is a set of runs, each from one
- * taken branch to the next. The slow path parts where it leaves a run of that set another way, and
- * is back at the first run of the set that it takes in that function or a caller.
+ * taken branch to the next. The slow path diverges where it leaves a run of that set another way,
+ * and rejoins at the first run of the set that it takes in that function or a caller.
  */
 #include "commands/path/divergence.h"
 
 #include <string.h>
 
-/* A loop is called longer if it went round this many times as often, and this many times more. */
-#define REPEAT_FACTOR 2
-#define REPEAT_LEAST  8
+/* A loop counts as longer with this many times the iterations, and at least this many more. */
+#define LOOP_FACTOR 2
+#define LOOP_LEAST  8
 
 struct exit {
 	const struct lsk_frame *from;
@@ -18,15 +18,13 @@ struct exit {
 };
 
 /* The ways in which the typical path left the code that begins at one place. */
-struct exits {
-	LSK_VEC(struct exit) all;
-};
+typedef LSK_VEC(struct exit) exit_vec;
 
 struct finder {
-	struct lsk_path_diff *partings;
-	struct lsk_map exits;	/* By a start's id. */
-	struct lsk_map repeats; /* By an edge, from 1. */
-	struct lsk_map found;	/* The same for the partings. */
+	struct lsk_path_diff *diff;
+	struct lsk_map exits; /* By a start's id. */
+	struct lsk_map loops; /* By an edge, from 1. */
+	struct lsk_map found; /* The same for the divergences. */
 };
 
 static uint64_t pair_key(const struct lsk_frame *first, const struct lsk_frame *second)
@@ -39,77 +37,76 @@ static bool step_is_run(const struct lsk_pt_step *step)
 	return step->start && lsk_pt_block_is_edge(step->block);
 }
 
-static const struct exits *exits_of(const struct finder *finder, const struct lsk_pt_step *step)
+static const exit_vec *exits_of(const struct finder *finder, const struct lsk_pt_step *step)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&finder->exits, step->start->id);
-
-	return entry ? entry->pointer : NULL;
+	return lsk_map_pointer(&finder->exits, step->start->id);
 }
 
-/* A return goes where its call says, so the call is what made any difference. */
-static bool exits_have(const struct exits *exits, const struct lsk_pt_block *block)
+/* A return's target follows from its call, so it is never a divergence of its own. */
+static bool exits_have(const exit_vec *exits, const struct lsk_pt_block *block)
 {
-	for (size_t i = 0; exits && i < exits->all.count; i++) {
-		if (exits->all.items[i].from == block->from.frame &&
-		    (exits->all.items[i].to == block->to.frame || block->kind == LSK_PT_RETURN ||
+	for (size_t i = 0; exits && i < exits->count; i++) {
+		if (exits->items[i].from == block->from.frame &&
+		    (exits->items[i].to == block->to.frame || block->kind == LSK_PT_RETURN ||
 		     block->kind == LSK_PT_FAR))
 			return true;
 	}
 	return false;
 }
 
-static void typical_learn(struct finder *finder, const struct lsk_pt_step *step)
+static void typical_add(struct finder *finder, const struct lsk_pt_step *step)
 {
-	struct lsk_path_diff *partings = finder->partings;
+	struct lsk_path_diff *diff = finder->diff;
 	const struct lsk_pt_block *block = step->block;
-	struct lsk_map_entry *entry = lsk_map_insert(&finder->exits, step->start->id);
-	struct exits *exits = entry->pointer = entry->pointer ?: lsk_alloc(sizeof(*exits));
-
-	if (!exits_have(exits, block))
-		lsk_vec_push(&exits->all, (struct exit){ block->from.frame, block->to.frame });
-
-	entry = lsk_map_insert(&finder->repeats, pair_key(block->from.frame, block->to.frame));
-	if (!entry->number) {
-		lsk_vec_push(&partings->repeats,
-			     (struct lsk_longer_loop){ block->from.frame, .to = block->to.frame });
-		entry->number = partings->repeats.count;
-	}
-	partings->repeats.items[entry->number - 1].typical++;
-}
-
-static struct lsk_divergence *parting_get(struct finder *finder, const struct exits *exits,
-					  const struct lsk_pt_block *block)
-{
-	struct lsk_divergence parting = { .branch = block->from.frame, .slow_to = block->to.frame };
-	struct lsk_path_diff *partings = finder->partings;
-	const struct exit *furthest = exits->all.items;
+	exit_vec *exits = lsk_map_object(&finder->exits, step->start->id, sizeof(*exits));
 	struct lsk_map_entry *entry;
 
-	lsk_vec_for_each(exit, &exits->all) {
+	if (!exits_have(exits, block))
+		lsk_vec_push(exits, (struct exit){ block->from.frame, block->to.frame });
+
+	entry = lsk_map_insert(&finder->loops, pair_key(block->from.frame, block->to.frame));
+	if (!entry->number) {
+		lsk_vec_push(&diff->loops,
+			     (struct lsk_longer_loop){ block->from.frame, .to = block->to.frame });
+		entry->number = diff->loops.count;
+	}
+	diff->loops.items[entry->number - 1].typical++;
+}
+
+static struct lsk_divergence *divergence_get(struct finder *finder, const exit_vec *exits,
+					     const struct lsk_pt_block *block)
+{
+	struct lsk_divergence divergence = { .branch = block->from.frame,
+					     .slow_to = block->to.frame };
+	struct lsk_path_diff *diff = finder->diff;
+	const struct exit *furthest = exits->items;
+	struct lsk_map_entry *entry;
+
+	lsk_vec_for_each(exit, exits) {
 		if (exit->from->address > furthest->from->address)
 			furthest = exit;
 	}
 	if (furthest->from->address < block->from.frame->address)
-		parting = (struct lsk_divergence){ .branch = furthest->from,
-						   .typical_to = furthest->to };
+		divergence = (struct lsk_divergence){ .branch = furthest->from,
+						      .typical_to = furthest->to };
 	else if (furthest->from == block->from.frame)
-		parting.typical_to = furthest->to;
+		divergence.typical_to = furthest->to;
 
-	entry = lsk_map_insert(&finder->found, pair_key(parting.branch, parting.slow_to));
+	entry = lsk_map_insert(&finder->found, pair_key(divergence.branch, divergence.slow_to));
 	if (!entry->number) {
-		lsk_vec_push(&partings->partings, parting);
-		entry->number = partings->partings.count;
+		lsk_vec_push(&diff->divergences, divergence);
+		entry->number = diff->divergences.count;
 	}
-	return &partings->partings.items[entry->number - 1];
+	return &diff->divergences.items[entry->number - 1];
 }
 
-/* From the step at which the slow path parts. Returns the first that is on the typical one again. */
-static size_t detour_follow(struct finder *finder, size_t first)
+/* From the step at which the slow path diverges. Returns the first that is on the typical one again. */
+static size_t divergence_follow(struct finder *finder, size_t first)
 {
-	const struct lsk_message_trace *slow = finder->partings->slow;
+	const struct lsk_message_trace *slow = finder->diff->slow;
 	const struct lsk_traced_step *steps = slow->steps.items;
-	struct lsk_divergence *parting =
-		parting_get(finder, exits_of(finder, &steps[first].step), steps[first].step.block);
+	struct lsk_divergence *divergence = divergence_get(
+		finder, exits_of(finder, &steps[first].step), steps[first].step.block);
 	int depth = steps[first - 1].depth;
 	size_t i;
 
@@ -120,85 +117,84 @@ static size_t detour_follow(struct finder *finder, size_t first)
 		if (i > first && steps[i - 1].depth <= depth && step_is_run(step) &&
 		    exits_of(finder, step))
 			break;
-		if (!parting->callee && to && steps[i].depth > depth &&
+		if (!divergence->callee && to && steps[i].depth > depth &&
 		    step->block->kind != LSK_PT_INTERRUPT)
-			parting->callee = to->symbol;
-		parting->instructions += step->block->instructions;
+			divergence->callee = to->symbol;
+		divergence->instructions += step->block->instructions;
 	}
-	parting->times++;
-	parting->ticks += steps[i - 1].step.time - steps[first - 1].step.time;
+	divergence->times++;
+	divergence->ticks += steps[i - 1].step.time - steps[first - 1].step.time;
 	return i;
 }
 
 static void slow_follow(struct finder *finder)
 {
-	const struct lsk_message_trace *slow = finder->partings->slow;
+	const struct lsk_message_trace *slow = finder->diff->slow;
 
 	for (size_t i = 0; i < slow->steps.count;) {
 		const struct lsk_pt_step *step = &slow->steps.items[i].step;
-		const struct exits *exits = step_is_run(step) ? exits_of(finder, step) : NULL;
-		const struct lsk_map_entry *repeat;
+		const exit_vec *exits = step_is_run(step) ? exits_of(finder, step) : NULL;
+		const struct lsk_map_entry *loop;
 
 		if (i && exits && !exits_have(exits, step->block)) {
-			i = detour_follow(finder, i);
+			i = divergence_follow(finder, i);
 			continue;
 		}
-		repeat = exits ? lsk_map_find(&finder->repeats, pair_key(step->block->from.frame,
-									 step->block->to.frame)) :
-				 NULL;
-		if (repeat)
-			finder->partings->repeats.items[repeat->number - 1].slow++;
+		loop = exits ? lsk_map_find(&finder->loops, pair_key(step->block->from.frame,
+								     step->block->to.frame)) :
+			       NULL;
+		if (loop)
+			finder->diff->loops.items[loop->number - 1].slow++;
 		i++;
 	}
 }
 
 /* A loop's edge goes backward within its function. The rest of its body repeats with it. */
-static void repeats_sift(struct lsk_path_diff *partings)
+static void loops_filter(struct lsk_path_diff *diff)
 {
 	size_t kept = 0;
 
-	lsk_vec_for_each(repeat, &partings->repeats) {
-		if (repeat->to->symbol == repeat->from->symbol &&
-		    repeat->to->address <= repeat->from->address &&
-		    repeat->slow >= REPEAT_FACTOR * repeat->typical &&
-		    repeat->slow >= repeat->typical + REPEAT_LEAST)
-			partings->repeats.items[kept++] = *repeat;
+	lsk_vec_for_each(loop, &diff->loops) {
+		if (loop->to->symbol == loop->from->symbol &&
+		    loop->to->address <= loop->from->address &&
+		    loop->slow >= LOOP_FACTOR * loop->typical &&
+		    loop->slow >= loop->typical + LOOP_LEAST)
+			diff->loops.items[kept++] = *loop;
 	}
-	partings->repeats.count = kept;
+	diff->loops.count = kept;
 }
 
-static void growths_list(struct lsk_path_diff *partings)
+static void growths_list(struct lsk_path_diff *diff)
 {
-	const struct lsk_map *slow = &partings->slow->functions,
-			     *typical = &partings->typical->functions;
+	const struct lsk_map *slow = &diff->slow->functions, *typical = &diff->typical->functions;
 
 	lsk_map_for_each(entry, slow) {
 		const struct lsk_traced_function *function = entry->pointer;
-		const struct lsk_map_entry *other = lsk_map_find(typical, entry->key);
+		const struct lsk_traced_function *other = lsk_map_pointer(typical, entry->key);
 		struct lsk_function_growth growth = { function->name, .slow = *function };
 
 		if (other)
-			growth.typical = *(struct lsk_traced_function *)other->pointer;
-		lsk_vec_push(&partings->growths, growth);
+			growth.typical = *other;
+		lsk_vec_push(&diff->growths, growth);
 	}
 	lsk_map_for_each(entry, typical) {
 		const struct lsk_traced_function *function = entry->pointer;
 
 		if (!lsk_map_find(slow, entry->key))
-			lsk_vec_push(&partings->growths,
+			lsk_vec_push(&diff->growths,
 				     (struct lsk_function_growth){ function->name,
 								   .typical = *function });
 	}
 }
 
-static int parting_compare(const void *left, const void *right)
+static int divergence_compare(const void *left, const void *right)
 {
 	const struct lsk_divergence *a = left, *b = right;
 
 	return LSK_COMPARE(b->ticks, a->ticks) ?: LSK_COMPARE(b->instructions, a->instructions);
 }
 
-static int repeat_compare(const void *left, const void *right)
+static int loop_compare(const void *left, const void *right)
 {
 	const struct lsk_longer_loop *a = left, *b = right;
 
@@ -213,35 +209,33 @@ static int growth_compare(const void *left, const void *right)
 		       strcmp(a->name, b->name);
 }
 
-void lsk_path_diff_find(struct lsk_path_diff *partings, const struct lsk_message_trace *slow,
+void lsk_path_diff_find(struct lsk_path_diff *diff, const struct lsk_message_trace *slow,
 			const struct lsk_message_trace *typical)
 {
-	struct finder finder = { .partings = partings };
+	struct finder finder = { .diff = diff };
 
-	*partings = (struct lsk_path_diff){ .slow = slow, .typical = typical };
+	*diff = (struct lsk_path_diff){ .slow = slow, .typical = typical };
 	lsk_vec_for_each(step, &typical->steps) {
 		if (step_is_run(&step->step))
-			typical_learn(&finder, &step->step);
+			typical_add(&finder, &step->step);
 	}
 	slow_follow(&finder);
-	repeats_sift(partings);
-	growths_list(partings);
-	lsk_vec_sort(&partings->partings, parting_compare);
-	lsk_vec_sort(&partings->repeats, repeat_compare);
-	lsk_vec_sort(&partings->growths, growth_compare);
+	loops_filter(diff);
+	growths_list(diff);
+	lsk_vec_sort(&diff->divergences, divergence_compare);
+	lsk_vec_sort(&diff->loops, loop_compare);
+	lsk_vec_sort(&diff->growths, growth_compare);
 
-	lsk_map_for_each(entry, &finder.exits) {
-		lsk_vec_free(&((struct exits *)entry->pointer)->all);
-		free(entry->pointer);
-	}
-	lsk_map_free(&finder.exits);
-	lsk_map_free(&finder.repeats);
+	lsk_map_for_each(entry, &finder.exits)
+		lsk_vec_free((exit_vec *)entry->pointer);
+	lsk_map_free_full(&finder.exits, free);
+	lsk_map_free(&finder.loops);
 	lsk_map_free(&finder.found);
 }
 
-void lsk_path_diff_free(struct lsk_path_diff *partings)
+void lsk_path_diff_free(struct lsk_path_diff *diff)
 {
-	lsk_vec_free(&partings->partings);
-	lsk_vec_free(&partings->repeats);
-	lsk_vec_free(&partings->growths);
+	lsk_vec_free(&diff->divergences);
+	lsk_vec_free(&diff->loops);
+	lsk_vec_free(&diff->growths);
 }

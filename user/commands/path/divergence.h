@@ -1,24 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where a slow message's path leaves that of a typical one, and where its time went. */
+/* Where a slow message's path diverges from a typical one's, and where its time went. */
 #ifndef LSK_COMMANDS_PATH_DIVERGENCE_H
 #define LSK_COMMANDS_PATH_DIVERGENCE_H
 
 #include "commands/path/message_trace.h"
 
-/* A branch that went a way in the slow message that it never went in the typical one. */
+/* A branch that had a target in the slow message that it never had in the typical one. */
 struct lsk_divergence {
 	const struct lsk_frame *branch;
 	const struct lsk_frame *slow_to; /* NULL where it fell through. */
 	const struct lsk_frame *typical_to;
-	const struct lsk_symbol
-		*callee; /* The first function that the other way led to, or NULL. */
-	/* Until the paths met again, in all. */
+	const struct lsk_symbol *callee; /* The first that the slow path then called, or NULL. */
+	/* Totals, until the paths rejoined. */
 	uint64_t times;
 	uint64_t ticks;
 	uint64_t instructions;
 };
 
-/* A taken branch that both have, and the slow one far more often: a longer loop. */
+/* A back edge that both took, and the slow one far more often. */
 struct lsk_longer_loop {
 	const struct lsk_frame *from;
 	const struct lsk_frame *to;
@@ -36,13 +35,13 @@ struct lsk_function_growth {
 struct lsk_path_diff {
 	const struct lsk_message_trace *slow;
 	const struct lsk_message_trace *typical;
-	LSK_VEC(struct lsk_divergence) partings;
-	LSK_VEC(struct lsk_longer_loop) repeats;
+	LSK_VEC(struct lsk_divergence) divergences;
+	LSK_VEC(struct lsk_longer_loop) loops;
 	LSK_VEC(struct lsk_function_growth) growths;
 };
 
-void lsk_path_diff_find(struct lsk_path_diff *partings, const struct lsk_message_trace *slow,
+void lsk_path_diff_find(struct lsk_path_diff *diff, const struct lsk_message_trace *slow,
 			const struct lsk_message_trace *typical);
-void lsk_path_diff_free(struct lsk_path_diff *partings);
+void lsk_path_diff_free(struct lsk_path_diff *diff);
 
 #endif

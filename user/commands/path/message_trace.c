@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/path/message_trace.h"
 
-/* So many messages next to the median are tried, for one whose trace is whole. */
+/* This many messages next to the median are tried, for one whose trace has no gaps. */
 #define TYPICAL_TRIES 32
-/* With fewer like the slow one, their median would mean little. */
+/* With fewer that have the slow one's stages, their median would mean little. */
 #define ALIKE_LEAST 5
 
 uint64_t lsk_message_decode(struct lsk_pt_decoder *decoder, const struct lsk_messages *messages,
 			    const struct lsk_message *message, const struct lsk_pt_visitor *visitor,
-			    void (*stretch_end)(void *context), struct lsk_pt_totals *totals)
+			    void (*stage_end)(void *context), struct lsk_pt_totals *totals)
 {
 	struct lsk_pt_span span = { 0 };
 	struct lsk_step_cursor cursor;
@@ -25,25 +25,24 @@ uint64_t lsk_message_decode(struct lsk_pt_decoder *decoder, const struct lsk_mes
 		span.until = cursor.start + cursor.ticks;
 		span.tid = messages->threads.items[cursor.step->thread].tid ?: LSK_PT_ANY_THREAD;
 		lsk_pt_decoder_run(decoder, span, visitor, totals);
-		if (stretch_end)
-			stretch_end(visitor->context);
+		if (stage_end)
+			stage_end(visitor->context);
 		span.from = 0;
 	}
 	return queued;
 }
 
 struct reader {
-	struct lsk_message_trace *route;
+	struct lsk_message_trace *trace;
 	struct lsk_calls calls;
 };
 
 static void call_take(void *context, const struct lsk_call *call)
 {
-	struct lsk_message_trace *route = context;
-	struct lsk_map_entry *entry = lsk_map_insert(&route->functions, (uintptr_t)call->name);
-	struct lsk_traced_function *function = entry->pointer ?: lsk_alloc(sizeof(*function));
+	struct lsk_message_trace *trace = context;
+	struct lsk_traced_function *function =
+		lsk_map_object(&trace->functions, (uintptr_t)call->name, sizeof(*function));
 
-	entry->pointer = function;
 	function->name = call->name;
 	function->calls++;
 	function->ticks += call->end - call->start - call->inner;
@@ -56,40 +55,38 @@ static bool slice_take(void *context, const struct lsk_pt_slice *slice)
 
 	for (one.count = 1; one.steps < slice->steps + slice->count; one.steps++, one.flags = 0) {
 		lsk_calls_feed(&reader->calls, &one);
-		lsk_vec_push(&reader->route->steps,
+		lsk_vec_push(&reader->trace->steps,
 			     (struct lsk_traced_step){ *one.steps,
 						       lsk_calls_depth(&reader->calls, one.tid) });
 	}
-	return reader->route->steps.count <= LSK_MESSAGE_TRACE_MAX_STEPS;
+	return reader->trace->steps.count <= LSK_MESSAGE_TRACE_MAX_STEPS;
 }
 
-static void stretch_end(void *context)
+static void stage_end(void *context)
 {
 	lsk_calls_finish(&((struct reader *)context)->calls);
 }
 
-int lsk_message_trace_read(struct lsk_message_trace *route, struct lsk_pt_decoder *decoder,
+int lsk_message_trace_read(struct lsk_message_trace *trace, struct lsk_pt_decoder *decoder,
 			   const struct lsk_messages *messages, const struct lsk_message *message)
 {
-	struct reader reader = { route, { call_take, .context = route } };
+	struct reader reader = { trace, { call_take, .context = trace } };
 	const struct lsk_pt_visitor visitor = { .visit = slice_take, .context = &reader };
 
-	*route = (struct lsk_message_trace){ .message = message };
-	route->queued = lsk_message_decode(decoder, messages, message, &visitor, stretch_end,
-					   &route->totals);
-	if (route->steps.count > LSK_MESSAGE_TRACE_MAX_STEPS)
+	*trace = (struct lsk_message_trace){ .message = message };
+	trace->queued =
+		lsk_message_decode(decoder, messages, message, &visitor, stage_end, &trace->totals);
+	if (trace->steps.count > LSK_MESSAGE_TRACE_MAX_STEPS)
 		return lsk_fail(LSK_ERR_DATA,
 				"a message of over %u branches is not compared; use --show calls",
 				LSK_MESSAGE_TRACE_MAX_STEPS);
 	return 0;
 }
 
-void lsk_message_trace_free(struct lsk_message_trace *route)
+void lsk_message_trace_free(struct lsk_message_trace *trace)
 {
-	lsk_map_for_each(entry, &route->functions)
-		free(entry->pointer);
-	lsk_map_free(&route->functions);
-	lsk_vec_free(&route->steps);
+	lsk_map_free_full(&trace->functions, free);
+	lsk_vec_free(&trace->steps);
 }
 
 static bool stages_are_same(const struct lsk_messages *messages, const struct lsk_message *a,
@@ -114,7 +111,7 @@ static int ticks_compare(const void *left, const void *right)
 	return LSK_COMPARE((*a)->ticks, (*b)->ticks) ?: LSK_COMPARE((*a)->begin, (*b)->begin);
 }
 
-int lsk_message_trace_read_typical(struct lsk_message_trace *route, struct lsk_pt_decoder *decoder,
+int lsk_message_trace_read_typical(struct lsk_message_trace *trace, struct lsk_pt_decoder *decoder,
 				   const struct lsk_messages *messages,
 				   const struct lsk_message *slow)
 {
@@ -130,18 +127,18 @@ int lsk_message_trace_read_typical(struct lsk_message_trace *route, struct lsk_p
 	}
 	lsk_vec_sort(&others, ticks_compare);
 
-	*route = (struct lsk_message_trace){ 0 };
+	*trace = (struct lsk_message_trace){ 0 };
 	for (size_t try = 0; !err && try < LSK_MIN(others.count, TYPICAL_TRIES); try++) {
 		size_t middle = (others.count - 1) / 2;
 
 		err = lsk_message_trace_read(
-			route, decoder, messages,
+			trace, decoder, messages,
 			others.items[try % 2 ? middle + (try + 1) / 2 : middle - try / 2]);
-		if (err || (route->steps.count && !lsk_pt_totals_gaps(&route->totals))) {
+		if (err || (trace->steps.count && !lsk_pt_totals_gaps(&trace->totals))) {
 			lsk_vec_free(&others);
 			return err;
 		}
-		lsk_message_trace_free(route);
+		lsk_message_trace_free(trace);
 	}
 	lsk_vec_free(&others);
 	return lsk_fail(

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The way that one message took through the code, in whichever threads. */
+/* The branches that one message took, in all the threads that handled it. */
 #ifndef LSK_COMMANDS_PATH_MESSAGE_TRACE_H
 #define LSK_COMMANDS_PATH_MESSAGE_TRACE_H
 
@@ -31,18 +31,18 @@ struct lsk_message_trace {
 /* Visits each stage that ran in one thread, in order. Returns the ticks of the others. */
 uint64_t lsk_message_decode(struct lsk_pt_decoder *decoder, const struct lsk_messages *messages,
 			    const struct lsk_message *message, const struct lsk_pt_visitor *visitor,
-			    void (*stretch_end)(void *context), struct lsk_pt_totals *totals);
+			    void (*stage_end)(void *context), struct lsk_pt_totals *totals);
 
 /* Free it either way. */
-int lsk_message_trace_read(struct lsk_message_trace *route, struct lsk_pt_decoder *decoder,
+int lsk_message_trace_read(struct lsk_message_trace *trace, struct lsk_pt_decoder *decoder,
 			   const struct lsk_messages *messages, const struct lsk_message *message);
 /*
  * The same for a message of about the median's latency, whose trace is whole. If it can, it takes
  * one that has the stages of @slow. Fails if there is none.
  */
-int lsk_message_trace_read_typical(struct lsk_message_trace *route, struct lsk_pt_decoder *decoder,
+int lsk_message_trace_read_typical(struct lsk_message_trace *trace, struct lsk_pt_decoder *decoder,
 				   const struct lsk_messages *messages,
 				   const struct lsk_message *slow);
-void lsk_message_trace_free(struct lsk_message_trace *route);
+void lsk_message_trace_free(struct lsk_message_trace *trace);
 
 #endif

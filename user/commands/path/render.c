@@ -40,8 +40,8 @@ static void trust_give(const struct lsk_path_printer *printer, struct lsk_table 
 static void call_put(const struct lsk_path_printer *printer, struct lsk_table *table,
 		     const struct lsk_call *call, uint64_t origin)
 {
-	char *shown = lsk_format("%*s%s%s", 2 * LSK_MIN(call->depth, INDENT_MAX), "", call->name,
-				 call->cut && call->symbol ? " ..." : "");
+	g_autofree char *shown = lsk_format("%*s%s%s", 2 * LSK_MIN(call->depth, INDENT_MAX), "",
+					    call->name, call->cut && call->symbol ? " ..." : "");
 
 	lsk_table_put_integer(table, (int32_t)call->tid);
 	lsk_table_put_count(table, call->depth);
@@ -53,7 +53,6 @@ static void call_put(const struct lsk_path_printer *printer, struct lsk_table *t
 	lsk_table_put_text(table, call->name);
 	lsk_table_put_text(table, call->symbol ? call->symbol->object->name : NULL);
 	lsk_table_put_flag(table, call->cut);
-	free(shown);
 }
 
 void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct lsk_call_tree *tree,
@@ -80,11 +79,12 @@ void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct l
 
 	trust_give(printer, table, totals);
 	if (printer->format == LSK_TABLE_TEXT) {
-		lsk_topic_print(printer->out, "Calls",
-				"%s%s of %s; one with ... reaches past what is shown",
-				tree->calls.count < tree->total ? "the longest " : "",
-				lsk_count_format(shown, tree->calls.count),
-				lsk_count_format(all, tree->total));
+		lsk_topic_print(
+			printer->out, "Calls",
+			"%s%s of %s; ... marks a call that began before or ended after the part shown",
+			tree->calls.count < tree->total ? "the longest " : "",
+			lsk_count_format(shown, tree->calls.count),
+			lsk_count_format(all, tree->total));
 		fputc('\n', printer->out);
 	}
 	lsk_table_print(table, printer->format, printer->out);
@@ -117,14 +117,13 @@ void lsk_path_print_packets(const struct lsk_path_printer *printer,
 
 static void frame_put(struct lsk_table *table, const struct lsk_frame *frame, const char *otherwise)
 {
-	char *text = frame ? lsk_frame_format(frame) : NULL;
+	g_autofree char *text = frame ? lsk_frame_format(frame) : NULL;
 
 	lsk_table_put_text(table, text ?: otherwise);
-	free(text);
 }
 
-static struct lsk_table *partings_tabulate(const struct lsk_path_printer *printer,
-					   const struct lsk_path_diff *partings)
+static struct lsk_table *divergences_tabulate(const struct lsk_path_printer *printer,
+					      const struct lsk_path_diff *diff)
 {
 	const char *falls = printer->format == LSK_TABLE_TEXT ? "(falls through)" : NULL;
 	struct lsk_table *table = lsk_table_new("partings");
@@ -137,21 +136,21 @@ static struct lsk_table *partings_tabulate(const struct lsk_path_printer *printe
 	lsk_table_add_column(table, "slow_to", "Slow");
 	lsk_table_add_column(table, "typical_to", "Typical");
 	lsk_table_add_column(table, "calls", "Leads to");
-	lsk_vec_for_each(parting, &partings->partings) {
-		ticks_put(printer, table, parting->ticks);
-		lsk_table_put_count(table, parting->instructions);
-		lsk_table_put_count(table, parting->times);
-		frame_put(table, parting->branch, NULL);
-		lsk_table_put_text(table, lsk_frame_source_line(parting->branch));
-		frame_put(table, parting->slow_to, falls);
-		frame_put(table, parting->typical_to, falls);
-		lsk_table_put_text(table,
-				   parting->callee ? lsk_symbol_label(parting->callee) : NULL);
+	lsk_vec_for_each(divergence, &diff->divergences) {
+		ticks_put(printer, table, divergence->ticks);
+		lsk_table_put_count(table, divergence->instructions);
+		lsk_table_put_count(table, divergence->times);
+		frame_put(table, divergence->branch, NULL);
+		lsk_table_put_text(table, lsk_frame_source_line(divergence->branch));
+		frame_put(table, divergence->slow_to, falls);
+		frame_put(table, divergence->typical_to, falls);
+		lsk_table_put_text(
+			table, divergence->callee ? lsk_symbol_label(divergence->callee) : NULL);
 	}
 	return table;
 }
 
-static struct lsk_table *repeats_tabulate(const struct lsk_path_diff *partings)
+static struct lsk_table *loops_tabulate(const struct lsk_path_diff *diff)
 {
 	struct lsk_table *table = lsk_table_new("loops");
 
@@ -159,17 +158,17 @@ static struct lsk_table *repeats_tabulate(const struct lsk_path_diff *partings)
 	lsk_table_add_column(table, "typical", "Typical");
 	lsk_table_add_column(table, "branch", "Branch");
 	lsk_table_add_column(table, "line", "Line");
-	lsk_vec_for_each(repeat, &partings->repeats) {
-		lsk_table_put_count(table, repeat->slow);
-		lsk_table_put_count(table, repeat->typical);
-		frame_put(table, repeat->from, NULL);
-		lsk_table_put_text(table, lsk_frame_source_line(repeat->from));
+	lsk_vec_for_each(loop, &diff->loops) {
+		lsk_table_put_count(table, loop->slow);
+		lsk_table_put_count(table, loop->typical);
+		frame_put(table, loop->from, NULL);
+		lsk_table_put_text(table, lsk_frame_source_line(loop->from));
 	}
 	return table;
 }
 
 static struct lsk_table *growths_tabulate(const struct lsk_path_printer *printer,
-					  const struct lsk_path_diff *partings)
+					  const struct lsk_path_diff *diff)
 {
 	struct lsk_table *table = lsk_table_new("functions");
 
@@ -179,7 +178,7 @@ static struct lsk_table *growths_tabulate(const struct lsk_path_printer *printer
 	lsk_table_add_column(table, "slow_calls", "Calls");
 	lsk_table_add_column(table, "typical_calls", "Typical calls");
 	lsk_table_add_column(table, "symbol", "Function");
-	lsk_vec_for_each(growth, &partings->growths) {
+	lsk_vec_for_each(growth, &diff->growths) {
 		ticks_put(printer, table,
 			  (double)growth->slow.ticks - (double)growth->typical.ticks);
 		ticks_put(printer, table, growth->slow.ticks);
@@ -191,33 +190,30 @@ static struct lsk_table *growths_tabulate(const struct lsk_path_printer *printer
 	return table;
 }
 
-static json_t *route_to_json(const struct lsk_path_printer *printer,
-			     const struct lsk_message_trace *route,
+static json_t *trace_to_json(const struct lsk_path_printer *printer,
+			     const struct lsk_message_trace *trace,
 			     const struct lsk_messages *messages)
 {
-	char *id = lsk_message_id_format(messages, route->message);
-	json_t *json = json_pack("{so sf sf so}", "id", lsk_json_text(id), "ns",
-				 ticks_to_ns(printer, route->message->ticks), "queued_ns",
-				 ticks_to_ns(printer, route->queued), "instructions",
-				 lsk_json_count(route->totals.instructions));
+	g_autofree char *id = lsk_message_id_format(messages, trace->message);
 
-	free(id);
-	return json;
+	return json_pack("{so sf sf so}", "id", lsk_json_text(id), "ns",
+			 ticks_to_ns(printer, trace->message->ticks), "queued_ns",
+			 ticks_to_ns(printer, trace->queued), "instructions",
+			 lsk_json_count(trace->totals.instructions));
 }
 
-static void route_print(const struct lsk_path_printer *printer, const char *topic,
-			const struct lsk_message_trace *route, const struct lsk_messages *messages)
+static void trace_print(const struct lsk_path_printer *printer, const char *topic,
+			const struct lsk_message_trace *trace, const struct lsk_messages *messages)
 {
 	char whole[LSK_NUMBER_MAX], queued[LSK_NUMBER_MAX], instructions[LSK_NUMBER_MAX];
-	char *id = lsk_message_id_format(messages, route->message);
+	g_autofree char *id = lsk_message_id_format(messages, trace->message);
 
-	lsk_ns_format(queued, ticks_to_ns(printer, route->queued));
+	lsk_ns_format(queued, ticks_to_ns(printer, trace->queued));
 	lsk_topic_print(printer->out, topic, "message %s took %s and %s instructions%s%s%s", id,
-			lsk_ns_format(whole, ticks_to_ns(printer, route->message->ticks)),
-			lsk_count_format(instructions, route->totals.instructions),
-			route->queued ? "; " : "", route->queued ? queued : "",
-			route->queued ? " of that in queues, where it has no path" : "");
-	free(id);
+			lsk_ns_format(whole, ticks_to_ns(printer, trace->message->ticks)),
+			lsk_count_format(instructions, trace->totals.instructions),
+			trace->queued ? "; " : "", trace->queued ? queued : "",
+			trace->queued ? " of that in queues between threads" : "");
 }
 
 static void section_print(const struct lsk_path_printer *printer, const char *title,
@@ -228,32 +224,30 @@ static void section_print(const struct lsk_path_printer *printer, const char *ti
 	lsk_table_print(table, LSK_TABLE_TEXT, printer->out);
 }
 
-void lsk_path_print_partings(const struct lsk_path_printer *printer,
-			     const struct lsk_path_diff *partings,
-			     const struct lsk_messages *messages)
+void lsk_path_print_diff(const struct lsk_path_printer *printer, const struct lsk_path_diff *diff,
+			 const struct lsk_messages *messages)
 {
-	struct lsk_table *table = partings_tabulate(printer, partings);
-	struct lsk_table *loops = repeats_tabulate(partings);
-	struct lsk_table *functions = growths_tabulate(printer, partings);
+	struct lsk_table *table = divergences_tabulate(printer, diff);
+	struct lsk_table *loops = loops_tabulate(diff);
+	struct lsk_table *functions = growths_tabulate(printer, diff);
 
-	trust_give(printer, table, &partings->slow->totals);
+	trust_give(printer, table, &diff->slow->totals);
 	if (printer->format == LSK_TABLE_TEXT) {
-		route_print(printer, "Slow", partings->slow, messages);
-		route_print(printer, "Typical", partings->typical, messages);
-		if (partings->partings.count)
-			section_print(printer,
-				      "Where the paths part, until they meet again:", table);
+		trace_print(printer, "Slow", diff->slow, messages);
+		trace_print(printer, "Typical", diff->typical, messages);
+		if (diff->divergences.count)
+			section_print(
+				printer,
+				"Where the paths diverge, and the cost until they rejoin:", table);
 		else
-			fputs("\nNo branch of the typical path went another way in the slow one.\n",
-			      printer->out);
-		if (partings->repeats.count)
-			section_print(printer, "Loops that went round more often:", loops);
-		section_print(printer, "Where the time went, by each function's own:", functions);
+			fputs("\nThe paths do not diverge at any branch.\n", printer->out);
+		if (diff->loops.count)
+			section_print(printer, "Loops with more iterations:", loops);
+		section_print(printer, "Self time by function:", functions);
 	} else {
-		lsk_table_set_field(table, "slow",
-				    route_to_json(printer, partings->slow, messages));
+		lsk_table_set_field(table, "slow", trace_to_json(printer, diff->slow, messages));
 		lsk_table_set_field(table, "typical",
-				    route_to_json(printer, partings->typical, messages));
+				    trace_to_json(printer, diff->typical, messages));
 		lsk_table_set_field(table, "loops", lsk_table_to_json(loops));
 		lsk_table_set_field(table, "functions", lsk_table_to_json(functions));
 		lsk_table_print(table, printer->format, printer->out);

@@ -17,9 +17,8 @@ struct lsk_path_printer {
 
 void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct lsk_call_tree *tree,
 			  const struct lsk_pt_totals *totals);
-void lsk_path_print_partings(const struct lsk_path_printer *printer,
-			     const struct lsk_path_diff *partings,
-			     const struct lsk_messages *messages);
+void lsk_path_print_diff(const struct lsk_path_printer *printer, const struct lsk_path_diff *diff,
+			 const struct lsk_messages *messages);
 void lsk_path_print_packets(const struct lsk_path_printer *printer,
 			    const uint64_t counts[LSK_PT_PACKET_KINDS], uint64_t bytes);
 

@@ -76,13 +76,11 @@ static void field_print(FILE *out, enum lsk_table_format format, const char *nam
 static void place_print(FILE *out, enum lsk_table_format format, const char *const names[2],
 			uint64_t address, const struct lsk_frame *frame)
 {
-	char *number = lsk_format("0x%" PRIx64, address);
-	char *symbol = frame ? lsk_frame_format(frame) : NULL;
+	g_autofree char *number = lsk_format("0x%" PRIx64, address);
+	g_autofree char *symbol = frame ? lsk_frame_format(frame) : NULL;
 
 	field_print(out, format, names[0], number);
 	field_print(out, format, names[1], symbol);
-	free(number);
-	free(symbol);
 }
 
 static void line_end(FILE *out, enum lsk_table_format format)
@@ -142,21 +140,17 @@ static size_t instructions_format(FILE *out, const struct lsk_path_lines *lines,
 
 static struct endings *endings_make(struct lsk_path_lines *lines, const struct lsk_pt_block *block)
 {
+	g_autofree char *text = NULL;
 	struct endings *endings;
-	size_t size = 0, count = 0;
-	char *text = NULL;
-	FILE *out = open_memstream(&text, &size);
+	size_t size = 0;
+	FILE *out = lsk_text_stream(&text, &size);
+	size_t count = lines->instructions ? instructions_format(out, lines, block) :
+					     branch_format(out, lines->printer.format, block);
 
-	if (out) {
-		count = lines->instructions ? instructions_format(out, lines, block) :
-					      branch_format(out, lines->printer.format, block);
-		fclose(out);
-	}
+	fclose(out);
 	endings = lsk_arena_take(&lines->arena, sizeof(*endings) + size);
 	*endings = (struct endings){ size, count };
-	if (size)
-		memcpy(endings->text, text, size);
-	free(text);
+	memcpy(endings->text, text, size);
 	return endings;
 }
 

@@ -57,6 +57,18 @@ const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *
 						     struct lsk_filter *filter);
 void lsk_branches_free(struct lsk_branches *branches);
 
+/* Of the taken branches, since the hardware records no others. */
+static inline double lsk_branch_tally_mispredict_percent(const struct lsk_branch_tally *tally)
+{
+	return 100.0 * (double)tally->mispredicts / (double)tally->count;
+}
+
+/* NaN if no record has a cycle count. */
+static inline double lsk_branch_tally_mean_cycles(const struct lsk_branch_tally *tally)
+{
+	return (double)tally->cycles / (double)tally->timed;
+}
+
 static inline void lsk_branch_tally_add(struct lsk_branch_tally *sum,
 					const struct lsk_branch_tally *tally)
 {

@@ -21,7 +21,7 @@ static bool slice_take(void *context, const struct lsk_pt_slice *slice)
 	return true;
 }
 
-static void a_circle_soon_ends_in_a_gap(void **state)
+static void an_endless_loop_soon_ends_in_a_gap(void **state)
 {
 	struct seen seen = { 0 };
 	const struct lsk_pt_visitor visitor = { .visit = slice_take, .context = &seen };
@@ -38,7 +38,7 @@ static void a_circle_soon_ends_in_a_gap(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_circle_soon_ends_in_a_gap),
+		cmocka_unit_test(an_endless_loop_soon_ends_in_a_gap),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
