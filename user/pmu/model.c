@@ -13,6 +13,7 @@
 #define CORE_TYPE_P    0x40000000
 #define CORE_TYPE_E    0x20000000
 #define CORE_TYPE_MASK 0xff000000
+#define ADAPTIVE_PEBS  4   /* The first such format. */
 #define WITHDRAWN      "-" /* As an entry's text: a base has it, and this model does not. */
 
 #ifndef LSK_MODELS_FILE
@@ -28,6 +29,7 @@ asm(".pushsection .data\n"
     ".popsection");
 
 static LSK_VEC(struct lsk_model *) models;
+static lsk_model_cpu_vec quirks[LSK_QUIRKS];
 static pthread_once_t models_once = PTHREAD_ONCE_INIT;
 
 enum argument {
@@ -63,6 +65,23 @@ static const char *const entry_keywords[LSK_ENTRY_KINDS] = {
 	[LSK_ENTRY_OVER] = "over",   [LSK_ENTRY_LOCATE] = "locate", [LSK_ENTRY_ABOUT] = "about",
 	[LSK_ENTRY_FIX] = "fix",
 };
+
+static const char *const source_names[LSK_SOURCES] = {
+	"unknown",   "haswell",	  "skylake", "skylake-server", "lion-cove",
+	"gracemont", "crestmont", "zen2",    "zen3",	       "zen4",
+};
+
+static const char *const quirk_names[LSK_QUIRKS] = { "no-adaptive-pebs", "ibs-erratum-1293" };
+
+/* @count if it is not among them. */
+static size_t name_index(const char *const *names, size_t count, const char *name)
+{
+	size_t index = 0;
+
+	while (index < count && strcmp(names[index], name) != 0)
+		index++;
+	return index;
+}
 
 /* Cuts the first word off, and leaves @rest at the next. Gives "" at the end. */
 static char *word_take(char **rest)
@@ -136,7 +155,7 @@ static bool rule_parse(struct lsk_model *model, enum lsk_rule_kind kind, char *r
 }
 
 /* Model numbers and ranges, then any of P, E, type=N, family=N and stepping=A-B. */
-static bool cpus_parse(struct lsk_model *model, char *rest)
+static bool cpus_parse(lsk_model_cpu_vec *cpus, char *rest)
 {
 	struct lsk_model_cpu cpu = { .family = FAMILY_INTEL, .last_stepping = UINT32_MAX };
 	char *numbers = word_take(&rest);
@@ -161,7 +180,7 @@ static bool cpus_parse(struct lsk_model *model, char *rest)
 			return false;
 		if (found == 1)
 			cpu.last_model = cpu.model;
-		lsk_vec_push(&model->cpus, cpu);
+		lsk_vec_push(cpus, cpu);
 	}
 	return true;
 }
@@ -195,7 +214,18 @@ static bool line_parse(struct lsk_model *model, const char *keyword, char *rest,
 			return rule_parse(model, kind, rest);
 	}
 	if (strcmp(keyword, "cpu") == 0)
-		return cpus_parse(model, rest);
+		return cpus_parse(&model->cpus, rest);
+	if (strcmp(keyword, "similar-cpu") == 0)
+		return cpus_parse(&model->similar_cpus, rest);
+	if (strcmp(keyword, "quirk") == 0) {
+		size_t quirk = name_index(quirk_names, LSK_QUIRKS, word_take(&rest));
+
+		return quirk < LSK_QUIRKS && cpus_parse(&quirks[quirk], rest);
+	}
+	if (strcmp(keyword, "data-source") == 0) {
+		model->data_source = name_index(source_names, LSK_SOURCES, rest);
+		return model->data_source < LSK_SOURCES;
+	}
 	if (strcmp(keyword, "counters") == 0)
 		return caps_parse(&model->caps, rest);
 
@@ -226,13 +256,15 @@ static void __attribute__((noreturn)) model_reject(const struct lsk_model *model
 	abort();
 }
 
-static void caps_inherit(struct lsk_model *model)
+static void base_inherit(struct lsk_model *model)
 {
 	const struct lsk_model *source = model;
 
 	while (source->base && !source->caps.general)
 		source = source->base;
 	model->caps = source->caps;
+	for (source = model; source && !model->data_source; source = source->base)
+		model->data_source = source->data_source;
 	model->caps.vendor = LSK_VENDOR_INTEL;
 	model->caps.family = FAMILY_INTEL;
 	model->caps.pmu_version = 2;
@@ -298,7 +330,7 @@ static void models_load(void)
 			model_reject(models.items[i], "from");
 	}
 	lsk_vec_for_each(each, &models)
-		caps_inherit(*each);
+		base_inherit(*each);
 	lsk_vec_free(&base_names);
 }
 
@@ -335,20 +367,76 @@ static bool cpu_matches(const struct lsk_model_cpu *cpu, const struct lsk_cpu_ca
 	       cpu->core_type == (type & CORE_TYPE_MASK);
 }
 
-const struct lsk_model *lsk_model_of_cpu(const struct lsk_cpu_caps *caps)
+static bool cpus_match(const lsk_model_cpu_vec *cpus, const struct lsk_cpu_caps *caps)
+{
+	lsk_vec_for_each(cpu, cpus) {
+		if (cpu_matches(cpu, caps))
+			return true;
+	}
+	return false;
+}
+
+/* NULL if no file names the CPU. */
+static const struct lsk_model *model_find(const struct lsk_cpu_caps *caps, bool among_similar)
 {
 	const struct lsk_model *model;
 
-	if (caps->vendor != LSK_VENDOR_INTEL &&
-	    (caps->vendor != LSK_VENDOR_AMD || caps->family < FAMILY_ZEN))
-		return NULL;
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
-		lsk_vec_for_each(cpu, &model->cpus) {
-			if (model->caps.vendor == caps->vendor && cpu_matches(cpu, caps))
-				return model;
-		}
+		if (cpus_match(among_similar ? &model->similar_cpus : &model->cpus, caps))
+			return model;
 	}
-	return model_named(caps->vendor == LSK_VENDOR_AMD ? "zen" : "arch");
+	return NULL;
+}
+
+const struct lsk_model *lsk_model_of_cpu(const struct lsk_cpu_caps *caps)
+{
+	const struct lsk_model *model = model_find(caps, false);
+
+	if (model && model->caps.vendor == caps->vendor)
+		return model;
+	if (caps->vendor == LSK_VENDOR_AMD && caps->family >= FAMILY_ZEN)
+		return model_named("zen");
+	return caps->vendor == LSK_VENDOR_INTEL ? model_named("arch") : NULL;
+}
+
+enum lsk_data_source lsk_cpu_data_source(uint32_t family, uint32_t model, bool is_atom)
+{
+	/* It is asked for each sample. */
+	static _Thread_local struct answer {
+		uint32_t family, model;
+		enum lsk_data_source source;
+	} cache[2];
+	struct answer *last = &cache[is_atom];
+
+	if (last->family != family || last->model != model) {
+		const struct lsk_cpu_caps caps = { .family = family,
+						   .model = model,
+						   .core_type = is_atom ? CORE_TYPE_E : 0 };
+		const struct lsk_model *found = model_find(&caps, false) ?: model_find(&caps, true);
+
+		last->family = family;
+		last->model = model;
+		last->source = found ? found->data_source : LSK_SOURCE_UNKNOWN;
+	}
+	return last->source;
+}
+
+bool lsk_cpu_has_quirk(uint32_t family, uint32_t model, enum lsk_quirk quirk)
+{
+	pthread_once(&models_once, models_load);
+	return cpus_match(&quirks[quirk],
+			  &(struct lsk_cpu_caps){ .family = family, .model = model });
+}
+
+bool lsk_cpu_has_adaptive_pebs(uint32_t family, uint32_t model)
+{
+	const struct lsk_model *known =
+		model_find(&(struct lsk_cpu_caps){ .family = family, .model = model }, false);
+
+	if (known)
+		return known->caps.pebs_format >= ADAPTIVE_PEBS;
+	return family >= FAMILY_INTEL &&
+	       !lsk_cpu_has_quirk(family, model, LSK_QUIRK_NO_ADAPTIVE_PEBS);
 }
 
 const struct lsk_rule *lsk_model_rule(const struct lsk_model *model, enum lsk_rule_kind kind,

@@ -16,7 +16,7 @@ enum lsk_rule_kind {
 	LSK_RULE_ALSO,	  /* A fixed counter that counts the same. */
 	LSK_RULE_PRECISE, /* The counters that can sample them through PEBS. */
 	LSK_RULE_PDIR,	  /* Those that do it without bias, for :ppp. */
-	LSK_RULE_AS_P,	  /* The event that stands in under :p and :pp. */
+	LSK_RULE_AS_P,	  /* The event that replaces them under :p and :pp. */
 	LSK_RULE_AS_PPP,  /* The one under :ppp. */
 	LSK_RULE_AUX,	  /* An event that must be counting while these are sampled precisely. */
 	LSK_RULE_PERIOD,  /* The least period, and what a period must be a multiple of. */
@@ -25,7 +25,7 @@ enum lsk_rule_kind {
 	LSK_RULE_FRONTEND, /* These use the front-end MSR. */
 	LSK_RULE_LATENCY,  /* These use the load-latency MSR. */
 	LSK_RULE_SMT_ERRATUM,
-	LSK_RULE_AS_IBS,   /* The IBS event that stands in under :p. */
+	LSK_RULE_AS_IBS,   /* The IBS event that replaces them under :p. */
 	LSK_RULE_NEAR_IBS, /* One that answers the same question, for an error to offer. */
 	LSK_RULE_KINDS
 };
@@ -57,6 +57,27 @@ struct lsk_entry {
 
 typedef LSK_VEC(const struct lsk_entry *) lsk_entry_vec;
 
+/* How PEBS or IBS encodes where a load found its data. */
+enum lsk_data_source {
+	LSK_SOURCE_UNKNOWN,
+	LSK_SOURCE_HASWELL,
+	LSK_SOURCE_SKYLAKE,
+	LSK_SOURCE_SKYLAKE_SERVER,
+	LSK_SOURCE_LION_COVE,
+	LSK_SOURCE_GRACEMONT,
+	LSK_SOURCE_CRESTMONT,
+	LSK_SOURCE_ZEN2,
+	LSK_SOURCE_ZEN3,
+	LSK_SOURCE_ZEN4,
+	LSK_SOURCES
+};
+
+enum lsk_quirk {
+	LSK_QUIRK_NO_ADAPTIVE_PEBS,
+	LSK_QUIRK_IBS_ERRATUM_1293,
+	LSK_QUIRKS
+};
+
 struct lsk_model_cpu {
 	uint32_t family; /* 6 is Intel's, and any other AMD's. */
 	uint32_t model;
@@ -66,14 +87,19 @@ struct lsk_model_cpu {
 	uint32_t core_type; /* 0 for any. With no bits below the top byte, any of that type. */
 };
 
+typedef LSK_VEC(struct lsk_model_cpu) lsk_model_cpu_vec;
+
 struct lsk_model {
 	const char *name;
 	const char *title;
 	const char *aliases; /* Other names, with spaces between. */
 	const char *pfm;     /* libpfm4's name for it, or NULL. */
 	const struct lsk_model *base;
-	struct lsk_cpu_caps caps; /* Those of a typical part, for when none is at hand. */
-	LSK_VEC(struct lsk_model_cpu) cpus;
+	struct lsk_cpu_caps caps; /* Those of a typical part, for --cpu. */
+	lsk_model_cpu_vec cpus;
+	lsk_model_cpu_vec
+		similar_cpus; /* Their samples decode alike, but their events are unknown. */
+	enum lsk_data_source data_source;
 	LSK_VEC(struct lsk_rule) rules;
 	LSK_VEC(struct lsk_entry) entries;
 };
@@ -83,6 +109,12 @@ const struct lsk_model *lsk_model_at(size_t index);
 bool lsk_model_has_name(const struct lsk_model *model, const char *name);
 /* A CPU that no file names gets what all of its vendor's have. NULL for other vendors. */
 const struct lsk_model *lsk_model_of_cpu(const struct lsk_cpu_caps *caps);
+
+/* For a file's reader, which has only these numbers. @is_atom chooses among a hybrid part's cores. */
+enum lsk_data_source lsk_cpu_data_source(uint32_t family, uint32_t model, bool is_atom);
+bool lsk_cpu_has_quirk(uint32_t family, uint32_t model, enum lsk_quirk quirk);
+/* Of an Intel CPU. Its PEBS records can then hold the LBRs. */
+bool lsk_cpu_has_adaptive_pebs(uint32_t family, uint32_t model);
 
 /* These look in @model and then in its bases. Letter case does not matter. */
 const struct lsk_rule *lsk_model_rule(const struct lsk_model *model, enum lsk_rule_kind kind,

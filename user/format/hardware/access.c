@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/hardware/access.h"
 
-#include <string.h>
-
 #include <linux/perf_event.h>
 
 #include "base/memory.h"
 #include "format/description.h"
+#include "pmu/model.h"
 
 #define CORE_KIND_ATOM 0x20 /* In the top byte of a core type. */
 #define HITM	       0x80 /* Beside a level, in the tables below. */
 
-/* The event and unit mask of those events that tell of their access. */
+/* The event and unit mask of the events whose records have a data source. */
 enum {
 	EVENT_LOAD_LATENCY = 0x01cd,
 	EVENT_STORE_LATENCY = 0x02cd,
@@ -21,7 +20,7 @@ enum {
 };
 
 /* How one family of cores encodes a data source. */
-struct dialect {
+struct source_format {
 	uint8_t code_mask;
 	uint8_t tlb_miss_bit;
 	uint8_t locked_bit;
@@ -34,43 +33,35 @@ struct dialect {
 	[0xb] = LSK_LEVEL_REMOTE_DRAM, [0xe] = LSK_LEVEL_IO, [0xf] = LSK_LEVEL_UNCACHED
 
 /* clang-format off */
-static const struct dialect haswell = { 0xf, 4, 5, {
+static const struct source_format haswell = { 0xf, 4, 5, {
 	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
 	[8] = LSK_LEVEL_REMOTE_CACHE, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
 	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
-static const struct dialect skylake = { 0xf, 4, 5, {
+static const struct source_format skylake = { 0xf, 4, 5, {
 	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
 	[8] = LSK_LEVEL_L4, [9] = LSK_LEVEL_L4,
 	[0xc] = LSK_LEVEL_REMOTE_CACHE, [0xd] = LSK_LEVEL_REMOTE_CACHE | HITM } };
-static const struct dialect gracemont = { 0xf, 5, 4, {
+static const struct source_format gracemont = { 0xf, 5, 4, {
 	COMMON_CODES, [6] = LSK_LEVEL_L3 | HITM, [7] = LSK_LEVEL_L3 | HITM,
 	[8] = LSK_LEVEL_L3, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
 	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
-static const struct dialect crestmont = { 0xf, 6, 5, {
+static const struct source_format crestmont = { 0xf, 6, 5, {
 	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3,
 	[8] = LSK_LEVEL_L3 | HITM, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
 	[0xc] = LSK_LEVEL_REMOTE_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM | HITM } };
-static const struct dialect lion_cove = { 0xff, 10, 11, {
+static const struct source_format lion_cove = { 0xff, 10, 11, {
 	[1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_L1, [3] = LSK_LEVEL_LFB, [5] = LSK_LEVEL_L2,
 	[6] = LSK_LEVEL_L2_MISS, [8] = LSK_LEVEL_L3, [0xc] = LSK_LEVEL_L3,
 	[0xd] = LSK_LEVEL_L3 | HITM, [0xf] = LSK_LEVEL_L3_MISS | HITM,
 	[0x10] = LSK_LEVEL_L4, [0x11] = LSK_LEVEL_DRAM } };
 
-/* All of family 6. Servers have no L4, and use its codes for persistent memory. */
-static const struct part {
-	const struct dialect *core;
-	const struct dialect *atom;
-	bool server;
-	uint8_t models[12];
-} parts[] = {
-	{ &haswell,   NULL,       false, { 0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56 } },
-	{ &skylake,   NULL,       false, { 0x4e, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
-	{ &skylake,   NULL,       true,  { 0x55, 0x6a, 0x6c, 0x8f, 0xcf, 0xad, 0xae } },
-	{ &skylake,   &gracemont, false, { 0x97, 0x9a, 0xb7, 0xba, 0xbf } },
-	{ &skylake,   &crestmont, false, { 0xaa, 0xac, 0xb5 } },
-	{ &lion_cove, &crestmont, false, { 0xbd, 0xc5, 0xc6, 0xcc, 0xd5 } },
-	{ NULL,       &gracemont, false, { 0xbe } },
-	{ NULL,       &crestmont, false, { 0xaf, 0xb6, 0xdd } },
+static const struct source_format *const formats[LSK_SOURCES] = {
+	[LSK_SOURCE_HASWELL] = &haswell,
+	[LSK_SOURCE_SKYLAKE] = &skylake,
+	[LSK_SOURCE_SKYLAKE_SERVER] = &skylake,
+	[LSK_SOURCE_LION_COVE] = &lion_cove,
+	[LSK_SOURCE_GRACEMONT] = &gracemont,
+	[LSK_SOURCE_CRESTMONT] = &crestmont,
 };
 /* clang-format on */
 
@@ -85,20 +76,9 @@ const char *lsk_level_name(enum lsk_level level)
 	return names[level];
 }
 
-static const struct part *part_find(const struct lsk_described_cpu *cpu)
-{
-	if (cpu->family != 6 || !cpu->model || cpu->model > UINT8_MAX)
-		return NULL;
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(parts); i++) {
-		if (memchr(parts[i].models, (int)cpu->model, sizeof(parts[i].models)))
-			return &parts[i];
-	}
-	return NULL;
-}
-
 bool lsk_access_knows_pebs(const struct lsk_described_cpu *cpu)
 {
-	return part_find(cpu);
+	return formats[lsk_cpu_data_source(cpu->family, cpu->model, false)];
 }
 
 struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
@@ -109,27 +89,31 @@ struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint
 	struct lsk_access access = { .store = event == EVENT_ALL_STORES ||
 					      event == EVENT_STORE_LATENCY ||
 					      event == EVENT_ATOM_STORE_LATENCY };
-	const struct part *part = part_find(cpu);
-	const struct dialect *dialect;
+	bool on_atom = atom || cpu->core_type >> 24 == CORE_KIND_ATOM;
+	enum lsk_data_source kind = lsk_cpu_data_source(cpu->family, cpu->model, on_atom);
+	const struct source_format *format = formats[kind];
 	uint8_t level;
 	size_t code;
 
-	if (!part)
+	if (!format)
 		return access;
 	if (event == EVENT_ALL_STORES) {
 		access.level = source & 1 ? LSK_LEVEL_L1 : LSK_LEVEL_L1_MISS;
 		return access;
 	}
-	dialect = atom || cpu->core_type >> 24 == CORE_KIND_ATOM ? part->atom : part->core;
-	if (!dialect || (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY))
+	if (on_atom != (format == &gracemont || format == &crestmont) ||
+	    (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY))
 		return access;
 
-	code = source & dialect->code_mask;
-	level = code < sizeof(dialect->levels) ? dialect->levels[code] : 0;
-	access.level = level == LSK_LEVEL_L4 && part->server ? LSK_LEVEL_PMEM : level & ~HITM;
+	code = source & format->code_mask;
+	level = code < sizeof(format->levels) ? format->levels[code] : 0;
+	access.level = level & ~HITM;
+	/* Servers have no L4, and use its codes for persistent memory. */
+	if (level == LSK_LEVEL_L4 && kind == LSK_SOURCE_SKYLAKE_SERVER)
+		access.level = LSK_LEVEL_PMEM;
 	access.hitm = level & HITM;
-	access.tlb_miss = source >> dialect->tlb_miss_bit & 1;
-	access.locked = source >> dialect->locked_bit & 1;
+	access.tlb_miss = source >> format->tlb_miss_bit & 1;
+	access.locked = source >> format->locked_bit & 1;
 	return access;
 }
 

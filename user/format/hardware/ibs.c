@@ -2,6 +2,7 @@
 #include "format/hardware/ibs.h"
 
 #include "base/memory.h"
+#include "pmu/model.h"
 
 #define BIT(n) (1ULL << (n))
 
@@ -71,28 +72,21 @@ static const struct field fetch_fields[] = {
 	{ "ibs_physical", FETCH(physical), 0, 64, FETCH(control), FETCH_HAS_PHYSICAL },
 };
 
-/* Of Zen, as far as the data sources differ. 0 for a family that is not known. */
-static unsigned int generation_of(const struct lsk_described_cpu *cpu)
+/* LSK_SOURCE_UNKNOWN unless it is a known Zen. */
+static enum lsk_data_source source_of(const struct lsk_described_cpu *cpu)
 {
-	switch (cpu->family) {
-	case 0x17:
-		return 2;
-	case 0x19:
-		return cpu->model < 0x10 || (cpu->model >= 0x20 && cpu->model < 0x60) ? 3 : 4;
-	case 0x1a:
-		return 5;
-	default:
-		return 0;
-	}
+	enum lsk_data_source kind = lsk_cpu_data_source(cpu->family, cpu->model, false);
+
+	return kind >= LSK_SOURCE_ZEN2 ? kind : LSK_SOURCE_UNKNOWN;
 }
 
 bool lsk_ibs_knows_sources(const struct lsk_described_cpu *cpu)
 {
-	return generation_of(cpu);
+	return source_of(cpu);
 }
 
 /* For a load that missed L2. */
-static void source_decode(unsigned int generation, uint64_t data2, struct lsk_access *access)
+static void source_decode(enum lsk_data_source kind, uint64_t data2, struct lsk_access *access)
 {
 	static const uint8_t before_zen4[] = { [2] = LSK_LEVEL_L3,
 					       [3] = LSK_LEVEL_DRAM,
@@ -103,9 +97,9 @@ static void source_decode(unsigned int generation, uint64_t data2, struct lsk_ac
 		[5] = LSK_LEVEL_REMOTE_CACHE, [6] = LSK_LEVEL_PMEM,	    [7] = LSK_LEVEL_IO,
 		[8] = LSK_LEVEL_CXL,
 	};
-	size_t code = (data2 & 7) | (generation >= 4 ? (data2 >> 6 & 3) << 3 : 0);
+	size_t code = (data2 & 7) | (kind == LSK_SOURCE_ZEN4 ? (data2 >> 6 & 3) << 3 : 0);
 
-	if (generation < 4)
+	if (kind != LSK_SOURCE_ZEN4)
 		access->level = before_zen4[code];
 	else if (code < sizeof(since_zen4))
 		access->level = since_zen4[code];
@@ -114,14 +108,13 @@ static void source_decode(unsigned int generation, uint64_t data2, struct lsk_ac
 	if (access->level == LSK_LEVEL_DRAM && (data2 & DATA2_REMOTE))
 		access->level = LSK_LEVEL_REMOTE_DRAM;
 	/* Zen 3 does not give the state. */
-	access->hitm = access->level == LSK_LEVEL_REMOTE_CACHE && generation != 3 &&
+	access->hitm = access->level == LSK_LEVEL_REMOTE_CACHE && kind != LSK_SOURCE_ZEN3 &&
 		       !(data2 & DATA2_OWNED);
 }
 
 static struct lsk_access access_decode(const struct lsk_described_cpu *cpu,
 				       const struct lsk_ibs_op *op)
 {
-	bool erratum_1293 = cpu->family == 0x19 && cpu->model < 0x10;
 	struct lsk_access access = {
 		.store = !(op->data3 & DATA3_LOAD),
 		.tlb_miss = op->data3 & DATA3_L2_TLB_MISS,
@@ -134,14 +127,16 @@ static struct lsk_access access_decode(const struct lsk_described_cpu *cpu,
 		access.level = LSK_LEVEL_L1;
 	else if (op->data3 & DATA3_NO_BUFFER)
 		access.level = LSK_LEVEL_LFB;
-	else if (!generation_of(cpu) || (erratum_1293 && (op->data3 & DATA3_PREFETCH)))
+	else if (!source_of(cpu) ||
+		 ((op->data3 & DATA3_PREFETCH) &&
+		  lsk_cpu_has_quirk(cpu->family, cpu->model, LSK_QUIRK_IBS_ERRATUM_1293)))
 		access.level = LSK_LEVEL_L1_MISS;
 	else if (!(op->data3 & DATA3_L2_MISS))
 		access.level = LSK_LEVEL_L2;
 	else if (access.store)
 		access.level = LSK_LEVEL_L2_MISS;
 	else
-		source_decode(generation_of(cpu), op->data2, &access);
+		source_decode(source_of(cpu), op->data2, &access);
 	return access;
 }
 

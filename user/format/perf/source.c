@@ -11,6 +11,7 @@
 #include "format/perf/sample.h"
 #include "format/reorder.h"
 #include "format/source.h"
+#include "pmu/model.h"
 
 /* A file that marks no rounds is sorted in pieces of this size, and no call chain is sought further. */
 #define PENDING_MAX_BYTES (256U << 20)
@@ -459,17 +460,11 @@ static void source_free(struct lsk_source *source)
 	free(perf);
 }
 
-/* From Ice Lake on, the LBRs come in the PEBS record and not from the interrupt. */
+/* The LBRs then come in the PEBS record and not from the interrupt. */
 static bool pebs_has_branches(const struct lsk_described_cpu *cpu)
 {
-	/* The older cores that are numbered after it: Airmont, Goldmont Plus, Xeon Phi, Skylake. */
-	static const uint8_t older[] = { 0x75, 0x7a, 0x85, 0x8e, 0x9e, 0xa5, 0xa6 };
-
-	if (!cpu || cpu->vendor != LSK_VENDOR_INTEL)
-		return false;
-	if (cpu->family != 6)
-		return cpu->family > 15;
-	return cpu->model >= 0x6a && !memchr(older, (int)cpu->model, sizeof(older));
+	return cpu && cpu->vendor == LSK_VENDOR_INTEL &&
+	       lsk_cpu_has_adaptive_pebs(cpu->family, cpu->model);
 }
 
 bool lsk_perf_recognise(const struct lsk_input *input)
