@@ -2,9 +2,10 @@
 
 obj-m := lowskid.o
 
-lowskid-y := $(addprefix kmod/, main.o netlink.o config.o device.o capture.o cpu.o ring.o \
-	claim.o nmi.o sample.o counts.o timer.o tasks.o follow.o kevents.o faults.o tracepoint.o \
-	vm.o caps.o pmu.o counters.o \
+lowskid-y := $(addprefix kmod/, main.o netlink.o config.o device.o capture.o cpu.o state.o \
+	ring.o tasks.o \
+	$(addprefix events/, follow.o kevents.o faults.o tracepoint.o timer.o sample.o) \
+	$(addprefix pmu/, claim.o nmi.o vm.o pmu.o counters.o counts.o hw.o) \
 	$(addprefix intel/, cpus.o pmu.o counters.o ds.o pebs.o lbr.o pt.o) \
 	$(addprefix amd/, cpus.o pmu.o counters.o ibs.o lbr.o))
 

@@ -10,14 +10,16 @@
 #include <linux/slab.h>
 #include <linux/suspend.h>
 
-#include "claim.h"
 #include "compat.h"
 #include "cpu.h"
-#include "faults.h"
-#include "follow.h"
-#include "kevents.h"
-#include "nmi.h"
-#include "vm.h"
+#include "events/faults.h"
+#include "events/follow.h"
+#include "events/kevents.h"
+#include "events/timer.h"
+#include "intel/pt.h"
+#include "pmu/claim.h"
+#include "pmu/nmi.h"
+#include "pmu/vm.h"
 
 DEFINE_MUTEX(lsk_capture_lock);
 
@@ -89,6 +91,7 @@ static int cpus_new(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 
 		if (IS_ERR(cpu))
 			return PTR_ERR(cpu);
+		lsk_timer_init(cpu);
 		capture->cpus[number] = cpu;
 	}
 	return 0;
@@ -111,15 +114,6 @@ struct lsk_cpu *lsk_capture_cpu(const struct lsk_capture *capture, u64 number)
 static void readers_wake(struct work_struct *work)
 {
 	wake_up_interruptible_all(&container_of(work, struct lsk_capture, wake)->readers);
-}
-
-void lsk_capture_wake(struct lsk_capture *capture)
-{
-	/*
-	 * The callers are hard interrupts, and under PREEMPT_RT a wait queue's lock can sleep.
-	 * Unbound, as a real-time task may never yield here.
-	 */
-	queue_work(system_dfl_wq, &capture->wake);
 }
 
 bool lsk_capture_is_over(const struct lsk_capture *capture)

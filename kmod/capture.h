@@ -4,37 +4,8 @@
 #define LSK_CAPTURE_H
 
 #include <linux/mutex.h>
-#include <linux/wait.h>
-#include <linux/workqueue.h>
 
-#include "config.h"
-#include "tasks.h"
-
-enum lsk_state {
-	LSK_STATE_NEW,
-	LSK_STATE_CONFIGURED,
-	LSK_STATE_RUNNING,
-	LSK_STATE_STOPPED,
-};
-
-struct lsk_cpu;
-
-struct lsk_capture {
-	struct list_head node;
-	u64 cookie;
-	struct pid_namespace *pid_ns;
-	struct pid *opener; /* The process. */
-	wait_queue_head_t readers;
-	struct work_struct wake;
-	enum lsk_state state;
-	u32 status;
-
-	/* From LSK_STATE_CONFIGURED until the capture is freed, these do not change. */
-	const struct lsk_config *config;
-	struct lsk_cpu **cpus; /* By number. NULL for a CPU outside the capture. */
-
-	struct lsk_tasks tasks;
-};
+#include "state.h"
 
 /*
  * Serialises every request, and keeps a capture alive through one. mmap() and poll() do without
@@ -49,8 +20,6 @@ struct lsk_capture *lsk_capture_new(void);
 void lsk_capture_free(struct lsk_capture *capture);
 /* NULL unless the capture is configured and has that CPU. */
 struct lsk_cpu *lsk_capture_cpu(const struct lsk_capture *capture, u64 number);
-/* From a hard interrupt. */
-void lsk_capture_wake(struct lsk_capture *capture);
 /* It has stopped, or the last task that it followed is gone. */
 bool lsk_capture_is_over(const struct lsk_capture *capture);
 

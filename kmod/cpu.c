@@ -1,24 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cpu.h"
 
-#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <asm/tsc.h>
 
 #include "compat.h"
-#include "counts.h"
-#include "timer.h"
-
-/* This bounds what a reader must hold to put a ring in time order. */
-#define MARK_BYTES SZ_64K
+#include "events/sample.h"
+#include "intel/pt.h"
+#include "pmu/counters.h"
+#include "pmu/counts.h"
+#include "pmu/pmu.h"
 
 #define THROTTLE_WINDOW_MS 10
 /* Handlers get a quarter of each window, however few they are. */
 #define THROTTLE_SHARE 4
 /* An SMI or a hypervisor can stretch any one handler, so it counts as 1/32 of a window at most. */
 #define THROTTLE_MAX_CHARGE 32
-
-DEFINE_PER_CPU(struct lsk_cpu *, lsk_recording);
 
 void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u32 arg)
 {
@@ -30,20 +27,6 @@ void lsk_event_own_work(struct lsk_cpu *cpu)
 {
 	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording && in_hardirq())
 		lsk_event_write(cpu, LSK_RECORD_OWN_WORK, 0, 0);
-}
-
-void lsk_cpu_mark(struct lsk_cpu *cpu)
-{
-	/* Before the space is taken, or an NMI could put an older record behind it. */
-	u64 now = rdtsc();
-	struct lsk_record_timed *mark;
-
-	mark = lsk_ring_reserve(&cpu->ring, LSK_RECORD_MARK, 0, sizeof(*mark), 0);
-	if (mark) {
-		mark->tsc = now;
-		lsk_ring_commit(&cpu->ring);
-	}
-	cpu->mark_at = local_read(&cpu->ring.head) + MARK_BYTES;
 }
 
 static void time_account(struct lsk_cpu *cpu)
@@ -73,6 +56,15 @@ void lsk_cpu_pause(struct lsk_cpu *cpu)
 	time_account(cpu);
 }
 
+/* The timer stops by itself while the CPU is not counting. */
+static void timer_resume(struct lsk_cpu *cpu)
+{
+	if (hrtimer_active(&cpu->timer))
+		return;
+	hrtimer_forward_now(&cpu->timer, cpu->config->timer->period);
+	hrtimer_start_expires(&cpu->timer, HRTIMER_MODE_ABS_PINNED_HARD);
+}
+
 void lsk_cpu_resume(struct lsk_cpu *cpu)
 {
 	if (unlikely(lsk_cpu_mark_is_due(cpu)))
@@ -82,7 +74,7 @@ void lsk_cpu_resume(struct lsk_cpu *cpu)
 	if (!lsk_cpu_is_counting(cpu))
 		return;
 	if (cpu->config->timer)
-		lsk_timer_resume(cpu);
+		timer_resume(cpu);
 	if (cpu->pmu.claimed)
 		lsk_pmu_resume(cpu);
 }
@@ -249,11 +241,10 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->config = config;
 	cpu->paused = true;
 	cpu->set = 1;
-	cpu->mark_at = MARK_BYTES;
+	cpu->mark_at = LSK_MARK_BYTES;
 	throttle_init(&cpu->throttle, config->max_rate);
 	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
 	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
-	lsk_timer_init(cpu);
 
 	err = lsk_pmu_init(&cpu->pmu, config, number, extack);
 	for (i = 0; !err && i < ARRAY_SIZE(cpu->stacks); i++)

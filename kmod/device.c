@@ -7,7 +7,7 @@
 #include <linux/module.h>
 #include <linux/poll.h>
 
-#include "cpu.h"
+#include "capture.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {

@@ -7,7 +7,9 @@
 #include <net/genetlink.h>
 #include <asm/tsc.h>
 
+#include "capture.h"
 #include "cpu.h"
+#include "pmu/pmu.h"
 
 /* Room for one LSK_ATTR_VALUE, with its padding. */
 #define VALUE_BYTES 160

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "amd/counters.h"
 
-#include "../pmu.h"
 #include "amd/registers.h"
-#include "msr.h"
+#include "pmu/msr.h"
 
 #define EVENT_CODE (LSK_AMD_EVENT_HIGH | 0xff)
 /* It can rise by more in a cycle than one counter takes. */

@@ -3,7 +3,7 @@
 #ifndef LSK_AMD_COUNTERS_H
 #define LSK_AMD_COUNTERS_H
 
-#include "../counters.h"
+#include "pmu/counters.h"
 
 struct lsk_caps;
 

@@ -6,9 +6,9 @@
 #include <asm/processor.h>
 
 #include "amd/registers.h"
-#include "../lbr.h"
 #include "compat.h"
-#include "msr.h"
+#include "pmu/lbr.h"
+#include "pmu/msr.h"
 
 #define LEAF_PMU 0x80000022
 

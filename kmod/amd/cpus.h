@@ -3,7 +3,7 @@
 #ifndef LSK_AMD_CPUS_H
 #define LSK_AMD_CPUS_H
 
-#include "caps.h"
+#include "pmu/caps.h"
 
 /* On the CPU itself. */
 void lsk_amd_caps_find(struct lsk_caps *caps);

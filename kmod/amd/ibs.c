@@ -9,8 +9,8 @@
 
 #include "amd/lbr.h"
 #include "amd/registers.h"
-#include "cpu.h"
-#include "msr.h"
+#include "events/sample.h"
+#include "pmu/msr.h"
 
 #define PERIOD_STEP 16
 /* Less, and an op can be tagged before the handler has left. */

@@ -5,20 +5,10 @@
 
 #include <linux/ptrace.h>
 
-#include "../counters.h"
-
-#define LSK_IBS_UNITS 2
+#include "pmu/counters.h"
 
 struct lsk_caps;
 struct lsk_cpu;
-
-struct lsk_ibs {
-	struct lsk_counter *counter; /* NULL if the capture does not use the unit. */
-	u64 left;		     /* Of the period, as of its last start. */
-	u64 head_start;		     /* The random count that the hardware left after a sample. */
-	bool running;
-	bool may_interrupt; /* It was stopped, which can be a moment too late. */
-};
 
 /* A lsk_counter_planner. */
 const char *lsk_ibs_plan(const struct lsk_caps *caps, struct lsk_counter *counter);

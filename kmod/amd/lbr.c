@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "amd/lbr.h"
 
-#include "../pmu.h"
 #include "amd/registers.h"
-#include "msr.h"
+#include "pmu/hw.h"
+#include "pmu/msr.h"
 
 #define DEBUG_CONFIG_LBRS BIT_ULL(6)
 

@@ -3,7 +3,7 @@
 #ifndef LSK_AMD_LBR_H
 #define LSK_AMD_LBR_H
 
-#include "../lbr.h"
+#include "pmu/lbr.h"
 
 struct lsk_pmu;
 

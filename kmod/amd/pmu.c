@@ -5,11 +5,11 @@
 #include <asm/apic.h>
 
 #include "amd/counters.h"
+#include "amd/ibs.h"
 #include "amd/lbr.h"
 #include "amd/registers.h"
-#include "cpu.h"
-#include "msr.h"
-#include "nmi.h"
+#include "events/sample.h"
+#include "pmu/msr.h"
 
 static const char *counter_plan(const struct lsk_caps *caps, struct lsk_counter *counter)
 {

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* AMD's PMU as a whole. ../pmu.h says what each of these does, and when. */
+/* AMD's PMU as a whole. pmu/pmu.h says what each of these does, and when. */
 #ifndef LSK_AMD_PMU_H
 #define LSK_AMD_PMU_H
 
 #include <linux/ptrace.h>
 
-#include "config.h"
-
-struct lsk_cpu;
-struct lsk_pmu;
+#include "state.h"
 
 int lsk_amd_init(struct lsk_pmu *pmu, const struct lsk_config *config,
 		 struct netlink_ext_ack *extack);

@@ -3,7 +3,7 @@
 #ifndef LSK_AMD_REGISTERS_H
 #define LSK_AMD_REGISTERS_H
 
-#include "../registers.h"
+#include "pmu/registers.h"
 
 #define LSK_MSR_AMD_LBR_SELECT	 0xc000010e
 #define LSK_MSR_AMD_DEBUG_CONFIG 0xc000010f

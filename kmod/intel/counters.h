@@ -3,7 +3,7 @@
 #ifndef LSK_INTEL_COUNTERS_H
 #define LSK_INTEL_COUNTERS_H
 
-#include "../counters.h"
+#include "pmu/counters.h"
 
 struct lsk_caps;
 

@@ -7,9 +7,9 @@
 #include <lowskid/netlink.h>
 
 #include "compat.h"
-#include "intel/lbr.h"
 #include "intel/registers.h"
-#include "msr.h"
+#include "pmu/lbr.h"
+#include "pmu/msr.h"
 
 #define LEAF_FEATURES	  0x07
 #define LEAF_PMU	  0x0a

@@ -3,7 +3,7 @@
 #ifndef LSK_INTEL_CPUS_H
 #define LSK_INTEL_CPUS_H
 
-#include "caps.h"
+#include "pmu/caps.h"
 
 /* An event that takes a second register. Bits outside @legal can fault. */
 struct lsk_extra_register {

@@ -7,7 +7,7 @@
 
 #include "intel/cpus.h"
 #include "intel/registers.h"
-#include "msr.h"
+#include "pmu/msr.h"
 
 #define LEGACY_CALL_STACK BIT(9)
 #define ARCH_ENABLE	  BIT(0)

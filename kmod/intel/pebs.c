@@ -3,8 +3,8 @@
 
 #include <linux/bitfield.h>
 
-#include "cpu.h"
-#include "msr.h"
+#include "events/sample.h"
+#include "pmu/msr.h"
 
 #define GROUP_MEMORY	  BIT(0)
 #define GROUP_REGISTERS	  BIT(1)

@@ -3,22 +3,9 @@
 #ifndef LSK_INTEL_PEBS_H
 #define LSK_INTEL_PEBS_H
 
-#include "config.h"
-#include "intel/ds.h"
+#include "state.h"
 
-struct lsk_cpu;
-struct lsk_pmu;
 struct lsk_sample;
-
-struct lsk_pebs {
-	u64 slots; /* The precise counters that are running. */
-	u64 enable;
-	u64 groups;
-	u32 record_bytes;
-	bool holds_lbr;
-	bool batched;
-	struct lsk_ds ds;
-};
 
 /* After the counters and the LBRs have been planned. */
 int lsk_pebs_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,

@@ -4,10 +4,12 @@
 #include <linux/delay.h>
 #include <asm/apic.h>
 
-#include "cpu.h"
+#include "events/sample.h"
 #include "intel/counters.h"
 #include "intel/cpus.h"
-#include "msr.h"
+#include "intel/lbr.h"
+#include "intel/pebs.h"
+#include "pmu/msr.h"
 
 /* With the counters stopped, one round is enough for any sane PMU. */
 #define MAX_ROUNDS 100

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Intel's PMU as a whole. ../pmu.h says what each of these does, and when. */
+/* Intel's PMU as a whole. pmu/pmu.h says what each of these does, and when. */
 #ifndef LSK_INTEL_PMU_H
 #define LSK_INTEL_PMU_H
 
 #include <linux/ptrace.h>
 
-#include "config.h"
-
-struct lsk_cpu;
-struct lsk_pmu;
+#include "state.h"
 
 int lsk_intel_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
 		   struct netlink_ext_ack *extack);

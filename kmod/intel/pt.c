@@ -11,8 +11,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "cpu.h"
-#include "msr.h"
+#include "pmu/msr.h"
 
 #define CTL_CYC		  BIT_ULL(1)
 #define CTL_KERNEL	  BIT_ULL(2)

@@ -5,30 +5,7 @@
 
 #include <linux/sched.h>
 
-#include "config.h"
-
-struct lsk_capture;
-struct lsk_caps;
-struct lsk_cpu;
-
-struct lsk_pt {
-	u64 control; /* Without the enable bit. 0 if the capture takes no trace. */
-	bool claimed;
-	bool on;
-	/* Where the hardware goes on, as of the last stop. */
-	u32 position;
-	/* The ranges' registers hold the addresses for a program that starts here. */
-	unsigned long program;
-
-	u64 *table;
-	struct page **pages;
-	u32 nr_pages;
-	unsigned int region_order;
-
-	struct perf_event *lock;
-	const char *refusal;
-	u64 old_msrs[4 + 2 * LSK_MAX_TRACE_RANGES];
-};
+#include "state.h"
 
 /* Checks the configuration against that CPU and allocates. It writes no MSR. */
 int lsk_pt_init(struct lsk_pt *pt, const struct lsk_config *config, const struct lsk_caps *caps,

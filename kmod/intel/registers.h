@@ -3,7 +3,7 @@
 #ifndef LSK_INTEL_REGISTERS_H
 #define LSK_INTEL_REGISTERS_H
 
-#include "../registers.h"
+#include "pmu/registers.h"
 
 #define LSK_MSR_PMC	       0x0c1
 #define LSK_MSR_EVTSEL	       0x186

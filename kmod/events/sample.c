@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "events/sample.h"
+
+#include <linux/module.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <asm/cpu_entry_area.h>
+#include <asm/unwind.h>
+
+#include "intel/lbr.h"
+
+/* PEBS or IBS, branch records, a kernel stack, and the two parts of a user stack. */
+#define MAX_PARTS 5
+
+struct parts {
+	unsigned int count;
+	u32 bytes;
+	struct {
+		struct lsk_record head;
+		const void *data;
+	} list[MAX_PARTS];
+};
+
+int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu)
+{
+	if (!(config->flags & LSK_CAPTURE_USER_SNAPSHOT))
+		return 0;
+	stacks->snapshot = kvzalloc_node(sizeof(*stacks->snapshot) + config->snapshot_bytes,
+					 GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	return stacks->snapshot ? 0 : -ENOMEM;
+}
+
+void lsk_stacks_exit(struct lsk_stacks *stacks)
+{
+	kvfree(stacks->snapshot);
+}
+
+static void part_add(struct parts *parts, enum lsk_part_type type, u8 flags, u32 arg,
+		     const void *data, u32 size)
+{
+	u32 bytes = sizeof(struct lsk_record) + size;
+
+	lsk_record_init(&parts->list[parts->count].head, type, flags, bytes, arg);
+	parts->list[parts->count++].data = data;
+	parts->bytes += bytes;
+}
+
+static void stack_add(struct parts *parts, enum lsk_part_type type, const u64 *stack, u32 depth)
+{
+	part_add(parts, type, depth == LSK_MAX_STACK_DEPTH ? LSK_PART_CUT : 0, depth, stack,
+		 depth * sizeof(*stack));
+}
+
+static void branches_add(struct parts *parts, const struct lsk_branch *branches, u32 count)
+{
+	part_add(parts, LSK_PART_LBR, 0, count, branches, count * sizeof(*branches));
+}
+
+static void snapshot_add(struct parts *parts, struct lsk_snapshot *snapshot,
+			 const struct pt_regs *regs, u32 limit)
+{
+	/* A range that passes the end of user space would be refused as a whole. */
+	u32 wanted = min_t(u64, limit, TASK_SIZE_MAX - regs->sp);
+	u32 left = copy_from_user_nmi(snapshot + 1, (const void __user *)regs->sp, wanted);
+	u32 bytes = round_down(wanted - left, sizeof(u64));
+
+	*snapshot = (struct lsk_snapshot){
+		.ax = regs->ax,
+		.cx = regs->cx,
+		.dx = regs->dx,
+		.bx = regs->bx,
+		.sp = regs->sp,
+		.bp = regs->bp,
+		.si = regs->si,
+		.di = regs->di,
+		.r8 = regs->r8,
+		.r9 = regs->r9,
+		.r10 = regs->r10,
+		.r11 = regs->r11,
+		.r12 = regs->r12,
+		.r13 = regs->r13,
+		.r14 = regs->r14,
+		.r15 = regs->r15,
+		.flags = regs->flags,
+		.ip = regs->ip,
+	};
+	part_add(parts, LSK_PART_USER_SNAPSHOT, bytes == limit ? LSK_PART_CUT : 0, bytes, snapshot,
+		 sizeof(*snapshot) + bytes);
+}
+
+static noinline u32 kernel_walk(u64 *stack, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	u32 depth = 0;
+
+	if (regs)
+		stack[depth++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && depth < LSK_MAX_STACK_DEPTH; unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address)
+			break;
+		/* Without registers the walk starts here, in frames that are not the task's. */
+		if (depth || !within_module(address, THIS_MODULE))
+			stack[depth++] = address;
+	}
+	return depth;
+}
+
+static u32 frames_walk(u64 *stack, u32 depth, const struct pt_regs *regs)
+{
+	unsigned long at = regs->bp;
+	struct {
+		u64 caller_frame;
+		u64 return_address;
+	} frame;
+
+	/* Without frame pointers this register holds anything, so insist on a rising stack. */
+	if (at < regs->sp)
+		return depth;
+	while (depth < LSK_MAX_STACK_DEPTH && IS_ALIGNED(at, sizeof(u64))) {
+		if (copy_from_user_nmi(&frame, (const void __user *)at, sizeof(frame)) ||
+		    !frame.return_address)
+			break;
+		stack[depth++] = frame.return_address;
+		if (frame.caller_frame <= at)
+			break;
+		at = frame.caller_frame;
+	}
+	return depth;
+}
+
+/* In the first instructions of a kernel entry they are still those of the entry before. */
+static bool user_regs_are_saved(const struct pt_regs *regs)
+{
+	unsigned long saved = (unsigned long)task_pt_regs(current);
+	unsigned long area = (unsigned long)get_cpu_entry_area(smp_processor_id());
+	bool on_user_stack = (long)regs->sp >= 0;
+	bool on_entry_stack = regs->sp - area < sizeof(struct cpu_entry_area);
+	bool half_pushed = regs->sp > saved && regs->sp <= saved + sizeof(*regs);
+
+	return !on_user_stack && !on_entry_stack && !half_pushed;
+}
+
+static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
+			   struct lsk_stacks *stacks, struct parts *parts)
+{
+	bool in_user = sample->regs && user_mode(sample->regs);
+	struct pt_regs *regs = in_user ? sample->regs : task_pt_regs(current);
+	u32 depth = 1;
+
+	if (!current->mm || (current->flags & (PF_KTHREAD | PF_IO_WORKER)) || !user_mode(regs))
+		return;
+	if (sample->regs && !in_user && !user_regs_are_saved(sample->regs))
+		return;
+
+	stacks->user[0] = regs->ip;
+	if (cpu->config->flags & LSK_CAPTURE_FP_STACK) {
+		if (user_64bit_mode(regs))
+			depth = frames_walk(stacks->user, depth, regs);
+	} else if (stacks->snapshot) {
+		if (user_64bit_mode(regs))
+			snapshot_add(parts, stacks->snapshot, regs, cpu->config->snapshot_bytes);
+	} else if (!sample->precise || !cpu->pmu.pebs.holds_lbr) {
+		branches_add(parts, stacks->calls, lsk_lbr_read(&cpu->pmu.lbr, stacks->calls));
+	}
+	stack_add(parts, LSK_PART_USER_STACK, stacks->user, depth);
+}
+
+static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, struct parts *parts)
+{
+	struct lsk_stacks *stacks = &cpu->stacks[!!in_nmi()];
+	u32 flags = cpu->config->flags;
+
+	/* A switch changes the owner before the stacks, and an NMI may come after it. */
+	if (current != cpu->owner)
+		return;
+	if (!sample->regs || ((flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs)))
+		stack_add(parts, LSK_PART_KERNEL_STACK, stacks->kernel,
+			  kernel_walk(stacks->kernel, sample->regs));
+
+	/* In the middle of a switch the LBRs and the address space are nobody's. */
+	if ((flags & LSK_USER_STACK_FLAGS) && cpu->following && !cpu->paused)
+		user_stack_add(cpu, sample, stacks, parts);
+}
+
+static bool is_of_guest(const struct lsk_sample *sample)
+{
+	return sample->regs && (current->flags & PF_VCPU);
+}
+
+/* With all but its parts filled in, or NULL if it was lost. */
+static __always_inline struct lsk_record_sample *record_reserve(struct lsk_cpu *cpu,
+								const struct lsk_sample *sample,
+								u32 bytes)
+{
+	struct pt_regs *regs = sample->regs;
+	struct lsk_record_sample *record;
+	bool stranger;
+	u64 ids;
+
+	record = lsk_ring_reserve(&cpu->ring, LSK_RECORD_SAMPLE,
+				  is_of_guest(sample) ? LSK_SAMPLE_GUEST : 0, bytes, sample->slot);
+	if (unlikely(!record)) {
+		lsk_ring_lose(&cpu->ring,
+			      sample->slot == LSK_SLOT_BLOCK ? LSK_LOSS_EVENTS : LSK_LOSS_SAMPLES,
+			      1);
+		return NULL;
+	}
+	/* An overflow's NMI can be so late that another task's code is running. */
+	stranger = regs && current != cpu->owner && user_mode(regs);
+	ids = READ_ONCE(cpu->owner_ids);
+	record->pid = lower_32_bits(ids);
+	record->tid = upper_32_bits(ids);
+	record->ip = regs && !stranger ? regs->ip : 0;
+	return record;
+}
+
+/* Not inlined, so that a sample without parts does not pay for this frame. */
+static noinline void parts_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+{
+	struct lsk_record_sample *record;
+	struct parts parts;
+	unsigned int i;
+	void *at;
+
+	parts.count = 0;
+	parts.bytes = sizeof(*record);
+	if (sample->precise)
+		part_add(&parts, sample->precise_type, 0, 1, sample->precise,
+			 sample->precise_bytes);
+	if (sample->nr_branches)
+		branches_add(&parts, sample->branches, sample->nr_branches);
+	if (!is_of_guest(sample) && (sample->regs || !sample->precise))
+		stacks_add(cpu, sample, &parts);
+
+	record = record_reserve(cpu, sample, parts.bytes);
+	if (!record)
+		return;
+	at = record + 1;
+	for (i = 0; i < parts.count; i++) {
+		struct lsk_record *head = at;
+
+		*head = parts.list[i].head;
+		memcpy(head + 1, parts.list[i].data, (head->words - 1) * sizeof(u64));
+		at += head->words * sizeof(u64);
+	}
+	lsk_ring_commit(&cpu->ring);
+}
+
+void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+{
+	if (!sample->regs || sample->precise || sample->nr_branches ||
+	    (cpu->config->flags & LSK_STACK_FLAGS))
+		parts_write(cpu, sample);
+	else if (record_reserve(cpu, sample, sizeof(struct lsk_record_sample)))
+		lsk_ring_commit(&cpu->ring);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Samples that are taken one at a time, with their stacks. */
+#ifndef LSK_EVENTS_SAMPLE_H
+#define LSK_EVENTS_SAMPLE_H
+
+#include <linux/ptrace.h>
+
+#include "state.h"
+
+struct lsk_sample {
+	u8 slot;
+	/* NULL for a task that is leaving its CPU, and for a precise sample that a pause found. */
+	struct pt_regs *regs;
+	/* The hardware's own record, or NULL. */
+	const void *precise;
+	u32 precise_bytes;
+	enum lsk_part_type precise_type;
+	/* Branch records, which had to be read before the LBRs were let go. */
+	const struct lsk_branch *branches;
+	u32 nr_branches;
+};
+
+int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu);
+void lsk_stacks_exit(struct lsk_stacks *stacks);
+
+/* In an NMI or with interrupts off. */
+void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample);
+
+#endif

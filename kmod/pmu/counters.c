@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "pmu/counters.h"
+
+#include <linux/math64.h>
+
+#include "amd/registers.h"
+#include "events/sample.h"
+#include "pmu/msr.h"
+
+/* A pair is one counter of 64 bits, whose top 16 are in the second. */
+#define PAIR_TOP_ONES 0xffff
+
+static bool counter_is(const struct lsk_counter *counter, u32 flag)
+{
+	return counter->config->flags & flag;
+}
+
+static u64 slots_of(const struct lsk_counter *counter)
+{
+	return (counter->paired ? 3ULL : 1ULL) << counter->config->slot;
+}
+
+static const char *conflict_check(const struct lsk_pmu *pmu, const struct lsk_counter *counter)
+{
+	const struct lsk_counter_config *config = counter->config;
+	const struct lsk_counter *other;
+
+	for (other = pmu->counters; other < counter; other++) {
+		if (!other->config ||
+		    (config->set && other->config->set && config->set != other->config->set))
+			continue;
+		if (slots_of(other) & slots_of(counter))
+			return "two events that run together have the same counter";
+		if (counter->extra_msr && other->extra_msr == counter->extra_msr &&
+		    other->config->extra != config->extra)
+			return "two events that run together need different values in one register";
+	}
+	return NULL;
+}
+
+const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *config,
+			      lsk_counter_planner plan)
+{
+	const char *refusal = NULL;
+	unsigned int i;
+
+	pmu->count_mask = BIT_ULL(pmu->caps.width) - 1;
+	for (i = 0; !refusal && i < config->nr_counters; i++) {
+		const struct lsk_counter_config *wanted = &config->counters[i];
+		struct lsk_counter *counter = &pmu->counters[i];
+
+		if (wanted == config->timer ||
+		    (wanted->core_type && wanted->core_type != pmu->caps.core_type))
+			continue;
+		counter->config = wanted;
+		refusal = plan(&pmu->caps, counter) ?: conflict_check(pmu, counter);
+	}
+	return refusal;
+}
+
+static bool counter_save(struct lsk_pmu *pmu, const struct lsk_counter *counter)
+{
+	unsigned int slot = counter->config->slot;
+
+	if (counter->paired && (!lsk_pmu_save(pmu, LSK_MSR_AMD_SELECT(slot + 1)) ||
+				!lsk_pmu_save(pmu, LSK_MSR_AMD_COUNTER(slot + 1))))
+		return false;
+	return lsk_pmu_save(pmu, counter->select_msr) &&
+	       (!counter->extra_msr || lsk_pmu_save(pmu, counter->extra_msr)) &&
+	       (slot != LSK_SLOT_SLOTS || !pmu->caps.metrics ||
+		lsk_pmu_save(pmu, LSK_MSR_METRICS)) &&
+	       lsk_pmu_save(pmu, counter->count_msr);
+}
+
+bool lsk_counters_save(struct lsk_pmu *pmu)
+{
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_counters; i++) {
+		if (pmu->counters[i].count_msr && !counter_save(pmu, &pmu->counters[i]))
+			return false;
+	}
+	return true;
+}
+
+static __always_inline void count_write(const struct lsk_pmu *pmu, struct lsk_counter *counter,
+					u64 left)
+{
+	WRITE_ONCE(counter->loaded, -left & pmu->count_mask);
+	lsk_msr_write(counter->count_msr, counter->loaded);
+	if (unlikely(counter->paired))
+		lsk_msr_write(LSK_MSR_AMD_COUNTER(counter->config->slot + 1), PAIR_TOP_ONES);
+}
+
+static u64 count_rise(const struct lsk_pmu *pmu, const struct lsk_counter *counter, u64 now)
+{
+	return (now - READ_ONCE(counter->loaded)) & pmu->count_mask;
+}
+
+static void counter_load(struct lsk_pmu *pmu, struct lsk_counter *counter)
+{
+	unsigned int slot = counter->config->slot;
+
+	if (counter->paired) {
+		lsk_msr_write(LSK_MSR_AMD_SELECT(slot + 1), LSK_AMD_MERGE | LSK_EVTSEL_ENABLE);
+		pmu->lent_slots |= BIT(slot + 1);
+	}
+	if (counter_is(counter, LSK_COUNT_METRICS)) {
+		count_write(pmu, counter, 0);
+		lsk_msr_write(LSK_MSR_METRICS, 0);
+		pmu->global_ctrl |= LSK_GLOBAL_METRICS;
+	} else {
+		count_write(pmu, counter, counter->period);
+	}
+	if (counter->extra_msr)
+		lsk_msr_write(counter->extra_msr, counter->config->extra);
+	if (lsk_slot_is_fixed(slot))
+		pmu->fixed_ctrl |= counter->control;
+	else
+		lsk_msr_write(counter->select_msr, counter->control);
+	pmu->global_ctrl |= BIT_ULL(slot);
+	WRITE_ONCE(pmu->by_slot[slot], counter);
+}
+
+static void set_load(struct lsk_pmu *pmu, unsigned int set)
+{
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_counters; i++) {
+		if (pmu->counters[i].count_msr && pmu->counters[i].config->set == set)
+			counter_load(pmu, &pmu->counters[i]);
+	}
+	if (!pmu->amd)
+		lsk_msr_write(LSK_MSR_FIXED_CTRL, pmu->fixed_ctrl);
+}
+
+static void counter_unload(struct lsk_pmu *pmu, struct lsk_counter *counter)
+{
+	unsigned int slot = counter->config->slot;
+
+	if (counter_is(counter, LSK_COUNT_METRICS)) {
+		lsk_metrics_collect(pmu);
+		pmu->global_ctrl &= ~LSK_GLOBAL_METRICS;
+	}
+	/* From here a late NMI leaves the counter alone. */
+	WRITE_ONCE(pmu->by_slot[slot], NULL);
+	barrier();
+	counter->total += count_rise(pmu, counter, native_read_pmc(counter->rdpmc_index));
+
+	pmu->global_ctrl &= ~BIT_ULL(slot);
+	if (lsk_slot_is_fixed(slot))
+		pmu->fixed_ctrl &= ~counter->control;
+	else
+		lsk_msr_write(counter->select_msr, 0);
+	if (counter->paired) {
+		lsk_msr_write(LSK_MSR_AMD_SELECT(slot + 1), 0);
+		pmu->lent_slots &= ~BIT(slot + 1);
+	}
+}
+
+void lsk_counters_unload(struct lsk_pmu *pmu, u64 slots)
+{
+	unsigned int slot;
+
+	for (slot = 0; slot < ARRAY_SIZE(pmu->by_slot); slot++) {
+		if (pmu->by_slot[slot] && (slots & BIT_ULL(slot)))
+			counter_unload(pmu, pmu->by_slot[slot]);
+	}
+	if (!pmu->amd)
+		lsk_msr_write(LSK_MSR_FIXED_CTRL, pmu->fixed_ctrl);
+}
+
+void lsk_counters_rotate(struct lsk_pmu *pmu, unsigned int from, unsigned int to)
+{
+	unsigned int slot;
+
+	if (pmu->stuck)
+		return;
+	for (slot = 0; slot < ARRAY_SIZE(pmu->by_slot); slot++) {
+		if (pmu->by_slot[slot] && pmu->by_slot[slot]->config->set == from)
+			counter_unload(pmu, pmu->by_slot[slot]);
+	}
+	set_load(pmu, to);
+}
+
+/* The counter must also hold what is written: some hypervisors take anything and read zero. */
+static bool counter_try(const struct lsk_pmu *pmu, const struct lsk_counter *counter)
+{
+	u64 pattern = -counter->period & pmu->count_mask;
+	u64 value;
+
+	if (counter->extra_msr && !lsk_msr_try_write(counter->extra_msr, counter->config->extra))
+		return false;
+	if (!lsk_msr_try_write(counter->count_msr, pattern) ||
+	    !lsk_msr_try_read(counter->count_msr, &value) || value != pattern ||
+	    !lsk_msr_try_write(counter->count_msr, 0))
+		return false;
+	if (counter_is(counter, LSK_COUNT_METRICS) && !lsk_msr_try_write(LSK_MSR_METRICS, 0))
+		return false;
+	return lsk_msr_try_write(counter->select_msr, counter->control) &&
+	       lsk_msr_try_write(counter->select_msr, 0);
+}
+
+bool lsk_counters_claim(struct lsk_pmu *pmu)
+{
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_counters; i++) {
+		if (pmu->counters[i].count_msr && !counter_try(pmu, &pmu->counters[i]))
+			return false;
+	}
+	set_load(pmu, 0);
+	set_load(pmu, 1);
+	return true;
+}
+
+/* perf zeroes the counters that it once used, long after, when it first allows rdpmc. */
+static bool counter_was_zeroed(const struct lsk_pmu *pmu, const struct lsk_counter *counter)
+{
+	/* AMD's need have no status to tell that from an overflow. */
+	if (pmu->amd || counter_is(counter, LSK_COUNT_METRICS | LSK_COUNT_PRECISE))
+		return false;
+	/* An overflow shows in the status until an NMI, at any moment, reloads the counter. */
+	return !(lsk_msr_read(LSK_MSR_STATUS) & BIT_ULL(counter->config->slot)) &&
+	       native_read_pmc(counter->rdpmc_index) <= pmu->count_mask / 2;
+}
+
+bool lsk_counters_verify(const struct lsk_pmu *pmu)
+{
+	unsigned int slot;
+
+	for (slot = 0; slot < ARRAY_SIZE(pmu->by_slot); slot++) {
+		const struct lsk_counter *counter = pmu->by_slot[slot];
+
+		if (!counter)
+			continue;
+		if (counter_was_zeroed(pmu, counter))
+			return false;
+		if (!lsk_slot_is_fixed(slot) &&
+		    lsk_msr_read(counter->select_msr) != counter->control)
+			return false;
+	}
+	return pmu->amd || lsk_msr_read(LSK_MSR_FIXED_CTRL) == pmu->fixed_ctrl;
+}
+
+/* Starts a counter's next period. False if it had not overflowed. */
+static bool counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter)
+{
+	u64 past = native_read_pmc(counter->rdpmc_index) & pmu->count_mask;
+	u64 left = counter->period;
+
+	if (past > pmu->count_mask / 2)
+		return false;
+	WRITE_ONCE(counter->total, counter->total + count_rise(pmu, counter, past));
+	/* The skid belongs to the next period, unless that would leave less than any CPU allows. */
+	if (left > past + 128 && !counter->whole_periods)
+		left -= past;
+	count_write(pmu, counter, left);
+	return true;
+}
+
+void lsk_counters_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
+{
+	for (; slots; slots &= slots - 1) {
+		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
+
+		if (!counter || !counter_reload(&cpu->pmu, counter))
+			continue;
+		if (counter->config->period && cpu->recording) {
+			sample->slot = counter->config->slot;
+			lsk_sample_write(cpu, sample);
+		}
+	}
+}
+
+void lsk_metrics_collect(struct lsk_pmu *pmu)
+{
+	struct lsk_counter *counter = pmu->by_slot[LSK_SLOT_SLOTS];
+	u64 slots, shares;
+	unsigned int i;
+
+	pmu->metrics_are_due = false;
+	if (!counter || !counter_is(counter, LSK_COUNT_METRICS))
+		return;
+	slots = native_read_pmc(counter->rdpmc_index);
+	if (READ_ONCE(pmu->slots_wrapped)) {
+		WRITE_ONCE(pmu->slots_wrapped, false);
+		slots += pmu->count_mask + 1;
+	}
+	if (!slots)
+		return;
+
+	/* Each byte is a share of all slots since the last reset, so both start again from 0. */
+	shares = native_read_pmc(LSK_RDPMC_METRICS);
+	for (i = 0; i < pmu->caps.metrics; i++)
+		counter->metrics[i] += mul_u64_u32_div(slots, (u8)(shares >> 8 * i), U8_MAX);
+	counter->total += slots;
+	lsk_msr_write(counter->count_msr, 0);
+	lsk_msr_write(LSK_MSR_METRICS, 0);
+}
+
+bool lsk_counters_read(struct lsk_pmu *pmu, unsigned int index, struct lsk_value *value)
+{
+	struct lsk_counter *counter = &pmu->counters[index];
+	u64 total, rise;
+
+	if (!counter->config)
+		return false;
+	if (counter_is(counter, LSK_COUNT_METRICS))
+		lsk_metrics_collect(pmu);
+
+	/* A late NMI may reload it between our two reads. */
+	do {
+		total = READ_ONCE(counter->total);
+		rise = 0;
+		if (counter->count_msr && pmu->by_slot[counter->config->slot] == counter)
+			rise = count_rise(pmu, counter, native_read_pmc(counter->rdpmc_index));
+		barrier();
+	} while (total != READ_ONCE(counter->total));
+
+	value->count = total + rise;
+	memcpy(value->metrics, counter->metrics, sizeof(value->metrics));
+	return true;
+}

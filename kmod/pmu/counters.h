@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The counters of either vendor, and Intel's Top-Down metrics. All but init need them stopped. */
+#ifndef LSK_PMU_COUNTERS_H
+#define LSK_PMU_COUNTERS_H
+
+#include "state.h"
+
+struct lsk_sample;
+
+/* Checks a counter's config and fills in the rest. Like init, it returns why it refuses, or NULL. */
+typedef const char *(*lsk_counter_planner)(const struct lsk_caps *caps,
+					   struct lsk_counter *counter);
+
+const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *config,
+			      lsk_counter_planner plan);
+/* Their registers, by lsk_pmu_save(). */
+bool lsk_counters_save(struct lsk_pmu *pmu);
+/* Tries every value with checked writes, so that nothing later can fault, and loads sets 0 and 1. */
+bool lsk_counters_claim(struct lsk_pmu *pmu);
+void lsk_counters_rotate(struct lsk_pmu *pmu, unsigned int from, unsigned int to);
+/* Takes the loaded counters among @slots off the hardware, and keeps their counts. */
+void lsk_counters_unload(struct lsk_pmu *pmu, u64 slots);
+/* Whether the hardware still has our settings. */
+bool lsk_counters_verify(const struct lsk_pmu *pmu);
+
+/* Fills in the count and the metrics. False if the counter is not for this CPU. */
+bool lsk_counters_read(struct lsk_pmu *pmu, unsigned int index, struct lsk_value *value);
+/* Reloads those of these counters that have overflowed, and writes their samples. */
+void lsk_counters_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample);
+/* Adds up the slots and the metrics, and zeroes both. */
+void lsk_metrics_collect(struct lsk_pmu *pmu);
+
+#endif
