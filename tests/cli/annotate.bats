@@ -44,7 +44,7 @@ setup() {
 
 @test "annotate: without the program, the sampled addresses remain" {
 	lowskid annotate --symfs . --format json | holds 'all(.rows[]; .insn == null and .samples > 0)'
-	lowskid annotate --symfs . | grep -F 'its code is unknown'
+	lowskid annotate --symfs . | grep -F 'its code cannot be read'
 }
 
 @test "annotate: each instruction has perf's count" {
