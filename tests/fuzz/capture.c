@@ -30,36 +30,41 @@ static void chunk_write(struct lsk_fake *fake, uint8_t choice, const uint8_t *da
 	free(json);
 }
 
+struct dumper {
+	struct lsk_dump dump;
+	uint64_t time;
+};
+
+static void event_dump(void *context, const struct lsk_event *event)
+{
+	struct dumper *dumper = context;
+
+	if (event->time < dumper->time)
+		abort();
+	dumper->time = event->time;
+	lsk_dump_event(&dumper->dump, event);
+}
+
 static void capture_read(const char *path, FILE *out)
 {
 	struct lsk_grouping grouping = { { LSK_KEY_SYMBOL, LSK_KEY_SRCLINE, LSK_KEY_INSN },
 					 3,
 					 .children = true };
-	struct lsk_dump dump = { .stream = lsk_stream_open(path), .out = out };
-	const struct lsk_event *event;
+	struct lsk_reader reader;
+	struct dumper dumper = { .dump = { &reader, .out = out } };
 	struct lsk_profile profile;
 	struct lsk_rows rows;
-	uint64_t time = 0;
 
-	if (!dump.stream)
-		return;
 	/* Under this root there are no files, whatever path the input makes up. */
-	dump.symbols = lsk_symbols_new(dump.stream, "/dev/null");
-	while ((event = lsk_stream_next(dump.stream))) {
-		if (event->time < time)
-			abort();
-		time = event->time;
-		lsk_symbols_feed(dump.symbols, event);
-		lsk_dump_event(&dump, event);
-	}
-
-	lsk_profile_read(&profile, dump.stream, dump.symbols);
+	if (lsk_reader_open(&reader, path, "/dev/null"))
+		return;
+	lsk_reader_visit(&reader, LSK_EVENTS_DEFAULT, event_dump, &dumper);
+	lsk_profile_read(&profile, &reader);
 	lsk_rows_group(&rows, &profile, &grouping);
 	lsk_report_print(&profile, &rows, LSK_TABLE_TEXT, 0, out);
 	lsk_rows_free(&rows);
 	lsk_profile_free(&profile);
-	lsk_symbols_free(dump.symbols);
-	lsk_stream_close(dump.stream);
+	lsk_reader_close(&reader);
 }
 
 static void file_replace(const char *path, const uint8_t *data, size_t size)

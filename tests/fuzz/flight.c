@@ -54,25 +54,24 @@ static void capture_write(const char *path, const uint8_t *data, size_t size)
 	json_decref(start);
 }
 
-static void capture_read(struct lsk_stream *stream, FILE *out)
+static void capture_read(struct lsk_reader *reader, FILE *out)
 {
 	const struct lsk_offcpu_view view = { LSK_OFFCPU_TABLES, LSK_WAIT_STATES, 0 };
-	struct lsk_symbols *symbols = lsk_symbols_new(stream, "/dev/null");
 	static struct lsk_flight_summary summary;
 	struct lsk_offcpu offcpu;
 
-	if (!lsk_offcpu_read(&offcpu, stream, symbols, false))
+	if (!lsk_offcpu_read(&offcpu, reader, false))
 		lsk_offcpu_print(&offcpu, &view, LSK_TABLE_JSON, out);
 	lsk_offcpu_free(&offcpu);
-	lsk_perfetto_print(stream, symbols, out);
-	if (!lsk_flight_summary_read(&summary, stream) && summary.slow_kept > summary.messages)
+	lsk_perfetto_print(reader, out);
+	if (!lsk_flight_summary_read(&summary, reader->stream) &&
+	    summary.slow_kept > summary.messages)
 		abort();
-	lsk_symbols_free(symbols);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct lsk_stream *stream;
+	struct lsk_reader reader;
 	struct lsk_fake *fake;
 	const char *path;
 	FILE *out;
@@ -86,11 +85,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	capture_write(path, data, size);
 
 	out = fopen("/dev/null", "w");
-	stream = lsk_stream_open(path);
-	if (!stream)
+	if (lsk_reader_open(&reader, path, "/dev/null"))
 		abort();
-	capture_read(stream, out);
-	lsk_stream_close(stream);
+	capture_read(&reader, out);
+	lsk_reader_close(&reader);
 	lsk_fake_free(fake);
 	fclose(out);
 	return 0;

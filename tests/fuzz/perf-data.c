@@ -13,7 +13,7 @@
 #include "format/cursor.h"
 #include "format/perf/layout.h"
 #include "format/redact/copy.h"
-#include "query/relevance.h"
+#include "query/redact.h"
 #include "render/profile_rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -44,31 +44,35 @@ static void attr_write(int fd, struct lsk_cursor *input)
 	bytes_write(fd, &start, sizeof(start));
 }
 
-static void stream_read(struct lsk_stream *stream, FILE *out)
+struct dumper {
+	struct lsk_dump dump;
+	uint64_t time;
+};
+
+static void event_dump(void *context, const struct lsk_event *event)
+{
+	struct dumper *dumper = context;
+
+	if (event->time < dumper->time)
+		abort();
+	dumper->time = event->time;
+	lsk_dump_event(&dumper->dump, event);
+}
+
+static void file_read(struct lsk_reader *reader, FILE *out)
 {
 	struct lsk_grouping grouping = { { LSK_KEY_SYMBOL }, 1, .children = true };
-	struct lsk_dump dump = { .stream = stream, .out = out };
-	const struct lsk_event *event;
+	struct dumper dumper = { .dump = { reader, .out = out } };
 	struct lsk_profile profile;
 	struct lsk_rows rows;
-	uint64_t time = 0;
 
-	/* Under this root there are no files, whatever path the input makes up. */
-	dump.symbols = lsk_symbols_new(stream, "/dev/null");
-	while ((event = lsk_stream_next(stream))) {
-		if (event->time < time)
-			abort();
-		time = event->time;
-		lsk_symbols_feed(dump.symbols, event);
-		lsk_dump_event(&dump, event);
-	}
-	lsk_profile_read(&profile, stream, dump.symbols);
+	lsk_reader_visit(reader, LSK_EVENTS_DEFAULT, event_dump, &dumper);
+	lsk_profile_read(&profile, reader);
 	lsk_rows_group(&rows, &profile, &grouping);
 	lsk_report_print(&profile, &rows, LSK_TABLE_TEXT, 0, out);
 	lsk_rows_free(&rows);
 	lsk_profile_free(&profile);
-	lsk_perf_data_print(stream, dump.symbols, out);
-	lsk_symbols_free(dump.symbols);
+	lsk_perf_data_print(reader, out);
 }
 
 static size_t samples_count(struct lsk_stream *stream)
@@ -82,13 +86,14 @@ static size_t samples_count(struct lsk_stream *stream)
 }
 
 /* The copy of a sound file has the same samples. */
-static void copy_check(struct lsk_stream *stream)
+static void copy_check(struct lsk_reader *reader)
 {
+	struct lsk_stream *stream = reader->stream;
 	char *directory = lsk_temp_directory_create(), *path = lsk_format("%s/copy", directory);
 	struct lsk_redaction redaction = { 0 };
 	struct lsk_stream *copy;
 
-	lsk_stream_redact(stream, &redaction, LSK_RELEVANT_TO_ALL);
+	lsk_reader_redact(reader, &redaction, LSK_RELEVANT_TO_ALL);
 	if (lsk_perf_copy_redacted(lsk_stream_input(stream), &redaction, path))
 		abort();
 	copy = lsk_stream_open(path);
@@ -118,10 +123,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	stream = lsk_stream_open_input(&input);
 	if (stream) {
-		stream_read(stream, out);
-		copy_check(stream);
+		struct lsk_reader reader;
+
+		/* Under this root there are no files, whatever path the input makes up. */
+		lsk_reader_init(&reader, stream, "/dev/null");
+		file_read(&reader, out);
+		copy_check(&reader);
+		lsk_reader_close(&reader);
 	}
-	lsk_stream_close(stream);
 	close(input.fd);
 	fclose(out);
 	return 0;

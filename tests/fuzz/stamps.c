@@ -14,10 +14,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void messages_report(const struct lsk_messages *messages, struct lsk_stream *stream)
+static void messages_report(const struct lsk_messages *messages, struct lsk_reader *reader)
 {
 	struct lsk_tail_options options = { .percentile = 75, .focus = messages->list.items };
-	struct lsk_symbols *symbols;
 	lsk_diff_row_vec rows = { 0 };
 	struct lsk_tail tail;
 	FILE *out;
@@ -25,29 +24,29 @@ static void messages_report(const struct lsk_messages *messages, struct lsk_stre
 	if (!messages->list.count)
 		return;
 	out = fopen("/dev/null", "w");
-	symbols = stream ? lsk_symbols_new(stream, "/dev/null") : NULL;
-	lsk_tail_analyse(&tail, messages, stream, symbols, &options);
+	lsk_tail_analyse(&tail, messages, reader, &options);
 	lsk_tail_print_text(&tail, out);
 	lsk_tail_print_json(&tail, NULL, 0, out);
 	lsk_tail_print_timeline(&tail, LSK_TABLE_TEXT, out);
 	lsk_messages_diff(&rows, (const struct lsk_messages *[]){ messages, messages });
 	lsk_vec_free(&rows);
 	lsk_tail_free(&tail);
-	lsk_symbols_free(symbols);
 	fclose(out);
 }
 
 static void capture_try(struct lsk_fake *fake, bool must_read)
 {
-	struct lsk_stream *stream = lsk_stream_open(lsk_fake_finish(fake, true));
 	struct lsk_messages messages = { 0 };
+	struct lsk_reader reader;
 
-	if (!lsk_messages_read_stamps(&messages, stream, NULL, 0))
-		messages_report(&messages, stream);
+	if (lsk_reader_open(&reader, lsk_fake_finish(fake, true), "/dev/null"))
+		abort();
+	if (!lsk_messages_read_stamps(&messages, &reader, NULL))
+		messages_report(&messages, &reader);
 	else if (must_read)
 		abort();
 	lsk_messages_free(&messages);
-	lsk_stream_close(stream);
+	lsk_reader_close(&reader);
 	lsk_fake_free(fake);
 }
 

@@ -12,7 +12,7 @@
 #include <stdio.h>
 
 #include "capture/stamps/ring.h"
-#include "format/stamps/reader.h"
+#include "format/stamps/decoder.h"
 
 #define WRITERS 3
 #define STAMPS	200000
@@ -44,27 +44,32 @@ static void *writer_run(void *context)
 	return NULL;
 }
 
-static int ring_take(void *context, uint32_t ring, json_t *description)
+static void stamp_check(const struct lsk_stamp_event *stamp)
 {
-	(void)context, (void)ring, (void)description;
-	return 0;
-}
-
-static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
-{
-	struct writer *writer = &writers[stamp->ring];
+	struct writer *writer = &writers[stamp->thread->ring];
 	uint64_t id = writer->next_id;
 
-	(void)context;
+	if (stamp->kind == LSK_ENTRY_RING)
+		return;
 	if (stamp->kind == LSK_ENTRY_GAP) {
 		writer->next_id += stamp->values[1];
-		return 0;
+		return;
 	}
 	if (stamp->id != id || stamp->kind != (id % 2 ? LSK_ENTRY_TAG : LSK_ENTRY_STAGE) ||
 	    (id % 2 ? stamp->values[0] != ~id : stamp->index != id / 2 % 2))
-		errx(1, "stamp %" PRIu64 " of ring %u is wrong", id, stamp->ring);
+		errx(1, "stamp %" PRIu64 " of ring %u is wrong", id, stamp->thread->ring);
 	writer->next_id++;
-	return 0;
+}
+
+static void stamps_check(struct lsk_stamp_decoder *decoder)
+{
+	const struct lsk_stamp_event *stamp;
+	int status;
+
+	while ((status = lsk_stamp_decoder_next(decoder, &stamp)) > 0)
+		stamp_check(stamp);
+	if (status)
+		errx(1, "%s", lsk_error_message());
 }
 
 static void writer_start(struct writer *writer, struct lsk_stamp_output *output)
@@ -85,8 +90,7 @@ static void writer_start(struct writer *writer, struct lsk_stamp_output *output)
 
 int main(void)
 {
-	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
-	struct lsk_stamp_reader *reader = lsk_stamp_reader_new(&handlers, NULL);
+	struct lsk_stamp_decoder *decoder = lsk_stamp_decoder_new();
 	struct lsk_stamp_output output = { .start_tsc = lsk_stamp_now() };
 
 	for (int i = 0; i < WRITERS; i++)
@@ -104,9 +108,10 @@ int main(void)
 		lsk_stamp_source_finish(&writers[i].source);
 	}
 
-	if (lsk_stamp_reader_feed(reader, output.encoder.bytes.items, output.encoder.bytes.count) ||
-	    lsk_stamp_reader_finish(reader))
-		errx(1, "%s", lsk_error_message());
+	lsk_stamp_decoder_feed(decoder, output.encoder.bytes.items, output.encoder.bytes.count);
+	stamps_check(decoder);
+	lsk_stamp_decoder_flush(decoder, UINT64_MAX);
+	stamps_check(decoder);
 	for (int i = 0; i < WRITERS; i++) {
 		if (writers[i].next_id != STAMPS)
 			errx(1, "ring %d accounts for %" PRIu64 " stamps", i, writers[i].next_id);

@@ -5,23 +5,22 @@
 
 int lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *reading)
 {
-	const struct lsk_description *description = lsk_stream_description(reading->stream);
+	const struct lsk_description *description = reading->reader.description;
 	const uint64_t *lost = branching->profile.lost;
 
-	reading->filter.own_code = true;
+	reading->reader.filter.own_code = true;
 	if (description->trace.flags && !description->branches) {
 		if (lsk_reading_check_trace_filters(reading)) {
 			branching->profile = (struct lsk_profile){ .description = description };
-			lsk_branches_init(&branching->branches, description, reading->symbols);
+			lsk_branches_init(&branching->branches, description,
+					  reading->reader.symbols);
 			return LSK_ERR_UNSUPPORTED;
 		}
-		lsk_profile_visit(&branching->profile, reading->stream, reading->symbols, NULL,
-				  NULL);
-		return lsk_branches_read_trace(&branching->branches, reading->stream,
-					       reading->symbols);
+		lsk_profile_visit(&branching->profile, &reading->reader, NULL, NULL);
+		return lsk_branches_read_trace(&branching->branches, &reading->reader);
 	}
-	lsk_branches_init(&branching->branches, description, reading->symbols);
-	lsk_profile_visit(&branching->profile, reading->stream, reading->symbols, lsk_branches_feed,
+	lsk_branches_init(&branching->branches, description, reading->reader.symbols);
+	lsk_profile_visit(&branching->profile, &reading->reader, lsk_branches_feed,
 			  &branching->branches);
 	lsk_branches_finish(&branching->branches);
 	branching->branches.lossy =
@@ -32,7 +31,7 @@ int lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *read
 int lsk_branching_require(const struct lsk_branching *branching, const struct lsk_reading *reading)
 {
 	const struct lsk_description *description = branching->profile.description;
-	const char *name = lsk_stream_name(reading->stream);
+	const char *name = lsk_stream_name(reading->reader.stream);
 
 	if (branching->branches.tally.count)
 		return 0;

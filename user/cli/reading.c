@@ -133,15 +133,12 @@ int lsk_reading_start(struct lsk_reading *reading, struct lsk_stream *stream, co
 {
 	int err;
 
-	reading->stream = stream;
 	reading->name = name;
 	if (stream)
-		reading->symbols = lsk_symbols_new(stream, reading->symfs);
+		lsk_reader_init(&reading->reader, stream, reading->symfs);
 	if (!reading->filter_options.count)
 		return 0;
-	err = lsk_filter_build(&reading->filter, &reading->filter_options, stream, name);
-	if (!err && stream)
-		lsk_filter_attach(&reading->filter, stream, reading->symbols);
+	err = lsk_filter_build(&reading->reader.filter, &reading->filter_options, stream, name);
 	reading->filtered = !err;
 	return err;
 }
@@ -159,7 +156,7 @@ int lsk_reading_open(struct lsk_reading *reading, int argc, char **argv)
 
 int lsk_reading_check_trace_filters(const struct lsk_reading *reading)
 {
-	const struct lsk_described_trace *trace = &lsk_stream_description(reading->stream)->trace;
+	const struct lsk_described_trace *trace = &reading->reader.description->trace;
 
 	if (lsk_reading_was_given(reading, LSK_OPTION_UNDER))
 		return lsk_fail(
@@ -176,14 +173,12 @@ int lsk_reading_check_trace_filters(const struct lsk_reading *reading)
 void lsk_reading_close(struct lsk_reading *reading)
 {
 	if (reading->filtered) {
-		lsk_filter_warn(&reading->filter, reading->name);
+		lsk_filter_warn(&reading->reader.filter, reading->name);
 		if (!reading->filter_shown)
-			lsk_trust_note_filter(&reading->filter);
+			lsk_trust_note_filter(&reading->reader.filter);
 	}
-	lsk_filter_free(&reading->filter);
 	lsk_vec_free(&reading->filter_options);
-	lsk_symbols_free(reading->symbols);
-	lsk_stream_close(reading->stream);
+	lsk_reader_close(&reading->reader);
 }
 
 const struct lsk_option lsk_input_options[] = {

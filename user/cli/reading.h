@@ -37,9 +37,7 @@ struct lsk_reading {
 	size_t nr_given;
 
 	const char *name;
-	struct lsk_stream *stream;
-	struct lsk_symbols *symbols;
-	struct lsk_filter filter;
+	struct lsk_reader reader; /* For folded stacks it has only its filter. */
 	bool filtered;
 };
 

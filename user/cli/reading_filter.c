@@ -158,7 +158,7 @@ static int range_set(struct lsk_filter *filter, const char *value, struct lsk_st
 	relative =
 		shares || ends[0].kind == MOMENT_AFTER_FIRST || ends[1].kind == MOMENT_AFTER_FIRST;
 	if (relative)
-		lsk_filter_find_span(stream, &first, shares ? &last : NULL);
+		lsk_stream_find_span(stream, &first, shares ? &last : NULL);
 	if (relative && !first && lsk_stream_description(stream)->from_perf)
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "query/filter.h"
+#include "query/reader.h"
 
 enum {
 	LSK_OPTION_TIME = 0x210,

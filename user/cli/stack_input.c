@@ -22,7 +22,7 @@ static int event_find(const struct lsk_profile *profile, const char *name)
 
 static int emptiness_refuse(const struct lsk_reading *reading)
 {
-	const uint64_t *verdicts = reading->filter.samples;
+	const uint64_t *verdicts = reading->reader.filter.samples;
 
 	if (verdicts[LSK_LEFT_OUT] || verdicts[LSK_HIDDEN])
 		return lsk_fail(LSK_ERR_DATA, "no samples of %s pass the filters", reading->name);
@@ -58,7 +58,7 @@ int lsk_stack_input_open(struct lsk_stack_input *input, const struct lsk_input *
 	input->file = file;
 	if (err || !stream)
 		return err;
-	lsk_profile_read(&input->profile, stream, input->reading.symbols);
+	lsk_profile_read(&input->profile, &input->reading.reader);
 	found = lsk_event_choose(&input->reading, &input->profile, event, command);
 	if (found < 0)
 		return found;
@@ -70,10 +70,10 @@ int lsk_stack_input_open(struct lsk_stack_input *input, const struct lsk_input *
 int lsk_stack_input_add(struct lsk_stack_input *input, struct lsk_flame *flame,
 			struct lsk_flame_choice choice)
 {
-	struct lsk_filter *filter = &input->reading.filter;
+	struct lsk_filter *filter = &input->reading.reader.filter;
 	int err;
 
-	if (input->reading.stream) {
+	if (input->reading.reader.stream) {
 		choice.event = input->event;
 		lsk_flame_add_profile(flame, &input->profile, &choice);
 		return 0;

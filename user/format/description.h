@@ -11,8 +11,15 @@
 
 #include <lowskid/netlink.h>
 
-#include "format/event.h"
+#include "format/native/layout.h"
 #include "format/topology.h"
+
+/* The causes of loss are enum lsk_loss and these. */
+enum {
+	LSK_LOST_SIDEBAND = LSK_LOSS_KINDS, /* Records of mappings and tasks. */
+	LSK_LOST_AMBIGUOUS, /* PEBS records that do not say which counter they are from. */
+	LSK_LOST_KINDS
+};
 
 enum lsk_call_graph {
 	LSK_CALL_GRAPH_NONE,

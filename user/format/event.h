@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "format/description.h"
 #include "format/hardware/access.h"
-#include "format/native/layout.h"
 
 enum lsk_event_type {
 	LSK_EVENT_SAMPLE,
@@ -20,14 +20,17 @@ enum lsk_event_type {
 	LSK_EVENT_FORK,
 	LSK_EVENT_EXIT,
 	LSK_EVENT_GAP, /* A flight recording's window ends. Each CPU has one. */
+	LSK_EVENT_STAMP,
 };
 
-/* The causes of loss are enum lsk_loss and these. */
-enum {
-	LSK_LOST_SIDEBAND = LSK_LOSS_KINDS, /* Records of mappings and tasks. */
-	LSK_LOST_AMBIGUOUS, /* PEBS records that do not say which counter they are from. */
-	LSK_LOST_KINDS
-};
+#define LSK_EVENT_BIT(type) (1U << (type))
+#define LSK_EVENTS_STAMPS   LSK_EVENT_BIT(LSK_EVENT_STAMP)
+/* All but the stamps, which are many and which few commands need. */
+#define LSK_EVENTS_DEFAULT (LSK_EVENTS_STAMPS - 1)
+/* What changes the tasks and their address spaces. */
+#define LSK_EVENTS_SIDEBAND                                              \
+	(LSK_EVENT_BIT(LSK_EVENT_MMAP) | LSK_EVENT_BIT(LSK_EVENT_COMM) | \
+	 LSK_EVENT_BIT(LSK_EVENT_FORK) | LSK_EVENT_BIT(LSK_EVENT_EXIT))
 
 enum lsk_register {
 	LSK_REG_AX,
@@ -107,7 +110,6 @@ struct lsk_kernel_event {
 	const struct lsk_record_timed *record;
 };
 
-/* Its pointers hold until the next event is read. */
 /* As the kernel names a mapped file to perf. What is unknown is 0. */
 struct lsk_inode {
 	uint64_t device;
@@ -115,6 +117,7 @@ struct lsk_inode {
 	uint32_t generation;
 };
 
+/* Its pointers are valid until the next event is read. */
 struct lsk_event {
 	enum lsk_event_type type;
 	uint64_t time; /* In the file's ticks. */
@@ -125,6 +128,7 @@ struct lsk_event {
 	union {
 		struct lsk_sample sample;
 		struct lsk_kernel_event kernel;
+		const struct lsk_stamp_event *stamp;
 		struct {
 			unsigned int cause; /* Below LSK_LOST_KINDS. */
 			uint64_t count;

@@ -3,7 +3,7 @@
 #ifndef LSK_FORMAT_SOURCE_H
 #define LSK_FORMAT_SOURCE_H
 
-#include "format/description.h"
+#include "format/event.h"
 #include "format/native/chunks.h"
 
 struct lsk_segments;

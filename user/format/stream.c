@@ -15,6 +15,16 @@
 #define JOINED_MAX_BYTES      (256U << 20)
 #define DESCRIPTION_MAX_BYTES (16U << 20)
 
+struct stamps {
+	struct lsk_stamp_decoder *decoder; /* NULL unless they are selected. */
+	const struct lsk_chunk *chunk;
+	LSK_VEC(char) content;
+	bool all_fed;
+	int status; /* Of the last call of the decoder. */
+	struct lsk_event event;
+	bool has_event;
+};
+
 struct lsk_stream {
 	struct lsk_input input;
 	struct lsk_chunks chunks;
@@ -22,10 +32,12 @@ struct lsk_stream {
 	struct lsk_description description;
 	struct lsk_timebase timebase;
 	struct lsk_source *source;
-	struct lsk_sieve *sieve;
 	struct lsk_redaction *redaction;
 	unsigned int mask;
 	struct lsk_event event;
+	bool has_event; /* @event has been read ahead. */
+	bool events_ended;
+	struct stamps stamps;
 };
 
 const struct lsk_chunk *lsk_stream_chunk_next(const struct lsk_stream *stream,
@@ -76,27 +88,6 @@ void lsk_stream_add_lanes(struct lsk_stream *stream, struct lsk_segments *segmen
 	if (stream->source->add_lanes)
 		stream->source->add_lanes(stream->source, segments);
 	lsk_stream_rewind(stream);
-}
-
-int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
-			   void *context)
-{
-	struct lsk_stamp_reader *reader = lsk_stamp_reader_new(handlers, context);
-	LSK_VEC(char) buffer = { 0 };
-	int err = 0;
-
-	lsk_stream_for_each_chunk(chunk, stream, LSK_CHUNK_STAMPS) {
-		/* Damage has been warned of. Messages that reach past it would lack stamps. */
-		if (err ||
-		    lsk_stream_chunk_read(stream, chunk, lsk_vec_reserve(&buffer, chunk->size)))
-			break;
-		err = lsk_stamp_reader_feed(reader, buffer.items, chunk->size);
-	}
-	if (!err)
-		err = lsk_stamp_reader_finish(reader);
-	lsk_vec_free(&buffer);
-	lsk_stamp_reader_free(reader);
-	return err;
 }
 
 /* Returns whether the chunk was an object, whose keys are now in @json. */
@@ -164,7 +155,10 @@ static int capture_open(struct lsk_stream *stream)
 		stream->source = lsk_perf_open(&stream->input, &stream->description);
 		return stream->source ? 0 : LSK_ERR_DATA;
 	}
-	err = lsk_chunks_open(&stream->chunks, &stream->input) ?: description_read(stream);
+	err = lsk_chunks_open(&stream->chunks, &stream->input);
+	if (err)
+		return err;
+	err = description_read(stream);
 	if (err)
 		return err;
 	pairs = lsk_stream_chunks_join(stream, LSK_CHUNK_CLOCK, &size);
@@ -196,7 +190,7 @@ struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input)
 		lsk_stream_close(stream);
 		return NULL;
 	}
-	lsk_stream_select(stream, LSK_EVENTS_ALL);
+	lsk_stream_select(stream, LSK_EVENTS_DEFAULT);
 	return stream;
 }
 
@@ -225,6 +219,8 @@ void lsk_stream_close(struct lsk_stream *stream)
 		return;
 	if (stream->source)
 		stream->source->free(stream->source);
+	lsk_stamp_decoder_free(stream->stamps.decoder);
+	lsk_vec_free(&stream->stamps.content);
 	lsk_timebase_free(&stream->timebase);
 	lsk_description_free(&stream->description);
 	lsk_perf_kcore_close(&stream->kcore);
@@ -270,54 +266,134 @@ const char *lsk_stream_damage(const struct lsk_stream *stream)
 	return stream->input.damage;
 }
 
-const struct lsk_event *lsk_stream_next(struct lsk_stream *stream)
+static void stamps_feed(struct lsk_stream *stream)
 {
-	struct lsk_sieve *sieve = stream->sieve;
-	struct lsk_event *event = &stream->event;
+	struct stamps *stamps = &stream->stamps;
+	const struct lsk_chunk *chunk =
+		lsk_stream_chunk_next(stream, LSK_CHUNK_STAMPS, stamps->chunk);
 
-	while (stream->source->next(stream->source, event)) {
-		unsigned int type = LSK_EVENT_BIT(event->type);
+	stamps->chunk = chunk;
+	/* Messages that reach past a damaged chunk would lack stamps. */
+	stamps->all_fed =
+		!chunk || lsk_stream_chunk_read(stream, chunk,
+						lsk_vec_reserve(&stamps->content, chunk->size));
+	if (stamps->all_fed)
+		lsk_stamp_decoder_flush(stamps->decoder, UINT64_MAX);
+	else
+		lsk_stamp_decoder_feed(stamps->decoder, stamps->content.items, chunk->size);
+}
 
-		if (sieve && ((stream->mask | sieve->needs) & type) && !sieve->passes(sieve, event))
-			continue;
-		if ((stream->mask & type) &&
-		    (!stream->redaction || lsk_redaction_apply(stream->redaction, event)))
-			return event;
+static inline bool stamp_read(struct lsk_stream *stream)
+{
+	struct stamps *stamps = &stream->stamps;
+	struct lsk_event *event = &stamps->event;
+
+	if (stamps->status <= 0)
+		return false;
+	while (!(stamps->status = lsk_stamp_decoder_next(stamps->decoder, &event->stamp)) &&
+	       !stamps->all_fed)
+		stamps_feed(stream);
+	if (stamps->status <= 0)
+		return false;
+	/* The announcement of a ring has no time of its own. */
+	if (event->stamp->kind != LSK_ENTRY_RING)
+		event->time = event->stamp->tsc;
+	event->cpu = event->stamp->cpu;
+	event->pid = event->stamp->thread->pid;
+	event->tid = event->stamp->thread->tid;
+	return true;
+}
+
+static inline bool event_read(struct lsk_stream *stream)
+{
+	while (!stream->events_ended && stream->source->next(stream->source, &stream->event)) {
+		if (stream->mask & LSK_EVENT_BIT(stream->event.type))
+			return true;
 	}
+	stream->events_ended = true;
+	return false;
+}
+
+struct lsk_event *lsk_stream_next_unredacted(struct lsk_stream *stream)
+{
+	struct stamps *stamps = &stream->stamps;
+	bool has_event = stream->has_event || event_read(stream);
+	bool has_stamp = stamps->has_event || stamp_read(stream);
+	bool event_is_next = has_event && (!has_stamp || stream->event.time <= stamps->event.time);
+
+	stream->has_event = has_event && !event_is_next;
+	stamps->has_event = has_stamp && event_is_next;
+	if (event_is_next)
+		return &stream->event;
+	if (has_stamp)
+		return &stamps->event;
 	lsk_progress_clear();
 	return NULL;
 }
 
+bool lsk_stream_redact(const struct lsk_stream *stream, struct lsk_event *event)
+{
+	return !stream->redaction || lsk_redaction_apply(stream->redaction, event);
+}
+
+const struct lsk_event *lsk_stream_next(struct lsk_stream *stream)
+{
+	struct lsk_event *event;
+
+	do
+		event = lsk_stream_next_unredacted(stream);
+	while (event && !lsk_stream_redact(stream, event));
+	return event;
+}
+
+int lsk_stream_error(const struct lsk_stream *stream)
+{
+	return LSK_MIN(stream->stamps.status, 0);
+}
+
 void lsk_stream_rewind(struct lsk_stream *stream)
 {
-	struct lsk_sieve *sieve = stream->sieve;
+	stream->source->restart(stream->source, stream->mask & LSK_EVENTS_DEFAULT);
+	stream->has_event = false;
+	stream->events_ended = !(stream->mask & LSK_EVENTS_DEFAULT);
 
-	if (sieve)
-		sieve->restart(sieve);
-	stream->source->restart(stream->source, stream->mask | (sieve ? sieve->needs : 0));
-}
-
-void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve)
-{
-	stream->sieve = sieve;
-	lsk_stream_rewind(stream);
-}
-
-struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream)
-{
-	return stream->sieve;
-}
-
-void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction)
-{
-	stream->redaction = redaction;
-	lsk_stream_rewind(stream);
+	lsk_stamp_decoder_free(stream->stamps.decoder);
+	lsk_vec_free(&stream->stamps.content);
+	stream->stamps = (struct stamps){ .event.type = LSK_EVENT_STAMP };
+	if (stream->mask & LSK_EVENTS_STAMPS) {
+		stream->stamps.decoder = lsk_stamp_decoder_new();
+		stream->stamps.status = 1;
+	}
 }
 
 void lsk_stream_select(struct lsk_stream *stream, unsigned int mask)
 {
 	stream->mask = mask;
 	lsk_stream_rewind(stream);
+}
+
+void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction)
+{
+	stream->redaction = redaction;
+}
+
+/* A capture without samples is spanned by its kernel events. */
+void lsk_stream_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *last)
+{
+	const struct lsk_event *event;
+
+	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
+	event = lsk_stream_next(stream);
+	if (!event) {
+		lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_KERNEL));
+		event = lsk_stream_next(stream);
+	}
+	*first = event ? event->time : lsk_stream_description(stream)->start_time;
+	if (last)
+		*last = event ? *first : lsk_stream_description(stream)->stop_time;
+	while (last && (event = lsk_stream_next(stream)))
+		*last = event->time;
+	lsk_stream_select(stream, LSK_EVENTS_DEFAULT);
 }
 
 double lsk_stream_ns_per_tick(const struct lsk_stream *stream)

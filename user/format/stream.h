@@ -6,25 +6,11 @@
 #include "format/description.h"
 #include "format/event.h"
 #include "format/native/chunks.h"
-#include "format/stamps/reader.h"
-
-#define LSK_EVENT_BIT(type) (1U << (type))
-#define LSK_EVENTS_ALL	    (~0U)
-/* What lsk_symbols_feed() needs. */
-#define LSK_EVENTS_SIDEBAND                                              \
-	(LSK_EVENT_BIT(LSK_EVENT_MMAP) | LSK_EVENT_BIT(LSK_EVENT_COMM) | \
-	 LSK_EVENT_BIT(LSK_EVENT_FORK) | LSK_EVENT_BIT(LSK_EVENT_EXIT))
+#include "format/stamps/decoder.h"
 
 struct lsk_redaction;
 struct lsk_segments;
 struct lsk_stream;
-
-/* It sees each event before the stream's reader does, and may hold it back. */
-struct lsk_sieve {
-	unsigned int needs; /* The types that it must see even if the reader wants none. */
-	bool (*passes)(struct lsk_sieve *sieve, const struct lsk_event *event);
-	void (*restart)(struct lsk_sieve *sieve);
-};
 
 /* Whether it begins as a capture or perf.data does. */
 bool lsk_stream_recognise(const struct lsk_input *input);
@@ -44,20 +30,24 @@ const struct lsk_description *lsk_stream_description(const struct lsk_stream *st
 /* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
 const char *lsk_stream_damage(const struct lsk_stream *stream);
 
-/* NULL at the end. The event holds until the next call. A damaged chunk is skipped. */
-const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
-void lsk_stream_rewind(struct lsk_stream *stream);
-/* Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. */
+/*
+ * Rewinds, and from then on gives only the types whose LSK_EVENT_BIT() is in @mask. At first that
+ * is LSK_EVENTS_DEFAULT. Commands read through query/reader.h, and not through these.
+ */
 void lsk_stream_select(struct lsk_stream *stream, unsigned int mask);
-/* Rewinds. The caller keeps @sieve. */
-void lsk_stream_set_sieve(struct lsk_stream *stream, struct lsk_sieve *sieve);
-struct lsk_sieve *lsk_stream_sieve(const struct lsk_stream *stream);
-/* Rewinds. From then on the reader, but not the sieve, gets only what @redaction keeps. */
-void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction);
+void lsk_stream_rewind(struct lsk_stream *stream);
+/* NULL at the end. A damaged chunk is skipped, but stamps end at the first. */
+const struct lsk_event *lsk_stream_next(struct lsk_stream *stream);
+/* 0, or the error that ended the stamps early since the last rewind. */
+int lsk_stream_error(const struct lsk_stream *stream);
+/* The times of the first sample and, unless @last is NULL, of the last. 0 if there is none. */
+void lsk_stream_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *last);
 
-/* Hands on every stamp in time order, up to the first damage. The handlers may read events. */
-int lsk_stream_read_stamps(struct lsk_stream *stream, const struct lsk_stamp_handlers *handlers,
-			   void *context);
+/* From then on lsk_stream_next() gives only what @redaction, which may be NULL, keeps. */
+void lsk_stream_set_redaction(struct lsk_stream *stream, struct lsk_redaction *redaction);
+/* The two halves of lsk_stream_next(). The second returns whether the event stays. */
+struct lsk_event *lsk_stream_next_unredacted(struct lsk_stream *stream);
+bool lsk_stream_redact(const struct lsk_stream *stream, struct lsk_event *event);
 
 /* For durations. */
 double lsk_stream_ns_per_tick(const struct lsk_stream *stream);

@@ -148,6 +148,11 @@ static bool ids_have(const struct lsk_map *ids, uint32_t id)
 	return !ids->count || lsk_map_find(ids, id);
 }
 
+bool lsk_filter_has_process(const struct lsk_filter *filter, uint32_t pid)
+{
+	return !filter || ids_have(&filter->pids, pid);
+}
+
 bool lsk_filter_has_thread(struct lsk_filter *filter, int cpu, uint32_t pid, uint32_t tid)
 {
 	if (!filter)
@@ -186,44 +191,17 @@ static enum lsk_verdict sample_judge(struct lsk_filter *filter, const struct lsk
 	return verdict_of(asked, found);
 }
 
-/* The reader may have no use for symbols, so they are fed here. A second helping does no harm. */
-static bool sieve_passes(struct lsk_sieve *sieve, const struct lsk_event *event)
+bool lsk_filter_keeps_sample(struct lsk_filter *filter, const struct lsk_event *event)
 {
-	struct lsk_filter *filter = (struct lsk_filter *)sieve;
-	enum lsk_verdict verdict;
+	enum lsk_verdict verdict = sample_judge(filter, event);
 
-	if (event->type != LSK_EVENT_SAMPLE) {
-		if (sieve->needs)
-			lsk_symbols_feed(filter->symbols, event);
-		return true;
-	}
-	verdict = sample_judge(filter, event);
 	filter->samples[verdict]++;
 	return verdict == LSK_KEPT;
 }
 
-static void sieve_restart(struct lsk_sieve *sieve)
+bool lsk_filter_has_names(const struct lsk_filter *filter)
 {
-	struct lsk_filter *filter = (struct lsk_filter *)sieve;
-
-	memset(filter->samples, 0, sizeof(filter->samples));
-	if (sieve->needs)
-		lsk_symbols_rewind(filter->symbols);
-}
-
-void lsk_filter_attach(struct lsk_filter *filter, struct lsk_stream *stream,
-		       struct lsk_symbols *symbols)
-{
-	filter->sieve = (struct lsk_sieve){ .needs = lists_in_use(filter) ? LSK_EVENTS_SIDEBAND : 0,
-					    .passes = sieve_passes,
-					    .restart = sieve_restart };
-	filter->symbols = symbols;
-	lsk_stream_set_sieve(stream, &filter->sieve);
-}
-
-struct lsk_filter *lsk_filter_of(const struct lsk_stream *stream)
-{
-	return (struct lsk_filter *)lsk_stream_sieve(stream);
+	return filter && lists_in_use(filter);
 }
 
 void lsk_filter_free(struct lsk_filter *filter)
@@ -238,23 +216,4 @@ void lsk_filter_free(struct lsk_filter *filter)
 	lsk_vec_free(&filter->frame_lists);
 	free(filter->text);
 	*filter = (struct lsk_filter){ 0 };
-}
-
-/* A capture without samples is spanned by its kernel events. */
-void lsk_filter_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *last)
-{
-	const struct lsk_event *event;
-
-	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
-	event = lsk_stream_next(stream);
-	if (!event) {
-		lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_KERNEL));
-		event = lsk_stream_next(stream);
-	}
-	*first = event ? event->time : lsk_stream_description(stream)->start_time;
-	if (last)
-		*last = event ? *first : lsk_stream_description(stream)->stop_time;
-	while (last && (event = lsk_stream_next(stream)))
-		*last = event->time;
-	lsk_stream_select(stream, LSK_EVENTS_ALL);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which part of a capture to look at. Once attached, a filter takes samples out of its stream.
+ * Which part of a capture to look at. A reader's filter takes samples out of its runs.
  * Every other event passes, since what is kept cannot be understood without them.
  */
 #ifndef LSK_QUERY_FILTER_H
@@ -33,9 +33,8 @@ enum lsk_verdict {
 
 /* All zeroes keeps everything, and so does each part that is empty. */
 struct lsk_filter {
-	struct lsk_sieve sieve;
 	struct lsk_symbols *symbols;
-	char *text; /* The options that made it, for showing. */
+	char *text; /* The options that made it, or NULL if it is empty. */
 
 	uint64_t from; /* In the file's ticks. Both ends are inside. */
 	uint64_t until;
@@ -47,23 +46,26 @@ struct lsk_filter {
 	/* The caller asks lsk_filter_judge_frame() itself, so samples are not chosen by their code. */
 	bool own_code;
 
-	uint64_t samples[LSK_VERDICTS]; /* Since the stream was last rewound. */
+	uint64_t samples[LSK_VERDICTS]; /* In the last run that read samples. */
 	unsigned int searched;		/* A bit for each list that has had a chance to match. */
 	LSK_VEC(uint8_t) frame_lists;	/* By a frame's id. */
 };
 
-void lsk_filter_attach(struct lsk_filter *filter, struct lsk_stream *stream,
-		       struct lsk_symbols *symbols);
-/* NULL if the stream has none. The functions that ask a filter take NULL, and keep everything. */
-struct lsk_filter *lsk_filter_of(const struct lsk_stream *stream);
 void lsk_filter_free(struct lsk_filter *filter);
 
+/* The functions below take a NULL filter, which keeps everything. */
+
+/* Whether it chooses by the names of threads or code, and so needs the symbols. */
+bool lsk_filter_has_names(const struct lsk_filter *filter);
 /* Cuts a stretch of time down to the range. Returns whether any of it is left. */
 bool lsk_filter_clip(const struct lsk_filter *filter, uint64_t *start, uint64_t *end);
+bool lsk_filter_has_process(const struct lsk_filter *filter, uint32_t pid);
 /* By its CPU, its ids and its name. */
 bool lsk_filter_has_thread(struct lsk_filter *filter, int cpu, uint32_t pid, uint32_t tid);
 /* By that and its time. */
 bool lsk_filter_has_event(struct lsk_filter *filter, const struct lsk_event *event);
+/* By that and its code. It counts the verdict in @samples. */
+bool lsk_filter_keeps_sample(struct lsk_filter *filter, const struct lsk_event *event);
 /* By its object and its function. */
 enum lsk_verdict lsk_filter_judge_frame(struct lsk_filter *filter, const struct lsk_frame *frame);
 /* For a wait, which is in no one function: any frame of @stack, which may be NULL, can match. */
@@ -71,8 +73,5 @@ enum lsk_verdict lsk_filter_judge_wait(struct lsk_filter *filter, const struct l
 /* For a stack of which only the functions' names are known. The sampled one is last. */
 enum lsk_verdict lsk_filter_judge_names(struct lsk_filter *filter, const char *const *names,
 					size_t depth);
-
-/* The times of the first sample and, unless @last is NULL, of the last. 0 if there is none. */
-void lsk_filter_find_span(struct lsk_stream *stream, uint64_t *first, uint64_t *last);
 
 #endif

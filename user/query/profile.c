@@ -21,7 +21,10 @@ struct memo {
 	double squares;
 };
 
-struct reader {
+struct builder {
+	struct lsk_profile *profile;
+	lsk_event_sink *visit;
+	void *context;
 	unsigned int namesakes[LSK_MAX_COUNTERS];
 	struct lsk_map numbers;
 	struct memo *memos;
@@ -65,24 +68,24 @@ static void memo_flush(struct lsk_profile *profile, struct memo *memo)
 	*memo = (struct memo){ 0 };
 }
 
-static void memos_close(struct lsk_profile *profile, struct reader *reader)
+static void memos_close(struct lsk_profile *profile, struct builder *builder)
 {
-	for (size_t i = 0; i < reader->nr_memos; i++)
-		memo_flush(profile, &reader->memos[i]);
-	free(reader->memos);
+	for (size_t i = 0; i < builder->nr_memos; i++)
+		memo_flush(profile, &builder->memos[i]);
+	free(builder->memos);
 }
 
 /* A short capture is not worth a large table. */
-static struct memo *memo_find(struct lsk_profile *profile, struct reader *reader,
+static struct memo *memo_find(struct lsk_profile *profile, struct builder *builder,
 			      struct lsk_digest digest)
 {
-	if (reader->nr_memos < MEMOS_MAX && profile->buckets.count >= reader->nr_memos / 8) {
-		memos_close(profile, reader);
-		reader->nr_memos = LSK_MAX(reader->nr_memos * 8, MEMOS_MIN);
-		reader->memos = lsk_alloc_table(reader->nr_memos, sizeof(*reader->memos));
+	if (builder->nr_memos < MEMOS_MAX && profile->buckets.count >= builder->nr_memos / 8) {
+		memos_close(profile, builder);
+		builder->nr_memos = LSK_MAX(builder->nr_memos * 8, MEMOS_MIN);
+		builder->memos = lsk_alloc_table(builder->nr_memos, sizeof(*builder->memos));
 	}
 	for (size_t i = 0;; i++) {
-		struct memo *memo = &reader->memos[(digest.low + i) & (reader->nr_memos - 1)];
+		struct memo *memo = &builder->memos[(digest.low + i) & (builder->nr_memos - 1)];
 
 		if (i == MEMO_PROBES || !memo->tally.samples ||
 		    lsk_digest_equal(memo->digest, digest))
@@ -90,7 +93,7 @@ static struct memo *memo_find(struct lsk_profile *profile, struct reader *reader
 	}
 }
 
-static struct memo memo_make(struct lsk_profile *profile, struct reader *reader,
+static struct memo memo_make(struct lsk_profile *profile, struct builder *builder,
 			     const struct lsk_event *event, struct lsk_digest digest)
 {
 	const struct lsk_stack *stack = lsk_symbols_stack(profile->symbols, event);
@@ -99,9 +102,9 @@ static struct memo memo_make(struct lsk_profile *profile, struct reader *reader,
 		.comm = lsk_symbols_thread_name(profile->symbols, event->tid),
 		.pid = event->pid,
 		.tid = event->tid,
-		.event = reader->namesakes[event->sample.event],
+		.event = builder->namesakes[event->sample.event],
 	};
-	const struct lsk_profile_bucket *bucket = bucket_get(profile, &reader->numbers, &wanted);
+	const struct lsk_profile_bucket *bucket = bucket_get(profile, &builder->numbers, &wanted);
 
 	return (struct memo){
 		.digest = digest,
@@ -112,20 +115,20 @@ static struct memo memo_make(struct lsk_profile *profile, struct reader *reader,
 	};
 }
 
-static void sample_add(struct lsk_profile *profile, struct reader *reader,
+static void sample_add(struct lsk_profile *profile, struct builder *builder,
 		       const struct lsk_event *event)
 {
 	const struct lsk_tally tally = { 1, event->sample.period };
-	unsigned int index = reader->namesakes[event->sample.event];
+	unsigned int index = builder->namesakes[event->sample.event];
 	struct lsk_tally *all = &profile->events[index];
 	struct lsk_digest digest = { 0 };
 	bool digested = lsk_symbols_digest(profile->symbols, event, &digest);
-	struct memo *memo = memo_find(profile, reader, digest);
+	struct memo *memo = memo_find(profile, builder, digest);
 
 	if (!digested || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
 	    memo->stitch_version < lsk_symbols_stitch_version(profile->symbols)) {
 		memo_flush(profile, memo);
-		*memo = memo_make(profile, reader, event, digest);
+		*memo = memo_make(profile, builder, event, digest);
 	}
 	lsk_tally_add(&memo->tally, &tally);
 	memo->squares += (double)tally.period * (double)tally.period;
@@ -160,42 +163,41 @@ static void totals_add(struct lsk_profile *profile)
 			LSK_MAX(profile->lost[cause], profile->description->lost[cause]);
 }
 
-void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
-		       struct lsk_symbols *symbols,
-		       void (*visit)(void *context, const struct lsk_event *event), void *context)
+static void event_take(void *context, const struct lsk_event *event)
 {
-	struct reader reader = { 0 };
-	const struct lsk_event *event;
+	struct builder *builder = context;
 
-	*profile = (struct lsk_profile){ .description = lsk_stream_description(stream),
-					 .symbols = symbols,
-					 .filter = lsk_filter_of(stream) };
-	namesakes_find(profile->description, reader.namesakes);
-	lsk_symbols_rewind(symbols);
-	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
-					  LSK_EVENT_BIT(LSK_EVENT_LOST));
-
-	while ((event = lsk_stream_next(stream))) {
-		if (event->type == LSK_EVENT_SAMPLE) {
-			sample_add(profile, &reader, event);
-		} else if (event->type == LSK_EVENT_LOST) {
-			profile->lost[event->lost.cause] += event->lost.count;
-		} else {
-			lsk_symbols_feed(symbols, event);
-		}
-		if (visit && event->type != LSK_EVENT_LOST)
-			visit(context, event);
+	if (event->type == LSK_EVENT_LOST) {
+		builder->profile->lost[event->lost.cause] += event->lost.count;
+		return;
 	}
-	memos_close(profile, &reader);
-	totals_add(profile);
-	profile->damage = lsk_stream_damage(stream);
-	lsk_map_free(&reader.numbers);
+	if (event->type == LSK_EVENT_SAMPLE)
+		sample_add(builder->profile, builder, event);
+	if (builder->visit)
+		builder->visit(builder->context, event);
 }
 
-void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
-		      struct lsk_symbols *symbols)
+void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
+		       lsk_event_sink *visit, void *context)
 {
-	lsk_profile_visit(profile, stream, symbols, NULL, NULL);
+	const unsigned int events = LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
+				    LSK_EVENT_BIT(LSK_EVENT_LOST);
+	struct builder builder = { profile, visit, .context = context };
+
+	*profile = (struct lsk_profile){ .description = reader->description,
+					 .symbols = reader->symbols,
+					 .filter = lsk_reader_filter(reader) };
+	namesakes_find(profile->description, builder.namesakes);
+	lsk_reader_visit(reader, events, event_take, &builder);
+	memos_close(profile, &builder);
+	totals_add(profile);
+	profile->damage = lsk_stream_damage(reader->stream);
+	lsk_map_free(&builder.numbers);
+}
+
+void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader)
+{
+	lsk_profile_visit(profile, reader, NULL, NULL);
 }
 
 void lsk_profile_free(struct lsk_profile *profile)

@@ -3,7 +3,7 @@
 #ifndef LSK_QUERY_PROFILE_H
 #define LSK_QUERY_PROFILE_H
 
-#include "query/filter.h"
+#include "query/reader.h"
 
 struct lsk_tally {
 	uint64_t samples;
@@ -39,13 +39,11 @@ struct lsk_profile {
 	const struct lsk_filter *filter; /* NULL if all of the capture was read. */
 };
 
-/* Reads the stream from its start. The profile points into @stream and @symbols. */
-void lsk_profile_read(struct lsk_profile *profile, struct lsk_stream *stream,
-		      struct lsk_symbols *symbols);
-/* The same, and hands on each sample, and each sideband event once @symbols has had it. */
-void lsk_profile_visit(struct lsk_profile *profile, struct lsk_stream *stream,
-		       struct lsk_symbols *symbols,
-		       void (*visit)(void *context, const struct lsk_event *event), void *context);
+/* One run of @reader, into which the profile points. */
+void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader);
+/* The same, and hands on each sample, and each sideband event once the symbols have it. */
+void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
+		       lsk_event_sink *visit, void *context);
 void lsk_profile_free(struct lsk_profile *profile);
 
 static inline void lsk_tally_add(struct lsk_tally *sum, const struct lsk_tally *tally)

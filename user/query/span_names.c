@@ -143,3 +143,24 @@ const struct lsk_event_meaning *lsk_event_meaning_find(const char *name)
 	free(bare);
 	return found;
 }
+
+const char *lsk_cause_kind_name(enum lsk_cause_kind kind)
+{
+	static const char *const names[LSK_CAUSE_KINDS] = {
+		[LSK_CAUSE_UNEXPLAINED] = "unexplained",
+		[LSK_CAUSE_QUEUED] = "queued",
+		[LSK_CAUSE_RUNNING] = "running",
+		[LSK_CAUSE_CACHE] = "cache",
+		[LSK_CAUSE_BRANCH] = "branch",
+		[LSK_CAUSE_FAULT] = "fault",
+		[LSK_CAUSE_INTERRUPT] = "interrupt",
+		[LSK_CAUSE_SHOOTDOWN] = "shootdown",
+		[LSK_CAUSE_OWN] = "lowskid",
+		[LSK_CAUSE_SYSCALL] = "syscall",
+		[LSK_CAUSE_PREEMPTED] = "preempted",
+		[LSK_CAUSE_BLOCKED] = "blocked",
+		[LSK_CAUSE_WAKEUP] = "wakeup",
+	};
+
+	return names[kind];
+}

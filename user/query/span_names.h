@@ -3,9 +3,27 @@
 #ifndef LSK_QUERY_SPAN_NAMES_H
 #define LSK_QUERY_SPAN_NAMES_H
 
-#include "commands/tail/tail.h"
-#include "query/timeline.h"
+#include "query/reader.h"
 
+enum lsk_cause_kind {
+	LSK_CAUSE_UNEXPLAINED,
+	LSK_CAUSE_QUEUED,
+	LSK_CAUSE_RUNNING,
+	LSK_CAUSE_CACHE,
+	LSK_CAUSE_BRANCH,
+	LSK_CAUSE_FAULT,
+	LSK_CAUSE_INTERRUPT,
+	LSK_CAUSE_SHOOTDOWN,
+	LSK_CAUSE_OWN,
+	LSK_CAUSE_SYSCALL,
+	LSK_CAUSE_PREEMPTED,
+	LSK_CAUSE_BLOCKED,
+	LSK_CAUSE_WAKEUP,
+	LSK_CAUSE_KINDS
+};
+
+/* As JSON has it. */
+const char *lsk_cause_kind_name(enum lsk_cause_kind kind);
 /* Such as "preempted by kworker/3:1". Newly allocated. */
 char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_description *description,
 			  struct lsk_symbols *symbols, enum lsk_cause_kind *kind);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "pmu/readout.h"
-#include "query/filter.h"
 
 /* A thread's interval so far. */
 struct interval {
@@ -16,7 +15,7 @@ struct interval {
 struct splitter {
 	struct lsk_split *split;
 	const struct lsk_schedule *schedule;
-	const struct lsk_description *description;
+	struct lsk_reader *reader;
 	size_t first_counter;
 	size_t values_size;
 	struct lsk_map intervals; /* By thread. */
@@ -53,7 +52,7 @@ static void counts_take(struct splitter *splitter, const struct lsk_event *event
 {
 	const struct lsk_record_counts *record = (const void *)event->kernel.record;
 	const struct lsk_described_cpu *cpu =
-		lsk_description_cpu(splitter->description, event->cpu);
+		lsk_description_cpu(splitter->reader->description, event->cpu);
 
 	lsk_values_add_record(interval_of(splitter, record->tid)->values,
 			      &splitter->schedule->counters, splitter->first_counter, record,
@@ -86,26 +85,19 @@ static void interval_end(struct splitter *splitter, struct interval *interval,
 	memset(interval->values, 0, splitter->values_size);
 }
 
-static void events_read(struct splitter *splitter, struct lsk_stream *stream,
-			struct lsk_symbols *symbols)
+static void event_take(void *context, const struct lsk_event *event)
 {
-	struct lsk_filter *filter = lsk_filter_of(stream);
-	const struct lsk_event *event;
+	struct splitter *splitter = context;
+	struct lsk_reader *reader = splitter->reader;
 
-	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
-					  LSK_EVENT_BIT(LSK_EVENT_KERNEL));
-	while ((event = lsk_stream_next(stream))) {
-		if (event->type == LSK_EVENT_SAMPLE) {
-			const struct lsk_stack *stack = lsk_symbols_stack(symbols, event);
+	if (event->type == LSK_EVENT_SAMPLE) {
+		const struct lsk_stack *stack = lsk_symbols_stack(reader->symbols, event);
 
-			/* The stack is one instruction, with the functions inlined there. */
-			interval_end(splitter, interval_of(splitter, event->tid), stack->frames[0],
-				     lsk_filter_judge_wait(filter, stack) == LSK_HIDDEN);
-		} else if (event->type != LSK_EVENT_KERNEL) {
-			lsk_symbols_feed(symbols, event);
-		} else if (event->kernel.type == LSK_RECORD_COUNTS) {
-			counts_take(splitter, event);
-		}
+		/* The stack is one instruction, with the functions inlined there. */
+		interval_end(splitter, interval_of(splitter, event->tid), stack->frames[0],
+			     lsk_filter_judge_wait(&reader->filter, stack) == LSK_HIDDEN);
+	} else if (event->kernel.type == LSK_RECORD_COUNTS) {
+		counts_take(splitter, event);
 	}
 }
 
@@ -119,21 +111,21 @@ static const char *function_doubt(const struct lsk_split_function *function)
 
 struct lsk_counter_value *lsk_split_gather(struct lsk_split *split,
 					   const struct lsk_schedule *schedule,
-					   size_t first_counter, struct lsk_stream *stream,
-					   struct lsk_symbols *symbols)
+					   size_t first_counter, struct lsk_reader *reader)
 {
 	size_t count = schedule->counters.count;
 	struct splitter splitter = {
 		.split = split,
 		.schedule = schedule,
-		.description = lsk_stream_description(stream),
+		.reader = reader,
 		.first_counter = first_counter,
 		.values_size = count * sizeof(struct lsk_counter_value),
 		.total = lsk_alloc(count * sizeof(struct lsk_counter_value)),
 	};
 
 	*split = (struct lsk_split){ 0 };
-	events_read(&splitter, stream, symbols);
+	lsk_reader_visit(reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE) | LSK_EVENT_BIT(LSK_EVENT_KERNEL),
+			 event_take, &splitter);
 	/* What follows a thread's last sample is no function's, but it is part of the run. */
 	lsk_map_for_each(entry, &splitter.intervals) {
 		struct interval *interval = entry->pointer;

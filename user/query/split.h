@@ -10,7 +10,7 @@
 #include "base/containers/map.h"
 #include "commands/topdown/topdown.h"
 #include "pmu/schedule.h"
-#include "symbols/symbols.h"
+#include "query/reader.h"
 
 /* Of the intervals that end in some code, the share that must also begin there. */
 #define LSK_LEAST_STEADY 0.8
@@ -37,14 +37,13 @@ struct lsk_split {
 };
 
 /*
- * @stream is a capture of timer samples and records of counts, in which @first_counter counters
+ * @reader has a capture of timer samples and records of counts, in which @first_counter counters
  * come before the schedule's. Its filter, if any, must leave the choice of code to this. Returns
- * the totals of all that is not hidden, newly allocated. @split points into @symbols.
+ * the totals of all that is not hidden, newly allocated. @split points into @reader.
  */
 struct lsk_counter_value *lsk_split_gather(struct lsk_split *split,
 					   const struct lsk_schedule *schedule,
-					   size_t first_counter, struct lsk_stream *stream,
-					   struct lsk_symbols *symbols);
+					   size_t first_counter, struct lsk_reader *reader);
 void lsk_split_free(struct lsk_split *split);
 
 #endif

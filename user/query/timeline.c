@@ -616,19 +616,17 @@ void lsk_timeline_finish(struct lsk_timeline *timeline, uint64_t time)
 	}
 }
 
-struct lsk_timeline *lsk_timeline_new(lsk_span_sink *sink, void *context)
+struct lsk_timeline *lsk_timeline_new(const struct lsk_description *description,
+				      lsk_span_sink *sink, void *context)
 {
 	struct lsk_timeline *timeline = lsk_alloc(sizeof(*timeline));
 
+	/* A wait may begin before a flight recording's window. That shows only if no CPU is left out. */
+	timeline->infers_waits = description->flight_over_ns && !description->some_cpus;
 	timeline->sink = sink;
 	timeline->context = context;
 	timeline->shootdown_pid = timeline->shootdown_tid = LSK_ID_HIDDEN;
 	return timeline;
-}
-
-void lsk_timeline_describe(struct lsk_timeline *timeline, const struct lsk_description *description)
-{
-	timeline->infers_waits = description->flight_over_ns && !description->some_cpus;
 }
 
 void lsk_timeline_free(struct lsk_timeline *timeline)

@@ -73,13 +73,15 @@ typedef void lsk_span_sink(void *context, const struct lsk_span *span);
 
 struct lsk_timeline;
 
-struct lsk_timeline *lsk_timeline_new(lsk_span_sink *sink, void *context);
-/* Lets it find the waits that began before a flight recording's window, where that is safe. */
-void lsk_timeline_describe(struct lsk_timeline *timeline,
-			   const struct lsk_description *description);
+struct lsk_timeline *lsk_timeline_new(const struct lsk_description *description,
+				      lsk_span_sink *sink, void *context);
 void lsk_timeline_free(struct lsk_timeline *timeline);
 
-/* Takes a stream's events in order. It needs the kernel events, losses and gaps. */
+#define LSK_TIMELINE_EVENTS                                                \
+	(LSK_EVENT_BIT(LSK_EVENT_KERNEL) | LSK_EVENT_BIT(LSK_EVENT_LOST) | \
+	 LSK_EVENT_BIT(LSK_EVENT_GAP))
+
+/* Takes those events in time order, and ignores others. */
 void lsk_timeline_feed(struct lsk_timeline *timeline, const struct lsk_event *event);
 /* Ends the open spans at @time, or at the last event if that is later. */
 void lsk_timeline_finish(struct lsk_timeline *timeline, uint64_t time);

@@ -40,7 +40,7 @@ static void swap(int cpu, uint64_t time, uint32_t from, uint8_t reason, uint32_t
 static int setup(void **state)
 {
 	spans.count = 0;
-	timeline = lsk_timeline_new(span_keep, NULL);
+	timeline = lsk_timeline_new(&(struct lsk_description){ 0 }, span_keep, NULL);
 	feed(0, 1, LSK_RECORD_RUNNING, 0, 0, 1, 1);
 	feed(1, 1, LSK_RECORD_RUNNING, 0, 0, 1, 2);
 	return 0;

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/flight/stamps.h"
 
-#include <string.h>
-
-#include "format/stamps/match.h"
+#include "format/stamps/assembler.h"
 
 /* Powers of two. They take 48 and 32 MiB once they have gone round. */
 #define HELD_STAMPS   (1U << 20)
@@ -36,11 +34,10 @@ struct held {
 	uint8_t fate;
 };
 
-struct message {
-	struct lsk_match match;
-	uint64_t begin;
-	uint64_t first; /* The numbers of its stamps. */
-	uint64_t last;
+/* In a message's @user: the numbers of its first and its latest stamp. */
+enum {
+	FIRST,
+	LAST
 };
 
 struct lsk_flight_stamps {
@@ -48,8 +45,8 @@ struct lsk_flight_stamps {
 	struct lsk_flight_summary *summary;
 	struct lsk_stamp_encoder *out;
 	uint64_t margin;
-	struct lsk_stamp_reader *reader;
-	struct lsk_matcher matcher;
+	struct lsk_stamp_decoder *decoder;
+	struct lsk_assembler assembler;
 	LSK_VEC(int) cpus; /* Of each ring, as the output last told. */
 	uint64_t passed_tsc;
 
@@ -130,7 +127,7 @@ static uint64_t stamp_hold(struct lsk_flight_stamps *stamps, const struct lsk_st
 								   .id = stamp->id,
 								   .value = stamp->values[0],
 								   .extra = stamp->values[1],
-								   .ring = stamp->ring,
+								   .ring = stamp->thread->ring,
 								   .cpu = stamp->cpu,
 								   .kind = stamp->kind,
 								   .index = stamp->index,
@@ -141,20 +138,20 @@ static uint64_t stamp_hold(struct lsk_flight_stamps *stamps, const struct lsk_st
 	return stamps->added++;
 }
 
-static void message_abandon(void *context, struct lsk_match *match)
+static void message_drop(void *context, const struct lsk_stamped_message *message)
 {
-	struct held *first = held_find(context, ((struct message *)match)->first);
+	struct held *first = held_find(context, message->user[FIRST]);
 
 	if (first)
 		first->fate = FATE_DROP;
 }
 
-static void message_end(struct lsk_flight_stamps *stamps, const struct message *message,
+static void message_end(struct lsk_flight_stamps *stamps, const struct lsk_stamped_message *message,
 			const struct lsk_stamp_event *stamp)
 {
-	struct held *first = held_find(stamps, message->first);
+	struct held *first = held_find(stamps, message->user[FIRST]);
 	struct lsk_flight_summary *summary = stamps->summary;
-	uint64_t begin = message->begin, end = LSK_MAX(stamp->tsc, begin);
+	uint64_t begin = message->begin, end = message->end;
 	/* The last stage's counters count only if the events reach to their reading. */
 	uint64_t delay = stamp->nr_reading ? LSK_MIN(stamp->reading[0], READ_DELAY_MAX) : 0;
 
@@ -171,7 +168,7 @@ static void message_end(struct lsk_flight_stamps *stamps, const struct message *
 		first->fate = FATE_SLOW;
 		lsk_flight_windows_add(stamps->windows, begin - LSK_MIN(begin, stamps->margin),
 				       end + 1 + LSK_MAX(delay, stamps->margin));
-	} else if (lsk_flight_is_sampled(summary, message->match.id, begin)) {
+	} else if (lsk_flight_is_sampled(summary, message->id, begin)) {
 		first->fate = FATE_KEEP;
 		lsk_flight_windows_add(stamps->windows, begin, end + 1 + delay);
 	} else {
@@ -179,98 +176,89 @@ static void message_end(struct lsk_flight_stamps *stamps, const struct message *
 	}
 }
 
-static void message_advance(struct lsk_flight_stamps *stamps, struct message *message,
+static void message_advance(struct lsk_flight_stamps *stamps, struct lsk_stamped_message *message,
 			    const struct lsk_stamp_event *stamp)
 {
 	uint64_t number = stamp_hold(stamps, stamp, FATE_DROP);
-	struct held *last = held_find(stamps, message->last);
+	struct held *last = held_find(stamps, message->user[LAST]);
 
 	if (last)
-		last->next = number - message->last;
-	message->last = number;
-	if (stamp->kind == LSK_ENTRY_STAGE)
-		message->match.last_ring = stamp->ring;
-	if (stamp->kind == LSK_ENTRY_STAGE || stamp->kind == LSK_ENTRY_TAG)
-		return;
-
-	stamps->summary->unfinished--;
-	if (stamp->kind == LSK_ENTRY_END)
+		last->next = number - message->user[LAST];
+	message->user[LAST] = number;
+	if (message->state == LSK_MESSAGE_ENDED || message->state == LSK_MESSAGE_CANCELLED)
+		stamps->summary->unfinished--;
+	if (message->state == LSK_MESSAGE_ENDED)
 		message_end(stamps, message, stamp);
-	else
-		message_abandon(stamps, &message->match);
-	lsk_matcher_end(&stamps->matcher, &message->match);
+	else if (message->state != LSK_MESSAGE_IN_FLIGHT)
+		message_drop(stamps, message);
 }
 
-static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
+static void stamp_take(struct lsk_flight_stamps *stamps, const struct lsk_stamp_event *stamp)
 {
-	struct lsk_flight_stamps *stamps = context;
-	struct message *message;
+	struct lsk_stamped_message *message = lsk_assembler_add(&stamps->assembler, stamp);
 
-	if (stamp->kind == LSK_ENTRY_GAP) {
+	if (stamp->kind == LSK_ENTRY_RING) {
+		lsk_vec_push(&stamps->cpus, -1);
+		lsk_stamp_encoder_add_ring(stamps->out, stamp->thread->ring, stamp->description);
+	} else if (stamp->kind == LSK_ENTRY_GAP) {
 		stamp_hold(stamps, stamp, FATE_KEEP);
-	} else if (stamp->kind == LSK_ENTRY_BEGIN || stamp->kind == LSK_ENTRY_ARRIVAL) {
-		message = (struct message *)lsk_matcher_begin(&stamps->matcher, stamp);
-		message->first = message->last = stamp_hold(stamps, stamp, FATE_IN_FLIGHT);
-		message->begin = held_begin(held_find(stamps, message->first));
+	} else if (lsk_stamp_begins_message(stamp)) {
+		message->user[FIRST] = stamp_hold(stamps, stamp, FATE_IN_FLIGHT);
+		message->user[LAST] = message->user[FIRST];
 		stamps->summary->unfinished++;
-	} else {
-		message = (struct message *)lsk_matcher_find(&stamps->matcher, stamp);
-		if (message)
-			message_advance(stamps, message, stamp);
-		else if (stamp->kind == LSK_ENTRY_END)
-			stamps->summary->unfinished++;
+	} else if (message) {
+		message_advance(stamps, message, stamp);
+	} else if (stamp->kind == LSK_ENTRY_END) {
+		stamps->summary->unfinished++;
 	}
-	return 0;
 }
 
-static int ring_take(void *context, uint32_t ring, json_t *description)
+static int stamps_take(struct lsk_flight_stamps *stamps)
 {
-	struct lsk_flight_stamps *stamps = context;
+	const struct lsk_stamp_event *stamp;
+	int status;
 
-	lsk_matcher_add_ring(&stamps->matcher, description);
-	lsk_vec_push(&stamps->cpus, -1);
-	lsk_stamp_encoder_add_ring(stamps->out, ring, description);
-	return 0;
+	while ((status = lsk_stamp_decoder_next(stamps->decoder, &stamp)) > 0)
+		stamp_take(stamps, stamp);
+	return status;
 }
 
 struct lsk_flight_stamps *lsk_flight_stamps_new(struct lsk_flight_windows *windows,
 						struct lsk_flight_summary *summary,
 						struct lsk_stamp_encoder *out, uint64_t margin)
 {
-	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
 	struct lsk_flight_stamps *stamps = lsk_alloc(sizeof(*stamps));
 
 	stamps->windows = windows;
 	stamps->summary = summary;
 	stamps->out = out;
 	stamps->margin = margin;
-	stamps->reader = lsk_stamp_reader_new(&handlers, stamps);
-	lsk_matcher_init(&stamps->matcher, sizeof(struct message), message_abandon, stamps);
+	stamps->decoder = lsk_stamp_decoder_new();
+	lsk_assembler_init(&stamps->assembler);
+	stamps->assembler.times_only = true;
+	stamps->assembler.evict = message_drop;
+	stamps->assembler.context = stamps;
 	return stamps;
 }
 
 void lsk_flight_stamps_free(struct lsk_flight_stamps *stamps)
 {
-	lsk_stamp_reader_free(stamps->reader);
-	lsk_matcher_free(&stamps->matcher, NULL);
+	lsk_stamp_decoder_free(stamps->decoder);
+	lsk_assembler_free(&stamps->assembler);
 	lsk_vec_free(&stamps->cpus);
 	free(stamps);
 }
 
 int lsk_flight_stamps_add(struct lsk_flight_stamps *stamps, const void *chunk, size_t size)
 {
-	return lsk_stamp_reader_feed(stamps->reader, chunk, size);
+	lsk_stamp_decoder_feed(stamps->decoder, chunk, size);
+	return stamps_take(stamps);
 }
 
 int lsk_flight_stamps_complete(struct lsk_flight_stamps *stamps, uint64_t time)
 {
-	struct lsk_stamp_encoder mark = { 0 };
-	int err;
-
-	lsk_stamp_encoder_add_mark(&mark, time);
-	err = lsk_flight_stamps_add(stamps, mark.bytes.items, mark.bytes.count);
-	lsk_stamp_encoder_free(&mark);
-	return err;
+	lsk_stamp_decoder_flush(stamps->decoder, time);
+	return stamps_take(stamps);
 }
 
 bool lsk_flight_stamps_advance(struct lsk_flight_stamps *stamps, uint64_t time, uint64_t patience,

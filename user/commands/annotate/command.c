@@ -106,7 +106,7 @@ static int annotation_show(struct request *request, const struct lsk_branching *
 	size_t count;
 
 	lsk_annotation_gather(&annotation, &branching->profile, &branching->branches, event,
-			      lsk_filter_of(reading->stream));
+			      lsk_reader_filter(&reading->reader));
 	annotation.sources.directory = request->source_directory;
 	count = annotation.functions.count;
 	if (request->format == LSK_TABLE_TEXT && request->limit)

@@ -11,7 +11,7 @@
 #include "cli/reading.h"
 #include "format/perf/layout.h"
 #include "format/redact/copy.h"
-#include "query/relevance.h"
+#include "query/redact.h"
 
 #define DEFAULT_DIRECTORY "lowskid.bundle"
 
@@ -70,12 +70,12 @@ static int options_parse(struct request *request, int argc, char **argv)
 
 static int data_copy(struct request *request, const char *path)
 {
-	struct lsk_stream *stream = request->reading.stream;
+	struct lsk_stream *stream = request->reading.reader.stream;
 	struct lsk_input *input = lsk_stream_input(stream);
 
 	if (request->keep_private)
 		return lsk_copy_file(input->fd, path);
-	lsk_stream_redact(stream, &request->redaction, LSK_RELEVANT_TO_ALL);
+	lsk_reader_redact(&request->reading.reader, &request->redaction, LSK_RELEVANT_TO_ALL);
 	if (lsk_stream_description(stream)->from_perf)
 		return lsk_perf_copy_redacted(input, &request->redaction, path);
 	return lsk_capture_copy_redacted(input, &request->redaction, path);
@@ -115,7 +115,7 @@ static void bundle_tell(const struct request *request, const struct lsk_bundle *
 	if (!request->keep_private)
 		lsk_note(
 			"it has neither the program's arguments nor the names of unrelated tasks; --keep-private keeps them");
-	if (lsk_stream_description(request->reading.stream)->call_graph == LSK_CALL_GRAPH_DWARF)
+	if (request->reading.reader.description->call_graph == LSK_CALL_GRAPH_DWARF)
 		lsk_warn(
 			"its samples hold copies of the stack, which may have any of the program's data");
 	if (bundle->missing)
@@ -125,19 +125,19 @@ static void bundle_tell(const struct request *request, const struct lsk_bundle *
 static int bundle_fill(struct request *request)
 {
 	const struct lsk_reading *reading = &request->reading;
-	bool from_perf = lsk_stream_description(reading->stream)->from_perf;
+	bool from_perf = reading->reader.description->from_perf;
 	char *file =
 		lsk_format("%s/%s", request->directory, from_perf ? "perf.data" : LSK_FILE_DEFAULT);
 	char *symfs = lsk_format("%s" LSK_SYMFS_SUFFIX, file);
 	struct lsk_bundle bundle;
 	int err;
 
-	if (lsk_stream_input(reading->stream)->directory)
+	if (lsk_stream_input(reading->reader.stream)->directory)
 		err = directory_copy(request, file);
 	else
 		err = data_copy(request, file);
 	if (!err)
-		err = lsk_bundle_write(&bundle, reading->stream, reading->symfs, symfs);
+		err = lsk_bundle_write(&bundle, reading->reader.stream, reading->symfs, symfs);
 	if (!err)
 		bundle_tell(request, &bundle, file);
 	free(symfs);

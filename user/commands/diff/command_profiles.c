@@ -13,7 +13,9 @@
 
 static const char *event_name(const struct lsk_stack_input *input)
 {
-	return input->reading.stream ? input->profile.description->events[input->event].name : NULL;
+	return input->reading.reader.stream ?
+		       input->profile.description->events[input->event].name :
+		       NULL;
 }
 
 static int input_open(struct lsk_stack_input *input, const struct lsk_profiles_request *request,
@@ -39,7 +41,7 @@ static int input_check(const struct lsk_stack_input *input,
 {
 	const struct lsk_description *description = input->profile.description;
 
-	if (!input->reading.stream)
+	if (!input->reading.reader.stream)
 		return 0;
 	if (request->children && description->call_graph == LSK_CALL_GRAPH_NONE &&
 	    !description->kernel_stacks)
@@ -53,7 +55,7 @@ static int input_check(const struct lsk_stack_input *input,
 static void likeness_warn(const struct lsk_stack_input *before, const struct lsk_stack_input *after,
 			  bool whole_stacks)
 {
-	if (!before->reading.stream || !after->reading.stream)
+	if (!before->reading.reader.stream || !after->reading.reader.stream)
 		return;
 	if (strcmp(event_name(before), event_name(after)) != 0)
 		lsk_warn(
@@ -79,10 +81,10 @@ static int answer_write(const struct lsk_profiles_request *request,
 
 		runs[side] = (struct lsk_diff_run){
 			.name = input->file->name,
-			.profile = input->reading.stream ? &input->profile : NULL,
+			.profile = input->reading.reader.stream ? &input->profile : NULL,
 			.event = input->event,
 			.samples = input->samples,
-			.filter = input->reading.filtered ? &input->reading.filter : NULL,
+			.filter = input->reading.filtered ? &input->reading.reader.filter : NULL,
 		};
 	}
 	if (!path && request->svg && isatty(STDOUT_FILENO))
@@ -127,7 +129,7 @@ int lsk_profiles_compare(const struct lsk_profiles_request *request,
 		err = lsk_fail(LSK_ERR_UNSUPPORTED, "folded stacks name no event; leave out -e");
 	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)
 		err = input_open(&inputs[side], request, &files[side]);
-	if (!err && inputs[0].reading.stream && inputs[1].reading.stream)
+	if (!err && inputs[0].reading.reader.stream && inputs[1].reading.reader.stream)
 		lsk_symbols_agree_on_names(inputs[0].profile.symbols, inputs[1].profile.symbols,
 					   request->inlines);
 	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)

@@ -19,9 +19,6 @@ static const char usage[] =
 	"  lowskid dump --only kernel\n"
 	"  lowskid dump --only samples --format json | jq -r .symbol\n";
 
-/* Stamps are no type of event, and take a bit that none will need. */
-#define STAMPS_BIT (1U << 31)
-
 enum {
 	OPTION_ONLY = 256,
 	OPTION_HEADER,
@@ -43,7 +40,7 @@ static unsigned int kind_mask(const char *name, size_t length)
 	} kinds[] = {
 		{ "samples", LSK_EVENT_BIT(LSK_EVENT_SAMPLE) },
 		{ "kernel", LSK_EVENT_BIT(LSK_EVENT_KERNEL) | LSK_EVENT_BIT(LSK_EVENT_BLOCK) },
-		{ "stamps", STAMPS_BIT },
+		{ "stamps", LSK_EVENTS_STAMPS },
 		{ "lost", LSK_EVENT_BIT(LSK_EVENT_LOST) | LSK_EVENT_BIT(LSK_EVENT_GAP) },
 		{ "tasks", LSK_EVENTS_SIDEBAND },
 	};
@@ -128,74 +125,30 @@ static int options_parse(struct request *request, int argc, char **argv)
 	return err ? err : request_check(request);
 }
 
-/* The stamps lead, and each first draws out the events before it. */
-struct weave {
-	struct lsk_dump dump;
-	unsigned int mask;
-	struct lsk_filter *filter;
-	const struct lsk_event *next;
-	json_t *rings;
-};
-
-static void events_dump(struct weave *weave, uint64_t until)
+static void event_take(void *context, const struct lsk_event *event)
 {
-	while (weave->next && weave->next->time <= until && !ferror(weave->dump.out)) {
-		lsk_symbols_feed(weave->dump.symbols, weave->next);
-		if ((weave->mask & LSK_EVENT_BIT(weave->next->type)) &&
-		    lsk_filter_has_event(weave->filter, weave->next))
-			lsk_dump_event(&weave->dump, weave->next);
-		weave->next = lsk_stream_next(weave->dump.stream);
-	}
+	const struct lsk_dump *dump = context;
+
+	if (event->type == LSK_EVENT_STAMP && event->stamp->kind == LSK_ENTRY_RING)
+		return;
+	if (lsk_filter_has_event(lsk_reader_filter(dump->reader), event))
+		lsk_dump_event(dump, event);
+	if (ferror(dump->out))
+		lsk_reader_abort(dump->reader,
+				 lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m"));
 }
 
-/* Rings count up from 0. */
-static int ring_take(void *context, uint32_t ring, json_t *description)
+static int capture_dump(struct request *request)
 {
-	struct weave *weave = context;
+	struct lsk_dump dump = { &request->reading.reader, request->format, stdout };
 
-	if (json_array_set(weave->rings, ring, description))
-		json_array_append(weave->rings, description);
-	return 0;
-}
-
-static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
-{
-	struct weave *weave = context;
-	const json_t *ring = json_array_get(weave->rings, stamp->ring);
-	struct lsk_event event = lsk_dump_stamp_place(stamp, ring);
-
-	events_dump(weave, stamp->tsc);
-	if (lsk_filter_has_event(weave->filter, &event))
-		lsk_dump_stamp(&weave->dump, stamp, ring);
-	return ferror(weave->dump.out) ? lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m") :
-					 0;
-}
-
-static int capture_dump(const struct request *request)
-{
-	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
-	struct lsk_stream *stream = request->reading.stream;
-	struct weave weave = {
-		.dump = { stream, request->reading.symbols, request->format, stdout },
-		.mask = request->mask,
-		.filter = lsk_filter_of(stream),
-		.rings = json_array(),
-	};
-	int err = 0;
-
-	lsk_stream_select(stream, request->mask | LSK_EVENTS_SIDEBAND);
-	weave.next = lsk_stream_next(stream);
-	lsk_dump_begin(&weave.dump);
-	if (request->mask & STAMPS_BIT)
-		err = lsk_stream_read_stamps(stream, &handlers, &weave);
-	events_dump(&weave, UINT64_MAX);
-	json_decref(weave.rings);
-	return err;
+	lsk_dump_begin(&dump);
+	return lsk_reader_visit(dump.reader, request->mask, event_take, &dump);
 }
 
 int lsk_cmd_dump(int argc, char **argv)
 {
-	struct request request = { .mask = LSK_EVENTS_ALL };
+	struct request request = { .mask = LSK_EVENTS_DEFAULT | LSK_EVENTS_STAMPS };
 	const struct lsk_description *description;
 	int err = options_parse(&request, argc, argv);
 
@@ -206,7 +159,7 @@ int lsk_cmd_dump(int argc, char **argv)
 	if (err)
 		return err;
 
-	description = lsk_stream_description(request.reading.stream);
+	description = request.reading.reader.description;
 	if (request.header) {
 		json_dumpf(description->json, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 		fputc('\n', stdout);

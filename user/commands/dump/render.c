@@ -162,12 +162,11 @@ static void memory_set(json_t *fields, const struct lsk_sample *sample)
 static void sample_describe(const struct lsk_dump *dump, const struct lsk_event *event,
 			    json_t *fields)
 {
-	const struct lsk_stack *stack = lsk_symbols_stack(dump->symbols, event);
+	const struct lsk_stack *stack = lsk_symbols_stack(dump->reader->symbols, event);
 	const struct lsk_sample *sample = &event->sample;
 
 	if (event->type == LSK_EVENT_SAMPLE) {
-		text_set(fields, "event",
-			 lsk_stream_description(dump->stream)->events[sample->event].name);
+		text_set(fields, "event", dump->reader->description->events[sample->event].name);
 		count_set(fields, "period", sample->period);
 		flag_set(fields, "precise", sample->exact);
 	}
@@ -205,7 +204,7 @@ static void kernel_event_describe(const struct lsk_dump *dump, const struct lsk_
 	case LSK_RECORD_IRQ_ENTRY:
 	case LSK_RECORD_IRQ_EXIT:
 		text_set(fields, "name",
-			 lsk_description_irq(lsk_stream_description(dump->stream), event->arg));
+			 lsk_description_irq(dump->reader->description, event->arg));
 		break;
 	case LSK_RECORD_VECTOR_ENTRY:
 	case LSK_RECORD_VECTOR_EXIT:
@@ -258,6 +257,36 @@ static void mmap_describe(const struct lsk_event *event, json_t *fields)
 	text_set(fields, "path", event->mmap.path);
 }
 
+static void stamp_describe(const struct lsk_stamp_event *stamp, json_t *fields)
+{
+	static const char *const kinds[] = {
+		[LSK_ENTRY_BEGIN] = "begin",   [LSK_ENTRY_STAGE] = "stage",
+		[LSK_ENTRY_END] = "end",       [LSK_ENTRY_TAG] = "tag",
+		[LSK_ENTRY_ARRIVAL] = "begin", [LSK_ENTRY_CANCEL] = "cancel",
+		[LSK_ENTRY_GAP] = "gap",
+	};
+	const struct lsk_stamp_thread *thread = stamp->thread;
+	unsigned int index = stamp->index;
+
+	text_set(fields, "kind", NAME_OF(kinds, stamp->kind));
+	if (stamp->kind == LSK_ENTRY_GAP) {
+		count_set(fields, "since", stamp->values[0]);
+		count_set(fields, "count", stamp->values[1]);
+		return;
+	}
+	/* An id may use all 64 bits, which JSON's numbers do not keep. */
+	json_object_set_new(fields, "message", json_sprintf("%" PRIu64, stamp->id));
+	if (stamp->kind == LSK_ENTRY_STAGE || stamp->kind == LSK_ENTRY_END) {
+		text_set(fields, "stage", index < thread->nr_stages ? thread->stages[index] : NULL);
+	} else if (stamp->kind == LSK_ENTRY_TAG) {
+		text_set(fields, "tag",
+			 index < thread->nr_tags ? thread->tags[index].declaration : NULL);
+		json_object_set_new(fields, "value", json_sprintf("%" PRIu64, stamp->values[0]));
+	} else if (stamp->kind == LSK_ENTRY_ARRIVAL) {
+		count_set(fields, "arrived", stamp->values[0]);
+	}
+}
+
 /* Returns the name of its type. */
 static const char *event_describe(const struct lsk_dump *dump, const struct lsk_event *event,
 				  json_t *fields)
@@ -286,6 +315,9 @@ static const char *event_describe(const struct lsk_dump *dump, const struct lsk_
 		return "fork";
 	case LSK_EVENT_GAP:
 		return "window_end";
+	case LSK_EVENT_STAMP:
+		stamp_describe(event->stamp, fields);
+		return "stamp";
 	case LSK_EVENT_EXIT:
 		break;
 	}
@@ -375,18 +407,19 @@ void lsk_dump_begin(const struct lsk_dump *dump)
 	fputs("details\n", dump->out);
 }
 
-/* What every line has. @comm may be NULL. Frees @fields. */
-static void line_print(const struct lsk_dump *dump, const struct lsk_event *event, const char *comm,
-		       const char *type, json_t *fields)
+void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 {
-	json_t *head = json_object();
+	const char *comm = event->type == LSK_EVENT_STAMP ? event->stamp->thread->name : NULL;
+	json_t *head = json_object(), *fields = json_object();
+	const char *type = event_describe(dump, event, fields);
 
 	count_set(head, "time", event->time);
-	count_set(head, "ns", event->time ? lsk_stream_time_to_ns(dump->stream, event->time) : 0);
+	count_set(head, "ns",
+		  event->time ? lsk_stream_time_to_ns(dump->reader->stream, event->time) : 0);
 	id_set(head, "cpu", event->cpu);
 	id_set(head, "pid", event->pid);
 	id_set(head, "tid", event->tid);
-	text_set(head, "comm", comm ?: lsk_symbols_thread_name(dump->symbols, event->tid));
+	text_set(head, "comm", comm ?: lsk_symbols_thread_name(dump->reader->symbols, event->tid));
 	text_set(head, "type", type);
 
 	if (dump->format == LSK_TABLE_TEXT) {
@@ -401,56 +434,4 @@ static void line_print(const struct lsk_dump *dump, const struct lsk_event *even
 	}
 	json_decref(fields);
 	json_decref(head);
-}
-
-void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
-{
-	json_t *fields = json_object();
-
-	line_print(dump, event, NULL, event_describe(dump, event, fields), fields);
-}
-
-static const char *ring_name(const json_t *ring, const char *list, size_t index)
-{
-	return json_string_value(json_array_get(json_object_get(ring, list), index));
-}
-
-struct lsk_event lsk_dump_stamp_place(const struct lsk_stamp_event *stamp, const json_t *ring)
-{
-	return (struct lsk_event){ .time = stamp->tsc,
-				   .cpu = stamp->cpu,
-				   .pid = json_integer_value(json_object_get(ring, "pid")),
-				   .tid = json_integer_value(json_object_get(ring, "tid")) };
-}
-
-void lsk_dump_stamp(const struct lsk_dump *dump, const struct lsk_stamp_event *stamp,
-		    const json_t *ring)
-{
-	static const char *const kinds[] = {
-		[LSK_ENTRY_BEGIN] = "begin",   [LSK_ENTRY_STAGE] = "stage",
-		[LSK_ENTRY_END] = "end",       [LSK_ENTRY_TAG] = "tag",
-		[LSK_ENTRY_ARRIVAL] = "begin", [LSK_ENTRY_CANCEL] = "cancel",
-		[LSK_ENTRY_GAP] = "gap",
-	};
-	struct lsk_event event = lsk_dump_stamp_place(stamp, ring);
-	json_t *fields = json_object();
-
-	text_set(fields, "kind", NAME_OF(kinds, stamp->kind));
-	if (stamp->kind == LSK_ENTRY_GAP) {
-		count_set(fields, "since", stamp->values[0]);
-		count_set(fields, "count", stamp->values[1]);
-	} else {
-		/* An id may use all 64 bits, which JSON's numbers do not keep. */
-		json_object_set_new(fields, "message", json_sprintf("%" PRIu64, stamp->id));
-	}
-	if (stamp->kind == LSK_ENTRY_STAGE || stamp->kind == LSK_ENTRY_END) {
-		text_set(fields, "stage", ring_name(ring, "stages", stamp->index));
-	} else if (stamp->kind == LSK_ENTRY_TAG) {
-		text_set(fields, "tag", ring_name(ring, "tags", stamp->index));
-		json_object_set_new(fields, "value", json_sprintf("%" PRIu64, stamp->values[0]));
-	} else if (stamp->kind == LSK_ENTRY_ARRIVAL) {
-		count_set(fields, "arrived", stamp->values[0]);
-	}
-	line_print(dump, &event, json_string_value(json_object_get(ring, "thread")), "stamp",
-		   fields);
 }

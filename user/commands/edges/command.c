@@ -129,7 +129,7 @@ static int edges_run(struct request *request)
 	int err;
 
 	err = lsk_branching_read(&branching, reading);
-	lsk_edges_derive(&edges, &branching.branches, lsk_filter_of(reading->stream));
+	lsk_edges_derive(&edges, &branching.branches, lsk_reader_filter(&reading->reader));
 	err = err ?: lsk_branching_require(&branching, reading);
 	if (!err && request->dot) {
 		err = graph_print(&branching, &edges);

@@ -72,11 +72,10 @@ static void tail_read(struct lsk_investigation *investigation)
 
 	if (!step_settle(
 		    investigation, LSK_EXPLAIN_TAIL,
-		    lsk_messages_read_stamps(messages, investigation->capture.stream, NULL, 0)) ||
+		    lsk_messages_read_stamps(messages, &investigation->capture.reader, NULL)) ||
 	    !messages->list.count)
 		return;
-	lsk_tail_analyse(&investigation->tail, messages, investigation->capture.stream,
-			 investigation->capture.symbols, &options);
+	lsk_tail_analyse(&investigation->tail, messages, &investigation->capture.reader, &options);
 	explanation->tail = &investigation->tail;
 
 	/* What a program does on a CPU between its messages is, as a rule, to wait for the next. */
@@ -94,8 +93,7 @@ static void stacks_take(struct lsk_investigation *investigation)
 
 	if (!step_settle(investigation, LSK_EXPLAIN_FLAME, stacks_record(investigation)))
 		return;
-	lsk_profile_read(&investigation->stacks, investigation->capture.stream,
-			 investigation->capture.symbols);
+	lsk_profile_read(&investigation->stacks, &investigation->capture.reader);
 	if (investigation->stacks.samples) {
 		explanation->stacks = &investigation->stacks;
 		explanation->polling = lsk_polling_find(explanation->stacks);

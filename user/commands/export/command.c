@@ -10,7 +10,7 @@
 #include "commands/export/render_feedback.h"
 #include "commands/export/render_perfetto.h"
 #include "commands/export/render_pprof.h"
-#include "query/relevance.h"
+#include "query/redact.h"
 #include "render/estimate.h"
 #include "render/trust.h"
 
@@ -40,9 +40,9 @@ struct source {
 
 static int timeline_prepare(struct source *source)
 {
-	uint32_t kernel_events = lsk_stream_description(source->reading->stream)->kernel_events;
+	uint32_t kernel_events = source->reading->reader.description->kernel_events;
 
-	if (lsk_stream_description(source->reading->stream)->emulated)
+	if (source->reading->reader.description->emulated)
 		lsk_note("the CPU was emulated, so these events say nothing about silicon");
 	if (kernel_events && !(kernel_events & LSK_KEVENT_SCHED))
 		lsk_warn(
@@ -55,7 +55,7 @@ static int samples_prepare(struct source *source)
 {
 	struct lsk_profile *profile = &source->branching.profile;
 
-	lsk_profile_read(profile, source->reading->stream, source->reading->symbols);
+	lsk_profile_read(profile, &source->reading->reader);
 	if (!profile->samples)
 		return lsk_fail(LSK_ERR_DATA, "%s has no samples%s", source->reading->name,
 				profile->filter ? " that the filters keep" : "");
@@ -75,8 +75,8 @@ static int feedback_prepare(struct source *source)
 	if (!lsk_branches_are_complete(branching->profile.description))
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"an optimiser needs every kind of branch; record with -b, not -j");
-	source->program =
-		lsk_branches_busiest_object(&branching->branches, lsk_filter_of(reading->stream));
+	source->program = lsk_branches_busiest_object(&branching->branches,
+						      lsk_reader_filter(&reading->reader));
 	if (!source->program)
 		return lsk_fail(
 			LSK_ERR_DATA,
@@ -89,7 +89,7 @@ static int feedback_prepare(struct source *source)
 
 static int llvm_prepare(struct source *source)
 {
-	const struct lsk_description *description = lsk_stream_description(source->reading->stream);
+	const struct lsk_description *description = source->reading->reader.description;
 
 	if (description->trace.flags && !description->branches)
 		return lsk_fail(
@@ -100,7 +100,7 @@ static int llvm_prepare(struct source *source)
 
 static int kallsyms_prepare(struct source *source)
 {
-	if (lsk_stream_chunk_next(source->reading->stream, LSK_CHUNK_KSYMS, NULL))
+	if (lsk_stream_chunk_next(source->reading->reader.stream, LSK_CHUNK_KSYMS, NULL))
 		return 0;
 	return lsk_fail(
 		LSK_ERR_UNSUPPORTED,
@@ -110,25 +110,25 @@ static int kallsyms_prepare(struct source *source)
 
 static int perfetto_write(const struct source *source, FILE *out)
 {
-	return lsk_perfetto_print(source->reading->stream, source->reading->symbols, out);
+	return lsk_perfetto_print(&source->reading->reader, out);
 }
 
 static int perf_write(const struct source *source, FILE *out)
 {
-	if (lsk_stream_chunk_next(source->reading->stream, LSK_CHUNK_KSYMS, NULL))
+	if (lsk_stream_chunk_next(source->reading->reader.stream, LSK_CHUNK_KSYMS, NULL))
 		lsk_warn(
 			"perf names kernel code by the kernel that it runs on; give its --kallsyms the file from 'lowskid export --to kallsyms'");
-	if (!lsk_description_has_nodes(lsk_stream_description(source->reading->stream)))
+	if (!lsk_description_has_nodes(source->reading->reader.description))
 		lsk_note("%s does not say which NUMA node a CPU is in, so perf is told of one node",
 			 source->reading->name);
-	lsk_perf_data_print(source->reading->stream, source->reading->symbols, out);
+	lsk_perf_data_print(&source->reading->reader, out);
 	return 0;
 }
 
 static int kallsyms_write(const struct source *source, FILE *out)
 {
 	size_t size;
-	char *text = lsk_stream_chunks_join(source->reading->stream, LSK_CHUNK_KSYMS, &size);
+	char *text = lsk_stream_chunks_join(source->reading->reader.stream, LSK_CHUNK_KSYMS, &size);
 
 	for (char *rest = text; rest && *rest;) {
 		char *module = strsep(&rest, "\n");
@@ -155,7 +155,7 @@ static int bolt_write(const struct source *source, FILE *out)
 
 static int llvm_write(const struct source *source, FILE *out)
 {
-	lsk_profgen_print(source->reading->stream, source->reading->symbols, source->program, out);
+	lsk_profgen_print(&source->reading->reader, source->program, out);
 	return 0;
 }
 
@@ -281,7 +281,7 @@ static int capture_export(const struct request *request, struct source *source)
 	if (err)
 		return err;
 	if (format->has_tasks && !request->keep_private)
-		lsk_stream_redact(source->reading->stream, &source->redaction, format->relevance);
+		lsk_reader_redact(&source->reading->reader, &source->redaction, format->relevance);
 	if (!path && isatty(STDOUT_FILENO))
 		path = format->file;
 	out = lsk_output_open(path);

@@ -15,7 +15,7 @@
 
 static const struct lsk_description *description_of(const struct lsk_perf_writer *writer)
 {
-	return lsk_stream_description(writer->stream);
+	return writer->reader->description;
 }
 
 static void attr_put(struct lsk_perf_writer *writer, const struct lsk_described_event *event)
@@ -145,10 +145,10 @@ static void front_put(struct lsk_perf_writer *writer, uint64_t data_size)
 	}
 }
 
-void lsk_perf_data_print(struct lsk_stream *stream, struct lsk_symbols *symbols, FILE *out)
+void lsk_perf_data_print(struct lsk_reader *reader, FILE *out)
 {
-	const struct lsk_description *description = lsk_stream_description(stream);
-	struct lsk_perf_writer writer = { stream, symbols, .sample_type = USUAL_FIELDS };
+	const struct lsk_description *description = reader->description;
+	struct lsk_perf_writer writer = { reader, .sample_type = USUAL_FIELDS };
 	uint64_t data_size;
 
 	if (!description->no_cpus)

@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#include "symbols/symbols.h"
+#include "query/reader.h"
 
 /* It reads the stream twice, since the header has the size and @out may be a pipe. */
-void lsk_perf_data_print(struct lsk_stream *stream, struct lsk_symbols *symbols, FILE *out);
+void lsk_perf_data_print(struct lsk_reader *reader, FILE *out);
 
 #endif

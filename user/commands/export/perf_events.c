@@ -51,7 +51,7 @@ static void record_finish(struct lsk_perf_writer *writer, uint32_t type, uint16_
 
 static uint64_t event_ns(const struct lsk_perf_writer *writer, const struct lsk_event *event)
 {
-	return event->time ? lsk_stream_time_to_ns(writer->stream, event->time) : 0;
+	return event->time ? lsk_stream_time_to_ns(writer->reader->stream, event->time) : 0;
 }
 
 /* Every record but a sample ends with who, when and where. */
@@ -91,7 +91,7 @@ static void kernel_write(struct lsk_perf_writer *writer)
 {
 	struct lsk_event event = { .pid = LSK_ID_HIDDEN, .mmap.path = LSK_PERF_KERNEL "_stext" };
 	size_t size;
-	char *symbols = lsk_stream_chunks_join(writer->stream, LSK_CHUNK_KSYMS, &size);
+	char *symbols = lsk_stream_chunks_join(writer->reader->stream, LSK_CHUNK_KSYMS, &size);
 	char *line = symbols ? strstr(symbols, " _stext\n") : NULL;
 
 	while (line > symbols && line[-1] != '\n')
@@ -132,7 +132,7 @@ static int return_distance(const struct lsk_frame *frame)
 /* However the stack was taken, perf gets it checked and unwound, as if from frame pointers. */
 static void chain_add(struct lsk_perf_writer *writer, const struct lsk_event *event)
 {
-	const struct lsk_stack *stack = lsk_symbols_stack(writer->symbols, event);
+	const struct lsk_stack *stack = lsk_symbols_stack(writer->reader->symbols, event);
 	size_t count_at = writer->words.count;
 	uint64_t mode = 0;
 
@@ -149,7 +149,8 @@ static void chain_add(struct lsk_perf_writer *writer, const struct lsk_event *ev
 			word_add(writer, wanted);
 		mode = wanted;
 		word_add(writer,
-			 i ? lsk_symbols_address(writer->symbols, event->pid, frame) + distance :
+			 i ? lsk_symbols_address(writer->reader->symbols, event->pid, frame) +
+					 distance :
 			     event->sample.ip);
 	}
 	writer->words.items[count_at] = writer->words.count - count_at - 1;
@@ -241,22 +242,25 @@ static void event_write(struct lsk_perf_writer *writer, const struct lsk_event *
 	}
 }
 
+static void event_take(void *context, const struct lsk_event *event)
+{
+	struct lsk_perf_writer *writer = context;
+
+	event_write(writer, event);
+	if (++writer->events % ROUND_RECORDS == 0)
+		record_finish(writer, LSK_PERF_RECORD_FINISHED_ROUND, 0);
+}
+
 void lsk_perf_events_write(struct lsk_perf_writer *writer)
 {
-	const struct lsk_description *description = lsk_stream_description(writer->stream);
-	const struct lsk_event *event;
+	const struct lsk_description *description = writer->reader->description;
+	const unsigned int events = LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
+				    LSK_EVENT_BIT(LSK_EVENT_LOST);
 
 	if (!description->from_perf)
 		kernel_write(writer);
-	lsk_symbols_rewind(writer->symbols);
-	lsk_stream_select(writer->stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
-						  LSK_EVENT_BIT(LSK_EVENT_LOST));
-	for (uint64_t count = 1; (event = lsk_stream_next(writer->stream)); count++) {
-		lsk_symbols_feed(writer->symbols, event);
-		event_write(writer, event);
-		if (count % ROUND_RECORDS == 0)
-			record_finish(writer, LSK_PERF_RECORD_FINISHED_ROUND, 0);
-	}
+	writer->events = 0;
+	lsk_reader_visit(writer->reader, events, event_take, writer);
 	if (description->dropped) {
 		word_add(writer, description->dropped);
 		sideband_finish(writer, &(struct lsk_event){ 0 }, PERF_RECORD_LOST_SAMPLES,

@@ -66,7 +66,7 @@ static void groups_put(struct lsk_perf_writer *writer, enum grouping by)
 
 void lsk_perf_topology_choose(struct lsk_perf_writer *writer)
 {
-	const struct lsk_description *description = lsk_stream_description(writer->stream);
+	const struct lsk_description *description = writer->reader->description;
 	unsigned int last = writer->last_cpu;
 
 	lsk_vec_for_each(place, &description->topology)

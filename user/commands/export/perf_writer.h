@@ -8,15 +8,15 @@
 
 #include "base/containers/vec.h"
 #include "format/perf/layout.h"
-#include "symbols/symbols.h"
+#include "query/reader.h"
 
 #define LSK_PERF_MEMORY_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC)
 
 struct lsk_perf_writer {
-	struct lsk_stream *stream;
-	struct lsk_symbols *symbols;
+	struct lsk_reader *reader;
 	FILE *out; /* NULL while it only measures. */
 	uint64_t size;
+	uint64_t events; /* In this run of the reader. */
 	uint64_t sample_type;
 	bool met_memory;
 	int last_cpu; /* The highest that has a sample. */

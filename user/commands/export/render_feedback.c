@@ -45,9 +45,18 @@ void lsk_bolt_print(const struct lsk_branches *branches, const struct lsk_object
 	}
 }
 
-static void sample_print(struct lsk_symbols *symbols, const struct lsk_object *program,
-			 const struct lsk_event *event, FILE *out)
+struct profgen {
+	struct lsk_symbols *symbols;
+	const struct lsk_object *program;
+	FILE *out;
+};
+
+static void sample_print(void *context, const struct lsk_event *event)
 {
+	const struct profgen *profgen = context;
+	const struct lsk_object *program = profgen->program;
+	struct lsk_symbols *symbols = profgen->symbols;
+	FILE *out = profgen->out;
 	const struct lsk_sample *sample = &event->sample;
 	LSK_VEC(struct lsk_branch) kept = { 0 };
 	bool inside = false;
@@ -77,16 +86,9 @@ static void sample_print(struct lsk_symbols *symbols, const struct lsk_object *p
 	lsk_vec_free(&kept);
 }
 
-void lsk_profgen_print(struct lsk_stream *stream, struct lsk_symbols *symbols,
-		       const struct lsk_object *program, FILE *out)
+void lsk_profgen_print(struct lsk_reader *reader, const struct lsk_object *program, FILE *out)
 {
-	const struct lsk_event *event;
+	struct profgen profgen = { reader->symbols, program, out };
 
-	lsk_symbols_rewind(symbols);
-	lsk_stream_select(stream, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
-	while ((event = lsk_stream_next(stream))) {
-		lsk_symbols_feed(symbols, event);
-		if (event->type == LSK_EVENT_SAMPLE)
-			sample_print(symbols, program, event, out);
-	}
+	lsk_reader_visit(reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), sample_print, &profgen);
 }

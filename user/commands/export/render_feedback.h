@@ -6,12 +6,12 @@
 #include <stdio.h>
 
 #include "query/branches/branches.h"
+#include "query/reader.h"
 
 /* The pre-aggregated profile of llvm-bolt and perf2bolt. */
 void lsk_bolt_print(const struct lsk_branches *branches, const struct lsk_object *program,
 		    FILE *out);
 /* What llvm-profgen expects from "perf script -F ip,brstack". It reads the stream again. */
-void lsk_profgen_print(struct lsk_stream *stream, struct lsk_symbols *symbols,
-		       const struct lsk_object *program, FILE *out);
+void lsk_profgen_print(struct lsk_reader *reader, const struct lsk_object *program, FILE *out);
 
 #endif

@@ -9,7 +9,6 @@
 
 #include "base/json.h"
 #include "query/calls.h"
-#include "query/messages/weave.h"
 #include "query/span_names.h"
 #include "render/pt_trust.h"
 
@@ -241,6 +240,13 @@ static void kernel_event_print(struct perfetto *perfetto, const struct lsk_event
 	free(name);
 }
 
+static void gap_print(struct perfetto *perfetto, const struct lsk_stamp_event *gap)
+{
+	slice_print(perfetto, (struct track){ .pid = MESSAGES_PID, .tid = MESSAGES_PID }, "lost",
+		    "stamps dropped", LSK_MIN(gap->values[0], gap->tsc), gap->tsc,
+		    json_pack("{so}", "thread", lsk_json_text(gap->thread->name ?: "")));
+}
+
 static void event_take(void *context, const struct lsk_event *event)
 {
 	struct perfetto *perfetto = context;
@@ -251,6 +257,8 @@ static void event_take(void *context, const struct lsk_event *event)
 		kernel_event_print(perfetto, event);
 	else if (event->type == LSK_EVENT_COMM || event->type == LSK_EVENT_FORK)
 		lsk_map_insert(&perfetto->pids, event->tid)->number = event->pid;
+	else if (event->type == LSK_EVENT_STAMP && event->stamp->kind == LSK_ENTRY_GAP)
+		gap_print(perfetto, event->stamp);
 	else if (event->type == LSK_EVENT_GAP)
 		point_print(perfetto, 'i', cpu_track(perfetto, LSK_MAX(event->cpu, 0)), "window",
 			    "end of a kept window", event->time, NULL);
@@ -277,13 +285,14 @@ static struct track lane_take(struct perfetto *perfetto, uint64_t begin, uint64_
 }
 
 /* The id is text, because JSON's numbers would lose its low bits. */
-static json_t *message_args(const struct lsk_woven_message *message)
+static json_t *message_args(const struct lsk_stamped_message *message)
 {
 	json_t *args = json_pack("{so}", "id", json_sprintf("%" PRIu64, message->id));
 
 	lsk_vec_for_each(tag, &message->tags) {
-		char *value = lsk_tag_value_format(tag->tag, tag->value);
-		char *key = lsk_format("tag_%s", tag->tag->name);
+		const struct lsk_stamp_tag *declared = &tag->thread->tags[tag->index];
+		char *value = lsk_stamp_tag_format(declared->is_text, tag->value);
+		char *key = lsk_format("tag_%s", declared->name);
 
 		json_object_set_new(args, key, lsk_json_text(value));
 		free(key);
@@ -292,9 +301,9 @@ static json_t *message_args(const struct lsk_woven_message *message)
 	return args;
 }
 
-static void message_take(void *context, const struct lsk_woven_message *message)
+static void message_take(void *context, const struct lsk_stamped_message *message)
 {
-	uint64_t start = message->begin, end = message->steps.items[message->steps.count - 1].end;
+	uint64_t start = message->begin, end = message->end;
 	struct perfetto *perfetto = context;
 	struct track track = lane_take(perfetto, start, end);
 
@@ -305,29 +314,20 @@ static void message_take(void *context, const struct lsk_woven_message *message)
 		slice_print(perfetto, track, "message", "message", start, end,
 			    message_args(message));
 	lsk_vec_for_each(step, &message->steps) {
-		json_t *args = json_pack("{so si}", "thread", lsk_json_text(step->thread), "cpu",
-					 step->cpu);
+		const char *stage = lsk_stamped_step_name(step);
+		json_t *args = json_pack("{so si}", "thread",
+					 lsk_json_text(step->thread->name ?: ""), "cpu", step->cpu);
 
 		if (track.overflow) {
-			point_print(perfetto, 'b', track, "message", step->stage, start, args);
-			point_print(perfetto, 'e', track, "message", step->stage, step->end, NULL);
+			point_print(perfetto, 'b', track, "message", stage, start, args);
+			point_print(perfetto, 'e', track, "message", stage, step->end, NULL);
 		} else {
-			slice_print(perfetto, track, "message", step->stage, start, step->end,
-				    args);
+			slice_print(perfetto, track, "message", stage, start, step->end, args);
 		}
 		start = step->end;
 	}
 	if (track.overflow)
 		point_print(perfetto, 'e', track, "message", "message", end, NULL);
-}
-
-static void gap_take(void *context, const char *thread, uint64_t from, uint64_t until)
-{
-	struct perfetto *perfetto = context;
-
-	slice_print(perfetto, (struct track){ .pid = MESSAGES_PID, .tid = MESSAGES_PID }, "lost",
-		    "stamps dropped", from, until,
-		    json_pack("{so}", "thread", lsk_json_text(thread)));
 }
 
 static void call_take(void *context, const struct lsk_call *call)
@@ -402,15 +402,15 @@ static void tracks_name(struct perfetto *perfetto)
 	lsk_map_free(&processes);
 }
 
-int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, FILE *out)
+int lsk_perfetto_print(struct lsk_reader *reader, FILE *out)
 {
-	static const struct lsk_weave_handlers handlers = { event_take, span_take, message_take,
-							    gap_take };
-	struct perfetto perfetto = { .stream = stream,
-				     .symbols = symbols,
-				     .description = lsk_stream_description(stream),
+	struct perfetto perfetto = { .stream = reader->stream,
+				     .symbols = reader->symbols,
+				     .description = reader->description,
 				     .out = out,
 				     .separator = "\n" };
+	const struct lsk_tool tool = { &perfetto, LSK_EVENTS_DEFAULT | LSK_EVENTS_STAMPS,
+				       event_take, .span = span_take, .message = message_take };
 	int err;
 
 	/* Viewers read times as doubles, which would lose nanoseconds after weeks of uptime. */
@@ -419,7 +419,7 @@ int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, F
 			time_ns(&perfetto, perfetto.description->start_time) / NS_PER_S * NS_PER_S;
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
-	err = lsk_weave(stream, symbols, &handlers, &perfetto);
+	err = lsk_reader_run(reader, &tool);
 	if (!err && perfetto.description->trace.flags)
 		err = calls_print(&perfetto);
 	tracks_name(&perfetto);

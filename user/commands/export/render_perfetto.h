@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#include "symbols/symbols.h"
+#include "query/reader.h"
 
 /* Writes as it reads, in bounded memory. */
-int lsk_perfetto_print(struct lsk_stream *stream, struct lsk_symbols *symbols, FILE *out);
+int lsk_perfetto_print(struct lsk_reader *reader, FILE *out);
 
 #endif

@@ -150,7 +150,7 @@ static void svg_print(const struct request *request, struct lsk_flame *flame, FI
 	struct lsk_flame_style style = { .title = input->file->name, .unit = "samples" };
 	char *notes = NULL;
 
-	if (input->reading.stream) {
+	if (input->reading.reader.stream) {
 		const struct lsk_described_event *event =
 			&input->profile.description->events[input->event];
 
@@ -159,7 +159,7 @@ static void svg_print(const struct request *request, struct lsk_flame *flame, FI
 		if (request->choice.by_period)
 			style.unit = lsk_flame_period_unit(event);
 	} else if (input->reading.filtered) {
-		notes = lsk_format("Filter: %s", input->reading.filter.text);
+		notes = lsk_format("Filter: %s", input->reading.reader.filter.text);
 	}
 	style.title = request->title ?: style.title;
 	style.subtitle = notes;

@@ -147,7 +147,7 @@ static int mem_run(struct request *request)
 	int err = 0;
 
 	tables_choose(&memory, request);
-	lsk_memory_read(&memory, reading->stream, reading->symbols);
+	lsk_memory_read(&memory, &reading->reader);
 	if (memory.accesses) {
 		reading->filter_shown = request->format != LSK_TABLE_CSV;
 		lsk_memory_print(&memory, request->format, request->limit, stdout);
@@ -155,7 +155,7 @@ static int mem_run(struct request *request)
 		err = lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"no sample of %s%s has a data address; get them with 'lowskid record --mem'",
-			lsk_stream_name(reading->stream),
+			lsk_stream_name(reading->reader.stream),
 			memory.profile.filter ? " that the filters keep" : "");
 	}
 	lsk_memory_free(&memory);

@@ -24,20 +24,13 @@ static void access_add(void *context, const struct lsk_event *event)
 		lsk_sharing_watch(&memory->sharing, event);
 }
 
-static void users_read(struct lsk_memory *memory, struct lsk_stream *stream,
-		       struct lsk_symbols *symbols)
+static void user_add(void *context, const struct lsk_event *event)
 {
-	const struct lsk_event *event;
+	struct lsk_memory *memory = context;
 
-	lsk_symbols_rewind(symbols);
-	lsk_stream_rewind(stream);
-	while ((event = lsk_stream_next(stream))) {
-		lsk_symbols_feed(symbols, event);
-		if (event_is_access(event))
-			lsk_sharing_add_user(&memory->sharing, &memory->variables,
-					     memory->profile.description, event);
-	}
-	lsk_sharing_finish(&memory->sharing);
+	if (event_is_access(event))
+		lsk_sharing_add_user(&memory->sharing, &memory->variables,
+				     memory->profile.description, event);
 }
 
 /* In perf.data, the kernel has decoded them. */
@@ -53,16 +46,17 @@ static const struct lsk_described_cpu *unknown_cpu_find(const struct lsk_descrip
 	return NULL;
 }
 
-void lsk_memory_read(struct lsk_memory *memory, struct lsk_stream *stream,
-		     struct lsk_symbols *symbols)
+void lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader)
 {
-	memory->variables.symbols = symbols;
-	memory->unknown_cpu = unknown_cpu_find(lsk_stream_description(stream));
-	lsk_profile_visit(&memory->profile, stream, symbols, access_add, memory);
+	memory->variables.symbols = reader->symbols;
+	memory->unknown_cpu = unknown_cpu_find(reader->description);
+	lsk_profile_visit(&memory->profile, reader, access_add, memory);
 	lsk_vec_for_each(grouping, &memory->groupings)
 		lsk_accesses_finish(grouping, &memory->wholes);
-	if (memory->sharing.lines.count)
-		users_read(memory, stream, symbols);
+	if (!memory->sharing.lines.count)
+		return;
+	lsk_reader_visit(reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), user_add, memory);
+	lsk_sharing_finish(&memory->sharing);
 }
 
 void lsk_memory_free(struct lsk_memory *memory)

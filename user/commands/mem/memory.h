@@ -20,8 +20,7 @@ struct lsk_memory {
 	const struct lsk_described_cpu *unknown_cpu; /* One whose data sources are not decoded. */
 };
 
-void lsk_memory_read(struct lsk_memory *memory, struct lsk_stream *stream,
-		     struct lsk_symbols *symbols);
+void lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader);
 void lsk_memory_free(struct lsk_memory *memory);
 
 #endif

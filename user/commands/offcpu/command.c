@@ -149,7 +149,7 @@ static int answer_write(const struct request *request, const struct lsk_offcpu *
 			 lsk_ns_format(number, (double)offcpu->hidden * offcpu->ns_per_tick));
 	if (!offcpu->threads.count && !offcpu->interruptions.count)
 		return lsk_fail(LSK_ERR_DATA, "%s has no kernel events of those threads%s",
-				lsk_stream_name(request->reading.stream),
+				lsk_stream_name(request->reading.reader.stream),
 				request->all ? "" : "; -a shows every task that it has");
 	out = lsk_output_open(request->output);
 	if (!out)
@@ -168,8 +168,7 @@ static int capture_answer(struct request *request, int argc, char **argv)
 
 	if (err)
 		return err;
-	err = lsk_offcpu_read(&offcpu, request->reading.stream, request->reading.symbols,
-			      request->all);
+	err = lsk_offcpu_read(&offcpu, &request->reading.reader, request->all);
 	if (!err)
 		err = answer_write(request, &offcpu);
 	lsk_offcpu_free(&offcpu);

@@ -21,7 +21,7 @@ struct thread {
 	LSK_VEC(struct departure) departures;
 };
 
-struct reader {
+struct pass {
 	struct lsk_offcpu *offcpu;
 	struct lsk_symbols *symbols;
 	struct lsk_filter *filter;
@@ -51,14 +51,14 @@ static void durations_add(struct lsk_durations *durations, uint64_t ticks, bool 
 }
 
 /* NULL for the idle task and hidden ones. */
-static struct thread *thread_get(struct reader *reader, uint32_t pid, uint32_t tid)
+static struct thread *thread_get(struct pass *pass, uint32_t pid, uint32_t tid)
 {
 	struct lsk_map_entry *entry;
 	struct thread *thread;
 
 	if (!tid || tid == LSK_ID_HIDDEN)
 		return NULL;
-	entry = lsk_map_insert(&reader->threads, tid);
+	entry = lsk_map_insert(&pass->threads, tid);
 	if (!entry->pointer) {
 		thread = entry->pointer = lsk_alloc(sizeof(*thread));
 		thread->totals = (struct lsk_offcpu_thread){ .pid = LSK_ID_HIDDEN, .tid = tid };
@@ -69,15 +69,15 @@ static struct thread *thread_get(struct reader *reader, uint32_t pid, uint32_t t
 	return thread;
 }
 
-static bool process_is_wanted(const struct reader *reader, uint32_t pid)
+static bool process_is_wanted(const struct pass *pass, uint32_t pid)
 {
-	return reader->all || reader->named || lsk_map_find(&reader->wanted, pid);
+	return pass->all || pass->named || lsk_map_find(&pass->wanted, pid);
 }
 
 /* Takes @text. */
-static const char *text_keep(struct reader *reader, char *text)
+static const char *text_keep(struct pass *pass, char *text)
 {
-	const char *kept = lsk_intern_text(&reader->offcpu->texts, text);
+	const char *kept = lsk_intern_text(&pass->offcpu->texts, text);
 
 	free(text);
 	return kept;
@@ -118,7 +118,7 @@ static const char *span_reason(const struct lsk_span *span, enum lsk_wait_state 
 	return "began earlier";
 }
 
-static const char *span_culprit(struct reader *reader, const struct lsk_span *span)
+static const char *span_culprit(struct pass *pass, const struct lsk_span *span)
 {
 	const char *name;
 
@@ -128,18 +128,18 @@ static const char *span_culprit(struct reader *reader, const struct lsk_span *sp
 		return NULL;
 	if (!span->other)
 		return "[idle]";
-	name = lsk_symbols_thread_name(reader->symbols, span->other);
+	name = lsk_symbols_thread_name(pass->symbols, span->other);
 	if (strcmp(name, "[unknown]") == 0)
-		return text_keep(reader, lsk_format("thread %u", span->other));
+		return text_keep(pass, lsk_format("thread %u", span->other));
 	return name;
 }
 
-static void culprit_add(struct reader *reader, struct lsk_offcpu_wait *wait,
+static void culprit_add(struct pass *pass, struct lsk_offcpu_wait *wait,
 			const struct lsk_span *span)
 {
-	const char *name = span_culprit(reader, span);
+	const char *name = span_culprit(pass, span);
 	const uintptr_t key[] = { (uintptr_t)wait, (uintptr_t)name };
-	struct lsk_interned *entry = lsk_intern(&reader->culprits, key, sizeof(key));
+	struct lsk_interned *entry = lsk_intern(&pass->culprits, key, sizeof(key));
 	uint64_t *ticks = entry->value ?: (entry->value = lsk_alloc(sizeof(*ticks)));
 
 	*ticks += span->end - span->start;
@@ -149,53 +149,53 @@ static void culprit_add(struct reader *reader, struct lsk_offcpu_wait *wait,
 	}
 }
 
-static struct lsk_offcpu_wait *wait_get(struct reader *reader, const struct lsk_offcpu_wait *wanted)
+static struct lsk_offcpu_wait *wait_get(struct pass *pass, const struct lsk_offcpu_wait *wanted)
 {
 	const uintptr_t key[] = { (uintptr_t)wanted->thread, wanted->state,
 				  (uintptr_t)wanted->reason, (uintptr_t)wanted->stack };
-	struct lsk_interned *entry = lsk_intern(&reader->waits, key, sizeof(key));
+	struct lsk_interned *entry = lsk_intern(&pass->waits, key, sizeof(key));
 
 	if (!entry->value) {
 		entry->value = memcpy(lsk_alloc(sizeof(*wanted)), wanted, sizeof(*wanted));
-		lsk_vec_push(&reader->offcpu->waits, entry->value);
+		lsk_vec_push(&pass->offcpu->waits, entry->value);
 	}
 	return entry->value;
 }
 
-static enum lsk_wait_state span_state(const struct reader *reader, const struct lsk_span *span)
+static enum lsk_wait_state span_state(const struct pass *pass, const struct lsk_span *span)
 {
 	if (span->kind == LSK_SPAN_RUNNABLE)
 		return LSK_WAIT_RUNNABLE;
 	if (span->kind == LSK_SPAN_LOST)
 		return LSK_WAIT_UNKNOWN;
 	/* perf records no wake-ups. */
-	if (reader->offcpu->description->some_cpus || reader->offcpu->description->from_perf)
+	if (pass->offcpu->description->some_cpus || pass->offcpu->description->from_perf)
 		return span->flags & (LSK_SPAN_UNWOKEN | LSK_SPAN_UNENDED) ? LSK_WAIT_UNKNOWN :
 									     LSK_WAIT_BLOCKED;
 	/* No waker is out of sight, so the wake-up came while the thread was leaving its CPU. */
 	return span->flags & LSK_SPAN_UNWOKEN ? LSK_WAIT_RUNNABLE : LSK_WAIT_BLOCKED;
 }
 
-static void wait_add(struct reader *reader, struct thread *thread, const struct lsk_span *span,
+static void wait_add(struct pass *pass, struct thread *thread, const struct lsk_span *span,
 		     const struct lsk_stack *stack)
 {
-	enum lsk_wait_state state = span_state(reader, span);
+	enum lsk_wait_state state = span_state(pass, span);
 	const struct lsk_offcpu_wait wanted = { .thread = &thread->totals,
 						.state = state,
 						.reason = span_reason(span, state),
 						.stack = stack };
-	struct lsk_offcpu *offcpu = reader->offcpu;
+	struct lsk_offcpu *offcpu = pass->offcpu;
 	uint64_t ticks = span->end - span->start;
-	enum lsk_verdict verdict = lsk_filter_judge_wait(reader->filter, stack);
+	enum lsk_verdict verdict = lsk_filter_judge_wait(pass->filter, stack);
 	struct lsk_offcpu_wait *wait;
 
 	if (verdict == LSK_HIDDEN)
 		offcpu->hidden += ticks;
 	if (verdict != LSK_KEPT)
 		return;
-	wait = wait_get(reader, &wanted);
+	wait = wait_get(pass, &wanted);
 	durations_add(&wait->time, ticks, span->flags & LSK_SPAN_FIRST);
-	culprit_add(reader, wait, span);
+	culprit_add(pass, wait, span);
 	thread->totals.off_cpu[wait->state] += ticks;
 	offcpu->off_cpu[wait->state] += ticks;
 	if (wait->state == LSK_WAIT_UNKNOWN && span->kind != LSK_SPAN_LOST)
@@ -207,22 +207,22 @@ static void wait_add(struct reader *reader, struct thread *thread, const struct 
 }
 
 /* @name is interned. */
-static struct lsk_interruption *interruption_get(struct reader *reader, int cpu,
+static struct lsk_interruption *interruption_get(struct pass *pass, int cpu,
 						 enum lsk_cause_kind kind, const char *name)
 {
 	const uintptr_t key[] = { cpu, (uintptr_t)name };
-	struct lsk_interned *entry = lsk_intern(&reader->interruptions, key, sizeof(key));
+	struct lsk_interned *entry = lsk_intern(&pass->interruptions, key, sizeof(key));
 
 	if (!entry->value) {
 		struct lsk_interruption *row = entry->value = lsk_alloc(sizeof(*row));
 
 		*row = (struct lsk_interruption){ .cpu = cpu, .kind = kind, .name = name };
-		lsk_vec_push(&reader->offcpu->interruptions, row);
+		lsk_vec_push(&pass->offcpu->interruptions, row);
 	}
 	return entry->value;
 }
 
-static void cpu_charge(struct reader *reader, const struct lsk_span *span)
+static void cpu_charge(struct pass *pass, const struct lsk_span *span)
 {
 	bool preempted =
 		span->kind == LSK_SPAN_RUNNABLE && !(span->flags & LSK_SPAN_WOKEN) && span->other;
@@ -233,14 +233,14 @@ static void cpu_charge(struct reader *reader, const struct lsk_span *span)
 	if (!preempted && !lsk_span_is_on_cpu(span))
 		return;
 	/* With every thread wanted, the one that preempts has accounted for this time. */
-	if (!preempted || !reader->all || reader->named)
-		lsk_map_insert(&reader->cpu_ticks, span->cpu)->number += span->end - span->start;
+	if (!preempted || !pass->all || pass->named)
+		lsk_map_insert(&pass->cpu_ticks, span->cpu)->number += span->end - span->start;
 	if (span->kind == LSK_SPAN_RUNNING || span->kind == LSK_SPAN_IDLE ||
 	    span->kind == LSK_SPAN_SYSCALL)
 		return;
 
-	name = lsk_span_cause_name(span, reader->offcpu->description, reader->symbols, &kind);
-	row = interruption_get(reader, span->cpu, kind, text_keep(reader, name));
+	name = lsk_span_cause_name(span, pass->offcpu->description, pass->symbols, &kind);
+	row = interruption_get(pass, span->cpu, kind, text_keep(pass, name));
 	row->timed = true;
 	/* Each turn that another task takes is an interruption of its own. */
 	durations_add(&row->time, span->end - span->start,
@@ -249,112 +249,112 @@ static void cpu_charge(struct reader *reader, const struct lsk_span *span)
 
 static void span_take(void *context, const struct lsk_span *whole)
 {
-	struct reader *reader = context;
-	struct thread *thread = thread_get(reader, whole->pid, whole->tid);
+	struct pass *pass = context;
+	struct thread *thread = thread_get(pass, whole->pid, whole->tid);
 	struct departure *departure = thread ? departure_find(thread, whole->start) : NULL;
 	struct lsk_span part = *whole, *span = &part;
 
 	span->pid = thread ? thread->totals.pid : LSK_ID_HIDDEN;
-	if (!process_is_wanted(reader, span->pid) || !lsk_span_filter(span, reader->filter))
+	if (!process_is_wanted(pass, span->pid) || !lsk_span_filter(span, pass->filter))
 		return;
-	cpu_charge(reader, span);
+	cpu_charge(pass, span);
 	if (!thread)
 		return;
 
 	if (!thread->listed)
-		lsk_vec_push(&reader->offcpu->threads, &thread->totals);
+		lsk_vec_push(&pass->offcpu->threads, &thread->totals);
 	thread->listed = true;
-	thread->totals.name = lsk_symbols_thread_name(reader->symbols, span->tid);
+	thread->totals.name = lsk_symbols_thread_name(pass->symbols, span->tid);
 	/* It may have run, and left from somewhere else. */
-	if (departure && (span->kind == LSK_SPAN_LOST || departure->time < reader->gap_time))
+	if (departure && (span->kind == LSK_SPAN_LOST || departure->time < pass->gap_time))
 		departure->stack = NULL;
 	if (lsk_span_is_on_cpu(span))
 		thread->totals.on_cpu += span->end - span->start;
 	else
-		wait_add(reader, thread, span, departure ? departure->stack : NULL);
+		wait_add(pass, thread, span, departure ? departure->stack : NULL);
 }
 
 /* The first stack that passed through the same functions, whichever of their calls it took. */
-static const struct lsk_stack *stack_merge(struct reader *reader, const struct lsk_stack *stack)
+static const struct lsk_stack *stack_merge(struct pass *pass, const struct lsk_stack *stack)
 {
-	uint32_t *key = lsk_vec_reserve(&reader->stack_key, stack->depth + 1);
+	uint32_t *key = lsk_vec_reserve(&pass->stack_key, stack->depth + 1);
 	struct lsk_interned *entry;
 
 	for (size_t i = 0; i < stack->depth; i++)
 		key[i] = stack->frames[i]->symbol->id;
 	key[stack->depth] = stack->state;
-	entry = lsk_intern(&reader->stacks, key, (stack->depth + 1) * sizeof(*key));
+	entry = lsk_intern(&pass->stacks, key, (stack->depth + 1) * sizeof(*key));
 	if (!entry->value)
 		entry->value = (void *)stack;
 	return entry->value;
 }
 
-static void kernel_event_take(struct reader *reader, const struct lsk_event *event)
+static void kernel_event_take(struct pass *pass, const struct lsk_event *event)
 {
 	uint64_t start = event->time, end = event->time;
 	struct thread *thread;
 
-	if (event->kernel.type == LSK_RECORD_SMI && lsk_filter_has_event(reader->filter, event))
-		interruption_get(reader, event->cpu, LSK_CAUSE_INTERRUPT, "SMI")->time.count +=
+	if (event->kernel.type == LSK_RECORD_SMI && lsk_filter_has_event(pass->filter, event))
+		interruption_get(pass, event->cpu, LSK_CAUSE_INTERRUPT, "SMI")->time.count +=
 			event->kernel.arg;
 	if (event->kernel.type != LSK_RECORD_SWITCH)
 		return;
-	thread = thread_get(reader, event->pid, event->tid);
+	thread = thread_get(pass, event->pid, event->tid);
 	if (!thread)
 		return;
 	lsk_vec_push(&thread->departures, (struct departure){ event->time, thread->leaving });
 	thread->leaving = NULL;
-	if (event->kernel.flags != LSK_SWITCH_EXIT &&
-	    lsk_filter_clip(reader->filter, &start, &end) &&
-	    lsk_filter_has_thread(reader->filter, event->cpu, thread->totals.pid, event->tid))
+	if (event->kernel.flags != LSK_SWITCH_EXIT && lsk_filter_clip(pass->filter, &start, &end) &&
+	    lsk_filter_has_thread(pass->filter, event->cpu, thread->totals.pid, event->tid))
 		thread->totals.switches++;
 }
 
-static void event_take(struct reader *reader, const struct lsk_event *event)
+static void event_take(void *context, const struct lsk_event *event)
 {
+	struct pass *pass = context;
 	struct thread *thread;
 
 	switch (event->type) {
 	case LSK_EVENT_KERNEL:
-		kernel_event_take(reader, event);
+		kernel_event_take(pass, event);
 		break;
 	case LSK_EVENT_BLOCK:
-		thread = thread_get(reader, event->pid, event->tid);
-		if (thread && process_is_wanted(reader, event->pid))
+		thread = thread_get(pass, event->pid, event->tid);
+		if (thread && process_is_wanted(pass, event->pid))
 			thread->leaving =
-				stack_merge(reader, lsk_symbols_stack(reader->symbols, event));
+				stack_merge(pass, lsk_symbols_stack(pass->symbols, event));
 		break;
 	case LSK_EVENT_LOST:
 		if (event->lost.cause == LSK_LOSS_EVENTS)
-			reader->offcpu->lost_events += event->lost.count;
+			pass->offcpu->lost_events += event->lost.count;
 		break;
 	case LSK_EVENT_GAP:
-		reader->gap_time = event->time;
+		pass->gap_time = event->time;
 		break;
 	case LSK_EVENT_FORK:
-		if (lsk_map_find(&reader->wanted, event->fork.parent_pid))
-			lsk_map_insert(&reader->wanted, event->pid);
-		thread_get(reader, event->pid, event->tid);
+		if (lsk_map_find(&pass->wanted, event->fork.parent_pid))
+			lsk_map_insert(&pass->wanted, event->pid);
+		thread_get(pass, event->pid, event->tid);
 		break;
 	case LSK_EVENT_COMM:
-		thread_get(reader, event->pid, event->tid);
+		thread_get(pass, event->pid, event->tid);
 		break;
 	default:
 		break;
 	}
 }
 
-static void wanted_choose(struct reader *reader, bool all)
+static void wanted_choose(struct pass *pass, bool all)
 {
-	const json_t *capture = json_object_get(reader->offcpu->description->json, "capture");
+	const json_t *capture = json_object_get(pass->offcpu->description->json, "capture");
 	const json_t *recorded = json_object_get(capture, "pids");
-	const struct lsk_filter *filter = reader->filter;
+	const struct lsk_filter *filter = pass->filter;
 
 	for (size_t i = 0; i < json_array_size(recorded); i++)
-		lsk_map_insert(&reader->wanted, json_integer_value(json_array_get(recorded, i)));
-	reader->all = all || !reader->wanted.count;
-	reader->named = filter && (filter->pids.count || filter->tids.count ||
-				   filter->names[LSK_FILTER_COMMS].count);
+		lsk_map_insert(&pass->wanted, json_integer_value(json_array_get(recorded, i)));
+	pass->all = all || !pass->wanted.count;
+	pass->named = filter && (filter->pids.count || filter->tids.count ||
+				 filter->names[LSK_FILTER_COMMS].count);
 }
 
 static uint64_t thread_off_cpu(const struct lsk_offcpu_thread *thread)
@@ -392,34 +392,34 @@ static int interruption_compare(const void *a, const void *b)
 								    strcmp(first->name, second->name);
 }
 
-static void reader_finish(struct reader *reader)
+static void pass_finish(struct pass *pass)
 {
-	struct lsk_offcpu *offcpu = reader->offcpu;
+	struct lsk_offcpu *offcpu = pass->offcpu;
 
 	lsk_vec_for_each(row, &offcpu->interruptions)
 		(*row)->percent = 100.0 * (double)(*row)->time.ticks /
-				  (double)lsk_map_insert(&reader->cpu_ticks, (*row)->cpu)->number;
+				  (double)lsk_map_insert(&pass->cpu_ticks, (*row)->cpu)->number;
 	lsk_vec_sort(&offcpu->threads, thread_compare);
 	lsk_vec_sort(&offcpu->waits, wait_compare);
 	lsk_vec_sort(&offcpu->interruptions, interruption_compare);
 	offcpu->lost_events =
 		LSK_MAX(offcpu->lost_events, offcpu->description->lost[LSK_LOSS_EVENTS]);
 
-	lsk_map_for_each(entry, &reader->threads) {
+	lsk_map_for_each(entry, &pass->threads) {
 		struct thread *thread = entry->pointer;
 
 		lsk_vec_free(&thread->departures);
 		if (!thread->listed)
 			free(thread);
 	}
-	lsk_map_free(&reader->wanted);
-	lsk_map_free(&reader->threads);
-	lsk_map_free(&reader->cpu_ticks);
-	lsk_intern_free(&reader->waits);
-	lsk_intern_free_full(&reader->culprits, free);
-	lsk_intern_free(&reader->interruptions);
-	lsk_intern_free(&reader->stacks);
-	lsk_vec_free(&reader->stack_key);
+	lsk_map_free(&pass->wanted);
+	lsk_map_free(&pass->threads);
+	lsk_map_free(&pass->cpu_ticks);
+	lsk_intern_free(&pass->waits);
+	lsk_intern_free_full(&pass->culprits, free);
+	lsk_intern_free(&pass->interruptions);
+	lsk_intern_free(&pass->stacks);
+	lsk_vec_free(&pass->stack_key);
 }
 
 static bool has_perfs_waits(const struct lsk_description *description)
@@ -431,14 +431,16 @@ static bool has_perfs_waits(const struct lsk_description *description)
 	return false;
 }
 
-int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
-		    struct lsk_symbols *symbols, bool all)
+int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_reader *reader, bool all)
 {
-	struct reader reader = { .offcpu = offcpu,
-				 .symbols = symbols,
-				 .filter = lsk_filter_of(stream) };
-	struct lsk_timeline *timeline;
-	const struct lsk_event *event;
+	struct pass pass = { .offcpu = offcpu,
+			     .symbols = reader->symbols,
+			     .filter = lsk_reader_filter(reader) };
+	/* After the stop come only the interrupts that end the capture, which have no exits. */
+	const struct lsk_tool tool = { &pass, LSK_EVENTS_DEFAULT & ~LSK_EVENT_BIT(LSK_EVENT_SAMPLE),
+				       event_take, span_take,
+				       .until = reader->description->stop_time };
+	const struct lsk_stream *stream = reader->stream;
 
 	*offcpu = (struct lsk_offcpu){ .description = lsk_stream_description(stream),
 				       .ns_per_tick = lsk_stream_ns_per_tick(stream) };
@@ -459,22 +461,9 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
 			"%s lacks the scheduler's events; use 'lowskid record --off-cpu', as root",
 			lsk_stream_name(stream));
 
-	wanted_choose(&reader, all);
-	timeline = lsk_timeline_new(span_take, &reader);
-	lsk_timeline_describe(timeline, offcpu->description);
-	lsk_symbols_rewind(symbols);
-	lsk_stream_select(stream, LSK_EVENTS_ALL & ~LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
-	/* After the stop come only the interrupts that end the capture, which have no exits. */
-	while ((event = lsk_stream_next(stream))) {
-		if (event->time > (offcpu->description->stop_time ?: UINT64_MAX))
-			continue;
-		lsk_symbols_feed(symbols, event);
-		lsk_timeline_feed(timeline, event);
-		event_take(&reader, event);
-	}
-	lsk_timeline_finish(timeline, offcpu->description->stop_time);
-	lsk_timeline_free(timeline);
-	reader_finish(&reader);
+	wanted_choose(&pass, all);
+	lsk_reader_run(reader, &tool);
+	pass_finish(&pass);
 	return 0;
 }
 

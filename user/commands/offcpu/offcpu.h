@@ -4,7 +4,7 @@
 #define LSK_COMMANDS_OFFCPU_OFFCPU_H
 
 #include "base/containers/intern.h"
-#include "commands/tail/tail.h"
+#include "query/span_names.h"
 
 enum lsk_wait_state {
 	LSK_WAIT_BLOCKED,
@@ -71,8 +71,7 @@ struct lsk_offcpu {
  * Of the recorded processes and their descendants, unless @all is set or the stream's filter names
  * threads. The result points into @stream and @symbols. It fails without the scheduler's events.
  */
-int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_stream *stream,
-		    struct lsk_symbols *symbols, bool all);
+int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_reader *reader, bool all);
 void lsk_offcpu_free(struct lsk_offcpu *offcpu);
 
 const char *lsk_wait_state_name(enum lsk_wait_state state);

@@ -174,10 +174,10 @@ static int message_find(struct request *request, const char *id, const struct ls
 
 static bool slice_is_wanted(void *context, const struct lsk_pt_slice *slice)
 {
-	const struct request *request = context;
+	struct request *request = context;
 
-	return lsk_filter_has_thread(lsk_filter_of(request->reading.stream), slice->cpu, slice->pid,
-				     slice->tid);
+	return lsk_filter_has_thread(lsk_reader_filter(&request->reading.reader), slice->cpu,
+				     slice->pid, slice->tid);
 }
 
 static bool slice_take(void *context, const struct lsk_pt_slice *slice)
@@ -208,7 +208,7 @@ static int nothing_refuse(const struct request *request)
 static int trace_visit(struct request *request)
 {
 	const struct lsk_pt_visitor visitor = { slice_is_wanted, slice_take, request };
-	const struct lsk_filter *filter = &request->reading.filter;
+	const struct lsk_filter *filter = &request->reading.reader.filter;
 
 	if (request->message) {
 		lsk_message_decode(request->decoder, &request->messages, request->message, &visitor,
@@ -285,7 +285,7 @@ static int packets_show(struct request *request)
 	uint64_t counts[LSK_PT_PACKET_KINDS] = { 0 }, bytes = 0;
 	struct lsk_segments segments;
 	struct lsk_segment segment;
-	int err = lsk_segments_open(&segments, request->reading.stream);
+	int err = lsk_segments_open(&segments, request->reading.reader.stream);
 
 	lsk_segments_select(&segments, 0, UINT64_MAX);
 	while (lsk_segments_next(&segments, &segment)) {
@@ -304,19 +304,19 @@ static int path_run(struct request *request)
 	struct lsk_reading *reading = &request->reading;
 	int err = 0;
 
-	request->printer.stream = reading->stream;
-	request->printer.symbols = reading->symbols;
+	request->printer.stream = reading->reader.stream;
+	request->printer.symbols = reading->reader.symbols;
 	reading->filter_shown = true;
 	if (request->view == VIEW_PACKETS)
 		return packets_show(request);
 
 	if (lsk_reading_check_trace_filters(reading))
 		return LSK_ERR_UNSUPPORTED;
-	request->decoder = lsk_pt_decoder_open(reading->stream, reading->symbols);
+	request->decoder = lsk_pt_decoder_open(reading->reader.stream, reading->reader.symbols);
 	if (!request->decoder)
 		return LSK_ERR_UNSUPPORTED;
 	if (request->id)
-		err = lsk_messages_read_stamps(&request->messages, reading->stream, NULL, 0) ?:
+		err = lsk_messages_read_stamps(&request->messages, &reading->reader, NULL) ?:
 			      message_find(request, request->id, &request->message);
 	if (err)
 		return err;

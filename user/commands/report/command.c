@@ -47,7 +47,7 @@ static int keys_take(const struct lsk_given *given, void *field)
 
 static int report_print(struct request *request, enum lsk_table_format format)
 {
-	const struct lsk_description *description = lsk_stream_description(request->reading.stream);
+	const struct lsk_description *description = request->reading.reader.description;
 	const struct lsk_grouping *grouping = &request->grouping;
 	struct lsk_profile profile;
 	struct lsk_rows rows;
@@ -57,11 +57,11 @@ static int report_print(struct request *request, enum lsk_table_format format)
 	    description->call_graph == LSK_CALL_GRAPH_NONE && !description->kernel_stacks)
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"%s has no stacks, which %s needs; record with -g",
-				lsk_stream_name(request->reading.stream),
+				lsk_stream_name(request->reading.reader.stream),
 				grouping->callers ? "--callers" : "--children");
 
 	request->reading.filter_shown = format != LSK_TABLE_CSV;
-	lsk_profile_read(&profile, request->reading.stream, request->reading.symbols);
+	lsk_profile_read(&profile, &request->reading.reader);
 	lsk_rows_group(&rows, &profile, grouping);
 	if (grouping->callers && !rows.all.count)
 		err = lsk_fail(

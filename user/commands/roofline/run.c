@@ -30,12 +30,11 @@ static void operands_gather(struct lsk_operands *operands,
 static int points_add(struct lsk_roofline *roofline, const struct lsk_traffic_plan *plan,
 		      struct lsk_function_run *run)
 {
-	const struct lsk_description *description = lsk_stream_description(run->capture.stream);
+	const struct lsk_description *description = run->capture.reader.description;
 	double seconds =
 		(description->stop_time - description->start_time) / (description->tsc_khz * 1e3);
-	struct lsk_counter_value *total =
-		lsk_split_gather(&run->split, &plan->schedule, LSK_FIRST_SPLIT_COUNTER,
-				 run->capture.stream, run->capture.symbols);
+	struct lsk_counter_value *total = lsk_split_gather(
+		&run->split, &plan->schedule, LSK_FIRST_SPLIT_COUNTER, &run->capture.reader);
 	struct lsk_operands operands = { 0 };
 	struct lsk_roofline_point *whole;
 	double busy;

@@ -286,7 +286,6 @@ static int flight_prepare(struct request *request, struct lsk_message_file *file
 
 static int file_answer(struct request *request, struct lsk_message_file *file)
 {
-	struct lsk_symbols *symbols = NULL;
 	lsk_prose warnings = { 0 };
 	struct lsk_tail tail;
 	int err;
@@ -294,6 +293,7 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 	if (!file->stream && (request->reading.symfs || request->flame))
 		return lsk_fail(LSK_ERR_UNSUPPORTED, "%s is for a capture's samples, and %s is CSV",
 				request->flame ? "--flame" : "--symfs", file->input.name);
+	request->source.symfs = request->reading.symfs;
 	err = lsk_message_files_read(file, 1, &request->source);
 	if (!err && file->stream && lsk_stream_description(file->stream)->flight_over_ns)
 		err = flight_prepare(request, file);
@@ -304,9 +304,8 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 	if (err)
 		return err;
 
-	if (file->stream)
-		symbols = lsk_symbols_new(file->stream, request->reading.symfs);
-	lsk_tail_analyse(&tail, &file->messages, file->stream, symbols, &request->options);
+	lsk_tail_analyse(&tail, &file->messages, file->stream ? &file->reader : NULL,
+			 &request->options);
 	if (!flame_is_the_answer(request))
 		answer_print(request, &tail);
 	fflush(stdout);
@@ -318,7 +317,6 @@ static int file_answer(struct request *request, struct lsk_message_file *file)
 
 	lsk_prose_free(&warnings);
 	lsk_tail_free(&tail);
-	lsk_symbols_free(symbols);
 	return err ?: gates_tell(request, &file->messages);
 }
 

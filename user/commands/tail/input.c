@@ -156,7 +156,7 @@ static int range_find(struct lsk_filter *range, const struct lsk_message_file *f
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"%s is a flight recording, which lacks the messages for --time",
 				file->input.name);
-	lsk_filter_find_span(file->stream, &first, NULL);
+	lsk_stream_find_span(file->stream, &first, NULL);
 	if (!first && !description->ended && strpbrk(time, "s%"))
 		return lsk_fail(LSK_ERR_DATA,
 				"%s is cut short, and does not say when it began; give --time in "
@@ -174,10 +174,11 @@ static int stamps_read(struct lsk_message_file *file, const struct lsk_message_o
 	if (!err && range.text)
 		lsk_note("%s: only the messages that began within %s", file->input.name,
 			 range.text);
+	lsk_vec_for_each(pid, &options->pids)
+		lsk_map_insert(&range.pids, *pid);
+	lsk_reader_init(&file->reader, file->stream, options->symfs);
 	if (!err)
-		err = lsk_messages_read_stamps_within(&file->messages, file->stream,
-						      options->pids.items, options->pids.count,
-						      range.from, range.until ?: UINT64_MAX);
+		err = lsk_messages_read_stamps(&file->messages, &file->reader, &range);
 	lsk_filter_free(&range);
 	return err;
 }
@@ -270,7 +271,10 @@ int lsk_message_files_read(struct lsk_message_file *files, size_t count,
 void lsk_message_file_close(struct lsk_message_file *file)
 {
 	lsk_messages_free(&file->messages);
-	lsk_stream_close(file->stream);
+	if (file->reader.stream)
+		lsk_reader_close(&file->reader);
+	else
+		lsk_stream_close(file->stream);
 	if (file->input.name)
 		lsk_input_close(&file->input);
 }

@@ -53,6 +53,7 @@ struct lsk_message_options {
 	const char *for_csv; /* The name of an option that only CSV has, if one was given. */
 	LSK_VEC(uint32_t) pids;
 	const char *time;
+	const char *symfs;
 	LSK_VEC(int) given;
 };
 
@@ -67,6 +68,7 @@ void lsk_message_options_free(struct lsk_message_options *options);
 struct lsk_message_file {
 	struct lsk_input input;
 	struct lsk_stream *stream; /* NULL unless it is a capture or perf.data. */
+	struct lsk_reader reader;  /* It takes @stream when the messages are read. */
 	struct lsk_messages messages;
 };
 

@@ -166,15 +166,14 @@ static int stage_most_grown(const struct lsk_tail *tail, const struct lsk_messag
 }
 
 void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages,
-		      struct lsk_stream *stream, struct lsk_symbols *symbols,
-		      const struct lsk_tail_options *options)
+		      struct lsk_reader *reader, const struct lsk_tail_options *options)
 {
 	uint64_t *column = lsk_alloc_array(messages->list.count, sizeof(*column));
 	size_t count = lsk_messages_column(messages, LSK_STAGE_WHOLE, column);
 	struct lsk_evidence evidence;
 
 	*tail = (struct lsk_tail){ .messages = messages, .options = *options };
-	tail->description = stream ? lsk_stream_description(stream) : NULL;
+	tail->description = reader ? reader->description : NULL;
 	if (messages->flight)
 		lsk_flight_distribution(messages, &tail->whole);
 	else
@@ -191,7 +190,7 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 		slow->stage = stage_most_grown(tail, slow->message);
 
 	lsk_tail_find_traits(tail);
-	lsk_evidence_gather(&evidence, tail, stream, symbols);
+	lsk_evidence_gather(&evidence, tail, reader);
 	lsk_evidence_weigh_counters(&evidence);
 	lsk_evidence_weigh_causes(&evidence);
 	lsk_evidence_pool_samples(&evidence);
@@ -223,25 +222,4 @@ struct lsk_tail_stage *lsk_tail_stage_find(const struct lsk_tail *tail, int inde
 			return stage;
 	}
 	return NULL;
-}
-
-const char *lsk_cause_kind_name(enum lsk_cause_kind kind)
-{
-	static const char *const names[LSK_CAUSE_KINDS] = {
-		[LSK_CAUSE_UNEXPLAINED] = "unexplained",
-		[LSK_CAUSE_QUEUED] = "queued",
-		[LSK_CAUSE_RUNNING] = "running",
-		[LSK_CAUSE_CACHE] = "cache",
-		[LSK_CAUSE_BRANCH] = "branch",
-		[LSK_CAUSE_FAULT] = "fault",
-		[LSK_CAUSE_INTERRUPT] = "interrupt",
-		[LSK_CAUSE_SHOOTDOWN] = "shootdown",
-		[LSK_CAUSE_OWN] = "lowskid",
-		[LSK_CAUSE_SYSCALL] = "syscall",
-		[LSK_CAUSE_PREEMPTED] = "preempted",
-		[LSK_CAUSE_BLOCKED] = "blocked",
-		[LSK_CAUSE_WAKEUP] = "wakeup",
-	};
-
-	return names[kind];
 }

@@ -4,7 +4,7 @@
 #define LSK_COMMANDS_TAIL_TAIL_H
 
 #include "query/messages/messages.h"
-#include "symbols/symbols.h"
+#include "query/span_names.h"
 
 #define LSK_NR_PERCENTILES 7
 /* Bucket b counts from 2^(b-1) up to 2^b nanoseconds, and bucket 0 what is below one. */
@@ -47,23 +47,6 @@ struct lsk_tail_stage {
 	double typical_ns;
 	double slow_ns;
 	struct lsk_stage_counts counts[2]; /* The typical messages', then the slow ones'. */
-};
-
-enum lsk_cause_kind {
-	LSK_CAUSE_UNEXPLAINED,
-	LSK_CAUSE_QUEUED,
-	LSK_CAUSE_RUNNING,
-	LSK_CAUSE_CACHE,
-	LSK_CAUSE_BRANCH,
-	LSK_CAUSE_FAULT,
-	LSK_CAUSE_INTERRUPT,
-	LSK_CAUSE_SHOOTDOWN,
-	LSK_CAUSE_OWN,
-	LSK_CAUSE_SYSCALL,
-	LSK_CAUSE_PREEMPTED,
-	LSK_CAUSE_BLOCKED,
-	LSK_CAUSE_WAKEUP,
-	LSK_CAUSE_KINDS
 };
 
 struct lsk_cause {
@@ -199,10 +182,9 @@ struct lsk_tail {
 	LSK_VEC(struct lsk_timeline_total) totals;
 };
 
-/* @messages is not empty. @stream and @symbols are NULL without a capture. All three must last. */
+/* @messages is not empty. @reader is NULL without a capture. Both must last. */
 void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages,
-		      struct lsk_stream *stream, struct lsk_symbols *symbols,
-		      const struct lsk_tail_options *options);
+		      struct lsk_reader *reader, const struct lsk_tail_options *options);
 void lsk_tail_free(struct lsk_tail *tail);
 
 static inline bool lsk_tail_is_slow(const struct lsk_tail *tail, const struct lsk_message *message)
@@ -212,6 +194,5 @@ static inline bool lsk_tail_is_slow(const struct lsk_tail *tail, const struct ls
 
 /* By its index among the messages' stages. NULL if no message passed it. */
 struct lsk_tail_stage *lsk_tail_stage_find(const struct lsk_tail *tail, int index);
-const char *lsk_cause_kind_name(enum lsk_cause_kind kind);
 
 #endif

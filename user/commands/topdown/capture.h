@@ -8,9 +8,7 @@
 
 /* All zeroes to begin with. */
 struct lsk_own_capture {
-	struct lsk_stream *stream; /* NULL until it is open. */
-	struct lsk_symbols *symbols;
-	struct lsk_filter filter;
+	struct lsk_reader reader;
 };
 
 int lsk_own_capture_open(struct lsk_own_capture *capture, const char *path,

@@ -394,7 +394,7 @@ static int measured_report(const struct topdown_command *command,
 		failure = lsk_strdup(lsk_error_message());
 	if (command_splits(command))
 		report.split = &command->functions.split;
-	if (location.capture.stream && !failure) {
+	if (location.capture.reader.stream && !failure) {
 		report.located_node = location.node;
 		report.profile = &location.profile;
 		report.rows = &location.rows;

@@ -47,11 +47,11 @@ static int functions_compare(const void *left, const void *right)
 
 void lsk_topdown_split_read(struct lsk_split *split, struct lsk_topdown *total,
 			    const struct lsk_topdown_plan *plan, size_t first_counter,
-			    struct lsk_stream *stream, struct lsk_symbols *symbols)
+			    struct lsk_reader *reader)
 {
 	struct lsk_counter_value *values =
-		lsk_split_gather(split, &plan->schedule, first_counter, stream, symbols);
-	const struct lsk_description *description = lsk_stream_description(stream);
+		lsk_split_gather(split, &plan->schedule, first_counter, reader);
+	const struct lsk_description *description = reader->description;
 
 	trees_make(total, plan, description, values, total_doubt(split));
 	lsk_vec_for_each(function, &split->functions)

@@ -12,6 +12,6 @@
  */
 void lsk_topdown_split_read(struct lsk_split *split, struct lsk_topdown *total,
 			    const struct lsk_topdown_plan *plan, size_t first_counter,
-			    struct lsk_stream *stream, struct lsk_symbols *symbols);
+			    struct lsk_reader *reader);
 
 #endif

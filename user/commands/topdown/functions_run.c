@@ -29,11 +29,11 @@ int lsk_function_run_measure(struct lsk_function_run *run, struct lsk_topdown *t
 	if (err)
 		return err;
 
-	run->capture.filter.own_code = true;
+	run->capture.reader.filter.own_code = true;
 	lsk_topdown_split_read(&run->split, total, plan, LSK_FIRST_SPLIT_COUNTER,
-			       run->capture.stream, run->capture.symbols);
+			       &run->capture.reader);
 	if (run->hidden.count)
-		lsk_filter_warn(&run->capture.filter, "the run");
+		lsk_filter_warn(&run->capture.reader.filter, "the run");
 	return 0;
 }
 

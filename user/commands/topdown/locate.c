@@ -127,7 +127,7 @@ int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *
 	if (err)
 		return err;
 
-	lsk_profile_read(&location->profile, location->capture.stream, location->capture.symbols);
+	lsk_profile_read(&location->profile, &location->capture.reader);
 	lsk_rows_group(&location->rows, &location->profile, &by_instruction);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #ifndef LSK_FORMAT_HARDWARE_IBS_H
 #define LSK_FORMAT_HARDWARE_IBS_H
 
-#include "format/description.h"
+#include "format/event.h"
 
 /* If not, an access tells only whether it missed L1: the rest differs from family to family. */
 bool lsk_ibs_knows_sources(const struct lsk_described_cpu *cpu);

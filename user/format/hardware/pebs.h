@@ -3,7 +3,7 @@
 #ifndef LSK_FORMAT_HARDWARE_PEBS_H
 #define LSK_FORMAT_HARDWARE_PEBS_H
 
-#include "format/description.h"
+#include "format/event.h"
 
 /* The parts of one record. The pointers are into it, and NULL for what it lacks. */
 struct lsk_pebs {

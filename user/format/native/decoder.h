@@ -6,7 +6,7 @@
 #ifndef LSK_FORMAT_NATIVE_DECODER_H
 #define LSK_FORMAT_NATIVE_DECODER_H
 
-#include "format/description.h"
+#include "format/event.h"
 #include "format/hardware/lbr.h"
 #include "format/reorder.h"
 

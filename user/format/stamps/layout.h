@@ -34,6 +34,7 @@ enum lsk_stamp_block_type {
 #define LSK_ENTRY_MAX_VALUES 16
 
 enum lsk_stamp_entry_kind {
+	LSK_ENTRY_RING = 0, /* Never in a file. The decoder announces each ring with it. */
 	LSK_ENTRY_BEGIN = 1,
 	LSK_ENTRY_STAGE = 2,   /* index: the stage. */
 	LSK_ENTRY_END = 3,     /* index: the last stage. */

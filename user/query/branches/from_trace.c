@@ -60,15 +60,14 @@ static bool slice_count(void *context, const struct lsk_pt_slice *slice)
 	return true;
 }
 
-int lsk_branches_read_trace(struct lsk_branches *branches, struct lsk_stream *stream,
-			    struct lsk_symbols *symbols)
+int lsk_branches_read_trace(struct lsk_branches *branches, struct lsk_reader *reader)
 {
-	struct counter counter = { branches, .filter = lsk_filter_of(stream) };
+	struct counter counter = { branches, .filter = lsk_reader_filter(reader) };
 	const struct lsk_pt_visitor visitor = { slice_is_wanted, slice_count, &counter };
-	struct lsk_pt_decoder *decoder = lsk_pt_decoder_open(stream, symbols);
+	struct lsk_pt_decoder *decoder = lsk_pt_decoder_open(reader->stream, reader->symbols);
 	struct lsk_pt_span span = LSK_PT_ALL;
 
-	*branches = (struct lsk_branches){ .description = lsk_stream_description(stream),
+	*branches = (struct lsk_branches){ .description = reader->description,
 					   .basis = LSK_BASIS_TRACE,
 					   .unit = 1 };
 	if (!decoder)

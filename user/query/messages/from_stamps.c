@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/messages/from_stamps.h"
 
-#include <string.h>
-
 #include <lowskid/stamp.h>
 
-#include "format/stamps/match.h"
-
-#define STRAYS 1024
+#define RECENT_STAMPS 1024
 /* Two stamps of one id that lie closer than this, in the wrong order, are of one message. */
 #define DISORDER_NS 1e6
 /* In place of the path of a message that has not ended. */
@@ -25,294 +21,216 @@ typedef LSK_VEC(struct gap) gap_vec;
 
 struct ring {
 	bool wanted;
-	uint8_t nr_stages;
-	uint8_t nr_tags;
+	bool has_counters;
+	/* From the ring's numbers to those that all messages share. */
 	uint8_t stages[LSK_STAMP_MAX_STAGES];
 	uint8_t tags[LSK_STAMP_MAX_TAGS];
-	uint64_t counter_mask; /* 0 without counters. */
 	stage_set stamped;
 	gap_vec gaps;
 };
 
-/* A message that has begun and not ended. */
-struct flight {
-	struct lsk_match match;
-	size_t index; /* Of its place in the list. */
-	uint64_t last_tsc;
-	int last_cpu;
-	bool has_reading;
-	uint64_t reading[LSK_COUNTERS_MAX];
-	struct lsk_draft draft;
-};
-
-/* A recent stamp that ended its message, or found none. */
-struct stray {
+/* A stamp that ended its message, or found none. */
+struct recent_stamp {
 	uint64_t id;
 	uint64_t tsc;
-	uint32_t ring;
+	const struct lsk_stamp_thread *thread;
 	bool ended;
 };
 
-struct assembly {
+struct collector {
 	struct lsk_messages *messages;
-	const uint32_t *pids;
-	size_t nr_pids;
-	uint64_t from;
-	uint64_t until;
+	struct lsk_reader *reader;
+	const struct lsk_filter *selection;
 	LSK_VEC(struct ring) rings;
-	struct lsk_matcher flights;
+	struct lsk_assembler assembler;
+	struct lsk_draft draft;
 	int arrival_stage;
-	struct stray strays[STRAYS];
+	struct recent_stamp recent[RECENT_STAMPS];
 };
 
-static const char *text_of(const json_t *string)
+static int ring_add(struct collector *collector, const struct lsk_stamp_thread *thread)
 {
-	return json_string_value(string) ?: "";
-}
+	struct ring *ring = lsk_vec_push(&collector->rings, (struct ring){ 0 });
+	struct lsk_messages *messages = collector->messages;
 
-char *lsk_tag_declaration_parse(const char *declaration, enum lsk_tag_type *type)
-{
-	char *name = lsk_strdup(declaration);
-	char *suffix = strrchr(name, ':');
+	lsk_vec_push(&messages->threads,
+		     (struct lsk_message_thread){ thread->pid, thread->tid,
+						  lsk_strdup(thread->name ?: "") });
+	/* A recording has one set of counters: the first ring's. */
+	for (size_t i = 0; i < thread->nr_counters && !thread->ring; i++)
+		lsk_names_add(&messages->counters, thread->counters[i]);
+	ring->has_counters = thread->nr_counters == messages->counters.list.count;
+	ring->wanted = lsk_filter_has_process(collector->selection, thread->pid);
+	if (!ring->wanted)
+		return 0;
 
-	*type = LSK_TAG_NUMBER;
-	if (suffix && strcmp(suffix, ":text") == 0) {
-		*type = LSK_TAG_PACKED;
-		*suffix = '\0';
+	for (size_t i = 0; i < thread->nr_stages; i++) {
+		int stage = lsk_messages_add_stage(messages, thread->stages[i]);
+
+		if (stage < 0)
+			return stage;
+		ring->stages[i] = stage;
 	}
-	return name;
-}
+	for (size_t i = 0; i < thread->nr_tags; i++) {
+		int tag = lsk_messages_add_tag(messages, thread->tags[i].name,
+					       thread->tags[i].is_text ? LSK_TAG_PACKED :
+									 LSK_TAG_NUMBER);
 
-static int ring_tags_take(struct lsk_messages *messages, struct ring *ring, const json_t *names)
-{
-	for (; ring->nr_tags < LSK_MIN(json_array_size(names), LSK_STAMP_MAX_TAGS);
-	     ring->nr_tags++) {
-		enum lsk_tag_type type;
-		char *name = lsk_tag_declaration_parse(
-			text_of(json_array_get(names, ring->nr_tags)), &type);
-		int tag = lsk_messages_add_tag(messages, name, type);
-
-		free(name);
 		if (tag < 0)
 			return tag;
-		ring->tags[ring->nr_tags] = tag;
+		ring->tags[i] = tag;
 	}
 	return 0;
 }
 
-/* A recording has one set of counters, which the first ring's description fixes. */
-static void ring_counters_take(struct lsk_messages *messages, struct ring *ring,
-			       const json_t *description)
+static bool range_overlaps(const struct collector *collector, uint64_t from, uint64_t until)
 {
-	json_int_t width = json_integer_value(json_object_get(description, "counter_width"));
-	const json_t *names = json_object_get(description, "counters");
-	size_t count = json_array_size(names);
-
-	if (width < 1 || width > 64 || count > LSK_COUNTERS_MAX)
-		return;
-	for (size_t i = 0; i < count && messages->threads.count == 1; i++)
-		lsk_names_add(&messages->counters, text_of(json_array_get(names, i)));
-	if (count && count == messages->counters.list.count)
-		ring->counter_mask = UINT64_MAX >> (64 - width);
-}
-
-static int ring_take(void *context, uint32_t number, json_t *description)
-{
-	struct assembly *assembly = context;
-	struct lsk_messages *messages = assembly->messages;
-	const json_t *stages = json_object_get(description, "stages");
-	struct ring *ring = lsk_vec_push(&assembly->rings, (struct ring){ 0 });
-	struct lsk_message_thread thread = {
-		.pid = json_integer_value(json_object_get(description, "pid")),
-		.tid = json_integer_value(json_object_get(description, "tid")),
-		.name = lsk_strdup(text_of(json_object_get(description, "thread"))),
-	};
-
-	(void)number;
-	lsk_vec_push(&messages->threads, thread);
-	lsk_matcher_add_ring(&assembly->flights, description);
-	ring_counters_take(messages, ring, description);
-	ring->wanted = !assembly->nr_pids;
-	for (size_t i = 0; i < assembly->nr_pids; i++)
-		ring->wanted |= assembly->pids[i] == thread.pid;
-	if (!ring->wanted)
-		return 0;
-
-	for (; ring->nr_stages < LSK_MIN(json_array_size(stages), LSK_STAMP_MAX_STAGES);
-	     ring->nr_stages++) {
-		int stage = lsk_messages_add_stage(
-			messages, text_of(json_array_get(stages, ring->nr_stages)));
-
-		if (stage < 0)
-			return stage;
-		ring->stages[ring->nr_stages] = stage;
-	}
-	return ring_tags_take(messages, ring, json_object_get(description, "tags"));
-}
-
-static bool range_overlaps(const struct assembly *assembly, uint64_t from, uint64_t until)
-{
-	return from <= assembly->until && until >= assembly->from;
+	return lsk_filter_clip(collector->selection, &from, &until);
 }
 
 /*
  * Stamps come in time order, so one that comes just after its message's end, or just before its
  * beginning, shows that two threads' times disagree.
  */
-static void stray_check(struct assembly *assembly, const struct lsk_stamp_event *stamp, bool ended)
+static void order_check(struct collector *collector, const struct lsk_stamp_event *stamp,
+			bool ended)
 {
-	struct stray *stray = &assembly->strays[stamp->id % STRAYS];
+	struct recent_stamp *recent = &collector->recent[stamp->id % RECENT_STAMPS];
 
-	if (stray->tsc && stray->id == stamp->id && stray->ring != stamp->ring &&
-	    stray->ended == ended &&
-	    (double)(stamp->tsc - stray->tsc) * assembly->messages->ns_per_tick < DISORDER_NS) {
-		assembly->messages->disordered++;
-		stray->tsc = 0;
+	if (recent->tsc && recent->id == stamp->id && recent->thread != stamp->thread &&
+	    recent->ended == ended &&
+	    (double)(stamp->tsc - recent->tsc) * collector->messages->ns_per_tick < DISORDER_NS) {
+		collector->messages->disordered++;
+		recent->tsc = 0;
 	}
 }
 
-static void stray_note(struct assembly *assembly, const struct lsk_stamp_event *stamp, bool ended)
+static void recent_add(struct collector *collector, const struct lsk_stamp_event *stamp, bool ended)
 {
-	assembly->strays[stamp->id % STRAYS] =
-		(struct stray){ stamp->id, stamp->tsc, stamp->ring, ended };
+	collector->recent[stamp->id % RECENT_STAMPS] =
+		(struct recent_stamp){ stamp->id, stamp->tsc, stamp->thread, ended };
 }
 
-static void reading_keep(const struct assembly *assembly, struct flight *flight,
+/* Reserves its place, so that the list is in the order of the first stamps. */
+static int message_begin(struct collector *collector, struct ring *ring,
+			 const struct lsk_stamped_message *begun,
 			 const struct lsk_stamp_event *stamp)
 {
-	size_t count = assembly->messages->counters.list.count;
+	struct lsk_messages *messages = collector->messages;
 
-	flight->match.last_ring = stamp->ring;
-	flight->last_cpu = stamp->cpu;
-	flight->has_reading =
-		stamp->nr_reading == count + 1 && assembly->rings.items[stamp->ring].counter_mask;
-	if (flight->has_reading)
-		memcpy(flight->reading, stamp->reading + 1, count * sizeof(*flight->reading));
-}
-
-/* Counters stand still for a thread that the module does not follow. */
-static bool reading_has_moved(const struct flight *flight, const struct lsk_stamp_event *stamp)
-{
-	return memcmp(flight->reading, stamp->reading + 1,
-		      (stamp->nr_reading - 1) * sizeof(*flight->reading)) != 0;
-}
-
-static void step_add(struct assembly *assembly, struct flight *flight,
-		     const struct lsk_stamp_event *stamp, unsigned int stage, bool queued)
-{
-	struct ring *ring = &assembly->rings.items[stamp->ring];
-	size_t nr_counters = assembly->messages->counters.list.count;
-	struct lsk_step step = { .stage = stage, .cpu = stamp->cpu, .thread = stamp->ring };
-	uint64_t end = LSK_MAX(stamp->tsc, flight->last_tsc);
-
-	assembly->messages->disordered += end != stamp->tsc && flight->draft.steps.count;
-	lsk_vec_push(&flight->draft.values, LSK_MIN(end - flight->last_tsc, LSK_STEP_TICKS_MAX));
-	if (queued) {
-		step.flags = LSK_STEP_QUEUED;
-	} else if (flight->has_reading && stamp->nr_reading == nr_counters + 1 &&
-		   stamp->cpu == flight->last_cpu && reading_has_moved(flight, stamp)) {
-		step.flags = LSK_STEP_COUNTED;
-		lsk_vec_push(&flight->draft.values, LSK_MIN(stamp->reading[0], LSK_STEP_TICKS_MAX));
-		for (size_t i = 0; i < nr_counters; i++)
-			lsk_vec_push(&flight->draft.values,
-				     (stamp->reading[i + 1] - flight->reading[i]) &
-					     ring->counter_mask);
-	}
-	lsk_vec_push(&flight->draft.steps, step);
-	ring->stamped |= (stage_set)1 << stage;
-	flight->last_tsc = end;
-	reading_keep(assembly, flight, stamp);
-}
-
-static int begin_take(struct assembly *assembly, const struct lsk_stamp_event *stamp)
-{
-	struct lsk_messages *messages = assembly->messages;
-	bool earlier = stamp->kind == LSK_ENTRY_ARRIVAL;
-	struct flight *flight;
-
-	if (earlier && assembly->arrival_stage < 0) {
-		assembly->arrival_stage = lsk_messages_add_stage(messages, LSK_STAGE_ARRIVAL);
-		if (assembly->arrival_stage < 0)
-			return assembly->arrival_stage;
+	if (stamp->kind == LSK_ENTRY_ARRIVAL) {
+		if (collector->arrival_stage < 0)
+			collector->arrival_stage =
+				lsk_messages_add_stage(messages, LSK_STAGE_ARRIVAL_NAME);
+		if (collector->arrival_stage < 0)
+			return collector->arrival_stage;
+		ring->stamped |= (stage_set)1 << collector->arrival_stage;
+		messages->early += stamp->values[0] > stamp->tsc;
 	}
 	if (messages->list.count == UINT32_MAX)
 		return lsk_fail(LSK_ERR_DATA,
 				"there are over 4 billion messages; analyse a shorter recording");
-	stray_check(assembly, stamp, false);
-
-	flight = (struct flight *)lsk_matcher_begin(&assembly->flights, stamp);
-	flight->draft.tags = 0;
-	flight->draft.steps.count = flight->draft.values.count = 0;
-	flight->index = messages->list.count;
-	flight->last_tsc = earlier ? LSK_MIN(stamp->values[0], stamp->tsc) : stamp->tsc;
-	messages->early += earlier && stamp->values[0] > stamp->tsc;
-	lsk_vec_push(&messages->list, (struct lsk_message){ .id = stamp->id,
-							    .begin = flight->last_tsc,
-							    .path = NO_PATH });
-	if (earlier)
-		step_add(assembly, flight, stamp, assembly->arrival_stage, true);
-	else
-		reading_keep(assembly, flight, stamp);
+	order_check(collector, stamp, false);
+	lsk_vec_push(
+		&messages->list,
+		(struct lsk_message){ .id = begun->id, .begin = begun->begin, .path = NO_PATH });
 	return 0;
 }
 
-static int stage_take(struct assembly *assembly, struct flight *flight,
-		      const struct lsk_stamp_event *stamp)
+static void draft_fill(struct collector *collector, const struct lsk_stamped_message *ended)
 {
-	const struct ring *ring = &assembly->rings.items[stamp->ring];
-	struct lsk_message *message = &assembly->messages->list.items[flight->index];
-	int err;
+	struct lsk_draft *draft = &collector->draft;
+	struct lsk_step *step = lsk_vec_reserve(&draft->steps, ended->steps.count);
+	uint64_t *value = lsk_vec_reserve(&draft->values, ended->steps.count + ended->counts.count);
+	uint64_t start = ended->begin;
+	size_t counts_at = 0;
 
-	if (stamp->index >= ring->nr_stages || flight->draft.steps.count == LSK_STEPS_MAX ||
-	    LSK_MAX(stamp->tsc, flight->last_tsc) - message->begin > LSK_STEP_TICKS_MAX) {
-		lsk_matcher_end(&assembly->flights, &flight->match);
-		return 0;
+	lsk_vec_for_each(from, &ended->steps) {
+		const struct ring *ring = &collector->rings.items[from->thread->ring];
+		int stage = from->stage == LSK_STAGE_ARRIVAL ? collector->arrival_stage :
+							       ring->stages[from->stage];
+		uint8_t flags = ring->has_counters ? from->flags : from->flags & ~LSK_STEP_COUNTED;
+
+		*step++ = (struct lsk_step){ stage, flags, from->cpu, from->thread->ring };
+		*value++ = from->end - start;
+		start = from->end;
+		if (!(from->flags & LSK_STEP_COUNTED))
+			continue;
+		for (size_t i = 0; ring->has_counters && i <= from->thread->nr_counters; i++)
+			*value++ = ended->counts.items[counts_at + i];
+		counts_at += from->thread->nr_counters + 1;
 	}
-	step_add(assembly, flight, stamp, ring->stages[stamp->index],
-		 stamp->ring != flight->match.last_ring);
-	if (stamp->kind != LSK_ENTRY_END)
-		return 0;
+	draft->steps.count = ended->steps.count;
+	draft->values.count = value - draft->values.items;
 
-	message->ticks = flight->last_tsc - message->begin;
-	err = lsk_messages_fill(assembly->messages, message, &flight->draft);
-	stray_note(assembly, stamp, true);
-	lsk_matcher_end(&assembly->flights, &flight->match);
-	return err;
+	draft->tags = 0;
+	lsk_vec_for_each(tag, &ended->tags) {
+		unsigned int index = collector->rings.items[tag->thread->ring].tags[tag->index];
+
+		draft->tags |= 1U << index;
+		draft->tag_values[index] = tag->value;
+	}
 }
 
-static int stamp_take(void *context, const struct lsk_stamp_event *stamp)
+static int stamp_add(struct collector *collector, struct ring *ring,
+		     const struct lsk_stamp_event *stamp)
 {
-	struct assembly *assembly = context;
-	struct ring *ring = &assembly->rings.items[stamp->ring];
-	struct flight *flight;
+	const struct lsk_stamped_message *stamped = lsk_assembler_add(&collector->assembler, stamp);
+	struct lsk_messages *messages = collector->messages;
+	struct lsk_message *message;
 
-	if (!ring->wanted)
-		return 0;
-	if (stamp->kind == LSK_ENTRY_BEGIN || stamp->kind == LSK_ENTRY_ARRIVAL)
-		return begin_take(assembly, stamp);
-	if (stamp->kind == LSK_ENTRY_GAP) {
-		lsk_vec_push(&ring->gaps, (struct gap){ stamp->values[0], stamp->tsc });
-		if (range_overlaps(assembly, LSK_MIN(stamp->values[0], stamp->tsc), stamp->tsc))
-			assembly->messages->dropped += stamp->values[1];
+	if (!stamped) {
+		order_check(collector, stamp, true);
+		recent_add(collector, stamp, false);
+		messages->incomplete += stamp->kind == LSK_ENTRY_END &&
+					range_overlaps(collector, stamp->tsc, stamp->tsc);
 		return 0;
 	}
+	if (lsk_stamp_begins_message(stamp))
+		return message_begin(collector, ring, stamped, stamp);
+	if (stamp->kind == LSK_ENTRY_TAG || stamped->state == LSK_MESSAGE_INVALID)
+		return 0;
 
-	flight = (struct flight *)lsk_matcher_find(&assembly->flights, stamp);
-	if (!flight) {
-		stray_check(assembly, stamp, true);
-		stray_note(assembly, stamp, false);
-		assembly->messages->incomplete += stamp->kind == LSK_ENTRY_END &&
-						  range_overlaps(assembly, stamp->tsc, stamp->tsc);
-	} else if (stamp->kind == LSK_ENTRY_CANCEL) {
-		assembly->messages->list.items[flight->index].path = CANCELLED;
-		lsk_matcher_end(&assembly->flights, &flight->match);
-	} else if (stamp->kind != LSK_ENTRY_TAG) {
-		return stage_take(assembly, flight, stamp);
-	} else if (stamp->index < ring->nr_tags) {
-		flight->draft.tags |= 1U << ring->tags[stamp->index];
-		flight->draft.tag_values[ring->tags[stamp->index]] = stamp->values[0];
+	message = &messages->list.items[stamped->number];
+	if (stamped->state == LSK_MESSAGE_CANCELLED) {
+		message->path = CANCELLED;
+		return 0;
 	}
-	return 0;
+	ring->stamped |= (stage_set)1 << ring->stages[stamp->index];
+	if (stamped->state != LSK_MESSAGE_ENDED)
+		return 0;
+	recent_add(collector, stamp, true);
+	draft_fill(collector, stamped);
+	message->ticks = stamped->end - stamped->begin;
+	return lsk_messages_fill(messages, message, &collector->draft);
+}
+
+static void gap_add(struct collector *collector, struct ring *ring,
+		    const struct lsk_stamp_event *stamp)
+{
+	lsk_vec_push(&ring->gaps, (struct gap){ stamp->values[0], stamp->tsc });
+	if (range_overlaps(collector, LSK_MIN(stamp->values[0], stamp->tsc), stamp->tsc))
+		collector->messages->dropped += stamp->values[1];
+}
+
+static void event_take(void *context, const struct lsk_event *event)
+{
+	const struct lsk_stamp_event *stamp = event->stamp;
+	struct collector *collector = context;
+	int err = 0;
+
+	if (stamp->kind == LSK_ENTRY_RING) {
+		err = ring_add(collector, stamp->thread);
+	} else {
+		struct ring *ring = &collector->rings.items[stamp->thread->ring];
+
+		if (ring->wanted && stamp->kind == LSK_ENTRY_GAP)
+			gap_add(collector, ring, stamp);
+		else if (ring->wanted)
+			err = stamp_add(collector, ring, stamp);
+	}
+	if (err)
+		lsk_reader_abort(collector->reader, err);
 }
 
 static int gap_compare(const void *a, const void *b)
@@ -355,13 +273,13 @@ static bool gaps_overlap(const gap_vec *gaps, const struct lsk_message *message)
  * A message that lost a stamp would show two stages as one. It may have, if it was in flight during
  * a gap in one of its own rings, or in a ring that stamps a stage that it lacks.
  */
-static bool message_is_whole(const struct assembly *assembly, const struct lsk_message *message,
+static bool message_is_whole(const struct collector *collector, const struct lsk_message *message,
 			     const gap_vec *stage_gaps, stage_set lacking)
 {
-	const struct lsk_path *path = lsk_message_path(assembly->messages, message);
+	const struct lsk_path *path = lsk_message_path(collector->messages, message);
 
 	for (uint32_t i = 0; i < path->nr_steps; i++) {
-		if (gaps_overlap(&assembly->rings.items[path->steps[i].thread].gaps, message))
+		if (gaps_overlap(&collector->rings.items[path->steps[i].thread].gaps, message))
 			return false;
 		lacking &= ~((stage_set)1 << path->steps[i].stage);
 	}
@@ -372,14 +290,14 @@ static bool message_is_whole(const struct assembly *assembly, const struct lsk_m
 	return true;
 }
 
-static void messages_prune(struct assembly *assembly)
+static void messages_prune(struct collector *collector)
 {
-	struct lsk_messages *messages = assembly->messages;
+	struct lsk_messages *messages = collector->messages;
 	gap_vec stage_gaps[LSK_STAGES_MAX] = { 0 };
 	stage_set gapped = 0;
 	size_t kept = 0;
 
-	lsk_vec_for_each(ring, &assembly->rings) {
+	lsk_vec_for_each(ring, &collector->rings) {
 		gaps_merge(&ring->gaps);
 		gapped |= ring->gaps.count ? ring->stamped : 0;
 		for (unsigned int stage = 0; stage < LSK_STAGES_MAX; stage++) {
@@ -393,10 +311,10 @@ static void messages_prune(struct assembly *assembly)
 
 	lsk_vec_for_each(message, &messages->list) {
 		if (message->path == CANCELLED ||
-		    !range_overlaps(assembly, message->begin, message->begin))
+		    !range_overlaps(collector, message->begin, message->begin))
 			continue;
 		if (message->path != NO_PATH &&
-		    (!gapped || message_is_whole(assembly, message, stage_gaps, gapped)))
+		    (!gapped || message_is_whole(collector, message, stage_gaps, gapped)))
 			messages->list.items[kept++] = *message;
 		else
 			messages->incomplete++;
@@ -404,20 +322,6 @@ static void messages_prune(struct assembly *assembly)
 	messages->list.count = kept;
 	for (unsigned int stage = 0; stage < LSK_STAGES_MAX; stage++)
 		lsk_vec_free(&stage_gaps[stage]);
-}
-
-static void flight_release(struct lsk_match *match)
-{
-	lsk_draft_free(&((struct flight *)match)->draft);
-}
-
-static void assembly_free(struct assembly *assembly)
-{
-	lsk_matcher_free(&assembly->flights, flight_release);
-	lsk_vec_for_each(ring, &assembly->rings)
-		lsk_vec_free(&ring->gaps);
-	lsk_vec_free(&assembly->rings);
-	free(assembly);
 }
 
 static uint64_t total_of(const struct lsk_description *description, const char *name)
@@ -439,34 +343,27 @@ static void losses_take(struct lsk_messages *messages, const struct lsk_stream *
 		messages->dropped = LSK_MAX(messages->dropped, total_of(description, "dropped"));
 }
 
-int lsk_messages_read_stamps_within(struct lsk_messages *messages, struct lsk_stream *stream,
-				    const uint32_t *pids, size_t nr_pids, uint64_t from,
-				    uint64_t until)
+int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_reader *reader,
+			     const struct lsk_filter *selection)
 {
-	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_take };
-	struct assembly *assembly = lsk_alloc(sizeof(*assembly));
+	struct collector collector = { messages, reader, selection, .arrival_stage = -1 };
+	const struct lsk_tool tool = { &collector, LSK_EVENTS_STAMPS, event_take,
+				       .without_symbols = true };
 	int err;
 
-	assembly->messages = messages;
-	assembly->pids = pids;
-	assembly->nr_pids = nr_pids;
-	assembly->from = from;
-	assembly->until = until;
-	assembly->arrival_stage = -1;
-	lsk_matcher_init(&assembly->flights, sizeof(struct flight), NULL, NULL);
-	messages->ns_per_tick = lsk_stream_ns_per_tick(stream);
+	lsk_assembler_init(&collector.assembler);
+	messages->ns_per_tick = lsk_stream_ns_per_tick(reader->stream);
 	messages->timed = true;
+	err = lsk_reader_run(reader, &tool);
+	losses_take(messages, reader->stream);
+	messages->ambiguous = collector.assembler.ambiguous;
+	messages->disordered += collector.assembler.disordered;
+	messages_prune(&collector);
 
-	err = lsk_stream_read_stamps(stream, &handlers, assembly);
-	losses_take(messages, stream);
-	messages->ambiguous = assembly->flights.ambiguous;
-	messages_prune(assembly);
-	assembly_free(assembly);
+	lsk_assembler_free(&collector.assembler);
+	lsk_draft_free(&collector.draft);
+	lsk_vec_for_each(ring, &collector.rings)
+		lsk_vec_free(&ring->gaps);
+	lsk_vec_free(&collector.rings);
 	return err;
-}
-
-int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_stream *stream,
-			     const uint32_t *pids, size_t nr_pids)
-{
-	return lsk_messages_read_stamps_within(messages, stream, pids, nr_pids, 0, UINT64_MAX);
 }

@@ -178,14 +178,9 @@ char *lsk_message_id_format(const struct lsk_messages *messages, const struct ls
 
 char *lsk_tag_value_format(const struct lsk_tag *tag, uint64_t value)
 {
-	char text[sizeof(value) + 1] = "";
-
 	if (tag->type == LSK_TAG_NAMED)
 		return lsk_strdup(tag->names.list.items[value]);
-	if (tag->type == LSK_TAG_NUMBER)
-		return lsk_format("%" PRIu64, value);
-	memcpy(text, &value, sizeof(value));
-	return lsk_strdup(text);
+	return lsk_stamp_tag_format(tag->type == LSK_TAG_PACKED, value);
 }
 
 const struct lsk_message *lsk_messages_find(const struct lsk_messages *messages, const char *id,

@@ -9,18 +9,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/containers/map.h"
-#include "base/containers/vec.h"
+#include "format/stamps/assembler.h"
 
-#define LSK_STAGES_MAX	 128
-#define LSK_TAGS_MAX	 16
-#define LSK_STEPS_MAX	 1024
-#define LSK_COUNTERS_MAX 8
-/* Years at any clock rate, and so small that sums over a message cannot wrap. */
-#define LSK_STEP_TICKS_MAX (1ULL << 53)
-
-#define LSK_STEP_QUEUED	 0x01 /* It began in another thread, or before the message was seen. */
-#define LSK_STEP_COUNTED 0x02 /* Counters were read at both its ends, on one CPU. */
+#define LSK_STAGES_MAX 128
 
 /* One pass through a stage. */
 struct lsk_step {

@@ -112,7 +112,7 @@ static size_t traits_find(uint64_t seed, enum plant plant, struct lsk_trait *tra
 	size_t count;
 
 	messages_make(&messages, seed, plant, 0);
-	lsk_tail_analyse(&tail, &messages, NULL, NULL,
+	lsk_tail_analyse(&tail, &messages, NULL,
 			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 10000 });
 	count = tail.traits.count;
 	if (count)
@@ -154,7 +154,7 @@ static void a_slow_spell_is_not_blamed_on_a_tag(void **state)
 		draft.tag_values[0] = lsk_random_below(&seed, 2);
 		lsk_messages_fill(&messages, lsk_vec_push(&messages.list, message), &draft);
 	}
-	lsk_tail_analyse(&tail, &messages, NULL, NULL,
+	lsk_tail_analyse(&tail, &messages, NULL,
 			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 10000 });
 	assert_in_range(tail.episodes, 40, 120);
 	assert_int_equal(tail.traits.count, 0);

@@ -9,7 +9,7 @@
 #include "support/unit.h"
 
 static struct lsk_fake_stamps stamps;
-static struct lsk_stream *stream;
+static struct lsk_reader reader;
 static struct lsk_messages messages;
 
 /* Ring n belongs to thread n + 1, a process of its own, and each can stamp any stage. */
@@ -29,7 +29,7 @@ static int setup(void **state)
 static int teardown(void **state)
 {
 	lsk_messages_free(&messages);
-	lsk_stream_close(stream);
+	lsk_reader_close(&reader);
 	lsk_fake_free(stamps.fake);
 	return 0;
 }
@@ -48,19 +48,17 @@ static void stage(uint32_t ring, uint64_t tsc, uint64_t id, unsigned int index)
 static void messages_read(void)
 {
 	lsk_fake_stamps_finish(&stamps);
-	stream = lsk_stream_open(lsk_fake_finish(stamps.fake, true));
-	assert_non_null(stream);
-	assert_int_equal(lsk_messages_read_stamps(&messages, stream, NULL, 0), 0);
+	assert_int_equal(lsk_reader_open(&reader, lsk_fake_finish(stamps.fake, true), NULL), 0);
+	assert_int_equal(lsk_messages_read_stamps(&messages, &reader, NULL), 0);
 }
 
 static bool tail_warns(const char *words)
 {
-	struct lsk_symbols *symbols = lsk_symbols_new(stream, NULL);
 	lsk_prose warnings = { 0 };
 	struct lsk_tail tail;
 	bool found = false;
 
-	lsk_tail_analyse(&tail, &messages, stream, symbols,
+	lsk_tail_analyse(&tail, &messages, &reader,
 			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 50 });
 	lsk_vec_for_each(cause, &tail.causes)
 		assert_int_equal((*cause)->kind, LSK_CAUSE_QUEUED);
@@ -69,7 +67,6 @@ static bool tail_warns(const char *words)
 		found |= strstr(*warning, words) != NULL;
 	lsk_prose_free(&warnings);
 	lsk_tail_free(&tail);
-	lsk_symbols_free(symbols);
 	return found;
 }
 
@@ -170,11 +167,10 @@ static void a_thread_that_stamps_was_not_blocked(void **state)
 	assert_true(tail_warns("outside the recorded CPUs"));
 }
 
-static void tail_analyse(struct lsk_tail *tail, struct lsk_symbols **symbols)
+static void tail_analyse(struct lsk_tail *tail)
 {
 	messages_read();
-	*symbols = lsk_symbols_new(stream, NULL);
-	lsk_tail_analyse(tail, &messages, stream, *symbols,
+	lsk_tail_analyse(tail, &messages, &reader,
 			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 500 });
 }
 
@@ -187,16 +183,14 @@ static void preempt(uint64_t tsc, uint64_t ticks, uint32_t by)
 
 static void causes_expect(const char *first, const char *second)
 {
-	struct lsk_symbols *symbols;
 	struct lsk_tail tail;
 
 	lsk_fake_timed(stamps.fake, 0, 100000, LSK_RECORD_IRQ_ENTRY, 1);
-	tail_analyse(&tail, &symbols);
+	tail_analyse(&tail);
 	assert_int_equal(tail.causes.count, 2);
 	assert_string_equal(tail.causes.items[0]->name, first);
 	assert_string_equal(tail.causes.items[1]->name, second);
 	lsk_tail_free(&tail);
-	lsk_symbols_free(symbols);
 }
 
 /* The numbers cancel the difference between the hashes of the two kinds of span. */
@@ -248,7 +242,6 @@ static void counted_stamp(enum lsk_stamp_entry_kind kind, unsigned int index, ui
  */
 static json_t *slow_counters_find(uint64_t running)
 {
-	struct lsk_symbols *symbols;
 	struct lsk_table *table;
 	struct lsk_tail tail;
 	uint64_t count = 0;
@@ -277,7 +270,7 @@ static json_t *slow_counters_find(uint64_t running)
 	}
 	lsk_fake_timed(stamps.fake, 0, 300000, LSK_RECORD_IRQ_ENTRY, 1);
 
-	tail_analyse(&tail, &symbols);
+	tail_analyse(&tail);
 	table = lsk_tail_table_new(&tail, LSK_TAIL_COUNTERS, LSK_TABLE_JSON);
 	rows = lsk_table_to_json(table);
 	row = json_incref(json_array_get(rows, 0));
@@ -285,7 +278,6 @@ static json_t *slow_counters_find(uint64_t running)
 	json_decref(rows);
 	lsk_table_free(table);
 	lsk_tail_free(&tail);
-	lsk_symbols_free(symbols);
 	return row;
 }
 

@@ -437,43 +437,31 @@ static void doubts_count(struct gathering *gathering)
 	}
 }
 
-static void stream_follow(struct gathering *gathering, struct lsk_stream *stream)
+static void event_take(void *context, const struct lsk_event *event)
 {
-	const struct lsk_tail *tail = gathering->evidence->tail;
-	struct lsk_timeline *timeline = lsk_timeline_new(span_take, gathering);
-	const struct lsk_event *event;
-
-	lsk_timeline_describe(timeline, tail->description);
-	lsk_stream_select(stream, LSK_EVENTS_ALL);
-	lsk_symbols_rewind(gathering->symbols);
-	while ((event = lsk_stream_next(stream))) {
-		lsk_symbols_feed(gathering->symbols, event);
-		if (event->type == LSK_EVENT_SAMPLE)
-			sample_take(gathering, event);
-		else if (event->type == LSK_EVENT_BLOCK)
-			block_take(gathering, event);
-		else if (event->type == LSK_EVENT_KERNEL)
-			note_take(gathering, event);
-		if (tail->has_kernel_events)
-			lsk_timeline_feed(timeline, event);
-	}
-	lsk_timeline_finish(timeline, tail->description->stop_time);
-	lsk_timeline_free(timeline);
+	if (event->type == LSK_EVENT_SAMPLE)
+		sample_take(context, event);
+	else if (event->type == LSK_EVENT_BLOCK)
+		block_take(context, event);
+	else if (event->type == LSK_EVENT_KERNEL)
+		note_take(context, event);
 }
 
 void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
-			 struct lsk_stream *stream, struct lsk_symbols *symbols)
+			 struct lsk_reader *reader)
 {
-	struct gathering gathering = { .evidence = evidence, .symbols = symbols };
+	struct gathering gathering = { .evidence = evidence };
 
 	*evidence = (struct lsk_evidence){ .tail = tail };
 	subjects_pick(evidence);
-	if (!stream)
+	if (!reader)
 		return;
 
+	gathering.symbols = reader->symbols;
 	tail->has_kernel_events = tail->description->kernel_events & LSK_KEVENT_SCHED;
 	tracks_build(&gathering);
-	stream_follow(&gathering, stream);
+	lsk_reader_run(reader, &(struct lsk_tool){ &gathering, LSK_EVENTS_DEFAULT, event_take,
+						   .span = span_take });
 	if (tail->has_kernel_events)
 		doubts_count(&gathering);
 

@@ -66,7 +66,7 @@ struct lsk_evidence {
 };
 
 void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
-			 struct lsk_stream *stream, struct lsk_symbols *symbols);
+			 struct lsk_reader *reader);
 void lsk_evidence_free(struct lsk_evidence *evidence);
 
 /* Each fills in its part of the tail, and needs those before it. */

@@ -3,10 +3,9 @@
  * A task that forks hands on its name and its mappings, so what one task's answers need may be in
  * another's records. It is those records that are kept, and not all of that other task's.
  */
-#include "query/relevance.h"
+#include "query/redact.h"
 
 #include "format/segments.h"
-#include "query/timeline.h"
 
 /* Counted from 1. An address space is its newest, and shares the older ones with its parent's. */
 struct mapping {
@@ -123,8 +122,10 @@ static void kernel_event_take(struct finder *finder, const struct lsk_event *eve
 		space_use(finder, event->pid);
 }
 
-static void event_take(struct finder *finder, const struct lsk_event *event)
+static void event_take(void *context, const struct lsk_event *event)
 {
+	struct finder *finder = context;
+
 	switch (event->type) {
 	case LSK_EVENT_SAMPLE:
 	case LSK_EVENT_BLOCK:
@@ -161,20 +162,12 @@ static void span_take(void *context, const struct lsk_span *span)
 	name_use(finder, span->other);
 }
 
-static int ring_take(void *context, uint32_t ring, json_t *description)
+static void stamp_take(void *context, const struct lsk_event *event)
 {
 	struct finder *finder = context;
 
-	(void)ring;
-	lsk_map_insert(&finder->targets, json_integer_value(json_object_get(description, "pid")));
-	return 0;
-}
-
-static int stamp_skip(void *context, const struct lsk_stamp_event *stamp)
-{
-	(void)context;
-	(void)stamp;
-	return 0;
+	if (event->stamp->kind == LSK_ENTRY_RING)
+		lsk_map_insert(&finder->targets, event->pid);
 }
 
 static void traced_add(struct finder *finder, struct lsk_stream *stream)
@@ -193,42 +186,34 @@ static void traced_add(struct finder *finder, struct lsk_stream *stream)
 	lsk_segments_close(&segments);
 }
 
-static void targets_find(struct finder *finder, struct lsk_stream *stream)
+static void targets_find(struct finder *finder, struct lsk_reader *reader)
 {
-	static const struct lsk_stamp_handlers handlers = { ring_take, stamp_skip };
-	const struct lsk_description *description = lsk_stream_description(stream);
+	const struct lsk_description *description = reader->description;
 	const json_t *pids = json_object_get(json_object_get(description->json, "capture"), "pids");
 
 	for (size_t i = 0; i < json_array_size(pids); i++)
 		lsk_map_insert(&finder->targets, json_integer_value(json_array_get(pids, i)));
 	finder->whole_cpus = !finder->targets.count;
 	/* Where stamps cannot be read, there are no answers from them either. */
-	lsk_stream_read_stamps(stream, &handlers, finder);
+	lsk_reader_run(reader, &(struct lsk_tool){ finder, LSK_EVENTS_STAMPS, stamp_take,
+						   .without_symbols = true });
 	if (description->trace.flags)
-		traced_add(finder, stream);
+		traced_add(finder, reader->stream);
 }
 
-void lsk_stream_redact(struct lsk_stream *stream, struct lsk_redaction *redaction,
+void lsk_reader_redact(struct lsk_reader *reader, struct lsk_redaction *redaction,
 		       enum lsk_relevance relevance)
 {
-	const struct lsk_description *description = lsk_stream_description(stream);
-	unsigned int mask = LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE);
 	struct finder finder = { .redaction = redaction };
-	struct lsk_timeline *timeline = lsk_timeline_new(span_take, &finder);
-	const struct lsk_event *event;
+	struct lsk_tool tool = { &finder, LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE),
+				 event_take, .without_symbols = true };
 
 	if (relevance == LSK_RELEVANT_TO_ALL) {
-		targets_find(&finder, stream);
-		mask = LSK_EVENTS_ALL;
+		targets_find(&finder, reader);
+		tool.events = LSK_EVENTS_DEFAULT;
+		tool.span = span_take;
 	}
-	lsk_timeline_describe(timeline, description);
-	lsk_stream_select(stream, mask);
-	while ((event = lsk_stream_next(stream))) {
-		event_take(&finder, event);
-		lsk_timeline_feed(timeline, event);
-	}
-	lsk_timeline_finish(timeline, description->stop_time);
-	lsk_timeline_free(timeline);
+	lsk_reader_run(reader, &tool);
 
 	lsk_map_for_each(entry, &finder.threads)
 		free(entry->pointer);
@@ -236,5 +221,5 @@ void lsk_stream_redact(struct lsk_stream *stream, struct lsk_redaction *redactio
 	lsk_map_free(&finder.threads);
 	lsk_map_free(&finder.spaces);
 	lsk_vec_free(&finder.mappings);
-	lsk_stream_set_redaction(stream, redaction);
+	lsk_stream_set_redaction(reader->stream, redaction);
 }
