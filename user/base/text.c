@@ -56,19 +56,34 @@ void lsk_text_print(FILE *out, const char *text)
 	}
 }
 
+static size_t character_width(const char *character)
+{
+	gunichar point;
+
+	if (g_ascii_isprint(*character))
+		return 1;
+	point = g_utf8_get_char(character);
+	if (g_unichar_iszerowidth(point))
+		return 0;
+	return g_unichar_iswide(point) ? 2 : 1;
+}
+
 size_t lsk_text_width(const char *clean)
 {
 	size_t width = 0;
 
-	for (const char *at = clean; *at; at = g_utf8_next_char(at)) {
-		gunichar point = g_utf8_get_char(at);
-
-		if (point < 0x80)
-			width++;
-		else if (!g_unichar_iszerowidth(point))
-			width += g_unichar_iswide(point) ? 2 : 1;
-	}
+	for (const char *at = clean; *at; at = g_utf8_next_char(at))
+		width += character_width(at);
 	return width;
+}
+
+size_t lsk_text_fit(const char *clean, size_t columns)
+{
+	const char *at = clean;
+
+	for (; *at && character_width(at) <= columns; at = g_utf8_next_char(at))
+		columns -= character_width(at);
+	return at - clean;
 }
 
 /* Returns what follows the number, or NULL. Unlike strtoull(), it takes no sign and no octal. */

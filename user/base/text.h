@@ -15,6 +15,8 @@ char *lsk_text_clean(const char *text);
 void lsk_text_print(FILE *out, const char *text);
 /* The columns that a clean text takes on a terminal. */
 size_t lsk_text_width(const char *clean);
+/* The bytes at its start that fit in @columns. */
+size_t lsk_text_fit(const char *clean, size_t columns);
 
 /* Each takes the whole string or fails. Decimal, or hexadecimal after 0x. */
 bool lsk_text_to_u64(const char *text, uint64_t *value);

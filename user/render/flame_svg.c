@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "query/stacks/flame_layout.h"
+#include "render/assets.h"
 #include "render/flame.h"
 #include "render/markup.h"
 #include "render/table.h"
@@ -17,87 +18,6 @@
 #define GLYPH_WIDTH 7.25 /* Of 12px monospace. */
 #define SPAN	    (WIDTH - 2 * MARGIN)
 #define LINE_CHARS  ((size_t)(SPAN / GLYPH_WIDTH))
-
-static const char style_sheet[] =
-	"<style>\n"
-	"text { font: 12px 'DejaVu Sans Mono', Menlo, monospace; fill: #1a1a1a }\n"
-	"#heading { font: bold 16px sans-serif }\n"
-	".note { fill: #555 }\n"
-	".button { fill: #0b57d0; text-anchor: end; cursor: pointer }\n"
-	"#frames g { cursor: pointer }\n"
-	".cut { stroke: #555; stroke-dasharray: 2 }\n"
-	"#frames g:hover rect { stroke: #1a1a1a }\n"
-	"#frames .outer { opacity: 0.55 }\n"
-	"#frames .match rect { fill: #d98cf5 }\n"
-	".hidden { display: none }\n"
-	"</style>\n";
-
-/* Outside text reaches it only through attributes, and leaves only through textContent. */
-static const char script[] =
-	"const byId = id => document.getElementById(id);\n"
-	"const frames = Array.from(byId('frames').children, g => ({\n"
-	"  g, name: g.dataset.name, left: +g.dataset.left, weight: +g.dataset.weight,\n"
-	"  depth: +g.dataset.depth, rect: g.querySelector('rect'), text: g.querySelector('text')\n"
-	"}));\n"
-	"let pattern = '';\n"
-	"function fit(name, width) {\n"
-	"  const room = Math.floor((width - 6) / GLYPH_WIDTH), chars = Array.from(name);\n"
-	"  if (chars.length <= room) return name;\n"
-	"  return room < 3 ? '' : chars.slice(0, room - 1).join('') + '\\u2026';\n"
-	"}\n"
-	"function zoom(to) {\n"
-	"  for (const frame of frames) {\n"
-	"    const from = Math.max(frame.left, to.left);\n"
-	"    const weight = Math.min(frame.left + frame.weight, to.left + to.weight) - from;\n"
-	"    frame.g.classList.toggle('hidden', weight <= 0);\n"
-	"    if (weight <= 0) continue;\n"
-	"    const x = MARGIN + (from - to.left) / to.weight * SPAN;\n"
-	"    const width = weight / to.weight * SPAN;\n"
-	"    frame.g.classList.toggle('outer', frame.depth < to.depth);\n"
-	"    frame.rect.setAttribute('x', x);\n"
-	"    frame.rect.setAttribute('width', width);\n"
-	"    frame.text.setAttribute('x', x + 3);\n"
-	"    frame.text.textContent = fit(frame.name, width);\n"
-	"  }\n"
-	"  byId('reset').classList.toggle('hidden', !to.depth);\n"
-	"}\n"
-	"function search(text) {\n"
-	"  let matches = name => name.includes(text), end = 0, sum = 0;\n"
-	"  try {\n"
-	"    const expression = new RegExp(text);\n"
-	"    matches = name => expression.test(name);\n"
-	"  } catch (error) {}\n"
-	"  pattern = text;\n"
-	"  const found = frames.filter(frame => frame.g.classList.toggle('match',\n"
-	"    text !== '' && frame.depth > 0 && matches(frame.name)));\n"
-	"  for (const frame of found.sort((a, b) => a.left - b.left)) {\n"
-	"    sum += Math.max(0, frame.left + frame.weight - Math.max(frame.left, end));\n"
-	"    end = Math.max(end, frame.left + frame.weight);\n"
-	"  }\n"
-	"  byId('search').textContent =\n"
-	"    text ? `Matched ${(100 * sum / frames[0].weight).toFixed(2)}%` : 'Search';\n"
-	"}\n"
-	"function ask() {\n"
-	"  const text = prompt('Search for a regular expression', pattern);\n"
-	"  if (text !== null) search(text);\n"
-	"}\n"
-	"for (const frame of frames) {\n"
-	"  frame.g.onclick = () => zoom(frame);\n"
-	"  frame.g.onmouseover = () =>\n"
-	"    byId('detail').textContent = frame.g.querySelector('title').textContent;\n"
-	"}\n"
-	"byId('reset').onclick = () => zoom(frames[0]);\n"
-	"byId('search').onclick = ask;\n"
-	"byId('search').classList.remove('hidden');\n"
-	"addEventListener('keydown', event => {\n"
-	"  if (event.key === '/' || (event.key === 'f' && (event.ctrlKey || event.metaKey))) {\n"
-	"    event.preventDefault();\n"
-	"    ask();\n"
-	"  } else if (event.key === 'Escape') {\n"
-	"    zoom(frames[0]);\n"
-	"    search('');\n"
-	"  }\n"
-	"});\n";
 
 struct picture {
 	FILE *out;
@@ -215,7 +135,7 @@ static unsigned int notes_print(FILE *out, const char *notes)
 
 	while (*notes) {
 		size_t length = strcspn(notes, "\n");
-		char *line;
+		g_autofree char *line = NULL;
 
 		if (length > LINE_CHARS) {
 			const char *space = memrchr(notes, ' ', LINE_CHARS);
@@ -229,7 +149,6 @@ static unsigned int notes_print(FILE *out, const char *notes)
 			lsk_markup_print_cut(out, line, SIZE_MAX);
 			fputs("</text>\n", out);
 		}
-		free(line);
 		lines++;
 		notes += length;
 		notes += *notes == '\n' || *notes == ' ';
@@ -245,9 +164,9 @@ static void head_print(const struct picture *picture, const char *notes)
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
-		"%s<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+		"<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		"<text id=\"heading\" x=\"%d\" y=\"24\">",
-		WIDTH, height, WIDTH, height, style_sheet, MARGIN);
+		WIDTH, height, WIDTH, height, lsk_asset_flame_css, MARGIN);
 	lsk_markup_print_cut(out, picture->style->title ?: "Flame graph", 90);
 	fprintf(out,
 		"</text>\n"
@@ -279,10 +198,8 @@ static char *notes_format(const struct picture *picture, const struct lsk_flame_
 	const struct lsk_flame_style *style = picture->style;
 	char *notes = NULL;
 	size_t size;
-	FILE *out = open_memstream(&notes, &size);
+	FILE *out = lsk_text_stream(&notes, &size);
 
-	if (!out)
-		return lsk_strdup("");
 	if (style->baseline)
 		fprintf(out, "Red is more than in %s, and blue is less.%s\n", style->baseline,
 			style->changes ? " Grey is within sampling noise." : "");
@@ -321,7 +238,7 @@ void lsk_flame_print_svg(struct lsk_flame *flame, const struct lsk_flame_style *
 	if (picture.total)
 		fprintf(out,
 			"<script><![CDATA[\nconst MARGIN = %d, SPAN = %d, GLYPH_WIDTH = %g;\n%s]]></script>\n",
-			MARGIN, SPAN, GLYPH_WIDTH, script);
+			MARGIN, SPAN, GLYPH_WIDTH, lsk_asset_flame_js);
 	fputs("</svg>\n", out);
 	free(notes);
 	lsk_flame_layout_free(&layout);

@@ -64,7 +64,7 @@ int lsk_table_format_parse(const char *text, enum lsk_table_format *format)
 
 void lsk_csv_print_text(FILE *out, const char *text)
 {
-	char *clean = lsk_text_clean(text);
+	g_autofree char *clean = lsk_text_clean(text);
 	char first = clean[strspn(clean, " ")];
 	bool formula = first && strchr("=+-@", first);
 	/* Some locales' spreadsheets split at semicolons. */
@@ -81,7 +81,6 @@ void lsk_csv_print_text(FILE *out, const char *text)
 	}
 	if (quoted)
 		fputc('"', out);
-	free(clean);
 }
 
 const char *lsk_count_format(char buffer[LSK_NUMBER_MAX], uint64_t count)
@@ -253,15 +252,6 @@ static const char *cell_to_text(const struct cell *cell, char buffer[LSK_NUMBER_
 	return buffer;
 }
 
-static size_t text_width(const char *text)
-{
-	size_t width = 0;
-
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
-	return width;
-}
-
 struct layout {
 	size_t width;
 	bool left;
@@ -269,12 +259,12 @@ struct layout {
 
 static struct layout column_lay_out(const struct lsk_table *table, size_t column, size_t rows)
 {
-	struct layout layout = { .width = text_width(table->columns.items[column].title) };
+	struct layout layout = { .width = lsk_text_width(table->columns.items[column].title) };
 	char buffer[LSK_NUMBER_MAX];
 
 	for (size_t row = 0; row < rows; row++) {
 		const struct cell *cell = cell_at(table, row, column);
-		size_t width = text_width(cell_to_text(cell, buffer));
+		size_t width = lsk_text_width(cell_to_text(cell, buffer));
 
 		layout.width = LSK_MAX(layout.width, LSK_MIN(width, PADDED_WIDTH_MAX));
 		layout.left |= cell->kind == CELL_TEXT;
@@ -282,12 +272,12 @@ static struct layout column_lay_out(const struct lsk_table *table, size_t column
 	return layout;
 }
 
-/* @row is NULL for the titles. Spaces are owed until text follows, so no line ends in them. */
+/* @row is NULL for the titles. Padding waits until text follows, so no line ends in spaces. */
 static void text_line_print(const struct lsk_table *table, const struct layout *layouts,
 			    const struct cell *row, FILE *out)
 {
 	char buffer[LSK_NUMBER_MAX];
-	int owed = 0;
+	int pending = 0;
 
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const char *text = table->columns.items[i].title;
@@ -297,14 +287,14 @@ static void text_line_print(const struct lsk_table *table, const struct layout *
 			continue;
 		if (row)
 			text = cell_to_text(&row[i], buffer);
-		padding = layouts[i].width - LSK_MIN(layouts[i].width, text_width(text));
+		padding = layouts[i].width - LSK_MIN(layouts[i].width, lsk_text_width(text));
 		if (!layouts[i].left)
-			owed += padding;
+			pending += padding;
 		if (*text) {
-			fprintf(out, "%*s%s", owed, "", text);
-			owed = 0;
+			fprintf(out, "%*s%s", pending, "", text);
+			pending = 0;
 		}
-		owed += (layouts[i].left ? padding : 0) + 2;
+		pending += (layouts[i].left ? padding : 0) + 2;
 	}
 	fputc('\n', out);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "support/unit.h"
 
+#include <string.h>
+
 #include "base/cpuset.h"
 #include "base/text.h"
 
@@ -30,6 +32,7 @@ static void width_is_in_columns(void **state)
 	assert_int_equal(lsk_text_width("größe"), 5);
 	assert_int_equal(lsk_text_width("日本"), 4);
 	assert_int_equal(lsk_text_width("e\u0301"), 1);
+	assert_int_equal(lsk_text_fit("a日本", 4), strlen("a日"));
 }
 
 static void numbers_are_whole_or_refused(void **state)

@@ -16,39 +16,6 @@
 #define CONTEXT_STEPS 3
 #define LEAST_PERCENT 1
 
-static const char head[] =
-	"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-	"style-src 'unsafe-inline'; script-src 'unsafe-inline'; object-src data:; frame-src data:\">\n"
-	"<style>\n"
-	":root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --ink: #1f2430;\n"
-	"  --faint: #667085; --line: #e4e7ec; --bar: #a9c3f0; --hot: #e0701a; --warm: #fdeedd }\n"
-	"@media (prefers-color-scheme: dark) {\n"
-	"  :root { --page: #12151b; --card: #1b1f27; --ink: #dfe3ea; --faint: #98a2b3;\n"
-	"    --line: #2c323d; --bar: #3a5a94; --hot: #f08a3c; --warm: #3b2a1a }\n"
-	"  object { filter: invert(.88) hue-rotate(180deg) }\n"
-	"}\n"
-	"body { margin: 0 auto; padding: 24px; max-width: 1100px; background: var(--page);\n"
-	"  color: var(--ink); font: 15px/1.5 system-ui, sans-serif }\n"
-	"h1 { font: 600 21px ui-monospace, monospace; margin: 0; overflow-wrap: anywhere }\n"
-	"h2 { font-size: 17px; margin: 0 0 8px } h3 { font-size: 15px; margin: 16px 0 4px }\n"
-	"section { background: var(--card); border: 1px solid var(--line); border-radius: 8px;\n"
-	"  margin: 16px 0; padding: 16px 20px; overflow-x: auto }\n"
-	"p { margin: 4px 0 8px } .faint, th { color: var(--faint); font-weight: normal }\n"
-	"table { border-collapse: collapse; width: 100% }\n"
-	"td, th { padding: 4px 12px 4px 0; text-align: left; vertical-align: baseline }\n"
-	".rows td { border-top: 1px solid var(--line) }\n"
-	".n { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; width: 1% }\n"
-	".step { white-space: nowrap; width: 1%; font-weight: 600 }\n"
-	".track { width: 38% } .track div { height: 11px; border-radius: 2px; background: var(--bar) }\n"
-	".hot .track div { background: var(--hot) } .rows .hot { font-weight: 600 }\n"
-	".code td { font: 13px/1.35 ui-monospace, monospace; padding: 1px 10px; white-space: pre }\n"
-	".code .hot { background: var(--warm) } .code .source td { padding-top: 7px; font-weight: 600 }\n"
-	"object, svg { display: block; max-width: 100%; height: auto; margin: auto }\n"
-	"object { width: 100%; color-scheme: light }\n"
-	"</style>\n";
-
 /* @open is a whole start tag. The end tags of cells and rows may be left out. */
 static void text_print(FILE *out, const char *open, const char *text, const char *close)
 {
@@ -282,9 +249,7 @@ static void tail_print(const struct lsk_tail *tail, FILE *out)
 
 void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE *out)
 {
-	fputs(head, out);
-	text_print(out, "<title>", explanation->command, " - lowskid</title>\n");
-	text_print(out, "<h1>", explanation->command, "</h1>\n");
+	lsk_page_begin(out, explanation->command);
 	fprintf(out,
 		"<p class=\"faint\">%.2f s, and %.2f s of CPU time. Explained by lowskid " LSK_VERSION
 		". <b>%s</b></p>\n",
@@ -302,5 +267,5 @@ void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE 
 		flame_print(explanation->stacks, out);
 	if (explanation->tail)
 		tail_print(explanation->tail, out);
-	fputs("</html>\n", out);
+	lsk_page_end(out);
 }

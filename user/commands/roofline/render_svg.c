@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "commands/roofline/render.h"
+#include "render/assets.h"
 #include "render/markup.h"
 
 #define WIDTH  860
@@ -11,17 +12,6 @@
 #define TOP    24
 #define BOTTOM (HEIGHT - 46)
 #define LABEL  15 /* The height of one. */
-
-static const char style_sheet[] =
-	"<style>\n"
-	".roofline { color: #1f2430; background: #fff; font: 12px system-ui, sans-serif }\n"
-	".roofline text { fill: currentColor }\n"
-	".roofline .grid { stroke: currentColor; opacity: .13 }\n"
-	".roofline .roof { stroke: currentColor; opacity: .4; stroke-dasharray: 5 4 }\n"
-	".roofline .main { stroke: #2f6fdd; stroke-width: 2.5 }\n"
-	".roofline circle { fill: #e0701a }\n"
-	"@media (prefers-color-scheme: dark) { .roofline { color: #dfe3ea; background: #1b1f27 } }\n"
-	"</style>\n";
 
 /* The ends of both axes, as powers of ten. */
 struct chart {
@@ -96,7 +86,7 @@ static void axes_print(const struct chart *chart)
 			LEFT - 8, y + 4, pow(10, power - 9));
 	}
 	fprintf(chart->out,
-		"<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">FLOP a byte</text>\n"
+		"<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">Arithmetic intensity, FLOP/byte</text>\n"
 		"<text x=\"8\" y=\"15\">GFLOP/s</text>\n",
 		(LEFT + RIGHT) / 2, HEIGHT - 8);
 }
@@ -177,8 +167,8 @@ void lsk_roofline_print_svg(const struct lsk_roofline *roofline, FILE *out)
 	peak = other ? fmax(top->rate, other->rate) : top->rate;
 	chart_fit(&chart, roofline, peak);
 	fprintf(out,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"roofline\" role=\"img\" aria-label=\"Roofline\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n%s",
-		WIDTH, HEIGHT, WIDTH, HEIGHT, style_sheet);
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"roofline\" role=\"img\" aria-label=\"Roofline\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n<style>\n%s</style>\n",
+		WIDTH, HEIGHT, WIDTH, HEIGHT, lsk_asset_roofline_css);
 	axes_print(&chart);
 	lsk_vec_for_each(roof, &roofline->peaks.roofs)
 		widest = fmax(widest, roof->bits ? 0 : roof->rate);

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "render/assets.h"
+
+#define ASSET(name, kind)                                          \
+	asm(".pushsection .rodata\n"                               \
+	    ".global lsk_asset_" #name "_" #kind "\n"              \
+	    "lsk_asset_" #name "_" #kind ":\n"                     \
+	    ".incbin \"user/render/assets/" #name "." #kind "\"\n" \
+	    ".byte 0\n"                                            \
+	    ".popsection")
+
+ASSET(flame, css);
+ASSET(flame, js);
+ASSET(page, css);
+ASSET(page, html);
+ASSET(roofline, css);

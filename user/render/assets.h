@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files of assets/, which the build puts into the program as texts. */
+#ifndef LSK_RENDER_ASSETS_H
+#define LSK_RENDER_ASSETS_H
+
+extern const char lsk_asset_flame_css[];
+extern const char lsk_asset_flame_js[];
+extern const char lsk_asset_page_css[];
+extern const char lsk_asset_page_html[];
+extern const char lsk_asset_roofline_css[];
+
+#endif
