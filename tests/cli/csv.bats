@@ -113,7 +113,7 @@ refuses() {
 
 @test "csv: numbers that rise are no clock, and a unit alone makes no latency" {
 	local rows='id,stock,sold 1,1000,1003 2,2000,2004 3,3000,3001'
-	refuses "$rows" 'no column that is plainly a time' --unit ns
+	refuses "$rows" 'no column that is recognised as a time' --unit ns
 	gives "$rows" 3,4,1 --times stock,sold --unit ns
 	gives 'id,qty,recv,send 1,4,100000,100005 2,7,200000,200005 3,9,300000,300007' 5,5,7 --unit ns
 	gives 'nic_ns,book_ns 100000,100003 200000,200004 300000,300001' 3,4,1

@@ -26,7 +26,7 @@ setup() {
 	fake-capture troubled lowskid.data
 	header=$(lowskid report | tr -s ' \n' ' ')
 	for phrase in 'was emulated' '20.0% are not precise' '80.0% of stacks are not whole' \
-		'kernel stacks and frame pointers cost an interrupt a sample' '20.0% of samples are unresolved' \
+		'kernel stacks and frame pointers cost one interrupt per sample' '20.0% of samples are unresolved' \
 		'12 samples lost' '2 pauses in sampling, throttled' '1 record of mappings' 'would not stop interrupting'; do
 		[[ $header == *"$phrase"* ]]
 	done

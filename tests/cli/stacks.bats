@@ -66,7 +66,7 @@ has() {
 @test "frame pointers give back the caller of a leaf that keeps none" {
 	fold fp "$workloads/stacks-fp" tail 100
 	has '.*;main;case_tail;jumps_first;jumps_second;jumped_to;spin'
-	lowskid report | grep 'frame pointers cost an interrupt a sample'
+	lowskid report | grep 'frame pointers cost one interrupt per sample'
 }
 
 @test "a cut stack is stitched and marked, but only where the code has one way there" {

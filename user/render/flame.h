@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "commands/diff/profiles.h"
+#include "query/stacks/flame.h"
 
 struct lsk_flame_style {
 	const char *title;

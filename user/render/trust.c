@@ -6,23 +6,27 @@
 #include "base/text.h"
 #include "render/prose.h"
 
-#define TOPIC_WIDTH 10
-
 struct note {
 	const char *topic;
 	char *text;
-	bool bad;
+	bool is_warning;
 };
 
 struct notes {
 	LSK_VEC(struct note) all;
 };
 
-/* Takes @text. */
-static void note_add(struct notes *notes, const char *topic, bool bad, char *text)
+LSK_PRINTF(4)
+static void note_add(struct notes *notes, const char *topic, bool is_warning, const char *format,
+		     ...)
 {
-	lsk_vec_push(&notes->all, (struct note){ topic, lsk_text_clean(text), bad });
-	free(text);
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	lsk_vec_push(&notes->all, (struct note){ topic, lsk_text_clean(text), is_warning });
 }
 
 static void notes_free(struct notes *notes)
@@ -68,34 +72,27 @@ static void filter_note(struct notes *notes, const struct lsk_filter *filter)
 
 	if (!all)
 		return;
-	/* It has not chosen samples, but what to show of them. */
+	/* The command applied it to its rows, and not to the samples. */
 	if (filter->own_code && kept == all) {
-		note_add(notes, "Filter", false, lsk_strdup(filter->text));
+		note_add(notes, "Filter", false, "%s", filter->text);
 		return;
 	}
-	note_add(notes, "Filter", false,
-		 lsk_format("%s keeps %s of %s samples", filter->text,
-			    lsk_count_format(numbers[0], kept), lsk_count_format(numbers[1], all)));
+	note_add(notes, "Filter", false, "%s keeps %s of %s samples", filter->text,
+		 lsk_count_format(numbers[0], kept), lsk_count_format(numbers[1], all));
 	if (hidden)
-		note_add(
-			notes, "Hidden", false,
-			lsk_format(
-				"%s samples are hidden as waiting, which is %s%s; shares are of the rest",
-				lsk_count_format(numbers[0], hidden),
-				share_of(hidden, kept + hidden).text,
-				kept + hidden < all ? " of those that the other filters keep" :
-						      ""));
+		note_add(notes, "Hidden", false,
+			 "%s samples are hidden as waiting, which is %s%s; shares are of the rest",
+			 lsk_count_format(numbers[0], hidden), share_of(hidden, kept + hidden).text,
+			 kept + hidden < all ? " of those that the other filters keep" : "");
 }
 
 static void machine_note(struct notes *notes, const struct lsk_description *description)
 {
-	note_add(notes, "Machine", false,
-		 lsk_format("%s, Linux %s", description->cpu_name, description->kernel));
+	note_add(notes, "Machine", false, "%s, Linux %s", description->cpu_name,
+		 description->kernel);
 	if (description->emulated)
-		note_add(
-			notes, "Emulated", true,
-			lsk_strdup(
-				"the CPU was emulated, so these figures say nothing about silicon"));
+		note_add(notes, "Emulated", true,
+			 "the CPU was emulated, so these figures say nothing about silicon");
 }
 
 static void sampling_note(struct notes *notes, const struct lsk_profile *profile)
@@ -112,18 +109,14 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 	     (profile->description->trace.flags && !profile->description->nr_events)))
 		return;
 	if (!profile->samples)
-		note_add(
-			notes, "Samples", true,
-			lsk_strdup(
-				"there are no samples; record for longer, or with a shorter period (-c)"));
+		note_add(notes, "Samples", true,
+			 "there are no samples; record for longer, or with a shorter period (-c)");
 	else if (!profile->inexact)
-		note_add(notes, "Samples", false, lsk_format("%s, precise, %s", number, delivery));
+		note_add(notes, "Samples", false, "%s, precise, %s", number, delivery);
 	else
-		note_add(
-			notes, "Samples", false,
-			lsk_format(
-				"%s, %s; %s are not precise, and may have skidded past their instruction",
-				number, delivery, share(profile, profile->inexact).text));
+		note_add(notes, "Samples", false,
+			 "%s, %s; %s are not precise, and may have skidded past their instruction",
+			 number, delivery, share(profile, profile->inexact).text);
 }
 
 static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
@@ -139,33 +132,27 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 	const uint64_t *states = profile->by_state;
 
 	if (description->call_graph == LSK_CALL_GRAPH_NONE)
-		note_add(notes, "Stacks", false,
-			 lsk_strdup(description->kernel_stacks ? "the kernel's alone" :
-								 "not recorded"));
+		note_add(notes, "Stacks", false, "%s",
+			 description->kernel_stacks ? "kernel only" : "not recorded");
 	else if (states[LSK_STACK_WHOLE] == profile->samples)
-		note_add(notes, "Stacks", false, lsk_format("from %s, all whole", source));
+		note_add(notes, "Stacks", false, "from %s, all whole", source);
 	else
 		note_add(
 			notes, "Stacks", true,
-			lsk_format(
-				"from %s, %s of stacks are not whole (%s truncated, %s stale), so their outer callers are undercounted",
-				source,
-				share(profile, profile->samples - states[LSK_STACK_WHOLE]).text,
-				share(profile, states[LSK_STACK_TRUNCATED]).text,
-				share(profile, states[LSK_STACK_STALE]).text));
+			"from %s, %s of stacks are not whole (%s truncated, %s stale), so their outer callers are undercounted",
+			source, share(profile, profile->samples - states[LSK_STACK_WHOLE]).text,
+			share(profile, states[LSK_STACK_TRUNCATED]).text,
+			share(profile, states[LSK_STACK_STALE]).text);
 
 	if (profile->stitched)
 		note_add(
 			notes, "Stitched", false,
-			lsk_format(
-				"%s of stacks have their outer callers from an earlier sample, as the code allows no others",
-				share(profile, profile->stitched).text));
+			"%s of stacks were truncated and completed from an earlier sample; the machine code shows that their functions have no other caller",
+			share(profile, profile->stitched).text);
 	if (costly || description->kernel_stacks)
-		note_add(notes, "Cost", false,
-			 lsk_format("%s%s%s cost an interrupt a sample",
-				    description->kernel_stacks ? "kernel stacks" : "",
-				    description->kernel_stacks && costly ? " and " : "",
-				    costly ? source : ""));
+		note_add(notes, "Cost", false, "%s%s%s cost one interrupt per sample",
+			 description->kernel_stacks ? "kernel stacks" : "",
+			 description->kernel_stacks && costly ? " and " : "", costly ? source : "");
 }
 
 static void losses_note(struct notes *notes, const struct lsk_profile *profile)
@@ -177,32 +164,31 @@ static void losses_note(struct notes *notes, const struct lsk_profile *profile)
 		[LSK_LOSS_SAMPLES] = { "sample", "lost to a full ring" },
 		[LSK_LOSS_EVENTS] = { "kernel event", "lost to a full ring" },
 		[LSK_LOSS_PEBS_FULL] = { "overflow",
-					 "of the PEBS buffer, with samples lost uncounted" },
+					 "of the PEBS buffer, which lost an unknown number of samples" },
 		[LSK_LOSS_THROTTLES] = { "pause",
 					 "in sampling, throttled for taking too many interrupts; a longer period (-c) avoids that" },
 		[LSK_LOSS_TASKS] = { "thread", "not followed; see --max-tasks" },
 		[LSK_LOSS_TRACE] = { "start", "or end of the trace lost" },
 		[LSK_LOST_SIDEBAND] = { "record",
 					"of mappings and tasks lost, so names may be missing or wrong" },
-		[LSK_LOST_AMBIGUOUS] = { "PEBS record", "left out for fitting no one event" },
+		[LSK_LOST_AMBIGUOUS] = { "PEBS record",
+					 "left out, for not showing which event they are of" },
 	};
 	size_t before = notes->all.count;
 	char number[LSK_NUMBER_MAX];
 
 	for (size_t cause = 0; cause < LSK_LOST_KINDS; cause++) {
 		if (profile->lost[cause])
-			note_add(notes, "Lost", true,
-				 lsk_format("%s %s%s %s",
-					    lsk_count_format(number, profile->lost[cause]),
-					    meanings[cause].unit,
-					    profile->lost[cause] == 1 ? "" : "s",
-					    meanings[cause].rest));
+			note_add(notes, "Lost", true, "%s %s%s %s",
+				 lsk_count_format(number, profile->lost[cause]),
+				 meanings[cause].unit, profile->lost[cause] == 1 ? "" : "s",
+				 meanings[cause].rest);
 	}
 	/* The stream has warned of it. */
 	if (profile->damage)
-		note_add(notes, "File", false, lsk_strdup(profile->damage));
+		note_add(notes, "File", false, "%s", profile->damage);
 	else if (notes->all.count == before)
-		note_add(notes, "Lost", false, lsk_strdup("nothing, and never throttled"));
+		note_add(notes, "Lost", false, "nothing, and never throttled");
 }
 
 static const char *status_explain(const char *status)
@@ -233,50 +219,41 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 	if (profile->description->flight_over_ns)
 		note_add(
 			&notes, "Windows", true,
-			lsk_strdup(
-				"this is a flight recording, so its samples are mostly those around slow messages, and no profile of the whole run"));
+			"this is a flight recording, so its samples are mostly those around slow messages, and are not a profile of the whole run");
 	if (profile->filter)
 		filter_note(&notes, profile->filter);
 	sampling_note(&notes, profile);
 	if (profile->description->dropped)
-		note_add(&notes, "Dropped", false,
-			 lsk_format("%s more by perf record's --filter",
-				    lsk_count_format(number, profile->description->dropped)));
+		note_add(&notes, "Dropped", false, "%s more by perf record's --filter",
+			 lsk_count_format(number, profile->description->dropped));
 	stacks_note(&notes, profile);
 	if (profile->unresolved)
-		note_add(&notes, "Symbols", false,
-			 lsk_format("%s of samples are unresolved",
-				    share(profile, profile->unresolved).text));
+		note_add(&notes, "Symbols", false, "%s of samples are unresolved",
+			 share(profile, profile->unresolved).text);
 	losses_note(&notes, profile);
 	json_array_foreach(json_object_get(profile->description->json, "status"), i, status)
-		note_add(&notes, "Status", true,
-			 lsk_strdup(status_explain(json_string_value(status) ?: "")));
+		note_add(&notes, "Status", true, "%s",
+			 status_explain(json_string_value(status) ?: ""));
 	return notes;
 }
 
 char *lsk_trust_format(const struct lsk_profile *profile)
 {
 	struct notes notes = notes_gather(profile);
-	char *text = lsk_strdup("");
+	GString *text = g_string_new(NULL);
 
-	lsk_vec_for_each(note, &notes.all) {
-		char *longer = lsk_format("%s%s: %s\n", text, note->topic, note->text);
-
-		free(text);
-		text = longer;
-	}
+	lsk_vec_for_each(note, &notes.all)
+		g_string_append_printf(text, "%s: %s\n", note->topic, note->text);
 	notes_free(&notes);
-	return text;
+	return g_string_free(text, FALSE);
 }
 
 void lsk_trust_print(const struct lsk_profile *profile, FILE *out)
 {
 	struct notes notes = notes_gather(profile);
 
-	lsk_vec_for_each(note, &notes.all) {
-		fprintf(out, "%-*s", TOPIC_WIDTH, note->topic);
-		lsk_prose_print(out, TOPIC_WIDTH, note->text);
-	}
+	lsk_vec_for_each(note, &notes.all)
+		lsk_topic_print(out, note->topic, "%s", note->text);
 	notes_free(&notes);
 }
 
@@ -285,7 +262,7 @@ void lsk_trust_warn_of(const struct lsk_profile *profile, const char *name)
 	struct notes notes = notes_gather(profile);
 
 	lsk_vec_for_each(note, &notes.all) {
-		if (note->bad)
+		if (note->is_warning)
 			lsk_warn("%s%s%s", name ?: "", name ? ": " : "", note->text);
 	}
 	notes_free(&notes);

@@ -13,7 +13,7 @@ json_t *lsk_trust_to_json(const struct lsk_profile *profile);
 /* Null for a NULL @filter. */
 json_t *lsk_trust_filter_to_json(const struct lsk_filter *filter);
 void lsk_trust_set_fields(const struct lsk_profile *profile, struct lsk_table *table);
-/* For formats with no room for it: the part that is bad news, on standard error. */
+/* For formats with no room for it: the warnings alone, on standard error. */
 void lsk_trust_warn(const struct lsk_profile *profile);
 /* The same where there are several files. */
 void lsk_trust_warn_of(const struct lsk_profile *profile, const char *name);

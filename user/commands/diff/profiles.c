@@ -4,17 +4,16 @@
 #include <math.h>
 
 #include "base/statistics.h"
-
 #include "query/stacks/flame_layout.h"
 
-#define FALSE_ALARMS 0.05
-/* With fewer samples than this in both profiles together, no change can stand out. */
+#define SIGNIFICANCE 0.05
+/* With fewer samples than this in both profiles together, no change can be significant. */
 #define SAMPLES_LEAST 4
 
 /*
- * Of the change in a share. Taking both shares to be one is unsound where one profile is much the
- * smaller or the periods vary, and taking each as measured is where a count is near 0. The larger
- * of the two holds in both cases.
+ * The standard error of the change in a share. The pooled estimate is too small where one profile
+ * is much the smaller or the periods vary, and the unpooled one where a count is near 0, so this is
+ * the larger of the two.
  */
 static double error_estimate(const struct lsk_share_change *part,
 			     const struct lsk_share_change *whole)
@@ -25,12 +24,12 @@ static double error_estimate(const struct lsk_share_change *part,
 		double total = (double)whole->weights[side], share = part->percents[side] / 100;
 		double inside = part->squares[side],
 		       outside = fmax(whole->squares[side] - inside, 0);
-		/* As many samples of equal weight would tell as much. */
-		double worth = total * total / whole->squares[side];
+		/* Kish's effective sample size. */
+		double effective_samples = total * total / whole->squares[side];
 
-		samples += worth;
-		hits += share * worth;
-		spread += 1 / worth;
+		samples += effective_samples;
+		hits += share * effective_samples;
+		spread += 1 / effective_samples;
 		measured += ((1 - share) * (1 - share) * inside + share * share * outside) /
 			    (total * total);
 	}
@@ -49,7 +48,7 @@ static double samples_estimate(const struct lsk_share_change *part)
 	return samples;
 }
 
-/* The chance of a false alarm is shared out among all the changes that could raise one. */
+/* With Bonferroni's correction, over the changes that have enough samples to be significant. */
 static void changes_judge(lsk_share_changes *changes, struct lsk_share_change whole)
 {
 	size_t candidates = 0;
@@ -57,7 +56,7 @@ static void changes_judge(lsk_share_changes *changes, struct lsk_share_change wh
 
 	lsk_vec_for_each(part, changes)
 		candidates += samples_estimate(part) >= SAMPLES_LEAST;
-	errors = lsk_normal_quantile(FALSE_ALARMS / 2 / (double)LSK_MAX(candidates, 1));
+	errors = lsk_normal_quantile(SIGNIFICANCE / 2 / (double)LSK_MAX(candidates, 1));
 
 	lsk_vec_for_each(part, changes) {
 		for (enum lsk_side side = 0; side < LSK_SIDES; side++)

@@ -1,22 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * How the shares of two profiles differ, and by how much they would differ through sampling alone.
- * If nothing changed, 19 comparisons in 20 have no change at all beyond its noise.
+ * If nothing changed, 19 comparisons in 20 show no change that is larger than its noise.
  */
 #ifndef LSK_COMMANDS_DIFF_PROFILES_H
 #define LSK_COMMANDS_DIFF_PROFILES_H
 
 #include "query/stacks/flame.h"
-
-struct lsk_share_change {
-	const char *name;
-	uint64_t weights[LSK_SIDES];
-	double squares[LSK_SIDES];
-	double percents[LSK_SIDES];
-	double change; /* In percentage points, as is @noise. */
-	double noise;
-	bool significant;
-};
 
 typedef LSK_VEC(struct lsk_share_change) lsk_share_changes;
 

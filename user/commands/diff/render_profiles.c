@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/diff/render_profiles.h"
 
-#include "base/text.h"
 #include "render/flame.h"
 #include "render/prose.h"
 #include "render/trust.h"
 
-#define TOPIC_WIDTH 10
-
 static const char *const titles[LSK_SIDES] = { "Before", "After" };
 static const char caveat[] =
-	"Shares are of each run's whole, so one that grows makes the others shrink. Noise is what "
-	"sampling alone explains, at 95% for all at once; runs also differ for other reasons.";
+	"Noise is the change in percentage points that sampling alone can cause, with 95% confidence for "
+	"all rows together. Shares add up to 100%, so one that grows makes the others shrink. Compare two "
+	"runs of one build to see how much else varies.";
 
 static const struct lsk_described_event *run_event(const struct lsk_diff_run *run)
 {
@@ -52,32 +50,19 @@ static json_t *run_to_json(const struct lsk_diff_run *run)
 	return json;
 }
 
-static void line_print(const char *topic, const char *text, FILE *out)
-{
-	char *clean = lsk_text_clean(text);
-
-	fprintf(out, "%-*s", TOPIC_WIDTH, topic);
-	lsk_prose_print(out, TOPIC_WIDTH, clean);
-	free(clean);
-}
-
 static void head_print(const struct lsk_diff_run runs[LSK_SIDES], size_t changed, FILE *out)
 {
-	char *text;
-
 	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
-		text = run_format(&runs[side]);
-		line_print(titles[side], text, out);
-		free(text);
+		g_autofree char *text = run_format(&runs[side]);
+
+		lsk_topic_print(out, titles[side], "%s", text);
 	}
 	if (changed)
-		text = lsk_format("%zu share%s changed by more than noise. %s", changed,
-				  changed == 1 ? "" : "s", caveat);
+		lsk_topic_print(out, "Verdict", "%zu share%s changed by more than noise. %s",
+				changed, changed == 1 ? "" : "s", caveat);
 	else
-		text = lsk_format("No share changed by more than noise. %s", caveat);
-	line_print("Verdict", text, out);
+		lsk_topic_print(out, "Verdict", "No share changed by more than noise. %s", caveat);
 	fputc('\n', out);
-	free(text);
 }
 
 static void row_put(struct lsk_table *table, const struct lsk_share_change *row)
@@ -130,10 +115,11 @@ void lsk_profile_diff_print_svg(const struct lsk_diff_run runs[LSK_SIDES], struc
 				const lsk_share_changes *nodes, FILE *out)
 {
 	const struct lsk_diff_run *after = &runs[LSK_SIDE_MAIN];
-	char *texts[] = { run_format(&runs[LSK_SIDE_BASELINE]), run_format(after) };
-	char *subtitle = lsk_format(
+	g_autofree char *before_text = run_format(&runs[LSK_SIDE_BASELINE]);
+	g_autofree char *after_text = run_format(after);
+	g_autofree char *subtitle = lsk_format(
 		"Before: %s\nAfter: %s\n%s%s%s%s\n%.2f%% of the run before is in stacks that are gone; swap the files to see them.",
-		texts[0], texts[1], after->filter ? "Filter: " : "",
+		before_text, after_text, after->filter ? "Filter: " : "",
 		after->filter ? after->filter->text : "", after->filter ? "\n" : "", caveat,
 		gone_percent(flame));
 	struct lsk_flame_style style = {
@@ -147,7 +133,4 @@ void lsk_profile_diff_print_svg(const struct lsk_diff_run runs[LSK_SIDES], struc
 	};
 
 	lsk_flame_print_svg(flame, &style, out);
-	free(subtitle);
-	free(texts[0]);
-	free(texts[1]);
 }

@@ -82,24 +82,21 @@ static void core_print(const struct lsk_core_change *core, FILE *out)
 			lsk_count_format(numbers[0], core->slots[0]),
 			lsk_count_format(numbers[1], core->slots[1]), change_percent(core->slots));
 	if (core->model[0] && core->model[1] && strcmp(core->model[0], core->model[1]) != 0)
-		fputs("The runs are from different CPU models, whose slots are not alike.\n", out);
+		fputs("The runs are from different CPU models, whose slots cannot be compared.\n",
+		      out);
 }
 
 static json_t *cores_to_json(const struct lsk_topdown_diff *diff)
 {
 	json_t *cores = json_array();
 
-	lsk_vec_for_each(core, &diff->cores) {
-		json_t *object = json_object();
-
-		json_object_set_new(object, "core", lsk_json_text(core->core));
-		json_object_set_new(object, "before_bottleneck",
-				    lsk_json_text(core->bottleneck[0]));
-		json_object_set_new(object, "after_bottleneck", lsk_json_text(core->bottleneck[1]));
-		json_object_set_new(object, "before_slots", lsk_json_real(core->slots[0]));
-		json_object_set_new(object, "after_slots", lsk_json_real(core->slots[1]));
-		json_array_append_new(cores, object);
-	}
+	lsk_vec_for_each(core, &diff->cores)
+		json_array_append_new(
+			cores, json_pack("{so so so so so}", "core", lsk_json_text(core->core),
+					 "before_bottleneck", lsk_json_text(core->bottleneck[0]),
+					 "after_bottleneck", lsk_json_text(core->bottleneck[1]),
+					 "before_slots", lsk_json_real(core->slots[0]),
+					 "after_slots", lsk_json_real(core->slots[1])));
 	return cores;
 }
 

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include <glib.h>
-
 #include "base/files/file.h"
 
 #define RUN_MARK      "lowskid_topdown"
@@ -27,7 +25,7 @@ bool lsk_topdown_is_saved_run(const char *path)
 	char start[256] = "";
 	FILE *file;
 
-	/* A look would take the bytes out of a pipe. */
+	/* Reading a pipe would use up its bytes. */
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || !(file = fopen(path, "re")))
 		return false;
 	start[fread(start, 1, sizeof(start) - 1, file)] = '\0';
@@ -45,11 +43,6 @@ static double member_number(const json_t *object, const char *name)
 	const json_t *value = json_object_get(object, name);
 
 	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static bool texts_equal(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 static int run_read(json_t **run, const char *path)
@@ -82,7 +75,7 @@ static void core_add(struct lsk_topdown_diff *diff, const json_t *core, int side
 	struct lsk_core_change *change = NULL;
 
 	lsk_vec_for_each(known, &diff->cores) {
-		if (texts_equal(known->core, label))
+		if (!g_strcmp0(known->core, label))
 			change = known;
 	}
 	if (!change)
@@ -101,7 +94,7 @@ static void node_add(struct lsk_topdown_diff *diff, const json_t *node, int side
 	if (!name)
 		return;
 	lsk_vec_for_each(known, &diff->nodes) {
-		if (texts_equal(known->name, name) && texts_equal(known->core, core))
+		if (!g_strcmp0(known->name, name) && !g_strcmp0(known->core, core))
 			change = known;
 	}
 	if (!change)

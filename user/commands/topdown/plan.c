@@ -7,7 +7,7 @@
 /* Counters that ran for less than this saw too little of the workload. */
 #define LEAST_RUNNING_MS 25
 /* How far their instructions per cycle may be from those of the whole run. */
-#define PACE_TOLERANCE 0.15
+#define IPC_TOLERANCE 0.15
 /* The shares of all sets add up to 1 only to within rounding. */
 #define WHOLE_SHARE 0.999
 
@@ -59,7 +59,7 @@ static void input_note(void *context, size_t variable)
 
 /*
  * What must count together for a node. Level 1 goes as one, because its parts must add up. Cycles
- * and instructions go with every node, to tell whether its turns were like the others.
+ * and instructions go with every node, to tell whether the IPC in its set was like that in the others.
  */
 static void inputs_of_node(input_vec *inputs, const struct lsk_method *method, size_t node)
 {
@@ -115,8 +115,8 @@ static bool group_open(struct builder *builder)
 	       group_add(builder, builder->method->instructions);
 }
 
-/* Inputs that do not fit in one group spill into another. @guests join if there is room. */
-static int node_plan(struct builder *builder, const input_vec *inputs, const input_vec *guests)
+/* Inputs that do not fit in one group spill into another. The @optional ones join if there is room. */
+static int node_plan(struct builder *builder, const input_vec *inputs, const input_vec *optional)
 {
 	bool placed = group_open(builder);
 
@@ -126,8 +126,8 @@ static int node_plan(struct builder *builder, const input_vec *inputs, const inp
 	if (!placed)
 		return lsk_fail(LSK_ERR_UNSUPPORTED, "%s, which Top-Down needs",
 				lsk_error_message());
-	for (size_t i = 2; i < guests->count; i++)
-		group_add(builder, guests->items[i]);
+	for (size_t i = 2; i < optional->count; i++)
+		group_add(builder, optional->items[i]);
 	return 0;
 }
 
@@ -307,8 +307,7 @@ static struct total total_of(const struct reader *reader, size_t input, uint64_t
 	return total;
 }
 
-/* Instructions per cycle. */
-static double pace_of(const struct reader *reader, uint64_t sets)
+static double ipc_of(const struct reader *reader, uint64_t sets)
 {
 	const struct lsk_method *method = &reader->own->method;
 
@@ -334,9 +333,9 @@ static struct lsk_topdown_count input_read(const void *context, size_t node, siz
 
 	/* Some sets stand for the whole run only if the workload did much the same in them. */
 	if (count.share < 1 && total.running < (double)LEAST_RUNNING_MS * reader->readouts->tsc_khz)
-		count.doubt = "its counters had too few turns";
-	else if (fabs(pace_of(reader, sets) / pace_of(reader, UINT64_MAX) - 1) > PACE_TOLERANCE)
-		count.doubt = "the workload ran at another pace while its counters did";
+		count.doubt = LSK_DOUBT_MULTIPLEXED;
+	else if (fabs(ipc_of(reader, sets) / ipc_of(reader, UINT64_MAX) - 1) > IPC_TOLERANCE)
+		count.doubt = "the IPC while its events were counted differs from the whole run's";
 	return count;
 }
 

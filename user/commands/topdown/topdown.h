@@ -5,6 +5,8 @@
 
 #include "commands/topdown/method.h"
 
+#define LSK_DOUBT_MULTIPLEXED "its events were multiplexed, and counted for too little of the run"
+
 struct lsk_topdown_node {
 	const struct lsk_method_node *source;
 	double percent;

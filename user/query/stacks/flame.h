@@ -75,6 +75,17 @@ static inline void lsk_flame_load_add(struct lsk_flame_load *sum, const struct l
 	}
 }
 
+/* A function or a frame on both sides. */
+struct lsk_share_change {
+	const char *name;
+	uint64_t weights[LSK_SIDES];
+	double squares[LSK_SIDES];
+	double percents[LSK_SIDES];
+	double change; /* In percentage points, as is @noise. */
+	double noise;
+	bool significant;
+};
+
 struct lsk_flame *lsk_flame_new(void);
 void lsk_flame_free(struct lsk_flame *flame);
 

@@ -3,7 +3,7 @@
 // only through textContent.
 /* global MARGIN, SPAN, GLYPH_WIDTH */
 const byId = id => document.getElementById(id);
-const frames = Array.from(byId('frames').children, g => ({
+const drawn = Array.from(byId('frames').children, g => ({
 	g, name: g.dataset.name, left: +g.dataset.left, weight: +g.dataset.weight,
 	depth: +g.dataset.depth, rect: g.querySelector('rect'), text: g.querySelector('text')
 }));
@@ -16,7 +16,7 @@ function fit(name, width) {
 }
 
 function zoom(to) {
-	for (const frame of frames) {
+	for (const frame of drawn) {
 		const from = Math.max(frame.left, to.left);
 		const weight = Math.min(frame.left + frame.weight, to.left + to.weight) - from;
 		frame.g.classList.toggle('hidden', weight <= 0);
@@ -41,14 +41,14 @@ function search(text) {
 		// What is no regular expression is looked for as it stands.
 	}
 	pattern = text;
-	const found = frames.filter(frame => frame.g.classList.toggle('match',
+	const found = drawn.filter(frame => frame.g.classList.toggle('match',
 		text !== '' && frame.depth > 0 && matches(frame.name)));
 	for (const frame of found.sort((a, b) => a.left - b.left)) {
 		sum += Math.max(0, frame.left + frame.weight - Math.max(frame.left, end));
 		end = Math.max(end, frame.left + frame.weight);
 	}
 	byId('search').textContent =
-		text ? `Matched ${(100 * sum / frames[0].weight).toFixed(2)}%` : 'Search';
+		text ? `Matched ${(100 * sum / drawn[0].weight).toFixed(2)}%` : 'Search';
 }
 
 function ask() {
@@ -56,12 +56,12 @@ function ask() {
 	if (text !== null) search(text);
 }
 
-for (const frame of frames) {
+for (const frame of drawn) {
 	frame.g.onclick = () => zoom(frame);
 	frame.g.onmouseover = () =>
 		byId('detail').textContent = frame.g.querySelector('title').textContent;
 }
-byId('reset').onclick = () => zoom(frames[0]);
+byId('reset').onclick = () => zoom(drawn[0]);
 byId('search').onclick = ask;
 byId('search').classList.remove('hidden');
 addEventListener('keydown', event => {
@@ -69,7 +69,7 @@ addEventListener('keydown', event => {
 		event.preventDefault();
 		ask();
 	} else if (event.key === 'Escape') {
-		zoom(frames[0]);
+		zoom(drawn[0]);
 		search('');
 	}
 });

@@ -161,7 +161,7 @@ static const struct lsk_topdown_node *node_find(const char *leaf)
 	return NULL;
 }
 
-static void counts_that_took_turns_are_scaled_and_judged(void **state)
+static void multiplexed_counts_are_scaled_and_judged(void **state)
 {
 	const struct lsk_topdown_node *dram;
 	uint64_t dram_sets;
@@ -192,7 +192,7 @@ static void counts_that_took_turns_are_scaled_and_judged(void **state)
 	}
 	lsk_topdown_free(&topdown);
 	lsk_topdown_of_readouts(&topdown, &plan, &readouts);
-	assert_non_null(strstr(node_find("DRAM_Bound")->doubt, "another pace"));
+	assert_non_null(strstr(node_find("DRAM_Bound")->doubt, "the IPC"));
 	assert_null(node_find("Backend_Bound")->doubt);
 	assert_true(topdown.trees[0].left_out.count > 0);
 }
@@ -253,7 +253,7 @@ int main(void)
 		cmocka_unit_test(formulas_follow_the_usual_rules),
 		cmocka_unit_test(every_model_can_be_measured),
 		cmocka_unit_test(a_formulas_inputs_count_together),
-		cmocka_unit_test(counts_that_took_turns_are_scaled_and_judged),
+		cmocka_unit_test(multiplexed_counts_are_scaled_and_judged),
 		cmocka_unit_test(a_core_that_never_ran_has_no_tree),
 		cmocka_unit_test(stat_scales_averages_and_derives),
 	};

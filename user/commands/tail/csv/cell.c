@@ -10,6 +10,8 @@
 
 #include <glib.h>
 
+#include "base/number.h"
+
 #define DIGITS "0123456789"
 
 /* Whether @text is one of the @words, which have a space on each side. */
@@ -57,45 +59,14 @@ double lsk_unit_to_ns(const char *text)
 	return unit ? unit->ns : 0;
 }
 
-/* The length of the mark at @text, if a group of digits follows. Indian groups have two. */
-static size_t group_mark_length(const char *text, char decimal)
-{
-	/* A curly apostrophe, and no-break and thin spaces, have several bytes. */
-	size_t length = strspn(text, *text & 0x80 ? "’\u00a0\u202f\u2009" : " ,.'_");
-	size_t digits = strspn(text + length, DIGITS);
-
-	if (*text == decimal || (length > 1 && !(*text & 0x80)))
-		return 0;
-	if (digits == 3 || (digits == 2 && text[0] == ',' && text[3] == ','))
-		return length;
-	return 0;
-}
-
 static enum lsk_cell_kind number_parse(const char *text, char decimal, long double *value)
 {
-	size_t sign = *text == '-' || *text == '+', whole = strspn(text + sign, DIGITS), mark;
-	bool grouped = whole && whole <= 3 && text[sign] != '0';
+	const char *rest = lsk_number_read(text, decimal, true, value);
 	const struct lsk_unit *unit;
-	char plain[64], *out, *end;
 
-	if (strlen(text) >= sizeof(plain) || (!whole && text[sign] != decimal))
-		return LSK_CELL_TEXT;
-	out = mempcpy(plain, text, sign + whole);
-	for (text += sign + whole; grouped && (mark = group_mark_length(text, decimal));
-	     text += mark + whole) {
-		whole = strspn(text + mark, DIGITS);
-		out = mempcpy(out, text + mark, whole);
-	}
-	stpcpy(out, text);
-	if (*out == decimal)
-		*out = '.';
-	else if (*out == '.')
-		return LSK_CELL_TEXT;
-
-	*value = strtold(plain, &end);
-	if (!*end)
-		return LSK_CELL_NUMBER;
-	unit = lsk_unit_find(end + (*end == ' '));
+	if (!rest || !*rest)
+		return rest ? LSK_CELL_NUMBER : LSK_CELL_TEXT;
+	unit = lsk_unit_find(rest + (*rest == ' '));
 	if (!unit || !unit->ns)
 		return LSK_CELL_TEXT;
 	*value *= unit->ns;
@@ -160,20 +131,21 @@ static long double clock_read(const char *text, struct lsk_notation *notation)
 		if (isnan(clock_parse(text, formats[i])))
 			continue;
 		notation->date_format = formats[i];
-		notation->rival_format = g_str_has_prefix(formats[i], "%m") ? formats[i + 1] : NULL;
-		notation->rival_offset =
-			clock_parse(text, notation->rival_format) - clock_parse(text, formats[i]);
+		notation->swapped_format =
+			g_str_has_prefix(formats[i], "%m") ? formats[i + 1] : NULL;
+		notation->swapped_offset =
+			clock_parse(text, notation->swapped_format) - clock_parse(text, formats[i]);
 	}
 	value = clock_parse(text, notation->date_format);
-	other = clock_parse(text, notation->rival_format);
+	other = clock_parse(text, notation->swapped_format);
 	/* Which of day and month comes first is no matter while both give the same differences. */
-	if (!isnan(other) && other - value != notation->rival_offset)
+	if (!isnan(other) && other - value != notation->swapped_offset)
 		notation->doubt = "the month may come first or the day; give --date-format "
 				  "'%m/%d/%Y %T' or --date-format '%d/%m/%Y %T', or the like";
 	if (isnan(value) != isnan(other)) {
 		notation->date_format =
-			isnan(value) ? notation->rival_format : notation->date_format;
-		notation->rival_format = NULL;
+			isnan(value) ? notation->swapped_format : notation->date_format;
+		notation->swapped_format = NULL;
 	}
 	return isnan(value) ? other : value;
 }

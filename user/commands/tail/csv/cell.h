@@ -18,10 +18,11 @@ enum lsk_cell_kind {
 /* How a file writes numbers and dates. What is left 0 is set by the first cell that shows it. */
 struct lsk_notation {
 	char decimal;
-	char usual_decimal;	  /* What goes with the file's delimiter, if anything does. */
-	const char *date_format;  /* For strptime(), up to the whole seconds. */
-	const char *rival_format; /* It has fitted every date too. */
-	long double rival_offset;
+	char usual_decimal;	 /* What goes with the file's delimiter, if anything does. */
+	const char *date_format; /* For strptime(), up to the whole seconds. */
+	/* The same with day and month swapped, while that fits every date too, and by how much it differs. */
+	const char *swapped_format;
+	long double swapped_offset;
 	const char *doubt; /* If the last cell could be read in two ways: why, and the fix. */
 };
 

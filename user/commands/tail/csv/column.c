@@ -4,16 +4,16 @@
 #include <math.h>
 #include <string.h>
 
-#define SAYS_DURATION \
+#define HEADING_DURATION \
 	"\\b(latency|dur(ation)?|elapsed|rtt|took|wait|delay|response time|end to end)\\b"
-#define SAYS_INSTANT "\\b(start(ed)?|begin|end(ed)?|(time)?stamp|ts|at)\\b|^(in|out)( .?s)?$"
-#define SAYS_TIME    "\\b(recv|received?|rx|arriv(al|ed)|sen[dt]|tx|done|time|tsc|t[01])\\b"
+#define HEADING_INSTANT "\\b(start(ed)?|begin|end(ed)?|(time)?stamp|ts|at)\\b|^(in|out)( .?s)?$"
+#define HEADING_TIME	"\\b(recv|received?|rx|arriv(al|ed)|sen[dt]|tx|done|time|tsc|t[01])\\b"
 /* "sendTime_(microSeconds)" has the words "send Time microSeconds". */
 #define WORD_BREAK "[-_ ./()\\[\\]]+|(?<=[a-z]{2})(?<!nano|micro|milli)(?=[A-Z])"
 /* Minutes even in a TSC's ticks, so only a clock gets this far. */
 #define CLOCK_SIZE 1e12
 
-bool lsk_column_says(const struct lsk_column *column, const char *pattern)
+bool lsk_column_matches(const struct lsk_column *column, const char *pattern)
 {
 	return g_regex_match_simple(pattern, column->words, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
@@ -28,7 +28,7 @@ static void heading_read(struct lsk_column *column, const struct lsk_csv *csv)
 	column->name = *text ? g_strdup(text) : g_strdup_printf("column%zu", column->index + 1);
 	column->words = g_strstrip(g_regex_replace_literal(regex, text, -1, 0, " ", 0, NULL));
 	last = strrchr(column->words, ' ');
-	if (!unit && !lsk_column_says(column, "\\bper\\b") && !strstr(text, "/s"))
+	if (!unit && !lsk_column_matches(column, "\\bper\\b") && !strstr(text, "/s"))
 		unit = lsk_unit_find(last ? last + 1 : column->words);
 	if (unit) {
 		column->unit = unit->name;
@@ -90,15 +90,16 @@ static void values_read(struct lsk_column *column, const struct lsk_csv *csv,
 		column->epoch_unit = "s";
 }
 
-static enum lsk_clock_sign clock_sign(const struct lsk_column *column)
+static enum lsk_clock_evidence clock_evidence(const struct lsk_column *column)
 {
 	if (column->is_duration || column->kind < LSK_CELL_NUMBER)
 		return LSK_CLOCK_NO;
-	if (column->kind == LSK_CELL_CLOCK || lsk_column_says(column, SAYS_INSTANT))
-		return LSK_CLOCK_SAID;
+	if (column->kind == LSK_CELL_CLOCK || lsk_column_matches(column, HEADING_INSTANT))
+		return LSK_CLOCK_STATED;
 	if (column->epoch_unit || (column->unit && column->size > CLOCK_SIZE))
 		return LSK_CLOCK_SURE;
-	if ((column->unit || lsk_column_says(column, SAYS_TIME)) && values_are_ordered(column))
+	if ((column->unit || lsk_column_matches(column, HEADING_TIME)) &&
+	    values_are_ordered(column))
 		return LSK_CLOCK_ORDERED;
 	return column->size > CLOCK_SIZE ? LSK_CLOCK_LARGE : LSK_CLOCK_NO;
 }
@@ -113,12 +114,12 @@ void lsk_column_init(struct lsk_column *column, const struct lsk_csv *csv, size_
 		column->unit = "ns";
 		column->ns = 1;
 	}
-	column->lap = column->kind == LSK_CELL_CLOCK ? 86400e9L : 0x1p32L;
+	column->wrap = column->kind == LSK_CELL_CLOCK ? 86400e9L : 0x1p32L;
 	column->is_duration =
-		column->kind == LSK_CELL_DURATION || lsk_column_says(column, SAYS_DURATION);
+		column->kind == LSK_CELL_DURATION || lsk_column_matches(column, HEADING_DURATION);
 	if (column->is_duration)
 		column->epoch_unit = NULL;
-	column->sign = clock_sign(column);
+	column->evidence = clock_evidence(column);
 }
 
 long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column *b)
@@ -129,8 +130,8 @@ long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column 
 	for (size_t i = 0; i < a->rows; i++) {
 		long double gap = b->values[i] * scale - a->values[i];
 
-		if (a->size < a->lap && fabsl(gap) < a->lap)
-			gap = remainderl(gap, a->lap);
+		if (a->size < a->wrap && fabsl(gap) < a->wrap)
+			gap = remainderl(gap, a->wrap);
 		if (!isnan(gap))
 			gaps[count++] = gap;
 	}

@@ -7,12 +7,12 @@
 #include "commands/tail/csv/file.h"
 
 /* How sure it is that a column has timestamps. */
-enum lsk_clock_sign {
+enum lsk_clock_evidence {
 	LSK_CLOCK_NO,
 	LSK_CLOCK_LARGE,   /* Bare numbers that are too large for durations. */
 	LSK_CLOCK_ORDERED, /* Rows in order, under a heading that durations may have too. */
 	LSK_CLOCK_SURE,	   /* Numbers of the size of a date, or large ones with a unit. */
-	LSK_CLOCK_SAID,	   /* Dates, times of day, or a heading such as "start". */
+	LSK_CLOCK_STATED,  /* Dates, times of day, or a heading such as "start". */
 };
 
 struct lsk_column {
@@ -24,8 +24,8 @@ struct lsk_column {
 	const char *epoch_unit;	 /* The one in which its numbers are dates, or NULL. */
 	const char *stated_unit; /* As an option gives it, or NULL. */
 	long double ns;		 /* In one of its values, or 0 while that is unknown. */
-	long double lap;	 /* Values below this may wrap at it. */
-	enum lsk_clock_sign sign;
+	long double wrap; /* Where a counter of 32 bits, or a time of day, starts again from 0. */
+	enum lsk_clock_evidence evidence;
 	bool is_duration;
 	bool taken; /* It has a role. */
 
@@ -40,7 +40,7 @@ struct lsk_column {
 void lsk_column_init(struct lsk_column *column, const struct lsk_csv *csv, size_t index,
 		     struct lsk_notation notation);
 /* Whether its words match a regular expression, in any case. */
-bool lsk_column_says(const struct lsk_column *column, const char *pattern);
+bool lsk_column_matches(const struct lsk_column *column, const char *pattern);
 /* The median of @b less @a, in the unit of @a. */
 long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column *b);
 

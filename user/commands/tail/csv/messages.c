@@ -13,8 +13,8 @@
 #define ORIGIN (1ULL << 62)
 /* A spreadsheet keeps 15 digits of a number, which of a time since 1970 leaves such steps. */
 #define SPREADSHEET_STEP_NS 10000
-#define SAYS_TOTAL	    "?(grand |sub)total?(s)?(:)"
-#define SAYS_SUMMARY	    "@(" SAYS_TOTAL "|@(sum|average|mean|median|min|max)?(:))"
+#define LABEL_TOTAL	    "?(grand |sub)total?(s)?(:)"
+#define LABEL_SUMMARY	    "@(" LABEL_TOTAL "|@(sum|average|mean|median|min|max)?(:))"
 
 struct reading {
 	struct lsk_messages *messages;
@@ -22,7 +22,7 @@ struct reading {
 	struct lsk_csv csv;
 	struct lsk_columns columns;
 	struct lsk_draft draft;
-	long double lap;	/* In ticks. */
+	long double wrap;	/* The range of the clock, in ticks. */
 	long double last_start; /* As the file has it. */
 	long double begin;	/* The same with the wraps undone. */
 	uint64_t sum;		/* Of the latencies. */
@@ -66,15 +66,16 @@ static int time_read(struct reading *reading, const struct lsk_column *column, l
 	if (kind == LSK_CELL_MISSING)
 		return 0;
 	if (!(fabsl(*ticks) < 0x1p64L) || (kind != column->kind && value != 0 && column->filled))
-		return lsk_csv_row_fail(&reading->csv,
-					"has '%.40s' for %s, which is not a valid time; mend it, "
-					"or empty the cell",
-					text, column->name);
+		return lsk_csv_row_fail(
+			&reading->csv,
+			"has '%.40s' for %s, which is not a valid time; correct it, "
+			"or empty the cell",
+			text, column->name);
 	if (columns->notation.doubt)
 		return lsk_csv_row_fail(&reading->csv, "has '%s', and %s", text,
 					columns->notation.doubt);
 	/* Beside a clock that has run for long, 0 and -1 are fields that were never set. */
-	if (value <= 0 && column->size > column->lap &&
+	if (value <= 0 && column->size > column->wrap &&
 	    (!columns->durations || column == columns->start))
 		*ticks = NAN;
 	else if (kind == LSK_CELL_NUMBER && !columns->durations)
@@ -82,14 +83,14 @@ static int time_read(struct reading *reading, const struct lsk_column *column, l
 	return 0;
 }
 
-/* A step back by over half a lap, between values within one, is a wrap. */
+/* A step back by over half the range, between values within it, is a wrap-around. */
 static long double ticks_between(struct reading *reading, long double from, long double to)
 {
-	long double lap = reading->lap;
+	long double wrap = reading->wrap;
 
-	if (lap && to - from < -lap / 2 && from < lap && to >= -lap / 2) {
+	if (wrap && to - from < -wrap / 2 && from < wrap && to >= -wrap / 2) {
 		reading->report->wrapped = true;
-		to += lap;
+		to += wrap;
 	}
 	return to - from;
 }
@@ -99,8 +100,8 @@ static uint64_t begin_place(struct reading *reading, long double start)
 	long double step = ticks_between(reading, reading->last_start, start);
 
 	/* A row that is a little out of order may lie before a wrap that its neighbour passed. */
-	if (reading->report->wrapped && step > reading->lap / 2 && start < reading->lap)
-		step -= reading->lap;
+	if (reading->report->wrapped && step > reading->wrap / 2 && start < reading->wrap)
+		step -= reading->wrap;
 	if (!isnan(step))
 		reading->begin += step;
 	if (!isnan(start))
@@ -244,8 +245,9 @@ static int stage_take(struct reading *reading, const char *id, uint64_t ticks)
 	int stage = lsk_messages_add_stage(reading->messages, name);
 
 	if (!*name || !*id || fnmatch("[0-9]*E+[0-9]*", id, 0) == 0)
-		return lsk_csv_row_fail(&reading->csv,
-					"lacks its stage or its id, or has a rounded id; mend it");
+		return lsk_csv_row_fail(
+			&reading->csv,
+			"lacks its stage or its id, or has a rounded id; correct it");
 	if (stage < 0 || stage == LSK_STAGES_MAX - 1)
 		return lsk_csv_row_fail(&reading->csv, "has one stage too many; is --stage right?");
 	if (columns->durations && !columns->start && strcasecmp(name, "total") == 0)
@@ -266,7 +268,7 @@ static bool row_is_totals(const struct reading *reading, const char *id)
 	/* The first letter spares most rows the match, which is slow. */
 	if (!strchr("AGMSTagmst", *label) || (column == reading->columns.stage && *id))
 		return false;
-	return fnmatch(column->kind == LSK_CELL_TEXT ? SAYS_TOTAL : SAYS_SUMMARY, label,
+	return fnmatch(column->kind == LSK_CELL_TEXT ? LABEL_TOTAL : LABEL_SUMMARY, label,
 		       FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
 
@@ -317,7 +319,7 @@ static void reading_start(struct reading *reading)
 	messages->ns_per_tick = has_rate ? first->ns : 1;
 	/* Events need not come in the order of time, so a step back is no sure sign of a wrap. */
 	if (!columns->stage || has_rate || clock->kind == LSK_CELL_CLOCK)
-		reading->lap = rintl(clock->lap * (clock->ns / messages->ns_per_tick));
+		reading->wrap = rintl(clock->wrap * (clock->ns / messages->ns_per_tick));
 	for (size_t i = columns->durations ? 0 : 1; !columns->stage && i < columns->times.count;
 	     i++)
 		lsk_messages_add_stage(messages, columns->times.items[i]->name);

@@ -3,22 +3,8 @@
 #ifndef LSK_COMMANDS_TAIL_CSV_MESSAGES_H
 #define LSK_COMMANDS_TAIL_CSV_MESSAGES_H
 
-#include "format/input.h"
+#include "commands/tail/csv/roles.h"
 #include "query/messages/messages.h"
-
-/* The options of these names. What is left NULL is found from the file, or else it is refused. */
-struct lsk_csv_options {
-	const char *times;
-	const char *durations;
-	const char *start;
-	const char *stage;
-	const char *id;
-	const char *tags;
-	const char *unit;
-	const char *decimal;
-	const char *date_format;
-	const char *encoding;
-};
 
 /* Rows of one kind. */
 struct lsk_csv_tally {

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 
-#define SAYS_STAGE   "^(stage|span|phase|step)( name)?$"
-#define SAYS_MESSAGE "^(trace|msg|message|request|req|order|correlation) ?id$"
-#define SAYS_ID	     "\\bid$|^(seq ?(no|num)?|sequence.*|index|idx|row|n|no|nr)$"
+#define HEADING_STAGE	"^(stage|span|phase|step)( name)?$"
+#define HEADING_MESSAGE "^(trace|msg|message|request|req|order|correlation) ?id$"
+#define HEADING_ID	"\\bid$|^(seq ?(no|num)?|sequence.*|index|idx|row|n|no|nr)$"
 
 static void option_append(GString *text, const char *option, struct lsk_column *const *list,
 			  size_t count)
@@ -50,11 +50,11 @@ static struct lsk_column *column_named(const struct lsk_columns *columns, const 
 }
 
 /* The first column that is free, has values but no unit, and has a heading like @pattern. */
-static struct lsk_column *column_saying(const struct lsk_columns *columns, const char *pattern)
+static struct lsk_column *column_headed(const struct lsk_columns *columns, const char *pattern)
 {
 	lsk_vec_for_each(column, &columns->all) {
 		if (!column->taken && column->kind != LSK_CELL_MISSING && !column->unit &&
-		    lsk_column_says(column, pattern))
+		    lsk_column_matches(column, pattern))
 			return column;
 	}
 	return NULL;
@@ -112,12 +112,12 @@ static int list_take(struct lsk_columns *columns, const char *list, lsk_column_v
 static int options_take(struct lsk_columns *columns)
 {
 	const struct lsk_csv_options *options = columns->options;
-	struct lsk_column *stamp = column_saying(columns, "^time ?stamp$");
+	struct lsk_column *stamp = column_headed(columns, "^time ?stamp$");
 	struct lsk_column *elapsed = column_named(columns, "elapsed");
 	const char *times = options->durations ?: options->times;
 
 	/* JMeter's log. Its Latency and Connect are the first parts of its elapsed. */
-	if (stamp && elapsed && column_saying(columns, "^response ?code$")) {
+	if (stamp && elapsed && column_headed(columns, "^response ?code$")) {
 		stamp->epoch_unit = "ms";
 		elapsed->unit = elapsed->unit ?: "ms";
 		times = times ?: "elapsed";
@@ -135,7 +135,7 @@ static int options_take(struct lsk_columns *columns)
 static bool column_is_time(const struct lsk_column *column)
 {
 	return column->kind >= LSK_CELL_NUMBER &&
-	       (column->unit || column->is_duration || column->sign >= LSK_CLOCK_SURE);
+	       (column->unit || column->is_duration || column->evidence >= LSK_CLOCK_SURE);
 }
 
 /* A column that surely has timestamps, or else one that may. */
@@ -144,7 +144,7 @@ static struct lsk_column *clock_find(const struct lsk_columns *columns)
 	struct lsk_column *best = NULL;
 
 	lsk_vec_for_each(column, &columns->all) {
-		if (!column->taken && column->sign > (best ? best->sign : LSK_CLOCK_NO))
+		if (!column->taken && column->evidence > (best ? best->evidence : LSK_CLOCK_NO))
 			best = column;
 	}
 	return best;
@@ -157,7 +157,7 @@ static bool clock_has(const struct lsk_column *clock, const struct lsk_column *c
 	if (column->is_duration || column->kind != clock->kind)
 		return false;
 	return fabsl(gap) <= clock->size / 100 ||
-	       (column->sign == LSK_CLOCK_SAID && !column->unit == !clock->unit);
+	       (column->evidence == LSK_CLOCK_STATED && !column->unit == !clock->unit);
 }
 
 /* Whether @column only repeats the time from the first timestamp to the last. */
@@ -206,11 +206,11 @@ static int times_find(struct lsk_columns *columns)
 	}
 	if (!count)
 		return lsk_csv_fail(columns->csv,
-				    "has no column that is plainly a time. Name it with "
+				    "has no column that is recognised as a time. Name it with "
 				    "--times or --durations. A time of day needs its hours and "
 				    "seconds, which a spreadsheet may hide, or --date-format");
 	others = count - times->count;
-	if (clock && !others && (count >= 2 || clock->sign >= LSK_CLOCK_SURE))
+	if (clock && !others && (count >= 2 || clock->evidence >= LSK_CLOCK_SURE))
 		return 0;
 	if (other && others == 1 && times->count >= 2 && column_is_total(columns, other))
 		return 0;
@@ -222,7 +222,7 @@ static int times_find(struct lsk_columns *columns)
 	}
 	option_append(list, "", all, count);
 	return lsk_csv_fail(columns->csv,
-			    "does not say plainly which times it has. Give --times%s for "
+			    "has columns that may be timestamps or durations. Give --times%s for "
 			    "timestamps, --durations%s for stages that add up, or only some of "
 			    "them, such as --durations with the one that is the whole latency",
 			    list->str, list->str);
@@ -240,12 +240,12 @@ static bool column_repeats(const struct lsk_column *column, const struct lsk_csv
 
 static struct lsk_column *id_find(const struct lsk_columns *columns)
 {
-	struct lsk_column *message = column_saying(columns, SAYS_MESSAGE);
-	struct lsk_column *plain = column_saying(columns, "^id$");
-	struct lsk_column *other = column_saying(columns, SAYS_ID);
+	struct lsk_column *message = column_headed(columns, HEADING_MESSAGE);
+	struct lsk_column *plain = column_headed(columns, "^id$");
+	struct lsk_column *other = column_headed(columns, HEADING_ID);
 
 	/* Where a message has several rows, a plain "id" may be the row's. */
-	if (columns->stage || column_saying(columns, SAYS_STAGE))
+	if (columns->stage || column_headed(columns, HEADING_STAGE))
 		return message ?: plain ?: other;
 	/* An id that many messages share, such as a user's, is a tag. */
 	if (other && column_repeats(other, columns->csv))
@@ -255,9 +255,9 @@ static struct lsk_column *id_find(const struct lsk_columns *columns)
 
 static int stage_find(struct lsk_columns *columns)
 {
-	struct lsk_column *event = column_saying(columns, "^(event|operation|op|point|name)\\b");
+	struct lsk_column *event = column_headed(columns, "^(event|operation|op|point|name)\\b");
 
-	columns->stage = column_take(column_saying(columns, SAYS_STAGE));
+	columns->stage = column_take(column_headed(columns, HEADING_STAGE));
 	/* A row with one timestamp can only be an event. */
 	if (!columns->stage && !columns->durations && columns->times.count == 1)
 		columns->stage = column_take(event);
@@ -274,9 +274,9 @@ static int start_find(struct lsk_columns *columns)
 {
 	struct lsk_column *clock = clock_find(columns);
 
-	if (!clock || clock->sign < LSK_CLOCK_SURE)
+	if (!clock || clock->evidence < LSK_CLOCK_SURE)
 		return 0;
-	if (columns->stage && !lsk_column_says(clock, "\\b(start(ed)?|begin)\\b"))
+	if (columns->stage && !lsk_column_matches(clock, "\\b(start(ed)?|begin)\\b"))
 		return lsk_csv_fail(columns->csv,
 				    "has spans. Give --start '%s' if that is when each "
 				    "began, or --start '' if they follow each other",

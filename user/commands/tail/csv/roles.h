@@ -4,7 +4,21 @@
 #define LSK_COMMANDS_TAIL_CSV_ROLES_H
 
 #include "commands/tail/csv/column.h"
-#include "commands/tail/csv/messages.h"
+#include "query/messages/messages.h"
+
+/* The options of these names. What is left NULL is found from the file, or else it is refused. */
+struct lsk_csv_options {
+	const char *times;
+	const char *durations;
+	const char *start;
+	const char *stage;
+	const char *id;
+	const char *tags;
+	const char *unit;
+	const char *decimal;
+	const char *date_format;
+	const char *encoding;
+};
 
 typedef LSK_VEC(struct lsk_column *) lsk_column_vec;
 

@@ -4,14 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-#include <glib.h>
-
 #define MAX_INTERVALS	100000
 #define LEAST_SHARE	0.02
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Two counts of one event over one time differ by less than this, even if they took turns. */
-#define MOST_DISCORD 0.1
+/* Two counts of one event over one time differ by less than this, even if they were multiplexed. */
+#define MAX_DIFFERENCE 0.1
 
 /* The sums of one interval or of several: for each kind of core, one for each input. */
 struct period {
@@ -19,8 +17,8 @@ struct period {
 	struct lsk_stat_sums sums[LSK_MAX_CORE_KINDS];
 };
 
-/* What an event's name means to each kind of core: an input, or -1. */
-struct meaning {
+/* Which of the method's inputs an event is on each kind of core, or -1. */
+struct event_inputs {
 	int inputs[LSK_MAX_CORE_KINDS];
 	bool is_wanted;
 };
@@ -28,7 +26,7 @@ struct meaning {
 struct importer {
 	struct lsk_topdown_import *import;
 	size_t kinds;
-	struct lsk_intern meanings;
+	struct lsk_intern events;
 	size_t rows;
 	bool user_only; /* As the first row is. */
 	bool kernel_only;
@@ -43,29 +41,29 @@ struct importer {
 	LSK_VEC(struct period) intervals;
 };
 
-static const struct meaning *meaning_of(struct importer *importer, const char *terms)
+static const struct event_inputs *event_inputs_get(struct importer *importer, const char *terms)
 {
-	struct lsk_interned *entry = lsk_intern(&importer->meanings, terms, strlen(terms));
-	struct meaning *meaning = entry->value;
+	struct lsk_interned *entry = lsk_intern(&importer->events, terms, strlen(terms));
+	struct event_inputs *known = entry->value;
 
-	if (meaning)
-		return meaning;
-	meaning = entry->value = lsk_alloc(sizeof(*meaning));
+	if (known)
+		return known;
+	known = entry->value = lsk_alloc(sizeof(*known));
 	for (size_t kind = 0; kind < importer->kinds; kind++) {
 		const struct lsk_method *method = &importer->import->methods[kind];
 		struct lsk_encoding encoding;
 
-		meaning->inputs[kind] = lsk_encoding_parse(&encoding, method->core.model, terms) ?
-						-1 :
-						lsk_method_find_input(method, &encoding);
-		meaning->is_wanted |= meaning->inputs[kind] >= 0;
+		known->inputs[kind] = lsk_encoding_parse(&encoding, method->core.model, terms) ?
+					      -1 :
+					      lsk_method_find_input(method, &encoding);
+		known->is_wanted |= known->inputs[kind] >= 0;
 	}
-	return meaning;
+	return known;
 }
 
 static bool terms_are_wanted(void *context, const char *terms)
 {
-	return meaning_of(context, terms)->is_wanted;
+	return event_inputs_get(context, terms)->is_wanted;
 }
 
 static size_t inputs_count(const struct importer *importer, size_t kind)
@@ -100,7 +98,7 @@ static void period_add(const struct importer *importer, struct period *to,
 
 			sum->count += part->count;
 			sum->shares += part->shares;
-			sum->discord += part->discord;
+			sum->difference += part->difference;
 			sum->rows += part->rows;
 		}
 	}
@@ -109,17 +107,17 @@ static void period_add(const struct importer *importer, struct period *to,
 /* Nothing else tells the rows of --summary from those of another run without -I. */
 static bool period_is_summary(const struct importer *importer, const struct period *period)
 {
-	double count = 0, discord = 0;
+	double count = 0, difference = 0;
 
 	for (size_t kind = 0; kind < importer->kinds; kind++) {
 		for (size_t i = 0; i < inputs_count(importer, kind); i++) {
 			double summed = importer->run.sums[kind].events[i].count;
 
 			count += summed;
-			discord += fabs(period->sums[kind].events[i].count - summed);
+			difference += fabs(period->sums[kind].events[i].count - summed);
 		}
 	}
-	return importer->run.time && discord <= MOST_DISCORD * count;
+	return importer->run.time && difference <= MAX_DIFFERENCE * count;
 }
 
 static void run_end(struct importer *importer)
@@ -164,13 +162,13 @@ static void table_end(struct importer *importer)
 
 /* A row that names no kind of core belongs to the first that has its event. */
 static int row_kind(const struct importer *importer, const struct lsk_perf_stat_row *row,
-		    const struct meaning *meaning)
+		    const struct event_inputs *known)
 {
 	for (size_t kind = 0; kind < importer->kinds; kind++) {
 		const struct lsk_core *core = &importer->import->methods[kind].core;
 		bool is_atom = strchr(core->label, 'E') || (!*core->label && !core->caps.metrics);
 
-		if (meaning->inputs[kind] >= 0 && !(is_atom ? row->on_core : row->on_atom))
+		if (known->inputs[kind] >= 0 && !(is_atom ? row->on_core : row->on_atom))
 			return kind;
 	}
 	return -1;
@@ -183,8 +181,8 @@ static bool times_differ(double a, double b)
 
 static int row_add(struct importer *importer, const struct lsk_perf_stat_row *row)
 {
-	const struct meaning *meaning = meaning_of(importer, row->terms);
-	int kind = row_kind(importer, row, meaning);
+	const struct event_inputs *known = event_inputs_get(importer, row->terms);
+	int kind = row_kind(importer, row, known);
 
 	if (kind < 0)
 		return 0;
@@ -208,7 +206,7 @@ static int row_add(struct importer *importer, const struct lsk_perf_stat_row *ro
 				MAX_INTERVALS);
 	importer->table_time = row->time;
 	importer->awaits_share = row->share == 1;
-	lsk_stat_table_add(&importer->table, row, kind, meaning->inputs[kind]);
+	lsk_stat_table_add(&importer->table, row, kind, known->inputs[kind]);
 	return 0;
 }
 
@@ -295,7 +293,7 @@ static bool events_imply_smt(struct importer *importer)
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(events); i++) {
-		int input = meaning_of(importer, events[i])->inputs[0];
+		int input = event_inputs_get(importer, events[i])->inputs[0];
 
 		if (input >= 0 && importer->total.sums[0].events[input].rows)
 			return true;
@@ -316,10 +314,10 @@ static struct lsk_topdown_count input_read(const void *context, size_t node, siz
 	count.share = fmin(sum->shares / sum->rows, 1);
 	if (sum->rows < sums->places)
 		count.doubt = "an event is missing from some intervals, CPUs, cgroups or runs";
-	else if (sum->discord > MOST_DISCORD * sum->count)
+	else if (sum->difference > MAX_DIFFERENCE * sum->count)
 		count.doubt = "an event has rows that disagree, and only the first is used";
 	else if (count.share < LEAST_SHARE)
-		count.doubt = "its counters had too few turns";
+		count.doubt = LSK_DOUBT_MULTIPLEXED;
 	return count;
 }
 
@@ -373,7 +371,7 @@ static void importer_free(struct importer *importer)
 {
 	lsk_vec_for_each(interval, &importer->intervals)
 		period_free(interval);
-	lsk_intern_free_full(&importer->meanings, free);
+	lsk_intern_free_full(&importer->events, free);
 	lsk_stat_table_free(&importer->table);
 	period_free(&importer->run);
 	lsk_vec_free(&importer->intervals);

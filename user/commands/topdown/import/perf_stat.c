@@ -11,20 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <glib.h>
-
 #include "base/memory.h"
+#include "base/number.h"
 
 #define DIGITS	      "0123456789"
 #define LETTERS	      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define MODIFIERS     "ukhHGpPIDWSeb"
 #define PADDING	      " \""
 #define SEPARATOR_MAX 16
-
-/* What locales put between groups of digits. The last three are Unicode's spaces. */
-static const char *const group_marks[] = {
-	",", ".", "'", " ", "\u2019", "\u066c", "\xa0", "\u00a0", "\u2009", "\u202f",
-};
 
 static bool is_in(char c, const char *set)
 {
@@ -48,32 +42,18 @@ static bool text_ends(const char *line, const char *end, const char *ending)
 	return (size_t)(end - line) >= length && !memcmp(end - length, ending, length);
 }
 
-/* A number with a decimal point or comma and perhaps an exponent, but no groups. */
+/* A number with a decimal point or comma, but no groups. 0 if there is none. */
 static double decimal_read(const char *text, const char **end)
 {
-	double value = 0, unit = 1;
+	const char *mark = text + strspn(text, DIGITS), *rest = NULL;
+	long double value = 0;
 
-	for (; is_in(*text, DIGITS); text++)
-		value = value * 10 + (*text - '0');
-	if (is_in(*text, ".,") && is_in(text[1], DIGITS)) {
-		for (text++; is_in(*text, DIGITS); text++)
-			value += (*text - '0') * (unit /= 10);
-	}
-	if (is_in(*text, "eE") && is_in(text[1], "+-" DIGITS))
-		value *= pow(10, strtol(text + 1, (char **)&text, 10));
+	if (mark > text)
+		rest = lsk_number_read(text, *mark == ',' && is_in(mark[1], DIGITS) ? ',' : '.',
+				       false, &value);
 	if (end)
-		*end = text;
-	return value;
-}
-
-/* The longest group mark that ends at @end, or NULL. */
-static const char *mark_before(const char *line, const char *end)
-{
-	for (size_t i = LSK_ARRAY_SIZE(group_marks); i-- > 0;) {
-		if (text_ends(line, end, group_marks[i]))
-			return end - strlen(group_marks[i]);
-	}
-	return NULL;
+		*end = rest ?: text;
+	return (double)value;
 }
 
 /*
@@ -92,10 +72,10 @@ static const char *count_read(const char *line, const char *end, double *count)
 		length = end - start;
 	}
 	while (length >= 2 && length <= 4) {
-		const char *mark = mark_before(line, start);
+		const char *mark = lsk_group_mark_before(line, start);
 		const char *group = mark ? skip_back(line, mark, DIGITS) : NULL;
 
-		/* A plain space also parts a count from a time or from CPU12. */
+		/* A plain space also separates a count from a time or from CPU12. */
 		if (group == mark ||
 		    (*mark == ' ' && (length != 3 || mark - group > 3 ||
 				      (group > line && !is_in(group[-1], PADDING)))))

@@ -32,10 +32,12 @@ static int places_compare(const struct lsk_stat_row *a, const struct lsk_stat_ro
 static int rows_compare(const void *left, const void *right)
 {
 	const struct lsk_stat_row *a = left, *b = right;
+	int order = places_compare(a, b);
 
-	return places_compare(a, b)		       ?:
-		       LSK_COMPARE(a->event, b->event) ?:
-							 LSK_COMPARE(a->order, b->order);
+	if (order)
+		return order;
+	return a->event != b->event ? LSK_COMPARE(a->event, b->event) :
+				      LSK_COMPARE(a->order, b->order);
 }
 
 static bool cgroup_is_inner(GHashTable *counted, const char *cgroup)
@@ -83,20 +85,20 @@ static size_t runs_count(const struct lsk_stat_row *row, const struct lsk_stat_r
 static void repeats_sum(struct lsk_stat_sum *sum, const struct lsk_stat_row *rows, size_t count)
 {
 	const struct lsk_stat_row *first = NULL;
-	double discord = 0;
+	double difference = 0;
 
 	for (const struct lsk_stat_row *row = rows; row < rows + count; row++) {
 		if (isnan(row->count))
 			continue;
 		if (!first)
 			first = row;
-		discord = fmax(discord, fabs(row->count - first->count));
+		difference = fmax(difference, fabs(row->count - first->count));
 	}
 	if (!first)
 		return;
 	sum->count += first->count;
 	sum->shares += first->share;
-	sum->discord += discord;
+	sum->difference += difference;
 	sum->rows++;
 }
 

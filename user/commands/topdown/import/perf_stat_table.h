@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The rows that 'perf stat' printed for one run or interval, and which of them add up. Rows of
- * different CPUs, threads and cgroups do, but a cgroup's counts take in those of the cgroups under
+ * different CPUs, threads and cgroups do, but a cgroup's counts include those of the cgroups under
  * it, and an event that is in several groups is counted once for each.
  */
 #ifndef LSK_COMMANDS_TOPDOWN_IMPORT_PERF_STAT_TABLE_H
@@ -25,14 +25,14 @@ struct lsk_stat_row {
 struct lsk_stat_table {
 	LSK_VEC(struct lsk_stat_row) rows;
 	struct lsk_intern names;
-	/* Otherwise it may be several: with -x and -j, nothing parts runs on standard error. */
+	/* Otherwise it may be several: with -x and -j, nothing separates runs on standard error. */
 	bool is_one_run;
 };
 
 struct lsk_stat_sum {
 	double count;
 	double shares;
-	double discord; /* How far the event's other rows in the same run were from the count. */
+	double difference; /* How far the event's other rows in the same run were from the count. */
 	size_t rows;
 };
 
@@ -46,7 +46,7 @@ struct lsk_stat_sums {
 struct lsk_stat_parts {
 	size_t runs;
 	size_t cgroups;
-	size_t inner_cgroups; /* Left out, since another takes them in. */
+	size_t inner_cgroups; /* Left out, since another includes them. */
 };
 
 void lsk_stat_table_add(struct lsk_stat_table *table, const struct lsk_perf_stat_row *row,
