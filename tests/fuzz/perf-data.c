@@ -9,7 +9,7 @@
 #include "base/files/create.h"
 #include "base/files/file.h"
 #include "commands/dump/render.h"
-#include "commands/export/perf_data.h"
+#include "commands/export/render_perf.h"
 #include "format/cursor.h"
 #include "format/perf/layout.h"
 #include "format/redact/copy.h"

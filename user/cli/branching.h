@@ -1,24 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the commands that read branch records share. */
+/* Reading a capture's branches, with the filters that a command was given. */
 #ifndef LSK_CLI_BRANCHING_H
 #define LSK_CLI_BRANCHING_H
 
 #include "cli/reading.h"
 #include "query/branches/branches.h"
-#include "query/profile.h"
 
-struct lsk_branching {
-	struct lsk_profile profile;
-	struct lsk_branches branches;
-};
-
-/*
- * A sample's records are of much code besides its own, so the filters on functions and objects
- * take no samples out. The caller applies them to what it shows.
- */
-int lsk_branching_read(struct lsk_branching *branching, struct lsk_reading *reading);
-/* Fails, and says how to get some, unless there are records. */
-int lsk_branching_require(const struct lsk_branching *branching, const struct lsk_reading *reading);
-void lsk_branching_free(struct lsk_branching *branching);
+/* As lsk_branches_read(), for @branches that are all zeroes. */
+static inline int lsk_reading_read_branches(struct lsk_reading *reading,
+					    struct lsk_branches *branches)
+{
+	if (lsk_branches_come_from_trace(reading->reader.description) &&
+	    lsk_reading_check_trace_filters(reading))
+		return LSK_ERR_UNSUPPORTED;
+	return lsk_branches_read(branches, &reading->reader);
+}
 
 #endif

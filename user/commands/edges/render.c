@@ -253,12 +253,12 @@ static void json_print(const struct printer *printer, const struct lsk_profile *
 	lsk_table_free(table);
 }
 
-void lsk_edges_print(const struct lsk_profile *profile, const struct lsk_edges *edges,
-		     enum lsk_edges_view view, enum lsk_table_format format, size_t limit,
-		     FILE *out)
+void lsk_edges_print(const struct lsk_edges *edges, enum lsk_edges_view view,
+		     enum lsk_table_format format, size_t limit, FILE *out)
 {
 	const struct printer printer = { edges, edges->index.branches,
 					 format == LSK_TABLE_TEXT && limit ? limit : SIZE_MAX };
+	const struct lsk_profile *profile = &printer.branches->profile;
 
 	if (format == LSK_TABLE_TEXT) {
 		lsk_trust_print(profile, out);

@@ -4,7 +4,6 @@
 #define LSK_COMMANDS_EDGES_RENDER_H
 
 #include "commands/edges/edges.h"
-#include "query/profile.h"
 #include "render/table.h"
 
 enum lsk_edges_view {
@@ -17,8 +16,7 @@ enum lsk_edges_view {
 };
 
 /* JSON has every view. @limit is for text, and 0 is all. */
-void lsk_edges_print(const struct lsk_profile *profile, const struct lsk_edges *edges,
-		     enum lsk_edges_view view, enum lsk_table_format format, size_t limit,
-		     FILE *out);
+void lsk_edges_print(const struct lsk_edges *edges, enum lsk_edges_view view,
+		     enum lsk_table_format format, size_t limit, FILE *out);
 
 #endif

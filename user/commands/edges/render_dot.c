@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "render/estimate.h"
 #include "render/prose.h"
+#include "render/trust.h"
 
 /* A longer block shows its first and last instructions. */
 #define BLOCK_LINES_MAX 24
@@ -125,6 +126,8 @@ void lsk_dot_print(const struct lsk_cfg *cfg, const struct lsk_branches *branche
 	for (uint32_t block = 1; block < cfg->blocks.count; block++)
 		drawing.hottest = LSK_MAX(drawing.hottest, cfg->blocks.items[block].executions);
 
+	lsk_trust_warn(&branches->profile);
+	lsk_estimate_warn(branches);
 	fputs("digraph flow {\n  labelloc=t; labeljust=l; fontname=monospace;\n", out);
 	caption_print(&drawing);
 	fputs("  edge [fontname=monospace, fontsize=10];\n"

@@ -169,8 +169,7 @@ static void code_annotate(struct lsk_investigation *investigation)
 	const struct lsk_profile *profile = explanation->located;
 
 	lsk_rows_group(&investigation->lines, profile, &by_line);
-	lsk_branches_init(&investigation->no_branches, profile->description, profile->symbols);
-	lsk_annotation_gather(annotation, profile, &investigation->no_branches, 0, NULL);
+	lsk_annotation_gather(annotation, profile, NULL, 0, NULL);
 	for (size_t i = 0; i < LSK_MIN(annotation->functions.count, MOST_FUNCTIONS); i++) {
 		if (!i || annotation->functions.items[i]->percent >= LEAST_FUNCTION_PERCENT)
 			lsk_annotation_fill(annotation, annotation->functions.items[i]);
@@ -236,7 +235,6 @@ void lsk_investigation_free(struct lsk_investigation *investigation)
 {
 	if (investigation->explanation.annotation) {
 		lsk_annotation_free(&investigation->annotation);
-		lsk_branches_free(&investigation->no_branches);
 	}
 	if (investigation->explanation.tail)
 		lsk_tail_free(&investigation->tail);

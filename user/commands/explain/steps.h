@@ -29,7 +29,6 @@ struct lsk_investigation {
 	struct lsk_topdown topdown;
 	struct lsk_location location;
 	struct lsk_rows lines;
-	struct lsk_branches no_branches;
 	struct lsk_annotation annotation;
 };
 

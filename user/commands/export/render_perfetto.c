@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The format knows only processes and threads, and slices on one thread must nest. So the CPUs are
- * the threads of a made-up process, and messages lie in the lanes of another, one at a time.
+ * the threads of a made-up process, and messages go on the tracks (lanes) of another, so that none overlap.
  */
 #include "commands/export/render_perfetto.h"
 
@@ -23,7 +23,7 @@
 struct track {
 	uint32_t pid;
 	uint32_t tid;
-	uint64_t overflow; /* If not 0, the viewer is left to find this one a place. */
+	uint64_t overflow; /* If not 0, an async id, for which the viewer picks a track. */
 };
 
 struct perfetto {
@@ -131,14 +131,13 @@ static bool thread_track(struct perfetto *perfetto, uint32_t pid, uint32_t tid, 
 static json_t *span_args(struct perfetto *perfetto, const struct lsk_span *span)
 {
 	json_t *args = json_pack("{si si}", "cpu", span->cpu, "tid", (int)span->tid);
-	char *place;
+	g_autofree char *place = NULL;
 
 	if (!(span->flags & LSK_SPAN_IN_FAULT))
 		return args;
 	place = lsk_frame_format(lsk_symbols_frame(perfetto->symbols, span->pid, span->ip));
 	json_object_set_new(args, "fault_address", lsk_json_address(span->address));
 	json_object_set_new(args, "fault_at", lsk_json_text(place));
-	free(place);
 	return args;
 }
 
@@ -148,7 +147,7 @@ static void span_take(void *context, const struct lsk_span *span)
 	const char *category = "lost";
 	enum lsk_cause_kind kind;
 	struct track track;
-	char *name;
+	g_autofree char *name = NULL;
 
 	if (span->kind == LSK_SPAN_LOST) {
 		name = lsk_strdup("unknown: events were lost");
@@ -173,7 +172,6 @@ static void span_take(void *context, const struct lsk_span *span)
 				    lsk_symbols_thread_name(perfetto->symbols, span->tid) :
 				    name,
 			    span->start, span->end, span_args(perfetto, span));
-	free(name);
 }
 
 static void sample_print(struct perfetto *perfetto, const struct lsk_event *event)
@@ -185,10 +183,9 @@ static void sample_print(struct perfetto *perfetto, const struct lsk_event *even
 	struct track track;
 
 	for (size_t i = 0; i < stack->depth; i++) {
-		char *place = lsk_frame_format(stack->frames[i]);
+		g_autofree char *place = lsk_frame_format(stack->frames[i]);
 
 		json_array_append_new(frames, lsk_json_text(place));
-		free(place);
 	}
 	if (lsk_stack_marker(stack))
 		json_array_append_new(frames, json_string(lsk_stack_marker(stack)));
@@ -205,13 +202,13 @@ static void sample_print(struct perfetto *perfetto, const struct lsk_event *even
 		    event->time, args);
 }
 
-/* Those that make no span. */
+/* Those that are not part of a span. */
 static void kernel_event_print(struct perfetto *perfetto, const struct lsk_event *event)
 {
 	const struct lsk_record_frequency *frequency = (const void *)event->kernel.record;
 	const struct lsk_record_migrate *migrate = (const void *)event->kernel.record;
 	uint32_t arg = event->kernel.arg;
-	char *name;
+	g_autofree char *name = NULL;
 
 	switch (event->kernel.type) {
 	case LSK_RECORD_WAKEUP:
@@ -237,7 +234,6 @@ static void kernel_event_print(struct perfetto *perfetto, const struct lsk_event
 	}
 	point_print(perfetto, 'i', cpu_track(perfetto, event->cpu), "kernel", name, event->time,
 		    NULL);
-	free(name);
 }
 
 static void gap_print(struct perfetto *perfetto, const struct lsk_stamp_event *gap)
@@ -291,12 +287,10 @@ static json_t *message_args(const struct lsk_stamped_message *message)
 
 	lsk_vec_for_each(tag, &message->tags) {
 		const struct lsk_stamp_tag *declared = &tag->thread->tags[tag->index];
-		char *value = lsk_stamp_tag_format(declared->is_text, tag->value);
-		char *key = lsk_format("tag_%s", declared->name);
+		g_autofree char *value = lsk_stamp_tag_format(declared->is_text, tag->value);
+		g_autofree char *key = lsk_format("tag_%s", declared->name);
 
 		json_object_set_new(args, key, lsk_json_text(value));
-		free(key);
-		free(value);
 	}
 	return args;
 }

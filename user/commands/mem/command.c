@@ -3,34 +3,9 @@
 #include "cli/reading.h"
 #include "commands/mem/render.h"
 
-static const char usage[] =
-	"Usage: lowskid mem [OPTION]... [FILE]\n"
-	"Show what the sampled loads and stores touched, and how long they took.\n"
-	"\n"
-	"  -s, --sort KEYS       group by any of level, latency, variable, address,\n"
-	"                        cacheline, page, symbol, dso, srcline, insn, comm, tid\n"
-	"                        and cpu, with commas between\n"
-	"      --shared          show the cache lines that bounce between cores\n"
-	"      --limit N         rows of each table in text, or 0 for all (10)\n"
-	"      --format FORMAT   text, json or csv\n" LSK_READING_HELP LSK_FILTER_HELP "\n"
-	"With neither --sort nor --shared it shows levels, variables, instructions and\n"
-	"the lines that bounce.\n"
-	"\n"
-	"Examples:\n"
-	"  lowskid record --mem -- ./server\n"
-	"  lowskid mem --sort level,variable\n"
-	"  lowskid mem --shared\n";
-
-enum {
-	OPTION_SHARED = 256,
-	OPTION_LIMIT,
-	OPTION_FORMAT
-};
-
 struct request {
 	struct lsk_reading reading;
 	unsigned int keys;
-	enum lsk_table_format format;
 	uint64_t limit;
 	bool shared;
 };
@@ -65,9 +40,11 @@ static enum lsk_access_key key_find(const char *text, size_t length)
 	return LSK_ACCESS_KEYS;
 }
 
-static int keys_parse(unsigned int *keys, const char *list)
+static int keys_take(const struct lsk_given *given, void *field)
 {
-	for (*keys = 0;;) {
+	unsigned int *keys = field;
+
+	for (const char *list = given->text;; list++) {
 		size_t length = strcspn(list, ",");
 		enum lsk_access_key key = key_find(list, length);
 
@@ -76,59 +53,18 @@ static int keys_parse(unsigned int *keys, const char *list)
 					"--sort has no key '%.*s'; 'lowskid mem --help' lists them",
 					(int)length, list);
 		*keys |= 1U << key;
-		if (!list[length])
+		list += length;
+		if (!*list)
 			return 0;
-		list += length + 1;
 	}
 }
 
-static int option_take(void *context, int option)
-{
-	struct request *request = context;
-
-	switch (option) {
-	case 's':
-		return keys_parse(&request->keys, optarg);
-	case OPTION_SHARED:
-		request->shared = true;
-		return 0;
-	case OPTION_LIMIT:
-		return lsk_option_number("--limit", optarg, 0, UINT32_MAX, &request->limit);
-	case OPTION_FORMAT:
-		return lsk_table_format_parse(optarg, &request->format);
-	}
-	return lsk_reading_option(&request->reading, option);
-}
-
-static int options_parse(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "sort", required_argument, NULL, 's' },
-		{ "shared", no_argument, NULL, OPTION_SHARED },
-		{ "limit", required_argument, NULL, OPTION_LIMIT },
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "help", no_argument, NULL, 'h' },
-		LSK_READING_OPTIONS,
-		LSK_FILTER_OPTIONS,
-		{ 0 },
-	};
-	const struct lsk_syntax syntax = { usage, ":s:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-					   options, option_take };
-	int err = lsk_reading_parse(&request->reading, &syntax, request, argc, argv);
-
-	if (err)
-		return err;
-	if (request->keys && request->shared && request->format == LSK_TABLE_CSV)
-		return lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
-	return lsk_reading_check_limit(&request->reading, OPTION_LIMIT, request->limit,
-				       request->format == LSK_TABLE_TEXT);
-}
-
-static void tables_choose(struct lsk_memory *memory, const struct request *request)
+static void tables_choose(struct lsk_memory *memory, const struct request *request,
+			  enum lsk_table_format format)
 {
 	static const unsigned int usual[] = { LSK_BY(LEVEL), LSK_BY(VARIABLE),
 					      LSK_BY(SRCLINE) | LSK_BY(INSN) };
-	size_t count = request->format == LSK_TABLE_TEXT ? LSK_ARRAY_SIZE(usual) : 1;
+	size_t count = format == LSK_TABLE_TEXT ? LSK_ARRAY_SIZE(usual) : 1;
 
 	memory->with_sharing = request->shared;
 	if (request->keys)
@@ -137,38 +73,65 @@ static void tables_choose(struct lsk_memory *memory, const struct request *reque
 		return;
 	for (size_t i = 0; i < count; i++)
 		lsk_vec_push(&memory->groupings, (struct lsk_accesses){ .keys = usual[i] });
-	memory->with_sharing = request->format != LSK_TABLE_CSV;
+	memory->with_sharing = format != LSK_TABLE_CSV;
 }
 
-static int mem_run(struct request *request)
+static int memory_show(struct request *request, enum lsk_table_format format)
 {
 	struct lsk_reading *reading = &request->reading;
 	struct lsk_memory memory = { 0 };
-	int err = 0;
+	int err;
 
-	tables_choose(&memory, request);
-	lsk_memory_read(&memory, &reading->reader);
-	if (memory.accesses) {
-		reading->filter_shown = request->format != LSK_TABLE_CSV;
-		lsk_memory_print(&memory, request->format, request->limit, stdout);
-	} else {
-		err = lsk_fail(
-			LSK_ERR_UNSUPPORTED,
-			"no sample of %s%s has a data address; get them with 'lowskid record --mem'",
-			lsk_stream_name(reading->reader.stream),
-			memory.profile.filter ? " that the filters keep" : "");
+	tables_choose(&memory, request, format);
+	err = lsk_memory_read(&memory, &reading->reader);
+	if (!err) {
+		reading->filter_shown = format != LSK_TABLE_CSV;
+		lsk_memory_print(&memory, format, request->limit, stdout);
 	}
 	lsk_memory_free(&memory);
 	return err;
 }
 
-int lsk_cmd_mem(int argc, char **argv)
+static int mem_run(struct lsk_cmdline *cmdline)
 {
-	struct request request = { .limit = 10 };
-	int err = options_parse(&request, argc, argv);
+	struct request *request = cmdline->request;
+	int err;
 
+	if (request->keys && request->shared && cmdline->format == LSK_TABLE_CSV)
+		err = lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
+	else
+		err = lsk_reading_open_cmdline(&request->reading, cmdline);
 	if (!err)
-		err = lsk_reading_open(&request.reading, argc, argv) ?: mem_run(&request);
-	lsk_reading_close(&request.reading);
-	return LSK_MIN(err, 0);
+		err = memory_show(request, cmdline->format);
+	lsk_reading_close(&request->reading);
+	return err;
 }
+
+static const struct lsk_option options[] = {
+	{ "sort", 's', "KEYS",
+	  "group by any of level, latency, variable, address, cacheline, page, symbol, dso, srcline, insn, comm, tid and cpu, with commas between",
+	  LSK_TAKE(struct request, keys, keys_take) },
+	{ "shared", 0, NULL, "show the cache lines that cores contend for",
+	  LSK_FLAG(struct request, shared) },
+	{ "limit", 0, "N", "rows of each table in text, or 0 for all (10)",
+	  LSK_LIMIT(struct request, limit) },
+	{ 0 },
+};
+
+const struct lsk_subcommand lsk_command_mem = {
+	.name = "mem",
+	.summary = "which data was slow: cache levels, variables, false sharing",
+	.synopsis = "[OPTION]... [FILE]",
+	.description =
+		"Show what the sampled loads and stores touched, and how long they took. "
+		"With neither --sort nor --shared it shows levels, variables, instructions and contended cache lines.",
+	.examples = "lowskid record --mem -- ./server\n"
+		    "lowskid mem --sort level,variable\n"
+		    "lowskid mem --shared",
+	.groups = { { .options = options },
+		    LSK_INPUT_GROUPS(struct request, reading),
+		    LSK_FILTER_GROUPS(struct request, reading) },
+	.formats = LSK_FORMATS_TABLE,
+	LSK_REQUEST(struct request, .limit = 10),
+	.run = mem_run,
+};

@@ -46,17 +46,24 @@ static const struct lsk_described_cpu *unknown_cpu_find(const struct lsk_descrip
 	return NULL;
 }
 
-void lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader)
+int lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader)
 {
 	memory->variables.symbols = reader->symbols;
 	memory->unknown_cpu = unknown_cpu_find(reader->description);
 	lsk_profile_visit(&memory->profile, reader, access_add, memory);
+	if (!memory->accesses)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"no sample of %s%s has a data address; get them with 'lowskid record --mem'",
+			lsk_stream_name(reader->stream),
+			memory->profile.filter ? " that the filters keep" : "");
 	lsk_vec_for_each(grouping, &memory->groupings)
 		lsk_accesses_finish(grouping, &memory->wholes);
 	if (!memory->sharing.lines.count)
-		return;
+		return 0;
 	lsk_reader_visit(reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), user_add, memory);
 	lsk_sharing_finish(&memory->sharing);
+	return 0;
 }
 
 void lsk_memory_free(struct lsk_memory *memory)

@@ -6,7 +6,7 @@
 #include "commands/mem/sharing.h"
 #include "query/profile.h"
 
-/* All zeroes to begin with, but for the keys of each grouping and @with_sharing. */
+/* Zero it, then add the groupings with their keys, and set @with_sharing. */
 struct lsk_memory {
 	LSK_VEC(struct lsk_accesses) groupings;
 	bool with_sharing;
@@ -15,12 +15,13 @@ struct lsk_memory {
 	struct lsk_accesses wholes;
 	struct lsk_sharing sharing;
 	struct lsk_variables variables;
-	uint64_t accesses; /* The samples that tell of one. */
+	uint64_t accesses; /* The samples with a data address or a data source. */
 	bool has_levels;
 	const struct lsk_described_cpu *unknown_cpu; /* One whose data sources are not decoded. */
 };
 
-void lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader);
+/* Fails if no sample is of an access. Free @memory either way. */
+int lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader);
 void lsk_memory_free(struct lsk_memory *memory);
 
 #endif

@@ -103,7 +103,7 @@ static struct lsk_divergence *divergence_get(struct finder *finder, const exit_v
 /* From the step at which the slow path diverges. Returns the first that is on the typical one again. */
 static size_t divergence_follow(struct finder *finder, size_t first)
 {
-	const struct lsk_message_trace *slow = finder->diff->slow;
+	const struct lsk_message_trace *slow = &finder->diff->slow;
 	const struct lsk_traced_step *steps = slow->steps.items;
 	struct lsk_divergence *divergence = divergence_get(
 		finder, exits_of(finder, &steps[first].step), steps[first].step.block);
@@ -129,7 +129,7 @@ static size_t divergence_follow(struct finder *finder, size_t first)
 
 static void slow_follow(struct finder *finder)
 {
-	const struct lsk_message_trace *slow = finder->diff->slow;
+	const struct lsk_message_trace *slow = &finder->diff->slow;
 
 	for (size_t i = 0; i < slow->steps.count;) {
 		const struct lsk_pt_step *step = &slow->steps.items[i].step;
@@ -166,7 +166,7 @@ static void loops_filter(struct lsk_path_diff *diff)
 
 static void growths_list(struct lsk_path_diff *diff)
 {
-	const struct lsk_map *slow = &diff->slow->functions, *typical = &diff->typical->functions;
+	const struct lsk_map *slow = &diff->slow.functions, *typical = &diff->typical.functions;
 
 	lsk_map_for_each(entry, slow) {
 		const struct lsk_traced_function *function = entry->pointer;
@@ -209,13 +209,11 @@ static int growth_compare(const void *left, const void *right)
 		       strcmp(a->name, b->name);
 }
 
-void lsk_path_diff_find(struct lsk_path_diff *diff, const struct lsk_message_trace *slow,
-			const struct lsk_message_trace *typical)
+void lsk_path_diff_find(struct lsk_path_diff *diff)
 {
 	struct finder finder = { .diff = diff };
 
-	*diff = (struct lsk_path_diff){ .slow = slow, .typical = typical };
-	lsk_vec_for_each(step, &typical->steps) {
+	lsk_vec_for_each(step, &diff->typical.steps) {
 		if (step_is_run(&step->step))
 			typical_add(&finder, &step->step);
 	}
@@ -235,6 +233,8 @@ void lsk_path_diff_find(struct lsk_path_diff *diff, const struct lsk_message_tra
 
 void lsk_path_diff_free(struct lsk_path_diff *diff)
 {
+	lsk_message_trace_free(&diff->slow);
+	lsk_message_trace_free(&diff->typical);
 	lsk_vec_free(&diff->divergences);
 	lsk_vec_free(&diff->loops);
 	lsk_vec_free(&diff->growths);

@@ -33,15 +33,15 @@ struct lsk_function_growth {
 
 /* Each list has its largest first. */
 struct lsk_path_diff {
-	const struct lsk_message_trace *slow;
-	const struct lsk_message_trace *typical;
+	struct lsk_message_trace slow;
+	struct lsk_message_trace typical;
 	LSK_VEC(struct lsk_divergence) divergences;
 	LSK_VEC(struct lsk_longer_loop) loops;
 	LSK_VEC(struct lsk_function_growth) growths;
 };
 
-void lsk_path_diff_find(struct lsk_path_diff *diff, const struct lsk_message_trace *slow,
-			const struct lsk_message_trace *typical);
+/* Once the two traces have been read, and all else is zeroes. */
+void lsk_path_diff_find(struct lsk_path_diff *diff);
 void lsk_path_diff_free(struct lsk_path_diff *diff);
 
 #endif

@@ -25,8 +25,7 @@ uint64_t lsk_message_decode(struct lsk_pt_decoder *decoder, const struct lsk_mes
 		span.until = cursor.start + cursor.ticks;
 		span.tid = messages->threads.items[cursor.step->thread].tid ?: LSK_PT_ANY_THREAD;
 		lsk_pt_decoder_run(decoder, span, visitor, totals);
-		if (stage_end)
-			stage_end(visitor->context);
+		stage_end(visitor->context);
 		span.from = 0;
 	}
 	return queued;

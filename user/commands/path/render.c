@@ -92,25 +92,19 @@ void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct l
 }
 
 void lsk_path_print_packets(const struct lsk_path_printer *printer,
-			    const uint64_t counts[LSK_PT_PACKET_KINDS], uint64_t bytes)
+			    const struct lsk_packet_counts *counts)
 {
 	struct lsk_table *table = lsk_table_new("packets");
 
 	lsk_table_add_column(table, "packet", "Packet");
 	lsk_table_add_column(table, "count", "Count");
 	for (size_t kind = 0; kind < LSK_PT_PACKET_KINDS; kind++) {
-		const char *name = lsk_pt_packet_name(kind);
-		uint64_t count = counts[kind];
-
-		while (kind + 1 < LSK_PT_PACKET_KINDS &&
-		       strcmp(name, lsk_pt_packet_name(kind + 1)) == 0)
-			count += counts[++kind];
-		if (count) {
-			lsk_table_put_text(table, name);
-			lsk_table_put_count(table, count);
-		}
+		if (!counts->by_kind[kind])
+			continue;
+		lsk_table_put_text(table, lsk_pt_packet_name(kind));
+		lsk_table_put_count(table, counts->by_kind[kind]);
 	}
-	lsk_table_set_field(table, "bytes", lsk_json_count(bytes));
+	lsk_table_set_field(table, "bytes", lsk_json_count(counts->bytes));
 	lsk_table_print(table, printer->format, printer->out);
 	lsk_table_free(table);
 }
@@ -231,10 +225,10 @@ void lsk_path_print_diff(const struct lsk_path_printer *printer, const struct ls
 	struct lsk_table *loops = loops_tabulate(diff);
 	struct lsk_table *functions = growths_tabulate(printer, diff);
 
-	trust_give(printer, table, &diff->slow->totals);
+	trust_give(printer, table, &diff->slow.totals);
 	if (printer->format == LSK_TABLE_TEXT) {
-		trace_print(printer, "Slow", diff->slow, messages);
-		trace_print(printer, "Typical", diff->typical, messages);
+		trace_print(printer, "Slow", &diff->slow, messages);
+		trace_print(printer, "Typical", &diff->typical, messages);
 		if (diff->divergences.count)
 			section_print(
 				printer,
@@ -245,9 +239,9 @@ void lsk_path_print_diff(const struct lsk_path_printer *printer, const struct ls
 			section_print(printer, "Loops with more iterations:", loops);
 		section_print(printer, "Self time by function:", functions);
 	} else {
-		lsk_table_set_field(table, "slow", trace_to_json(printer, diff->slow, messages));
+		lsk_table_set_field(table, "slow", trace_to_json(printer, &diff->slow, messages));
 		lsk_table_set_field(table, "typical",
-				    trace_to_json(printer, diff->typical, messages));
+				    trace_to_json(printer, &diff->typical, messages));
 		lsk_table_set_field(table, "loops", lsk_table_to_json(loops));
 		lsk_table_set_field(table, "functions", lsk_table_to_json(functions));
 		lsk_table_print(table, printer->format, printer->out);

@@ -221,8 +221,10 @@ static void endings_put(struct lsk_path_lines *lines, const struct endings *endi
 	lines->buffer.count = to - lines->buffer.items;
 }
 
-bool lsk_path_lines_add(struct lsk_path_lines *lines, const struct lsk_pt_slice *slice)
+bool lsk_path_lines_add(void *context, const struct lsk_pt_slice *slice)
 {
+	struct lsk_path_lines *lines = context;
+
 	lines->head_size = 0;
 	for (const struct lsk_pt_step *step = slice->steps; step < slice->steps + slice->count;
 	     step++) {

@@ -9,8 +9,8 @@ struct lsk_path_lines;
 
 struct lsk_path_lines *lsk_path_lines_begin(const struct lsk_path_printer *printer,
 					    struct lsk_pt_decoder *decoder, bool instructions);
-/* False once the output has failed. */
-bool lsk_path_lines_add(struct lsk_path_lines *lines, const struct lsk_pt_slice *slice);
+/* For lsk_path_visit(), with the lines as the context. False once the output has failed. */
+bool lsk_path_lines_add(void *context, const struct lsk_pt_slice *slice);
 /* It frees @lines. */
 void lsk_path_lines_end(struct lsk_path_lines *lines, const struct lsk_pt_totals *totals);
 

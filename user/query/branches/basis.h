@@ -19,6 +19,11 @@ enum lsk_basis {
 
 extern const char *const lsk_basis_names[LSK_BASES];
 
+static inline bool lsk_branches_come_from_trace(const struct lsk_description *description)
+{
+	return description->trace.flags && !description->branches;
+}
+
 /* Whether no kind of branch was filtered out, so that the code between two records ran straight. */
 bool lsk_branches_are_complete(const struct lsk_description *description);
 /* The best that the events allow. Sets @chosen for one such event on each kind of core. */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/branches/branches.h"
 
+#include "base/containers/intern.h"
+
 #define CACHE_SIZE (1U << 15)
 /* Large, so that balancing in whole numbers loses nothing. */
 #define UNSCALED_UNIT 1024
 
-/* Addresses, which mean the same for as long as @space does. */
+/* Addresses, which are valid for one process and one generation of mappings: @space. */
 struct run_key {
 	uint64_t start;
 	uint64_t from;
@@ -13,12 +15,15 @@ struct run_key {
 	uint64_t space;
 };
 
-struct lsk_branch_reader {
-	struct lsk_symbols *symbols;
+struct counter {
+	struct lsk_branches *branches;
+	struct lsk_reader *reader;
+	struct lsk_intern numbers; /* Of the runs, counted from 1, by their frames. */
+
+	/* For branch records. */
 	bool chosen[LSK_MAX_COUNTERS];
-	uint32_t generation; /* Of all processes' mappings. */
-	struct lsk_map numbers;
-	LSK_VEC(uint32_t) window; /* The runs of the sample in hand. */
+	uint32_t generation;	  /* Of all processes' mappings. */
+	LSK_VEC(uint32_t) window; /* The runs of the current sample. */
 	struct {
 		uint64_t time;
 		uint32_t tid;
@@ -36,63 +41,48 @@ struct cost {
 	uint64_t ranges;
 };
 
-void lsk_branches_init(struct lsk_branches *branches, const struct lsk_description *description,
-		       struct lsk_symbols *symbols)
+/* The index of the run with the frames of @run, which is added if it is new. */
+static uint32_t run_find(struct counter *counter, struct lsk_branch_run run)
 {
-	struct lsk_branch_reader *reader = lsk_alloc(sizeof(*reader));
+	const struct lsk_frame *key[] = { run.start, run.from, run.to };
+	struct lsk_interned *entry = lsk_intern(&counter->numbers, key, sizeof(key));
 
-	*branches = (struct lsk_branches){ .description = description, .reader = reader };
-	reader->symbols = symbols;
-	reader->generation = 1;
-	branches->basis = lsk_basis_choose(description, reader->chosen);
-	while (branches->basis && !reader->chosen[branches->event])
-		branches->event++;
-}
-
-static uint32_t run_find(struct lsk_branches *branches, uint32_t pid, const struct run_key *key)
-{
-	struct lsk_branch_reader *reader = branches->reader;
-	const struct lsk_frame *start =
-		key->start ? lsk_symbols_frame(reader->symbols, pid, key->start) : NULL;
-	const struct lsk_frame *from = lsk_symbols_frame(reader->symbols, pid, key->from);
-	const struct lsk_frame *to = lsk_symbols_frame(reader->symbols, pid, key->to);
-	const struct lsk_frame *placed = lsk_branch_source(from, to);
-
-	for (uint64_t hash = lsk_hash_u64((uint64_t)from->id << 32 | to->id) + (uintptr_t)start;;
-	     hash++) {
-		struct lsk_map_entry *entry = lsk_map_insert(&reader->numbers, hash);
-		const struct lsk_branch_run *run;
-
-		if (!entry->number) {
-			lsk_vec_push(&branches->runs,
-				     (struct lsk_branch_run){
-					     start, placed, to, key->from, key->to,
-					     .range = lsk_code_range_check(start, placed, to) });
-			entry->number = branches->runs.count;
-		}
-		run = &branches->runs.items[entry->number - 1];
-		if (run->start == start && run->from == placed && run->to == to)
-			return entry->number - 1;
+	if (!entry->value) {
+		run.range = lsk_code_range_check(run.start, run.from, run.to);
+		lsk_vec_push(&counter->branches->runs, run);
+		entry->value = GSIZE_TO_POINTER(counter->branches->runs.count);
 	}
+	return GPOINTER_TO_SIZE(entry->value) - 1;
 }
 
-static inline uint32_t run_get(struct lsk_branches *branches, uint32_t pid, uint64_t start,
+static uint32_t run_resolve(struct counter *counter, uint32_t pid, const struct run_key *key)
+{
+	struct lsk_symbols *symbols = counter->reader->symbols;
+	const struct lsk_frame *start =
+		key->start ? lsk_symbols_frame(symbols, pid, key->start) : NULL;
+	const struct lsk_frame *from = lsk_symbols_frame(symbols, pid, key->from);
+	const struct lsk_frame *to = lsk_symbols_frame(symbols, pid, key->to);
+
+	return run_find(counter, (struct lsk_branch_run){ start, lsk_branch_source(from, to), to,
+							  key->from, .recorded_to = key->to });
+}
+
+static inline uint32_t run_get(struct counter *counter, uint32_t pid, uint64_t start,
 			       const struct lsk_branch *branch)
 {
-	struct lsk_branch_reader *reader = branches->reader;
-	uint64_t space = (uint64_t)reader->generation << 32 | pid;
+	uint64_t space = (uint64_t)counter->generation << 32 | pid;
 	uint64_t hash = lsk_hash_u64(branch->from ^ branch->to << 20 ^ start << 40 ^ pid);
-	struct cached_run *cached = &reader->cache[hash % CACHE_SIZE];
+	struct cached_run *cached = &counter->cache[hash % CACHE_SIZE];
 
 	if (cached->key.from != branch->from || cached->key.to != branch->to ||
 	    cached->key.start != start || cached->key.space != space) {
 		cached->key = (struct run_key){ start, branch->from, branch->to, space };
-		cached->run = run_find(branches, pid, &cached->key);
+		cached->run = run_resolve(counter, pid, &cached->key);
 	}
 	return cached->run;
 }
 
-/* Hardware that records only user mode may still show the way back from the kernel. */
+/* Hardware that records only user mode may still show the return from the kernel. */
 static bool record_is_stray(const struct lsk_branches *branches, const struct lsk_branch *branch)
 {
 	return lsk_address_is_kernel(branch->from) &&
@@ -127,11 +117,10 @@ static inline void cost_add(struct cost *cost, enum lsk_basis basis,
 	cost->ranges += events != 0;
 }
 
-/* A sample stands for a period's worth of taken branches, which its records share out. */
-static void window_weigh(struct lsk_branches *branches, uint64_t period, struct cost cost,
-			 size_t ranges)
+/* A sample stands for the taken branches of one period, which are divided among its records. */
+static void window_weigh(struct counter *counter, uint64_t period, struct cost cost, size_t ranges)
 {
-	struct lsk_branch_reader *reader = branches->reader;
+	struct lsk_branches *branches = counter->branches;
 	double taken, branch_weight, range_weight;
 
 	if (!cost.events || !period) {
@@ -139,9 +128,9 @@ static void window_weigh(struct lsk_branches *branches, uint64_t period, struct 
 		return;
 	}
 	taken = (double)LSK_MIN(period, UINT32_MAX) * cost.ranges / cost.events;
-	branch_weight = taken / reader->window.count;
+	branch_weight = taken / counter->window.count;
 	range_weight = ranges ? taken / ranges : 0;
-	lsk_vec_for_each(index, &reader->window) {
+	lsk_vec_for_each(index, &counter->window) {
 		branches->runs.items[*index].branch_weight += branch_weight;
 		branches->runs.items[*index].range_weight += range_weight;
 	}
@@ -149,33 +138,34 @@ static void window_weigh(struct lsk_branches *branches, uint64_t period, struct 
 }
 
 /* With leader sampling, each member of a group repeats its leader's records. */
-static bool sample_is_repeat(struct lsk_branch_reader *reader, const struct lsk_event *event)
+static bool sample_is_repeat(struct counter *counter, const struct lsk_event *event)
 {
-	bool repeat = event->time && event->time == reader->last.time &&
-		      event->tid == reader->last.tid && event->sample.event != reader->last.event;
+	bool repeat = event->time && event->time == counter->last.time &&
+		      event->tid == counter->last.tid && event->sample.event != counter->last.event;
 
-	reader->last.time = event->time;
-	reader->last.tid = event->tid;
-	reader->last.event = event->sample.event;
+	counter->last.time = event->time;
+	counter->last.tid = event->tid;
+	counter->last.event = event->sample.event;
 	return repeat;
 }
 
-/* In a mode that is not recorded, a sample has only what the other mode left behind. */
-static bool sample_is_weighed(const struct lsk_branches *branches, const struct lsk_sample *sample)
+/* In a mode that is not recorded, a sample has only the other mode's old records. */
+static bool sample_is_weighed(const struct counter *counter, const struct lsk_sample *sample)
 {
+	const struct lsk_branches *branches = counter->branches;
 	const struct lsk_described_event *event = &branches->description->events[sample->event];
 	uint32_t mode = lsk_address_is_kernel(sample->ip) ? LSK_BRANCH_KERNEL : LSK_BRANCH_USER;
 
-	return branches->reader->chosen[sample->event] &&
+	return counter->chosen[sample->event] &&
 	       (!event->user || !event->kernel || (branches->description->branches & mode));
 }
 
-static void sample_add(struct lsk_branches *branches, const struct lsk_event *event)
+static void sample_add(struct counter *counter, const struct lsk_event *event)
 {
+	struct lsk_branches *branches = counter->branches;
 	const struct lsk_sample *sample = &event->sample;
-	struct lsk_branch_reader *reader = branches->reader;
 	bool complete = lsk_branches_are_complete(branches->description);
-	uint32_t *window = lsk_vec_reserve(&reader->window, sample->nr_branches);
+	uint32_t *window = lsk_vec_reserve(&counter->window, sample->nr_branches);
 	struct cost cost = { 0 };
 	size_t ranges = 0, records = 0;
 
@@ -188,7 +178,7 @@ static void sample_add(struct lsk_branches *branches, const struct lsk_event *ev
 		/* perf writes the slots that were never filled. */
 		if (!branch->from && !branch->to)
 			continue;
-		window[records] = run_get(branches, event->pid, start, branch);
+		window[records] = run_get(counter, event->pid, start, branch);
 		run = &branches->runs.items[window[records++]];
 		lsk_branch_tally_add(&run->tally,
 				     &(struct lsk_branch_tally){
@@ -197,24 +187,30 @@ static void sample_add(struct lsk_branches *branches, const struct lsk_event *ev
 		cost_add(&cost, branches->basis, run, cycles);
 		ranges += start != 0;
 	}
-	reader->window.count = records;
+	counter->window.count = records;
 	branches->samples += records != 0;
-	if (sample_is_weighed(branches, sample))
-		window_weigh(branches, sample->period, cost, ranges);
+	if (sample_is_weighed(counter, sample))
+		window_weigh(counter, sample->period, cost, ranges);
 }
 
-void lsk_branches_feed(void *context, const struct lsk_event *event)
+static void event_take(void *context, const struct lsk_event *event)
 {
-	struct lsk_branches *branches = context;
+	struct counter *counter = context;
 
-	if (!branches->description->branches)
-		return;
 	if (event->type == LSK_EVENT_MMAP || (event->type == LSK_EVENT_COMM && event->comm.exec) ||
 	    (event->type == LSK_EVENT_FORK && event->pid == event->tid))
-		branches->reader->generation++;
+		counter->generation++;
 	else if (event->type == LSK_EVENT_SAMPLE &&
-		 !(branches->description->from_perf && sample_is_repeat(branches->reader, event)))
-		sample_add(branches, event);
+		 !(counter->reader->description->from_perf && sample_is_repeat(counter, event)))
+		sample_add(counter, event);
+}
+
+static void totals_add(struct lsk_branches *branches)
+{
+	lsk_vec_for_each(run, &branches->runs) {
+		lsk_branch_tally_add(&branches->tally, &run->tally);
+		branches->ranges[run->range.verdict] += run->tally.count;
+	}
 }
 
 /* Each sample has one range fewer than it has branches. */
@@ -230,21 +226,125 @@ static void weights_from_counts(struct lsk_branches *branches)
 	}
 }
 
-void lsk_branches_finish(struct lsk_branches *branches)
+static void records_read(struct counter *counter)
 {
-	lsk_vec_for_each(run, &branches->runs) {
-		lsk_branch_tally_add(&branches->tally, &run->tally);
-		branches->ranges[run->range.verdict] += run->tally.count;
-	}
+	struct lsk_branches *branches = counter->branches;
+	const uint64_t *lost = branches->profile.lost;
+
+	counter->generation = 1;
+	branches->basis = lsk_basis_choose(branches->description, counter->chosen);
+	while (branches->basis && !counter->chosen[branches->event])
+		branches->event++;
+	lsk_profile_visit(&branches->profile, counter->reader,
+			  branches->description->branches ? event_take : NULL, counter);
+	lsk_vec_free(&counter->window);
+
+	totals_add(branches);
 	if (branches->weighed <= branches->unweighed)
 		weights_from_counts(branches);
 	lsk_vec_for_each(run, &branches->runs)
 		branches->unit += run->branch_weight / branches->tally.count;
+	branches->lossy =
+		lost[LSK_LOSS_SAMPLES] || lost[LSK_LOSS_PEBS_FULL] || lost[LSK_LOSS_THROTTLES];
+}
 
-	lsk_map_free(&branches->reader->numbers);
-	lsk_vec_free(&branches->reader->window);
-	free(branches->reader);
-	branches->reader = NULL;
+static bool slice_is_wanted(void *context, const struct lsk_pt_slice *slice)
+{
+	const struct counter *counter = context;
+
+	return lsk_filter_has_thread(lsk_reader_filter(counter->reader), slice->cpu, slice->pid,
+				     slice->tid);
+}
+
+/* A block's memo is the number of the run that it last belonged to, counted from 1. */
+static bool slice_count(void *context, const struct lsk_pt_slice *slice)
+{
+	struct counter *counter = context;
+	struct lsk_branches *branches = counter->branches;
+
+	for (const struct lsk_pt_step *step = slice->steps; step < slice->steps + slice->count;
+	     step++) {
+		struct lsk_pt_block *block = step->block;
+		size_t number = GPOINTER_TO_SIZE(block->memo);
+
+		if (!lsk_pt_block_is_edge(block))
+			continue;
+		if (!number || branches->runs.items[number - 1].start != step->start) {
+			const struct lsk_branch_run run = { step->start, block->from.frame,
+							    block->to.frame, block->from.address,
+							    .recorded_to = block->to.address };
+
+			number = run_find(counter, run) + 1;
+			block->memo = GSIZE_TO_POINTER(number);
+		}
+		branches->runs.items[number - 1].tally.count++;
+	}
+	return true;
+}
+
+static int trace_read(struct counter *counter)
+{
+	const struct lsk_pt_visitor visitor = { slice_is_wanted, slice_count, counter };
+	struct lsk_branches *branches = counter->branches;
+	struct lsk_reader *reader = counter->reader;
+	struct lsk_pt_span span = LSK_PT_ALL;
+	struct lsk_pt_decoder *decoder;
+
+	branches->basis = LSK_BASIS_TRACE;
+	branches->unit = 1;
+	lsk_profile_read(&branches->profile, reader);
+	decoder = lsk_pt_decoder_open(reader->stream, reader->symbols);
+	if (!decoder)
+		return LSK_ERR_UNSUPPORTED;
+	lsk_filter_clip(lsk_reader_filter(reader), &span.from, &span.until);
+	lsk_pt_decoder_run(decoder, span, &visitor, &branches->traced);
+	lsk_pt_decoder_close(decoder);
+
+	totals_add(branches);
+	lsk_vec_for_each(run, &branches->runs)
+		run->branch_weight = run->range_weight = (double)run->tally.count;
+	return 0;
+}
+
+int lsk_branches_read(struct lsk_branches *branches, struct lsk_reader *reader)
+{
+	g_autofree struct counter *counter = lsk_alloc(sizeof(*counter));
+	int err = 0;
+
+	*branches = (struct lsk_branches){ .description = reader->description };
+	counter->branches = branches;
+	counter->reader = reader;
+	reader->filter.own_code = true;
+	if (lsk_branches_come_from_trace(reader->description))
+		err = trace_read(counter);
+	else
+		records_read(counter);
+	lsk_intern_free(&counter->numbers);
+	return err;
+}
+
+int lsk_branches_require(const struct lsk_branches *branches, const struct lsk_reader *reader)
+{
+	const char *name = lsk_stream_name(reader->stream);
+	bool filtered = branches->profile.filter;
+
+	if (branches->tally.count)
+		return 0;
+	if (branches->basis == LSK_BASIS_TRACE)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"the trace of %s has no branches that can be followed%s; see 'lowskid path'",
+			name, filtered ? " and that the filters keep" : "");
+	if (reader->description->branches)
+		return lsk_fail(LSK_ERR_DATA, "no sample of %s%s has branch records", name,
+				filtered ? " that the filters keep" : "");
+	return lsk_fail(
+		LSK_ERR_UNSUPPORTED,
+		"%s has %s; get them with 'lowskid record -b -e br_inst_retired.near_taken:upp'",
+		name,
+		reader->description->call_graph == LSK_CALL_GRAPH_LBR ?
+			"call stacks in its LBRs, and no branch records" :
+			"no branch records");
 }
 
 const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *branches,
@@ -275,4 +375,5 @@ const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *
 void lsk_branches_free(struct lsk_branches *branches)
 {
 	lsk_vec_free(&branches->runs);
+	lsk_profile_free(&branches->profile);
 }

@@ -5,14 +5,14 @@
 
 #include "pt/decoder.h"
 #include "query/branches/basis.h"
-#include "query/filter.h"
+#include "query/profile.h"
 #include "symbols/code/listing.h"
 
 struct lsk_branch_tally {
 	uint64_t count;
 	uint64_t mispredicts;
 	uint64_t timed;	 /* How many of them have a cycle count. */
-	uint64_t cycles; /* Since the taken branch before, in all. */
+	uint64_t cycles; /* The sum, since the previous taken branch. */
 };
 
 /* Straight code from @start, and the taken branch that ends it. */
@@ -24,13 +24,14 @@ struct lsk_branch_run {
 	uint64_t recorded_to;
 	struct lsk_code_range range;
 	struct lsk_branch_tally tally;
-	/* In executions or, without a basis, in units that mean nothing but are all alike. */
+	/* In executions or, without a basis, in an arbitrary unit. */
 	double branch_weight;
 	double range_weight;
 };
 
 struct lsk_branches {
 	const struct lsk_description *description;
+	struct lsk_profile profile;
 	LSK_VEC(struct lsk_branch_run) runs;
 	enum lsk_basis basis;
 	unsigned int event; /* The first that the basis comes from. */
@@ -39,20 +40,22 @@ struct lsk_branches {
 	uint64_t samples;   /* Those with records. */
 	uint64_t weighed;   /* Samples that the basis gave a weight. */
 	uint64_t unweighed; /* Samples of its events that it could not. */
-	bool lossy;	    /* For the caller to set: samples were lost, or sampling paused. */
+	bool lossy;	    /* Samples were lost, or sampling was throttled. */
 	struct lsk_branch_tally tally;
 	uint64_t ranges[LSK_RANGE_VERDICTS];
 
 	struct lsk_pt_totals traced;
-	struct lsk_branch_reader *reader;
 };
 
-void lsk_branches_init(struct lsk_branches *branches, const struct lsk_description *description,
-		       struct lsk_symbols *symbols);
-/* Takes samples, and the sideband once the symbols have had it. @context is the branches. */
-void lsk_branches_feed(void *context, const struct lsk_event *event);
-void lsk_branches_finish(struct lsk_branches *branches);
-/* Of the files whose code is known, the one that took most of the records that @filter keeps. */
+/*
+ * From the branch records or else from the trace. A sample's records cover much code besides its
+ * own, so the filters on functions and objects remove no samples: the caller applies them to what
+ * it shows. Free @branches whether or not this fails.
+ */
+int lsk_branches_read(struct lsk_branches *branches, struct lsk_reader *reader);
+/* Fails, and says how to get some, unless there are records. */
+int lsk_branches_require(const struct lsk_branches *branches, const struct lsk_reader *reader);
+/* Of the files whose code is known, the one that has most of the records that @filter keeps. */
 const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *branches,
 						     struct lsk_filter *filter);
 void lsk_branches_free(struct lsk_branches *branches);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The features of perf.data that tell of the machine's CPUs. */
+/* The features of perf.data that describe the machine's CPUs. */
 #include "base/cpuset.h"
 #include "commands/export/perf_writer.h"
 
@@ -50,7 +50,7 @@ static void groups_put(struct lsk_perf_writer *writer, enum grouping by)
 
 	lsk_perf_writer_put_u32(writer, all.count);
 	lsk_vec_for_each(group, &all) {
-		char *list = lsk_cpuset_format(&group->cpus);
+		g_autofree char *list = lsk_cpuset_format(&group->cpus);
 
 		/* A node's total and free memory are not recorded. */
 		if (by == BY_NODE) {
@@ -59,7 +59,6 @@ static void groups_put(struct lsk_perf_writer *writer, enum grouping by)
 			lsk_perf_writer_put_u64(writer, 0);
 		}
 		lsk_perf_writer_put_text(writer, list);
-		free(list);
 	}
 	lsk_vec_free(&all);
 }

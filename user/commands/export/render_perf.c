@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/export/perf_data.h"
+#include "commands/export/render_perf.h"
 
 #include <string.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "commands/export/perf_writer.h"
 
 /* Of Linux 4.1, so that older readers take it too. */
@@ -60,7 +61,7 @@ static void events_describe(struct lsk_perf_writer *writer)
 static void feature_put(struct lsk_perf_writer *writer, enum lsk_perf_feature feature)
 {
 	const struct lsk_description *description = description_of(writer);
-	char *cpu;
+	g_autofree char *cpu = NULL;
 
 	switch (feature) {
 	case LSK_PERF_FEATURE_OSRELEASE:
@@ -73,7 +74,6 @@ static void feature_put(struct lsk_perf_writer *writer, enum lsk_perf_feature fe
 		cpu = lsk_format("%s%s", description->cpu_name,
 				 description->emulated ? " (emulated)" : "");
 		lsk_perf_writer_put_text(writer, cpu);
-		free(cpu);
 		break;
 	case LSK_PERF_FEATURE_EVENT_DESC:
 		events_describe(writer);
@@ -174,4 +174,19 @@ void lsk_perf_data_print(struct lsk_reader *reader, FILE *out)
 	features_put(&writer, features_choose(description));
 	lsk_vec_free(&writer.words);
 	lsk_vec_free(&writer.topology);
+}
+
+void lsk_kallsyms_print(struct lsk_stream *stream, FILE *out)
+{
+	size_t size;
+	g_autofree char *text = lsk_stream_chunks_join(stream, LSK_CHUNK_KSYMS, &size);
+
+	for (char *rest = text; rest && *rest;) {
+		char *module = strsep(&rest, "\n");
+
+		lsk_text_print(out, strsep(&module, "\t"));
+		fputs(module ? "\t" : "", out);
+		lsk_text_print(out, module ?: "");
+		fputc('\n', out);
+	}
 }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "commands/export/perf_writer.h"
+#include "format/perf/header.h"
 #include "symbols/code/listing.h"
 
 /* With the most branch records, a sample stays well below a record's 64 KiB. */
@@ -91,17 +92,14 @@ static void kernel_write(struct lsk_perf_writer *writer)
 {
 	struct lsk_event event = { .pid = LSK_ID_HIDDEN, .mmap.path = LSK_PERF_KERNEL "_stext" };
 	size_t size;
-	char *symbols = lsk_stream_chunks_join(writer->reader->stream, LSK_CHUNK_KSYMS, &size);
-	char *line = symbols ? strstr(symbols, " _stext\n") : NULL;
+	g_autofree char *symbols =
+		lsk_stream_chunks_join(writer->reader->stream, LSK_CHUNK_KSYMS, &size);
 
-	while (line > symbols && line[-1] != '\n')
-		line--;
-	if (line) {
-		event.mmap.start = event.mmap.offset = strtoull(line, NULL, 16);
-		event.mmap.size = UINT64_MAX - event.mmap.start;
+	event.mmap.start = event.mmap.offset =
+		symbols ? lsk_kallsyms_address(symbols, "_stext") : 0;
+	event.mmap.size = UINT64_MAX - event.mmap.start;
+	if (event.mmap.start)
 		mmap_write(writer, &event);
-	}
-	free(symbols);
 }
 
 static void task_write(struct lsk_perf_writer *writer, const struct lsk_event *event)

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/bundle/bundle.h"
+
+#include <unistd.h>
+
+#include <elfutils/libdwelf.h>
+
+#include "base/files/copy.h"
+#include "base/files/create.h"
+#include "base/files/file.h"
+#include "format/perf/layout.h"
+#include "format/redact/copy.h"
+#include "query/redact.h"
+#include "symbols/files/locate.h"
+#include "symbols/tasks.h"
+
+/* Frees @path. */
+static int bytes_add(struct lsk_bundle *bundle, const void *bytes, size_t size, char *path)
+{
+	int err = lsk_copy_bytes(bytes, size, path);
+
+	bundle->files++;
+	bundle->bytes += size;
+	free(path);
+	return err;
+}
+
+static int elf_add(struct lsk_bundle *bundle, Elf *elf, char *path)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(elf, &size);
+
+	return bytes_add(bundle, bytes ?: "", size, path);
+}
+
+/* Without a build id, a debug file is found only by its link, from the binary's own directory. */
+static int linked_debug_add(struct lsk_bundle *bundle, const struct lsk_image *image,
+			    const char *path, const char *directory)
+{
+	const char *name = dwelf_elf_gnu_debuglink(image->elf, &(GElf_Word){ 0 });
+
+	if (!name || strchr(name, '/') || strstr(path, "/../"))
+		return 0;
+	return elf_add(
+		bundle, image->debug,
+		lsk_format("%s%.*s.debug/%s", directory, (int)(basename(path) - path), path, name));
+}
+
+static int binary_add(struct lsk_bundle *bundle, struct lsk_binary *binary, const char *directory)
+{
+	const struct lsk_image *image = lsk_binary_image(binary);
+	const char *path = binary->object.path;
+	struct lsk_build_id id;
+	g_autofree char *debug_directory = lsk_format("%s" LSK_DEBUG_DIRECTORY, directory);
+	int err;
+
+	/* The path comes from the capture, and must not lead out of the bundle. */
+	if (!image || (!binary->build_id.size && strstr(path, "/../"))) {
+		bundle->missing++;
+		return 0;
+	}
+	err = elf_add(bundle, image->elf,
+		      binary->build_id.size ? lsk_build_id_path(directory, &binary->build_id, "") :
+					      lsk_format("%s%s", directory, path));
+	id = lsk_build_id_read(image->elf);
+	if (err || !image->debug)
+		return err;
+	if (!id.size)
+		return linked_debug_add(bundle, image, path, directory);
+	return elf_add(bundle, image->debug, lsk_build_id_path(debug_directory, &id, ".debug"));
+}
+
+struct mapped {
+	struct lsk_tasks tasks;
+	struct lsk_objects objects;
+};
+
+static void sideband_take(void *context, const struct lsk_event *event)
+{
+	struct mapped *mapped = context;
+
+	lsk_tasks_feed(&mapped->tasks, &mapped->objects, event);
+}
+
+/* It has its own objects, since the reader's may include those of redacted tasks. */
+static int binaries_add(struct lsk_bundle *bundle, struct lsk_reader *reader)
+{
+	g_autofree char *directory = lsk_format("%s" LSK_SYMFS_SUFFIX, bundle->capture);
+	struct mapped mapped = { 0 };
+	struct lsk_objects *objects = &mapped.objects;
+	const struct lsk_tool tool = { &mapped, LSK_EVENTS_SIDEBAND, sideband_take,
+				       .without_symbols = true };
+	int err;
+
+	lsk_objects_init(objects, reader->stream, bundle->symfs);
+	err = lsk_reader_run(reader, &tool);
+	lsk_vec_for_each(binary, &objects->binaries) {
+		if (!err && (*binary)->object.path[0] == '/' &&
+		    !lsk_jit_may_be_in((*binary)->object.path))
+			err = binary_add(bundle, *binary, directory);
+	}
+	/* A capture of ours holds its JIT maps itself. */
+	lsk_map_for_each(jit, &objects->jits) {
+		g_autofree char *text =
+			reader->description->from_perf ?
+				lsk_jit_text_find(reader->stream, objects->root, jit->key) :
+				NULL;
+
+		if (!err && text)
+			err = bytes_add(bundle, text, strlen(text),
+					lsk_format("%s/tmp/" LSK_JIT_MAP_NAME, directory,
+						   (uint32_t)jit->key));
+	}
+	lsk_tasks_clear(&mapped.tasks);
+	lsk_objects_free(objects);
+	return err;
+}
+
+static int data_copy(struct lsk_bundle *bundle, struct lsk_reader *reader, const char *path)
+{
+	struct lsk_input *input = lsk_stream_input(reader->stream);
+
+	if (bundle->keep_private)
+		return lsk_copy_file(input->fd, path);
+	lsk_reader_redact(reader, &bundle->redaction, LSK_RELEVANT_TO_ALL);
+	if (reader->description->from_perf)
+		return lsk_perf_copy_redacted(input, &bundle->redaction, path);
+	return lsk_capture_copy_redacted(input, &bundle->redaction, path);
+}
+
+/* The directory that perf record --kcore writes. Its kcore has only the kernel's code. */
+static int kcore_directory_copy(struct lsk_bundle *bundle, struct lsk_reader *reader)
+{
+	static const char *const names[] = { "kallsyms", "kcore", "modules" };
+	g_autofree char *data = lsk_format("%s/" LSK_PERF_DIRECTORY_DATA, bundle->capture);
+	int err = lsk_directory_create(bundle->capture);
+
+	if (!err)
+		err = data_copy(bundle, reader, data);
+	for (size_t i = 0; !err && i < LSK_ARRAY_SIZE(names); i++) {
+		g_autofree char *from = lsk_format("%s/" LSK_PERF_KCORE_DIRECTORY "/%s",
+						   lsk_stream_name(reader->stream), names[i]);
+		g_autofree char *to =
+			lsk_format("%s/" LSK_PERF_KCORE_DIRECTORY "/%s", bundle->capture, names[i]);
+		int fd = lsk_file_open_regular(from);
+
+		if (fd >= 0) {
+			err = lsk_copy_file(fd, to);
+			close(fd);
+		}
+	}
+	return err;
+}
+
+int lsk_bundle_write(struct lsk_bundle *bundle, struct lsk_reader *reader)
+{
+	int err;
+
+	if (lsk_directory_create(bundle->directory))
+		return lsk_fail(LSK_ERR_SYSTEM, "%s; name a new directory with -o",
+				lsk_error_message());
+	bundle->capture =
+		lsk_format("%s/%s", bundle->directory,
+			   reader->description->from_perf ? "perf.data" : LSK_FILE_DEFAULT);
+	if (lsk_stream_input(reader->stream)->directory)
+		err = kcore_directory_copy(bundle, reader);
+	else
+		err = data_copy(bundle, reader, bundle->capture);
+	if (err)
+		return err;
+	return binaries_add(bundle, reader);
+}
+
+void lsk_bundle_free(struct lsk_bundle *bundle)
+{
+	lsk_redaction_free(&bundle->redaction);
+	free(bundle->capture);
+}
