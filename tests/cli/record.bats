@@ -29,7 +29,7 @@ refused() {
 	refused 'give a larger -m' --call-graph dwarf,32K -m 64K -- true
 	refused 'either branch records or call stacks' -b --call-graph lbr -- true
 	refused "-j has no 'calls'" -j any,calls -- true
-	refused "--kernel-events has no ''" -K irq, -- true
+	refused "-K has no ''" -K irq, -- true
 	refused 'takes a size up to 1024M' -m 2G -- true
 	refused 'not a list of CPUs' -C 3-1
 	refused "--mem has no 'loads'" --mem=loads -- true

@@ -3,7 +3,7 @@
 
 #include "base/cpuid.h"
 #include "capture/capture.h"
-#include "cli/command.h"
+#include "cli/target_options.h"
 #include "commands/record/options.h"
 
 static void capture_summarise(const struct lsk_capture *capture)
@@ -49,14 +49,46 @@ static int request_record(struct lsk_capture *capture, const struct lsk_request 
 	return capture->status;
 }
 
-int lsk_cmd_record(int argc, char **argv)
+static int record_run(struct lsk_cmdline *cmdline)
 {
 	struct lsk_capture capture = { 0 };
-	struct lsk_request request;
-	int err = lsk_record_options_parse(&request, argc, argv);
+	int err = lsk_record_options_finish(cmdline);
 
-	err = err ? LSK_MIN(err, 0) : request_record(&capture, &request);
+	if (!err)
+		err = request_record(&capture, cmdline->request);
 	lsk_capture_free(&capture);
-	lsk_record_options_free(&request);
+	lsk_record_options_free(cmdline->request);
 	return err;
 }
+
+static const struct lsk_option options[] = {
+	{ "output", 'o', "FILE", "instead of " LSK_FILE_DEFAULT, LSK_TEXT(struct lsk_request, path),
+	  .flags = LSK_LAST_WINS },
+	{ "no-buildid-cache", 'N', NULL, "keep no copies of the binaries in ~/.cache/lowskid",
+	  LSK_SET(struct lsk_request, keeps_binaries, false) },
+	{ 0 },
+};
+
+const struct lsk_subcommand lsk_command_record = {
+	.name = "record",
+	.summary = "capture samples, stacks, kernel events and stamps",
+	.synopsis = "[OPTION]... [-- COMMAND [ARGUMENT]...]",
+	.description =
+		"Without -e it takes the most precise cycles event, the best stacks and the kernel's events. With -e it takes only what is asked for. Stamps are always collected.",
+	.examples = "lowskid record -- ./server\n"
+		    "lowskid record -e mem_load_retired.l3_miss:uppp -c 1009 -g -p 4242\n"
+		    "lowskid record --pt --keep-over 50us -p 4242\n"
+		    "lowskid record --quiet-cores 3 -p 4242 -- sleep 60",
+	.groups = { { .options = options },
+		    LSK_TARGET_GROUP(struct lsk_request, target),
+		    { lsk_record_sample_options, .title = "Samples" },
+		    { lsk_record_event_options, .title = "Kernel events and stamps" },
+		    { lsk_record_trace_options, .title = "Intel PT" },
+		    { lsk_record_flight_options, .title = "Flight recorder" },
+		    { lsk_record_buffer_options, .title = "Buffers and limits" } },
+	.runs_workload = true,
+	LSK_REQUEST(struct lsk_request, .path = LSK_FILE_DEFAULT, .keeps_binaries = true,
+		    .needs_data = true,
+		    .flight = { .window_ns = 1000000, .max_bytes = 1ULL << 30 }),
+	.run = record_run,
+};

@@ -1,357 +1,243 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/record/options.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/files/create.h"
 #include "base/text.h"
 #include "cli/target_options.h"
-#include "format/native/layout.h"
 
 #define PAGE_BYTES    4096
 #define MAX_FREQUENCY 10000000
+#define MIN_LATENCY   3
+#define MAX_LATENCY   65535
 
-#define UNSET		  UINT64_MAX
-#define DEFAULT_WINDOW_NS 1000000
-#define DEFAULT_MAX_BYTES (1ULL << 30)
+#define TAKE(member, function) LSK_TAKE(struct lsk_request, member, function)
+#define BITS(member, bits)     LSK_BITS(struct lsk_request, member, bits)
+#define NUMBER(member, from, to) \
+	LSK_NUMBER(struct lsk_request, member, from, to), .flags = LSK_LAST_WINS
+/* A number without K, M or G counts in @unit. */
+#define SIZE(member, unit, from, to)                                              \
+	TAKE(member, size_take), .number = (unit), .least = (from), .most = (to), \
+				 .flags = LSK_LAST_WINS
 
-#define MIN_LATENCY 3
-#define MAX_LATENCY 65535
-
-static const char help[] =
-	"Usage: lowskid record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
-	"\n"
-	"Without -e it takes the most precise cycles event, the best stacks and the kernel's\n"
-	"events. With -e it takes only what is asked for. Stamps are always collected.\n"
-	"\n" LSK_TARGET_HELP "  -o, --output FILE       instead of " LSK_FILE_DEFAULT "\n"
-	"\n"
-	"  -e, --event LIST        events to sample, such as cycles:uppp\n"
-	"  -c, --count N           one sample for this many events\n"
-	"  -F, --freq HZ           choose a fixed, prime period for about this rate (4000)\n"
-	"  -g                      call stacks, by the best method here\n"
-	"      --call-graph HOW    lbr, fp, dwarf[,BYTES] (8K of stack a sample) or none\n"
-	"      --kernel-stacks     kernel stacks too, at an interrupt a sample\n"
-	"  -b, --branch-any        keep the last taken branches with each sample\n"
-	"  -j, --branch-filter L   some of them: any, any_call, call, ind_call, any_ret, cond,\n"
-	"                          ind_jmp, jmp, far, u, k\n"
-	"      --mem[=load|store]  sample slow loads and stores, for 'lowskid mem'\n"
-	"      --ldlat CYCLES      only loads that take longer than this (30)\n"
-	"  -d, --data              data address, source and latency of precise samples\n"
-	"  -I, --intr-regs         registers of precise samples\n"
-	"      --no-samples        only stamps and kernel events\n"
-	"\n"
-	"  -K, --kernel-events L   default (irq, sched, fault, idle), syscall, smi, freq, none\n"
-	"      --off-cpu           a stack at each switch, for 'lowskid offcpu'\n"
-	"      --quiet-cores LIST  send these CPUs nothing while recording; samples only if asked\n"
-	"      --stamps-only       use neither the module nor root\n"
-	"      --stamp-counters[=LIST]\n"
-	"                          have stamps read counters, where rdpmc is allowed\n"
-	"                          (cycles,instructions,cache-misses,topdown)\n"
-	"\n"
-	"      --pt[=LIST]         trace every branch with Intel PT, for 'lowskid path': u, k, and\n"
-	"                          for timing cyc, mtc or tsc (u, and the finest)\n"
-	"      --pt-filter WHAT    only FUNCTION, FUNCTION@LIBRARY, @LIBRARY, FUNCTION@kernel, @ for\n"
-	"                          the program, or 0xFIRST-0xLAST; most CPUs take two\n"
-	"      --pt-buffer SIZE    each CPU's trace buffer (32M)\n"
-	"\n"
-	"      --keep-over TIME    a flight recorder: keep only the windows around messages that\n"
-	"                          take longer than this, and a sample of the others\n"
-	"      --window TIME       how much to keep before and after each (1ms)\n"
-	"      --max-size SIZE     the bound on its file; later messages are only counted (1G)\n"
-	"\n"
-	"  -m, --mmap-pages SIZE   each CPU's ring, in pages or with K, M or G (4M; dwarf: 8M)\n"
-	"      --pebs-buffer SIZE  each CPU's PEBS buffer (64K, and no more under KPTI)\n"
-	"      --max-rate N        sampling interrupts a second on one CPU (50000)\n"
-	"      --max-tasks N       threads that can be followed at once (all that can exist)\n"
-	"  -N, --no-buildid-cache  keep no copies of the binaries in ~/.cache/lowskid\n"
-	"\n"
-	"  lowskid record -- ./server\n"
-	"  lowskid record -e mem_load_retired.l3_miss:uppp -c 1009 -g -p 4242\n"
-	"  lowskid record --pt --keep-over 50us -p 4242\n"
-	"  lowskid record --quiet-cores 3 -p 4242 -- sleep 60\n";
-
-enum {
-	OPTION_CALL_GRAPH = 256,
-	OPTION_KERNEL_STACKS,
-	OPTION_MEM,
-	OPTION_LDLAT,
-	OPTION_NO_SAMPLES,
-	OPTION_OFF_CPU,
-	OPTION_QUIET_CORES,
-	OPTION_STAMPS_ONLY,
-	OPTION_STAMP_COUNTERS,
-	OPTION_PT,
-	OPTION_PT_FILTER,
-	OPTION_PT_BUFFER,
-	OPTION_KEEP_OVER,
-	OPTION_WINDOW,
-	OPTION_MAX_SIZE,
-	OPTION_PEBS_BUFFER,
-	OPTION_MAX_RATE,
-	OPTION_MAX_TASKS,
-};
-
-static const struct option long_options[] = {
-	LSK_TARGET_OPTIONS,
-	{ "output", required_argument, NULL, 'o' },
-	{ "event", required_argument, NULL, 'e' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
-	{ "kernel-stacks", no_argument, NULL, OPTION_KERNEL_STACKS },
-	{ "branch-any", no_argument, NULL, 'b' },
-	{ "branch-filter", required_argument, NULL, 'j' },
-	{ "mem", optional_argument, NULL, OPTION_MEM },
-	{ "ldlat", required_argument, NULL, OPTION_LDLAT },
-	{ "data", no_argument, NULL, 'd' },
-	{ "intr-regs", no_argument, NULL, 'I' },
-	{ "no-samples", no_argument, NULL, OPTION_NO_SAMPLES },
-	{ "kernel-events", required_argument, NULL, 'K' },
-	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
-	{ "quiet-cores", required_argument, NULL, OPTION_QUIET_CORES },
-	{ "stamps-only", no_argument, NULL, OPTION_STAMPS_ONLY },
-	{ "stamp-counters", optional_argument, NULL, OPTION_STAMP_COUNTERS },
-	{ "pt", optional_argument, NULL, OPTION_PT },
-	{ "pt-filter", required_argument, NULL, OPTION_PT_FILTER },
-	{ "pt-buffer", required_argument, NULL, OPTION_PT_BUFFER },
-	{ "keep-over", required_argument, NULL, OPTION_KEEP_OVER },
-	{ "window", required_argument, NULL, OPTION_WINDOW },
-	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
-	{ "mmap-pages", required_argument, NULL, 'm' },
-	{ "pebs-buffer", required_argument, NULL, OPTION_PEBS_BUFFER },
-	{ "max-rate", required_argument, NULL, OPTION_MAX_RATE },
-	{ "max-tasks", required_argument, NULL, OPTION_MAX_TASKS },
-	{ "no-buildid-cache", no_argument, NULL, 'N' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
-
-static const struct lsk_bits_name mem_names[] = {
-	{ "load", LSK_MEM_LOADS },
-	{ "store", LSK_MEM_STORES },
-	{ 0 },
-};
-
-static int bits_parse(const struct lsk_bits_name *names, const char *option, const char *list,
-		      uint32_t *bits)
+static int bits_parse(const struct lsk_given *given, const struct lsk_bits_name *names,
+		      const char *list, uint32_t *bits)
 {
-	for (const char *word = list;; word++) {
-		int length = strcspn(word, ",");
+	g_autofree char *copy = lsk_strdup(list);
+
+	for (char *rest = copy; rest;) {
+		const char *word = strsep(&rest, ",");
 		const struct lsk_bits_name *known = names;
 
-		while (known->name &&
-		       (strncasecmp(known->name, word, length) != 0 || known->name[length]))
+		while (known->name && strcasecmp(known->name, word) != 0)
 			known++;
 		if (!known->name)
 			return lsk_fail(LSK_ERR_USAGE,
-					"%s has no '%.*s'; see 'lowskid record --help'", option,
-					length, word);
+					"%s has no '%s'; see 'lowskid record --help'", given->name,
+					word);
 		*bits |= known->bits;
-		word += length;
-		if (!*word)
-			return 0;
 	}
-}
-
-static int snapshot_size_parse(uint32_t *size, const char *text)
-{
-	uint64_t bytes;
-
-	if (!lsk_text_to_bytes(text, &bytes) || !bytes || bytes > LSK_MAX_SNAPSHOT_BYTES)
-		return lsk_fail(
-			LSK_ERR_USAGE,
-			"--call-graph dwarf takes a size up to %uK, such as dwarf,16K, not '%s'",
-			LSK_MAX_SNAPSHOT_BYTES >> 10, text);
-	*size = (bytes + 7) & ~7;
 	return 0;
 }
 
-static int call_graph_parse(struct lsk_request *request, const char *text)
+static int branches_take(const struct lsk_given *given, void *field)
 {
-	static const char sized[] = "dwarf,";
+	return bits_parse(given, lsk_branch_names, given->text, field);
+}
 
-	request->config.snapshot_bytes = 0;
+static int mem_take(const struct lsk_given *given, void *field)
+{
+	static const struct lsk_bits_name names[] = {
+		{ "load", LSK_MEM_LOADS },
+		{ "store", LSK_MEM_STORES },
+		{ 0 },
+	};
+
+	return bits_parse(given, names, given->text ?: "load,store", field);
+}
+
+static int kevents_take(const struct lsk_given *given, void *field)
+{
+	return bits_parse(given, lsk_kevent_names, given->text, field);
+}
+
+static int trace_take(const struct lsk_given *given, void *field)
+{
+	return given->text ? bits_parse(given, lsk_trace_names, given->text, field) : 0;
+}
+
+static int call_graph_take(const struct lsk_given *given, void *field)
+{
+	struct lsk_request *request = field;
+	const char *text = given->text;
+	uint64_t bytes = 0;
+
 	request->stacks = LSK_STACKS_DWARF;
-	if (strncmp(text, sized, strlen(sized)) == 0)
-		return snapshot_size_parse(&request->config.snapshot_bytes, text + strlen(sized));
-
-	if (strcmp(text, "lbr") == 0)
+	if (g_str_has_prefix(text, "dwarf,")) {
+		if (!lsk_text_to_bytes(text + strlen("dwarf,"), &bytes) || !bytes ||
+		    bytes > LSK_MAX_SNAPSHOT_BYTES)
+			return lsk_given_refuse(given, "a size up to %uK, such as dwarf,16K",
+						LSK_MAX_SNAPSHOT_BYTES >> 10);
+	} else if (strcmp(text, "lbr") == 0) {
 		request->stacks = LSK_STACKS_LBR;
-	else if (strcmp(text, "fp") == 0)
+	} else if (strcmp(text, "fp") == 0) {
 		request->stacks = LSK_STACKS_FP;
-	else if (strcmp(text, "none") == 0 || strcmp(text, "no") == 0)
+	} else if (strcmp(text, "none") == 0 || strcmp(text, "no") == 0) {
 		request->stacks = LSK_STACKS_NONE;
-	else if (strcmp(text, "dwarf") != 0)
-		return lsk_fail(LSK_ERR_USAGE,
-				"--call-graph takes lbr, fp, dwarf or none, not '%s'", text);
+	} else if (strcmp(text, "dwarf") != 0) {
+		return lsk_given_refuse(given, "lbr, fp, dwarf or none");
+	}
+	request->config.snapshot_bytes = (bytes + 7) & ~7;
 	return 0;
 }
 
-/* A bare number is in units of @unit. The size is rounded up to a power of two, as perf does. */
-static int size_parse(const char *option, uint64_t unit, uint32_t least, uint32_t most,
-		      uint32_t *size)
+static int best_stacks_take(const struct lsk_given *given, void *field)
 {
+	enum lsk_stacks *stacks = field;
+
+	(void)given;
+	if (*stacks == LSK_STACKS_AUTO)
+		*stacks = LSK_STACKS_BEST;
+	return 0;
+}
+
+/* Rounded up to a power of two, as perf does. */
+static int size_take(const struct lsk_given *given, void *field)
+{
+	const struct lsk_option *option = given->option;
+	uint32_t *size = field;
 	uint64_t bytes;
 
-	if (lsk_text_to_u64(optarg, &bytes))
-		bytes = bytes <= most ? bytes * unit : 0;
-	else if (!lsk_text_to_bytes(optarg, &bytes))
+	if (lsk_text_to_u64(given->text, &bytes))
+		bytes = bytes <= option->most ? bytes * option->number : 0;
+	else if (!lsk_text_to_bytes(given->text, &bytes))
 		bytes = 0;
-	if (!bytes || bytes > most)
-		return lsk_fail(LSK_ERR_USAGE, "%s takes a size up to %uM, such as 256K, not '%s'",
-				option, most >> 20, optarg);
-	for (*size = least; *size < bytes;)
+	if (!bytes || bytes > option->most)
+		return lsk_given_refuse(given, "a size up to %uM, such as 256K",
+					(unsigned int)(option->most >> 20));
+	for (*size = option->least; *size < bytes;)
 		*size *= 2;
 	return 0;
 }
 
-static int limit_parse(const char *option, uint32_t least, uint32_t most, uint32_t *limit)
+static int keep_over_take(const struct lsk_given *given, void *field)
 {
-	uint64_t value;
-	int err = lsk_option_number(option, optarg, least, most, &value);
+	uint64_t *ns = field;
 
-	if (!err)
-		*limit = value;
-	return err;
-}
-
-static int flight_option_take(struct lsk_flight_config *flight, int option)
-{
-	if (option == OPTION_KEEP_OVER) {
-		if (lsk_text_to_ns(optarg, &flight->over_ns) && flight->over_ns &&
-		    flight->over_ns <= INT64_MAX)
-			return 0;
-		return lsk_fail(
-			LSK_ERR_USAGE,
-			"--keep-over takes a time above 0 with its unit, such as 50us, not '%s'",
-			optarg);
-	}
-	if (option == OPTION_WINDOW) {
-		if (lsk_text_to_ns(optarg, &flight->window_ns) &&
-		    flight->window_ns <= LSK_FLIGHT_MAX_WINDOW_NS)
-			return 0;
-		return lsk_fail(LSK_ERR_USAGE,
-				"--window takes a time of up to 1s, such as 200us, not '%s'",
-				optarg);
-	}
-	if (lsk_text_to_bytes(optarg, &flight->max_bytes) &&
-	    flight->max_bytes >= LSK_FLIGHT_MIN_BYTES && flight->max_bytes <= INT64_MAX)
-		return 0;
-	return lsk_fail(LSK_ERR_USAGE, "--max-size takes a size of 4M or more, not '%s'", optarg);
-}
-
-static int flight_check(struct lsk_flight_config *flight)
-{
-	if (!flight->over_ns && (flight->window_ns != UNSET || flight->max_bytes))
-		return lsk_fail(LSK_ERR_USAGE, "--window and --max-size go with --keep-over");
-	if (flight->window_ns == UNSET)
-		flight->window_ns = DEFAULT_WINDOW_NS;
-	if (!flight->max_bytes)
-		flight->max_bytes = DEFAULT_MAX_BYTES;
+	if (!lsk_text_to_ns(given->text, ns) || !*ns || *ns > INT64_MAX)
+		return lsk_given_refuse(given, "a time above 0 with its unit, such as 50us");
 	return 0;
 }
 
-static int option_take(void *context, int option)
+static int window_take(const struct lsk_given *given, void *field)
 {
-	struct lsk_request *request = context;
-	struct lsk_config *config = &request->config;
+	uint64_t *ns = field;
 
-	switch (option) {
-	case 'o':
-		request->path = optarg;
-		return 0;
-	case 'e':
-		lsk_vec_push(&request->events, optarg);
-		return 0;
-	case 'c':
-		return lsk_option_number("-c", optarg, 1, INT64_MAX, &request->period);
-	case 'F':
-		return lsk_option_number("-F", optarg, 1, MAX_FREQUENCY, &request->frequency);
-	case 'g':
-		if (request->stacks == LSK_STACKS_AUTO)
-			request->stacks = LSK_STACKS_BEST;
-		return 0;
-	case OPTION_CALL_GRAPH:
-		return call_graph_parse(request, optarg);
-	case OPTION_KERNEL_STACKS:
-		config->flags |= LSK_CAPTURE_KERNEL_STACK;
-		return 0;
-	case 'b':
-		config->branches |= LSK_BRANCH_ANY;
-		return 0;
-	case 'j':
-		return bits_parse(lsk_branch_names, "-j", optarg, &config->branches);
-	case OPTION_MEM:
-		return bits_parse(mem_names, "--mem", optarg ?: "load,store", &request->mem_kinds);
-	case OPTION_LDLAT:
-		return limit_parse("--ldlat", MIN_LATENCY, MAX_LATENCY, &request->least_latency);
-	case 'd':
-		config->flags |= LSK_CAPTURE_MEMORY;
-		return 0;
-	case 'I':
-		config->flags |= LSK_CAPTURE_REGISTERS;
-		return 0;
-	case OPTION_NO_SAMPLES:
-		request->no_samples = true;
-		return 0;
-	case 'K':
-		request->kevents_named = true;
-		return bits_parse(lsk_kevent_names, "--kernel-events", optarg, &config->kevents);
-	case OPTION_OFF_CPU:
-		config->kevents |= LSK_KEVENT_STACKS;
-		return 0;
-	case OPTION_QUIET_CORES:
-		return lsk_cpuset_parse(&config->quiet_cpus, optarg);
-	case OPTION_STAMPS_ONLY:
-		request->stamps_only = true;
-		return 0;
-	case OPTION_STAMP_COUNTERS:
-		request->stamp_counters = optarg ?: "";
-		return 0;
-	case OPTION_PT:
-		request->trace.wanted = true;
-		return optarg ? bits_parse(lsk_trace_names, "--pt", optarg, &request->trace.flags) :
-				0;
-	case OPTION_PT_FILTER:
-		request->trace.wanted = true;
-		lsk_vec_push(&request->trace.filters, optarg);
-		return 0;
-	case OPTION_PT_BUFFER:
-		request->trace.wanted = true;
-		return size_parse("--pt-buffer", 1, LSK_MIN_TRACE_BYTES, LSK_MAX_TRACE_BYTES,
-				  &request->trace.bytes);
-	case OPTION_KEEP_OVER:
-	case OPTION_WINDOW:
-	case OPTION_MAX_SIZE:
-		return flight_option_take(&request->flight, option);
-	case 'm':
-		return size_parse("-m", PAGE_BYTES, LSK_MIN_RING_BYTES, LSK_MAX_RING_BYTES,
-				  &config->ring_bytes);
-	case OPTION_PEBS_BUFFER:
-		return size_parse("--pebs-buffer", 1, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES,
-				  &config->pebs_bytes);
-	case OPTION_MAX_RATE:
-		return limit_parse("--max-rate", LSK_MIN_RATE, LSK_MAX_RATE, &config->max_rate);
-	case 'N':
-		request->keeps_binaries = false;
-		return 0;
-	case OPTION_MAX_TASKS:
-		return limit_parse("--max-tasks", 1, LSK_MAX_TASKS, &config->max_tasks);
-	default:
-		return lsk_target_option(&request->target, option);
-	}
+	if (!lsk_text_to_ns(given->text, ns) || *ns > LSK_FLIGHT_MAX_WINDOW_NS)
+		return lsk_given_refuse(given, "a time of up to 1s, such as 200us");
+	return 0;
 }
 
-static int request_check(struct lsk_request *request)
+static int max_size_take(const struct lsk_given *given, void *field)
 {
-	struct lsk_config *config = &request->config;
+	uint64_t *bytes = field;
+
+	if (!lsk_text_to_bytes(given->text, bytes) || *bytes < LSK_FLIGHT_MIN_BYTES ||
+	    *bytes > INT64_MAX)
+		return lsk_given_refuse(given, "a size of 4M or more");
+	return 0;
+}
+
+const struct lsk_option lsk_record_sample_options[] = {
+	{ "event", 'e', "LIST", "events to sample, such as cycles:uppp",
+	  LSK_TEXTS(struct lsk_request, events) },
+	{ "count", 'c', "N", "one sample for this many events", NUMBER(period, 1, INT64_MAX) },
+	{ "freq", 'F', "HZ", "choose a fixed, prime period for about this rate (4000)",
+	  NUMBER(frequency, 1, MAX_FREQUENCY) },
+	{ NULL, 'g', NULL, "call stacks, by the best method here", TAKE(stacks, best_stacks_take) },
+	{ "call-graph", 0, "HOW", "lbr, fp, dwarf[,BYTES] (8K of stack a sample) or none",
+	  LSK_TAKE_WHOLE(call_graph_take), .flags = LSK_LAST_WINS },
+	{ "kernel-stacks", 0, NULL, "kernel stacks too, at an interrupt a sample",
+	  BITS(config.flags, LSK_CAPTURE_KERNEL_STACK) },
+	{ "branch-any", 'b', NULL, "keep the last taken branches with each sample",
+	  BITS(config.branches, LSK_BRANCH_ANY) },
+	{ "branch-filter", 'j', "LIST",
+	  "some of them: any, any_call, call, ind_call, any_ret, cond, ind_jmp, jmp, far, u, k",
+	  TAKE(config.branches, branches_take), .flags = LSK_REPEATS },
+	{ "mem", 0, "load|store", "sample slow loads and stores, for 'lowskid mem'",
+	  TAKE(mem_kinds, mem_take), .flags = LSK_REPEATS | LSK_OPTIONAL },
+	{ "ldlat", 0, "CYCLES", "only loads that take longer than this (30)",
+	  NUMBER(least_latency, MIN_LATENCY, MAX_LATENCY) },
+	{ "data", 'd', NULL, "data address, source and latency of precise samples",
+	  BITS(config.flags, LSK_CAPTURE_MEMORY) },
+	{ "intr-regs", 'I', NULL, "registers of precise samples",
+	  BITS(config.flags, LSK_CAPTURE_REGISTERS) },
+	{ "no-samples", 0, NULL, "only stamps and kernel events",
+	  LSK_FLAG(struct lsk_request, no_samples) },
+	{ 0 },
+};
+
+const struct lsk_option lsk_record_event_options[] = {
+	{ "kernel-events", 'K', "LIST",
+	  "default (irq, sched, fault, idle), syscall, smi, freq, none",
+	  TAKE(config.kevents, kevents_take), .flags = LSK_REPEATS },
+	{ "off-cpu", 0, NULL, "a stack at each context switch, for 'lowskid offcpu'",
+	  BITS(config.kevents, LSK_KEVENT_STACKS) },
+	{ "quiet-cores", 0, "LIST",
+	  "do not interrupt these CPUs while recording; sample only if asked",
+	  LSK_CPUS(struct lsk_request, config.quiet_cpus), .flags = LSK_LAST_WINS },
+	{ "stamps-only", 0, NULL, "use neither the module nor root",
+	  LSK_FLAG(struct lsk_request, stamps_only) },
+	{ "stamp-counters", 0, "LIST",
+	  "have stamps read counters, where rdpmc is allowed (cycles,instructions,cache-misses,topdown)",
+	  LSK_TEXT(struct lsk_request, stamp_counters), .flags = LSK_LAST_WINS | LSK_OPTIONAL },
+	{ 0 },
+};
+
+const struct lsk_option lsk_record_trace_options[] = {
+	{ "pt", 0, "LIST",
+	  "trace every branch, for 'lowskid path': u, k, and for timing cyc, mtc or tsc (u, and the finest)",
+	  TAKE(trace.flags, trace_take), .flags = LSK_REPEATS | LSK_OPTIONAL },
+	{ "pt-filter", 0, "WHAT",
+	  "only FUNCTION, FUNCTION@LIBRARY, @LIBRARY, FUNCTION@kernel, @ for the program, or 0xFIRST-0xLAST; most CPUs take two",
+	  LSK_TEXTS(struct lsk_request, trace.filters) },
+	{ "pt-buffer", 0, "SIZE", "each CPU's trace buffer (32M)",
+	  SIZE(trace.bytes, 1, LSK_MIN_TRACE_BYTES, LSK_MAX_TRACE_BYTES) },
+	{ 0 },
+};
+
+const struct lsk_option lsk_record_flight_options[] = {
+	{ "keep-over", 0, "TIME",
+	  "keep only the windows around messages that take longer than this, and a sample of the others",
+	  TAKE(flight.over_ns, keep_over_take), .flags = LSK_LAST_WINS },
+	{ "window", 0, "TIME", "how much to keep before and after each (1ms)",
+	  TAKE(flight.window_ns, window_take), .flags = LSK_LAST_WINS, .needs = "keep-over" },
+	{ "max-size", 0, "SIZE",
+	  "the limit on the file's size; later messages are only counted (1G)",
+	  TAKE(flight.max_bytes, max_size_take), .flags = LSK_LAST_WINS, .needs = "keep-over" },
+	{ 0 },
+};
+
+const struct lsk_option lsk_record_buffer_options[] = {
+	{ "mmap-pages", 'm', "SIZE", "each CPU's ring, in pages or with K, M or G (4M; dwarf: 8M)",
+	  SIZE(config.ring_bytes, PAGE_BYTES, LSK_MIN_RING_BYTES, LSK_MAX_RING_BYTES) },
+	{ "pebs-buffer", 0, "SIZE", "each CPU's PEBS buffer (64K, and no more under KPTI)",
+	  SIZE(config.pebs_bytes, 1, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES) },
+	{ "max-rate", 0, "N", "sampling interrupts a second on one CPU (50000)",
+	  NUMBER(config.max_rate, LSK_MIN_RATE, LSK_MAX_RATE) },
+	{ "max-tasks", 0, "N", "threads that can be followed at once (all that can exist)",
+	  NUMBER(config.max_tasks, 1, LSK_MAX_TASKS) },
+	{ 0 },
+};
+
+static int request_check(const struct lsk_request *request)
+{
+	const struct lsk_config *config = &request->config;
 
 	if (request->least_latency && !(request->mem_kinds & LSK_MEM_LOADS))
 		return lsk_fail(LSK_ERR_USAGE, "--ldlat goes with --mem or --mem=load");
-	if (config->branches && !(config->branches & LSK_BRANCH_ANY))
-		config->branches |= LSK_BRANCH_ANY;
 	if (request->period && request->frequency)
 		return lsk_fail(LSK_ERR_USAGE, "-c and -F both set the period; give one");
 	if (config->branches && request->stacks == LSK_STACKS_LBR)
@@ -368,29 +254,28 @@ static int request_check(struct lsk_request *request)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"samples, stacks, kernel events and their limits need the module; leave out --stamps-only");
-	request->target.output_to_stderr = lsk_path_is_stdout(request->path);
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");
-	request->driver_optional = !request->target.all_tasks && !lsk_request_needs_driver(request);
-	return flight_check(&request->flight);
+	return 0;
 }
 
-int lsk_record_options_parse(struct lsk_request *request, int argc, char **argv)
+int lsk_record_options_finish(const struct lsk_cmdline *cmdline)
 {
-	static const struct lsk_syntax syntax = { help,
-						  "+:" LSK_TARGET_LETTERS "o:e:c:F:gbj:dIK:m:Nh",
-						  long_options, option_take };
-	int err;
+	struct lsk_request *request = cmdline->request;
+	struct lsk_config *config = &request->config;
+	int err = lsk_target_take_cmdline(&request->target, cmdline);
 
-	*request = (struct lsk_request){ .path = LSK_FILE_DEFAULT,
-					 .keeps_binaries = true,
-					 .needs_data = true,
-					 .flight.window_ns = UNSET };
-	err = lsk_options_parse(&syntax, request, argc, argv);
-	if (!err)
-		err = lsk_target_options_finish(&request->target, argc, argv);
-	return err ? err : request_check(request);
+	if (err)
+		return err;
+	/* As in perf, "-j u" alone takes every kind of branch. */
+	if (config->branches && !(config->branches & LSK_BRANCH_ANY))
+		config->branches |= LSK_BRANCH_ANY;
+	request->kevents_named = lsk_cmdline_has(cmdline, "kernel-events");
+	request->trace.wanted = lsk_cmdline_has_any(cmdline, lsk_record_trace_options);
+	request->target.output_to_stderr = lsk_path_is_stdout(request->path);
+	request->driver_optional = !request->target.all_tasks && !lsk_request_needs_driver(request);
+	return request_check(request);
 }
 
 void lsk_record_options_free(struct lsk_request *request)

@@ -14,9 +14,8 @@
 #include "base/cpuid.h"
 #include "capture/machine/clock.h"
 #include "commands/selftest/known.h"
-#include "commands/selftest/peer.h"
+#include "commands/selftest/perf_stat.h"
 #include "commands/selftest/trace.h"
-#include "commands/selftest/trial.h"
 
 #define COUNT_MARGIN  0.005
 #define SAMPLE_MARGIN 0.02
@@ -49,7 +48,7 @@ static uint64_t period(void)
 	return lsk_cpuid_is_emulated() ? 5003 : 500009;
 }
 
-static uint64_t rounds(void)
+static uint64_t iterations(void)
 {
 	return SAMPLES * period();
 }
@@ -75,44 +74,48 @@ static bool trial_ran(struct lsk_trial *trial, const struct lsk_cpu_caps *caps, 
 	if (!lsk_trial_run(trial))
 		return true;
 	*detail = lsk_strdup(lsk_error_message());
-	lsk_trial_free(trial);
 	return false;
 }
 
 static void loop_work(void *unused)
 {
 	(void)unused;
-	lsk_known_loop(rounds(), &known_word);
+	lsk_known_loop(iterations(), &known_word);
 }
 
 /* How the samples of the known loop came out. */
 struct tally {
+	const struct lsk_trial *trial;
+	bool (*is_right)(const struct lsk_sample *sample);
 	uint64_t all;
 	uint64_t in_loop;
 	uint64_t right;	  /* Of those in the loop. */
 	uint64_t in_time; /* Likewise: between the TSC readings around the work. */
 };
 
+static void sample_tally(void *context, const struct lsk_event *event)
+{
+	struct tally *tally = context;
+
+	tally->all++;
+	if (!is_in_loop(event->sample.ip))
+		return;
+	tally->in_loop++;
+	tally->right += !tally->is_right || tally->is_right(&event->sample);
+	tally->in_time += lsk_trial_spans(tally->trial, event->time);
+}
+
 static struct tally samples_tally(struct lsk_trial *trial,
 				  bool (*is_right)(const struct lsk_sample *sample))
 {
-	const struct lsk_event *event;
-	struct tally tally = { 0 };
+	struct tally tally = { trial, .is_right = is_right };
 
-	lsk_stream_select(trial->stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
-	while ((event = lsk_stream_next(trial->stream))) {
-		tally.all++;
-		if (!is_in_loop(event->sample.ip))
-			continue;
-		tally.in_loop++;
-		tally.right += !is_right || is_right(&event->sample);
-		tally.in_time += event->time >= trial->began && event->time <= trial->ended;
-	}
-	lsk_trial_free(trial);
+	lsk_reader_visit(&trial->reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), sample_tally, &tally);
+	lsk_reader_close(&trial->reader);
 	return tally;
 }
 
-/* Samples an event that the loop has once a round. @what says what @is_right looks for. */
+/* Samples an event that the loop has once an iteration. @what says what @is_right looks for. */
 static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_cpu_caps *caps,
 				    bool (*is_right)(const struct lsk_sample *sample),
 				    const char *what, char **detail)
@@ -170,6 +173,29 @@ static void kernel_work(void *pages)
 		usleep(20000);
 }
 
+struct kernel_tally {
+	const struct lsk_trial *trial;
+	unsigned int faults, ends, sleeps, ticks;
+};
+
+static void kernel_event_tally(void *context, const struct lsk_event *event)
+{
+	const struct lsk_kernel_event *kernel = &event->kernel;
+	const struct lsk_record_fault *fault = (const void *)kernel->record;
+	struct kernel_tally *tally = context;
+	uintptr_t pages = (uintptr_t)tally->trial->context;
+
+	if (!lsk_trial_spans(tally->trial, event->time))
+		return;
+	if (kernel->type == LSK_RECORD_FAULT_ENTRY)
+		tally->faults += (fault->address - pages) / PAGE_BYTES < PAGES;
+	if (kernel->type == LSK_RECORD_FAULT_EXIT)
+		tally->ends += (fault->address - pages) / PAGE_BYTES < PAGES;
+	tally->sleeps += kernel->type == LSK_RECORD_SWITCH && kernel->flags == LSK_SWITCH_SLEEP &&
+			 kernel->arg == (uint32_t)gettid();
+	tally->ticks += kernel->type == LSK_RECORD_VECTOR_ENTRY && kernel->arg == LSK_VECTOR_TIMER;
+}
+
 static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **detail)
 {
 	const size_t size = (size_t)PAGES * PAGE_BYTES;
@@ -177,8 +203,7 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 	struct lsk_trial trial = { .kevents = LSK_KEVENTS_DEFAULT,
 				   .work = kernel_work,
 				   .context = pages };
-	unsigned int faults = 0, ends = 0, sleeps = 0, ticks = 0;
-	const struct lsk_event *event;
+	struct kernel_tally tally = { .trial = &trial };
 	bool ran;
 
 	if (pages == MAP_FAILED) {
@@ -191,25 +216,12 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 	if (!ran)
 		return LSK_OUTCOME_FAIL;
 
-	lsk_stream_select(trial.stream, LSK_EVENT_BIT(LSK_EVENT_KERNEL));
-	while ((event = lsk_stream_next(trial.stream))) {
-		const struct lsk_kernel_event *kernel = &event->kernel;
-		const struct lsk_record_fault *fault = (const void *)kernel->record;
-
-		if (event->time < trial.began || event->time > trial.ended)
-			continue;
-		if (kernel->type == LSK_RECORD_FAULT_ENTRY)
-			faults += fault->address - (uintptr_t)pages < size;
-		if (kernel->type == LSK_RECORD_FAULT_EXIT)
-			ends += fault->address - (uintptr_t)pages < size;
-		sleeps += kernel->type == LSK_RECORD_SWITCH && kernel->flags == LSK_SWITCH_SLEEP &&
-			  kernel->arg == (uint32_t)gettid();
-		ticks += kernel->type == LSK_RECORD_VECTOR_ENTRY && kernel->arg == LSK_VECTOR_TIMER;
-	}
-	lsk_trial_free(&trial);
+	lsk_reader_visit(&trial.reader, LSK_EVENT_BIT(LSK_EVENT_KERNEL), kernel_event_tally,
+			 &tally);
+	lsk_reader_close(&trial.reader);
 	*detail = lsk_format("%u faults and %u ends of %d, %u sleeps of %d, %u timer interrupts",
-			     faults, ends, PAGES, sleeps, SLEEPS, ticks);
-	return outcome_of(faults == PAGES && ends == PAGES && sleeps == SLEEPS);
+			     tally.faults, tally.ends, PAGES, tally.sleeps, SLEEPS, tally.ticks);
+	return outcome_of(tally.faults == PAGES && tally.ends == PAGES && tally.sleeps == SLEEPS);
 }
 
 /* On a fixed counter, where there are any, and a general one. False if the capture failed. */
@@ -228,28 +240,28 @@ static bool loop_count(const struct lsk_cpu_caps *caps, uint64_t *instructions, 
 		return false;
 	*instructions = trial.reading.values[0].count;
 	*branches = trial.reading.values[1].count;
-	lsk_trial_free(&trial);
+	lsk_reader_close(&trial.reader);
 	return true;
 }
 
 static enum lsk_outcome count_check(const struct lsk_cpu_caps *caps, char **detail)
 {
-	uint64_t expected = rounds() * LSK_KNOWN_INSTRUCTIONS;
+	uint64_t expected = iterations() * LSK_KNOWN_INSTRUCTIONS;
 	uint64_t instructions, branches;
 
 	if (!loop_count(caps, &instructions, &branches, detail))
 		return LSK_OUTCOME_FAIL;
 	*detail = lsk_format("%" PRIu64 " instructions for %" PRIu64 ", %" PRIu64
 			     " branches for %" PRIu64,
-			     instructions, expected, branches, rounds());
+			     instructions, expected, branches, iterations());
 	return outcome_of(is_near(instructions, expected, COUNT_MARGIN) &&
-			  is_near(branches, rounds(), COUNT_MARGIN));
+			  is_near(branches, iterations(), COUNT_MARGIN));
 }
 
 static void divide_work(void *unused)
 {
 	(void)unused;
-	lsk_known_divide(rounds() / 10);
+	lsk_known_divide(iterations() / 10);
 }
 
 static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **detail)
@@ -262,7 +274,7 @@ static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **de
 
 	if (!trial_ran(&trial, caps, detail))
 		return LSK_OUTCOME_FAIL;
-	lsk_trial_free(&trial);
+	lsk_reader_close(&trial.reader);
 	for (int i = 0; i < BUCKETS; i++) {
 		shares[i] = value->count ? 100.0 * value->metrics[i] / value->count : 0;
 		sum += shares[i];
@@ -301,7 +313,7 @@ static void *nothing(void *unused)
 }
 
 /* Another followed thread takes the CPU and its LBRs, and then the CPU goes idle. */
-static void cpu_lend(void)
+static void cpu_give_up(void)
 {
 	pthread_t thread;
 
@@ -313,7 +325,7 @@ static void cpu_lend(void)
 static void calls_work(void *unused)
 {
 	(void)unused;
-	lsk_known_outer(rounds(), &known_word, cpu_lend);
+	lsk_known_outer(iterations(), &known_word, cpu_give_up);
 }
 
 static bool stack_is_right(const struct lsk_sample *sample)
@@ -401,7 +413,7 @@ static enum lsk_outcome perf_check(const struct lsk_cpu_caps *caps, char **detai
 
 	if (!loop_count(caps, &ours, &branches, detail))
 		return LSK_OUTCOME_FAIL;
-	err = lsk_peer_count_instructions(rounds(), &theirs);
+	err = lsk_perf_stat_count_instructions(iterations(), &theirs);
 	if (err) {
 		*detail = lsk_strdup(lsk_error_message());
 		return err == LSK_ERR_UNSUPPORTED ? LSK_OUTCOME_SKIP : LSK_OUTCOME_FAIL;
@@ -411,7 +423,7 @@ static enum lsk_outcome perf_check(const struct lsk_cpu_caps *caps, char **detai
 	return outcome_of(is_near(ours, theirs, COUNT_MARGIN));
 }
 
-const struct lsk_selftest lsk_selftests[] = {
+const struct lsk_check lsk_checks[] = {
 	{ "timer", "samples from a timer", LSK_FACILITY_MODULE, timer_check },
 	{ "kernel-events", "faults, switches and interrupts", LSK_FACILITY_MODULE, kernel_check },
 	{ "counting", "fixed and general counters", LSK_FACILITY_COUNTERS, count_check },
@@ -426,9 +438,8 @@ const struct lsk_selftest lsk_selftests[] = {
 	{ "ibs", "IBS tags and their data addresses", LSK_FACILITY_IBS, ibs_check },
 	{ "trace", "Intel PT, branch for branch", LSK_FACILITY_TRACE, lsk_selftest_trace },
 	{ "perf", "perf still works, and agrees", LSK_FACILITY_COUNTERS, perf_check },
+	{ 0 },
 };
-
-const size_t lsk_nr_selftests = LSK_ARRAY_SIZE(lsk_selftests);
 
 const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility facility)
 {

@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_SELFTEST_CHECKS_H
 #define LSK_COMMANDS_SELFTEST_CHECKS_H
 
-#include "pmu/pmu.h"
+#include "commands/selftest/trial.h"
 
 enum lsk_facility {
 	LSK_FACILITY_MODULE,
@@ -17,13 +17,7 @@ enum lsk_facility {
 	LSK_FACILITY_TRACE,
 };
 
-enum lsk_outcome {
-	LSK_OUTCOME_PASS,
-	LSK_OUTCOME_FAIL,
-	LSK_OUTCOME_SKIP,
-};
-
-struct lsk_selftest {
+struct lsk_check {
 	const char *name;
 	const char *summary;
 	enum lsk_facility needs;
@@ -31,8 +25,8 @@ struct lsk_selftest {
 	enum lsk_outcome (*run)(const struct lsk_cpu_caps *caps, char **detail);
 };
 
-extern const struct lsk_selftest lsk_selftests[];
-extern const size_t lsk_nr_selftests;
+/* They end with a NULL name. */
+extern const struct lsk_check lsk_checks[];
 
 /* What this CPU lacks for it, or NULL. */
 const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility facility);

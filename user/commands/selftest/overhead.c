@@ -6,16 +6,15 @@
 #include <lowskid/stamp.h>
 
 #include "commands/selftest/known.h"
-#include "commands/selftest/trial.h"
 
 #define MAX_PASSES 400000
 #define MAX_MS	   400
 
-#define CALIBRATION_ROUNDS 100000
-#define CALIBRATION_TRIES  10
+#define CALIBRATION_ITERATIONS 100000
+#define CALIBRATION_TRIES      10
 
 struct poller {
-	uint64_t rounds;
+	uint64_t iterations;
 	uint64_t max_ticks;
 	uint64_t *passes;
 	size_t nr_passes;
@@ -57,14 +56,14 @@ static void poller_run(void *data)
 	     poller->nr_passes < MAX_PASSES && before - start < poller->max_ticks;) {
 		uint64_t now;
 
-		lsk_known_loop(poller->rounds, &polled_word);
+		lsk_known_loop(poller->iterations, &polled_word);
 		now = lsk_stamp_now_fenced();
 		poller->passes[poller->nr_passes++] = now - before;
 		before = now;
 	}
 }
 
-static uint64_t rounds_in_a_microsecond(uint32_t tsc_khz)
+static uint64_t iterations_in_a_microsecond(uint32_t tsc_khz)
 {
 	uint64_t least = UINT64_MAX;
 
@@ -72,11 +71,11 @@ static uint64_t rounds_in_a_microsecond(uint32_t tsc_khz)
 		uint64_t start = lsk_stamp_now_fenced();
 		uint64_t ticks;
 
-		lsk_known_loop(CALIBRATION_ROUNDS, &polled_word);
+		lsk_known_loop(CALIBRATION_ITERATIONS, &polled_word);
 		ticks = lsk_stamp_now_fenced() - start;
 		least = LSK_MIN(least, ticks);
 	}
-	return 1 + CALIBRATION_ROUNDS * (tsc_khz / 1000ULL) / LSK_MAX(least, 1);
+	return 1 + CALIBRATION_ITERATIONS * (tsc_khz / 1000ULL) / LSK_MAX(least, 1);
 }
 
 static int ticks_compare(const void *a, const void *b)
@@ -115,7 +114,7 @@ static int mode_run(const struct mode *mode, const struct lsk_cpu_caps *caps, st
 	};
 	int err = lsk_trial_run(&trial);
 
-	lsk_trial_free(&trial);
+	lsk_reader_close(&trial.reader);
 	return err;
 }
 
@@ -132,7 +131,7 @@ int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_cpu_caps *c
 			     MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (poller.passes == MAP_FAILED)
 		return lsk_fail(LSK_ERR_SYSTEM, "cannot map memory: %m");
-	poller.rounds = rounds_in_a_microsecond(tsc_khz);
+	poller.iterations = iterations_in_a_microsecond(tsc_khz);
 	poller_run(&poller);
 	result_add(results, "no capture", &poller, tsc_khz);
 

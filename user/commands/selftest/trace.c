@@ -5,17 +5,16 @@
 #include <unistd.h>
 
 #include "commands/selftest/known.h"
-#include "commands/selftest/trial.h"
 #include "pt/decoder.h"
 
 /* Enough for many segments. The reader takes some while the hardware still writes. */
-#define ROUNDS	 100000
-#define PASSES	 4
-#define PAUSE_US 3000
+#define ITERATIONS 100000
+#define PASSES	   4
+#define PAUSE_US   3000
 
 struct tally {
 	const struct lsk_trial *trial;
-	uint64_t rounds;
+	uint64_t iterations;
 	uint64_t mistimed;
 };
 
@@ -25,7 +24,7 @@ static void loop_work(void *unused)
 
 	(void)unused;
 	for (int pass = 0; pass < PASSES; pass++) {
-		lsk_known_loop(ROUNDS + 1, &word);
+		lsk_known_loop(ITERATIONS + 1, &word);
 		usleep(PAUSE_US);
 	}
 }
@@ -40,7 +39,7 @@ static bool slice_tally(void *context, const struct lsk_pt_slice *slice)
 		    step->block->from.address != (uintptr_t)lsk_known_branch ||
 		    step->block->to.address != (uintptr_t)lsk_known_top)
 			continue;
-		tally->rounds++;
+		tally->iterations++;
 		tally->mistimed += step->time > tally->trial->ended;
 	}
 	return true;
@@ -52,26 +51,22 @@ enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **deta
 	struct tally tally = { .trial = &trial };
 	const struct lsk_pt_visitor visitor = { .visit = slice_tally, .context = &tally };
 	struct lsk_pt_totals totals = { 0 };
-	struct lsk_symbols *symbols = NULL;
 	struct lsk_pt_decoder *decoder = NULL;
 
-	if (!lsk_trial_run(&trial)) {
-		symbols = lsk_symbols_new(trial.stream, NULL);
-		decoder = lsk_pt_decoder_open(trial.stream, symbols);
-	}
+	if (!lsk_trial_run(&trial))
+		decoder = lsk_pt_decoder_open(trial.reader.stream, trial.reader.symbols);
 	if (decoder) {
 		lsk_pt_decoder_run(decoder, LSK_PT_ALL, &visitor, &totals);
-		*detail = lsk_format("%" PRIu64 " of %d rounds of a loop, %" PRIu64
+		*detail = lsk_format("%" PRIu64 " of %d iterations of a loop, %" PRIu64
 				     " too late, and %" PRIu64 " gaps",
-				     tally.rounds, PASSES * ROUNDS, tally.mistimed,
+				     tally.iterations, PASSES * ITERATIONS, tally.mistimed,
 				     lsk_pt_totals_gaps(&totals));
 	} else {
 		*detail = lsk_strdup(lsk_error_message());
 	}
 	lsk_pt_decoder_close(decoder);
-	lsk_symbols_free(symbols);
-	lsk_trial_free(&trial);
-	return tally.rounds == (uint64_t)PASSES * ROUNDS && !tally.mistimed &&
+	lsk_reader_close(&trial.reader);
+	return tally.iterations == (uint64_t)PASSES * ITERATIONS && !tally.mistimed &&
 			       !lsk_pt_totals_gaps(&totals) ?
 		       LSK_OUTCOME_PASS :
 		       LSK_OUTCOME_FAIL;

@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_SELFTEST_TRACE_H
 #define LSK_COMMANDS_SELFTEST_TRACE_H
 
-#include "commands/selftest/checks.h"
+#include "commands/selftest/trial.h"
 
 enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **detail);
 

@@ -52,16 +52,8 @@ int lsk_trial_run(struct lsk_trial *trial)
 	err = lsk_capture_make(&capture, &request);
 	if (!err) {
 		trial->reading = capture.reading;
-		trial->stream = lsk_stream_open(capture.path);
-		err = trial->stream ? 0 : LSK_ERR_DATA;
+		err = lsk_reader_open(&trial->reader, capture.path, NULL);
 	}
 	lsk_capture_free(&capture);
 	return err;
-}
-
-void lsk_trial_free(struct lsk_trial *trial)
-{
-	if (trial->stream)
-		lsk_stream_close(trial->stream);
-	trial->stream = NULL;
 }

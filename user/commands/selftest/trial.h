@@ -5,7 +5,14 @@
 
 #include "capture/driver.h"
 #include "capture/request.h"
-#include "format/stream.h"
+#include "query/reader.h"
+
+enum lsk_outcome {
+	LSK_OUTCOME_PASS,
+	LSK_OUTCOME_FAIL,
+	LSK_OUTCOME_SKIP,
+	LSK_OUTCOMES
+};
 
 /* Zero it, then fill in the first part. */
 struct lsk_trial {
@@ -26,12 +33,16 @@ struct lsk_trial {
 	uint64_t began;
 	uint64_t ended;
 	struct lsk_cpu_reading reading;
-	struct lsk_stream *stream;
+	struct lsk_reader reader;
 };
 
-/* It leaves the thread pinned to that CPU. */
+/* It leaves the thread pinned to that CPU and, if it succeeds, @reader open. */
 int lsk_trial_run(struct lsk_trial *trial);
-void lsk_trial_free(struct lsk_trial *trial);
+
+static inline bool lsk_trial_spans(const struct lsk_trial *trial, uint64_t time)
+{
+	return time >= trial->began && time <= trial->ended;
+}
 
 int lsk_trial_pin(int cpu);
 

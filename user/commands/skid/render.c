@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/skid/render.h"
 
+#include "base/cpuid.h"
 #include "render/prose.h"
 
 #define TEXT_ROWS 24
 
-static struct lsk_table *summary_table(const struct lsk_skid *skids, size_t count)
+static struct lsk_table *summary_table(const struct lsk_skid skids[LSK_SKID_LEVELS])
 {
 	static const double shares[] = { 0, 0.5, 0.99, 1 };
 	struct lsk_table *table = lsk_table_new("events");
@@ -18,7 +19,7 @@ static struct lsk_table *summary_table(const struct lsk_skid *skids, size_t coun
 	lsk_table_add_column(table, "p99", "p99");
 	lsk_table_add_column(table, "most", "Most");
 	lsk_table_add_column(table, "refusal", NULL);
-	for (const struct lsk_skid *skid = skids; skid < skids + count; skid++) {
+	for (const struct lsk_skid *skid = skids; skid < skids + LSK_SKID_LEVELS; skid++) {
 		lsk_table_put_text(table, skid->event);
 		lsk_table_put_count(table, skid->samples);
 		lsk_table_put_percent(table, 100.0 * skid->by_distance[0] / skid->samples);
@@ -33,7 +34,7 @@ static struct lsk_table *summary_table(const struct lsk_skid *skids, size_t coun
 	return table;
 }
 
-static struct lsk_table *distribution_table(const struct lsk_skid *skids, size_t count)
+static struct lsk_table *distribution_table(const struct lsk_skid skids[LSK_SKID_LEVELS])
 {
 	struct lsk_table *table = lsk_table_new("distribution");
 
@@ -42,7 +43,7 @@ static struct lsk_table *distribution_table(const struct lsk_skid *skids, size_t
 	lsk_table_add_column(table, "samples", "Samples");
 	lsk_table_add_column(table, "percent", "Share");
 	/* The precise ones first, since they have few rows. */
-	for (const struct lsk_skid *skid = skids + count; skid-- > skids;) {
+	for (const struct lsk_skid *skid = skids + LSK_SKID_LEVELS; skid-- > skids;) {
 		for (unsigned int distance = 0; distance < LSK_SKID_INSTRUCTIONS; distance++) {
 			if (!skid->by_distance[distance])
 				continue;
@@ -57,11 +58,12 @@ static struct lsk_table *distribution_table(const struct lsk_skid *skids, size_t
 	return table;
 }
 
-void lsk_skid_print(const struct lsk_skid *skids, size_t count, enum lsk_skid_loop loop,
-		    bool emulated, enum lsk_table_format format, FILE *out)
+void lsk_skids_print(const struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
+		     enum lsk_table_format format, FILE *out)
 {
-	struct lsk_table *summary = summary_table(skids, count);
-	struct lsk_table *distribution = distribution_table(skids, count);
+	bool emulated = lsk_cpuid_is_emulated();
+	struct lsk_table *summary = summary_table(skids);
+	struct lsk_table *distribution = distribution_table(skids);
 
 	lsk_table_set_field(summary, "loop", json_string(lsk_skid_loop_names[loop]));
 	lsk_table_set_field(summary, "loop_instructions", json_integer(LSK_SKID_INSTRUCTIONS));

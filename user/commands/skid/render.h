@@ -7,7 +7,7 @@
 #include "render/table.h"
 
 /* CSV has the distributions, a row for each event and distance. */
-void lsk_skid_print(const struct lsk_skid *skids, size_t count, enum lsk_skid_loop loop,
-		    bool emulated, enum lsk_table_format format, FILE *out);
+void lsk_skids_print(const struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
+		     enum lsk_table_format format, FILE *out);
 
 #endif

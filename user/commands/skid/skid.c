@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/skid/skid.h"
 
+#include <string.h>
+
 #include "base/cpuid.h"
 #include "capture/capture.h"
-#include "format/stream.h"
+#include "capture/count.h"
+#include "query/reader.h"
 
 #define TEXT(number)	#number
 #define TEXT_OF(number) TEXT(number)
@@ -30,7 +33,7 @@ asm(".pushsection .text\n"
 /* clang-format on */
 
 #pragma GCC visibility push(hidden)
-void skid_loop(const void *first, uint64_t rounds);
+void skid_loop(const void *first, uint64_t iterations);
 extern const char skid_sled[], skid_branch[];
 #pragma GCC visibility pop
 
@@ -40,12 +43,17 @@ struct node {
 	_Alignas(64) const struct node *next;
 };
 
-struct work {
-	const struct node *first;
-	uint64_t rounds;
+struct tally {
+	struct lsk_skid *skid;
+	int cause;
 };
 
-const char *lsk_skid_event(enum lsk_skid_loop loop, const struct lsk_cpu_caps *caps)
+struct work {
+	const struct node *first;
+	uint64_t iterations;
+};
+
+static const char *usual_event(enum lsk_skid_loop loop, const struct lsk_cpu_caps *caps)
 {
 	static const char *const intel[] = { "r81d0", "r20d1", "branches" };
 	static const char *const amd[] = { "ls_dispatch.ld_dispatch", "ls_fills_from_memory",
@@ -58,7 +66,7 @@ static void work_run(void *context)
 {
 	const struct work *work = context;
 
-	skid_loop(work->first, work->rounds);
+	skid_loop(work->first, work->iterations);
 }
 
 /* Which of the loop's instructions is at @ip, or -1. */
@@ -72,28 +80,32 @@ static int index_of(uint64_t ip)
 					   LOAD_INDEX + 1 + ip - (uintptr_t)skid_sled;
 }
 
-static int samples_tally(struct lsk_skid *skid, const char *path, int cause)
+static void sample_tally(void *context, const struct lsk_event *event)
 {
-	struct lsk_stream *stream = lsk_stream_open(path);
-	const struct lsk_event *event;
+	const struct tally *tally = context;
+	int index = index_of(event->sample.ip);
 
-	if (!stream)
-		return LSK_ERR_DATA;
-	lsk_stream_select(stream, LSK_EVENT_BIT(LSK_EVENT_SAMPLE));
-	while ((event = lsk_stream_next(stream))) {
-		int index = index_of(event->sample.ip);
-
-		if (index < 0)
-			continue;
-		skid->by_distance[(index + LSK_SKID_INSTRUCTIONS - cause) %
-				  LSK_SKID_INSTRUCTIONS]++;
-		skid->samples++;
-	}
-	lsk_stream_close(stream);
-	return 0;
+	if (index < 0)
+		return;
+	tally->skid->by_distance[(index + LSK_SKID_INSTRUCTIONS - tally->cause) %
+				 LSK_SKID_INSTRUCTIONS]++;
+	tally->skid->samples++;
 }
 
-void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
+static int samples_tally(struct lsk_skid *skid, const char *path, int cause)
+{
+	struct lsk_reader reader;
+	int err = lsk_reader_open(&reader, path, NULL);
+
+	if (err)
+		return err;
+	err = lsk_reader_visit(&reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), sample_tally,
+			       &(struct tally){ skid, cause });
+	lsk_reader_close(&reader);
+	return err;
+}
+
+static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
 {
 	bool emulated = lsk_cpuid_is_emulated();
 	/* A gigabyte is past any cache. A single node points to itself. */
@@ -113,7 +125,7 @@ void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
 		skid->refusal = lsk_strdup("there is no memory for the loop's data");
 		return;
 	}
-	/* A linear congruence of full period, which no prefetcher follows. */
+	/* A full-period linear congruential sequence, which no prefetcher follows. */
 	for (size_t i = 0; i < count; i++)
 		nodes[i].next = &nodes[(i * 1664525 + 1013904223) % count];
 	lsk_cpuset_add(&request.target.cpus, cpu);
@@ -125,6 +137,42 @@ void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
 			lsk_strdup("this loop does not cause that event; --loop chooses another");
 	lsk_capture_free(&capture);
 	free(nodes);
+}
+
+int lsk_skids_measure(struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
+		      const char *event, int cpu)
+{
+	static const char *const modifiers[LSK_SKID_LEVELS] = { "u", "up", "upp", "uppp" };
+	struct lsk_target target = { 0 };
+	struct lsk_cpuset allowed;
+	struct lsk_cores cores;
+	int err = lsk_cpuset_get_affinity(&allowed, 0);
+
+	if (err)
+		return err;
+	if (cpu < 0)
+		cpu = lsk_cpuset_next(&allowed, -1);
+	lsk_cpuset_add(&target.cpus, cpu);
+	err = lsk_count_cores(&cores, &target);
+	if (err)
+		return err;
+	event = event ?: usual_event(loop, &cores.kinds[0].caps);
+	for (size_t i = 0; i < LSK_SKID_LEVELS; i++) {
+		skids[i].event =
+			lsk_format("%s%s%s", event, strchr(event, '/') ? "" : ":", modifiers[i]);
+		skid_measure(&skids[i], loop, cpu);
+		if (skids[0].refusal)
+			return lsk_fail(LSK_ERR_UNSUPPORTED, "%s", skids[0].refusal);
+	}
+	return 0;
+}
+
+void lsk_skids_free(struct lsk_skid skids[LSK_SKID_LEVELS])
+{
+	for (size_t i = 0; i < LSK_SKID_LEVELS; i++) {
+		free(skids[i].event);
+		free(skids[i].refusal);
+	}
 }
 
 unsigned int lsk_skid_quantile(const struct lsk_skid *skid, double share)

@@ -3,10 +3,13 @@
 #ifndef LSK_COMMANDS_SKID_SKID_H
 #define LSK_COMMANDS_SKID_SKID_H
 
-#include "pmu/pmu.h"
+#include "base/cpuset.h"
+#include "base/memory.h"
 
 /* A longer skid wraps around. */
 #define LSK_SKID_INSTRUCTIONS 1024
+/* Plain, :p, :pp and :ppp. */
+#define LSK_SKID_LEVELS 4
 
 enum lsk_skid_loop {
 	LSK_SKID_LOAD,
@@ -19,20 +22,22 @@ struct lsk_skid {
 	char *event;   /* With its modifiers. */
 	char *refusal; /* Why there are no samples, or NULL. */
 	uint64_t samples;
-	uint64_t by_distance
-		[LSK_SKID_INSTRUCTIONS]; /* In instructions, in the order that they ran. */
+	/* By how many instructions after the cause. */
+	uint64_t by_distance[LSK_SKID_INSTRUCTIONS];
 };
 
 /* As --loop takes them. */
 extern const char *const lsk_skid_loop_names[LSK_SKID_LOOPS];
 
-/* The usual event for a loop on this CPU. */
-const char *lsk_skid_event(enum lsk_skid_loop loop, const struct lsk_cpu_caps *caps);
+/*
+ * Samples @event, or for NULL the loop's usual one, on @cpu, or for -1 the first that is allowed.
+ * It fails only if plain sampling does; a precise level that fails gets a refusal.
+ */
+int lsk_skids_measure(struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
+		      const char *event, int cpu);
+void lsk_skids_free(struct lsk_skid skids[LSK_SKID_LEVELS]);
 
-/* Samples @skid's event. A failure becomes its refusal. */
-void lsk_skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu);
-
-/* The distance that this share of the samples does not pass. There is at least one. */
+/* The distance within which this share of the samples lie. There must be a sample. */
 unsigned int lsk_skid_quantile(const struct lsk_skid *skid, double share);
 
 #endif

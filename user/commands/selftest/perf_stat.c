@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/selftest/peer.h"
+#include "commands/selftest/perf_stat.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,11 +14,11 @@
 #include "base/memory.h"
 
 /* Returns an errno. */
-static int perf_spawn(uint64_t rounds, int output, pid_t *pid)
+static int perf_spawn(uint64_t iterations, int output, pid_t *pid)
 {
 	char *self = lsk_format("/proc/%d/exe", getpid());
 	/* Of one length, so that the two runs differ in nothing but the loop. */
-	char *amount = lsk_format("%012" PRIu64, rounds);
+	char *amount = lsk_format("%012" PRIu64, iterations);
 	char *argv[] = { "perf",     "stat",   "-x,",  "-e", "instructions:u", "--", self,
 			 "selftest", "--loop", amount, NULL };
 	posix_spawn_file_actions_t actions;
@@ -33,7 +33,7 @@ static int perf_spawn(uint64_t rounds, int output, pid_t *pid)
 	return error;
 }
 
-static int perf_count(uint64_t rounds, uint64_t *count)
+static int perf_count(uint64_t iterations, uint64_t *count)
 {
 	FILE *output = tmpfile();
 	char line[256] = "";
@@ -42,7 +42,7 @@ static int perf_count(uint64_t rounds, uint64_t *count)
 
 	if (!output)
 		return lsk_fail(LSK_ERR_SYSTEM, "cannot make a temporary file: %m");
-	error = perf_spawn(rounds, fileno(output), &pid);
+	error = perf_spawn(iterations, fileno(output), &pid);
 	if (!error)
 		waitpid(pid, NULL, 0);
 
@@ -64,14 +64,14 @@ static int perf_count(uint64_t rounds, uint64_t *count)
 	return 0;
 }
 
-int lsk_peer_count_instructions(uint64_t rounds, uint64_t *count)
+int lsk_perf_stat_count_instructions(uint64_t iterations, uint64_t *count)
 {
 	/* perf counts a whole program, so take the difference between two runs. */
 	uint64_t start_up, whole;
 	int err = perf_count(1, &start_up);
 
 	if (!err)
-		err = perf_count(rounds + 1, &whole);
+		err = perf_count(iterations + 1, &whole);
 	if (!err)
 		*count = whole - start_up;
 	return err;

@@ -1,33 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What record's options come to on CPUs that the rig does not have. */
+/* What a request comes to on CPUs that the rig does not have. */
 #include "support/unit.h"
 
-#include <unistd.h>
-
 #include "capture/module/plan.h"
-#include "commands/record/options.h"
 
-static struct lsk_request request;
 static struct lsk_plan plan;
 
 static int teardown(void **state)
 {
 	lsk_plan_free(&plan);
-	lsk_record_options_free(&request);
 	return 0;
 }
 
-static void plan_make(const char *cpu, char *option)
+static void plan_make(const char *cpu, uint32_t mem_kinds)
 {
-	char *argv[] = { "record", option, "--", "true", NULL };
+	const struct lsk_request request = { .mem_kinds = mem_kinds };
 	struct lsk_machine machine = { .tsc_khz = 3000000 };
 	struct lsk_cores cores;
 
 	teardown(NULL);
 	assert_int_equal(lsk_cores_of_name(&cores, cpu), 0);
 	lsk_vec_push(&machine.cpus, cores.kinds[0].caps);
-	optind = 0;
-	assert_int_equal(lsk_record_options_parse(&request, LSK_ARRAY_SIZE(argv) - 1, argv), 0);
 	if (lsk_plan_make(&plan, &request, &machine))
 		fail_msg("%s: %s", cpu, lsk_error_message());
 	lsk_vec_free(&machine.cpus);
@@ -61,7 +54,7 @@ static void mem_takes_each_models_events(void **state)
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
 		const struct lsk_counter *loads, *stores;
 
-		plan_make(cases[i].cpu, "--mem");
+		plan_make(cases[i].cpu, LSK_MEM_LOADS | LSK_MEM_STORES);
 		loads = counter_find(cases[i].loads);
 		stores = counter_find(cases[i].stores);
 		if (!loads || !stores || !(cases[i].load_slots >> loads->slot & 1) ||
@@ -74,7 +67,7 @@ static void mem_takes_each_models_events(void **state)
 
 static void stores_alone_need_no_auxiliary_event(void **state)
 {
-	plan_make("spr", "--mem=store");
+	plan_make("spr", LSK_MEM_STORES);
 	assert_int_equal(plan.config.counters.count, 1);
 	assert_non_null(counter_find(0x02cd));
 	assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
