@@ -28,12 +28,13 @@ static const struct lsk_pt_section *section_find(struct lsk_pt_memory *memory,
 	return section;
 }
 
+/* A window is the part of a mapping that is in one section or, without code, in one page. */
 static struct lsk_pt_window *window_add(struct lsk_pt_memory *memory, uint64_t address)
 {
 	struct lsk_pt_view view = { { 1ULL << 63, UINT64_MAX, 1ULL << 63, NULL }, 0, UINT64_MAX };
 	const struct lsk_mapping *mapping = &view.mapping;
-	struct lsk_pt_window window;
-	uint64_t offset;
+	const struct lsk_pt_section *section;
+	uint64_t offset, before, after;
 
 	if (!lsk_address_is_kernel(address) &&
 	    !lsk_pt_mappings_find(&memory->shared->mappings, memory->pid, address, memory->now,
@@ -43,28 +44,16 @@ static struct lsk_pt_window *window_add(struct lsk_pt_memory *memory, uint64_t a
 	memory->until = LSK_MIN(memory->until, LSK_MAX(view.until, memory->now + 1));
 
 	offset = address - mapping->start + mapping->offset;
-	window = (struct lsk_pt_window){ mapping->start, mapping->end, mapping->offset,
-					 mapping->binary,
-					 .section = section_find(memory, mapping->binary, offset) };
-	if (window.section) {
-		uint64_t before = LSK_MIN(address - window.start, offset - window.section->offset);
-
-		window.start = address - before;
-		window.offset = offset - before;
-		window.end =
-			address + LSK_MIN(window.end - address,
-					  window.section->offset + window.section->size - offset);
-		memory->has_new = true;
-	} else {
-		/* Its other pages may have code. */
-		uint64_t before = LSK_MIN(address - window.start, address % PAGE_BYTES);
-
-		window.start = address - before;
-		window.offset = offset - before;
-		window.end =
-			address + LSK_MIN(window.end - address, PAGE_BYTES - address % PAGE_BYTES);
-	}
-	return lsk_vec_push(&memory->windows, window);
+	section = section_find(memory, mapping->binary, offset);
+	memory->has_new |= section != NULL;
+	before = section ? offset - section->offset : address % PAGE_BYTES;
+	after = (section ? section->size : PAGE_BYTES) - before;
+	before = LSK_MIN(before, address - mapping->start);
+	after = LSK_MIN(after, mapping->end - address);
+	return lsk_vec_push(&memory->windows,
+			    (struct lsk_pt_window){ address - before, address + after,
+						    offset - before, mapping->binary,
+						    .section = section });
 }
 
 static const struct lsk_pt_window *window_find(struct lsk_pt_memory *memory, uint64_t address)

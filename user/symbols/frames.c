@@ -5,11 +5,6 @@
 
 #include "symbols/objects.h"
 
-const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame)
-{
-	return &((const struct lsk_site *)frame)->function->symbol;
-}
-
 const char *lsk_frame_source_line(const struct lsk_frame *frame)
 {
 	struct lsk_site *site = lsk_frame_site(frame);
@@ -43,7 +38,7 @@ const char *lsk_frame_instruction(const struct lsk_frame *frame)
 
 char *lsk_frame_format(const struct lsk_frame *frame)
 {
-	const struct lsk_symbol *symbol = lsk_frame_host(frame);
+	const struct lsk_symbol *symbol = &lsk_frame_site(frame)->function->symbol;
 
 	if (!symbol->known)
 		return lsk_format("%s+0x%" PRIx64, symbol->object->name, frame->address);

@@ -5,9 +5,6 @@
 
 #include "symbols/types.h"
 
-/* The function that has the frame's code: its symbol, unless that is inlined. */
-const struct lsk_symbol *lsk_frame_host(const struct lsk_frame *frame);
-
 /* Such as "book.c:42" and "mov (%rax), %rax", or NULL. Slow the first time for each frame. */
 const char *lsk_frame_source_line(const struct lsk_frame *frame);
 const char *lsk_frame_instruction(const struct lsk_frame *frame);

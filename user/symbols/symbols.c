@@ -107,7 +107,7 @@ const struct lsk_space *lsk_symbols_space(struct lsk_symbols *symbols, uint32_t 
 
 const char *lsk_symbols_thread_name(struct lsk_symbols *symbols, uint32_t tid)
 {
-	return lsk_tasks_name(&symbols->tasks, tid) ?: tid ? "[unknown]" : "swapper";
+	return lsk_tasks_name(&symbols->tasks, tid) ?: (tid ? "[unknown]" : "swapper");
 }
 
 const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t pid,

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The format knows only processes and threads, and slices on one thread must nest. So the CPUs are
- * the threads of a made-up process, and messages go on the tracks (lanes) of another, so that none overlap.
+ * the threads of a made-up process, and messages are spread over the threads of another, so that
+ * none overlap.
  */
 #include "commands/export/render_perfetto.h"
 
@@ -16,9 +17,9 @@
 #define MESSAGES_PID 5000000
 #define CPUS_PID     6000000
 /* A thread's calls have a track of their own, whose id is so much higher. */
-#define CALLS_TID 7000000
-#define LANES_MAX 64
-#define NS_PER_S  1000000000
+#define CALLS_TID	   7000000
+#define MESSAGE_TRACKS_MAX 64
+#define NS_PER_S	   1000000000
 
 struct track {
 	uint32_t pid;
@@ -37,8 +38,8 @@ struct perfetto {
 	struct lsk_map pids;  /* Of each thread that the capture names. */
 	struct lsk_map shown; /* The same for those that have a track. */
 	struct lsk_map cpus;
-	struct lsk_map callers;	 /* And for those that have calls. */
-	LSK_VEC(uint64_t) lanes; /* When each is free again. */
+	struct lsk_map callers;		  /* And for those that have calls. */
+	LSK_VEC(uint64_t) message_tracks; /* When each is free again. */
 	uint64_t overflows;
 };
 
@@ -266,18 +267,19 @@ static void event_take(void *context, const struct lsk_event *event)
 }
 
 /* Messages come in the order of their ends. */
-static struct track lane_take(struct perfetto *perfetto, uint64_t begin, uint64_t end)
+static struct track message_track(struct perfetto *perfetto, uint64_t begin, uint64_t end)
 {
-	size_t lane = 0;
+	size_t index = 0;
 
-	while (lane < perfetto->lanes.count && perfetto->lanes.items[lane] > begin)
-		lane++;
-	if (lane == LANES_MAX)
+	while (index < perfetto->message_tracks.count &&
+	       perfetto->message_tracks.items[index] > begin)
+		index++;
+	if (index == MESSAGE_TRACKS_MAX)
 		return (struct track){ MESSAGES_PID, MESSAGES_PID, ++perfetto->overflows };
-	if (lane == perfetto->lanes.count)
-		lsk_vec_push(&perfetto->lanes, end);
-	perfetto->lanes.items[lane] = end;
-	return (struct track){ .pid = MESSAGES_PID, .tid = MESSAGES_PID + 1 + lane };
+	if (index == perfetto->message_tracks.count)
+		lsk_vec_push(&perfetto->message_tracks, end);
+	perfetto->message_tracks.items[index] = end;
+	return (struct track){ .pid = MESSAGES_PID, .tid = MESSAGES_PID + 1 + index };
 }
 
 /* The id is text, because JSON's numbers would lose its low bits. */
@@ -299,7 +301,7 @@ static void message_take(void *context, const struct lsk_stamped_message *messag
 {
 	uint64_t start = message->begin, end = message->end;
 	struct perfetto *perfetto = context;
-	struct track track = lane_take(perfetto, start, end);
+	struct track track = message_track(perfetto, start, end);
 
 	if (track.overflow)
 		point_print(perfetto, 'b', track, "message", "message", start,
@@ -367,11 +369,11 @@ static void tracks_name(struct perfetto *perfetto)
 	const char *emulated = perfetto->description->emulated ? " (emulated)" : "";
 	struct lsk_map processes = { 0 };
 
-	if (perfetto->lanes.count)
+	if (perfetto->message_tracks.count)
 		track_name(perfetto, (struct track){ MESSAGES_PID, MESSAGES_PID, 0 },
 			   "process_name", lsk_format("Messages%s", emulated));
-	for (size_t lane = 0; lane < perfetto->lanes.count; lane++)
-		track_name(perfetto, (struct track){ MESSAGES_PID, MESSAGES_PID + 1 + lane, 0 },
+	for (size_t index = 0; index < perfetto->message_tracks.count; index++)
+		track_name(perfetto, (struct track){ MESSAGES_PID, MESSAGES_PID + 1 + index, 0 },
 			   "thread_name", lsk_strdup("lane"));
 	if (perfetto->cpus.count)
 		track_name(perfetto, (struct track){ CPUS_PID, CPUS_PID, 0 }, "process_name",
@@ -427,6 +429,6 @@ int lsk_perfetto_print(struct lsk_reader *reader, FILE *out)
 	lsk_map_free(&perfetto.shown);
 	lsk_map_free(&perfetto.cpus);
 	lsk_map_free(&perfetto.callers);
-	lsk_vec_free(&perfetto.lanes);
+	lsk_vec_free(&perfetto.message_tracks);
 	return err;
 }

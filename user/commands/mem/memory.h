@@ -20,7 +20,7 @@ struct lsk_memory {
 	const struct lsk_described_cpu *unknown_cpu; /* One whose data sources are not decoded. */
 };
 
-/* Fails if no sample is of an access. Free @memory either way. */
+/* Fails if no sample has a data address. Free @memory either way. */
 int lsk_memory_read(struct lsk_memory *memory, struct lsk_reader *reader);
 void lsk_memory_free(struct lsk_memory *memory);
 

@@ -17,7 +17,7 @@ struct exit {
 	const struct lsk_frame *to;
 };
 
-/* The ways in which the typical path left the code that begins at one place. */
+/* The branches by which the typical path left the code that begins at one address. */
 typedef LSK_VEC(struct exit) exit_vec;
 
 struct finder {
@@ -100,7 +100,7 @@ static struct lsk_divergence *divergence_get(struct finder *finder, const exit_v
 	return &diff->divergences.items[entry->number - 1];
 }
 
-/* From the step at which the slow path diverges. Returns the first that is on the typical one again. */
+/* @first is the step at which the slow path diverges. Returns the one at which it rejoins. */
 static size_t divergence_follow(struct finder *finder, size_t first)
 {
 	const struct lsk_message_trace *slow = &finder->diff->slow;

@@ -215,7 +215,7 @@ static void jumps_add(struct builder *builder)
 	}
 }
 
-/* The ways in and out of a block that remain, whether or not they were seen. */
+/* Adds a block's remaining arcs, whether or not they were recorded. */
 static void block_connect(struct builder *builder, uint32_t block)
 {
 	struct lsk_cfg *cfg = builder->cfg;
@@ -243,7 +243,7 @@ static void block_connect(struct builder *builder, uint32_t block)
 			end->control == LSK_CONTROL_CALL ? at->left : at->onward);
 }
 
-/* The targets of a call or of a way out share its flow as they did in the records. */
+/* The targets of a call or an exit share its flow in proportion to their records. */
 static double departure_flow(const struct builder *builder, const struct lsk_edge *edge,
 			     size_t from)
 {

@@ -244,7 +244,7 @@ static bool function_has_branches(struct lsk_function *function, unsigned int co
 	       function->extent->branches_in + short_jumps_count(function) == count;
 }
 
-bool lsk_function_has_one_way_in(struct lsk_function *function)
+bool lsk_function_has_one_caller(struct lsk_function *function)
 {
 	return function_has_branches(function, 1) && !function->extent->address_taken;
 }

@@ -17,7 +17,7 @@ bool lsk_site_starts_thread(struct lsk_site *site);
 bool lsk_site_branches_to(const struct lsk_site *site, const struct lsk_function *function);
 
 /* The first call for a file scans all of it. Both return false if in doubt. */
-bool lsk_function_has_one_way_in(struct lsk_function *function);
+bool lsk_function_has_one_caller(struct lsk_function *function);
 bool lsk_function_is_reached_only_by_pointer(struct lsk_function *function);
 
 #endif

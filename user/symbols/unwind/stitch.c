@@ -3,7 +3,7 @@
 
 #include "symbols/unwind/callers.h"
 
-/* The C library's own frames under a thread's first function are never more. */
+/* The C library has at most this many frames under a thread's first function. */
 #define START_FRAMES_MAX 4
 
 static struct lsk_site *stack_site(const struct lsk_stack *stack, size_t index)
@@ -71,7 +71,7 @@ static bool stack_is_only_path(const struct lsk_known_stack *known)
 			return false;
 	}
 	for (size_t i = known->first; i >= known->caller; i--) {
-		if (!lsk_function_has_one_way_in(stack_site(stack, i - 1)->function))
+		if (!lsk_function_has_one_caller(stack_site(stack, i - 1)->function))
 			return false;
 	}
 	return lsk_function_is_reached_only_by_pointer(stack_site(stack, known->first)->function);
@@ -102,9 +102,8 @@ struct lsk_stitch lsk_stitcher_find(struct lsk_stitcher *stitcher, uint32_t tid,
 	if (start)
 		return start_find(stitcher, truncated, start);
 	known = known_stack_of(stitcher, stack_site(truncated, truncated->depth - 1));
-	if (!known->stack || known->is_only_path == LSK_NO ||
-	    lsk_map_pointer(&stitcher->firsts, tid) !=
-		    stack_site(known->stack, known->first)->function)
+	if (!known->stack || lsk_map_pointer(&stitcher->firsts, tid) !=
+				     stack_site(known->stack, known->first)->function)
 		return (struct lsk_stitch){ 0 };
 	if (known->is_only_path == LSK_UNASKED)
 		known->is_only_path = stack_is_only_path(known) ? LSK_YES : LSK_NO;
