@@ -40,7 +40,7 @@ all_refused() {
 		dump --header --only samples|--header prints no events
 		dump --header -p 7|--header prints no events
 		dump --header --format csv|--header prints JSON
-		dump --only kernel -S poll|--symbols chooses among samples
+		dump --only kernel -S poll|-S chooses among samples
 		flame --format folded --title mine|no heading
 		export --to kallsyms -p 7|leave out the filters
 		export --to bolt -S main|a whole file

@@ -150,9 +150,9 @@ pipeline() {
 		tail pipeline.data --times a,b|--times is for CSV
 		tail pipeline.data --unit ns|--unit is for CSV
 		tail pipeline.data -p 101,102,7|no stamps of process 7
-		tail pipeline.data --table stages --table slow|give --table once
+		tail pipeline.data --table stages --table slow|give it once
 		tail pipeline.data --flame - --format json|--flame - takes standard output
-		tail pipeline.data --table histogram --over 1us|that table is of all
+		tail pipeline.data --table histogram --over 1us|that table covers all messages
 		tail times.csv --unit ns -p 1|-p is for captures
 		tail times.csv --unit ns --time 1s,2s|--time is for captures
 		tail times.csv --unit ns --symfs .|--symfs is for a capture
@@ -164,7 +164,7 @@ pipeline() {
 		diff stacks stacks --children --format folded|--children is for tables
 		diff stacks stacks --inline|leave out --inline
 		diff stacks stacks --symfs .|leave out --symfs
-		diff stacks stacks --format svg --format csv|give --format once
+		diff stacks stacks -e cycles -e branches|give it once
 	EOT
 }
 

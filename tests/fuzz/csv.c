@@ -5,7 +5,7 @@
 
 #include "base/files/file.h"
 #include "commands/tail/csv/messages.h"
-#include "commands/tail/render.h"
+#include "commands/tail/tail.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "capture/stamps/ring.h"
-#include "commands/tail/render.h"
+#include "commands/tail/tail.h"
 #include "query/messages/from_stamps.h"
 #include "support/stamps.h"
 

@@ -21,13 +21,12 @@ static const char *event_name(const struct lsk_stack_input *input)
 static int input_open(struct lsk_stack_input *input, const struct lsk_profiles_request *request,
 		      struct lsk_message_file *file)
 {
-	struct lsk_stream *stream = file->stream;
+	struct lsk_stream *stream = g_steal_pointer(&file->reader.stream);
 
 	input->reading = request->reading;
 	input->reading.filter_options = (lsk_filter_options){ 0 };
 	lsk_vec_for_each(option, &request->reading.filter_options)
 		lsk_vec_push(&input->reading.filter_options, *option);
-	file->stream = NULL;
 	return lsk_stack_input_open(input, &file->input, stream, request->event, "diff");
 }
 
@@ -125,7 +124,7 @@ int lsk_profiles_compare(const struct lsk_profiles_request *request,
 	struct lsk_flame *flame = lsk_flame_new();
 	int err = 0;
 
-	if (request->event && !files[0].stream && !files[1].stream)
+	if (request->event && !files[0].reader.stream && !files[1].reader.stream)
 		err = lsk_fail(LSK_ERR_UNSUPPORTED, "folded stacks name no event; leave out -e");
 	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)
 		err = input_open(&inputs[side], request, &files[side]);

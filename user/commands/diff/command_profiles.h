@@ -4,7 +4,7 @@
 #define LSK_COMMANDS_DIFF_COMMAND_PROFILES_H
 
 #include "cli/reading.h"
-#include "commands/tail/input.h"
+#include "commands/tail/tail.h"
 #include "render/table.h"
 
 struct lsk_profiles_request {

@@ -398,15 +398,6 @@ static void csv_print(json_t *fields, FILE *out)
 	free(rest);
 }
 
-void lsk_dump_begin(const struct lsk_dump *dump)
-{
-	if (dump->format != LSK_TABLE_CSV)
-		return;
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
-		fprintf(dump->out, "%s,", columns[i]);
-	fputs("details\n", dump->out);
-}
-
 void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 {
 	const char *comm = event->type == LSK_EVENT_STAMP ? event->stamp->thread->name : NULL;
@@ -434,4 +425,27 @@ void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 	}
 	json_decref(fields);
 	json_decref(head);
+}
+
+static void event_take(void *context, const struct lsk_event *event)
+{
+	const struct lsk_dump *dump = context;
+
+	if (event->type == LSK_EVENT_STAMP && event->stamp->kind == LSK_ENTRY_RING)
+		return;
+	if (lsk_filter_has_event(lsk_reader_filter(dump->reader), event))
+		lsk_dump_event(dump, event);
+	if (ferror(dump->out))
+		lsk_reader_abort(dump->reader,
+				 lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m"));
+}
+
+int lsk_dump_print(struct lsk_dump *dump, unsigned int events)
+{
+	if (dump->format == LSK_TABLE_CSV) {
+		for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
+			fprintf(dump->out, "%s,", columns[i]);
+		fputs("details\n", dump->out);
+	}
+	return lsk_reader_visit(dump->reader, events, event_take, dump);
 }

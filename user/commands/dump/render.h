@@ -12,7 +12,8 @@ struct lsk_dump {
 	FILE *out;
 };
 
-void lsk_dump_begin(const struct lsk_dump *dump);
+/* Those of the types in @events that the filter keeps. */
+int lsk_dump_print(struct lsk_dump *dump, unsigned int events);
 void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event);
 
 #endif

@@ -102,7 +102,7 @@ static void lines_conclude(struct lsk_explanation *explanation)
 
 static void tail_conclude(struct lsk_explanation *explanation)
 {
-	lsk_prose prose = { 0 };
+	lsk_notes prose = { 0 };
 
 	lsk_tail_verdict(explanation->tail, &prose);
 	lsk_vec_for_each(paragraph, &prose)

@@ -6,7 +6,7 @@
 #include "commands/annotate/annotate.h"
 #include "commands/explain/polling.h"
 #include "commands/roofline/roofline.h"
-#include "commands/tail/render.h"
+#include "commands/tail/tail.h"
 #include "commands/topdown/topdown.h"
 #include "commands/use/use.h"
 #include "query/profile_rows.h"

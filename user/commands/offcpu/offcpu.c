@@ -481,16 +481,7 @@ void lsk_offcpu_free(struct lsk_offcpu *offcpu)
 	lsk_intern_free(&offcpu->texts);
 }
 
-const char *lsk_wait_state_name(enum lsk_wait_state state)
-{
-	static const char *const names[LSK_WAIT_STATES] = {
-		[LSK_WAIT_BLOCKED] = "blocked",
-		[LSK_WAIT_RUNNABLE] = "runnable",
-		[LSK_WAIT_UNKNOWN] = "unknown",
-	};
-
-	return names[state];
-}
+const char *const lsk_wait_state_names[LSK_WAIT_STATES] = { "blocked", "runnable", "unknown" };
 
 size_t lsk_wait_stack_tracing(const struct lsk_stack *stack)
 {
@@ -503,4 +494,22 @@ size_t lsk_wait_stack_tracing(const struct lsk_stack *stack)
 			return i;
 	}
 	return 0;
+}
+
+size_t lsk_wait_stack_place(const struct lsk_stack *stack)
+{
+	size_t user = 0, at;
+
+	while (user < stack->depth && stack->frames[user]->symbol->object->kernel)
+		user++;
+	for (at = user; at < stack->depth; at++) {
+		if (strncmp(stack->frames[at]->symbol->object->name, "libc.so", 7) != 0)
+			return at - (at > user);
+	}
+	if (user < stack->depth)
+		return user;
+	at = lsk_wait_stack_tracing(stack);
+	while (at + 1 < stack->depth && strstr(stack->frames[at]->symbol->name, "sched"))
+		at++;
+	return at;
 }

@@ -74,8 +74,11 @@ struct lsk_offcpu {
 int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_reader *reader, bool all);
 void lsk_offcpu_free(struct lsk_offcpu *offcpu);
 
-const char *lsk_wait_state_name(enum lsk_wait_state state);
+extern const char *const lsk_wait_state_names[LSK_WAIT_STATES];
+
 /* How many of the innermost frames are only the tracing that took the stack. */
 size_t lsk_wait_stack_tracing(const struct lsk_stack *stack);
+/* The innermost frame worth naming: the program's call into libc, or the scheduler's caller. */
+size_t lsk_wait_stack_place(const struct lsk_stack *stack);
 
 #endif

@@ -19,14 +19,10 @@ struct lsk_offcpu_view {
 	size_t limit;		     /* Rows of text, or 0. */
 };
 
-/* Each reads the value of its option. */
-int lsk_offcpu_table_parse(const char *text, enum lsk_offcpu_table *table);
-int lsk_wait_state_parse(const char *text, enum lsk_wait_state *state);
+extern const char *const lsk_offcpu_table_names[LSK_OFFCPU_TABLES];
 
 /* Where the format has no room for the capture's limits, they go to standard error. */
 void lsk_offcpu_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_view *view,
 		      enum lsk_table_format format, FILE *out);
-void lsk_offcpu_print_flame(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_view *view,
-			    bool folded, FILE *out);
 
 #endif

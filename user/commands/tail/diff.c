@@ -11,7 +11,6 @@
 #include <string.h>
 
 #include "commands/tail/statistics.h"
-#include "commands/tail/tail.h"
 
 #define BATCHES	    32
 #define FIRST	    1 /* Of lsk_percentiles: from p50 to p99.9. */

@@ -18,8 +18,8 @@ uint64_t lsk_flight_slow_ticks(const struct lsk_messages *messages,
 	return LSK_MAX((uint64_t)LSK_MIN(ticks, 0x1p62), messages->flight->over) + 1;
 }
 
-int lsk_messages_thin(struct lsk_messages *messages, struct lsk_stream *stream,
-		      struct lsk_tail_options *options, const char *focus)
+int lsk_flight_select_messages(struct lsk_messages *messages, struct lsk_stream *stream,
+			       struct lsk_tail_options *options, const char *focus)
 {
 	const struct lsk_description *description = lsk_stream_description(stream);
 	const struct lsk_message *focused = NULL;

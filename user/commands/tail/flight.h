@@ -3,15 +3,15 @@
 #ifndef LSK_COMMANDS_TAIL_FLIGHT_H
 #define LSK_COMMANDS_TAIL_FLIGHT_H
 
-#include "commands/tail/tail.h"
+#include "commands/tail/result.h"
 
 /*
  * Leaves the slow messages, the even sample of the others, and those of the id @focus, which may be
  * NULL. The rest were kept for lying near a slow one, so they are not typical. It sets the
  * threshold in @options if that has none, and refuses one below the recording's.
  */
-int lsk_messages_thin(struct lsk_messages *messages, struct lsk_stream *stream,
-		      struct lsk_tail_options *options, const char *focus);
+int lsk_flight_select_messages(struct lsk_messages *messages, struct lsk_stream *stream,
+			       struct lsk_tail_options *options, const char *focus);
 
 /* The least that is slow, for such messages. */
 uint64_t lsk_flight_slow_ticks(const struct lsk_messages *messages,

@@ -6,19 +6,16 @@
 
 #include "base/text.h"
 #include "render/flame.h"
-#include "render/prose.h"
 
 #define ROWS_SHOWN 12
 
-static void paragraphs_print(lsk_prose *prose, const char *heading, FILE *out)
+void lsk_tail_print_table(const struct lsk_tail *tail, enum lsk_tail_table which,
+			  enum lsk_table_format format, FILE *out)
 {
-	if (prose->count)
-		fputs(heading, out);
-	lsk_vec_for_each(text, prose) {
-		fputs("- ", out);
-		lsk_prose_print(out, 2, *text);
-	}
-	lsk_prose_free(prose);
+	struct lsk_table *table = lsk_tail_table_new(tail, which, format);
+
+	lsk_table_print(table, format, out);
+	lsk_table_free(table);
 }
 
 static void section_print(const struct lsk_tail *tail, enum lsk_tail_table which, size_t limit,
@@ -58,10 +55,10 @@ static void comparison_print(const struct lsk_tail *tail, FILE *out)
 
 void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out)
 {
-	lsk_prose prose = { 0 };
+	g_auto(lsk_notes) verdict = { 0 }, limits = { 0 };
 
-	lsk_tail_verdict(tail, &prose);
-	paragraphs_print(&prose, "Verdict\n", out);
+	lsk_tail_verdict(tail, &verdict);
+	lsk_notes_print(&verdict, "Verdict\n", out);
 	section_print(tail, LSK_TAIL_PERCENTILES, 0, "Latency", out);
 	section_print(tail, LSK_TAIL_HISTOGRAM, 0, "Histogram", out);
 	if (tail->slow.count && tail->slow.count < tail->messages->list.count)
@@ -69,21 +66,17 @@ void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out)
 	if (tail->messages->counters.list.count && tail->has_kernel_events)
 		section_print(tail, LSK_TAIL_COUNTERS, 0,
 			      "Counters: means of the passes that kept their CPU", out);
-	lsk_tail_limits(tail, &prose);
-	paragraphs_print(&prose, "\nLimits\n", out);
+	lsk_tail_limits(tail, &limits);
+	lsk_notes_print(&limits, "\nLimits\n", out);
 }
 
-static json_t *prose_to_json(const struct lsk_tail *tail,
-			     void (*write)(const struct lsk_tail *tail, lsk_prose *prose))
+static json_t *notes_to_json(const struct lsk_tail *tail,
+			     void (*list)(const struct lsk_tail *tail, lsk_notes *notes))
 {
-	json_t *array = json_array();
-	lsk_prose prose = { 0 };
+	g_auto(lsk_notes) notes = { 0 };
 
-	write(tail, &prose);
-	lsk_vec_for_each(text, &prose)
-		json_array_append_new(array, lsk_json_text(*text));
-	lsk_prose_free(&prose);
-	return array;
+	list(tail, &notes);
+	return lsk_notes_to_json(&notes);
 }
 
 static void trust_set_fields(const struct lsk_tail *tail, struct lsk_table *table)
@@ -92,8 +85,8 @@ static void trust_set_fields(const struct lsk_tail *tail, struct lsk_table *tabl
 			    json_boolean(tail->description && tail->description->emulated));
 	lsk_table_set_field(table, "flight", json_boolean(tail->messages->flight));
 	lsk_table_set_field(table, "kernel_events", json_boolean(tail->has_kernel_events));
-	lsk_table_set_field(table, "limits", prose_to_json(tail, lsk_tail_limits));
-	lsk_table_set_field(table, "warnings", prose_to_json(tail, lsk_tail_warnings));
+	lsk_table_set_field(table, "limits", notes_to_json(tail, lsk_tail_limits));
+	lsk_table_set_field(table, "warnings", notes_to_json(tail, lsk_tail_warnings));
 }
 
 static json_t *gates_to_json(const struct lsk_tail_gate *gates, size_t count)
@@ -126,7 +119,7 @@ void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate
 		json_object_set_new(percentiles, lsk_percentiles[i].name,
 				    lsk_json_real(tail->whole.percentiles_ns[i]));
 
-	lsk_table_set_field(report, "verdict", prose_to_json(tail, lsk_tail_verdict));
+	lsk_table_set_field(report, "verdict", notes_to_json(tail, lsk_tail_verdict));
 	lsk_table_set_field(report, "messages", lsk_json_count(tail->whole.count));
 	lsk_table_set_field(report, "slow", lsk_json_count(tail->slow.count));
 	lsk_table_set_field(report, "examined", lsk_json_count(tail->examined[1]));
@@ -142,7 +135,7 @@ void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate
 	for (enum lsk_tail_table which = 0; which < LSK_TAIL_SLOW; which++) {
 		struct lsk_table *table = lsk_tail_table_new(tail, which, LSK_TABLE_JSON);
 
-		lsk_table_set_field(report, lsk_tail_table_key(which), lsk_table_to_json(table));
+		lsk_table_set_field(report, lsk_tail_table_names[which], lsk_table_to_json(table));
 		lsk_table_free(table);
 	}
 	lsk_table_print(report, LSK_TABLE_JSON, out);
@@ -196,7 +189,7 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format 
 	char *id = lsk_message_id_format(tail->messages, message);
 	json_t *tags = tags_to_json(tail->messages, message), *value;
 	char number[LSK_NUMBER_MAX];
-	lsk_prose limits = { 0 };
+	g_auto(lsk_notes) limits = { 0 };
 	const char *name;
 
 	if (format == LSK_TABLE_TEXT) {
@@ -220,7 +213,7 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format 
 	lsk_table_free(totals);
 	trust_set_fields(tail, table);
 	lsk_table_print(table, format, out);
-	paragraphs_print(&limits, "\nLimits\n", out);
+	lsk_notes_print(&limits, "\nLimits\n", out);
 	lsk_table_free(table);
 	free(id);
 }

@@ -5,7 +5,8 @@
 
 #include "commands/tail/diff.h"
 #include "commands/tail/gate.h"
-#include "commands/tail/tail.h"
+#include "commands/tail/result.h"
+#include "render/notes.h"
 #include "render/table.h"
 
 enum lsk_tail_table {
@@ -21,15 +22,16 @@ enum lsk_tail_table {
 	LSK_TAIL_TABLES
 };
 
-/* Reads the value of --table. */
-int lsk_tail_table_parse(const char *text, enum lsk_tail_table *which);
-/* Its name in JSON. */
-const char *lsk_tail_table_key(enum lsk_tail_table which);
+/* As --table takes them. */
+extern const char *const lsk_tail_table_names[LSK_TAIL_TABLES];
+
 struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
 				     enum lsk_table_format format);
 /* The timeline of the message in focus. */
 struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail);
 
+void lsk_tail_print_table(const struct lsk_tail *tail, enum lsk_tail_table which,
+			  enum lsk_table_format format, FILE *out);
 /* The whole report. */
 void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out);
 void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate *gates,
@@ -40,18 +42,14 @@ void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *con
 		    const char *const names[2], bool emulated, enum lsk_table_format format,
 		    FILE *out);
 
-/* Paragraphs, each newly allocated. */
-typedef LSK_VEC(char *) lsk_prose;
-
-void lsk_tail_verdict(const struct lsk_tail *tail, lsk_prose *prose);
+void lsk_tail_verdict(const struct lsk_tail *tail, lsk_notes *notes);
 /* What this capture cannot tell. */
-void lsk_tail_limits(const struct lsk_tail *tail, lsk_prose *prose);
+void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes);
 /* What is wrong with the data. */
-void lsk_messages_warnings(const struct lsk_messages *messages, lsk_prose *prose);
-void lsk_tail_warnings(const struct lsk_tail *tail, lsk_prose *prose);
+void lsk_messages_warnings(const struct lsk_messages *messages, lsk_notes *notes);
+void lsk_tail_warnings(const struct lsk_tail *tail, lsk_notes *notes);
 /* Whether it is met, and why not. Newly allocated. */
 char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages);
-void lsk_prose_free(lsk_prose *prose);
 
 /* Such as "type is 3" and "book_add (book.c:42)". Newly allocated. */
 char *lsk_trait_format(const struct lsk_tail *tail, const struct lsk_trait *trait);

@@ -52,23 +52,17 @@ static void named_column_add(struct lsk_table *table, const char *prefix, const 
 	free(key);
 }
 
-/* With fewer messages, it would be the maximum under another name. */
-static bool percentile_is_shown(size_t index, uint64_t count)
-{
-	double percent = lsk_percentiles[index].percent;
-
-	return percent == 100 || (100 - percent) * (double)count > 99.999;
-}
-
 static void distribution_put(struct lsk_table *table, const char *name,
 			     const struct lsk_distribution *distribution, bool text)
 {
 	lsk_table_put_text(table, name);
 	lsk_table_put_count(table, distribution->count);
 	for (size_t i = 0; i < LSK_NR_PERCENTILES; i++)
-		lsk_table_put_ns(table, !text || percentile_is_shown(i, distribution->count) ?
-						distribution->percentiles_ns[i] :
-						NAN);
+		lsk_table_put_ns(table,
+				 !text || lsk_percentile_is_resolved(lsk_percentiles[i].percent,
+								     distribution->count) ?
+					 distribution->percentiles_ns[i] :
+					 NAN);
 }
 
 static void percentiles_fill(struct lsk_table *table, const struct lsk_tail *tail, bool text)
@@ -366,45 +360,23 @@ static void slow_fill(struct lsk_table *table, const struct lsk_tail *tail, bool
 		slow_put(table, tail, slow);
 }
 
-static const struct {
-	const char *name;
-	const char *key;
-	void (*fill)(struct lsk_table *table, const struct lsk_tail *tail, bool text);
-} tables[LSK_TAIL_TABLES] = {
-	[LSK_TAIL_PERCENTILES] = { "percentiles", "percentiles", percentiles_fill },
-	[LSK_TAIL_HISTOGRAM] = { "histogram", "histogram", histogram_fill },
-	[LSK_TAIL_STAGES] = { "stages", "stages", stages_fill },
-	[LSK_TAIL_CAUSES] = { "causes", "causes", causes_fill },
-	[LSK_TAIL_GROUPS] = { "groups", "groups", groups_fill },
-	[LSK_TAIL_SHARED] = { "shared", "shared", shared_fill },
-	[LSK_TAIL_SAMPLES] = { "samples", "samples", samples_fill },
-	[LSK_TAIL_COUNTERS] = { "counters", "counters", counters_fill },
-	[LSK_TAIL_SLOW] = { "slow", "slow_messages", slow_fill },
+const char *const lsk_tail_table_names[LSK_TAIL_TABLES] = {
+	"percentiles", "histogram", "stages",	"causes", "groups",
+	"shared",      "samples",   "counters", "slow",
 };
-
-int lsk_tail_table_parse(const char *text, enum lsk_tail_table *which)
-{
-	for (*which = 0; *which < LSK_TAIL_TABLES; ++*which) {
-		if (strcmp(text, tables[*which].name) == 0)
-			return 0;
-	}
-	return lsk_fail(LSK_ERR_USAGE,
-			"--table takes percentiles, histogram, stages, causes, groups, shared, "
-			"samples, counters or slow, not '%s'",
-			text);
-}
-
-const char *lsk_tail_table_key(enum lsk_tail_table which)
-{
-	return tables[which].key;
-}
 
 struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
 				     enum lsk_table_format format)
 {
-	struct lsk_table *table = lsk_table_new(tables[which].key);
+	static void (*const fills[LSK_TAIL_TABLES])(struct lsk_table *, const struct lsk_tail *,
+						    bool) = {
+		percentiles_fill, histogram_fill, stages_fill,	 causes_fill, groups_fill,
+		shared_fill,	  samples_fill,	  counters_fill, slow_fill,
+	};
+	struct lsk_table *table = lsk_table_new(
+		which == LSK_TAIL_SLOW ? "slow_messages" : lsk_tail_table_names[which]);
 
-	tables[which].fill(table, tail, format == LSK_TABLE_TEXT);
+	fills[which](table, tail, format == LSK_TABLE_TEXT);
 	return table;
 }
 

@@ -15,15 +15,6 @@
 #define COUNT(count) lsk_count_format((char[LSK_NUMBER_MAX]){ 0 }, count)
 #define TIME(ns)     lsk_ns_format((char[LSK_NUMBER_MAX]){ 0 }, ns)
 
-#define prose_add(prose, ...) lsk_vec_push(prose, lsk_format(__VA_ARGS__))
-
-void lsk_prose_free(lsk_prose *prose)
-{
-	lsk_vec_for_each(text, prose)
-		free(*text);
-	lsk_vec_free(prose);
-}
-
 char *lsk_place_format(const struct lsk_frame *frame)
 {
 	const char *line = lsk_frame_source_line(frame);
@@ -109,35 +100,36 @@ static const char *advice_for(const struct lsk_tail *tail, const struct lsk_caus
 }
 
 static void group_tell(const struct lsk_tail *tail, const struct lsk_tail_group *group,
-		       lsk_prose *prose)
+		       lsk_notes *notes)
 {
 	const char *stage = tail->messages->stages.list.items[group->stage];
 	char *id = lsk_message_id_format(tail->messages, group->slowest);
 	char *place = group->cause->where ? lsk_place_format(group->cause->where) : NULL;
 	bool known = group->cause->kind != LSK_CAUSE_UNEXPLAINED;
 
-	prose_add(prose, "%s lost %s%s in %s%s%s%s%s. %s See --message %s.", COUNT(group->messages),
-		  TIME(group->cause_ns), group->messages > 1 ? " each" : "", stage,
-		  known ? ": " : "", known ? group->cause->name : "", place ? ", mostly at " : "",
-		  place ?: "", advice_for(tail, group->cause), id);
+	lsk_notes_add(notes, "%s lost %s%s in %s%s%s%s%s. %s See --message %s.",
+		      COUNT(group->messages), TIME(group->cause_ns),
+		      group->messages > 1 ? " each" : "", stage, known ? ": " : "",
+		      known ? group->cause->name : "", place ? ", mostly at " : "", place ?: "",
+		      advice_for(tail, group->cause), id);
 	free(place);
 	free(id);
 }
 
-static void summary_tell(const struct lsk_tail *tail, lsk_prose *prose)
+static void summary_tell(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	const struct lsk_tail_stage *stage = &tail->stages.items[tail->by_growth[0]];
 
-	prose_add(prose,
-		  "%s of %s messages %s slow: %s%s, where a typical one takes %s. "
-		  "The stage that grew most is %s, from %s to %s.",
-		  COUNT(tail->slow.count), COUNT(tail->whole.count),
-		  tail->slow.count == 1 ? "is" : "are", TIME(tail->slow_ns),
-		  tail->slow.count == 1 ? "" : " on average", TIME(tail->typical_ns), stage->name,
-		  TIME(stage->typical_ns), TIME(stage->slow_ns));
+	lsk_notes_add(notes,
+		      "%s of %s messages %s slow: %s%s, where a typical one takes %s. "
+		      "The stage that grew most is %s, from %s to %s.",
+		      COUNT(tail->slow.count), COUNT(tail->whole.count),
+		      tail->slow.count == 1 ? "is" : "are", TIME(tail->slow_ns),
+		      tail->slow.count == 1 ? "" : " on average", TIME(tail->typical_ns),
+		      stage->name, TIME(stage->typical_ns), TIME(stage->slow_ns));
 }
 
-static void findings_tell(const struct lsk_tail *tail, lsk_prose *prose)
+static void findings_tell(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	uint64_t typical = tail->messages->list.count - tail->slow.count;
 
@@ -145,11 +137,11 @@ static void findings_tell(const struct lsk_tail *tail, lsk_prose *prose)
 		const struct lsk_trait *trait = &tail->traits.items[i];
 		char *text = lsk_trait_format(tail, trait);
 
-		prose_add(prose,
-			  "A message is more often slow if %s: that fits %s of the %s slow "
-			  "ones, and %.3g%% of the rest.",
-			  text, COUNT(trait->slow), COUNT(tail->slow.count),
-			  100.0 * (double)trait->typical / (double)typical);
+		lsk_notes_add(notes,
+			      "A message is more often slow if %s: that fits %s of the %s slow "
+			      "ones, and %.3g%% of the rest.",
+			      text, COUNT(trait->slow), COUNT(tail->slow.count),
+			      100.0 * (double)trait->typical / (double)typical);
 		free(text);
 	}
 	for (size_t i = 0; i < LSK_MIN(tail->sites.count, SITES_TOLD); i++) {
@@ -161,24 +153,24 @@ static void findings_tell(const struct lsk_tail *tail, lsk_prose *prose)
 		if (!site->significant)
 			break;
 		place = lsk_place_format(site->frame);
-		prose_add(prose,
-			  "Slow %s stages %s %s %s: %s samples of %s in %s messages, where "
-			  "typical ones would have %.1f.",
-			  tail->messages->stages.list.items[site->stage],
-			  meaning ? meaning->verb : "stand out", site->exact ? "at" : "near", place,
-			  COUNT(site->samples[1]), event, COUNT(site->slow_messages),
-			  (double)site->samples[1] - site->excess);
+		lsk_notes_add(notes,
+			      "Slow %s stages %s %s %s: %s samples of %s in %s messages, where "
+			      "typical ones would have %.1f.",
+			      tail->messages->stages.list.items[site->stage],
+			      meaning ? meaning->verb : "stand out", site->exact ? "at" : "near",
+			      place, COUNT(site->samples[1]), event, COUNT(site->slow_messages),
+			      (double)site->samples[1] - site->excess);
 		free(place);
 	}
 }
 
-void lsk_tail_verdict(const struct lsk_tail *tail, lsk_prose *prose)
+void lsk_tail_verdict(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	const struct lsk_flight_summary *flight = tail->messages->flight;
 
 	if (flight && flight->slow_kept < flight->slow) {
-		prose_add(
-			prose,
+		lsk_notes_add(
+			notes,
 			"%s messages took over %s, but the file has only %s of them, and what follows is of those. %s",
 			COUNT(flight->slow), TIME((double)tail->description->flight_over_ns),
 			COUNT(flight->slow_kept),
@@ -189,71 +181,74 @@ void lsk_tail_verdict(const struct lsk_tail *tail, lsk_prose *prose)
 			return;
 	}
 	if (!tail->slow.count && tail->options.by_time) {
-		prose_add(prose, "No message is slow: the longest took %s.",
-			  TIME(tail->whole.percentiles_ns[LSK_NR_PERCENTILES - 1]));
+		lsk_notes_add(notes, "No message is slow: the longest took %s.",
+			      TIME(tail->whole.percentiles_ns[LSK_NR_PERCENTILES - 1]));
 		return;
 	}
 	if (!tail->slow.count) {
-		prose_add(prose, "No message is slower than the typical %s.",
-			  TIME(tail->typical_ns));
+		lsk_notes_add(notes, "No message is slower than the typical %s.",
+			      TIME(tail->typical_ns));
 		return;
 	}
 	if (tail->slow.count == tail->messages->list.count) {
-		prose_add(prose,
-			  "Every message is slow, so there are no typical ones to compare "
-			  "them with. The fastest took %s.",
-			  TIME(tail->whole.percentiles_ns[0]));
+		lsk_notes_add(notes,
+			      "Every message is slow, so there are no typical ones to compare "
+			      "them with. The fastest took %s.",
+			      TIME(tail->whole.percentiles_ns[0]));
 		return;
 	}
 
-	summary_tell(tail, prose);
+	summary_tell(tail, notes);
 	for (size_t i = 0; i < LSK_MIN(tail->groups.count, GROUPS_TOLD); i++) {
 		/* The small ones are in the table. */
 		if (!i || 20 * tail->groups.items[i].messages >= tail->examined[1])
-			group_tell(tail, &tail->groups.items[i], prose);
+			group_tell(tail, &tail->groups.items[i], notes);
 	}
-	findings_tell(tail, prose);
+	findings_tell(tail, notes);
 }
 
-static void capture_limits(const struct lsk_tail *tail, lsk_prose *prose)
+static void capture_limits(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	const struct lsk_description *description = tail->description;
 
 	if (description->emulated)
-		prose_add(prose, "The CPU was emulated, so no figure says anything about silicon.");
+		lsk_notes_add(notes,
+			      "The CPU was emulated, so no figure says anything about silicon.");
 	if (tail->messages->flight)
-		prose_add(
-			prose,
+		lsk_notes_add(
+			notes,
 			"This is a flight recording. Percentiles are of the whole run, up to 0.8%% high, and "
 			"unknown by stage. The typical figures come from %s messages picked at random%s. Idle gaps, "
 			"bursts, periods and cold tags are not looked for.",
 			COUNT(tail->messages->list.count - tail->slow.count),
 			tail->messages->flight->full ? " before the file was full" : "");
 	if (!tail->has_kernel_events)
-		prose_add(prose,
-			  "This capture has no kernel events, so it is unknown whether "
-			  "interrupts, page faults, preemption or blocking took the time. %s",
-			  description->module ?
-				  "Record them too, the scheduler's included." :
-				  "They need the module: run 'lowskid record' as root.");
+		lsk_notes_add(notes,
+			      "This capture has no kernel events, so it is unknown whether "
+			      "interrupts, page faults, preemption or blocking took the time. %s",
+			      description->module ?
+				      "Record them too, the scheduler's included." :
+				      "They need the module: run 'lowskid record' as root.");
 	else if (!(description->kernel_events & LSK_KEVENT_IRQ))
-		prose_add(prose, "Interrupts were not recorded, so their time is unexplained.");
+		lsk_notes_add(notes, "Interrupts were not recorded, so their time is unexplained.");
 	if (tail->has_kernel_events && !(description->kernel_events & LSK_KEVENT_FAULT))
-		prose_add(prose, "Page faults were not recorded, so their time is unexplained.");
+		lsk_notes_add(notes,
+			      "Page faults were not recorded, so their time is unexplained.");
 	if (!description->nr_events && !tail->messages->counters.list.count)
-		prose_add(prose, "There are no samples and no counters, so cache misses and the "
-				 "code that ran are unknown.");
+		lsk_notes_add(notes,
+			      "There are no samples and no counters, so cache misses and the "
+			      "code that ran are unknown.");
 	if (tail->messages->counters.list.count && !tail->has_kernel_events)
-		prose_add(prose,
-			  "The stamps' counters are not shown, as only the scheduler's events "
-			  "can tell that they counted one thread.");
+		lsk_notes_add(notes,
+			      "The stamps' counters are not shown, as only the scheduler's events "
+			      "can tell that they counted one thread.");
 	if (tail->options.focus)
 		return;
 	lsk_vec_for_each(stage, &tail->stages) {
 		for (int slow = 0; slow < 2; slow++) {
 			if (stage->counts[slow].biased)
-				prose_add(
-					prose,
+				lsk_notes_add(
+					notes,
 					"The %s messages' counters in %s are not shown: %s passes that ran long "
 					"lost their CPU, and the others would understate them.",
 					slow ? "slow" : "typical", stage->name,
@@ -261,102 +256,106 @@ static void capture_limits(const struct lsk_tail *tail, lsk_prose *prose)
 		}
 	}
 	if (tail->with_unseen_time)
-		prose_add(prose,
-			  "%s slow messages spent time where no kernel event saw them, such "
-			  "as on a CPU outside the capture. That time is unexplained.",
-			  COUNT(tail->with_unseen_time));
+		lsk_notes_add(notes,
+			      "%s slow messages spent time where no kernel event saw them, such "
+			      "as on a CPU outside the capture. That time is unexplained.",
+			      COUNT(tail->with_unseen_time));
 	if (tail->with_smi)
-		prose_add(prose,
-			  "An SMI, which cannot be timed, may have fallen in %s slow messages.",
-			  COUNT(tail->with_smi));
+		lsk_notes_add(notes,
+			      "An SMI, which cannot be timed, may have fallen in %s slow messages.",
+			      COUNT(tail->with_smi));
 	if (tail->with_frequency_change)
-		prose_add(prose, "The CPU changed its frequency during %s slow messages.",
-			  COUNT(tail->with_frequency_change));
+		lsk_notes_add(notes, "The CPU changed its frequency during %s slow messages.",
+			      COUNT(tail->with_frequency_change));
 }
 
-void lsk_tail_limits(const struct lsk_tail *tail, lsk_prose *prose)
+void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	if (tail->description)
-		capture_limits(tail, prose);
+		capture_limits(tail, notes);
 	else
-		prose_add(prose,
-			  "Timestamps alone tell which stage grew. Whether interrupts, page "
-			  "faults, preemption, blocking or cache misses took the time is unknown; "
-			  "'lowskid record' can tell.");
+		lsk_notes_add(
+			notes,
+			"Timestamps alone tell which stage grew. Whether interrupts, page "
+			"faults, preemption, blocking or cache misses took the time is unknown; "
+			"'lowskid record' can tell.");
 
 	lsk_vec_for_each(cause, &tail->causes) {
 		if ((*cause)->kind == LSK_CAUSE_CACHE || (*cause)->kind == LSK_CAUSE_BRANCH)
-			prose_add(prose,
-				  "The time of %s is not measured: it is the growth that "
-				  "their number is enough to explain.",
-				  (*cause)->name);
+			lsk_notes_add(notes,
+				      "The time of %s is not measured: it is the growth that "
+				      "their number is enough to explain.",
+				      (*cause)->name);
 	}
 	if (tail->options.focus)
 		return;
 	if (tail->examined[1] < tail->slow.count)
-		prose_add(prose,
-			  "Causes and samples come from %s of the slow messages, picked at "
-			  "random.",
-			  COUNT(tail->examined[1]));
+		lsk_notes_add(notes,
+			      "Causes and samples come from %s of the slow messages, picked at "
+			      "random.",
+			      COUNT(tail->examined[1]));
 	if (tail->slow.count && tail->episodes < 10)
-		prose_add(prose,
-			  "The slow messages come in %" PRIu64 " separate run%s, which is "
-			  "little to find a pattern in. Record for longer, or lower --percentile.",
-			  tail->episodes, tail->episodes == 1 ? "" : "s");
+		lsk_notes_add(
+			notes,
+			"The slow messages come in %" PRIu64 " separate run%s, which is "
+			"little to find a pattern in. Record for longer, or lower --percentile.",
+			tail->episodes, tail->episodes == 1 ? "" : "s");
 	if (tail->messages->incomplete)
-		prose_add(prose,
-			  "%s messages are left out, as they lack a beginning, an end or a "
-			  "stamp between.",
-			  COUNT(tail->messages->incomplete));
+		lsk_notes_add(notes,
+			      "%s messages are left out, as they lack a beginning, an end or a "
+			      "stamp between.",
+			      COUNT(tail->messages->incomplete));
 }
 
-void lsk_messages_warnings(const struct lsk_messages *messages, lsk_prose *prose)
+void lsk_messages_warnings(const struct lsk_messages *messages, lsk_notes *notes)
 {
 	if (messages->dropped)
-		prose_add(prose,
-			  "%s stamps found their ring full, and the tail may be worse than "
-			  "it looks; raise 'slots' in lsk_stamp_config",
-			  COUNT(messages->dropped));
+		lsk_notes_add(notes,
+			      "%s stamps found their ring full, and the tail may be worse than "
+			      "it looks; raise 'slots' in lsk_stamp_config",
+			      COUNT(messages->dropped));
 	if (messages->unreached)
-		prose_add(prose,
-			  "the recorder could not reach %s stamp rings, whose messages are missing",
-			  COUNT(messages->unreached));
+		lsk_notes_add(
+			notes,
+			"the recorder could not reach %s stamp rings, whose messages are missing",
+			COUNT(messages->unreached));
 	if (messages->invalid)
-		prose_add(prose, "%s stamps made no sense, and messages may be missing there",
-			  COUNT(messages->invalid));
+		lsk_notes_add(notes, "%s stamps made no sense, and messages may be missing there",
+			      COUNT(messages->invalid));
 	if (messages->disordered)
-		prose_add(prose,
-			  "%s stamps are out of order: the CPUs' TSCs are not in step, or a "
-			  "thread stamps a message after handing it over",
-			  COUNT(messages->disordered));
+		lsk_notes_add(notes,
+			      "%s stamps are out of order: the CPUs' TSCs are not in step, or a "
+			      "thread stamps a message after handing it over",
+			      COUNT(messages->disordered));
 	if (messages->early)
-		prose_add(prose,
-			  "%s arrival times lie after the stamp that gave them, and count as "
-			  "no wait; is their clock the one named?",
-			  COUNT(messages->early));
+		lsk_notes_add(notes,
+			      "%s arrival times lie after the stamp that gave them, and count as "
+			      "no wait; is their clock the one named?",
+			      COUNT(messages->early));
 	if (messages->ambiguous)
-		prose_add(prose,
-			  "%s stamps fit several messages in flight; give those different ids",
-			  COUNT(messages->ambiguous));
+		lsk_notes_add(notes,
+			      "%s stamps fit several messages in flight; give those different ids",
+			      COUNT(messages->ambiguous));
 }
 
-void lsk_tail_warnings(const struct lsk_tail *tail, lsk_prose *prose)
+void lsk_tail_warnings(const struct lsk_tail *tail, lsk_notes *notes)
 {
-	lsk_messages_warnings(tail->messages, prose);
+	lsk_messages_warnings(tail->messages, notes);
 	if (tail->description && tail->description->tsc_unstable)
-		prose_add(prose, "the kernel found the CPUs' TSCs not in step, so times that span "
-				 "two CPUs may be wrong");
+		lsk_notes_add(notes,
+			      "the kernel found the CPUs' TSCs not in step, so times that span "
+			      "two CPUs may be wrong");
 	if (tail->contradicted)
-		prose_add(prose,
-			  "%s times a thread stamped while kernel events have it off its CPU: "
-			  "it ran outside the recorded CPUs, or the TSCs are not in step",
-			  COUNT(tail->contradicted));
+		lsk_notes_add(notes,
+			      "%s times a thread stamped while kernel events have it off its CPU: "
+			      "it ran outside the recorded CPUs, or the TSCs are not in step",
+			      COUNT(tail->contradicted));
 	if (tail->options.focus ? tail->focus_lost_events : tail->with_lost_events)
-		prose_add(prose,
-			  "kernel events were lost inside %s %s, and that time is unexplained; "
-			  "record with larger rings",
-			  tail->options.focus ? "this" : COUNT(tail->with_lost_events),
-			  tail->options.focus ? "message" : "slow messages");
+		lsk_notes_add(notes,
+			      "kernel events were lost inside %s %s, and that time is unexplained; "
+			      "record with larger rings",
+			      tail->options.focus ? "this" : COUNT(tail->with_lost_events),
+			      tail->options.focus ? "message" : "slow messages");
 }
 
 char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages)

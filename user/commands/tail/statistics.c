@@ -5,6 +5,12 @@
 
 #include "base/containers/map.h"
 #include "base/memory.h"
+#include "base/statistics.h"
+
+const struct lsk_percentile lsk_percentiles[LSK_NR_PERCENTILES] = {
+	{ "min", 0 },	   { "p50", 50 },	{ "p90", 90 },	{ "p99", 99 },
+	{ "p99.9", 99.9 }, { "p99.99", 99.99 }, { "max", 100 },
+};
 
 size_t lsk_percentile_rank(double percent, size_t count)
 {
@@ -94,25 +100,10 @@ double lsk_binomial_log_tail(uint64_t hits, uint64_t trials, double chance)
 	       (n - k) * log1p(-chance) + log(sum);
 }
 
-static double normal_quantile(double tail)
-{
-	double low = 0, high = 40;
-
-	for (int i = 0; i < 60; i++) {
-		double middle = (low + high) / 2;
-
-		if (erfc(middle / M_SQRT2) / 2 > tail)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* The Cornish-Fisher expansion, good to a part in a thousand from about ten degrees on. */
 double lsk_student_quantile(double tail, unsigned int degrees)
 {
-	double z = normal_quantile(tail), square = z * z, n = degrees;
+	double z = lsk_normal_quantile(tail), square = z * z, n = degrees;
 	double first = (square + 1) / 4;
 	double second = ((5 * square + 16) * square + 3) / 96;
 	double third = (((3 * square + 19) * square + 17) * square - 15) / 384;

@@ -2,8 +2,6 @@
 /* The statistics: against tables and sorting, and by how often they cry wolf. */
 #include <math.h>
 
-#include "commands/tail/diff.h"
-#include "commands/tail/statistics.h"
 #include "commands/tail/tail.h"
 #include "support/random.h"
 #include "support/unit.h"

@@ -2,7 +2,7 @@
 /* From stamps to messages, and what is said when they or the kernel's events are damaged. */
 #include <string.h>
 
-#include "commands/tail/render.h"
+#include "commands/tail/tail.h"
 #include "query/messages/from_stamps.h"
 #include "query/timeline.h"
 #include "support/stamps.h"
@@ -54,7 +54,7 @@ static void messages_read(void)
 
 static bool tail_warns(const char *words)
 {
-	lsk_prose warnings = { 0 };
+	lsk_notes warnings = { 0 };
 	struct lsk_tail tail;
 	bool found = false;
 
@@ -65,7 +65,7 @@ static bool tail_warns(const char *words)
 	lsk_tail_warnings(&tail, &warnings);
 	lsk_vec_for_each(warning, &warnings)
 		found |= strstr(*warning, words) != NULL;
-	lsk_prose_free(&warnings);
+	lsk_notes_free(&warnings);
 	lsk_tail_free(&tail);
 	return found;
 }

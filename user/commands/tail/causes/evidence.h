@@ -6,7 +6,7 @@
 #ifndef LSK_COMMANDS_TAIL_CAUSES_EVIDENCE_H
 #define LSK_COMMANDS_TAIL_CAUSES_EVIDENCE_H
 
-#include "commands/tail/tail.h"
+#include "commands/tail/result.h"
 
 #define LSK_WINDOW_LEFT_CPU 0x01 /* Before its counters were read. */
 #define LSK_WINDOW_LOST	    0x02

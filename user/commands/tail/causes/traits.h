@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_TAIL_CAUSES_TRAITS_H
 #define LSK_COMMANDS_TAIL_CAUSES_TRAITS_H
 
-#include "commands/tail/tail.h"
+#include "commands/tail/result.h"
 
 /* The most that chance may have of producing any trait, or any site, in one report. */
 #define LSK_TAIL_FALSE_ALARMS 0.001

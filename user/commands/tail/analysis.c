@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/tail/tail.h"
+#include "commands/tail/analysis.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,12 +7,6 @@
 #include "commands/tail/causes/evidence.h"
 #include "commands/tail/causes/traits.h"
 #include "commands/tail/flight.h"
-#include "commands/tail/statistics.h"
-
-const struct lsk_percentile lsk_percentiles[LSK_NR_PERCENTILES] = {
-	{ "min", 0 },	   { "p50", 50 },	{ "p90", 90 },	{ "p99", 99 },
-	{ "p99.9", 99.9 }, { "p99.99", 99.99 }, { "max", 100 },
-};
 
 static void distribution_fill(struct lsk_distribution *distribution, uint64_t *column, size_t count,
 			      double ns_per_tick)
@@ -215,11 +209,18 @@ void lsk_tail_free(struct lsk_tail *tail)
 	lsk_vec_free(&tail->totals);
 }
 
-struct lsk_tail_stage *lsk_tail_stage_find(const struct lsk_tail *tail, int index)
+int lsk_tail_choose_event(const struct lsk_tail *tail, const char *name)
 {
-	lsk_vec_for_each(stage, &tail->stages) {
-		if (stage->index == index)
-			return stage;
+	lsk_vec_for_each(site, &tail->sites) {
+		const char *event = tail->description->events[site->event].name;
+
+		/* @name may lack the event's modifiers. */
+		if (site->samples[1] && (!name || (strncasecmp(event, name, strlen(name)) == 0 &&
+						   strchr(":", event[strlen(name)]))))
+			return site->event;
 	}
-	return NULL;
+	return lsk_fail(
+		LSK_ERR_DATA,
+		"the slow messages have no samples%s%s to draw; record with -e and a shorter period, or lower --percentile",
+		name ? " of " : "", name ?: "");
 }

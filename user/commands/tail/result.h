@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What tail finds: how the slow messages differ from the rest, the typical ones. */
+#ifndef LSK_COMMANDS_TAIL_RESULT_H
+#define LSK_COMMANDS_TAIL_RESULT_H
+
+#include "commands/tail/statistics.h"
+#include "query/messages/messages.h"
+#include "query/span_names.h"
+
+/* Bucket b counts from 2^(b-1) up to 2^b nanoseconds, and bucket 0 what is below one. */
+#define LSK_NR_BUCKETS 64
+
+struct lsk_distribution {
+	uint64_t count;
+	double percentiles_ns[LSK_NR_PERCENTILES];
+	uint64_t buckets[LSK_NR_BUCKETS];
+};
+
+enum lsk_topdown_class {
+	LSK_CLASS_RETIRING,
+	LSK_CLASS_BAD_SPECULATION,
+	LSK_CLASS_FRONTEND,
+	LSK_CLASS_BACKEND,
+	LSK_CLASSES
+};
+
+/* Of the passes through a stage that kept their CPU from start to end. */
+struct lsk_stage_counts {
+	uint64_t passes;
+	uint64_t left_out; /* The other passes. */
+	/* Those ran for so much longer than is typical that @means would be too low for all. */
+	bool biased;
+	double means[LSK_COUNTERS_MAX];
+	double topdown_percent[LSK_CLASSES]; /* Not a number without the counters for it. */
+};
+
+struct lsk_tail_stage {
+	int index;
+	const char *name;
+	struct lsk_distribution all; /* Empty for a flight recording. */
+	/* In both, a message that skips the stage spends 0 in it. */
+	double typical_ns;
+	double slow_ns;
+	struct lsk_stage_counts counts[2]; /* The typical messages', then the slow ones'. */
+};
+
+struct lsk_cause {
+	enum lsk_cause_kind kind;
+	char *name;
+	uint32_t index;
+	uint64_t messages; /* The slow ones that it added time to. */
+	double ns;	   /* In all of them, beyond what it takes of as many typical ones. */
+	/* The code that faulted or blocked for longest, or NULL. */
+	const struct lsk_frame *where;
+};
+
+struct lsk_slow_message {
+	const struct lsk_message *message;
+	int stage; /* The one that grew most. */
+	/* What added most to that stage. NULL if there were too many slow messages to ask. */
+	const struct lsk_cause *cause;
+	double cause_ns;
+};
+
+/* The slow messages of one stage and cause. */
+struct lsk_tail_group {
+	int stage;
+	const struct lsk_cause *cause;
+	uint64_t messages;
+	double latency_ns; /* Both are means. */
+	double cause_ns;
+	const struct lsk_message *slowest;
+};
+
+enum lsk_trait_kind {
+	LSK_TRAIT_TAG,	  /* @tag has @value. */
+	LSK_TRAIT_COLD,	  /* @tag's value had not been seen for @ns. */
+	LSK_TRAIT_IDLE,	  /* No message had been in flight for @ns. */
+	LSK_TRAIT_BURST,  /* It and the @value before it arrived within @ns. */
+	LSK_TRAIT_CPU,	  /* It passed CPU @value. */
+	LSK_TRAIT_LARGE,  /* @tag is @bound or more. */
+	LSK_TRAIT_SMALL,  /* @tag is @bound or less. */
+	LSK_TRAIT_PERIOD, /* It is one of every @value, which on average come @ns apart. */
+};
+
+/* Something that the slow messages have more often than chance would explain. */
+struct lsk_trait {
+	enum lsk_trait_kind kind;
+	unsigned int tag;
+	uint64_t value;
+	double ns;
+	double bound;
+	uint64_t slow; /* How many have it. */
+	uint64_t typical;
+	double log_chance; /* Corrected for everything else that was tried. */
+};
+
+/* The samples of one event at one instruction, in one stage. */
+struct lsk_tail_site {
+	unsigned int event;
+	int stage;
+	const struct lsk_frame *frame;
+	bool exact;
+	uint64_t samples[2]; /* In typical messages, then in slow ones. */
+	uint64_t slow_messages;
+	double excess; /* Samples in slow messages beyond the typical rate. */
+	bool significant;
+};
+
+struct lsk_tail_stack {
+	unsigned int event;
+	int stage;
+	const struct lsk_stack *stack;
+	uint64_t samples[2];
+};
+
+/* A piece of one message's latency. */
+struct lsk_timeline_part {
+	int stage;
+	uint32_t thread;
+	int cpu;
+	const struct lsk_cause *cause;
+	double at_ns; /* Not a number for what fills the time between a stage's events. */
+	double ns;
+	uint64_t address; /* Of a page fault. */
+	const struct lsk_frame *where;
+};
+
+/* All of a timeline's parts that have one cause. */
+struct lsk_timeline_total {
+	const struct lsk_cause *cause;
+	uint64_t parts;
+	double ns;
+};
+
+struct lsk_tail_options {
+	double percentile;
+	uint64_t over_ns; /* With @by_time, it replaces @percentile. */
+	bool by_time;
+	const struct lsk_message *focus; /* To get the timeline of, or NULL. */
+};
+
+struct lsk_tail {
+	const struct lsk_messages *messages;
+	const struct lsk_description *description; /* NULL without a capture. */
+	struct lsk_tail_options options;
+
+	struct lsk_distribution whole;
+	uint64_t slow_ticks; /* The least that is slow. */
+	double typical_ns;
+	double slow_ns;
+	LSK_VEC(struct lsk_tail_stage) stages; /* In the order that messages pass them. */
+	uint8_t by_growth[LSK_STAGES_MAX];     /* Indexes into @stages, most grown first. */
+	LSK_VEC(struct lsk_slow_message) slow; /* In the order of their beginnings. */
+	uint64_t episodes;		       /* Runs of slow messages. */
+
+	/* How many messages the causes and samples come from: typical ones, then slow ones. */
+	uint64_t examined[2];
+	uint64_t pooled[2];
+	bool has_kernel_events;
+	uint64_t with_lost_events; /* Each counts slow messages. */
+	uint64_t with_unseen_time;
+	uint64_t with_smi;
+	uint64_t with_frequency_change;
+	bool focus_lost_events;
+	uint64_t
+		contradicted; /* Times that a thread stamped while its events have it off its CPU. */
+
+	LSK_VEC(struct lsk_cause *) all_causes;
+	LSK_VEC(struct lsk_cause *) causes; /* Those that added time, largest first. */
+	double unexplained_ns;
+	LSK_VEC(struct lsk_tail_group) groups; /* Largest first, as are the rest. */
+	LSK_VEC(struct lsk_trait) traits;
+	LSK_VEC(struct lsk_tail_site) sites;
+	LSK_VEC(struct lsk_tail_stack) stacks;
+	LSK_VEC(struct lsk_timeline_part) timeline;
+	LSK_VEC(struct lsk_timeline_total) totals;
+};
+
+static inline bool lsk_tail_is_slow(const struct lsk_tail *tail, const struct lsk_message *message)
+{
+	return message->ticks >= tail->slow_ticks;
+}
+
+/* By its index among the messages' stages. NULL if no message passed it. */
+static inline struct lsk_tail_stage *lsk_tail_stage_find(const struct lsk_tail *tail, int index)
+{
+	lsk_vec_for_each(stage, &tail->stages) {
+		if (stage->index == index)
+			return stage;
+	}
+	return NULL;
+}
+
+#endif
