@@ -136,7 +136,7 @@ static const char *counter_parse(struct lsk_config *config, const struct nlattr 
 	if (!(counter->flags & COUNT_MODES))
 		return "a counter counts in neither user nor kernel mode";
 	if (counter->period && (counter->set || !config->ring_bytes))
-		return "a counter that samples needs rings, and cannot be in a rotating set";
+		return "a counter that samples needs rings, and cannot be multiplexed";
 	if ((counter->flags & LSK_COUNT_PRECISE) && !counter->period)
 		return "a precise counter needs a period";
 

@@ -8,7 +8,7 @@
 
 #define AREA_OFFSET(cpu, kind) (LSK_RING_OFFSET(cpu) + ((u64)(kind) << 32))
 
-/* Kept free for telling of losses, so that those records are not what starves the others. */
+/* Kept free for loss records, so that they do not crowd out the others. */
 #define LOSS_ROOM (LSK_LOSS_KINDS * sizeof(struct lsk_record_lost))
 
 /* A ring that does not fit is refused. It must not start the OOM killer. */
@@ -143,7 +143,9 @@ void lsk_ring_wake(struct lsk_ring *ring, u64 head)
 {
 	u64 unread = head - READ_ONCE(ring->reader->tail);
 
-	/* The reader has taken more than it was woken for, and poll() would send it back to sleep. */
+	/*
+	 * The reader has taken more than it was woken for, and poll() would send it back to sleep.
+	 */
 	if (unread < ring->watermark) {
 		ring->wake_at = head - unread + ring->watermark;
 		return;
@@ -161,7 +163,7 @@ void lsk_ring_lose(struct lsk_ring *ring, enum lsk_loss cause, u64 count)
 {
 	lsk_ring_count_loss(ring, cause, count);
 	local_add(count, &ring->untold[cause]);
-	/* Sends the next writer through lsk_ring_make_room(), which tells. */
+	/* Sends the next writer through lsk_ring_make_room(), which records the loss. */
 	WRITE_ONCE(ring->limit, 0);
 }
 

@@ -48,7 +48,10 @@ struct lsk_task *lsk_tasks_find(const struct lsk_tasks *tasks, const struct task
 	struct hlist_nulls_node *node;
 	struct lsk_task *entry;
 
-	/* An entry that is reused under our feet leads into another bucket. Its end tells. */
+	/*
+	 * An entry that is reused during the walk leads into another bucket, which the nulls marker
+	 * shows.
+	 */
 	do {
 		hlist_nulls_for_each_entry_rcu(entry, node, &tasks->buckets[bucket], node) {
 			if (READ_ONCE(entry->task) == task)

@@ -216,7 +216,7 @@ static void sample_take(struct lsk_cpu *cpu, struct lsk_ibs *ibs, u64 control,
 		WRITE_ONCE(cpu->pmu.disturbed, true);
 	WRITE_ONCE(counter->total, counter->total + ibs->left);
 	ibs->left = counter->period;
-	/* It keeps the tags from falling into step with a loop. */
+	/* It keeps the samples from aliasing with a loop. */
 	if (is_op(counter) && (counter->control & LSK_IBS_OP_COUNT_OPS))
 		ibs->head_start = control & OP_HEAD_START;
 
@@ -240,7 +240,10 @@ static void unit_halt(struct lsk_ibs *ibs)
 	WRITE_ONCE(ibs->running, false);
 }
 
-/* What is left of the period waits for the task's next turn, or a brief one would get no sample. */
+/*
+ * What is left of the period is kept for the task's next time slice, or a short one would get no
+ * sample.
+ */
 static void progress_keep(struct lsk_ibs *ibs, u64 control)
 {
 	u64 done = is_op(ibs->counter) ? FIELD_GET(OP_COUNT, control) :

@@ -161,7 +161,7 @@ static void probe_new_task(void *unused, struct task_struct *child, unsigned lon
 	local_irq_restore(flags);
 }
 
-/* Takes up the running task afresh, if it is wanted. The CPU is paused. */
+/* Starts following the running task again, if it is wanted. The CPU is paused. */
 static void current_enter(struct lsk_cpu *cpu, struct lsk_task *entry, u8 trace_flags)
 {
 	lsk_pt_stop(cpu);
@@ -253,7 +253,7 @@ static bool parent_is_followed(const struct task_struct *process)
 	return found;
 }
 
-/* The list is in order of birth, so one walk meets each parent before its children. */
+/* The list is in order of creation, so one walk meets each parent before its children. */
 static int descendants_attach(void)
 {
 	struct task_struct *process;

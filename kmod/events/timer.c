@@ -25,7 +25,7 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 
 	if (sample.regs && !is_idle_task(current) &&
 	    (config->flags & (user_mode(sample.regs) ? LSK_COUNT_USER : LSK_COUNT_KERNEL))) {
-		/* Its pause closes the stretch of counts that this sample stands for. */
+		/* Its pause ends the interval of counts that this sample stands for. */
 		if (cpu->config->flags & LSK_CAPTURE_COUNTS)
 			lsk_cpu_flush(cpu);
 		lsk_sample_write(cpu, &sample);

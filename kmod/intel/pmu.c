@@ -114,7 +114,7 @@ void lsk_intel_release(struct lsk_pmu *pmu)
 	WRITE_ONCE(pmu->claimed, false);
 	barrier();
 
-	/* If an intruder has set its own, taking that away could crash the machine. */
+	/* If another driver has set its own, taking that away could crash the machine. */
 	if (pmu->pebs.ds.area && ds_is_ours(pmu))
 		lsk_msr_write(LSK_MSR_DS_AREA, pmu->old_ds_area);
 	if (pmu->lbr.depth)
@@ -269,7 +269,10 @@ bool lsk_intel_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 			lsk_pebs_drain(cpu, NULL);
 		lsk_cpu_mark(cpu);
 	}
-	/* The PMU masks its interrupt as it sends it, which tells its empty NMIs from others'. */
+	/*
+	 * The PMU masks its interrupt as it sends it, which distinguishes its empty NMIs from
+	 * others'.
+	 */
 	return served || (!pmu->stuck && (apic->read(APIC_LVTPC) & APIC_LVT_MASKED));
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The table of output regions has no INT or STOP mark, so the trace costs a measured core no
- * interrupt and never stops by itself. The reader follows it by its synchronisation points, and
- * can tell when it has been overtaken. Each stretch of one task begins with such a point.
+ * interrupt and never stops by itself. The reader follows it by its synchronisation points, and can
+ * tell when the hardware has overwritten them. Each time slice of a task begins with such a point.
  */
 #include "intel/pt.h"
 

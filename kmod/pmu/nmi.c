@@ -71,7 +71,8 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 
 /*
  * A counter that counts our own instructions can overflow before its interrupt is unmasked, and
- * would then be silent for good. Once is chance. Twice, its period is shorter than this handler.
+ * would then be silent for good. If that happens twice in a row, its period is shorter than this
+ * handler.
  */
 static noinline void pmu_catch_up(struct lsk_cpu *cpu, struct pt_regs *regs)
 {

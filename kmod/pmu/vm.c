@@ -87,7 +87,7 @@ int lsk_vm_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 	built_in = lsk_tracepoint_find(TRACEPOINT_NAME);
 	if (built_in)
 		probe_attach(built_in);
-	/* This also tells of the modules that are there already. */
+	/* This also reports the modules that are loaded already. */
 	if (!register_tracepoint_module_notifier(&module_notifier) && !READ_ONCE(unguarded))
 		return 0;
 

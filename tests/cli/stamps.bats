@@ -174,7 +174,7 @@ recorder_stop() {
 @test "a ring that could not be handed over is counted" {
 	unshare --net true 2>/dev/null || skip 'it needs a network namespace'
 	run -124 record -- unshare --net timeout 1.2 stamper pair 1000000
-	[[ $output == *'2 stamp rings were reached late'* ]]
+	[[ $output == *'2 stamp rings were found late'* ]]
 	lowskid dump --header | jq_true '.stamps | .unreached == 2 and .messages > 0'
 }
 
@@ -249,14 +249,14 @@ recorder_stop() {
 	local seed
 	for seed in 1 2 3; do
 		run -0 record -- stamper scribble "$seed"
-		[[ $output == *"made no sense"* ]]
+		[[ $output == *"were invalid"* ]]
 		reports '.messages >= 20'
 	done
 }
 
 @test "damage after a backdated stamp does not condemn the messages that were already read" {
 	run -0 record -- stamper backdate 20
-	[[ $output == *"1 stamps made no sense"* ]]
+	[[ $output == *"1 stamps were invalid"* ]]
 	reports '.messages == 21'
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "capture/module/tracer.h"
+#include "capture/module/pt/segmenter.h"
 #include "format/hardware/ibs.h"
 #include "format/hardware/lbr.h"
 #include "format/hardware/pebs.h"
@@ -68,7 +68,7 @@ static void ibs_try(const uint8_t *data, size_t size)
 static void area_try(const uint8_t *data, size_t size)
 {
 	uint8_t *area = lsk_alloc(2 * AREA_BYTES);
-	struct lsk_tracer tracer = { area, AREA_BYTES, SYNC_BYTES, .ticks_per_ms = 100 };
+	struct lsk_segmenter segmenter = { area, AREA_BYTES, SYNC_BYTES, .ticks_per_ms = 100 };
 
 	memcpy(area, data, LSK_MIN(size, AREA_BYTES));
 	memcpy(area + AREA_BYTES, area, AREA_BYTES);
@@ -79,11 +79,11 @@ static void area_try(const uint8_t *data, size_t size)
 			.settled = 1000 * i + 100,
 		};
 
-		lsk_tracer_add_record(&tracer, &record);
-		lsk_tracer_advance(&tracer, record.tsc + 500, SIZE_MAX);
+		lsk_segmenter_add_record(&segmenter, &record);
+		lsk_segmenter_advance(&segmenter, record.tsc + 500, SIZE_MAX);
 	}
-	lsk_tracer_advance(&tracer, UINT64_MAX, SIZE_MAX);
-	lsk_tracer_free(&tracer);
+	lsk_segmenter_advance(&segmenter, UINT64_MAX, SIZE_MAX);
+	lsk_segmenter_free(&segmenter);
 	free(area);
 }
 

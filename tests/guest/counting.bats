@@ -26,7 +26,7 @@ guest_main() {
 	step failing lowskid stat -o failing.txt -e $known -- sh -c 'echo hello; exit 7'
 	step typo lowskid stat -e mem_load_retired.l3_mis -- touch typo.ran
 
-	guest_stat turns -e $loads -- pointer-chase 10000000
+	guest_stat multiplexed -e $loads -- pointer-chase 10000000
 	# Each of the model's CPUs has its own L3, so a task that moves may find lines that it left.
 	guest_stat reruns --no-multiplex -e $loads -- taskset -c 1 pointer-chase 1000000
 
@@ -64,7 +64,7 @@ setup_file() {
 	holds '.counters[0].count - 20000264 | . > 0 and . < 2000000' children.out
 }
 
-@test "counts by thread are exact, and follow threads that migrate while counters take turns" {
+@test "counts by thread are exact, and follow threads that migrate while counters are multiplexed" {
 	steps_passed thread threads workers
 	holds '[.counters[] | .comm, .count] == ["known-loop", 5000132, "known-loop", 3000016]' thread.out
 	# Before its exec, each child has run a little of the shell.
@@ -89,11 +89,11 @@ setup_file() {
 	[ ! -e typo.ran ]
 }
 
-@test "counters that take turns are scaled, and reruns need no scaling" {
-	steps_passed turns reruns
+@test "multiplexed counters are scaled, and reruns need no scaling" {
+	steps_passed multiplexed reruns
 	holds '.counters[5] | .running_percent > 30 and .running_percent < 70 and
-		(.count / 10000000 - 1 | fabs) < 0.15 and (.raw_count | number) < .count' turns.out
-	holds '.counters[7].running_percent == 100' turns.out
+		(.count / 10000000 - 1 | fabs) < 0.15 and (.raw_count | number) < .count' multiplexed.out
+	holds '.counters[7].running_percent == 100' multiplexed.out
 	holds 'all(.counters[]; .running_percent == 100) and
 		all(.counters[4, 5]; (.count / 1000000 - 1 | fabs) < 0.01)' reruns.out
 }
@@ -113,7 +113,7 @@ setup_file() {
 @test "--locate takes a pointer chase to DRAM_Bound and its load" {
 	located_holds chase Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
 	holds '.nodes[] | select(.name | endswith("DRAM_Bound")) | (.measured_percent | number) < 50' chase.out
-	# Level 1 takes no turns where it has a register of its own.
+	# Level 1 is not multiplexed where it has a register of its own.
 	[ "$RIG_CPU" = skx ] || holds '.nodes[0].measured_percent > 70' chase.out
 }
 
@@ -147,7 +147,7 @@ setup_file() {
 		[["phase_branch", "Bad_Speculation"], ["phase_divide", "Backend_Bound"]]' long.out
 }
 
-@test "functions that take turns within an interval are doubted" {
+@test "functions that alternate within an interval are doubted" {
 	step_gave short 0
 	holds '[.functions[] | select(.symbol | startswith("phase_")) | .doubt] |
 		length == 8 and unique == ["mixed with other code"]' short.out

@@ -70,7 +70,7 @@ setup_file() {
 
 @test "the shortest period, counting the handler's own mode, is throttled and no livelock" {
 	step_gave flood 0
-	grep -F 'sampling paused at the interrupt limit' flood.err
+	grep -F 'sampling was throttled at the interrupt limit' flood.err
 	# It must go on after each pause, and not fall silent.
 	grep -E 'wrote .*: [0-9]{2,} samples' flood.err
 }

@@ -49,15 +49,6 @@ struct recorder {
 	struct lsk_clock_pair ticked;
 };
 
-static int stamps_sink(void *context, enum lsk_chunk_kind kind, uint32_t stream, const void *bytes,
-		       size_t size)
-{
-	const struct recorder *recorder = context;
-
-	lsk_spool_add(recorder->spool, kind, stream, bytes, size);
-	return 0;
-}
-
 static void stamps_serve(void *context)
 {
 	lsk_stamps_poll(context);
@@ -82,8 +73,7 @@ static void descriptors_allow(const struct rlimit *before)
 
 static int file_begin(struct recorder *recorder)
 {
-	const struct lsk_machine *machine =
-		recorder->driver ? recorder->driver->machine : NULL;
+	const struct lsk_machine *machine = recorder->driver ? recorder->driver->machine : NULL;
 	json_t *start;
 
 	if (!recorder->writer)
@@ -163,8 +153,7 @@ static int recorder_open(struct recorder *recorder)
 	getrlimit(RLIMIT_NOFILE, &recorder->descriptors);
 	if (pipe_open(recorder))
 		return LSK_ERR_SYSTEM;
-	recorder->stamps =
-		lsk_stamps_open(lsk_target_measures_command(target), stamps_sink, recorder);
+	recorder->stamps = lsk_stamps_open(lsk_target_measures_command(target));
 	recorder->run = lsk_run_prepare(target, recorder->driver, config);
 	if (!recorder->run)
 		return LSK_ERR_SYSTEM;
@@ -193,7 +182,7 @@ static int recorder_run(struct recorder *recorder)
 	int err;
 
 	if (!delayed) {
-		lsk_stamps_start(recorder->stamps, &recorder->scope, config);
+		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 	}
 	lsk_run_wake_on(recorder->run, lsk_stamps_fd(recorder->stamps), stamps_serve,
@@ -202,7 +191,7 @@ static int recorder_run(struct recorder *recorder)
 	recorder->has_run = !err;
 	if (delayed) {
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
-		lsk_stamps_start(recorder->stamps, &recorder->scope, config);
+		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 	}
 
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
@@ -211,7 +200,7 @@ static int recorder_run(struct recorder *recorder)
 
 		if (over)
 			return LSK_MIN(over, 0);
-		err = lsk_stamps_poll(recorder->stamps);
+		lsk_stamps_poll(recorder->stamps);
 		if (lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - recorder->ticked.ns >=
 		    TICK_MS * 1000000ULL)
 			tick(recorder);
@@ -221,21 +210,23 @@ static int recorder_run(struct recorder *recorder)
 
 static void late_modules_spool(struct recorder *recorder)
 {
-	char *modules = recorder->modules ? lsk_kernel_modules() : NULL;
+	g_autofree char *modules = recorder->modules ? lsk_kernel_modules() : NULL;
 
 	if (modules && strcmp(modules, recorder->modules) != 0)
 		lsk_kernel_spool_symbols(recorder->spool, recorder->modules);
-	free(modules);
 }
 
 static void losses_warn(const struct lsk_capture *capture, uint64_t sideband_lost)
 {
 	lsk_cpu_reading_warn(&capture->reading);
 	if (capture->totals.trace_overruns)
-		lsk_warn("%" PRIu64 " times the trace was overwritten before it was stored, which leaves gaps; raise --pt-buffer, or trace less with --pt=mtc or --pt-filter",
+		lsk_warn(
+			"%" PRIu64
+			" times the trace was overwritten before it was stored, which leaves gaps; raise --pt-buffer, or trace less with --pt=mtc or --pt-filter",
 			capture->totals.trace_overruns);
 	if (sideband_lost)
-		lsk_warn("%" PRIu64 " records of mappings and tasks were lost, so some code may have no name",
+		lsk_warn("%" PRIu64
+			 " records of mappings and tasks were lost, so some code may have no name",
 			 sideband_lost);
 }
 
@@ -256,10 +247,9 @@ static int file_end(struct recorder *recorder)
 	int err;
 
 	/* Stamps first, so that every message has the kernel's events around it. */
-	err = lsk_stamps_stop(recorder->stamps);
+	lsk_stamps_stop(recorder->stamps);
 	stopped = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
-	if (!err && recorder->driver)
-		err = driver_stop(capture);
+	err = recorder->driver ? driver_stop(capture) : 0;
 	if (err)
 		return err;
 
@@ -280,14 +270,14 @@ static int file_end(struct recorder *recorder)
 	return 0;
 }
 
-static void flight_tell(const struct lsk_flight_summary *summary)
+static void flight_report(const struct lsk_flight_summary *summary)
 {
 	lsk_note("%" PRIu64 " of %" PRIu64 " messages were slow, and %" PRIu64
 		 " of those were kept",
 		 summary->slow, summary->messages, summary->slow_kept);
 	if (summary->full)
 		lsk_warn(
-			"the file reached its bound, and later messages were only counted; raise --max-size or --keep-over");
+			"the file reached its size limit, and later messages were only counted; raise --max-size or --keep-over");
 	else if (!summary->messages)
 		lsk_warn(
 			"--keep-over needs messages; mark the program's stages with <lowskid/stamp.h>");
@@ -304,7 +294,7 @@ static int output_close(struct recorder *recorder)
 	if (recorder->spool)
 		err = lsk_spool_close(recorder->spool);
 	if (recorder->flight && recorder->capture->seconds && !err)
-		flight_tell(lsk_flight_summary(recorder->flight));
+		flight_report(lsk_flight_summary(recorder->flight));
 	if (recorder->flight)
 		lsk_flight_free(recorder->flight);
 	free(recorder->modules);
@@ -330,7 +320,8 @@ static bool recorder_has_captured(const struct recorder *recorder)
 static int writer_close(struct recorder *recorder, int err)
 {
 	struct lsk_capture *capture = recorder->capture;
-	bool failed = err || capture->status || (capture->no_driver && recorder->request->needs_data);
+	bool failed =
+		err || capture->status || (capture->no_driver && recorder->request->needs_data);
 
 	capture->bytes = lsk_writer_size(recorder->writer);
 	capture->discarded = failed && !recorder_has_captured(recorder);
@@ -388,7 +379,8 @@ static int temp_file_record(struct lsk_capture *capture)
 	capture->path = lsk_format("%s/" LSK_FILE_DEFAULT, directory);
 	err = file_record(capture);
 	if (!err)
-		capture->temp_fd = open(capture->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		capture->temp_fd =
+			open(capture->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	unlink(capture->path);
 	rmdir(directory);
 	if (capture->temp_fd > 0) {
@@ -427,7 +419,10 @@ int lsk_capture_run(struct lsk_capture *capture)
 	err = request->path ? file_record(capture) : temp_file_record(capture);
 	lsk_driver_close(g_steal_pointer(&capture->driver));
 	if (!err && request->target.function && capture->reading.status)
-		return lsk_fail(LSK_ERR_DATA, "the capture ended early or was disturbed (status %#x); 'lowskid doctor' may say why", capture->reading.status);
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"the capture ended early or was disturbed (status %#x); 'lowskid doctor' may say why",
+			capture->reading.status);
 	return err;
 }
 

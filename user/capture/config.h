@@ -4,7 +4,7 @@
 #define LSK_CAPTURE_CONFIG_H
 
 #include "base/cpuset.h"
-#include "capture/workload/process_tree.h"
+#include "capture/workload/proc.h"
 #include "pmu/pmu.h"
 
 /* The settings of Intel PT, and what a decoder needs to know besides. */

@@ -23,7 +23,7 @@ void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading)
 		[LSK_LOSS_PEBS_FULL] =
 			"times the PEBS buffer was full, and the hardware may have dropped samples; sample less often",
 		[LSK_LOSS_THROTTLES] =
-			"times sampling paused at the interrupt limit, which leaves gaps; sample less often",
+			"times sampling was throttled at the interrupt limit, which leaves gaps; sample less often",
 		[LSK_LOSS_TASKS] = "times a task could not be followed; raise --max-tasks",
 		[LSK_LOSS_TRACE] =
 			"times the trace did not start, or has no known end; raise -m, and stop any virtual machine",
@@ -43,5 +43,5 @@ void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading)
 			"something else wrote to the PMU during the capture, so its figures cannot be trusted");
 	if (reading->status & LSK_STATUS_STUCK)
 		lsk_warn(
-			"a CPU's PMU would not stop interrupting and was turned off; please report this with 'lowskid selftest'");
+			"a CPU's PMU kept interrupting and was turned off; please report this with 'lowskid selftest'");
 }

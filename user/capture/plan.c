@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_FREQUENCY      4000
 #define DEFAULT_SNAPSHOT_BYTES 8192 /* As in perf. */
 
 #define DEFAULT_LATENCY 30
@@ -38,7 +38,8 @@ static char *mem_events_for_pebs(uint32_t kinds, uint32_t latency, bool has_peri
 	if (kinds == LSK_MEM_STORES)
 		return lsk_strdup(stores);
 	return lsk_format("mem-loads/ldlat=%u%s/upp%s%s", latency,
-			  has_period ? "" : "," MEM_LOAD_PERIOD, both ? "," : "", both ? stores : "");
+			  has_period ? "" : "," MEM_LOAD_PERIOD, both ? "," : "",
+			  both ? stores : "");
 }
 
 /* The one unit takes both kinds. */
@@ -66,7 +67,8 @@ static char *mem_events_choose(struct lsk_plan *plan, const struct lsk_request *
 static const char *default_event(const struct lsk_cores *cores, const struct lsk_request *request)
 {
 	if (!lsk_cores_have_pmu(cores))
-		lsk_note("there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
+		lsk_note(
+			"there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
 	/* An IBS tag does not freeze the LBRs, and an overflow does. */
 	else if (request->config.branches && cores->kinds[0].caps.vendor == LSK_VENDOR_AMD)
 		return "cycles:u";
@@ -80,7 +82,8 @@ static int events_choose(struct lsk_plan *plan, const struct lsk_request *reques
 	if (request->mem_kinds)
 		lsk_vec_push(&plan->event_texts, mem_events_choose(plan, request));
 	if (!plan->event_texts.count)
-		lsk_vec_push(&plan->event_texts, lsk_strdup(default_event(&plan->events.cores, request)));
+		lsk_vec_push(&plan->event_texts,
+			     lsk_strdup(default_event(&plan->events.cores, request)));
 	lsk_vec_for_each(text, &plan->event_texts) {
 		int err = lsk_evlist_parse(&plan->events, *text);
 
@@ -115,10 +118,9 @@ static void periods_choose(struct lsk_plan *plan, const struct lsk_request *requ
 			guess /= GUESSED_CYCLES_PER_EVENT;
 		evsel->period = lsk_evsel_prime_period(evsel, (rate ?: guess) / frequency);
 		if (!rate)
-			lsk_note(
-				"how often %s happens is not known beforehand, so its period of %" PRIu64
-				" is a guess; -c sets another",
-				evsel->name, evsel->period);
+			lsk_note("the rate of %s is not known in advance, so its period of %" PRIu64
+				 " is a guess; -c sets another",
+				 evsel->name, evsel->period);
 	}
 }
 
@@ -133,7 +135,7 @@ static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
 	if (!lsk_cores_have(cores, LSK_CAP_LBR_STACK))
 		return "there are no LBR call stacks here";
 	if (plan->config.trace.flags && cores->kinds[0].caps.lbr_format != LSK_LBR_FORMAT_ARCH)
-		return "these LBRs do not work beside a trace";
+		return "these LBRs cannot be used together with Intel PT";
 	return NULL;
 }
 
@@ -146,8 +148,9 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 	if (stacks == LSK_STACKS_AUTO) {
 		bool is_default = !lsk_request_names_events(request) && !request->config.branches;
 
-		stacks = is_default || (plan->config.kevents & LSK_KEVENT_STACKS) ? LSK_STACKS_BEST :
-										  LSK_STACKS_NONE;
+		stacks = is_default || (plan->config.kevents & LSK_KEVENT_STACKS) ?
+				 LSK_STACKS_BEST :
+				 LSK_STACKS_NONE;
 	}
 	if (stacks != LSK_STACKS_BEST)
 		return stacks;
@@ -241,8 +244,10 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request)
 {
 	if (!plan->events.evsels.count && !(plan->config.kevents & LSK_KEVENT_STACKS) &&
-	    (lsk_request_names_stacks(request) || (request->config.flags & LSK_CAPTURE_KERNEL_STACK)))
-		return lsk_fail(LSK_ERR_USAGE,
+	    (lsk_request_names_stacks(request) ||
+	     (request->config.flags & LSK_CAPTURE_KERNEL_STACK)))
+		return lsk_fail(
+			LSK_ERR_USAGE,
 			"this capture has no samples to take stacks with; add -e or --off-cpu, or leave out -g, --call-graph and --kernel-stacks");
 	modes_choose(plan, request);
 	return 0;

@@ -32,12 +32,11 @@ static int tasks_add(const lsk_id_vec *ids, lsk_id_vec *into, const char *kind)
 /* The module cannot allocate while it follows tasks, so it gets room for all that can exist. */
 static uint32_t machine_max_tasks(void)
 {
-	char *text = lsk_file_read_line("/proc/sys/kernel/threads-max");
+	g_autofree char *text = lsk_file_read_line("/proc/sys/kernel/threads-max");
 	uint64_t threads;
 
 	if (!text || !lsk_text_to_u64(text, &threads))
 		threads = LSK_MAX_TASKS;
-	free(text);
 	return LSK_MIN(threads, LSK_MAX_TASKS);
 }
 

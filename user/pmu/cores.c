@@ -6,7 +6,7 @@
 
 #include "base/files/file.h"
 
-#define CORE_TYPE_ATOM 0x20
+#define CORE_TYPE_ATOM	  0x20
 #define LEAF_PERFMON	  0xa
 #define LEAF_AMD_FEATURES 0x80000001
 #define AMD_CORE_COUNTERS (1U << 23)
@@ -40,11 +40,9 @@ static void cores_label(struct lsk_cores *cores)
 
 static bool smt_is_active(void)
 {
-	char *line = lsk_file_read_line("/sys/devices/system/cpu/smt/active");
-	bool active = line && strcmp(line, "1") == 0;
+	g_autofree char *line = lsk_file_read_line("/sys/devices/system/cpu/smt/active");
 
-	free(line);
-	return active;
+	return g_strcmp0(line, "1") == 0;
 }
 
 void lsk_cores_init(struct lsk_cores *cores, const struct lsk_cpu_caps *cpus, size_t count,
@@ -63,7 +61,7 @@ void lsk_cores_init(struct lsk_cores *cores, const struct lsk_cpu_caps *cpus, si
 			core++;
 
 		if (core < cores->kinds + cores->count) {
-			/* One program serves every CPU of a kind. */
+			/* One configuration serves every CPU of a kind. */
 			core->caps.general &= caps->general;
 			core->caps.fixed &= caps->fixed;
 		} else if (cores->count < LSK_MAX_CORE_KINDS) {
@@ -86,26 +84,22 @@ static void cores_add_model(struct lsk_cores *cores, const struct lsk_model *mod
 
 int lsk_cores_of_name(struct lsk_cores *cores, const char *name)
 {
+	g_autoptr(GString) names = g_string_new(NULL);
 	const struct lsk_model *model;
-	char *names = lsk_strdup("");
 
 	*cores = (struct lsk_cores){ 0 };
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
-		char *longer;
-
 		if (!model->cpus.count)
 			continue;
 		if (lsk_model_has_name(model, name))
 			cores_add_model(cores, model);
-		longer = lsk_format("%s %s", names, model->name);
-		free(names);
-		names = longer;
+		g_string_append_printf(names, " %s", model->name);
 	}
 	if (!cores->count)
-		lsk_error_set("no CPU model is named '%s'; there are%s", name, names);
-	free(names);
+		return lsk_fail(LSK_ERR_USAGE, "no CPU model is named '%s'; there are%s", name,
+				names->str);
 	cores_label(cores);
-	return cores->count ? 0 : LSK_ERR_USAGE;
+	return 0;
 }
 
 int lsk_cores_of_host(struct lsk_cores *cores)

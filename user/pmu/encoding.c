@@ -166,11 +166,11 @@ static int term_parse(struct lsk_encoding *encoding, const struct lsk_model *mod
 	if (encoding->ibs)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"cannot read the term '%s=%s'; ibs_op has cnt_ctl, l3missonly, loads, ldlat, stores, dram_loads and mispredicts, and ibs_fetch has rand_en and l3missonly",
+			"cannot parse the term '%s=%s'; ibs_op has cnt_ctl, l3missonly, loads, ldlat, stores, dram_loads and mispredicts, and ibs_fetch has rand_en and l3missonly",
 			key, term);
 	return lsk_fail(
 		LSK_ERR_USAGE,
-		"cannot read the term '%s=%s'; there are event, umask, cmask, inv, edge, any, "
+		"cannot parse the term '%s=%s'; there are event, umask, cmask, inv, edge, any, "
 		"offcore_rsp, frontend, ldlat, config, config1, period and name",
 		key, term);
 }
@@ -178,13 +178,12 @@ static int term_parse(struct lsk_encoding *encoding, const struct lsk_model *mod
 static int terms_parse(struct lsk_encoding *encoding, const struct lsk_model *model,
 		       const char *terms, int depth)
 {
-	char *copy = lsk_strdup(terms);
+	g_autofree char *copy = lsk_strdup(terms);
 	char *rest = copy;
 	int err = 0;
 
 	while (rest && !err)
 		err = term_parse(encoding, model, strsep(&rest, ","), depth);
-	free(copy);
 	return err;
 }
 
@@ -355,19 +354,17 @@ static void suggestion_consider(void *context, const char *name, const char *abo
 char *lsk_encoding_suggest(const struct lsk_model *model, const char *name)
 {
 	struct suggestions found = { .wanted = name };
-	char *text = NULL;
+	GString *text;
 
 	if (!*name || strlen(name) > MAX_NAME_LENGTH)
 		return NULL;
 	lsk_encoding_visit_names(model, suggestion_consider, &found);
+	text = g_string_new(NULL);
 	for (size_t i = 0; i < found.count; i++) {
-		const char *joint = i + 1 < found.count ? ", " : " or ";
-		char *longer =
-			lsk_format("%s%s%s", i ? text : "", i ? joint : "", found.best[i].name);
-
-		free(text);
+		if (i)
+			g_string_append(text, i + 1 < found.count ? ", " : " or ");
+		g_string_append(text, found.best[i].name);
 		free(found.best[i].name);
-		text = longer;
 	}
-	return text;
+	return g_string_free(text, !found.count);
 }

@@ -17,6 +17,7 @@
 #define IBS_LEAST_PERIOD   144
 #define IBS_MOST_OPS	   0x7fffff0
 #define IBS_MOST_FETCHES   0xffff0
+#define PERF_MODIFIERS	   "ukhIGHpPSDWeb"
 #define FIXED_COUNTERS	   7
 
 /* One event's text, taken apart. */
@@ -45,16 +46,16 @@ static int modifiers_parse(struct lsk_evsel *evsel, struct request *request, con
 		else if (*text != ':')
 			return lsk_fail(
 				LSK_ERR_USAGE,
-				"cannot read the modifiers of '%s'; there are :u, :k, :p, :pp, :ppp and :P",
+				"'%s' has an unknown modifier; the modifiers are :u, :k, :p, :pp, :ppp and :P",
 				evsel->name);
 	}
 	return 0;
 }
 
 /* Takes out the terms that are no part of the encoding. */
-static int terms_sift(struct lsk_evsel *evsel, char *terms)
+static int terms_extract(struct lsk_evsel *evsel, char *terms)
 {
-	char *copy = lsk_strdup(terms);
+	g_autofree char *copy = lsk_strdup(terms);
 	char *end = terms;
 	int err = 0;
 
@@ -72,7 +73,6 @@ static int terms_sift(struct lsk_evsel *evsel, char *terms)
 			end = stpcpy(stpcpy(end, end == terms ? "" : ","), term);
 		}
 	}
-	free(copy);
 	if (!err && end == terms)
 		return lsk_fail(LSK_ERR_USAGE, "'%s' names no event", evsel->name);
 	return err;
@@ -100,7 +100,7 @@ static int request_parse(struct request *request, struct lsk_evsel *evsel, char 
 	err = modifiers_parse(evsel, request, modifiers);
 	if (!(evsel->flags & (LSK_COUNT_USER | LSK_COUNT_KERNEL)))
 		evsel->flags |= LSK_COUNT_USER | LSK_COUNT_KERNEL;
-	return err ? err : terms_sift(evsel, request->terms);
+	return err ? err : terms_extract(evsel, request->terms);
 }
 
 static uint64_t counting_slots(const struct lsk_core *core, uint64_t config)
@@ -205,8 +205,8 @@ static int ibs_demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
 }
 
 /* No counter is precise on AMD. */
-static int ibs_stand_in(struct lsk_demand *demand, struct lsk_evsel *evsel,
-			const struct lsk_core *core, uint64_t config)
+static int ibs_substitute(struct lsk_demand *demand, struct lsk_evsel *evsel,
+			  const struct lsk_core *core, uint64_t config)
 {
 	const struct lsk_rule *same = lsk_model_rule(core->model, LSK_RULE_AS_IBS, config);
 	struct lsk_encoding encoding;
@@ -217,8 +217,9 @@ static int ibs_stand_in(struct lsk_demand *demand, struct lsk_evsel *evsel,
 			"%s cannot sample '%s' precisely; IBS gives the same answer with -e %s, or leave out the p's",
 			core->model->title, evsel->name,
 			lsk_model_rule(core->model, LSK_RULE_NEAR_IBS, config)->text);
-	return lsk_encoding_parse(&encoding, core->model, same->text) ?:
-		       ibs_demand_init(demand, evsel, core, &encoding);
+	if (lsk_encoding_parse(&encoding, core->model, same->text))
+		return LSK_ERR_UNSUPPORTED;
+	return ibs_demand_init(demand, evsel, core, &encoding);
 }
 
 static int demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
@@ -236,7 +237,7 @@ static int demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
 	if (encoding->ibs)
 		return ibs_demand_init(demand, evsel, core, encoding);
 	if (amd && evsel->precise)
-		return ibs_stand_in(demand, evsel, core, config);
+		return ibs_substitute(demand, evsel, core, config);
 	if (!plain.slots || encoding->metric > core->caps.metrics)
 		return lsk_fail(LSK_ERR_UNSUPPORTED, "this %s has no counter for '%s'",
 				core->model->title, evsel->name);
@@ -266,7 +267,7 @@ static int name_refuse(const struct lsk_cores *cores, const char *terms)
 {
 	const struct lsk_model *model = cores->kinds[0].model;
 	char *name = strndupa(terms, LSK_MIN(strcspn(terms, ","), 256));
-	char *near = NULL;
+	g_autofree char *near = NULL;
 
 	for (size_t i = 0; i < cores->count && !near; i++)
 		near = lsk_encoding_suggest(cores->kinds[i].model, name);
@@ -278,7 +279,6 @@ static int name_refuse(const struct lsk_cores *cores, const char *terms)
 			lsk_error_message());
 	else
 		lsk_error_set("%s; 'lowskid list' has the names", lsk_error_message());
-	free(near);
 	return LSK_ERR_USAGE;
 }
 
@@ -322,11 +322,39 @@ static int evsel_resolve(struct lsk_evsel *evsel, const struct lsk_cores *cores,
 	return found ? 0 : name_refuse(cores, request->terms);
 }
 
+static bool name_is_event(const struct lsk_model *model, const char *name)
+{
+	struct lsk_encoding encoding;
+
+	return strcasecmp(name, "cpu-clock") == 0 ||
+	       (model && !lsk_encoding_parse(&encoding, model, name));
+}
+
+/* SUBSYSTEM:NAME, where that is neither an event with modifiers nor libpfm4's EVENT:UMASK. */
+static bool text_is_tracepoint(const struct lsk_model *model, const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ":", 3);
+	g_autofree char *dotted = NULL;
+
+	if (strchr(text, '/') || g_strv_length(parts) < 2 ||
+	    !parts[1][strspn(parts[1], PERF_MODIFIERS)])
+		return false;
+	dotted = lsk_format("%s.%s", parts[0], parts[1]);
+	return (strlen(parts[1]) > 2 || strchr(parts[1], '*')) && !name_is_event(model, parts[0]) &&
+	       !name_is_event(model, dotted);
+}
+
 static int evsel_init(struct lsk_evsel *evsel, const struct lsk_cores *cores, char *text)
 {
 	struct request request;
-	int err = request_parse(&request, evsel, text);
+	int err;
 
+	if (text_is_tracepoint(cores->kinds[0].model, text))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"tracepoints such as '%s' are not supported; 'lowskid record -K sched,irq,fault,syscall' records context switches, interrupts, page faults and system calls, and perf records the others",
+			text);
+	err = request_parse(&request, evsel, text);
 	if (err)
 		return err;
 	if (strcasecmp(request.terms, "cpu-clock") == 0) {
@@ -379,7 +407,7 @@ static int evlist_add(struct lsk_evlist *list, const char **text, const char *mo
 	struct lsk_evsel evsel = { .group = list->groups };
 	const char *start = *text + strspn(*text, " ");
 	int length = event_length(start);
-	char *copy;
+	g_autofree char *copy = NULL;
 	int err;
 
 	*text = start + length;
@@ -393,7 +421,6 @@ static int evlist_add(struct lsk_evlist *list, const char **text, const char *mo
 	evsel.name = lsk_format("%.*s%.*s", length, start, (int)strcspn(modifiers, ","), modifiers);
 	copy = lsk_strdup(evsel.name);
 	err = evsel_init(&evsel, &list->cores, copy);
-	free(copy);
 	if (err)
 		free(evsel.name);
 	else
@@ -426,7 +453,7 @@ int lsk_evlist_parse(struct lsk_evlist *list, const char *text)
 		err = *text == '{' ? evlist_add_group(list, &text) : evlist_add(list, &text, "");
 		list->groups++;
 		if (!err && *text && *text != ',')
-			err = lsk_fail(LSK_ERR_USAGE, "cannot read the event list from '%s' on",
+			err = lsk_fail(LSK_ERR_USAGE, "cannot parse the event list from '%s' on",
 				       text);
 	} while (!err && *text++);
 	if (err)

@@ -56,7 +56,9 @@ struct lsk_evlist {
 
 /* Appends the events of one -e option. */
 int lsk_evlist_parse(struct lsk_evlist *list, const char *text);
-/* Appends an event to count on one kind of core, in a group of its own. @modes is "u", "k" or "". */
+/*
+ * Appends an event to count on one kind of core, in a group of its own. @modes is "u", "k" or "".
+ */
 int lsk_evlist_add_encoding(struct lsk_evlist *list, const char *name,
 			    const struct lsk_encoding *encoding, size_t core, const char *modes);
 /* Drops the events from @count on. */
@@ -69,8 +71,8 @@ const char *lsk_evlist_default_sampling(const struct lsk_cores *cores);
 /* Events in a second of a busy CPU, or 0 if only a measurement could tell. */
 uint64_t lsk_evsel_rate(const struct lsk_evsel *evsel, uint32_t tsc_khz);
 /*
- * The first period from @wanted up that the event allows and that cannot keep step with a loop:
- * a prime, or a prime times what the hardware wants a multiple of.
+ * The first period from @wanted up that the event allows and that cannot alias with a loop: a
+ * prime, times the hardware's granularity.
  */
 uint64_t lsk_evsel_prime_period(const struct lsk_evsel *evsel, uint64_t wanted);
 

@@ -249,7 +249,7 @@ static struct lsk_model *model_named(const char *name)
 	return NULL;
 }
 
-/* The files are part of the program, so a fault in one is a bug, and every test run shows it. */
+/* The files are part of the program, so an error in one is a bug, and every test run shows it. */
 static void __attribute__((noreturn)) model_reject(const struct lsk_model *model, const char *what)
 {
 	lsk_note("the built-in model '%s' has a bad '%s' line", model ? model->name : "", what);
@@ -342,16 +342,11 @@ const struct lsk_model *lsk_model_at(size_t index)
 
 bool lsk_model_has_name(const struct lsk_model *model, const char *name)
 {
-	size_t length = strlen(name);
+	g_auto(GStrv) aliases = g_strsplit(model->aliases, " ", 0);
+	g_autofree char *lower = g_ascii_strdown(name, -1);
 
-	for (const char *alias = model->aliases; *alias; alias += strspn(alias, BLANKS)) {
-		size_t alias_length = strcspn(alias, BLANKS);
-
-		if (alias_length == length && strncasecmp(alias, name, length) == 0)
-			return true;
-		alias += alias_length;
-	}
-	return strcasecmp(model->name, name) == 0;
+	return strcmp(model->name, lower) == 0 ||
+	       g_strv_contains((const char *const *)aliases, lower);
 }
 
 static bool cpu_matches(const struct lsk_model_cpu *cpu, const struct lsk_cpu_caps *caps)

@@ -59,9 +59,7 @@ static char *keep(char *text)
 
 static const char *member_text(const json_t *object, const char *name)
 {
-	const char *text = json_string_value(json_object_get(object, name));
-
-	return text ? text : "";
+	return json_string_value(json_object_get(object, name)) ?: "";
 }
 
 /* Of a list such as "0x2A,0x2B", the first. */
@@ -176,10 +174,8 @@ static char *formula_translate(const struct loader *loader, const json_t *metric
 {
 	char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = lsk_text_stream(&text, &size);
 
-	if (!out)
-		return lsk_strdup("");
 	fputc('(', out);
 	for (const char *at = member_text(metric, "Formula"); *at;) {
 		size_t length = 0;
@@ -192,7 +188,7 @@ static char *formula_translate(const struct loader *loader, const json_t *metric
 	}
 	fputs(") / 100", out);
 	fclose(out);
-	return text ? text : lsk_strdup("");
+	return text;
 }
 
 static void node_describe(struct lsk_model *model, const json_t *metric, const char *leaf)
@@ -244,17 +240,15 @@ static void nodes_add(const struct loader *loader)
 
 static int json_read(json_t **json, const char *dir, const char *file)
 {
-	char *path = lsk_format("%s/%s", dir, file + (*file == '/'));
+	g_autofree char *path = lsk_format("%s/%s", dir, file + (*file == '/'));
 	size_t size;
-	char *text = lsk_file_read(path, JSON_MAX_BYTES, &size);
+	g_autofree char *text = lsk_file_read(path, JSON_MAX_BYTES, &size);
 	json_error_t error;
 
 	json_decref(*json);
 	*json = text ? json_loadb(text, size, 0, &error) : NULL;
 	if (text && !*json)
 		lsk_error_set("%s, line %d: %s", path, error.line, error.text);
-	free(text);
-	free(path);
 	return *json ? 0 : LSK_ERR_DATA;
 }
 
@@ -336,12 +330,12 @@ static int model_fill(struct loader *loader, const struct lsk_core *core, const 
 
 int lsk_perfmon_load(struct lsk_cores *cores, const char *dir)
 {
-	char *path = lsk_format("%s/mapfile.csv", dir);
+	g_autofree char *path = lsk_format("%s/mapfile.csv", dir);
 	int err = 0;
 
 	for (size_t i = 0; !err && i < cores->count; i++) {
 		struct lsk_core *core = &cores->kinds[i];
-		char *map = lsk_file_read(path, MAP_MAX_BYTES, NULL);
+		g_autofree char *map = lsk_file_read(path, MAP_MAX_BYTES, NULL);
 		struct loader loader = { 0 };
 
 		if (!map)
@@ -357,8 +351,6 @@ int lsk_perfmon_load(struct lsk_cores *cores, const char *dir)
 		json_decref(loader.events);
 		json_decref(loader.metrics);
 		json_decref(loader.latencies);
-		free(map);
 	}
-	free(path);
 	return err;
 }

@@ -38,7 +38,7 @@ bool lsk_pfm_encode(const char *pmu, const char *name, uint64_t *config, uint64_
 		.count = LSK_ARRAY_SIZE(codes),
 		.size = sizeof(request),
 	};
-	char *full = lsk_format("%s::%s", pmu, name);
+	g_autofree char *full = lsk_format("%s::%s", pmu, name);
 	char *dot = strchr(full, '.');
 	bool found;
 
@@ -47,7 +47,6 @@ bool lsk_pfm_encode(const char *pmu, const char *name, uint64_t *config, uint64_
 		*dot = '_';
 	found = library_ready() &&
 		pfm_get_os_event_encoding(full, PFM_PLM3, PFM_OS_NONE, &request) == PFM_SUCCESS;
-	free(full);
 	*config = codes[0];
 	*extra = codes[1];
 	return found;
@@ -62,14 +61,13 @@ static void event_visit(int index, lsk_name_visitor *visit, void *context)
 		return;
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t attribute = { .size = sizeof(attribute) };
-		char *name;
+		g_autofree char *name = NULL;
 
 		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &attribute) != PFM_SUCCESS ||
 		    attribute.type != PFM_ATTR_UMASK)
 			continue;
 		name = lsk_format("%s.%s", event.name, attribute.name);
 		visit(context, name, attribute.desc);
-		free(name);
 		has_umasks = true;
 	}
 	if (!has_umasks)

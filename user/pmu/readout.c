@@ -24,7 +24,7 @@ bool lsk_readouts_get(const struct lsk_readouts *readouts, size_t evsel, size_t 
 	return true;
 }
 
-/* Slots by class come from 8-bit fractions, whose rounding can make a total step back. */
+/* Top-Down slots come from 8-bit fractions, whose rounding can make a total decrease. */
 static void total_subtract(uint64_t *total, uint64_t earlier)
 {
 	*total -= LSK_MIN(*total, earlier);

@@ -17,7 +17,7 @@ struct lsk_counted_thread {
 	char name[17];
 };
 
-/* One stretch of a measurement: of one CPU, of one thread, or the sum. */
+/* One interval of a measurement: of one CPU, of one thread, or the sum. */
 struct lsk_readouts {
 	const struct lsk_schedule *schedule;
 	const struct lsk_evlist *list;
@@ -51,7 +51,7 @@ void lsk_values_add_record(struct lsk_counter_value *values, const lsk_counter_v
 			   size_t first, const struct lsk_record_counts *record,
 			   uint32_t core_type);
 
-/* The estimate for the whole time that it was enabled. NAN if it never had its turn. */
+/* The estimate for the whole time that it was enabled. NAN if it was never scheduled. */
 double lsk_readout_scaled(const struct lsk_readout *readout);
 /* The fraction of that time for which it ran. */
 double lsk_readout_share(const struct lsk_readout *readout);

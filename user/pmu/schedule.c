@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define SLOT_COUNT     64
-#define NO_TENANT      (-1)
+#define NO_EVENT       (-1)
 #define EVEN_SLOTS     0x55555555ULL
 #define AUX_SLOTS      0xfULL
 #define MAX_MSR_COPIES 2
@@ -17,7 +17,7 @@ static const size_t msr_copies[LSK_EXTRA_KINDS] = {
 };
 
 /* What one counter will do. */
-struct tenant {
+struct hw_event {
 	uint64_t slots;
 	uint64_t config;
 	uint64_t extra;
@@ -25,54 +25,56 @@ struct tenant {
 	uint32_t flags;
 	enum lsk_extra_msr msr;
 	size_t msr_copy;
-	bool is_lent; /* To the counter before it. The module sets that up. */
+	bool is_pair_high; /* The second counter of an AMD pair, which the driver sets up. */
 };
 
-/* Counters that run at the same time on one kind of core. */
-struct plan {
-	struct tenant tenants[SLOT_COUNT];
+/* Events that are on the counters of one kind of core at the same time. */
+struct counter_set {
+	struct hw_event events[SLOT_COUNT];
 	int count;
-	int tenant_of_slot[SLOT_COUNT];
+	int event_of_slot[SLOT_COUNT];
 	uint64_t msr_values[LSK_EXTRA_KINDS][MAX_MSR_COPIES];
 	size_t msrs_used[LSK_EXTRA_KINDS];
 };
 
-/* One kind of core. Every later plan starts as a copy of plan 0, whose tenants always run. */
-struct planner {
+/*
+ * One kind of core. Every later set starts as a copy of set 0, whose events are never multiplexed.
+ */
+struct scheduler {
 	const struct lsk_evlist *list;
 	size_t core;
-	LSK_VEC(struct plan) plans;
-	struct seat {
+	LSK_VEC(struct counter_set) sets;
+	struct assignment {
 		bool taken;
-		size_t plan;
-		int tenant;
-	} * seats; /* For each event. */
+		size_t set;
+		int event;
+	} * assignments; /* For each event. */
 };
 
-static void plan_init(struct plan *plan)
+static void set_init(struct counter_set *set)
 {
-	memset(plan, 0, sizeof(*plan));
+	memset(set, 0, sizeof(*set));
 	for (int slot = 0; slot < SLOT_COUNT; slot++)
-		plan->tenant_of_slot[slot] = NO_TENANT;
+		set->event_of_slot[slot] = NO_EVENT;
 }
 
 /*
- * One step of bipartite matching: seat a tenant, moving others along an augmenting path if need
+ * One step of bipartite matching: assign an event, moving others along an augmenting path if need
  * be. It tries the fixed counters first, which leaves the general ones for those with no choice.
  */
-static bool plan_augment(struct plan *plan, int tenant, uint64_t *visited)
+static bool set_augment(struct counter_set *set, int event, uint64_t *visited)
 {
 	for (int evicting = 0; evicting < 2; evicting++) {
 		for (int i = 0; i < SLOT_COUNT; i++) {
 			int slot = (i + LSK_SLOT_FIXED) % SLOT_COUNT;
-			int holder = plan->tenant_of_slot[slot];
+			int holder = set->event_of_slot[slot];
 
-			if (!(plan->tenants[tenant].slots & ~*visited & LSK_SLOT_BIT(slot)) ||
-			    (holder != NO_TENANT && !evicting))
+			if (!(set->events[event].slots & ~*visited & LSK_SLOT_BIT(slot)) ||
+			    (holder != NO_EVENT && !evicting))
 				continue;
 			*visited |= LSK_SLOT_BIT(slot);
-			if (holder == NO_TENANT || plan_augment(plan, holder, visited)) {
-				plan->tenant_of_slot[slot] = tenant;
+			if (holder == NO_EVENT || set_augment(set, holder, visited)) {
+				set->event_of_slot[slot] = event;
 				return true;
 			}
 		}
@@ -80,79 +82,79 @@ static bool plan_augment(struct plan *plan, int tenant, uint64_t *visited)
 	return false;
 }
 
-static bool plan_claim_msr(struct plan *plan, struct tenant *tenant)
+static bool set_claim_msr(struct counter_set *set, struct hw_event *event)
 {
-	uint64_t *values = plan->msr_values[tenant->msr];
-	size_t *used = &plan->msrs_used[tenant->msr];
+	uint64_t *values = set->msr_values[event->msr];
+	size_t *used = &set->msrs_used[event->msr];
 
-	if (!tenant->msr)
+	if (!event->msr)
 		return true;
-	while (tenant->msr_copy < *used && values[tenant->msr_copy] != tenant->extra)
-		tenant->msr_copy++;
-	if (tenant->msr_copy == msr_copies[tenant->msr])
+	while (event->msr_copy < *used && values[event->msr_copy] != event->extra)
+		event->msr_copy++;
+	if (event->msr_copy == msr_copies[event->msr])
 		return false;
-	if (tenant->msr_copy == *used)
-		values[(*used)++] = tenant->extra;
+	if (event->msr_copy == *used)
+		values[(*used)++] = event->extra;
 	return true;
 }
 
-static bool tenants_can_share(const struct tenant *a, const struct tenant *b)
+static bool events_can_share(const struct hw_event *a, const struct hw_event *b)
 {
 	return a->config == b->config && a->extra == b->extra && a->slots == b->slots &&
 	       !a->period && !b->period && !((a->flags ^ b->flags) & ~LSK_COUNT_METRICS);
 }
 
-/* The tenant's number, or NO_TENANT and a plan that is fit only to be thrown away. */
-static int plan_add(struct plan *plan, struct tenant tenant, int first_shared)
+/* The event's number, or NO_EVENT after which @set must be discarded. */
+static int set_add(struct counter_set *set, struct hw_event event, int first_shared)
 {
 	uint64_t visited = 0;
 
-	for (int i = first_shared; i < plan->count; i++) {
-		if (tenants_can_share(&plan->tenants[i], &tenant)) {
-			plan->tenants[i].flags |= tenant.flags;
+	for (int i = first_shared; i < set->count; i++) {
+		if (events_can_share(&set->events[i], &event)) {
+			set->events[i].flags |= event.flags;
 			return i;
 		}
 	}
-	if (plan->count == SLOT_COUNT || !plan_claim_msr(plan, &tenant))
-		return NO_TENANT;
-	plan->tenants[plan->count] = tenant;
-	return plan_augment(plan, plan->count, &visited) ? plan->count++ : NO_TENANT;
+	if (set->count == SLOT_COUNT || !set_claim_msr(set, &event))
+		return NO_EVENT;
+	set->events[set->count] = event;
+	return set_augment(set, set->count, &visited) ? set->count++ : NO_EVENT;
 }
 
 /* For an event that takes an even counter and the one after it. */
-static int plan_add_pair(struct plan *plan, struct tenant tenant, int first_shared)
+static int set_add_pair(struct counter_set *set, struct hw_event event, int first_shared)
 {
-	for (uint64_t rest = tenant.slots & EVEN_SLOTS; rest; rest &= rest - 1) {
-		struct tenant lent = { .slots = (rest & -rest) << 1, .is_lent = true };
-		struct plan trial = *plan;
+	for (uint64_t rest = event.slots & EVEN_SLOTS; rest; rest &= rest - 1) {
+		struct hw_event high = { .slots = (rest & -rest) << 1, .is_pair_high = true };
+		struct counter_set trial = *set;
 		int number;
 
-		tenant.slots = rest & -rest;
-		number = plan_add(&trial, tenant, first_shared);
-		if (number != NO_TENANT && plan_add(&trial, lent, first_shared) != NO_TENANT) {
-			*plan = trial;
+		event.slots = rest & -rest;
+		number = set_add(&trial, event, first_shared);
+		if (number != NO_EVENT && set_add(&trial, high, first_shared) != NO_EVENT) {
+			*set = trial;
 			return number;
 		}
 	}
-	return NO_TENANT;
+	return NO_EVENT;
 }
 
-static const struct lsk_demand *planner_demand(const struct planner *planner, size_t evsel)
+static const struct lsk_demand *scheduler_demand(const struct scheduler *scheduler, size_t evsel)
 {
-	return &planner->list->evsels.items[evsel].demands[planner->core];
+	return &scheduler->list->evsels.items[evsel].demands[scheduler->core];
 }
 
-static int plan_add_evsel(struct plan *plan, const struct planner *planner, size_t index,
-			  int first_shared)
+static int set_add_evsel(struct counter_set *set, const struct scheduler *scheduler, size_t index,
+			 int first_shared)
 {
-	const struct lsk_evsel *evsel = &planner->list->evsels.items[index];
-	const struct lsk_demand *demand = planner_demand(planner, index);
-	struct tenant aux = {
-		.slots = AUX_SLOTS & lsk_core_slots(&planner->list->cores.kinds[planner->core]),
+	const struct lsk_evsel *evsel = &scheduler->list->evsels.items[index];
+	const struct lsk_demand *demand = scheduler_demand(scheduler, index);
+	struct hw_event aux = {
+		.slots = AUX_SLOTS & lsk_core_slots(&scheduler->list->cores.kinds[scheduler->core]),
 		.config = demand->aux_config,
 		.flags = evsel->flags & ~LSK_COUNT_PRECISE,
 	};
-	struct tenant tenant = {
+	struct hw_event event = {
 		.slots = demand->slots,
 		.config = demand->encoding.config,
 		.extra = demand->encoding.extra,
@@ -161,9 +163,9 @@ static int plan_add_evsel(struct plan *plan, const struct planner *planner, size
 		.msr = demand->msr,
 	};
 
-	if (aux.config && plan_add(plan, aux, first_shared) == NO_TENANT)
-		return NO_TENANT;
-	return (demand->paired ? plan_add_pair : plan_add)(plan, tenant, first_shared);
+	if (aux.config && set_add(set, aux, first_shared) == NO_EVENT)
+		return NO_EVENT;
+	return (demand->paired ? set_add_pair : set_add)(set, event, first_shared);
 }
 
 /* The end of the group that starts at @first. */
@@ -177,43 +179,43 @@ static size_t group_end(const struct lsk_evlist *list, size_t first)
 	return end;
 }
 
-/* Seats all of the events from @first to @end that are still standing in one plan, or none. */
-static bool planner_seat(struct planner *planner, size_t index, size_t first, size_t end)
+/* Puts all unassigned events from @first to @end in one set, or none of them. */
+static bool scheduler_assign(struct scheduler *scheduler, size_t index, size_t first, size_t end)
 {
-	int first_shared = index ? planner->plans.items[0].count : 0;
-	struct plan plan = planner->plans.items[index];
+	int first_shared = index ? scheduler->sets.items[0].count : 0;
+	struct counter_set set = scheduler->sets.items[index];
 
 	for (size_t i = first; i < end; i++) {
-		struct seat *seat = &planner->seats[i];
+		struct assignment *assignment = &scheduler->assignments[i];
 
-		if (seat->taken || !planner_demand(planner, i)->slots)
+		if (assignment->taken || !scheduler_demand(scheduler, i)->slots)
 			continue;
-		seat->plan = index;
-		seat->tenant = plan_add_evsel(&plan, planner, i, first_shared);
-		if (seat->tenant == NO_TENANT)
+		assignment->set = index;
+		assignment->event = set_add_evsel(&set, scheduler, i, first_shared);
+		if (assignment->event == NO_EVENT)
 			return false;
 	}
 	for (size_t i = first; i < end; i++)
-		planner->seats[i].taken = planner_demand(planner, i)->slots;
-	planner->plans.items[index] = plan;
+		scheduler->assignments[i].taken = scheduler_demand(scheduler, i)->slots;
+	scheduler->sets.items[index] = set;
 	return true;
 }
 
 /* Whether a lone event can keep a fixed counter for the whole run without being in the way. */
-static bool planner_can_pin(const struct planner *planner, size_t evsel)
+static bool scheduler_can_pin(const struct scheduler *scheduler, size_t evsel)
 {
-	uint64_t fixed = planner_demand(planner, evsel)->slots & ~LSK_SLOTS_GENERAL;
+	uint64_t fixed = scheduler_demand(scheduler, evsel)->slots & ~LSK_SLOTS_GENERAL;
 
-	for (size_t i = 0; i < planner->list->evsels.count; i++) {
-		if (i != evsel && (planner_demand(planner, i)->slots & fixed))
+	for (size_t i = 0; i < scheduler->list->evsels.count; i++) {
+		if (i != evsel && (scheduler_demand(scheduler, i)->slots & fixed))
 			return false;
 	}
 	return fixed;
 }
 
-static int planner_seat_permanent(struct planner *planner)
+static int scheduler_assign_pinned(struct scheduler *scheduler)
 {
-	const struct lsk_evlist *list = planner->list;
+	const struct lsk_evlist *list = scheduler->list;
 
 	for (size_t first = 0, end; first < list->evsels.count; first = end) {
 		bool samples = false;
@@ -221,109 +223,109 @@ static int planner_seat_permanent(struct planner *planner)
 		end = group_end(list, first);
 		for (size_t i = first; i < end; i++)
 			samples |= list->evsels.items[i].period != 0;
-		if (samples && !planner_seat(planner, 0, first, end))
+		if (samples && !scheduler_assign(scheduler, 0, first, end))
 			return lsk_fail(
 				LSK_ERR_UNSUPPORTED,
 				"no counter that can sample '%s' is free beside the events before it; sample fewer at once, or use :pp for :ppp",
 				list->evsels.items[first].name);
-		if (end == first + 1 && planner_can_pin(planner, first))
-			planner_seat(planner, 0, first, end);
+		if (end == first + 1 && scheduler_can_pin(scheduler, first))
+			scheduler_assign(scheduler, 0, first, end);
 	}
 
-	/* The other plans may not move these. */
+	/* The other sets may not move these. */
 	for (int slot = 0; slot < SLOT_COUNT; slot++) {
-		struct plan *plan = &planner->plans.items[0];
+		struct counter_set *set = &scheduler->sets.items[0];
 
-		if (plan->tenant_of_slot[slot] != NO_TENANT)
-			plan->tenants[plan->tenant_of_slot[slot]].slots = LSK_SLOT_BIT(slot);
+		if (set->event_of_slot[slot] != NO_EVENT)
+			set->events[set->event_of_slot[slot]].slots = LSK_SLOT_BIT(slot);
 	}
 	return 0;
 }
 
-static int planner_seat_group(struct planner *planner, size_t first, size_t end)
+static int scheduler_assign_group(struct scheduler *scheduler, size_t first, size_t end)
 {
-	for (size_t index = 1; index < planner->plans.count; index++) {
-		if (planner_seat(planner, index, first, end))
+	for (size_t index = 1; index < scheduler->sets.count; index++) {
+		if (scheduler_assign(scheduler, index, first, end))
 			return 0;
 	}
-	if (planner->plans.count == LSK_MAX_SETS)
+	if (scheduler->sets.count == LSK_MAX_SETS)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"these events need more than %d turns on the counters; ask for fewer",
+			"these events need more than %d multiplexed sets of counters; ask for fewer",
 			LSK_MAX_SETS - 1);
-	lsk_vec_push(&planner->plans, planner->plans.items[0]);
-	if (planner_seat(planner, planner->plans.count - 1, first, end))
+	lsk_vec_push(&scheduler->sets, scheduler->sets.items[0]);
+	if (scheduler_assign(scheduler, scheduler->sets.count - 1, first, end))
 		return 0;
 	return lsk_fail(LSK_ERR_UNSUPPORTED,
 			"the group of '%s' does not fit on the counters of %s at once; split it",
-			planner->list->evsels.items[first].name,
-			planner->list->cores.kinds[planner->core].model->title);
+			scheduler->list->evsels.items[first].name,
+			scheduler->list->cores.kinds[scheduler->core].model->title);
 }
 
-static int planner_run(struct planner *planner)
+static int scheduler_run(struct scheduler *scheduler)
 {
-	const struct lsk_evlist *list = planner->list;
-	struct plan empty;
+	const struct lsk_evlist *list = scheduler->list;
+	struct counter_set empty;
 	int err;
 
-	plan_init(&empty);
-	lsk_vec_push(&planner->plans, empty);
-	if (planner_seat(planner, 0, 0, list->evsels.count))
+	set_init(&empty);
+	lsk_vec_push(&scheduler->sets, empty);
+	if (scheduler_assign(scheduler, 0, 0, list->evsels.count))
 		return 0;
 
-	err = planner_seat_permanent(planner);
+	err = scheduler_assign_pinned(scheduler);
 	for (size_t first = 0, end; !err && first < list->evsels.count; first = end) {
 		end = group_end(list, first);
-		err = planner_seat_group(planner, first, end);
+		err = scheduler_assign_group(scheduler, first, end);
 	}
 	return err;
 }
 
-static struct lsk_counter counter_of_tenant(const struct tenant *tenant, int slot,
-					    const struct lsk_core *core)
+static struct lsk_counter counter_of_event(const struct hw_event *event, int slot,
+					   const struct lsk_core *core)
 {
 	struct lsk_counter counter = {
 		.slot = slot,
-		.flags = tenant->flags,
+		.flags = event->flags,
 		.core_type = core->caps.core_type,
-		.config = slot < LSK_SLOT_FIXED || slot >= LSK_SLOT_IBS_OP ? tenant->config : 0,
-		.extra = tenant->extra,
-		.period = tenant->period,
+		.config = slot < LSK_SLOT_FIXED || slot >= LSK_SLOT_IBS_OP ? event->config : 0,
+		.extra = event->extra,
+		.period = event->period,
 	};
 
 	/* The event's code is what chooses between the two offcore MSRs. */
-	if (tenant->msr == LSK_EXTRA_OFFCORE) {
+	if (event->msr == LSK_EXTRA_OFFCORE) {
 		const struct lsk_rule *rule =
-			lsk_model_rule(core->model, LSK_RULE_OFFCORE, tenant->config);
+			lsk_model_rule(core->model, LSK_RULE_OFFCORE, event->config);
 
 		counter.config &= ~LSK_CONFIG_CODE;
-		counter.config |= rule->numbers[tenant->msr_copy];
+		counter.config |= rule->numbers[event->msr_copy];
 	}
 	return counter;
 }
 
-/* Adds plan @index as @set. */
-static void schedule_add_plan(struct lsk_schedule *schedule, const struct planner *planner,
-			      size_t index, unsigned int set)
+static void schedule_add_set(struct lsk_schedule *schedule, const struct scheduler *scheduler,
+			     size_t index)
 {
-	const struct plan *plan = &planner->plans.items[index];
-	int first_own = index ? planner->plans.items[0].count : 0;
+	const struct counter_set *set = &scheduler->sets.items[index];
+	int first_own = index ? scheduler->sets.items[0].count : 0;
 
 	for (int slot = 0; slot < SLOT_COUNT; slot++) {
-		int tenant = plan->tenant_of_slot[slot];
+		int event = set->event_of_slot[slot];
 		struct lsk_counter counter;
 
-		if (tenant < first_own || plan->tenants[tenant].is_lent)
+		if (event < first_own || set->events[event].is_pair_high)
 			continue;
-		counter = counter_of_tenant(&plan->tenants[tenant], slot,
-					    &planner->list->cores.kinds[planner->core]);
-		counter.set = set;
-		for (size_t i = 0; i < planner->list->evsels.count; i++) {
-			const struct seat *seat = &planner->seats[i];
-			struct lsk_placement placement = { i, planner->core,
+		counter = counter_of_event(&set->events[event], slot,
+					   &scheduler->list->cores.kinds[scheduler->core]);
+		counter.set = index;
+		for (size_t i = 0; i < scheduler->list->evsels.count; i++) {
+			const struct assignment *assignment = &scheduler->assignments[i];
+			struct lsk_placement placement = { i, scheduler->core,
 							   schedule->counters.count };
 
-			if (seat->taken && seat->plan == index && seat->tenant == tenant)
+			if (assignment->taken && assignment->set == index &&
+			    assignment->event == event)
 				lsk_vec_push(&schedule->placements, placement);
 		}
 		lsk_vec_push(&schedule->counters, counter);
@@ -333,18 +335,19 @@ static void schedule_add_plan(struct lsk_schedule *schedule, const struct planne
 static int schedule_add_core(struct lsk_schedule *schedule, const struct lsk_evlist *list,
 			     size_t core)
 {
-	struct planner planner = {
+	struct scheduler scheduler = {
 		.list = list,
 		.core = core,
-		.seats = lsk_alloc_array(list->evsels.count + 1, sizeof(*planner.seats)),
+		.assignments =
+			lsk_alloc_array(list->evsels.count + 1, sizeof(*scheduler.assignments)),
 	};
-	int err = planner_run(&planner);
+	int err = scheduler_run(&scheduler);
 
-	for (size_t index = 0; !err && index < planner.plans.count; index++)
-		schedule_add_plan(schedule, &planner, index, index);
-	schedule->sets = LSK_MAX(schedule->sets, planner.plans.count - 1);
-	lsk_vec_free(&planner.plans);
-	free(planner.seats);
+	for (size_t index = 0; !err && index < scheduler.sets.count; index++)
+		schedule_add_set(schedule, &scheduler, index);
+	schedule->sets = LSK_MAX(schedule->sets, scheduler.sets.count - 1);
+	lsk_vec_free(&scheduler.sets);
+	free(scheduler.assignments);
 	return err;
 }
 

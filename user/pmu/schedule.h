@@ -15,12 +15,12 @@ struct lsk_placement {
 struct lsk_schedule {
 	lsk_counter_vec counters; /* For struct lsk_config. */
 	LSK_VEC(struct lsk_placement) placements;
-	unsigned int sets; /* Sets 1 to this take turns. 0 if every counter runs all the time. */
+	unsigned int sets; /* Sets 1 to this are multiplexed. 0 if none is. */
 };
 
 /*
- * Events with a period sample and never take turns. Nor do the others, if there is any way to
- * place them all at once. A group is never split.
+ * Events with a period sample, and are never multiplexed. Nor are the others, if there is any way
+ * to place them all at once. A group is never split.
  */
 int lsk_schedule_build(struct lsk_schedule *schedule, const struct lsk_evlist *list);
 void lsk_schedule_free(struct lsk_schedule *schedule);

@@ -11,7 +11,7 @@
 /* Stamps reach us a quarter of a second late, and an arrival time may lie further back. */
 #define HOLD_MS 1000
 /* A message that has no end after this long is not waited for. */
-#define PATIENCE_MS 60000
+#define IN_FLIGHT_MAX_MS 60000
 /* A ring is drained twice a second. One that has been silent this long has nothing. */
 #define SILENCE_MS 10000
 /* A recorder that is killed loses this much more than what it held. */
@@ -25,10 +25,10 @@
 /* More than a chunk's header and frame add to its content. */
 #define FRAMING_BYTES 128
 
-struct lane {
+struct cpu_state {
 	struct lsk_flight_ring ring;
 	struct lsk_flight_trace trace;
-	/* As the file has the ring. */
+	/* The ring's state as far as it has been written. */
 	bool written_inside;
 	uint64_t written_time;
 };
@@ -43,8 +43,8 @@ struct lsk_flight {
 	struct lsk_flight_windows windows;
 	struct lsk_flight_stamps *stamps;
 	struct lsk_stamp_encoder stamps_out;
-	struct lane *lanes;
-	size_t nr_lanes;
+	struct cpu_state *cpus;
+	size_t nr_cpus;
 
 	uint64_t now;
 	uint64_t checkpoint_time;
@@ -53,10 +53,12 @@ struct lsk_flight {
 	struct lsk_flight_summary summary;
 };
 
-static void lane_free(struct lane *lane)
+static void cpu_state_free(struct cpu_state *state)
 {
-	lsk_flight_ring_free(&lane->ring);
-	lsk_flight_trace_free(&lane->trace);
+	lsk_flight_queue_free(&state->ring.held);
+	lsk_vec_free(&state->ring.out);
+	lsk_flight_queue_free(&state->trace.held);
+	lsk_vec_free(&state->trace.out);
 }
 
 static uint64_t time_ago(const struct lsk_flight *flight, uint64_t ms)
@@ -68,9 +70,9 @@ static size_t pending_bytes(const struct lsk_flight *flight)
 {
 	size_t bytes = flight->stamps_out.bytes.count;
 
-	for (size_t i = 0; i < flight->nr_lanes; i++)
-		bytes += flight->lanes[i].ring.out.count * sizeof(uint64_t) +
-			 flight->lanes[i].trace.out.count;
+	for (size_t i = 0; i < flight->nr_cpus; i++)
+		bytes += flight->cpus[i].ring.out.count * sizeof(uint64_t) +
+			 flight->cpus[i].trace.out.count;
 	return bytes;
 }
 
@@ -91,23 +93,23 @@ static int summary_write(struct lsk_flight *flight)
 }
 
 /* A window that is left open would seem to last until the capture's end. */
-static int file_fill(struct lsk_flight *flight)
+static int file_mark_full(struct lsk_flight *flight)
 {
 	int err = 0;
 
 	flight->summary.full = true;
 	flight->summary.slow_kept = flight->written_slow_kept;
-	for (size_t i = 0; i < flight->nr_lanes; i++) {
-		struct lane *lane = &flight->lanes[i];
+	for (size_t i = 0; i < flight->nr_cpus; i++) {
+		struct cpu_state *state = &flight->cpus[i];
 		const struct lsk_record_timed gap = { { .type = LSK_FILE_GAP, .words = 2 },
-						      lane->written_time };
+						      state->written_time };
 
-		if (lane->written_inside && !err)
-			err = lsk_writer_add(flight->writer, LSK_CHUNK_RING, lane->ring.cpu, &gap,
+		if (state->written_inside && !err)
+			err = lsk_writer_add(flight->writer, LSK_CHUNK_RING, state->ring.cpu, &gap,
 					     sizeof(gap));
-		lane_free(lane);
+		cpu_state_free(state);
 	}
-	flight->nr_lanes = 0;
+	flight->nr_cpus = 0;
 	return err;
 }
 
@@ -121,20 +123,20 @@ static int pending_write(struct lsk_flight *flight)
 		err = lsk_writer_add(flight->writer, LSK_CHUNK_STAMPS, 0, out->bytes.items,
 				     out->bytes.count);
 	}
-	for (size_t i = 0; !err && i < flight->nr_lanes; i++) {
-		struct lane *lane = &flight->lanes[i];
-		struct lsk_flight_ring *ring = &lane->ring;
+	for (size_t i = 0; !err && i < flight->nr_cpus; i++) {
+		struct cpu_state *state = &flight->cpus[i];
+		struct lsk_flight_ring *ring = &state->ring;
 
 		if (ring->out.count)
 			err = lsk_writer_add(flight->writer, LSK_CHUNK_RING, ring->cpu,
 					     ring->out.items, ring->out.count * sizeof(uint64_t));
-		if (lane->trace.out.count && !err)
+		if (state->trace.out.count && !err)
 			err = lsk_writer_add(flight->writer, LSK_CHUNK_TRACE, ring->cpu,
-					     lane->trace.out.items, lane->trace.out.count);
+					     state->trace.out.items, state->trace.out.count);
 		ring->out.count = 0;
-		lane->trace.out.count = 0;
-		lane->written_inside = ring->inside;
-		lane->written_time = ring->time;
+		state->trace.out.count = 0;
+		state->written_inside = ring->inside;
+		state->written_time = ring->time;
 	}
 	return err;
 }
@@ -142,14 +144,14 @@ static int pending_write(struct lsk_flight *flight)
 /* A sixteenth of the file is left for the mappings and names that its last windows need. */
 static int checkpoint(struct lsk_flight *flight)
 {
-	uint64_t bytes = pending_bytes(flight) + 3 * (flight->nr_lanes + 1) * FRAMING_BYTES;
+	uint64_t bytes = pending_bytes(flight) + 3 * (flight->nr_cpus + 1) * FRAMING_BYTES;
 	int err = 0;
 
 	flight->checkpoint_time = flight->now;
 	if (!flight->summary.full) {
 		err = file_has_room(flight, bytes + flight->max_bytes / 16) ?
 			      pending_write(flight) :
-			      file_fill(flight);
+			      file_mark_full(flight);
 		if (!err)
 			err = summary_write(flight);
 	}
@@ -157,12 +159,12 @@ static int checkpoint(struct lsk_flight *flight)
 	return err;
 }
 
-static int trace_advance(struct lsk_flight *flight, struct lane *lane, size_t room)
+static int trace_advance(struct lsk_flight *flight, struct cpu_state *state, size_t room)
 {
 	int err = 0;
 
-	while (!err && flight->nr_lanes &&
-	       lsk_flight_trace_advance(&lane->trace, &flight->windows, room, flight->batch_bytes))
+	while (!err && flight->nr_cpus &&
+	       lsk_flight_trace_advance(&state->trace, &flight->windows, room, flight->batch_bytes))
 		err = checkpoint(flight);
 	return err;
 }
@@ -173,30 +175,31 @@ static int rings_advance(struct lsk_flight *flight, uint64_t horizon, uint64_t c
 	int err = 0;
 
 	flight->windows.horizon = LSK_MAX(flight->windows.horizon, horizon);
-	for (size_t i = 0; i < flight->nr_lanes; i++) {
-		struct lsk_flight_ring *ring = &flight->lanes[i].ring;
+	for (size_t i = 0; i < flight->nr_cpus; i++) {
+		struct lsk_flight_ring *ring = &flight->cpus[i].ring;
 		bool more = true;
 
-		/* A checkpoint that finds the file full leaves no lanes. */
-		while (more && !err && flight->nr_lanes) {
+		/* A checkpoint that finds the file full frees every CPU's state. */
+		while (more && !err && flight->nr_cpus) {
 			more = lsk_flight_ring_advance(ring, &flight->windows, complete,
 						       flight->batch_bytes);
 			if (pending_bytes(flight) >= flight->batch_bytes)
 				err = checkpoint(flight);
 		}
-		err = err ?: trace_advance(flight, &flight->lanes[i], SIZE_MAX);
+		if (!err)
+			err = trace_advance(flight, &flight->cpus[i], SIZE_MAX);
 		needed = LSK_MIN(needed, ring->window);
 	}
 	lsk_flight_windows_forget(&flight->windows, needed);
 	return err;
 }
 
-static int stamps_advance(struct lsk_flight *flight, uint64_t time, uint64_t patience)
+static int stamps_advance(struct lsk_flight *flight, uint64_t time, uint64_t give_up)
 {
 	int err = lsk_flight_stamps_complete(flight->stamps, time);
 
 	while (!err &&
-	       lsk_flight_stamps_advance(flight->stamps, time, patience, flight->batch_bytes))
+	       lsk_flight_stamps_advance(flight->stamps, time, give_up, flight->batch_bytes))
 		err = checkpoint(flight);
 	return err;
 }
@@ -209,7 +212,7 @@ static int time_advance(struct lsk_flight *flight, const struct lsk_clock_pair *
 	flight->now = now->tsc;
 	settled = time_ago(flight, HOLD_MS);
 	err = stamps_advance(flight, settled - LSK_MIN(settled, flight->margin),
-			     time_ago(flight, PATIENCE_MS));
+			     time_ago(flight, IN_FLIGHT_MAX_MS));
 	if (err)
 		return err;
 
@@ -228,39 +231,40 @@ static int ring_take(struct lsk_flight *flight, int cpu, const void *records, si
 	uint64_t horizon = flight->windows.horizon;
 	size_t held_bytes = 0;
 
-	for (size_t i = 0; i < flight->nr_lanes; i++) {
-		struct lsk_flight_ring *ring = &flight->lanes[i].ring;
+	for (size_t i = 0; i < flight->nr_cpus; i++) {
+		struct lsk_flight_ring *ring = &flight->cpus[i].ring;
 
 		if (ring->cpu == cpu)
-			lsk_flight_ring_add(ring, records, size);
-		held_bytes += ring->held_bytes;
+			lsk_flight_queue_add(&ring->held, records, size);
+		held_bytes += ring->held.bytes;
 	}
 	if (held_bytes <= HELD_MAX_BYTES || size < sizeof(*first))
 		return 0;
 
-	/* Out of room, so a window that is found later can reach less far back. */
+	/* Over the memory limit, drop the oldest records. A later window may then be cut short. */
 	if (first->tsc > horizon)
 		horizon += (first->tsc - horizon) / 8;
 	return rings_advance(flight, horizon, 0);
 }
 
-/* Out of room, the oldest trace is judged by the windows that are known by then. */
+/* Over the memory limit, the oldest trace is filtered by the windows that are known by then. */
 static int trace_take(struct lsk_flight *flight, int cpu, const void *segments, size_t size)
 {
-	struct lane *fullest = flight->lanes;
+	struct cpu_state *fullest = flight->cpus;
 	size_t held_bytes = 0;
 
-	for (struct lane *lane = flight->lanes; lane < flight->lanes + flight->nr_lanes; lane++) {
-		if (lane->ring.cpu == cpu)
-			lsk_flight_trace_add(&lane->trace, segments, size);
-		if (lane->trace.held_bytes > fullest->trace.held_bytes)
-			fullest = lane;
-		held_bytes += lane->trace.held_bytes;
+	for (struct cpu_state *state = flight->cpus; state < flight->cpus + flight->nr_cpus;
+	     state++) {
+		if (state->ring.cpu == cpu)
+			lsk_flight_queue_add(&state->trace.held, segments, size);
+		if (state->trace.held.bytes > fullest->trace.held.bytes)
+			fullest = state;
+		held_bytes += state->trace.held.bytes;
 	}
 	if (held_bytes <= TRACE_MAX_BYTES)
 		return 0;
 	return trace_advance(flight, fullest,
-			     fullest->trace.held_bytes - LSK_MIN(size, fullest->trace.held_bytes));
+			     fullest->trace.held.bytes - LSK_MIN(size, fullest->trace.held.bytes));
 }
 
 static int stamps_take(struct lsk_flight *flight, const void *chunk, size_t size)
@@ -312,10 +316,14 @@ int lsk_flight_add(struct lsk_flight *flight, enum lsk_chunk_kind kind, uint32_t
 	if (err)
 		return err;
 
-	/* What names the windows' content is kept for as long as there can be windows. */
+	/* Clock pairs and sideband records are kept for as long as there can be new windows. */
 	if ((kind == LSK_CHUNK_CLOCK || kind == LSK_CHUNK_SIDEBAND) &&
-	    !file_has_room(flight, size + FRAMING_BYTES))
-		return flight->summary.full ? 0 : file_fill(flight) ?: summary_write(flight);
+	    !file_has_room(flight, size + FRAMING_BYTES)) {
+		if (flight->summary.full)
+			return 0;
+		err = file_mark_full(flight);
+		return err ? err : summary_write(flight);
+	}
 	return lsk_writer_add(flight->writer, kind, stream, bytes, size);
 }
 
@@ -329,7 +337,7 @@ struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t
 {
 	uint64_t khz =
 		json_integer_value(json_object_get(json_object_get(start, "host"), "tsc_khz"));
-	const json_t *cpus = json_object_get(start, "cpus");
+	const json_t *described = json_object_get(start, "cpus");
 	struct lsk_flight *flight = lsk_alloc(sizeof(*flight));
 
 	flight->writer = writer;
@@ -341,15 +349,14 @@ struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t
 	flight->stamps = lsk_flight_stamps_new(&flight->windows, &flight->summary,
 					       &flight->stamps_out, flight->margin);
 
-	flight->nr_lanes = json_array_size(cpus);
-	flight->lanes = lsk_alloc_array(flight->nr_lanes, sizeof(*flight->lanes));
-	for (size_t i = 0; i < flight->nr_lanes; i++) {
-		const json_t *cpu = json_array_get(cpus, i);
+	flight->nr_cpus = json_array_size(described);
+	flight->cpus = lsk_alloc_array(flight->nr_cpus, sizeof(*flight->cpus));
+	for (size_t i = 0; i < flight->nr_cpus; i++) {
+		const json_t *cpu = json_array_get(described, i);
 
-		lsk_flight_trace_init(&flight->lanes[i].trace);
-		lsk_flight_ring_init(&flight->lanes[i].ring,
-				     (int)json_integer_value(json_object_get(cpu, "cpu")),
-				     json_integer_value(json_object_get(cpu, "pebs_format")));
+		flight->cpus[i].ring.cpu = (int)json_integer_value(json_object_get(cpu, "cpu"));
+		flight->cpus[i].ring.pebs_format =
+			json_integer_value(json_object_get(cpu, "pebs_format"));
 	}
 	json_object_set_new(start, "flight",
 			    json_pack("{so so so}", "over_ns", lsk_json_count(config->over_ns),
@@ -360,12 +367,12 @@ struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t
 
 void lsk_flight_free(struct lsk_flight *flight)
 {
-	for (size_t i = 0; i < flight->nr_lanes; i++)
-		lane_free(&flight->lanes[i]);
+	for (size_t i = 0; i < flight->nr_cpus; i++)
+		cpu_state_free(&flight->cpus[i]);
 	lsk_flight_stamps_free(flight->stamps);
 	lsk_stamp_encoder_free(&flight->stamps_out);
 	lsk_vec_free(&flight->windows.list);
-	free(flight->lanes);
+	free(flight->cpus);
 	free(flight);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The flight recorder: it stands before the writer, and lets through only the windows around slow
+ * The flight recorder: a filter before the writer, which passes only the windows around slow
  * messages and around an even sample of the others. The module knows nothing of it, so a quiet
  * core is never asked for a snapshot.
  */

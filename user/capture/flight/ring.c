@@ -7,45 +7,6 @@
 
 #define WORDS(type) (sizeof(struct type) / sizeof(uint64_t))
 
-struct lsk_flight_block {
-	STAILQ_ENTRY(lsk_flight_block) link;
-	size_t words;
-	uint64_t content[];
-};
-
-void lsk_flight_ring_init(struct lsk_flight_ring *ring, int cpu, unsigned int pebs_format)
-{
-	*ring = (struct lsk_flight_ring){ .cpu = cpu, .pebs_format = pebs_format };
-	STAILQ_INIT(&ring->held);
-}
-
-static void block_drop(struct lsk_flight_ring *ring)
-{
-	struct lsk_flight_block *block = STAILQ_FIRST(&ring->held);
-
-	STAILQ_REMOVE_HEAD(&ring->held, link);
-	ring->held_bytes -= block->words * sizeof(uint64_t);
-	ring->next_word = 0;
-	free(block);
-}
-
-void lsk_flight_ring_free(struct lsk_flight_ring *ring)
-{
-	while (!STAILQ_EMPTY(&ring->held))
-		block_drop(ring);
-	lsk_vec_free(&ring->out);
-}
-
-void lsk_flight_ring_add(struct lsk_flight_ring *ring, const void *records, size_t size)
-{
-	struct lsk_flight_block *block = lsk_resize(NULL, 1, sizeof(*block) + size);
-
-	block->words = size / sizeof(uint64_t);
-	memcpy(block->content, records, size);
-	STAILQ_INSERT_TAIL(&ring->held, block, link);
-	ring->held_bytes += block->words * sizeof(uint64_t);
-}
-
 static void words_put(struct lsk_flight_ring *ring, const void *words, size_t count)
 {
 	lsk_vec_reserve(&ring->out, ring->out.count + count);
@@ -144,7 +105,7 @@ static void state_follow(struct lsk_flight_ring *ring, const struct lsk_record *
 			changes[record->type].enters ? *record : (struct lsk_record){ 0 };
 	} else if ((record->type == LSK_RECORD_SWITCH || record->type == LSK_RECORD_RUNNING) &&
 		   record->words >= WORDS(lsk_record_task)) {
-		/* A switch has the next task where the other has the running one. */
+		/* Both records have the task that runs from now on at the same offset. */
 		state_forget(ring);
 		ring->running = *(const struct lsk_record_task *)record;
 		ring->running.head = (struct lsk_record){ .type = LSK_RECORD_RUNNING,
@@ -152,7 +113,7 @@ static void state_follow(struct lsk_flight_ring *ring, const struct lsk_record *
 	}
 }
 
-/* A batch comes long after its samples, so each is judged by its own time. */
+/* A PEBS batch comes long after its samples, so each is filtered by its own time. */
 static void batch_filter(struct lsk_flight_ring *ring, const struct lsk_flight_windows *windows,
 			 const struct lsk_record_timed *batch)
 {
@@ -223,16 +184,14 @@ static void record_filter(struct lsk_flight_ring *ring, const struct lsk_flight_
 /* NULL if none is held. */
 static const struct lsk_record_timed *record_peek(struct lsk_flight_ring *ring)
 {
-	struct lsk_flight_block *block;
+	const struct lsk_record_timed *record;
+	size_t left;
 
-	while ((block = STAILQ_FIRST(&ring->held))) {
-		const struct lsk_record_timed *record = (void *)(block->content + ring->next_word);
-		size_t left = block->words - ring->next_word;
-
-		if (left && record->head.words >= WORDS(lsk_record_timed) &&
-		    record->head.words <= left)
+	while ((record = lsk_flight_queue_peek(&ring->held, &left))) {
+		if (left >= sizeof(*record) && record->head.words >= WORDS(lsk_record_timed) &&
+		    record->head.words <= left / sizeof(uint64_t))
 			return record;
-		block_drop(ring);
+		lsk_flight_queue_drop(&ring->held);
 	}
 	return NULL;
 }
@@ -251,7 +210,7 @@ bool lsk_flight_ring_advance(struct lsk_flight_ring *ring, const struct lsk_flig
 		if (!windows_pass(ring, windows, record->tsc, losing, most))
 			return true;
 		record_filter(ring, windows, record);
-		ring->next_word += record->head.words;
+		ring->held.taken += record->head.words * sizeof(uint64_t);
 	}
 	/* A quiet CPU may have no record for hours. */
 	return !record &&

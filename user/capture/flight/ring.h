@@ -6,8 +6,7 @@
 #ifndef LSK_CAPTURE_FLIGHT_RING_H
 #define LSK_CAPTURE_FLIGHT_RING_H
 
-#include <sys/queue.h>
-
+#include "capture/flight/queue.h"
 #include "capture/flight/windows.h"
 #include "format/native/layout.h"
 
@@ -20,12 +19,11 @@ enum lsk_flight_level {
 	LSK_FLIGHT_LEVELS
 };
 
+/* Set the first two and zero the rest. */
 struct lsk_flight_ring {
 	int cpu;
 	unsigned int pebs_format;
-	STAILQ_HEAD(, lsk_flight_block) held;
-	size_t held_bytes;
-	size_t next_word; /* In the first block. */
+	struct lsk_flight_queue held;
 
 	struct lsk_record_task running;		      /* Its type is 0 while that is unknown. */
 	struct lsk_record entries[LSK_FLIGHT_LEVELS]; /* The same for a level with nothing. */
@@ -37,10 +35,6 @@ struct lsk_flight_ring {
 	LSK_VEC(uint64_t) out; /* The caller empties it. */
 };
 
-void lsk_flight_ring_init(struct lsk_flight_ring *ring, int cpu, unsigned int pebs_format);
-void lsk_flight_ring_free(struct lsk_flight_ring *ring);
-
-void lsk_flight_ring_add(struct lsk_flight_ring *ring, const void *records, size_t size);
 /*
  * Passes on or drops what lies before the horizon. Nothing older than @complete is still to be
  * added. Returns whether it stopped early, because @out had reached @most bytes.

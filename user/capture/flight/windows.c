@@ -3,23 +3,15 @@
 
 #include <string.h>
 
+#include "base/containers/search.h"
+
 /* A sample can wait in a PEBS buffer for this many windows, and still be kept. */
 #define REMEMBERED (1UL << 18)
 
 /* The first window that ends at @time or after it. */
 static size_t window_search(const struct lsk_flight_windows *windows, uint64_t time)
 {
-	size_t low = 0, high = windows->list.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (windows->list.items[middle].end < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return lsk_count_before(i, windows->list.count, windows->list.items[i].end < time);
 }
 
 void lsk_flight_windows_add(struct lsk_flight_windows *windows, uint64_t start, uint64_t end)

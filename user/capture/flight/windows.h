@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The stretches of time that a flight recording keeps. All zeroes is empty. */
+/* The intervals that a flight recording keeps. All zeroes is empty. */
 #ifndef LSK_CAPTURE_FLIGHT_WINDOWS_H
 #define LSK_CAPTURE_FLIGHT_WINDOWS_H
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/machine/audit.h"
 
+#include <dirent.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,9 +12,9 @@
 #define STAT_FIELD_STATE     3
 #define STAT_FIELD_PROCESSOR 39
 
-struct cpu_tenants {
-	struct lsk_roster interrupts;
-	struct lsk_roster tasks; /* Those that are runnable at this moment. */
+struct cpu_users {
+	struct lsk_name_list interrupts;
+	struct lsk_name_list tasks; /* Those that are runnable at this moment. */
 };
 
 /* What is read once for all CPUs. */
@@ -28,13 +29,14 @@ struct audit {
 	bool interrupts_known;
 	bool tasks_known;
 	bool idle_polls;
-	struct cpu_tenants *tenants; /* For each possible CPU. */
+	struct cpu_users *users; /* For each possible CPU. */
 };
 
 /* An interrupt's folder holds a folder for each handler. One without any cannot fire. */
-static char *interrupt_handler(const struct audit *audit, long irq)
+static char *interrupt_handler(const struct audit *audit, uint32_t irq)
 {
-	DIR *dir = lsk_checker_open_dir(&audit->checker, "/proc/irq/%ld", irq);
+	g_autofree char *path = lsk_format("%s/proc/irq/%u", audit->checker.root, irq);
+	DIR *dir = opendir(path);
 	const struct dirent *entry;
 	char *name = NULL;
 
@@ -51,29 +53,31 @@ static char *interrupt_handler(const struct audit *audit, long irq)
 static void interrupts_scan(struct audit *audit)
 {
 	const struct lsk_checker *checker = &audit->checker;
-	DIR *dir = lsk_checker_open_dir(checker, "/proc/irq");
+	g_autofree char *path = lsk_format("%s/proc/irq", checker->root);
+	lsk_id_vec irqs = { 0 };
 	struct lsk_cpuset cpus;
-	long irq;
 
-	audit->interrupts_known = dir;
-	while ((irq = lsk_dir_next_number(dir)) >= 0) {
-		char *name = interrupt_handler(audit, irq);
+	audit->interrupts_known = !access(path, R_OK);
+	lsk_ids_list(&irqs, "%s", path);
+	lsk_vec_for_each(irq, &irqs) {
+		g_autofree char *name = interrupt_handler(audit, *irq);
 
 		if (!name)
 			continue;
-		if (!lsk_checker_read_cpus(checker, &cpus, "/proc/irq/%ld/effective_affinity_list",
-					   irq) &&
-		    !lsk_checker_read_cpus(checker, &cpus, "/proc/irq/%ld/smp_affinity_list", irq))
+		if (!lsk_checker_read_cpus(checker, &cpus, "/proc/irq/%u/effective_affinity_list",
+					   *irq) &&
+		    !lsk_checker_read_cpus(checker, &cpus, "/proc/irq/%u/smp_affinity_list", *irq))
 			audit->interrupts_known = false;
 		lsk_cpuset_for_each(cpu, &cpus)
-			lsk_roster_add(&audit->tenants[cpu].interrupts, "%ld (%s)", irq, name);
-		free(name);
+			lsk_name_list_add(&audit->users[cpu].interrupts, "%u (%s)", *irq, name);
 	}
+	lsk_vec_free(&irqs);
 }
 
 static void task_note(struct audit *audit, long pid, long tid)
 {
-	char *line = lsk_checker_read(&audit->checker, "/proc/%ld/task/%ld/stat", pid, tid);
+	g_autofree char *line =
+		lsk_checker_read(&audit->checker, "/proc/%ld/task/%ld/stat", pid, tid);
 	char *name = line ? strchr(line, '(') : NULL;
 	char *rest = name ? strrchr(name, ')') : NULL;
 
@@ -86,35 +90,34 @@ static void task_note(struct audit *audit, long pid, long tid)
 			strsep(&rest, " ");
 		cpu = rest ? strtoul(rest, NULL, 10) : LSK_MAX_CPUS;
 		if (cpu < LSK_MAX_CPUS)
-			lsk_roster_add(&audit->tenants[cpu].tasks, "%s (%ld)", name + 1, tid);
+			lsk_name_list_add(&audit->users[cpu].tasks, "%s (%ld)", name + 1, tid);
 	}
-	free(line);
 }
 
 static void tasks_scan(struct audit *audit)
 {
-	DIR *processes = lsk_checker_open_dir(&audit->checker, "/proc");
-	long pid, tid;
+	lsk_id_vec pids = { 0 }, tids = { 0 };
 
-	while ((pid = lsk_dir_next_number(processes)) >= 0) {
-		DIR *threads;
-
-		if (pid == getpid())
+	lsk_ids_list(&pids, "%s/proc", audit->checker.root);
+	/* Where /proc hides other users' processes, it hides the first one too. */
+	audit->tasks_known = lsk_ids_have(&pids, 1);
+	lsk_vec_for_each(pid, &pids) {
+		if (*pid == (uint32_t)getpid())
 			continue;
-		/* Where /proc hides other users' processes, it hides the first one too. */
-		audit->tasks_known |= pid == 1;
-		threads = lsk_checker_open_dir(&audit->checker, "/proc/%ld/task", pid);
-		while ((tid = lsk_dir_next_number(threads)) >= 0)
-			task_note(audit, pid, tid);
+		lsk_ids_list(&tids, "%s/proc/%u/task", audit->checker.root, *pid);
+		lsk_vec_for_each(tid, &tids)
+			task_note(audit, *pid, *tid);
+		lsk_vec_free(&tids);
 	}
+	lsk_vec_free(&pids);
 }
 
 static void audit_init(struct audit *audit)
 {
 	const struct lsk_checker *checker = &audit->checker;
-	char *options = lsk_checker_read(checker, "/proc/cmdline");
-	char *offloaded = lsk_checker_boot_option(checker, "rcu_nocbs");
-	char *idle = lsk_checker_boot_option(checker, "idle");
+	g_autofree char *options = lsk_checker_read(checker, "/proc/cmdline");
+	g_autofree char *offloaded = lsk_checker_boot_option(checker, "rcu_nocbs");
+	g_autofree char *idle = lsk_checker_boot_option(checker, "idle");
 	struct lsk_cpuset partitions;
 
 	audit->tickless_known =
@@ -131,58 +134,50 @@ static void audit_init(struct audit *audit)
 	else if (offloaded && lsk_cpuset_parse(&audit->rcu_offloaded, offloaded))
 		audit->boot_options_known = false;
 	audit->idle_polls = idle && strcmp(idle, "poll") == 0;
-	free(options);
-	free(offloaded);
-	free(idle);
 
-	audit->tenants = lsk_alloc_array(LSK_MAX_CPUS, sizeof(*audit->tenants));
+	audit->users = lsk_alloc_array(LSK_MAX_CPUS, sizeof(*audit->users));
 	interrupts_scan(audit);
 }
 
 static void tick_check(struct audit *audit, struct lsk_checker *checker)
 {
 	if (!audit->tickless_known)
-		lsk_checker_add(checker, "tick", LSK_VERDICT_UNKNOWN,
-				"use a kernel with CONFIG_NO_HZ_FULL",
-				"there is no nohz_full list");
+		lsk_check_unknown(checker, "tick", "use a kernel with CONFIG_NO_HZ_FULL",
+				  "there is no nohz_full list");
 	else if (lsk_cpuset_has(&audit->tickless, checker->cpu))
-		lsk_checker_add(checker, "tick", LSK_VERDICT_OK, NULL,
-				"stops while one task runs (nohz_full)");
+		lsk_check_ok(checker, "tick", "stops while one task runs (nohz_full)");
 	else
-		lsk_checker_add(checker, "tick", LSK_VERDICT_WARN,
-				"add this CPU to nohz_full= on the kernel's command line",
-				"the scheduler's timer interrupts a running task");
+		lsk_check_warn(checker, "tick",
+			       "add this CPU to nohz_full= on the kernel's command line",
+			       "the scheduler's timer interrupts a running task");
 }
 
 static void isolation_check(struct audit *audit, struct lsk_checker *checker)
 {
 	if (lsk_cpuset_has(&audit->isolated, checker->cpu))
-		lsk_checker_add(checker, "isolation", LSK_VERDICT_OK, NULL,
-				"only tasks that are pinned to it run here");
+		lsk_check_ok(checker, "isolation", "only tasks that are pinned to it run here");
 	else if (!audit->isolated_known)
-		lsk_checker_add(checker, "isolation", LSK_VERDICT_UNKNOWN, NULL,
-				"there is no list of isolated CPUs");
+		lsk_check_unknown(checker, "isolation", NULL, "there is no list of isolated CPUs");
 	else
-		lsk_checker_add(checker, "isolation", LSK_VERDICT_WARN,
-				"add this CPU to isolcpus=, or to an isolated cpuset partition",
-				"the scheduler may move any task here");
+		lsk_check_warn(checker, "isolation",
+			       "add this CPU to isolcpus=, or to an isolated cpuset partition",
+			       "the scheduler may move any task here");
 }
 
 static void interrupts_check(struct audit *audit, struct lsk_checker *checker)
 {
-	const struct lsk_roster *interrupts = &audit->tenants[checker->cpu].interrupts;
+	const struct lsk_name_list *interrupts = &audit->users[checker->cpu].interrupts;
 
 	if (interrupts->count)
-		lsk_checker_add(
-			checker, "interrupts", LSK_VERDICT_WARN,
+		lsk_check_warn(
+			checker, "interrupts",
 			"write other CPUs to /proc/irq/N/smp_affinity_list and keep irqbalance off this one, or boot with irqaffinity= and isolcpus=managed_irq",
 			"device interrupts come here: %s", interrupts->text);
 	else if (!audit->interrupts_known)
-		lsk_checker_add(checker, "interrupts", LSK_VERDICT_UNKNOWN, NULL,
-				"cannot read every affinity in /proc/irq");
+		lsk_check_unknown(checker, "interrupts", NULL,
+				  "cannot read every affinity in /proc/irq");
 	else
-		lsk_checker_add(checker, "interrupts", LSK_VERDICT_OK, NULL,
-				"no device interrupt comes here");
+		lsk_check_ok(checker, "interrupts", "no device interrupt comes here");
 }
 
 static void rcu_check(struct audit *audit, struct lsk_checker *checker)
@@ -190,35 +185,33 @@ static void rcu_check(struct audit *audit, struct lsk_checker *checker)
 	/* nohz_full implies rcu_nocbs. */
 	if (lsk_cpuset_has(&audit->tickless, checker->cpu) ||
 	    lsk_cpuset_has(&audit->rcu_offloaded, checker->cpu))
-		lsk_checker_add(checker, "rcu", LSK_VERDICT_OK, NULL, "callbacks are offloaded");
+		lsk_check_ok(checker, "rcu", "callbacks are offloaded");
 	else if (!audit->boot_options_known)
-		lsk_checker_add(checker, "rcu", LSK_VERDICT_UNKNOWN, NULL,
-				"cannot read rcu_nocbs= from the kernel's command line");
+		lsk_check_unknown(checker, "rcu", NULL,
+				  "cannot read rcu_nocbs= from the kernel's command line");
 	else
-		lsk_checker_add(checker, "rcu", LSK_VERDICT_WARN,
-				"add this CPU to rcu_nocbs= or nohz_full=",
-				"callbacks run here, in a soft interrupt");
+		lsk_check_warn(checker, "rcu", "add this CPU to rcu_nocbs= or nohz_full=",
+			       "callbacks run here, in a soft interrupt");
 }
 
 static void sibling_judge(struct audit *audit, struct lsk_checker *checker, int sibling)
 {
 	static const char fix[] =
 		"isolate the sibling and leave it idle, take it off line, or boot with nosmt";
-	const struct lsk_roster *tasks = &audit->tenants[sibling].tasks;
+	const struct lsk_name_list *tasks = &audit->users[sibling].tasks;
 
 	if (tasks->count)
-		lsk_checker_add(checker, "sibling", LSK_VERDICT_WARN, fix,
-				"CPU %d shares this core and is busy with %s", sibling,
-				tasks->text);
+		lsk_check_warn(checker, "sibling", fix,
+			       "CPU %d shares this core and is busy with %s", sibling, tasks->text);
 	else if (!lsk_cpuset_has(&audit->isolated, sibling))
-		lsk_checker_add(checker, "sibling", LSK_VERDICT_WARN, fix,
-				"CPU %d shares this core, and any task may run there", sibling);
+		lsk_check_warn(checker, "sibling", fix,
+			       "CPU %d shares this core, and any task may run there", sibling);
 	else if (!audit->tasks_known)
-		lsk_checker_add(checker, "sibling", LSK_VERDICT_UNKNOWN, "run this as root",
-				"CPU %d shares this core, and its tasks are hidden", sibling);
+		lsk_check_unknown(checker, "sibling", "run this as root",
+				  "CPU %d shares this core, and its tasks are hidden", sibling);
 	else
-		lsk_checker_add(checker, "sibling", LSK_VERDICT_OK, NULL,
-				"CPU %d shares this core, and is isolated and idle now", sibling);
+		lsk_check_ok(checker, "sibling",
+			     "CPU %d shares this core, and is isolated and idle now", sibling);
 }
 
 static void sibling_check(struct audit *audit, struct lsk_checker *checker, bool *tasks_scanned)
@@ -228,13 +221,11 @@ static void sibling_check(struct audit *audit, struct lsk_checker *checker, bool
 	if (!lsk_checker_read_cpus(checker, &siblings,
 				   CPU_DIR "/cpu%d/topology/thread_siblings_list", checker->cpu) ||
 	    !lsk_cpuset_has(&siblings, checker->cpu)) {
-		lsk_checker_add(checker, "sibling", LSK_VERDICT_UNKNOWN, NULL,
-				"cannot read this CPU's topology");
+		lsk_check_unknown(checker, "sibling", NULL, "cannot read this CPU's topology");
 		return;
 	}
 	if (lsk_cpuset_count(&siblings) == 1)
-		lsk_checker_add(checker, "sibling", LSK_VERDICT_OK, NULL,
-				"no SMT sibling is on line");
+		lsk_check_ok(checker, "sibling", "no SMT sibling is on line");
 	lsk_cpuset_for_each(sibling, &siblings) {
 		if (sibling == checker->cpu)
 			continue;
@@ -247,40 +238,38 @@ static void sibling_check(struct audit *audit, struct lsk_checker *checker, bool
 
 static void governor_check(struct lsk_checker *checker)
 {
-	char *governor =
+	g_autofree char *governor =
 		lsk_checker_read(checker, CPU_DIR "/cpu%d/cpufreq/scaling_governor", checker->cpu);
 
 	if (!governor)
-		lsk_checker_add(
-			checker, "governor", LSK_VERDICT_UNKNOWN, NULL,
+		lsk_check_unknown(
+			checker, "governor", NULL,
 			"no cpufreq driver: the firmware or a hypervisor sets the frequency");
 	else if (strcmp(governor, "performance") == 0)
-		lsk_checker_add(checker, "governor", LSK_VERDICT_OK, NULL, "performance");
+		lsk_check_ok(checker, "governor", "performance");
 	else
-		lsk_checker_add(checker, "governor", LSK_VERDICT_WARN,
-				"write performance to this CPU's cpufreq/scaling_governor",
-				"%s lets the frequency fall with the load", governor);
-	free(governor);
+		lsk_check_warn(checker, "governor",
+			       "write performance to this CPU's cpufreq/scaling_governor",
+			       "%s lets the frequency fall with the load", governor);
 }
 
 /* The longest wake-up that the CPU's own setting allows, or -1 for any. */
 static long idle_latency_limit(const struct lsk_checker *checker)
 {
-	char *line = lsk_checker_read(checker, CPU_DIR "/cpu%d/power/pm_qos_resume_latency_us",
-				      checker->cpu);
+	g_autofree char *line = lsk_checker_read(
+		checker, CPU_DIR "/cpu%d/power/pm_qos_resume_latency_us", checker->cpu);
 	long limit = line ? strtol(line, NULL, 10) : 0;
 
 	/* The file has 0 for no limit and n/a for a limit of 0. */
 	if (!limit && !(line && strcmp(line, "n/a") == 0))
 		limit = -1;
-	free(line);
 	return limit;
 }
 
 static void idle_check(struct audit *audit, struct lsk_checker *checker)
 {
 	long limit = idle_latency_limit(checker);
-	struct lsk_roster deep = { 0 };
+	struct lsk_name_list deep = { 0 };
 	int cpu = checker->cpu, state;
 	char *name;
 
@@ -293,26 +282,27 @@ static void idle_check(struct audit *audit, struct lsk_checker *checker)
 			checker, CPU_DIR "/cpu%d/cpuidle/state%d/disable", cpu, state);
 
 		if (disabled <= 0 && latency < 0)
-			lsk_roster_add(&deep, "%s", name);
+			lsk_name_list_add(&deep, "%s", name);
 		else if (disabled <= 0 && latency > SHALLOW_IDLE_US &&
 			 (limit < 0 || latency <= limit))
-			lsk_roster_add(&deep, "%s (%ld us)", name, latency);
+			lsk_name_list_add(&deep, "%s (%ld us)", name, latency);
 		free(name);
 	}
 
 	if (audit->idle_polls)
-		lsk_checker_add(checker, "c-states", LSK_VERDICT_OK, NULL, "idle=poll");
+		lsk_check_ok(checker, "c-states", "idle=poll");
 	else if (!state)
-		lsk_checker_add(checker, "c-states", LSK_VERDICT_UNKNOWN, NULL,
-				"no cpuidle driver: the firmware or a hypervisor picks the state");
+		lsk_check_unknown(
+			checker, "c-states", NULL,
+			"no cpuidle driver: the firmware or a hypervisor picks the state");
 	else if (deep.count)
-		lsk_checker_add(
-			checker, "c-states", LSK_VERDICT_WARN,
+		lsk_check_warn(
+			checker, "c-states",
 			"write 1 to each such state's cpuidle/stateN/disable, unless the thread never sleeps",
 			"slow to wake from %s", deep.text);
 	else
-		lsk_checker_add(checker, "c-states", LSK_VERDICT_OK, NULL,
-				"every enabled state wakes within %d us", SHALLOW_IDLE_US);
+		lsk_check_ok(checker, "c-states", "every enabled state wakes within %d us",
+			     SHALLOW_IDLE_US);
 }
 
 json_t *lsk_audit_cpus_under(const char *root, const struct lsk_cpuset *cpus)
@@ -332,7 +322,7 @@ json_t *lsk_audit_cpus_under(const char *root, const struct lsk_cpuset *cpus)
 		governor_check(checker);
 		idle_check(&audit, checker);
 	}
-	free(audit.tenants);
+	free(audit.users);
 	return checker->checks;
 }
 

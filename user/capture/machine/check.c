@@ -8,11 +8,11 @@
 #include <string.h>
 
 #include "base/files/file.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 
-#define ROSTER_SHOWN	  4
-#define ROSTER_NAME_BYTES 48
+#define LIST_SHOWN	4
+#define LIST_NAME_BYTES 48
 
 static const char *const verdict_names[] = {
 	[LSK_VERDICT_OK] = "ok",
@@ -26,18 +26,15 @@ void lsk_checker_add(struct lsk_checker *checker, const char *name, enum lsk_ver
 {
 	char detail[1024];
 	va_list args;
-	char *clean;
 
 	va_start(args, detail_format);
 	vsnprintf(detail, sizeof(detail), detail_format, args);
 	va_end(args);
-	clean = lsk_text_clean(detail);
 	json_array_append_new(checker->checks,
-			      json_pack("{s:o*, s:s, s:s, s:s, s:s?}", "cpu",
+			      json_pack("{s:o*, s:s, s:s, s:o, s:s?}", "cpu",
 					checker->cpu < 0 ? NULL : json_integer(checker->cpu),
 					"name", name, "status", verdict_names[verdict], "detail",
-					clean, "fix", fix));
-	free(clean);
+					lsk_json_text(detail), "fix", fix));
 }
 
 static char *line_read(const struct lsk_checker *checker, const char *format, va_list args)
@@ -62,38 +59,32 @@ char *lsk_checker_read(const struct lsk_checker *checker, const char *format, ..
 long lsk_checker_read_number(const struct lsk_checker *checker, const char *format, ...)
 {
 	va_list args;
-	long number;
-	char *line;
+	g_autofree char *line = NULL;
 
 	va_start(args, format);
 	line = line_read(checker, format, args);
 	va_end(args);
-	number = line && isdigit((unsigned char)*line) ? strtol(line, NULL, 10) : -1;
-	free(line);
-	return number;
+	return line && isdigit((unsigned char)*line) ? strtol(line, NULL, 10) : -1;
 }
 
 bool lsk_checker_read_cpus(const struct lsk_checker *checker, struct lsk_cpuset *cpus,
 			   const char *format, ...)
 {
 	va_list args;
-	char *line;
-	bool valid;
+	g_autofree char *line = NULL;
 
 	va_start(args, format);
 	line = line_read(checker, format, args);
 	va_end(args);
 	*cpus = (struct lsk_cpuset){ 0 };
 	/* The kernel prints a mask that it never allocated as "(null)". */
-	valid = line && (!line[strspn(line, " ")] || strstr(line, "(null)") ||
-			 lsk_cpuset_parse(cpus, line) == 0);
-	free(line);
-	return valid;
+	return line && (!line[strspn(line, " ")] || strstr(line, "(null)") ||
+			lsk_cpuset_parse(cpus, line) == 0);
 }
 
 char *lsk_checker_boot_option(const struct lsk_checker *checker, const char *name)
 {
-	char *line = lsk_checker_read(checker, "/proc/cmdline");
+	g_autofree char *line = lsk_checker_read(checker, "/proc/cmdline");
 	size_t length = strlen(name);
 	char *value = NULL;
 
@@ -107,51 +98,22 @@ char *lsk_checker_boot_option(const struct lsk_checker *checker, const char *nam
 			value = lsk_strdup(word + length + 1);
 		}
 	}
-	free(line);
 	return value;
 }
 
-DIR *lsk_checker_open_dir(const struct lsk_checker *checker, const char *format, ...)
+void lsk_name_list_add(struct lsk_name_list *list, const char *format, ...)
 {
-	char path[PATH_MAX];
-	size_t length = snprintf(path, sizeof(path), "%s", checker->root);
+	char *end = list->text + list->shown_length;
+	size_t room = sizeof(list->text) - list->shown_length;
+	char name[LIST_NAME_BYTES];
 	va_list args;
 
-	if (length >= sizeof(path))
-		return NULL;
-	va_start(args, format);
-	vsnprintf(path + length, sizeof(path) - length, format, args);
-	va_end(args);
-	return opendir(path);
-}
-
-long lsk_dir_next_number(DIR *dir)
-{
-	const struct dirent *entry;
-
-	if (!dir)
-		return -1;
-	while ((entry = readdir(dir))) {
-		if (isdigit((unsigned char)entry->d_name[0]))
-			return strtol(entry->d_name, NULL, 10);
-	}
-	closedir(dir);
-	return -1;
-}
-
-void lsk_roster_add(struct lsk_roster *roster, const char *format, ...)
-{
-	char *end = roster->text + roster->shown_length;
-	size_t room = sizeof(roster->text) - roster->shown_length;
-	char name[ROSTER_NAME_BYTES];
-	va_list args;
-
-	if (++roster->count > ROSTER_SHOWN) {
-		snprintf(end, room, " and %zu more", roster->count - ROSTER_SHOWN);
+	if (++list->count > LIST_SHOWN) {
+		snprintf(end, room, " and %zu more", list->count - LIST_SHOWN);
 		return;
 	}
 	va_start(args, format);
 	vsnprintf(name, sizeof(name), format, args);
 	va_end(args);
-	roster->shown_length += snprintf(end, room, "%s%s", roster->count > 1 ? ", " : "", name);
+	list->shown_length += snprintf(end, room, "%s%s", list->count > 1 ? ", " : "", name);
 }

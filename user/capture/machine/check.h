@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a look at the machine found, and the reading of /proc and /sys that such looks share. */
+/* The results of checks on the machine, and the reading of /proc and /sys that they share. */
 #ifndef LSK_CAPTURE_MACHINE_CHECK_H
 #define LSK_CAPTURE_MACHINE_CHECK_H
-
-#include <dirent.h>
 
 #include <jansson.h>
 
 #include "base/cpuset.h"
-#include "base/error.h"
+#include "capture/workload/proc.h"
 
 enum lsk_verdict {
 	LSK_VERDICT_OK,
@@ -20,13 +18,23 @@ enum lsk_verdict {
 /* Where checks go, and where they look. */
 struct lsk_checker {
 	json_t *checks;	  /* An array of { cpu, name, status, detail, fix }. */
-	const char *root; /* What stands before /proc and /sys: "" but in tests. */
+	const char *root; /* The prefix of /proc and /sys: "" but in tests. */
 	int cpu;	  /* Negative for the machine as a whole, which leaves the field out. */
 };
 
 /* @fix may be NULL. */
 void lsk_checker_add(struct lsk_checker *checker, const char *name, enum lsk_verdict verdict,
 		     const char *fix, const char *detail_format, ...) LSK_PRINTF(5);
+
+#define lsk_check_ok(checker, name, ...) \
+	lsk_checker_add(checker, name, LSK_VERDICT_OK, NULL, __VA_ARGS__)
+/* These take a fix before the detail. */
+#define lsk_check_warn(checker, name, ...) \
+	lsk_checker_add(checker, name, LSK_VERDICT_WARN, __VA_ARGS__)
+#define lsk_check_fail(checker, name, ...) \
+	lsk_checker_add(checker, name, LSK_VERDICT_FAIL, __VA_ARGS__)
+#define lsk_check_unknown(checker, name, ...) \
+	lsk_checker_add(checker, name, LSK_VERDICT_UNKNOWN, __VA_ARGS__)
 
 /* A file's first line, newly allocated, or NULL. */
 char *lsk_checker_read(const struct lsk_checker *checker, const char *format, ...) LSK_PRINTF(2);
@@ -39,17 +47,13 @@ bool lsk_checker_read_cpus(const struct lsk_checker *checker, struct lsk_cpuset 
 /* The last value of NAME= on the kernel's command line, newly allocated, or NULL. */
 char *lsk_checker_boot_option(const struct lsk_checker *checker, const char *name);
 
-DIR *lsk_checker_open_dir(const struct lsk_checker *checker, const char *format, ...) LSK_PRINTF(2);
-/* The next entry that is a number, or -1 at the end, where it closes @dir. @dir may be NULL. */
-long lsk_dir_next_number(DIR *dir);
-
 /* A few names for a message: "a, b, c and 9 more". All zeroes is empty. */
-struct lsk_roster {
+struct lsk_name_list {
 	char text[256];
 	size_t shown_length;
 	size_t count;
 };
 
-void lsk_roster_add(struct lsk_roster *roster, const char *format, ...) LSK_PRINTF(2);
+void lsk_name_list_add(struct lsk_name_list *list, const char *format, ...) LSK_PRINTF(2);
 
 #endif

@@ -15,11 +15,11 @@
 
 #define RINGS_PER_THREAD 8
 #define CHUNK_BYTES	 (1U << 20)
-/* However little a ring holds, it is written this often. A crash loses no more than that. */
+/* Every ring is drained at least this often. A crash loses no more than that. */
 #define SWEEP_MS 500
-/* A quiet CPU wakes nobody. This is how often its ring is looked at. */
+/* A quiet CPU sends no wake-up, so its ring is polled this often. */
 #define QUIET_POLL_MS 5
-/* Nor does a trace, which can come at a gigabyte a second. */
+/* The same for a trace, which can come at a gigabyte a second. */
 #define TRACE_POLL_MS	1
 #define SYNC_UNIT_BYTES 2048
 
@@ -55,18 +55,18 @@ void lsk_drain_ring(struct lsk_spool *spool, struct lsk_ring *ring)
 
 static void trace_empty(struct lsk_spool *spool, struct lsk_ring *ring, bool sweep, bool last)
 {
-	struct lsk_tracer *tracer = &ring->tracer;
+	struct lsk_segmenter *segmenter = &ring->segmenter;
 	/* Before the records, so that none of an earlier time is missing. */
 	uint64_t now = last ? UINT64_MAX : lsk_stamp_now_fenced();
 	bool more;
 
-	lsk_ring_feed_tracer(ring);
+	lsk_ring_feed_segmenter(ring);
 	do {
-		more = lsk_tracer_advance(tracer, now, CHUNK_BYTES);
+		more = lsk_segmenter_advance(segmenter, now, CHUNK_BYTES);
 		if (more || sweep) {
-			lsk_spool_add(spool, LSK_CHUNK_TRACE, ring->header->cpu, tracer->out.items,
-				      tracer->out.count);
-			tracer->out.count = 0;
+			lsk_spool_add(spool, LSK_CHUNK_TRACE, ring->header->cpu,
+				      segmenter->out.items, segmenter->out.count);
+			segmenter->out.count = 0;
 		}
 	} while (more);
 }
@@ -91,7 +91,7 @@ static void *worker_run(void *data)
 
 		/* Small chunks compress badly, so between sweeps a ring may fill a little. */
 		lsk_vec_for_each(ring, &worker->rings) {
-			if (ring->tracer.area)
+			if (ring->segmenter.area)
 				trace_empty(worker->drain->spool, ring, sweep, last);
 			if (sweep || lsk_ring_unread(ring) >= ring->size / 8)
 				lsk_drain_ring(worker->drain->spool, ring);
@@ -102,7 +102,7 @@ static void *worker_run(void *data)
 
 static int worker_start(struct worker *worker, int device)
 {
-	/* By edge, because the device stays readable while another thread's ring is full. */
+	/* Edge-triggered, because the device stays readable while another thread's ring is full. */
 	struct epoll_event rings = { .events = EPOLLIN | EPOLLET };
 	struct epoll_event stop = { .events = EPOLLIN };
 	int error;
@@ -130,8 +130,8 @@ static int rings_share(struct lsk_drain *drain, int device, const struct lsk_con
 
 		if (err)
 			return err;
-		ring.tracer.sync_bytes = SYNC_UNIT_BYTES << config->trace.sync_period;
-		ring.tracer.ticks_per_ms = config->trace.ticks_per_ms;
+		ring.segmenter.sync_bytes = SYNC_UNIT_BYTES << config->trace.sync_period;
+		ring.segmenter.ticks_per_ms = config->trace.ticks_per_ms;
 		lsk_vec_push(&worker->rings, ring);
 		if (lsk_cpuset_has(&config->quiet_cpus, cpu))
 			worker->timeout_ms = QUIET_POLL_MS;
@@ -191,8 +191,8 @@ struct lsk_driver_totals lsk_drain_finish(struct lsk_drain *drain)
 			pthread_join(worker->thread, NULL);
 		lsk_vec_for_each(ring, &worker->rings) {
 			totals.samples += ring->samples;
-			totals.trace_bytes += ring->tracer.totals.bytes;
-			totals.trace_overruns += ring->tracer.totals.overrun;
+			totals.trace_bytes += ring->segmenter.totals.bytes;
+			totals.trace_overruns += ring->segmenter.totals.overrun;
 			lsk_ring_unmap(ring);
 		}
 		lsk_vec_free(&worker->rings);

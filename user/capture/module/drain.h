@@ -4,8 +4,8 @@
 #define LSK_CAPTURE_MODULE_DRAIN_H
 
 #include "capture/driver.h"
+#include "capture/module/pt/segmenter.h"
 #include "capture/module/ring.h"
-#include "capture/module/tracer.h"
 #include "capture/spool.h"
 
 struct lsk_drain;

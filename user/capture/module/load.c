@@ -21,7 +21,7 @@ bool lsk_module_is_loaded(void)
 
 static char *built_find(void)
 {
-	char *program = realpath("/proc/self/exe", NULL);
+	g_autofree char *program = realpath("/proc/self/exe", NULL);
 	struct utsname kernel;
 	char *path;
 
@@ -29,7 +29,6 @@ static char *built_find(void)
 		return NULL;
 	uname(&kernel);
 	path = lsk_format("%s/kmod/%s/" MODULE_NAME ".ko", dirname(program), kernel.release);
-	free(program);
 	if (!access(path, F_OK))
 		return path;
 	free(path);
@@ -53,9 +52,7 @@ static char *installed_find(void)
 
 char *lsk_module_find(void)
 {
-	char *path = built_find();
-
-	return path ? path : installed_find();
+	return built_find() ?: installed_find();
 }
 
 /* Returns an errno. */
@@ -99,7 +96,7 @@ static const char *failure_explain(int error)
 int lsk_module_load(void)
 {
 	struct utsname kernel;
-	char *path;
+	g_autofree char *path = NULL;
 	int error;
 
 	if (lsk_module_is_loaded())
@@ -115,10 +112,7 @@ int lsk_module_load(void)
 	}
 
 	error = file_insert(path);
-	if (error == EEXIST)
-		error = 0;
-	if (error)
-		lsk_error_set("cannot load %s: %s", path, failure_explain(error));
-	free(path);
-	return error ? LSK_ERR_SYSTEM : 0;
+	if (error && error != EEXIST)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot load %s: %s", path, failure_explain(error));
+	return 0;
 }

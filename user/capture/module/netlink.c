@@ -88,7 +88,7 @@ int lsk_netlink_call(struct lsk_netlink *link, mnl_attr_cb_t visit, void *data)
 			mnl_socket_recvfrom(link->socket, link->buffer, sizeof(link->buffer)));
 
 		if (left < 0)
-			return lsk_fail(LSK_ERR_SYSTEM, "cannot hear from the module: %m");
+			return lsk_fail(LSK_ERR_SYSTEM, "cannot receive from the module: %m");
 		for (message = (const struct nlmsghdr *)link->buffer; mnl_nlmsg_ok(message, left);
 		     message = mnl_nlmsg_next(message, &left)) {
 			if (message->nlmsg_seq != link->sequence)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/module/plan.h"
 
+#include "capture/module/pt/plan.h"
 #include "capture/module/stamp_counters.h"
-#include "capture/module/trace_plan.h"
 
 #define DEFAULT_RING_BYTES (4U << 20)
 /* A quarter of a second of stack copies, at the default size and frequency. */
@@ -13,7 +13,8 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	const struct lsk_cores *cores = &plan->events.cores;
 	const struct lsk_config *config = &plan->config;
 
-	if (config->flags & (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_KERNEL_STACK))
+	if (config->flags &
+	    (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_KERNEL_STACK))
 		return false;
 	if ((config->branches || (config->flags & LSK_CAPTURE_LBR_STACK)) &&
 	    !lsk_cores_have(cores, LSK_CAP_PEBS_LBR))
@@ -35,7 +36,8 @@ static int placements_compare(const void *left, const void *right)
 
 static int counters_place(struct lsk_plan *plan, const struct lsk_request *request)
 {
-	int err = plan->events.evsels.count ? lsk_schedule_build(&plan->schedule, &plan->events) : 0;
+	int err =
+		plan->events.evsels.count ? lsk_schedule_build(&plan->schedule, &plan->events) : 0;
 
 	if (err)
 		return err;
@@ -56,7 +58,8 @@ static int limits_check(const struct lsk_plan *plan)
 		return lsk_fail(LSK_ERR_USAGE,
 				"this capture has no samples for --max-rate to limit; add -e");
 	if (plan->config.pebs_bytes && !lsk_config_uses_pebs(&plan->config))
-		return lsk_fail(LSK_ERR_USAGE,
+		return lsk_fail(
+			LSK_ERR_USAGE,
 			"--pebs-buffer needs a precise event on an Intel CPU, such as cycles:upp");
 	return 0;
 }
@@ -83,7 +86,8 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 		return err;
 
 	if (!config->ring_bytes)
-		config->ring_bytes = config->snapshot_bytes ? SNAPSHOT_RING_BYTES : DEFAULT_RING_BYTES;
+		config->ring_bytes =
+			config->snapshot_bytes ? SNAPSHOT_RING_BYTES : DEFAULT_RING_BYTES;
 	plan->batched = plan_is_batched(plan);
 	if (!request->stamp_counters)
 		return 0;

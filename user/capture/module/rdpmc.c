@@ -8,20 +8,18 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
+#include "base/memory.h"
 
 #define WAIT_STEPS   1000
 #define WAIT_STEP_US 2000
 
-bool lsk_rdpmc_is_open(void)
+bool lsk_rdpmc_is_allowed(void)
 {
-	char *value = lsk_file_read_line("/sys/bus/event_source/devices/cpu/rdpmc");
-	bool open;
+	g_autofree char *value = lsk_file_read_line("/sys/bus/event_source/devices/cpu/rdpmc");
 
 	if (!value)
 		value = lsk_file_read_line("/sys/bus/event_source/devices/cpu_core/rdpmc");
-	open = value && strcmp(value, "2") == 0;
-	free(value);
-	return open;
+	return g_strcmp0(value, "2") == 0;
 }
 
 static _Noreturn void cpus_visit(const struct lsk_cpuset *cpus)
@@ -38,7 +36,7 @@ static _Noreturn void cpus_visit(const struct lsk_cpuset *cpus)
 
 void lsk_rdpmc_settle(const struct lsk_cpuset *cpus)
 {
-	pid_t visitor = lsk_rdpmc_is_open() ? fork() : -1;
+	pid_t visitor = lsk_rdpmc_is_allowed() ? fork() : -1;
 
 	if (!visitor)
 		cpus_visit(cpus);

@@ -5,11 +5,11 @@
 
 #include "base/cpuset.h"
 
-bool lsk_rdpmc_is_open(void);
+bool lsk_rdpmc_is_allowed(void);
 
 /*
  * With that setting, perf zeroes the counters that it last used at a CPU's next change of address
- * space. This brings that on before a capture can own them. It forks.
+ * space. This makes that happen before a capture uses them. It forks.
  */
 void lsk_rdpmc_settle(const struct lsk_cpuset *cpus);
 

@@ -44,11 +44,11 @@ int lsk_ring_map(struct lsk_ring *ring, int fd, int cpu)
 			ring->data = area_map(fd, area->offset, area->size, PROT_READ);
 			ring->size = area->size;
 		} else if (area->kind == LSK_AREA_TRACE) {
-			ring->tracer.area = area_map_doubled(fd, area->offset, area->size);
-			ring->tracer.size = area->size;
+			ring->segmenter.area = area_map_doubled(fd, area->offset, area->size);
+			ring->segmenter.size = area->size;
 		}
 	}
-	if (ring->reader && ring->data && (ring->tracer.area || !ring->tracer.size))
+	if (ring->reader && ring->data && (ring->segmenter.area || !ring->segmenter.size))
 		return 0;
 
 	lsk_error_set("cannot map the ring of CPU %d: %m", cpu);
@@ -58,9 +58,9 @@ int lsk_ring_map(struct lsk_ring *ring, int fd, int cpu)
 
 void lsk_ring_unmap(struct lsk_ring *ring)
 {
-	lsk_tracer_free(&ring->tracer);
-	if (ring->tracer.area)
-		munmap((void *)ring->tracer.area, 2 * ring->tracer.size);
+	lsk_segmenter_free(&ring->segmenter);
+	if (ring->segmenter.area)
+		munmap((void *)ring->segmenter.area, 2 * ring->segmenter.size);
 	if (ring->data)
 		munmap((void *)ring->data, ring->size);
 	if (ring->reader)
@@ -84,7 +84,7 @@ static void bytes_copy(const struct lsk_ring *ring, uint64_t position, void *byt
 	memcpy(mempcpy(bytes, ring->data + offset, first), ring->data, size - first);
 }
 
-void lsk_ring_feed_tracer(struct lsk_ring *ring)
+void lsk_ring_feed_segmenter(struct lsk_ring *ring)
 {
 	uint64_t head = ring->tail + lsk_ring_unread(ring);
 	struct lsk_record_trace record;
@@ -95,7 +95,7 @@ void lsk_ring_feed_tracer(struct lsk_ring *ring)
 		if (record.head.type != LSK_RECORD_TRACE)
 			continue;
 		bytes_copy(ring, ring->traced, &record, sizeof(record));
-		lsk_tracer_add_record(&ring->tracer, &record);
+		lsk_segmenter_add_record(&ring->segmenter, &record);
 	}
 }
 
@@ -120,8 +120,8 @@ size_t lsk_ring_measure(struct lsk_ring *ring, size_t wanted)
 
 void lsk_ring_take(struct lsk_ring *ring, void *bytes, size_t size)
 {
-	if (ring->tracer.area)
-		lsk_ring_feed_tracer(ring);
+	if (ring->segmenter.area)
+		lsk_ring_feed_segmenter(ring);
 	bytes_copy(ring, ring->tail, bytes, size);
 	ring->tail += size;
 	/* Orders our copy before the module's next writes. Pairs with its acquire. */

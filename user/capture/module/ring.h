@@ -9,7 +9,7 @@
 #include <lowskid/record.h>
 #include <lowskid/ring.h>
 
-#include "capture/module/tracer.h"
+#include "capture/module/pt/segmenter.h"
 
 struct lsk_ring {
 	const struct lsk_ring_header *header;
@@ -17,17 +17,17 @@ struct lsk_ring {
 	const char *data;
 	uint64_t size;
 	uint64_t tail;
-	uint64_t samples;	  /* Taken so far. */
-	struct lsk_tracer tracer; /* Its area is NULL without a trace. */
-	uint64_t traced;	  /* The tracer has had its records from before here. */
+	uint64_t samples;		/* Taken so far. */
+	struct lsk_segmenter segmenter; /* Its area is NULL without a trace. */
+	uint64_t traced;		/* The segmenter has had its records from before here. */
 };
 
 int lsk_ring_map(struct lsk_ring *ring, int fd, int cpu);
 void lsk_ring_unmap(struct lsk_ring *ring);
 
 uint64_t lsk_ring_unread(const struct lsk_ring *ring);
-/* Gives the tracer the records that it has not had. */
-void lsk_ring_feed_tracer(struct lsk_ring *ring);
+/* Gives the segmenter the records that it has not had. */
+void lsk_ring_feed_segmenter(struct lsk_ring *ring);
 /* The size of the whole records that come next, stopping with the one that reaches @wanted. */
 size_t lsk_ring_measure(struct lsk_ring *ring, size_t wanted);
 /* Copies what was just measured, and gives its room back to the module. */

@@ -17,27 +17,22 @@ static const char topdown[] = "cpu/event=0xa4,umask=0x01,name=slots/,"
 
 static int events_parse(struct lsk_evlist *list, const char *text)
 {
-	char *padded = lsk_format(",%s,", text);
-	char *word = strstr(padded, ",topdown,");
-	char *whole;
-	int err;
+	g_auto(GStrv) words = g_strsplit(text, ",", 0);
+	g_autofree char *expanded = NULL;
 
-	if (word)
-		whole = lsk_format("%.*s,%s%s", (int)(word - padded), padded, topdown,
-				   word + strlen(",topdown"));
-	else
-		whole = lsk_strdup(padded);
-	whole[strlen(whole) - 1] = '\0';
-
-	if (word && !list->cores.kinds[0].caps.metrics)
-		err = lsk_fail(LSK_ERR_UNSUPPORTED,
-			       "a stage's Top-Down classes need Ice Lake or a later large core; "
-			       "--stamp-counters=" USUAL " works here");
-	else
-		err = lsk_evlist_parse(list, whole + 1);
-	free(padded);
-	free(whole);
-	return err;
+	for (char **word = words; *word; word++) {
+		if (strcmp(*word, "topdown") != 0)
+			continue;
+		if (!list->cores.kinds[0].caps.metrics)
+			return lsk_fail(
+				LSK_ERR_UNSUPPORTED,
+				"a stage's Top-Down classes need Ice Lake or a later large core; --stamp-counters=" USUAL
+				" works here");
+		g_free(*word);
+		*word = g_strdup(topdown);
+	}
+	expanded = g_strjoinv(",", words);
+	return lsk_evlist_parse(list, expanded);
 }
 
 static int evsel_fit(struct lsk_evsel *evsel, const lsk_counter_vec *taken)
@@ -45,7 +40,7 @@ static int evsel_fit(struct lsk_evsel *evsel, const lsk_counter_vec *taken)
 	if (evsel->is_timer || evsel->precise || evsel->period ||
 	    strncmp(evsel->name, "topdown-", strlen("topdown-")) == 0)
 		return lsk_fail(LSK_ERR_USAGE,
-				"a stamp reads plain counters, and %s is none; "
+				"a stamp reads plain counting events, and %s is not one; "
 				"'topdown' stands for the Top-Down classes",
 				evsel->name);
 
@@ -103,7 +98,7 @@ int lsk_stamp_counters_plan(struct lsk_stamp_counters *plan, const char *text,
 	plan->text = lsk_strdup(*text ? text : caps->metrics ? USUAL ",topdown" : USUAL);
 
 	err = events_parse(&plan->events, plan->text);
-	if (!err && !lsk_rdpmc_is_open())
+	if (!err && !lsk_rdpmc_is_allowed())
 		err = lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"stamps may not read counters here; the administrator can allow it, for "

@@ -2,8 +2,8 @@
 /*
  * The module cannot turn the watchdog back on, and a killed tool cannot either. So a guardian
  * process waits for the tool's end and does it. In case that is killed too, a marker file is not
- * empty for as long as the watchdog is owed. Tool and guardian share a lock on the marker, which
- * keeps the next run from claiming the PMU in the middle of this.
+ * empty while the watchdog still has to be turned on. Tool and guardian share a lock on the marker,
+ * which keeps the next run from claiming the PMU in the middle of this.
  */
 #include "capture/module/watchdog.h"
 
@@ -33,14 +33,12 @@
 
 static bool watchdog_is_on(void)
 {
-	char *value = lsk_file_read_line(SYSCTL);
-	bool on = value && strcmp(value, "0") != 0;
+	g_autofree char *value = lsk_file_read_line(SYSCTL);
 
-	free(value);
-	return on;
+	return value && strcmp(value, "0") != 0;
 }
 
-static bool watchdog_is_owed(int marker)
+static bool watchdog_needs_restoring(int marker)
 {
 	struct stat status;
 
@@ -67,36 +65,36 @@ static bool module_is_capturing(void)
 	return status & LSK_STATUS_RUNNING;
 }
 
-static int debt_pay(int marker)
+static int watchdog_restore(int marker)
 {
 	if (lsk_file_write_text(SYSCTL, "1"))
 		return LSK_ERR_SYSTEM;
 	return ftruncate(marker, 0) ? lsk_fail(LSK_ERR_SYSTEM, "cannot empty " MARKER ": %m") : 0;
 }
 
-static _Noreturn void guardian_run(int marker, int lifeline)
+static _Noreturn void guardian_run(int marker, int alive_pipe)
 {
 	sigset_t all;
 	char byte;
 
-	/* Out of reach of the terminal, and of a kill by the tool's name or process group. */
+	/* Safe from the terminal's signals, and from a kill by the tool's name or process group. */
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
 	prctl(PR_SET_NAME, "lsk-guardian");
 
 	/* The device's descriptor would keep the capture alive, and standard output a pipe open. */
-	for (int fd = 0; fd < LSK_MAX(marker, lifeline); fd++) {
-		if (fd != marker && fd != lifeline)
+	for (int fd = 0; fd < LSK_MAX(marker, alive_pipe); fd++) {
+		if (fd != marker && fd != alive_pipe)
 			close(fd);
 	}
-	close_range(LSK_MAX(marker, lifeline) + 1, ~0U, 0);
+	close_range(LSK_MAX(marker, alive_pipe) + 1, ~0U, 0);
 
-	while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
+	while (read(alive_pipe, &byte, 1) < 0 && errno == EINTR)
 		continue;
-	while (watchdog_is_owed(marker) && module_is_capturing())
+	while (watchdog_needs_restoring(marker) && module_is_capturing())
 		usleep(STEP_US);
-	_exit(watchdog_is_owed(marker) && debt_pay(marker));
+	_exit(watchdog_needs_restoring(marker) && watchdog_restore(marker));
 }
 
 static int guardian_start(struct lsk_watchdog *watchdog)
@@ -112,10 +110,11 @@ static int guardian_start(struct lsk_watchdog *watchdog)
 	close(ends[0]);
 	if (pid < 0) {
 		close(ends[1]);
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot start the watchdog's guardian: %m");
+		return lsk_fail(LSK_ERR_SYSTEM,
+				"cannot start the process that turns the NMI watchdog back on: %m");
 	}
 	watchdog->guardian = pid;
-	watchdog->lifeline = ends[1];
+	watchdog->alive_pipe = ends[1];
 	return 0;
 }
 
@@ -145,7 +144,7 @@ int lsk_watchdog_suspend(struct lsk_watchdog *watchdog)
 
 	watchdog->marker = marker;
 	err = marker_lock(marker);
-	if (err || (!watchdog_is_on() && !watchdog_is_owed(marker)))
+	if (err || (!watchdog_is_on() && !watchdog_needs_restoring(marker)))
 		return err;
 
 	err = guardian_start(watchdog);
@@ -157,10 +156,14 @@ int lsk_watchdog_suspend(struct lsk_watchdog *watchdog)
 void lsk_watchdog_resume(struct lsk_watchdog *watchdog)
 {
 	if (watchdog->guardian) {
-		if (watchdog_is_owed(watchdog->marker) && debt_pay(watchdog->marker))
+		if (watchdog_needs_restoring(watchdog->marker) &&
+		    watchdog_restore(watchdog->marker))
 			lsk_warn("the NMI watchdog is still off: %s", lsk_error_message());
-		close(watchdog->lifeline);
-		/* Not left to see the pipe close, because a held command may share our end. */
+		close(watchdog->alive_pipe);
+		/*
+		 * It might never see the pipe close, because a command that is held before exec
+		 * shares our end.
+		 */
 		kill(watchdog->guardian, SIGKILL);
 		waitpid(watchdog->guardian, NULL, 0);
 	}
@@ -175,8 +178,8 @@ void lsk_watchdog_recover(void)
 
 	if (marker < 0)
 		return;
-	if (!flock(marker, LOCK_EX | LOCK_NB) && watchdog_is_owed(marker) &&
-	    !module_is_capturing() && !debt_pay(marker))
+	if (!flock(marker, LOCK_EX | LOCK_NB) && watchdog_needs_restoring(marker) &&
+	    !module_is_capturing() && !watchdog_restore(marker))
 		lsk_note("an earlier run was killed with the NMI watchdog off; it is on again");
 	close(marker);
 }

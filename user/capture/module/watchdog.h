@@ -8,7 +8,7 @@
 /* All zeroes holds nothing. */
 struct lsk_watchdog {
 	int marker;
-	int lifeline;
+	int alive_pipe;
 	pid_t guardian;
 };
 

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sideband/binaries.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files/copy.h"
 #include "base/files/file.h"
 #include "base/files/sudo.h"
-#include "capture/sideband/log.h"
 #include "symbols/files/cache.h"
 #include "symbols/files/provenance.h"
+
+char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping)
+{
+	return lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
+			  mapping->start + mapping->size);
+}
 
 static bool file_has_id(int fd, const struct lsk_build_id *id)
 {
@@ -126,16 +132,15 @@ static int binary_keep(const struct lsk_open_binary *binary, const char *path)
 
 static int cache_fill(const struct lsk_binaries *binaries)
 {
-	/* A file's times are by a coarser clock. */
+	/* File times come from a coarser clock. */
 	time_t began = time(NULL) - 1;
 	int held = lsk_cache_hold(binaries->cache), err = 0;
 
 	lsk_vec_for_each(binary, &binaries->open) {
-		char *path = lsk_build_id_path(binaries->cache, &binary->id, "");
+		g_autofree char *path = lsk_build_id_path(binaries->cache, &binary->id, "");
 
 		if (!err && binary->id.size)
 			err = binary_keep(binary, path);
-		free(path);
 	}
 	if (held >= 0)
 		close(held);

@@ -19,32 +19,26 @@
 
 bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine)
 {
-	char *sources;
-	bool unstable;
+	g_autofree char *sources = NULL;
 
 	if (machine)
 		return machine->features & LSK_FEATURE_TSC_UNSTABLE;
-	/* The kernel withdraws the clock source when it loses faith in the TSC. */
+	/* The kernel withdraws the clock source when it marks the TSC as unstable. */
 	sources = lsk_file_read_line(CLOCK_SOURCES);
-	unstable = sources && !strstr(sources, "tsc");
-	free(sources);
-	return unstable;
+	return sources && !strstr(sources, "tsc");
 }
 
 static json_t *host_describe(const struct lsk_machine *machine)
 {
-	char *brand = lsk_cpuid_brand();
+	g_autofree char *brand = lsk_cpuid_brand();
 	struct utsname kernel;
-	json_t *host;
 
 	uname(&kernel);
-	host = json_pack("{s:o, s:o, s:b, s:I, s:b}", "kernel", lsk_json_text(kernel.release),
+	return json_pack("{s:o, s:o, s:b, s:I, s:b}", "kernel", lsk_json_text(kernel.release),
 			 "cpu", lsk_json_text(brand), "emulated", lsk_cpuid_is_emulated(),
 			 "tsc_khz",
 			 (json_int_t)(machine ? machine->tsc_khz : lsk_clock_measure_khz()),
 			 "tsc_unstable", lsk_describe_tsc_is_unstable(machine));
-	free(brand);
-	return host;
 }
 
 static json_t *cpus_describe(const struct lsk_config *config, const struct lsk_machine *machine)

@@ -9,59 +9,41 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
-#include "base/memory.h"
+#include "capture/workload/proc.h"
 #include "symbols/jit.h"
 
-#define STATUS_BYTES_MAX (1U << 20)
-#define PIECE_BYTES	 (1U << 20)
+#define PIECE_BYTES (1U << 20)
 /* A process is seen this much after it has mapped its code, at most. */
 #define SEEN_LATE_SECONDS 5
 
 struct jit {
 	int directory; /* Its /tmp. */
 	uint32_t own_pid;
-	time_t born;
+	time_t started;
 };
 
-/* The last of its ids is the one in its own namespace. */
-static uint32_t own_pid_read(uint32_t pid)
-{
-	char *path = lsk_format("/proc/%u/status", pid);
-	char *status = lsk_file_read(path, STATUS_BYTES_MAX, NULL);
-	char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
-
-	if (line) {
-		*strchrnul(line + 1, '\n') = '\0';
-		pid = strtoul(strrchr(line, '\t'), NULL, 10);
-	}
-	free(status);
-	free(path);
-	return pid;
-}
-
 /* In whole seconds, rounded down. */
-static time_t birth_read(uint32_t pid)
+static time_t start_time_read(uint32_t pid)
 {
-	char *line = lsk_file_read_line("/proc/%u/stat", pid);
+	g_autofree char *line = lsk_file_read_line("/proc/%u/stat", pid);
 	char *field = line ? strrchr(line, ')') : NULL;
-	time_t born = time(NULL) - SEEN_LATE_SECONDS;
+	time_t started = time(NULL) - SEEN_LATE_SECONDS;
 	struct timespec uptime;
 
 	/* The start, in ticks since the boot, is the 20th field after the name. */
 	for (int i = 0; field && i < 20; i++)
 		field = strchr(field + 1, ' ');
 	if (field && !clock_gettime(CLOCK_BOOTTIME, &uptime))
-		born = time(NULL) - 1 - uptime.tv_sec +
-		       strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
-	free(line);
-	return born;
+		started = time(NULL) - 1 - uptime.tv_sec +
+			  strtol(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+	return started;
 }
 
 void lsk_jits_see(struct lsk_jits *jits, uint32_t pid)
 {
 	struct lsk_map_entry *entry = lsk_map_insert(&jits->by_pid, pid);
 	struct jit *jit = entry->pointer;
-	char *path;
+	g_autofree char *path = NULL;
 
 	if (jit)
 		return;
@@ -70,28 +52,26 @@ void lsk_jits_see(struct lsk_jits *jits, uint32_t pid)
 	jit->directory = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (jit->directory < 0)
 		jit->directory = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	jit->own_pid = own_pid_read(pid);
-	jit->born = birth_read(pid);
-	free(path);
+	jit->own_pid = lsk_thread_own_id(pid) ?: pid;
+	jit->started = start_time_read(pid);
 }
 
-/* Anyone can put anything under that name, and an earlier process of that id may have. */
+/* Any user can create a file of that name, and an earlier process of that id may have left one. */
 static char *map_read(const struct jit *jit, size_t *size)
 {
-	char *name = lsk_format(LSK_JIT_MAP_NAME, jit->own_pid), *text = NULL;
+	g_autofree char *name = lsk_format(LSK_JIT_MAP_NAME, jit->own_pid);
 	int fd = openat(jit->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	char *path = lsk_format("/proc/self/fd/%d", fd);
+	g_autofree char *path = lsk_format("/proc/self/fd/%d", fd);
+	char *text = NULL;
 	struct stat file;
 
-	if (!fstat(fd, &file) && S_ISREG(file.st_mode) && file.st_mtime >= jit->born) {
+	if (!fstat(fd, &file) && S_ISREG(file.st_mode) && file.st_mtime >= jit->started) {
 		text = lsk_file_read(path, LSK_JIT_MAP_BYTES_MAX, size);
 		if (!text)
 			lsk_warn("%s is left out: %s", name, lsk_error_message());
 	}
 	if (fd >= 0)
 		close(fd);
-	free(path);
-	free(name);
 	return text;
 }
 
@@ -100,15 +80,13 @@ void lsk_jits_spool(struct lsk_jits *jits, struct lsk_spool *spool)
 	lsk_map_for_each(entry, &jits->by_pid) {
 		struct jit *jit = entry->pointer;
 		size_t size = 0;
-		char *text = map_read(jit, &size);
+		g_autofree char *text = map_read(jit, &size);
 
 		for (size_t at = 0; at < size; at += PIECE_BYTES)
 			lsk_spool_add(spool, LSK_CHUNK_JIT, entry->key, text + at,
 				      LSK_MIN(size - at, PIECE_BYTES));
 		if (jit->directory >= 0)
 			close(jit->directory);
-		free(text);
-		free(jit);
 	}
-	lsk_map_free(&jits->by_pid);
+	lsk_map_free_full(&jits->by_pid, free);
 }

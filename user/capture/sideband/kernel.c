@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sideband/kernel.h"
 
-#include <dirent.h>
 #include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -17,7 +16,7 @@
 
 char *lsk_kernel_modules(void)
 {
-	char *text = lsk_file_read("/proc/modules", MODULES_LIMIT, NULL);
+	g_autofree char *text = lsk_file_read("/proc/modules", MODULES_LIMIT, NULL);
 	char *names = lsk_alloc(text ? strlen(text) + 3 : 2);
 	char *end = names;
 
@@ -28,7 +27,6 @@ char *lsk_kernel_modules(void)
 		end = mempcpy(end, line, strcspn(line, " "));
 		*end++ = '\n';
 	}
-	free(text);
 	return names;
 }
 
@@ -36,8 +34,7 @@ char *lsk_kernel_modules(void)
 static bool line_is_wanted(const char *line, const char *earlier_modules)
 {
 	const char *module;
-	char *entry;
-	bool is_new;
+	g_autofree char *entry = NULL;
 
 	if (strlen(line) < ADDRESS_DIGITS + 3 || !strchr("tTwW", line[ADDRESS_DIGITS + 1]))
 		return false;
@@ -47,14 +44,12 @@ static bool line_is_wanted(const char *line, const char *earlier_modules)
 	if (!module)
 		return false;
 	entry = lsk_format("\n%.*s\n", (int)strcspn(module + 1, "]"), module + 1);
-	is_new = !strstr(earlier_modules, entry);
-	free(entry);
-	return is_new;
+	return !strstr(earlier_modules, entry);
 }
 
 void lsk_kernel_spool_symbols(struct lsk_spool *spool, const char *earlier_modules)
 {
-	char *text = lsk_file_read("/proc/kallsyms", KALLSYMS_LIMIT, NULL);
+	g_autofree char *text = lsk_file_read("/proc/kallsyms", KALLSYMS_LIMIT, NULL);
 	bool any_address = false;
 	char *end = text;
 
@@ -73,7 +68,6 @@ void lsk_kernel_spool_symbols(struct lsk_spool *spool, const char *earlier_modul
 			"the kernel hides its symbols, so its code will have no names; run as root, with kernel.kptr_restrict below 2");
 	for (const char *at = text; any_address && at < end; at += SYMBOLS_CHUNK)
 		lsk_spool_add(spool, LSK_CHUNK_KSYMS, 0, at, LSK_MIN(end - at, SYMBOLS_CHUNK));
-	free(text);
 }
 
 void lsk_kernel_spool_vdso(struct lsk_spool *spool)
@@ -88,19 +82,15 @@ void lsk_kernel_spool_vdso(struct lsk_spool *spool)
 
 json_t *lsk_kernel_irq_names(void)
 {
-	DIR *directory = opendir("/sys/kernel/irq");
+	g_autoptr(GDir) directory = g_dir_open("/sys/kernel/irq", 0, NULL);
 	json_t *names = json_object();
-	const struct dirent *entry;
+	const char *number;
 
-	if (!directory)
-		return names;
-	while ((entry = readdir(directory))) {
-		char *name = lsk_file_read_line("/sys/kernel/irq/%s/actions", entry->d_name);
+	while (directory && (number = g_dir_read_name(directory))) {
+		g_autofree char *name = lsk_file_read_line("/sys/kernel/irq/%s/actions", number);
 
 		if (name && *name)
-			json_object_set_new(names, entry->d_name, lsk_json_text(name));
-		free(name);
+			json_object_set_new(names, number, lsk_json_text(name));
 	}
-	closedir(directory);
 	return names;
 }

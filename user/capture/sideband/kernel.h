@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a capture keeps of the running kernel, so that another machine can put names to it. */
+/* What a capture keeps of the running kernel, so that another machine can symbolise it. */
 #ifndef LSK_CAPTURE_SIDEBAND_KERNEL_H
 #define LSK_CAPTURE_SIDEBAND_KERNEL_H
 

@@ -59,7 +59,7 @@ int lsk_kernel_spool_code(struct lsk_spool *spool)
 {
 	int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	struct lsk_symtab symtab = { 0 };
-	char *names;
+	g_autofree char *names = NULL;
 	Elf *core;
 	int err = 0;
 
@@ -76,9 +76,8 @@ int lsk_kernel_spool_code(struct lsk_spool *spool)
 	else
 		err = lsk_fail(
 			LSK_ERR_SYSTEM,
-			"the kernel hides where its code is; set kernel.kptr_restrict below 2, or use --pt=u");
+			"the kernel hides the addresses of its code; set kernel.kptr_restrict below 2, or use --pt=u");
 	lsk_vec_free(&symtab.extents);
-	free(names);
 	elf_end(core);
 	close(fd);
 	return err;

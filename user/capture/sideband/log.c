@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sideband/log.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -54,7 +53,7 @@ static struct lsk_build_id build_id_read(const char *path)
 static bool file_is_same(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+	       lsk_timespec_ns(a->st_ctim) == lsk_timespec_ns(b->st_ctim);
 }
 
 /* A new file may get the inode of the one that it replaces. */
@@ -66,7 +65,7 @@ static bool file_is_younger(const struct stat *file, int64_t age_ns)
 	clock_gettime(CLOCK_REALTIME, &now);
 	written = lsk_timespec_ns(now) - lsk_timespec_ns(file->st_mtim);
 	changed = lsk_timespec_ns(now) - lsk_timespec_ns(file->st_ctim);
-	/* A time in the future is by another machine's clock. */
+	/* A time in the future comes from another machine's clock. */
 	return LSK_MIN(written, changed) >= 0 && LSK_MAX(written, changed) < age_ns;
 }
 
@@ -74,17 +73,13 @@ static bool file_is_younger(const struct stat *file, int64_t age_ns)
 static const struct build_id *build_id_at(struct lsk_sideband_log *log, const char *path,
 					  const struct lsk_seen_mapping *mapping)
 {
-	struct lsk_map_entry *entry;
 	struct build_id *id;
 	struct stat file;
 
 	if (stat(path, &file) || !S_ISREG(file.st_mode) || file.st_ino != mapping->inode ||
 	    file_is_younger(&file, mapping->age_ns))
 		return NULL;
-	entry = lsk_map_insert(&log->build_ids, mapping->inode);
-	if (!entry->pointer)
-		entry->pointer = lsk_alloc(sizeof(*id));
-	id = entry->pointer;
+	id = lsk_map_object(&log->build_ids, mapping->inode, sizeof(*id));
 	if (file_is_same(&id->file, &file))
 		return id;
 	id->file = file;
@@ -94,20 +89,12 @@ static const struct build_id *build_id_at(struct lsk_sideband_log *log, const ch
 	return id;
 }
 
-char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping)
-{
-	return lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
-			  mapping->start + mapping->size);
-}
-
 static const struct build_id *build_id_find(struct lsk_sideband_log *log,
 					    const struct lsk_seen_mapping *mapping)
 {
-	char *link = lsk_seen_mapping_link(mapping);
-	const struct build_id *id = build_id_at(log, link, mapping);
+	g_autofree char *link = lsk_seen_mapping_link(mapping);
 
-	free(link);
-	return id ? id : build_id_at(log, mapping->path, mapping);
+	return build_id_at(log, link, mapping) ?: build_id_at(log, mapping->path, mapping);
 }
 
 void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
@@ -164,8 +151,6 @@ void lsk_sideband_log_finish(struct lsk_sideband_log *log)
 	lsk_jits_spool(&log->jits, log->spool);
 	lsk_binaries_hash(&log->binaries, log->spool);
 	lsk_binaries_keep(&log->binaries);
-	lsk_map_for_each(entry, &log->build_ids)
-		free(entry->pointer);
-	lsk_map_free(&log->build_ids);
+	lsk_map_free_full(&log->build_ids, free);
 	lsk_vec_free(&log->words);
 }

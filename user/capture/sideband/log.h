@@ -19,23 +19,6 @@ struct lsk_sideband_log {
 	struct lsk_jits jits;
 };
 
-struct lsk_seen_mapping {
-	uint32_t pid;
-	uint32_t tid;
-	uint64_t start;
-	uint64_t size;
-	uint64_t offset;
-	const char *path;
-	/* With no build id, it is read from the file, if that is still this inode. */
-	const uint8_t *build_id;
-	size_t build_id_size;
-	ino_t inode;
-	int64_t age_ns; /* How long ago it was mapped, at least. */
-};
-
-/* A link to the very file, even one that is deleted or in a container. Newly allocated. */
-char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping);
-
 /* A zeroed record of @size bytes and then @text, if given. It is good until the next call. */
 void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type type, uint64_t tsc,
 			   size_t size, const char *text);

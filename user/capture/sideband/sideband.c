@@ -8,8 +8,9 @@
 
 #include <linux/perf_event.h>
 
+#include "base/files/file.h"
 #include "capture/machine/clock.h"
-#include "capture/sideband/procfs.h"
+#include "capture/sideband/log.h"
 
 #define PAGE_BYTES 4096
 #define DATA_BYTES (128 * PAGE_BYTES)
@@ -52,7 +53,7 @@ union perf_record {
 struct source {
 	int fd;
 	struct perf_event_mmap_page *page;
-	uint64_t lost_told;
+	uint64_t lost_reported;
 };
 
 struct pending {
@@ -70,7 +71,7 @@ struct lsk_sideband {
 	uint64_t last_tsc;
 
 	struct lsk_scope *scope;
-	/* Those that were measured at the time of the record in hand, unless all are. */
+	/* Those that were measured at the time of the current record, unless all are. */
 	struct lsk_map processes;
 	/* Kernel events can name any task. */
 	bool all_names;
@@ -189,7 +190,7 @@ static void source_read(struct lsk_sideband *sideband, struct source *source)
 		memcpy(&pending.ns, (char *)pending.record + size - sizeof(pending.ns),
 		       sizeof(pending.ns));
 		if (pending.record->header.type == PERF_RECORD_LOST)
-			source->lost_told += pending.record->lost.count;
+			source->lost_reported += pending.record->lost.count;
 		lsk_vec_push(&sideband->pending, pending);
 		tail += size;
 	}
@@ -257,13 +258,13 @@ static int source_open(struct lsk_sideband *sideband, int cpu)
 	if (source.fd < 0)
 		return lsk_fail(
 			LSK_ERR_SYSTEM,
-			"cannot follow mappings on CPU %d: %m; that needs root, or a lower kernel.perf_event_paranoid",
+			"cannot record mmap events on CPU %d: %m; that needs root, or a lower kernel.perf_event_paranoid",
 			cpu);
 	source.page = mmap(NULL, PAGE_BYTES + DATA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
 			   source.fd, 0);
 	if (source.page == MAP_FAILED) {
 		lsk_error_set(
-			"cannot follow mappings on CPU %d: %m; raise kernel.perf_event_mlock_kb",
+			"cannot record mmap events on CPU %d: %m; raise kernel.perf_event_mlock_kb",
 			cpu);
 		close(source.fd);
 		return LSK_ERR_SYSTEM;
@@ -272,7 +273,42 @@ static int source_open(struct lsk_sideband *sideband, int cpu)
 	return 0;
 }
 
-static void present_log(struct lsk_sideband *sideband, const struct lsk_config *config)
+static void names_log(struct lsk_sideband_log *log, uint32_t pid)
+{
+	lsk_id_vec tids = { 0 };
+
+	lsk_process_list_threads(&tids, pid);
+	lsk_vec_for_each(tid, &tids) {
+		g_autofree char *name = lsk_file_read_line("/proc/%u/task/%u/comm", pid, *tid);
+
+		if (name)
+			lsk_sideband_log_name(log, 0, pid, *tid, name, false);
+	}
+	lsk_vec_free(&tids);
+}
+
+static void mappings_log(struct lsk_sideband_log *log, uint32_t pid)
+{
+	g_autofree char *maps = lsk_process_read_maps(pid);
+	struct lsk_maps_entry entry;
+
+	for (char *rest = maps; lsk_maps_next_code(&rest, &entry);) {
+		const struct lsk_seen_mapping mapping = {
+			.pid = pid,
+			.tid = pid,
+			.start = entry.start,
+			.size = entry.end - entry.start,
+			.offset = entry.offset,
+			.path = *entry.path ? entry.path : "//anon",
+			.inode = entry.inode,
+		};
+
+		lsk_sideband_log_mapping(log, 0, &mapping);
+	}
+}
+
+/* The tasks and mappings that exist already. A task that exits while it is read is left out. */
+static void existing_log(struct lsk_sideband *sideband, const struct lsk_config *config)
 {
 	lsk_id_vec pids = { 0 };
 
@@ -284,9 +320,9 @@ static void present_log(struct lsk_sideband *sideband, const struct lsk_config *
 	lsk_processes_list(&pids);
 	lsk_vec_for_each(pid, &pids) {
 		if (name_is_wanted(sideband, *pid))
-			lsk_procfs_log_names(&sideband->log, *pid);
+			names_log(&sideband->log, *pid);
 		if (process_is_measured(sideband, *pid) && !(config->flags & LSK_CAPTURE_ON_EXEC))
-			lsk_procfs_log_mappings(&sideband->log, *pid);
+			mappings_log(&sideband->log, *pid);
 	}
 	lsk_vec_free(&pids);
 	lsk_sideband_log_flush(&sideband->log);
@@ -301,7 +337,7 @@ struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct l
 	sideband->log.spool = spool;
 	sideband->log.binaries.cache = keeps_binaries ? lsk_build_id_cache() : NULL;
 	sideband->scope = scope;
-	scope->hears_forks = true;
+	scope->tracks_forks = true;
 	sideband->all_names = config->kevents & LSK_KEVENT_SCHED;
 	sideband->polled = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 
@@ -314,7 +350,7 @@ struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct l
 		}
 	}
 	/* Second, so that a change is seen twice rather than never. */
-	present_log(sideband, config);
+	existing_log(sideband, config);
 	return sideband;
 }
 
@@ -323,12 +359,14 @@ uint64_t lsk_sideband_close(struct lsk_sideband *sideband)
 	uint64_t lost = 0;
 
 	lsk_vec_for_each(source, &sideband->sources) {
-		/* A loss is told only by the next record that fits, so the last has to be asked for. */
+		/*
+		 * A loss is reported only by the next record that fits, so the last has to be read.
+		 */
 		uint64_t count_and_lost[2] = { 0 };
 
 		if (read(source->fd, count_and_lost, sizeof(count_and_lost)) < 0)
 			count_and_lost[1] = 0;
-		lost += LSK_MAX(count_and_lost[1], source->lost_told);
+		lost += LSK_MAX(count_and_lost[1], source->lost_reported);
 		munmap(source->page, PAGE_BYTES + DATA_BYTES);
 		close(source->fd);
 	}

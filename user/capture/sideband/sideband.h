@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Follows mappings, names, forks and exits. No tracepoint tells of mappings, so this reads them
+ * Follows mappings, names, forks and exits. No tracepoint reports mappings, so this reads them
  * from a software dummy perf event on each CPU, which needs no PMU and interrupts nobody.
  */
 #ifndef LSK_CAPTURE_SIDEBAND_SIDEBAND_H
@@ -12,7 +12,7 @@
 
 struct lsk_sideband;
 
-/* Also writes down what exists already. */
+/* Also records the tasks and mappings that exist already. */
 struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
 				       struct lsk_spool *spool, bool keeps_binaries);
 /* Writes what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. */

@@ -7,7 +7,7 @@
 
 /* Set the callbacks and zero the rest. */
 struct lsk_stamp_finder {
-	/* @fd is lent, and is an O_PATH one. */
+	/* @fd is borrowed, and was opened with O_PATH. */
 	void (*found)(void *context, int fd);
 	/* Called often in a search, which can take long. */
 	void (*yield)(void *context);

@@ -16,7 +16,7 @@
 /* Each one that waits holds its ring's memory. */
 #define BACKLOG 512
 
-/* Beyond this many, a process is heard under an ancestor's id, or found by a search. */
+/* Beyond this many, a process connects under an ancestor's id, or is found by a search. */
 #define MOST_PROCESSES 1024
 
 enum role {
@@ -29,7 +29,7 @@ struct channel {
 	enum role role;
 	uint32_t pid; /* Of a listening one: the process that it stands for, */
 	uid_t owner;  /* and whose that is. */
-	int standing; /* Of a connection's writer. */
+	int measured; /* Of a connection's writer. */
 };
 
 static void channel_add(struct lsk_stamp_listener *listener, int fd, struct channel channel)
@@ -37,8 +37,7 @@ static void channel_add(struct lsk_stamp_listener *listener, int fd, struct chan
 	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
 
 	epoll_ctl(listener->epoll, EPOLL_CTL_ADD, fd, &event);
-	lsk_map_insert(&listener->sockets, fd)->pointer =
-		memcpy(lsk_alloc(sizeof(channel)), &channel, sizeof(channel));
+	lsk_map_insert(&listener->sockets, fd)->pointer = g_memdup2(&channel, sizeof(channel));
 }
 
 static void channel_remove(struct lsk_stamp_listener *listener, int fd)
@@ -164,21 +163,25 @@ static void connection_accept(struct lsk_stamp_listener *listener, int server, u
 	int fd = accept4(server, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	struct ucred writer = { 0 };
 	socklen_t size = sizeof(writer);
-	int standing = 0;
+	int measured = 0;
 
-	/* Also when we are out of descriptors: the socket would stay readable, and we would spin. */
+	/*
+	 * Also when we are out of descriptors: the socket would stay readable, and we would spin.
+	 */
 	if (fd < 0) {
 		if (errno != EINTR && errno != ECONNABORTED)
 			channel_remove(listener, server);
 		return;
 	}
 	if (!getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &writer, &size) && writer.pid > 0)
-		standing = lsk_scope_has_process(listener->scope, writer.pid);
-	/* Anyone can connect. One that has gone is believed if it was root or the target's user. */
-	if (standing < 0 && (!writer.uid || writer.uid == owner))
-		standing = 1;
+		measured = lsk_scope_has_process(listener->scope, writer.pid);
+	/*
+	 * Anyone can connect. One that has exited is trusted if it was root or the target's user.
+	 */
+	if (measured < 0 && (!writer.uid || writer.uid == owner))
+		measured = 1;
 	channel_add(listener, fd,
-		    (struct channel){ .role = ROLE_CONNECTION, .standing = standing });
+		    (struct channel){ .role = ROLE_CONNECTION, .measured = measured });
 }
 
 /* False if there was no message. */
@@ -212,7 +215,7 @@ static bool message_receive(struct lsk_stamp_listener *listener, int socket,
 	if (fds[0] >= 0 && sender.pid > 0) {
 		if (channel->role == ROLE_CONNECTION)
 			listener->announced(listener->context, fds[0], sender.pid,
-					    channel->standing);
+					    channel->measured);
 		else if (strcmp(token, listener->token) == 0)
 			listener->announced(listener->context, fds[0], sender.pid, 1);
 	}
@@ -257,11 +260,9 @@ void lsk_stamp_listener_finish(struct lsk_stamp_listener *listener)
 
 void lsk_stamp_listener_close(struct lsk_stamp_listener *listener)
 {
-	lsk_map_for_each(socket, &listener->sockets) {
+	lsk_map_for_each(socket, &listener->sockets)
 		close(socket->key);
-		free(socket->pointer);
-	}
-	lsk_map_free(&listener->sockets);
+	lsk_map_free_full(&listener->sockets, free);
 	lsk_map_free(&listener->processes);
 	close(listener->epoll);
 	unsetenv(LSK_STAMP_ENV);

@@ -9,8 +9,8 @@
 
 /* Set the callback and zero the rest. */
 struct lsk_stamp_listener {
-	/* @fd is lent. @standing says whether the writer is measured, as lsk_scope_has_process(). */
-	void (*announced)(void *context, int fd, pid_t writer, int standing);
+	/* @fd is borrowed. @measured is what lsk_scope_has_process() says of the writer. */
+	void (*announced)(void *context, int fd, pid_t writer, int measured);
 	void *context;
 
 	struct lsk_scope *scope;

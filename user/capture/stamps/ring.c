@@ -4,9 +4,9 @@
 #include <assert.h>
 
 #include "base/cpuset.h"
-#include "base/text.h"
+#include "base/json.h"
 
-/* How far another CPU's TSC may be from ours before a stamp counts as rubbish: about a minute. */
+/* How far another CPU's TSC may be from ours before a stamp counts as invalid: about a minute. */
 #define TSC_SLACK (1ULL << 37)
 /* How far apart two unfenced readings of one TSC may be, in the wrong order. */
 #define REORDER_SLACK 4096
@@ -59,20 +59,11 @@ static char *text_copy(const char *shared, size_t room)
 	return text;
 }
 
-static json_t *name_to_json(const char *name)
-{
-	char *clean = lsk_text_clean(name);
-	json_t *string = json_string(clean);
-
-	free(clean);
-	return string;
-}
-
 /* Returns how many names the list has. */
 static uint32_t list_describe(json_t *description, const char *key, const char *shared, size_t room,
 			      size_t most)
 {
-	char *text = text_copy(shared, room);
+	g_autofree char *text = text_copy(shared, room);
 	json_t *names = json_array();
 	char *rest = *text ? text : NULL;
 
@@ -83,9 +74,8 @@ static uint32_t list_describe(json_t *description, const char *key, const char *
 		name += strspn(name, " ");
 		for (length = strlen(name); length && name[length - 1] == ' '; length--)
 			name[length - 1] = '\0';
-		json_array_append_new(names, name_to_json(name));
+		json_array_append_new(names, lsk_json_text(name));
 	}
-	free(text);
 	json_object_set_new(description, key, names);
 	return json_array_size(json_object_get(description, key));
 }
@@ -121,19 +111,18 @@ void lsk_stamp_source_start(struct lsk_stamp_source *source, struct lsk_stamp_ou
 			    uint32_t number, json_t *description)
 {
 	struct lsk_stamp_ring *ring = source->ring;
-	char *thread = text_copy(ring->thread_name, sizeof(ring->thread_name));
+	g_autofree char *thread = text_copy(ring->thread_name, sizeof(ring->thread_name));
 	uint64_t opened = SHARED(ring->opened_tsc);
-	bool from_birth = opened >= output->start_tsc && !SHARED(ring->tail) &&
+	bool from_start = opened >= output->start_tsc && !SHARED(ring->tail) &&
 			  (SHARED(ring->state) & LSK_STAMP_RECORDING);
 
 	source->output = output;
 	source->number = number;
-	source->found_late = opened >= output->start_tsc && !from_birth &&
+	source->found_late = opened >= output->start_tsc && !from_start &&
 			     (SHARED(ring->state) & LSK_STAMP_ENABLED);
 	source->last_tsc = LSK_MIN(LSK_MAX(opened, output->start_tsc), lsk_stamp_now());
 
-	json_object_set_new(description, "thread", name_to_json(thread));
-	free(thread);
+	json_object_set_new(description, "thread", lsk_json_text(thread));
 	source->nr_stages = list_describe(description, "stages", ring->stages, sizeof(ring->stages),
 					  LSK_STAMP_MAX_STAGES);
 	source->nr_tags = list_describe(description, "tags", ring->tags, sizeof(ring->tags),
@@ -145,20 +134,20 @@ void lsk_stamp_source_start(struct lsk_stamp_source *source, struct lsk_stamp_ou
 	for (uint32_t i = 0; i < output->nr_counters; i++)
 		__atomic_store_n(&ring->counters[i], output->counters[i], __ATOMIC_RELAXED);
 	__atomic_store_n(&ring->nr_counters, output->nr_counters, __ATOMIC_RELAXED);
-	if (!from_birth) {
+	if (!from_start) {
 		source->tail = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 		__atomic_store_n(&ring->tail, source->tail, __ATOMIC_RELEASE);
 		source->dropped = SHARED(ring->dropped);
 		source->inherits_gap = true;
 	}
 	state_assert(source);
-	if (!from_birth)
+	if (!from_start)
 		gap_add(source, lsk_stamp_now_fenced(), 0);
 }
 
 static void gap_take(struct lsk_stamp_source *source, const struct lsk_stamp_slot *slot)
 {
-	/* A gap in the first slot that we see tells of drops from before this recording. */
+	/* A gap in the first slot that we see counts drops from before this recording. */
 	uint64_t count = source->inherits_gap ? 0 : slot->value;
 
 	gap_add(source, slot->tsc, count);
@@ -210,7 +199,7 @@ static void cpu_add(struct lsk_stamp_source *source, const struct lsk_stamp_entr
 						     .values = &value });
 }
 
-/* False if the slot makes no sense. */
+/* False if the slot is invalid. */
 static bool stamp_take(struct lsk_stamp_source *source, const struct lsk_stamp_slot *slot)
 {
 	uint64_t value = slot->value;
@@ -252,7 +241,10 @@ static bool stamp_take(struct lsk_stamp_source *source, const struct lsk_stamp_s
 		gap_take(source, slot);
 		return true;
 	default:
-		/* A later header's, unless it is the zero of a slot that was never written. */
+		/*
+		 * A kind from a later version of the header, unless it is the zero of a slot that
+		 * was never written.
+		 */
 		return kind != 0;
 	}
 
@@ -268,8 +260,8 @@ static bool stamp_take(struct lsk_stamp_source *source, const struct lsk_stamp_s
 }
 
 /*
- * One CPU's clock never steps back. Believing such a slot would repeat an old stamp, and start the
- * next gap so early that it condemned messages that are whole.
+ * One CPU's clock never steps back. Accepting such a slot would repeat an old stamp, and start the
+ * next gap so early that complete messages were discarded.
  */
 static bool slot_is_stale(const struct lsk_stamp_source *source, const struct lsk_stamp_slot *slot)
 {
@@ -333,12 +325,12 @@ void lsk_stamp_source_stop(struct lsk_stamp_source *source)
 
 void lsk_stamp_source_finish(struct lsk_stamp_source *source)
 {
-	uint64_t untold = SHARED(source->ring->dropped) - source->dropped;
+	uint64_t unreported = SHARED(source->ring->dropped) - source->dropped;
 
-	if (untold > DROPS_MAX)
-		untold = 0;
-	if (untold || source->after_damage)
-		gap_add(source, lsk_stamp_now(), untold);
+	if (unreported > DROPS_MAX)
+		unreported = 0;
+	if (unreported || source->after_damage)
+		gap_add(source, lsk_stamp_now(), unreported);
 }
 
 uint32_t lsk_stamp_source_state(const struct lsk_stamp_source *source)

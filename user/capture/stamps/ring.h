@@ -57,7 +57,7 @@ void lsk_stamp_source_start(struct lsk_stamp_source *source, struct lsk_stamp_ou
 size_t lsk_stamp_source_drain(struct lsk_stamp_source *source, size_t most);
 /* Turns recording off. Drain once more, then finish. */
 void lsk_stamp_source_stop(struct lsk_stamp_source *source);
-/* Accounts for the drops that no later stamp told of. */
+/* Accounts for the drops that no later stamp reported. */
 void lsk_stamp_source_finish(struct lsk_stamp_source *source);
 uint32_t lsk_stamp_source_state(const struct lsk_stamp_source *source);
 

@@ -6,13 +6,12 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <time.h>
 
 #include "capture/stamps/find.h"
 #include "capture/stamps/listen.h"
 #include "capture/stamps/ring.h"
 
-#define MS		   1000000ULL
+#define MS		   1000ULL /* In microseconds. */
 #define SEARCH_PERIOD	   (50 * MS)
 #define SEARCH_DUTY	   10 /* Searching takes at most one part in this many of the time. */
 #define CHUNK_PERIOD	   (250 * MS)
@@ -32,10 +31,7 @@ struct ring {
 };
 
 struct lsk_stamps {
-	lsk_stamps_sink *sink;
-	void *context;
-	int failure;
-
+	struct lsk_spool *spool;
 	struct lsk_scope *scope;
 	struct lsk_stamp_listener listener;
 	struct lsk_stamp_finder finder;
@@ -43,25 +39,17 @@ struct lsk_stamps {
 	LSK_VEC(struct ring) rings;
 	uint32_t nr_rings;  /* Those that have gone included. */
 	uint32_t unreached; /* Rings whose stamps are missing, all of them or the first. */
-	bool told_of_strangers;
+	bool warned_of_unmeasured;
 
 	struct lsk_stamp_output output;
 	json_t *counter_names;
 	unsigned int counter_width;
 
 	bool started;
-	uint64_t drained_ns;
-	uint64_t flushed_ns;
-	uint64_t next_search_ns;
+	uint64_t drained_us;
+	uint64_t flushed_us;
+	uint64_t next_search_us;
 };
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
-}
 
 /* The writer's process, 0 if it has none in our namespace, or -1 if it is gone. */
 static pid_t writer_find(int fd)
@@ -166,13 +154,13 @@ static bool ring_open(struct lsk_stamps *stamps, struct ring *ring, int fd, pid_
 	return !err;
 }
 
-static void stranger_tell(struct lsk_stamps *stamps, const struct ring *ring)
+static void unmeasured_warn(struct lsk_stamps *stamps, const struct ring *ring)
 {
-	if (!stamps->told_of_strangers)
+	if (!stamps->warned_of_unmeasured)
 		lsk_warn(
 			"thread %u of process %d has stamps, which are left out because it is not among the measured tasks; -a takes every task",
 			ring_thread(ring), ring->pid);
-	stamps->told_of_strangers = true;
+	stamps->warned_of_unmeasured = true;
 }
 
 static void ring_found(void *context, int fd)
@@ -188,7 +176,7 @@ static void ring_found(void *context, int fd)
 		ring_release(&ring);
 }
 
-static void ring_announced(void *context, int fd, pid_t writer, int standing)
+static void ring_announced(void *context, int fd, pid_t writer, int measured)
 {
 	struct lsk_stamps *stamps = context;
 	const struct lsk_scope *scope = stamps->scope;
@@ -196,17 +184,17 @@ static void ring_announced(void *context, int fd, pid_t writer, int standing)
 
 	if (!ring_open(stamps, &ring, fd, writer))
 		return;
-	if (scope && standing > 0 &&
+	if (scope && measured > 0 &&
 	    (scope->inherits || lsk_scope_has_thread(scope, writer, ring_thread(&ring)))) {
 		ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
 		return;
 	}
-	/* Its writer took it that we would drain it. After a delay, the first search takes it up. */
+	/* Its writer expects us to drain it, so turn it off. After a delay, a search finds it. */
 	lsk_stamp_source_stop(&ring.source);
-	if (standing < 0)
+	if (measured < 0)
 		stamps->unreached++;
 	else if (scope)
-		stranger_tell(stamps, &ring);
+		unmeasured_warn(stamps, &ring);
 	ring_release(&ring);
 }
 
@@ -214,14 +202,13 @@ static void chunk_flush(struct lsk_stamps *stamps)
 {
 	struct lsk_stamp_encoder *encoder = &stamps->output.encoder;
 
-	if (encoder->bytes.count && !stamps->failure)
-		stamps->failure = stamps->sink(stamps->context, LSK_CHUNK_STAMPS, 0,
-					       encoder->bytes.items, encoder->bytes.count);
+	lsk_spool_add(stamps->spool, LSK_CHUNK_STAMPS, 0, encoder->bytes.items,
+		      encoder->bytes.count);
 	lsk_stamp_encoder_reset(encoder);
-	stamps->flushed_ns = now_ns();
+	stamps->flushed_us = g_get_monotonic_time();
 }
 
-/* At most one lap, so that a fast writer cannot keep the others waiting. */
+/* At most one ring's worth, so that a fast writer cannot keep the others waiting. */
 static size_t ring_drain(struct lsk_stamps *stamps, struct ring *ring)
 {
 	size_t total = 0, count;
@@ -269,8 +256,8 @@ static void rings_drain(struct lsk_stamps *stamps)
 
 	if (total)
 		lsk_stamp_encoder_add_mark(&stamps->output.encoder, began);
-	stamps->drained_ns = now_ns();
-	if (stamps->drained_ns - stamps->flushed_ns >= CHUNK_PERIOD)
+	stamps->drained_us = g_get_monotonic_time();
+	if (stamps->drained_us - stamps->flushed_us >= CHUNK_PERIOD)
 		chunk_flush(stamps);
 }
 
@@ -278,27 +265,26 @@ static void search_yield(void *context)
 {
 	struct lsk_stamps *stamps = context;
 
-	if (now_ns() - stamps->drained_ns >= LSK_STAMPS_POLL_MS * MS)
+	if (g_get_monotonic_time() - stamps->drained_us >= LSK_STAMPS_POLL_MS * MS)
 		rings_drain(stamps);
 }
 
 static void rings_search(struct lsk_stamps *stamps)
 {
-	uint64_t began = now_ns();
+	uint64_t began = g_get_monotonic_time();
 
 	lsk_stamp_finder_search(&stamps->finder, stamps->scope);
 	lsk_stamp_listener_follow(&stamps->listener);
 	lsk_vec_for_each(ring, &stamps->rings)
 		ring->ended = writer_find(ring->fd) < 0;
-	stamps->next_search_ns = began + LSK_MAX(SEARCH_PERIOD, (now_ns() - began) * SEARCH_DUTY);
+	stamps->next_search_us =
+		began + LSK_MAX(SEARCH_PERIOD, (g_get_monotonic_time() - began) * SEARCH_DUTY);
 }
 
-struct lsk_stamps *lsk_stamps_open(bool for_command, lsk_stamps_sink *sink, void *context)
+struct lsk_stamps *lsk_stamps_open(bool for_command)
 {
 	struct lsk_stamps *stamps = lsk_alloc(sizeof(*stamps));
 
-	stamps->sink = sink;
-	stamps->context = context;
 	stamps->finder.found = ring_found;
 	stamps->finder.yield = search_yield;
 	stamps->finder.context = stamps;
@@ -350,35 +336,35 @@ void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_c
 }
 
 void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
-		      const struct lsk_config *config)
+		      const struct lsk_config *config, struct lsk_spool *spool)
 {
+	stamps->spool = spool;
 	stamps->started = true;
 	stamps->scope = scope;
 	lsk_stamp_listener_aim(&stamps->listener, scope, config);
 	stamps->output.start_tsc = lsk_stamp_now_fenced();
-	stamps->drained_ns = stamps->flushed_ns = now_ns();
+	stamps->drained_us = stamps->flushed_us = g_get_monotonic_time();
 	lsk_stamp_clocks_update(&stamps->output.clocks);
 	rings_search(stamps);
 }
 
-int lsk_stamps_poll(struct lsk_stamps *stamps)
+void lsk_stamps_poll(struct lsk_stamps *stamps)
 {
 	if (!stamps->started) {
 		lsk_stamp_listener_receive(&stamps->listener);
-		return 0;
+		return;
 	}
 	rings_drain(stamps);
-	if (stamps->drained_ns >= stamps->next_search_ns)
+	if (stamps->drained_us >= stamps->next_search_us)
 		rings_search(stamps);
-	return stamps->failure;
 }
 
-int lsk_stamps_stop(struct lsk_stamps *stamps)
+void lsk_stamps_stop(struct lsk_stamps *stamps)
 {
 	const struct lsk_stamp_totals *totals = &stamps->output.totals;
 
 	if (!stamps->started)
-		return 0;
+		return;
 	stamps->started = false;
 
 	lsk_stamp_listener_finish(&stamps->listener);
@@ -390,19 +376,17 @@ int lsk_stamps_stop(struct lsk_stamps *stamps)
 	chunk_flush(stamps);
 
 	if (totals->dropped)
-		lsk_warn("%" PRIu64 " stamps found their ring full; "
+		lsk_warn("%" PRIu64 " stamps were dropped because their ring was full; "
 			 "raise 'slots' in the program's lsk_stamp_config",
 			 totals->dropped);
 	if (stamps->unreached)
 		lsk_warn(
-			"%u stamp rings were reached late or not at all, so stamps are missing; build the program with this release's <lowskid/stamp.h>, and record as root or as its user",
+			"%u stamp rings were found late or could not be opened, so stamps are missing; build the program with this release's <lowskid/stamp.h>, and record as root or as its user",
 			stamps->unreached);
 	if (totals->invalid)
-		lsk_warn("%" PRIu64
-			 " stamps made no sense; the program names a stage, tag or clock "
+		lsk_warn("%" PRIu64 " stamps were invalid; the program names a stage, tag or clock "
 			 "that it has not declared, or overwrites its ring",
 			 totals->invalid);
-	return stamps->failure;
 }
 
 json_t *lsk_stamps_totals(const struct lsk_stamps *stamps)

@@ -3,8 +3,8 @@
  * Finds applications' stamp rings (<lowskid/stamp.h>) and drains them into chunks. It needs
  * neither root nor the module, and sends the applications' CPUs no interrupt and no signal.
  *
- *	stamps = lsk_stamps_open(true, sink, context);	before the command is forked
- *	lsk_stamps_start(stamps, scope, config);	before the command runs, or after a delay
+ *	stamps = lsk_stamps_open(true);			before the command is forked
+ *	lsk_stamps_start(stamps, scope, config, spool);	before the command runs, or after a delay
  *	while (...)
  *		lsk_stamps_poll(stamps);		every LSK_STAMPS_POLL_MS
  *	lsk_stamps_stop(stamps);
@@ -21,14 +21,10 @@
 
 #include <jansson.h>
 
+#include "capture/spool.h"
 #include "capture/workload/scope.h"
-#include "format/native/layout.h"
 
 #define LSK_STAMPS_POLL_MS 2
-
-/* The bytes hold until it returns. A negative result is passed on by the call that led here. */
-typedef int lsk_stamps_sink(void *context, enum lsk_chunk_kind kind, uint32_t stream,
-			    const void *bytes, size_t size);
 
 struct lsk_stamp_counter {
 	const char *name;
@@ -38,7 +34,7 @@ struct lsk_stamp_counter {
 struct lsk_stamps;
 
 /* @for_command sets a variable for it to inherit, so call it before starting threads. Never NULL. */
-struct lsk_stamps *lsk_stamps_open(bool for_command, lsk_stamps_sink *sink, void *context);
+struct lsk_stamps *lsk_stamps_open(bool for_command);
 void lsk_stamps_close(struct lsk_stamps *stamps);
 
 /* Once, and only where rdpmc is open: has each stamp read these @width-bit counters. */
@@ -47,14 +43,14 @@ void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_c
 
 /* Turns on the rings of the tasks in @scope, which must last. Earlier stamps are left out. */
 void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
-		      const struct lsk_config *config);
+		      const struct lsk_config *config, struct lsk_spool *spool);
 /* Before the start, it only keeps writers from waiting for us. */
-int lsk_stamps_poll(struct lsk_stamps *stamps);
+void lsk_stamps_poll(struct lsk_stamps *stamps);
 /* While there is no ring, polls can be rare, if one follows whenever the descriptor is readable. */
 bool lsk_stamps_any(const struct lsk_stamps *stamps);
 int lsk_stamps_fd(const struct lsk_stamps *stamps);
 /* Turns the rings off, hands over the last chunk, and warns of what was lost. */
-int lsk_stamps_stop(struct lsk_stamps *stamps);
+void lsk_stamps_stop(struct lsk_stamps *stamps);
 
 /* A new object for the END chunk's key "stamps". */
 json_t *lsk_stamps_totals(const struct lsk_stamps *stamps);

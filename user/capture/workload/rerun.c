@@ -12,7 +12,7 @@
 /* Time also moves with caches, frequency, neighbours and the cost of sampling. */
 #define TIME_FACTOR   4
 #define SECONDS_NOISE 0.05
-/* Where the instructions differ, the time need only bear them out. */
+/* Where the instructions differ, the time need only confirm that. */
 #define TIME_FACTOR_BESIDE_INSTRUCTIONS 1.25
 
 struct lsk_reruns *lsk_reruns_new(bool must_agree)
@@ -81,15 +81,11 @@ double lsk_reruns_instructions(const struct lsk_reruns *reruns, const lsk_counte
 
 	for (size_t i = 0; i < counters->count; i++) {
 		struct lsk_counter_value *sum;
-		struct lsk_map_entry *entry;
 
 		if (!reruns->modes ||
 		    counter_instruction_modes(&counters->items[i]) != reruns->modes)
 			continue;
-		entry = lsk_map_insert(&by_core, counters->items[i].core_type);
-		if (!entry->pointer)
-			entry->pointer = lsk_alloc(sizeof(*sum));
-		sum = entry->pointer;
+		sum = lsk_map_object(&by_core, counters->items[i].core_type, sizeof(*sum));
 		sum->count += values[i].count;
 		sum->running += values[i].running;
 		sum->enabled = values[i].enabled;
@@ -99,19 +95,18 @@ double lsk_reruns_instructions(const struct lsk_reruns *reruns, const lsk_counte
 
 		if (sum->running)
 			instructions += (double)sum->count * sum->enabled / sum->running;
-		free(sum);
 	}
-	lsk_map_free(&by_core);
+	lsk_map_free_full(&by_core, free);
 	return instructions;
 }
 
-static bool instructions_are_plainly_more(const struct lsk_work *more, const struct lsk_work *less)
+static bool instructions_are_clearly_more(const struct lsk_work *more, const struct lsk_work *less)
 {
 	return more->instructions > INSTRUCTIONS_FACTOR * less->instructions + INSTRUCTIONS_NOISE &&
 	       more->cpu_seconds > TIME_FACTOR_BESIDE_INSTRUCTIONS * less->cpu_seconds;
 }
 
-static bool time_is_plainly_more(const struct lsk_work *more, const struct lsk_work *less)
+static bool time_is_clearly_more(const struct lsk_work *more, const struct lsk_work *less)
 {
 	/* Being measured can slow a run by any amount, and never speeds it up. */
 	if (more->under_driver && !less->under_driver)
@@ -119,24 +114,24 @@ static bool time_is_plainly_more(const struct lsk_work *more, const struct lsk_w
 	return more->cpu_seconds > TIME_FACTOR * less->cpu_seconds + SECONDS_NOISE;
 }
 
-static bool work_plainly_differs(const struct lsk_reruns *reruns, const struct lsk_work *work)
+static bool work_clearly_differs(const struct lsk_reruns *reruns, const struct lsk_work *work)
 {
 	const struct lsk_work *first = &reruns->first;
 
 	if (!work->instructions || !first->instructions)
-		return time_is_plainly_more(first, work) || time_is_plainly_more(work, first);
-	if (instructions_are_plainly_more(first, work))
+		return time_is_clearly_more(first, work) || time_is_clearly_more(work, first);
+	if (instructions_are_clearly_more(first, work))
 		return true;
 	/* A later run may sample, and the kernel's instructions then include lowskid's own. */
 	if (reruns->modes & LSK_COUNT_KERNEL)
-		return time_is_plainly_more(work, first);
-	return instructions_are_plainly_more(work, first);
+		return time_is_clearly_more(work, first);
+	return instructions_are_clearly_more(work, first);
 }
 
 static char *difference_describe(const struct lsk_reruns *reruns, const struct lsk_work *work)
 {
 	static const char advice[] =
-		"so their results cannot be joined; have every run do the same work, with its files and caches as the first found them";
+		"so their results cannot be combined; have every run do the same work, with its files and caches as the first found them";
 	const struct lsk_work *first = &reruns->first;
 
 	if (work->instructions && first->instructions)
@@ -164,7 +159,7 @@ int lsk_reruns_add(struct lsk_reruns *reruns, const struct lsk_work *work, bool 
 		return 0;
 	if (interrupted)
 		lsk_reruns_interrupt(reruns);
-	else if (work_plainly_differs(reruns, work))
+	else if (work_clearly_differs(reruns, work))
 		reruns->refusal = difference_describe(reruns, work);
 	return reruns->refusal ? lsk_fail(LSK_ERR_DATA, "%s", reruns->refusal) : 0;
 }

@@ -17,8 +17,8 @@ struct lsk_reruns {
 	struct lsk_rerun_input *input;
 	bool must_agree; /* Their results are joined as if they came from one run. */
 	unsigned int count;
-	uint32_t
-		modes; /* In which every run counts instructions: LSK_COUNT_*, or 0 before the first. */
+	/* In which every run counts instructions: LSK_COUNT_*, or 0 before the first. */
+	uint32_t modes;
 	struct lsk_work first;
 	char *refusal; /* Why there can be no further run, or NULL. */
 };
@@ -34,7 +34,7 @@ double lsk_reruns_instructions(const struct lsk_reruns *reruns, const lsk_counte
 			       const struct lsk_counter_value *values);
 /* No further run will start. */
 void lsk_reruns_interrupt(struct lsk_reruns *reruns);
-/* Fails if this run plainly did other work than the first, and so does each later one. */
+/* Fails if this run clearly did other work than the first, and so does each later one. */
 int lsk_reruns_add(struct lsk_reruns *reruns, const struct lsk_work *work, bool interrupted);
 
 #endif

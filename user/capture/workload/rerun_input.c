@@ -129,8 +129,8 @@ static size_t block_read(struct lsk_rerun_input *input, size_t most)
 
 /*
  * Most commands read no input, and then it belongs to whoever comes next, such as the shell loop
- * around us. So the first page is only lent, through a pipe that is writable again when that page
- * has been read. Returns whether it was.
+ * around us. So the first page is offered without being consumed, through a pipe that is writable
+ * again when that page has been read. Returns whether it was.
  */
 static bool first_page_offer(struct lsk_rerun_input *input)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The same standard input for each run of a command. A file is wound back. A pipe or a socket is
+ * The same standard input for each run of a command. A file is rewound. A pipe or a socket is
  * copied as the runs read it, because it may never end. A terminal or another device is left alone.
  */
 #ifndef LSK_CAPTURE_WORKLOAD_RERUN_INPUT_H

@@ -13,7 +13,7 @@
 #include "capture/workload/workload.h"
 
 #define STATUS_SIGNAL 128
-/* A wait that is shorter than this needs no word of explanation. */
+/* A wait that lasts longer than this is explained to the user. */
 #define NOTE_AFTER_MS 1000
 
 enum watch {
@@ -63,8 +63,8 @@ static int signals_watch(struct lsk_run *run)
 			sigaddset(&signals, stops[i]);
 	}
 	/*
-	 * A script's background jobs ignore SIGINT, so that Ctrl-C passes them by. Without a command,
-	 * "kill -INT" is how such a script ends perf, and nothing else would end the run.
+	 * A script's background jobs ignore SIGINT, so that Ctrl-C does not end them. Without a
+	 * command, "kill -INT" is how such a script ends perf, and nothing else would end the run.
 	 */
 	run->ignores_interrupts = signal_is_ignored(SIGINT);
 	if (!run->target->command)
@@ -106,8 +106,7 @@ static int command_prepare(struct lsk_run *run, struct lsk_config *config)
 	lsk_vec_push(&config->pids, run->workload.pid);
 	config->flags |= LSK_CAPTURE_ON_EXEC;
 	if (reruns && reruns->must_agree && run->driver)
-		lsk_reruns_add_counter(reruns, &config->counters,
-				       run->driver->machine);
+		lsk_reruns_add_counter(reruns, &config->counters, run->driver->machine);
 	return 0;
 }
 
@@ -182,7 +181,7 @@ static void process_watch(struct lsk_run *run, uint32_t pid)
 
 static void tasks_watch(struct lsk_run *run)
 {
-	/* A measured command decides alone. If its capture ends early, it is not cut short. */
+	/* Only its exit ends the run of a measured command, even if its capture ends early. */
 	if (lsk_target_measures_command(run->target))
 		return;
 	if (run->driver) {
@@ -263,16 +262,15 @@ static void signals_serve(struct lsk_run *run)
 		run->survivors_since = lsk_clock_seconds();
 }
 
-static void survivors_tell(struct lsk_run *run)
+static void survivors_note(struct lsk_run *run)
 {
 	const lsk_id_vec *survivors = &run->workload.survivors;
-	char *name = lsk_file_read_line("/proc/%u/comm", survivors->items[0]);
+	g_autofree char *name = lsk_file_read_line("/proc/%u/comm", survivors->items[0]);
 
 	lsk_note(
-		"'%s' has exited, but its descendant %u (%s)%s still running; lowskid follows until the last has exited, or until Ctrl-C",
+		"'%s' has exited, but its descendant %u (%s)%s still running; lowskid measures until the last has exited, or until Ctrl-C",
 		run->workload.command[0], survivors->items[0], name ? name : "?",
 		survivors->count > 1 ? " and others are" : " is");
-	free(name);
 	run->survivors_since = INFINITY;
 }
 
@@ -332,13 +330,13 @@ int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 	struct pollfd *watches = run->watches.items;
 
 	while (!run->over) {
-		double tell_at =
-			run->workload.exited ? run->survivors_since + NOTE_AFTER_MS / 1e3 : INFINITY;
+		double note_at = run->workload.exited ? run->survivors_since + NOTE_AFTER_MS / 1e3 :
+							INFINITY;
 		double tick_at = run->driver ? run->driver->tick_due : INFINITY;
-		double wake_at = fmin(end, fmin(tell_at, tick_at));
+		double wake_at = fmin(end, fmin(note_at, tick_at));
 
-		if (lsk_clock_seconds() >= tell_at) {
-			survivors_tell(run);
+		if (lsk_clock_seconds() >= note_at) {
+			survivors_note(run);
 			continue;
 		}
 		if (poll(watches, run->watches.count, timeout_until(wake_at)) > 0) {
@@ -346,7 +344,8 @@ int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 				signals_serve(run);
 			tasks_serve(run);
 		}
-		if (run->driver && !run->over && lsk_clock_seconds() >= tick_at && run->driver->ops->tick(run->driver))
+		if (run->driver && !run->over && lsk_clock_seconds() >= tick_at &&
+		    run->driver->ops->tick(run->driver))
 			return LSK_ERR_SYSTEM;
 		if (watches[WATCH_CALLER].revents || lsk_clock_seconds() >= end)
 			break;
@@ -376,7 +375,7 @@ static void stop_pass_on(const struct lsk_run *run)
  */
 static void command_await(struct lsk_run *run)
 {
-	double tell_at = lsk_clock_seconds() + NOTE_AFTER_MS / 1e3;
+	double note_at = lsk_clock_seconds() + NOTE_AFTER_MS / 1e3;
 	struct lsk_workload *workload = &run->workload;
 	struct signalfd_siginfo signal;
 
@@ -386,22 +385,22 @@ static void command_await(struct lsk_run *run)
 		kill(workload->pid, SIGTERM);
 
 	while (!workload->exited) {
-		poll(&run->watches.items[WATCH_SIGNALS], 1, timeout_until(tell_at));
+		poll(&run->watches.items[WATCH_SIGNALS], 1, timeout_until(note_at));
 		while (stop_take(run, &signal)) {
 			if (!run->stop.ssi_signo) {
 				run->stop = signal;
 				stop_pass_on(run);
-			} else if (isinf(tell_at) && signal.ssi_signo != SIGHUP) {
+			} else if (isinf(note_at) && signal.ssi_signo != SIGHUP) {
 				lsk_note("'%s' is left running, as process %d",
 					 workload->command[0], workload->pid);
 				return;
 			}
 		}
 		lsk_workload_reap(workload);
-		if (!workload->exited && lsk_clock_seconds() >= tell_at) {
+		if (!workload->exited && lsk_clock_seconds() >= note_at) {
 			lsk_note("measuring has stopped; waiting for '%s' to exit",
 				 workload->command[0]);
-			tell_at = INFINITY;
+			note_at = INFINITY;
 		}
 	}
 }
@@ -418,7 +417,7 @@ static int command_status(const struct lsk_run *run)
 
 static void command_finish(struct lsk_run *run, int err)
 {
-	char *cause = lsk_strdup(lsk_error_message());
+	g_autofree char *cause = lsk_strdup(lsk_error_message());
 
 	lsk_workload_reap(&run->workload);
 	if (err && !run->workload.exited) {
@@ -430,7 +429,6 @@ static void command_finish(struct lsk_run *run, int err)
 	if (!run->workload.exited)
 		command_await(run);
 	lsk_error_set("%s", cause);
-	free(cause);
 }
 
 static int work_compare(const struct lsk_run *run)

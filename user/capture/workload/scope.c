@@ -59,7 +59,7 @@ bool lsk_scope_has_thread(const struct lsk_scope *scope, uint32_t pid, uint32_t 
 	if (thread)
 		return thread->number;
 	/* /proc does not say which thread made a new one. */
-	return scope->inherits && !scope->hears_forks;
+	return scope->inherits && !scope->tracks_forks;
 }
 
 /* Adds those that are new to @queue too. lowskid may be among them, and never measures itself. */

@@ -12,8 +12,8 @@
 struct lsk_scope {
 	bool all;
 	bool inherits;
-	bool adopts;	  /* This process's children are the command and its orphans. */
-	bool hears_forks; /* lsk_scope_add_fork() is told of each new thread. */
+	bool adopts;	   /* This process's children are the command and its orphans. */
+	bool tracks_forks; /* lsk_scope_add_fork() is called for each new thread. */
 	/* By id. Not 0 for a process of which only @threads are measured. */
 	struct lsk_map processes;
 	/* Those processes' threads and what they fork, by id: 1 if it is measured, and 0 if not. */

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "capture/workload/process_tree.h"
+#include "capture/workload/proc.h"
 
 /* Set the first group and zero the rest. */
 struct lsk_workload {
@@ -16,10 +16,10 @@ struct lsk_workload {
 	int input; /* Becomes its standard input. */
 	bool output_to_stderr;
 	bool as_root;
-	bool adopts_orphans; /* So that a daemon stays in sight when its parent has gone. */
+	bool adopts_orphans; /* So that a daemon is still measured after its parent has exited. */
 
 	pid_t pid;
-	/* One byte lets the command go. It answers with an errno if it cannot. */
+	/* One byte lets the command exec. It answers with an errno if it cannot. */
 	int socket;
 	bool released;
 	bool exited;
@@ -32,7 +32,7 @@ struct lsk_workload {
 /* Forks the command, and holds it before exec. Block SIGCHLD first, and reap when it comes. */
 int lsk_workload_fork(struct lsk_workload *workload);
 int lsk_workload_release(struct lsk_workload *workload);
-/* Collects what has exited. Returns whether that was all of the workload. */
+/* Collects what has exited. Returns whether the whole workload has. */
 bool lsk_workload_reap(struct lsk_workload *workload);
 /* One that was never released exits. Any other is left as it is. */
 void lsk_workload_free(struct lsk_workload *workload);

@@ -6,7 +6,7 @@
 #include "capture/machine/check.h"
 #include "pmu/pmu.h"
 
-/* What no file tells. */
+/* What cannot be read from /proc and /sys. */
 struct lsk_host {
 	const char *root; /* As in struct lsk_checker. */
 	const char *brand;

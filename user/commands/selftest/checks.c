@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The margins are for silicon, which counts an extra instruction and branch for each interrupt,
- * and skips a few events whenever it arms a PEBS record.
+ * The margins are for real hardware, which counts an extra instruction and branch for each
+ * interrupt, and skips a few events whenever it arms a PEBS record.
  */
 #include "commands/selftest/checks.h"
 
@@ -128,11 +128,11 @@ static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_cp
 	if (!trial_ran(trial, caps, detail))
 		return LSK_OUTCOME_FAIL;
 	tally = samples_tally(trial, is_right);
-	/* A throttled counter stands still, so then its own count is all that we have. */
+	/* A throttled counter is stopped, so then its own count is all that we have. */
 	if (trial->reading.lost[LSK_LOSS_THROTTLES])
 		expected = trial->reading.values[0].count / period();
 	*detail = lsk_format("%" PRIu64 " samples of %" PRIu64 " expected, %" PRIu64 " %s, %" PRIu64
-			     " on time",
+			     " with the right time",
 			     tally.in_loop, expected, tally.right, what, tally.in_time);
 	return outcome_of(tally.in_loop && is_near(tally.in_loop, expected, SAMPLE_MARGIN) &&
 			  tally.right == tally.in_loop && tally.in_time == tally.in_loop);
@@ -219,8 +219,9 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 	lsk_reader_visit(&trial.reader, LSK_EVENT_BIT(LSK_EVENT_KERNEL), kernel_event_tally,
 			 &tally);
 	lsk_reader_close(&trial.reader);
-	*detail = lsk_format("%u faults and %u ends of %d, %u sleeps of %d, %u timer interrupts",
-			     tally.faults, tally.ends, PAGES, tally.sleeps, SLEEPS, tally.ticks);
+	*detail = lsk_format(
+		"%u page-fault entries and %u exits of %d, %u sleeps of %d, %u timer interrupts",
+		tally.faults, tally.ends, PAGES, tally.sleeps, SLEEPS, tally.ticks);
 	return outcome_of(tally.faults == PAGES && tally.ends == PAGES && tally.sleeps == SLEEPS);
 }
 
@@ -251,8 +252,8 @@ static enum lsk_outcome count_check(const struct lsk_cpu_caps *caps, char **deta
 
 	if (!loop_count(caps, &instructions, &branches, detail))
 		return LSK_OUTCOME_FAIL;
-	*detail = lsk_format("%" PRIu64 " instructions for %" PRIu64 ", %" PRIu64
-			     " branches for %" PRIu64,
+	*detail = lsk_format("%" PRIu64 " instructions of %" PRIu64 " expected, %" PRIu64
+			     " branches of %" PRIu64 " expected",
 			     instructions, expected, branches, iterations());
 	return outcome_of(is_near(instructions, expected, COUNT_MARGIN) &&
 			  is_near(branches, iterations(), COUNT_MARGIN));
@@ -279,8 +280,9 @@ static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **de
 		shares[i] = value->count ? 100.0 * value->metrics[i] / value->count : 0;
 		sum += shares[i];
 	}
-	*detail = lsk_format("a chain of divisions is %.1f%% back end; all four make %.1f%%",
-			     shares[BACK_END], sum);
+	*detail = lsk_format(
+		"a chain of divisions is %.1f%% Backend_Bound; the four level-1 nodes add up to %.1f%%",
+		shares[BACK_END], sum);
 	return outcome_of(shares[BACK_END] > 50 && is_near(sum, 100, 0.03));
 }
 
@@ -399,9 +401,10 @@ static enum lsk_outcome ibs_check(const struct lsk_cpu_caps *caps, char **detail
 	if (!trial_ran(&trial, caps, detail))
 		return LSK_OUTCOME_FAIL;
 	tally = samples_tally(&trial, tag_is_right);
-	*detail = lsk_format("%" PRIu64 " tags in the loop, %" PRIu64
-			     " with the right access or none, %" PRIu64 " on time",
-			     tally.in_loop, tally.right, tally.in_time);
+	*detail =
+		lsk_format("%" PRIu64 " IBS samples in the loop, %" PRIu64
+			   " with the right data address or none, %" PRIu64 " with the right time",
+			   tally.in_loop, tally.right, tally.in_time);
 	return outcome_of(tally.in_loop >= SAMPLES && tally.right == tally.in_loop &&
 			  tally.in_time == tally.in_loop);
 }
@@ -435,7 +438,7 @@ const struct lsk_check lsk_checks[] = {
 	{ "precise-data", "PEBS data addresses", LSK_FACILITY_PEBS, address_check },
 	{ "precise-stacks", "PEBS with LBR call stacks", LSK_FACILITY_PEBS_LBR_STACK,
 	  precise_stacks_check },
-	{ "ibs", "IBS tags and their data addresses", LSK_FACILITY_IBS, ibs_check },
+	{ "ibs", "IBS samples and their data addresses", LSK_FACILITY_IBS, ibs_check },
 	{ "trace", "Intel PT, branch for branch", LSK_FACILITY_TRACE, lsk_selftest_trace },
 	{ "perf", "perf still works, and agrees", LSK_FACILITY_COUNTERS, perf_check },
 	{ 0 },

@@ -16,9 +16,9 @@
 /* Returns an errno. */
 static int perf_spawn(uint64_t iterations, int output, pid_t *pid)
 {
-	char *self = lsk_format("/proc/%d/exe", getpid());
+	g_autofree char *self = lsk_format("/proc/%d/exe", getpid());
 	/* Of one length, so that the two runs differ in nothing but the loop. */
-	char *amount = lsk_format("%012" PRIu64, iterations);
+	g_autofree char *amount = lsk_format("%012" PRIu64, iterations);
 	char *argv[] = { "perf",     "stat",   "-x,",  "-e", "instructions:u", "--", self,
 			 "selftest", "--loop", amount, NULL };
 	posix_spawn_file_actions_t actions;
@@ -28,8 +28,6 @@ static int perf_spawn(uint64_t iterations, int output, pid_t *pid)
 	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
 	error = posix_spawnp(pid, argv[0], &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
-	free(amount);
-	free(self);
 	return error;
 }
 

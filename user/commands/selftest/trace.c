@@ -58,7 +58,7 @@ enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **deta
 	if (decoder) {
 		lsk_pt_decoder_run(decoder, LSK_PT_ALL, &visitor, &totals);
 		*detail = lsk_format("%" PRIu64 " of %d iterations of a loop, %" PRIu64
-				     " too late, and %" PRIu64 " gaps",
+				     " timed after its end, and %" PRIu64 " gaps",
 				     tally.iterations, PASSES * ITERATIONS, tally.mistimed,
 				     lsk_pt_totals_gaps(&totals));
 	} else {

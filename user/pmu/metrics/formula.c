@@ -63,10 +63,7 @@ struct parser {
 
 static struct lsk_formula *formula_new(struct lsk_formula value)
 {
-	struct lsk_formula *formula = lsk_alloc(sizeof(*formula));
-
-	*formula = value;
-	return formula;
+	return g_memdup2(&value, sizeof(value));
 }
 
 struct lsk_formula *lsk_formula_number(double number)
@@ -281,7 +278,7 @@ static double evaluate(const struct lsk_formula *formula, lsk_formula_reader *re
 		a = evaluate(operands[1], read, context, is_last_resort);
 		if (!isnan(a))
 			return evaluate(operands[a != 0 ? 0 : 2], read, context, is_last_resort);
-		/* So that the reader hears of everything that is missing. */
+		/* So that @read is asked for everything that is missing. */
 		evaluate(operands[0], read, context, is_last_resort);
 		evaluate(operands[2], read, context, is_last_resort);
 		return NAN;

@@ -13,7 +13,7 @@ struct lsk_formula;
 
 /* What a name stands for, as a new formula. NULL fails the parse. */
 typedef struct lsk_formula *lsk_formula_binder(void *context, const char *name);
-/* NAN if the value is not known. @is_last_resort: no either() would stand in for it. */
+/* NAN if the value is not known. @is_last_resort: no either() has a fallback for it. */
 typedef double lsk_formula_reader(void *context, size_t variable, bool is_last_resort);
 typedef void lsk_formula_visitor(void *context, size_t variable);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* From the text of a --pt-filter to a range of addresses. */
-#ifndef LSK_CAPTURE_MODULE_TRACE_FILTER_H
-#define LSK_CAPTURE_MODULE_TRACE_FILTER_H
+#ifndef LSK_CAPTURE_MODULE_PT_FILTER_H
+#define LSK_CAPTURE_MODULE_PT_FILTER_H
 
 #include "capture/target.h"
 

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Follows the hardware through one CPU's trace area, and cuts what it wrote into segments. */
-#ifndef LSK_CAPTURE_MODULE_TRACER_H
-#define LSK_CAPTURE_MODULE_TRACER_H
+#ifndef LSK_CAPTURE_MODULE_PT_SEGMENTER_H
+#define LSK_CAPTURE_MODULE_PT_SEGMENTER_H
 
 #include <stdbool.h>
 
 #include "base/containers/vec.h"
 #include "format/native/layout.h"
 
-/* One thread's time on the CPU. */
-struct lsk_stretch {
+/* One thread's time slice on the CPU. */
+struct lsk_slice {
 	struct lsk_record_trace start;
 	bool ended;
 	uint64_t end_time;
@@ -22,16 +22,16 @@ struct lsk_trace_totals {
 };
 
 /* Zero it, then fill in the first part. */
-struct lsk_tracer {
+struct lsk_segmenter {
 	const uint8_t *area; /* Mapped twice in a row. */
 	size_t size;
-	size_t sync_bytes; /* About how far apart the synchronisation points are. */
+	size_t sync_bytes; /* About how far apart the PSBs are. */
 	uint64_t ticks_per_ms;
 
-	LSK_VEC(struct lsk_stretch) stretches;
+	LSK_VEC(struct lsk_slice) slices;
 	size_t current;
-	bool begun;  /* Some of the current stretch has been dealt with. */
-	bool synced; /* A synchronisation point of this time was at this position. */
+	bool begun;  /* Some of the current slice has been dealt with. */
+	bool synced; /* A PSB with @time was at @position. */
 	uint32_t position;
 	uint64_t time;
 
@@ -39,12 +39,13 @@ struct lsk_tracer {
 	struct lsk_trace_totals totals;
 };
 
-void lsk_tracer_free(struct lsk_tracer *tracer);
-void lsk_tracer_add_record(struct lsk_tracer *tracer, const struct lsk_record_trace *record);
+void lsk_segmenter_free(struct lsk_segmenter *segmenter);
+void lsk_segmenter_add_record(struct lsk_segmenter *segmenter,
+			      const struct lsk_record_trace *record);
 /*
  * Every record from before @now has been added. UINT64_MAX says that the capture has stopped.
  * Returns whether it stopped early, because @out had reached @most bytes.
  */
-bool lsk_tracer_advance(struct lsk_tracer *tracer, uint64_t now, size_t most);
+bool lsk_segmenter_advance(struct lsk_segmenter *segmenter, uint64_t now, size_t most);
 
 #endif

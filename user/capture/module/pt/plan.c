@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/module/trace_plan.h"
+#include "capture/module/pt/plan.h"
 
 #include <string.h>
 
 #include "base/files/file.h"
 #include "base/text.h"
-#include "capture/module/trace_filter.h"
+#include "capture/module/pt/filter.h"
 
 #define PERF_TYPE_FILE "/sys/bus/event_source/devices/intel_pt/type"
 
@@ -69,16 +69,15 @@ static int timing_choose(struct lsk_trace_config *config, uint32_t asked,
 
 static int perf_type_read(uint32_t *type)
 {
-	char *text = lsk_file_read_line(PERF_TYPE_FILE);
-	uint64_t value = 0;
-	bool found = text && lsk_text_to_u64(text, &value);
+	g_autofree char *text = lsk_file_read_line(PERF_TYPE_FILE);
+	uint64_t value;
 
-	free(text);
+	if (!text || !lsk_text_to_u64(text, &value))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"the kernel has no intel_pt PMU, through which lowskid keeps perf from tracing at the same time; dmesg may say why");
 	*type = value;
-	return found ? 0 :
-		       lsk_fail(
-			       LSK_ERR_UNSUPPORTED,
-			       "the kernel did not take up Intel PT, so perf cannot be kept away from it; see why in dmesg");
+	return 0;
 }
 
 int lsk_trace_plan(struct lsk_trace_config *config, const struct lsk_trace_request *request,

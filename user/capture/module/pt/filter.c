@@ -1,31 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/module/trace_filter.h"
+#include "capture/module/pt/filter.h"
 
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files/file.h"
 #include "base/text.h"
 #include "symbols/elf/image.h"
 
-#define MAPS_LIMIT     (64U << 20)
 #define KALLSYMS_LIMIT (1U << 30)
 
 static bool extent_is_named(const struct lsk_extent *extent, const char *name)
 {
-	char *plain;
-	bool same;
+	g_autofree char *plain = NULL;
 
 	if (!extent->name || extent->stub)
 		return false;
 	if (strcmp(extent->name, name) == 0)
 		return true;
 	plain = cplus_demangle(extent->name, 0);
-	same = plain && strcmp(plain, name) == 0;
-	free(plain);
-	return same;
+	return g_strcmp0(plain, name) == 0;
 }
 
 static int function_find(struct lsk_trace_range *range, const struct lsk_symtab *symtab,
@@ -53,14 +48,13 @@ static int function_find(struct lsk_trace_range *range, const struct lsk_symtab 
 
 static int kernel_resolve(struct lsk_trace_range *range, const char *function)
 {
-	char *text = lsk_file_read("/proc/kallsyms", KALLSYMS_LIMIT, NULL);
+	g_autofree char *text = lsk_file_read("/proc/kallsyms", KALLSYMS_LIMIT, NULL);
 	struct lsk_symtab symtab = { 0 };
 	int err;
 
 	lsk_symtab_read_kallsyms(&symtab, text);
 	err = function_find(range, &symtab, function, "the kernel");
 	lsk_vec_free(&symtab.extents);
-	free(text);
 	return err;
 }
 
@@ -87,75 +81,43 @@ static int file_resolve(struct lsk_trace_range *range, const char *path, const c
 	return err;
 }
 
-/* As execvp() would find it. Newly allocated. */
-static char *command_locate(const char *name)
-{
-	char *list = lsk_strdup(getenv("PATH") ?: "/usr/bin:/bin"), *path = NULL;
-
-	for (char *rest = strchr(name, '/') ? NULL : list; rest && !path;) {
-		path = lsk_format("%s/%s", strsep(&rest, ":"), name);
-		if (access(path, X_OK)) {
-			free(path);
-			path = NULL;
-		}
-	}
-	free(list);
-	return path ?: lsk_strdup(name);
-}
-
 static int program_resolve(struct lsk_trace_range *range, const char *function, uint32_t pid,
 			   const struct lsk_target *target)
 {
-	char *path = pid ? lsk_format("/proc/%u/exe", pid) : command_locate(target->command[0]);
+	g_autofree char *path =
+		pid ? lsk_format("/proc/%u/exe", pid) : g_find_program_in_path(target->command[0]);
 	GElf_Phdr code;
-	int err = file_resolve(range, path, function, &code);
+	int err = file_resolve(range, path ?: target->command[0], function, &code);
 
 	if (!err)
 		*range = (struct lsk_trace_range){ range->first - code.p_vaddr,
 						   range->last - code.p_vaddr,
 						   .flags = LSK_RANGE_IN_PROGRAM };
-	free(path);
 	return err;
-}
-
-/* Whether this line of a process's maps is code of @file, and then where the file begins. */
-static const char *mapping_match(char *line, const char *file, uint64_t *origin)
-{
-	const char *path = strchr(line, '/');
-	uint64_t start = strtoull(line, NULL, 16);
-	char *modes = strchr(line, ' ');
-
-	if (!path || !modes || path - modes < 6 || modes[3] != 'x' ||
-	    (strcmp(path, file) != 0 && strcmp(strrchr(path, '/') + 1, file) != 0))
-		return NULL;
-	*origin = start - strtoull(modes + 6, NULL, 16);
-	return path;
 }
 
 static int library_resolve(struct lsk_trace_range *range, const char *function, const char *file,
 			   uint32_t pid)
 {
-	char *name = lsk_format("/proc/%u/maps", pid);
-	char *maps = lsk_file_read(name, MAPS_LIMIT, NULL);
-	const char *path = NULL;
-	uint64_t origin = 0;
+	g_autofree char *maps = lsk_process_read_maps(pid), *reachable = NULL;
+	struct lsk_maps_entry mapping;
 	GElf_Phdr code;
 	int err;
 
-	for (char *rest = maps; rest && !path;)
-		path = mapping_match(strsep(&rest, "\n"), file, &origin);
-	free(name);
-	name = lsk_format("/proc/%u/root%s", pid, path ?: "");
-	err = path ? file_resolve(range, name, function, &code) :
-		     lsk_fail(LSK_ERR_USAGE, "process %u has no code of '%s'; see /proc/%u/maps",
-			      pid, file, pid);
-	if (!err) {
-		range->first += origin + code.p_offset - code.p_vaddr;
-		range->last += origin + code.p_offset - code.p_vaddr;
+	for (char *rest = maps; lsk_maps_next_code(&rest, &mapping);) {
+		if (*mapping.path != '/' || (strcmp(mapping.path, file) != 0 &&
+					     strcmp(strrchr(mapping.path, '/') + 1, file) != 0))
+			continue;
+		reachable = lsk_format("/proc/%u/root%s", pid, mapping.path);
+		err = file_resolve(range, reachable, function, &code);
+		if (err)
+			return err;
+		range->first += mapping.start - mapping.offset + code.p_offset - code.p_vaddr;
+		range->last += mapping.start - mapping.offset + code.p_offset - code.p_vaddr;
+		return 0;
 	}
-	free(name);
-	free(maps);
-	return err;
+	return lsk_fail(LSK_ERR_USAGE, "process %u has no code of '%s'; see /proc/%u/maps", pid,
+			file, pid);
 }
 
 static int addresses_parse(struct lsk_trace_range *range, char *text)
@@ -184,7 +146,7 @@ static int name_resolve(struct lsk_trace_range *range, char *text, const struct 
 	if (*file)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"where %s will be is not known before it is loaded; start the program, and record it with -p",
+			"the address of %s is not known until it is loaded; start the program, and record it with -p",
 			file);
 	if (!pid && (target->all_tasks || !target->command))
 		return lsk_fail(LSK_ERR_USAGE,
@@ -195,10 +157,8 @@ static int name_resolve(struct lsk_trace_range *range, char *text, const struct 
 int lsk_trace_filter_resolve(struct lsk_trace_range *range, const char *text,
 			     const struct lsk_target *target)
 {
-	char *copy = lsk_strdup(text);
-	int err = strncmp(text, "0x", 2) == 0 ? addresses_parse(range, copy) :
-						name_resolve(range, copy, target);
+	g_autofree char *copy = lsk_strdup(text);
 
-	free(copy);
-	return err;
+	return g_str_has_prefix(text, "0x") ? addresses_parse(range, copy) :
+					      name_resolve(range, copy, target);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A reader that follows a ring which it cannot stop never passes on a byte that was not written. */
-#include "capture/module/tracer.h"
+#include "capture/module/pt/segmenter.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@
 
 /* The hardware and the module. */
 struct writer {
-	struct lsk_tracer tracer;
+	struct lsk_segmenter segmenter;
 	uint8_t area[2 * AREA_BYTES];
 	LSK_VEC(uint8_t) all;
 	struct lsk_map offsets; /* In @all, of the synchronisation point of each time. */
@@ -62,10 +62,10 @@ static void record_write(struct writer *writer, uint8_t flags)
 						 writer->tsc,
 						 0 };
 
-	lsk_tracer_add_record(&writer->tracer, &record);
+	lsk_segmenter_add_record(&writer->segmenter, &record);
 }
 
-static void stretch_start(struct writer *writer)
+static void slice_start(struct writer *writer)
 {
 	writer->tid++;
 	writer->tsc += 1000;
@@ -76,13 +76,13 @@ static void stretch_start(struct writer *writer)
 /* Returns the bytes that the segments have, and counts in *@lost those that say they have none. */
 static size_t segments_check(const struct writer *writer, size_t *lost)
 {
-	const struct lsk_tracer *tracer = &writer->tracer;
+	const struct lsk_segmenter *segmenter = &writer->segmenter;
 	size_t kept = 0, expected = 0;
 	bool after_loss = false;
 
-	for (size_t at = 0; at < tracer->out.count;) {
+	for (size_t at = 0; at < segmenter->out.count;) {
 		const struct lsk_segment_header *head =
-			lsk_segment_at(tracer->out.items + at, tracer->out.count - at);
+			lsk_segment_at(segmenter->out.items + at, segmenter->out.count - at);
 		const struct lsk_map_entry *offset;
 
 		assert_non_null(head);
@@ -112,29 +112,29 @@ static size_t race_run(uint64_t seed, uint64_t switch_odds, uint64_t look_odds)
 	size_t lost = 0, kept;
 
 	writer->tsc = FIRST_TSC;
-	writer->tracer =
-		(struct lsk_tracer){ writer->area, AREA_BYTES, SYNC_BYTES, .ticks_per_ms = 100 };
-	stretch_start(writer);
+	writer->segmenter =
+		(struct lsk_segmenter){ writer->area, AREA_BYTES, SYNC_BYTES, .ticks_per_ms = 100 };
+	slice_start(writer);
 	for (int step = 0; step < STEPS; step++) {
 		for (uint64_t left = lsk_random_below(&seed, 400); left; left--)
 			bytes_write(writer, &(uint8_t){ 4 + 2 * lsk_random_below(&seed, 126) }, 1);
 		if (!lsk_random_below(&seed, switch_odds)) {
 			record_write(writer, 0);
-			stretch_start(writer);
+			slice_start(writer);
 		} else if (writer->since_sync > SYNC_BYTES) {
 			sync_write(writer);
 		}
 		if (!lsk_random_below(&seed, look_odds))
-			lsk_tracer_advance(&writer->tracer, writer->tsc, SIZE_MAX);
+			lsk_segmenter_advance(&writer->segmenter, writer->tsc, SIZE_MAX);
 	}
 	record_write(writer, 0);
-	lsk_tracer_advance(&writer->tracer, UINT64_MAX, SIZE_MAX);
+	lsk_segmenter_advance(&writer->segmenter, UINT64_MAX, SIZE_MAX);
 
 	kept = segments_check(writer, &lost);
-	assert_int_equal(kept, writer->tracer.totals.bytes);
-	assert_int_equal(lost, writer->tracer.totals.overrun);
+	assert_int_equal(kept, writer->segmenter.totals.bytes);
+	assert_int_equal(lost, writer->segmenter.totals.overrun);
 	assert_true(lost || kept == writer->all.count);
-	lsk_tracer_free(&writer->tracer);
+	lsk_segmenter_free(&writer->segmenter);
 	lsk_map_free(&writer->offsets);
 	lsk_map_free(&writer->tids);
 	lsk_vec_free(&writer->all);
