@@ -42,7 +42,7 @@ peaks_plant() {
 	peaks_plant
 	lowskid roofline --flops 8e9 --bytes 1e9 --time 1s --format json |
 		holds '(.points[0] | [.bits, .bound, .headroom] == [null, null, null]) and
-			(.verdict | test("10 for FP32 and at 5 for FP64.*--precision"))'
+			(.verdict | test("10 FLOP/byte in FP32 and 5 in FP64.*--precision"))'
 	lowskid roofline --flops 8e9 --bytes 1e9 --time 1s --precision 32 --format json |
 		holds '.points[0] | [.bits, .bound, .headroom] == [32, "bandwidth", 10]'
 	lowskid roofline --flops 2e10 --bytes 1e9 --time 1s --format json |

@@ -166,10 +166,10 @@ CGROUP_FORMS=('%18s      %-32s @ #    0.25  insn per cycle    (50.00%%)'
 		[[ $output == *"$1"* ]]
 	}
 	rows '%s;;%s' >counts
-	refused 'one file' topdown --import other --import counts --cpu skl
+	refused 'give it once' topdown --import other --import counts --cpu skl
 	refused 'JSON alone' topdown --import counts --cpu skl -o - --format csv
-	refused 'exclude each other' topdown --import counts --cpu skl --smt --no-smt
-	refused 'exclude each other' topdown --all-user --all-kernel -- true
+	refused 'not both' topdown --import counts --cpu skl --smt --no-smt
+	refused 'not both' topdown --all-user --all-kernel -- true
 	refused 'one option' topdown -C 0 --cpu 1 -- true
 	refused 'located code alone' topdown --locate --per-function --format csv -- true
 	refused 'once' doctor -C 0 -C 1

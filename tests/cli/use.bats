@@ -12,9 +12,9 @@ setup() {
 
 @test "a source that is missing is unknown, and never zero" {
 	lowskid use --root root -d 100ms --format json | holds '(.resources | length) == 7 and
-		all(.resources[]; [.utilisation, .peak, .saturation, .errors] == [null, null, null, null])'
+		all(.resources[]; [.utilization, .peak, .saturation, .errors] == [null, null, null, null])'
 	run -0 lowskid use --root root -d 100ms
-	[[ $output == *unknown*unknown* && $output != *0.00%* && $output == *'known of CPU time,'*'the disks'* ]]
+	[[ $output == *unknown*unknown* && $output != *0.00%* && $output == *'known of the CPU,'*'the disks'* ]]
 }
 
 @test "the figures are the growth of the kernel's totals" {
@@ -26,7 +26,7 @@ setup() {
 	lowskid use --root root --format json -- sh -c "
 		echo 'cpu  120 0 110 860 10 0 0 0 0 0' >root/proc/stat; echo 'oom_kill 5' >root/proc/vmstat
 		echo '  eth0: 9 1 6 0 0 0 0 0 1 1 2 0 0 0 0 0' >root/proc/net/dev" |
-		holds '(.resources[:4] | map([.name, (.utilisation | if . then round else . end), .errors])) ==
+		holds '(.resources[:4] | map([.name, (.utilization | if . then round else . end), .errors])) ==
 			[["all", 30, null], ["all", 25, 2], ["sda", 0, null], ["eth0", null, 3]] and
 			(.verdict | test("errors on memory, interface eth0"))'
 }
@@ -44,6 +44,6 @@ setup() {
 
 @test "it reads this machine, and passes on the command's status" {
 	run -7 --separate-stderr lowskid use --format json -- sh -c 'echo noise; sleep 0.2; exit 7'
-	holds '.resources[0] | .resource == "cpu" and .utilisation >= 0' <<<"$output"
+	holds '.resources[0] | .resource == "cpu" and .utilization >= 0' <<<"$output"
 	run -2 lowskid use -d soon
 }

@@ -5,6 +5,7 @@
 
 #include "base/files/file.h"
 #include "format/text/folded.h"
+#include "commands/diff/profiles.h"
 #include "render/flame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "commands/diff/render_topdown.h"
 #include "commands/use/render.h"
-#include "commands/use/use.h"
+#include "commands/use/usage.h"
 #include "pmu/evlist.h"
 #include "pmu/perfmon.h"
 

@@ -147,7 +147,7 @@ setup_file() {
 		[["phase_branch", "Bad_Speculation"], ["phase_divide", "Backend_Bound"]]' long.out
 }
 
-@test "functions that alternate within an interval are doubted" {
+@test "functions that alternate within an interval are marked as uncertain" {
 	step_gave short 0
 	holds '[.functions[] | select(.symbol | startswith("phase_")) | .doubt] |
 		length == 8 and unique == ["mixed with other code"]' short.out

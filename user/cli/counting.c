@@ -5,39 +5,24 @@
 #include "pmu/perfmon.h"
 
 #define LEAST_INTERVAL_MS 10
-#define MOST_INTERVAL_MS  (24 * 3600 * 1000)
+#define MOST_INTERVAL_MS  (24ULL * 3600 * 1000)
 
-int lsk_counting_option(struct lsk_counting *counting, int option)
-{
-	uint64_t number;
-	int err;
+const struct lsk_option lsk_counting_options[] = {
+	{ "interval-print", 'I', "MS", "also report each interval of this length",
+	  LSK_NUMBER(struct lsk_counting, request.interval_ms, LEAST_INTERVAL_MS,
+		     MOST_INTERVAL_MS) },
+	{ "no-multiplex", 0, NULL,
+	  "run the command once for each set of counters, instead of multiplexing them",
+	  LSK_FLAG(struct lsk_counting, request.no_multiplex) },
+	{ "perfmon", 0, "DIR", "add Intel's events and metrics from its perfmon files",
+	  LSK_TEXT(struct lsk_counting, perfmon) },
+	{ 0 },
+};
 
-	switch (option) {
-	case 'I':
-		err = lsk_option_number("-I", optarg, LEAST_INTERVAL_MS, MOST_INTERVAL_MS, &number);
-		if (!err)
-			counting->request.interval_ms = number;
-		return err;
-	case 'o':
-		counting->output = optarg;
-		return 0;
-	case LSK_OPTION_COUNT_FORMAT:
-		return lsk_table_format_parse(optarg, &counting->format);
-	case LSK_OPTION_NO_MULTIPLEX:
-		counting->request.no_multiplex = true;
-		return 0;
-	case LSK_OPTION_PERFMON:
-		counting->perfmon = optarg;
-		return 0;
-	default:
-		return lsk_target_option(&counting->target, option);
-	}
-}
-
-int lsk_counting_options_finish(struct lsk_counting *counting, int argc, char **argv)
+int lsk_counting_take_cmdline(struct lsk_counting *counting, const struct lsk_cmdline *cmdline)
 {
 	struct lsk_count_request *request = &counting->request;
-	int err = lsk_target_options_finish(&counting->target, argc, argv);
+	int err = lsk_target_take_cmdline(&counting->target, cmdline);
 
 	request->target = &counting->target;
 	if (err || !request->no_multiplex)

@@ -133,6 +133,26 @@ static void event_print(const struct lsk_profile *profile, const struct lsk_rows
 	lsk_table_free(table);
 }
 
+static struct lsk_table *all_events_table(const struct lsk_profile *profile,
+					  const struct lsk_rows *rows)
+{
+	struct lsk_table *table = table_new(rows->grouping);
+
+	lsk_vec_for_each(row, &rows->all)
+		row_put(table, profile, rows->grouping, *row);
+	return table;
+}
+
+json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows)
+{
+	struct lsk_table *table = all_events_table(profile, rows);
+	json_t *json = lsk_trust_to_json(profile);
+
+	json_object_set_new(json, "rows", lsk_table_to_json(table));
+	lsk_table_free(table);
+	return json;
+}
+
 void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
 		      enum lsk_table_format format, size_t limit, FILE *out)
 {
@@ -149,10 +169,8 @@ void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *
 
 	if (format == LSK_TABLE_CSV)
 		lsk_trust_warn(profile);
-	table = table_new(rows->grouping);
+	table = all_events_table(profile, rows);
 	lsk_trust_set_fields(profile, table);
-	lsk_vec_for_each(row, &rows->all)
-		row_put(table, profile, rows->grouping, *row);
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
 }

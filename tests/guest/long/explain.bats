@@ -62,7 +62,7 @@ setup_file() {
 	guest_run guest_main --timeout 900 >&2
 }
 
-@test "a dot product has 0.25 FLOP a byte and AXPY 0.17, and bandwidth bounds both" {
+@test "a dot product has 0.25 FLOP/byte and AXPY 0.17, and bandwidth bounds both" {
 	for pair in dot:0.25 axpy:0.167; do
 		step_gave "${pair%:*}" 0
 		holds ".points[:2] | .[1].name == \"${pair%:*}\" and all(.bound == \"bandwidth\" and
@@ -71,7 +71,7 @@ setup_file() {
 	holds '.emulated and (.traffic | test("L2"))' dot.out
 }
 
-# The counters take turns, and the emulator's pace is uneven, so the margins are wide.
+# The counters are multiplexed, and the emulator's pace is uneven, so the margins are wide.
 @test "a dot product that fits L1 or L2 is bound by that cache, in its own precision" {
 	step_gave in-l1 0
 	holds '.bits == 32 and (.points[0] | [.bits, .level, .bound] == [32, "L1", "bandwidth"] and

@@ -56,43 +56,43 @@ setup_file() {
 }
 
 # STEP RESOURCE NAME
-utilisation() {
-	jq ".resources[] | select(.resource == \"$2\" and .name == \"$3\").utilisation" "$1.out"
+utilization() {
+	jq ".resources[] | select(.resource == \"$2\" and .name == \"$3\").utilization" "$1.out"
 }
 
 @test "on an idle machine the problem is not there" {
 	step_gave idle 0
-	holds '.saturated == null and (.verdict | test("not there"))' idle.out
+	holds '.saturated == null and (.verdict | test("^No resource"))' idle.out
 }
 
 @test "it names the CPUs, and agrees with vmstat" {
 	step_gave cpu 0
 	holds '.saturated.resource == "cpu"' cpu.out
-	near "$(utilisation cpu cpu all)" "$(awk 'END { print $13 + $14 + $17 }' cpu.peer)" 5
+	near "$(utilization cpu cpu all)" "$(awk 'END { print $13 + $14 + $17 }' cpu.peer)" 5
 }
 
 @test "it names the disk, and agrees with iostat" {
 	step_gave disk 0
 	holds '.saturated == { resource: "disk", name: "nullb0" }' disk.out
-	near "$(utilisation disk disk nullb0)" "$(jq '.. | .util? // empty' disk.peer)" 5
+	near "$(utilization disk disk nullb0)" "$(jq '.. | .util? // empty' disk.peer)" 5
 }
 
 @test "it names memory, and agrees with vmstat" {
 	step_gave memory 0
 	holds '.saturated.resource == "memory"' memory.out
-	near "$(utilisation memory memory all)" \
+	near "$(utilization memory memory all)" \
 		"$(awk '/total memory/ { all = $1 } /used memory/ { print 100 * $1 / all }' memory.peer)" 5
 }
 
 @test "it names a limit that a parent cgroup sets" {
 	step_gave group 0
 	holds '.saturated == { resource: "cgroup-cpu", name: "tight" }' group.out
-	near "$(utilisation group cgroup-cpu tight)" 100 10
+	near "$(utilization group cgroup-cpu tight)" 100 10
 }
 
 @test "it reports bursts of a second in a run whose average is low" {
 	step_gave bursts 0
-	near "$(utilisation bursts cpu all)" 25 15
+	near "$(utilization bursts cpu all)" 25 15
 	holds '.saturated.resource == "cpu" and (.verdict | test("2 bursts")) and
 		(.bursts | map(select(.resource == "cpu") | .end - .begin) | all(. > 0.5 and . < 1.5))' bursts.out
 }

@@ -1,121 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glib.h>
-
 #include "base/cpuid.h"
 #include "base/files/create.h"
-#include "cli/command.h"
-#include "commands/explain/steps.h"
+#include "cli/target_options.h"
+#include "commands/explain/render.h"
+#include "commands/explain/run.h"
 
-#define DEFAULT_PAGE "explain.html"
-#define CAPTURE	     "explain.data"
-
-static const char usage[] =
-	"Usage: lowskid explain [OPTION]... -- COMMAND [ARGUMENT]...\n"
-	"Go from 'it is slow' to the line: resources, Roofline, Top-Down, the precise event,\n"
-	"stacks and the tail. It runs the command several times, each with the same input.\n"
-	"\n"
-	"  -o, --output FILE     the page (" DEFAULT_PAGE ")\n"
-	"  -F, --freq HZ         samples a second for the stacks (4000)\n"
-	"      --as-root         under sudo, run COMMAND as root and not as the calling user\n"
-	"      --keep-private    put the command's arguments on the page too\n"
-	"      --format FORMAT   of the conclusion: text, json or csv\n"
-	"\n"
-	"The stacks stay in " CAPTURE ", and the bottleneck's samples in " LSK_FILE_DEFAULT ".\n"
-	"\n"
-	"Examples:\n"
-	"  lowskid explain -- ./solver input.txt\n";
-
-enum {
-	OPTION_FORMAT = 256,
-	OPTION_AS_ROOT,
-	OPTION_KEEP_PRIVATE,
-};
+#define DEFAULT_PAGE   "explain.html"
+#define CAPTURE	       "explain.data"
+#define MOST_FREQUENCY 10000000
 
 struct request {
 	struct lsk_investigation investigation;
 	const char *page;
 	bool keeps_private;
-	enum lsk_table_format format;
 };
 
-static int option_take(void *context, int option)
+static int results_print(const struct request *request, enum lsk_table_format format)
 {
-	struct request *request = context;
+	const struct lsk_explanation *explanation = &request->investigation.explanation;
+	FILE *page;
 
-	switch (option) {
-	case 'o':
-		request->page = optarg;
-		if (lsk_path_is_stdout(optarg))
-			return lsk_fail(LSK_ERR_USAGE,
-					"standard output has the conclusion; give -o a file");
-		return 0;
-	case 'F':
-		return lsk_option_number("-F", optarg, 1, 10000000,
-					 &request->investigation.frequency);
-	case OPTION_AS_ROOT:
-		request->investigation.target.as_root = true;
-		return 0;
-	case OPTION_KEEP_PRIVATE:
-		request->keeps_private = true;
-		return 0;
-	case OPTION_FORMAT:
-		return lsk_table_format_parse(optarg, &request->format);
-	default:
-		return LSK_OPTION_NOT_MINE;
-	}
+	lsk_explanation_print(explanation, format, stdout);
+	fflush(stdout);
+	page = lsk_output_open(request->page);
+	if (!page)
+		return LSK_ERR_SYSTEM;
+	lsk_explanation_print_html(explanation, page);
+	return lsk_output_close(page, request->page);
 }
 
-/* The page is made to be sent on, and arguments may hold passwords. Newly allocated. */
-static char *title_make(const struct request *request, char **command)
+static int explain_run(struct lsk_cmdline *cmdline)
 {
-	return request->keeps_private ? g_strjoinv(" ", command) : g_path_get_basename(command[0]);
-}
-
-static int request_run(struct request *request, char **command)
-{
+	struct request *request = cmdline->request;
 	struct lsk_investigation *investigation = &request->investigation;
 	struct lsk_explanation *explanation = &investigation->explanation;
-	FILE *page;
+	char **command = cmdline->arguments;
 	int err;
 
+	if (lsk_path_is_stdout(request->page))
+		return lsk_fail(LSK_ERR_USAGE,
+				"standard output has the conclusion; give -o a file");
 	if (!*command)
 		return lsk_fail(LSK_ERR_USAGE,
 				"explain needs a command that it can run several times");
 	investigation->target.command = command;
 	investigation->target.output_to_stderr = true;
 	lsk_target_allow_reruns(&investigation->target, true);
-	explanation->command = title_make(request, command);
+	/* The page is made to be sent on, and arguments may hold passwords. */
+	explanation->command =
+		request->keeps_private ? g_strjoinv(" ", command) : g_path_get_basename(command[0]);
 	explanation->emulated = lsk_cpuid_is_emulated();
 	lsk_note("this runs the program up to %d times, and twice if it mostly waits or polls",
 		 LSK_EXPLAIN_MOST_RUNS);
+
 	err = lsk_investigation_run(investigation);
-	if (err)
-		return err;
-	lsk_explanation_print(explanation, request->format, stdout);
-	fflush(stdout);
-	page = lsk_output_open(request->page);
-	if (!page)
-		return LSK_ERR_SYSTEM;
-	lsk_explanation_print_html(explanation, page);
-	return lsk_output_close(page, request->page) ?: investigation->status;
+	if (!err)
+		err = results_print(request, cmdline->format);
+	lsk_investigation_free(investigation);
+	return err ? err : investigation->status;
 }
 
-int lsk_cmd_explain(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "freq", required_argument, NULL, 'F' },
-		{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
-		{ "keep-private", no_argument, NULL, OPTION_KEEP_PRIVATE },
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	static const struct lsk_syntax syntax = { usage, "+:o:F:h", options, option_take };
-	struct request request = { .investigation.capture_path = CAPTURE, .page = DEFAULT_PAGE };
-	int err = lsk_options_parse(&syntax, &request, argc, argv);
+static const struct lsk_option options[] = {
+	{ "output", 'o', "FILE", "the page (" DEFAULT_PAGE ")", LSK_TEXT(struct request, page) },
+	{ "freq", 'F', "HZ", "samples per second for the stacks (4000)",
+	  LSK_NUMBER(struct request, investigation.frequency, 1, MOST_FREQUENCY) },
+	{ "keep-private", 0, NULL, "put the command's arguments on the page too",
+	  LSK_FLAG(struct request, keeps_private) },
+	{ 0 },
+};
 
-	err = err ? LSK_MIN(err, 0) : request_run(&request, argv + optind);
-	lsk_investigation_free(&request.investigation);
-	return err;
-}
+const struct lsk_subcommand lsk_command_explain = {
+	.name = "explain",
+	.summary = "the whole method in one command, and a page to send on",
+	.synopsis = "[OPTION]... -- COMMAND [ARGUMENT]...",
+	.description =
+		"Go from 'it is slow' to the line: resources, Roofline, Top-Down, the precise event, stacks and the tail. "
+		"It runs the command several times, each with the same input. "
+		"The stacks stay in " CAPTURE ", and the bottleneck's samples in " LSK_FILE_DEFAULT
+		".",
+	.examples = "lowskid explain -- ./solver input.txt",
+	.groups = { { .options = options },
+		    { lsk_as_root_options,
+		      .offset = offsetof(struct request, investigation.target) } },
+	.formats = LSK_FORMATS_TABLE,
+	.format_help = "of the conclusion: text, json or csv",
+	.runs_workload = true,
+	LSK_REQUEST(struct request, .investigation.capture_path = CAPTURE, .page = DEFAULT_PAGE),
+	.run = explain_run,
+};

@@ -62,3 +62,12 @@ struct lsk_polling lsk_polling_find(const struct lsk_profile *profile)
 	lsk_map_free(&by_frame);
 	return polling;
 }
+
+struct lsk_polling lsk_polling_between(const struct lsk_messages *messages, double cpu_seconds)
+{
+	double busy = 0;
+
+	lsk_vec_for_each(message, &messages->list)
+		busy += message->ticks * messages->ns_per_tick / 1e9;
+	return (struct lsk_polling){ .percent = 100 * (1 - busy / cpu_seconds) };
+}

@@ -3,6 +3,7 @@
 #ifndef LSK_COMMANDS_EXPLAIN_POLLING_H
 #define LSK_COMMANDS_EXPLAIN_POLLING_H
 
+#include "query/messages/messages.h"
 #include "query/profile.h"
 
 struct lsk_polling {
@@ -10,7 +11,9 @@ struct lsk_polling {
 	const struct lsk_symbol *symbol; /* The function with the most of them, or NULL. */
 };
 
-/* It goes by the instructions and functions that only a waiting loop has much of. */
+/* From the samples near a pause instruction, or in a function such as sched_yield(). */
 struct lsk_polling lsk_polling_find(const struct lsk_profile *profile);
+/* From the CPU time outside all messages, which as a rule goes to waiting for the next. */
+struct lsk_polling lsk_polling_between(const struct lsk_messages *messages, double cpu_seconds);
 
 #endif

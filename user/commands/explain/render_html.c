@@ -3,10 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "commands/explain/render.h"
-#include "commands/roofline/render.h"
-#include "commands/use/render.h"
 #include "render/flame.h"
 #include "render/markup.h"
 #include "render/prose.h"
@@ -43,8 +40,9 @@ static void bar_print(FILE *out, double percent)
 
 static void conclusion_print(const struct lsk_explanation *explanation, FILE *out)
 {
-	section_open(out, "Conclusion",
-		     "Each share is the part of the run that a finding touches. They overlap.");
+	section_open(
+		out, "Conclusion",
+		"Each share is the part of the run that a finding applies to. Shares overlap, so they do not add up.");
 	fputs("<table class=\"rows\">\n", out);
 	lsk_vec_for_each(finding, &explanation->findings) {
 		fprintf(out, "<tr><td class=\"step\">%s<td class=\"n\">",
@@ -70,15 +68,14 @@ static void use_print(const struct lsk_use *use, FILE *out)
 	fputs("<table class=\"rows\">\n<tr><th><th class=\"n\">Used<th><th class=\"n\">Saturation<th class=\"n\">Errors\n",
 	      out);
 	lsk_vec_for_each(usage, &use->usages) {
-		char *title;
+		g_autofree char *title = NULL;
 
 		if (!lsk_usage_is_shown(use, usage))
 			continue;
 		title = lsk_usage_title(usage);
-		text_print(out, usage == use->culprit ? "<tr class=\"hot\"><td>" : "<tr><td>",
+		text_print(out, usage == use->bottleneck ? "<tr class=\"hot\"><td>" : "<tr><td>",
 			   title, "");
-		free(title);
-		bar_print(out, usage->utilisation);
+		bar_print(out, usage->utilization);
 		if (isfinite(usage->saturation))
 			fprintf(out, "<td class=\"n\">%.1f %s", usage->saturation,
 				lsk_resource_kinds[usage->first.resource].unit);
@@ -94,12 +91,11 @@ static void use_print(const struct lsk_use *use, FILE *out)
 
 static void roofline_print(const struct lsk_roofline *roofline, FILE *out)
 {
-	char *note = lsk_format("The bytes are %s.", roofline->traffic);
+	g_autofree char *note = lsk_format("Traffic is counted as %s.", roofline->traffic);
 
 	section_open(out, lsk_step_titles[LSK_EXPLAIN_ROOFLINE], note);
 	lsk_roofline_print_svg(roofline, out);
 	fputs("</section>\n", out);
-	free(note);
 }
 
 static void topdown_print(const struct lsk_topdown_tree *tree, FILE *out)
@@ -119,7 +115,7 @@ static void topdown_print(const struct lsk_topdown_tree *tree, FILE *out)
 
 		if (source->level > shown_level + 1)
 			continue;
-		/* The children of a node that does not matter can be large shares of nothing. */
+		/* Under a node that is below its threshold, a large child means nothing. */
 		shown_level = node->is_over ? source->level : source->level - 1;
 		if (source->level > 1 && node->percent < LEAST_PERCENT)
 			continue;
@@ -190,23 +186,23 @@ static void function_print(const struct lsk_annotated_function *function, FILE *
 
 static void code_print(const struct lsk_explanation *explanation, FILE *out)
 {
-	char *note = lsk_format("Samples of %s. An instruction's share is of its function.",
-				explanation->located->description->events[0].name);
+	g_autofree char *note =
+		lsk_format("Samples of %s. An instruction's share is of its function.",
+			   explanation->located->description->events[0].name);
 
 	section_open(out, lsk_step_titles[LSK_EXPLAIN_LOCATE], note);
-	lsk_vec_for_each(function, &explanation->annotation->functions) {
+	lsk_vec_for_each(function, &explanation->annotation.functions) {
 		if ((*function)->steps.count)
 			function_print(*function, out);
 	}
 	fputs("</section>\n", out);
-	free(note);
 }
 
 /* As a document of its own, so that its script and styles stay inside it. */
 static void flame_print(const struct lsk_profile *profile, FILE *out)
 {
 	struct lsk_flame_choice choice = { .side = LSK_SIDE_MAIN, .inlines = true };
-	char *notes = lsk_trust_format(profile), *svg = NULL;
+	g_autofree char *notes = lsk_trust_format(profile), *svg = NULL;
 	struct lsk_flame_style style = { profile->description->events[0].name, notes,
 					 .unit = "samples" };
 	struct lsk_flame *flame = lsk_flame_new();
@@ -227,13 +223,11 @@ static void flame_print(const struct lsk_profile *profile, FILE *out)
 	}
 	fputs("\"></object>\n</section>\n", out);
 	lsk_flame_free(flame);
-	free(notes);
-	free(svg);
 }
 
 static void tail_print(const struct lsk_tail *tail, FILE *out)
 {
-	char *text = NULL;
+	g_autofree char *text = NULL;
 	size_t size;
 	FILE *report = lsk_text_stream(&text, &size);
 
@@ -244,7 +238,6 @@ static void tail_print(const struct lsk_tail *tail, FILE *out)
 	for (char *rest = text; rest;)
 		text_print(out, "", strsep(&rest, "\n"), "\n");
 	fputs("</pre>\n</section>\n", out);
-	free(text);
 }
 
 void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE *out)

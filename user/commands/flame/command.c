@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "base/files/create.h"
-#include "cli/command.h"
 #include "cli/stack_input.h"
 #include "format/text/folded.h"
 #include "render/flame.h"
@@ -10,32 +9,8 @@
 
 #define DEFAULT_OUTPUT "flame.svg"
 
-static const char usage[] =
-	"Usage: lowskid flame [OPTION]... [FILE]\n"
-	"Draw the stacks of a capture or perf.data, or folded stacks, as a flame graph.\n"
-	"\n"
-	"  -o, --output FILE     where to write it (standard output, but " DEFAULT_OUTPUT "\n"
-	"                        for an SVG that would go to a terminal)\n"
-	"      --format FORMAT   svg, or folded for lines of 'root;...;leaf count'\n"
-	"  -e, --event NAME      which event to draw (the first that has samples)\n"
-	"      --by comm|tid     put each stack under its thread's name, or name and id\n"
-	"      --weight WEIGHT   samples, or period for the events that they stand for\n"
-	"                        (samples, but period in an SVG if the periods vary)\n"
-	"      --no-inline       give inlined functions no frames of their own\n"
-	"      --title TEXT      the heading\n" LSK_READING_HELP LSK_FILTER_HELP "\n"
-	"Examples:\n"
-	"  lowskid flame -o profile.svg\n"
-	"  lowskid flame --format folded --by comm\n"
-	"  lowskid flame stacks.folded -o profile.svg\n";
-
-enum {
-	OPTION_FORMAT = 256,
-	OPTION_BY,
-	OPTION_WEIGHT,
-	OPTION_INLINE,
-	OPTION_NO_INLINE,
-	OPTION_TITLE
-};
+static const char *const roots[] = { [LSK_ROOT_COMM] = "comm", [LSK_ROOT_TID] = "tid" };
+static const char *const weights[] = { [false] = "samples", [true] = "period" };
 
 struct request {
 	struct lsk_stack_input input;
@@ -44,89 +19,15 @@ struct request {
 	const char *event;
 	const char *title;
 	bool folded;
-	bool weight_given;
 };
 
-static int option_take(void *context, int option)
+static int folded_check(const struct request *request, const struct lsk_cmdline *cmdline,
+			const char *name)
 {
-	struct request *request = context;
+	const char *option = request->choice.by_period ?
+				     "--weight period" :
+				     lsk_cmdline_has(cmdline, "event by inline no-inline symfs");
 
-	switch (option) {
-	case 'o':
-		request->output = optarg;
-		return 0;
-	case 'e':
-		request->event = optarg;
-		return 0;
-	case OPTION_TITLE:
-		request->title = optarg;
-		return 0;
-	case OPTION_FORMAT:
-		request->folded = strcmp(optarg, "folded") == 0;
-		if (request->folded || strcmp(optarg, "svg") == 0)
-			return 0;
-		return lsk_fail(LSK_ERR_USAGE, "--format takes svg or folded, not '%s'", optarg);
-	case OPTION_BY:
-		request->choice.root = strcmp(optarg, "comm") == 0 ? LSK_ROOT_COMM : LSK_ROOT_TID;
-		if (request->choice.root == LSK_ROOT_COMM || strcmp(optarg, "tid") == 0)
-			return 0;
-		return lsk_fail(LSK_ERR_USAGE, "--by takes comm or tid, not '%s'", optarg);
-	case OPTION_WEIGHT:
-		request->weight_given = true;
-		request->choice.by_period = strcmp(optarg, "period") == 0;
-		if (request->choice.by_period || strcmp(optarg, "samples") == 0)
-			return 0;
-		return lsk_fail(LSK_ERR_USAGE, "--weight takes samples or period, not '%s'",
-				optarg);
-	case OPTION_INLINE:
-	case OPTION_NO_INLINE:
-		request->choice.inlines = option == OPTION_INLINE;
-		return 0;
-	}
-	return lsk_reading_option(&request->input.reading, option);
-}
-
-static int options_parse(struct request *request, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "event", required_argument, NULL, 'e' },
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "by", required_argument, NULL, OPTION_BY },
-		{ "weight", required_argument, NULL, OPTION_WEIGHT },
-		{ "inline", no_argument, NULL, OPTION_INLINE },
-		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-		{ "title", required_argument, NULL, OPTION_TITLE },
-		{ "help", no_argument, NULL, 'h' },
-		LSK_READING_OPTIONS,
-		LSK_FILTER_OPTIONS,
-		{ 0 },
-	};
-	const struct lsk_syntax syntax = { usage, ":o:e:h" LSK_READING_LETTERS LSK_FILTER_LETTERS,
-					   options, option_take };
-	int err = lsk_reading_parse(&request->input.reading, &syntax, request, argc, argv);
-
-	if (!err && request->title && request->folded)
-		return lsk_fail(LSK_ERR_USAGE, "folded stacks have no heading; leave out --title");
-	return err;
-}
-
-static int folded_check(const struct request *request, const char *name)
-{
-	const char *option = NULL;
-
-	if (request->event)
-		option = "--event";
-	else if (request->choice.root != LSK_ROOT_NONE)
-		option = "--by";
-	else if (request->choice.by_period)
-		option = "--weight period";
-	else if (!request->choice.inlines)
-		option = "--no-inline";
-	else if (lsk_reading_was_given(&request->input.reading, OPTION_INLINE))
-		option = "--inline";
-	else if (request->input.reading.symfs)
-		option = "--symfs";
 	if (!option)
 		return 0;
 	return lsk_fail(LSK_ERR_UNSUPPORTED, "%s needs a capture or perf.data, and %s is neither",
@@ -136,7 +37,7 @@ static int folded_check(const struct request *request, const char *name)
 /* A picture must agree with report's shares. What reads folded stacks expects sample counts. */
 static void weight_choose(struct request *request)
 {
-	if (request->weight_given || !request->input.profile.uneven[request->input.event])
+	if (!request->input.profile.uneven[request->input.event])
 		return;
 	request->choice.by_period = !request->folded;
 	if (request->folded)
@@ -148,7 +49,7 @@ static void svg_print(const struct request *request, struct lsk_flame *flame, FI
 {
 	const struct lsk_stack_input *input = &request->input;
 	struct lsk_flame_style style = { .title = input->file->name, .unit = "samples" };
-	char *notes = NULL;
+	g_autofree char *notes = NULL;
 
 	if (input->reading.reader.stream) {
 		const struct lsk_described_event *event =
@@ -164,7 +65,6 @@ static void svg_print(const struct request *request, struct lsk_flame *flame, FI
 	style.title = request->title ?: style.title;
 	style.subtitle = notes;
 	lsk_flame_print_svg(flame, &style, out);
-	free(notes);
 }
 
 static int flame_write(const struct request *request, struct lsk_flame *flame)
@@ -184,14 +84,15 @@ static int flame_write(const struct request *request, struct lsk_flame *flame)
 	return lsk_output_close(out, path);
 }
 
-/* Only a head that is well past the longest line must have a whole stack. */
+/* Refuses a pipe early if its first bytes are neither a capture nor folded stacks. */
 static int head_check(const struct lsk_input *head)
 {
 	return lsk_stream_recognise(head) ? 0 : lsk_folded_check_head(head);
 }
 
-static int path_draw(struct request *request, struct lsk_input *file)
+static int file_draw(const struct lsk_cmdline *cmdline, struct lsk_input *file)
 {
+	struct request *request = cmdline->request;
 	int err = lsk_input_open_checked(file, request->input.reading.path, head_check);
 	struct lsk_stream *stream = NULL;
 	struct lsk_flame *flame;
@@ -202,33 +103,75 @@ static int path_draw(struct request *request, struct lsk_input *file)
 		stream = lsk_stream_open_input(file);
 		err = stream ? 0 : LSK_ERR_DATA;
 	} else {
-		err = folded_check(request, file->name);
+		err = folded_check(request, cmdline, file->name);
 	}
-	err = err ?: lsk_stack_input_open(&request->input, file, stream, request->event, "flame");
+	if (!err)
+		err = lsk_stack_input_open(&request->input, file, stream, request->event, "flame");
 	if (err)
 		return err;
-	if (stream) {
+	if (stream)
 		lsk_trust_warn(&request->input.profile);
+	if (stream && !lsk_cmdline_has(cmdline, "weight"))
 		weight_choose(request);
-	}
 
 	flame = lsk_flame_new();
-	err = lsk_stack_input_add(&request->input, flame, request->choice) ?:
-		      flame_write(request, flame);
+	err = lsk_stack_input_add(&request->input, flame, request->choice);
+	if (!err)
+		err = flame_write(request, flame);
 	lsk_flame_free(flame);
 	return err;
 }
 
-int lsk_cmd_flame(int argc, char **argv)
+static int flame_run(struct lsk_cmdline *cmdline)
 {
-	struct request request = { .choice = { .side = LSK_SIDE_MAIN, .inlines = true } };
+	struct request *request = cmdline->request;
 	struct lsk_input file = { .fd = -1 };
-	int err = options_parse(&request, argc, argv);
+	int err;
 
+	request->folded = cmdline->format == LSK_OUTPUT_FOLDED;
+	if (request->title && request->folded)
+		return lsk_fail(LSK_ERR_USAGE, "folded stacks have no heading; leave out --title");
+	err = lsk_reading_find_path(&request->input.reading, cmdline);
 	if (!err)
-		err = lsk_reading_choose_path(&request.input.reading, argc, argv) ?:
-			      path_draw(&request, &file);
-	lsk_stack_input_close(&request.input);
+		err = file_draw(cmdline, &file);
+	lsk_stack_input_close(&request->input);
 	lsk_input_close(&file);
-	return LSK_MIN(err, 0);
+	return err;
 }
+
+static const struct lsk_option options[] = {
+	{ "output", 'o', "FILE",
+	  "where to write it (standard output, but " DEFAULT_OUTPUT
+	  " for an SVG that would go to a terminal)",
+	  LSK_TEXT(struct request, output) },
+	{ "event", 'e', "NAME", "which event to draw (the first that has samples)",
+	  LSK_TEXT(struct request, event) },
+	{ "by", 0, "comm|tid", "put each stack under its thread's name, or name and id",
+	  LSK_CHOICE(struct request, choice.root, roots) },
+	{ "weight", 0, "WEIGHT",
+	  "samples, or period for the events that they stand for (samples, but period in an SVG if the periods vary)",
+	  LSK_CHOICE(struct request, choice.by_period, weights) },
+	{ "inline", LSK_FLAG(struct request, choice.inlines) },
+	{ "no-inline", 0, NULL, "give inlined functions no frames of their own",
+	  LSK_SET(struct request, choice.inlines, false) },
+	{ "title", 0, "TEXT", "the heading", LSK_TEXT(struct request, title) },
+	{ 0 },
+};
+
+const struct lsk_subcommand lsk_command_flame = {
+	.name = "flame",
+	.summary = "the call stacks, as a flame graph",
+	.synopsis = "[OPTION]... [FILE]",
+	.description =
+		"Draw the stacks of a capture or perf.data, or folded stacks, as a flame graph.",
+	.examples = "lowskid flame -o profile.svg\n"
+		    "lowskid flame --format folded --by comm\n"
+		    "lowskid flame stacks.folded -o profile.svg",
+	.groups = { { .options = options },
+		    LSK_INPUT_GROUPS(struct request, input.reading),
+		    LSK_FILTER_GROUPS(struct request, input.reading) },
+	.formats = LSK_FORMATS_FLAME,
+	.format_help = "svg, or folded for lines of 'root;...;leaf count'",
+	LSK_REQUEST(struct request, .choice = { .side = LSK_SIDE_MAIN, .inlines = true }),
+	.run = flame_run,
+};

@@ -18,15 +18,16 @@ struct lsk_roof {
 struct lsk_peaks {
 	unsigned int threads;
 	bool emulated;
-	LSK_VEC(struct lsk_roof)
-	roofs; /* Arithmetic, the widest last, and then from L1 outwards. */
+	/* Arithmetic, the widest last, and then from L1 outwards. */
+	LSK_VEC(struct lsk_roof) roofs;
 };
 
 /* On one pinned thread, or on one for each CPU that this process may use. */
 int lsk_peaks_measure(struct lsk_peaks *peaks, bool all_threads);
 
-/* The same, but from the cache if it has them and not @afresh, and into it otherwise. */
-int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh);
+/* The user's cache of what it gave. Without a home directory nothing is kept. */
+bool lsk_peaks_load(struct lsk_peaks *peaks, bool all_threads);
+int lsk_peaks_save(const struct lsk_peaks *peaks, bool all_threads);
 
 /* The highest for numbers of this size, and a bandwidth by its name. NULL if there is none. */
 const struct lsk_roof *lsk_peaks_arithmetic(const struct lsk_peaks *peaks, unsigned int bits);

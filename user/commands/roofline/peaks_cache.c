@@ -17,7 +17,7 @@
 
 static char *machine_describe(bool all_threads)
 {
-	char *brand = lsk_cpuid_brand(), *list, *text;
+	g_autofree char *brand = lsk_cpuid_brand(), *list = NULL;
 	struct lsk_cpuset cpus = { 0 };
 	struct utsname names;
 
@@ -25,11 +25,8 @@ static char *machine_describe(bool all_threads)
 	lsk_cpuset_get_affinity(&cpus, 0);
 	list = all_threads ? lsk_cpuset_format(&cpus) :
 			     lsk_format("%d", lsk_cpuset_next(&cpus, -1));
-	text = lsk_format("%s, %s%s, CPUs %s", names.nodename, brand,
+	return lsk_format("%s, %s%s, CPUs %s", names.nodename, brand,
 			  lsk_cpuid_is_emulated() ? ", emulated" : "", list);
-	free(list);
-	free(brand);
-	return text;
 }
 
 /* NULL without a home. */
@@ -44,10 +41,11 @@ static char *path_of(const char *machine)
 	return lsk_user_cache_path(name);
 }
 
-static bool peaks_load(struct lsk_peaks *peaks, const char *machine, const char *path)
+bool lsk_peaks_load(struct lsk_peaks *peaks, bool all_threads)
 {
+	g_autofree char *machine = machine_describe(all_threads), *path = path_of(machine);
 	size_t size, i;
-	char *text = lsk_file_read(path, MAX_FILE_BYTES, &size);
+	g_autofree char *text = path ? lsk_file_read(path, MAX_FILE_BYTES, &size) : NULL;
 	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
 	json_int_t threads = json_integer_value(json_object_get(json, "threads"));
 	json_t *ours = lsk_json_text(machine), *whose = json_object_get(json, "machine");
@@ -69,7 +67,6 @@ static bool peaks_load(struct lsk_peaks *peaks, const char *machine, const char 
 	}
 	json_decref(ours);
 	json_decref(json);
-	free(text);
 	if (sound && lsk_peaks_arithmetic(peaks, 32) && lsk_peaks_arithmetic(peaks, 64) &&
 	    lsk_peaks_bandwidth(peaks, "DRAM"))
 		return true;
@@ -77,38 +74,19 @@ static bool peaks_load(struct lsk_peaks *peaks, const char *machine, const char 
 	return false;
 }
 
-static void peaks_save(const struct lsk_peaks *peaks, const char *machine, const char *path)
+int lsk_peaks_save(const struct lsk_peaks *peaks, bool all_threads)
 {
+	g_autofree char *machine = machine_describe(all_threads), *path = path_of(machine);
 	json_t *roofs = json_array();
 	json_t *json = json_pack("{so si so}", "machine", lsk_json_text(machine), "threads",
 				 peaks->threads, "roofs", roofs);
-	char *text;
+	g_autofree char *text = NULL;
 
 	lsk_vec_for_each(roof, &peaks->roofs)
 		json_array_append_new(roofs, json_pack("{ss si sI sf}", "name", roof->name, "bits",
 						       roof->bits, "bytes", (json_int_t)roof->bytes,
 						       "rate", roof->rate));
 	text = json_dumps(json, JSON_INDENT(1));
-	if (text && lsk_copy_bytes(text, strlen(text), path))
-		lsk_warn("the peaks are not kept: %s; XDG_CACHE_HOME names another place",
-			 lsk_error_message());
 	json_decref(json);
-	free(text);
-}
-
-int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh)
-{
-	char *machine = machine_describe(all_threads);
-	char *path = path_of(machine);
-	int err = 0;
-
-	if (afresh || !path || !peaks_load(peaks, machine, path)) {
-		lsk_note("measuring this machine's peaks; other work on it would lower them");
-		err = lsk_peaks_measure(peaks, all_threads);
-		if (!err && path)
-			peaks_save(peaks, machine, path);
-	}
-	free(path);
-	free(machine);
-	return err;
+	return path && text ? lsk_copy_bytes(text, strlen(text), path) : 0;
 }

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "render/prose.h"
 
 /* With more than this, something other than the roof holds the code back. */
@@ -17,35 +16,35 @@ static void ridge_print(const struct lsk_roofline_point *point, FILE *out)
 {
 	unsigned int bits = lsk_roofline_point_bits(point);
 
+	fprintf(out,
+		" Its arithmetic intensity is %.3g FLOP/byte, and %s bandwidth is the limit below %.3g FLOP/byte",
+		point->intensity, point->level, point->ridge);
 	if (isnan(point->fp64_share))
-		fprintf(out, "the ridge of %s lies at %.3g for FP32 and at %.3g for FP64.",
-			point->level, point->ridge, point->fp64_ridge);
+		fprintf(out, " in FP32 and %.3g in FP64 (the ridge points).", point->fp64_ridge);
 	else if (bits)
-		fprintf(out, "the ridge of %s and FP%u lies at %.3g.", point->level, bits,
-			point->ridge);
+		fprintf(out, " in FP%u (the ridge point).", bits);
 	else
-		fprintf(out, "with %.0f%% of it in FP64, the ridge of %s lies at %.3g.",
-			100 * point->fp64_share, point->level, point->ridge);
+		fprintf(out, " with %.0f%% of the FLOPs in FP64 (the ridge point).",
+			100 * point->fp64_share);
 }
 
 static void bound_print(const struct lsk_roofline_point *point, FILE *out)
 {
 	switch (point->bound) {
 	case LSK_BOUND_NEITHER:
-		fputs("The program does next to no floating point, so no roof applies to it.", out);
+		fputs("The program does almost no floating-point arithmetic, so no roof applies to it.",
+		      out);
 		return;
 	case LSK_BOUND_BY_TRAFFIC:
 		fprintf(out,
-			"Either arithmetic or the bandwidth of %s bounds it. There is no telling which, since that level's traffic or roof is unknown.",
+			"The program is either compute bound or bound by %s bandwidth: that level's traffic or roof is unknown.",
 			point->unknown_level);
 		return;
 	case LSK_BOUND_BY_PRECISION:
-		fprintf(out, "At %.3g FLOP a byte its bound depends on its precision: ",
-			point->intensity);
+		fputs("The program's bound depends on its precision.", out);
 		break;
 	default:
-		fprintf(out, "At %.3g FLOP a byte it is %s bound: ", point->intensity,
-			bounds[point->bound]);
+		fprintf(out, "The program is %s bound.", bounds[point->bound]);
 	}
 	ridge_print(point, out);
 	if (isnan(point->fp64_share) && point->bound != LSK_BOUND_BANDWIDTH)
@@ -67,7 +66,7 @@ char *lsk_roofline_verdict(const struct lsk_roofline *roofline)
 		fprintf(out, " It reaches %.3g GFLOP/s, and the roof allows %.1f times that.",
 			point->flops / point->seconds / 1e9, point->headroom);
 	if (isfinite(point->headroom) && point->headroom > FAR_BELOW)
-		fputs(" So far below the roof, latency or narrow vectors are the nearer limit.",
+		fputs(" That far below the roof, memory latency or scalar code is the likelier limit; 'lowskid topdown -l3' tells which.",
 		      out);
 	fclose(out);
 	return text;
@@ -83,7 +82,7 @@ static struct lsk_table *roofs_table(const struct lsk_roofline *roofline)
 	lsk_table_add_column(table, "gflops", "GFLOP/s");
 	lsk_table_add_column(table, "gbytes", "GB/s");
 	lsk_table_add_column(table, "ridge", "Ridge");
-	lsk_table_add_column(table, "bytes_read", "Bytes a thread");
+	lsk_table_add_column(table, "bytes_read", "Bytes per thread");
 	lsk_vec_for_each(roof, &roofline->peaks.roofs) {
 		lsk_table_put_text(table, roof->name);
 		if (roof->bits)
@@ -118,7 +117,7 @@ static struct lsk_table *points_table(const struct lsk_roofline *roofline)
 	lsk_table_add_column(table, "bound", "Bound");
 	lsk_table_add_column(table, "headroom", "Headroom");
 	lsk_table_add_column(table, "name", "Code");
-	lsk_table_add_column(table, "doubt", "Doubt");
+	lsk_table_add_column(table, "doubt", "Uncertain");
 	lsk_table_add_column(table, "bits", NULL);
 	lsk_table_add_column(table, "fp64_percent", NULL);
 	for (size_t tier = 0; tier < LSK_TIERS; tier++)
@@ -152,7 +151,7 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_form
 			FILE *out)
 {
 	struct lsk_table *roofs = roofs_table(roofline), *points = points_table(roofline);
-	char *verdict = roofline->points.count ? lsk_roofline_verdict(roofline) : NULL;
+	g_autofree char *verdict = roofline->points.count ? lsk_roofline_verdict(roofline) : NULL;
 	unsigned int threads = roofline->peaks.threads;
 
 	lsk_table_set_field(roofs, "threads", json_integer(threads));
@@ -162,24 +161,24 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_form
 	lsk_table_set_field(roofs, "verdict", lsk_json_text(verdict));
 	lsk_table_set_field(roofs, "points", lsk_table_to_json(points));
 	if (format == LSK_TABLE_TEXT)
-		fprintf(out, "%sRoofs of %u thread%s, with the ridges of FP%u in FLOP a byte:\n\n",
+		fprintf(out,
+			"%sRoofs of %u thread%s, with their ridge points for FP%u in FLOP/byte:\n\n",
 			roofline->peaks.emulated ? LSK_PROSE_EMULATED "\n" : "", threads,
 			threads == 1 ? "" : "s", roofline->bits);
 	lsk_table_print(format == LSK_TABLE_CSV && verdict ? points : roofs, format, out);
 	if (format == LSK_TABLE_TEXT && verdict) {
 		if (roofline->traffic) {
-			char *note = lsk_format("The bytes are %s.", roofline->traffic);
+			g_autofree char *note =
+				lsk_format("Traffic is counted as %s.", roofline->traffic);
 
 			fputc('\n', out);
 			lsk_prose_print(out, 0, note);
-			free(note);
 		}
 		fputc('\n', out);
 		lsk_table_print(points, format, out);
 		fputc('\n', out);
 		lsk_prose_print(out, 0, verdict);
 	}
-	free(verdict);
 	lsk_table_free(points);
 	lsk_table_free(roofs);
 }

@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_ROOFLINE_RENDER_H
 #define LSK_COMMANDS_ROOFLINE_RENDER_H
 
-#include "commands/roofline/roofline.h"
+#include "commands/roofline/points.h"
 #include "render/table.h"
 
 /* Of the first point, newly allocated. */

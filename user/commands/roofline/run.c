@@ -1,87 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/roofline/run.h"
 
-#include <math.h>
-
 #include "capture/count.h"
-#include "commands/topdown/functions_run.h"
 
 /* Low, since the timer's own time is in the rates. */
-#define INTERVALS_A_SECOND 500
-#define MOST_FUNCTIONS	   8
-#define LEAST_SHARE	   0.02
-#define PARALLEL	   1.5 /* busy CPUs */
+#define TIMER_FREQUENCY 500
 
-static int intervals_compare(const void *left, const void *right)
+int lsk_peaks_get(struct lsk_peaks *peaks, bool all_threads, bool afresh)
 {
-	const struct lsk_split_function *a = left, *b = right;
+	int err;
 
-	return LSK_COMPARE(b->intervals, a->intervals) ?: LSK_COMPARE(a->symbol->id, b->symbol->id);
+	if (!afresh && lsk_peaks_load(peaks, all_threads))
+		return 0;
+	lsk_note("measuring this machine's peaks; other work on it would lower them");
+	err = lsk_peaks_measure(peaks, all_threads);
+	if (!err && lsk_peaks_save(peaks, all_threads))
+		lsk_warn("the peaks are not kept: %s; XDG_CACHE_HOME names another place",
+			 lsk_error_message());
+	return err;
 }
 
-static void operands_gather(struct lsk_operands *operands,
-			    const struct lsk_split_function *function)
+static int plan_make(struct lsk_traffic_plan *plan, const struct lsk_target *target)
 {
-	lsk_map_for_each(entry, &function->endings)
-		lsk_operands_add(operands, (const struct lsk_frame *)(uintptr_t)entry->key,
-				 entry->number);
-}
+	struct lsk_target narrowed = *target;
+	struct lsk_cores cores;
+	/* On a hybrid part, taskset chooses the kind of core. */
+	int err = lsk_cpuset_get_affinity(&narrowed.cpus, 0);
 
-static int points_add(struct lsk_roofline *roofline, const struct lsk_traffic_plan *plan,
-		      struct lsk_function_run *run)
-{
-	const struct lsk_description *description = run->capture.reader.description;
-	double seconds =
-		(description->stop_time - description->start_time) / (description->tsc_khz * 1e3);
-	struct lsk_counter_value *total = lsk_split_gather(
-		&run->split, &plan->schedule, LSK_FIRST_SPLIT_COUNTER, &run->capture.reader);
-	struct lsk_operands operands = { 0 };
-	struct lsk_roofline_point *whole;
-	double busy;
-
-	lsk_vec_for_each(function, &run->split.functions)
-		operands_gather(&operands, function);
-	whole = lsk_roofline_add(roofline, "(the program)", plan, total, &operands,
-				 description->tsc_khz);
-	busy = whole->seconds / seconds;
-	free(total);
-	if (isnan(whole->flops + whole->traffic[LSK_TIER_L3].bytes) || !whole->seconds)
-		return lsk_fail(LSK_ERR_DATA,
-				"the run ended before each counter had a turn; run for longer");
-	lsk_vec_sort(&run->split.functions, intervals_compare);
-	lsk_vec_for_each(function, &run->split.functions) {
-		if (roofline->points.count > MOST_FUNCTIONS ||
-		    function->intervals < LEAST_SHARE * run->split.intervals)
-			break;
-		operands = (struct lsk_operands){ 0 };
-		operands_gather(&operands, function);
-		lsk_roofline_add(roofline, lsk_symbol_label(function->symbol), plan,
-				 function->values, &operands, description->tsc_khz)
-			->doubt = function->doubt;
-	}
-	lsk_vec_for_each(point, &roofline->points)
-		point->seconds /= busy > PARALLEL ? busy : 1;
-	return lsk_peaks_get(&roofline->peaks, busy > PARALLEL, false);
+	if (!err)
+		err = lsk_count_cores(&cores, &narrowed);
+	return err ? err : lsk_traffic_plan_init(plan, &cores);
 }
 
 int lsk_roofline_measure(struct lsk_roofline *roofline, const struct lsk_target *target)
 {
-	struct lsk_function_run run = { .frequency = INTERVALS_A_SECOND };
 	struct lsk_traffic_plan plan = { 0 };
-	struct lsk_target narrowed = *target;
-	struct lsk_cores cores;
-	/* On a hybrid part, taskset chooses the kind of core. */
-	int err = lsk_cpuset_get_affinity(&narrowed.cpus, 0) ?: lsk_count_cores(&cores, &narrowed);
+	struct lsk_split split = { 0 };
+	int err = plan_make(&plan, target);
 
 	if (!err)
-		err = lsk_traffic_plan_init(&plan, &cores);
+		err = lsk_split_record(&split, &plan.schedule, target, TIMER_FREQUENCY);
 	if (!err)
-		err = lsk_function_run_record(&run, &plan.schedule, target);
+		err = lsk_roofline_read(roofline, &plan, &split);
 	if (!err)
-		err = points_add(roofline, &plan, &run);
+		err = lsk_peaks_get(&roofline->peaks, roofline->is_parallel, false);
 	if (!err)
 		lsk_roofline_judge(roofline);
-	lsk_function_run_free(&run);
+	lsk_split_free(&split);
 	lsk_traffic_plan_free(&plan);
-	return err ?: run.status;
+	return err ? err : split.status;
 }

@@ -8,24 +8,6 @@
 #define DEFAULT_EVENTS "cycles,instructions,branches,branch-misses"
 #define MOST_RUNS      100000
 
-enum {
-	OPTION_PER_THREAD = 0x2000
-};
-
-static const char usage[] =
-	"Usage: lowskid stat [OPTION]... [-- COMMAND]\n"
-	"Count events.\n"
-	"\n"
-	"  -e, --event LIST        such as cycles:u,{branches,branch-misses},r20d1; see 'lowskid list'\n"
-	"  -A, --no-aggr           a row for each CPU\n"
-	"      --per-thread        a row for each thread\n"
-	"  -r, --repeat N          run the command N times, and give means with their spread\n"
-	"  -o, --output FILE       write the results there, apart from the command's output\n" LSK_COUNTING_HELP
-	"\n"
-	"Examples:\n"
-	"  lowskid stat -- ./server\n"
-	"  lowskid stat -e cycles,instructions -I 1000 -p 4242\n";
-
 struct stat_command {
 	struct lsk_counting counting;
 	LSK_VEC(const char *) event_lists;
@@ -37,73 +19,42 @@ struct stat_command {
 	struct lsk_stat_printer printer;
 };
 
-/* Gives 1 once it has printed the help. */
-static int option_take(void *context, int option)
+static int options_check(struct stat_command *stat, const struct lsk_cmdline *cmdline)
 {
-	struct stat_command *stat = context;
-
-	switch (option) {
-	case 'e':
-		lsk_vec_push(&stat->event_lists, optarg);
-		return 0;
-	case 'A':
-		stat->counting.request.per_cpu = true;
-		return 0;
-	case OPTION_PER_THREAD:
-		stat->counting.request.per_thread = true;
-		return 0;
-	case 'r':
-		return lsk_option_number("-r", optarg, 1, MOST_RUNS, &stat->runs);
-	default:
-		return lsk_counting_option(&stat->counting, option);
-	}
-}
-
-static int options_parse(struct stat_command *stat, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "event", required_argument, NULL, 'e' },
-		{ "no-aggr", no_argument, NULL, 'A' },
-		{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "help", no_argument, NULL, 'h' },
-		LSK_COUNTING_OPTIONS,
-		{ 0 },
-	};
 	const struct lsk_count_request *request = &stat->counting.request;
-	static const struct lsk_syntax syntax = { usage, "+:e:Ar:h" LSK_COUNTING_LETTERS, options,
-						  option_take };
-	int err = lsk_options_parse(&syntax, stat, argc, argv);
+	int err = lsk_counting_take_cmdline(&stat->counting, cmdline);
 
-	if (!err)
-		err = lsk_counting_options_finish(&stat->counting, argc, argv);
-	if (!err && stat->runs > 1 && (!stat->counting.target.command || request->interval_ms))
+	if (err)
+		return err;
+	if (stat->runs > 1 && (!stat->counting.target.command || request->interval_ms))
 		return lsk_fail(LSK_ERR_USAGE, "-r needs a command, and cannot go with -I");
-	if (!err && request->per_thread &&
-	    (request->per_cpu || request->no_multiplex || stat->runs > 1))
+	if (request->per_thread && (request->per_cpu || request->no_multiplex || stat->runs > 1))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--per-thread splits one run of all CPUs, so it cannot go with -A, -r or --no-multiplex");
-	return err;
+	return 0;
 }
 
 static int events_schedule(struct stat_command *stat)
 {
 	int err = lsk_counting_cores(&stat->counting, &stat->list.cores);
 
-	if (!err && !stat->event_lists.count) {
+	if (err)
+		return err;
+	if (!stat->event_lists.count) {
 		lsk_note("counting -e " DEFAULT_EVENTS);
 		lsk_vec_push(&stat->event_lists, DEFAULT_EVENTS);
 	}
-	lsk_vec_for_each(events, &stat->event_lists)
-		err = err ? err : lsk_evlist_parse(&stat->list, *events);
-	lsk_vec_for_each(evsel, &stat->list.evsels) {
-		if (!err && evsel->period)
-			err = lsk_fail(LSK_ERR_USAGE, "'%s' has a period, which is for 'record'",
-				       evsel->name);
+	lsk_vec_for_each(events, &stat->event_lists) {
+		err = lsk_evlist_parse(&stat->list, *events);
+		if (err)
+			return err;
 	}
-	if (err)
-		return err;
+	lsk_vec_for_each(evsel, &stat->list.evsels) {
+		if (evsel->period)
+			return lsk_fail(LSK_ERR_USAGE, "'%s' has a period, which is for 'record'",
+					evsel->name);
+	}
 	lsk_schedule_warn(&stat->list);
 	return lsk_schedule_build(&stat->schedule, &stat->list);
 }
@@ -135,19 +86,19 @@ static void total_take(void *context, const struct lsk_readouts *readouts, bool 
 	readouts_take(stat, &stat->total, readouts, is_last);
 }
 
-static void turns_warn(const struct lsk_stat *total)
+static void uncounted_warn(const struct lsk_stat *total)
 {
 	lsk_vec_for_each(row, &total->rows) {
 		if (!row->count.count) {
 			lsk_warn(
-				"the run ended before '%s' had a turn on the counters; run for longer, or use --no-multiplex",
+				"'%s' was not counted: the events are multiplexed, and the run ended before it was scheduled; run for longer, or use --no-multiplex",
 				row->evsel->name);
 			return;
 		}
 	}
 }
 
-static int stat_run(struct stat_command *stat)
+static int events_count(struct stat_command *stat, enum lsk_table_format format)
 {
 	struct lsk_count_request *request = &stat->counting.request;
 	struct lsk_run_outcome outcome = { 0 };
@@ -163,7 +114,7 @@ static int stat_run(struct stat_command *stat)
 	request->context = stat;
 	stat->printer = (struct lsk_stat_printer){
 		.out = lsk_output_open(stat->counting.output),
-		.format = stat->counting.format,
+		.format = format,
 		.emulated = lsk_cpuid_is_emulated(),
 		.per_cpu = request->per_cpu,
 		.per_thread = request->per_thread,
@@ -177,31 +128,58 @@ static int stat_run(struct stat_command *stat)
 		err = lsk_count_run(request, &outcome);
 	if (stat->total.seconds.count) {
 		lsk_stat_print_total(&stat->printer, &stat->total);
-		turns_warn(&stat->total);
+		uncounted_warn(&stat->total);
 	}
 	if (lsk_counting_output_close(&stat->counting, stat->printer.out))
 		return LSK_ERR_SYSTEM;
 	return err ? err : outcome.status;
 }
 
-int lsk_cmd_stat(int argc, char **argv)
+static int stat_run(struct lsk_cmdline *cmdline)
 {
-	struct stat_command stat = { .runs = 1 };
-	int status = options_parse(&stat, argc, argv);
+	struct stat_command *stat = cmdline->request;
+	int status = options_check(stat, cmdline);
 
 	if (!status)
-		status = events_schedule(&stat);
+		status = events_schedule(stat);
 	if (!status)
-		status = stat_run(&stat);
-	else if (status > 0)
-		status = 0;
+		status = events_count(stat, cmdline->format);
 
-	json_decref(stat.printer.intervals);
-	lsk_stat_free(&stat.interval);
-	lsk_stat_free(&stat.total);
-	lsk_schedule_free(&stat.schedule);
-	lsk_evlist_free(&stat.list);
-	lsk_vec_free(&stat.event_lists);
-	lsk_target_free(&stat.counting.target);
+	json_decref(stat->printer.intervals);
+	lsk_stat_free(&stat->interval);
+	lsk_stat_free(&stat->total);
+	lsk_schedule_free(&stat->schedule);
+	lsk_evlist_free(&stat->list);
+	lsk_vec_free(&stat->event_lists);
+	lsk_target_free(&stat->counting.target);
 	return status;
 }
+
+static const struct lsk_option options[] = {
+	{ "event", 'e', "LIST",
+	  "such as cycles:u,{branches,branch-misses},r20d1; see 'lowskid list'",
+	  LSK_TEXTS(struct stat_command, event_lists) },
+	{ "no-aggr", 'A', NULL, "a row for each CPU",
+	  LSK_FLAG(struct stat_command, counting.request.per_cpu) },
+	{ "per-thread", 0, NULL, "a row for each thread",
+	  LSK_FLAG(struct stat_command, counting.request.per_thread) },
+	{ "repeat", 'r', "N", "run the command N times, and give means with their spread",
+	  LSK_NUMBER(struct stat_command, runs, 1, MOST_RUNS) },
+	{ "output", 'o', "FILE", "write the results there, apart from the command's output",
+	  LSK_TEXT(struct stat_command, counting.output) },
+	{ 0 },
+};
+
+const struct lsk_subcommand lsk_command_stat = {
+	.name = "stat",
+	.summary = "count events",
+	.synopsis = "[OPTION]... [-- COMMAND]",
+	.description = "Count events.",
+	.examples = "lowskid stat -- ./server\n"
+		    "lowskid stat -e cycles,instructions -I 1000 -p 4242",
+	.groups = { { .options = options }, LSK_COUNTING_GROUPS(struct stat_command, counting) },
+	.formats = LSK_FORMATS_TABLE,
+	.runs_workload = true,
+	LSK_REQUEST(struct stat_command, .runs = 1),
+	.run = stat_run,
+};

@@ -63,7 +63,8 @@ static struct lsk_table *stat_table(const struct lsk_stat_printer *printer,
 	lsk_table_add_column(table, "count", "Count");
 	lsk_table_add_column(table, "raw_count", NULL);
 	lsk_table_add_column(table, "spread_percent", stat->seconds.count > 1 ? "+-" : NULL);
-	lsk_table_add_column(table, "running_percent", stat_is_multiplexed(stat) ? "Ran" : NULL);
+	lsk_table_add_column(table, "running_percent",
+			     stat_is_multiplexed(stat) ? "Counted" : NULL);
 	lsk_table_add_column(table, "cpu_seconds", NULL);
 	lsk_table_add_column(table, "rate", "Rate");
 	lsk_table_add_column(table, "rate_unit", "");
@@ -78,7 +79,7 @@ static void rows_print(struct lsk_stat_printer *printer, const struct lsk_table 
 	bool drop_heading = printer->has_begun && printer->format == LSK_TABLE_CSV;
 	char *text = NULL;
 	size_t size;
-	FILE *buffer = drop_heading ? open_memstream(&text, &size) : NULL;
+	FILE *buffer = drop_heading ? lsk_text_stream(&text, &size) : NULL;
 
 	if (printer->format == LSK_TABLE_TEXT && printer->has_begun)
 		fputc('\n', printer->out);
@@ -117,7 +118,7 @@ static void footer_print(FILE *out, const struct lsk_stat *stat)
 			lsk_mean_spread_percent(&stat->seconds), stat->seconds.count);
 	fputc('\n', out);
 	if (stat_is_multiplexed(stat))
-		fputs("Counters took turns: each count is scaled up from the share of the time that it ran.\n",
+		fputs("The events were multiplexed: each count is scaled up from the share of the time that it was counted.\n",
 		      out);
 }
 

@@ -17,8 +17,8 @@ struct lsk_stat_row {
 	const struct lsk_core *core;
 	int cpu;			  /* -1 for the sum of all. */
 	struct lsk_counted_thread thread; /* All zeroes for the sum of all. */
-	double time;			  /* The end of the stretch, in seconds. */
-	struct lsk_mean count;		  /* Scaled. Empty if it never had a turn. */
+	double time;			  /* The end of the interval, in seconds. */
+	struct lsk_mean count;		  /* Scaled. Empty if it was never scheduled. */
 	struct lsk_mean raw;
 	struct lsk_mean share;
 	struct lsk_mean seconds; /* For which the target was on this kind of core. */

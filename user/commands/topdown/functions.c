@@ -4,14 +4,13 @@
 #include <string.h>
 
 static void trees_make(struct lsk_topdown *topdown, const struct lsk_topdown_plan *plan,
-		       const struct lsk_description *description,
-		       const struct lsk_counter_value *values, const char *doubt)
+		       const struct lsk_split *split, const struct lsk_counter_value *values,
+		       const char *doubt)
 {
 	struct lsk_readouts *readouts = lsk_alloc(sizeof(*readouts));
 
-	readouts->tsc_khz = description->tsc_khz;
-	readouts->seconds = readouts->end_seconds =
-		(description->stop_time - description->start_time) / (description->tsc_khz * 1e3);
+	readouts->tsc_khz = split->reader.description->tsc_khz;
+	readouts->seconds = readouts->end_seconds = split->seconds;
 	memcpy(readouts->values, values, plan->schedule.counters.count * sizeof(*values));
 	lsk_topdown_of_readouts(topdown, plan, readouts);
 	free(readouts);
@@ -26,10 +25,10 @@ static const char *total_doubt(const struct lsk_split *split)
 {
 	if (split->intervals >= LSK_LEAST_STEADY * (split->intervals + split->bordering))
 		return NULL;
-	return "the work comes in bursts too short to part from the hidden code, which 'record --stamp-counters' can do";
+	return "the work comes in bursts too short for the timer to separate from the hidden code; 'record --stamp-counters' counts them exactly";
 }
 
-static double slots_of(const struct lsk_split_function *function)
+static double slots_of(const struct lsk_topdown_function *function)
 {
 	double slots = 0;
 
@@ -40,23 +39,35 @@ static double slots_of(const struct lsk_split_function *function)
 
 static int functions_compare(const void *left, const void *right)
 {
-	const struct lsk_split_function *a = left, *b = right;
+	const struct lsk_topdown_function *a = left, *b = right;
 
-	return LSK_COMPARE(slots_of(b), slots_of(a)) ?: LSK_COMPARE(a->symbol->id, b->symbol->id);
+	return LSK_COMPARE(slots_of(b), slots_of(a)) ?:
+		       LSK_COMPARE(a->counts->symbol->id, b->counts->symbol->id);
 }
 
-void lsk_topdown_split_read(struct lsk_split *split, struct lsk_topdown *total,
-			    const struct lsk_topdown_plan *plan, size_t first_counter,
-			    struct lsk_reader *reader)
+void lsk_topdown_functions_read(struct lsk_topdown_functions *functions, struct lsk_topdown *total,
+				const struct lsk_topdown_plan *plan)
 {
-	struct lsk_counter_value *values =
-		lsk_split_gather(split, &plan->schedule, first_counter, reader);
-	const struct lsk_description *description = reader->description;
+	struct lsk_split *split = &functions->split;
+	uint64_t left_out;
 
-	trees_make(total, plan, description, values, total_doubt(split));
-	lsk_vec_for_each(function, &split->functions)
-		trees_make(&function->topdown, plan, description, function->values,
-			   function->doubt);
-	lsk_vec_sort(&split->functions, functions_compare);
-	free(values);
+	lsk_split_gather(split, &plan->schedule);
+	trees_make(total, plan, split, split->total, total_doubt(split));
+	lsk_vec_for_each(counts, &split->functions) {
+		struct lsk_topdown_function function = { .counts = counts };
+
+		trees_make(&function.topdown, plan, split, counts->values, counts->doubt);
+		lsk_vec_push(&functions->all, function);
+	}
+	lsk_vec_sort(&functions->all, functions_compare);
+	left_out = split->hidden + split->bordering;
+	functions->hidden_percent = left_out ? 100.0 * left_out / (left_out + split->intervals) : 0;
+}
+
+void lsk_topdown_functions_free(struct lsk_topdown_functions *functions)
+{
+	lsk_vec_for_each(function, &functions->all)
+		lsk_topdown_free(&function->topdown);
+	lsk_vec_free(&functions->all);
+	lsk_split_free(&functions->split);
 }

@@ -4,14 +4,23 @@
 #define LSK_COMMANDS_TOPDOWN_FUNCTIONS_H
 
 #include "commands/topdown/plan.h"
-#include "query/split.h"
+#include "query/counts/split.h"
 
-/*
- * As lsk_split_gather(), with a tree for each function, and most slots first. @total is the tree of
- * all that is not hidden. The results also point into @plan.
- */
-void lsk_topdown_split_read(struct lsk_split *split, struct lsk_topdown *total,
-			    const struct lsk_topdown_plan *plan, size_t first_counter,
-			    struct lsk_reader *reader);
+struct lsk_topdown_function {
+	const struct lsk_split_function *counts;
+	struct lsk_topdown topdown;
+};
+
+/* All zeroes to begin with. */
+struct lsk_topdown_functions {
+	struct lsk_split split;
+	LSK_VEC(struct lsk_topdown_function) all; /* Most slots first. */
+	double hidden_percent;			  /* Of the intervals. */
+};
+
+/* Reads the capture in @split. @total is the tree of all that is not hidden. Both point into @plan. */
+void lsk_topdown_functions_read(struct lsk_topdown_functions *functions, struct lsk_topdown *total,
+				const struct lsk_topdown_plan *plan);
+void lsk_topdown_functions_free(struct lsk_topdown_functions *functions);
 
 #endif

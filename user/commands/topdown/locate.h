@@ -1,25 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* topdown --locate: a second run, which samples the bottleneck's event. */
+/* The event whose samples show where a bottleneck comes from, and those samples. */
 #ifndef LSK_COMMANDS_TOPDOWN_LOCATE_H
 #define LSK_COMMANDS_TOPDOWN_LOCATE_H
 
-#include "commands/topdown/capture.h"
-#include "commands/topdown/topdown.h"
+#include "capture/target.h"
+#include "commands/topdown/tree.h"
 #include "query/profile_rows.h"
 
 /* All zeroes to begin with. */
 struct lsk_location {
-	struct lsk_own_capture capture; /* Not open if there was nothing to look for. */
+	const char *node; /* NULL if there is no bottleneck. */
+	char *event;	  /* As -e takes it. */
+	uint64_t period;
+
+	int status;		  /* The command's, when it was run again. */
+	struct lsk_reader reader; /* Open only if that run worked. */
 	struct lsk_profile profile;
 	struct lsk_rows rows;
-	const char *node;
-	int status; /* The command's. */
 };
 
-/* @modes is "u", "k" or "". The capture stays, under the default name. */
-int lsk_topdown_locate(struct lsk_location *location, const struct lsk_topdown *topdown,
-		       const struct lsk_target *target, const char *modes,
-		       const lsk_filter_options *hidden);
+/* Sets the first three. @modes is "u", "k" or "". */
+int lsk_location_plan(struct lsk_location *location, const struct lsk_topdown *topdown,
+		      const struct lsk_target *target, const char *modes);
+/* Fills the last two. */
+void lsk_location_read(struct lsk_location *location);
 void lsk_location_free(struct lsk_location *location);
 
 #endif

@@ -13,24 +13,15 @@
 #define INDENT	      2
 #define LOCATED_ROWS  10
 #define FUNCTION_ROWS 15
-/* Below level 2, nodes are fractions of cycles and not of slots. */
-#define DEEPEST_IN_SLOTS 2
 
-#define trees_for_each(tree, topdown)                                \
-	for (const struct lsk_topdown_tree *tree = (topdown)->trees; \
-	     tree < (topdown)->trees + (topdown)->count; tree++)
-
-char *lsk_names_join(const lsk_name_vec *names, const char *joint)
+/* Newly allocated. */
+static char *names_join(const lsk_name_vec *names, const char *joint)
 {
-	char *text = lsk_strdup("");
+	GString *text = g_string_new(NULL);
 
-	lsk_vec_for_each(name, names) {
-		char *longer = lsk_format("%s%s%s", text, *text ? joint : "", *name);
-
-		free(text);
-		text = longer;
-	}
-	return text;
+	lsk_vec_for_each(name, names)
+		g_string_append_printf(text, "%s%s", text->len ? joint : "", *name);
+	return g_string_free(text, FALSE);
 }
 
 static bool node_is_shown(const struct lsk_topdown_report *report,
@@ -56,18 +47,16 @@ static char *node_label(const struct lsk_topdown_tree *tree, const struct lsk_to
 static void node_print(const struct lsk_topdown_tree *tree, const struct lsk_topdown_node *node,
 		       int width, FILE *out)
 {
-	char *label = node_label(tree, node);
-	char *clean = lsk_text_clean(label);
+	g_autofree char *label = node_label(tree, node);
+	g_autofree char *clean = lsk_text_clean(label);
 	int filled = lround(node->percent * BAR_WIDTH / 100);
 
 	fprintf(out, "  %-*s %5.1f%%%c ", width, clean, node->percent, node->doubt ? '?' : ' ');
 	for (int i = 0; i < BAR_WIDTH; i++)
 		fputc(i < filled ? '#' : '.', out);
 	if (node->share < 1)
-		fprintf(out, "  measured %2.0f%%", 100 * node->share);
+		fprintf(out, "  counted %2.0f%% of the time", 100 * node->share);
 	fputs(node == tree->bottleneck ? "  <==\n" : "\n", out);
-	free(clean);
-	free(label);
 }
 
 static void doubts_print(const struct lsk_topdown_report *report,
@@ -84,11 +73,10 @@ static void doubts_print(const struct lsk_topdown_report *report,
 			lsk_vec_push(&doubts, node->doubt);
 	}
 	if (doubts.count) {
-		char *text = lsk_names_join(&doubts, ", or ");
+		g_autofree char *text = names_join(&doubts, ", or ");
 
 		fputs("\n? Too uncertain to trust: ", out);
 		lsk_prose_print(out, 26, text);
-		free(text);
 	}
 	lsk_vec_free(&doubts);
 }
@@ -124,13 +112,12 @@ static void tree_print(const struct lsk_topdown_report *report, const struct lsk
 	size_t width = NAME_WIDTH, hidden = 0;
 
 	lsk_vec_for_each(node, &tree->nodes) {
-		char *label = node_label(tree, node);
+		g_autofree char *label = node_label(tree, node);
 
 		if (node_is_shown(report, tree, node))
 			width = LSK_MAX(width, strlen(label));
 		else
 			hidden++;
-		free(label);
 	}
 
 	fprintf(out, "%s%s", tree->method->core.model->title, tree->method->smt ? ", SMT on" : "");
@@ -176,8 +163,7 @@ static void buckets_put(struct lsk_table *table, const struct lsk_topdown_tree *
 static const struct lsk_topdown_tree *tree_like(const struct lsk_topdown *part,
 						const struct lsk_topdown_tree *whole)
 {
-	trees_for_each(tree, part)
-	{
+	lsk_topdown_for_each(tree, part) {
 		if (tree->method == whole->method)
 			return tree;
 	}
@@ -204,8 +190,8 @@ static void intervals_print(const struct lsk_topdown_report *report,
 	lsk_table_free(table);
 }
 
-static void functions_print(const struct lsk_split *split, const struct lsk_topdown_tree *whole,
-			    FILE *out)
+static void functions_print(const struct lsk_topdown_functions *functions,
+			    const struct lsk_topdown_tree *whole, FILE *out)
 {
 	struct lsk_table *table = lsk_table_new("functions");
 	double rare_slots = 0;
@@ -215,23 +201,24 @@ static void functions_print(const struct lsk_split *split, const struct lsk_topd
 	bucket_columns_add(table, whole);
 	lsk_table_add_column(table, NULL, "Uncertain");
 	lsk_table_set_limit(table, FUNCTION_ROWS);
-	lsk_vec_for_each(function, &split->functions) {
+	lsk_vec_for_each(function, &functions->all) {
 		const struct lsk_topdown_tree *tree = tree_like(&function->topdown, whole);
+		const char *doubt = function->counts->doubt;
 
 		if (!tree)
 			continue;
-		if (function->intervals < LSK_LEAST_INTERVALS) {
+		if (function->counts->intervals < LSK_LEAST_INTERVALS) {
 			rare_slots += tree->slots;
 			continue;
 		}
 		lsk_table_put_percent(table, 100 * tree->slots / whole->slots);
-		lsk_table_put_text(table, lsk_symbol_label(function->symbol));
+		lsk_table_put_text(table, lsk_symbol_label(function->counts->symbol));
 		buckets_put(table, whole, tree);
-		lsk_table_put_text(table, function->doubt	   ?:
-						  tree->bottleneck ? tree->bottleneck->doubt :
-								     NULL);
+		if (!doubt && tree->bottleneck)
+			doubt = tree->bottleneck->doubt;
+		lsk_table_put_text(table, doubt);
 	}
-	fputs("\nBy function. These are interval estimates: each has the counts of the intervals that ended in it.\n\n",
+	fputs("\nBy function. These are estimates: a function gets the counts of each timer interval that ended in it.\n\n",
 	      out);
 	lsk_table_print(table, LSK_TABLE_TEXT, out);
 	lsk_table_free(table);
@@ -241,21 +228,13 @@ static void functions_print(const struct lsk_split *split, const struct lsk_topd
 			100 * rare_slots / whole->slots);
 }
 
-static double hidden_percent(const struct lsk_split *split)
-{
-	uint64_t left_out = split->hidden + split->bordering;
-
-	return left_out ? 100.0 * left_out / (left_out + split->intervals) : 0;
-}
-
-static void text_print(const struct lsk_topdown_report *report, FILE *out)
+void lsk_topdown_print_text(const struct lsk_topdown_report *report, FILE *out)
 {
 	bool has_begun = report->emulated;
 
 	if (report->emulated)
 		fputs(LSK_PROSE_EMULATED "\n", out);
-	trees_for_each(tree, report->total)
-	{
+	lsk_topdown_for_each(tree, report->total) {
 		if (!tree->nodes.count)
 			continue;
 		if (has_begun)
@@ -265,216 +244,70 @@ static void text_print(const struct lsk_topdown_report *report, FILE *out)
 			intervals_print(report, tree, out);
 		tree_print(report, tree, out);
 		if (report->per_function)
-			functions_print(report->split, tree, out);
+			functions_print(report->functions, tree, out);
 	}
-	if (report->split && report->split->hidden)
+	if (report->functions && report->functions->split.hidden)
 		fprintf(out,
 			"\n%.1f%% of the intervals began or ended in hidden code, and are left out.\n",
-			hidden_percent(report->split));
-	if (report->located_node) {
+			report->functions->hidden_percent);
+	if (report->location) {
 		fputs("\nWhere ", out);
-		lsk_text_print(out, report->located_node);
+		lsk_text_print(out, report->location->node);
 		fputs(" comes from:\n\n", out);
-		lsk_report_print(report->profile, report->rows, LSK_TABLE_TEXT, LOCATED_ROWS, out);
+		lsk_report_print(&report->location->profile, &report->location->rows,
+				 LSK_TABLE_TEXT, LOCATED_ROWS, out);
 	}
 }
 
-static bool report_is_hybrid(const struct lsk_topdown_report *report)
+void lsk_topdown_warn(const struct lsk_topdown *total, int level, bool is_imported)
 {
-	return report->total->count && *report->total->trees[0].method->core.label;
-}
+	lsk_topdown_for_each(tree, total) {
+		const char *title = tree->method->core.model->title;
+		g_autofree char *missing = names_join(&tree->missing, " ");
+		g_autofree char *done_without = names_join(&tree->done_without, " ");
 
-/* The columns that say which part of the run a node is of. */
-static const char *const no_columns[] = { NULL };
-static const char *const time_columns[] = { "time", NULL };
-static const char *const function_columns[] = { "symbol", "dso", "intervals", "steady_percent",
-						NULL };
-
-/* Both are NULL for a table without such columns. */
-struct part {
-	const double *time;
-	const struct lsk_split_function *function;
-};
-
-static void part_put(struct lsk_table *table, struct part part)
-{
-	if (part.time)
-		lsk_table_put_real(table, *part.time);
-	if (part.function) {
-		lsk_table_put_text(table, part.function->symbol->name);
-		lsk_table_put_text(table, part.function->symbol->object->name);
-		lsk_table_put_count(table, part.function->intervals);
-		lsk_table_put_percent(table,
-				      100.0 * part.function->steady / part.function->intervals);
+		if (level > tree->method->depth)
+			lsk_note("the tree of %s ends at level %d", title, tree->method->depth);
+		if (tree->left_out.count && is_imported)
+			lsk_warn(
+				"%zu nodes of %s are left out, because these events are missing: %s",
+				tree->left_out.count, title, missing);
+		else if (tree->left_out.count)
+			lsk_warn(
+				"%zu nodes of %s are left out: their events are multiplexed, and the run ended before they were scheduled; run for longer, or use --no-multiplex",
+				tree->left_out.count, title);
+		if (tree->done_without.count && tree->nodes.count && is_imported)
+			lsk_warn("some nodes are approximate, because these events are missing: %s",
+				 done_without);
 	}
 }
 
-static struct lsk_table *table_new(const struct lsk_topdown_report *report,
-				   const char *const *part_columns)
+int lsk_topdown_import_warn(const struct lsk_topdown_import *import, const char *path)
 {
-	static const char *const columns[] = {
-		"name",		  "level",	"percent", "slots", "measured_percent",
-		"over_threshold", "bottleneck", "doubt",
-	};
-	struct lsk_table *table = lsk_table_new("nodes");
+	const struct lsk_topdown_tree *first = import->total.trees;
+	const struct lsk_stat_parts *parts = &import->parts;
 
-	for (; *part_columns; part_columns++)
-		lsk_table_add_column(table, *part_columns, NULL);
-	if (report_is_hybrid(report))
-		lsk_table_add_column(table, "core", NULL);
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
-		lsk_table_add_column(table, columns[i], NULL);
-	return table;
-}
+	if (import->other_mode_rows)
+		lsk_warn(
+			"%zu rows are left out, because their :u or :k differs from the first row's",
+			import->other_mode_rows);
+	if (!import->total.count)
+		return lsk_fail(LSK_ERR_DATA, "%s counted no slots or cycles", path);
+	if (!lsk_topdown_busiest(&import->total)) {
+		g_autofree char *missing = names_join(&first->missing, " ");
 
-static void table_put_nodes(struct lsk_table *table, const struct lsk_topdown *topdown,
-			    struct part part)
-{
-	trees_for_each(tree, topdown)
-	{
-		lsk_vec_for_each(node, &tree->nodes) {
-			double slots = round(tree->slots * node->percent / 100);
-
-			part_put(table, part);
-			if (*tree->method->core.label)
-				lsk_table_put_text(table, tree->method->core.label);
-			lsk_table_put_text(table, node->source->name);
-			lsk_table_put_integer(table, node->source->level);
-			lsk_table_put_percent(table, node->percent);
-			if (node->source->level <= DEEPEST_IN_SLOTS && slots >= 0 && slots < 0x1p64)
-				lsk_table_put_count(table, slots);
-			else
-				lsk_table_put_none(table);
-			lsk_table_put_percent(table, 100 * node->share);
-			lsk_table_put_flag(table, node->is_over);
-			lsk_table_put_flag(table, node == tree->bottleneck);
-			lsk_table_put_text(table, node->doubt);
-		}
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s lacks the raw Top-Down counts of %s; check --cpu, or have 'perf stat -e' count: %s",
+			path, first->method->core.model->title, missing);
 	}
-}
-
-static struct lsk_table *intervals_table(const struct lsk_topdown_report *report)
-{
-	struct lsk_table *table = table_new(report, time_columns);
-
-	lsk_vec_for_each(interval, report->intervals)
-		table_put_nodes(table, interval, (struct part){ .time = &interval->seconds });
-	return table;
-}
-
-static struct lsk_table *functions_table(const struct lsk_topdown_report *report)
-{
-	struct lsk_table *table = table_new(report, function_columns);
-
-	lsk_vec_for_each(function, &report->split->functions)
-		table_put_nodes(table, &function->topdown, (struct part){ .function = function });
-	return table;
-}
-
-/* Frees @table. */
-static json_t *table_to_json(struct lsk_table *table)
-{
-	json_t *rows = lsk_table_to_json(table);
-
-	lsk_table_free(table);
-	return rows;
-}
-
-static json_t *names_to_json(const lsk_name_vec *names)
-{
-	json_t *array = json_array();
-
-	lsk_vec_for_each(name, names)
-		json_array_append_new(array, lsk_json_text(*name));
-	return array;
-}
-
-static json_t *tree_to_json(const struct lsk_topdown_tree *tree)
-{
-	const struct lsk_topdown_node *node = tree->bottleneck;
-	const struct lsk_core *core = &tree->method->core;
-
-	return json_pack(
-		"{s:s*, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "core",
-		*core->label ? core->label : NULL, "model", core->model->name, "smt",
-		tree->method->smt, "slots", lsk_json_real(round(tree->slots)), "bottleneck",
-		lsk_json_text(node ? node->source->name : NULL), "meaning",
-		lsk_json_text(node ? lsk_topdown_text(tree, node, LSK_ENTRY_ABOUT, true) : NULL),
-		"fix",
-		lsk_json_text(node ? lsk_topdown_text(tree, node, LSK_ENTRY_FIX, true) : NULL),
-		"left_out", names_to_json(&tree->left_out), "missing_events",
-		names_to_json(&tree->missing), "approximated_events",
-		names_to_json(&tree->done_without));
-}
-
-/* What 'report' would print, with the node added. */
-static json_t *located_to_json(const struct lsk_topdown_report *report)
-{
-	char *text = NULL;
-	size_t size = 0;
-	FILE *buffer = open_memstream(&text, &size);
-	json_t *located;
-
-	if (!buffer)
-		return json_null();
-	lsk_report_print(report->profile, report->rows, LSK_TABLE_JSON, 0, buffer);
-	fclose(buffer);
-	located = json_loadb(text, size, 0, NULL);
-	free(text);
-	json_object_set_new(located, "node", lsk_json_text(report->located_node));
-	return located;
-}
-
-static void json_print(const struct lsk_topdown_report *report, FILE *out)
-{
-	struct lsk_table *table = table_new(report, no_columns);
-	json_t *cores = json_array();
-
-	trees_for_each(tree, report->total) json_array_append_new(cores, tree_to_json(tree));
-	lsk_table_set_field(table, "lowskid_topdown", json_integer(1));
-	lsk_table_set_field(table, "emulated", json_boolean(report->emulated));
-	lsk_table_set_field(table, "seconds", lsk_json_real(report->total->seconds));
-	lsk_table_set_field(table, "cores", cores);
-	if (report->intervals->count)
-		lsk_table_set_field(table, "intervals", table_to_json(intervals_table(report)));
-	if (report->per_function)
-		lsk_table_set_field(table, "functions", table_to_json(functions_table(report)));
-	if (report->split)
-		lsk_table_set_field(table, "hidden_percent",
-				    lsk_json_real(hidden_percent(report->split)));
-	if (report->located_node)
-		lsk_table_set_field(table, "located", located_to_json(report));
-	table_put_nodes(table, report->total, (struct part){ 0 });
-	lsk_table_print(table, LSK_TABLE_JSON, out);
-	lsk_table_free(table);
-}
-
-static void csv_print(const struct lsk_topdown_report *report, FILE *out)
-{
-	struct lsk_table *table;
-
-	if (report->per_function) {
-		table = functions_table(report);
-	} else if (report->intervals->count) {
-		table = intervals_table(report);
-		table_put_nodes(table, report->total, (struct part){ .time = &(double){ NAN } });
-	} else {
-		table = table_new(report, no_columns);
-		table_put_nodes(table, report->total, (struct part){ 0 });
-	}
-	lsk_table_print(table, LSK_TABLE_CSV, out);
-	lsk_table_free(table);
-}
-
-void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_format format,
-		       FILE *out)
-{
-	if (format == LSK_TABLE_TEXT)
-		text_print(report, out);
-	else if (format == LSK_TABLE_JSON)
-		json_print(report, out);
-	else if (report->located_node)
-		lsk_report_print(report->profile, report->rows, format, 0, out);
-	else
-		csv_print(report, out);
+	if (parts->runs > 1)
+		lsk_note("this is the sum of %zu runs", parts->runs);
+	if (parts->cgroups > 1)
+		lsk_note("this is the sum of %zu cgroups", parts->cgroups);
+	if (parts->inner_cgroups)
+		lsk_note(
+			"%zu of the cgroups lie under another, whose counts already include theirs",
+			parts->inner_cgroups);
+	return 0;
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "render/prose.h"
 
 bool lsk_usage_is_shown(const struct lsk_use *use, const struct lsk_usage *usage)
@@ -12,7 +11,7 @@ bool lsk_usage_is_shown(const struct lsk_use *use, const struct lsk_usage *usage
 	const struct lsk_gauge *last = &usage->last;
 
 	if (last->resource == LSK_RESOURCE_ONE_CPU)
-		return usage == use->culprit;
+		return usage == use->bottleneck;
 	if (last->resource == LSK_RESOURCE_DISK || last->resource == LSK_RESOURCE_NETWORK)
 		return fmax(last->work[0], last->work[1]) != 0 || usage->errors > 0;
 	return true;
@@ -30,7 +29,7 @@ char *lsk_usage_title(const struct lsk_usage *usage)
 		[LSK_RESOURCE_GROUP_TASKS] = { "a task limit", "the task limit of cgroup" },
 		[LSK_RESOURCE_DISK] = { "the disks", "disk" },
 		[LSK_RESOURCE_NETWORK] = { "the network", "interface" },
-		[LSK_RESOURCE_CPUS] = { "CPU time", NULL },
+		[LSK_RESOURCE_CPUS] = { "the CPU", NULL },
 		[LSK_RESOURCE_ONE_CPU] = { "a CPU", "CPU" },
 	};
 	enum lsk_resource resource = usage->first.resource;
@@ -40,41 +39,57 @@ char *lsk_usage_title(const struct lsk_usage *usage)
 	return lsk_format("%s %s", titles[resource].one, usage->first.name);
 }
 
-static void culprit_tell(const struct lsk_use *use, FILE *out)
+static void bottleneck_print(const struct lsk_use *use, FILE *out)
 {
-	const struct lsk_usage *culprit = use->culprit;
-	enum lsk_resource resource = culprit->first.resource;
-	char *title = lsk_usage_title(culprit);
-	size_t bursts = culprit->bursts.count;
+	const struct lsk_usage *bottleneck = use->bottleneck;
+	g_autofree char *title = lsk_usage_title(bottleneck);
+	size_t bursts = bottleneck->bursts.count;
 
-	if (resource == LSK_RESOURCE_ONE_CPU)
-		fprintf(out, "The machine has room, but %s was full", title);
+	if (bottleneck->first.resource == LSK_RESOURCE_ONE_CPU)
+		fprintf(out, "The machine has idle CPUs, but %s was fully used", title);
 	else
-		fprintf(out, "What saturates first is %s:", title);
-	fprintf(out, " for %.1f of %.1f s", culprit->saturated_seconds, use->seconds);
-	if (culprit->saturated_seconds < use->seconds / 2)
-		fprintf(out, ", in %zu burst%s that an average hides", bursts,
-			bursts == 1 ? "" : "s");
-	fputc('.', out);
-	if (resource == LSK_RESOURCE_CPUS || resource == LSK_RESOURCE_ONE_CPU)
-		fputs(" The code that runs there sets the pace.", out);
-	free(title);
+		fprintf(out, "The bottleneck is %s, which was saturated", title);
+	fprintf(out, " for %.1f s of the %.1f s run.", bottleneck->saturated_seconds, use->seconds);
+	if (bottleneck->saturated_seconds < use->seconds / 2)
+		fprintf(out, " That came in %zu burst%s, so the average utilization looks low.",
+			bursts, bursts == 1 ? "" : "s");
 }
 
-/* Appends " @before A, B @after" if any resource is picked. */
-static void picked_tell(const struct lsk_use *use, bool (*picks)(const struct lsk_usage *usage),
-			const struct lsk_usage *except, const char *before, FILE *out)
+static void advice_print(const struct lsk_gauge *bottleneck, FILE *out)
+{
+	switch (bottleneck->resource) {
+	case LSK_RESOURCE_CPUS:
+		fputs(" 'lowskid record -a' and 'lowskid report' show which code ran.", out);
+		break;
+	case LSK_RESOURCE_ONE_CPU:
+		fprintf(out,
+			" 'lowskid record -C %s' and 'lowskid report' show which code ran there.",
+			bottleneck->name);
+		break;
+	case LSK_RESOURCE_GROUP_CPU:
+	case LSK_RESOURCE_GROUP_MEMORY:
+	case LSK_RESOURCE_GROUP_TASKS:
+		fputs(" Raise the limit, or use less.", out);
+		break;
+	default:
+		fputs(" 'lowskid record --off-cpu' and 'lowskid offcpu' show which code waited for it.",
+		      out);
+	}
+}
+
+/* Appends "@before A, B." if any resource is picked. */
+static void picked_print(const struct lsk_use *use, bool (*picks)(const struct lsk_usage *usage),
+			 const struct lsk_usage *except, const char *before, FILE *out)
 {
 	size_t count = 0;
 
 	lsk_vec_for_each(usage, &use->usages) {
-		char *title;
+		g_autofree char *title = NULL;
 
 		if (usage == except || !lsk_usage_is_shown(use, usage) || !picks(usage))
 			continue;
 		title = lsk_usage_title(usage);
 		fprintf(out, "%s %s", count++ ? "," : before, title);
-		free(title);
 	}
 	if (count)
 		fputc('.', out);
@@ -92,27 +107,28 @@ static bool usage_errs(const struct lsk_usage *usage)
 
 static bool usage_is_unknown(const struct lsk_usage *usage)
 {
-	return isnan(usage->utilisation) && isnan(usage->saturation);
+	return isnan(usage->utilization) && isnan(usage->saturation);
 }
 
-char *lsk_use_verdict(const struct lsk_use *use)
+char *lsk_use_verdict(const struct lsk_use *use, bool with_advice)
 {
 	char *text = NULL;
 	size_t size;
 	FILE *out = lsk_text_stream(&text, &size);
 
-	if (use->culprit)
-		culprit_tell(use, out);
+	if (use->bottleneck)
+		bottleneck_print(use, out);
 	else if (use->seconds < 1)
 		fprintf(out, "A run of %.2f s is too short to tell whether anything saturates.",
 			use->seconds);
 	else
-		fprintf(out,
-			"Nothing that could be read was saturated in %.1f s, so the problem is not there.",
+		fprintf(out, "No resource that could be read was saturated in %.1f s.",
 			use->seconds);
-	picked_tell(use, usage_saturates, use->culprit, " Also saturated:", out);
-	picked_tell(use, usage_errs, NULL, " There were errors on", out);
-	picked_tell(use, usage_is_unknown, NULL, " Nothing is known of", out);
+	picked_print(use, usage_saturates, use->bottleneck, " Also saturated:", out);
+	picked_print(use, usage_errs, NULL, " There were errors on", out);
+	picked_print(use, usage_is_unknown, NULL, " Nothing is known of", out);
+	if (with_advice && use->bottleneck)
+		advice_print(&use->bottleneck->first, out);
 	fclose(out);
 	return text;
 }
@@ -152,12 +168,12 @@ static json_t *bursts_to_json(const struct lsk_use *use)
 void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE *out)
 {
 	struct lsk_table *table = lsk_table_new("resources");
-	const struct lsk_usage *culprit = use->culprit;
-	char *verdict = lsk_use_verdict(use);
+	const struct lsk_usage *bottleneck = use->bottleneck;
+	g_autofree char *verdict = lsk_use_verdict(use, true);
 
 	lsk_table_add_column(table, "resource", "Resource");
 	lsk_table_add_column(table, "name", "Name");
-	lsk_table_add_column(table, "utilisation", "Used");
+	lsk_table_add_column(table, "utilization", "Used");
 	lsk_table_add_column(table, "peak", "Peak");
 	lsk_table_add_column(table, "saturation", "Saturation");
 	lsk_table_add_column(table, "saturation_unit", "");
@@ -171,7 +187,7 @@ void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE
 			continue;
 		lsk_table_put_text(table, kind->name);
 		lsk_table_put_text(table, usage->first.name);
-		figure_put(table, format, usage->utilisation, lsk_table_put_percent);
+		figure_put(table, format, usage->utilization, lsk_table_put_percent);
 		figure_put(table, format, usage->peak, lsk_table_put_percent);
 		figure_put(table, format, usage->saturation, lsk_table_put_real);
 		lsk_table_put_text(table, kind->unit);
@@ -183,15 +199,15 @@ void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE
 	lsk_table_set_field(table, "bursts", bursts_to_json(use));
 	lsk_table_set_field(table, "verdict", lsk_json_text(verdict));
 	lsk_table_set_field(table, "saturated",
-			    culprit ? json_pack("{ss so}", "resource",
-						lsk_resource_kinds[culprit->first.resource].name,
-						"name", lsk_json_text(culprit->first.name)) :
-				      json_null());
+			    bottleneck ?
+				    json_pack("{ss so}", "resource",
+					      lsk_resource_kinds[bottleneck->first.resource].name,
+					      "name", lsk_json_text(bottleneck->first.name)) :
+				    json_null());
 	lsk_table_print(table, format, out);
 	if (format == LSK_TABLE_TEXT) {
 		fputc('\n', out);
 		lsk_prose_print(out, 0, verdict);
 	}
 	lsk_table_free(table);
-	free(verdict);
 }

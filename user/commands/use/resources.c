@@ -22,12 +22,9 @@ struct reader {
 
 static char *text_read(const char *directory, const char *name)
 {
-	char *path = lsk_format("%s/%s", directory, name);
-	size_t size;
-	char *text = lsk_file_read(path, MAX_FILE_BYTES, &size);
+	g_autofree char *path = lsk_format("%s/%s", directory, name);
 
-	free(path);
-	return text;
+	return lsk_file_read(path, MAX_FILE_BYTES, NULL);
 }
 
 /* The number after @key, which starts a line or follows a space. @text may be NULL. */
@@ -43,11 +40,9 @@ static double number_find(const char *text, const char *key)
 
 static double number_read(const char *directory, const char *name, const char *key)
 {
-	char *text = text_read(directory, name);
-	double number = number_find(text, key);
+	g_autofree char *text = text_read(directory, name);
 
-	free(text);
-	return number;
+	return number_find(text, key);
 }
 
 /* In percent-seconds, for which some task stalled. */
@@ -58,7 +53,7 @@ static double pressure_read(const char *directory, const char *name)
 
 static double files_sum(const char *root, const char *pattern)
 {
-	char *path = lsk_format("%s/%s", root, pattern);
+	g_autofree char *path = lsk_format("%s/%s", root, pattern);
 	double sum = NAN;
 	glob_t found;
 
@@ -69,7 +64,6 @@ static double files_sum(const char *root, const char *pattern)
 					   found.gl_pathv[i], "");
 		globfree(&found);
 	}
-	free(path);
 	return sum;
 }
 
@@ -84,7 +78,7 @@ static struct lsk_gauge *gauge_add(struct reader *reader, enum lsk_resource reso
 
 static void cpus_read(struct reader *reader)
 {
-	char *text = text_read(reader->root, "proc/stat");
+	g_autofree char *text = text_read(reader->root, "proc/stat");
 	size_t whole = reader->gauges->all.count;
 	struct lsk_gauge *gauge = gauge_add(reader, LSK_RESOURCE_CPUS, "all");
 
@@ -105,7 +99,6 @@ static void cpus_read(struct reader *reader)
 		gauge->work[0] = user + nice + system + irq + softirq + stolen;
 		gauge->capacity = gauge->work[0] + idle + io;
 	}
-	free(text);
 }
 
 static void memory_read(struct reader *reader)
@@ -113,19 +106,18 @@ static void memory_read(struct reader *reader)
 	struct lsk_gauge *gauge = gauge_add(reader, LSK_RESOURCE_MEMORY, "all");
 	double corrected =
 		files_sum(reader->root, "sys/devices/system/edac/mc/mc[0-9]*/[cu]e_count");
-	char *text = text_read(reader->root, "proc/meminfo");
+	g_autofree char *text = text_read(reader->root, "proc/meminfo");
 
 	gauge->level = 1 - number_find(text, "MemAvailable:") / number_find(text, "MemTotal:");
 	gauge->waiting = pressure_read(reader->root, "proc/pressure/memory");
 	gauge->errors = number_read(reader->root, "proc/vmstat", "oom_kill ");
 	if (!isnan(corrected))
 		gauge->errors += corrected;
-	free(text);
 }
 
 static void disks_read(struct reader *reader)
 {
-	char *text = text_read(reader->root, "proc/diskstats");
+	g_autofree char *text = text_read(reader->root, "proc/diskstats");
 
 	if (!text)
 		gauge_add(reader, LSK_RESOURCE_DISK, "all");
@@ -149,12 +141,11 @@ static void disks_read(struct reader *reader)
 		}
 		free(directory);
 	}
-	free(text);
 }
 
 static void links_read(struct reader *reader)
 {
-	char *text = text_read(reader->root, "proc/net/dev");
+	g_autofree char *text = text_read(reader->root, "proc/net/dev");
 
 	if (!text)
 		gauge_add(reader, LSK_RESOURCE_NETWORK, "all");
@@ -179,30 +170,25 @@ static void links_read(struct reader *reader)
 		gauge->waiting = drops[0] + drops[1] + overruns[0] + overruns[1];
 		gauge->errors = errors[0] + errors[1];
 	}
-	free(text);
 }
 
 static bool list_has(const char *list, const char *word)
 {
-	size_t length = strlen(word);
+	g_auto(GStrv) words = g_strsplit(list, ",", 0);
 
-	for (const char *at = list; (at = strstr(at, word)); at++) {
-		if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
-			return true;
-	}
-	return false;
+	return g_strv_contains((const char *const *)words, word);
 }
 
 /* The directory of the process's group under a controller, or NULL. */
-static char *group_find(const struct reader *reader, const char *controller, bool *is_old)
+static char *group_find(const struct reader *reader, const char *controller, bool *is_v1)
 {
-	char *name = reader->pid ? lsk_format("proc/%d/cgroup", reader->pid) :
-				   lsk_strdup("proc/self/cgroup");
-	char *text = text_read(reader->root, name);
+	g_autofree char *name = reader->pid ? lsk_format("proc/%d/cgroup", reader->pid) :
+					      lsk_strdup("proc/self/cgroup");
+	g_autofree char *text = text_read(reader->root, name);
 	char *directory = NULL;
 
-	*is_old = false;
-	for (char *rest = text; rest && !*is_old;) {
+	*is_v1 = false;
+	for (char *rest = text; rest && !*is_v1;) {
 		char *path = strsep(&rest, "\n");
 		const char *controllers;
 
@@ -210,13 +196,11 @@ static char *group_find(const struct reader *reader, const char *controller, boo
 		controllers = strsep(&path, ":");
 		if (!path || (*controllers && !list_has(controllers, controller)))
 			continue;
-		*is_old = *controllers;
+		*is_v1 = *controllers;
 		free(directory);
-		directory = lsk_format("%s/sys/fs/cgroup%s%s%s", reader->root, *is_old ? "/" : "",
+		directory = lsk_format("%s/sys/fs/cgroup%s%s%s", reader->root, *is_v1 ? "/" : "",
 				       controllers, path);
 	}
-	free(text);
-	free(name);
 	return directory;
 }
 
@@ -235,37 +219,38 @@ static double limit_find(char *directory, const char *file)
 	}
 }
 
-static void group_memory_read(struct lsk_gauge *gauge, const char *directory, bool old,
+static void group_memory_read(struct lsk_gauge *gauge, const char *directory, bool is_v1,
 			      double limit)
 {
-	double used = number_read(directory, old ? "memory.usage_in_bytes" : "memory.current", "");
+	double used =
+		number_read(directory, is_v1 ? "memory.usage_in_bytes" : "memory.current", "");
 	double spare = number_read(directory, "memory.stat",
-				   old ? "total_inactive_file " : "inactive_file ");
+				   is_v1 ? "total_inactive_file " : "inactive_file ");
 
 	gauge->level = (used - spare) / limit;
 	gauge->waiting = pressure_read(directory, "memory.pressure");
 	gauge->errors =
-		number_read(directory, old ? "memory.oom_control" : "memory.events", "oom_kill ");
+		number_read(directory, is_v1 ? "memory.oom_control" : "memory.events", "oom_kill ");
 }
 
 /* It leaves in the capacity what the group may use in a second. */
-static void group_cpu_read(struct lsk_gauge *gauge, const char *directory, bool old, double quota)
+static void group_cpu_read(struct lsk_gauge *gauge, const char *directory, bool is_v1, double quota)
 {
-	char *text = text_read(directory, old ? "cpu.cfs_period_us" : "cpu.max");
+	g_autofree char *text = text_read(directory, is_v1 ? "cpu.cfs_period_us" : "cpu.max");
 	double period = NAN;
 
-	if (text && sscanf(text, old ? "%lf" : "%*s %lf", &period) == 1) {
-		gauge->work[0] = old ? number_read(directory, "cpuacct.usage", "") / 1e9 :
-				       number_read(directory, "cpu.stat", "usage_usec ") / 1e6;
+	if (text && sscanf(text, is_v1 ? "%lf" : "%*s %lf", &period) == 1) {
+		gauge->work[0] = is_v1 ? number_read(directory, "cpuacct.usage", "") / 1e9 :
+					 number_read(directory, "cpu.stat", "usage_usec ") / 1e6;
 		gauge->capacity = quota / period;
 		gauge->waiting = number_read(directory, "cpu.stat", "nr_throttled ") * period / 1e4;
 	}
-	free(text);
 }
 
-static void group_tasks_read(struct lsk_gauge *gauge, const char *directory, bool old, double limit)
+static void group_tasks_read(struct lsk_gauge *gauge, const char *directory, bool is_v1,
+			     double limit)
 {
-	(void)old;
+	(void)is_v1;
 	gauge->level = number_read(directory, "pids.current", "") / limit;
 	gauge->errors = number_read(directory, "pids.events", "max ");
 }
@@ -276,7 +261,7 @@ static void groups_read(struct reader *reader)
 		enum lsk_resource resource;
 		const char *controller;
 		const char *limits[2]; /* In version 2, and in version 1. */
-		void (*read)(struct lsk_gauge *gauge, const char *directory, bool old,
+		void (*read)(struct lsk_gauge *gauge, const char *directory, bool is_v1,
 			     double limit);
 	} kinds[] = {
 		{ LSK_RESOURCE_GROUP_MEMORY,
@@ -291,9 +276,9 @@ static void groups_read(struct reader *reader)
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(kinds); i++) {
-		bool old;
-		char *directory = group_find(reader, kinds[i].controller, &old);
-		double limit = directory ? limit_find(directory, kinds[i].limits[old]) : NAN;
+		bool is_v1;
+		char *directory = group_find(reader, kinds[i].controller, &is_v1);
+		double limit = directory ? limit_find(directory, kinds[i].limits[is_v1]) : NAN;
 
 		if (!directory) {
 			gauge_add(reader, kinds[i].resource, "all");
@@ -301,7 +286,7 @@ static void groups_read(struct reader *reader)
 			struct lsk_gauge *gauge =
 				gauge_add(reader, kinds[i].resource, strrchr(directory, '/') + 1);
 
-			kinds[i].read(gauge, directory, old, limit);
+			kinds[i].read(gauge, directory, is_v1, limit);
 			gauge->capacity *= reader->gauges->seconds;
 		}
 		free(directory);

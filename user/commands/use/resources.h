@@ -25,7 +25,7 @@ struct lsk_gauge {
 	enum lsk_resource resource;
 	char name[48];
 	/*
-	 * Utilisation is @level for a space. For the others it is the growth of @work over that of
+	 * Utilization is @level for memory and tasks. For the others it is the growth of @work over that of
 	 * @capacity, and for a link that of its busier direction.
 	 */
 	double level;

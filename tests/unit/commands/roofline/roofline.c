@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "commands/roofline/roofline.h"
+#include "commands/roofline/points.h"
 
 #define TSC_KHZ 1000000
 #define SECOND	1000000000ULL

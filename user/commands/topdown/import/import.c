@@ -341,8 +341,7 @@ static int level_of_events(const struct importer *importer)
 	int deepest = 1;
 
 	period_evaluate(importer, &importer->total, LSK_TOPDOWN_MAX_LEVEL, &all);
-	for (const struct lsk_topdown_tree *tree = all.trees; tree < all.trees + all.count;
-	     tree++) {
+	lsk_topdown_for_each(tree, &all) {
 		int balance[LSK_TOPDOWN_MAX_LEVEL + 1] = { 0 };
 
 		lsk_vec_for_each(node, &tree->method->nodes)
@@ -411,9 +410,7 @@ int lsk_topdown_import(struct lsk_topdown_import *import, char *text, size_t siz
 
 void lsk_topdown_import_free(struct lsk_topdown_import *import)
 {
-	lsk_vec_for_each(interval, &import->intervals)
-		lsk_topdown_free(interval);
-	lsk_vec_free(&import->intervals);
+	lsk_topdown_vec_free(&import->intervals);
 	lsk_topdown_free(&import->total);
 	for (size_t kind = 0; kind < LSK_MAX_CORE_KINDS; kind++)
 		lsk_method_free(&import->methods[kind]);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/topdown/topdown.h"
+#include "commands/topdown/tree.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 /* How far a fraction may stray from what is possible before its counts are called inconsistent. */
 #define TOLERANCE 0.05
@@ -76,7 +74,7 @@ static struct lsk_topdown_count node_evaluate(struct evaluation *evaluation, siz
 	struct result *result = &evaluation->results[node];
 	struct frame frame = { evaluation, node, &result->count };
 
-	/* A formula that comes round to itself finds NAN. */
+	/* A formula that depends on itself reads NAN. */
 	if (result->state == RESULT_NEW) {
 		result->state = RESULT_BUSY;
 		result->count = (struct lsk_topdown_count){ .value = NAN, .share = 1 };
@@ -184,7 +182,7 @@ static const struct lsk_topdown_node *child_largest(const struct lsk_topdown_tre
 		if (!node->is_over ||
 		    (parent ? node_parent(tree, node) != parent : node->source->level != 1))
 			continue;
-		/* One that matters only for a child's sake is as large as that child. */
+		/* One that is over its threshold only through a child is ranked as that child. */
 		if (node->percent <= node->source->threshold)
 			rank = child_largest(tree, node);
 		if (rank && rank->percent > largest_percent) {
@@ -255,6 +253,13 @@ void lsk_topdown_free(struct lsk_topdown *topdown)
 		tree_free(&topdown->trees[--topdown->count]);
 }
 
+void lsk_topdown_vec_free(lsk_topdown_vec *intervals)
+{
+	lsk_vec_for_each(interval, intervals)
+		lsk_topdown_free(interval);
+	lsk_vec_free(intervals);
+}
+
 const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 			     const struct lsk_topdown_node *node, enum lsk_entry_kind kind,
 			     bool inherit)
@@ -270,30 +275,13 @@ const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 	}
 }
 
-bool lsk_topdown_find_lead(const struct lsk_topdown *topdown, struct lsk_topdown_lead *lead)
+const struct lsk_topdown_tree *lsk_topdown_busiest(const struct lsk_topdown *topdown)
 {
 	const struct lsk_topdown_tree *busiest = NULL;
-	const char *text;
-	size_t length;
 
-	for (const struct lsk_topdown_tree *tree = topdown->trees;
-	     tree < topdown->trees + topdown->count; tree++) {
-		if (!busiest || tree->cycles > busiest->cycles)
+	lsk_topdown_for_each(tree, topdown) {
+		if (tree->nodes.count && (!busiest || tree->cycles > busiest->cycles))
 			busiest = tree;
 	}
-	if (!busiest || !busiest->bottleneck)
-		return false;
-	text = lsk_topdown_text(busiest, busiest->bottleneck, LSK_ENTRY_LOCATE, true);
-	if (!text)
-		text = "cycles";
-
-	length = strcspn(text, " ");
-	*lead = (struct lsk_topdown_lead){
-		.tree = busiest,
-		.seconds = topdown->seconds,
-		.count = busiest->cycles * busiest->bottleneck->percent / 100 /
-			 fmax(strtod(text + length, NULL), 1),
-	};
-	snprintf(lead->event, sizeof(lead->event), "%.*s", (int)length, text);
-	return true;
+	return busiest;
 }

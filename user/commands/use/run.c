@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/use/watch.h"
+#include "commands/use/run.h"
 
 #include "pmu/cores.h"
 

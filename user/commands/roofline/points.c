@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/roofline/roofline.h"
+#include "commands/roofline/points.h"
 
 #include <math.h>
 #include <string.h>
 
 #define LINE_BYTES 64
 
-/* Under this share of both roofs' reach, floating point is not what the code is about. */
+/* Under this arithmetic intensity, or this share of the peak, the code is not numerical. */
 #define LEAST_INTENSITY	 0.005
 #define LEAST_PEAK_SHARE 1e-4
 
-/* Samples tell of time and not of operations, so they only count where they nearly all agree. */
+/* Samples measure time and not operations, so they give the precision only if nearly all agree. */
 #define NEARLY_ALL  0.95
 #define MOST_UNREAD 0.05
+
+#define MOST_FUNCTIONS	     8
+#define LEAST_FUNCTION_SHARE 0.02
+#define PARALLEL_CPUS	     1.5
 
 static struct lsk_formula *event_bind(void *context, const char *name)
 {
 	struct lsk_evlist *list = context;
-	char *text = lsk_format("%s:u", name);
+	g_autofree char *text = lsk_format("%s:u", name);
 	size_t index = 0;
 	int err = 0;
 
@@ -25,7 +29,6 @@ static struct lsk_formula *event_bind(void *context, const char *name)
 		index++;
 	if (index == list->evsels.count)
 		err = lsk_evlist_parse(list, text);
-	free(text);
 	return err ? NULL : lsk_formula_variable(index);
 }
 
@@ -103,7 +106,7 @@ static void traffic_set(struct lsk_traffic *traffic, const double *sums,
 		operands_are_known(operands) ? operands->load_bytes / operands->loads : NAN;
 	double outer = LINE_BYTES * (sums[LSK_SUM_LINES_IN] + sums[LSK_SUM_LINES_OUT]);
 	double from_memory = outer ? sums[LSK_SUM_FROM_MEMORY] / sums[LSK_SUM_LINES_IN] : 0;
-	/* The count of misses leaves out some prefetches, so most is taken for all. */
+	/* The count of L3 misses leaves out some prefetches, so a majority is taken to mean all. */
 	bool is_memory = from_memory > 0.5;
 
 	traffic[LSK_TIER_L1] = (struct lsk_traffic){ "L1", sums[LSK_SUM_LOADS] * load_bytes,
@@ -146,6 +149,62 @@ struct lsk_roofline_point *lsk_roofline_add(struct lsk_roofline *roofline, const
 	return point;
 }
 
+static void operands_gather(struct lsk_operands *operands,
+			    const struct lsk_split_function *function)
+{
+	lsk_map_for_each(entry, &function->endings)
+		lsk_operands_add(operands, (const struct lsk_frame *)(uintptr_t)entry->key,
+				 entry->number);
+}
+
+int lsk_roofline_read(struct lsk_roofline *roofline, const struct lsk_traffic_plan *plan,
+		      struct lsk_split *split)
+{
+	uint64_t tsc_khz = split->reader.description->tsc_khz;
+	struct lsk_operands operands = { 0 };
+	struct lsk_roofline_point *point;
+	double busy_cpus;
+
+	lsk_split_gather(split, &plan->schedule);
+	lsk_vec_for_each(function, &split->functions)
+		operands_gather(&operands, function);
+	point = lsk_roofline_add(roofline, "(the program)", plan, split->total, &operands, tsc_khz);
+	if (isnan(point->flops + point->traffic[LSK_TIER_L3].bytes) || !point->seconds)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"the events are multiplexed, and the run ended before each was scheduled; run for longer");
+	busy_cpus = point->seconds / split->seconds;
+	roofline->is_parallel = busy_cpus > PARALLEL_CPUS;
+
+	lsk_vec_for_each(function, &split->functions) {
+		if (roofline->points.count > MOST_FUNCTIONS ||
+		    function->intervals < LEAST_FUNCTION_SHARE * split->intervals)
+			break;
+		operands = (struct lsk_operands){ 0 };
+		operands_gather(&operands, function);
+		point = lsk_roofline_add(roofline, lsk_symbol_label(function->symbol), plan,
+					 function->values, &operands, tsc_khz);
+		point->doubt = function->doubt;
+	}
+	for (size_t i = 0; roofline->is_parallel && i < roofline->points.count; i++)
+		roofline->points.items[i].seconds /= busy_cpus;
+	return 0;
+}
+
+int lsk_roofline_add_by_hand(struct lsk_roofline *roofline, struct lsk_roofline_point point)
+{
+	const struct lsk_roof *roof = lsk_peaks_bandwidth(&roofline->peaks, point.level ?: "DRAM");
+
+	if (!roof)
+		return lsk_fail(LSK_ERR_USAGE,
+				"this machine has no roof for '%s'; --peaks lists them",
+				point.level);
+	point.traffic[0] = (struct lsk_traffic){ roof->name, .bytes = point.bytes };
+	point.name = lsk_strdup("(by hand)");
+	lsk_vec_push(&roofline->points, point);
+	return 0;
+}
+
 unsigned int lsk_roofline_point_bits(const struct lsk_roofline_point *point)
 {
 	if (point->fp64_share >= NEARLY_ALL)
@@ -161,12 +220,12 @@ bool lsk_roofline_point_has_verdict(const struct lsk_roofline_point *point)
 /* In FLOPs a second, for a mix of the two precisions. */
 static double arithmetic_peak(const struct lsk_peaks *peaks, double fp64_share)
 {
-	double single = lsk_peaks_arithmetic(peaks, 32)->rate;
-	double twice = lsk_peaks_arithmetic(peaks, 64)->rate;
+	double single_rate = lsk_peaks_arithmetic(peaks, 32)->rate;
+	double double_rate = lsk_peaks_arithmetic(peaks, 64)->rate;
 
 	if (!fp64_share || fp64_share == 1)
-		return fp64_share ? twice : single;
-	return 1 / ((1 - fp64_share) / single + fp64_share / twice);
+		return fp64_share ? double_rate : single_rate;
+	return 1 / ((1 - fp64_share) / single_rate + fp64_share / double_rate);
 }
 
 /*

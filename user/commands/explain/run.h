@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The runs that 'explain' makes, and what it keeps of them. */
-#ifndef LSK_COMMANDS_EXPLAIN_STEPS_H
-#define LSK_COMMANDS_EXPLAIN_STEPS_H
+#ifndef LSK_COMMANDS_EXPLAIN_RUN_H
+#define LSK_COMMANDS_EXPLAIN_RUN_H
 
-#include "commands/explain/render.h"
-#include "commands/topdown/locate.h"
-#include "commands/topdown/plan.h"
-#include "commands/use/watch.h"
+#include "commands/explain/explanation.h"
 
 #define LSK_EXPLAIN_MOST_RUNS 5
 
@@ -20,16 +17,13 @@ struct lsk_investigation {
 	int status;			    /* Of the first run that failed. */
 
 	struct lsk_watch watch;
-	struct lsk_own_capture capture;
+	struct lsk_reader reader;
 	struct lsk_profile stacks;
 	struct lsk_messages messages;
 	struct lsk_tail tail;
 	struct lsk_roofline roofline;
-	struct lsk_topdown_plan plan;
-	struct lsk_topdown topdown;
+	struct lsk_topdown_run topdown;
 	struct lsk_location location;
-	struct lsk_rows lines;
-	struct lsk_annotation annotation;
 };
 
 /* It fails only if the command cannot be run at all. A step that fails is named as skipped. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/use/use.h"
+#include "commands/use/usage.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A burst may have a gap this long. One that is shorter than the other is everyday noise. */
+/* A burst may have a gap this long. A burst under the least length is ignored. */
 #define BURST_GAP_SECONDS   0.15
 #define LEAST_BURST_SECONDS 0.45
 
@@ -19,14 +19,14 @@ const struct lsk_resource_kind lsk_resource_kinds[LSK_RESOURCES] = {
 	[LSK_RESOURCE_ONE_CPU] = { "one-cpu", "", 90, INFINITY },
 };
 
-static double utilisation_between(const struct lsk_gauge *before, const struct lsk_gauge *after)
+static double utilization_between(const struct lsk_gauge *before, const struct lsk_gauge *after)
 {
 	double work = fmax(after->work[0] - before->work[0], after->work[1] - before->work[1]);
 	double capacity = after->capacity - before->capacity;
 
 	if (!isnan(after->level))
 		return 100 * after->level;
-	/* Totals start again when a device is reset, and move in ticks that a sample may outrun. */
+	/* Totals start again when a device is reset, and advance only at a timer tick. */
 	return capacity > 0 && work >= 0 ? fmin(100 * work / capacity, 100) : NAN;
 }
 
@@ -47,20 +47,20 @@ static struct lsk_usage *usage_find(const struct lsk_use *use, const struct lsk_
 static void usage_advance(struct lsk_usage *usage, const struct lsk_gauge *gauge, double now)
 {
 	const struct lsk_resource_kind *kind = &lsk_resource_kinds[gauge->resource];
-	struct lsk_overload *burst =
+	struct lsk_burst *burst =
 		usage->bursts.count ? &usage->bursts.items[usage->bursts.count - 1] : NULL;
-	double utilisation = utilisation_between(&usage->last, gauge);
+	double utilization = utilization_between(&usage->last, gauge);
 	double seconds = now - usage->last_seconds;
 
-	if (utilisation >= kind->full_percent ||
+	if (utilization >= kind->full_percent ||
 	    (gauge->waiting - usage->last.waiting) / seconds >= kind->saturation) {
 		if (burst && usage->last_seconds - burst->end <= BURST_GAP_SECONDS)
 			burst->end = now;
 		else
 			lsk_vec_push(&usage->bursts,
-				     (struct lsk_overload){ usage->last_seconds, now });
+				     (struct lsk_burst){ usage->last_seconds, now });
 	}
-	usage->peak = fmax(usage->peak, utilisation);
+	usage->peak = fmax(usage->peak, utilization);
 	usage->level_seconds += gauge->level * seconds;
 	usage->last = *gauge;
 	usage->last_seconds = now;
@@ -87,8 +87,8 @@ static void usage_finish(struct lsk_usage *usage)
 	double seconds = usage->last_seconds - usage->first_seconds;
 	size_t kept = 0;
 
-	usage->utilisation = isnan(usage->last.level) ?
-				     utilisation_between(&usage->first, &usage->last) :
+	usage->utilization = isnan(usage->last.level) ?
+				     utilization_between(&usage->first, &usage->last) :
 				     100 * usage->level_seconds / seconds;
 	usage->saturation = (usage->last.waiting - usage->first.waiting) / seconds;
 	usage->errors = usage->last.errors - usage->first.errors;
@@ -103,11 +103,11 @@ static void usage_finish(struct lsk_usage *usage)
 
 /*
  * A lack of memory fills disks and CPUs too, and not the other way round. So of those that were
- * saturated for a good part as long as any, it is the first in the order of enum lsk_resource.
+ * saturated for at least half as long as any, it is the first in the order of enum lsk_resource.
  */
-static const struct lsk_usage *culprit_find(const struct lsk_use *use)
+static const struct lsk_usage *bottleneck_find(const struct lsk_use *use)
 {
-	const struct lsk_usage *culprit = NULL;
+	const struct lsk_usage *bottleneck = NULL;
 	double longest = 0;
 
 	lsk_vec_for_each(usage, &use->usages) {
@@ -117,19 +117,19 @@ static const struct lsk_usage *culprit_find(const struct lsk_use *use)
 	lsk_vec_for_each(usage, &use->usages) {
 		if (!usage->bursts.count || usage->saturated_seconds < longest / 2)
 			continue;
-		if (!culprit || usage->first.resource < culprit->first.resource ||
-		    (usage->first.resource == culprit->first.resource &&
-		     usage->saturated_seconds > culprit->saturated_seconds))
-			culprit = usage;
+		if (!bottleneck || usage->first.resource < bottleneck->first.resource ||
+		    (usage->first.resource == bottleneck->first.resource &&
+		     usage->saturated_seconds > bottleneck->saturated_seconds))
+			bottleneck = usage;
 	}
-	return culprit;
+	return bottleneck;
 }
 
 void lsk_use_finish(struct lsk_use *use)
 {
 	lsk_vec_for_each(usage, &use->usages)
 		usage_finish(usage);
-	use->culprit = culprit_find(use);
+	use->bottleneck = bottleneck_find(use);
 }
 
 void lsk_use_free(struct lsk_use *use)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "query/split.h"
+#include "query/counts/split.h"
 
 #include <string.h>
 
+#include "capture/capture.h"
 #include "pmu/readout.h"
+
+/* The timer is the one counter before the schedule's. */
+#define FIRST_COUNTER 1
 
 /* A thread's interval so far. */
 struct interval {
@@ -15,21 +19,15 @@ struct interval {
 struct splitter {
 	struct lsk_split *split;
 	const struct lsk_schedule *schedule;
-	struct lsk_reader *reader;
-	size_t first_counter;
 	size_t values_size;
 	struct lsk_map intervals; /* By thread. */
 	struct lsk_map numbers;	  /* By symbol: its place among the functions, from 1. */
-	struct lsk_counter_value *total;
 };
 
 static struct interval *interval_of(struct splitter *splitter, uint32_t tid)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&splitter->intervals, tid);
-
-	if (!entry->pointer)
-		entry->pointer = lsk_alloc(sizeof(struct interval) + splitter->values_size);
-	return entry->pointer;
+	return lsk_map_object(&splitter->intervals, tid,
+			      sizeof(struct interval) + splitter->values_size);
 }
 
 static struct lsk_split_function *function_of(struct splitter *splitter,
@@ -52,10 +50,10 @@ static void counts_take(struct splitter *splitter, const struct lsk_event *event
 {
 	const struct lsk_record_counts *record = (const void *)event->kernel.record;
 	const struct lsk_described_cpu *cpu =
-		lsk_description_cpu(splitter->reader->description, event->cpu);
+		lsk_description_cpu(splitter->split->reader.description, event->cpu);
 
 	lsk_values_add_record(interval_of(splitter, record->tid)->values,
-			      &splitter->schedule->counters, splitter->first_counter, record,
+			      &splitter->schedule->counters, FIRST_COUNTER, record,
 			      cpu ? cpu->core_type : 0);
 }
 
@@ -78,7 +76,7 @@ static void interval_end(struct splitter *splitter, struct interval *interval,
 		lsk_map_insert(&function->endings, (uintptr_t)frame)->number++;
 		function->steady += interval->began_in == symbol;
 		lsk_values_add(function->values, interval->values, count);
-		lsk_values_add(splitter->total, interval->values, count);
+		lsk_values_add(split->total, interval->values, count);
 	}
 	interval->began_in = symbol;
 	interval->began_hidden = is_hidden;
@@ -88,7 +86,7 @@ static void interval_end(struct splitter *splitter, struct interval *interval,
 static void event_take(void *context, const struct lsk_event *event)
 {
 	struct splitter *splitter = context;
-	struct lsk_reader *reader = splitter->reader;
+	struct lsk_reader *reader = &splitter->split->reader;
 
 	if (event->type == LSK_EVENT_SAMPLE) {
 		const struct lsk_stack *stack = lsk_symbols_stack(reader->symbols, event);
@@ -109,37 +107,60 @@ static const char *function_doubt(const struct lsk_split_function *function)
 									   NULL;
 }
 
-struct lsk_counter_value *lsk_split_gather(struct lsk_split *split,
-					   const struct lsk_schedule *schedule,
-					   size_t first_counter, struct lsk_reader *reader)
+static int intervals_compare(const void *left, const void *right)
 {
-	size_t count = schedule->counters.count;
-	struct splitter splitter = {
-		.split = split,
-		.schedule = schedule,
-		.reader = reader,
-		.first_counter = first_counter,
-		.values_size = count * sizeof(struct lsk_counter_value),
-		.total = lsk_alloc(count * sizeof(struct lsk_counter_value)),
-	};
+	const struct lsk_split_function *a = left, *b = right;
 
-	*split = (struct lsk_split){ 0 };
-	lsk_reader_visit(reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE) | LSK_EVENT_BIT(LSK_EVENT_KERNEL),
+	return LSK_COMPARE(b->intervals, a->intervals) ?: LSK_COMPARE(a->symbol->id, b->symbol->id);
+}
+
+void lsk_split_gather(struct lsk_split *split, const struct lsk_schedule *schedule)
+{
+	const struct lsk_description *description = split->reader.description;
+	size_t count = schedule->counters.count;
+	struct splitter splitter = { split, schedule,
+				     .values_size = count * sizeof(*split->total) };
+
+	split->seconds =
+		(description->stop_time - description->start_time) / (description->tsc_khz * 1e3);
+	split->total = lsk_alloc(splitter.values_size);
+	split->reader.filter.own_code = true;
+	lsk_reader_visit(&split->reader,
+			 LSK_EVENT_BIT(LSK_EVENT_SAMPLE) | LSK_EVENT_BIT(LSK_EVENT_KERNEL),
 			 event_take, &splitter);
 	/* What follows a thread's last sample is no function's, but it is part of the run. */
 	lsk_map_for_each(entry, &splitter.intervals) {
 		struct interval *interval = entry->pointer;
 
 		if (!interval->began_hidden)
-			lsk_values_add(splitter.total, interval->values, count);
-		free(interval);
+			lsk_values_add(split->total, interval->values, count);
 	}
 
 	lsk_vec_for_each(function, &split->functions)
 		function->doubt = function_doubt(function);
-	lsk_map_free(&splitter.intervals);
+	lsk_vec_sort(&split->functions, intervals_compare);
+	lsk_map_free_full(&splitter.intervals, free);
 	lsk_map_free(&splitter.numbers);
-	return splitter.total;
+}
+
+int lsk_split_record(struct lsk_split *split, const struct lsk_schedule *schedule,
+		     const struct lsk_target *target, uint64_t frequency)
+{
+	const char *timer = "cpu-clock:u";
+	const struct lsk_request request = {
+		.target = *target,
+		.events = { &timer, 1 },
+		.frequency = frequency,
+		.config = { .flags = LSK_CAPTURE_COUNTS, .counters = schedule->counters },
+	};
+	struct lsk_capture capture;
+	int err = lsk_capture_make(&capture, &request);
+
+	split->status = capture.status;
+	if (!err)
+		err = lsk_reader_open(&split->reader, capture.path, NULL);
+	lsk_capture_free(&capture);
+	return err;
 }
 
 void lsk_split_free(struct lsk_split *split)
@@ -147,7 +168,8 @@ void lsk_split_free(struct lsk_split *split)
 	lsk_vec_for_each(function, &split->functions) {
 		free(function->values);
 		lsk_map_free(&function->endings);
-		lsk_topdown_free(&function->topdown);
 	}
 	lsk_vec_free(&split->functions);
+	free(split->total);
+	lsk_reader_close(&split->reader);
 }

@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/explain/steps.h"
+#include "commands/explain/run.h"
 
-#include "capture/count.h"
-#include "commands/roofline/run.h"
+#include "capture/capture.h"
 #include "query/messages/from_stamps.h"
 
-#define MOSTLY		       0.5
-#define TOPDOWN_LEVEL	       3
-#define TAIL_PERCENTILE	       99
-#define MOST_FUNCTIONS	       3
-#define LEAST_FUNCTION_PERCENT 5
-
-static const struct lsk_grouping by_line = { .keys = { LSK_KEY_SYMBOL, LSK_KEY_SRCLINE },
-					     .nr_keys = 2 };
+#define MOSTLY		0.5
+#define TOPDOWN_LEVEL	3
+#define TAIL_PERCENTILE 99
 
 static void step_skip(struct lsk_investigation *investigation, enum lsk_explain_step step,
 		      const char *reason)
@@ -24,8 +18,8 @@ static void step_skip(struct lsk_investigation *investigation, enum lsk_explain_
 }
 
 /* Whether the step worked. @result is an error or the command's status. */
-static bool step_settle(struct lsk_investigation *investigation, enum lsk_explain_step step,
-			int result)
+static bool step_end(struct lsk_investigation *investigation, enum lsk_explain_step step,
+		     int result)
 {
 	if (result < 0)
 		step_skip(investigation, step, lsk_error_message());
@@ -43,7 +37,6 @@ static int stacks_record(struct lsk_investigation *investigation)
 				       .frequency = investigation->frequency,
 				       .driver_optional = true,
 				       .keeps_binaries = true };
-	lsk_filter_options unfiltered = { 0 };
 	struct lsk_capture capture;
 	int err;
 
@@ -58,9 +51,7 @@ static int stacks_record(struct lsk_investigation *investigation)
 	if (!err)
 		err = capture.status;
 	lsk_capture_free(&capture);
-	if (err)
-		return err;
-	return lsk_own_capture_open(&investigation->capture, request.path, &unfiltered);
+	return err ? err : lsk_reader_open(&investigation->reader, request.path, NULL);
 }
 
 static void tail_read(struct lsk_investigation *investigation)
@@ -68,32 +59,23 @@ static void tail_read(struct lsk_investigation *investigation)
 	const struct lsk_tail_options options = { .percentile = TAIL_PERCENTILE };
 	struct lsk_explanation *explanation = &investigation->explanation;
 	struct lsk_messages *messages = &investigation->messages;
-	double busy = 0;
+	int err = lsk_messages_read_stamps(messages, &investigation->reader, NULL);
 
-	if (!step_settle(
-		    investigation, LSK_EXPLAIN_TAIL,
-		    lsk_messages_read_stamps(messages, &investigation->capture.reader, NULL)) ||
-	    !messages->list.count)
+	if (!step_end(investigation, LSK_EXPLAIN_TAIL, err) || !messages->list.count)
 		return;
-	lsk_tail_analyse(&investigation->tail, messages, &investigation->capture.reader, &options);
+	lsk_tail_analyse(&investigation->tail, messages, &investigation->reader, &options);
 	explanation->tail = &investigation->tail;
-
-	/* What a program does on a CPU between its messages is, as a rule, to wait for the next. */
-	lsk_vec_for_each(message, &messages->list)
-		busy += message->ticks * messages->ns_per_tick / 1e9;
 	if (!messages->dropped && explanation->polling.percent < 100 * MOSTLY)
-		explanation->polling =
-			(struct lsk_polling){ .percent =
-						      100 * (1 - busy / explanation->cpu_seconds) };
+		explanation->polling = lsk_polling_between(messages, explanation->cpu_seconds);
 }
 
 static void stacks_take(struct lsk_investigation *investigation)
 {
 	struct lsk_explanation *explanation = &investigation->explanation;
 
-	if (!step_settle(investigation, LSK_EXPLAIN_FLAME, stacks_record(investigation)))
+	if (!step_end(investigation, LSK_EXPLAIN_FLAME, stacks_record(investigation)))
 		return;
-	lsk_profile_read(&investigation->stacks, &investigation->capture.reader);
+	lsk_profile_read(&investigation->stacks, &investigation->reader);
 	if (investigation->stacks.samples) {
 		explanation->stacks = &investigation->stacks;
 		explanation->polling = lsk_polling_find(explanation->stacks);
@@ -107,78 +89,50 @@ static void stacks_take(struct lsk_investigation *investigation)
 		explanation->activity = LSK_ACTIVITY_POLLING;
 }
 
-static void total_take(void *context, const struct lsk_readouts *readouts, bool is_last)
-{
-	struct lsk_investigation *investigation = context;
-
-	(void)is_last;
-	lsk_topdown_of_readouts(&investigation->topdown, &investigation->plan, readouts);
-}
-
 static int topdown_count(struct lsk_investigation *investigation)
 {
-	struct lsk_topdown_plan *plan = &investigation->plan;
-	struct lsk_count_request request = { &investigation->target, &plan->list, &plan->schedule,
-					     .on_total = total_take, .context = investigation };
-	const struct lsk_topdown_tree **busiest = &investigation->explanation.tree;
-	struct lsk_run_outcome outcome = { 0 };
+	struct lsk_count_request request = { .target = &investigation->target };
+	struct lsk_topdown_run *run = &investigation->topdown;
 	struct lsk_cores cores;
 	int err = lsk_count_cores(&cores, request.target);
 
 	if (!err)
-		err = lsk_topdown_plan_init(plan, &cores, TOPDOWN_LEVEL, "u");
+		err = lsk_topdown_plan_init(&run->plan, &cores, TOPDOWN_LEVEL, "u");
 	if (!err)
-		err = lsk_count_run(&request, &outcome);
-	if (err || outcome.status)
-		return err ?: outcome.status;
-	for (size_t i = 0; i < investigation->topdown.count; i++) {
-		const struct lsk_topdown_tree *tree = &investigation->topdown.trees[i];
-
-		if (tree->nodes.count && (!*busiest || tree->cycles > (*busiest)->cycles))
-			*busiest = tree;
-	}
-	return *busiest ? 0 :
-			  lsk_fail(LSK_ERR_DATA,
-				   "the run ended before the counters had a turn; run for longer");
+		err = lsk_topdown_count(run, request);
+	if (err || run->outcome.status)
+		return err ? err : run->outcome.status;
+	investigation->explanation.tree = lsk_topdown_busiest(&run->total);
+	if (!investigation->explanation.tree)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"the events are multiplexed, and the run ended before they were scheduled; run for longer");
+	return 0;
 }
 
 static void pipeline_examine(struct lsk_investigation *investigation)
 {
 	struct lsk_explanation *explanation = &investigation->explanation;
 	struct lsk_location *location = &investigation->location;
-	lsk_filter_options unfiltered = { 0 };
+	int err;
 
-	if (step_settle(investigation, LSK_EXPLAIN_ROOFLINE,
-			lsk_roofline_measure(&investigation->roofline, &investigation->target)))
+	if (step_end(investigation, LSK_EXPLAIN_ROOFLINE,
+		     lsk_roofline_measure(&investigation->roofline, &investigation->target)))
 		explanation->roofline = &investigation->roofline;
 	if (investigation->status ||
-	    !step_settle(investigation, LSK_EXPLAIN_TOPDOWN, topdown_count(investigation)))
+	    !step_end(investigation, LSK_EXPLAIN_TOPDOWN, topdown_count(investigation)))
 		return;
-	if (step_settle(
-		    investigation, LSK_EXPLAIN_LOCATE,
-		    lsk_topdown_locate(location, &investigation->topdown, &investigation->target, "u", &unfiltered) ?:
-			    location->status) &&
-	    location->profile.samples)
+	err = lsk_location_record(location, &investigation->topdown.total, &investigation->target,
+				  "u");
+	if (!step_end(investigation, LSK_EXPLAIN_LOCATE, err ? err : location->status) ||
+	    !location->reader.stream)
+		return;
+	lsk_location_read(location);
+	if (location->profile.samples)
 		explanation->located = &location->profile;
 }
 
-static void code_annotate(struct lsk_investigation *investigation)
-{
-	struct lsk_explanation *explanation = &investigation->explanation;
-	struct lsk_annotation *annotation = &investigation->annotation;
-	const struct lsk_profile *profile = explanation->located;
-
-	lsk_rows_group(&investigation->lines, profile, &by_line);
-	lsk_annotation_gather(annotation, profile, NULL, 0, NULL);
-	for (size_t i = 0; i < LSK_MIN(annotation->functions.count, MOST_FUNCTIONS); i++) {
-		if (!i || annotation->functions.items[i]->percent >= LEAST_FUNCTION_PERCENT)
-			lsk_annotation_fill(annotation, annotation->functions.items[i]);
-	}
-	explanation->lines = &investigation->lines;
-	explanation->annotation = annotation;
-}
-
-/* Why the program should not be run for the pipeline's sake, or NULL. */
+/* Why Roofline and Top-Down should be skipped, or NULL. */
 static const char *pipeline_obstacle(const struct lsk_investigation *investigation)
 {
 	if (investigation->status)
@@ -189,9 +143,9 @@ static const char *pipeline_obstacle(const struct lsk_investigation *investigati
 		return "an earlier run was interrupted, or was not like the first";
 	if (investigation->explanation.activity == LSK_ACTIVITY_WAITING)
 		return "a faster pipeline would not shorten the waits";
-	return investigation->explanation.activity == LSK_ACTIVITY_POLLING ?
-		       "it would describe the polling loop" :
-		       NULL;
+	if (investigation->explanation.activity == LSK_ACTIVITY_POLLING)
+		return "it would describe the polling loop";
+	return NULL;
 }
 
 int lsk_investigation_run(struct lsk_investigation *investigation)
@@ -225,28 +179,21 @@ int lsk_investigation_run(struct lsk_investigation *investigation)
 		pipeline_examine(investigation);
 		explanation->located = explanation->located ?: explanation->stacks;
 	}
-	if (explanation->located)
-		code_annotate(investigation);
 	lsk_explanation_conclude(explanation);
 	return 0;
 }
 
 void lsk_investigation_free(struct lsk_investigation *investigation)
 {
-	if (investigation->explanation.annotation) {
-		lsk_annotation_free(&investigation->annotation);
-	}
 	if (investigation->explanation.tail)
 		lsk_tail_free(&investigation->tail);
 	lsk_explanation_free(&investigation->explanation);
-	lsk_rows_free(&investigation->lines);
 	lsk_location_free(&investigation->location);
-	lsk_topdown_free(&investigation->topdown);
-	lsk_topdown_plan_free(&investigation->plan);
+	lsk_topdown_run_free(&investigation->topdown);
 	lsk_roofline_free(&investigation->roofline);
 	lsk_messages_free(&investigation->messages);
 	lsk_profile_free(&investigation->stacks);
-	lsk_own_capture_close(&investigation->capture);
+	lsk_reader_close(&investigation->reader);
 	lsk_use_free(&investigation->watch.use);
 	lsk_target_free(&investigation->target);
 }

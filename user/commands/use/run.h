@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Sampling the machine's resources for a time, or while a command runs. */
-#ifndef LSK_COMMANDS_USE_WATCH_H
-#define LSK_COMMANDS_USE_WATCH_H
+#ifndef LSK_COMMANDS_USE_RUN_H
+#define LSK_COMMANDS_USE_RUN_H
 
 #include "capture/workload/run.h"
-#include "commands/use/use.h"
+#include "commands/use/usage.h"
 
 struct lsk_watch {
 	struct lsk_resource_source source;

@@ -4,11 +4,11 @@
  * thread's run into short intervals, and an interval's counts go to the function that it ends in.
  * That is near the truth only for a function whose intervals also begin in it.
  */
-#ifndef LSK_QUERY_SPLIT_H
-#define LSK_QUERY_SPLIT_H
+#ifndef LSK_QUERY_COUNTS_SPLIT_H
+#define LSK_QUERY_COUNTS_SPLIT_H
 
 #include "base/containers/map.h"
-#include "commands/topdown/topdown.h"
+#include "capture/target.h"
 #include "pmu/schedule.h"
 #include "query/reader.h"
 
@@ -24,11 +24,16 @@ struct lsk_split_function {
 	uint64_t steady;   /* Those that began in it too. */
 	const char *doubt; /* Why its buckets cannot be trusted, or NULL. */
 	struct lsk_counter_value *values;
-	struct lsk_map endings;	    /* How many intervals ended at each frame, by its pointer. */
-	struct lsk_topdown topdown; /* Only from lsk_topdown_split_read(). */
+	struct lsk_map endings; /* How many intervals ended at each frame, by its pointer. */
 };
 
+/* All zeroes to begin with. */
 struct lsk_split {
+	struct lsk_reader reader; /* Its filter may have functions to hide. */
+	int status;		  /* The command's. */
+	double seconds;
+
+	struct lsk_counter_value *total; /* Of all that is not hidden. */
 	LSK_VEC(struct lsk_split_function) functions;
 	uint64_t intervals; /* Of those functions. */
 	/* Left out, because they ended in a hidden function, or only began in one. */
@@ -36,14 +41,11 @@ struct lsk_split {
 	uint64_t bordering;
 };
 
-/*
- * @reader has a capture of timer samples and records of counts, in which @first_counter counters
- * come before the schedule's. Its filter, if any, must leave the choice of code to this. Returns
- * the totals of all that is not hidden, newly allocated. @split points into @reader.
- */
-struct lsk_counter_value *lsk_split_gather(struct lsk_split *split,
-					   const struct lsk_schedule *schedule,
-					   size_t first_counter, struct lsk_reader *reader);
+/* Runs @target, and opens the capture. A @frequency of 0 is the usual one. */
+int lsk_split_record(struct lsk_split *split, const struct lsk_schedule *schedule,
+		     const struct lsk_target *target, uint64_t frequency);
+/* Reads it. The functions come in the order of their intervals, most first. */
+void lsk_split_gather(struct lsk_split *split, const struct lsk_schedule *schedule);
 void lsk_split_free(struct lsk_split *split);
 
 #endif

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/topdown/run.h"
+
+#include <inttypes.h>
+
+#include "capture/capture.h"
+
+static void interval_take(void *context, const struct lsk_readouts *readouts, bool is_last)
+{
+	struct lsk_topdown_run *run = context;
+
+	(void)is_last;
+	lsk_topdown_of_readouts(lsk_vec_push(&run->intervals, (struct lsk_topdown){ 0 }),
+				&run->plan, readouts);
+}
+
+static void total_take(void *context, const struct lsk_readouts *readouts, bool is_last)
+{
+	struct lsk_topdown_run *run = context;
+
+	(void)is_last;
+	lsk_topdown_of_readouts(&run->total, &run->plan, readouts);
+}
+
+int lsk_topdown_count(struct lsk_topdown_run *run, struct lsk_count_request request)
+{
+	request.list = &run->plan.list;
+	request.schedule = &run->plan.schedule;
+	request.on_interval = interval_take;
+	request.on_total = total_take;
+	request.context = run;
+	return lsk_count_run(&request, &run->outcome);
+}
+
+void lsk_topdown_run_free(struct lsk_topdown_run *run)
+{
+	lsk_topdown_vec_free(&run->intervals);
+	lsk_topdown_free(&run->total);
+	lsk_topdown_plan_free(&run->plan);
+}
+
+static int event_sample(struct lsk_location *location, const struct lsk_target *target)
+{
+	const char *event = location->event;
+	const struct lsk_request request = {
+		.target = *target,
+		.path = LSK_FILE_DEFAULT,
+		.events = { &event, 1 },
+		.period = location->period,
+		.keeps_binaries = true,
+	};
+	struct lsk_capture capture;
+	int err = lsk_capture_plan(&capture, &request);
+
+	if (!err) {
+		lsk_note("running again to locate %s, as: lowskid record -e %s -c %" PRIu64
+			 " -o %s",
+			 location->node, event, request.period, request.path);
+		err = lsk_capture_run(&capture);
+	}
+	location->status = capture.status;
+	lsk_capture_free(&capture);
+	return err;
+}
+
+int lsk_location_record(struct lsk_location *location, const struct lsk_topdown *topdown,
+			const struct lsk_target *target, const char *modes)
+{
+	int err = lsk_location_plan(location, topdown, target, modes);
+
+	if (err)
+		return err;
+	if (!location->node) {
+		lsk_note("no node is over its threshold, so there is nothing to locate");
+		return 0;
+	}
+	err = event_sample(location, target);
+	if (err)
+		return err;
+	if (location->status) {
+		lsk_warn("the command failed when it was run again, so its samples are not shown");
+		return 0;
+	}
+	return lsk_reader_open(&location->reader, LSK_FILE_DEFAULT, NULL);
+}
