@@ -7,8 +7,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include <glib.h>
-
 #include "base/files/create.h"
 #include "base/json.h"
 #include "capture/machine/clock.h"

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include <glib.h>
-
 #include "base/json.h"
 #include "format/native/layout.h"
 

@@ -8,8 +8,6 @@
 
 #include <lowskid/ring.h>
 
-#include <glib.h>
-
 #include "base/files/file.h"
 #include "capture/module/load.h"
 #include "capture/module/netlink.h"

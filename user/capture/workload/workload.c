@@ -10,8 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <glib.h>
-
 #include "base/files/sudo.h"
 
 #define STATUS_CANNOT_RUN 127
