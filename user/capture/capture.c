@@ -97,7 +97,7 @@ static int file_begin(struct recorder *recorder)
 	return 0;
 }
 
-static int sources_open(struct recorder *recorder)
+static int sources_open(struct recorder *recorder, struct lsk_driver *driver)
 {
 	const struct lsk_config *config = &recorder->plan->config;
 	bool traces_kernel = config->trace.flags & LSK_TRACE_KERNEL;
@@ -112,7 +112,7 @@ static int sources_open(struct recorder *recorder)
 	}
 	recorder->sideband = lsk_sideband_open(config, &recorder->scope, recorder->spool,
 					       recorder->request->keeps_binaries);
-	if (!recorder->sideband || recorder->driver->ops->attach(recorder->driver, recorder->spool))
+	if (!recorder->sideband || driver->ops->attach(driver, recorder->spool))
 		return LSK_ERR_SYSTEM;
 	recorder->attached = true;
 	return 0;
@@ -145,6 +145,7 @@ static int recorder_open(struct recorder *recorder)
 	const struct lsk_target *target = &recorder->request->target;
 	const struct lsk_stamp_counters *counters = &recorder->plan->stamp_counters;
 	struct lsk_config *config = &recorder->plan->config;
+	struct lsk_driver *driver = recorder->driver;
 	int err;
 
 	lsk_cpuset_get_affinity(&recorder->affinity, 0);
@@ -152,7 +153,7 @@ static int recorder_open(struct recorder *recorder)
 	if (pipe_open(recorder))
 		return LSK_ERR_SYSTEM;
 	recorder->stamps = lsk_stamps_open(lsk_target_measures_command(target));
-	recorder->run = lsk_run_prepare(target, recorder->driver, config);
+	recorder->run = lsk_run_prepare(target, driver, config);
 	if (!recorder->run)
 		return LSK_ERR_SYSTEM;
 	lsk_scope_init(&recorder->scope, config);
@@ -164,13 +165,13 @@ static int recorder_open(struct recorder *recorder)
 	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);
 	if (err)
 		return err;
-	if (!recorder->driver)
+	if (!driver)
 		return file_begin(recorder);
-	err = recorder->driver->ops->configure(recorder->driver, config);
+	err = driver->ops->configure(driver, config);
 	if (err)
 		return err;
 	err = file_begin(recorder);
-	return err ? err : sources_open(recorder);
+	return err ? err : sources_open(recorder, driver);
 }
 
 static int recorder_run(struct recorder *recorder)

@@ -104,7 +104,7 @@ static bool events_can_share(const struct hw_event *a, const struct hw_event *b)
 	       !a->period && !b->period && !((a->flags ^ b->flags) & ~LSK_COUNT_METRICS);
 }
 
-/* The event's number, or NO_EVENT after which @set must be discarded. */
+/* The event's number, or NO_EVENT, after which @set must be discarded. */
 static int set_add(struct counter_set *set, struct hw_event event, int first_shared)
 {
 	uint64_t visited = 0;
