@@ -33,7 +33,7 @@ LIBRARY := $(BUILD)/liblowskid.a
 
 all: $(BUILD)/lowskid
 
-$(BUILD)/lowskid: $(OBJECTS)
+$(BUILD)/lowskid: $(MAIN) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LSK_LDLIBS)
 
 $(LIBRARY): $(filter-out $(MAIN),$(OBJECTS))

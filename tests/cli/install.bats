@@ -44,7 +44,7 @@ setup() {
 	done
 }
 
-@test "bash completes commands, options and events" {
+@test "bash completes commands, options, their values and events" {
 	# shellcheck disable=SC1091
 	source "$root/opt/x/share/bash-completion/completions/lowskid"
 	completions() {
@@ -54,6 +54,9 @@ setup() {
 	}
 	[ "$(completions re)" = 'record report' ]
 	[ "$(completions record --call)" = --call-graph ]
+	[ "$(completions flame --format '')" = 'folded svg' ]
+	[ "$(completions flame --weight p)" = period ]
+	[ "$(completions help se)" = selftest ]
 	[ "$(completions stat -e branch-m)" = branch-misses ]
 	[ -z "$(completions record -- ./server --call)" ]
 }

@@ -6,7 +6,6 @@
 #ifndef LSK_CLI_COMMAND_H
 #define LSK_CLI_COMMAND_H
 
-#include "cli/legacy.h"
 #include "cli/option.h"
 #include "render/table.h"
 

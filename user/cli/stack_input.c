@@ -20,7 +20,7 @@ static int event_find(const struct lsk_profile *profile, const char *name)
 	return found;
 }
 
-static int emptiness_refuse(const struct lsk_reading *reading)
+static int no_samples_refuse(const struct lsk_reading *reading)
 {
 	const uint64_t *verdicts = reading->reader.filter.samples;
 
@@ -38,7 +38,7 @@ int lsk_event_choose(const struct lsk_reading *reading, const struct lsk_profile
 	int found = event_find(profile, event);
 
 	if (!profile->samples)
-		return emptiness_refuse(reading);
+		return no_samples_refuse(reading);
 	if (found < 0)
 		return lsk_fail(
 			LSK_ERR_DATA,
@@ -80,7 +80,7 @@ int lsk_stack_input_add(struct lsk_stack_input *input, struct lsk_flame *flame,
 	}
 	err = lsk_flame_add_folded(flame, choice.side, input->file, filter);
 	input->samples = filter->samples[LSK_KEPT];
-	return err || input->samples ? err : emptiness_refuse(&input->reading);
+	return err || input->samples ? err : no_samples_refuse(&input->reading);
 }
 
 void lsk_stack_input_close(struct lsk_stack_input *input)

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "query/stacks/flame_layout.h"
-#include "render/assets.h"
+#include "render/assets/assets.h"
 #include "render/flame.h"
 #include "render/markup.h"
 #include "render/table.h"

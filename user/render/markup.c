@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "render/assets.h"
+#include "render/assets/assets.h"
 
 /* With less room than this, an ellipsis would be most of what is shown. */
 #define LEAST_ROOM 3

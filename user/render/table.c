@@ -47,21 +47,6 @@ struct lsk_table {
 	LSK_VEC(struct cell) cells;
 };
 
-int lsk_table_format_parse(const char *text, enum lsk_table_format *format)
-{
-	static const char *const names[] = {
-		[LSK_TABLE_TEXT] = "text", [LSK_TABLE_JSON] = "json", [LSK_TABLE_CSV] = "csv"
-	};
-
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(names); i++) {
-		if (strcmp(text, names[i]) == 0) {
-			*format = i;
-			return 0;
-		}
-	}
-	return lsk_fail(LSK_ERR_USAGE, "--format takes text, json or csv, not '%s'", text);
-}
-
 void lsk_csv_print_text(FILE *out, const char *text)
 {
 	g_autofree char *clean = lsk_text_clean(text);

@@ -23,9 +23,6 @@ enum lsk_table_format {
 	LSK_OUTPUT_FORMATS
 };
 
-/* Reads the value of --format. */
-int lsk_table_format_parse(const char *text, enum lsk_table_format *format);
-
 struct lsk_table;
 
 /* @name is the key of the rows' array in JSON, such as "rows". */

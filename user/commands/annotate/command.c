@@ -64,12 +64,12 @@ static int annotate_run(struct lsk_cmdline *cmdline)
 	int err = 0;
 
 	if (argument_is_function(request, cmdline)) {
-		err = lsk_filter_option_take(&request->reading.filter_options, 'S',
+		err = lsk_filter_option_take(&request->reading.filter_options, LSK_FILTER_SYMBOLS,
 					     *cmdline->arguments++);
 		cmdline->nr_arguments--;
 	}
 	if (!err)
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = lsk_reading_read_branches(&request->reading, &branches);
 	if (!err)

@@ -37,7 +37,7 @@ static int bundle_make(struct lsk_bundle *bundle, struct lsk_reading *reading)
 static int bundle_run(struct lsk_cmdline *cmdline)
 {
 	struct request *request = cmdline->request;
-	int err = lsk_reading_open_cmdline(&request->reading, cmdline);
+	int err = lsk_reading_open(&request->reading, cmdline);
 
 	if (!err)
 		err = bundle_make(&request->bundle, &request->reading);

@@ -13,9 +13,7 @@
 
 static const char *event_name(const struct lsk_stack_input *input)
 {
-	return input->reading.reader.stream ?
-		       input->profile.description->events[input->event].name :
-		       NULL;
+	return input->profile.description->events[input->event].name;
 }
 
 static int input_open(struct lsk_stack_input *input, const struct lsk_profiles_request *request,
@@ -30,29 +28,8 @@ static int input_open(struct lsk_stack_input *input, const struct lsk_profiles_r
 	return lsk_stack_input_open(input, &file->input, stream, request->event, "diff");
 }
 
-static enum lsk_call_graph input_call_graph(const struct lsk_stack_input *input)
-{
-	return input->profile.description->call_graph;
-}
-
-static int input_check(const struct lsk_stack_input *input,
-		       const struct lsk_profiles_request *request)
-{
-	const struct lsk_description *description = input->profile.description;
-
-	if (!input->reading.reader.stream)
-		return 0;
-	if (request->children && description->call_graph == LSK_CALL_GRAPH_NONE &&
-	    !description->kernel_stacks)
-		return lsk_fail(LSK_ERR_UNSUPPORTED,
-				"%s has no stacks, which --children needs; record with -g",
-				input->file->name);
-	lsk_trust_warn_of(&input->profile, input->file->name);
-	return 0;
-}
-
-static void likeness_warn(const struct lsk_stack_input *before, const struct lsk_stack_input *after,
-			  bool whole_stacks)
+static void differences_warn(const struct lsk_stack_input *before,
+			     const struct lsk_stack_input *after, bool whole_stacks)
 {
 	if (!before->reading.reader.stream || !after->reading.reader.stream)
 		return;
@@ -60,11 +37,12 @@ static void likeness_warn(const struct lsk_stack_input *before, const struct lsk
 		lsk_warn(
 			"%s is compared with %s, so shares may differ for that alone; -e chooses the event",
 			event_name(before), event_name(after));
-	if (whole_stacks && input_call_graph(before) != input_call_graph(after))
+	if (whole_stacks &&
+	    before->profile.description->call_graph != after->profile.description->call_graph)
 		lsk_warn(
 			"the stacks were taken in different ways, %s and %s, so shares may differ for that alone",
-			lsk_call_graph_name(input_call_graph(before)),
-			lsk_call_graph_name(input_call_graph(after)));
+			lsk_call_graph_name(before->profile.description->call_graph),
+			lsk_call_graph_name(after->profile.description->call_graph));
 }
 
 static int answer_write(const struct lsk_profiles_request *request,
@@ -108,13 +86,18 @@ static int answer_write(const struct lsk_profiles_request *request,
 static int side_read(struct lsk_stack_input *input, const struct lsk_profiles_request *request,
 		     struct lsk_flame *flame, enum lsk_side side)
 {
+	const struct lsk_stream *stream = input->reading.reader.stream;
 	const struct lsk_flame_choice choice = {
 		.side = side,
 		.by_period = !request->folded && input->profile.uneven[input->event],
 		.inlines = request->inlines,
 	};
 
-	return input_check(input, request) ?: lsk_stack_input_add(input, flame, choice);
+	if (stream && request->children && lsk_stacks_require(stream, "--children"))
+		return LSK_ERR_UNSUPPORTED;
+	if (stream)
+		lsk_trust_warn_of(&input->profile, input->file->name);
+	return lsk_stack_input_add(input, flame, choice);
 }
 
 int lsk_profiles_compare(const struct lsk_profiles_request *request,
@@ -134,8 +117,8 @@ int lsk_profiles_compare(const struct lsk_profiles_request *request,
 	for (enum lsk_side side = 0; side < LSK_SIDES && !err; side++)
 		err = side_read(&inputs[side], request, flame, side);
 	if (!err) {
-		likeness_warn(&inputs[0], &inputs[1],
-			      request->children || request->svg || request->folded);
+		differences_warn(&inputs[0], &inputs[1],
+				 request->children || request->svg || request->folded);
 		err = answer_write(request, inputs, flame);
 	}
 

@@ -79,7 +79,7 @@ static int dump_run(struct lsk_cmdline *cmdline)
 
 	lsk_progress_disable();
 	if (!err)
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err && request->header) {
 		json_dumpf(dump.reader->description->json, stdout,
 			   JSON_INDENT(2) | JSON_ENSURE_ASCII);

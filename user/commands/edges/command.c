@@ -54,7 +54,7 @@ static int edges_run(struct lsk_cmdline *cmdline)
 	else if (request->view != LSK_VIEWS && cmdline->format == LSK_TABLE_JSON)
 		err = lsk_fail(LSK_ERR_USAGE, "JSON has every table; leave out --show");
 	else
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = lsk_reading_read_branches(&request->reading, &branches);
 	if (!err)

@@ -238,7 +238,7 @@ static int export_run(struct lsk_cmdline *cmdline)
 	int err = request_check(request, cmdline);
 
 	if (!err)
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = capture_export(request);
 	lsk_branches_free(&request->branches);

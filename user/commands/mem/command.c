@@ -100,7 +100,7 @@ static int mem_run(struct lsk_cmdline *cmdline)
 	if (request->keys && request->shared && cmdline->format == LSK_TABLE_CSV)
 		err = lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
 	else
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = memory_show(request, cmdline->format);
 	lsk_reading_close(&request->reading);

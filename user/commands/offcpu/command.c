@@ -74,7 +74,7 @@ static int offcpu_run(struct lsk_cmdline *cmdline)
 	struct lsk_offcpu offcpu = { 0 };
 
 	if (!err)
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = lsk_offcpu_read(&offcpu, &request->reading.reader, request->all);
 	if (!err)

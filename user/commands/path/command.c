@@ -142,7 +142,7 @@ static int path_run(struct lsk_cmdline *cmdline)
 
 	err = request_check(request);
 	if (!err)
-		err = lsk_reading_open_cmdline(&request->reading, cmdline);
+		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = path_show(request);
 	lsk_path_close(&request->query);

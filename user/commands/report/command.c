@@ -47,18 +47,16 @@ static int keys_take(const struct lsk_given *given, void *field)
 
 static int report_print(struct request *request, enum lsk_table_format format)
 {
-	const struct lsk_description *description = request->reading.reader.description;
 	const struct lsk_grouping *grouping = &request->grouping;
 	struct lsk_profile profile;
 	struct lsk_rows rows;
 	int err = 0;
 
-	if ((grouping->children || grouping->callers) &&
-	    description->call_graph == LSK_CALL_GRAPH_NONE && !description->kernel_stacks)
-		return lsk_fail(LSK_ERR_UNSUPPORTED,
-				"%s has no stacks, which %s needs; record with -g",
-				lsk_stream_name(request->reading.reader.stream),
-				grouping->callers ? "--callers" : "--children");
+	if (grouping->children || grouping->callers)
+		err = lsk_stacks_require(request->reading.reader.stream,
+					 grouping->callers ? "--callers" : "--children");
+	if (err)
+		return err;
 
 	request->reading.filter_shown = format != LSK_TABLE_CSV;
 	lsk_profile_read(&profile, &request->reading.reader);
@@ -84,7 +82,7 @@ static int report_run(struct lsk_cmdline *cmdline)
 	if (request->grouping.callers && request->grouping.children)
 		return lsk_fail(LSK_ERR_USAGE,
 				"--callers is already inclusive; leave out --children");
-	err = lsk_reading_open_cmdline(&request->reading, cmdline);
+	err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
 		err = report_print(request, cmdline->format);
 	lsk_reading_close(&request->reading);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "commands/roofline/render.h"
-#include "render/assets.h"
+#include "render/assets/assets.h"
 #include "render/markup.h"
 
 #define WIDTH  860

@@ -246,9 +246,10 @@ static const struct lsk_option options[] = {
 	  LSK_TAKE_WHOLE(gate_take), .flags = LSK_REPEATS },
 	{ "time", 0, "FROM,TO",
 	  "only the messages that began then: 2s,3.5s after the first sample; 10%,50%; or seconds as dump shows them",
-	  LSK_FILTER(struct request, reading.filter_options, LSK_OPTION_TIME) },
+	  LSK_FILTER(struct request, reading.filter_options, LSK_FILTER_TIME) },
 	{ "pid", 'p', "PIDS", "only these processes' stamps",
-	  LSK_FILTER(struct request, reading.filter_options, 'p'), .flags = LSK_REPEATS },
+	  LSK_FILTER(struct request, reading.filter_options, LSK_FILTER_PIDS),
+	  .flags = LSK_REPEATS },
 	{ 0 },
 };
 

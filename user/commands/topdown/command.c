@@ -299,7 +299,7 @@ static const struct lsk_option options[] = {
 	  "also estimate each function's buckets, from short timer intervals",
 	  LSK_FLAG(struct request, per_function) },
 	{ "hide", 0, "NAMES", "leave out the intervals in these functions, such as a polling loop",
-	  LSK_FILTER(struct request, hidden, LSK_OPTION_HIDE), .flags = LSK_REPEATS },
+	  LSK_FILTER(struct request, hidden, LSK_FILTER_HIDE), .flags = LSK_REPEATS },
 	{ "freq", 'F', "HZ", "how many such intervals per second (4000)",
 	  LSK_NUMBER(struct request, frequency, 1, MOST_FREQUENCY), .needs = "per-function hide" },
 	{ "all-user", 0, NULL, "count in user mode only", LSK_SET(struct request, mode, MODE_USER),

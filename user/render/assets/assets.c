@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "render/assets.h"
+#include "render/assets/assets.h"
 
 #define ASSET(name, kind)                                          \
 	asm(".pushsection .rodata\n"                               \

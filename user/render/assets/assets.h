@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The files of assets/, which the build puts into the program as texts. */
-#ifndef LSK_RENDER_ASSETS_H
-#define LSK_RENDER_ASSETS_H
+/* The other files of this directory, which the build puts into the program as texts. */
+#ifndef LSK_RENDER_ASSETS_ASSETS_H
+#define LSK_RENDER_ASSETS_ASSETS_H
 
 extern const char lsk_asset_flame_css[];
 extern const char lsk_asset_flame_js[];
