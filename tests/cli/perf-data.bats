@@ -53,7 +53,8 @@ agrees() {
 }
 
 @test "perf.data: context switches are events, and no command trips on them" {
-	perf_record --switch-events -- sleep 0.01
+	# sleep alone may end without a sample, and then the timeline is empty.
+	perf_record --switch-events -- sh -c "$workloads/callers 1000; sleep 0.01"
 	switches=$(perf script --show-switch-events | grep -c RECORD_SWITCH)
 	[ "$(lowskid dump --only kernel | grep -c switch)" = "$switches" ]
 	lowskid export --to perfetto | jq_true '.traceEvents | length > 0'
