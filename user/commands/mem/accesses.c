@@ -100,16 +100,17 @@ static void fields_init(struct lsk_access_fields *fields, const char *event, boo
 static struct lsk_access_row *row_get(struct lsk_accesses *accesses,
 				      const struct lsk_access_fields *fields)
 {
-	struct lsk_interned *entry = lsk_intern(&accesses->index, fields, sizeof(*fields));
-	struct lsk_access_row *row = entry->value;
+	struct lsk_interned *entry = accesses->last;
 
-	if (!row) {
-		entry->value = row = lsk_alloc(sizeof(*row));
-		row->fields = *fields;
-		row->arrival = accesses->rows.count;
-		lsk_vec_push(&accesses->rows, row);
+	/* Samples in a row often share a coarse key, and comparing is faster than hashing. */
+	if (!entry || memcmp(entry->bytes, fields, entry->size) != 0)
+		accesses->last = entry = lsk_intern(&accesses->index, fields, sizeof(*fields));
+	if (!entry->value) {
+		const struct lsk_access_row row = { *fields, .arrival = accesses->rows.count };
+
+		entry->value = *lsk_vec_push(&accesses->rows, g_memdup2(&row, sizeof(row)));
 	}
-	return row;
+	return entry->value;
 }
 
 void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *variables,

@@ -76,6 +76,7 @@ struct lsk_accesses {
 	/* Once finished, by their whole and then the largest first, or by latency if that is the key. */
 	LSK_VEC(struct lsk_access_row *) rows;
 	struct lsk_intern index;
+	struct lsk_interned *last;
 };
 
 /* @event is a sample with memory. */
