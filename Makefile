@@ -5,7 +5,7 @@
 # make test          everything that CI tests; test-host is the part that needs no emulator
 # make test-full     the longer runs as well
 # make bench         speed, as ratios to the peers
-# make lint          the linters; make format mends the layout
+# make lint          the linters; make format reformats the C code
 # make deb           the Debian packages, in build/deb
 # make install       the tool, the headers and, through DKMS, the module
 
