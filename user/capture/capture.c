@@ -35,7 +35,7 @@ struct recorder {
 	struct lsk_flight *flight;
 	struct lsk_spool *spool;
 	struct lsk_sideband *sideband;
-	bool attached;
+	struct lsk_driver *attached; /* The driver, while it writes to the spool. */
 	char *modules; /* Those whose symbols are in the file, or NULL if the kernel's are not. */
 	bool has_run;  /* The capture and the command have both started. */
 
@@ -114,7 +114,7 @@ static int sources_open(struct recorder *recorder, struct lsk_driver *driver)
 					       recorder->request->keeps_binaries);
 	if (!recorder->sideband || driver->ops->attach(driver, recorder->spool))
 		return LSK_ERR_SYSTEM;
-	recorder->attached = true;
+	recorder->attached = driver;
 	return 0;
 }
 
@@ -122,8 +122,8 @@ static int sources_open(struct recorder *recorder, struct lsk_driver *driver)
 static uint64_t sources_close(struct recorder *recorder)
 {
 	if (recorder->attached)
-		recorder->capture->totals = recorder->driver->ops->detach(recorder->driver);
-	recorder->attached = false;
+		recorder->capture->totals = recorder->attached->ops->detach(recorder->attached);
+	recorder->attached = NULL;
 	return recorder->sideband ? lsk_sideband_close(g_steal_pointer(&recorder->sideband)) : 0;
 }
 
