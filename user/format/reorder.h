@@ -6,7 +6,7 @@
 #ifndef LSK_FORMAT_REORDER_H
 #define LSK_FORMAT_REORDER_H
 
-#include "base/containers/vec.h"
+#include "base/containers/heap.h"
 #include "format/event.h"
 
 struct lsk_block;
@@ -30,15 +30,9 @@ struct lsk_reorder_node {
 	size_t next; /* In its run, or among the spare ones. */
 };
 
-struct lsk_reorder_run {
-	uint64_t time; /* Of its first. */
-	uint64_t order;
-	size_t first;
-};
-
 struct lsk_reorder {
 	LSK_VEC(struct lsk_reorder_node) nodes;
-	LSK_VEC(struct lsk_reorder_run) runs;
+	struct lsk_heap runs; /* Each one's first node, by its time. */
 	size_t spare;
 	size_t last; /* The end of the newest run, while that lasts. */
 	size_t count;

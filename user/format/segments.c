@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "base/containers/map.h"
+#include "base/containers/search.h"
 #include "base/cpuset.h"
 
-struct chunk_lane {
-	struct lsk_lane lane;
+struct chunk_queue {
+	struct lsk_trace_queue queue;
 	struct lsk_stream *stream;
 	LSK_VEC(const struct lsk_chunk *) chunks;
 	size_t next_chunk;
@@ -27,95 +28,91 @@ const struct lsk_segment_header *lsk_segment_at(const void *bytes, size_t size)
 }
 
 /* NULL if the chunk is damaged. */
-static const struct lsk_segment_header *chunk_load(struct chunk_lane *lane, size_t index)
+static const struct lsk_segment_header *chunk_load(struct chunk_queue *queue, size_t index)
 {
-	const struct lsk_chunk *chunk = lane->chunks.items[index];
-	char *content = lsk_vec_reserve(&lane->content, chunk->size);
+	const struct lsk_chunk *chunk = queue->chunks.items[index];
+	char *content = lsk_vec_reserve(&queue->content, chunk->size);
 
-	lane->at = 0;
-	lane->content.count = lsk_stream_chunk_read(lane->stream, chunk, content) ? 0 : chunk->size;
-	return lsk_segment_at(content, lane->content.count);
+	queue->at = 0;
+	queue->content.count =
+		lsk_stream_chunk_read(queue->stream, chunk, content) ? 0 : chunk->size;
+	return lsk_segment_at(content, queue->content.count);
 }
 
-static void chunk_lane_seek(struct lsk_lane *base, uint64_t time)
+static bool chunk_begins_before(struct chunk_queue *queue, size_t index, uint64_t time)
 {
-	struct chunk_lane *lane = (struct chunk_lane *)base;
-	size_t low = 0, high = time ? lane->chunks.count : 0;
+	const struct lsk_segment_header *first = chunk_load(queue, index);
 
-	while (low + 1 < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct lsk_segment_header *first = chunk_load(lane, middle);
-
-		if (first && first->begin < time)
-			low = middle;
-		else
-			high = middle;
-	}
-	lane->next_chunk = low;
-	lane->at = lane->content.count = 0;
-	lane->time = 0;
+	return first && first->begin < time;
 }
 
-static bool chunk_lane_next(struct lsk_lane *base, struct lsk_segment *segment)
+static void chunk_queue_seek(struct lsk_trace_queue *base, uint64_t time)
 {
-	struct chunk_lane *lane = (struct chunk_lane *)base;
+	struct chunk_queue *queue = (struct chunk_queue *)base;
+	size_t later = time ? queue->chunks.count - 1 : 0;
+
+	queue->next_chunk = lsk_count_before(i, later, chunk_begins_before(queue, i + 1, time));
+	queue->at = queue->content.count = 0;
+	queue->time = 0;
+}
+
+static bool chunk_queue_next(struct lsk_trace_queue *base, struct lsk_segment *segment)
+{
+	struct chunk_queue *queue = (struct chunk_queue *)base;
 	const struct lsk_segment_header *head;
 
-	if (lane->at < lane->content.count)
-		head = lsk_segment_at(lane->content.items + lane->at,
-				      lane->content.count - lane->at);
-	else if (lane->next_chunk < lane->chunks.count)
-		head = chunk_load(lane, lane->next_chunk++);
+	if (queue->at < queue->content.count)
+		head = lsk_segment_at(queue->content.items + queue->at,
+				      queue->content.count - queue->at);
+	else if (queue->next_chunk < queue->chunks.count)
+		head = chunk_load(queue, queue->next_chunk++);
 	else
 		return false;
 
-	*segment = (struct lsk_segment){ .cpu = lane->chunks.items[0]->stream };
+	*segment = (struct lsk_segment){ .cpu = queue->chunks.items[0]->stream };
 	if (!head) {
-		lane->at = lane->content.count;
+		queue->at = queue->content.count;
 		segment->head = (struct lsk_segment_header){ .flags = LSK_SEGMENT_LOST,
 							     .pid = LSK_ID_HIDDEN,
 							     .tid = LSK_ID_HIDDEN,
-							     .begin = lane->time,
+							     .begin = queue->time,
 							     .end = UINT64_MAX };
 		return true;
 	}
 	segment->head = *head;
 	segment->bytes = memcpy(lsk_resize(NULL, head->size + 1, 1), head + 1, head->size);
-	lane->at += lsk_segment_stride(head);
-	lane->time = head->end;
+	queue->at += lsk_segment_stride(head);
+	queue->time = head->end;
 	return true;
 }
 
-static void chunk_lane_free(struct lsk_lane *base)
+static void chunk_queue_free(struct lsk_trace_queue *base)
 {
-	struct chunk_lane *lane = (struct chunk_lane *)base;
+	struct chunk_queue *queue = (struct chunk_queue *)base;
 
-	lsk_vec_free(&lane->chunks);
-	lsk_vec_free(&lane->content);
-	free(lane);
+	lsk_vec_free(&queue->chunks);
+	lsk_vec_free(&queue->content);
+	free(queue);
 }
 
-static void chunk_lanes_add(struct lsk_segments *segments, struct lsk_stream *stream)
+static void chunk_queues_add(struct lsk_segments *segments, struct lsk_stream *stream)
 {
 	struct lsk_map by_cpu = { 0 };
 
 	lsk_stream_for_each_chunk(chunk, stream, LSK_CHUNK_TRACE) {
-		struct lsk_map_entry *entry;
-		struct chunk_lane *lane;
+		struct chunk_queue *queue;
 
 		if (chunk->stream >= LSK_MAX_CPUS)
 			continue;
-		entry = lsk_map_insert(&by_cpu, chunk->stream);
-		lane = entry->pointer;
-		if (!lane) {
-			entry->pointer = lane = lsk_alloc(sizeof(*lane));
-			lane->lane.seek = chunk_lane_seek;
-			lane->lane.next = chunk_lane_next;
-			lane->lane.free = chunk_lane_free;
-			lane->stream = stream;
-			lsk_vec_push(&segments->lanes, &lane->lane);
+		queue = lsk_map_object(&by_cpu, chunk->stream, sizeof(*queue));
+		if (!queue->stream) {
+			queue->queue.seek = chunk_queue_seek;
+			queue->queue.next = chunk_queue_next;
+			queue->queue.free = chunk_queue_free;
+			queue->stream = stream;
+			lsk_vec_push(&segments->queues, &queue->queue);
 		}
-		lsk_vec_push(&lane->chunks, chunk);
+		lsk_vec_push(&queue->chunks, chunk);
 	}
 	lsk_map_free(&by_cpu);
 }
@@ -127,73 +124,73 @@ int lsk_segments_open(struct lsk_segments *segments, struct lsk_stream *stream)
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"%s has no Intel PT trace; get one with 'lowskid record --pt'",
 				lsk_stream_name(stream));
-	lsk_stream_add_lanes(stream, segments);
-	chunk_lanes_add(segments, stream);
+	lsk_stream_add_trace_queues(stream, segments);
+	chunk_queues_add(segments, stream);
 	return 0;
 }
 
-static void ahead_drop(struct lsk_lane *lane)
+static void ahead_drop(struct lsk_trace_queue *queue)
 {
-	if (lane->has_ahead)
-		free(lane->ahead.bytes);
-	lane->has_ahead = false;
+	if (queue->has_ahead)
+		free(queue->ahead.bytes);
+	queue->has_ahead = false;
 }
 
 void lsk_segments_close(struct lsk_segments *segments)
 {
-	lsk_vec_for_each(lane, &segments->lanes) {
-		ahead_drop(*lane);
-		(*lane)->free(*lane);
+	lsk_vec_for_each(queue, &segments->queues) {
+		ahead_drop(*queue);
+		(*queue)->free(*queue);
 	}
-	lsk_vec_free(&segments->lanes);
+	lsk_vec_free(&segments->queues);
 }
 
-static void lane_advance(const struct lsk_segments *segments, struct lsk_lane *lane)
+static void queue_advance(const struct lsk_segments *segments, struct lsk_trace_queue *queue)
 {
-	while ((lane->has_ahead = lane->next(lane, &lane->ahead)) &&
-	       lane->ahead.head.end < segments->from)
-		ahead_drop(lane);
-	if (lane->has_ahead && lane->ahead.head.begin > segments->until)
-		ahead_drop(lane);
+	while ((queue->has_ahead = queue->next(queue, &queue->ahead)) &&
+	       queue->ahead.head.end < segments->from)
+		ahead_drop(queue);
+	if (queue->has_ahead && queue->ahead.head.begin > segments->until)
+		ahead_drop(queue);
 }
 
 void lsk_segments_select(struct lsk_segments *segments, uint64_t from, uint64_t until)
 {
 	segments->from = from;
 	segments->until = until;
-	lsk_vec_for_each(lane, &segments->lanes) {
-		ahead_drop(*lane);
-		(*lane)->seek(*lane, from);
-		lane_advance(segments, *lane);
+	lsk_vec_for_each(queue, &segments->queues) {
+		ahead_drop(*queue);
+		(*queue)->seek(*queue, from);
+		queue_advance(segments, *queue);
 	}
 }
 
-static struct lsk_lane *lane_first(const struct lsk_segments *segments)
+static struct lsk_trace_queue *queue_first(const struct lsk_segments *segments)
 {
-	struct lsk_lane *first = NULL;
+	struct lsk_trace_queue *first = NULL;
 
-	lsk_vec_for_each(lane, &segments->lanes) {
-		if ((*lane)->has_ahead &&
-		    (!first || (*lane)->ahead.head.begin < first->ahead.head.begin))
-			first = *lane;
+	lsk_vec_for_each(queue, &segments->queues) {
+		if ((*queue)->has_ahead &&
+		    (!first || (*queue)->ahead.head.begin < first->ahead.head.begin))
+			first = *queue;
 	}
 	return first;
 }
 
 bool lsk_segments_next(struct lsk_segments *segments, struct lsk_segment *segment)
 {
-	struct lsk_lane *lane = lane_first(segments);
+	struct lsk_trace_queue *queue = queue_first(segments);
 
-	if (!lane)
+	if (!queue)
 		return false;
-	*segment = lane->ahead;
-	lane_advance(segments, lane);
+	*segment = queue->ahead;
+	queue_advance(segments, queue);
 	return true;
 }
 
 uint64_t lsk_segments_horizon(const struct lsk_segments *segments)
 {
-	const struct lsk_lane *lane = lane_first(segments);
+	const struct lsk_trace_queue *queue = queue_first(segments);
 
-	return lane ? lane->ahead.head.begin : UINT64_MAX;
+	return queue ? queue->ahead.head.begin : UINT64_MAX;
 }

@@ -15,25 +15,25 @@ struct lsk_owner {
 struct lsk_segment {
 	struct lsk_segment_header head;
 	int cpu;	/* -1 if unknown. */
-	uint8_t *bytes; /* The taker frees them. */
-	/* If there are any, they say whose it is. They last as long as the segments are open. */
+	uint8_t *bytes; /* The caller frees them. */
+	/* If there are any, they say which threads it is of. They last as long as the segments are open. */
 	const struct lsk_owner *owners;
 	size_t nr_owners;
 };
 
-/* One CPU's or thread's segments, in order. */
-struct lsk_lane {
+/* One CPU's or thread's segments in order, as in perf's auxtrace_queue. */
+struct lsk_trace_queue {
 	/* To the first that ends at @time or later, or to any before it. */
-	void (*seek)(struct lsk_lane *lane, uint64_t time);
-	bool (*next)(struct lsk_lane *lane, struct lsk_segment *segment);
-	void (*free)(struct lsk_lane *lane);
+	void (*seek)(struct lsk_trace_queue *queue, uint64_t time);
+	bool (*next)(struct lsk_trace_queue *queue, struct lsk_segment *segment);
+	void (*free)(struct lsk_trace_queue *queue);
 
 	struct lsk_segment ahead;
 	bool has_ahead;
 };
 
 struct lsk_segments {
-	LSK_VEC(struct lsk_lane *) lanes;
+	LSK_VEC(struct lsk_trace_queue *) queues;
 	uint64_t from;
 	uint64_t until;
 };

@@ -17,7 +17,7 @@ struct lsk_source {
 	/* For a format without chunks: what a capture would have in those of @kind, or NULL. */
 	void *(*find)(struct lsk_source *source, enum lsk_chunk_kind kind, size_t *size);
 	/* For the same: its trace. It may move the source. */
-	void (*add_lanes)(struct lsk_source *source, struct lsk_segments *segments);
+	void (*add_trace_queues)(struct lsk_source *source, struct lsk_segments *segments);
 };
 
 /* The rings and the sideband of a capture file. */

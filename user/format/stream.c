@@ -83,10 +83,10 @@ void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind
 	return joined.items;
 }
 
-void lsk_stream_add_lanes(struct lsk_stream *stream, struct lsk_segments *segments)
+void lsk_stream_add_trace_queues(struct lsk_stream *stream, struct lsk_segments *segments)
 {
-	if (stream->source->add_lanes)
-		stream->source->add_lanes(stream->source, segments);
+	if (stream->source->add_trace_queues)
+		stream->source->add_trace_queues(stream->source, segments);
 	lsk_stream_rewind(stream);
 }
 
@@ -266,7 +266,7 @@ const char *lsk_stream_damage(const struct lsk_stream *stream)
 	return stream->input.damage;
 }
 
-static void stamps_feed(struct lsk_stream *stream)
+static __attribute__((noinline)) void stamps_feed(struct lsk_stream *stream)
 {
 	struct stamps *stamps = &stream->stamps;
 	const struct lsk_chunk *chunk =
@@ -306,7 +306,7 @@ static inline bool stamp_read(struct lsk_stream *stream)
 
 static inline bool event_read(struct lsk_stream *stream)
 {
-	while (!stream->events_ended && stream->source->next(stream->source, &stream->event)) {
+	while (stream->source->next(stream->source, &stream->event)) {
 		if (stream->mask & LSK_EVENT_BIT(stream->event.type))
 			return true;
 	}
@@ -317,16 +317,18 @@ static inline bool event_read(struct lsk_stream *stream)
 struct lsk_event *lsk_stream_next_unredacted(struct lsk_stream *stream)
 {
 	struct stamps *stamps = &stream->stamps;
-	bool has_event = stream->has_event || event_read(stream);
-	bool has_stamp = stamps->has_event || stamp_read(stream);
-	bool event_is_next = has_event && (!has_stamp || stream->event.time <= stamps->event.time);
 
-	stream->has_event = has_event && !event_is_next;
-	stamps->has_event = has_stamp && event_is_next;
-	if (event_is_next)
+	if (!stream->has_event && !stream->events_ended)
+		stream->has_event = event_read(stream);
+	if (stamps->has_event || stamp_read(stream)) {
+		stamps->has_event = stream->has_event && stream->event.time <= stamps->event.time;
+		if (!stamps->has_event)
+			return &stamps->event;
+	}
+	if (stream->has_event) {
+		stream->has_event = false;
 		return &stream->event;
-	if (has_stamp)
-		return &stamps->event;
+	}
 	lsk_progress_clear();
 	return NULL;
 }

@@ -68,7 +68,7 @@ int lsk_stream_chunk_read(struct lsk_stream *stream, const struct lsk_chunk *chu
 void *lsk_stream_chunks_join(struct lsk_stream *stream, enum lsk_chunk_kind kind, size_t *size);
 
 /* For format/segments.h: the trace of a file that has no chunks. It rewinds. */
-void lsk_stream_add_lanes(struct lsk_stream *stream, struct lsk_segments *segments);
+void lsk_stream_add_trace_queues(struct lsk_stream *stream, struct lsk_segments *segments);
 
 #define lsk_stream_for_each_chunk(chunk, stream, kind)                                         \
 	for (const struct lsk_chunk *chunk = lsk_stream_chunk_next(stream, kind, NULL); chunk; \

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "base/containers/search.h"
+
 void lsk_timebase_init(struct lsk_timebase *base, struct lsk_clock_pair *pairs, size_t count,
 		       uint64_t tsc_khz)
 {
@@ -45,18 +47,10 @@ static struct point point_at(const struct lsk_timebase *base, size_t i, bool fro
 static uint64_t convert(const struct lsk_timebase *base, uint64_t x, bool from_ns)
 {
 	long double slope = from_ns ? 1 / base->ns_per_tick : base->ns_per_tick;
-	size_t low = 0, high = base->nr_pairs;
+	size_t low = lsk_count_before(i, base->nr_pairs, point_at(base, i, from_ns).x <= x);
 	struct point origin = { 0 };
 	long double y;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (point_at(base, middle, from_ns).x <= x)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (base->nr_pairs)
 		origin = point_at(base, low ? low - 1 : 0, from_ns);
 	if (low && low < base->nr_pairs) {

@@ -3,19 +3,19 @@
 
 #include <string.h>
 
-#include "base/containers/map.h"
+#include "base/containers/intern.h"
 
 #define MEMOS_MIN   (1U << 10)
 #define MEMOS_MAX   (1U << 19)
 #define MEMO_PROBES 4
 
 /*
- * Samples that are alike add up here before they go to their bucket. In a large program that is one
- * miss in the CPU's cache for each, where finding the stack and the bucket takes six.
+ * Equal samples add up here before they go to their bucket. In a large program that costs one
+ * cache miss for each sample, whereas looking up its stack and its bucket costs six.
  */
 struct memo {
 	struct lsk_digest digest;
-	uint64_t stitch_version; /* It holds until the symbols have had more. */
+	uint64_t stitch_version; /* Valid until the symbols' is higher. */
 	size_t bucket;
 	struct lsk_tally tally;
 	double squares;
@@ -25,35 +25,26 @@ struct builder {
 	struct lsk_profile *profile;
 	lsk_event_sink *visit;
 	void *context;
-	unsigned int namesakes[LSK_MAX_COUNTERS];
-	struct lsk_map numbers;
+	unsigned int first_of_name[LSK_MAX_COUNTERS]; /* For each event. */
+	struct lsk_intern numbers;
 	struct memo *memos;
 	size_t nr_memos;
 };
 
-static bool bucket_is_same(const struct lsk_profile_bucket *a, const struct lsk_profile_bucket *b)
-{
-	return a->stack == b->stack && a->comm == b->comm && a->pid == b->pid && a->tid == b->tid &&
-	       a->event == b->event;
-}
-
 /* @numbers holds each bucket's index, counted from 1. */
-static struct lsk_profile_bucket *bucket_get(struct lsk_profile *profile, struct lsk_map *numbers,
-					     const struct lsk_profile_bucket *wanted)
+static size_t bucket_get(struct lsk_profile *profile, struct lsk_intern *numbers,
+			 const struct lsk_profile_bucket *wanted)
 {
-	uint64_t key = lsk_hash_u64((uint64_t)wanted->stack->id << 32 | wanted->tid) ^
-		       ((uintptr_t)wanted->comm + wanted->event);
+	const uint64_t key[] = { (uint64_t)wanted->stack->id << 32 | wanted->event,
+				 (uint64_t)wanted->pid << 32 | wanted->tid,
+				 (uintptr_t)wanted->comm };
+	struct lsk_interned *entry = lsk_intern(numbers, key, sizeof(key));
 
-	for (;; key++) {
-		struct lsk_map_entry *entry = lsk_map_insert(numbers, key);
-
-		if (!entry->number) {
-			lsk_vec_push(&profile->buckets, *wanted);
-			entry->number = profile->buckets.count;
-		}
-		if (bucket_is_same(&profile->buckets.items[entry->number - 1], wanted))
-			return &profile->buckets.items[entry->number - 1];
+	if (!entry->value) {
+		lsk_vec_push(&profile->buckets, *wanted);
+		entry->value = GSIZE_TO_POINTER(profile->buckets.count);
 	}
+	return GPOINTER_TO_SIZE(entry->value) - 1;
 }
 
 static void memo_flush(struct lsk_profile *profile, struct memo *memo)
@@ -102,13 +93,12 @@ static struct memo memo_make(struct lsk_profile *profile, struct builder *builde
 		.comm = lsk_symbols_thread_name(profile->symbols, event->tid),
 		.pid = event->pid,
 		.tid = event->tid,
-		.event = builder->namesakes[event->sample.event],
+		.event = builder->first_of_name[event->sample.event],
 	};
-	const struct lsk_profile_bucket *bucket = bucket_get(profile, &builder->numbers, &wanted);
 
 	return (struct memo){
 		.digest = digest,
-		.bucket = bucket - profile->buckets.items,
+		.bucket = bucket_get(profile, &builder->numbers, &wanted),
 		.stitch_version = lsk_stack_marker(stack) || stack->stitched ?
 					  lsk_symbols_stitch_version(profile->symbols) :
 					  UINT64_MAX,
@@ -119,13 +109,13 @@ static void sample_add(struct lsk_profile *profile, struct builder *builder,
 		       const struct lsk_event *event)
 {
 	const struct lsk_tally tally = { 1, event->sample.period };
-	unsigned int index = builder->namesakes[event->sample.event];
+	unsigned int index = builder->first_of_name[event->sample.event];
 	struct lsk_tally *all = &profile->events[index];
 	struct lsk_digest digest = { 0 };
-	bool digested = lsk_symbols_digest(profile->symbols, event, &digest);
+	bool has_digest = lsk_symbols_digest(profile->symbols, event, &digest);
 	struct memo *memo = memo_find(profile, builder, digest);
 
-	if (!digested || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
+	if (!has_digest || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
 	    memo->stitch_version < lsk_symbols_stitch_version(profile->symbols)) {
 		memo_flush(profile, memo);
 		*memo = memo_make(profile, builder, event, digest);
@@ -138,7 +128,7 @@ static void sample_add(struct lsk_profile *profile, struct builder *builder,
 	profile->inexact += !event->sample.exact;
 }
 
-static void namesakes_find(const struct lsk_description *description, unsigned int *first)
+static void events_merge(const struct lsk_description *description, unsigned int *first)
 {
 	for (size_t i = 0; i < description->nr_events; i++) {
 		first[i] = 0;
@@ -187,12 +177,12 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 	*profile = (struct lsk_profile){ .description = reader->description,
 					 .symbols = reader->symbols,
 					 .filter = lsk_reader_filter(reader) };
-	namesakes_find(profile->description, builder.namesakes);
+	events_merge(profile->description, builder.first_of_name);
 	lsk_reader_visit(reader, events, event_take, &builder);
 	memos_close(profile, &builder);
 	totals_add(profile);
 	profile->damage = lsk_stream_damage(reader->stream);
-	lsk_map_free(&builder.numbers);
+	lsk_intern_free(&builder.numbers);
 }
 
 void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader)

@@ -14,7 +14,7 @@ const struct lsk_percentile lsk_percentiles[LSK_NR_PERCENTILES] = {
 
 size_t lsk_percentile_rank(double percent, size_t count)
 {
-	/* In integers, as 99.9% of 1,000 is a hair over 999 in floating point. */
+	/* In integers, as 99.9% of 1,000 is slightly over 999 in floating point. */
 	const uint64_t scale = 100000000000ULL;
 	__uint128_t parts = (__uint128_t)llround(percent * 1e9) * count;
 	size_t rank = (parts + scale - 1) / scale;
@@ -47,7 +47,7 @@ static void range_select(uint64_t *values, size_t low, size_t high, const size_t
 		size_t above = equal;
 		size_t before = 0;
 
-		/* Latencies tie a lot. A pivot that is the least takes its equals with it. */
+		/* Latencies tie a lot. If the pivot is the least value, split off its equals. */
 		if (equal == low)
 			above = pivot == UINT64_MAX ?
 					high :

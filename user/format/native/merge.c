@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each ring, and the sideband, is a lane. A lane reads ahead to the first mark that vouches for
- * its oldest event, and a heap of the lanes gives the oldest of all.
+ * Each ring, and the sideband, has a queue. A queue reads ahead until a mark shows that no event
+ * older than its oldest can follow, and a heap of the queues gives the oldest of all.
  */
 #include <inttypes.h>
 
@@ -10,12 +10,12 @@
 #include "format/native/decoder.h"
 #include "format/source.h"
 
-/* Past these, a lane stops waiting for a mark. */
-#define LANE_MAX_BYTES	(256U << 20)
-#define LANE_MAX_EVENTS (4U << 20)
-#define HELD_MAX_BYTES	(4ULL << 30)
+/* Past these, a queue stops waiting for a mark. */
+#define QUEUE_MAX_BYTES	 (256U << 20)
+#define QUEUE_MAX_EVENTS (4U << 20)
+#define HELD_MAX_BYTES	 (4ULL << 30)
 
-/* A chunk's content, which lives while its lane scans it or an event points into it. */
+/* A chunk's content, which lives while its queue scans it or an event points into it. */
 struct lsk_block {
 	size_t users;
 	size_t words;
@@ -23,7 +23,7 @@ struct lsk_block {
 	uint64_t content[];
 };
 
-struct lane {
+struct queue {
 	int cpu;
 	LSK_VEC(const struct lsk_chunk *) chunks;
 	size_t next_chunk;
@@ -41,26 +41,26 @@ struct merge {
 	struct lsk_source source;
 	struct lsk_chunks *chunks;
 	const struct lsk_description *description;
-	LSK_VEC(struct lane) lanes;
-	LSK_VEC(struct lane *) heap;
+	LSK_VEC(struct queue) queues;
+	struct lsk_heap heap;
 	size_t held_bytes;
 	bool started;
 
-	/* The last event's, which is from the lane at the top of the heap. */
-	struct lsk_block *lent;
+	/* Of the last event, which is from the queue at the top of the heap. */
+	struct lsk_block *last_block;
 	uint64_t time;
 };
 
-static void block_put(struct merge *merge, struct lane *lane, struct lsk_block *block)
+static void block_put(struct merge *merge, struct queue *queue, struct lsk_block *block)
 {
 	if (!block || --block->users)
 		return;
-	lane->held_bytes -= block->words * sizeof(uint64_t);
+	queue->held_bytes -= block->words * sizeof(uint64_t);
 	merge->held_bytes -= block->words * sizeof(uint64_t);
 	free(block);
 }
 
-static struct lsk_block *block_read(struct merge *merge, struct lane *lane,
+static struct lsk_block *block_read(struct merge *merge, struct queue *queue,
 				    const struct lsk_chunk *chunk)
 {
 	struct lsk_block *block;
@@ -79,7 +79,7 @@ static struct lsk_block *block_read(struct merge *merge, struct lane *lane,
 	block->users = 1;
 	block->words = chunk->size / sizeof(uint64_t);
 	block->offset = chunk->offset;
-	lane->held_bytes += block->words * sizeof(uint64_t);
+	queue->held_bytes += block->words * sizeof(uint64_t);
 	merge->held_bytes += block->words * sizeof(uint64_t);
 	return block;
 }
@@ -92,134 +92,117 @@ static void malformed_report(struct merge *merge, const struct lsk_block *block)
 			 block->offset);
 }
 
-/* NULL at the lane's end. */
-static const struct lsk_record *lane_record_next(struct merge *merge, struct lane *lane)
+/* NULL at the queue's end. */
+static const struct lsk_record *queue_record_next(struct merge *merge, struct queue *queue)
 {
 	for (;;) {
-		struct lsk_block *block = lane->block;
+		struct lsk_block *block = queue->block;
 
-		if (block && lane->next_word < block->words) {
-			const struct lsk_record *record = (void *)&block->content[lane->next_word];
+		if (block && queue->next_word < block->words) {
+			const struct lsk_record *record = (void *)&block->content[queue->next_word];
 
-			lane->next_word += record->words;
-			if (record->words && lane->next_word <= block->words)
+			queue->next_word += record->words;
+			if (record->words && queue->next_word <= block->words)
 				return record;
 			malformed_report(merge, block);
 		}
 
-		block_put(merge, lane, block);
-		lane->block = NULL;
-		lane->next_word = 0;
-		if (lane->next_chunk == lane->chunks.count)
+		block_put(merge, queue, block);
+		queue->block = NULL;
+		queue->next_word = 0;
+		if (queue->next_chunk == queue->chunks.count)
 			return NULL;
-		lane->block = block_read(merge, lane, lane->chunks.items[lane->next_chunk++]);
+		queue->block = block_read(merge, queue, queue->chunks.items[queue->next_chunk++]);
 	}
 }
 
-static void lane_scan(struct merge *merge, struct lane *lane)
+static void queue_scan(struct merge *merge, struct queue *queue)
 {
-	const struct lsk_record *record = lane_record_next(merge, lane);
-	uint64_t before = lsk_reorder_count(&lane->reorder);
+	const struct lsk_record *record = queue_record_next(merge, queue);
+	uint64_t before = lsk_reorder_count(&queue->reorder);
 
 	if (!record) {
-		lane->complete = UINT64_MAX;
+		queue->complete = UINT64_MAX;
 		return;
 	}
-	if (!lsk_decoder_scan(&lane->decoder, record, lane->block, &lane->reorder))
-		malformed_report(merge, lane->block);
-	lane->block->users += lsk_reorder_count(&lane->reorder) - before;
+	if (!lsk_decoder_scan(&queue->decoder, record, queue->block, &queue->reorder))
+		malformed_report(merge, queue->block);
+	queue->block->users += lsk_reorder_count(&queue->reorder) - before;
 
 	/* The sideband is in order, so each of its records is a mark. */
-	if ((record->type == LSK_RECORD_MARK || lane->cpu < 0) && record->words > 1)
-		lane->complete = ((const struct lsk_record_timed *)record)->tsc;
+	if ((record->type == LSK_RECORD_MARK || queue->cpu < 0) && record->words > 1)
+		queue->complete = ((const struct lsk_record_timed *)record)->tsc;
 }
 
-/* Finds the time of the lane's next event, and returns whether there is one. */
-static bool lane_advance(struct merge *merge, struct lane *lane)
+/* Finds the time of the queue's next event, and returns whether there is one. */
+static bool queue_advance(struct merge *merge, struct queue *queue)
 {
 	for (;;) {
-		const struct lsk_pending *oldest = lsk_reorder_peek(&lane->reorder);
+		const struct lsk_pending *oldest = lsk_reorder_peek(&queue->reorder);
 
 		if (oldest &&
-		    (oldest->time <= lane->complete || lane->held_bytes > LANE_MAX_BYTES ||
-		     lsk_reorder_count(&lane->reorder) > LANE_MAX_EVENTS)) {
-			lane->time = oldest->time;
+		    (oldest->time <= queue->complete || queue->held_bytes > QUEUE_MAX_BYTES ||
+		     lsk_reorder_count(&queue->reorder) > QUEUE_MAX_EVENTS)) {
+			queue->time = oldest->time;
 			return true;
 		}
-		if (!oldest && !lane->block && lane->next_chunk == lane->chunks.count)
+		if (!oldest && !queue->block && queue->next_chunk == queue->chunks.count)
 			return false;
-		lane_scan(merge, lane);
+		queue_scan(merge, queue);
 	}
 }
 
 /* At equal times the sideband goes first, so that a sample finds its mapping. */
-static bool lane_is_before(const struct lane *a, const struct lane *b)
+static struct lsk_heap_entry queue_entry(struct queue *queue)
 {
-	return a->time < b->time || (a->time == b->time && a->cpu < b->cpu);
-}
-
-static void heap_sink(struct merge *merge, size_t i)
-{
-	struct lane **heap = merge->heap.items;
-	struct lane *lane = heap[i];
-
-	for (size_t child = 2 * i + 1; child < merge->heap.count; child = 2 * i + 1) {
-		child += child + 1 < merge->heap.count &&
-			 lane_is_before(heap[child + 1], heap[child]);
-		if (!lane_is_before(heap[child], lane))
-			break;
-		heap[i] = heap[child];
-		i = child;
-	}
-	heap[i] = lane;
+	return (struct lsk_heap_entry){ queue->time, queue->cpu + 1, .pointer = queue };
 }
 
 static void merge_start(struct merge *merge)
 {
-	lsk_vec_for_each(lane, &merge->lanes) {
-		if (lane_advance(merge, lane))
-			lsk_vec_push(&merge->heap, lane);
+	lsk_vec_for_each(queue, &merge->queues) {
+		if (queue_advance(merge, queue))
+			lsk_heap_push(&merge->heap, queue_entry(queue));
 	}
-	for (size_t i = merge->heap.count / 2; i--;)
-		heap_sink(merge, i);
 	merge->started = true;
 }
 
 static void merge_advance(struct merge *merge)
 {
-	struct lane *lane = merge->heap.items[0];
+	struct queue *queue = merge->heap.items[0].pointer;
 
-	block_put(merge, lane, merge->lent);
-	merge->lent = NULL;
-	if (!lane_advance(merge, lane))
-		merge->heap.items[0] = merge->heap.items[--merge->heap.count];
-	heap_sink(merge, 0);
+	block_put(merge, queue, merge->last_block);
+	merge->last_block = NULL;
+	if (queue_advance(merge, queue))
+		lsk_heap_replace_first(&merge->heap, queue_entry(queue));
+	else
+		lsk_heap_pop(&merge->heap);
 }
 
 static bool merge_next(struct lsk_source *source, struct lsk_event *event)
 {
 	struct merge *merge = (struct merge *)source;
 	struct lsk_pending pending;
-	struct lane *lane;
+	struct queue *queue;
 
 	if (!merge->started)
 		merge_start(merge);
-	else if (merge->lent)
+	else if (merge->last_block)
 		merge_advance(merge);
 	if (!merge->heap.count)
 		return false;
 
-	lane = merge->heap.items[0];
-	pending = lsk_reorder_take(&lane->reorder);
+	queue = merge->heap.items[0].pointer;
+	pending = lsk_reorder_take(&queue->reorder);
 	if (pending.time < merge->time) {
 		lsk_input_damage(
 			merge->chunks->input,
-			"has records that are older than its marks allow; their times are moved up");
+			"has records that are out of time order; they are given the time of the record before them");
 		pending.time = merge->time;
 	}
 	merge->time = pending.time;
-	merge->lent = pending.block;
-	lsk_decoder_decode(&lane->decoder, &pending, event);
+	merge->last_block = pending.block;
+	lsk_decoder_decode(&queue->decoder, &pending, event);
 	return true;
 }
 
@@ -227,9 +210,9 @@ static void merge_restart(struct lsk_source *source, unsigned int mask)
 {
 	struct merge *merge = (struct merge *)source;
 
-	if (merge->lent)
-		block_put(merge, merge->heap.items[0], merge->lent);
-	merge->lent = NULL;
+	if (merge->last_block)
+		block_put(merge, merge->heap.items[0].pointer, merge->last_block);
+	merge->last_block = NULL;
 	merge->heap.count = 0;
 	merge->time = 0;
 	merge->started = false;
@@ -237,15 +220,15 @@ static void merge_restart(struct lsk_source *source, unsigned int mask)
 	/* After a loss or a gap it is unknown who runs. */
 	if (mask >> LSK_EVENT_KERNEL & 1)
 		mask |= 1U << LSK_EVENT_LOST | 1U << LSK_EVENT_GAP;
-	lsk_vec_for_each(lane, &merge->lanes) {
-		while (lsk_reorder_count(&lane->reorder))
-			block_put(merge, lane, lsk_reorder_take(&lane->reorder).block);
-		lsk_reorder_free(&lane->reorder);
-		block_put(merge, lane, lane->block);
-		lane->block = NULL;
-		lane->next_chunk = 0;
-		lane->complete = 0;
-		lsk_decoder_init(&lane->decoder, merge->description, lane->cpu, mask);
+	lsk_vec_for_each(queue, &merge->queues) {
+		while (lsk_reorder_count(&queue->reorder))
+			block_put(merge, queue, lsk_reorder_take(&queue->reorder).block);
+		lsk_reorder_free(&queue->reorder);
+		block_put(merge, queue, queue->block);
+		queue->block = NULL;
+		queue->next_chunk = 0;
+		queue->complete = 0;
+		lsk_decoder_init(&queue->decoder, merge->description, queue->cpu, mask);
 	}
 }
 
@@ -254,24 +237,24 @@ static void merge_free(struct lsk_source *source)
 	struct merge *merge = (struct merge *)source;
 
 	merge_restart(source, 0);
-	lsk_vec_for_each(lane, &merge->lanes)
-		lsk_vec_free(&lane->chunks);
-	lsk_vec_free(&merge->lanes);
-	lsk_vec_free(&merge->heap);
+	lsk_vec_for_each(queue, &merge->queues)
+		lsk_vec_free(&queue->chunks);
+	lsk_vec_free(&merge->queues);
+	lsk_heap_free(&merge->heap);
 	free(merge);
 }
 
-/* @numbers holds each CPU's lane, counted from 1. */
+/* @numbers holds each CPU's queue, counted from 1. */
 static void chunk_assign(struct merge *merge, struct lsk_map *numbers, int cpu,
 			 const struct lsk_chunk *chunk)
 {
 	struct lsk_map_entry *entry = lsk_map_insert(numbers, cpu);
 
 	if (!entry->number) {
-		lsk_vec_push(&merge->lanes, (struct lane){ .cpu = cpu });
-		entry->number = merge->lanes.count;
+		lsk_vec_push(&merge->queues, (struct queue){ .cpu = cpu });
+		entry->number = merge->queues.count;
 	}
-	lsk_vec_push(&merge->lanes.items[entry->number - 1].chunks, chunk);
+	lsk_vec_push(&merge->queues.items[entry->number - 1].chunks, chunk);
 }
 
 struct lsk_source *lsk_merge_new(struct lsk_chunks *chunks,

@@ -21,7 +21,7 @@ struct piece {
 };
 
 struct aux_buffer {
-	struct lsk_lane lane;
+	struct lsk_trace_queue queue;
 	struct lsk_input *input;
 	const struct lsk_described_trace *trace;
 	int cpu;
@@ -154,7 +154,7 @@ static bool segment_take(struct aux_buffer *buffer, struct lsk_segment *segment)
 	return true;
 }
 
-static bool aux_buffer_next(struct lsk_lane *base, struct lsk_segment *segment)
+static bool aux_buffer_next(struct lsk_trace_queue *base, struct lsk_segment *segment)
 {
 	struct aux_buffer *buffer = (struct aux_buffer *)base;
 
@@ -171,7 +171,7 @@ static bool aux_buffer_next(struct lsk_lane *base, struct lsk_segment *segment)
 	return false;
 }
 
-static void aux_buffer_seek(struct lsk_lane *base, uint64_t time)
+static void aux_buffer_seek(struct lsk_trace_queue *base, uint64_t time)
 {
 	struct aux_buffer *buffer = (struct aux_buffer *)base;
 
@@ -180,7 +180,7 @@ static void aux_buffer_seek(struct lsk_lane *base, uint64_t time)
 	buffer->held.count = buffer->taken = 0;
 }
 
-static void aux_buffer_free(struct lsk_lane *base)
+static void aux_buffer_free(struct lsk_trace_queue *base)
 {
 	struct aux_buffer *buffer = (struct aux_buffer *)base;
 
@@ -209,13 +209,13 @@ static struct aux_buffer *buffer_get(struct indexer *indexer, int cpu, uint32_t 
 		return buffer;
 	entry->pointer = buffer = lsk_alloc(sizeof(*buffer));
 	*buffer = (struct aux_buffer){
-		.lane = { aux_buffer_seek, aux_buffer_next, .free = aux_buffer_free },
+		.queue = { aux_buffer_seek, aux_buffer_next, .free = aux_buffer_free },
 		.input = indexer->input,
 		.trace = indexer->trace,
 		.cpu = by_cpu && cpu >= 0 && cpu < LSK_MAX_CPUS ? cpu : -1,
 		.running = { 0, by_cpu ? LSK_ID_HIDDEN : tid, by_cpu ? LSK_ID_HIDDEN : tid },
 	};
-	lsk_vec_push(&indexer->segments->lanes, &buffer->lane);
+	lsk_vec_push(&indexer->segments->queues, &buffer->queue);
 	return buffer;
 }
 
@@ -275,8 +275,10 @@ static void record_index(struct indexer *indexer, struct lsk_perf_record *record
 	}
 }
 
-void lsk_perf_aux_add_lanes(const struct lsk_perf_header *header, struct lsk_perf_records *records,
-			    const struct lsk_described_trace *trace, struct lsk_segments *segments)
+void lsk_perf_aux_add_trace_queues(const struct lsk_perf_header *header,
+				   struct lsk_perf_records *records,
+				   const struct lsk_described_trace *trace,
+				   struct lsk_segments *segments)
 {
 	const uint32_t wanted = 1U << PERF_RECORD_AUX | 1U << PERF_RECORD_ITRACE_START |
 				1U << PERF_RECORD_SWITCH | 1U << PERF_RECORD_SWITCH_CPU_WIDE |

@@ -6,8 +6,10 @@
 #include "format/perf/header.h"
 #include "format/segments.h"
 
-/* Adds a lane for each of perf's buffers. It reads all of @records, from their start. */
-void lsk_perf_aux_add_lanes(const struct lsk_perf_header *header, struct lsk_perf_records *records,
-			    const struct lsk_described_trace *trace, struct lsk_segments *segments);
+/* Adds a queue for each of perf's buffers. It reads all of @records, from their start. */
+void lsk_perf_aux_add_trace_queues(const struct lsk_perf_header *header,
+				   struct lsk_perf_records *records,
+				   const struct lsk_described_trace *trace,
+				   struct lsk_segments *segments);
 
 #endif

@@ -442,11 +442,12 @@ static void *source_find(struct lsk_source *source, enum lsk_chunk_kind kind, si
 	return lsk_perf_kernel_find(&((struct perf_source *)source)->header, kind, size);
 }
 
-static void source_add_lanes(struct lsk_source *source, struct lsk_segments *segments)
+static void source_add_trace_queues(struct lsk_source *source, struct lsk_segments *segments)
 {
 	struct perf_source *perf = (struct perf_source *)source;
 
-	lsk_perf_aux_add_lanes(&perf->header, &perf->records, &perf->description->trace, segments);
+	lsk_perf_aux_add_trace_queues(&perf->header, &perf->records, &perf->description->trace,
+				      segments);
 }
 
 static void source_free(struct lsk_source *source)
@@ -483,7 +484,7 @@ struct lsk_source *lsk_perf_open(struct lsk_input *input, struct lsk_description
 					    .next = source_next,
 					    .free = source_free,
 					    .find = source_find,
-					    .add_lanes = source_add_lanes };
+					    .add_trace_queues = source_add_trace_queues };
 	perf->description = description;
 	if (lsk_perf_header_read(&perf->header, &perf->records, input) ||
 	    lsk_description_decode(description, lsk_perf_describe(&perf->header))) {

@@ -30,20 +30,16 @@ void lsk_assembler_free(struct lsk_assembler *assembler)
 	lsk_map_free(&assembler->by_id);
 }
 
-static struct lsk_stamped_message *oldest_find(const struct lsk_assembler *assembler, uint64_t id)
-{
-	const struct lsk_map_entry *entry = lsk_map_find(&assembler->by_id, id);
-
-	return entry ? entry->pointer : NULL;
-}
-
 /* Workers that each count from 0 share ids, so prefer the stamp's own thread, then its process. */
 static struct lsk_stamped_message *message_find(struct lsk_assembler *assembler,
 						const struct lsk_stamp_event *stamp)
 {
-	struct lsk_stamped_message *oldest = oldest_find(assembler, stamp->id), *near = NULL;
+	struct lsk_stamped_message *oldest, *near = NULL;
 	unsigned int nr_near = 0;
 
+	if (!assembler->recent || assembler->recent->id != stamp->id)
+		assembler->recent = lsk_map_pointer(&assembler->by_id, stamp->id);
+	oldest = assembler->recent;
 	if (!oldest || !oldest->same_id)
 		return oldest;
 	for (struct lsk_stamped_message *message = oldest; message; message = message->same_id) {
@@ -72,13 +68,14 @@ static void message_remove(struct lsk_assembler *assembler, struct lsk_stamped_m
 	}
 	TAILQ_REMOVE(&assembler->by_age, message, link);
 	TAILQ_INSERT_HEAD(&assembler->spare, message, link);
+	assembler->recent = NULL;
 	assembler->count--;
 }
 
 /* A thread that begins an id again has given up the earlier message. */
 static void room_make(struct lsk_assembler *assembler, const struct lsk_stamp_event *stamp)
 {
-	struct lsk_stamped_message *message = oldest_find(assembler, stamp->id);
+	struct lsk_stamped_message *message = lsk_map_pointer(&assembler->by_id, stamp->id);
 	unsigned int count = 0;
 
 	while (message && message->first_thread != stamp->thread && ++count < SAME_ID_MAX)
@@ -113,6 +110,7 @@ static struct lsk_stamped_message *message_insert(struct lsk_assembler *assemble
 		older->same_id = message;
 	else
 		entry->pointer = message;
+	assembler->recent = entry->pointer;
 	return message;
 }
 

@@ -76,6 +76,8 @@ struct lsk_assembler {
 	uint64_t disordered; /* Stamps with a time before their message's previous one. */
 
 	struct lsk_map by_id; /* The oldest of each. */
+	struct lsk_stamped_message
+		*recent; /* One of those, since the next stamp is often its too. */
 	TAILQ_HEAD(lsk_stamped_messages, lsk_stamped_message) by_age;
 	struct lsk_stamped_messages spare;
 	size_t count;

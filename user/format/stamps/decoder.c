@@ -5,10 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include <glib.h>
-
 #include <lowskid/stamp.h>
 
+#include "base/containers/heap.h"
 #include "base/cpuset.h"
 #include "format/cursor.h"
 
@@ -29,13 +28,13 @@ struct ring {
 struct lsk_stamp_decoder {
 	struct lsk_cursor chunk;
 	LSK_VEC(struct ring *) rings;
-	LSK_VEC(struct ring *) heap; /* The ring with the earliest stamp first. */
+	struct lsk_heap heap; /* Of the rings that have a stamp, by its time. */
 	size_t backlog;
 	GStringChunk *names;
 
 	bool flushing;
 	uint64_t flush_until;
-	bool took_top; /* The last stamp came from the top of the heap. */
+	struct ring *taken; /* The first in the heap, if the last stamp was from it. */
 	struct lsk_stamp_event announcement;
 };
 
@@ -48,6 +47,10 @@ static inline bool number_take(const uint8_t **at, const uint8_t *end, uint64_t 
 {
 	uint64_t value = 0;
 
+	if (*at < end && **at < 0x80) {
+		*number = *(*at)++;
+		return true;
+	}
 	for (unsigned int shift = 0; shift < 64 && *at < end; shift += 7) {
 		uint8_t byte = *(*at)++;
 
@@ -90,7 +93,7 @@ static int values_take(const uint8_t **at, const uint8_t *end, uint64_t *values,
 }
 
 /* Decodes one record into the ring's next stamp. Returns whether that is now whole, or an error. */
-static inline int record_take(struct ring *ring)
+static inline __attribute__((always_inline)) int record_take(struct ring *ring)
 {
 	const uint8_t *at = ring->backlog.items + ring->at;
 	const uint8_t *end = ring->backlog.items + ring->block_end;
@@ -122,7 +125,8 @@ static inline int record_take(struct ring *ring)
 }
 
 /* Returns whether the ring has another stamp, or an error. */
-static inline int ring_advance(struct lsk_stamp_decoder *decoder, struct ring *ring)
+static inline __attribute__((always_inline)) int ring_advance(struct lsk_stamp_decoder *decoder,
+							      struct ring *ring)
 {
 	for (;;) {
 		uint32_t size;
@@ -144,56 +148,26 @@ static inline int ring_advance(struct lsk_stamp_decoder *decoder, struct ring *r
 	}
 }
 
-static bool ring_is_before(const struct ring *a, const struct ring *b)
+static struct lsk_heap_entry ring_entry(struct ring *ring)
 {
-	return a->next.tsc != b->next.tsc ? a->next.tsc < b->next.tsc :
-					    a->thread.ring < b->thread.ring;
+	return (struct lsk_heap_entry){ ring->next.tsc, ring->thread.ring, .pointer = ring };
 }
 
-static inline void heap_sink(struct ring **heap, size_t count)
+static inline int top_advance(struct lsk_stamp_decoder *decoder, struct ring *ring)
 {
-	struct ring *ring = heap[0];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		child += child + 1 < count && ring_is_before(heap[child + 1], heap[child]);
-		if (!ring_is_before(heap[child], ring))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = ring;
-}
-
-static void heap_add(struct lsk_stamp_decoder *decoder, struct ring *ring)
-{
-	size_t at = decoder->heap.count;
-	struct ring **heap;
-
-	lsk_vec_push(&decoder->heap, ring);
-	heap = decoder->heap.items;
-	for (; at && ring_is_before(ring, heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = ring;
-	ring->queued = true;
-}
-
-static inline int top_advance(struct lsk_stamp_decoder *decoder)
-{
-	struct ring *ring = decoder->heap.items[0];
 	int status;
 
 	ring->next.nr_reading = 0;
 	status = ring_advance(decoder, ring);
-	if (status < 0)
-		return status;
-	if (!status) {
-		ring->queued = false;
-		ring->at = ring->block_end = 0;
-		lsk_vec_free(&ring->backlog);
-		decoder->heap.items[0] = decoder->heap.items[--decoder->heap.count];
+	if (status > 0) {
+		lsk_heap_replace_first(&decoder->heap, ring_entry(ring));
+		return 0;
 	}
-	heap_sink(decoder->heap.items, decoder->heap.count);
-	return 0;
+	ring->queued = false;
+	ring->at = ring->block_end = 0;
+	lsk_vec_free(&ring->backlog);
+	lsk_heap_pop(&decoder->heap);
+	return status;
 }
 
 static int records_take(struct lsk_stamp_decoder *decoder, uint32_t number, const uint8_t *bytes,
@@ -221,7 +195,8 @@ static int records_take(struct lsk_stamp_decoder *decoder, uint32_t number, cons
 	if (whole < 0)
 		return whole;
 	if (whole)
-		heap_add(decoder, ring);
+		lsk_heap_push(&decoder->heap, ring_entry(ring));
+	ring->queued |= whole;
 	if (decoder->backlog > BACKLOG_MAX)
 		lsk_stamp_decoder_flush(decoder, UINT64_MAX);
 	return 0;
@@ -305,7 +280,7 @@ static int ring_take(struct lsk_stamp_decoder *decoder, uint32_t number, const c
 }
 
 /* 1 if the block describes a ring, else 0, or an error. */
-static int block_take(struct lsk_stamp_decoder *decoder)
+static __attribute__((noinline)) int block_take(struct lsk_stamp_decoder *decoder)
 {
 	uint32_t type = lsk_cursor_u32(&decoder->chunk);
 	uint32_t ring = lsk_cursor_u32(&decoder->chunk);
@@ -328,14 +303,14 @@ static int block_take(struct lsk_stamp_decoder *decoder)
 
 int lsk_stamp_decoder_next(struct lsk_stamp_decoder *decoder, const struct lsk_stamp_event **stamp)
 {
-	int status = decoder->took_top ? top_advance(decoder) : 0;
+	int status = decoder->taken ? top_advance(decoder, decoder->taken) : 0;
 
-	decoder->took_top = false;
+	decoder->taken = NULL;
 	while (!status) {
 		if (decoder->flushing && decoder->heap.count &&
-		    decoder->heap.items[0]->next.tsc <= decoder->flush_until) {
-			*stamp = &decoder->heap.items[0]->next;
-			decoder->took_top = true;
+		    decoder->heap.items[0].key <= decoder->flush_until) {
+			decoder->taken = decoder->heap.items[0].pointer;
+			*stamp = &decoder->taken->next;
 			return 1;
 		}
 		decoder->flushing = false;
@@ -378,7 +353,7 @@ void lsk_stamp_decoder_free(struct lsk_stamp_decoder *decoder)
 		free(*ring);
 	}
 	lsk_vec_free(&decoder->rings);
-	lsk_vec_free(&decoder->heap);
+	lsk_heap_free(&decoder->heap);
 	g_string_chunk_free(decoder->names);
 	json_decref((json_t *)decoder->announcement.description);
 	free(decoder);

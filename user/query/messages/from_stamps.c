@@ -3,12 +3,17 @@
 
 #include <lowskid/stamp.h>
 
+#include "base/containers/search.h"
+
 #define RECENT_STAMPS 1024
 /* Two stamps of one id that lie closer than this, in the wrong order, are of one message. */
 #define DISORDER_NS 1e6
 /* In place of the path of a message that has not ended. */
 #define NO_PATH	  UINT32_MAX
 #define CANCELLED (NO_PATH - 1)
+
+/* The number that the arrival stage has among a ring's. */
+#define ARRIVAL LSK_STAMP_MAX_STAGES
 
 typedef unsigned __int128 stage_set;
 
@@ -23,9 +28,9 @@ struct ring {
 	bool wanted;
 	bool has_counters;
 	/* From the ring's numbers to those that all messages share. */
-	uint8_t stages[LSK_STAMP_MAX_STAGES];
+	uint8_t stages[ARRIVAL + 1];
 	uint8_t tags[LSK_STAMP_MAX_TAGS];
-	stage_set stamped;
+	uint64_t stamped; /* A bit for each of its stages that it stamped. */
 	gap_vec gaps;
 };
 
@@ -48,7 +53,9 @@ struct collector {
 	struct recent_stamp recent[RECENT_STAMPS];
 };
 
-static int ring_add(struct collector *collector, const struct lsk_stamp_thread *thread)
+/* The rarer cases are not inlined, so that the path of most stamps stays short. */
+static __attribute__((noinline)) int ring_add(struct collector *collector,
+					      const struct lsk_stamp_thread *thread)
 {
 	struct ring *ring = lsk_vec_push(&collector->rings, (struct ring){ 0 });
 	struct lsk_messages *messages = collector->messages;
@@ -112,9 +119,9 @@ static void recent_add(struct collector *collector, const struct lsk_stamp_event
 }
 
 /* Reserves its place, so that the list is in the order of the first stamps. */
-static int message_begin(struct collector *collector, struct ring *ring,
-			 const struct lsk_stamped_message *begun,
-			 const struct lsk_stamp_event *stamp)
+static __attribute__((noinline)) int message_begin(struct collector *collector, struct ring *ring,
+						   const struct lsk_stamped_message *begun,
+						   const struct lsk_stamp_event *stamp)
 {
 	struct lsk_messages *messages = collector->messages;
 
@@ -124,7 +131,8 @@ static int message_begin(struct collector *collector, struct ring *ring,
 				lsk_messages_add_stage(messages, LSK_STAGE_ARRIVAL_NAME);
 		if (collector->arrival_stage < 0)
 			return collector->arrival_stage;
-		ring->stamped |= (stage_set)1 << collector->arrival_stage;
+		ring->stages[ARRIVAL] = collector->arrival_stage;
+		ring->stamped |= 1ULL << ARRIVAL;
 		messages->early += stamp->values[0] > stamp->tsc;
 	}
 	if (messages->list.count == UINT32_MAX)
@@ -147,8 +155,7 @@ static void draft_fill(struct collector *collector, const struct lsk_stamped_mes
 
 	lsk_vec_for_each(from, &ended->steps) {
 		const struct ring *ring = &collector->rings.items[from->thread->ring];
-		int stage = from->stage == LSK_STAGE_ARRIVAL ? collector->arrival_stage :
-							       ring->stages[from->stage];
+		uint8_t stage = ring->stages[LSK_MIN(from->stage, ARRIVAL)];
 		uint8_t flags = ring->has_counters ? from->flags : from->flags & ~LSK_STEP_COUNTED;
 
 		*step++ = (struct lsk_step){ stage, flags, from->cpu, from->thread->ring };
@@ -172,12 +179,23 @@ static void draft_fill(struct collector *collector, const struct lsk_stamped_mes
 	}
 }
 
+static __attribute__((noinline)) int message_end(struct collector *collector,
+						 const struct lsk_stamped_message *ended,
+						 const struct lsk_stamp_event *stamp)
+{
+	struct lsk_message *message = &collector->messages->list.items[ended->number];
+
+	recent_add(collector, stamp, true);
+	draft_fill(collector, ended);
+	message->ticks = ended->end - ended->begin;
+	return lsk_messages_fill(collector->messages, message, &collector->draft);
+}
+
 static int stamp_add(struct collector *collector, struct ring *ring,
 		     const struct lsk_stamp_event *stamp)
 {
 	const struct lsk_stamped_message *stamped = lsk_assembler_add(&collector->assembler, stamp);
 	struct lsk_messages *messages = collector->messages;
-	struct lsk_message *message;
 
 	if (!stamped) {
 		order_check(collector, stamp, true);
@@ -190,19 +208,12 @@ static int stamp_add(struct collector *collector, struct ring *ring,
 		return message_begin(collector, ring, stamped, stamp);
 	if (stamp->kind == LSK_ENTRY_TAG || stamped->state == LSK_MESSAGE_INVALID)
 		return 0;
-
-	message = &messages->list.items[stamped->number];
 	if (stamped->state == LSK_MESSAGE_CANCELLED) {
-		message->path = CANCELLED;
+		messages->list.items[stamped->number].path = CANCELLED;
 		return 0;
 	}
-	ring->stamped |= (stage_set)1 << ring->stages[stamp->index];
-	if (stamped->state != LSK_MESSAGE_ENDED)
-		return 0;
-	recent_add(collector, stamp, true);
-	draft_fill(collector, stamped);
-	message->ticks = stamped->end - stamped->begin;
-	return lsk_messages_fill(messages, message, &collector->draft);
+	ring->stamped |= 1ULL << stamp->index;
+	return stamped->state == LSK_MESSAGE_ENDED ? message_end(collector, stamped, stamp) : 0;
 }
 
 static void gap_add(struct collector *collector, struct ring *ring,
@@ -256,17 +267,9 @@ static void gaps_merge(gap_vec *gaps)
 
 static bool gaps_overlap(const gap_vec *gaps, const struct lsk_message *message)
 {
-	size_t low = 0, high = gaps->count;
+	size_t next = lsk_count_before(i, gaps->count, gaps->items[i].until <= message->begin);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (gaps->items[middle].until <= message->begin)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < gaps->count && gaps->items[low].from < message->begin + message->ticks;
+	return next < gaps->count && gaps->items[next].from < message->begin + message->ticks;
 }
 
 /*
@@ -299,11 +302,12 @@ static void messages_prune(struct collector *collector)
 
 	lsk_vec_for_each(ring, &collector->rings) {
 		gaps_merge(&ring->gaps);
-		gapped |= ring->gaps.count ? ring->stamped : 0;
-		for (unsigned int stage = 0; stage < LSK_STAGES_MAX; stage++) {
-			for (size_t i = 0; (ring->stamped >> stage & 1) && i < ring->gaps.count;
-			     i++)
-				lsk_vec_push(&stage_gaps[stage], ring->gaps.items[i]);
+		for (uint64_t rest = ring->stamped; rest && ring->gaps.count; rest &= rest - 1) {
+			unsigned int stage = ring->stages[__builtin_ctzll(rest)];
+
+			gapped |= (stage_set)1 << stage;
+			lsk_vec_for_each(gap, &ring->gaps)
+				lsk_vec_push(&stage_gaps[stage], *gap);
 		}
 	}
 	for (unsigned int stage = 0; stage < LSK_STAGES_MAX; stage++)

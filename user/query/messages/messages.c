@@ -6,53 +6,29 @@
 
 #include "base/text.h"
 
-static uint64_t bytes_hash(const void *bytes, size_t size, uint64_t hash)
-{
-	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-		uint64_t word = 0;
-
-		memcpy(&word, (const char *)bytes + at, LSK_MIN(sizeof(word), size - at));
-		hash = lsk_hash_u64(hash ^ word) + size;
-	}
-	return hash;
-}
-
-/* The key that @name has in the index or would get. A hash that is taken moves on by one. */
-static uint64_t name_key(const struct lsk_names *names, const char *name)
-{
-	uint64_t key = bytes_hash(name, strlen(name), 0);
-	const struct lsk_map_entry *entry;
-
-	while ((entry = lsk_map_find(&names->index, key)) &&
-	       strcmp(names->list.items[entry->number], name) != 0)
-		key++;
-	return key;
-}
-
+/* The value of an entry is its number, counted from 1. */
 int64_t lsk_names_find(const struct lsk_names *names, const char *name)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&names->index, name_key(names, name));
+	const struct lsk_interned *entry = lsk_intern_find(&names->index, name, strlen(name));
 
-	return entry ? (int64_t)entry->number : -1;
+	return entry ? (int64_t)GPOINTER_TO_SIZE(entry->value) - 1 : -1;
 }
 
 uint32_t lsk_names_add(struct lsk_names *names, const char *name)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&names->index, name_key(names, name));
+	struct lsk_interned *entry = lsk_intern(&names->index, name, strlen(name));
 
-	if (names->index.count > names->list.count) {
-		entry->number = names->list.count;
-		lsk_vec_push(&names->list, lsk_strdup(name));
+	if (!entry->value) {
+		lsk_vec_push(&names->list, entry->bytes);
+		entry->value = GSIZE_TO_POINTER(names->list.count);
 	}
-	return entry->number;
+	return GPOINTER_TO_SIZE(entry->value) - 1;
 }
 
 void lsk_names_free(struct lsk_names *names)
 {
-	lsk_vec_for_each(name, &names->list)
-		free(*name);
 	lsk_vec_free(&names->list);
-	lsk_map_free(&names->index);
+	lsk_intern_free(&names->index);
 }
 
 int lsk_messages_add_stage(struct lsk_messages *messages, const char *name)
@@ -87,25 +63,21 @@ static bool path_fits(const struct lsk_path *path, const struct lsk_draft *draft
 static uint32_t path_intern(struct lsk_messages *messages, const struct lsk_draft *draft)
 {
 	size_t size = draft->steps.count * sizeof(*draft->steps.items);
-	const struct lsk_map_entry *entry;
+	struct lsk_interned *entry;
 	struct lsk_path *path;
-	uint64_t key;
 
 	if (messages->paths.count && path_fits(messages->paths.items[messages->last_path], draft))
 		return messages->last_path;
-	for (key = bytes_hash(draft->steps.items, size, draft->tags);
-	     (entry = lsk_map_find(&messages->path_index, key)); key++) {
-		if (path_fits(messages->paths.items[entry->number], draft))
-			return entry->number;
-	}
-
-	path = lsk_alloc(sizeof(*path) + size);
+	path = (void *)lsk_vec_reserve(&messages->path_key, sizeof(*path) + size);
 	path->tags = draft->tags;
 	path->nr_steps = draft->steps.count;
 	memcpy(path->steps, draft->steps.items, size);
-	lsk_map_insert(&messages->path_index, key)->number = messages->paths.count;
-	lsk_vec_push(&messages->paths, path);
-	return messages->paths.count - 1;
+	entry = lsk_intern(&messages->path_index, path, sizeof(*path) + size);
+	if (!entry->value) {
+		lsk_vec_push(&messages->paths, (const void *)entry->bytes);
+		entry->value = GSIZE_TO_POINTER(messages->paths.count);
+	}
+	return GPOINTER_TO_SIZE(entry->value) - 1;
 }
 
 static uint32_t *value_put(uint32_t *at, uint64_t value)
@@ -218,8 +190,6 @@ void lsk_messages_free(struct lsk_messages *messages)
 	}
 	lsk_vec_for_each(thread, &messages->threads)
 		free(thread->name);
-	lsk_vec_for_each(path, &messages->paths)
-		free(*path);
 	lsk_vec_free(&messages->list);
 	free(messages->flight);
 	lsk_names_free(&messages->stages);
@@ -227,7 +197,8 @@ void lsk_messages_free(struct lsk_messages *messages)
 	lsk_vec_free(&messages->threads);
 	lsk_vec_free(&messages->id_text);
 	lsk_vec_free(&messages->paths);
-	lsk_map_free(&messages->path_index);
+	lsk_intern_free(&messages->path_index);
+	lsk_vec_free(&messages->path_key);
 	lsk_vec_free(&messages->data);
 	*messages = (struct lsk_messages){ 0 };
 }

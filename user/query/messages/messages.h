@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/containers/intern.h"
 #include "format/stamps/assembler.h"
 
 #define LSK_STAGES_MAX 128
@@ -37,8 +38,8 @@ struct lsk_message {
 
 /* Distinct strings, numbered from 0. All zeroes is empty. */
 struct lsk_names {
-	LSK_VEC(char *) list;
-	struct lsk_map index;
+	LSK_VEC(const char *) list;
+	struct lsk_intern index;
 };
 
 enum lsk_tag_type {
@@ -51,7 +52,7 @@ struct lsk_tag {
 	char *name;
 	enum lsk_tag_type type;
 	struct lsk_names names;
-	LSK_VEC(double) numbers; /* What each name is worth, if the names are numbers. */
+	LSK_VEC(double) numbers; /* The value of each name, if the names are numbers. */
 };
 
 struct lsk_message_thread {
@@ -77,7 +78,7 @@ struct lsk_messages {
 	/* With any of these three, it is unknown how many messages are missing. */
 	bool cut_short;	    /* The file is cut or damaged. */
 	uint64_t unreached; /* Rings that the recorder could not read. */
-	uint64_t invalid;   /* Places where a ring's stamps made no sense. */
+	uint64_t invalid;   /* Places where a ring's stamps were corrupt. */
 
 	uint64_t dropped;    /* Stamps. */
 	uint64_t incomplete; /* Messages that are left out, for lack of a stamp. */
@@ -85,8 +86,9 @@ struct lsk_messages {
 	uint64_t early;	     /* Arrival times that lay after the stamp that gave them. */
 	uint64_t ambiguous;  /* Stamps that fitted several messages in flight. */
 
-	LSK_VEC(struct lsk_path *) paths;
-	struct lsk_map path_index;
+	LSK_VEC(const struct lsk_path *) paths;
+	struct lsk_intern path_index;
+	LSK_VEC(char) path_key;
 	uint32_t last_path;
 	LSK_VEC(uint32_t) data;
 };
@@ -127,8 +129,13 @@ static inline uint64_t lsk_message_value_take(const uint32_t **at)
 {
 	const uint32_t *words = *at;
 
-	*at += words[0] == UINT32_MAX ? 3 : 1;
-	return words[0] == UINT32_MAX ? words[1] | (uint64_t)words[2] << 32 : words[0];
+	/* As a branch, the next value's load need not wait for this one. */
+	if (G_LIKELY(words[0] != UINT32_MAX)) {
+		*at += 1;
+		return words[0];
+	}
+	*at += 3;
+	return words[1] | (uint64_t)words[2] << 32;
 }
 
 static inline bool lsk_message_tag(const struct lsk_messages *messages,
@@ -199,18 +206,29 @@ static inline bool lsk_message_stage_ticks(const struct lsk_messages *messages,
 					   const struct lsk_message *message, int stage,
 					   uint64_t *ticks)
 {
-	struct lsk_step_cursor cursor;
+	const struct lsk_path *path = lsk_message_path(messages, message);
+	const uint32_t *at = messages->data.items + message->data;
 	bool passed = false;
+	uint64_t sum = 0;
 
-	*ticks = stage == LSK_STAGE_WHOLE ? message->ticks : 0;
-	if (stage == LSK_STAGE_WHOLE)
+	if (stage == LSK_STAGE_WHOLE) {
+		*ticks = message->ticks;
 		return true;
-	for (lsk_step_cursor_init(&cursor, messages, message); lsk_step_cursor_next(&cursor);) {
-		if (cursor.step->stage == stage) {
-			*ticks += cursor.ticks;
-			passed = true;
-		}
 	}
+	/* Without a cursor, which would take twice as long over every message and stage. */
+	for (uint32_t tags = path->tags; tags; tags &= tags - 1)
+		lsk_message_value_take(&at);
+	for (const struct lsk_step *step = path->steps; step < path->steps + path->nr_steps;
+	     step++) {
+		uint64_t value = lsk_message_value_take(&at);
+
+		sum += step->stage == stage ? value : 0;
+		passed |= step->stage == stage;
+		for (size_t i = 0;
+		     (step->flags & LSK_STEP_COUNTED) && i <= messages->counters.list.count; i++)
+			lsk_message_value_take(&at);
+	}
+	*ticks = sum;
 	return passed;
 }
 

@@ -46,7 +46,7 @@ struct search {
 /* The messages by how long their tag's value had not been seen. */
 struct ages {
 	struct tally by_time[NR_THRESHOLDS];
-	struct tally others_by_time[NR_THRESHOLDS]; /* Those with no blamed value. */
+	struct tally blamed_by_time[NR_THRESHOLDS]; /* Those whose value is a trait already. */
 	struct tally by_messages[NR_THRESHOLDS];
 };
 
@@ -271,8 +271,8 @@ static bool ages_tally(const struct search *search, unsigned int tag, const stru
 		tally_add(&ages->by_time[bucket], search, message);
 		tally_add(&ages->by_messages[since ? 64 - __builtin_clzll(since) : 0], search,
 			  message);
-		if (!lsk_map_find(blamed, value))
-			tally_add(&ages->others_by_time[bucket], search, message);
+		if (blamed->count && lsk_map_find(blamed, value))
+			tally_add(&ages->blamed_by_time[bucket], search, message);
 	}
 	/* If values seldom come again, their age is only the time of day. */
 	few = last_seen.count < LSK_MIN(VALUES_MAX, messages->list.count / 2);
@@ -283,6 +283,7 @@ static bool ages_tally(const struct search *search, unsigned int tag, const stru
 static bool cold_search(const struct search *search, unsigned int tag, const struct lsk_map *blamed,
 			struct lsk_trait *trait)
 {
+	struct tally others_by_time[NR_THRESHOLDS];
 	struct ages ages = { 0 };
 	struct lsk_trait among_others = { 0 };
 
@@ -293,13 +294,18 @@ static bool cold_search(const struct search *search, unsigned int tag, const str
 	    !threshold_judge(search, trait, ages.by_time, true))
 		return false;
 
+	for (unsigned int i = 0; i < NR_THRESHOLDS; i++) {
+		const struct tally *all = &ages.by_time[i], *part = &ages.blamed_by_time[i];
+
+		others_by_time[i] = (struct tally){ all->all - part->all, all->slow - part->slow,
+						    all->episodes - part->episodes };
+	}
 	/* A rare value is always cold. If other cold values are not slow, it is the value. */
-	if (!threshold_judge(search, &among_others, ages.others_by_time, true)) {
+	if (!threshold_judge(search, &among_others, others_by_time, true)) {
 		uint64_t others = 0;
 
 		for (unsigned int bucket = 0; bucket < NR_THRESHOLDS; bucket++)
-			others += bucket_ns(bucket) >= trait->ns ? ages.others_by_time[bucket].all :
-								   0;
+			others += bucket_ns(bucket) >= trait->ns ? others_by_time[bucket].all : 0;
 		if (2 * others >= trait->slow + trait->typical || blamed->count == 1)
 			return false;
 	}
