@@ -25,7 +25,7 @@ static void messages_check(const struct lsk_messages *messages)
 			abort();
 	}
 	lsk_tail_analyse(
-		&tail, messages, NULL, NULL,
+		&tail, messages, NULL,
 		&(struct lsk_tail_options){ .percentile = 75, .focus = messages->list.items });
 	lsk_tail_print_text(&tail, out);
 	lsk_tail_print_json(&tail, NULL, 0, out);

@@ -104,7 +104,7 @@ struct lsk_description {
 	/* If not 0, it is a flight recording, and has only windows around some messages. */
 	uint64_t flight_over_ns;
 
-	/* The file has its END chunk. Without it the rest is 0, and only events tell of losses. */
+	/* The file has its END chunk. Without it the rest is 0, and only events show losses. */
 	bool ended;
 	uint64_t start_time;
 	uint64_t stop_time;

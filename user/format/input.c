@@ -88,7 +88,7 @@ static int input_spool(struct lsk_input *input, lsk_input_check *check)
 
 static int directory_enter(struct lsk_input *input, struct stat *status)
 {
-	char *path = lsk_format("%s/" LSK_PERF_DIRECTORY_DATA, input->name);
+	g_autofree char *path = lsk_format("%s/" LSK_PERF_DIRECTORY_DATA, input->name);
 	size_t length = strlen(input->name);
 
 	while (length > 1 && input->name[length - 1] == '/')
@@ -96,7 +96,6 @@ static int directory_enter(struct lsk_input *input, struct stat *status)
 	close(input->fd);
 	input->fd = lsk_file_open_regular(path);
 	input->directory = true;
-	free(path);
 	if (input->fd >= 0 && !fstat(input->fd, status))
 		return 0;
 	return lsk_fail(

@@ -93,7 +93,7 @@ void lsk_stream_add_trace_queues(struct lsk_stream *stream, struct lsk_segments 
 /* Returns whether the chunk was an object, whose keys are now in @json. */
 static bool description_add(struct lsk_stream *stream, const struct lsk_chunk *chunk, json_t *json)
 {
-	char *text = lsk_alloc(chunk->size + 1);
+	g_autofree char *text = lsk_alloc(chunk->size + 1);
 	json_t *part = NULL;
 	bool added;
 
@@ -103,7 +103,6 @@ static bool description_add(struct lsk_stream *stream, const struct lsk_chunk *c
 	if (!added)
 		lsk_input_damage(&stream->input, "has a description that is not a JSON object");
 	json_decref(part);
-	free(text);
 	return added;
 }
 

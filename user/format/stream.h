@@ -16,7 +16,7 @@ struct lsk_stream;
 bool lsk_stream_recognise(const struct lsk_input *input);
 /* "-" is standard input. A file that is cut or damaged opens as far as it can, with a warning. */
 struct lsk_stream *lsk_stream_open(const char *path);
-/* The same for a file that has been looked into. The caller keeps @input. */
+/* The same for a file that is open already. The caller keeps @input. */
 struct lsk_stream *lsk_stream_open_input(const struct lsk_input *input);
 void lsk_stream_close(struct lsk_stream *stream);
 
@@ -27,7 +27,7 @@ int64_t lsk_stream_created_ns(const struct lsk_stream *stream);
 int64_t lsk_stream_modified_ns(const struct lsk_stream *stream);
 struct lsk_input *lsk_stream_input(struct lsk_stream *stream);
 const struct lsk_description *lsk_stream_description(const struct lsk_stream *stream);
-/* What is wrong with the file, as far as it has been read, or NULL. It has been warned of. */
+/* What is wrong with the file, as far as it has been read, or NULL. A warning has been printed. */
 const char *lsk_stream_damage(const struct lsk_stream *stream);
 
 /*

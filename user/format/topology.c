@@ -40,10 +40,9 @@ void lsk_topology_from_json(lsk_topology *topology, const json_t *json)
 
 static int id_read(int cpu, const char *name)
 {
-	char *text = lsk_file_read_line(CPUS "/cpu%d/topology/%s", cpu, name);
+	g_autofree char *text = lsk_file_read_line(CPUS "/cpu%d/topology/%s", cpu, name);
 	int id = text ? (int)strtol(text, NULL, 10) : -1;
 
-	free(text);
 	return id;
 }
 

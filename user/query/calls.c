@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A return is paired with its call by address, so longjmp, exceptions, signals and retpolines leave
- * the stack sound. A function that is entered by a jump lies on top of the one that jumped, and has
+ * A return is paired with its call by address, so longjmp, exceptions, signals and retpolines keep
+ * the stack correct. A function that is entered by a jump lies on top of the one that jumped, and has
  * no return address of its own.
  */
 #include "query/calls.h"
@@ -27,8 +27,8 @@ struct thread {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t time;
-	int base;      /* The depth of the stack's first. */
-	size_t unkept; /* Calls past DEPTH_MAX. */
+	int base;	 /* The depth of the stack's first. */
+	size_t too_deep; /* Calls past DEPTH_MAX. */
 	bool in_gap;
 	LSK_VEC(struct open_call) stack;
 };
@@ -67,9 +67,9 @@ static void stack_shorten(struct lsk_calls *calls, struct thread *thread, size_t
 	}
 }
 
-/* The trace has returned out of everything that it saw begin. */
-static void caller_reveal(struct lsk_calls *calls, struct thread *thread,
-			  const struct lsk_symbol *symbol)
+/* The trace has returned from its outermost known function, into @symbol. */
+static void caller_infer(struct lsk_calls *calls, struct thread *thread,
+			 const struct lsk_symbol *symbol)
 {
 	struct lsk_call callee, *caller;
 
@@ -132,7 +132,7 @@ static void return_take(struct lsk_calls *calls, struct thread *thread,
 			count--;
 	}
 	if (count == 1) {
-		caller_reveal(calls, thread, to->frame->symbol);
+		caller_infer(calls, thread, to->frame->symbol);
 		return;
 	}
 	stack_shorten(calls, thread, count - 1, false);
@@ -142,7 +142,7 @@ static void return_take(struct lsk_calls *calls, struct thread *thread,
 static const char system_call[] = "[system call]";
 static const char interrupt[] = "[interrupt or fault]";
 
-static const char *unseen_name(const struct lsk_pt_block *block)
+static const char *untraced_name(const struct lsk_pt_block *block)
 {
 	if (block->kind == LSK_PT_SYSCALL)
 		return system_call;
@@ -153,13 +153,13 @@ static void call_take(struct lsk_calls *calls, struct thread *thread,
 		      const struct lsk_pt_block *block)
 {
 	if (thread->stack.count >= DEPTH_MAX)
-		thread->unkept += block->kind == LSK_PT_CALL;
+		thread->too_deep += block->kind == LSK_PT_CALL;
 	else
 		call_open(calls, thread, block->to.frame ? block->to.frame->symbol : NULL,
-			  unseen_name(block), block->from.address);
+			  untraced_name(block), block->from.address);
 }
 
-/* Where no call is waiting, the kernel or code that is not traced has called it. */
+/* If no open call returns to @to, the kernel or untraced code has called it. */
 static void tracing_resume(struct lsk_calls *calls, struct thread *thread,
 			   const struct lsk_pt_location *to)
 {
@@ -185,7 +185,7 @@ static void gap_take(struct lsk_calls *calls, struct thread *thread,
 
 	stack_shorten(calls, thread, 0, !thread->in_gap);
 	call_open(calls, thread, NULL, names[block->kind], UNKNOWN_RETURN);
-	thread->unkept = 0;
+	thread->too_deep = 0;
 	thread->in_gap = true;
 }
 
@@ -221,8 +221,8 @@ static void step_take(struct lsk_calls *calls, struct thread *thread,
 	if (block->kind == LSK_PT_CALL || block->kind == LSK_PT_SYSCALL ||
 	    block->kind == LSK_PT_INTERRUPT || !block->to.frame)
 		call_take(calls, thread, block);
-	else if (thread->unkept)
-		thread->unkept -= block->kind == LSK_PT_RETURN;
+	else if (thread->too_deep)
+		thread->too_deep -= block->kind == LSK_PT_RETURN;
 	else if (block->kind == LSK_PT_RETURN)
 		return_take(calls, thread, &block->to);
 	else if (block->kind == LSK_PT_FAR)
@@ -231,8 +231,8 @@ static void step_take(struct lsk_calls *calls, struct thread *thread,
 		function_enter(calls, thread, block->to.frame);
 }
 
-/* The thread is back on a CPU, so it has left one in whatever it was last seen to enter. */
-static void absence_note(struct lsk_call *call)
+/* The thread is switched in, so it was switched out during its innermost open call. */
+static void switch_note(struct lsk_call *call)
 {
 	if (call->name == system_call)
 		call->name = "[system call, switched out]";
@@ -250,7 +250,7 @@ void lsk_calls_feed(struct lsk_calls *calls, const struct lsk_pt_slice *slice)
 	if (slice->flags & LSK_SEGMENT_EXEC)
 		stack_shorten(calls, thread, 0, true);
 	if ((slice->flags & LSK_SEGMENT_FIRST) && thread->stack.count)
-		absence_note(&top_of(thread)->call);
+		switch_note(&top_of(thread)->call);
 	for (size_t i = 0; i < slice->count; i++)
 		step_take(calls, thread, &slice->steps[i]);
 }
@@ -279,9 +279,9 @@ static int length_compare(const void *left, const void *right)
 {
 	const struct lsk_call *a = left, *b = right;
 
-	return LSK_COMPARE(b->end - b->start, a->end - a->start) ?:
-		       LSK_COMPARE(a->depth, b->depth)		 ?:
-								   LSK_COMPARE(a->order, b->order);
+	if (b->end - b->start != a->end - a->start)
+		return LSK_COMPARE(b->end - b->start, a->end - a->start);
+	return LSK_COMPARE(a->depth, b->depth) ?: LSK_COMPARE(a->order, b->order);
 }
 
 static void tree_prune(struct lsk_call_tree *tree)
@@ -312,9 +312,9 @@ static int order_compare(const void *left, const void *right)
 {
 	const struct lsk_call *a = left, *b = right;
 
-	return LSK_COMPARE(a->tid, b->tid)	       ?:
-		       LSK_COMPARE(a->order, b->order) ?:
-							 LSK_COMPARE(a->depth, b->depth);
+	if (a->tid != b->tid)
+		return LSK_COMPARE(a->tid, b->tid);
+	return LSK_COMPARE(a->order, b->order) ?: LSK_COMPARE(a->depth, b->depth);
 }
 
 int lsk_call_tree_finish(struct lsk_call_tree *tree)

@@ -7,7 +7,7 @@
 #include "base/containers/vec.h"
 #include "pt/blocks.h"
 
-/* A function's time on a thread's stack, or a time that the trace does not see into. */
+/* A function's time on a thread's stack, or a time that was not traced. */
 struct lsk_call {
 	const struct lsk_symbol *symbol; /* NULL for the latter. */
 	const char *name;

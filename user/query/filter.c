@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include <glib.h>
-
 /* Sets of lists. */
 #define LIST(name)  (1U << LSK_FILTER_##name)
 #define OF_FRAME    (LIST(DSOS) | LIST(SYMBOLS) | LIST(HIDE))
@@ -20,7 +18,7 @@ static unsigned int lists_in_use(const struct lsk_filter *filter)
 	return lists;
 }
 
-/* Folded stacks have only the text, in which what tells namesakes apart follows the name. */
+/* Folded stacks have only the text, in which a suffix distinguishes functions of one name. */
 static bool text_is_called(const char *text, const char *name, unsigned int list)
 {
 	const char *rest = g_str_has_prefix(text, name) ? text + strlen(name) : NULL;
@@ -49,16 +47,6 @@ static unsigned int lists_match(struct lsk_filter *filter, unsigned int lists,
 	return found;
 }
 
-static unsigned int lists_search(struct lsk_filter *filter, unsigned int lists, const char *text)
-{
-	return lists_match(filter, lists, NULL, text);
-}
-
-static unsigned int function_lists(struct lsk_filter *filter, const char *name)
-{
-	return lists_search(filter, OF_FUNCTION, name);
-}
-
 static unsigned int frame_lists(struct lsk_filter *filter, const struct lsk_frame *frame)
 {
 	const struct lsk_symbol *symbol = frame->symbol;
@@ -71,8 +59,8 @@ static unsigned int frame_lists(struct lsk_filter *filter, const struct lsk_fram
 		return *lists;
 
 	*lists = LOOKED_UP;
-	*lists |= lists_search(filter, LIST(DSOS), symbol->object->name);
-	*lists |= lists_search(filter, LIST(DSOS), symbol->object->path);
+	*lists |= lists_match(filter, LIST(DSOS), NULL, symbol->object->name);
+	*lists |= lists_match(filter, LIST(DSOS), NULL, symbol->object->path);
 	*lists |= lists_match(filter, OF_FUNCTION, symbol, NULL);
 	return *lists;
 }
@@ -130,7 +118,7 @@ enum lsk_verdict lsk_filter_judge_names(struct lsk_filter *filter, const char *c
 	unsigned int asked = filter ? lists_in_use(filter) : 0, found = 0;
 
 	for (size_t i = 0; asked && i < depth; i++)
-		found = (found & LIST(UNDER)) | function_lists(filter, names[i]);
+		found = (found & LIST(UNDER)) | lists_match(filter, OF_FUNCTION, NULL, names[i]);
 	return verdict_of(asked, found);
 }
 
@@ -162,7 +150,8 @@ bool lsk_filter_has_thread(struct lsk_filter *filter, int cpu, uint32_t pid, uin
 	if (!ids_have(&filter->pids, pid) || !ids_have(&filter->tids, tid))
 		return false;
 	return !filter->names[LSK_FILTER_COMMS].count ||
-	       lists_search(filter, LIST(COMMS), lsk_symbols_thread_name(filter->symbols, tid));
+	       lists_match(filter, LIST(COMMS), NULL,
+			   lsk_symbols_thread_name(filter->symbols, tid));
 }
 
 bool lsk_filter_has_event(struct lsk_filter *filter, const struct lsk_event *event)

@@ -47,8 +47,8 @@ struct lsk_filter {
 	bool own_code;
 
 	uint64_t samples[LSK_VERDICTS]; /* In the last run that read samples. */
-	unsigned int searched;		/* A bit for each list that has had a chance to match. */
-	LSK_VEC(uint8_t) frame_lists;	/* By a frame's id. */
+	unsigned int searched;	      /* A bit for each list that has been compared with a name. */
+	LSK_VEC(uint8_t) frame_lists; /* By a frame's id. */
 };
 
 void lsk_filter_free(struct lsk_filter *filter);
@@ -57,7 +57,7 @@ void lsk_filter_free(struct lsk_filter *filter);
 
 /* Whether it chooses by the names of threads or code, and so needs the symbols. */
 bool lsk_filter_has_names(const struct lsk_filter *filter);
-/* Cuts a stretch of time down to the range. Returns whether any of it is left. */
+/* Clips an interval to the time range. Returns whether any of it is left. */
 bool lsk_filter_clip(const struct lsk_filter *filter, uint64_t *start, uint64_t *end);
 bool lsk_filter_has_process(const struct lsk_filter *filter, uint32_t pid);
 /* By its CPU, its ids and its name. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A capture's samples, added up by event, thread and stack, and what bears on their worth. */
+/* A capture's samples, added up by event, thread and stack, and how far to trust them. */
 #ifndef LSK_QUERY_PROFILE_H
 #define LSK_QUERY_PROFILE_H
 
@@ -41,7 +41,7 @@ struct lsk_profile {
 
 /* One run of @reader, into which the profile points. */
 void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader);
-/* The same, and hands on each sample, and each sideband event once the symbols have it. */
+/* The same, and passes @visit each sample, and each sideband event once the symbols have it. */
 void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 		       lsk_event_sink *visit, void *context);
 void lsk_profile_free(struct lsk_profile *profile);

@@ -13,9 +13,8 @@ static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_ke
 {
 	switch (part) {
 	case LSK_KEY_SYMBOL:
-		key->symbol = frame			      ? frame->symbol->name :
-			      lsk_stack_marker(bucket->stack) ?:
-								"[none]";
+		key->symbol = frame ? frame->symbol->name : lsk_stack_marker(bucket->stack);
+		key->symbol = key->symbol ?: "[none]";
 		key->inlined = frame && frame->symbol->inlined;
 		break;
 	case LSK_KEY_DSO:
@@ -149,9 +148,7 @@ void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 
 void lsk_rows_free(struct lsk_rows *rows)
 {
-	lsk_vec_for_each(row, &rows->all)
-		free(*row);
 	lsk_vec_free(&rows->all);
-	lsk_intern_free(&rows->by_key);
+	lsk_intern_free_full(&rows->by_key, free);
 	lsk_intern_free(&rows->texts);
 }

@@ -38,8 +38,7 @@ struct lsk_row_key {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t event;
-	uint32_t
-		inlined; /* Of @symbol. A bool would leave padding, and keys are compared as bytes. */
+	uint32_t inlined; /* Of @symbol. Not a bool, since a key must have no padding. */
 };
 
 struct lsk_row {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A task that forks hands on its name and its mappings, so what one task's answers need may be in
- * another's records. It is those records that are kept, and not all of that other task's.
+ * A child inherits its parent's name and mappings, so a task's results may need some of another
+ * task's records. Only those are kept, and not the rest of that task's.
  */
 #include "query/redact.h"
 
@@ -17,7 +17,7 @@ struct mapping {
 struct thread {
 	struct lsk_interned *name;
 	uint32_t pid;
-	bool named; /* An answer has used its name, and may ask again after a change. */
+	bool named; /* A result has used its name, and may ask again after a change. */
 };
 
 struct finder {
@@ -194,7 +194,7 @@ static void targets_find(struct finder *finder, struct lsk_reader *reader)
 	for (size_t i = 0; i < json_array_size(pids); i++)
 		lsk_map_insert(&finder->targets, json_integer_value(json_array_get(pids, i)));
 	finder->whole_cpus = !finder->targets.count;
-	/* Where stamps cannot be read, there are no answers from them either. */
+	/* Where stamps cannot be read, there are no results from them either. */
 	lsk_reader_run(reader, &(struct lsk_tool){ finder, LSK_EVENTS_STAMPS, stamp_take,
 						   .without_symbols = true });
 	if (description->trace.flags)
@@ -215,10 +215,8 @@ void lsk_reader_redact(struct lsk_reader *reader, struct lsk_redaction *redactio
 	}
 	lsk_reader_run(reader, &tool);
 
-	lsk_map_for_each(entry, &finder.threads)
-		free(entry->pointer);
 	lsk_map_free(&finder.targets);
-	lsk_map_free(&finder.threads);
+	lsk_map_free_full(&finder.threads, free);
 	lsk_map_free(&finder.spaces);
 	lsk_vec_free(&finder.mappings);
 	lsk_stream_set_redaction(reader->stream, redaction);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which of a file's task names and mappings its answers use. */
+/* Hides the task names and mappings that a file's results do not use. */
 #ifndef LSK_QUERY_REDACT_H
 #define LSK_QUERY_REDACT_H
 

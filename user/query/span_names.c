@@ -19,18 +19,13 @@ static char *thread_phrase(const char *before, struct lsk_symbols *symbols, uint
 
 static char *vector_name(const struct lsk_span *span, struct lsk_symbols *symbols)
 {
-	const char *vector = lsk_vector_name(span->arg) ?: "system";
-	char *what = span->flags & LSK_SPAN_SHOOTDOWN ? lsk_strdup("TLB shootdown interrupt") :
-							lsk_format("%s interrupt", vector);
-	char *from, *name;
+	const char *vector =
+		span->flags & LSK_SPAN_SHOOTDOWN ? "TLB shootdown" : lsk_vector_name(span->arg);
+	g_autofree char *from = NULL;
 
-	if (span->other == LSK_ID_HIDDEN || !span->other)
-		return what;
-	from = thread_phrase("from", symbols, span->other);
-	name = lsk_format("%s %s", what, from);
-	free(what);
-	free(from);
-	return name;
+	if (span->other && span->other != LSK_ID_HIDDEN)
+		from = thread_phrase(" from", symbols, span->other);
+	return lsk_format("%s interrupt%s", vector ?: "system", from ?: "");
 }
 
 static char *block_name(const struct lsk_span *span, struct lsk_symbols *symbols)
@@ -112,10 +107,10 @@ char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_descript
 	}
 }
 
-const struct lsk_event_meaning *lsk_event_meaning_find(const char *name)
+const struct lsk_event_cost *lsk_event_cost_find(const char *name)
 {
 	/* The costs are generous ones for a server: a load from a busy remote node, and so on. */
-	static const struct lsk_event_meaning meanings[] = {
+	static const struct lsk_event_cost costs[] = {
 		{ "@(*.l3_miss|longest_lat_cache.miss|llc-*-misses|*.@(local|remote)_dram|ibs-dram-loads)",
 		  LSK_CAUSE_CACHE, "cache misses", 500, "miss L3" },
 		/* That is L3 on Intel, and L2 on AMD. */
@@ -133,15 +128,13 @@ const struct lsk_event_meaning *lsk_event_meaning_find(const char *name)
 		{ "@(cycles|cpu-cycles|ref-cycles|cpu_clk_unhalted.@(thread|thread_p|ref_tsc|core))",
 		  LSK_CAUSE_RUNNING, "running", 0, "spend more cycles" },
 	};
-	char *bare = strndup(name, strcspn(name, ":"));
-	const struct lsk_event_meaning *found = NULL;
+	g_autofree char *bare = g_strndup(name, strcspn(name, ":"));
 
-	for (size_t i = 0; bare && !found && i < LSK_ARRAY_SIZE(meanings); i++) {
-		if (fnmatch(meanings[i].pattern, bare, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
-			found = &meanings[i];
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(costs); i++) {
+		if (fnmatch(costs[i].pattern, bare, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
+			return &costs[i];
 	}
-	free(bare);
-	return found;
+	return NULL;
 }
 
 const char *lsk_cause_kind_name(enum lsk_cause_kind kind)

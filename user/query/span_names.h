@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a span is called as a cause of delay, and what an event's name says of it. */
+/* Causes of delay: the names of spans, and what hardware events can cost. */
 #ifndef LSK_QUERY_SPAN_NAMES_H
 #define LSK_QUERY_SPAN_NAMES_H
 
@@ -29,7 +29,7 @@ char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_descript
 			  struct lsk_symbols *symbols, enum lsk_cause_kind *kind);
 
 /* An event that accounts for time on a CPU. */
-struct lsk_event_meaning {
+struct lsk_event_cost {
 	const char *pattern;
 	enum lsk_cause_kind kind;
 	const char *cause;
@@ -37,7 +37,7 @@ struct lsk_event_meaning {
 	const char *verb; /* "Slow stages ... at this line", or NULL. */
 };
 
-/* NULL for any other event. The dearer an event, the lower its meaning's address. */
-const struct lsk_event_meaning *lsk_event_meaning_find(const char *name);
+/* NULL for any other event. They are in one array, the most expensive first. */
+const struct lsk_event_cost *lsk_event_cost_find(const char *name);
 
 #endif

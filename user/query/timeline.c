@@ -5,7 +5,7 @@
 #include "base/containers/vec.h"
 #include "base/cpuset.h"
 
-/* A softirq, and a hard interrupt inside it. NMIs are told of only when they are over. */
+/* A softirq, and a hard interrupt inside it. An NMI is recorded only when it is over. */
 #define NESTING_MAX 2
 /* A fault with more pieces than this has failed, and its end will never come. */
 #define FAULT_PIECES_MAX 1024
@@ -22,7 +22,7 @@ struct thread {
 	enum thread_state state;
 	int cpu;
 	struct lsk_span wait; /* Open while it is off its CPU. */
-	uint64_t told_until;
+	uint64_t emitted_until;
 
 	uint32_t syscall;
 	bool syscall_begins;
@@ -35,12 +35,12 @@ struct thread {
 
 struct cpu {
 	int number;
-	bool known; /* Who runs here. */
+	bool known; /* Which task runs here. */
 	uint32_t pid;
 	uint32_t tid;
 	struct thread *thread; /* NULL for the idle task and hidden ones. */
 	uint64_t since;
-	uint64_t given_at;
+	uint64_t switched_at;
 	uint64_t last_event;
 	struct lsk_span interrupts[NESTING_MAX];
 	unsigned int depth;
@@ -84,19 +84,17 @@ static struct cpu *cpu_get(struct lsk_timeline *timeline, int number)
 
 static struct thread *thread_get(struct lsk_timeline *timeline, uint32_t tid)
 {
-	struct lsk_map_entry *entry;
 	struct thread *thread;
 
 	if (!tid || tid == LSK_ID_HIDDEN)
 		return NULL;
-	entry = lsk_map_insert(&timeline->threads, tid);
-	if (!entry->pointer) {
-		thread = entry->pointer = lsk_alloc(sizeof(*thread));
+	thread = lsk_map_object(&timeline->threads, tid, sizeof(*thread));
+	if (!thread->tid) {
 		thread->pid = LSK_ID_HIDDEN;
 		thread->tid = tid;
 		thread->syscall = LSK_SPAN_NO_ARG;
 	}
-	return entry->pointer;
+	return thread;
 }
 
 static void fault_close(struct lsk_timeline *timeline, struct thread *thread, bool handled,
@@ -121,15 +119,15 @@ static void fault_close(struct lsk_timeline *timeline, struct thread *thread, bo
 	thread->in_fault = false;
 }
 
-/* Returns whether anything was left of the span to tell. */
-static bool span_tell(struct lsk_timeline *timeline, struct thread *thread, struct lsk_span span)
+/* Returns whether anything was left of the span to emit. */
+static bool span_emit(struct lsk_timeline *timeline, struct thread *thread, struct lsk_span span)
 {
 	if (thread)
-		span.start = LSK_MAX(span.start, thread->told_until);
+		span.start = LSK_MAX(span.start, thread->emitted_until);
 	if (span.end <= span.start)
 		return false;
 	if (thread)
-		thread->told_until = span.end;
+		thread->emitted_until = span.end;
 	if (!thread || !thread->in_fault) {
 		timeline->sink(timeline->context, &span);
 		return true;
@@ -141,7 +139,7 @@ static bool span_tell(struct lsk_timeline *timeline, struct thread *thread, stru
 }
 
 /* @span says what it was, and this adds where, whose, and from the last cut to @time. */
-static bool cpu_tell(struct lsk_timeline *timeline, struct cpu *cpu, struct lsk_span span,
+static bool cpu_emit(struct lsk_timeline *timeline, struct cpu *cpu, struct lsk_span span,
 		     uint64_t time)
 {
 	span.start = cpu->since;
@@ -150,7 +148,7 @@ static bool cpu_tell(struct lsk_timeline *timeline, struct cpu *cpu, struct lsk_
 	span.pid = cpu->pid;
 	span.tid = cpu->tid;
 	cpu->since = LSK_MAX(cpu->since, time);
-	return span_tell(timeline, cpu->thread, span);
+	return span_emit(timeline, cpu->thread, span);
 }
 
 /* Ends the span of whatever the CPU is doing. That goes on, in a new span. */
@@ -162,7 +160,7 @@ static void cpu_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t tim
 	if (cpu->depth) {
 		struct lsk_span *interrupt = &cpu->interrupts[cpu->depth - 1];
 
-		if (cpu_tell(timeline, cpu, *interrupt, time))
+		if (cpu_emit(timeline, cpu, *interrupt, time))
 			interrupt->flags &= ~LSK_SPAN_FIRST;
 		return;
 	}
@@ -179,7 +177,7 @@ static void cpu_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t tim
 		span.arg = thread->syscall;
 		span.flags = thread->syscall_begins ? LSK_SPAN_FIRST : 0;
 	}
-	if (cpu_tell(timeline, cpu, span, time) && thread)
+	if (cpu_emit(timeline, cpu, span, time) && thread)
 		thread->syscall_begins = false;
 }
 
@@ -201,7 +199,7 @@ static void wait_cut(struct lsk_timeline *timeline, struct thread *thread)
 	if (timeline->last_loss > span.start)
 		span.kind = LSK_SPAN_LOST;
 	/* Of a CPU outside the capture, we do not see when the wait for it ended. */
-	if ((span.kind != LSK_SPAN_RUNNABLE || cpu) && span_tell(timeline, thread, span))
+	if ((span.kind != LSK_SPAN_RUNNABLE || cpu) && span_emit(timeline, thread, span))
 		thread->wait.flags &= ~LSK_SPAN_FIRST;
 	thread->wait.start = timeline->now;
 }
@@ -245,7 +243,8 @@ static void cpu_forget(struct cpu *cpu)
 	cpu->tid = cpu->pid = LSK_ID_HIDDEN;
 }
 
-static void cpu_give(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pid, uint32_t tid)
+static void cpu_switch_to(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pid,
+			  uint32_t tid)
 {
 	struct thread *thread = thread_get(timeline, tid);
 
@@ -263,7 +262,7 @@ static void cpu_give(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pi
 	cpu_forget(cpu);
 
 	cpu->known = true;
-	cpu->given_at = timeline->now;
+	cpu->switched_at = timeline->now;
 	cpu->pid = pid;
 	cpu->tid = tid;
 	cpu->thread = thread;
@@ -275,8 +274,10 @@ static void cpu_give(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t pi
 	}
 }
 
-static void thread_free(struct thread *thread)
+static void thread_free(void *pointer)
 {
+	struct thread *thread = pointer;
+
 	lsk_vec_free(&thread->held);
 	free(thread);
 }
@@ -289,7 +290,7 @@ static void wait_infer(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t 
 	if (!thread || thread->state != THREAD_UNSEEN || !cpu->known)
 		return;
 	wait_begin(timeline, thread, LSK_SPAN_RUNNABLE, cpu->number, LSK_SPAN_FIRST);
-	thread->wait.start = cpu->given_at;
+	thread->wait.start = cpu->switched_at;
 	thread->pid = pid;
 }
 
@@ -306,14 +307,14 @@ static void switch_take(struct lsk_timeline *timeline, struct cpu *cpu,
 	cpu->depth = 0;
 	if (timeline->infers_waits)
 		wait_infer(timeline, cpu, record->next_pid, record->next_tid);
-	cpu_give(timeline, cpu, record->next_pid, record->next_tid);
+	cpu_switch_to(timeline, cpu, record->next_pid, record->next_tid);
 	if (!previous || previous->state == THREAD_ON_CPU)
 		return;
 
 	if (previous->state == THREAD_OFF_CPU)
 		queue_leave(timeline, previous);
 	if (event->flags == LSK_SWITCH_EXIT) {
-		/* It stays known, so that an heir to its id cannot reach back into its time. */
+		/* It stays known, so that a thread that reuses its id gets no overlapping span. */
 		fault_close(timeline, previous, false, false);
 		lsk_vec_free(&previous->held);
 		previous->state = THREAD_UNSEEN;
@@ -420,7 +421,7 @@ static void nmi_take(struct lsk_timeline *timeline, struct cpu *cpu,
 	if (event->flags & LSK_NMI_OWN)
 		nmi.flags |= LSK_SPAN_OWN;
 	cpu_cut(timeline, cpu, timeline->now - LSK_MIN(timeline->now, event->arg));
-	cpu_tell(timeline, cpu, nmi, timeline->now);
+	cpu_emit(timeline, cpu, nmi, timeline->now);
 }
 
 static void shootdown_take(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t reason)
@@ -435,7 +436,7 @@ static void shootdown_take(struct lsk_timeline *timeline, struct cpu *cpu, uint3
 		return;
 	interrupt = &cpu->interrupts[cpu->depth - 1];
 	interrupt->flags |= LSK_SPAN_SHOOTDOWN;
-	/* A kernel that does not tell of each IPI still tells who last flushed this address space. */
+	/* A kernel that has no IPI tracepoint still shows who last flushed this address space. */
 	if (interrupt->other == LSK_ID_HIDDEN && cpu->thread &&
 	    timeline->shootdown_pid == cpu->pid && timeline->shootdown_tid != cpu->tid)
 		interrupt->other = timeline->shootdown_tid;
@@ -508,7 +509,7 @@ static void kernel_event_take(struct lsk_timeline *timeline, struct cpu *cpu,
 		break;
 	case LSK_RECORD_RUNNING:
 		cpu_cut(timeline, cpu, timeline->now);
-		cpu_give(timeline, cpu, task->pid, task->tid);
+		cpu_switch_to(timeline, cpu, task->pid, task->tid);
 		break;
 	case LSK_RECORD_WAKEUP:
 		wakeup_take(timeline, event);
@@ -548,7 +549,7 @@ static void loss_take(struct lsk_timeline *timeline, struct cpu *cpu)
 		fault_close(timeline, cpu->thread, false, false);
 		cpu->thread->syscall = LSK_SPAN_NO_ARG;
 	}
-	cpu_tell(timeline, cpu, lost, timeline->now);
+	cpu_emit(timeline, cpu, lost, timeline->now);
 	cpu->depth = 0;
 	cpu_forget(cpu);
 	timeline->last_loss = timeline->now;
@@ -569,9 +570,7 @@ static void gap_take(struct lsk_timeline *timeline, uint64_t time)
 		cpu->idle_state = LSK_SPAN_NO_ARG;
 		cpu->ipi_sender = LSK_ID_HIDDEN;
 	}
-	lsk_map_for_each(entry, &timeline->threads)
-		thread_free(entry->pointer);
-	lsk_map_free(&timeline->threads);
+	lsk_map_free_full(&timeline->threads, thread_free);
 	timeline->shootdown_pid = timeline->shootdown_tid = LSK_ID_HIDDEN;
 	timeline->first_time = 0;
 }
@@ -636,9 +635,7 @@ void lsk_timeline_free(struct lsk_timeline *timeline)
 			lsk_vec_free(&timeline->cpus[number]->waiting);
 		free(timeline->cpus[number]);
 	}
-	lsk_map_for_each(entry, &timeline->threads)
-		thread_free(entry->pointer);
-	lsk_map_free(&timeline->threads);
+	lsk_map_free_full(&timeline->threads, thread_free);
 	free(timeline);
 }
 

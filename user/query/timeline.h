@@ -5,7 +5,7 @@
  * Only the innermost activity has a span, so nested events count once: an interrupt cuts the
  * fault that it lands in. A thread's spans never overlap and come in time order, but each comes
  * only after it has ended, and those of different threads in any order. The spans that are
- * lsk_span_is_on_cpu() also tile their CPU. Time that no event vouches for has no span.
+ * lsk_span_is_on_cpu() also cover their CPU's time. Time that no event covers has no span.
  *
  * The capture needs LSK_KEVENT_SCHED, without which nothing says whose time it was.
  */

@@ -3,21 +3,21 @@
 
 #include "format/stamps/assembler.h"
 
-/* Powers of two. They take 48 and 32 MiB once they have gone round. */
+/* Powers of two. They take 48 and 32 MiB once they have wrapped. */
 #define HELD_STAMPS   (1U << 20)
 #define HELD_READINGS (1U << 22)
 /* The sample of ordinary messages stays between this size and half of it. */
 #define SAMPLE_MAX 2048
-/* Ticks. The application says how long it took to read its counters, and may say anything. */
+/* Ticks. The application says how long it took to read its counters, and is not trusted. */
 #define READ_DELAY_MAX (1ULL << 30)
 
-enum fate {
-	FATE_DROP,
-	FATE_KEEP,
-	/* Only a message's first stamp has these. It hands its fate down to the others. */
-	FATE_IN_FLIGHT,
-	FATE_ENDED, /* Kept if it lies in a window. */
-	FATE_SLOW,
+enum action {
+	ACTION_DROP,
+	ACTION_KEEP,
+	/* Only a message's first stamp has these. The others follow what happens to it. */
+	ACTION_IN_FLIGHT,
+	ACTION_ENDED, /* Kept if it lies in a window. */
+	ACTION_SLOW,
 };
 
 struct held {
@@ -31,7 +31,7 @@ struct held {
 	uint8_t kind;
 	uint8_t index;
 	uint8_t nr_reading;
-	uint8_t fate;
+	uint8_t action;
 };
 
 /* In a message's @user: the numbers of its first and its latest stamp. */
@@ -47,8 +47,8 @@ struct lsk_flight_stamps {
 	uint64_t margin;
 	struct lsk_stamp_decoder *decoder;
 	struct lsk_assembler assembler;
-	LSK_VEC(int) cpus; /* Of each ring, as the output last told. */
-	uint64_t passed_tsc;
+	LSK_VEC(int) cpus; /* Of each ring, as last written to the output. */
+	uint64_t written_tsc;
 
 	/* Two queues, whose items are numbered from the start of the run. */
 	uint64_t oldest;
@@ -95,21 +95,21 @@ static void held_write(struct lsk_flight_stamps *stamps, const struct held *held
 	entry.index = held->index;
 	entry.nr_values = held->kind == LSK_ENTRY_GAP ? 2 : held->value != 0;
 	lsk_stamp_encoder_add(stamps->out, held->ring, &entry);
-	stamps->passed_tsc = held->tsc;
+	stamps->written_tsc = held->tsc;
 }
 
-static void oldest_pass(struct lsk_flight_stamps *stamps)
+static void oldest_release(struct lsk_flight_stamps *stamps)
 {
 	const struct held *held = held_find(stamps, stamps->oldest);
-	bool keep = held->fate == FATE_KEEP || held->fate == FATE_SLOW ||
-		    (held->fate == FATE_ENDED &&
+	bool keep = held->action == ACTION_KEEP || held->action == ACTION_SLOW ||
+		    (held->action == ACTION_ENDED &&
 		     lsk_flight_windows_hold(stamps->windows, held_begin(held), held->extra));
 
 	if (keep && !stamps->summary->full) {
 		held_write(stamps, held);
-		stamps->summary->slow_kept += held->fate == FATE_SLOW;
+		stamps->summary->slow_kept += held->action == ACTION_SLOW;
 		if (held->next)
-			held_find(stamps, stamps->oldest + held->next)->fate = FATE_KEEP;
+			held_find(stamps, stamps->oldest + held->next)->action = ACTION_KEEP;
 	}
 	stamps->oldest_reading += held->nr_reading;
 	stamps->oldest++;
@@ -117,11 +117,11 @@ static void oldest_pass(struct lsk_flight_stamps *stamps)
 
 /* Returns its number. */
 static uint64_t stamp_hold(struct lsk_flight_stamps *stamps, const struct lsk_stamp_event *stamp,
-			   enum fate fate)
+			   enum action action)
 {
 	while (stamps->added - stamps->oldest == HELD_STAMPS ||
 	       stamps->added_readings - stamps->oldest_reading > HELD_READINGS - stamp->nr_reading)
-		oldest_pass(stamps);
+		oldest_release(stamps);
 
 	stamps->held[stamps->added % HELD_STAMPS] = (struct held){ .tsc = stamp->tsc,
 								   .id = stamp->id,
@@ -132,7 +132,7 @@ static uint64_t stamp_hold(struct lsk_flight_stamps *stamps, const struct lsk_st
 								   .kind = stamp->kind,
 								   .index = stamp->index,
 								   .nr_reading = stamp->nr_reading,
-								   .fate = fate };
+								   .action = action };
 	for (size_t i = 0; i < stamp->nr_reading; i++)
 		stamps->readings[stamps->added_readings++ % HELD_READINGS] = stamp->reading[i];
 	return stamps->added++;
@@ -143,7 +143,7 @@ static void message_drop(void *context, const struct lsk_stamped_message *messag
 	struct held *first = held_find(context, message->user[FIRST]);
 
 	if (first)
-		first->fate = FATE_DROP;
+		first->action = ACTION_DROP;
 }
 
 static void message_end(struct lsk_flight_stamps *stamps, const struct lsk_stamped_message *message,
@@ -163,23 +163,23 @@ static void message_end(struct lsk_flight_stamps *stamps, const struct lsk_stamp
 
 	first->extra = end;
 	if (summary->full) {
-		first->fate = FATE_DROP;
+		first->action = ACTION_DROP;
 	} else if (end - begin > summary->over) {
-		first->fate = FATE_SLOW;
+		first->action = ACTION_SLOW;
 		lsk_flight_windows_add(stamps->windows, begin - LSK_MIN(begin, stamps->margin),
 				       end + 1 + LSK_MAX(delay, stamps->margin));
 	} else if (lsk_flight_is_sampled(summary, message->id, begin)) {
-		first->fate = FATE_KEEP;
+		first->action = ACTION_KEEP;
 		lsk_flight_windows_add(stamps->windows, begin, end + 1 + delay);
 	} else {
-		first->fate = FATE_ENDED;
+		first->action = ACTION_ENDED;
 	}
 }
 
 static void message_advance(struct lsk_flight_stamps *stamps, struct lsk_stamped_message *message,
 			    const struct lsk_stamp_event *stamp)
 {
-	uint64_t number = stamp_hold(stamps, stamp, FATE_DROP);
+	uint64_t number = stamp_hold(stamps, stamp, ACTION_DROP);
 	struct held *last = held_find(stamps, message->user[LAST]);
 
 	if (last)
@@ -201,9 +201,9 @@ static void stamp_take(struct lsk_flight_stamps *stamps, const struct lsk_stamp_
 		lsk_vec_push(&stamps->cpus, -1);
 		lsk_stamp_encoder_add_ring(stamps->out, stamp->thread->ring, stamp->description);
 	} else if (stamp->kind == LSK_ENTRY_GAP) {
-		stamp_hold(stamps, stamp, FATE_KEEP);
+		stamp_hold(stamps, stamp, ACTION_KEEP);
 	} else if (lsk_stamp_begins_message(stamp)) {
-		message->user[FIRST] = stamp_hold(stamps, stamp, FATE_IN_FLIGHT);
+		message->user[FIRST] = stamp_hold(stamps, stamp, ACTION_IN_FLIGHT);
 		message->user[LAST] = message->user[FIRST];
 		stamps->summary->unfinished++;
 	} else if (message) {
@@ -261,17 +261,17 @@ int lsk_flight_stamps_complete(struct lsk_flight_stamps *stamps, uint64_t time)
 	return stamps_take(stamps);
 }
 
-bool lsk_flight_stamps_advance(struct lsk_flight_stamps *stamps, uint64_t time, uint64_t patience,
-			       size_t most)
+bool lsk_flight_stamps_advance(struct lsk_flight_stamps *stamps, uint64_t time,
+			       uint64_t give_up_before, size_t most)
 {
 	while (stamps->oldest < stamps->added) {
 		const struct held *held = held_find(stamps, stamps->oldest);
 
-		if (held->tsc >= (held->fate == FATE_IN_FLIGHT ? patience : time))
+		if (held->tsc >= (held->action == ACTION_IN_FLIGHT ? give_up_before : time))
 			break;
 		if (stamps->out->bytes.count >= most)
 			return true;
-		oldest_pass(stamps);
+		oldest_release(stamps);
 	}
 	return false;
 }
@@ -285,6 +285,6 @@ uint64_t lsk_flight_stamps_oldest(const struct lsk_flight_stamps *stamps)
 
 void lsk_flight_stamps_mark(struct lsk_flight_stamps *stamps)
 {
-	if (stamps->passed_tsc)
-		lsk_stamp_encoder_add_mark(stamps->out, stamps->passed_tsc - 1);
+	if (stamps->written_tsc)
+		lsk_stamp_encoder_add_mark(stamps->out, stamps->written_tsc - 1);
 }

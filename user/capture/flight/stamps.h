@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Times every message, opens a window around each that is slow or sampled, and holds the stamps
- * until it is settled which messages lie in a window. Only whole messages come out.
+ * until it is known which messages lie in a window. Only whole messages come out.
  */
 #ifndef LSK_CAPTURE_FLIGHT_STAMPS_H
 #define LSK_CAPTURE_FLIGHT_STAMPS_H
@@ -23,11 +23,11 @@ int lsk_flight_stamps_add(struct lsk_flight_stamps *stamps, const void *chunk, s
 /* No stamp before @time is still to be added. */
 int lsk_flight_stamps_complete(struct lsk_flight_stamps *stamps, uint64_t time);
 /*
- * Passes on or drops the stamps before @time, but waits for a message in flight unless it began
- * before @patience. Returns whether it stopped early, because @out had reached @most bytes.
+ * Writes or drops the stamps before @time, but waits for a message in flight unless it began
+ * before @give_up_before. Returns whether it stopped early, because @out had reached @most bytes.
  */
-bool lsk_flight_stamps_advance(struct lsk_flight_stamps *stamps, uint64_t time, uint64_t patience,
-			       size_t most);
+bool lsk_flight_stamps_advance(struct lsk_flight_stamps *stamps, uint64_t time,
+			       uint64_t give_up_before, size_t most);
 /* The time of the oldest stamp held, or UINT64_MAX. */
 uint64_t lsk_flight_stamps_oldest(const struct lsk_flight_stamps *stamps);
 /* Tells a reader how far the stamps that came out are complete. */

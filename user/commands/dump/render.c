@@ -88,10 +88,9 @@ static void id_set(json_t *fields, const char *key, uint32_t id)
 
 static json_t *frame_to_json(const struct lsk_frame *frame)
 {
-	char *location = lsk_frame_format(frame);
+	g_autofree char *location = lsk_frame_format(frame);
 	json_t *json = lsk_json_text(location);
 
-	free(location);
 	return json;
 }
 

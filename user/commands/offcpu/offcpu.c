@@ -8,7 +8,7 @@
 /* The scheduler is never further up than this. */
 #define TRACING_FRAMES_MAX 8
 
-struct departure {
+struct switch_out {
 	uint64_t time;
 	const struct lsk_stack *stack;
 };
@@ -16,9 +16,9 @@ struct departure {
 struct thread {
 	struct lsk_offcpu_thread totals;
 	bool listed;
-	const struct lsk_stack *leaving; /* Taken, and its switch is still to come. */
+	const struct lsk_stack *leaving; /* Recorded before a switch that is yet to come. */
 	/* Oldest first. Spans inside a page fault come late, so there can be several. */
-	LSK_VEC(struct departure) departures;
+	LSK_VEC(struct switch_out) switch_outs;
 };
 
 struct pass {
@@ -33,7 +33,7 @@ struct pass {
 	struct lsk_map cpu_ticks;
 	/* Keys are arrays of words, which have no padding. */
 	struct lsk_intern waits;
-	struct lsk_intern culprits;
+	struct lsk_intern by_ticks;
 	struct lsk_intern interruptions;
 	struct lsk_intern stacks;
 	LSK_VEC(uint32_t) stack_key;
@@ -53,17 +53,13 @@ static void durations_add(struct lsk_durations *durations, uint64_t ticks, bool 
 /* NULL for the idle task and hidden ones. */
 static struct thread *thread_get(struct pass *pass, uint32_t pid, uint32_t tid)
 {
-	struct lsk_map_entry *entry;
 	struct thread *thread;
 
 	if (!tid || tid == LSK_ID_HIDDEN)
 		return NULL;
-	entry = lsk_map_insert(&pass->threads, tid);
-	if (!entry->pointer) {
-		thread = entry->pointer = lsk_alloc(sizeof(*thread));
+	thread = lsk_map_object(&pass->threads, tid, sizeof(*thread));
+	if (!thread->totals.tid)
 		thread->totals = (struct lsk_offcpu_thread){ .pid = LSK_ID_HIDDEN, .tid = tid };
-	}
-	thread = entry->pointer;
 	if (pid != LSK_ID_HIDDEN)
 		thread->totals.pid = pid;
 	return thread;
@@ -74,28 +70,19 @@ static bool process_is_wanted(const struct pass *pass, uint32_t pid)
 	return pass->all || pass->named || lsk_map_find(&pass->wanted, pid);
 }
 
-/* Takes @text. */
-static const char *text_keep(struct pass *pass, char *text)
-{
-	const char *kept = lsk_intern_text(&pass->offcpu->texts, text);
-
-	free(text);
-	return kept;
-}
-
 /* The stack with which the thread last left its CPU before @time. */
-static struct departure *departure_find(struct thread *thread, uint64_t time)
+static struct switch_out *switch_out_find(struct thread *thread, uint64_t time)
 {
-	struct departure *all = thread->departures.items;
+	struct switch_out *all = thread->switch_outs.items;
 	size_t over = 0;
 
-	while (over + 1 < thread->departures.count && all[over + 1].time <= time)
+	while (over + 1 < thread->switch_outs.count && all[over + 1].time <= time)
 		over++;
 	if (over) {
-		thread->departures.count -= over;
-		memmove(all, all + over, thread->departures.count * sizeof(*all));
+		thread->switch_outs.count -= over;
+		memmove(all, all + over, thread->switch_outs.count * sizeof(*all));
 	}
-	return thread->departures.count && all->time <= time ? all : NULL;
+	return thread->switch_outs.count && all->time <= time ? all : NULL;
 }
 
 static const char *span_reason(const struct lsk_span *span, enum lsk_wait_state state)
@@ -118,7 +105,7 @@ static const char *span_reason(const struct lsk_span *span, enum lsk_wait_state 
 	return "began earlier";
 }
 
-static const char *span_culprit(struct pass *pass, const struct lsk_span *span)
+static const char *span_other_name(struct pass *pass, const struct lsk_span *span)
 {
 	const char *name;
 
@@ -130,16 +117,15 @@ static const char *span_culprit(struct pass *pass, const struct lsk_span *span)
 		return "[idle]";
 	name = lsk_symbols_thread_name(pass->symbols, span->other);
 	if (strcmp(name, "[unknown]") == 0)
-		return text_keep(pass, lsk_format("thread %u", span->other));
+		return lsk_intern_take(&pass->offcpu->texts, lsk_format("thread %u", span->other));
 	return name;
 }
 
-static void culprit_add(struct pass *pass, struct lsk_offcpu_wait *wait,
-			const struct lsk_span *span)
+static void other_add(struct pass *pass, struct lsk_offcpu_wait *wait, const struct lsk_span *span)
 {
-	const char *name = span_culprit(pass, span);
+	const char *name = span_other_name(pass, span);
 	const uintptr_t key[] = { (uintptr_t)wait, (uintptr_t)name };
-	struct lsk_interned *entry = lsk_intern(&pass->culprits, key, sizeof(key));
+	struct lsk_interned *entry = lsk_intern(&pass->by_ticks, key, sizeof(key));
 	uint64_t *ticks = entry->value ?: (entry->value = lsk_alloc(sizeof(*ticks)));
 
 	*ticks += span->end - span->start;
@@ -156,7 +142,7 @@ static struct lsk_offcpu_wait *wait_get(struct pass *pass, const struct lsk_offc
 	struct lsk_interned *entry = lsk_intern(&pass->waits, key, sizeof(key));
 
 	if (!entry->value) {
-		entry->value = memcpy(lsk_alloc(sizeof(*wanted)), wanted, sizeof(*wanted));
+		entry->value = g_memdup2(wanted, sizeof(*wanted));
 		lsk_vec_push(&pass->offcpu->waits, entry->value);
 	}
 	return entry->value;
@@ -172,7 +158,7 @@ static enum lsk_wait_state span_state(const struct pass *pass, const struct lsk_
 	if (pass->offcpu->description->some_cpus || pass->offcpu->description->from_perf)
 		return span->flags & (LSK_SPAN_UNWOKEN | LSK_SPAN_UNENDED) ? LSK_WAIT_UNKNOWN :
 									     LSK_WAIT_BLOCKED;
-	/* No waker is out of sight, so the wake-up came while the thread was leaving its CPU. */
+	/* Every CPU was recorded, so an unseen wake-up came while the thread was switching out. */
 	return span->flags & LSK_SPAN_UNWOKEN ? LSK_WAIT_RUNNABLE : LSK_WAIT_BLOCKED;
 }
 
@@ -195,7 +181,7 @@ static void wait_add(struct pass *pass, struct thread *thread, const struct lsk_
 		return;
 	wait = wait_get(pass, &wanted);
 	durations_add(&wait->time, ticks, span->flags & LSK_SPAN_FIRST);
-	culprit_add(pass, wait, span);
+	other_add(pass, wait, span);
 	thread->totals.off_cpu[wait->state] += ticks;
 	offcpu->off_cpu[wait->state] += ticks;
 	if (wait->state == LSK_WAIT_UNKNOWN && span->kind != LSK_SPAN_LOST)
@@ -240,9 +226,9 @@ static void cpu_charge(struct pass *pass, const struct lsk_span *span)
 		return;
 
 	name = lsk_span_cause_name(span, pass->offcpu->description, pass->symbols, &kind);
-	row = interruption_get(pass, span->cpu, kind, text_keep(pass, name));
+	row = interruption_get(pass, span->cpu, kind, lsk_intern_take(&pass->offcpu->texts, name));
 	row->timed = true;
-	/* Each turn that another task takes is an interruption of its own. */
+	/* Each other task's time slice counts as one interruption. */
 	durations_add(&row->time, span->end - span->start,
 		      preempted || (span->flags & LSK_SPAN_FIRST));
 }
@@ -251,7 +237,7 @@ static void span_take(void *context, const struct lsk_span *whole)
 {
 	struct pass *pass = context;
 	struct thread *thread = thread_get(pass, whole->pid, whole->tid);
-	struct departure *departure = thread ? departure_find(thread, whole->start) : NULL;
+	struct switch_out *switch_out = thread ? switch_out_find(thread, whole->start) : NULL;
 	struct lsk_span part = *whole, *span = &part;
 
 	span->pid = thread ? thread->totals.pid : LSK_ID_HIDDEN;
@@ -266,12 +252,12 @@ static void span_take(void *context, const struct lsk_span *whole)
 	thread->listed = true;
 	thread->totals.name = lsk_symbols_thread_name(pass->symbols, span->tid);
 	/* It may have run, and left from somewhere else. */
-	if (departure && (span->kind == LSK_SPAN_LOST || departure->time < pass->gap_time))
-		departure->stack = NULL;
+	if (switch_out && (span->kind == LSK_SPAN_LOST || switch_out->time < pass->gap_time))
+		switch_out->stack = NULL;
 	if (lsk_span_is_on_cpu(span))
 		thread->totals.on_cpu += span->end - span->start;
 	else
-		wait_add(pass, thread, span, departure ? departure->stack : NULL);
+		wait_add(pass, thread, span, switch_out ? switch_out->stack : NULL);
 }
 
 /* The first stack that passed through the same functions, whichever of their calls it took. */
@@ -302,7 +288,7 @@ static void kernel_event_take(struct pass *pass, const struct lsk_event *event)
 	thread = thread_get(pass, event->pid, event->tid);
 	if (!thread)
 		return;
-	lsk_vec_push(&thread->departures, (struct departure){ event->time, thread->leaving });
+	lsk_vec_push(&thread->switch_outs, (struct switch_out){ event->time, thread->leaving });
 	thread->leaving = NULL;
 	if (event->kernel.flags != LSK_SWITCH_EXIT && lsk_filter_clip(pass->filter, &start, &end) &&
 	    lsk_filter_has_thread(pass->filter, event->cpu, thread->totals.pid, event->tid))
@@ -408,7 +394,7 @@ static void pass_finish(struct pass *pass)
 	lsk_map_for_each(entry, &pass->threads) {
 		struct thread *thread = entry->pointer;
 
-		lsk_vec_free(&thread->departures);
+		lsk_vec_free(&thread->switch_outs);
 		if (!thread->listed)
 			free(thread);
 	}
@@ -416,13 +402,13 @@ static void pass_finish(struct pass *pass)
 	lsk_map_free(&pass->threads);
 	lsk_map_free(&pass->cpu_ticks);
 	lsk_intern_free(&pass->waits);
-	lsk_intern_free_full(&pass->culprits, free);
+	lsk_intern_free_full(&pass->by_ticks, free);
 	lsk_intern_free(&pass->interruptions);
 	lsk_intern_free(&pass->stacks);
 	lsk_vec_free(&pass->stack_key);
 }
 
-static bool has_perfs_waits(const struct lsk_description *description)
+static bool has_perf_off_cpu_event(const struct lsk_description *description)
 {
 	for (size_t i = 0; i < description->nr_events; i++) {
 		if (strcmp(description->events[i].name, LSK_PERF_OFF_CPU_EVENT) == 0)
@@ -444,7 +430,7 @@ int lsk_offcpu_read(struct lsk_offcpu *offcpu, struct lsk_reader *reader, bool a
 
 	*offcpu = (struct lsk_offcpu){ .description = lsk_stream_description(stream),
 				       .ns_per_tick = lsk_stream_ns_per_tick(stream) };
-	if (!offcpu->description->kernel_events && has_perfs_waits(offcpu->description))
+	if (!offcpu->description->kernel_events && has_perf_off_cpu_event(offcpu->description))
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"%s has its waits as samples, and no switches; see 'lowskid report' and 'lowskid flame -e " LSK_PERF_OFF_CPU_EVENT

@@ -22,14 +22,14 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_notes *notes)
 	if (description->emulated)
 		lsk_notes_add(notes, LSK_PROSE_EMULATED);
 	if (description->flight_over_ns)
-		lsk_notes_add(notes,
-			      "This is a flight recording. Only the time in its windows counts, "
-			      "which is not typical of the run, and waits are cut at their edges.");
+		lsk_notes_add(
+			notes,
+			"This is a flight recording. It covers only the time around the messages that it kept, which is not typical of the run, and waits are cut off where that ends.");
 	if (offcpu->waits.count && !(description->kernel_events & LSK_KEVENT_STACKS))
 		lsk_notes_add(notes,
 			      "The waits have no stacks; 'lowskid record --off-cpu' takes them.");
 	if (offcpu->with_cut_stack)
-		lsk_notes_add(notes, "%s of the waits have stacks that lack their outer callers.",
+		lsk_notes_add(notes, "%s of the waits have truncated stacks.",
 			      lsk_ns_format(number, ns_of(offcpu, offcpu->with_cut_stack)));
 	if (offcpu->unwoken)
 		lsk_notes_add(
@@ -37,7 +37,7 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_notes *notes)
 			"For %s no wake-up was seen, so the split into blocked and runnable is "
 			"unknown. %s",
 			lsk_ns_format(number, ns_of(offcpu, offcpu->unwoken)),
-			description->from_perf ? "perf's switches do not come with any." :
+			description->from_perf ? "perf's --switch-events records none." :
 						 "Record the wakers' CPUs too.");
 	if (description->some_cpus)
 		lsk_notes_add(notes, "Not every CPU was recorded. A thread that ran on another "
@@ -270,9 +270,10 @@ static void data_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_
 static void wait_draw(struct lsk_flame *flame, const struct lsk_offcpu *offcpu,
 		      const struct lsk_offcpu_wait *wait)
 {
-	struct lsk_flame_frame *frames =
+	g_autofree struct lsk_flame_frame *frames =
 		lsk_alloc_array((wait->stack ? wait->stack->depth : 0) + 3, sizeof(*frames));
-	char *leaf = lsk_format("[%s: %s]", lsk_wait_state_names[wait->state], wait->reason);
+	g_autofree char *leaf =
+		lsk_format("[%s: %s]", lsk_wait_state_names[wait->state], wait->reason);
 	size_t count = 0;
 
 	frames[count++] = (struct lsk_flame_frame){ wait->thread->name, LSK_FLAME_LABEL };
@@ -281,8 +282,6 @@ static void wait_draw(struct lsk_flame *flame, const struct lsk_offcpu *offcpu,
 	frames[count++] = (struct lsk_flame_frame){ leaf, LSK_FLAME_LABEL };
 	lsk_flame_add(flame, frames, count,
 		      (uint64_t)LSK_MIN(round(ns_of(offcpu, wait->time.ticks)), 0x1p63), 0);
-	free(leaf);
-	free(frames);
 }
 
 static void flame_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_view *view,

@@ -185,8 +185,8 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 
 	lsk_tail_find_traits(tail);
 	lsk_evidence_gather(&evidence, tail, reader);
-	lsk_evidence_weigh_counters(&evidence);
-	lsk_evidence_weigh_causes(&evidence);
+	lsk_evidence_average_counters(&evidence);
+	lsk_evidence_rank_causes(&evidence);
 	lsk_evidence_pool_samples(&evidence);
 	lsk_evidence_free(&evidence);
 }

@@ -90,7 +90,7 @@ static void row_judge(struct lsk_diff_row *row, const struct estimate *before,
 
 	row->low_ns = change - hypot(after->ns - after->low_ns, before->high_ns - before->ns);
 	row->high_ns = change + hypot(after->high_ns - after->ns, before->ns - before->low_ns);
-	/* Where many latencies tie, the bounds meet, but the clock's step remains. */
+	/* Where many latencies tie, the interval is empty, so add the clock's resolution. */
 	row->low_ns -= resolution_ns;
 	row->high_ns += resolution_ns;
 	if (row->low_ns > 0)

@@ -5,7 +5,7 @@
 
 #include "query/messages/messages.h"
 
-#define LSK_DIFF_CONFIDENCE 0.95 /* That all of one comparison's intervals hold at once. */
+#define LSK_DIFF_CONFIDENCE 0.95 /* For all the intervals of one comparison together. */
 
 enum lsk_diff_verdict {
 	LSK_DIFF_SAME, /* As far as these runs can tell. */
@@ -20,7 +20,7 @@ struct lsk_diff_row {
 	const char *stage; /* NULL for the whole. */
 	const char *percentile;
 	double ns[2]; /* Before and after. Not a number where the stage is missing. */
-	/* The interval of the change. An end that too few messages bound is not finite. */
+	/* The interval of the change. An end is infinite if there are too few messages. */
 	double low_ns;
 	double high_ns;
 	enum lsk_diff_verdict verdict;

@@ -50,7 +50,7 @@ int lsk_flight_select_messages(struct lsk_messages *messages, struct lsk_stream 
 	}
 	messages->list.count = kept;
 	if (!kept)
-		return lsk_fail(LSK_ERR_DATA, "%s has kept no message to judge; raise --max-size",
+		return lsk_fail(LSK_ERR_DATA, "%s has kept no message; raise --max-size",
 				lsk_stream_name(stream));
 	return 0;
 }

@@ -13,9 +13,9 @@ struct lsk_tail_gate {
 	double percent;
 	uint64_t limit_ns;
 
-	double ns; /* Of the @messages that are there. */
+	double ns; /* The percentile of the @messages that are whole. */
 	uint64_t messages;
-	uint64_t missing; /* The most messages that may be. */
+	uint64_t missing; /* The most messages that may be missing. */
 	bool exceeded;
 	bool passed; /* It would be met even if every missing message were over the limit. */
 };

@@ -64,8 +64,10 @@ void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out)
 	if (tail->slow.count && tail->slow.count < tail->messages->list.count)
 		comparison_print(tail, out);
 	if (tail->messages->counters.list.count && tail->has_kernel_events)
-		section_print(tail, LSK_TAIL_COUNTERS, 0,
-			      "Counters: means of the passes that kept their CPU", out);
+		section_print(
+			tail, LSK_TAIL_COUNTERS, 0,
+			"Counters: means of the passes through a stage that had no context switch",
+			out);
 	lsk_tail_limits(tail, &limits);
 	lsk_notes_print(&limits, "\nLimits\n", out);
 }
@@ -148,15 +150,13 @@ static json_t *tags_to_json(const struct lsk_messages *messages, const struct ls
 	uint64_t value;
 
 	for (unsigned int i = 0; i < messages->nr_tags; i++) {
-		char *name, *text;
+		g_autofree char *name = lsk_text_clean(messages->tags[i].name);
+		g_autofree char *text = NULL;
 
 		if (!lsk_message_tag(messages, message, i, &value))
 			continue;
-		name = lsk_text_clean(messages->tags[i].name);
 		text = lsk_tag_value_format(&messages->tags[i], value);
 		json_object_set_new(tags, name, lsk_json_text(text));
-		free(name);
-		free(text);
 	}
 	return tags;
 }
@@ -186,7 +186,7 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format 
 	double ns = (double)message->ticks * tail->messages->ns_per_tick;
 	struct lsk_table *table = lsk_tail_timeline_new(tail);
 	struct lsk_table *totals = totals_table_new(tail, ns);
-	char *id = lsk_message_id_format(tail->messages, message);
+	g_autofree char *id = lsk_message_id_format(tail->messages, message);
 	json_t *tags = tags_to_json(tail->messages, message), *value;
 	char number[LSK_NUMBER_MAX];
 	g_auto(lsk_notes) limits = { 0 };
@@ -215,14 +215,13 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format 
 	lsk_table_print(table, format, out);
 	lsk_notes_print(&limits, "\nLimits\n", out);
 	lsk_table_free(table);
-	free(id);
 }
 
 void lsk_tail_print_flame(const struct lsk_tail *tail, unsigned int event, bool folded, FILE *out)
 {
 	char slow[LSK_NUMBER_MAX], typical[LSK_NUMBER_MAX];
-	char *subtitle = lsk_format(
-		"%s slow messages against %s typical ones, message for message%s",
+	g_autofree char *subtitle = lsk_format(
+		"%s slow messages against %s typical ones, scaled to equal counts%s",
 		lsk_count_format(slow, tail->pooled[1]), lsk_count_format(typical, tail->pooled[0]),
 		tail->description->emulated ? ", on an emulated CPU" : "");
 	struct lsk_flame_style style = {
@@ -244,7 +243,6 @@ void lsk_tail_print_flame(const struct lsk_tail *tail, unsigned int event, bool 
 	else
 		lsk_flame_print_svg(flame, &style, out);
 	lsk_flame_free(flame);
-	free(subtitle);
 }
 
 static struct lsk_table *diff_table_new(const lsk_diff_row_vec *rows)
@@ -310,8 +308,7 @@ void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *con
 		return;
 
 	fprintf(out,
-		"\nThe intervals hold together with %.0f%% confidence. They allow for what varies within "
-		"a run,\nbut not between runs: compare two of one release to see how much that is.\n",
+		"\nThe intervals have a joint confidence of %.0f%%. They cover the variation within a run,\nbut not that between runs: compare two runs of one release to measure it.\n",
 		100 * LSK_DIFF_CONFIDENCE);
 	if (emulated)
 		fputs("The CPU was emulated, so no figure says anything about silicon.\n", out);

@@ -46,10 +46,9 @@ static void place_put(struct lsk_table *table, const struct lsk_frame *frame)
 static void named_column_add(struct lsk_table *table, const char *prefix, const char *name,
 			     const char *suffix)
 {
-	char *key = lsk_format("%s%s%s", prefix, name, suffix);
+	g_autofree char *key = lsk_format("%s%s%s", prefix, name, suffix);
 
 	lsk_table_add_column(table, key, name);
-	free(key);
 }
 
 static void distribution_put(struct lsk_table *table, const char *name,
@@ -396,7 +395,7 @@ struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail)
 	lsk_table_add_column(table, "where", NULL);
 	lsk_table_add_column(table, NULL, "");
 	lsk_vec_for_each(part, &tail->timeline) {
-		char *place = part->where ? lsk_place_format(part->where) : NULL;
+		g_autofree char *place = part->where ? lsk_place_format(part->where) : NULL;
 
 		lsk_table_put_text(table, stage_name(tail, part->stage));
 		lsk_table_put_text(table, messages->threads.count ?
@@ -420,7 +419,6 @@ struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail)
 			lsk_table_put_text(table, place);
 			owned_put(table, lsk_format("%s%s", place ? "at " : "", place ?: ""));
 		}
-		free(place);
 	}
 	return table;
 }

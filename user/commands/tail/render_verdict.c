@@ -7,9 +7,9 @@
 #include "format/native/flight_summary.h"
 #include "query/span_names.h"
 
-#define GROUPS_TOLD 6
-#define TRAITS_TOLD 3
-#define SITES_TOLD  2
+#define GROUPS_SHOWN 6
+#define TRAITS_SHOWN 3
+#define SITES_SHOWN  2
 
 /* Each lasts to the end of its block. */
 #define COUNT(count) lsk_count_format((char[LSK_NUMBER_MAX]){ 0 }, count)
@@ -34,14 +34,12 @@ static const char *ordinal_suffix(uint64_t number)
 char *lsk_trait_format(const struct lsk_tail *tail, const struct lsk_trait *trait)
 {
 	const struct lsk_tag *tag = &tail->messages->tags[trait->tag];
-	char *value, *text;
+	g_autofree char *value = NULL;
 
 	switch (trait->kind) {
 	case LSK_TRAIT_TAG:
 		value = lsk_tag_value_format(tag, trait->value);
-		text = lsk_format("%s is %s", tag->name, value);
-		free(value);
-		return text;
+		return lsk_format("%s is %s", tag->name, value);
 	case LSK_TRAIT_COLD:
 		return lsk_format("its %s had not been seen for %s or more", tag->name,
 				  TIME(trait->ns));
@@ -69,15 +67,14 @@ static const char *advice_for(const struct lsk_tail *tail, const struct lsk_caus
 {
 	static const char *const advice[LSK_CAUSE_KINDS] = {
 		[LSK_CAUSE_UNEXPLAINED] =
-			"No kernel event accounts for it: that leaves the program's own work and "
-			"stalls, an SMI or a hypervisor. Sample with -e cycles:pp,cache-misses:pp, "
+			"No kernel event accounts for that time, so it is the program's own work or stalls, an SMI or a hypervisor. Sample with -e cycles:pp,cache-misses:pp, "
 			"or count with --stamp-counters.",
 		[LSK_CAUSE_QUEUED] =
-			"The thread was busy with other things: look for a burst, or a "
-			"slow message just before.",
+			"The message waited while the receiving thread was busy. Look for a burst, or a slow message just before.",
 		[LSK_CAUSE_RUNNING] = "The program's own code ran for longer; --flame shows where.",
 		[LSK_CAUSE_CACHE] = "Keep that data warm, prefetch it, or pack it closer.",
-		[LSK_CAUSE_BRANCH] = "Keep that path warm, or make it free of branches.",
+		[LSK_CAUSE_BRANCH] =
+			"Run that path more often to train the predictor, or make it branchless.",
 		[LSK_CAUSE_FAULT] = "Touch that memory at start-up, and keep it with mlockall().",
 		[LSK_CAUSE_INTERRUPT] = "Move the interrupt or its source off this CPU; "
 					"'lowskid doctor -C' audits a core.",
@@ -85,7 +82,7 @@ static const char *advice_for(const struct lsk_tail *tail, const struct lsk_caus
 			"Stop the process unmapping or protecting memory as it runs, "
 			"which free() may do.",
 		[LSK_CAUSE_OWN] =
-			"That is the cost of measuring: record with --quiet-cores, and sample seldom.",
+			"That is the cost of measuring: record with --quiet-cores, and with a longer period.",
 		[LSK_CAUSE_SYSCALL] = "Move the call off the message's path.",
 		[LSK_CAUSE_PREEMPTED] = "Give the thread a CPU of its own, and pin the other task "
 					"elsewhere.",
@@ -99,24 +96,22 @@ static const char *advice_for(const struct lsk_tail *tail, const struct lsk_caus
 	return advice[cause->kind];
 }
 
-static void group_tell(const struct lsk_tail *tail, const struct lsk_tail_group *group,
-		       lsk_notes *notes)
+static void group_describe(const struct lsk_tail *tail, const struct lsk_tail_group *group,
+			   lsk_notes *notes)
 {
 	const char *stage = tail->messages->stages.list.items[group->stage];
-	char *id = lsk_message_id_format(tail->messages, group->slowest);
-	char *place = group->cause->where ? lsk_place_format(group->cause->where) : NULL;
+	g_autofree char *id = lsk_message_id_format(tail->messages, group->slowest);
+	g_autofree char *place = group->cause->where ? lsk_place_format(group->cause->where) : NULL;
 	bool known = group->cause->kind != LSK_CAUSE_UNEXPLAINED;
 
-	lsk_notes_add(notes, "%s lost %s%s in %s%s%s%s%s. %s See --message %s.",
-		      COUNT(group->messages), TIME(group->cause_ns),
+	lsk_notes_add(notes, "%s message%s lost %s%s in %s%s%s%s%s. %s See --message %s.",
+		      COUNT(group->messages), group->messages > 1 ? "s" : "", TIME(group->cause_ns),
 		      group->messages > 1 ? " each" : "", stage, known ? ": " : "",
 		      known ? group->cause->name : "", place ? ", mostly at " : "", place ?: "",
 		      advice_for(tail, group->cause), id);
-	free(place);
-	free(id);
 }
 
-static void summary_tell(const struct lsk_tail *tail, lsk_notes *notes)
+static void summary_describe(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	const struct lsk_tail_stage *stage = &tail->stages.items[tail->by_growth[0]];
 
@@ -129,25 +124,24 @@ static void summary_tell(const struct lsk_tail *tail, lsk_notes *notes)
 		      stage->name, TIME(stage->typical_ns), TIME(stage->slow_ns));
 }
 
-static void findings_tell(const struct lsk_tail *tail, lsk_notes *notes)
+static void findings_describe(const struct lsk_tail *tail, lsk_notes *notes)
 {
 	uint64_t typical = tail->messages->list.count - tail->slow.count;
 
-	for (size_t i = 0; i < LSK_MIN(tail->traits.count, TRAITS_TOLD); i++) {
+	for (size_t i = 0; i < LSK_MIN(tail->traits.count, TRAITS_SHOWN); i++) {
 		const struct lsk_trait *trait = &tail->traits.items[i];
-		char *text = lsk_trait_format(tail, trait);
+		g_autofree char *text = lsk_trait_format(tail, trait);
 
-		lsk_notes_add(notes,
-			      "A message is more often slow if %s: that fits %s of the %s slow "
-			      "ones, and %.3g%% of the rest.",
-			      text, COUNT(trait->slow), COUNT(tail->slow.count),
-			      100.0 * (double)trait->typical / (double)typical);
-		free(text);
+		lsk_notes_add(
+			notes,
+			"A message is more often slow if %s: that is true of %s of the %s slow ones, and of %.3g%% of the rest.",
+			text, COUNT(trait->slow), COUNT(tail->slow.count),
+			100.0 * (double)trait->typical / (double)typical);
 	}
-	for (size_t i = 0; i < LSK_MIN(tail->sites.count, SITES_TOLD); i++) {
+	for (size_t i = 0; i < LSK_MIN(tail->sites.count, SITES_SHOWN); i++) {
 		const struct lsk_tail_site *site = &tail->sites.items[i];
 		const char *event = tail->description->events[site->event].name;
-		const struct lsk_event_meaning *meaning = lsk_event_meaning_find(event);
+		const struct lsk_event_cost *cost = lsk_event_cost_find(event);
 		char *place;
 
 		if (!site->significant)
@@ -157,8 +151,8 @@ static void findings_tell(const struct lsk_tail *tail, lsk_notes *notes)
 			      "Slow %s stages %s %s %s: %s samples of %s in %s messages, where "
 			      "typical ones would have %.1f.",
 			      tail->messages->stages.list.items[site->stage],
-			      meaning ? meaning->verb : "stand out", site->exact ? "at" : "near",
-			      place, COUNT(site->samples[1]), event, COUNT(site->slow_messages),
+			      cost ? cost->verb : "stand out", site->exact ? "at" : "near", place,
+			      COUNT(site->samples[1]), event, COUNT(site->slow_messages),
 			      (double)site->samples[1] - site->excess);
 		free(place);
 	}
@@ -175,8 +169,8 @@ void lsk_tail_verdict(const struct lsk_tail *tail, lsk_notes *notes)
 			COUNT(flight->slow), TIME((double)tail->description->flight_over_ns),
 			COUNT(flight->slow_kept),
 			flight->full ?
-				"It reached its bound: raise --max-size or --keep-over." :
-				"The others were no longer, or not yet, held when it was written.");
+				"The file reached its size limit: raise --max-size or --keep-over." :
+				"The others were not in the recorder's buffer when the file was written.");
 		if (!tail->slow.count)
 			return;
 	}
@@ -198,13 +192,13 @@ void lsk_tail_verdict(const struct lsk_tail *tail, lsk_notes *notes)
 		return;
 	}
 
-	summary_tell(tail, notes);
-	for (size_t i = 0; i < LSK_MIN(tail->groups.count, GROUPS_TOLD); i++) {
+	summary_describe(tail, notes);
+	for (size_t i = 0; i < LSK_MIN(tail->groups.count, GROUPS_SHOWN); i++) {
 		/* The small ones are in the table. */
 		if (!i || 20 * tail->groups.items[i].messages >= tail->examined[1])
-			group_tell(tail, &tail->groups.items[i], notes);
+			group_describe(tail, &tail->groups.items[i], notes);
 	}
-	findings_tell(tail, notes);
+	findings_describe(tail, notes);
 }
 
 static void capture_limits(const struct lsk_tail *tail, lsk_notes *notes)
@@ -239,9 +233,9 @@ static void capture_limits(const struct lsk_tail *tail, lsk_notes *notes)
 			      "There are no samples and no counters, so cache misses and the "
 			      "code that ran are unknown.");
 	if (tail->messages->counters.list.count && !tail->has_kernel_events)
-		lsk_notes_add(notes,
-			      "The stamps' counters are not shown, as only the scheduler's events "
-			      "can tell that they counted one thread.");
+		lsk_notes_add(
+			notes,
+			"The stamps' counters are not shown, because without the scheduler's events they may include other threads.");
 	if (tail->options.focus)
 		return;
 	lsk_vec_for_each(stage, &tail->stages) {
@@ -276,16 +270,16 @@ void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes)
 	else
 		lsk_notes_add(
 			notes,
-			"Timestamps alone tell which stage grew. Whether interrupts, page "
+			"Timestamps alone show only which stage grew. Whether interrupts, page "
 			"faults, preemption, blocking or cache misses took the time is unknown; "
 			"'lowskid record' can tell.");
 
 	lsk_vec_for_each(cause, &tail->causes) {
 		if ((*cause)->kind == LSK_CAUSE_CACHE || (*cause)->kind == LSK_CAUSE_BRANCH)
-			lsk_notes_add(notes,
-				      "The time of %s is not measured: it is the growth that "
-				      "their number is enough to explain.",
-				      (*cause)->name);
+			lsk_notes_add(
+				notes,
+				"The time of %s is not measured but estimated, from their number and the most that one can cost.",
+				(*cause)->name);
 	}
 	if (tail->options.focus)
 		return;
@@ -297,8 +291,8 @@ void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes)
 	if (tail->slow.count && tail->episodes < 10)
 		lsk_notes_add(
 			notes,
-			"The slow messages come in %" PRIu64 " separate run%s, which is "
-			"little to find a pattern in. Record for longer, or lower --percentile.",
+			"The slow messages come in %" PRIu64
+			" separate run%s, too few to find a pattern in. Record for longer, or lower --percentile.",
 			tail->episodes, tail->episodes == 1 ? "" : "s");
 	if (tail->messages->incomplete)
 		lsk_notes_add(notes,
@@ -310,17 +304,17 @@ void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes)
 void lsk_messages_warnings(const struct lsk_messages *messages, lsk_notes *notes)
 {
 	if (messages->dropped)
-		lsk_notes_add(notes,
-			      "%s stamps found their ring full, and the tail may be worse than "
-			      "it looks; raise 'slots' in lsk_stamp_config",
-			      COUNT(messages->dropped));
+		lsk_notes_add(
+			notes,
+			"%s stamps were dropped because their ring was full, so the tail may be worse than it looks; raise 'slots' in lsk_stamp_config",
+			COUNT(messages->dropped));
 	if (messages->unreached)
 		lsk_notes_add(
 			notes,
 			"the recorder could not reach %s stamp rings, whose messages are missing",
 			COUNT(messages->unreached));
 	if (messages->invalid)
-		lsk_notes_add(notes, "%s stamps made no sense, and messages may be missing there",
+		lsk_notes_add(notes, "%s stamps were corrupt, and messages may be missing there",
 			      COUNT(messages->invalid));
 	if (messages->disordered)
 		lsk_notes_add(notes,
@@ -328,10 +322,10 @@ void lsk_messages_warnings(const struct lsk_messages *messages, lsk_notes *notes
 			      "thread stamps a message after handing it over",
 			      COUNT(messages->disordered));
 	if (messages->early)
-		lsk_notes_add(notes,
-			      "%s arrival times lie after the stamp that gave them, and count as "
-			      "no wait; is their clock the one named?",
-			      COUNT(messages->early));
+		lsk_notes_add(
+			notes,
+			"%s arrival times lie after the stamp that gave them, and count as no wait; check the clock that lsk_stamp_begin_at() is given",
+			COUNT(messages->early));
 	if (messages->ambiguous)
 		lsk_notes_add(notes,
 			      "%s stamps fit several messages in flight; give those different ids",
@@ -346,10 +340,11 @@ void lsk_tail_warnings(const struct lsk_tail *tail, lsk_notes *notes)
 			      "the kernel found the CPUs' TSCs not in step, so times that span "
 			      "two CPUs may be wrong");
 	if (tail->contradicted)
-		lsk_notes_add(notes,
-			      "%s times a thread stamped while kernel events have it off its CPU: "
-			      "it ran outside the recorded CPUs, or the TSCs are not in step",
-			      COUNT(tail->contradicted));
+		lsk_notes_add(
+			notes,
+			"%s stamps come from a thread that the kernel events show as off its CPU: "
+			"it ran outside the recorded CPUs, or the TSCs are not in step",
+			COUNT(tail->contradicted));
 	if (tail->options.focus ? tail->focus_lost_events : tail->with_lost_events)
 		lsk_notes_add(notes,
 			      "kernel events were lost inside %s %s, and that time is unexplained; "
@@ -360,7 +355,7 @@ void lsk_tail_warnings(const struct lsk_tail *tail, lsk_notes *notes)
 
 char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages)
 {
-	const char *why = "some stamps made no sense";
+	const char *why = "some stamps were corrupt";
 
 	if (gate->passed || gate->exceeded)
 		return lsk_format("%s is %s: it is %s", gate->text,

@@ -28,7 +28,7 @@ enum lsk_topdown_class {
 struct lsk_stage_counts {
 	uint64_t passes;
 	uint64_t left_out; /* The other passes. */
-	/* Those ran for so much longer than is typical that @means would be too low for all. */
+	/* Those ran so much longer than usual that @means would understate the stage. */
 	bool biased;
 	double means[LSK_COUNTERS_MAX];
 	double topdown_percent[LSK_CLASSES]; /* Not a number without the counters for it. */
@@ -49,7 +49,7 @@ struct lsk_cause {
 	char *name;
 	uint32_t index;
 	uint64_t messages; /* The slow ones that it added time to. */
-	double ns;	   /* In all of them, beyond what it takes of as many typical ones. */
+	double ns;	   /* Its time in all of them, less that in as many typical ones. */
 	/* The code that faulted or blocked for longest, or NULL. */
 	const struct lsk_frame *where;
 };
@@ -57,7 +57,7 @@ struct lsk_cause {
 struct lsk_slow_message {
 	const struct lsk_message *message;
 	int stage; /* The one that grew most. */
-	/* What added most to that stage. NULL if there were too many slow messages to ask. */
+	/* What added most to that stage. NULL if there were too many slow messages to examine. */
 	const struct lsk_cause *cause;
 	double cause_ns;
 };
@@ -80,7 +80,7 @@ enum lsk_trait_kind {
 	LSK_TRAIT_CPU,	  /* It passed CPU @value. */
 	LSK_TRAIT_LARGE,  /* @tag is @bound or more. */
 	LSK_TRAIT_SMALL,  /* @tag is @bound or less. */
-	LSK_TRAIT_PERIOD, /* It is one of every @value, which on average come @ns apart. */
+	LSK_TRAIT_PERIOD, /* It is every @value-th message; those come @ns apart on average. */
 };
 
 /* Something that the slow messages have more often than chance would explain. */
@@ -92,7 +92,7 @@ struct lsk_trait {
 	double bound;
 	uint64_t slow; /* How many have it. */
 	uint64_t typical;
-	double log_chance; /* Corrected for everything else that was tried. */
+	double log_chance; /* Its p-value, corrected for multiple comparisons. */
 };
 
 /* The samples of one event at one instruction, in one stage. */
@@ -120,7 +120,7 @@ struct lsk_timeline_part {
 	uint32_t thread;
 	int cpu;
 	const struct lsk_cause *cause;
-	double at_ns; /* Not a number for what fills the time between a stage's events. */
+	double at_ns; /* NAN for the time between a stage's events. */
 	double ns;
 	uint64_t address; /* Of a page fault. */
 	const struct lsk_frame *where;
@@ -137,7 +137,7 @@ struct lsk_tail_options {
 	double percentile;
 	uint64_t over_ns; /* With @by_time, it replaces @percentile. */
 	bool by_time;
-	const struct lsk_message *focus; /* To get the timeline of, or NULL. */
+	const struct lsk_message *focus; /* The message of --message, or NULL. */
 };
 
 struct lsk_tail {
@@ -146,7 +146,7 @@ struct lsk_tail {
 	struct lsk_tail_options options;
 
 	struct lsk_distribution whole;
-	uint64_t slow_ticks; /* The least that is slow. */
+	uint64_t slow_ticks; /* The lowest latency that counts as slow. */
 	double typical_ns;
 	double slow_ns;
 	LSK_VEC(struct lsk_tail_stage) stages; /* In the order that messages pass them. */
@@ -163,8 +163,7 @@ struct lsk_tail {
 	uint64_t with_smi;
 	uint64_t with_frequency_change;
 	bool focus_lost_events;
-	uint64_t
-		contradicted; /* Times that a thread stamped while its events have it off its CPU. */
+	uint64_t contradicted; /* Stamps from a thread that the kernel events have off its CPU. */
 
 	LSK_VEC(struct lsk_cause *) all_causes;
 	LSK_VEC(struct lsk_cause *) causes; /* Those that added time, largest first. */

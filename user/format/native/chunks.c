@@ -23,7 +23,7 @@ static int header_check(const struct lsk_input *input, struct lsk_file_header *h
 	return 0;
 }
 
-static bool chunk_header_is_sound(const struct lsk_chunk_header *header)
+static bool chunk_header_is_valid(const struct lsk_chunk_header *header)
 {
 	uint32_t crc = crc32(0, (const Bytef *)header, offsetof(struct lsk_chunk_header, crc));
 
@@ -40,7 +40,7 @@ static const char *chunk_index(struct lsk_chunks *chunks, uint64_t *offset)
 
 	if (!lsk_input_read(chunks->input, *offset, &header, sizeof(header)))
 		return "is cut short";
-	if (!chunk_header_is_sound(&header))
+	if (!chunk_header_is_valid(&header))
 		return "is damaged";
 	end = *offset + sizeof(header) + header.stored_size;
 	if (end > chunks->input->size)

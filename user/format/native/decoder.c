@@ -9,10 +9,10 @@
 #define WORDS(type) (sizeof(struct type) / sizeof(uint64_t))
 
 /* The records that are one event each. Those of other types have no words here. */
-static const struct simple {
+static const struct single_event {
 	enum lsk_event_type type;
 	size_t words;
-} simples[UINT8_MAX + 1] = {
+} single_events[UINT8_MAX + 1] = {
 	[LSK_RECORD_LOST] = { LSK_EVENT_LOST, WORDS(lsk_record_lost) },
 	[LSK_RECORD_THROTTLE] = { LSK_EVENT_KERNEL, WORDS(lsk_record_timed) },
 	[LSK_RECORD_COUNTS] = { LSK_EVENT_KERNEL, WORDS(lsk_record_counts) },
@@ -129,7 +129,7 @@ static bool batch_scan(struct scan *scan, const struct lsk_record *record)
 	return true;
 }
 
-static bool part_is_sound(const struct lsk_record *part, size_t room)
+static bool part_is_valid(const struct lsk_record *part, size_t room)
 {
 	if (!part->words || part->words > room)
 		return false;
@@ -155,7 +155,7 @@ static bool sample_scan(struct scan *scan, const struct lsk_record *record)
 		return false;
 	for (size_t at = WORDS(lsk_record_sample); at < record->words; at += part->words) {
 		part = (const struct lsk_record *)record_word(record, at);
-		if (!part_is_sound(part, record->words - at))
+		if (!part_is_valid(part, record->words - at))
 			return false;
 		if (part->type == LSK_PART_PEBS)
 			pebs = part;
@@ -174,9 +174,9 @@ static bool sample_scan(struct scan *scan, const struct lsk_record *record)
 	return true;
 }
 
-static bool simple_is_sound(const struct lsk_record *record)
+static bool single_is_valid(const struct lsk_record *record)
 {
-	size_t words = simples[record->type].words;
+	size_t words = single_events[record->type].words;
 
 	if (record->words < words)
 		return false;
@@ -193,7 +193,7 @@ static bool simple_is_sound(const struct lsk_record *record)
 bool lsk_decoder_scan(const struct lsk_decoder *decoder, const struct lsk_record *record,
 		      struct lsk_block *block, struct lsk_reorder *reorder)
 {
-	const struct simple *simple = &simples[record->type];
+	const struct single_event *single = &single_events[record->type];
 	struct scan scan = { decoder, reorder, { .block = block, .record = record } };
 
 	if (record->words >= WORDS(lsk_record_timed))
@@ -204,11 +204,11 @@ bool lsk_decoder_scan(const struct lsk_decoder *decoder, const struct lsk_record
 		return sample_scan(&scan, record);
 
 	/* A later version's type, or its cause of loss. */
-	if (!simple->words || (record->type == LSK_RECORD_LOST && record->arg >= LSK_LOSS_KINDS))
+	if (!single->words || (record->type == LSK_RECORD_LOST && record->arg >= LSK_LOSS_KINDS))
 		return true;
-	if (!simple_is_sound(record))
+	if (!single_is_valid(record))
 		return false;
-	scan_emit(&scan, simple->type);
+	scan_emit(&scan, single->type);
 	return true;
 }
 
@@ -301,7 +301,7 @@ static void running_set(struct lsk_decoder *decoder, uint32_t pid, uint32_t tid)
 {
 	uint32_t events = decoder->description->kernel_events;
 
-	/* Without the switches, there is no telling how long it stays true. */
+	/* Without the switches, it is unknown how long that task goes on running. */
 	if (events && !(events & LSK_KEVENT_SCHED))
 		return;
 	decoder->running_pid = pid;

@@ -93,7 +93,7 @@ static void summary_decode(struct lsk_flight_summary *summary, const json_t *jso
 int lsk_flight_summary_read(struct lsk_flight_summary *summary, struct lsk_stream *stream)
 {
 	LSK_VEC(const struct lsk_chunk *) chunks = { 0 };
-	char *text = lsk_alloc(SUMMARY_MAX_BYTES);
+	g_autofree char *text = lsk_alloc(SUMMARY_MAX_BYTES);
 	json_t *json = NULL;
 
 	lsk_stream_for_each_chunk(chunk, stream, LSK_CHUNK_FLIGHT)
@@ -106,12 +106,11 @@ int lsk_flight_summary_read(struct lsk_flight_summary *summary, struct lsk_strea
 	}
 	summary_decode(summary, json);
 	json_decref(json);
-	free(text);
 	lsk_vec_free(&chunks);
 	if (!summary->messages)
 		return lsk_fail(
 			LSK_ERR_DATA,
-			"%s is a flight recording that has lost its counts; 'lowskid export' "
+			"%s is a flight recording whose summary is missing or damaged; 'lowskid export' "
 			"shows what it kept",
 			lsk_stream_name(stream));
 	return 0;

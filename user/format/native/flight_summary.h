@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a flight recording knows of all its messages, kept or not: LSK_CHUNK_FLIGHT. */
+/* The latency histogram of all the messages of a flight recording, kept or not: LSK_CHUNK_FLIGHT. */
 #ifndef LSK_FORMAT_NATIVE_FLIGHT_SUMMARY_H
 #define LSK_FORMAT_NATIVE_FLIGHT_SUMMARY_H
 
@@ -21,7 +21,7 @@ struct lsk_flight_summary {
 	uint64_t least;
 	uint64_t most;
 	uint64_t sample_mask;
-	bool full; /* The file reached its bound, and nothing was kept after that. */
+	bool full; /* The file reached its size limit, and nothing was kept after that. */
 	uint64_t buckets[LSK_FLIGHT_BUCKETS];
 };
 
@@ -37,7 +37,7 @@ int lsk_flight_summary_read(struct lsk_flight_summary *summary, struct lsk_strea
 
 /*
  * The mask only gains bits during a run. Whatever passes the last one also passed each earlier
- * one, so those messages are all in the file, and are an even sample of the whole run.
+ * one, so those messages are all in the file, and are a uniform sample of the whole run.
  */
 static inline bool lsk_flight_is_sampled(const struct lsk_flight_summary *summary, uint64_t id,
 					 uint64_t begin)

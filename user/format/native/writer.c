@@ -100,14 +100,11 @@ int lsk_writer_add_stored(struct lsk_writer *writer, const void *bytes, size_t s
 
 int lsk_writer_add_json(struct lsk_writer *writer, enum lsk_chunk_kind kind, const json_t *object)
 {
-	char *text = json_dumps(object, JSON_COMPACT);
-	int err;
+	g_autofree char *text = json_dumps(object, JSON_COMPACT);
 
 	if (!text)
 		return lsk_fail(LSK_ERR_DATA, "cannot encode the capture's description");
-	err = lsk_writer_add(writer, kind, 0, text, strlen(text));
-	free(text);
-	return err;
+	return lsk_writer_add(writer, kind, 0, text, strlen(text));
 }
 
 uint64_t lsk_writer_size(const struct lsk_writer *writer)

@@ -95,7 +95,7 @@ static int chunk_copy(struct copy *copy, const struct lsk_chunk *chunk)
 		return 0;
 	if (!describes && chunk->kind != LSK_CHUNK_SIDEBAND)
 		return stored_copy(copy, chunk, false);
-	/* What cannot be read here may yet be salvaged by someone else. */
+	/* Wipe a damaged chunk, since someone else might still recover names from it. */
 	if (lsk_chunks_read(&copy->chunks, chunk, lsk_vec_reserve(&copy->bytes, chunk->size)))
 		return stored_copy(copy, chunk, true);
 	return describes ? description_copy(copy, chunk) : sideband_copy(copy, chunk);

@@ -224,7 +224,7 @@ static int records_copy(struct copy *copy, bool damaged)
 static struct lsk_perf_section attrs_copy(struct copy *copy,
 					  const struct lsk_perf_file_header *file)
 {
-	char *attrs = lsk_perf_section_read(copy->input, file->attrs);
+	g_autofree char *attrs = lsk_perf_section_read(copy->input, file->attrs);
 	struct lsk_perf_section section;
 
 	for (uint64_t end = file->attr_size; attrs && end <= file->attrs.size;
@@ -235,13 +235,12 @@ static struct lsk_perf_section attrs_copy(struct copy *copy,
 	}
 	section = (struct lsk_perf_section){ ftello(copy->out), attrs ? file->attrs.size : 0 };
 	fwrite(attrs ?: "", 1, section.size, copy->out);
-	free(attrs);
 	return section;
 }
 
 static struct lsk_perf_section build_ids_copy(struct copy *copy, struct lsk_perf_section from)
 {
-	char *bytes = lsk_perf_section_read(copy->input, from);
+	g_autofree char *bytes = lsk_perf_section_read(copy->input, from);
 	struct lsk_cursor cursor = { .at = bytes, .left = bytes ? from.size : 0 };
 	struct lsk_perf_section to = { ftello(copy->out), 0 };
 	struct lsk_perf_record record;
@@ -253,7 +252,6 @@ static struct lsk_perf_section build_ids_copy(struct copy *copy, struct lsk_perf
 		fwrite(record.body.at, 1, record.body.left, copy->out);
 		to.size += record.header.size;
 	}
-	free(bytes);
 	return to;
 }
 

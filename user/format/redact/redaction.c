@@ -18,15 +18,12 @@ struct lsk_interned *lsk_redaction_record(struct lsk_redaction *redaction,
 	bool maps = event->type == LSK_EVENT_MMAP;
 	const char *text = maps ? event->mmap.path : event->comm.name;
 	size_t size = sizeof(struct key) + strlen(text) + 1;
-	struct key *key = lsk_alloc(size);
-	struct lsk_interned *record;
+	g_autofree struct key *key = lsk_alloc(size);
 
 	*key = (struct key){ event->type, maps ? event->pid : event->tid,
 			     maps ? event->mmap.start : 0 };
 	memcpy(key + 1, text, size - sizeof(*key));
-	record = lsk_intern(&redaction->records, key, size);
-	free(key);
-	return record;
+	return lsk_intern(&redaction->records, key, size);
 }
 
 static struct lsk_interned *path_get(struct lsk_redaction *redaction, const char *path)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which of a file's task names and mappings may go into what is made for others. The other names
+ * Which of a file's task names and mappings may go into an export or a bundle. The other names
  * become LSK_REDACTED_NAME, and the other mappings are left out.
  */
 #ifndef LSK_FORMAT_REDACT_REDACTION_H
@@ -21,7 +21,7 @@ struct lsk_redaction {
 	struct lsk_map processes;  /* Those whose code is kept. */
 };
 
-/* What stands for a LSK_EVENT_COMM or LSK_EVENT_MMAP, and for any other that says the same. */
+/* The key of a LSK_EVENT_COMM or LSK_EVENT_MMAP. Events with the same content share it. */
 struct lsk_interned *lsk_redaction_record(struct lsk_redaction *redaction,
 					  const struct lsk_event *event);
 /* @record may be NULL. */

@@ -24,11 +24,10 @@ void lsk_stamp_encoder_add_ring(struct lsk_stamp_encoder *encoder, uint32_t ring
 				const json_t *description)
 {
 	size_t size = json_dumpb(description, NULL, 0, JSON_COMPACT);
-	char *text = lsk_alloc(size);
+	g_autofree char *text = lsk_alloc(size);
 
 	json_dumpb(description, text, size, JSON_COMPACT);
 	block_add(encoder, LSK_BLOCK_RING, ring, text, size);
-	free(text);
 }
 
 void lsk_stamp_encoder_add_mark(struct lsk_stamp_encoder *encoder, uint64_t tsc)

@@ -54,7 +54,7 @@ static char *line_split(char *line, char **stack)
 	return count;
 }
 
-/* The next line that is neither empty nor a remark. A line that is only a count lost its stack. */
+/* The next line that is neither empty nor a comment. A line that is only a count lost its stack. */
 static int line_next(struct lsk_folded *folded, char **stack, char **count)
 {
 	for (;;) {
@@ -141,7 +141,7 @@ int lsk_folded_next(struct lsk_folded *folded)
 	int status = line_next(folded, &stack, &count);
 
 	if (status <= 0)
-		return status ?: end_check(folded);
+		return status < 0 ? status : end_check(folded);
 	if (!count)
 		return line_refuse(folded, stack);
 	folded->stacks++;
@@ -156,7 +156,8 @@ int lsk_folded_next(struct lsk_folded *folded)
 	}
 	if (!folded->names.count)
 		lsk_vec_push(&folded->names, "[unknown]");
-	return count_take(folded, count) ?: 1;
+	status = count_take(folded, count);
+	return status < 0 ? status : 1;
 }
 
 /* A row of a table can end in a number too, but then after a delimiter or another number. */

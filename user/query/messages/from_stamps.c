@@ -342,7 +342,7 @@ static void losses_take(struct lsk_messages *messages, const struct lsk_stream *
 	messages->cut_short = !description->ended || lsk_stream_damage(stream);
 	messages->unreached = total_of(description, "unreached");
 	messages->invalid = total_of(description, "invalid");
-	/* Once it has reached its bound, a flight recording does not keep even the gaps. */
+	/* Once it has reached its size limit, a flight recording does not keep even the gaps. */
 	if (description->flight_over_ns)
 		messages->dropped = LSK_MAX(messages->dropped, total_of(description, "dropped"));
 }

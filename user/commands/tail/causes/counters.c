@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the counters that stamps read say of each stage. */
+/* The mean counts of each stage, from the counters that stamps read. */
 #include <math.h>
 #include <string.h>
 
 #include "commands/tail/causes/evidence.h"
 
-/* Below this the counters' own reading, which no fence keeps apart, would be much of a stage. */
+/* Below this, the unfenced RDPMC instructions themselves would be much of a stage. */
 #define SLOTS_MIN 500
 /* The part of a stage's time on a CPU that may be missing from its means. */
 #define BIAS_MAX 0.05
@@ -53,17 +53,17 @@ static void topdown_fill(const struct lsk_messages *messages, struct lsk_stage_c
 		percent[i] = NAN;
 }
 
-static void subject_count(const struct lsk_evidence *evidence, const struct lsk_subject *subject,
-			  struct stage_ticks *ticks)
+static void examined_count(const struct lsk_evidence *evidence, const struct lsk_examined *examined,
+			   struct stage_ticks *ticks)
 {
 	const struct lsk_tail *tail = evidence->tail;
-	const struct lsk_window *window = subject->windows;
+	const struct lsk_window *window = examined->windows;
 	struct lsk_step_cursor cursor = { 0 };
 
-	lsk_step_cursor_init(&cursor, tail->messages, subject->message);
+	lsk_step_cursor_init(&cursor, tail->messages, examined->message);
 	for (; lsk_step_cursor_next(&cursor); window++) {
 		double rest = (double)lsk_window_rest(evidence, window);
-		int stage = cursor.step->stage, slow = !!subject->slow;
+		int stage = cursor.step->stage, slow = !!examined->slow;
 		struct lsk_stage_counts *counts = &lsk_tail_stage_find(tail, stage)->counts[slow];
 
 		if (cursor.step->flags & LSK_STEP_QUEUED)
@@ -80,7 +80,7 @@ static void subject_count(const struct lsk_evidence *evidence, const struct lsk_
 	}
 }
 
-/* The longer a pass runs, the likelier it is to lose its CPU, so those left out are no fair sample. */
+/* The longer a pass runs, the likelier it is to lose its CPU, so those left out are a biased sample. */
 static bool counts_are_biased(const struct lsk_tail_stage *stage, const struct stage_ticks *ticks,
 			      int slow)
 {
@@ -93,13 +93,13 @@ static bool counts_are_biased(const struct lsk_tail_stage *stage, const struct s
 	return stage->counts[slow].passes && excess > BIAS_MAX * ticks->counted[slow];
 }
 
-void lsk_evidence_weigh_counters(struct lsk_evidence *evidence)
+void lsk_evidence_average_counters(struct lsk_evidence *evidence)
 {
 	struct lsk_tail *tail = evidence->tail;
 	struct stage_ticks ticks[LSK_STAGES_MAX] = { 0 };
 
-	for (size_t i = 0; tail->messages->counters.list.count && i < evidence->subjects.count; i++)
-		subject_count(evidence, &evidence->subjects.items[i], ticks);
+	for (size_t i = 0; tail->messages->counters.list.count && i < evidence->examined.count; i++)
+		examined_count(evidence, &evidence->examined.items[i], ticks);
 	lsk_vec_for_each(stage, &tail->stages) {
 		for (int slow = 0; slow < 2; slow++) {
 			struct lsk_stage_counts *counts = &stage->counts[slow];

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/containers/intern.h"
+#include "base/containers/search.h"
 #include "query/span_names.h"
 
 /* These bound the memory. Past them, messages are picked at random. */
@@ -25,28 +25,28 @@ struct track {
 	const struct lsk_frame *left_at; /* @blocked_at, once the thread has left its CPU. */
 };
 
-/* What happened on a CPU at some time within a stretch, and has no duration of its own. */
-enum note_kind {
-	NOTE_LOSS,
-	NOTE_SMI,
-	NOTE_FREQUENCY,
+/* Something that happened on a CPU at an unknown time within an interval. */
+enum marker_kind {
+	MARKER_LOSS,
+	MARKER_SMI,
+	MARKER_FREQUENCY,
 };
 
-struct note {
-	enum note_kind kind;
+struct marker {
+	enum marker_kind kind;
 	int cpu;
 	uint64_t from;
 	uint64_t until;
 };
 
-struct gathering {
+struct pass {
 	struct lsk_evidence *evidence;
 	struct lsk_symbols *symbols;
 	struct lsk_map tracks;	       /* By thread id. */
 	struct lsk_intern span_causes; /* By what a cause's name depends on. */
 	struct lsk_map places;	       /* By cause and frame: the slow messages' ticks. */
 	struct lsk_map best_places;    /* By cause: the most of those. */
-	LSK_VEC(struct note) notes;
+	LSK_VEC(struct marker) markers;
 };
 
 struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cause_kind kind,
@@ -81,41 +81,41 @@ uint64_t lsk_window_rest(const struct lsk_evidence *evidence, const struct lsk_w
 	return rest;
 }
 
-static void subjects_pick(struct lsk_evidence *evidence)
+static void examined_pick(struct lsk_evidence *evidence)
 {
 	struct lsk_tail *tail = evidence->tail;
 	const struct lsk_messages *messages = tail->messages;
 	const double most[2] = { TYPICAL_WINDOWS_MAX, SLOW_WINDOWS_MAX };
 	struct lsk_slow_message *next_slow = tail->slow.items;
-	uint64_t steps[2] = { 1, 1 }, bars[2];
+	uint64_t steps[2] = { 1, 1 }, cutoffs[2];
 	size_t nr_windows = 0;
 
 	lsk_vec_for_each(message, &messages->list)
 		steps[lsk_tail_is_slow(tail, message)] +=
 			lsk_message_path(messages, message)->nr_steps;
 	for (int slow = 0; slow < 2; slow++)
-		bars[slow] = (uint64_t)(LSK_MIN(most[slow] / (double)steps[slow], 1) * 0x1p32);
+		cutoffs[slow] = (uint64_t)(LSK_MIN(most[slow] / (double)steps[slow], 1) * 0x1p32);
 
 	lsk_vec_for_each(message, &messages->list) {
 		bool slow = lsk_tail_is_slow(tail, message);
-		struct lsk_subject subject = { message, slow ? next_slow++ : NULL, NULL };
+		struct lsk_examined examined = { message, slow ? next_slow++ : NULL, NULL };
 
-		/* Not every n-th, which could keep step with the messages' own pattern. */
+		/* Not every n-th, which could alias with the messages' own pattern. */
 		if (lsk_hash_u64(lsk_hash_u64(message - messages->list.items)) >> 32 >=
-			    bars[slow] &&
+			    cutoffs[slow] &&
 		    message != tail->options.focus)
 			continue;
-		lsk_vec_push(&evidence->subjects, subject);
+		lsk_vec_push(&evidence->examined, examined);
 		nr_windows += lsk_message_path(messages, message)->nr_steps;
 		tail->examined[slow]++;
 	}
 
 	lsk_vec_reserve(&evidence->windows, nr_windows);
-	lsk_vec_for_each(subject, &evidence->subjects) {
+	lsk_vec_for_each(examined, &evidence->examined) {
 		struct lsk_step_cursor cursor;
 
-		subject->windows = evidence->windows.items + evidence->windows.count;
-		lsk_step_cursor_init(&cursor, messages, subject->message);
+		examined->windows = evidence->windows.items + evidence->windows.count;
+		lsk_step_cursor_init(&cursor, messages, examined->message);
 		while (lsk_step_cursor_next(&cursor)) {
 			uint64_t end = cursor.start + cursor.ticks;
 
@@ -124,8 +124,8 @@ static void subjects_pick(struct lsk_evidence *evidence)
 							  .start = cursor.start,
 							  .end = end,
 							  .read_end = end + cursor.read_delay,
-							  .subject = subject -
-								     evidence->subjects.items });
+							  .examined = examined -
+								      evidence->examined.items });
 		}
 	}
 }
@@ -138,35 +138,34 @@ static int window_compare(const void *a, const void *b)
 	return LSK_COMPARE(first->start, second->start) ?: LSK_COMPARE(first, second);
 }
 
-static void tracks_build(struct gathering *gathering)
+static void tracks_build(struct pass *pass)
 {
-	const struct lsk_messages *messages = gathering->evidence->tail->messages;
+	const struct lsk_messages *messages = pass->evidence->tail->messages;
 
-	lsk_vec_for_each(window, &gathering->evidence->windows) {
+	lsk_vec_for_each(window, &pass->evidence->windows) {
 		uint32_t tid = messages->threads.items[window->step->thread].tid;
-		struct lsk_map_entry *entry;
 		struct track *track;
 
 		if (!tid || tid == LSK_ID_HIDDEN)
 			continue;
-		entry = lsk_map_insert(&gathering->tracks, tid);
-		if (!entry->pointer)
-			entry->pointer = lsk_alloc(sizeof(*track));
-		track = entry->pointer;
+		track = lsk_map_object(&pass->tracks, tid, sizeof(*track));
 		lsk_vec_push(&track->windows, window);
 	}
-	lsk_map_for_each(entry, &gathering->tracks)
+	lsk_map_for_each(entry, &pass->tracks)
 		lsk_vec_sort(&((struct track *)entry->pointer)->windows, window_compare);
 }
 
-static struct track *track_find(const struct gathering *gathering, uint32_t tid)
+static void track_free(void *pointer)
 {
-	const struct lsk_map_entry *entry = lsk_map_find(&gathering->tracks, tid);
+	struct track *track = pointer;
 
-	return entry ? entry->pointer : NULL;
+	lsk_vec_free(&track->windows);
+	lsk_vec_free(&track->spans.open);
+	lsk_vec_free(&track->samples.open);
+	free(track);
 }
 
-/* Leaves open the windows that reach into the time from @start to @end. */
+/* Keeps open the windows that overlap the time from @start to @end. */
 static void sweep_advance(struct sweep *sweep, const struct track *track, uint64_t start,
 			  uint64_t end)
 {
@@ -181,23 +180,22 @@ static void sweep_advance(struct sweep *sweep, const struct track *track, uint64
 	sweep->open.count = kept;
 }
 
-static struct lsk_cause *span_cause(struct gathering *gathering, const struct lsk_span *span)
+static struct lsk_cause *span_cause(struct pass *pass, const struct lsk_span *span)
 {
 	/* A task may be renamed, and its id used again. Names are interned. */
 	const char *other =
-		span->other ? lsk_symbols_thread_name(gathering->symbols, span->other) : NULL;
+		span->other ? lsk_symbols_thread_name(pass->symbols, span->other) : NULL;
 	const uint64_t key[] = { span->kind,	  span->flags & ~LSK_SPAN_FIRST,
 				 span->arg,	  span->other,
 				 span->other_pid, (uintptr_t)other };
-	struct lsk_interned *entry = lsk_intern(&gathering->span_causes, key, sizeof(key));
+	struct lsk_interned *entry = lsk_intern(&pass->span_causes, key, sizeof(key));
 
 	if (!entry->value) {
 		enum lsk_cause_kind kind;
-		char *name = lsk_span_cause_name(span, gathering->evidence->tail->description,
-						 gathering->symbols, &kind);
+		g_autofree char *name = lsk_span_cause_name(span, pass->evidence->tail->description,
+							    pass->symbols, &kind);
 
-		entry->value = lsk_evidence_cause(gathering->evidence, kind, name);
-		free(name);
+		entry->value = lsk_evidence_cause(pass->evidence, kind, name);
 	}
 	return entry->value;
 }
@@ -215,12 +213,12 @@ static void share_add(struct lsk_evidence *evidence, struct lsk_window *window, 
 	window->shares = evidence->shares.count;
 }
 
-static void place_add(struct gathering *gathering, struct lsk_cause *cause,
-		      const struct lsk_frame *frame, uint64_t ticks)
+static void place_add(struct pass *pass, struct lsk_cause *cause, const struct lsk_frame *frame,
+		      uint64_t ticks)
 {
 	uint64_t key = (uint64_t)cause->index << 32 | frame->id;
-	uint64_t total = lsk_map_insert(&gathering->places, key)->number += ticks;
-	struct lsk_map_entry *best = lsk_map_insert(&gathering->best_places, cause->index);
+	uint64_t total = lsk_map_insert(&pass->places, key)->number += ticks;
+	struct lsk_map_entry *best = lsk_map_insert(&pass->best_places, cause->index);
 
 	if (total > best->number) {
 		best->number = total;
@@ -228,13 +226,13 @@ static void place_add(struct gathering *gathering, struct lsk_cause *cause,
 	}
 }
 
-static void window_charge(struct gathering *gathering, const struct track *track,
-			  struct lsk_window *window, const struct lsk_span *span)
+static void window_charge(struct pass *pass, const struct track *track, struct lsk_window *window,
+			  const struct lsk_span *span)
 {
-	struct lsk_evidence *evidence = gathering->evidence;
-	const struct lsk_subject *subject = &evidence->subjects.items[window->subject];
+	struct lsk_evidence *evidence = pass->evidence;
+	const struct lsk_examined *examined = &evidence->examined.items[window->examined];
 	double ns_per_tick = evidence->tail->messages->ns_per_tick;
-	bool in_focus = subject->message == evidence->tail->options.focus;
+	bool in_focus = examined->message == evidence->tail->options.focus;
 	uint64_t start = LSK_MAX(span->start, window->start);
 	uint64_t end = LSK_MIN(span->end, window->end);
 	const struct lsk_frame *where = NULL;
@@ -258,16 +256,16 @@ static void window_charge(struct gathering *gathering, const struct track *track
 	if (span->kind == LSK_SPAN_RUNNING)
 		return;
 
-	cause = span_cause(gathering, span);
+	cause = span_cause(pass, span);
 	share_add(evidence, window, cause->index, end - start);
-	if (!subject->slow && !in_focus)
+	if (!examined->slow && !in_focus)
 		return;
 	if (cause->kind == LSK_CAUSE_FAULT)
-		where = lsk_symbols_frame(gathering->symbols, span->pid, span->ip);
+		where = lsk_symbols_frame(pass->symbols, span->pid, span->ip);
 	else if (cause->kind == LSK_CAUSE_BLOCKED)
 		where = track->left_at;
-	if (where && subject->slow)
-		place_add(gathering, cause, where, end - start);
+	if (where && examined->slow)
+		place_add(pass, cause, where, end - start);
 	if (in_focus)
 		lsk_vec_push(
 			&evidence->focus,
@@ -275,7 +273,7 @@ static void window_charge(struct gathering *gathering, const struct track *track
 				window,
 				{ .cpu = span->cpu,
 				  .cause = cause,
-				  .at_ns = (double)(start - subject->message->begin) * ns_per_tick,
+				  .at_ns = (double)(start - examined->message->begin) * ns_per_tick,
 				  .ns = (double)(end - start) * ns_per_tick,
 				  .address = cause->kind == LSK_CAUSE_FAULT ? span->address : 0,
 				  .where = where } });
@@ -283,12 +281,12 @@ static void window_charge(struct gathering *gathering, const struct track *track
 
 static void span_take(void *context, const struct lsk_span *span)
 {
-	struct gathering *gathering = context;
-	struct track *track = track_find(gathering, span->tid);
+	struct pass *pass = context;
+	struct track *track = lsk_map_pointer(&pass->tracks, span->tid);
 
 	if (span->kind == LSK_SPAN_LOST && (span->flags & LSK_SPAN_FIRST))
-		lsk_vec_push(&gathering->notes,
-			     (struct note){ NOTE_LOSS, span->cpu, span->start, span->end });
+		lsk_vec_push(&pass->markers,
+			     (struct marker){ MARKER_LOSS, span->cpu, span->start, span->end });
 	if (!track)
 		return;
 	if (span->kind == LSK_SPAN_BLOCKED) {
@@ -297,18 +295,18 @@ static void span_take(void *context, const struct lsk_span *span)
 	}
 	sweep_advance(&track->spans, track, span->start, span->end);
 	lsk_vec_for_each(window, &track->spans.open)
-		window_charge(gathering, track, *window, span);
+		window_charge(pass, track, *window, span);
 }
 
-/* The innermost frame that is the program's own doing, rather than the kernel's or libc's. */
-static void block_take(struct gathering *gathering, const struct lsk_event *event)
+/* The innermost frame in the program, rather than in the kernel or libc. */
+static void block_take(struct pass *pass, const struct lsk_event *event)
 {
-	struct track *track = track_find(gathering, event->tid);
+	struct track *track = lsk_map_pointer(&pass->tracks, event->tid);
 	const struct lsk_stack *stack;
 
 	if (!track)
 		return;
-	stack = lsk_symbols_stack(gathering->symbols, event);
+	stack = lsk_symbols_stack(pass->symbols, event);
 	track->blocked_at = NULL;
 	track->blocked_time = event->time;
 	for (size_t i = 0; i < stack->depth; i++) {
@@ -328,7 +326,7 @@ static void hit_add(struct lsk_evidence *evidence, struct lsk_window *window,
 	struct lsk_hit *hit = NULL;
 	unsigned int looked = 0;
 
-	/* A stack that comes twice in the list costs only room, unlike a search of it all. */
+	/* Search only the head of the list. A duplicate costs memory, but changes no sum. */
 	lsk_window_for_each(known, evidence, window, hits) {
 		if (known->stack == stack && known->event == sample->event)
 			hit = known;
@@ -348,9 +346,9 @@ static void hit_add(struct lsk_evidence *evidence, struct lsk_window *window,
 	hit->exact &= sample->exact;
 }
 
-static void sample_take(struct gathering *gathering, const struct lsk_event *event)
+static void sample_take(struct pass *pass, const struct lsk_event *event)
 {
-	struct track *track = track_find(gathering, event->tid);
+	struct track *track = lsk_map_pointer(&pass->tracks, event->tid);
 	const struct lsk_stack *stack = NULL;
 
 	if (!track || event->sample.guest)
@@ -361,74 +359,67 @@ static void sample_take(struct gathering *gathering, const struct lsk_event *eve
 		if (((*window)->step->flags & LSK_STEP_QUEUED) || event->time >= (*window)->end)
 			continue;
 		if (!stack)
-			stack = lsk_symbols_stack(gathering->symbols, event);
-		hit_add(gathering->evidence, *window, &event->sample, stack);
+			stack = lsk_symbols_stack(pass->symbols, event);
+		hit_add(pass->evidence, *window, &event->sample, stack);
 	}
 }
 
-static void note_take(struct gathering *gathering, const struct lsk_event *event)
+static void marker_take(struct pass *pass, const struct lsk_event *event)
 {
 	const struct lsk_record_frequency *frequency = (const void *)event->kernel.record;
 	const struct lsk_record_smi *smi = (const void *)event->kernel.record;
 
 	if (event->kernel.type == LSK_RECORD_SMI)
-		lsk_vec_push(&gathering->notes,
-			     (struct note){ NOTE_SMI, event->cpu, smi->since, event->time });
+		lsk_vec_push(&pass->markers,
+			     (struct marker){ MARKER_SMI, event->cpu, smi->since, event->time });
 	else if (event->kernel.type == LSK_RECORD_FREQUENCY)
-		lsk_vec_push(&gathering->notes, (struct note){ NOTE_FREQUENCY, (int)frequency->cpu,
-							       event->time, event->time });
+		lsk_vec_push(&pass->markers, (struct marker){ MARKER_FREQUENCY, (int)frequency->cpu,
+							      event->time, event->time });
 }
 
-static int note_compare(const void *a, const void *b)
+static int marker_compare(const void *a, const void *b)
 {
-	const struct note *first = a, *second = b;
+	const struct marker *first = a, *second = b;
 
 	if (first->kind != second->kind)
 		return LSK_COMPARE(first->kind, second->kind);
 	return LSK_COMPARE(first->cpu, second->cpu) ?: LSK_COMPARE(first->until, second->until);
 }
 
-static bool window_has_note(const struct gathering *gathering, const struct lsk_window *window,
-			    enum note_kind kind)
+static bool window_has_marker(const struct pass *pass, const struct lsk_window *window,
+			      enum marker_kind kind)
 {
-	const struct note wanted = { kind, window->step->cpu, 0, window->start };
-	const struct note *notes = gathering->notes.items;
-	size_t low = 0, high = gathering->notes.count;
+	const struct marker wanted = { kind, window->step->cpu, 0, window->start };
+	const struct marker *markers = pass->markers.items;
+	size_t low =
+		lsk_count_before(i, pass->markers.count, marker_compare(&markers[i], &wanted) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (note_compare(&notes[middle], &wanted) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < gathering->notes.count && notes[low].kind == kind &&
-	       notes[low].cpu == wanted.cpu && notes[low].from < window->end;
+	return low < pass->markers.count && markers[low].kind == kind &&
+	       markers[low].cpu == wanted.cpu && markers[low].from < window->end;
 }
 
-static void doubts_count(struct gathering *gathering)
+static void caveats_count(struct pass *pass)
 {
-	struct lsk_tail *tail = gathering->evidence->tail;
+	struct lsk_tail *tail = pass->evidence->tail;
 
-	lsk_vec_sort(&gathering->notes, note_compare);
-	lsk_vec_for_each(subject, &gathering->evidence->subjects) {
-		uint32_t nr_steps = lsk_message_path(tail->messages, subject->message)->nr_steps;
+	lsk_vec_sort(&pass->markers, marker_compare);
+	lsk_vec_for_each(examined, &pass->evidence->examined) {
+		uint32_t nr_steps = lsk_message_path(tail->messages, examined->message)->nr_steps;
 		bool lost = false, unseen = false, smi = false, frequency = false;
 
 		for (uint32_t i = 0; i < nr_steps; i++) {
-			const struct lsk_window *window = &subject->windows[i];
+			const struct lsk_window *window = &examined->windows[i];
 
 			lost |= (window->flags & LSK_WINDOW_LOST) ||
-				window_has_note(gathering, window, NOTE_LOSS);
+				window_has_marker(pass, window, MARKER_LOSS);
 			unseen |= !(window->step->flags & LSK_STEP_QUEUED) &&
 				  window->seen < window->end - window->start;
-			smi |= window_has_note(gathering, window, NOTE_SMI);
-			frequency |= window_has_note(gathering, window, NOTE_FREQUENCY);
+			smi |= window_has_marker(pass, window, MARKER_SMI);
+			frequency |= window_has_marker(pass, window, MARKER_FREQUENCY);
 		}
-		if (subject->message == tail->options.focus)
+		if (examined->message == tail->options.focus)
 			tail->focus_lost_events = lost;
-		if (!subject->slow)
+		if (!examined->slow)
 			continue;
 		tail->with_lost_events += lost;
 		tail->with_unseen_time += unseen && !lost;
@@ -444,45 +435,37 @@ static void event_take(void *context, const struct lsk_event *event)
 	else if (event->type == LSK_EVENT_BLOCK)
 		block_take(context, event);
 	else if (event->type == LSK_EVENT_KERNEL)
-		note_take(context, event);
+		marker_take(context, event);
 }
 
 void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
 			 struct lsk_reader *reader)
 {
-	struct gathering gathering = { .evidence = evidence };
+	struct pass pass = { .evidence = evidence };
 
 	*evidence = (struct lsk_evidence){ .tail = tail };
-	subjects_pick(evidence);
+	examined_pick(evidence);
 	if (!reader)
 		return;
 
-	gathering.symbols = reader->symbols;
+	pass.symbols = reader->symbols;
 	tail->has_kernel_events = tail->description->kernel_events & LSK_KEVENT_SCHED;
-	tracks_build(&gathering);
-	lsk_reader_run(reader, &(struct lsk_tool){ &gathering, LSK_EVENTS_DEFAULT, event_take,
+	tracks_build(&pass);
+	lsk_reader_run(reader, &(struct lsk_tool){ &pass, LSK_EVENTS_DEFAULT, event_take,
 						   .span = span_take });
 	if (tail->has_kernel_events)
-		doubts_count(&gathering);
+		caveats_count(&pass);
 
-	lsk_map_for_each(entry, &gathering.tracks) {
-		struct track *track = entry->pointer;
-
-		lsk_vec_free(&track->windows);
-		lsk_vec_free(&track->spans.open);
-		lsk_vec_free(&track->samples.open);
-		free(track);
-	}
-	lsk_map_free(&gathering.tracks);
-	lsk_intern_free(&gathering.span_causes);
-	lsk_map_free(&gathering.places);
-	lsk_map_free(&gathering.best_places);
-	lsk_vec_free(&gathering.notes);
+	lsk_map_free_full(&pass.tracks, track_free);
+	lsk_intern_free(&pass.span_causes);
+	lsk_map_free(&pass.places);
+	lsk_map_free(&pass.best_places);
+	lsk_vec_free(&pass.markers);
 }
 
 void lsk_evidence_free(struct lsk_evidence *evidence)
 {
-	lsk_vec_free(&evidence->subjects);
+	lsk_vec_free(&evidence->examined);
 	lsk_vec_free(&evidence->windows);
 	lsk_vec_free(&evidence->shares);
 	lsk_vec_free(&evidence->hits);

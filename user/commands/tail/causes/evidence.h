@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What happened inside the slow messages, and inside enough typical ones to compare them with.
- * Each step of such a message is a window on one thread's spans and samples.
+ * Each step of such a message is a time window, which collects one thread's spans and samples.
  */
 #ifndef LSK_COMMANDS_TAIL_CAUSES_EVIDENCE_H
 #define LSK_COMMANDS_TAIL_CAUSES_EVIDENCE_H
@@ -16,11 +16,11 @@ struct lsk_window {
 	uint64_t start;
 	uint64_t end;
 	uint64_t read_end;   /* When its counters had been read. */
-	uint64_t seen;	     /* Ticks that a span vouches for. */
+	uint64_t seen;	     /* Ticks that spans cover. */
 	uint64_t seen_until; /* How far spans reach from its start without a break. */
-	uint32_t subject;
-	uint32_t shares; /* The first of its list, plus 1. */
-	uint32_t hits;	 /* The same. */
+	uint32_t examined;   /* The index of its message. */
+	uint32_t shares;     /* The first of its list, plus 1. */
+	uint32_t hits;	     /* The same. */
 	uint32_t flags;
 };
 
@@ -42,8 +42,8 @@ struct lsk_hit {
 	bool exact;
 };
 
-/* A message under examination. Its windows lie together, in the order of its steps. */
-struct lsk_subject {
+/* A message that is examined. Its windows lie together, in the order of its steps. */
+struct lsk_examined {
 	const struct lsk_message *message;
 	struct lsk_slow_message *slow; /* NULL for a typical one. */
 	struct lsk_window *windows;
@@ -57,7 +57,7 @@ struct lsk_focus_span {
 
 struct lsk_evidence {
 	struct lsk_tail *tail;
-	LSK_VEC(struct lsk_subject) subjects;
+	LSK_VEC(struct lsk_examined) examined;
 	LSK_VEC(struct lsk_window) windows;
 	LSK_VEC(struct lsk_share) shares;
 	LSK_VEC(struct lsk_hit) hits;
@@ -69,9 +69,9 @@ void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
 			 struct lsk_reader *reader);
 void lsk_evidence_free(struct lsk_evidence *evidence);
 
-/* Each fills in its part of the tail, and needs those before it. */
-void lsk_evidence_weigh_counters(struct lsk_evidence *evidence);
-void lsk_evidence_weigh_causes(struct lsk_evidence *evidence);
+/* Each fills in its part of the result. Call them in this order. */
+void lsk_evidence_average_counters(struct lsk_evidence *evidence);
+void lsk_evidence_rank_causes(struct lsk_evidence *evidence);
 void lsk_evidence_pool_samples(struct lsk_evidence *evidence);
 
 /* The one cause of this name. */

@@ -2,7 +2,7 @@
 /*
  * Pools the samples of the slow messages, and of the typical ones.
  *
- * Samples come in clumps, and one long message may hold hundreds. So a site's test counts messages:
+ * Samples come in clusters, and one long message may hold hundreds. So a site's test counts messages:
  * those that have well over the typical number of samples there, among the slow and the typical.
  */
 #include <math.h>
@@ -15,7 +15,7 @@
 
 struct site_test {
 	uint64_t marked[2]; /* Messages with more than twice the typical number. */
-	uint64_t samples;   /* In the message in hand. */
+	uint64_t samples;   /* In the current message. */
 };
 
 struct pool {
@@ -27,10 +27,10 @@ struct pool {
 	LSK_VEC(size_t) touched;
 };
 
-/* A message that a sample's own interrupt made slow would only show where samples fall. */
-static bool subject_is_pooled(const struct lsk_subject *subject)
+/* A message that was slow because it was sampled would make every sampled place look slow. */
+static bool examined_is_pooled(const struct lsk_examined *examined)
 {
-	return !subject->slow || subject->slow->cause->kind != LSK_CAUSE_OWN;
+	return !examined->slow || examined->slow->cause->kind != LSK_CAUSE_OWN;
 }
 
 static uint64_t key_of(uint32_t id, const struct lsk_window *window, const struct lsk_hit *hit)
@@ -80,13 +80,13 @@ static double site_typical(const struct lsk_tail *tail, const struct lsk_tail_si
 	return (double)site->samples[0] / (double)LSK_MAX(tail->pooled[0], 1);
 }
 
-static void subject_mark(struct pool *pool, const struct lsk_subject *subject)
+static void examined_mark(struct pool *pool, const struct lsk_examined *examined)
 {
-	uint32_t nr_steps = lsk_message_path(pool->tail->messages, subject->message)->nr_steps;
+	uint32_t nr_steps = lsk_message_path(pool->tail->messages, examined->message)->nr_steps;
 
 	for (uint32_t i = 0; i < nr_steps; i++) {
-		lsk_window_for_each(hit, pool->evidence, &subject->windows[i], hits) {
-			size_t site = site_get(pool, &subject->windows[i], hit);
+		lsk_window_for_each(hit, pool->evidence, &examined->windows[i], hits) {
+			size_t site = site_get(pool, &examined->windows[i], hit);
 
 			if (!pool->tests[site].samples)
 				lsk_vec_push(&pool->touched, site);
@@ -97,16 +97,16 @@ static void subject_mark(struct pool *pool, const struct lsk_subject *subject)
 		struct lsk_tail_site *site = &pool->tail->sites.items[*index];
 		struct site_test *test = &pool->tests[*index];
 
-		test->marked[!!subject->slow] +=
+		test->marked[!!examined->slow] +=
 			(double)test->samples > 2 * site_typical(pool->tail, site);
-		site->slow_messages += !!subject->slow;
+		site->slow_messages += !!examined->slow;
 		test->samples = 0;
 	}
 	pool->touched.count = 0;
 }
 
-static void site_judge(const struct lsk_tail *tail, struct lsk_tail_site *site,
-		       const struct site_test *test)
+static void site_test(const struct lsk_tail *tail, struct lsk_tail_site *site,
+		      const struct site_test *test)
 {
 	double slow_share = (double)tail->pooled[1] / (double)(tail->pooled[0] + tail->pooled[1]);
 	double log_chance = lsk_binomial_log_tail(test->marked[1],
@@ -114,8 +114,9 @@ static void site_judge(const struct lsk_tail *tail, struct lsk_tail_site *site,
 
 	site->excess =
 		(double)site->samples[1] - site_typical(tail, site) * (double)tail->pooled[1];
-	site->significant = test->marked[1] >= MESSAGES_MIN && site->excess > 0 &&
-			    log_chance < log(LSK_TAIL_FALSE_ALARMS / (double)tail->sites.count);
+	site->significant =
+		test->marked[1] >= MESSAGES_MIN && site->excess > 0 &&
+		log_chance < log(LSK_TAIL_FALSE_POSITIVE_RATE / (double)tail->sites.count);
 }
 
 static int site_compare(const void *a, const void *b)
@@ -133,26 +134,26 @@ void lsk_evidence_pool_samples(struct lsk_evidence *evidence)
 	struct lsk_tail *tail = evidence->tail;
 	struct pool pool = { .evidence = evidence, .tail = tail };
 
-	lsk_vec_for_each(subject, &evidence->subjects)
-		tail->pooled[!!subject->slow] += subject_is_pooled(subject);
+	lsk_vec_for_each(examined, &evidence->examined)
+		tail->pooled[!!examined->slow] += examined_is_pooled(examined);
 	if (!evidence->hits.count)
 		return;
 
 	lsk_vec_for_each(window, &evidence->windows) {
-		const struct lsk_subject *subject = &evidence->subjects.items[window->subject];
+		const struct lsk_examined *examined = &evidence->examined.items[window->examined];
 
-		if (!subject_is_pooled(subject))
+		if (!examined_is_pooled(examined))
 			continue;
 		lsk_window_for_each(hit, evidence, window, hits)
-			hit_pool(&pool, window, hit, subject->slow);
+			hit_pool(&pool, window, hit, examined->slow);
 	}
 	pool.tests = lsk_alloc_array(tail->sites.count, sizeof(*pool.tests));
-	lsk_vec_for_each(subject, &evidence->subjects) {
-		if (subject_is_pooled(subject))
-			subject_mark(&pool, subject);
+	lsk_vec_for_each(examined, &evidence->examined) {
+		if (examined_is_pooled(examined))
+			examined_mark(&pool, examined);
 	}
 	for (size_t i = 0; i < tail->sites.count; i++)
-		site_judge(tail, &tail->sites.items[i], &pool.tests[i]);
+		site_test(tail, &tail->sites.items[i], &pool.tests[i]);
 	lsk_vec_sort(&tail->sites, site_compare);
 
 	free(pool.tests);

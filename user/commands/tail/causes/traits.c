@@ -3,8 +3,8 @@
  * One stall delays every message behind it, and neighbours tend to have the same tags. So the
  * evidence is not slow messages but episodes, runs of them, and each is judged by its first.
  *
- * Each trait gets a binomial test against its share of all messages. The allowance for false
- * alarms is divided among the families of traits, and within one among its members: equally among
+ * Each trait gets a binomial test against its share of all messages. The false positive rate is
+ * divided among the families of traits, and within one among its members: equally among
  * thresholds and CPUs, among a tag's values by their shares, however many values there are, and
  * among periods so that the shorter get more.
  */
@@ -16,7 +16,7 @@
 #include "commands/tail/statistics.h"
 
 #define EPISODES_MIN 3
-/* A stall lands in long messages more often than in short ones, which is no cause to blame them. */
+/* A stall lands in long messages more often than in short ones, which does not make them its cause. */
 #define ODDS_MIN       3
 #define NEIGHBOURS     64
 #define BURST_BEFORE   7
@@ -36,7 +36,7 @@ struct tally {
 struct search {
 	struct lsk_tail *tail;
 	const struct lsk_messages *messages;
-	uint8_t *leads; /* For each message, whether it begins an episode. */
+	uint8_t *begins_episode; /* For each message, whether it begins an episode. */
 	struct tally total;
 	double families;
 	uint64_t idle_ticks; /* The idle trait's threshold, if there is one. */
@@ -46,7 +46,7 @@ struct search {
 /* The messages by how long their tag's value had not been seen. */
 struct ages {
 	struct tally by_time[NR_THRESHOLDS];
-	struct tally blamed_by_time[NR_THRESHOLDS]; /* Those whose value is a trait already. */
+	struct tally slow_values_by_time[NR_THRESHOLDS]; /* Those whose value is a trait already. */
 	struct tally by_messages[NR_THRESHOLDS];
 };
 
@@ -56,7 +56,7 @@ static void tally_add(struct tally *tally, const struct search *search,
 	tally->all++;
 	if (lsk_tail_is_slow(search->tail, message)) {
 		tally->slow++;
-		tally->episodes += search->leads[message - search->messages->list.items];
+		tally->episodes += search->begins_episode[message - search->messages->list.items];
 	}
 }
 
@@ -67,9 +67,9 @@ static void tally_merge(struct tally *sum, const struct tally *part)
 	sum->episodes += part->episodes;
 }
 
-/* @weight is the trait's part of its family's allowance. Returns whether the trait stands. */
-static bool trait_judge(const struct search *search, struct lsk_trait *trait,
-			const struct tally *with, const struct tally *among, double weight)
+/* @weight is the trait's part of its family's false positive rate. Returns whether it is significant. */
+static bool trait_test(const struct search *search, struct lsk_trait *trait,
+		       const struct tally *with, const struct tally *among, double weight)
 {
 	double rate_with = (double)with->episodes / (double)with->all;
 	double rate_without;
@@ -84,7 +84,7 @@ static bool trait_judge(const struct search *search, struct lsk_trait *trait,
 						  (double)with->all / (double)among->all) +
 			    log(search->families / weight);
 	return rate_with >= ODDS_MIN * rate_without &&
-	       trait->log_chance < log(LSK_TAIL_FALSE_ALARMS);
+	       trait->log_chance < log(LSK_TAIL_FALSE_POSITIVE_RATE);
 }
 
 static void episodes_mark(struct search *search)
@@ -100,7 +100,7 @@ static void episodes_mark(struct search *search)
 		bool overlaps = search->messages->timed && message->begin < until;
 
 		if (!previous || (!overlaps && (size_t)(message - previous) > LSK_MAX(near, 1))) {
-			search->leads[message - search->messages->list.items] = true;
+			search->begins_episode[message - search->messages->list.items] = true;
 			tail->episodes++;
 		}
 		until = LSK_MAX(until, message->begin + message->ticks);
@@ -124,9 +124,9 @@ static double bucket_ns(unsigned int bucket)
 	return bucket ? ldexp(1, (int)bucket - 1) : 0;
 }
 
-/* The bucket from which on, @above or else below, the slow stand apart best. -1 if they do not. */
-static int bucket_judge(const struct search *search, struct lsk_trait *best,
-			const struct tally buckets[NR_THRESHOLDS], bool above)
+/* The bucket from which on, @above or else below, slow messages are most significant. -1 if none is. */
+static int bucket_test(const struct search *search, struct lsk_trait *best,
+		       const struct tally buckets[NR_THRESHOLDS], bool above)
 {
 	struct tally with = { 0 }, among = { 0 };
 	struct lsk_trait trait = *best;
@@ -138,7 +138,7 @@ static int bucket_judge(const struct search *search, struct lsk_trait *best,
 		unsigned int bucket = above ? NR_THRESHOLDS - 1 - i : i;
 
 		tally_merge(&with, &buckets[bucket]);
-		if (with.all && trait_judge(search, &trait, &with, &among, 1.0 / NR_THRESHOLDS) &&
+		if (with.all && trait_test(search, &trait, &with, &among, 1.0 / NR_THRESHOLDS) &&
 		    (found < 0 || trait.log_chance < best->log_chance)) {
 			*best = trait;
 			found = bucket;
@@ -148,10 +148,10 @@ static int bucket_judge(const struct search *search, struct lsk_trait *best,
 }
 
 /* The same for buckets of time. */
-static bool threshold_judge(const struct search *search, struct lsk_trait *best,
-			    const struct tally buckets[NR_THRESHOLDS], bool above)
+static bool threshold_test(const struct search *search, struct lsk_trait *best,
+			   const struct tally buckets[NR_THRESHOLDS], bool above)
 {
-	int bucket = bucket_judge(search, best, buckets, above);
+	int bucket = bucket_test(search, best, buckets, above);
 
 	if (bucket >= 0)
 		best->ns = bucket_ns(above ? bucket : bucket + 1);
@@ -174,7 +174,7 @@ static void arrivals_search(struct search *search)
 	lsk_vec_for_each(message, &search->messages->list) {
 		uint64_t gap = ticks_between(busy_until, message->begin);
 
-		/* A message behind a slow one cannot begin an episode, so it is no fair witness. */
+		/* A message behind a slow one cannot begin an episode, so it would bias the test. */
 		if (message->begin >= slow_until)
 			tally_add(&gaps[bucket_of(search, gap)], search, message);
 		if (lsk_tail_is_slow(search->tail, message))
@@ -187,20 +187,20 @@ static void arrivals_search(struct search *search)
 		}
 	}
 
-	if (threshold_judge(search, &idle, gaps, true)) {
+	if (threshold_test(search, &idle, gaps, true)) {
 		search->idle_ticks = (uint64_t)ceil(idle.ns / search->messages->ns_per_tick);
 		lsk_vec_push(&search->tail->traits, idle);
 	}
 	/* A burst is well above the average rate. */
-	if (threshold_judge(search, &burst, spans, false) &&
+	if (threshold_test(search, &burst, spans, false) &&
 	    BURST_RATE_MIN * burst.ns * (double)search->total.all <=
 		    BURST_BEFORE * (double)(busy_until - first->begin) *
 			    search->messages->ns_per_tick)
 		lsk_vec_push(&search->tail->traits, burst);
 }
 
-/* Adds the values that stand out to @blamed. */
-static void values_search(struct search *search, unsigned int tag, struct lsk_map *blamed)
+/* Adds the values that stand out to @slow_values. */
+static void values_search(struct search *search, unsigned int tag, struct lsk_map *slow_values)
 {
 	const struct lsk_messages *messages = search->messages;
 	LSK_VEC(struct tally) tallies = { 0 };
@@ -208,7 +208,7 @@ static void values_search(struct search *search, unsigned int tag, struct lsk_ma
 	uint64_t value;
 
 	lsk_vec_for_each(slow, &search->tail->slow) {
-		if (search->leads[slow->message - messages->list.items] &&
+		if (search->begins_episode[slow->message - messages->list.items] &&
 		    lsk_message_tag(messages, slow->message, tag, &value) &&
 		    ++lsk_map_insert(&leading, value)->number == EPISODES_MIN) {
 			lsk_map_insert(&candidates, value)->number = tallies.count;
@@ -227,10 +227,10 @@ static void values_search(struct search *search, unsigned int tag, struct lsk_ma
 		struct lsk_trait trait = { .kind = LSK_TRAIT_TAG, .tag = tag, .value = entry->key };
 		const struct tally *with = tallies.count ? &tallies.items[entry->number] : NULL;
 
-		if (with && trait_judge(search, &trait, with, &search->total,
-					(double)with->all / (double)search->total.all)) {
+		if (with && trait_test(search, &trait, with, &search->total,
+				       (double)with->all / (double)search->total.all)) {
 			lsk_vec_push(&search->tail->traits, trait);
-			lsk_map_insert(blamed, entry->key);
+			lsk_map_insert(slow_values, entry->key);
 		}
 	}
 	lsk_vec_free(&tallies);
@@ -238,8 +238,8 @@ static void values_search(struct search *search, unsigned int tag, struct lsk_ma
 	lsk_map_free(&candidates);
 }
 
-static bool ages_tally(const struct search *search, unsigned int tag, const struct lsk_map *blamed,
-		       struct ages *ages)
+static bool ages_tally(const struct search *search, unsigned int tag,
+		       const struct lsk_map *slow_values, struct ages *ages)
 {
 	const struct lsk_messages *messages = search->messages;
 	const struct lsk_message *first = messages->list.items;
@@ -265,23 +265,23 @@ static bool ages_tally(const struct search *search, unsigned int tag, const stru
 		since = message - first - entry->number;
 		entry->number = message - first;
 
-		/* After an idle gap everything is cold, which that trait has told. */
+		/* After an idle gap everything is cold, which the idle trait already says. */
 		if (search->idle_ticks && gap >= search->idle_ticks)
 			continue;
 		tally_add(&ages->by_time[bucket], search, message);
 		tally_add(&ages->by_messages[since ? 64 - __builtin_clzll(since) : 0], search,
 			  message);
-		if (blamed->count && lsk_map_find(blamed, value))
-			tally_add(&ages->blamed_by_time[bucket], search, message);
+		if (slow_values->count && lsk_map_find(slow_values, value))
+			tally_add(&ages->slow_values_by_time[bucket], search, message);
 	}
-	/* If values seldom come again, their age is only the time of day. */
+	/* If values seldom come again, their age is only the time since the start. */
 	few = last_seen.count < LSK_MIN(VALUES_MAX, messages->list.count / 2);
 	lsk_map_free(&last_seen);
 	return few;
 }
 
-static bool cold_search(const struct search *search, unsigned int tag, const struct lsk_map *blamed,
-			struct lsk_trait *trait)
+static bool cold_search(const struct search *search, unsigned int tag,
+			const struct lsk_map *slow_values, struct lsk_trait *trait)
 {
 	struct tally others_by_time[NR_THRESHOLDS];
 	struct ages ages = { 0 };
@@ -289,24 +289,24 @@ static bool cold_search(const struct search *search, unsigned int tag, const str
 
 	*trait = (struct lsk_trait){ .kind = LSK_TRAIT_COLD, .tag = tag };
 	/* Slowness itself makes every value old by the clock, but not by the messages between. */
-	if (!ages_tally(search, tag, blamed, &ages) ||
-	    !threshold_judge(search, trait, ages.by_messages, true) ||
-	    !threshold_judge(search, trait, ages.by_time, true))
+	if (!ages_tally(search, tag, slow_values, &ages) ||
+	    !threshold_test(search, trait, ages.by_messages, true) ||
+	    !threshold_test(search, trait, ages.by_time, true))
 		return false;
 
 	for (unsigned int i = 0; i < NR_THRESHOLDS; i++) {
-		const struct tally *all = &ages.by_time[i], *part = &ages.blamed_by_time[i];
+		const struct tally *all = &ages.by_time[i], *part = &ages.slow_values_by_time[i];
 
 		others_by_time[i] = (struct tally){ all->all - part->all, all->slow - part->slow,
 						    all->episodes - part->episodes };
 	}
 	/* A rare value is always cold. If other cold values are not slow, it is the value. */
-	if (!threshold_judge(search, &among_others, others_by_time, true)) {
+	if (!threshold_test(search, &among_others, others_by_time, true)) {
 		uint64_t others = 0;
 
 		for (unsigned int bucket = 0; bucket < NR_THRESHOLDS; bucket++)
 			others += bucket_ns(bucket) >= trait->ns ? others_by_time[bucket].all : 0;
-		if (2 * others >= trait->slow + trait->typical || blamed->count == 1)
+		if (2 * others >= trait->slow + trait->typical || slow_values->count == 1)
 			return false;
 	}
 	return true;
@@ -358,12 +358,12 @@ static bool bounds_find(const struct lsk_messages *messages, unsigned int tag, d
 }
 
 static bool range_search(const struct search *search, unsigned int tag,
-			 const struct lsk_map *blamed, enum lsk_trait_kind kind,
+			 const struct lsk_map *slow_values, enum lsk_trait_kind kind,
 			 struct lsk_trait *trait)
 {
 	const struct lsk_messages *messages = search->messages;
 	struct tally buckets[NR_THRESHOLDS] = { 0 }, others[NR_THRESHOLDS] = { 0 },
-		     unblamed = { 0 };
+		     other_values = { 0 };
 	double sign = kind == LSK_TRAIT_LARGE ? 1 : -1, bounds[NR_THRESHOLDS];
 	struct lsk_trait among_others = { 0 };
 	int first;
@@ -381,20 +381,21 @@ static bool range_search(const struct search *search, unsigned int tag,
 		while (bucket + 1 < NR_THRESHOLDS && number >= bounds[bucket + 1])
 			bucket++;
 		tally_add(&buckets[bucket], search, message);
-		if (!lsk_map_find(blamed, value))
+		if (!lsk_map_find(slow_values, value))
 			tally_add(&others[bucket], search, message);
 	}
 	*trait = (struct lsk_trait){ .kind = kind, .tag = tag };
-	first = bucket_judge(search, trait, buckets, true);
+	first = bucket_test(search, trait, buckets, true);
 	if (first < 0)
 		return false;
 	trait->bound = sign * bounds[first];
 
-	/* One slow instrument that happens to have a high number is no matter of size. */
+	/* One slow instrument that happens to have a high number does not show that large values are slow. */
 	for (int bucket = first; bucket < NR_THRESHOLDS; bucket++)
-		tally_merge(&unblamed, &others[bucket]);
-	return bucket_judge(search, &among_others, others, true) >= 0 ||
-	       (blamed->count >= EPISODES_MIN && 2 * unblamed.all < trait->slow + trait->typical);
+		tally_merge(&other_values, &others[bucket]);
+	return bucket_test(search, &among_others, others, true) >= 0 ||
+	       (slow_values->count >= EPISODES_MIN &&
+		2 * other_values.all < trait->slow + trait->typical);
 }
 
 /* Takes out the traits from the index @first on, all of them values, that @range covers. */
@@ -417,25 +418,25 @@ static void values_drop(struct search *search, size_t first, const struct lsk_tr
 static void tag_search(struct search *search, unsigned int tag, bool has_neighbours)
 {
 	size_t first = search->tail->traits.count;
-	struct lsk_map blamed = { 0 };
+	struct lsk_map slow_values = { 0 };
 	struct lsk_trait range, cold;
 	bool has_range, has_cold;
 
-	values_search(search, tag, &blamed);
-	has_range = range_search(search, tag, &blamed, LSK_TRAIT_LARGE, &range) ||
-		    range_search(search, tag, &blamed, LSK_TRAIT_SMALL, &range);
-	has_cold = has_neighbours && cold_search(search, tag, &blamed, &cold);
-	/* Extreme values are rare, and so long unseen. Only the better of the two fits is told. */
+	values_search(search, tag, &slow_values);
+	has_range = range_search(search, tag, &slow_values, LSK_TRAIT_LARGE, &range) ||
+		    range_search(search, tag, &slow_values, LSK_TRAIT_SMALL, &range);
+	has_cold = has_neighbours && cold_search(search, tag, &slow_values, &cold);
+	/* Extreme values are rare, and so long unseen. Only the better fit is reported. */
 	if (has_range && (!has_cold || range.log_chance <= cold.log_chance)) {
 		values_drop(search, first, &range);
 		lsk_vec_push(&search->tail->traits, range);
 	} else if (has_cold) {
 		lsk_vec_push(&search->tail->traits, cold);
 	}
-	lsk_map_free(&blamed);
+	lsk_map_free(&slow_values);
 }
 
-/* Ids that count the messages keep their places where some are missing. */
+/* Whether the ids are a counter, which gives positions even where messages are missing. */
 static bool ids_count(const struct lsk_messages *messages)
 {
 	const struct lsk_message *list = messages->list.items;
@@ -462,7 +463,7 @@ static void vote_add(struct lsk_map *counts, uint64_t key, struct lsk_map_entry 
 		*commonest = *entry;
 }
 
-static bool period_judge(const struct search *search, uint64_t period, struct lsk_trait *trait)
+static bool period_test(const struct search *search, uint64_t period, struct lsk_trait *trait)
 {
 	const struct lsk_messages *messages = search->messages;
 	const struct lsk_message *first = messages->list.items,
@@ -474,7 +475,7 @@ static bool period_judge(const struct search *search, uint64_t period, struct ls
 	if (period < 2)
 		return false;
 	lsk_vec_for_each(slow, &search->tail->slow) {
-		if (search->leads[slow->message - first])
+		if (search->begins_episode[slow->message - first])
 			vote_add(&phases, place_of(search, slow->message) % period, &phase);
 	}
 	lsk_map_free(&phases);
@@ -489,7 +490,7 @@ static bool period_judge(const struct search *search, uint64_t period, struct ls
 			    (double)period /
 			    (double)(place_of(search, last) - place_of(search, first));
 	/* Over every period and each of its phases, these weights add up to less than 1. */
-	return trait_judge(search, trait, &with, &search->total, pow((double)period, -3));
+	return trait_test(search, trait, &with, &search->total, pow((double)period, -3));
 }
 
 static uint64_t divisor_find(uint64_t a, uint64_t b)
@@ -497,7 +498,7 @@ static uint64_t divisor_find(uint64_t a, uint64_t b)
 	return b ? divisor_find(b, a % b) : a;
 }
 
-/* The period is the commonest distance between episodes or, if they skip many turns, divides all. */
+/* The period is the commonest distance between episodes or, if many are skipped, their GCD. */
 static void period_search(struct search *search)
 {
 	const struct lsk_message *previous = NULL;
@@ -508,7 +509,7 @@ static void period_search(struct search *search)
 
 	search->by_id = ids_count(search->messages);
 	lsk_vec_for_each(slow, &search->tail->slow) {
-		if (!search->leads[slow->message - search->messages->list.items])
+		if (!search->begins_episode[slow->message - search->messages->list.items])
 			continue;
 		if (previous) {
 			uint64_t distance =
@@ -520,10 +521,10 @@ static void period_search(struct search *search)
 		previous = slow->message;
 	}
 	lsk_map_free(&distances);
-	if (!period_judge(search, divisor, &trait) && !period_judge(search, commonest.key, &trait))
+	if (!period_test(search, divisor, &trait) && !period_test(search, commonest.key, &trait))
 		return;
 
-	/* A tag or a CPU that takes turns says more than the period of its turns. */
+	/* If a tag or a CPU recurs with that period, it is the more useful finding. */
 	lsk_vec_for_each(other, &search->tail->traits) {
 		if (other->slow >= trait.slow && other->typical <= trait.typical)
 			return;
@@ -559,7 +560,7 @@ static void cpus_search(struct search *search)
 		struct lsk_trait trait = { .kind = LSK_TRAIT_CPU, .value = cpu };
 
 		if (by_cpu[cpu].all &&
-		    trait_judge(search, &trait, &by_cpu[cpu], &search->total, 1.0 / nr_cpus))
+		    trait_test(search, &trait, &by_cpu[cpu], &search->total, 1.0 / nr_cpus))
 			lsk_vec_push(&search->tail->traits, trait);
 	}
 	free(by_path);
@@ -583,7 +584,7 @@ void lsk_tail_find_traits(struct lsk_tail *tail)
 
 	if (!tail->slow.count)
 		return;
-	search.leads = lsk_alloc(messages->list.count);
+	search.begins_episode = lsk_alloc(messages->list.count);
 	episodes_mark(&search);
 
 	if (has_neighbours)
@@ -594,5 +595,5 @@ void lsk_tail_find_traits(struct lsk_tail *tail)
 	if (!messages->flight)
 		period_search(&search);
 	lsk_vec_sort(&tail->traits, trait_compare);
-	free(search.leads);
+	free(search.begins_episode);
 }

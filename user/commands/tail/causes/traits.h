@@ -5,8 +5,8 @@
 
 #include "commands/tail/result.h"
 
-/* The most that chance may have of producing any trait, or any site, in one report. */
-#define LSK_TAIL_FALSE_ALARMS 0.001
+/* The false positive rate for all the traits, or all the sites, of one report. */
+#define LSK_TAIL_FALSE_POSITIVE_RATE 0.001
 
 /* Fills in @tail's traits and episodes from its slow messages. */
 void lsk_tail_find_traits(struct lsk_tail *tail);

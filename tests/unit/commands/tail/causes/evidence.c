@@ -1,56 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From stamps to messages, and what is said when they or the kernel's events are damaged. */
+/* What tail finds in the kernel's events and counters, and says when they are damaged. */
 #include <string.h>
 
 #include "commands/tail/tail.h"
-#include "query/messages/from_stamps.h"
-#include "query/timeline.h"
-#include "support/stamps.h"
-#include "support/unit.h"
-
-static struct lsk_fake_stamps stamps;
-static struct lsk_reader reader;
-static struct lsk_messages messages;
-
-/* Ring n belongs to thread n + 1, a process of its own, and each can stamp any stage. */
-static int setup(void **state)
-{
-	stamps = (struct lsk_fake_stamps){ .fake = lsk_fake_new(NULL, 2) };
-	for (int tid = 1; tid <= 3; tid++) {
-		char *json =
-			lsk_format("{'pid': %d, 'tid': %d, 'stages': ['a', 'b', 'c']}", tid, tid);
-
-		lsk_fake_ring(&stamps, json);
-		free(json);
-	}
-	return 0;
-}
-
-static int teardown(void **state)
-{
-	lsk_messages_free(&messages);
-	lsk_reader_close(&reader);
-	lsk_fake_free(stamps.fake);
-	return 0;
-}
-
-static void begin(uint32_t ring, uint64_t tsc, uint64_t id)
-{
-	lsk_fake_stamp(&stamps, ring, LSK_ENTRY_BEGIN, 0, tsc, id, 0);
-}
-
-static void stage(uint32_t ring, uint64_t tsc, uint64_t id, unsigned int index)
-{
-	lsk_fake_stamp(&stamps, ring, index == 2 ? LSK_ENTRY_END : LSK_ENTRY_STAGE, index, tsc, id,
-		       0);
-}
-
-static void messages_read(void)
-{
-	lsk_fake_stamps_finish(&stamps);
-	assert_int_equal(lsk_reader_open(&reader, lsk_fake_finish(stamps.fake, true), NULL), 0);
-	assert_int_equal(lsk_messages_read_stamps(&messages, &reader, NULL), 0);
-}
+#include "support/messages.h"
 
 static bool tail_warns(const char *words)
 {
@@ -68,62 +21,6 @@ static bool tail_warns(const char *words)
 	lsk_notes_free(&warnings);
 	lsk_tail_free(&tail);
 	return found;
-}
-
-static void a_stamp_waits_for_earlier_ones_from_a_later_poll(void **state)
-{
-	uint64_t ticks;
-
-	stage(1, 6000000200, UINT64_MAX, 2);
-	lsk_fake_stamps_mark(&stamps, 90);
-	begin(0, 100, UINT64_MAX);
-	stage(0, 200, UINT64_MAX, 0);
-	messages_read();
-
-	assert_int_equal(messages.list.count, 1);
-	assert_int_equal(messages.list.items[0].id, UINT64_MAX);
-	assert_true(lsk_message_stage_ticks(&messages, messages.list.items, 2, &ticks));
-	assert_int_equal(ticks, 6000000000);
-	assert_false(lsk_message_stage_ticks(&messages, messages.list.items, 1, &ticks));
-}
-
-static void workers_may_use_the_same_ids(void **state)
-{
-	begin(0, 100, 5);
-	begin(1, 110, 5);
-	stage(1, 120, 5, 2);
-	stage(0, 400, 5, 2);
-	begin(0, 500, 5);
-	begin(0, 600, 5);
-	stage(0, 607, 5, 2);
-	begin(0, 700, 5);
-	lsk_fake_stamp(&stamps, 0, LSK_ENTRY_CANCEL, 0, 710, 5, 0);
-	messages_read();
-
-	assert_int_equal(messages.list.count, 3);
-	assert_int_equal(messages.list.items[0].ticks, 300);
-	assert_int_equal(messages.list.items[1].ticks, 10);
-	assert_int_equal(messages.list.items[2].ticks, 7);
-	assert_int_equal(messages.incomplete, 1);
-	assert_int_equal(messages.ambiguous + messages.disordered, 0);
-}
-
-static void a_message_that_lost_a_middle_stamp_is_left_out(void **state)
-{
-	for (uint64_t id = 1; id <= 3; id++) {
-		begin(0, id * 100, id);
-		if (id == 3)
-			lsk_fake_stamp(&stamps, 1, LSK_ENTRY_GAP, 0, 290, 0, 130);
-		if (id != 2)
-			stage(1, id * 100 + 10, id, 1);
-		stage(2, id * 100 + 20, id, 2);
-	}
-	messages_read();
-
-	assert_int_equal(messages.list.count, 2);
-	assert_int_equal(messages.list.items[1].id, 3);
-	assert_int_equal(messages.incomplete, 1);
-	assert_int_equal(messages.dropped, 1);
 }
 
 static void a_tsc_that_lags_is_warned_of(void **state)
@@ -298,14 +195,9 @@ static void counters_that_lack_an_ordinary_pass_are_shown(void **state)
 	json_decref(row);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_stamp_waits_for_earlier_ones_from_a_later_poll),
-		TEST(workers_may_use_the_same_ids),
-		TEST(a_message_that_lost_a_middle_stamp_is_left_out),
 		TEST(a_tsc_that_lags_is_warned_of),
 		TEST(the_kernels_doubt_of_the_tsc_is_passed_on),
 		TEST(events_lost_inside_a_message_are_warned_of_and_blame_nothing),
