@@ -102,13 +102,14 @@ static void group_describe(const struct lsk_tail *tail, const struct lsk_tail_gr
 	const char *stage = tail->messages->stages.list.items[group->stage];
 	g_autofree char *id = lsk_message_id_format(tail->messages, group->slowest);
 	g_autofree char *place = group->cause->where ? lsk_place_format(group->cause->where) : NULL;
+	const char *advice = advice_for(tail, group->cause);
 	bool known = group->cause->kind != LSK_CAUSE_UNEXPLAINED;
 
-	lsk_notes_add(notes, "%s message%s lost %s%s in %s%s%s%s%s. %s See --message %s.",
+	lsk_notes_add(notes, "%s message%s lost %s%s in %s%s%s%s%s.%s%s See --message %s.",
 		      COUNT(group->messages), group->messages > 1 ? "s" : "", TIME(group->cause_ns),
 		      group->messages > 1 ? " each" : "", stage, known ? ": " : "",
 		      known ? group->cause->name : "", place ? ", mostly at " : "", place ?: "",
-		      advice_for(tail, group->cause), id);
+		      *advice ? " " : "", advice, id);
 }
 
 static void summary_describe(const struct lsk_tail *tail, lsk_notes *notes)
