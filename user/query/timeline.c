@@ -120,33 +120,33 @@ static void fault_close(struct lsk_timeline *timeline, struct thread *thread, bo
 }
 
 /* Returns whether anything was left of the span to emit. */
-static bool span_emit(struct lsk_timeline *timeline, struct thread *thread, struct lsk_span span)
+static bool span_emit(struct lsk_timeline *timeline, struct thread *thread, struct lsk_span *span)
 {
 	if (thread)
-		span.start = LSK_MAX(span.start, thread->emitted_until);
-	if (span.end <= span.start)
+		span->start = LSK_MAX(span->start, thread->emitted_until);
+	if (span->end <= span->start)
 		return false;
 	if (thread)
-		thread->emitted_until = span.end;
+		thread->emitted_until = span->end;
 	if (!thread || !thread->in_fault) {
-		timeline->sink(timeline->context, &span);
+		timeline->sink(timeline->context, span);
 		return true;
 	}
-	lsk_vec_push(&thread->held, span);
+	lsk_vec_push(&thread->held, *span);
 	if (thread->held.count >= FAULT_PIECES_MAX)
 		fault_close(timeline, thread, false, false);
 	return true;
 }
 
 /* @span says what it was, and this adds where, whose, and from the last cut to @time. */
-static bool cpu_emit(struct lsk_timeline *timeline, struct cpu *cpu, struct lsk_span span,
+static bool cpu_emit(struct lsk_timeline *timeline, struct cpu *cpu, struct lsk_span *span,
 		     uint64_t time)
 {
-	span.start = cpu->since;
-	span.end = time;
-	span.cpu = cpu->number;
-	span.pid = cpu->pid;
-	span.tid = cpu->tid;
+	span->start = cpu->since;
+	span->end = time;
+	span->cpu = cpu->number;
+	span->pid = cpu->pid;
+	span->tid = cpu->tid;
 	cpu->since = LSK_MAX(cpu->since, time);
 	return span_emit(timeline, cpu->thread, span);
 }
@@ -160,7 +160,7 @@ static void cpu_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t tim
 	if (cpu->depth) {
 		struct lsk_span *interrupt = &cpu->interrupts[cpu->depth - 1];
 
-		if (cpu_emit(timeline, cpu, *interrupt, time))
+		if (cpu_emit(timeline, cpu, interrupt, time))
 			interrupt->flags &= ~LSK_SPAN_FIRST;
 		return;
 	}
@@ -177,7 +177,7 @@ static void cpu_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t tim
 		span.arg = thread->syscall;
 		span.flags = thread->syscall_begins ? LSK_SPAN_FIRST : 0;
 	}
-	if (cpu_emit(timeline, cpu, span, time) && thread)
+	if (cpu_emit(timeline, cpu, &span, time) && thread)
 		thread->syscall_begins = false;
 }
 
@@ -199,7 +199,7 @@ static void wait_cut(struct lsk_timeline *timeline, struct thread *thread)
 	if (timeline->last_loss > span.start)
 		span.kind = LSK_SPAN_LOST;
 	/* Of a CPU outside the capture, we do not see when the wait for it ended. */
-	if ((span.kind != LSK_SPAN_RUNNABLE || cpu) && span_emit(timeline, thread, span))
+	if ((span.kind != LSK_SPAN_RUNNABLE || cpu) && span_emit(timeline, thread, &span))
 		thread->wait.flags &= ~LSK_SPAN_FIRST;
 	thread->wait.start = timeline->now;
 }
@@ -421,7 +421,7 @@ static void nmi_take(struct lsk_timeline *timeline, struct cpu *cpu,
 	if (event->flags & LSK_NMI_OWN)
 		nmi.flags |= LSK_SPAN_OWN;
 	cpu_cut(timeline, cpu, timeline->now - LSK_MIN(timeline->now, event->arg));
-	cpu_emit(timeline, cpu, nmi, timeline->now);
+	cpu_emit(timeline, cpu, &nmi, timeline->now);
 }
 
 static void shootdown_take(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t reason)
@@ -549,7 +549,7 @@ static void loss_take(struct lsk_timeline *timeline, struct cpu *cpu)
 		fault_close(timeline, cpu->thread, false, false);
 		cpu->thread->syscall = LSK_SPAN_NO_ARG;
 	}
-	cpu_emit(timeline, cpu, lost, timeline->now);
+	cpu_emit(timeline, cpu, &lost, timeline->now);
 	cpu->depth = 0;
 	cpu_forget(cpu);
 	timeline->last_loss = timeline->now;

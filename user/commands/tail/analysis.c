@@ -52,12 +52,8 @@ static size_t stage_compare(const struct lsk_tail *tail, int stage, uint64_t *co
 	size_t typical = messages->list.count - tail->slow.count;
 	size_t rank = lsk_percentile_rank(50, typical);
 	double slow_ticks = 0;
-	size_t count = 0;
+	size_t count = lsk_messages_column(messages, stage, tail->slow_ticks, column);
 
-	lsk_vec_for_each(message, &messages->list) {
-		if (!lsk_tail_is_slow(tail, message))
-			count += lsk_message_stage_ticks(messages, message, stage, &column[count]);
-	}
 	/* Those that skip the stage would sort first, as zeros. */
 	*typical_ns = typical ? 0 : NAN;
 	if (count && rank >= typical - count) {
@@ -117,9 +113,10 @@ static int growth_compare(const void *a, const void *b, void *context)
 	const struct lsk_tail_stage *stages = context;
 	const struct lsk_tail_stage *first = &stages[*(const uint8_t *)a];
 	const struct lsk_tail_stage *second = &stages[*(const uint8_t *)b];
+	double first_growth = growth_of(first->slow_ns, first->typical_ns);
+	double second_growth = growth_of(second->slow_ns, second->typical_ns);
 
-	return LSK_COMPARE(growth_of(second->slow_ns, second->typical_ns), growth_of(first->slow_ns, first->typical_ns)) ?:
-		       LSK_COMPARE(first, second);
+	return LSK_COMPARE(second_growth, first_growth) ?: LSK_COMPARE(first, second);
 }
 
 static void stages_measure(struct lsk_tail *tail, uint64_t *column)
@@ -163,7 +160,7 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 		      struct lsk_reader *reader, const struct lsk_tail_options *options)
 {
 	uint64_t *column = lsk_alloc_array(messages->list.count, sizeof(*column));
-	size_t count = lsk_messages_column(messages, LSK_STAGE_WHOLE, column);
+	size_t count = lsk_messages_column(messages, LSK_STAGE_WHOLE, UINT64_MAX, column);
 	struct lsk_evidence evidence;
 
 	*tail = (struct lsk_tail){ .messages = messages, .options = *options };

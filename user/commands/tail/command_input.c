@@ -64,7 +64,7 @@ static int head_check(const struct lsk_input *head)
 	if (lsk_stream_recognise(head) || !lsk_folded_check_head(head))
 		return 0;
 	err = lsk_csv_open(&csv, head, NULL);
-	/* The head may end in the middle of the rows that tell. */
+	/* The head may end before enough rows have come to recognise the format. */
 	if (csv.lines.offset == head->size)
 		err = 0;
 	lsk_csv_close(&csv);

@@ -64,7 +64,7 @@ static bool stage_estimate(struct estimate *estimates, const struct lsk_messages
 	if (name && stage < 0)
 		return false;
 	column = lsk_alloc_array(messages->list.count, sizeof(*column));
-	count = lsk_messages_column(messages, stage, column);
+	count = lsk_messages_column(messages, stage, UINT64_MAX, column);
 	sorted = memcpy(lsk_alloc_array(count, sizeof(*sorted)), column, count * sizeof(*sorted));
 
 	for (int i = 0; count && i < NR_COMPARED; i++) {
@@ -83,8 +83,8 @@ static bool stage_estimate(struct estimate *estimates, const struct lsk_messages
 	return count;
 }
 
-static void row_judge(struct lsk_diff_row *row, const struct estimate *before,
-		      const struct estimate *after, double resolution_ns)
+static void row_compare(struct lsk_diff_row *row, const struct estimate *before,
+			const struct estimate *after, double resolution_ns)
 {
 	double change = after->ns - before->ns;
 
@@ -121,8 +121,8 @@ static void stage_diff(lsk_diff_row_vec *rows, const struct lsk_messages *const 
 		};
 
 		if (has_before && has_after)
-			row_judge(&row, &before[i], &after[i],
-				  fmax(runs[0]->ns_per_tick, runs[1]->ns_per_tick));
+			row_compare(&row, &before[i], &after[i],
+				    fmax(runs[0]->ns_per_tick, runs[1]->ns_per_tick));
 		lsk_vec_push(rows, row);
 	}
 }

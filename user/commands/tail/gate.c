@@ -54,7 +54,7 @@ int lsk_tail_gate_check(struct lsk_tail_gate *gate, const struct lsk_messages *m
 	if (messages->flight)
 		gate->messages = messages->flight->messages;
 	else if (!gate->stage || stage >= 0)
-		gate->messages = lsk_messages_column(messages, stage, column);
+		gate->messages = lsk_messages_column(messages, stage, UINT64_MAX, column);
 
 	gate->missing = missing_count(messages);
 	gate->exceeded =

@@ -132,12 +132,39 @@ void lsk_messages_order(struct lsk_messages *messages)
 		lsk_vec_sort(&messages->list, begin_compare);
 }
 
-size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t *column)
+/* The step that passes @stage. -1 unless there is exactly one, and no step has counts. */
+static int stage_position(const struct lsk_path *path, int stage)
 {
+	int position = -1;
+
+	for (uint32_t i = 0; i < path->nr_steps; i++) {
+		if ((path->steps[i].flags & LSK_STEP_COUNTED) ||
+		    (path->steps[i].stage == stage && position >= 0))
+			return -1;
+		if (path->steps[i].stage == stage)
+			position = i;
+	}
+	return position;
+}
+
+size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t below,
+			   uint64_t *column)
+{
+	g_autofree int *positions = g_new(int, messages->paths.count);
 	size_t count = 0;
 
-	lsk_vec_for_each(message, &messages->list)
-		count += lsk_message_stage_ticks(messages, message, stage, &column[count]);
+	for (size_t i = 0; i < messages->paths.count; i++)
+		positions[i] = stage_position(messages->paths.items[i], stage);
+	lsk_vec_for_each(message, &messages->list) {
+		if (message->ticks >= below)
+			continue;
+		/* Most messages need no walk along their steps. */
+		if (message->ticks < UINT32_MAX && positions[message->path] >= 0)
+			column[count++] =
+				lsk_message_steps(messages, message)[positions[message->path]];
+		else
+			count += lsk_message_stage_ticks(messages, message, stage, &column[count]);
+	}
 	return count;
 }
 

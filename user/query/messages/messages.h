@@ -153,6 +153,17 @@ static inline bool lsk_message_tag(const struct lsk_messages *messages,
 	return true;
 }
 
+/* The values of its steps, which follow those of its tags. */
+static inline const uint32_t *lsk_message_steps(const struct lsk_messages *messages,
+						const struct lsk_message *message)
+{
+	const uint32_t *at = messages->data.items + message->data;
+
+	for (uint32_t tags = lsk_message_path(messages, message)->tags; tags; tags &= tags - 1)
+		lsk_message_value_take(&at);
+	return at;
+}
+
 struct lsk_step_cursor {
 	const struct lsk_step *step;
 	uint64_t start;
@@ -177,10 +188,8 @@ static inline void lsk_step_cursor_init(struct lsk_step_cursor *cursor,
 	cursor->ticks = 0;
 	cursor->next = path->steps;
 	cursor->end = path->steps + path->nr_steps;
-	cursor->at = messages->data.items + message->data;
+	cursor->at = lsk_message_steps(messages, message);
 	cursor->nr_counters = messages->counters.list.count;
-	for (uint32_t tags = path->tags; tags; tags &= tags - 1)
-		lsk_message_value_take(&cursor->at);
 }
 
 static inline bool lsk_step_cursor_next(struct lsk_step_cursor *cursor)
@@ -206,34 +215,24 @@ static inline bool lsk_message_stage_ticks(const struct lsk_messages *messages,
 					   const struct lsk_message *message, int stage,
 					   uint64_t *ticks)
 {
-	const struct lsk_path *path = lsk_message_path(messages, message);
-	const uint32_t *at = messages->data.items + message->data;
+	struct lsk_step_cursor cursor;
 	bool passed = false;
-	uint64_t sum = 0;
 
-	if (stage == LSK_STAGE_WHOLE) {
-		*ticks = message->ticks;
+	*ticks = stage == LSK_STAGE_WHOLE ? message->ticks : 0;
+	if (stage == LSK_STAGE_WHOLE)
 		return true;
+	for (lsk_step_cursor_init(&cursor, messages, message); lsk_step_cursor_next(&cursor);) {
+		if (cursor.step->stage == stage) {
+			*ticks += cursor.ticks;
+			passed = true;
+		}
 	}
-	/* Without a cursor, which would take twice as long over every message and stage. */
-	for (uint32_t tags = path->tags; tags; tags &= tags - 1)
-		lsk_message_value_take(&at);
-	for (const struct lsk_step *step = path->steps; step < path->steps + path->nr_steps;
-	     step++) {
-		uint64_t value = lsk_message_value_take(&at);
-
-		sum += step->stage == stage ? value : 0;
-		passed |= step->stage == stage;
-		for (size_t i = 0;
-		     (step->flags & LSK_STEP_COUNTED) && i <= messages->counters.list.count; i++)
-			lsk_message_value_take(&at);
-	}
-	*ticks = sum;
 	return passed;
 }
 
-/* Fills @column, which has room for every message, from those that passed @stage. */
-size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t *column);
+/* Fills @column, which has room for every message, from those faster than @below that passed @stage. */
+size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t below,
+			   uint64_t *column);
 
 /* Both newly allocated. */
 char *lsk_message_id_format(const struct lsk_messages *messages, const struct lsk_message *message);
