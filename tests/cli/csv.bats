@@ -212,3 +212,14 @@ d,in,50 d,reject,53 e,out,60 a,in,70 a,mid,71 a,out,75' 10,30,3,5
 	local note=${stderr:?}
 	[ "$(xargs lowskid tail spans.csv --format json <<<"${note#* with }")" = "$output" ]
 }
+
+@test "csv: the options that tail prints keep a role that was given as none" {
+	printf '%s\n' id,stage,start_ns,duration_ns 1,a,10,5 1,b,30,7 2,a,50,1 2,b,60,3 >spans.csv
+	local option note
+	for option in --stage --start; do
+		run -0 --separate-stderr lowskid tail spans.csv --format json "$option" ''
+		[ "$(lowskid tail spans.csv --format json)" != "$output" ]
+		note=${stderr:?}
+		[ "$(xargs lowskid tail spans.csv --format json <<<"${note#* with }")" = "$output" ]
+	done
+}

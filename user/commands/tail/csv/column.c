@@ -47,33 +47,26 @@ static long double median_find(long double *values, size_t count)
 	return count ? values[count / 2] : NAN;
 }
 
-/* Whether two in three steps from row to row go the same way. Threads and wraps upset the rest. */
-static bool values_are_ordered(const struct lsk_column *column)
-{
-	size_t ups = 0, downs = 0;
-
-	for (size_t i = 1; i < column->rows; i++) {
-		ups += column->values[i] > column->values[i - 1];
-		downs += column->values[i] < column->values[i - 1];
-	}
-	return ups > 2 * downs || downs > 2 * ups || column->rows == 1;
-}
-
 static void values_read(struct lsk_column *column, const struct lsk_csv *csv,
 			struct lsk_notation *notation)
 {
-	long double sizes[LSK_CSV_SAMPLE_ROWS];
+	g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
+	long double sizes[LSK_CSV_SAMPLE_ROWS], previous = NAN;
+	size_t texts = 0, ups = 0, downs = 0;
 	bool fractions = false;
-	size_t texts = 0;
 
 	column->kind = column->unit ? LSK_CELL_NUMBER : LSK_CELL_MISSING;
 	lsk_vec_for_each(row, &csv->sample) {
+		const char *text = lsk_csv_cell(row, column->index);
 		long double *value = &column->values[column->rows++];
-		enum lsk_cell_kind kind =
-			lsk_cell_parse(lsk_csv_cell(row, column->index), notation, value);
+		enum lsk_cell_kind kind = lsk_cell_parse(text, notation, value);
 
+		g_hash_table_add(distinct, (char *)text);
 		column->kind = LSK_MAX(column->kind, kind);
 		texts += kind == LSK_CELL_TEXT;
+		ups += *value > previous;
+		downs += *value < previous;
+		previous = *value;
 		if (isnan(*value))
 			continue;
 		fractions |= *value != rintl(*value);
@@ -83,6 +76,8 @@ static void values_read(struct lsk_column *column, const struct lsk_csv *csv,
 	if (texts > column->filled && !(column->unit && column->filled))
 		column->kind = LSK_CELL_TEXT;
 	column->size = median_find(sizes, column->filled);
+	column->ordered = ups > 2 * downs || downs > 2 * ups || column->rows == 1;
+	column->repeats = 4 * (size_t)g_hash_table_size(distinct) <= 3 * column->rows;
 	/* Other numbers of the size of a date may as well count from when the machine started. */
 	if (column->size > 1.2e18 && column->size < 2.2e18)
 		column->epoch_unit = "ns";
@@ -98,8 +93,7 @@ static enum lsk_clock_evidence clock_evidence(const struct lsk_column *column)
 		return LSK_CLOCK_STATED;
 	if (column->epoch_unit || (column->unit && column->size > CLOCK_SIZE))
 		return LSK_CLOCK_SURE;
-	if ((column->unit || lsk_column_matches(column, HEADING_TIME)) &&
-	    values_are_ordered(column))
+	if ((column->unit || lsk_column_matches(column, HEADING_TIME)) && column->ordered)
 		return LSK_CLOCK_ORDERED;
 	return column->size > CLOCK_SIZE ? LSK_CLOCK_LARGE : LSK_CLOCK_NO;
 }
@@ -120,6 +114,8 @@ void lsk_column_init(struct lsk_column *column, const struct lsk_csv *csv, size_
 	if (column->is_duration)
 		column->epoch_unit = NULL;
 	column->evidence = clock_evidence(column);
+	column->is_time = column->kind >= LSK_CELL_NUMBER && (column->unit || column->is_duration ||
+							      column->evidence >= LSK_CLOCK_SURE);
 }
 
 long double lsk_columns_gap(const struct lsk_column *a, const struct lsk_column *b)

@@ -27,13 +27,17 @@ struct lsk_column {
 	long double wrap; /* Where a counter of 32 bits, or a time of day, starts again from 0. */
 	enum lsk_clock_evidence evidence;
 	bool is_duration;
-	bool taken; /* It has a role. */
+	bool is_time;	/* Of either sort, so that it is no tag. */
+	bool taken;	/* It has a role. */
+	bool skippable; /* A row that lacks this time has only skipped a stage. */
 
 	/* Of the sample. */
 	long double values[LSK_CSV_SAMPLE_ROWS];
 	size_t rows;
 	size_t filled;
 	long double size; /* The median of their magnitudes. */
+	bool ordered; /* Two in three steps go the same way. Threads and wraps upset the rest. */
+	bool repeats; /* A quarter of its cells do, which is more than a few retries. */
 };
 
 /* Fills zeroed @column. The caller frees its name and its words. */

@@ -21,12 +21,6 @@ struct join {
 	LSK_VEC(const struct lsk_message *) open; /* Spans, the innermost last. */
 };
 
-void lsk_draft_add_step(struct lsk_draft *draft, int stage, uint64_t ticks)
-{
-	lsk_vec_push(&draft->steps, (struct lsk_step){ .stage = stage, .cpu = -1 });
-	lsk_vec_push(&draft->values, ticks);
-}
-
 static int stage_of(const struct join *join, const struct lsk_message *row)
 {
 	return lsk_message_path(join->messages, row)->steps[0].stage;
@@ -101,11 +95,13 @@ static struct lsk_message *rows_pass(const struct join *join, struct lsk_message
 	return row;
 }
 
-static void step_add(struct join *join, struct lsk_message *message, int stage, uint64_t until)
+void lsk_draft_extend(struct lsk_draft *draft, struct lsk_message *message, int stage,
+		      uint64_t until)
 {
 	uint64_t ticks = until - LSK_MIN(until, end_of(message));
 
-	lsk_draft_add_step(&join->draft, stage, ticks);
+	lsk_vec_push(&draft->steps, (struct lsk_step){ .stage = stage, .cpu = -1 });
+	lsk_vec_push(&draft->values, ticks);
 	message->ticks += ticks;
 }
 
@@ -115,13 +111,14 @@ static void spans_advance(struct join *join, struct lsk_message *message, uint64
 	for (; join->open.count; join->open.count--) {
 		const struct lsk_message *span = join->open.items[join->open.count - 1];
 
-		step_add(join, message, stage_of(join, span), LSK_MIN(end_of(span), until));
+		lsk_draft_extend(&join->draft, message, stage_of(join, span),
+				 LSK_MIN(end_of(span), until));
 		if (end_of(span) > until)
 			return;
 	}
 	if (until != UINT64_MAX && end_of(message) < until)
-		step_add(join, message, lsk_names_add(&join->messages->stages, STAGE_BETWEEN),
-			 until);
+		lsk_draft_extend(&join->draft, message,
+				 lsk_names_add(&join->messages->stages, STAGE_BETWEEN), until);
 }
 
 /* Returns whether the rows make a whole message, whose steps and tags are then in the draft. */
@@ -157,9 +154,9 @@ static bool message_join(struct join *join, struct lsk_message *message,
 			spans_advance(join, message, row->begin);
 			lsk_vec_push(&join->open, row);
 		} else if (!join->events) {
-			step_add(join, message, stage, end_of(message) + row->ticks);
+			lsk_draft_extend(draft, message, stage, end_of(message) + row->ticks);
 		} else if (row != opening) {
-			step_add(join, message, stage, row->begin);
+			lsk_draft_extend(draft, message, stage, row->begin);
 		}
 	}
 	spans_advance(join, message, UINT64_MAX);

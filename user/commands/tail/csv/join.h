@@ -7,7 +7,9 @@
 
 #define LSK_TICKS_UNKNOWN UINT64_MAX
 
-void lsk_draft_add_step(struct lsk_draft *draft, int stage, uint64_t ticks);
+/* Adds a step from where @message ends to @until. It has no length if that has passed. */
+void lsk_draft_extend(struct lsk_draft *draft, struct lsk_message *message, int stage,
+		      uint64_t until);
 /* The list has each row as a message of one step, and afterwards the whole messages. */
 int lsk_messages_join(struct lsk_messages *messages, const struct lsk_columns *columns);
 

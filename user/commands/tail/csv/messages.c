@@ -2,12 +2,10 @@
 #include "commands/tail/csv/messages.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "commands/tail/csv/join.h"
-#include "commands/tail/csv/roles.h"
 
 /* Where the first message begins, so that those before it have room. */
 #define ORIGIN (1ULL << 62)
@@ -22,6 +20,7 @@ struct reading {
 	struct lsk_csv csv;
 	struct lsk_columns columns;
 	struct lsk_draft draft;
+	long double times[LSK_STAGES_MAX + 1]; /* Of the row, in ticks. */
 	long double wrap;	/* The range of the clock, in ticks. */
 	long double last_start; /* As the file has it. */
 	long double begin;	/* The same with the wraps undone. */
@@ -109,54 +108,41 @@ static uint64_t begin_place(struct reading *reading, long double start)
 	return llrintl(CLAMP(reading->begin, 0, INT64_MAX));
 }
 
-/* Each turns the row's @times into when its stages end. They return the latency, or NAN. */
-static long double timestamps_add(struct reading *reading, long double *times, size_t count)
+/* Turns the row's @times into when its stages end. Returns the latency, or NAN if it has none. */
+static long double times_add(struct reading *reading, long double *times)
 {
-	long double previous = times[0], total = 0;
-	bool missing = true;
+	const struct lsk_columns *columns = &reading->columns;
+	long double previous = NAN, latency = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		missing = isnan(times[i]);
-		if (missing)
+	for (size_t i = 0; i < columns->times.count; i++) {
+		if (isnan(times[i]) && columns->times.items[i]->skippable)
 			continue;
-		total += ticks_between(reading, previous, times[i]);
-		previous = times[i];
-		times[i] = total;
-	}
-	return missing ? NAN : total;
-}
-
-static long double durations_add(const struct reading *reading, long double *times, size_t count)
-{
-	long double total = NAN;
-
-	for (size_t i = 0; i < count; i++) {
-		const struct lsk_column *column = reading->columns.times.items[i];
-
-		/* A duration that most rows have is not skipped where it lacks, but unknown. */
-		if (times[i] < 0 || (isnan(times[i]) && 2 * column->filled > column->rows))
+		if (isnan(times[i]) || (columns->durations && times[i] < 0))
 			return times[i];
-		if (!isnan(times[i]))
-			times[i] = total = fmaxl(total, 0) + times[i];
+		if (columns->durations)
+			latency += times[i];
+		else if (i)
+			latency += ticks_between(reading, previous, times[i]);
+		previous = times[i];
+		times[i] = latency;
 	}
-	return total;
+	return isnan(previous) ? NAN : latency;
 }
 
 /* A time that lies before the one that it follows, or after the last, is moved to that. */
-static void steps_take(struct reading *reading, const long double *ends, size_t count, double total)
+static void steps_take(struct reading *reading, struct lsk_message *message,
+		       const long double *ends, double latency)
 {
-	size_t first = reading->columns.durations ? 0 : 1;
-	double done = 0;
 	bool moved = false;
 
-	for (size_t i = first; i < count; i++) {
-		double time = (double)ends[i], end = CLAMP(time, done, total);
+	message->ticks = 0;
+	for (size_t i = 0; i < reading->messages->stages.list.count; i++) {
+		double time = (double)ends[i], end = CLAMP(time, (double)message->ticks, latency);
 
 		if (isnan(time))
 			continue;
 		moved |= end != time;
-		lsk_draft_add_step(&reading->draft, (int)(i - first), (uint64_t)(end - done));
-		done = end;
+		lsk_draft_extend(&reading->draft, message, (int)i, message->begin + (uint64_t)end);
 	}
 	if (moved)
 		tally_add(reading, &reading->report->stepped_back);
@@ -166,30 +152,25 @@ static void steps_take(struct reading *reading, const long double *ends, size_t 
 static int times_take(struct reading *reading, struct lsk_message *message)
 {
 	const struct lsk_columns *columns = &reading->columns;
-	long double times[LSK_STAGES_MAX + 1], start = NAN, total;
-	size_t count = columns->times.count;
-	int err = time_read(reading, columns->times.items[0], &times[0]);
+	long double *times = reading->times, start = NAN, latency;
 
-	for (size_t i = 1; i < count && !err; i++)
-		err = time_read(reading, columns->times.items[i], &times[i]);
-	if (!err && columns->start)
-		err = time_read(reading, columns->start, &start);
-	if (err)
-		return err;
-	message->begin = begin_place(reading, columns->durations ? start : times[0]);
-	if (columns->durations)
-		total = durations_add(reading, times, count);
-	else
-		total = timestamps_add(reading, times, count);
-	if (isnan(total) || (columns->stage && columns->start && isnan(start)))
-		return 0;
-	if (total < 0 || total > LSK_STEP_TICKS_MAX) {
-		tally_add(reading, &reading->report->negative);
-		return 0;
+	for (size_t i = 0; i < columns->times.count; i++) {
+		if (time_read(reading, columns->times.items[i], &times[i]))
+			return LSK_ERR_DATA;
 	}
-	message->ticks = llrintl(total);
-	if (!columns->stage)
-		steps_take(reading, times, count, (double)total);
+	if (columns->start && time_read(reading, columns->start, &start))
+		return LSK_ERR_DATA;
+	message->begin = begin_place(reading, columns->durations ? start : times[0]);
+	latency = times_add(reading, times);
+	if (isnan(latency) || (columns->stage && columns->start && isnan(start)))
+		return 0;
+	if (latency < 0 || latency > LSK_STEP_TICKS_MAX)
+		tally_add(reading, &reading->report->negative);
+	else if (columns->stage)
+		message->ticks = llrintl(latency);
+	else
+		steps_take(reading, message, columns->durations ? times : times + 1,
+			   (double)latency);
 	return 0;
 }
 
@@ -238,7 +219,7 @@ static void tags_take(struct reading *reading)
 }
 
 /* The row of an event or a span is a message of one step, until all rows are joined. */
-static int stage_take(struct reading *reading, const char *id, uint64_t ticks)
+static int stage_take(struct reading *reading, const char *id, struct lsk_message *row)
 {
 	const struct lsk_columns *columns = &reading->columns;
 	const char *name = cell_text(reading, columns->stage);
@@ -253,7 +234,7 @@ static int stage_take(struct reading *reading, const char *id, uint64_t ticks)
 	if (columns->durations && !columns->start && strcasecmp(name, "total") == 0)
 		return lsk_csv_row_fail(&reading->csv,
 					"has a total of other stages; take such rows out");
-	lsk_draft_add_step(&reading->draft, stage, ticks);
+	lsk_draft_extend(&reading->draft, row, stage, row->begin);
 	return 0;
 }
 
@@ -294,7 +275,7 @@ static int row_take(struct reading *reading)
 	reading->draft.steps.count = reading->draft.values.count = reading->draft.tags = 0;
 	err = times_take(reading, &message);
 	if (!err && columns->stage)
-		err = stage_take(reading, id, message.ticks);
+		err = stage_take(reading, id, &message);
 	if (err)
 		return err;
 	if (message.ticks == LSK_TICKS_UNKNOWN || reading->csv.row.count < columns->all.count)
@@ -320,9 +301,15 @@ static void reading_start(struct reading *reading)
 	/* Events need not come in the order of time, so a step back is no sure sign of a wrap. */
 	if (!columns->stage || has_rate || clock->kind == LSK_CELL_CLOCK)
 		reading->wrap = rintl(clock->wrap * (clock->ns / messages->ns_per_tick));
-	for (size_t i = columns->durations ? 0 : 1; !columns->stage && i < columns->times.count;
-	     i++)
-		lsk_messages_add_stage(messages, columns->times.items[i]->name);
+	for (size_t i = columns->durations ? 0 : 1; i < columns->times.count; i++) {
+		struct lsk_column *column = columns->times.items[i];
+
+		/* A duration that most rows have is not skipped where it lacks, but unknown. */
+		column->skippable = columns->durations ? 2 * column->filled <= column->rows :
+							 i + 1 < columns->times.count;
+		if (!columns->stage)
+			lsk_messages_add_stage(messages, column->name);
+	}
 	lsk_vec_for_each(column, &columns->tags)
 		lsk_messages_add_tag(messages, (*column)->name, LSK_TAG_NAMED);
 }

@@ -31,9 +31,9 @@ char *lsk_columns_format(const struct lsk_columns *columns)
 	GString *text = g_string_new(columns->durations ? "--durations" : "--times");
 
 	option_append(text, "", columns->times.items, columns->times.count);
-	if (columns->start)
+	if (columns->start || (columns->durations && columns->options->start))
 		option_append(text, " --start", &columns->start, 1);
-	if (columns->stage)
+	if (columns->stage || columns->options->stage)
 		option_append(text, " --stage", &columns->stage, 1);
 	option_append(text, " --id", &columns->id, 1);
 	option_append(text, " --tags", columns->tags.items, columns->tags.count);
@@ -132,12 +132,6 @@ static int options_take(struct lsk_columns *columns)
 	return 0;
 }
 
-static bool column_is_time(const struct lsk_column *column)
-{
-	return column->kind >= LSK_CELL_NUMBER &&
-	       (column->unit || column->is_duration || column->evidence >= LSK_CLOCK_SURE);
-}
-
 /* A column that surely has timestamps, or else one that may. */
 static struct lsk_column *clock_find(const struct lsk_columns *columns)
 {
@@ -198,7 +192,7 @@ static int times_find(struct lsk_columns *columns)
 			continue;
 		if (clock && clock_has(clock, column, gap))
 			timestamp_insert(columns, column);
-		else if (column_is_time(column) || doubtful)
+		else if (column->is_time || doubtful)
 			other = column;
 		else
 			continue;
@@ -228,16 +222,6 @@ static int times_find(struct lsk_columns *columns)
 			    list->str, list->str);
 }
 
-/* Whether a quarter of its first cells repeat an earlier one: more than a few retries would. */
-static bool column_repeats(const struct lsk_column *column, const struct lsk_csv *csv)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-	lsk_vec_for_each(row, &csv->sample)
-		g_hash_table_add(seen, (char *)lsk_csv_cell(row, column->index));
-	return 4 * g_hash_table_size(seen) <= 3 * csv->sample.count;
-}
-
 static struct lsk_column *id_find(const struct lsk_columns *columns)
 {
 	struct lsk_column *message = column_headed(columns, HEADING_MESSAGE);
@@ -248,7 +232,7 @@ static struct lsk_column *id_find(const struct lsk_columns *columns)
 	if (columns->stage || column_headed(columns, HEADING_STAGE))
 		return message ?: plain ?: other;
 	/* An id that many messages share, such as a user's, is a tag. */
-	if (other && column_repeats(other, columns->csv))
+	if (other && other->repeats)
 		other = NULL;
 	return plain ?: message ?: other;
 }
@@ -261,7 +245,7 @@ static int stage_find(struct lsk_columns *columns)
 	/* A row with one timestamp can only be an event. */
 	if (!columns->stage && !columns->durations && columns->times.count == 1)
 		columns->stage = column_take(event);
-	if (columns->stage || !column_repeats(columns->id, columns->csv))
+	if (columns->stage || !columns->id->repeats)
 		return 0;
 	return lsk_csv_fail(columns->csv,
 			    "has several rows for one %s. Give --stage '%s' if they are the "
@@ -289,25 +273,24 @@ static int start_find(struct lsk_columns *columns)
 static int roles_find(struct lsk_columns *columns)
 {
 	const struct lsk_csv_options *options = columns->options;
-	int err = options_take(columns);
 	bool may_have_stages;
 
-	if (!err && !options->id)
+	if (options_take(columns))
+		return LSK_ERR_USAGE;
+	if (!options->id)
 		columns->id = column_take(id_find(columns));
-	if (!err && !columns->times.count)
-		err = times_find(columns);
-	for (size_t i = 0; !err && i < columns->times.count; i++)
-		column_take(columns->times.items[i]);
+	if (!columns->times.count && times_find(columns))
+		return LSK_ERR_DATA;
+	lsk_vec_for_each(column, &columns->times)
+		column_take(*column);
 	may_have_stages = columns->id && columns->times.count <= (columns->durations ? 1 : 2);
-	if (!err && !options->stage && may_have_stages)
-		err = stage_find(columns);
-	if (!err && !options->start && columns->durations)
-		err = start_find(columns);
-	if (err)
-		return err;
+	if (!options->stage && may_have_stages && stage_find(columns))
+		return LSK_ERR_DATA;
+	if (!options->start && columns->durations && start_find(columns))
+		return LSK_ERR_DATA;
 	lsk_vec_for_each(column, &columns->all) {
 		if (!options->tags && columns->tags.count < LSK_TAGS_MAX && !column->taken &&
-		    column->kind != LSK_CELL_MISSING && !column_is_time(column))
+		    column->kind != LSK_CELL_MISSING && !column->is_time)
 			lsk_vec_push(&columns->tags, column);
 	}
 
@@ -327,9 +310,11 @@ static int roles_find(struct lsk_columns *columns)
 	return 0;
 }
 
-/* @given is --unit, or NULL. */
-static int unit_settle(struct lsk_columns *columns, struct lsk_column *column, const char *given)
+static int unit_settle(struct lsk_columns *columns, struct lsk_column *column)
 {
+	/* --unit is for the durations, and for their start only if that has none. */
+	bool has_own = column == columns->start && (column->ns || column->epoch_unit);
+	const char *given = has_own ? NULL : columns->options->unit;
 	long double value;
 
 	if (!column->stated_unit && given && column->ns && column->ns != lsk_unit_to_ns(given))
@@ -356,7 +341,6 @@ static int unit_settle(struct lsk_columns *columns, struct lsk_column *column, c
 int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
 		     const struct lsk_csv_options *options)
 {
-	struct lsk_column *start;
 	int err;
 
 	*columns = (struct lsk_columns){
@@ -377,16 +361,17 @@ int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
 		lsk_vec_push(&columns->all, column);
 	}
 	err = roles_find(columns);
-	for (size_t i = 0; !err && i < columns->times.count; i++)
-		err = unit_settle(columns, columns->times.items[i], options->unit);
-	start = columns->start;
-	if (!err && start)
-		err = unit_settle(columns, start,
-				  start->ns || start->epoch_unit ? NULL : options->unit);
-	if (!err && options->date_format &&
-	    (start ?: columns->times.items[0])->kind != LSK_CELL_CLOCK)
+	if (err)
+		return err;
+	lsk_vec_for_each(column, &columns->times) {
+		err = unit_settle(columns, *column);
+		if (err)
+			return err;
+	}
+	if (options->date_format &&
+	    (columns->start ?: columns->times.items[0])->kind != LSK_CELL_CLOCK)
 		return lsk_fail(LSK_ERR_USAGE, "no time in %s fits --date-format", csv->name);
-	return err;
+	return columns->start ? unit_settle(columns, columns->start) : 0;
 }
 
 void lsk_columns_free(struct lsk_columns *columns)
