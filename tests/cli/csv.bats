@@ -90,6 +90,11 @@ refuses() {
 	gives "$rows" 17,4 --stage event
 	gives "$rows" 5,7,1,3 --stage ''
 
+	rows='flow,stage,start_ns,end_ns 1,a,10,15 1,b,15,30 2,a,40,41 2,b,41,45'
+	refuses "$rows" "--id COLUMN if a message has several rows, or --id ''"
+	gives "$rows" 20,5 --id flow
+	gives "$rows" 5,15,1,4 --id ''
+
 	rows='id,stage,time_us 1,a,10 1,b,20 1,c,40 2,a,50 2,b,60 2,c,90'
 	refuses "$rows" "--times 'time_us' for timestamps, --durations 'time_us'"
 	gives "$rows" 30000,40000 --times time_us

@@ -240,8 +240,15 @@ static struct lsk_column *id_find(const struct lsk_columns *columns)
 static int stage_find(struct lsk_columns *columns)
 {
 	struct lsk_column *event = column_headed(columns, "^(event|operation|op|point|name)\\b");
+	struct lsk_column *stage = column_headed(columns, HEADING_STAGE);
 
-	columns->stage = column_take(column_headed(columns, HEADING_STAGE));
+	if (!columns->id && !columns->options->id && stage && stage->repeats)
+		return lsk_csv_fail(columns->csv,
+				    "has stages but no id. Give --id COLUMN if a message has "
+				    "several rows, or --id '' if each row is a message");
+	if (!columns->id)
+		return 0;
+	columns->stage = column_take(stage);
 	/* A row with one timestamp can only be an event. */
 	if (!columns->stage && !columns->durations && columns->times.count == 1)
 		columns->stage = column_take(event);
@@ -283,7 +290,7 @@ static int roles_find(struct lsk_columns *columns)
 		return LSK_ERR_DATA;
 	lsk_vec_for_each(column, &columns->times)
 		column_take(*column);
-	may_have_stages = columns->id && columns->times.count <= (columns->durations ? 1 : 2);
+	may_have_stages = columns->times.count <= (columns->durations ? 1 : 2);
 	if (!options->stage && may_have_stages && stage_find(columns))
 		return LSK_ERR_DATA;
 	if (!options->start && columns->durations && start_find(columns))
@@ -294,7 +301,8 @@ static int roles_find(struct lsk_columns *columns)
 			lsk_vec_push(&columns->tags, column);
 	}
 
-	if (columns->stage ? !may_have_stages : !columns->durations && columns->times.count < 2)
+	if (columns->stage ? !may_have_stages || !columns->id :
+			     !columns->durations && columns->times.count < 2)
 		return lsk_csv_fail(
 			columns->csv,
 			"needs two or more --times, or --durations, such as '%s' if that is "
@@ -310,11 +318,9 @@ static int roles_find(struct lsk_columns *columns)
 	return 0;
 }
 
-static int unit_settle(struct lsk_columns *columns, struct lsk_column *column)
+/* @given is --unit, or NULL. */
+static int unit_settle(struct lsk_columns *columns, struct lsk_column *column, const char *given)
 {
-	/* --unit is for the durations, and for their start only if that has none. */
-	bool has_own = column == columns->start && (column->ns || column->epoch_unit);
-	const char *given = has_own ? NULL : columns->options->unit;
 	long double value;
 
 	if (!column->stated_unit && given && column->ns && column->ns != lsk_unit_to_ns(given))
@@ -341,6 +347,7 @@ static int unit_settle(struct lsk_columns *columns, struct lsk_column *column)
 int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
 		     const struct lsk_csv_options *options)
 {
+	struct lsk_column *start;
 	int err;
 
 	*columns = (struct lsk_columns){
@@ -364,14 +371,16 @@ int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
 	if (err)
 		return err;
 	lsk_vec_for_each(column, &columns->times) {
-		err = unit_settle(columns, *column);
+		err = unit_settle(columns, *column, options->unit);
 		if (err)
 			return err;
 	}
-	if (options->date_format &&
-	    (columns->start ?: columns->times.items[0])->kind != LSK_CELL_CLOCK)
+	start = columns->start;
+	if (options->date_format && (start ?: columns->times.items[0])->kind != LSK_CELL_CLOCK)
 		return lsk_fail(LSK_ERR_USAGE, "no time in %s fits --date-format", csv->name);
-	return columns->start ? unit_settle(columns, columns->start) : 0;
+	if (!start)
+		return 0;
+	return unit_settle(columns, start, start->ns || start->epoch_unit ? NULL : options->unit);
 }
 
 void lsk_columns_free(struct lsk_columns *columns)
