@@ -198,7 +198,7 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 		if (!config->snapshot_bytes)
 			config->snapshot_bytes = DEFAULT_SNAPSHOT_BYTES;
 	}
-	/* These cost an interrupt a sample already. */
+	/* These cost one interrupt per sample already. */
 	if ((config->flags & INTERRUPT_STACKS) && plan->samples_kernel)
 		config->flags |= LSK_CAPTURE_KERNEL_STACK;
 	/* As in perf, branches with no mode of their own take the events'. */

@@ -135,7 +135,7 @@ int lsk_reader_run(struct lsk_reader *reader, const struct lsk_tool *tool)
 			event_take(&pass, event);
 	}
 	pass_end(&pass);
-	return reader->status ?: lsk_stream_error(reader->stream);
+	return reader->status ? reader->status : lsk_stream_error(reader->stream);
 }
 
 int lsk_reader_visit(struct lsk_reader *reader, unsigned int events, lsk_event_sink *event,

@@ -137,7 +137,7 @@ static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 		lsk_check_ok(checker, "precise", "%s%sPEBS format %u", core->label, separator,
 			     caps->pebs_format);
 	else if (caps->flags & LSK_CAP_IBS_OP)
-		lsk_check_ok(checker, "precise", "IBS, at one interrupt a sample");
+		lsk_check_ok(checker, "precise", "IBS, at one interrupt per sample");
 	else
 		lsk_check_fail(checker, "precise", fix,
 			       "%s%sno %s: samples skid, and :p is refused", core->label, separator,
@@ -154,7 +154,7 @@ static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 		lsk_check_ok(checker, "lbr", "%s%scall stacks %u deep, %s", core->label, separator,
 			     caps->lbr_depth,
 			     caps->flags & LSK_CAP_PEBS_LBR ? "batched in PEBS records" :
-							      "at one interrupt a sample");
+							      "at one interrupt per sample");
 
 	if (caps->flags & LSK_CAP_TRACE)
 		lsk_check_ok(checker, "trace", "%s%sIntel PT with %u address filters%s",

@@ -217,7 +217,7 @@ bool lsk_roofline_point_has_verdict(const struct lsk_roofline_point *point)
 	return point->bound == LSK_BOUND_BANDWIDTH || point->bound == LSK_BOUND_COMPUTE;
 }
 
-/* In FLOPs a second, for a mix of the two precisions. */
+/* In FLOPs per second, for a mix of the two precisions. */
 static double arithmetic_peak(const struct lsk_peaks *peaks, double fp64_share)
 {
 	double single_rate = lsk_peaks_arithmetic(peaks, 32)->rate;

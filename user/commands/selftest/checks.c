@@ -42,7 +42,7 @@ enum {
 
 static const uint64_t known_word;
 
-/* A prime. Both give a few thousand samples a second. */
+/* A prime. Both give a few thousand samples per second. */
 static uint64_t period(void)
 {
 	return lsk_cpuid_is_emulated() ? 5003 : 500009;
