@@ -29,7 +29,7 @@ static void messages_check(const struct lsk_messages *messages)
 		&(struct lsk_tail_options){ .percentile = 75, .focus = messages->list.items });
 	lsk_tail_print_text(&tail, out);
 	lsk_tail_print_json(&tail, NULL, 0, out);
-	lsk_tail_print_timeline(&tail, LSK_TABLE_TEXT, out);
+	lsk_tail_print_timeline(&tail, LSK_OUTPUT_TEXT, out);
 	lsk_tail_free(&tail);
 	fclose(out);
 }

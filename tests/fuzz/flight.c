@@ -61,7 +61,7 @@ static void capture_read(struct lsk_reader *reader, FILE *out)
 	struct lsk_offcpu offcpu;
 
 	if (!lsk_offcpu_read(&offcpu, reader, false))
-		lsk_offcpu_print(&offcpu, &view, LSK_TABLE_JSON, out);
+		lsk_offcpu_print(&offcpu, &view, LSK_OUTPUT_JSON, out);
 	lsk_offcpu_free(&offcpu);
 	lsk_perfetto_print(reader, out);
 	if (!lsk_flight_summary_read(&summary, reader->stream) &&

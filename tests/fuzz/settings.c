@@ -118,8 +118,8 @@ static void resource_try(char *text, unsigned int choice)
 	}
 	file_write(file[0], file[1]);
 	lsk_use_finish(&use);
-	lsk_use_print(&use, LSK_TABLE_TEXT, out);
-	lsk_use_print(&use, LSK_TABLE_JSON, out);
+	lsk_use_print(&use, LSK_OUTPUT_TEXT, out);
+	lsk_use_print(&use, LSK_OUTPUT_JSON, out);
 	lsk_use_free(&use);
 	lsk_vec_free(&gauges.all);
 }
@@ -150,7 +150,7 @@ static void runs_try(char *text, unsigned int choice)
 	run_write("after", &text);
 	if (lsk_topdown_diff_read(&diff, before, after))
 		abort();
-	lsk_topdown_diff_print(&diff, choice % 2 ? LSK_TABLE_JSON : LSK_TABLE_TEXT, out);
+	lsk_topdown_diff_print(&diff, choice % 2 ? LSK_OUTPUT_JSON : LSK_OUTPUT_TEXT, out);
 	lsk_topdown_diff_free(&diff);
 	free(before);
 	free(after);

@@ -27,7 +27,7 @@ static void messages_report(const struct lsk_messages *messages, struct lsk_read
 	lsk_tail_analyse(&tail, messages, reader, &options);
 	lsk_tail_print_text(&tail, out);
 	lsk_tail_print_json(&tail, NULL, 0, out);
-	lsk_tail_print_timeline(&tail, LSK_TABLE_TEXT, out);
+	lsk_tail_print_timeline(&tail, LSK_OUTPUT_TEXT, out);
 	lsk_messages_diff(&rows, (const struct lsk_messages *[]){ messages, messages });
 	lsk_vec_free(&rows);
 	lsk_tail_free(&tail);

@@ -12,8 +12,8 @@
 #define FIRST_LONG 256
 
 static const char *const format_names[LSK_OUTPUT_FORMATS] = {
-	[LSK_TABLE_TEXT] = "text", [LSK_TABLE_JSON] = "json",	   [LSK_TABLE_CSV] = "csv",
-	[LSK_OUTPUT_SVG] = "svg",  [LSK_OUTPUT_FOLDED] = "folded", [LSK_OUTPUT_DOT] = "dot",
+	[LSK_OUTPUT_TEXT] = "text", [LSK_OUTPUT_JSON] = "json",	    [LSK_OUTPUT_CSV] = "csv",
+	[LSK_OUTPUT_SVG] = "svg",   [LSK_OUTPUT_FOLDED] = "folded", [LSK_OUTPUT_DOT] = "dot",
 };
 
 void lsk_command_formats(const struct lsk_subcommand *command,
@@ -218,7 +218,7 @@ static int given_check(const struct lsk_cmdline *cmdline, const struct lsk_given
 		g_string_replace(needs, " ", " or --", 0);
 		return lsk_fail(LSK_ERR_USAGE, "%s goes with --%s", given->name, needs->str);
 	}
-	if (option->flags & LSK_TEXT_ONLY && cmdline->format != LSK_TABLE_TEXT &&
+	if (option->flags & LSK_TEXT_ONLY && cmdline->format != LSK_OUTPUT_TEXT &&
 	    !is_overridden(cmdline, given) && lsk_text_to_u64(given->text, &number) && number)
 		return lsk_fail(LSK_ERR_USAGE, "%s is for text, and the other formats are complete",
 				given->name);
@@ -234,7 +234,7 @@ int lsk_cmdline_parse(struct lsk_cmdline *cmdline, const struct lsk_subcommand *
 	*cmdline = (struct lsk_cmdline){
 		.command = command,
 		.request = g_memdup2(command->defaults, command->request_size),
-		.format = command->formats ? __builtin_ctz(command->formats) : LSK_TABLE_TEXT,
+		.format = command->formats ? __builtin_ctz(command->formats) : LSK_OUTPUT_TEXT,
 	};
 	syntax_init(&syntax, command);
 	err = options_take(cmdline, &syntax, argc, argv);

@@ -10,9 +10,9 @@
 #include "render/table.h"
 
 #define LSK_FORMAT_BIT(format) (1U << (format))
-#define LSK_FORMATS_TABLE                                                  \
-	(LSK_FORMAT_BIT(LSK_TABLE_TEXT) | LSK_FORMAT_BIT(LSK_TABLE_JSON) | \
-	 LSK_FORMAT_BIT(LSK_TABLE_CSV))
+#define LSK_FORMATS_TABLE                                                    \
+	(LSK_FORMAT_BIT(LSK_OUTPUT_TEXT) | LSK_FORMAT_BIT(LSK_OUTPUT_JSON) | \
+	 LSK_FORMAT_BIT(LSK_OUTPUT_CSV))
 #define LSK_FORMATS_FLAME (LSK_FORMAT_BIT(LSK_OUTPUT_SVG) | LSK_FORMAT_BIT(LSK_OUTPUT_FOLDED))
 
 #define LSK_GROUPS_MAX 8
@@ -27,7 +27,7 @@ struct lsk_option_group {
 struct lsk_cmdline {
 	const struct lsk_subcommand *command;
 	void *request;
-	enum lsk_table_format format;
+	enum lsk_output_format format;
 	char **arguments; /* What is not an option, followed by NULL. */
 	int nr_arguments;
 	bool wants_help;
@@ -63,7 +63,7 @@ struct lsk_subcommand {
 /* The command's options in order, --format and --help among them. NULL after the last. */
 const struct lsk_option *lsk_command_option(const struct lsk_subcommand *command, size_t index,
 					    const struct lsk_option_group **group);
-/* Its formats' names, by enum lsk_table_format, with NULL for those that it lacks. */
+/* Its formats' names, by enum lsk_output_format, with NULL for those that it lacks. */
 void lsk_command_formats(const struct lsk_subcommand *command,
 			 const char *names[LSK_OUTPUT_FORMATS]);
 

@@ -129,7 +129,7 @@ static void event_print(const struct lsk_profile *profile, const struct lsk_rows
 			row_put(table, profile, rows->grouping, *row);
 	}
 	lsk_table_set_limit(table, limit);
-	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	lsk_table_free(table);
 }
 
@@ -154,11 +154,11 @@ json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_r
 }
 
 void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
-		      enum lsk_table_format format, size_t limit, FILE *out)
+		      enum lsk_output_format format, size_t limit, FILE *out)
 {
 	struct lsk_table *table;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		lsk_trust_print(profile, out);
 		for (size_t i = 0; i < profile->description->nr_events; i++) {
 			if (rows->wholes[i].samples)
@@ -167,7 +167,7 @@ void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *
 		return;
 	}
 
-	if (format == LSK_TABLE_CSV)
+	if (format == LSK_OUTPUT_CSV)
 		lsk_trust_warn(profile);
 	table = all_events_table(profile, rows);
 	lsk_trust_set_fields(profile, table);

@@ -8,7 +8,7 @@
 
 /* Text has a table for each event, of at most @limit rows unless that is 0. */
 void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
-		      enum lsk_table_format format, size_t limit, FILE *out);
+		      enum lsk_output_format format, size_t limit, FILE *out);
 /* What the JSON format has. */
 json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows);
 

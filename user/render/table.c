@@ -428,11 +428,11 @@ static void json_print(const struct lsk_table *table, FILE *out)
 	fputs("\n  ]\n}\n", out);
 }
 
-void lsk_table_print(const struct lsk_table *table, enum lsk_table_format format, FILE *out)
+void lsk_table_print(const struct lsk_table *table, enum lsk_output_format format, FILE *out)
 {
-	if (format == LSK_TABLE_JSON)
+	if (format == LSK_OUTPUT_JSON)
 		json_print(table, out);
-	else if (format == LSK_TABLE_CSV)
+	else if (format == LSK_OUTPUT_CSV)
 		csv_print(table, out);
 	else
 		text_print(table, out);

@@ -12,10 +12,10 @@
 
 #include "base/json.h"
 
-enum lsk_table_format {
-	LSK_TABLE_TEXT,
-	LSK_TABLE_JSON,
-	LSK_TABLE_CSV,
+enum lsk_output_format {
+	LSK_OUTPUT_TEXT,
+	LSK_OUTPUT_JSON,
+	LSK_OUTPUT_CSV,
 	/* These are not for tables. */
 	LSK_OUTPUT_SVG,
 	LSK_OUTPUT_FOLDED,
@@ -53,7 +53,7 @@ void lsk_table_set_field(struct lsk_table *table, const char *name, json_t *valu
 /* Text shows this many rows and counts the rest; 0 is all. JSON and CSV are always complete. */
 void lsk_table_set_limit(struct lsk_table *table, size_t rows);
 
-void lsk_table_print(const struct lsk_table *table, enum lsk_table_format format, FILE *out);
+void lsk_table_print(const struct lsk_table *table, enum lsk_output_format format, FILE *out);
 /* The rows as a new array, to be a field of another table. */
 json_t *lsk_table_to_json(const struct lsk_table *table);
 

@@ -44,7 +44,7 @@ static void options_fill_their_members_and_no_others(void **state)
 	assert_true(request->flag && request->small == 200 && request->neighbour == 7);
 	assert_int_equal(request->ids.count, 3);
 	assert_int_equal(request->ids.items[2], 3);
-	assert_int_equal(cmdline.format, LSK_TABLE_JSON);
+	assert_int_equal(cmdline.format, LSK_OUTPUT_JSON);
 	assert_int_equal(cmdline.nr_arguments, 2);
 	assert_string_equal(lsk_cmdline_has(&cmdline, "mode small"), "-s");
 	assert_null(lsk_cmdline_has(&cmdline, "mode limit"));

@@ -7,7 +7,7 @@
 #include "render/flame.h"
 #include "render/table.h"
 
-static void table_check(enum lsk_table_format format, const char *expected)
+static void table_check(enum lsk_output_format format, const char *expected)
 {
 	struct lsk_table *table = lsk_table_new("rows");
 	size_t size;
@@ -37,13 +37,13 @@ static void table_check(enum lsk_table_format format, const char *expected)
 
 static void a_table_has_three_formats(void **state)
 {
-	table_check(LSK_TABLE_TEXT, "Name         Count     Time\n"
-				    "é        1,234,567  1.00 us\n"
-				    " -1\\x0a         -1        -\n");
-	table_check(LSK_TABLE_CSV, "name,count,ip\n"
-				   "é,1234567,0xffffffffffffffff\n"
-				   "\"' -1\\x0a\",-1,\n");
-	table_check(LSK_TABLE_JSON,
+	table_check(LSK_OUTPUT_TEXT, "Name         Count     Time\n"
+				     "é        1,234,567  1.00 us\n"
+				     " -1\\x0a         -1        -\n");
+	table_check(LSK_OUTPUT_CSV, "name,count,ip\n"
+				    "é,1234567,0xffffffffffffffff\n"
+				    "\"' -1\\x0a\",-1,\n");
+	table_check(LSK_OUTPUT_JSON,
 		    "{\n  \"total\": 2,\n  \"rows\": [\n"
 		    "    {\"name\": \"é\", \"count\": 1234567, \"ip\": \"0xffffffffffffffff\"},\n"
 		    "    {\"name\": \" -1\\\\x0a\", \"count\": -1, \"ip\": null}\n  ]\n}\n");

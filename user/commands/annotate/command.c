@@ -27,7 +27,7 @@ static bool argument_is_function(const struct request *request, const struct lsk
 }
 
 static int annotation_show(struct request *request, const struct lsk_branches *branches,
-			   enum lsk_table_format format)
+			   enum lsk_output_format format)
 {
 	struct lsk_reading *reading = &request->reading;
 	int event = lsk_event_choose(reading, &branches->profile, request->event, "annotate");
@@ -40,7 +40,7 @@ static int annotation_show(struct request *request, const struct lsk_branches *b
 			      lsk_reader_filter(&reading->reader));
 	annotation.sources.directory = request->source_directory;
 	count = annotation.functions.count;
-	if (format == LSK_TABLE_TEXT && request->limit)
+	if (format == LSK_OUTPUT_TEXT && request->limit)
 		count = LSK_MIN(count, request->limit);
 	for (size_t i = 0; i < count; i++)
 		lsk_annotation_fill(&annotation, annotation.functions.items[i]);

@@ -191,7 +191,7 @@ static void row_add(struct lsk_table *table, const struct lsk_annotated_function
 	lsk_table_put_real(table, step->cycles);
 }
 
-static void table_print(const struct lsk_annotation *annotation, enum lsk_table_format format,
+static void table_print(const struct lsk_annotation *annotation, enum lsk_output_format format,
 			FILE *out)
 {
 	static const char *const columns[] = {
@@ -212,18 +212,18 @@ static void table_print(const struct lsk_annotation *annotation, enum lsk_table_
 	lsk_table_set_field(table, "event", lsk_json_text(event_name(annotation)));
 	if (branches->tally.count)
 		lsk_estimate_set_field(branches, table);
-	if (format == LSK_TABLE_CSV)
+	if (format == LSK_OUTPUT_CSV)
 		lsk_trust_warn(annotation->profile);
-	if (format == LSK_TABLE_CSV && branches->tally.count)
+	if (format == LSK_OUTPUT_CSV && branches->tally.count)
 		lsk_estimate_warn(branches);
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
 }
 
-void lsk_annotation_print(const struct lsk_annotation *annotation, enum lsk_table_format format,
+void lsk_annotation_print(const struct lsk_annotation *annotation, enum lsk_output_format format,
 			  bool whole, FILE *out)
 {
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		text_print(annotation, whole, out);
 	else
 		table_print(annotation, format, out);

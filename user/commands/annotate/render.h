@@ -6,7 +6,7 @@
 #include "render/table.h"
 
 /* Prints the functions that have been filled. Unless @whole, text folds the code that did not run. */
-void lsk_annotation_print(const struct lsk_annotation *annotation, enum lsk_table_format format,
+void lsk_annotation_print(const struct lsk_annotation *annotation, enum lsk_output_format format,
 			  bool whole, FILE *out);
 
 #endif

@@ -11,7 +11,7 @@ struct lsk_profiles_request {
 	struct lsk_reading reading; /* Only its options, which hold for both files. */
 	const char *event;
 	const char *output;
-	enum lsk_table_format format;
+	enum lsk_output_format format;
 	uint64_t limit;
 	bool svg;
 	bool folded;

@@ -77,7 +77,7 @@ static void row_put(struct lsk_table *table, const struct lsk_share_change *row)
 }
 
 void lsk_profile_diff_print(const struct lsk_diff_run runs[LSK_SIDES],
-			    const lsk_share_changes *functions, enum lsk_table_format format,
+			    const lsk_share_changes *functions, enum lsk_output_format format,
 			    size_t limit, FILE *out)
 {
 	struct lsk_table *table = lsk_table_new("rows");
@@ -98,7 +98,7 @@ void lsk_profile_diff_print(const struct lsk_diff_run runs[LSK_SIDES],
 	lsk_table_set_field(table, "after", run_to_json(&runs[LSK_SIDE_MAIN]));
 	lsk_table_set_limit(table, limit);
 
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		head_print(runs, changed, out);
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);

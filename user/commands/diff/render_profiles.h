@@ -16,7 +16,7 @@ struct lsk_diff_run {
 
 /* Text has at most @limit rows, unless that is 0. */
 void lsk_profile_diff_print(const struct lsk_diff_run runs[LSK_SIDES],
-			    const lsk_share_changes *functions, enum lsk_table_format format,
+			    const lsk_share_changes *functions, enum lsk_output_format format,
 			    size_t limit, FILE *out);
 void lsk_profile_diff_print_svg(const struct lsk_diff_run runs[LSK_SIDES], struct lsk_flame *flame,
 				const lsk_share_changes *nodes, FILE *out);

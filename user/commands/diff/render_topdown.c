@@ -100,18 +100,18 @@ static json_t *cores_to_json(const struct lsk_topdown_diff *diff)
 	return cores;
 }
 
-void lsk_topdown_diff_print(const struct lsk_topdown_diff *diff, enum lsk_table_format format,
+void lsk_topdown_diff_print(const struct lsk_topdown_diff *diff, enum lsk_output_format format,
 			    FILE *out)
 {
-	struct lsk_table *table = nodes_table(diff, format != LSK_TABLE_TEXT);
+	struct lsk_table *table = nodes_table(diff, format != LSK_OUTPUT_TEXT);
 
 	lsk_table_set_field(table, "emulated", json_boolean(diff->emulated));
 	lsk_table_set_field(table, "cores", cores_to_json(diff));
-	if (format == LSK_TABLE_TEXT && diff->emulated)
+	if (format == LSK_OUTPUT_TEXT && diff->emulated)
 		fputs(LSK_PROSE_EMULATED "\n\n", out);
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
-	if (format != LSK_TABLE_TEXT)
+	if (format != LSK_OUTPUT_TEXT)
 		return;
 	lsk_vec_for_each(core, &diff->cores)
 		core_print(core, out);

@@ -6,7 +6,7 @@
 #include "commands/diff/topdown.h"
 #include "render/table.h"
 
-void lsk_topdown_diff_print(const struct lsk_topdown_diff *diff, enum lsk_table_format format,
+void lsk_topdown_diff_print(const struct lsk_topdown_diff *diff, enum lsk_output_format format,
 			    FILE *out);
 
 #endif

@@ -34,14 +34,14 @@ static void checks_print_text(const json_t *checks, FILE *out)
 	}
 }
 
-void lsk_checks_print(const json_t *checks, enum lsk_table_format format, FILE *out)
+void lsk_checks_print(const json_t *checks, enum lsk_output_format format, FILE *out)
 {
 	static const char *const columns[] = { "name", "status", "detail", "fix" };
 	struct lsk_table *table;
 	const json_t *check;
 	size_t i;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		checks_print_text(checks, out);
 		return;
 	}

@@ -6,6 +6,6 @@
 #include "render/table.h"
 
 /* @checks is an array of { cpu, name, status, detail, fix }, whose text is clean. */
-void lsk_checks_print(const json_t *checks, enum lsk_table_format format, FILE *out);
+void lsk_checks_print(const json_t *checks, enum lsk_output_format format, FILE *out);
 
 #endif

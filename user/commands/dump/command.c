@@ -62,7 +62,7 @@ static int options_check(const struct lsk_cmdline *cmdline)
 				code_filter);
 	if (!request->header)
 		return 0;
-	if (lsk_cmdline_has(cmdline, "format") && cmdline->format != LSK_TABLE_JSON)
+	if (lsk_cmdline_has(cmdline, "format") && cmdline->format != LSK_OUTPUT_JSON)
 		return lsk_fail(LSK_ERR_USAGE, "--header prints JSON; leave out --format");
 	if (lsk_cmdline_has(cmdline, "only symfs") || request->reading.filter_options.count)
 		return lsk_fail(

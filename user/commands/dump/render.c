@@ -412,9 +412,9 @@ void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 	text_set(head, "comm", comm ?: lsk_symbols_thread_name(dump->reader->symbols, event->tid));
 	text_set(head, "type", type);
 
-	if (dump->format == LSK_TABLE_TEXT) {
+	if (dump->format == LSK_OUTPUT_TEXT) {
 		text_print(head, fields, dump->out);
-	} else if (dump->format == LSK_TABLE_CSV) {
+	} else if (dump->format == LSK_OUTPUT_CSV) {
 		json_object_update(head, fields);
 		csv_print(head, dump->out);
 	} else {
@@ -441,7 +441,7 @@ static void event_take(void *context, const struct lsk_event *event)
 
 int lsk_dump_print(struct lsk_dump *dump, unsigned int events)
 {
-	if (dump->format == LSK_TABLE_CSV) {
+	if (dump->format == LSK_OUTPUT_CSV) {
 		for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
 			fprintf(dump->out, "%s,", columns[i]);
 		fputs("details\n", dump->out);

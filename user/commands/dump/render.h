@@ -8,7 +8,7 @@
 
 struct lsk_dump {
 	struct lsk_reader *reader;
-	enum lsk_table_format format;
+	enum lsk_output_format format;
 	FILE *out;
 };
 

@@ -23,7 +23,7 @@ static int graph_show(struct lsk_edges *edges, const struct lsk_branches *branch
 }
 
 static int edges_show(struct request *request, const struct lsk_branches *branches,
-		      enum lsk_table_format format)
+		      enum lsk_output_format format)
 {
 	struct lsk_reading *reading = &request->reading;
 	struct lsk_edges edges;
@@ -31,9 +31,9 @@ static int edges_show(struct request *request, const struct lsk_branches *branch
 
 	if (err)
 		return err;
-	reading->filter_shown = format == LSK_TABLE_TEXT || format == LSK_TABLE_JSON;
+	reading->filter_shown = format == LSK_OUTPUT_TEXT || format == LSK_OUTPUT_JSON;
 	lsk_edges_derive(&edges, branches, lsk_reader_filter(&reading->reader));
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		lsk_edges_rank_by_executions(&edges);
 	if (format == LSK_OUTPUT_DOT)
 		err = graph_show(&edges, branches);
@@ -51,7 +51,7 @@ static int edges_run(struct lsk_cmdline *cmdline)
 
 	if (request->view != LSK_VIEWS && cmdline->format == LSK_OUTPUT_DOT)
 		err = lsk_fail(LSK_ERR_USAGE, "--format dot draws a graph; leave out --show");
-	else if (request->view != LSK_VIEWS && cmdline->format == LSK_TABLE_JSON)
+	else if (request->view != LSK_VIEWS && cmdline->format == LSK_OUTPUT_JSON)
 		err = lsk_fail(LSK_ERR_USAGE, "JSON has every table; leave out --show");
 	else
 		err = lsk_reading_open(&request->reading, cmdline);

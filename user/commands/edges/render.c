@@ -191,11 +191,11 @@ static struct lsk_table *view_build(const struct printer *printer, enum lsk_edge
 }
 
 static void view_print(const struct printer *printer, enum lsk_edges_view view,
-		       enum lsk_table_format format, FILE *out)
+		       enum lsk_output_format format, FILE *out)
 {
 	struct lsk_table *table = view_build(printer, view);
 
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		fprintf(out, "\n%s\n", views[view].title);
 	lsk_table_set_limit(table, printer->named);
 	lsk_table_print(table, format, out);
@@ -222,7 +222,7 @@ static void text_print(const struct printer *printer, enum lsk_edges_view chosen
 				100.0 * edges->hidden / printer->branches->tally.count);
 	for (enum lsk_edges_view view = 0; view < LSK_VIEWS; view++) {
 		if (chosen == LSK_VIEWS ? usual[view] : view == chosen)
-			view_print(printer, view, LSK_TABLE_TEXT, out);
+			view_print(printer, view, LSK_OUTPUT_TEXT, out);
 	}
 }
 
@@ -249,21 +249,21 @@ static void json_print(const struct printer *printer, const struct lsk_profile *
 		lsk_table_set_field(table, views[view].name, lsk_table_to_json(other));
 		lsk_table_free(other);
 	}
-	lsk_table_print(table, LSK_TABLE_JSON, out);
+	lsk_table_print(table, LSK_OUTPUT_JSON, out);
 	lsk_table_free(table);
 }
 
 void lsk_edges_print(const struct lsk_edges *edges, enum lsk_edges_view view,
-		     enum lsk_table_format format, size_t limit, FILE *out)
+		     enum lsk_output_format format, size_t limit, FILE *out)
 {
 	const struct printer printer = { edges, edges->index.branches,
-					 format == LSK_TABLE_TEXT && limit ? limit : SIZE_MAX };
+					 format == LSK_OUTPUT_TEXT && limit ? limit : SIZE_MAX };
 	const struct lsk_profile *profile = &printer.branches->profile;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		lsk_trust_print(profile, out);
 		text_print(&printer, view, out);
-	} else if (format == LSK_TABLE_JSON) {
+	} else if (format == LSK_OUTPUT_JSON) {
 		json_print(&printer, profile, out);
 	} else {
 		lsk_trust_warn(profile);

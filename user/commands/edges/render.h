@@ -17,6 +17,6 @@ enum lsk_edges_view {
 
 /* JSON has every view. @limit is for text, and 0 is all. */
 void lsk_edges_print(const struct lsk_edges *edges, enum lsk_edges_view view,
-		     enum lsk_table_format format, size_t limit, FILE *out);
+		     enum lsk_output_format format, size_t limit, FILE *out);
 
 #endif

@@ -15,7 +15,7 @@ struct request {
 	bool keeps_private;
 };
 
-static int results_print(const struct request *request, enum lsk_table_format format)
+static int results_print(const struct request *request, enum lsk_output_format format)
 {
 	const struct lsk_explanation *explanation = &request->investigation.explanation;
 	FILE *page;

@@ -57,12 +57,12 @@ static void fields_set(struct lsk_table *table, const struct lsk_explanation *ex
 	lsk_table_set_field(table, "skipped", skipped);
 }
 
-void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_table_format format,
+void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_output_format format,
 			   FILE *out)
 {
 	struct lsk_table *table;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		text_print(explanation, out);
 		return;
 	}

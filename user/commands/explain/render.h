@@ -8,7 +8,7 @@
 
 extern const char *const lsk_step_titles[LSK_EXPLAIN_STEPS];
 
-void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_table_format format,
+void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_output_format format,
 			   FILE *out);
 void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE *out);
 

@@ -8,7 +8,7 @@ struct request {
 	const char *perfmon;
 };
 
-static void events_print(const lsk_listed_vec *events, enum lsk_table_format format)
+static void events_print(const lsk_listed_vec *events, enum lsk_output_format format)
 {
 	struct lsk_table *table = lsk_table_new("events");
 

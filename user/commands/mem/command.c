@@ -60,11 +60,11 @@ static int keys_take(const struct lsk_given *given, void *field)
 }
 
 static void tables_choose(struct lsk_memory *memory, const struct request *request,
-			  enum lsk_table_format format)
+			  enum lsk_output_format format)
 {
 	static const unsigned int usual[] = { LSK_BY(LEVEL), LSK_BY(VARIABLE),
 					      LSK_BY(SRCLINE) | LSK_BY(INSN) };
-	size_t count = format == LSK_TABLE_TEXT ? LSK_ARRAY_SIZE(usual) : 1;
+	size_t count = format == LSK_OUTPUT_TEXT ? LSK_ARRAY_SIZE(usual) : 1;
 
 	memory->with_sharing = request->shared;
 	if (request->keys)
@@ -73,10 +73,10 @@ static void tables_choose(struct lsk_memory *memory, const struct request *reque
 		return;
 	for (size_t i = 0; i < count; i++)
 		lsk_vec_push(&memory->groupings, (struct lsk_accesses){ .keys = usual[i] });
-	memory->with_sharing = format != LSK_TABLE_CSV;
+	memory->with_sharing = format != LSK_OUTPUT_CSV;
 }
 
-static int memory_show(struct request *request, enum lsk_table_format format)
+static int memory_show(struct request *request, enum lsk_output_format format)
 {
 	struct lsk_reading *reading = &request->reading;
 	struct lsk_memory memory = { 0 };
@@ -85,7 +85,7 @@ static int memory_show(struct request *request, enum lsk_table_format format)
 	tables_choose(&memory, request, format);
 	err = lsk_memory_read(&memory, &reading->reader);
 	if (!err) {
-		reading->filter_shown = format != LSK_TABLE_CSV;
+		reading->filter_shown = format != LSK_OUTPUT_CSV;
 		lsk_memory_print(&memory, format, request->limit, stdout);
 	}
 	lsk_memory_free(&memory);
@@ -97,7 +97,7 @@ static int mem_run(struct lsk_cmdline *cmdline)
 	struct request *request = cmdline->request;
 	int err;
 
-	if (request->keys && request->shared && cmdline->format == LSK_TABLE_CSV)
+	if (request->keys && request->shared && cmdline->format == LSK_OUTPUT_CSV)
 		err = lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
 	else
 		err = lsk_reading_open(&request->reading, cmdline);

@@ -222,7 +222,7 @@ static void grouping_print(const struct lsk_accesses *grouping, const struct lsk
 
 	table = rows_build(grouping->keys, rows, LSK_MIN(count, limit));
 	fputc('\n', out);
-	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	rest_print(count, limit, out);
 	lsk_table_free(table);
 }
@@ -287,7 +287,7 @@ static void line_print(const struct lsk_shared_line *line, size_t limit, FILE *o
 		fprintf(out, "; it looks like %s sharing", kind_names[line->kind]);
 	fputc('\n', out);
 	lsk_table_set_limit(table, limit);
-	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	lsk_table_free(table);
 }
 
@@ -364,32 +364,32 @@ static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
 		sharing_print(&memory->sharing, limit, out);
 }
 
-void lsk_memory_print(const struct lsk_memory *memory, enum lsk_table_format format, size_t limit,
+void lsk_memory_print(const struct lsk_memory *memory, enum lsk_output_format format, size_t limit,
 		      FILE *out)
 {
 	const struct lsk_accesses *first = memory->groupings.items;
 	const struct lsk_sharing *sharing = &memory->sharing;
 	struct lsk_table *table;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		text_print(memory, limit ?: SIZE_MAX, out);
 		return;
 	}
 	if (first)
 		table = rows_build(first->keys, first->rows.items, first->rows.count);
-	else if (format == LSK_TABLE_CSV)
+	else if (format == LSK_OUTPUT_CSV)
 		table = users_build(sharing->lines.items, sharing->lines.count);
 	else
 		table = rows_build(0, NULL, 0);
 
-	if (format == LSK_TABLE_CSV)
+	if (format == LSK_OUTPUT_CSV)
 		lsk_trust_warn(&memory->profile);
 	if (memory->unknown_cpu)
 		lsk_warn(UNKNOWN_CPU_FORMAT, memory->unknown_cpu->family,
 			 memory->unknown_cpu->model);
 	lsk_trust_set_fields(&memory->profile, table);
 	lsk_table_set_field(table, "accesses", lsk_json_count(memory->accesses));
-	if (memory->with_sharing && format == LSK_TABLE_JSON)
+	if (memory->with_sharing && format == LSK_OUTPUT_JSON)
 		lsk_table_set_field(table, "shared_lines", sharing_to_json(sharing));
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);

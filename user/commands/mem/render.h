@@ -10,7 +10,7 @@
  * Text has every grouping and the shared lines, JSON the first grouping and the lines, and CSV the
  * first grouping or else the lines' users. @limit is for text, and 0 is all.
  */
-void lsk_memory_print(const struct lsk_memory *memory, enum lsk_table_format format, size_t limit,
+void lsk_memory_print(const struct lsk_memory *memory, enum lsk_output_format format, size_t limit,
 		      FILE *out);
 
 #endif

@@ -234,13 +234,13 @@ static void text_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_
 		table = table_new(offcpu, view, which);
 		/* Its rows are by CPU, so a cut would hide whole CPUs. */
 		lsk_table_set_limit(table, which == LSK_OFFCPU_INTERRUPTS ? 0 : view->limit);
-		lsk_table_print(table, LSK_TABLE_TEXT, out);
+		lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 		lsk_table_free(table);
 	}
 }
 
 static void data_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_view *view,
-		       const lsk_notes *limits, enum lsk_table_format format, FILE *out)
+		       const lsk_notes *limits, enum lsk_output_format format, FILE *out)
 {
 	static const char *const keys[LSK_WAIT_STATES] = { "blocked_ns", "runnable_ns",
 							   "unknown_ns" };
@@ -306,19 +306,19 @@ static void flame_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu
 }
 
 void lsk_offcpu_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_view *view,
-		      enum lsk_table_format format, FILE *out)
+		      enum lsk_output_format format, FILE *out)
 {
 	g_auto(lsk_notes) limits = { 0 };
 
 	limits_list(offcpu, &limits);
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		text_print(offcpu, view, out);
 		lsk_notes_print(&limits, "\nLimits\n", out);
 		return;
 	}
-	for (size_t i = 0; format != LSK_TABLE_JSON && i < limits.count; i++)
+	for (size_t i = 0; format != LSK_OUTPUT_JSON && i < limits.count; i++)
 		lsk_note("%s", limits.items[i]);
-	if (format == LSK_TABLE_JSON || format == LSK_TABLE_CSV)
+	if (format == LSK_OUTPUT_JSON || format == LSK_OUTPUT_CSV)
 		data_print(offcpu, view, &limits, format, out);
 	else
 		flame_print(offcpu, view, &limits, format == LSK_OUTPUT_FOLDED, out);

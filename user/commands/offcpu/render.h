@@ -23,6 +23,6 @@ extern const char *const lsk_offcpu_table_names[LSK_OFFCPU_TABLES];
 
 /* Where the format has no room for the capture's limits, they go to standard error. */
 void lsk_offcpu_print(const struct lsk_offcpu *offcpu, const struct lsk_offcpu_view *view,
-		      enum lsk_table_format format, FILE *out);
+		      enum lsk_output_format format, FILE *out);
 
 #endif

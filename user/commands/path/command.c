@@ -137,7 +137,7 @@ static int path_run(struct lsk_cmdline *cmdline)
 	request->printer = (struct lsk_path_printer){ .format = cmdline->format,
 						      .limit = request->limit,
 						      .out = stdout };
-	if (cmdline->format == LSK_TABLE_TEXT && !lsk_cmdline_has(cmdline, "limit"))
+	if (cmdline->format == LSK_OUTPUT_TEXT && !lsk_cmdline_has(cmdline, "limit"))
 		request->printer.limit = request->view == VIEW_CALLS ? DEFAULT_CALLS : DEFAULT_ROWS;
 
 	err = request_check(request);

@@ -27,11 +27,11 @@ static void trust_give(const struct lsk_path_printer *printer, struct lsk_table 
 {
 	const struct lsk_description *description = lsk_stream_description(printer->stream);
 
-	if (printer->format == LSK_TABLE_TEXT && description->emulated)
+	if (printer->format == LSK_OUTPUT_TEXT && description->emulated)
 		lsk_topic_print(printer->out, "Machine", LSK_PROSE_EMULATED);
-	if (printer->format == LSK_TABLE_TEXT)
+	if (printer->format == LSK_OUTPUT_TEXT)
 		lsk_pt_trust_print(description, totals, printer->out);
-	else if (printer->format == LSK_TABLE_JSON)
+	else if (printer->format == LSK_OUTPUT_JSON)
 		lsk_table_set_field(table, "trace", lsk_pt_trust_to_json(description, totals));
 	else
 		lsk_pt_trust_warn(totals);
@@ -78,7 +78,7 @@ void lsk_path_print_calls(const struct lsk_path_printer *printer, const struct l
 		lsk_json_count(lsk_stream_time_to_ns(printer->stream, totals->first_time)));
 
 	trust_give(printer, table, totals);
-	if (printer->format == LSK_TABLE_TEXT) {
+	if (printer->format == LSK_OUTPUT_TEXT) {
 		lsk_topic_print(
 			printer->out, "Calls",
 			"%s%s of %s; ... marks a call that began before or ended after the part shown",
@@ -119,7 +119,7 @@ static void frame_put(struct lsk_table *table, const struct lsk_frame *frame, co
 static struct lsk_table *divergences_tabulate(const struct lsk_path_printer *printer,
 					      const struct lsk_path_diff *diff)
 {
-	const char *falls = printer->format == LSK_TABLE_TEXT ? "(falls through)" : NULL;
+	const char *falls = printer->format == LSK_OUTPUT_TEXT ? "(falls through)" : NULL;
 	struct lsk_table *table = lsk_table_new("partings");
 
 	lsk_table_add_column(table, "ns", "Time");
@@ -215,7 +215,7 @@ static void section_print(const struct lsk_path_printer *printer, const char *ti
 {
 	fprintf(printer->out, "\n%s\n", title);
 	lsk_table_set_limit(table, printer->limit);
-	lsk_table_print(table, LSK_TABLE_TEXT, printer->out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, printer->out);
 }
 
 void lsk_path_print_diff(const struct lsk_path_printer *printer, const struct lsk_path_diff *diff,
@@ -226,7 +226,7 @@ void lsk_path_print_diff(const struct lsk_path_printer *printer, const struct ls
 	struct lsk_table *functions = growths_tabulate(printer, diff);
 
 	trust_give(printer, table, &diff->slow.totals);
-	if (printer->format == LSK_TABLE_TEXT) {
+	if (printer->format == LSK_OUTPUT_TEXT) {
 		trace_print(printer, "Slow", &diff->slow, messages);
 		trace_print(printer, "Typical", &diff->typical, messages);
 		if (diff->divergences.count)

@@ -8,7 +8,7 @@
 
 struct lsk_path_printer {
 	struct lsk_stream *stream;
-	enum lsk_table_format format;
+	enum lsk_output_format format;
 	size_t limit;
 	FILE *out;
 };

@@ -46,23 +46,24 @@ struct lsk_path_lines *lsk_path_lines_begin(const struct lsk_path_printer *print
 	struct lsk_path_lines *lines = lsk_alloc(sizeof(*lines));
 
 	*lines = (struct lsk_path_lines){ *printer, decoder, .instructions = instructions };
-	if (printer->format == LSK_TABLE_JSON)
+	if (printer->format == LSK_OUTPUT_JSON)
 		fprintf(printer->out, "{\"%s\": [", instructions ? "instructions" : "branches");
-	else if (printer->format == LSK_TABLE_CSV)
+	else if (printer->format == LSK_OUTPUT_CSV)
 		fputs(instructions ? "tid,cpu,time_ns,address,symbol,instruction\n" :
 				     "tid,cpu,time_ns,kind,from,from_symbol,to,to_symbol\n",
 		      printer->out);
 	return lines;
 }
 
-static void field_print(FILE *out, enum lsk_table_format format, const char *name, const char *text)
+static void field_print(FILE *out, enum lsk_output_format format, const char *name,
+			const char *text)
 {
 	json_t *value;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		fputc(' ', out);
 		lsk_text_print(out, text ?: "-");
-	} else if (format == LSK_TABLE_CSV) {
+	} else if (format == LSK_OUTPUT_CSV) {
 		fputc(',', out);
 		lsk_csv_print_text(out, text ?: "");
 	} else {
@@ -73,7 +74,7 @@ static void field_print(FILE *out, enum lsk_table_format format, const char *nam
 	}
 }
 
-static void place_print(FILE *out, enum lsk_table_format format, const char *const names[2],
+static void place_print(FILE *out, enum lsk_output_format format, const char *const names[2],
 			uint64_t address, const struct lsk_frame *frame)
 {
 	g_autofree char *number = lsk_format("0x%" PRIx64, address);
@@ -83,23 +84,23 @@ static void place_print(FILE *out, enum lsk_table_format format, const char *con
 	field_print(out, format, names[1], symbol);
 }
 
-static void line_end(FILE *out, enum lsk_table_format format)
+static void line_end(FILE *out, enum lsk_output_format format)
 {
-	fputs(format == LSK_TABLE_JSON ? "}\n" : "\n", out);
+	fputs(format == LSK_OUTPUT_JSON ? "}\n" : "\n", out);
 }
 
-static size_t branch_format(FILE *out, enum lsk_table_format format,
+static size_t branch_format(FILE *out, enum lsk_output_format format,
 			    const struct lsk_pt_block *block)
 {
 	if (block->kind == LSK_PT_NO_BRANCH)
 		return 0;
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		fprintf(out, " %-11s", lsk_pt_kind_name(block->kind));
 	else
 		field_print(out, format, "kind", lsk_pt_kind_name(block->kind));
 	place_print(out, format, (const char *[]){ "from", "from_symbol" }, block->from.address,
 		    block->from.frame);
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		fputs(" =>", out);
 	place_print(out, format, (const char *[]){ "to", "to_symbol" }, block->to.address,
 		    block->to.frame);
@@ -111,7 +112,7 @@ static size_t instructions_format(FILE *out, const struct lsk_path_lines *lines,
 				  const struct lsk_pt_block *block)
 {
 	static const char *const names[] = { "address", "symbol" };
-	enum lsk_table_format format = lines->printer.format;
+	enum lsk_output_format format = lines->printer.format;
 	size_t count = 0, at = 0, length;
 	char *text;
 
@@ -159,9 +160,9 @@ static void head_make(struct lsk_path_lines *lines, const struct lsk_pt_slice *s
 {
 	int tid = (int)slice->tid, cpu = slice->cpu;
 
-	if (lines->printer.format == LSK_TABLE_TEXT)
+	if (lines->printer.format == LSK_OUTPUT_TEXT)
 		snprintf(lines->head, HEAD_MAX, "%7d [%03d] %" PRIu64 ".%09d", tid, cpu, second, 0);
-	else if (lines->printer.format == LSK_TABLE_CSV)
+	else if (lines->printer.format == LSK_OUTPUT_CSV)
 		snprintf(lines->head, HEAD_MAX, "%d,%d,%" PRIu64 "%09d", tid, cpu, second, 0);
 	else
 		snprintf(lines->head, HEAD_MAX,
@@ -183,7 +184,7 @@ static void head_update(struct lsk_path_lines *lines, const struct lsk_pt_slice 
 	lines->time = time;
 	digits = lines->head + lines->head_size - NS_DIGITS;
 	/* A number in JSON or CSV has no zeroes in front. */
-	if (!lines->second && lines->printer.format != LSK_TABLE_TEXT) {
+	if (!lines->second && lines->printer.format != LSK_OUTPUT_TEXT) {
 		lines->head_size = digits - 1 - lines->head;
 		lines->head_size += snprintf(digits - 1, NS_DIGITS + 2, "%u", rest);
 		return;
@@ -197,7 +198,7 @@ static void buffer_flush(struct lsk_path_lines *lines)
 	if (!lines->buffer.count)
 		return;
 	/* JSON has no comma before the first. */
-	if (!lines->any && lines->printer.format == LSK_TABLE_JSON)
+	if (!lines->any && lines->printer.format == LSK_OUTPUT_JSON)
 		lines->buffer.items[0] = '\n';
 	lines->any = true;
 	fwrite(lines->buffer.items, 1, lines->buffer.count, lines->printer.out);
@@ -245,7 +246,7 @@ void lsk_path_lines_end(struct lsk_path_lines *lines, const struct lsk_pt_totals
 	FILE *out = lines->printer.out;
 
 	buffer_flush(lines);
-	if (lines->printer.format == LSK_TABLE_JSON) {
+	if (lines->printer.format == LSK_OUTPUT_JSON) {
 		json_t *trust = lsk_pt_trust_to_json(description, totals);
 
 		fputs("], \"trace\": ", out);

@@ -45,7 +45,7 @@ static int keys_take(const struct lsk_given *given, void *field)
 	}
 }
 
-static int report_print(struct request *request, enum lsk_table_format format)
+static int report_print(struct request *request, enum lsk_output_format format)
 {
 	const struct lsk_grouping *grouping = &request->grouping;
 	struct lsk_profile profile;
@@ -58,7 +58,7 @@ static int report_print(struct request *request, enum lsk_table_format format)
 	if (err)
 		return err;
 
-	request->reading.filter_shown = format != LSK_TABLE_CSV;
+	request->reading.filter_shown = format != LSK_OUTPUT_CSV;
 	lsk_profile_read(&profile, &request->reading.reader);
 	lsk_rows_group(&rows, &profile, grouping);
 	if (grouping->callers && !rows.all.count)

@@ -81,7 +81,7 @@ static int roofs_get(struct request *request)
 	return err;
 }
 
-static int results_print(const struct request *request, enum lsk_table_format format)
+static int results_print(const struct request *request, enum lsk_output_format format)
 {
 	FILE *out;
 
@@ -105,7 +105,7 @@ static int roofline_run(struct lsk_cmdline *cmdline)
 	if (err)
 		return err;
 	target->command = cmdline->arguments;
-	target->output_to_stderr = cmdline->format != LSK_TABLE_TEXT || svg_takes_stdout(request);
+	target->output_to_stderr = cmdline->format != LSK_OUTPUT_TEXT || svg_takes_stdout(request);
 	status = cmdline->nr_arguments ? lsk_roofline_measure(&request->roofline, target) :
 					 roofs_get(request);
 	if (status >= 0)

@@ -147,7 +147,7 @@ static struct lsk_table *points_table(const struct lsk_roofline *roofline)
 	return table;
 }
 
-void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_format format,
+void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_format format,
 			FILE *out)
 {
 	struct lsk_table *roofs = roofs_table(roofline), *points = points_table(roofline);
@@ -160,13 +160,13 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_form
 	lsk_table_set_field(roofs, "traffic", lsk_json_text(roofline->traffic));
 	lsk_table_set_field(roofs, "verdict", lsk_json_text(verdict));
 	lsk_table_set_field(roofs, "points", lsk_table_to_json(points));
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		fprintf(out,
 			"%sRoofs of %u thread%s, with their ridge points for FP%u in FLOP/byte:\n\n",
 			roofline->peaks.emulated ? LSK_PROSE_EMULATED "\n" : "", threads,
 			threads == 1 ? "" : "s", roofline->bits);
-	lsk_table_print(format == LSK_TABLE_CSV && verdict ? points : roofs, format, out);
-	if (format == LSK_TABLE_TEXT && verdict) {
+	lsk_table_print(format == LSK_OUTPUT_CSV && verdict ? points : roofs, format, out);
+	if (format == LSK_OUTPUT_TEXT && verdict) {
 		if (roofline->traffic) {
 			g_autofree char *note =
 				lsk_format("Traffic is counted as %s.", roofline->traffic);

@@ -10,7 +10,7 @@
 char *lsk_roofline_verdict(const struct lsk_roofline *roofline);
 
 /* CSV has the points or, without any, the roofs. */
-void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_table_format format,
+void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_format format,
 			FILE *out);
 
 /* One svg element, which is a file by itself and can also stand in an HTML page. */

@@ -60,7 +60,7 @@ static int selftest_run(struct lsk_cmdline *cmdline)
 	const struct request *request = cmdline->request;
 	const char *const *names = (const char *const *)cmdline->arguments;
 	struct lsk_selftest test = { request->cpu, names, .announce = announce };
-	bool is_csv = cmdline->format == LSK_TABLE_CSV;
+	bool is_csv = cmdline->format == LSK_OUTPUT_CSV;
 	int err;
 
 	if (request->loop_iterations)

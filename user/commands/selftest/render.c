@@ -71,7 +71,7 @@ static json_t *machine_describe(const struct lsk_selftest *test)
 	return lines;
 }
 
-void lsk_selftest_print(const struct lsk_selftest *test, enum lsk_table_format format)
+void lsk_selftest_print(const struct lsk_selftest *test, enum lsk_output_format format)
 {
 	struct lsk_table *checks = checks_tabulate(test);
 	struct lsk_table *overheads = overheads_tabulate(test);
@@ -79,7 +79,7 @@ void lsk_selftest_print(const struct lsk_selftest *test, enum lsk_table_format f
 	json_t *line;
 	size_t i;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		puts("---- lowskid selftest: paste from here into a bug report ----");
 		json_array_foreach(machine, i, line)
 			puts(json_string_value(line));
@@ -88,11 +88,11 @@ void lsk_selftest_print(const struct lsk_selftest *test, enum lsk_table_format f
 	lsk_table_set_field(checks, "machine", machine);
 	lsk_table_set_field(checks, "emulated", json_boolean(lsk_cpuid_is_emulated()));
 	lsk_table_set_field(checks, "overhead", lsk_table_to_json(overheads));
-	if (format == LSK_TABLE_CSV && test->wants_overhead)
+	if (format == LSK_OUTPUT_CSV && test->wants_overhead)
 		lsk_table_print(overheads, format, stdout);
 	else
 		lsk_table_print(checks, format, stdout);
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		if (test->overheads.count) {
 			putchar('\n');
 			lsk_table_print(overheads, format, stdout);

@@ -7,6 +7,6 @@
 #include "render/table.h"
 
 /* CSV is one table: the overhead if that was wanted, and else the checks. */
-void lsk_selftest_print(const struct lsk_selftest *test, enum lsk_table_format format);
+void lsk_selftest_print(const struct lsk_selftest *test, enum lsk_output_format format);
 
 #endif

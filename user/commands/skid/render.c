@@ -59,7 +59,7 @@ static struct lsk_table *distribution_table(const struct lsk_skid skids[LSK_SKID
 }
 
 void lsk_skids_print(const struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
-		     enum lsk_table_format format, FILE *out)
+		     enum lsk_output_format format, FILE *out)
 {
 	bool emulated = lsk_cpuid_is_emulated();
 	struct lsk_table *summary = summary_table(skids);
@@ -69,12 +69,12 @@ void lsk_skids_print(const struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid
 	lsk_table_set_field(summary, "loop_instructions", json_integer(LSK_SKID_INSTRUCTIONS));
 	lsk_table_set_field(summary, "emulated", json_boolean(emulated));
 	lsk_table_set_field(summary, "distribution", lsk_table_to_json(distribution));
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		fprintf(out, "%sInstructions from the %s to its sample, in a loop of %d:\n\n",
 			emulated ? LSK_PROSE_EMULATED "\n" : "", lsk_skid_loop_names[loop],
 			LSK_SKID_INSTRUCTIONS);
-	lsk_table_print(format == LSK_TABLE_CSV ? distribution : summary, format, out);
-	if (format == LSK_TABLE_TEXT) {
+	lsk_table_print(format == LSK_OUTPUT_CSV ? distribution : summary, format, out);
+	if (format == LSK_OUTPUT_TEXT) {
 		fputc('\n', out);
 		lsk_table_print(distribution, format, out);
 	}

@@ -8,6 +8,6 @@
 
 /* CSV has the distributions, a row for each event and distance. */
 void lsk_skids_print(const struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
-		     enum lsk_table_format format, FILE *out);
+		     enum lsk_output_format format, FILE *out);
 
 #endif

@@ -98,7 +98,7 @@ static void uncounted_warn(const struct lsk_stat *total)
 	}
 }
 
-static int events_count(struct stat_command *stat, enum lsk_table_format format)
+static int events_count(struct stat_command *stat, enum lsk_output_format format)
 {
 	struct lsk_count_request *request = &stat->counting.request;
 	struct lsk_run_outcome outcome = { 0 };

@@ -76,14 +76,14 @@ static struct lsk_table *stat_table(const struct lsk_stat_printer *printer,
 /* A CSV file has one heading, however many tables go into it. */
 static void rows_print(struct lsk_stat_printer *printer, const struct lsk_table *table)
 {
-	bool drop_heading = printer->has_begun && printer->format == LSK_TABLE_CSV;
+	bool drop_heading = printer->has_begun && printer->format == LSK_OUTPUT_CSV;
 	char *text = NULL;
 	size_t size;
 	FILE *buffer = drop_heading ? lsk_text_stream(&text, &size) : NULL;
 
-	if (printer->format == LSK_TABLE_TEXT && printer->has_begun)
+	if (printer->format == LSK_OUTPUT_TEXT && printer->has_begun)
 		fputc('\n', printer->out);
-	else if (printer->format == LSK_TABLE_TEXT && printer->emulated)
+	else if (printer->format == LSK_OUTPUT_TEXT && printer->emulated)
 		fputs(LSK_PROSE_EMULATED "\n\n", printer->out);
 	lsk_table_print(table, printer->format, buffer ? buffer : printer->out);
 	if (buffer && fclose(buffer) == 0)
@@ -96,7 +96,7 @@ void lsk_stat_print_interval(struct lsk_stat_printer *printer, const struct lsk_
 {
 	struct lsk_table *table = stat_table(printer, stat, true);
 
-	if (printer->format == LSK_TABLE_JSON) {
+	if (printer->format == LSK_OUTPUT_JSON) {
 		json_t *rows = lsk_table_to_json(table);
 
 		if (!printer->intervals)
@@ -133,7 +133,7 @@ void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_sta
 		lsk_table_set_field(table, "intervals", printer->intervals);
 	printer->intervals = NULL;
 	rows_print(printer, table);
-	if (printer->format == LSK_TABLE_TEXT)
+	if (printer->format == LSK_OUTPUT_TEXT)
 		footer_print(printer->out, stat);
 	lsk_table_free(table);
 }

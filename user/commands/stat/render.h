@@ -8,7 +8,7 @@
 
 struct lsk_stat_printer {
 	FILE *out;
-	enum lsk_table_format format;
+	enum lsk_output_format format;
 	bool emulated;
 	bool per_cpu;
 	bool per_thread;

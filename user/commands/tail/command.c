@@ -147,15 +147,15 @@ static int flame_write(const struct request *request, const struct lsk_tail *tai
 }
 
 static void report_print(const struct request *request, const struct lsk_tail *tail,
-			 enum lsk_table_format format)
+			 enum lsk_output_format format)
 {
 	bool whole = request->table == LSK_TAIL_TABLES;
 
 	if (request->message) {
 		lsk_tail_print_timeline(tail, format, stdout);
-	} else if (whole && format == LSK_TABLE_TEXT) {
+	} else if (whole && format == LSK_OUTPUT_TEXT) {
 		lsk_tail_print_text(tail, stdout);
-	} else if (whole && format == LSK_TABLE_JSON) {
+	} else if (whole && format == LSK_OUTPUT_JSON) {
 		lsk_tail_print_json(tail, request->gates.items, request->gates.count, stdout);
 	} else {
 		lsk_tail_print_table(tail, whole ? LSK_TAIL_STAGES : request->table, format,

@@ -10,7 +10,7 @@
 #define ROWS_SHOWN 12
 
 void lsk_tail_print_table(const struct lsk_tail *tail, enum lsk_tail_table which,
-			  enum lsk_table_format format, FILE *out)
+			  enum lsk_output_format format, FILE *out)
 {
 	struct lsk_table *table = lsk_tail_table_new(tail, which, format);
 
@@ -21,11 +21,11 @@ void lsk_tail_print_table(const struct lsk_tail *tail, enum lsk_tail_table which
 static void section_print(const struct lsk_tail *tail, enum lsk_tail_table which, size_t limit,
 			  const char *heading, FILE *out)
 {
-	struct lsk_table *table = lsk_tail_table_new(tail, which, LSK_TABLE_TEXT);
+	struct lsk_table *table = lsk_tail_table_new(tail, which, LSK_OUTPUT_TEXT);
 
 	fprintf(out, "\n%s\n", heading);
 	lsk_table_set_limit(table, limit);
-	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	lsk_table_free(table);
 }
 
@@ -114,7 +114,7 @@ static json_t *gates_to_json(const struct lsk_tail_gate *gates, size_t count)
 void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate *gates,
 			 size_t nr_gates, FILE *out)
 {
-	struct lsk_table *report = lsk_tail_table_new(tail, LSK_TAIL_SLOW, LSK_TABLE_JSON);
+	struct lsk_table *report = lsk_tail_table_new(tail, LSK_TAIL_SLOW, LSK_OUTPUT_JSON);
 	json_t *percentiles = json_object();
 
 	for (size_t i = 0; i < LSK_NR_PERCENTILES; i++)
@@ -135,12 +135,12 @@ void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate
 	lsk_table_set_field(report, "gates", gates_to_json(gates, nr_gates));
 	trust_set_fields(tail, report);
 	for (enum lsk_tail_table which = 0; which < LSK_TAIL_SLOW; which++) {
-		struct lsk_table *table = lsk_tail_table_new(tail, which, LSK_TABLE_JSON);
+		struct lsk_table *table = lsk_tail_table_new(tail, which, LSK_OUTPUT_JSON);
 
 		lsk_table_set_field(report, lsk_tail_table_names[which], lsk_table_to_json(table));
 		lsk_table_free(table);
 	}
-	lsk_table_print(report, LSK_TABLE_JSON, out);
+	lsk_table_print(report, LSK_OUTPUT_JSON, out);
 	lsk_table_free(report);
 }
 
@@ -180,7 +180,7 @@ static struct lsk_table *totals_table_new(const struct lsk_tail *tail, double ns
 	return table;
 }
 
-void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format format, FILE *out)
+void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_output_format format, FILE *out)
 {
 	const struct lsk_message *message = tail->options.focus;
 	double ns = (double)message->ticks * tail->messages->ns_per_tick;
@@ -192,7 +192,7 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format 
 	g_auto(lsk_notes) limits = { 0 };
 	const char *name;
 
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		fputs("Message ", out);
 		lsk_text_print(out, id);
 		json_object_foreach(tags, name, value)
@@ -276,7 +276,7 @@ static struct lsk_table *diff_table_new(const lsk_diff_row_vec *rows)
 }
 
 void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2],
-		    const char *const names[2], bool emulated, enum lsk_table_format format,
+		    const char *const names[2], bool emulated, enum lsk_output_format format,
 		    FILE *out)
 {
 	struct lsk_table *table = diff_table_new(rows);
@@ -292,7 +292,7 @@ void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *con
 					      lsk_json_count(runs[i]->list.count), "dropped",
 					      lsk_json_count(runs[i]->dropped), "incomplete",
 					      lsk_json_count(runs[i]->incomplete)));
-		if (format != LSK_TABLE_TEXT)
+		if (format != LSK_OUTPUT_TEXT)
 			continue;
 		fputs(i ? "After:  " : "Before: ", out);
 		lsk_text_print(out, names[i]);
@@ -304,7 +304,7 @@ void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *con
 	}
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
-	if (format != LSK_TABLE_TEXT)
+	if (format != LSK_OUTPUT_TEXT)
 		return;
 
 	fprintf(out,

@@ -26,20 +26,20 @@ enum lsk_tail_table {
 extern const char *const lsk_tail_table_names[LSK_TAIL_TABLES];
 
 struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
-				     enum lsk_table_format format);
+				     enum lsk_output_format format);
 /* The timeline of the message in focus. */
 struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail);
 
 void lsk_tail_print_table(const struct lsk_tail *tail, enum lsk_tail_table which,
-			  enum lsk_table_format format, FILE *out);
+			  enum lsk_output_format format, FILE *out);
 /* The whole report. */
 void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out);
 void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate *gates,
 			 size_t nr_gates, FILE *out);
-void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_table_format format, FILE *out);
+void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_output_format format, FILE *out);
 void lsk_tail_print_flame(const struct lsk_tail *tail, unsigned int event, bool folded, FILE *out);
 void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2],
-		    const char *const names[2], bool emulated, enum lsk_table_format format,
+		    const char *const names[2], bool emulated, enum lsk_output_format format,
 		    FILE *out);
 
 void lsk_tail_verdict(const struct lsk_tail *tail, lsk_notes *notes);

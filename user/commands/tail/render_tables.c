@@ -365,7 +365,7 @@ const char *const lsk_tail_table_names[LSK_TAIL_TABLES] = {
 };
 
 struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
-				     enum lsk_table_format format)
+				     enum lsk_output_format format)
 {
 	static void (*const fills[LSK_TAIL_TABLES])(struct lsk_table *, const struct lsk_tail *,
 						    bool) = {
@@ -375,7 +375,7 @@ struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_
 	struct lsk_table *table = lsk_table_new(
 		which == LSK_TAIL_SLOW ? "slow_messages" : lsk_tail_table_names[which]);
 
-	fills[which](table, tail, format == LSK_TABLE_TEXT);
+	fills[which](table, tail, format == LSK_OUTPUT_TEXT);
 	return table;
 }
 

@@ -34,7 +34,7 @@ struct request {
 	const char *cpu; /* A model's name with --import, and else a list of CPUs. */
 	enum lsk_smt smt;
 
-	enum lsk_table_format format;
+	enum lsk_output_format format;
 	struct lsk_topdown_run run;
 	struct lsk_topdown_functions functions;
 	struct lsk_location location;
@@ -50,10 +50,10 @@ static int output_options_check(const struct request *request, const struct lsk_
 	const char *output = request->counting.output;
 
 	if (output && lsk_path_is_stdout(output) && lsk_cmdline_has(cmdline, "format") &&
-	    request->format != LSK_TABLE_JSON)
+	    request->format != LSK_OUTPUT_JSON)
 		return lsk_fail(LSK_ERR_USAGE,
 				"-o - prints JSON alone; leave out --format, or give -o a file");
-	if (!output && request->format == LSK_TABLE_CSV && request->locate &&
+	if (!output && request->format == LSK_OUTPUT_CSV && request->locate &&
 	    lsk_cmdline_has(cmdline, "per-function interval-print all"))
 		return lsk_fail(
 			LSK_ERR_USAGE,
@@ -121,7 +121,7 @@ static int report_print(const struct request *request, struct lsk_topdown_report
 	report->show_all = request->show_all;
 	lsk_topdown_warn(report->total, request->level, request->import);
 	if (counting->output)
-		lsk_topdown_print(report, LSK_TABLE_JSON, saved);
+		lsk_topdown_print(report, LSK_OUTPUT_JSON, saved);
 	if (!counting->output || saved != stdout)
 		lsk_topdown_print(report, request->format, stdout);
 	return lsk_counting_output_close(counting, saved);

@@ -185,7 +185,7 @@ static void intervals_print(const struct lsk_topdown_report *report,
 		lsk_table_put_real(table, interval->seconds);
 		buckets_put(table, whole, tree);
 	}
-	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	fputc('\n', out);
 	lsk_table_free(table);
 }
@@ -220,7 +220,7 @@ static void functions_print(const struct lsk_topdown_functions *functions,
 	}
 	fputs("\nBy function. These are estimates: a function gets the counts of each timer interval that ended in it.\n\n",
 	      out);
-	lsk_table_print(table, LSK_TABLE_TEXT, out);
+	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	lsk_table_free(table);
 	if (rare_slots)
 		fprintf(out,
@@ -255,7 +255,7 @@ void lsk_topdown_print_text(const struct lsk_topdown_report *report, FILE *out)
 		lsk_text_print(out, report->location->node);
 		fputs(" comes from:\n\n", out);
 		lsk_report_print(&report->location->profile, &report->location->rows,
-				 LSK_TABLE_TEXT, LOCATED_ROWS, out);
+				 LSK_OUTPUT_TEXT, LOCATED_ROWS, out);
 	}
 }
 

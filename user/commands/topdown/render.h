@@ -20,7 +20,7 @@ struct lsk_topdown_report {
 
 void lsk_topdown_print_text(const struct lsk_topdown_report *report, FILE *out);
 /* The JSON form is also what a saved run is. CSV has one table: the most detailed. */
-void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_format format,
+void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_output_format format,
 		       FILE *out);
 
 /* On standard error: the nodes down to @level that are missing or approximate, and why. */

@@ -166,7 +166,7 @@ static void json_print(const struct lsk_topdown_report *report, FILE *out)
 	if (report->location)
 		lsk_table_set_field(table, "located", location_to_json(report->location));
 	table_put_nodes(table, report->total, (struct part){ 0 });
-	lsk_table_print(table, LSK_TABLE_JSON, out);
+	lsk_table_print(table, LSK_OUTPUT_JSON, out);
 	lsk_table_free(table);
 }
 
@@ -183,16 +183,16 @@ static void csv_print(const struct lsk_topdown_report *report, FILE *out)
 		table = table_new(report, no_columns);
 		table_put_nodes(table, report->total, (struct part){ 0 });
 	}
-	lsk_table_print(table, LSK_TABLE_CSV, out);
+	lsk_table_print(table, LSK_OUTPUT_CSV, out);
 	lsk_table_free(table);
 }
 
-void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_table_format format,
+void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_output_format format,
 		       FILE *out)
 {
-	if (format == LSK_TABLE_TEXT)
+	if (format == LSK_OUTPUT_TEXT)
 		lsk_topdown_print_text(report, out);
-	else if (format == LSK_TABLE_JSON)
+	else if (format == LSK_OUTPUT_JSON)
 		json_print(report, out);
 	else if (report->location)
 		lsk_report_print(&report->location->profile, &report->location->rows, format, 0,

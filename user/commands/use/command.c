@@ -31,7 +31,7 @@ static int use_run(struct lsk_cmdline *cmdline)
 	/* Another root's process ids are not ours. */
 	if (watch->source.pid && !*watch->source.root)
 		lsk_vec_push(&request->target.pids, watch->source.pid);
-	request->target.output_to_stderr = cmdline->format != LSK_TABLE_TEXT;
+	request->target.output_to_stderr = cmdline->format != LSK_OUTPUT_TEXT;
 
 	err = lsk_watch_run(watch, &request->target);
 	if (!err)

@@ -133,10 +133,10 @@ char *lsk_use_verdict(const struct lsk_use *use, bool with_advice)
 	return text;
 }
 
-static void figure_put(struct lsk_table *table, enum lsk_table_format format, double value,
+static void figure_put(struct lsk_table *table, enum lsk_output_format format, double value,
 		       void (*put)(struct lsk_table *table, double value))
 {
-	if (format == LSK_TABLE_TEXT && !isfinite(value))
+	if (format == LSK_OUTPUT_TEXT && !isfinite(value))
 		lsk_table_put_text(table, "unknown");
 	else
 		put(table, value);
@@ -165,7 +165,7 @@ static json_t *bursts_to_json(const struct lsk_use *use)
 	return bursts;
 }
 
-void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE *out)
+void lsk_use_print(const struct lsk_use *use, enum lsk_output_format format, FILE *out)
 {
 	struct lsk_table *table = lsk_table_new("resources");
 	const struct lsk_usage *bottleneck = use->bottleneck;
@@ -183,7 +183,7 @@ void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE
 	lsk_vec_for_each(usage, &use->usages) {
 		const struct lsk_resource_kind *kind = &lsk_resource_kinds[usage->first.resource];
 
-		if (format == LSK_TABLE_TEXT && !lsk_usage_is_shown(use, usage))
+		if (format == LSK_OUTPUT_TEXT && !lsk_usage_is_shown(use, usage))
 			continue;
 		lsk_table_put_text(table, kind->name);
 		lsk_table_put_text(table, usage->first.name);
@@ -205,7 +205,7 @@ void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE
 					      "name", lsk_json_text(bottleneck->first.name)) :
 				    json_null());
 	lsk_table_print(table, format, out);
-	if (format == LSK_TABLE_TEXT) {
+	if (format == LSK_OUTPUT_TEXT) {
 		fputc('\n', out);
 		lsk_prose_print(out, 0, verdict);
 	}

@@ -13,6 +13,6 @@ bool lsk_usage_is_shown(const struct lsk_use *use, const struct lsk_usage *usage
 char *lsk_usage_title(const struct lsk_usage *usage);
 char *lsk_use_verdict(const struct lsk_use *use, bool with_advice);
 
-void lsk_use_print(const struct lsk_use *use, enum lsk_table_format format, FILE *out);
+void lsk_use_print(const struct lsk_use *use, enum lsk_output_format format, FILE *out);
 
 #endif

@@ -168,7 +168,7 @@ static json_t *slow_counters_find(uint64_t running)
 	lsk_fake_timed(stamps.fake, 0, 300000, LSK_RECORD_IRQ_ENTRY, 1);
 
 	tail_analyse(&tail);
-	table = lsk_tail_table_new(&tail, LSK_TAIL_COUNTERS, LSK_TABLE_JSON);
+	table = lsk_tail_table_new(&tail, LSK_TAIL_COUNTERS, LSK_OUTPUT_JSON);
 	rows = lsk_table_to_json(table);
 	row = json_incref(json_array_get(rows, 0));
 	assert_int_equal(json_number_value(json_object_get(row, "typical")), 100);
