@@ -34,7 +34,7 @@ compare() {
 fake-pipeline messages 1000000
 step-branches stepped br_inst_retired.near_taken 7 >/dev/null
 lowskid export --to perf stepped >exported
-repeat-perf exported 10 >branches
+repeat-perf exported 100 >branches
 
 compare map edges branches
 compare heap tail messages

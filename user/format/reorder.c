@@ -32,12 +32,13 @@ void lsk_reorder_add(struct lsk_reorder *reorder, const struct lsk_pending *pend
 
 const struct lsk_pending *lsk_reorder_peek(const struct lsk_reorder *reorder)
 {
-	return reorder->count ? &node_at(reorder, reorder->runs.items[0].number)->pending : NULL;
+	return reorder->count ? &node_at(reorder, lsk_heap_first(&reorder->runs)->number)->pending :
+				NULL;
 }
 
 struct lsk_pending lsk_reorder_take(struct lsk_reorder *reorder)
 {
-	struct lsk_heap_entry run = reorder->runs.items[0];
+	struct lsk_heap_entry run = *lsk_heap_first(&reorder->runs);
 	size_t number = run.number;
 	struct lsk_reorder_node *node = node_at(reorder, number);
 

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/containers/heap.h"
 
-const struct lsk_heap_entry *lsk_heap_first(const struct lsk_heap *heap)
-{
-	return heap->count ? heap->items : NULL;
-}
-
 void lsk_heap_push(struct lsk_heap *heap, struct lsk_heap_entry entry)
 {
 	size_t i = heap->count;

@@ -26,13 +26,17 @@ struct lsk_heap {
 	size_t room;
 };
 
-/* NULL if it is empty. The entry holds until the heap changes. */
-const struct lsk_heap_entry *lsk_heap_first(const struct lsk_heap *heap);
 void lsk_heap_push(struct lsk_heap *heap, struct lsk_heap_entry entry);
 /* There must be an entry. */
 struct lsk_heap_entry lsk_heap_pop(struct lsk_heap *heap);
 /* It is empty afterwards, and may be used again. */
 void lsk_heap_free(struct lsk_heap *heap);
+
+/* NULL if it is empty. The entry holds until the heap changes. */
+static inline const struct lsk_heap_entry *lsk_heap_first(const struct lsk_heap *heap)
+{
+	return heap->count ? heap->items : NULL;
+}
 
 static inline bool lsk_heap_is_before(const struct lsk_heap_entry *a,
 				      const struct lsk_heap_entry *b)

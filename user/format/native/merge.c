@@ -169,7 +169,7 @@ static void merge_start(struct merge *merge)
 
 static void merge_advance(struct merge *merge)
 {
-	struct queue *queue = merge->heap.items[0].pointer;
+	struct queue *queue = lsk_heap_first(&merge->heap)->pointer;
 
 	block_put(merge, queue, merge->last_block);
 	merge->last_block = NULL;
@@ -192,7 +192,7 @@ static bool merge_next(struct lsk_source *source, struct lsk_event *event)
 	if (!merge->heap.count)
 		return false;
 
-	queue = merge->heap.items[0].pointer;
+	queue = lsk_heap_first(&merge->heap)->pointer;
 	pending = lsk_reorder_take(&queue->reorder);
 	if (pending.time < merge->time) {
 		lsk_input_damage(
@@ -211,7 +211,7 @@ static void merge_restart(struct lsk_source *source, unsigned int mask)
 	struct merge *merge = (struct merge *)source;
 
 	if (merge->last_block)
-		block_put(merge, merge->heap.items[0].pointer, merge->last_block);
+		block_put(merge, lsk_heap_first(&merge->heap)->pointer, merge->last_block);
 	merge->last_block = NULL;
 	merge->heap.count = 0;
 	merge->time = 0;

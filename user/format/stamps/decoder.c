@@ -308,8 +308,8 @@ int lsk_stamp_decoder_next(struct lsk_stamp_decoder *decoder, const struct lsk_s
 	decoder->taken = NULL;
 	while (!status) {
 		if (decoder->flushing && decoder->heap.count &&
-		    decoder->heap.items[0].key <= decoder->flush_until) {
-			decoder->taken = decoder->heap.items[0].pointer;
+		    lsk_heap_first(&decoder->heap)->key <= decoder->flush_until) {
+			decoder->taken = lsk_heap_first(&decoder->heap)->pointer;
 			*stamp = &decoder->taken->next;
 			return 1;
 		}
