@@ -18,7 +18,9 @@ CFLAGS ?= -O2 -g
 # Quiet, because the targets that install packages read this file before pkgconf is there.
 GLIB_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0 2>/dev/null))
 LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi $(GLIB_CPPFLAGS)
-LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wvla
+LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
+# Only on request, as in CI: another compiler's new warning must not stop a user's build.
+LSK_CFLAGS += $(if $(WERROR),-Werror)
 LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lipt -lpfm \
 	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lRmath -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP

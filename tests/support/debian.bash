@@ -1,17 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-# A clean Debian 12 in a directory, from the mirror that this machine uses. It needs root.
+# A clean Debian in a directory, from the mirror that this machine uses. It needs root.
 # shellcheck shell=bash
 
-# debian_make DIRECTORY 'PACKAGES': these may be names, or absolute paths of .deb files.
+# debian_make DIRECTORY 'PACKAGES' [RELEASE]: a package is a name, or the absolute path of a .deb
+# file. The release is 12 unless it is given.
 debian_make() {
-	local settings
+	local -A codenames=([12]=bookworm [13]=trixie)
+	local codename=${codenames[${3:-12}]:?is not a release of Debian that is tested}
+	local here settings
+
+	here=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 	settings=$(apt-config dump | grep -iE '^Acquire::(.*Proxy|Check-)' || :)
 	# shellcheck disable=SC2016 # apt expands these.
 	apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) main' |
-		grep -E ' bookworm(-security)? ' | sort -u |
+		sed -nE "s/ $here(-security)? / $codename\1 /p" | sort -u |
 		mmdebstrap --quiet --variant=apt --aptopt="Acquire::Retries 3; ${settings//$'\n'/ }" \
 			--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount \
-			--include="$2" bookworm "$1" -
+			--include="$2" "$codename" "$1" -
 }
 
 # debian_run DIRECTORY 'SHELL LINE': with a clean environment. The mounts end with it.
