@@ -22,7 +22,7 @@ LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -W
 # Only on request, as in CI: another compiler's new warning must not stop a user's build.
 LSK_CFLAGS += $(if $(WERROR),-Werror)
 LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lipt -lpfm \
-	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lRmath -lm
+	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 
 SOURCES := $(sort $(shell find user -name '*.c'))
