@@ -17,6 +17,9 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 CFLAGS ?= -O2 -g
 # Quiet, because the targets that install packages read this file before pkgconf is there.
 GLIB_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0 2>/dev/null))
+# RHEL 9's is the oldest that must do, so GLib warns of anything newer.
+GLIB_CPPFLAGS += -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 \
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
 LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi $(GLIB_CPPFLAGS)
 LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 # Only on request, as in CI: another compiler's new warning must not stop a user's build.

@@ -122,10 +122,9 @@ static void event_name_print(const struct loader *loader, const char *name, FILE
 	const char *suffix = strchrnul(name, ':');
 
 	if (strcmp(suffix, ":retire_latency") == 0) {
-		const json_t *mean =
-			json_object_get(json_object_getn(json_object_get(loader->latencies, "Data"),
-							 name, suffix - name),
-					"MEAN");
+		g_autofree char *event = g_strndup(name, suffix - name);
+		const json_t *all = json_object_get(loader->latencies, "Data");
+		const json_t *mean = json_object_get(json_object_get(all, event), "MEAN");
 
 		/* The formulas take a negative latency as unknown, and use a cost of their own. */
 		fprintf(out, "(%f)", mean ? json_number_value(mean) : -1);

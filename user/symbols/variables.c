@@ -2,9 +2,8 @@
 /* Only executable mappings are recorded. A file's data lies at a fixed distance from its code. */
 #include "symbols/variables.h"
 
-#include <libiberty/demangle.h>
-
 #include "symbols/elf/sections.h"
+#include "symbols/names/demangler.h"
 #include "symbols/tasks.h"
 
 struct data {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 #include <poll.h>
-#include <sys/pidfd.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -169,9 +169,15 @@ static void delay_pass(struct lsk_run *run)
 		 run->target->delay_ms);
 }
 
+/* glibc has pidfd_open() only from 2.36 on. */
+static int process_open(uint32_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
 static void process_watch(struct lsk_run *run, uint32_t pid)
 {
-	struct pollfd watch = { .fd = pidfd_open(pid, 0), .events = POLLIN };
+	struct pollfd watch = { .fd = process_open(pid), .events = POLLIN };
 
 	if (watch.fd < 0)
 		return;
@@ -296,7 +302,7 @@ static void descendant_watch(struct lsk_run *run)
 	lsk_map_for_each(process, &run->scope->processes) {
 		struct pollfd *watch = &run->watches.items[WATCH_TASKS];
 
-		watch->fd = pidfd_open(process->key, 0);
+		watch->fd = process_open(process->key);
 		if (watch->fd >= 0 && !poll(watch, 1, 0)) {
 			run->live_tasks = 1;
 			return;

@@ -10,6 +10,11 @@
 #include "base/files/sudo.h"
 #include "base/memory.h"
 
+/* Older headers, such as Ubuntu 22.04's, do not give it. */
+#ifndef DEBUGINFOD_SONAME
+#define DEBUGINFOD_SONAME "libdebuginfod.so.1"
+#endif
+
 static struct {
 	bool tried;
 	debuginfod_client *client;

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include <glib.h>
-#include <libiberty/demangle.h>
 
 #include "base/containers/map.h"
 #include "base/memory.h"
+#include "symbols/names/demangler.h"
 
 #define COLD ".cold"
 

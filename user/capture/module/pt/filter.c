@@ -2,12 +2,12 @@
 #include "capture/module/pt/filter.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <string.h>
 
 #include "base/files/file.h"
 #include "base/text.h"
 #include "symbols/elf/image.h"
+#include "symbols/names/demangler.h"
 
 #define KALLSYMS_LIMIT (1U << 30)
 
