@@ -24,11 +24,14 @@ LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi $
 LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 # Only on request, as in CI: another compiler's new warning must not stop a user's build.
 LSK_CFLAGS += $(if $(WERROR),-Werror)
-LSK_LDLIBS := -Wl,--as-needed -lmnl -lkmod -lurcu-common -ldw -lelf -liberty -lZydis -lipt -lpfm \
-	-lzstd -lz -ljansson -lglib-2.0 -lcsv -lm
+LSK_LDLIBS := -Wl,--as-needed -lmnl -lurcu-common -ldw -lelf -liberty -lpfm -lzstd -lz -ljansson \
+	-lglib-2.0 -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 
-SOURCES := $(sort $(shell find user -name '*.c'))
+.DEFAULT_GOAL := all
+include user/libraries.mk
+
+SOURCES := $(filter-out $(UNUSED_SOURCES),$(sort $(shell find user -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/user/cli/main.o
 LIBRARY := $(BUILD)/liblowskid.a
@@ -85,7 +88,7 @@ format:
 	find kmod uapi user tests examples -name '*.[ch]' -exec clang-format -i {} +
 
 tidy-flags:
-	@echo $(LSK_CPPFLAGS) -iquote tests -std=gnu11 $(RIG_MODEL_CFLAGS)
+	@echo $(LSK_CPPFLAGS) -DLSK_WITHOUT='""' -iquote tests -std=gnu11 $(RIG_MODEL_CFLAGS)
 
 clean:
 	rm -rf $(BUILD)

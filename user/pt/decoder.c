@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/cpuset.h"
+#include "base/libraries.h"
 #include "pt/walker.h"
 
 #define WORKERS_MAX	32
@@ -136,6 +137,8 @@ struct lsk_pt_decoder *lsk_pt_decoder_open(struct lsk_stream *stream, struct lsk
 	pthread_mutex_init(&decoder->shared.lock, NULL);
 	pthread_mutex_lock(&decoder->shared.lock);
 	if (lsk_segments_open(&decoder->segments, stream) ||
+	    lsk_library_require(LSK_LIBRARY_IPT, "decoding a trace") ||
+	    lsk_library_require(LSK_LIBRARY_ZYDIS, "decoding a trace") ||
 	    workers_start(decoder, &lsk_stream_description(stream)->trace)) {
 		lsk_pt_decoder_close(decoder);
 		return NULL;

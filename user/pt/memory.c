@@ -5,6 +5,7 @@
  */
 #include "pt/memory.h"
 
+#include <intel-pt.h>
 #include <string.h>
 
 #define SECTIONS_MAX_BYTES (2ULL << 30)

@@ -3,7 +3,6 @@
 #ifndef LSK_PT_MEMORY_H
 #define LSK_PT_MEMORY_H
 
-#include <intel-pt.h>
 #include <pthread.h>
 
 #include "pt/blocks.h"

@@ -5,6 +5,8 @@
  */
 #include "pt/walker.h"
 
+#include <intel-pt.h>
+
 #include "base/containers/search.h"
 #include "format/hardware/pt_packets.h"
 

@@ -386,10 +386,8 @@ const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 {
 	if (!function->extent || !function->binary->image)
 		return NULL;
-	if (!function->flow_read) {
-		function->flow_read = true;
-		lsk_flow_read(&function->flow, function->binary->image, function->extent->start,
-			      function->extent->end);
-	}
-	return &function->flow;
+	if (!function->flow_read)
+		function->flow_read = lsk_flow_read(&function->flow, function->binary->image,
+						    function->extent->start, function->extent->end);
+	return function->flow_read ? &function->flow : NULL;
 }

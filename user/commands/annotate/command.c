@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/branching.h"
+#include "base/libraries.h"
 #include "cli/command.h"
 #include "cli/stack_input.h"
 #include "commands/annotate/render.h"
@@ -61,9 +62,9 @@ static int annotate_run(struct lsk_cmdline *cmdline)
 {
 	struct request *request = cmdline->request;
 	struct lsk_branches branches = { 0 };
-	int err = 0;
+	int err = lsk_library_require(LSK_LIBRARY_ZYDIS, "annotate");
 
-	if (argument_is_function(request, cmdline)) {
+	if (!err && argument_is_function(request, cmdline)) {
 		err = lsk_filter_option_take(&request->reading.filter_options, LSK_FILTER_SYMBOLS,
 					     *cmdline->arguments++);
 		cmdline->nr_arguments--;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/path/path.h"
 
+#include "base/libraries.h"
 #include "query/messages/from_stamps.h"
 
 int lsk_path_open(struct lsk_path_query *query, struct lsk_reader *reader, bool with_messages)
@@ -150,8 +151,11 @@ int lsk_path_count_packets(struct lsk_stream *stream, struct lsk_packet_counts *
 {
 	struct lsk_segments segments;
 	struct lsk_segment segment;
-	int err = lsk_segments_open(&segments, stream);
+	int err = lsk_library_require(LSK_LIBRARY_IPT, "counting a trace's packets");
 
+	if (err)
+		return err;
+	err = lsk_segments_open(&segments, stream);
 	*counts = (struct lsk_packet_counts){ 0 };
 	lsk_segments_select(&segments, 0, UINT64_MAX);
 	while (lsk_segments_next(&segments, &segment)) {

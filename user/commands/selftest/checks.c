@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/cpuid.h"
+#include "base/libraries.h"
 #include "capture/machine/clock.h"
 #include "commands/selftest/known.h"
 #include "commands/selftest/perf_stat.h"
@@ -451,6 +452,9 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 
 	if (facility == LSK_FACILITY_IBS)
 		return caps->flags & LSK_CAP_IBS_OP ? NULL : "no IBS";
+	if (facility == LSK_FACILITY_TRACE &&
+	    !(lsk_library_is_present(LSK_LIBRARY_IPT) && lsk_library_is_present(LSK_LIBRARY_ZYDIS)))
+		return "built without libipt or Zydis";
 	if (facility == LSK_FACILITY_TRACE)
 		return caps->flags & LSK_CAP_TRACE ? NULL : "no Intel PT";
 	if (facility != LSK_FACILITY_MODULE && !caps->pmu_version)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/hardware/pt_packets.h"
 
+#include <assert.h>
+#include <intel-pt.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
+
+static_assert(LSK_PT_PACKET_KINDS == ppt_ptw + 1, "libipt numbers its packets differently");
 
 #define PSB_BYTES 16
 /* Several times what the hardware writes, padding included. */
@@ -116,7 +120,7 @@ void lsk_pt_packets_count(const uint8_t *bytes, size_t size, uint64_t counts[LSK
 	pt_pkt_free_decoder(packets);
 }
 
-const char *lsk_pt_packet_name(enum pt_packet_type kind)
+const char *lsk_pt_packet_name(unsigned int kind)
 {
 	static const char *const names[LSK_PT_PACKET_KINDS] = {
 		[ppt_pad] = "PAD",	   [ppt_psb] = "PSB",	[ppt_psbend] = "PSBEND",

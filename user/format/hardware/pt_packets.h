@@ -3,11 +3,12 @@
 #ifndef LSK_FORMAT_HARDWARE_PT_PACKETS_H
 #define LSK_FORMAT_HARDWARE_PT_PACKETS_H
 
-#include <intel-pt.h>
-
 #include "format/description.h"
 
-#define LSK_PT_PACKET_KINDS (ppt_ptw + 1)
+/* libipt's enum pt_packet_type, up to PTWRITE. A build may lack its header. */
+#define LSK_PT_PACKET_KINDS 27
+
+struct pt_config;
 
 /* A synchronisation point, from its PSB to its PSBEND. */
 struct lsk_pt_sync {
@@ -26,7 +27,7 @@ bool lsk_pt_sync_find(const uint8_t *bytes, size_t size, struct lsk_pt_sync *syn
 /* What is no packet counts as ppt_invalid, a byte at a time. */
 void lsk_pt_packets_count(const uint8_t *bytes, size_t size, uint64_t counts[LSK_PT_PACKET_KINDS]);
 /* As the manual and perf have it. Two kinds may share one. */
-const char *lsk_pt_packet_name(enum pt_packet_type kind);
+const char *lsk_pt_packet_name(unsigned int kind);
 
 /*
  * For a decoder that is lost at @offset: a new trace with the same clock, in which nothing ran

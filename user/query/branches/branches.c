@@ -2,6 +2,7 @@
 #include "query/branches/branches.h"
 
 #include "base/containers/intern.h"
+#include "base/libraries.h"
 
 #define CACHE_SIZE (1U << 15)
 /* Large, so that balancing in whole numbers loses nothing. */
@@ -329,7 +330,7 @@ int lsk_branches_require(const struct lsk_branches *branches, const struct lsk_r
 	bool filtered = branches->profile.filter;
 
 	if (branches->tally.count)
-		return 0;
+		return lsk_library_require(LSK_LIBRARY_ZYDIS, "following branch records");
 	if (branches->basis == LSK_BASIS_TRACE)
 		return lsk_fail(
 			LSK_ERR_DATA,

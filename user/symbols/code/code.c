@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/code/code.h"
 
+#include "symbols/code/decoded.h"
+
 #define MODRM_SP 4
 
 static bool image_is_32_bit(const struct lsk_image *image)
@@ -130,7 +132,7 @@ static bool jump_is_switch(const struct lsk_decoded *jump, ZydisRegister just_ad
 	       (just_added != ZYDIS_REGISTER_NONE && operand_register(jump, 0) == just_added);
 }
 
-void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_t start,
+bool lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_t start,
 		   uint64_t end)
 {
 	ZydisRegister just_added = ZYDIS_REGISTER_NONE;
@@ -164,6 +166,7 @@ void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_
 	}
 	if (switches_stack)
 		flow->jumps_anywhere = false;
+	return true;
 }
 
 void lsk_flow_free(struct lsk_flow *flow)

@@ -3,8 +3,6 @@
 #ifndef LSK_SYMBOLS_CODE_CODE_H
 #define LSK_SYMBOLS_CODE_CODE_H
 
-#include <Zydis/Zydis.h>
-
 #include "symbols/elf/image.h"
 
 /* What an instruction does to the flow of control. */
@@ -26,12 +24,6 @@ struct lsk_instruction {
 	bool far; /* It returns from the kernel, or goes to another segment. */
 };
 
-/* All that Zydis knows of an instruction. */
-struct lsk_decoded {
-	ZydisDecodedInstruction is;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
 struct lsk_transfer {
 	uint64_t from;
 	uint64_t next; /* The following instruction. */
@@ -44,14 +36,13 @@ struct lsk_flow {
 	bool jumps_anywhere;		    /* It may end in an indirect tail call. */
 };
 
-void lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_t start,
+/* False if this build cannot read code. */
+bool lsk_flow_read(struct lsk_flow *flow, const struct lsk_image *image, uint64_t start,
 		   uint64_t end);
 void lsk_flow_free(struct lsk_flow *flow);
 
 bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 		     struct lsk_instruction *instruction);
-bool lsk_code_decode_operands(const struct lsk_image *image, uint64_t address,
-			      struct lsk_decoded *instruction);
 /* For code that is in no file. */
 bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool is_32_bit,
 			   struct lsk_instruction *instruction);

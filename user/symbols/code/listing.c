@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/code/listing.h"
 
+#include "base/libraries.h"
 #include "symbols/objects.h"
 
 /* No code runs this far without a taken branch. */
@@ -25,7 +26,8 @@ bool lsk_symbol_has_code(const struct lsk_symbol *symbol)
 {
 	size_t size;
 
-	return image_of(symbol) && lsk_symbol_end(symbol) > symbol->start &&
+	return lsk_library_is_present(LSK_LIBRARY_ZYDIS) && image_of(symbol) &&
+	       lsk_symbol_end(symbol) > symbol->start &&
 	       lsk_image_code(image_of(symbol), symbol->start, &size) &&
 	       lsk_symbol_end(symbol) - symbol->start <= size;
 }
@@ -132,7 +134,7 @@ struct lsk_code_range lsk_code_range_check(const struct lsk_frame *start,
 	if (start->symbol->object != from->symbol->object ||
 	    from->address - start->address > RANGE_MAX_BYTES)
 		return broken;
-	if (!image)
+	if (!image || !lsk_library_is_present(LSK_LIBRARY_ZYDIS))
 		return (struct lsk_code_range){ .verdict = LSK_RANGE_UNCHECKED };
 
 	for (uint64_t at = start->address;; at += instruction.length) {

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "symbols/code/decoded.h"
 #include "symbols/code/listing.h"
 #include "symbols/objects.h"
 

@@ -234,7 +234,7 @@ static bool function_has_branches(struct lsk_function *function, unsigned int co
 {
 	struct lsk_image *image = function->binary->image;
 
-	if (!image || !function->extent)
+	if (!lsk_function_flow(function))
 		return false;
 	if (!image->references_read) {
 		image->references_read = true;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files/file.h"
+#include "base/libraries.h"
 #include "base/text.h"
 #include "capture/module/pt/filter.h"
 
@@ -94,6 +95,8 @@ int lsk_trace_plan(struct lsk_trace_config *config, const struct lsk_trace_reque
 			LSK_ERR_UNSUPPORTED,
 			"this CPU has no Intel PT%s; the nearest thing is branch records, with -b",
 			caps.vendor == LSK_VENDOR_AMD ? ", and AMD has nothing like it" : "");
+	if (lsk_library_require(LSK_LIBRARY_IPT, "--pt"))
+		return LSK_ERR_UNSUPPORTED;
 	if (request->filters.count > caps.trace_ranges)
 		return lsk_fail(LSK_ERR_UNSUPPORTED, "this CPU can filter by %u ranges at most",
 				caps.trace_ranges);

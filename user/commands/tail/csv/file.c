@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/tail/csv/file.h"
 
+#include <csv.h>
 #include <string.h>
 
 #include "commands/tail/csv/cell.h"
@@ -51,13 +52,13 @@ static int row_read(struct lsk_csv *csv)
 		if (!size)
 			row->line = lines->number;
 		/* A stray quote is harmless within a line, but must not join two rows. */
-		csv_set_opts(&csv->parser,
+		csv_set_opts(csv->parser,
 			     CSV_APPEND_NULL | CSV_REPALL_NL | (size ? CSV_STRICT : 0));
 		csv->whole = false;
 		lines->text[lines->length++] = '\n';
 		size += lines->length;
 		if (size > LSK_CSV_ROW_MAX + 1 ||
-		    csv_parse(&csv->parser, lines->text, lines->length, cell_take, row_end, csv) <
+		    csv_parse(csv->parser, lines->text, lines->length, cell_take, row_end, csv) <
 			    lines->length)
 			break;
 		if (csv->whole && row->filled)
@@ -72,9 +73,9 @@ static int row_read(struct lsk_csv *csv)
 
 static int rows_rewind(struct lsk_csv *csv, const struct lsk_input *input, const char *encoding)
 {
-	csv_free(&csv->parser);
-	csv_init(&csv->parser, 0);
-	csv_set_delim(&csv->parser, csv->delimiter);
+	csv_free(csv->parser);
+	csv_init(csv->parser, 0);
+	csv_set_delim(csv->parser, csv->delimiter);
 	lsk_lines_close(&csv->lines);
 	return lsk_lines_open(&csv->lines, input, encoding, LSK_CSV_ROW_MAX);
 }
@@ -176,6 +177,7 @@ int lsk_csv_open(struct lsk_csv *csv, const struct lsk_input *input, const char 
 	int more = 0;
 
 	*csv = (struct lsk_csv){ .name = input->name, .text = g_string_chunk_new(8192) };
+	csv->parser = lsk_alloc(sizeof(*csv->parser));
 	for (size_t i = 0; i < sizeof(delimiters) && !found; i++) {
 		csv->delimiter = delimiters[i];
 		csv->usual_decimal = decimals[i];
@@ -240,7 +242,8 @@ int lsk_csv_next(struct lsk_csv *csv)
 
 void lsk_csv_close(struct lsk_csv *csv)
 {
-	csv_free(&csv->parser);
+	csv_free(csv->parser);
+	g_clear_pointer(&csv->parser, free);
 	lsk_lines_close(&csv->lines);
 	lsk_vec_free(&csv->sample);
 	g_clear_pointer(&csv->text, g_string_chunk_free);

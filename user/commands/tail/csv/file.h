@@ -3,7 +3,6 @@
 #ifndef LSK_COMMANDS_TAIL_CSV_FILE_H
 #define LSK_COMMANDS_TAIL_CSV_FILE_H
 
-#include <csv.h>
 #include <glib.h>
 #include <inttypes.h>
 
@@ -33,7 +32,7 @@ struct lsk_csv {
 	char usual_decimal; /* The mark that goes with the delimiter, or 0 if either may. */
 
 	struct lsk_lines lines;
-	struct csv_parser parser;
+	struct csv_parser *parser;
 	GStringChunk *text; /* The cells point into one of these. */
 	GStringChunk *sample_text;
 	uint64_t rows;
