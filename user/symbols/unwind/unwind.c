@@ -233,6 +233,8 @@ static void call_read(struct lsk_site *site)
 	}
 	call = direct_call_read(site, &direct) ? &direct :
 						 call_search(caller, site->frame.address + 1);
+	if (!call && !lsk_function_flow(caller))
+		site->call = site; /* Code that cannot be decoded disproves no return address. */
 	if (!call || call->next != site->frame.address + 1)
 		return;
 	site->call = lsk_function_site(caller, call->from, false);
