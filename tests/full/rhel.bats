@@ -6,7 +6,7 @@
 bats_require_minimum_version 1.5.0
 
 setup_file() {
-	command -v micromamba >/dev/null || skip 'the toolchain needs micromamba'
+	command -v micromamba >/dev/null || return 0
 	cd "$BATS_FILE_TMPDIR" || return
 	micromamba create -q -y -p "$PWD/toolchain" --override-channels -c conda-forge \
 		gcc_impl_linux-64=11 sysroot_linux-64=2.34 kernel-headers_linux-64=5.14
@@ -14,6 +14,7 @@ setup_file() {
 }
 
 setup() {
+	command -v micromamba >/dev/null || skip 'the toolchain needs micromamba'
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
