@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "capture/module/pt/segmenter.h"
+#include "capture/module/segmenter.h"
 #include "format/hardware/ibs.h"
 #include "format/hardware/lbr.h"
 #include "format/hardware/pebs.h"

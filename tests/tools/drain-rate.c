@@ -7,7 +7,7 @@
 
 #include "base/files/file.h"
 #include "capture/machine/clock.h"
-#include "capture/module/drain.h"
+#include "capture/module/ring.h"
 
 #define RING_BYTES (32U << 20)
 #define SECONDS	   3
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 	if (!spool)
 		errx(1, "%s", lsk_error_message());
 	for (began = lsk_clock_seconds(); lsk_clock_seconds() < began + SECONDS; ring.tail = 0)
-		lsk_drain_ring(spool, &ring);
+		lsk_ring_drain(&ring, spool, LSK_DRAIN_SWEEP);
 	if (lsk_spool_close(spool) || lsk_writer_close(writer))
 		errx(1, "%s", lsk_error_message());
 	printf("%llu %.0f\n", (unsigned long long)ring.samples,

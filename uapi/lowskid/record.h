@@ -120,6 +120,8 @@ enum lsk_slot {
 	LSK_SLOT_IBS_FETCH = 57,
 	LSK_SLOT_TIMER = 64, /* A high-resolution timer, which counts nanoseconds. */
 	LSK_SLOT_BLOCK = 65, /* No counter: the stack of a thread that is leaving its CPU. */
+	/* Plus its number: a software event or a tracepoint. The module never uses these. */
+	LSK_SLOT_SOFTWARE = 128,
 };
 
 #define LSK_SAMPLE_GUEST 0x01 /* A virtual machine was running, so @ip is not the work's. */

@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/files/create.h"
 #include "base/json.h"
+#include "capture/choice.h"
 #include "capture/machine/clock.h"
 #include "capture/repeat.h"
 #include "capture/sideband/describe.h"
@@ -17,6 +17,7 @@
 #include "capture/sideband/sideband.h"
 #include "capture/stamps/stamps.h"
 #include "capture/workload/housekeeping.h"
+#include "capture/workload/limits.h"
 #include "capture/workload/run.h"
 
 /* How often the sideband and the clocks are read. */
@@ -41,15 +42,18 @@ struct recorder {
 
 	/* What this process had, and the next run's command must inherit. */
 	struct lsk_cpuset affinity;
-	struct rlimit descriptors;
 
 	struct lsk_clock_pair started;
 	struct lsk_clock_pair ticked;
 };
 
-static void stamps_serve(void *context)
+static void sources_serve(void *context)
 {
-	lsk_stamps_poll(context);
+	struct recorder *recorder = context;
+
+	lsk_stamps_poll(recorder->stamps);
+	if (recorder->sideband)
+		lsk_sideband_read(recorder->sideband);
 }
 
 static void tick(struct recorder *recorder)
@@ -59,14 +63,6 @@ static void tick(struct recorder *recorder)
 		      sizeof(recorder->ticked));
 	if (recorder->sideband)
 		lsk_sideband_poll(recorder->sideband, &recorder->ticked);
-}
-
-/* A descriptor goes to each CPU and each stamp ring. The command has been forked with its own. */
-static void descriptors_allow(const struct rlimit *before)
-{
-	const struct rlimit limit = { before->rlim_max, before->rlim_max };
-
-	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static int file_begin(struct recorder *recorder)
@@ -82,7 +78,7 @@ static int file_begin(struct recorder *recorder)
 	if (lsk_describe_tsc_is_unstable(machine))
 		lsk_warn(
 			"the kernel has marked the TSC as unstable, so times from different CPUs may not be comparable");
-	start = lsk_describe_start(recorder->plan, &recorder->scope, machine);
+	start = lsk_describe_start(recorder->plan, &recorder->scope, recorder->driver);
 	json_object_set(start, "command", recorder->capture->repeat_words);
 	if (recorder->request->flight.over_ns)
 		recorder->flight =
@@ -149,7 +145,6 @@ static int recorder_open(struct recorder *recorder)
 	int err;
 
 	lsk_cpuset_get_affinity(&recorder->affinity, 0);
-	getrlimit(RLIMIT_NOFILE, &recorder->descriptors);
 	if (pipe_open(recorder))
 		return LSK_ERR_SYSTEM;
 	recorder->stamps = lsk_stamps_open(lsk_target_measures_command(target));
@@ -160,7 +155,8 @@ static int recorder_open(struct recorder *recorder)
 	lsk_run_set_scope(recorder->run, &recorder->scope);
 	lsk_stamps_set_counters(recorder->stamps, counters->counters, counters->count,
 				counters->width);
-	descriptors_allow(&recorder->descriptors);
+	/* A descriptor goes to each CPU and each stamp ring. */
+	lsk_limit_raise(RLIMIT_NOFILE, 0);
 
 	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);
 	if (err)
@@ -177,6 +173,10 @@ static int recorder_open(struct recorder *recorder)
 static int recorder_run(struct recorder *recorder)
 {
 	const struct lsk_config *config = &recorder->plan->config;
+	const int wakers[LSK_RUN_WAKERS] = { lsk_stamps_fd(recorder->stamps),
+					     recorder->sideband ?
+						     lsk_sideband_fd(recorder->sideband) :
+						     -1 };
 	bool delayed = recorder->request->target.delay_ms;
 	int err;
 
@@ -184,8 +184,7 @@ static int recorder_run(struct recorder *recorder)
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 	}
-	lsk_run_wake_on(recorder->run, lsk_stamps_fd(recorder->stamps), stamps_serve,
-			recorder->stamps);
+	lsk_run_wake_on(recorder->run, wakers, sources_serve, recorder);
 	err = lsk_run_start(recorder->run);
 	recorder->has_run = !err;
 	if (delayed) {
@@ -199,7 +198,7 @@ static int recorder_run(struct recorder *recorder)
 
 		if (over)
 			return LSK_MIN(over, 0);
-		lsk_stamps_poll(recorder->stamps);
+		sources_serve(recorder);
 		if (lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - recorder->ticked.ns >=
 		    TICK_MS * 1000000ULL)
 			tick(recorder);
@@ -217,7 +216,13 @@ static void late_modules_spool(struct recorder *recorder)
 
 static void losses_warn(const struct lsk_capture *capture, uint64_t sideband_lost)
 {
+	double percent = lsk_describe_sampled_percent(&capture->plan, &capture->reading);
+
 	lsk_cpu_reading_warn(&capture->reading);
+	if (percent < 100)
+		lsk_warn(
+			"the events were multiplexed with other users of the PMU, and one was sampled for only %.0f%% of the time",
+			percent);
 	if (capture->totals.trace_overruns)
 		lsk_warn(
 			"%" PRIu64
@@ -263,6 +268,12 @@ static int file_end(struct recorder *recorder)
 	capture->seconds = (stopped.ns - recorder->started.ns) / 1e9;
 	end = lsk_describe_end(recorder->plan, &capture->reading, sideband_lost);
 	json_object_set_new(end, "stamps", stamps);
+	if (capture->totals.clock_error) {
+		capture->clock_error_ns =
+			capture->totals.clock_error * 1000000 / recorder->driver->machine->tsc_khz +
+			1;
+		json_object_set_new(end, "clock_error_ns", lsk_json_count(capture->clock_error_ns));
+	}
 	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
 	json_object_set_new(end, "stop_tsc", lsk_json_count(stopped.tsc));
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_END, end);
@@ -343,10 +354,8 @@ static int recorder_close(struct recorder *recorder, int err)
 	if (recorder->run)
 		err = lsk_run_finish(recorder->run, err, &outcome);
 	recorder->capture->status = outcome.status;
-	if (recorder->request->target.reruns) {
+	if (recorder->request->target.reruns)
 		lsk_cpuset_set_affinity(&recorder->affinity, 0);
-		setrlimit(RLIMIT_NOFILE, &recorder->descriptors);
-	}
 	return recorder->writer ? writer_close(recorder, err) : err;
 }
 
@@ -391,7 +400,8 @@ static int temp_file_record(struct lsk_capture *capture)
 
 int lsk_capture_plan(struct lsk_capture *capture, const struct lsk_request *request)
 {
-	struct lsk_driver *driver = request->stamps_only ? NULL : lsk_driver_open();
+	struct lsk_driver *driver =
+		request->stamps_only ? NULL : lsk_driver_open(request->target.driver);
 
 	*capture = (struct lsk_capture){ .request = request, .driver = driver };
 	if (driver) {
@@ -404,7 +414,8 @@ int lsk_capture_plan(struct lsk_capture *capture, const struct lsk_request *requ
 			return LSK_ERR_SYSTEM;
 		capture->no_driver = lsk_strdup(lsk_error_message());
 	}
-	capture->repeat_words = lsk_repeat_words(request, driver ? &capture->plan : NULL);
+	capture->repeat_words =
+		lsk_repeat_words(request, driver ? driver->ops->name : NULL, &capture->plan);
 	capture->repeat_line = lsk_repeat_line(capture->repeat_words);
 	return 0;
 }

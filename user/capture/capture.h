@@ -37,6 +37,7 @@ struct lsk_capture {
 	uint64_t stamps;
 	uint64_t bytes;
 	double seconds;
+	uint64_t clock_error_ns;
 	bool discarded; /* The run failed with nothing captured, so an earlier file is back. */
 };
 

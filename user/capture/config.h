@@ -7,16 +7,24 @@
 #include "capture/workload/proc.h"
 #include "pmu/pmu.h"
 
+/* Where a range of user code lies in its file, which is how perf_event takes it. */
+struct lsk_trace_file {
+	char *path; /* NULL for the kernel's code, and for plain addresses. */
+	uint64_t offset;
+};
+
 /* The settings of Intel PT, and what a decoder needs to know besides. */
 struct lsk_trace_config {
 	uint32_t flags; /* 0 for no trace. */
 	uint32_t bytes;
+	bool may_shrink; /* The user did not choose that size. */
 	uint32_t perf_type;
 	uint8_t sync_period;
 	uint8_t crystal_period;
 	uint8_t cycle_threshold;
 	size_t nr_ranges;
 	struct lsk_trace_range ranges[LSK_MAX_TRACE_RANGES];
+	struct lsk_trace_file files[LSK_MAX_TRACE_RANGES];
 	uint32_t base_ratio;
 	uint32_t ticks_per_ms;
 };
@@ -37,7 +45,36 @@ struct lsk_config {
 	uint32_t max_tasks;
 	uint32_t snapshot_bytes;
 	struct lsk_trace_config trace;
+	bool is_delayed;      /* The command runs before the capture starts. */
+	bool ring_may_shrink; /* The user did not choose its size. */
+	bool is_read_by_cpu;
+	bool is_beside_module; /* It has the software events of a capture that the module makes. */
 };
+
+/* Else it measures whole CPUs. */
+static inline bool lsk_config_has_tasks(const struct lsk_config *config)
+{
+	return config->pids.count || config->tids.count;
+}
+
+/* Sets 1 to this are multiplexed. */
+static inline unsigned int lsk_config_sets(const struct lsk_config *config)
+{
+	unsigned int sets = 0;
+
+	lsk_vec_for_each(counter, &config->counters)
+		sets = LSK_MAX(sets, counter->set);
+	return sets;
+}
+
+static inline bool lsk_config_samples(const struct lsk_config *config)
+{
+	lsk_vec_for_each(counter, &config->counters) {
+		if (counter->period)
+			return true;
+	}
+	return false;
+}
 
 static inline bool lsk_config_uses_pebs(const struct lsk_config *config)
 {
@@ -50,6 +87,8 @@ static inline bool lsk_config_uses_pebs(const struct lsk_config *config)
 
 static inline void lsk_config_free(struct lsk_config *config)
 {
+	for (size_t i = 0; i < config->trace.nr_ranges; i++)
+		free(config->trace.files[i].path);
 	lsk_vec_free(&config->counters);
 	lsk_vec_free(&config->pids);
 	lsk_vec_free(&config->tids);

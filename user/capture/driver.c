@@ -2,16 +2,27 @@
 #include "capture/driver.h"
 
 #include <inttypes.h>
-
-struct lsk_driver *lsk_driver_open(void)
-{
-	return lsk_module_driver.open();
-}
+#include <string.h>
 
 void lsk_driver_close(struct lsk_driver *driver)
 {
 	if (driver)
 		driver->ops->close(driver);
+}
+
+void lsk_counts_record_visit(const struct lsk_record_counts *record,
+			     const lsk_counter_vec *counters, uint32_t core_type,
+			     lsk_counts_visitor *visit, void *context)
+{
+	struct lsk_counter_value values[LSK_MAX_COUNTERS];
+	struct lsk_thread_reading reading = { { record->pid, .tid = record->tid },
+					      record->tsc,
+					      values };
+
+	memcpy(reading.thread.name, record->name, sizeof(record->name));
+	memset(values, 0, counters->count * sizeof(*values));
+	lsk_values_add_record(values, counters, 0, record, core_type);
+	visit(context, &reading);
 }
 
 void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading)

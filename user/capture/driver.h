@@ -11,6 +11,7 @@
 #define LSK_CAPTURE_DRIVER_H
 
 #include "capture/config.h"
+#include "pmu/readout.h"
 
 struct lsk_driver_ops;
 struct lsk_plan;
@@ -38,15 +39,25 @@ struct lsk_driver_totals {
 	uint64_t samples;
 	uint64_t trace_bytes;
 	uint64_t trace_overruns;
+	uint64_t clock_error; /* The most ticks by which its times may be off the TSC. */
 };
 
-typedef void lsk_counts_visitor(void *context, const struct lsk_record_counts *record,
-				uint32_t core_type);
+/* What one thread has added to the counters. */
+struct lsk_thread_reading {
+	struct lsk_counted_thread thread;
+	uint64_t time; /* At which it had that name. Above 0. */
+	const struct lsk_counter_value *values;
+};
+
+typedef void lsk_counts_visitor(void *context, const struct lsk_thread_reading *reading);
 
 struct lsk_driver_ops {
+	const char *name; /* As --driver takes it. */
 	/* NULL if it cannot be used here. The error says what would allow it. */
 	struct lsk_driver *(*open)(void);
 	void (*close)(struct lsk_driver *driver);
+	/* Fails if another user has the hardware now. NULL in a driver that can share it. */
+	int (*probe)(struct lsk_driver *driver);
 
 	/* Chooses what @request leaves open, or says why it cannot be met. */
 	int (*plan)(struct lsk_driver *driver, const struct lsk_request *request,
@@ -65,16 +76,19 @@ struct lsk_driver_ops {
 
 	/* Since the start: of one CPU, or for -1 the sum of all. */
 	int (*read)(struct lsk_driver *driver, int cpu, struct lsk_cpu_reading *reading);
-	/* When counting with LSK_CAPTURE_COUNTS: the records of threads since the last call. */
+	/* When counting with LSK_CAPTURE_COUNTS: what threads have counted since the last call. */
 	void (*read_counts)(struct lsk_driver *driver, lsk_counts_visitor *visit, void *context);
 };
 
-extern const struct lsk_driver_ops lsk_module_driver;
+extern const struct lsk_driver_ops lsk_module_driver, lsk_perf_driver;
 
-/* The best driver that can be used here, or NULL. */
-struct lsk_driver *lsk_driver_open(void);
 /* @driver may be NULL. */
 void lsk_driver_close(struct lsk_driver *driver);
+
+/* Hands on a record from a CPU of @core_type, as a reading of @counters. */
+void lsk_counts_record_visit(const struct lsk_record_counts *record,
+			     const lsk_counter_vec *counters, uint32_t core_type,
+			     lsk_counts_visitor *visit, void *context);
 
 /* Warns of each status and loss that puts the results in doubt. */
 void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading);

@@ -7,6 +7,10 @@
 #define DEFAULT_FREQUENCY      4000
 #define DEFAULT_SNAPSHOT_BYTES 8192 /* As in perf. */
 
+#define DEFAULT_RING_BYTES (4U << 20)
+/* A quarter of a second of stack copies, at the default size and frequency. */
+#define SNAPSHOT_RING_BYTES (8U << 20)
+
 #define DEFAULT_LATENCY 30
 /* PEBS times only a few of the loads, and counts every store. */
 #define MEM_LOAD_PERIOD	 "period=1009"
@@ -112,6 +116,9 @@ static void periods_choose(struct lsk_plan *plan, const struct lsk_request *requ
 				 ", so the period of %s is %" PRIu64,
 				 evsel->period_multiple, evsel->name, evsel->period);
 		}
+		/* As perf does for tracepoints. These are few beside cycles, and each one matters. */
+		if (!evsel->period && evsel->is_software && !evsel->is_timer)
+			evsel->period = 1;
 		if (evsel->period)
 			continue;
 		if (!strcasestr(evsel->name, "inst"))
@@ -122,6 +129,15 @@ static void periods_choose(struct lsk_plan *plan, const struct lsk_request *requ
 				 " is a guess; -c sets another",
 				 evsel->name, evsel->period);
 	}
+}
+
+static bool plan_has_software_event(const struct lsk_plan *plan)
+{
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (evsel->is_software && !evsel->is_timer)
+			return true;
+	}
+	return false;
 }
 
 static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
@@ -136,14 +152,16 @@ static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
 		return "there are no LBR call stacks here";
 	if (plan->config.trace.flags && cores->kinds[0].caps.lbr_format != LSK_LBR_FORMAT_ARCH)
 		return "these LBRs cannot be used together with Intel PT";
+	if (plan_has_software_event(plan))
+		return "software events and tracepoints cannot read the LBRs";
 	return NULL;
 }
 
-static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct lsk_request *request)
+static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct lsk_request *request,
+				     const char *obstacle)
 {
 	bool has_use = plan->events.evsels.count || (plan->config.kevents & LSK_KEVENT_STACKS);
 	enum lsk_stacks stacks = request->stacks;
-	const char *obstacle;
 
 	if (stacks == LSK_STACKS_AUTO) {
 		bool is_default = !lsk_request_names_events(request) && !request->config.branches;
@@ -156,9 +174,10 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 		return stacks;
 	if (!has_use)
 		return LSK_STACKS_NONE;
-	obstacle = lbr_stacks_obstacle(plan);
 	if (!obstacle)
 		return LSK_STACKS_LBR;
+	if (!lsk_cores_have_pmu(&plan->events.cores))
+		return LSK_STACKS_DWARF;
 	lsk_note(
 		"%s, so each sample copies the top of the stack; if all code has frame pointers, --call-graph fp costs less",
 		obstacle);
@@ -176,9 +195,10 @@ static bool evsel_has_latency(const struct lsk_evsel *evsel)
 	return false;
 }
 
-static void modes_choose(struct lsk_plan *plan, const struct lsk_request *request)
+static void modes_choose(struct lsk_plan *plan, const struct lsk_request *request,
+			 const char *lbr_obstacle)
 {
-	enum lsk_stacks stacks = stacks_choose(plan, request);
+	enum lsk_stacks stacks = stacks_choose(plan, request, lbr_obstacle);
 	struct lsk_config *config = &plan->config;
 	uint32_t modes = 0;
 
@@ -236,12 +256,63 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 	if (!request_samples(request))
 		return 0;
 	err = events_choose(plan, request);
-	if (!err)
-		periods_choose(plan, request, machine->tsc_khz);
-	return err;
+	if (err)
+		return err;
+	periods_choose(plan, request, machine->tsc_khz);
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (!request->frequency || !evsel->is_software || evsel->is_timer)
+			return 0;
+	}
+	return lsk_fail(
+		LSK_ERR_USAGE,
+		"software events and tracepoints have no steady rate for -F; -c N takes one in N");
 }
 
-int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request)
+static int placements_compare(const void *left, const void *right)
+{
+	const struct lsk_placement *a = left, *b = right;
+
+	return LSK_COMPARE(a->evsel, b->evsel) ?: LSK_COMPARE(a->core, b->core);
+}
+
+int lsk_plan_place_counters(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	int err =
+		plan->events.evsels.count ? lsk_schedule_build(&plan->schedule, &plan->events) : 0;
+
+	if (err)
+		return err;
+	lsk_schedule_warn(&plan->events);
+	/* The file lists the events in this order. */
+	lsk_vec_sort(&plan->schedule.placements, placements_compare);
+	lsk_vec_for_each(counter, &plan->schedule.counters)
+		lsk_vec_push(&plan->config.counters, *counter);
+	lsk_vec_for_each(counter, &request->config.counters)
+		lsk_vec_push(&plan->config.counters, *counter);
+	return 0;
+}
+
+static bool plan_is_batched(const struct lsk_plan *plan)
+{
+	const struct lsk_cores *cores = &plan->events.cores;
+	const struct lsk_config *config = &plan->config;
+
+	if (config->flags &
+	    (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_KERNEL_STACK))
+		return false;
+	if ((config->branches || (config->flags & LSK_CAPTURE_LBR_STACK)) &&
+	    !lsk_cores_have(cores, LSK_CAP_PEBS_LBR))
+		return false;
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (!(evsel->flags & LSK_COUNT_PRECISE))
+			return false;
+	}
+	/* Format 2 has no time in its records. */
+	return plan->events.evsels.count && cores->kinds[0].caps.pebs_format >= 3;
+}
+
+static int request_check_stacks(const struct lsk_plan *plan, const struct lsk_request *request,
+				const char *lbr_obstacle)
 {
 	if (!plan->events.evsels.count && !(plan->config.kevents & LSK_KEVENT_STACKS) &&
 	    (lsk_request_names_stacks(request) ||
@@ -249,7 +320,31 @@ int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *requ
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"this capture has no samples to take stacks with; add -e or --off-cpu, or leave out -g, --call-graph and --kernel-stacks");
-	modes_choose(plan, request);
+	if (request->stacks == LSK_STACKS_LBR && lbr_obstacle)
+		return lsk_fail(LSK_ERR_UNSUPPORTED, "%s; use --call-graph dwarf or fp",
+				lbr_obstacle);
+	if (plan->config.branches && plan_has_software_event(plan))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"software events and tracepoints have no branch records; sample them in another run");
+	return 0;
+}
+
+int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request,
+			   const char *driver_obstacle)
+{
+	const char *obstacle = lbr_stacks_obstacle(plan) ?: driver_obstacle;
+	struct lsk_config *config = &plan->config;
+	int err = request_check_stacks(plan, request, obstacle);
+
+	if (err)
+		return err;
+	modes_choose(plan, request, obstacle);
+	config->ring_may_shrink = !config->ring_bytes;
+	if (!config->ring_bytes)
+		config->ring_bytes =
+			config->snapshot_bytes ? SNAPSHOT_RING_BYTES : DEFAULT_RING_BYTES;
+	plan->batched = plan_is_batched(plan);
 	return 0;
 }
 

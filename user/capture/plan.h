@@ -28,13 +28,20 @@ struct lsk_plan {
 	struct lsk_config config; /* Its CPUs and tasks are left for lsk_run_prepare(). */
 	bool batched;
 	bool samples_kernel;
+	bool no_wakeups; /* Its switches come without them. */
 };
 
 /* The choices that are the same for every driver. First the events, their periods and kernel events, */
 int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *request,
 			   const struct lsk_machine *machine);
-/* and once the driver has settled the trace, the stacks and what else a sample holds. */
-int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request);
+/* then their counters, */
+int lsk_plan_place_counters(struct lsk_plan *plan, const struct lsk_request *request);
+/*
+ * and once the driver has settled the trace, the stacks, what else a sample holds, and the rings.
+ * @driver_obstacle is NULL, or the driver's reason against LBR call stacks.
+ */
+int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request,
+			   const char *driver_obstacle);
 
 /* "lbr", "fp", "dwarf" or "none". */
 const char *lsk_plan_call_graph(const struct lsk_plan *plan);

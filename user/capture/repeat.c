@@ -152,14 +152,17 @@ static void target_spell(json_t *words, const struct lsk_target *target)
 		word_add(words, *word);
 }
 
-json_t *lsk_repeat_words(const struct lsk_request *request, const struct lsk_plan *plan)
+json_t *lsk_repeat_words(const struct lsk_request *request, const char *driver,
+			 const struct lsk_plan *plan)
 {
 	json_t *words = json_pack("[s, s]", "lowskid", "record");
 
-	if (plan)
+	if (driver) {
+		pair_add(words, "--driver", lsk_strdup(driver));
 		plan_spell(words, request, plan);
-	else
+	} else {
 		word_add(words, "--stamps-only");
+	}
 	if (lsk_cpuset_count(&request->config.quiet_cpus))
 		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
 	if (request->flight.over_ns)

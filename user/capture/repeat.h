@@ -7,8 +7,9 @@
 
 #include "capture/plan.h"
 
-/* A new array of words. @plan is NULL for stamps alone. */
-json_t *lsk_repeat_words(const struct lsk_request *request, const struct lsk_plan *plan);
+/* A new array of words. @driver is its name, or NULL for stamps alone. */
+json_t *lsk_repeat_words(const struct lsk_request *request, const char *driver,
+			 const struct lsk_plan *plan);
 /* The words as a line for a shell, newly allocated. */
 char *lsk_repeat_line(const json_t *words);
 

@@ -58,6 +58,8 @@ bool lsk_request_needs_driver(const struct lsk_request *request)
 {
 	const struct lsk_config *config = &request->config;
 
+	if (request->target.driver != LSK_DRIVER_AUTO)
+		return true;
 	if (config->ring_bytes || config->pebs_bytes || config->max_rate || config->max_tasks)
 		return true;
 	return lsk_request_names_sampling(request) || lsk_request_names_stacks(request) ||

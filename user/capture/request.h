@@ -42,7 +42,7 @@ struct lsk_request {
 	bool no_samples;
 	bool stamps_only;
 	bool driver_optional;	    /* Where no driver can be used, it records stamps alone. */
-	bool needs_data; /* If it comes to that, a run without stamps writes no file. */
+	bool needs_data;	    /* If it comes to that, a run without stamps writes no file. */
 	const char *stamp_counters; /* NULL for none, and "" for the usual ones. */
 	enum lsk_stacks stacks;
 	bool kevents_named;

@@ -6,7 +6,15 @@
 #include "capture/config.h"
 #include "capture/workload/rerun.h"
 
+enum lsk_driver_choice {
+	LSK_DRIVER_AUTO, /* The module where it can be used, and else perf_event. */
+	LSK_DRIVER_MODULE,
+	LSK_DRIVER_PERF,
+	LSK_DRIVER_CHOICES
+};
+
 struct lsk_target {
+	enum lsk_driver_choice driver;
 	/* NULL for none. Beside tasks or CPUs it is not measured, and only sets the duration. */
 	char *const *command;
 	/* Instead: the calling thread runs this, and is left pinned to @cpus. */

@@ -38,9 +38,10 @@ int lsk_counting_take_cmdline(struct lsk_counting *counting, const struct lsk_cm
 	return 0;
 }
 
-int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores)
+int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores, bool needs_pmu)
 {
-	int err = lsk_count_cores(cores, &counting->target);
+	int err = needs_pmu || counting->perfmon ? lsk_count_cores(cores, &counting->target) :
+						   lsk_count_any_cores(cores, &counting->target);
 
 	return err || !counting->perfmon ? err : lsk_perfmon_load(cores, counting->perfmon);
 }

@@ -3,7 +3,7 @@
 #ifndef LSK_CLI_COUNTING_H
 #define LSK_CLI_COUNTING_H
 
-#include "capture/count.h"
+#include "capture/count/count.h"
 #include "cli/target_options.h"
 
 /* All zeroes to begin with. */
@@ -23,7 +23,8 @@ extern const struct lsk_option lsk_counting_options[];
 /* Takes the arguments as the command to run, and checks the whole. */
 int lsk_counting_take_cmdline(struct lsk_counting *counting, const struct lsk_cmdline *cmdline);
 /* The target's kinds of core, with what --perfmon adds. */
-int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores);
+int lsk_counting_cores(const struct lsk_counting *counting, struct lsk_cores *cores,
+		       bool needs_pmu);
 
 /* Closes the file of -o. A run that has written nothing leaves an earlier file where it was. */
 int lsk_counting_output_close(const struct lsk_counting *counting, FILE *out);

@@ -7,6 +7,17 @@
 	"as-root", 0, NULL, "under sudo, run COMMAND as root and not as the calling user", \
 		LSK_FLAG(struct lsk_target, as_root)
 
+#define DRIVER                                                                           \
+	"driver", 0, "NAME",                                                             \
+		"module, perf for perf_event, or auto: the module where it can be used", \
+		LSK_CHOICE(struct lsk_target, driver, driver_names), .flags = LSK_LAST_WINS
+
+static const char *const driver_names[LSK_DRIVER_CHOICES] = {
+	[LSK_DRIVER_AUTO] = "auto",
+	[LSK_DRIVER_MODULE] = "module",
+	[LSK_DRIVER_PERF] = "perf",
+};
+
 const struct lsk_option lsk_target_options[] = {
 	{ "pid", 'p', "LIST", "running processes, with their threads and descendants",
 	  LSK_IDS(struct lsk_target, pids) },
@@ -20,10 +31,12 @@ const struct lsk_option lsk_target_options[] = {
 	{ "no-inherit", 0, NULL, "leave out children and new threads",
 	  LSK_FLAG(struct lsk_target, no_inherit) },
 	{ AS_ROOT },
+	{ DRIVER },
 	{ 0 },
 };
 
 const struct lsk_option lsk_as_root_options[] = { { AS_ROOT }, { 0 } };
+const struct lsk_option lsk_driver_options[] = { { DRIVER }, { 0 } };
 
 int lsk_target_take_cmdline(struct lsk_target *target, const struct lsk_cmdline *cmdline)
 {

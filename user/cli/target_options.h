@@ -6,9 +6,10 @@
 #include "capture/target.h"
 #include "cli/command.h"
 
-/* They fill a struct lsk_target. The second has only --as-root, which the first has too. */
+/* They fill a struct lsk_target. The first has the one option of each of the others too. */
 extern const struct lsk_option lsk_target_options[];
 extern const struct lsk_option lsk_as_root_options[];
+extern const struct lsk_option lsk_driver_options[];
 
 #define LSK_TARGET_GROUP(type, member)                                                           \
 	{                                                                                        \

@@ -84,7 +84,8 @@ static void capture_decode(struct lsk_description *description, const json_t *js
 		if (strcmp(call_graph, lsk_call_graph_name(method)) == 0)
 			description->call_graph = method;
 	}
-	description->module = flag_get(json, "module");
+	description->driver = flag_get(json, "module") ? "module" : text_get(json, "driver");
+	description->no_wakeups = flag_get(json, "no_wakeups");
 	description->some_cpus = flag_get(json, "some_cpus");
 	description->no_cpus = flag_get(json, "no_cpus");
 	description->no_times = flag_get(json, "no_times");
@@ -138,6 +139,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 	const json_t *events = json_object_get(json, "events");
 	const json_t *counts = json_object_get(json, "counts");
 	const json_t *lost = json_object_get(json, "lost");
+	const json_t *sampled = json_object_get(json, "sampled_percent");
 
 	*description = (struct lsk_description){
 		.json = json,
@@ -150,6 +152,8 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		.flight_over_ns = number_get(json_object_get(json, "flight"), "over_ns"),
 		.start_time = number_get(json, "start_tsc"),
 		.stop_time = number_get(json, "stop_tsc"),
+		.clock_error_ns = number_get(json, "clock_error_ns"),
+		.sampled_percent = json_is_number(sampled) ? json_number_value(sampled) : 100,
 	};
 	if (json_array_size(cpus) > LSK_MAX_CPUS || json_array_size(events) > LSK_MAX_COUNTERS)
 		return lsk_fail(LSK_ERR_DATA, "it describes more than %d CPUs or %d events",

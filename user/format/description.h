@@ -90,9 +90,10 @@ struct lsk_description {
 	struct lsk_described_event *events;
 	size_t nr_events;
 
-	bool module;
-	bool some_cpus; /* Not all of the machine's. */
-	bool no_cpus;	/* perf can leave these two out of its samples. */
+	const char *driver; /* "module", "perf", or "" for stamps alone and perf.data. */
+	bool no_wakeups;    /* Its switches do not say when a blocked thread became runnable. */
+	bool some_cpus;	    /* Not all of the machine's. */
+	bool no_cpus;	    /* perf can leave these two out of its samples. */
 	bool no_times;
 	bool kernel_stacks;
 	bool batched;
@@ -109,6 +110,9 @@ struct lsk_description {
 	uint64_t start_time;
 	uint64_t stop_time;
 	uint64_t lost[LSK_LOST_KINDS];
+	uint64_t
+		clock_error_ns; /* Of the samples' and kernel events' times. 0 if they are the TSC's. */
+	double sampled_percent; /* The least share of the time that a sampled event had a counter. */
 	/* The samples that perf record's --filter left out. Known once all events have been read. */
 	uint64_t dropped;
 };

@@ -60,6 +60,7 @@ static bool chunk_queue_next(struct lsk_trace_queue *base, struct lsk_segment *s
 {
 	struct chunk_queue *queue = (struct chunk_queue *)base;
 	const struct lsk_segment_header *head;
+	size_t size;
 
 	if (queue->at < queue->content.count)
 		head = lsk_segment_at(queue->content.items + queue->at,
@@ -79,8 +80,11 @@ static bool chunk_queue_next(struct lsk_trace_queue *base, struct lsk_segment *s
 							     .end = UINT64_MAX };
 		return true;
 	}
+	size = lsk_segment_stride(head) - sizeof(*head);
 	segment->head = *head;
-	segment->bytes = memcpy(lsk_resize(NULL, head->size + 1, 1), head + 1, head->size);
+	segment->bytes = memcpy(lsk_resize(NULL, size + 1, 1), head + 1, size);
+	segment->nr_owners = head->nr_owners;
+	segment->owners = (const struct lsk_owner *)(segment->bytes + size) - head->nr_owners;
 	queue->at += lsk_segment_stride(head);
 	queue->time = head->end;
 	return true;

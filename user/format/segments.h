@@ -5,18 +5,11 @@
 
 #include "format/stream.h"
 
-/* Who ran on a CPU, after the owner before and up to this time. */
-struct lsk_owner {
-	uint64_t until;
-	uint32_t pid;
-	uint32_t tid;
-};
-
 struct lsk_segment {
 	struct lsk_segment_header head;
 	int cpu;	/* -1 if unknown. */
 	uint8_t *bytes; /* The caller frees them. */
-	/* If there are any, they say which threads it is of. They last as long as the segments are open. */
+	/* If there are any, they say which threads it is of. They last as long as the bytes. */
 	const struct lsk_owner *owners;
 	size_t nr_owners;
 };
@@ -53,7 +46,8 @@ const struct lsk_segment_header *lsk_segment_at(const void *bytes, size_t size);
 
 static inline size_t lsk_segment_stride(const struct lsk_segment_header *head)
 {
-	return sizeof(*head) + (head->size + 7ULL) / 8 * 8;
+	return sizeof(*head) + (head->size + 7ULL) / 8 * 8 +
+	       head->nr_owners * sizeof(struct lsk_owner);
 }
 
 #endif

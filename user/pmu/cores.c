@@ -70,7 +70,7 @@ void lsk_cores_init(struct lsk_cores *cores, const struct lsk_cpu_caps *cpus, si
 			cores->count++;
 		}
 	}
-	/* The module is the one to refuse CPUs that are not on line. */
+	/* The run is the one to refuse CPUs that are not on line. */
 	if (!cores->count && !all)
 		lsk_cores_init(cores, cpus, count, NULL);
 	cores_label(cores);
@@ -102,13 +102,11 @@ int lsk_cores_of_name(struct lsk_cores *cores, const char *name)
 	return 0;
 }
 
-int lsk_cores_of_host(struct lsk_cores *cores)
+struct lsk_cpu_caps lsk_host_identify(void)
 {
-	static const uint32_t types[] = { 0, 0x20000003, 0x20000002 };
 	struct lsk_cpu_caps caps = { .vendor = LSK_VENDOR_INTEL };
 	unsigned int eax, ebx, ecx, edx;
 
-	*cores = (struct lsk_cores){ .smt = smt_is_active() };
 	__cpuid(0, eax, ebx, ecx, edx);
 	if (ebx != signature_INTEL_ebx)
 		caps.vendor = ebx == signature_AMD_ebx ? LSK_VENDOR_AMD : LSK_VENDOR_OTHER;
@@ -116,6 +114,15 @@ int lsk_cores_of_host(struct lsk_cores *cores)
 	caps.family = (eax >> 8 & 0xf) + (eax >> 20 & 0xff);
 	caps.model = (eax >> 4 & 0xf) | (eax >> 12 & 0xf0);
 	caps.stepping = eax & 0xf;
+	return caps;
+}
+
+int lsk_cores_of_host(struct lsk_cores *cores)
+{
+	static const uint32_t types[] = { 0, 0x20000003, 0x20000002 };
+	struct lsk_cpu_caps caps = lsk_host_identify();
+
+	*cores = (struct lsk_cores){ .smt = smt_is_active() };
 	if (!lsk_model_of_cpu(&caps))
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,

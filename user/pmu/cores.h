@@ -29,6 +29,8 @@ int lsk_cores_of_name(struct lsk_cores *cores, const char *name);
 /* A typical part of this machine's model, whether or not its PMU can be used. */
 int lsk_cores_of_host(struct lsk_cores *cores);
 
+/* This machine's vendor, family, model and stepping, and nothing else. */
+struct lsk_cpu_caps lsk_host_identify(void);
 /* Whether CPUID shows counters. It needs neither root nor a driver. */
 bool lsk_host_has_pmu(void);
 bool lsk_cores_have_pmu(const struct lsk_cores *cores);

@@ -3,7 +3,10 @@
 
 #include <string.h>
 
+#include <linux/perf_event.h>
+
 #include "base/text.h"
+#include "pmu/software.h"
 
 #define MOST_PRECISE	   3
 #define LEAST_PERIOD	   2
@@ -25,11 +28,7 @@ struct request {
 	const char *pmu; /* "cpu", "cpu_core" or "cpu_atom" */
 	char *terms;
 	bool best_precision;
-};
-
-static const char *const software_events[] = {
-	"task-clock",  "context-switches", "cs",	   "cpu-migrations", "migrations",
-	"page-faults", "faults",	   "minor-faults", "major-faults",   "duration_time",
+	bool names_modes;
 };
 
 static int modifiers_parse(struct lsk_evsel *evsel, struct request *request, const char *text)
@@ -98,7 +97,8 @@ static int request_parse(struct request *request, struct lsk_evsel *evsel, char 
 			*open = ',';
 	}
 	err = modifiers_parse(evsel, request, modifiers);
-	if (!(evsel->flags & (LSK_COUNT_USER | LSK_COUNT_KERNEL)))
+	request->names_modes = evsel->flags;
+	if (!request->names_modes)
 		evsel->flags |= LSK_COUNT_USER | LSK_COUNT_KERNEL;
 	return err ? err : terms_extract(evsel, request->terms);
 }
@@ -326,58 +326,97 @@ static bool name_is_event(const struct lsk_model *model, const char *name)
 {
 	struct lsk_encoding encoding;
 
-	return strcasecmp(name, "cpu-clock") == 0 ||
+	return lsk_software_event_find(name) ||
 	       (model && !lsk_encoding_parse(&encoding, model, name));
 }
 
 /* SUBSYSTEM:NAME, where that is neither an event with modifiers nor libpfm4's EVENT:UMASK. */
 static bool text_is_tracepoint(const struct lsk_model *model, const char *text)
 {
-	g_auto(GStrv) parts = g_strsplit(text, ":", 3);
+	g_autofree char *name = g_strndup(text, strcspn(text, "/"));
+	g_auto(GStrv) parts = g_strsplit(name, ":", 3);
 	g_autofree char *dotted = NULL;
 
-	if (strchr(text, '/') || g_strv_length(parts) < 2 ||
-	    !parts[1][strspn(parts[1], PERF_MODIFIERS)])
+	if (g_strv_length(parts) < 2 || !parts[1][strspn(parts[1], PERF_MODIFIERS)])
 		return false;
 	dotted = lsk_format("%s.%s", parts[0], parts[1]);
 	return (strlen(parts[1]) > 2 || strchr(parts[1], '*')) && !name_is_event(model, parts[0]) &&
 	       !name_is_event(model, dotted);
 }
 
-static int evsel_init(struct lsk_evsel *evsel, const struct lsk_cores *cores, char *text)
+static int software_init(struct lsk_evsel *evsel, const struct request *request, uint32_t type)
 {
+	evsel->is_software = true;
+	evsel->software_type = type;
+	evsel->least_period = evsel->is_timer ? LEAST_TIMER_PERIOD : 1;
+	evsel->most_period = MAX_PERIOD;
+	evsel->period_multiple = 1;
+	if (evsel->precise)
+		return lsk_fail(LSK_ERR_USAGE, "%s is %s and cannot be precise", request->terms,
+				evsel->is_timer ? "a timer" : "no event of the PMU");
+	return 0;
+}
+
+static int tracepoint_init(struct lsk_evsel *evsel, char *text)
+{
+	char *colon = strchr(text, ':');
+	struct request request;
+	int err;
+
+	/* Only a second colon begins the modifiers. */
+	*colon = '.';
+	err = request_parse(&request, evsel, text);
+	if (err)
+		return err;
+	*colon = ':';
+	err = software_init(evsel, &request, PERF_TYPE_TRACEPOINT);
+	return err ? err : lsk_tracepoint_id(request.terms, &evsel->software_config);
+}
+
+/* As perf does for a user who may not see the kernel, and the name then says so. */
+static void modes_restrict(struct lsk_evsel *evsel, const struct lsk_cores *cores,
+			   const struct request *request)
+{
+	g_autofree char *name = NULL;
+
+	if (request->names_modes || !cores->kinds[0].caps.user_only)
+		return;
+	name = evsel->name;
+	evsel->name = lsk_format("%s%su", name, strpbrk(name, ":/") ? "" : ":");
+	evsel->flags &= ~LSK_COUNT_KERNEL;
+}
+
+static int evsel_init(struct lsk_evsel *evsel, const struct lsk_evlist *list, char *text)
+{
+	const struct lsk_cores *cores = &list->cores;
+	const struct lsk_software_event *software;
 	struct request request;
 	int err;
 
 	if (text_is_tracepoint(cores->kinds[0].model, text))
-		return lsk_fail(
-			LSK_ERR_USAGE,
-			"tracepoints such as '%s' are not supported; 'lowskid record -K sched,irq,fault,syscall' records context switches, interrupts, page faults and system calls, and perf records the others",
-			text);
+		return tracepoint_init(evsel, text);
 	err = request_parse(&request, evsel, text);
 	if (err)
 		return err;
-	if (strcasecmp(request.terms, "cpu-clock") == 0) {
-		evsel->is_timer = true;
-		evsel->least_period = LEAST_TIMER_PERIOD;
-		evsel->most_period = MAX_PERIOD;
-		evsel->period_multiple = 1;
-		if (evsel->precise)
-			return lsk_fail(LSK_ERR_USAGE,
-					"cpu-clock is a timer and cannot be precise");
-		return 0;
+	software = lsk_software_event_find(request.terms);
+	/* A clock counts both modes, whichever it is given. The kernel's own events would stay 0. */
+	if (software && software->is_clock && list->only_counts)
+		evsel->flags = LSK_COUNT_USER;
+	else if (!software || !software->in_kernel)
+		modes_restrict(evsel, cores, &request);
+	if (software) {
+		evsel->is_timer = software->is_clock;
+		evsel->software_config = software->config;
+		return software_init(evsel, &request, PERF_TYPE_SOFTWARE);
 	}
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(software_events); i++) {
-		if (strcasecmp(request.terms, software_events[i]) == 0)
-			return lsk_fail(
-				LSK_ERR_USAGE,
-				"'%s' is a software event of perf's; lowskid counts the PMU's events, and samples those or cpu-clock",
-				request.terms);
-	}
+	if (strcmp(request.terms, "duration_time") == 0)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"'duration_time' is no event here: 'lowskid stat' always gives the elapsed time");
 	if (!lsk_cores_have_pmu(cores))
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
-			"'%s' needs a PMU, and this machine has none that lowskid can use; 'lowskid record -e cpu-clock' works without, and 'lowskid doctor' says more",
+			"'%s' needs a PMU, and this machine has none that lowskid can use; software events such as cpu-clock work without, and 'lowskid doctor' says more",
 			evsel->name);
 
 	if (request.best_precision)
@@ -401,30 +440,42 @@ static size_t event_length(const char *text)
 	return length;
 }
 
-/* Adds the event at *@text, with its group's @modifiers, and moves past it. */
-static int evlist_add(struct lsk_evlist *list, const char **text, const char *modifiers)
+static int evlist_add_one(struct lsk_evlist *list, const char *name, const char *modifiers)
 {
 	struct lsk_evsel evsel = { .group = list->groups };
-	const char *start = *text + strspn(*text, " ");
-	int length = event_length(start);
 	g_autofree char *copy = NULL;
 	int err;
 
-	*text = start + length;
-	if (!length)
-		return lsk_fail(LSK_ERR_USAGE, "an event is missing from the list");
 	if (list->evsels.count >= LSK_MAX_EVSELS)
 		return lsk_fail(LSK_ERR_USAGE, "there can be %d events at most", LSK_MAX_EVSELS);
-	if (*modifiers && (start[length - 1] == '/' || memchr(start, ':', length)))
-		modifiers++;
-
-	evsel.name = lsk_format("%.*s%.*s", length, start, (int)strcspn(modifiers, ","), modifiers);
+	evsel.name = lsk_format("%s%.*s", name, (int)strcspn(modifiers, ","), modifiers);
 	copy = lsk_strdup(evsel.name);
-	err = evsel_init(&evsel, &list->cores, copy);
+	err = evsel_init(&evsel, list, copy);
 	if (err)
 		free(evsel.name);
 	else
 		lsk_vec_push(&list->evsels, evsel);
+	return err;
+}
+
+/* Adds the event at *@text, with its group's @modifiers, and moves past it. */
+static int evlist_add(struct lsk_evlist *list, const char **text, const char *modifiers)
+{
+	const char *start = *text + strspn(*text, " ");
+	g_autofree char *name = g_strndup(start, event_length(start));
+	bool is_tracepoint = text_is_tracepoint(list->cores.kinds[0].model, name);
+	g_auto(GStrv) matches = is_tracepoint ? lsk_tracepoints_match(name) : NULL;
+	int err = 0;
+
+	*text = start + strlen(name);
+	if (!*name)
+		return lsk_fail(LSK_ERR_USAGE, "an event is missing from the list");
+	if (*modifiers && !is_tracepoint && (g_str_has_suffix(name, "/") || strchr(name, ':')))
+		modifiers++;
+	if (!matches || !*matches)
+		return evlist_add_one(list, name, modifiers);
+	for (char **match = matches; *match && !err; match++)
+		err = evlist_add_one(list, *match, modifiers);
 	return err;
 }
 

@@ -38,9 +38,12 @@ struct lsk_evsel {
 	unsigned int group;   /* Those of one number count at the same times. */
 	uint32_t flags;	      /* LSK_COUNT_USER, LSK_COUNT_KERNEL and LSK_COUNT_PRECISE */
 	unsigned int precise; /* The number of p's. */
-	bool is_timer;	      /* cpu-clock, whose unit is the nanosecond. */
-	bool is_cycles;	      /* It ticks about as fast as the TSC while the CPU is busy. */
-	uint64_t period;      /* 0 to count. From a period= term, or for the caller to set. */
+	bool is_timer;	      /* cpu-clock or task-clock, whose unit is the nanosecond. */
+	bool is_software;     /* Those, the other software events and tracepoints. No PMU has it. */
+	uint32_t software_type; /* As in perf_event_attr, and so is the config. */
+	uint64_t software_config;
+	bool is_cycles;	 /* It ticks about as fast as the TSC while the CPU is busy. */
+	uint64_t period; /* 0 to count. From a period= term, or for the caller to set. */
 	uint64_t least_period;
 	uint64_t most_period;
 	uint64_t period_multiple;
@@ -52,6 +55,7 @@ struct lsk_evlist {
 	struct lsk_cores cores;
 	LSK_VEC(struct lsk_evsel) evsels;
 	unsigned int groups;
+	bool only_counts; /* Set it before parsing, if no event will sample. */
 };
 
 /* Appends the events of one -e option. */

@@ -20,7 +20,7 @@ struct lsk_cpu_caps {
 	uint32_t model;
 	uint32_t stepping;
 	uint32_t core_type;
-	uint32_t pmu_version; /* 0 without a PMU that the module can drive. */
+	uint32_t pmu_version; /* 0 without a PMU that the driver can use. */
 	uint32_t general;     /* A bit for each counter. */
 	uint32_t fixed;
 	uint32_t width;
@@ -34,26 +34,42 @@ struct lsk_cpu_caps {
 	uint32_t trace_crystal_periods;
 	uint32_t trace_cycle_thresholds;
 	uint32_t base_ratio;
+	bool user_only; /* This user may not count or sample in the kernel. */
 };
 
 /* What a driver knows of the machine. */
 struct lsk_machine {
-	char *module_version;
-	char *claim_error; /* Why the PMU could not have been claimed just now, or NULL. */
-	uint32_t features; /* LSK_FEATURE_* */
+	char *module_version; /* NULL from another driver. */
+	char *claim_error;    /* Why the PMU could not have been claimed just now, or NULL. */
+	uint32_t features;    /* LSK_FEATURE_* */
 	uint32_t tsc_khz;
 	LSK_VEC(struct lsk_cpu_caps) cpus; /* The online ones, in order. Never empty. */
 };
 
 struct lsk_counter {
-	uint8_t slot; /* enum lsk_slot */
+	const char *name; /* For messages. It may be NULL. */
+	uint8_t slot;	  /* enum lsk_slot */
 	uint8_t set;
+	uint8_t precise; /* The number of p's. */
+	/* Those of one set and core type that share a number above 0 must count at the same times. */
+	uint16_t group;
 	uint32_t flags; /* LSK_COUNT_* */
 	uint32_t core_type;
+	/* For a software event, these two are perf_event_attr's config and type. */
 	uint64_t config;
 	uint64_t extra;
 	uint64_t period;
 };
+
+static inline bool lsk_counter_is_software(const struct lsk_counter *counter)
+{
+	return counter->slot >= LSK_SLOT_SOFTWARE;
+}
+
+static inline bool lsk_counter_is_ibs(const struct lsk_counter *counter)
+{
+	return counter->slot == LSK_SLOT_IBS_OP || counter->slot == LSK_SLOT_IBS_FETCH;
+}
 
 typedef LSK_VEC(struct lsk_counter) lsk_counter_vec;
 

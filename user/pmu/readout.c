@@ -30,18 +30,22 @@ static void total_subtract(uint64_t *total, uint64_t earlier)
 	*total -= LSK_MIN(*total, earlier);
 }
 
+void lsk_values_subtract(struct lsk_counter_value *totals, const struct lsk_counter_value *earlier,
+			 size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		total_subtract(&totals[i].count, earlier[i].count);
+		total_subtract(&totals[i].enabled, earlier[i].enabled);
+		total_subtract(&totals[i].running, earlier[i].running);
+		for (size_t byte = 0; byte < LSK_METRICS_MAX; byte++)
+			total_subtract(&totals[i].metrics[byte], earlier[i].metrics[byte]);
+	}
+}
+
 void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_readouts *earlier)
 {
 	readouts->seconds -= earlier->seconds;
-	for (size_t i = 0; i < readouts->schedule->counters.count; i++) {
-		struct lsk_counter_value *value = &readouts->values[i];
-
-		total_subtract(&value->count, earlier->values[i].count);
-		total_subtract(&value->enabled, earlier->values[i].enabled);
-		total_subtract(&value->running, earlier->values[i].running);
-		for (size_t byte = 0; byte < LSK_METRICS_MAX; byte++)
-			total_subtract(&value->metrics[byte], earlier->values[i].metrics[byte]);
-	}
+	lsk_values_subtract(readouts->values, earlier->values, readouts->schedule->counters.count);
 }
 
 void lsk_values_add(struct lsk_counter_value *totals, const struct lsk_counter_value *parts,

@@ -43,6 +43,8 @@ void lsk_readouts_subtract(struct lsk_readouts *readouts, const struct lsk_reado
 
 void lsk_values_add(struct lsk_counter_value *totals, const struct lsk_counter_value *parts,
 		    size_t count);
+void lsk_values_subtract(struct lsk_counter_value *totals, const struct lsk_counter_value *earlier,
+			 size_t count);
 /*
  * Adds a record from a CPU of @core_type to @values, one for each of @counters. In the module's
  * configuration, those came after @first others.

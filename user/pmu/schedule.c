@@ -10,6 +10,8 @@
 #define AUX_SLOTS      0xfULL
 #define MAX_MSR_COPIES 2
 
+#define MAX_SOFTWARE_EVENTS (UINT8_MAX + 1 - LSK_SLOT_SOFTWARE)
+
 static const size_t msr_copies[LSK_EXTRA_KINDS] = {
 	[LSK_EXTRA_OFFCORE] = 2,
 	[LSK_EXTRA_FRONTEND] = 1,
@@ -23,6 +25,8 @@ struct hw_event {
 	uint64_t extra;
 	uint64_t period;
 	uint32_t flags;
+	uint8_t precise;
+	uint16_t group;
 	enum lsk_extra_msr msr;
 	size_t msr_copy;
 	bool is_pair_high; /* The second counter of an AMD pair, which the driver sets up. */
@@ -104,6 +108,14 @@ static bool events_can_share(const struct hw_event *a, const struct hw_event *b)
 	       !a->period && !b->period && !((a->flags ^ b->flags) & ~LSK_COUNT_METRICS);
 }
 
+static void set_join_groups(struct counter_set *set, uint16_t from, uint16_t to)
+{
+	for (int i = 0; i < set->count; i++) {
+		if (set->events[i].group == from)
+			set->events[i].group = to;
+	}
+}
+
 /* The event's number, or NO_EVENT, after which @set must be discarded. */
 static int set_add(struct counter_set *set, struct hw_event event, int first_shared)
 {
@@ -112,6 +124,7 @@ static int set_add(struct counter_set *set, struct hw_event event, int first_sha
 	for (int i = first_shared; i < set->count; i++) {
 		if (events_can_share(&set->events[i], &event)) {
 			set->events[i].flags |= event.flags;
+			set_join_groups(set, set->events[i].group, event.group);
 			return i;
 		}
 	}
@@ -153,6 +166,7 @@ static int set_add_evsel(struct counter_set *set, const struct scheduler *schedu
 		.slots = AUX_SLOTS & lsk_core_slots(&scheduler->list->cores.kinds[scheduler->core]),
 		.config = demand->aux_config,
 		.flags = evsel->flags & ~LSK_COUNT_PRECISE,
+		.group = evsel->group + 1,
 	};
 	struct hw_event event = {
 		.slots = demand->slots,
@@ -160,6 +174,8 @@ static int set_add_evsel(struct counter_set *set, const struct scheduler *schedu
 		.extra = demand->encoding.extra,
 		.period = evsel->period,
 		.flags = evsel->flags | (demand->encoding.metric ? LSK_COUNT_METRICS : 0),
+		.precise = evsel->precise,
+		.group = evsel->group + 1,
 		.msr = demand->msr,
 	};
 
@@ -286,6 +302,8 @@ static struct lsk_counter counter_of_event(const struct hw_event *event, int slo
 {
 	struct lsk_counter counter = {
 		.slot = slot,
+		.precise = event->precise,
+		.group = event->group,
 		.flags = event->flags,
 		.core_type = core->caps.core_type,
 		.config = slot < LSK_SLOT_FIXED || slot >= LSK_SLOT_IBS_OP ? event->config : 0,
@@ -324,9 +342,11 @@ static void schedule_add_set(struct lsk_schedule *schedule, const struct schedul
 			struct lsk_placement placement = { i, scheduler->core,
 							   schedule->counters.count };
 
-			if (assignment->taken && assignment->set == index &&
-			    assignment->event == event)
-				lsk_vec_push(&schedule->placements, placement);
+			if (!assignment->taken || assignment->set != index ||
+			    assignment->event != event)
+				continue;
+			lsk_vec_push(&schedule->placements, placement);
+			counter.name = scheduler->list->evsels.items[i].name;
 		}
 		lsk_vec_push(&schedule->counters, counter);
 	}
@@ -353,8 +373,6 @@ static int schedule_add_core(struct lsk_schedule *schedule, const struct lsk_evl
 
 static int evsel_check(const struct lsk_evsel *evsel)
 {
-	if (!evsel->period && evsel->is_timer)
-		return lsk_fail(LSK_ERR_USAGE, "cpu-clock can be sampled but not counted");
 	if (!evsel->period && evsel->demands[0].encoding.ibs)
 		return lsk_fail(
 			LSK_ERR_USAGE,
@@ -383,19 +401,35 @@ static int evsel_check(const struct lsk_evsel *evsel)
 	return 0;
 }
 
-static int schedule_add_timer(struct lsk_schedule *schedule, const struct lsk_evsel *evsel,
-			      size_t index)
+/* These come before the PMU's counters. */
+static int schedule_add_software(struct lsk_schedule *schedule, const struct lsk_evsel *evsel,
+				 size_t index)
 {
-	struct lsk_counter timer = {
+	size_t number = schedule->counters.count;
+	struct lsk_counter counter = {
+		.name = evsel->name,
 		.slot = LSK_SLOT_TIMER,
 		.flags = evsel->flags,
 		.period = evsel->period,
 	};
 
-	if (schedule->counters.count)
-		return lsk_fail(LSK_ERR_USAGE, "there is one timer, so name cpu-clock once");
-	lsk_vec_push(&schedule->placements, (struct lsk_placement){ .evsel = index });
-	lsk_vec_push(&schedule->counters, timer);
+	if (number == MAX_SOFTWARE_EVENTS)
+		return lsk_fail(LSK_ERR_USAGE,
+				"there can be %d software events and tracepoints at most",
+				MAX_SOFTWARE_EVENTS);
+	if (!evsel->is_timer || !evsel->period) {
+		counter.slot = LSK_SLOT_SOFTWARE + number;
+		counter.config = evsel->software_config;
+		counter.extra = evsel->software_type;
+	}
+	lsk_vec_for_each(earlier, &schedule->counters) {
+		if (earlier->slot == counter.slot)
+			return lsk_fail(LSK_ERR_USAGE,
+					"there is one timer, so name cpu-clock or task-clock once");
+	}
+	lsk_vec_push(&schedule->placements,
+		     (struct lsk_placement){ .evsel = index, .counter = number });
+	lsk_vec_push(&schedule->counters, counter);
 	return 0;
 }
 
@@ -408,8 +442,8 @@ int lsk_schedule_build(struct lsk_schedule *schedule, const struct lsk_evlist *l
 		const struct lsk_evsel *evsel = &list->evsels.items[i];
 
 		err = evsel_check(evsel);
-		if (!err && evsel->is_timer)
-			err = schedule_add_timer(schedule, evsel, i);
+		if (!err && evsel->is_software)
+			err = schedule_add_software(schedule, evsel, i);
 	}
 	for (size_t core = 0; !err && core < list->cores.count; core++)
 		err = schedule_add_core(schedule, list, core);
@@ -448,10 +482,12 @@ int lsk_schedule_counter(const struct lsk_schedule *schedule, size_t evsel, size
 void lsk_schedule_warn(const struct lsk_evlist *list)
 {
 	lsk_vec_for_each(evsel, &list->evsels) {
-		const struct lsk_rule *rule =
-			lsk_model_rule(list->cores.kinds[0].model, LSK_RULE_SMT_ERRATUM,
-				       evsel->demands[0].encoding.config);
+		const struct lsk_rule *rule;
 
+		if (evsel->is_software)
+			continue;
+		rule = lsk_model_rule(list->cores.kinds[0].model, LSK_RULE_SMT_ERRATUM,
+				      evsel->demands[0].encoding.config);
 		if (rule && list->cores.smt) {
 			lsk_warn("'%s' %s", evsel->name, rule->text);
 			return;

@@ -8,7 +8,7 @@
 /* Where one event counts on one kind of core. Equal events may share a counter. */
 struct lsk_placement {
 	size_t evsel;
-	size_t core; /* 0 for the timer, which runs on every kind. */
+	size_t core; /* 0 for a software event, which runs on every kind. */
 	size_t counter;
 };
 

@@ -3,10 +3,16 @@
 #ifndef LSK_RENDER_PROSE_H
 #define LSK_RENDER_PROSE_H
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/error.h"
 
+#define LSK_PROSE_NO_WAKEUPS \
+	"Wake-ups were not recorded, so blocked time includes the wait for a CPU after each."
+#define LSK_PROSE_CLOCK_ERROR                                                                       \
+	"The kernel withheld the TSC, so its events are placed among the stamps to within %" PRIu64 \
+	" ns."
 #define LSK_PROSE_EMULATED "Emulated CPU: these figures say nothing about real hardware."
 
 /* Prints @text from @column, where the cursor is, wraps it to that column, and ends the line. */

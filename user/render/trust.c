@@ -103,6 +103,8 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 
 	if (profile->description->from_perf)
 		delivery = "recorded by perf";
+	else if (strcmp(profile->description->driver, "perf") == 0)
+		delivery = "taken through perf_event";
 	lsk_count_format(number, profile->samples);
 	if (!profile->samples &&
 	    (samples_taken_out(profile->filter) ||
@@ -226,6 +228,11 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 	if (profile->description->dropped)
 		note_add(&notes, "Dropped", false, "%s more by perf record's --filter",
 			 lsk_count_format(number, profile->description->dropped));
+	if (profile->description->sampled_percent < 100)
+		note_add(
+			&notes, "Multiplexed", true,
+			"other users had the counters too, so an event was sampled for only %.0f%% of the time",
+			profile->description->sampled_percent);
 	stacks_note(&notes, profile);
 	if (profile->unresolved)
 		note_add(&notes, "Symbols", false, "%s of samples are unresolved",
@@ -324,6 +331,10 @@ json_t *lsk_trust_to_json(const struct lsk_profile *profile)
 	json_object_set_new(json, "stacks", stacks_to_json(profile));
 	json_object_set_new(json, "filter", lsk_trust_filter_to_json(profile->filter));
 	json_object_set_new(json, "flight", json_boolean(description->flight_over_ns));
+	json_object_set_new(json, "driver",
+			    *description->driver ? lsk_json_text(description->driver) :
+						   json_null());
+	json_object_set_new(json, "sampled_percent", lsk_json_real(description->sampled_percent));
 	/* perf.data says neither. */
 	json_object_set_new(json, "batched",
 			    description->from_perf ? json_null() :

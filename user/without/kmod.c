@@ -22,7 +22,5 @@ int lsk_module_load(void)
 
 char *lsk_module_find(void)
 {
-	if (lsk_module_load())
-		lsk_warn("%s", lsk_error_message());
 	return NULL;
 }

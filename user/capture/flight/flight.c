@@ -39,6 +39,8 @@ struct lsk_flight {
 	size_t batch_bytes;
 	uint64_t ticks_per_ms;
 	uint64_t margin;
+	/* Linux hands over a trace only at a switch or a watermark. The file's limit bounds the windows. */
+	bool trace_comes_late;
 
 	struct lsk_flight_windows windows;
 	struct lsk_flight_stamps *stamps;
@@ -190,7 +192,8 @@ static int rings_advance(struct lsk_flight *flight, uint64_t horizon, uint64_t c
 			err = trace_advance(flight, &flight->cpus[i], SIZE_MAX);
 		needed = LSK_MIN(needed, ring->window);
 	}
-	lsk_flight_windows_forget(&flight->windows, needed);
+	if (!flight->trace_comes_late)
+		lsk_flight_windows_forget(&flight->windows, needed);
 	return err;
 }
 
@@ -332,6 +335,23 @@ static uint64_t ns_to_ticks(uint64_t ns, uint64_t khz)
 	return LSK_MIN((__uint128_t)ns * khz / 1000000, INT64_MAX);
 }
 
+static bool is_module(const json_t *start)
+{
+	return json_is_true(json_object_get(json_object_get(start, "capture"), "module"));
+}
+
+static bool has_second_rings(const json_t *start)
+{
+	const json_t *event;
+	size_t i;
+
+	json_array_foreach(json_object_get(start, "events"), i, event) {
+		if (json_integer_value(json_object_get(event, "slot")) >= LSK_SLOT_SOFTWARE)
+			return is_module(start);
+	}
+	return false;
+}
+
 struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t *start,
 				  struct lsk_writer *writer)
 {
@@ -344,17 +364,19 @@ struct lsk_flight *lsk_flight_new(const struct lsk_flight_config *config, json_t
 	flight->max_bytes = config->max_bytes;
 	flight->batch_bytes = LSK_MIN(BATCH_MAX_BYTES, config->max_bytes / 32);
 	flight->ticks_per_ms = khz;
+	flight->trace_comes_late = json_object_get(start, "trace") && !is_module(start);
 	flight->margin = ns_to_ticks(config->window_ns, khz);
 	flight->summary.over = ns_to_ticks(config->over_ns, khz);
 	flight->stamps = lsk_flight_stamps_new(&flight->windows, &flight->summary,
 					       &flight->stamps_out, flight->margin);
 
-	flight->nr_cpus = json_array_size(described);
+	flight->nr_cpus = (has_second_rings(start) ? 2 : 1) * json_array_size(described);
 	flight->cpus = lsk_alloc_array(flight->nr_cpus, sizeof(*flight->cpus));
 	for (size_t i = 0; i < flight->nr_cpus; i++) {
-		const json_t *cpu = json_array_get(described, i);
+		const json_t *cpu = json_array_get(described, i % json_array_size(described));
 
-		flight->cpus[i].ring.cpu = (int)json_integer_value(json_object_get(cpu, "cpu"));
+		flight->cpus[i].ring.cpu = (int)json_integer_value(json_object_get(cpu, "cpu")) +
+					   (i < json_array_size(described) ? 0 : LSK_SECOND_RING);
 		flight->cpus[i].ring.pebs_format =
 			json_integer_value(json_object_get(cpu, "pebs_format"));
 	}

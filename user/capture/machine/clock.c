@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/machine/clock.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include <lowskid/stamp.h>
 
-#define NS_PER_S   1000000000ULL
-#define MEASURE_US 20000
+#include "base/files/file.h"
+#include "base/memory.h"
+
+#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
+
+#define NS_PER_S 1000000000ULL
+
+#define MEASURE_STEP_US 1000
+#define MEASURE_MOST_NS 20000000
+/* To one part in this many. */
+#define MEASURE_PRECISION 50000
 
 /* The tightest of a few tries, since any one may be interrupted. */
-struct lsk_clock_pair lsk_clock_pair_read(clockid_t id)
+struct lsk_clock_pair lsk_clock_pair_read_within(clockid_t id, uint64_t *error)
 {
 	struct lsk_clock_pair best = { 0 };
 	uint64_t best_width = UINT64_MAX;
@@ -27,7 +37,15 @@ struct lsk_clock_pair lsk_clock_pair_read(clockid_t id)
 			best.ns = now.tv_sec * NS_PER_S + now.tv_nsec;
 		}
 	}
+	*error = best_width / 2 + 1;
 	return best;
+}
+
+struct lsk_clock_pair lsk_clock_pair_read(clockid_t id)
+{
+	uint64_t error;
+
+	return lsk_clock_pair_read_within(id, &error);
 }
 
 uint64_t lsk_clock_to_tsc(const struct lsk_clock_pair *first, const struct lsk_clock_pair *second,
@@ -49,10 +67,22 @@ double lsk_clock_seconds(void)
 
 uint32_t lsk_clock_measure_khz(void)
 {
-	struct lsk_clock_pair first = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	uint64_t first_error, second_error;
+	struct lsk_clock_pair first = lsk_clock_pair_read_within(CLOCK_MONOTONIC_RAW, &first_error);
 	struct lsk_clock_pair second;
 
-	usleep(MEASURE_US);
-	second = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	do {
+		usleep(MEASURE_STEP_US);
+		second = lsk_clock_pair_read_within(CLOCK_MONOTONIC_RAW, &second_error);
+	} while (second.tsc - first.tsc < MEASURE_PRECISION * (first_error + second_error) &&
+		 second.ns - first.ns < MEASURE_MOST_NS);
 	return (lsk_clock_to_tsc(&first, &second, first.ns + NS_PER_S) - first.tsc) / 1000;
+}
+
+/* The kernel withdraws the clock source when it marks the TSC as unstable. */
+bool lsk_clock_tsc_is_unstable(void)
+{
+	g_autofree char *sources = lsk_file_read_line(CLOCK_SOURCES);
+
+	return sources && !strstr(sources, "tsc");
 }

@@ -5,24 +5,20 @@
 #include <math.h>
 
 #include "capture/machine/clock.h"
-#include "capture/module/drain.h"
 #include "capture/module/plan.h"
+#include "capture/module/ring.h"
 #include "capture/module/session.h"
 
 #define MULTIPLEX_SECONDS 0.01
 #define COUNTS_RING_BYTES (8U << 20)
-
-struct counts_ring {
-	struct lsk_ring ring;
-	uint32_t core_type;
-};
+#define SYNC_UNIT_BYTES	  2048
 
 struct module {
 	struct lsk_driver driver;
 	struct lsk_session *session;
 	const struct lsk_config *config;
 	struct lsk_drain *drain;
-	LSK_VEC(struct counts_ring) counts_rings;
+	LSK_VEC(struct lsk_ring) rings;
 	unsigned int sets; /* Sets 1 to this are multiplexed. */
 	unsigned int set;
 };
@@ -50,15 +46,46 @@ static struct lsk_driver *module_open(void)
 	return &module->driver;
 }
 
+static int rings_map(struct module *module)
+{
+	const struct lsk_config *config = module->config;
+
+	lsk_vec_for_each(caps, &module->driver.machine->cpus) {
+		struct lsk_ring ring;
+		int err;
+
+		if (!lsk_cpuset_has(&config->cpus, caps->cpu))
+			continue;
+		err = lsk_ring_map(&ring, lsk_session_fd(module->session), caps->cpu);
+		if (err)
+			return err;
+		ring.core_type = caps->core_type;
+		ring.segmenter.sync_bytes = SYNC_UNIT_BYTES << config->trace.sync_period;
+		ring.segmenter.ticks_per_ms = config->trace.ticks_per_ms;
+		lsk_vec_push(&module->rings, ring);
+	}
+	return 0;
+}
+
+static void rings_unmap(struct module *module)
+{
+	lsk_vec_for_each(ring, &module->rings)
+		lsk_ring_unmap(ring);
+	lsk_vec_free(&module->rings);
+}
+
 static void module_close(struct lsk_driver *driver)
 {
 	struct module *module = module_of(driver);
 
-	lsk_vec_for_each(source, &module->counts_rings)
-		lsk_ring_unmap(&source->ring);
-	lsk_vec_free(&module->counts_rings);
+	rings_unmap(module);
 	lsk_session_close(module->session);
 	free(module);
+}
+
+static int module_probe(struct lsk_driver *driver)
+{
+	return lsk_session_probe(module_of(driver)->session);
 }
 
 static int module_plan(struct lsk_driver *driver, const struct lsk_request *request,
@@ -76,19 +103,7 @@ static int thread_counts_configure(struct module *module)
 	config.ring_bytes = COUNTS_RING_BYTES;
 	config.quiet_cpus = config.cpus;
 	err = lsk_session_configure(module->session, &config);
-	if (err)
-		return err;
-	lsk_vec_for_each(caps, &module->driver.machine->cpus) {
-		struct counts_ring source = { .core_type = caps->core_type };
-
-		if (!lsk_cpuset_has(&config.cpus, caps->cpu))
-			continue;
-		err = lsk_ring_map(&source.ring, lsk_session_fd(module->session), caps->cpu);
-		if (err)
-			return err;
-		lsk_vec_push(&module->counts_rings, source);
-	}
-	return 0;
+	return err ? err : rings_map(module);
 }
 
 static int module_configure(struct lsk_driver *driver, const struct lsk_config *config)
@@ -96,8 +111,7 @@ static int module_configure(struct lsk_driver *driver, const struct lsk_config *
 	struct module *module = module_of(driver);
 
 	module->config = config;
-	lsk_vec_for_each(counter, &config->counters)
-		module->sets = LSK_MAX(module->sets, counter->set);
+	module->sets = lsk_config_sets(config);
 	if ((config->flags & LSK_CAPTURE_COUNTS) && !config->ring_bytes)
 		return thread_counts_configure(module);
 	return lsk_session_configure(module->session, config);
@@ -106,14 +120,32 @@ static int module_configure(struct lsk_driver *driver, const struct lsk_config *
 static int module_attach(struct lsk_driver *driver, struct lsk_spool *spool)
 {
 	struct module *module = module_of(driver);
+	LSK_VEC(struct lsk_drained_ring) rings = { 0 };
 
-	module->drain = lsk_drain_start(lsk_session_fd(module->session), module->config, spool);
+	if (rings_map(module))
+		return LSK_ERR_SYSTEM;
+	lsk_vec_for_each(ring, &module->rings)
+		lsk_vec_push(&rings, (struct lsk_drained_ring){ ring, ring->header->cpu,
+								lsk_session_fd(module->session) });
+	module->drain =
+		lsk_drain_start(rings.items, rings.count, lsk_ring_drain, module->config, spool);
+	lsk_vec_free(&rings);
 	return module->drain ? 0 : LSK_ERR_SYSTEM;
 }
 
 static struct lsk_driver_totals module_detach(struct lsk_driver *driver)
 {
-	return lsk_drain_finish(module_of(driver)->drain);
+	struct module *module = module_of(driver);
+	struct lsk_driver_totals totals = { 0 };
+
+	lsk_drain_finish(module->drain);
+	lsk_vec_for_each(ring, &module->rings) {
+		totals.samples += ring->samples;
+		totals.trace_bytes += ring->segmenter.totals.bytes;
+		totals.trace_overruns += ring->segmenter.totals.overrun;
+	}
+	rings_unmap(module);
+	return totals;
 }
 
 static int module_start(struct lsk_driver *driver)
@@ -153,19 +185,23 @@ static int module_read(struct lsk_driver *driver, int cpu, struct lsk_cpu_readin
 
 static void module_read_counts(struct lsk_driver *driver, lsk_counts_visitor *visit, void *context)
 {
-	lsk_vec_for_each(source, &module_of(driver)->counts_rings) {
-		size_t size = lsk_ring_measure(&source->ring, COUNTS_RING_BYTES);
+	struct module *module = module_of(driver);
+
+	lsk_vec_for_each(ring, &module->rings) {
+		size_t size = lsk_ring_measure(ring, COUNTS_RING_BYTES);
 		uint64_t *words;
 
 		if (!size)
 			continue;
 		words = lsk_alloc(size);
-		lsk_ring_take(&source->ring, words, size);
+		lsk_ring_take(ring, words, size);
 		for (size_t at = 0; at < size / sizeof(*words);) {
 			const struct lsk_record *record = (const void *)&words[at];
 
 			if (record->type == LSK_RECORD_COUNTS)
-				visit(context, (const void *)record, source->core_type);
+				lsk_counts_record_visit((const void *)record,
+							&module->config->counters, ring->core_type,
+							visit, context);
 			at += record->words;
 		}
 		free(words);
@@ -173,8 +209,10 @@ static void module_read_counts(struct lsk_driver *driver, lsk_counts_visitor *vi
 }
 
 const struct lsk_driver_ops lsk_module_driver = {
+	.name = "module",
 	.open = module_open,
 	.close = module_close,
+	.probe = module_probe,
 	.plan = module_plan,
 	.configure = module_configure,
 	.attach = module_attach,

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include <lowskid/stamp.h>
+
 #include "base/memory.h"
 
 static void *area_map(int fd, uint64_t offset, size_t size, int protection)
@@ -126,4 +128,48 @@ void lsk_ring_take(struct lsk_ring *ring, void *bytes, size_t size)
 	ring->tail += size;
 	/* Orders our copy before the module's next writes. Pairs with its acquire. */
 	__atomic_store_n(&ring->reader->tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+static void records_empty(struct lsk_spool *spool, struct lsk_ring *ring)
+{
+	/* No more than is there now, so that one busy CPU cannot keep the others waiting. */
+	for (uint64_t left = lsk_ring_unread(ring); left;) {
+		size_t size = lsk_ring_measure(
+			ring, left < 2 * LSK_DRAIN_CHUNK_BYTES ? left : LSK_DRAIN_CHUNK_BYTES);
+		void *bytes = lsk_spool_reserve(spool, LSK_CHUNK_RING, ring->header->cpu, size);
+
+		lsk_ring_take(ring, bytes, size);
+		lsk_spool_push(spool, bytes);
+		left -= size;
+	}
+}
+
+static void trace_empty(struct lsk_spool *spool, struct lsk_ring *ring, bool sweep, bool last)
+{
+	struct lsk_segmenter *segmenter = &ring->segmenter;
+	/* Before the records, so that none of an earlier time is missing. */
+	uint64_t now = last ? UINT64_MAX : lsk_stamp_now_fenced();
+	bool more;
+
+	lsk_ring_feed_segmenter(ring);
+	do {
+		more = lsk_segmenter_advance(segmenter, now, LSK_DRAIN_CHUNK_BYTES);
+		if (more || sweep) {
+			lsk_spool_add(spool, LSK_CHUNK_TRACE, ring->header->cpu,
+				      segmenter->out.items, segmenter->out.count);
+			segmenter->out.count = 0;
+		}
+	} while (more);
+}
+
+void lsk_ring_drain(void *data, struct lsk_spool *spool, enum lsk_drain_pass pass)
+{
+	struct lsk_ring *ring = data;
+	bool sweep = pass != LSK_DRAIN_WOKEN;
+
+	if (ring->segmenter.area)
+		trace_empty(spool, ring, sweep, pass == LSK_DRAIN_LAST);
+	/* Between sweeps a ring may fill a little, for the sake of larger chunks. */
+	if (sweep || lsk_ring_unread(ring) >= ring->size / 8)
+		records_empty(spool, ring);
 }

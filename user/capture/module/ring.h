@@ -9,7 +9,8 @@
 #include <lowskid/record.h>
 #include <lowskid/ring.h>
 
-#include "capture/module/pt/segmenter.h"
+#include "capture/drain.h"
+#include "capture/module/segmenter.h"
 
 struct lsk_ring {
 	const struct lsk_ring_header *header;
@@ -17,6 +18,7 @@ struct lsk_ring {
 	const char *data;
 	uint64_t size;
 	uint64_t tail;
+	uint32_t core_type;		/* For the caller to set. */
 	uint64_t samples;		/* Taken so far. */
 	struct lsk_segmenter segmenter; /* Its area is NULL without a trace. */
 	uint64_t traced;		/* The segmenter has had its records from before here. */
@@ -32,5 +34,8 @@ void lsk_ring_feed_segmenter(struct lsk_ring *ring);
 size_t lsk_ring_measure(struct lsk_ring *ring, size_t wanted);
 /* Copies what was just measured, and gives its room back to the module. */
 void lsk_ring_take(struct lsk_ring *ring, void *bytes, size_t size);
+
+/* An lsk_drain_function for a struct lsk_ring. */
+void lsk_ring_drain(void *ring, struct lsk_spool *spool, enum lsk_drain_pass pass);
 
 #endif

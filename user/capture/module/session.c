@@ -24,6 +24,7 @@
 struct lsk_session {
 	int fd;
 	uint64_t cookie;
+	uint32_t status; /* The module's, when it was last asked. */
 	struct lsk_netlink *link;
 	struct lsk_machine machine;
 	struct lsk_watchdog watchdog;
@@ -38,9 +39,13 @@ static char *string_of(const struct nlattr *attr)
 
 static int info_visit(const struct nlattr *attr, void *data)
 {
-	struct lsk_machine *machine = data;
+	struct lsk_session *session = data;
+	struct lsk_machine *machine = &session->machine;
 
 	switch (mnl_attr_get_type(attr)) {
+	case LSK_ATTR_STATUS:
+		session->status = lsk_netlink_u32(attr);
+		break;
 	case LSK_ATTR_VERSION:
 		machine->module_version = string_of(attr);
 		break;
@@ -95,14 +100,20 @@ static int cpu_visit(const struct nlattr *attr, void *data)
 	return MNL_CB_OK;
 }
 
+static int info_read(struct lsk_session *session)
+{
+	g_clear_pointer(&session->machine.module_version, free);
+	g_clear_pointer(&session->machine.claim_error, free);
+	lsk_netlink_begin(session->link, LSK_CMD_INFO);
+	return lsk_netlink_call(session->link, info_visit, session);
+}
+
 static int machine_read(struct lsk_session *session)
 {
 	struct lsk_machine *machine = &session->machine;
 	struct lsk_cpuset online;
-	int err;
+	int err = info_read(session);
 
-	lsk_netlink_begin(session->link, LSK_CMD_INFO);
-	err = lsk_netlink_call(session->link, info_visit, machine);
 	if (err)
 		return err;
 	if (machine->module_version && strcmp(machine->module_version, LSK_VERSION) != 0)
@@ -195,6 +206,28 @@ int lsk_session_fd(const struct lsk_session *session)
 	return session->fd;
 }
 
+/* The watchdog is one of perf's users, so only without it can the others be seen. */
+static int info_read_without_watchdog(struct lsk_session *session)
+{
+	int err = lsk_watchdog_suspend(&session->watchdog);
+	int retries = session->watchdog.guardian ? BUSY_RETRIES : 0;
+
+	while (!err && !(err = info_read(session)) && session->machine.claim_error && retries--)
+		usleep(BUSY_RETRY_US);
+	lsk_watchdog_resume(&session->watchdog);
+	return err;
+}
+
+int lsk_session_probe(struct lsk_session *session)
+{
+	const struct lsk_machine *machine = &session->machine;
+
+	if (machine->claim_error && !(session->status & LSK_STATUS_RUNNING) &&
+	    info_read_without_watchdog(session))
+		return LSK_ERR_SYSTEM;
+	return machine->claim_error ? lsk_fail(LSK_ERR_SYSTEM, "%s", machine->claim_error) : 0;
+}
+
 static void counter_put(struct nlmsghdr *request, const struct lsk_counter *counter)
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, LSK_ATTR_COUNTER);
@@ -271,15 +304,18 @@ static int hypervisors_check(void)
 	g_autofree char *users = lsk_file_read_line("/sys/module/kvm_intel/refcnt");
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(unwatched); i++) {
-		g_autofree char *state = lsk_file_read_line("/sys/module/%s/initstate", unwatched[i]);
+		g_autofree char *state =
+			lsk_file_read_line("/sys/module/%s/initstate", unwatched[i]);
 
 		if (state)
-			return lsk_fail(LSK_ERR_UNSUPPORTED,
+			return lsk_fail(
+				LSK_ERR_UNSUPPORTED,
 				"%s is loaded, and precise sampling could corrupt its guests; unload it, or leave out :p",
 				unwatched[i]);
 	}
 	if (users && strcmp(users, "0") != 0)
-		lsk_warn("KVM is in use; precise sampling will end on each CPU that a guest runs on");
+		lsk_warn(
+			"KVM is in use; precise sampling will end on each CPU that a guest runs on");
 	return 0;
 }
 
@@ -306,7 +342,10 @@ int lsk_session_configure(struct lsk_session *session, const struct lsk_config *
 	while ((err = configuration_send(session, config)) && errno == EBUSY && retries--)
 		usleep(BUSY_RETRY_US);
 	if (err && errno == EBUSY)
-		return lsk_fail(err, "%s; 'lowskid doctor' names the holder", lsk_error_message());
+		return lsk_fail(
+			err,
+			"%s; 'lowskid doctor' names the holder, and --driver perf can share the PMU with perf",
+			lsk_error_message());
 	if (!err)
 		session->cpus = config->cpus;
 	return err;

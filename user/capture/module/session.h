@@ -16,6 +16,9 @@ const struct lsk_machine *lsk_session_machine(const struct lsk_session *session)
 /* For mmap() and poll(). */
 int lsk_session_fd(const struct lsk_session *session);
 
+/* Fails if somebody else has the module or the PMU now. It may fork, and claims nothing. */
+int lsk_session_probe(struct lsk_session *session);
+
 /* Once a session. If the capture needs the PMU, the NMI watchdog is off until it stops. */
 int lsk_session_configure(struct lsk_session *session, const struct lsk_config *config);
 int lsk_session_start(struct lsk_session *session);

@@ -37,7 +37,7 @@ static int events_parse(struct lsk_evlist *list, const char *text)
 
 static int evsel_fit(struct lsk_evsel *evsel, const lsk_counter_vec *taken)
 {
-	if (evsel->is_timer || evsel->precise || evsel->period ||
+	if (evsel->is_software || evsel->precise || evsel->period ||
 	    strncmp(evsel->name, "topdown-", strlen("topdown-")) == 0)
 		return lsk_fail(LSK_ERR_USAGE,
 				"a stamp reads plain counting events, and %s is not one; "

@@ -7,25 +7,18 @@
 #include <unistd.h>
 
 #include "base/cpuid.h"
-#include "base/files/file.h"
 #include "base/json.h"
 #include "capture/machine/audit.h"
 #include "capture/machine/clock.h"
 #include "capture/sideband/kernel.h"
 #include "format/description.h"
 
-#define LEAF_CRYSTAL  0x15
-#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/available_clocksource"
+#define LEAF_CRYSTAL 0x15
+#define FULL_SHARE   0.99
 
 bool lsk_describe_tsc_is_unstable(const struct lsk_machine *machine)
 {
-	g_autofree char *sources = NULL;
-
-	if (machine)
-		return machine->features & LSK_FEATURE_TSC_UNSTABLE;
-	/* The kernel withdraws the clock source when it marks the TSC as unstable. */
-	sources = lsk_file_read_line(CLOCK_SOURCES);
-	return sources && !strstr(sources, "tsc");
+	return machine ? machine->features & LSK_FEATURE_TSC_UNSTABLE : lsk_clock_tsc_is_unstable();
 }
 
 static json_t *host_describe(const struct lsk_machine *machine)
@@ -87,7 +80,7 @@ static json_t *events_describe(const struct lsk_plan *plan)
 }
 
 static json_t *capture_describe(const struct lsk_plan *plan, const struct lsk_scope *scope,
-				bool module)
+				const struct lsk_driver *driver)
 {
 	const struct lsk_config *config = &plan->config;
 	json_t *pids = json_array();
@@ -103,49 +96,74 @@ static json_t *capture_describe(const struct lsk_plan *plan, const struct lsk_sc
 	lsk_cpuset_for_each(cpu, &config->quiet_cpus)
 		json_array_append_new(quiet, json_integer(cpu));
 
-	return json_pack("{s:b, s:s, s:b, s:i, s:b, s:i, s:o, s:i, s:o}", "module", module,
+	return json_pack("{s:s*, s:b, s:b, s:s, s:b, s:i, s:b, s:i, s:o, s:i, s:o}", "driver",
+			 driver ? driver->ops->name : NULL, "module",
+			 driver && driver->machine->module_version, "no_wakeups", plan->no_wakeups,
 			 "call_graph", lsk_plan_call_graph(plan), "kernel_stacks",
 			 config->flags & LSK_CAPTURE_KERNEL_STACK, "branches", config->branches,
 			 "batched", plan->batched, "kernel_events", config->kevents, "pids", pids,
 			 "own_pid", getpid(), "quiet_cpus", quiet);
 }
 
-static json_t *trace_describe(const struct lsk_trace_config *trace)
+/* perf_event places the ranges itself, and does not say where. */
+static json_t *trace_describe(const struct lsk_config *config, bool is_module)
 {
+	const struct lsk_trace_config *trace = &config->trace;
 	unsigned int crystal_ticks = 0, tsc_ticks = 0, unused;
 	json_t *ranges = json_array();
 
 	__get_cpuid(LEAF_CRYSTAL, &crystal_ticks, &tsc_ticks, &unused, &unused);
 	for (const struct lsk_trace_range *range = trace->ranges;
-	     range < trace->ranges + trace->nr_ranges; range++)
+	     is_module && range < trace->ranges + trace->nr_ranges; range++)
 		json_array_append_new(ranges, json_pack("{so so sb}", "first",
 							lsk_json_address(range->first), "last",
 							lsk_json_address(range->last), "in_program",
 							range->flags & LSK_RANGE_IN_PROGRAM));
-	return json_pack("{si sI sI si si so}", "flags", trace->flags, "tsc_ticks",
+	return json_pack("{si sI sI si si so sb}", "flags", trace->flags, "tsc_ticks",
 			 (json_int_t)tsc_ticks, "crystal_ticks", (json_int_t)crystal_ticks,
 			 "crystal_period", trace->crystal_period, "base_ratio", trace->base_ratio,
-			 "ranges", ranges);
+			 "ranges", ranges, "whole_cpus",
+			 !is_module && !lsk_config_has_tasks(config));
 }
 
 json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_scope *scope,
-			   const struct lsk_machine *machine)
+			   const struct lsk_driver *driver)
 {
+	const struct lsk_machine *machine = driver ? driver->machine : NULL;
 	const struct lsk_config *config = &plan->config;
 	json_t *start =
 		json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "tool", LSK_VERSION, "host",
 			  host_describe(machine), "cpus", cpus_describe(config, machine), "events",
-			  events_describe(plan), "capture", capture_describe(plan, scope, machine),
+			  events_describe(plan), "capture", capture_describe(plan, scope, driver),
 			  "tuning", lsk_audit_cpus(&config->cpus));
 
 	if (machine && (size_t)lsk_cpuset_count(&config->cpus) < machine->cpus.count)
 		json_object_set_new(json_object_get(start, "capture"), "some_cpus", json_true());
 	json_object_set_new(start, "topology", lsk_topology_describe());
-	if (config->trace.flags)
-		json_object_set_new(start, "trace", trace_describe(&config->trace));
+	if (machine && config->trace.flags)
+		json_object_set_new(start, "trace",
+				    trace_describe(config, machine->module_version));
 	if (config->kevents & LSK_KEVENT_IRQ)
 		json_object_set_new(start, "irqs", lsk_kernel_irq_names());
 	return start;
+}
+
+double lsk_describe_sampled_percent(const struct lsk_plan *plan,
+				    const struct lsk_cpu_reading *total)
+{
+	double share = 1;
+
+	/* Throttling stops a counter too, and is counted by itself. */
+	if (total->lost[LSK_LOSS_THROTTLES])
+		return 100;
+	lsk_vec_for_each(placement, &plan->schedule.placements) {
+		struct lsk_readout readout =
+			lsk_readout_of_value(&total->values[placement->counter], 0);
+
+		if (plan->config.counters.items[placement->counter].slot < LSK_SLOT_TIMER)
+			share = LSK_MIN(share, lsk_readout_share(&readout));
+	}
+	return share < FULL_SHARE ? 100 * share : 100;
 }
 
 json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_cpu_reading *total,
@@ -174,5 +192,6 @@ json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_cpu_readi
 		if (total->status & states[i].bit)
 			json_array_append_new(status, json_string(states[i].name));
 	}
-	return json_pack("{s:o, s:o, s:o}", "counts", counts, "lost", lost, "status", status);
+	return json_pack("{s:o, s:o, s:o, s:f}", "counts", counts, "lost", lost, "status", status,
+			 "sampled_percent", lsk_describe_sampled_percent(plan, total));
 }

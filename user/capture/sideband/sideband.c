@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "capture/workload/limits.h"
 #include "capture/sideband/sideband.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/epoll.h>
 #include <unistd.h>
-
-#include <linux/perf_event.h>
 
 #include "base/files/file.h"
 #include "capture/machine/clock.h"
+#include "capture/perf/events/evlist.h"
 #include "capture/sideband/log.h"
 
-#define PAGE_BYTES 4096
-#define DATA_BYTES (128 * PAGE_BYTES)
+#define RING_BYTES	 (512U << 10)
+#define LEAST_RING_BYTES (32U << 10)
+/* An eighth of what a user may lock for each CPU beyond the limit. The samples need the rest. */
+#define SHARED_RING_BYTES (64U << 10)
 
-/* perf's records as we ask for them. Each ends with its time. */
+/* perf's records as we ask for them. */
 union perf_record {
 	struct perf_event_header header;
 	struct {
@@ -50,12 +51,6 @@ union perf_record {
 	} lost;
 };
 
-struct source {
-	int fd;
-	struct perf_event_mmap_page *page;
-	uint64_t lost_reported;
-};
-
 struct pending {
 	uint64_t ns;
 	uint64_t sequence;
@@ -64,7 +59,10 @@ struct pending {
 
 struct lsk_sideband {
 	struct lsk_sideband_log log;
-	LSK_VEC(struct source) sources;
+	struct lsk_perf_evlist events;
+	lsk_perf_buffer_vec buffers;
+	int epoll;
+	uint64_t lost_reported;
 	LSK_VEC(struct pending) pending;
 	uint64_t sequence;
 	struct lsk_clock_pair polled;
@@ -89,9 +87,8 @@ static bool name_is_wanted(const struct lsk_sideband *sideband, uint32_t pid)
 
 static int64_t record_age_ns(const union perf_record *record)
 {
-	uint64_t ns;
+	uint64_t ns = lsk_perf_record_origin(&record->header).time;
 
-	memcpy(&ns, (const char *)record + record->header.size - sizeof(ns), sizeof(ns));
 	return (int64_t)(lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - ns);
 }
 
@@ -172,29 +169,32 @@ static void record_log(struct lsk_sideband *sideband, uint64_t tsc, const union 
 	}
 }
 
-static void source_read(struct lsk_sideband *sideband, struct source *source)
+static void buffer_read(struct lsk_sideband *sideband, struct lsk_perf_buffer *buffer)
 {
-	const char *data = (const char *)source->page + PAGE_BYTES;
-	/* Orders the head before the records, and the release below, our copies before the tail. */
-	uint64_t head = __atomic_load_n(&source->page->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = source->page->data_tail;
+	const struct perf_event_header *header;
 
-	while (tail < head) {
-		size_t offset = tail % DATA_BYTES;
-		size_t size = ((const struct perf_event_header *)(data + offset))->size;
-		size_t first = LSK_MIN(size, DATA_BYTES - offset);
-		struct pending pending = { .sequence = sideband->sequence++ };
+	lsk_perf_buffer_begin(buffer);
+	while ((header = lsk_perf_buffer_next(buffer))) {
+		struct pending pending = { lsk_perf_record_origin(header).time,
+					   .sequence = sideband->sequence++ };
 
-		pending.record = lsk_alloc(LSK_MAX(size, sizeof(*pending.record)));
-		memcpy(mempcpy(pending.record, data + offset, first), data, size - first);
-		memcpy(&pending.ns, (char *)pending.record + size - sizeof(pending.ns),
-		       sizeof(pending.ns));
-		if (pending.record->header.type == PERF_RECORD_LOST)
-			source->lost_reported += pending.record->lost.count;
+		pending.record = lsk_alloc(LSK_MAX(header->size, sizeof(*pending.record)));
+		memcpy(pending.record, header, header->size);
+		if (header->type == PERF_RECORD_LOST)
+			sideband->lost_reported += pending.record->lost.count;
 		lsk_vec_push(&sideband->pending, pending);
-		tail += size;
 	}
-	__atomic_store_n(&source->page->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+int lsk_sideband_fd(const struct lsk_sideband *sideband)
+{
+	return sideband->epoll;
+}
+
+void lsk_sideband_read(struct lsk_sideband *sideband)
+{
+	lsk_vec_for_each(buffer, &sideband->buffers)
+		buffer_read(sideband, buffer);
 }
 
 static int pending_compare(const void *left, const void *right)
@@ -208,8 +208,7 @@ void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pai
 {
 	size_t kept = 0;
 
-	lsk_vec_for_each(source, &sideband->sources)
-		source_read(sideband, source);
+	lsk_sideband_read(sideband);
 	lsk_vec_sort(&sideband->pending, pending_compare);
 
 	lsk_vec_for_each(pending, &sideband->pending) {
@@ -229,47 +228,45 @@ void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pai
 	lsk_sideband_log_flush(&sideband->log);
 }
 
-static int source_open(struct lsk_sideband *sideband, int cpu)
+static int buffers_map(struct lsk_sideband *sideband, const struct lsk_cpuset *cpus)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.read_format = PERF_FORMAT_LOST,
-		.sample_id_all = 1,
-		.exclude_kernel = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.build_id = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC_RAW,
-		/* We poll, so make its wake-ups, which are interrupts, as rare as can be. */
-		.watermark = 1,
-		.wakeup_watermark = DATA_BYTES,
-	};
-	struct source source = {
-		.fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC),
-	};
+	struct lsk_perf_buffer_request request = { cpus, &sideband->events.config->quiet_cpus,
+						   RING_BYTES, LEAST_RING_BYTES,
+						   .uses_clockid = true };
+	int err;
 
-	if (source.fd < 0)
-		return lsk_fail(
-			LSK_ERR_SYSTEM,
-			"cannot record mmap events on CPU %d: %m; that needs root, or a lower kernel.perf_event_paranoid",
-			cpu);
-	source.page = mmap(NULL, PAGE_BYTES + DATA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-			   source.fd, 0);
-	if (source.page == MAP_FAILED) {
-		lsk_error_set(
-			"cannot record mmap events on CPU %d: %m; raise kernel.perf_event_mlock_kb",
-			cpu);
-		close(source.fd);
+	while (geteuid() && request.bytes > SHARED_RING_BYTES &&
+	       request.bytes * lsk_cpuset_count(cpus) > lsk_limit_raise(RLIMIT_MEMLOCK, 0) / 4)
+		request.bytes /= 2;
+	err = lsk_perf_buffers_map(&sideband->buffers, &request);
+	lsk_vec_for_each(buffer, &sideband->buffers)
+		epoll_ctl(sideband->epoll, EPOLL_CTL_ADD, buffer->fd,
+			  &(struct epoll_event){ .events = EPOLLIN });
+	return err;
+}
+
+static int events_open(struct lsk_sideband *sideband, bool is_whole_cpu)
+{
+	struct lsk_perf_evsel *evsel =
+		lsk_perf_evlist_add(&sideband->events, LSK_PERF_OTHER, "the event for mappings");
+	struct lsk_cpuset online;
+
+	evsel->is_whole_cpu |= is_whole_cpu;
+	evsel->attr.enable_on_exec = 0;
+	evsel->attr.mmap = 1;
+	evsel->attr.mmap2 = 1;
+	evsel->attr.build_id = lsk_perf_access()->gives_build_ids;
+	evsel->attr.comm = 1;
+	evsel->attr.comm_exec = 1;
+	evsel->attr.task = 1;
+
+	/* A task maps its code on whichever CPU it likes, measured or not. */
+	lsk_cpuset_of_system(&online, "online");
+	if (lsk_perf_require(LSK_PERF_OWN_TASKS, "recording the mappings") ||
+	    lsk_perf_evlist_open(&sideband->events, &online) || buffers_map(sideband, &online) ||
+	    lsk_perf_evlist_connect(&sideband->events, &sideband->buffers))
 		return LSK_ERR_SYSTEM;
-	}
-	lsk_vec_push(&sideband->sources, source);
+	lsk_perf_evlist_start(&sideband->events);
 	return 0;
 }
 
@@ -332,22 +329,20 @@ struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct l
 				       struct lsk_spool *spool, bool keeps_binaries)
 {
 	struct lsk_sideband *sideband = lsk_alloc(sizeof(*sideband));
-	struct lsk_cpuset online;
+	bool is_whole_cpu = lsk_perf_allows(LSK_PERF_WHOLE_CPUS);
 
+	sideband->events = (struct lsk_perf_evlist){ config, .uses_clockid = true };
+	sideband->epoll = epoll_create1(EPOLL_CLOEXEC);
 	sideband->log.spool = spool;
 	sideband->log.binaries.cache = keeps_binaries ? lsk_build_id_cache() : NULL;
 	sideband->scope = scope;
 	scope->tracks_forks = true;
-	sideband->all_names = config->kevents & LSK_KEVENT_SCHED;
+	sideband->all_names = is_whole_cpu && (config->kevents & LSK_KEVENT_SCHED);
 	sideband->polled = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 
-	/* A task maps its code on whichever CPU it likes, measured or not. */
-	lsk_cpuset_of_system(&online, "online");
-	lsk_cpuset_for_each(cpu, &online) {
-		if (source_open(sideband, cpu)) {
-			lsk_sideband_close(sideband);
-			return NULL;
-		}
+	if (events_open(sideband, is_whole_cpu)) {
+		lsk_sideband_close(sideband);
+		return NULL;
 	}
 	/* Second, so that a change is seen twice rather than never. */
 	existing_log(sideband, config);
@@ -358,22 +353,16 @@ uint64_t lsk_sideband_close(struct lsk_sideband *sideband)
 {
 	uint64_t lost = 0;
 
-	lsk_vec_for_each(source, &sideband->sources) {
-		/*
-		 * A loss is reported only by the next record that fits, so the last has to be read.
-		 */
-		uint64_t count_and_lost[2] = { 0 };
-
-		if (read(source->fd, count_and_lost, sizeof(count_and_lost)) < 0)
-			count_and_lost[1] = 0;
-		lost += LSK_MAX(count_and_lost[1], source->lost_reported);
-		munmap(source->page, PAGE_BYTES + DATA_BYTES);
-		close(source->fd);
-	}
+	/* A loss is reported only by the next record that fits, so the last has to be read. */
+	lsk_vec_for_each(fd, &sideband->events.fds)
+		lost += lsk_perf_fd_read(fd).lost;
+	lost = LSK_MAX(lost, sideband->lost_reported);
+	close(sideband->epoll);
+	lsk_perf_evlist_free(&sideband->events);
+	lsk_perf_buffers_unmap(&sideband->buffers);
 	lsk_vec_for_each(pending, &sideband->pending)
 		free(pending->record);
 	lsk_vec_free(&sideband->pending);
-	lsk_vec_free(&sideband->sources);
 	lsk_map_free(&sideband->processes);
 	lsk_sideband_log_finish(&sideband->log);
 	free(sideband);

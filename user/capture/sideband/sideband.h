@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Follows mappings, names, forks and exits. No tracepoint reports mappings, so this reads them
- * from a software dummy perf event on each CPU, which needs no PMU and interrupts nobody.
+ * from a software dummy perf event on each CPU, which needs no PMU. It sees the whole CPU if
+ * this user may, and else the measured tasks.
  */
 #ifndef LSK_CAPTURE_SIDEBAND_SIDEBAND_H
 #define LSK_CAPTURE_SIDEBAND_SIDEBAND_H
@@ -15,6 +16,9 @@ struct lsk_sideband;
 /* Also records the tasks and mappings that exist already. */
 struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
 				       struct lsk_spool *spool, bool keeps_binaries);
+/* Readable when a ring is filling. lsk_sideband_read() then makes room, and writes nothing yet. */
+int lsk_sideband_fd(const struct lsk_sideband *sideband);
+void lsk_sideband_read(struct lsk_sideband *sideband);
 /* Writes what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. */
 void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pair *now);
 /* Returns how many records the kernel had to drop. */

@@ -13,6 +13,8 @@
 #define STATUS_LIMIT   (1U << 20)
 #define CHILDREN_LIMIT (64U << 20)
 
+#define STAT_CPU_AFTER_STATE 36
+
 bool lsk_ids_have(const lsk_id_vec *ids, uint32_t id)
 {
 	lsk_vec_for_each(each, ids) {
@@ -101,6 +103,22 @@ uint32_t lsk_process_find_thread(uint32_t pid, uint32_t own_tid)
 	}
 	lsk_vec_free(&tids);
 	return found;
+}
+
+int lsk_thread_running_cpu(uint32_t pid, uint32_t tid)
+{
+	g_autofree char *path = lsk_format("/proc/%u/task/%u/stat", pid, tid);
+	g_autofree char *stat = lsk_file_read(path, STATUS_LIMIT, NULL);
+	/* The name comes before the state, and may hold anything. */
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+	g_auto(GStrv) fields = NULL;
+
+	if (!name_end || !g_str_has_prefix(name_end, ") R "))
+		return -1;
+	fields = g_strsplit(name_end + 2, " ", 0);
+	if (g_strv_length(fields) <= STAT_CPU_AFTER_STATE)
+		return -1;
+	return (int)strtol(fields[STAT_CPU_AFTER_STATE], NULL, 10);
 }
 
 /* A leader that has exited before its threads shows no mappings, so any thread may serve. */

@@ -26,6 +26,9 @@ uint32_t lsk_thread_own_id(uint32_t tid);
 /* Our id of the thread of @pid that calls itself @own_tid in its namespace. */
 uint32_t lsk_process_find_thread(uint32_t pid, uint32_t own_tid);
 
+/* The CPU that a thread runs on or waits for, or -1 if it is not runnable. */
+int lsk_thread_running_cpu(uint32_t pid, uint32_t tid);
+
 struct lsk_maps_entry {
 	uint64_t start;
 	uint64_t end;

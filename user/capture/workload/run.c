@@ -18,9 +18,9 @@
 
 enum watch {
 	WATCH_SIGNALS,
-	WATCH_CALLER,
+	WATCH_CALLER, /* LSK_RUN_WAKERS of them. */
 	/* The driver's end_fd; or without a driver, each task. */
-	WATCH_TASKS,
+	WATCH_TASKS = WATCH_CALLER + LSK_RUN_WAKERS,
 };
 
 struct lsk_run {
@@ -121,7 +121,8 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_driv
 	run->driver = driver;
 	run->config = config;
 	err = signals_watch(run);
-	lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
+	for (size_t i = 0; i < LSK_RUN_WAKERS; i++)
+		lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
 	if (!err)
 		err = lsk_target_apply(target, config);
 	if (!err && target->command)
@@ -142,9 +143,11 @@ void lsk_run_set_scope(struct lsk_run *run, const struct lsk_scope *scope)
 	run->scope = scope;
 }
 
-void lsk_run_wake_on(struct lsk_run *run, int fd, void (*serve)(void *context), void *context)
+void lsk_run_wake_on(struct lsk_run *run, const int fds[LSK_RUN_WAKERS],
+		     void (*serve)(void *context), void *context)
 {
-	run->watches.items[WATCH_CALLER].fd = fd;
+	for (size_t i = 0; i < LSK_RUN_WAKERS; i++)
+		run->watches.items[WATCH_CALLER + i].fd = fds[i];
 	run->serve = serve;
 	run->context = context;
 }
@@ -330,6 +333,15 @@ static void tasks_serve(struct lsk_run *run)
 	}
 }
 
+static bool caller_is_woken(const struct lsk_run *run)
+{
+	for (size_t i = WATCH_CALLER; i < WATCH_TASKS; i++) {
+		if (run->watches.items[i].revents)
+			return true;
+	}
+	return false;
+}
+
 int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 {
 	double end = timeout_ms < 0 ? INFINITY : lsk_clock_seconds() + timeout_ms / 1e3;
@@ -353,7 +365,7 @@ int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 		if (run->driver && !run->over && lsk_clock_seconds() >= tick_at &&
 		    run->driver->ops->tick(run->driver))
 			return LSK_ERR_SYSTEM;
-		if (watches[WATCH_CALLER].revents || lsk_clock_seconds() >= end)
+		if (caller_is_woken(run) || lsk_clock_seconds() >= end)
 			break;
 	}
 	return run->over;
@@ -461,6 +473,7 @@ int lsk_run_finish(struct lsk_run *run, int err, struct lsk_run_outcome *outcome
 		command_finish(run, err);
 	outcome->status = command_status(run);
 	outcome->cpu_seconds = run->workload.cpu_seconds;
+	outcome->system_seconds = run->workload.system_seconds;
 	if (!err && !outcome->status && target->reruns && lsk_target_measures_command(target))
 		err = work_compare(run);
 

@@ -20,12 +20,15 @@
 #include "capture/target.h"
 #include "capture/workload/scope.h"
 
+#define LSK_RUN_WAKERS 2
+
 struct lsk_run;
 
 struct lsk_run_outcome {
-	int status;	    /* The command's, as a shell would give it. */
-	bool interrupted;   /* A signal ended the run. */
-	double cpu_seconds; /* Of the command and its descendants. */
+	int status;	       /* The command's, as a shell would give it. */
+	bool interrupted;      /* A signal ended the run. */
+	double cpu_seconds;    /* Of the command and its descendants. */
+	double system_seconds; /* The part of that in the kernel. */
 };
 
 /*
@@ -39,8 +42,12 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_driv
 void lsk_run_drop_driver(struct lsk_run *run);
 /* Without a driver, the run then also lasts for the descendants that @scope knows. */
 void lsk_run_set_scope(struct lsk_run *run, const struct lsk_scope *scope);
-/* Has lsk_run_wait() return early while @fd is readable. During a delay, @serve is called instead. */
-void lsk_run_wake_on(struct lsk_run *run, int fd, void (*serve)(void *context), void *context);
+/*
+ * Has lsk_run_wait() return early while one of @fds, which may be -1, is readable. During a delay,
+ * @serve is called instead.
+ */
+void lsk_run_wake_on(struct lsk_run *run, const int fds[LSK_RUN_WAKERS],
+		     void (*serve)(void *context), void *context);
 /* Starts the capture and the command, with the delay between. */
 int lsk_run_start(struct lsk_run *run);
 /*

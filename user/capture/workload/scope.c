@@ -18,7 +18,7 @@ static void process_add_in_part(struct lsk_scope *scope, uint32_t pid, bool meas
 void lsk_scope_init(struct lsk_scope *scope, const struct lsk_config *config)
 {
 	*scope = (struct lsk_scope){
-		.all = !config->pids.count && !config->tids.count,
+		.all = !lsk_config_has_tasks(config),
 		.inherits = config->flags & LSK_CAPTURE_INHERIT,
 	};
 	scope->adopts = scope->inherits && (config->flags & LSK_CAPTURE_ON_EXEC);
@@ -144,4 +144,32 @@ int lsk_scope_has_process(struct lsk_scope *scope, uint32_t pid)
 		return 0;
 	lsk_map_insert(&scope->processes, pid);
 	return 1;
+}
+
+void lsk_scope_list_threads(lsk_thread_id_vec *threads, const struct lsk_config *config)
+{
+	lsk_id_vec pids = { 0 }, tids = { 0 };
+	struct lsk_scope scope;
+
+	lsk_scope_init(&scope, config);
+	/* Of this process's children, only the command is measured. */
+	scope.adopts = false;
+	if (config->flags & LSK_CAPTURE_ON_EXEC)
+		lsk_scope_refresh(&scope, NULL, NULL);
+	if (scope.all)
+		lsk_processes_list(&pids);
+	lsk_map_for_each(process, &scope.processes)
+		lsk_vec_push(&pids, process->key);
+
+	lsk_vec_for_each(pid, &pids) {
+		tids.count = 0;
+		lsk_process_list_threads(&tids, *pid);
+		lsk_vec_for_each(tid, &tids) {
+			if (lsk_scope_has_thread(&scope, *pid, *tid))
+				lsk_vec_push(threads, (struct lsk_thread_id){ *pid, *tid });
+		}
+	}
+	lsk_vec_free(&pids);
+	lsk_vec_free(&tids);
+	lsk_scope_free(&scope);
 }

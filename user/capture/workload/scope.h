@@ -20,6 +20,16 @@ struct lsk_scope {
 	struct lsk_map threads;
 };
 
+struct lsk_thread_id {
+	uint32_t pid;
+	uint32_t tid;
+} __attribute__((aligned(8))); /* So that it can be atomic. */
+
+typedef LSK_VEC(struct lsk_thread_id) lsk_thread_id_vec;
+
+/* Adds the threads that @config measures now. */
+void lsk_scope_list_threads(lsk_thread_id_vec *threads, const struct lsk_config *config);
+
 /* With the descendants that exist now. */
 void lsk_scope_init(struct lsk_scope *scope, const struct lsk_config *config);
 void lsk_scope_free(struct lsk_scope *scope);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/files/sudo.h"
+#include "capture/workload/limits.h"
 
 #define STATUS_CANNOT_RUN 127
 
@@ -25,6 +26,7 @@ static void child_exec(const struct lsk_workload *workload, char **environment)
 	const struct lsk_sudo_user *user = user_of(workload);
 
 	sigprocmask(SIG_SETMASK, workload->signal_mask, NULL);
+	lsk_limits_restore();
 	if (workload->input != STDIN_FILENO)
 		dup2(workload->input, STDIN_FILENO);
 	if (workload->output_to_stderr)
@@ -116,6 +118,7 @@ static bool child_reap(struct lsk_workload *workload, pid_t pid, int *status)
 		return false;
 	workload->cpu_seconds += usage.ru_utime.tv_sec + usage.ru_stime.tv_sec +
 				 (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+	workload->system_seconds += usage.ru_stime.tv_sec + usage.ru_stime.tv_usec / 1e6;
 	return true;
 }
 

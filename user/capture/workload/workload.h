@@ -24,9 +24,10 @@ struct lsk_workload {
 	bool released;
 	bool exited;
 	int wait_status;
-	double cpu_seconds;   /* Of all that has been reaped. */
-	lsk_id_vec unrelated; /* Children of ours that do not come from the command. */
-	lsk_id_vec survivors; /* The adopted processes that still ran at the last reaping. */
+	double cpu_seconds;    /* Of all that has been reaped. */
+	double system_seconds; /* The part of that in the kernel. */
+	lsk_id_vec unrelated;  /* Children of ours that do not come from the command. */
+	lsk_id_vec survivors;  /* The adopted processes that still ran at the last reaping. */
 };
 
 /* Forks the command, and holds it before exec. Block SIGCHLD first, and reap when it comes. */

@@ -8,8 +8,10 @@
 
 #include "base/cpuid.h"
 #include "base/files/file.h"
+#include "base/libraries.h"
 #include "capture/module/load.h"
 #include "capture/module/session.h"
+#include "capture/perf/machine.h"
 #include "pmu/cores.h"
 
 #define SECURE_BOOT_FILE "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -35,15 +37,39 @@ static void cpu_check(struct lsk_checker *checker, const struct lsk_host *host)
 			     host->is_virtual ? ", in a virtual machine" : "");
 }
 
+/* What keeps the module away is no failure while there is another driver. */
+static enum lsk_verdict without_module(const struct lsk_host *host)
+{
+	return host->perf_machine ? LSK_VERDICT_WARN : LSK_VERDICT_FAIL;
+}
+
 static void privilege_check(struct lsk_checker *checker, const struct lsk_host *host)
 {
 	if (host->is_root || host->machine)
 		lsk_check_ok(checker, "privilege", "%s",
 			     host->is_root ? "root" : "allowed to use the module");
 	else
-		lsk_check_fail(
-			checker, "privilege", "run lowskid with sudo",
-			"not root: it can read captures and record stamps, but not use the module");
+		lsk_checker_add(checker, "privilege", without_module(host), "run lowskid with sudo",
+				"not root, so it cannot use the module");
+}
+
+static void perf_check(struct lsk_checker *checker, const struct lsk_host *host)
+{
+	const char *scope = "this user's tasks, in user mode";
+
+	if (host->perf_right == LSK_PERF_TRACEPOINTS)
+		scope = "whole CPUs, the kernel and its tracepoints";
+	else if (host->perf_right == LSK_PERF_WHOLE_CPUS)
+		scope = "whole CPUs and the kernel, without interrupts and wake-ups";
+	else if (host->perf_right == LSK_PERF_KERNEL_MODE)
+		scope = "this user's tasks, also in the kernel";
+
+	if (!host->perf_machine)
+		lsk_check_fail(checker, "perf_event", host->perf_fix, "it cannot be used");
+	else
+		lsk_checker_add(checker, "perf_event",
+				host->perf_fix ? LSK_VERDICT_WARN : LSK_VERDICT_OK, host->perf_fix,
+				"%s", scope);
 }
 
 static bool secure_boot_is_on(const struct lsk_checker *checker)
@@ -107,11 +133,13 @@ static void module_check(struct lsk_checker *checker, const struct lsk_host *hos
 	else if (host->module_path)
 		lsk_check_ok(checker, "module", "%s is built, and loads when root first needs it",
 			     host->module_path);
+	else if (!lsk_library_is_present(LSK_LIBRARY_KMOD))
+		lsk_check_unknown(checker, "module", "'sudo modprobe lowskid'",
+				  "not loaded, and this build has no libkmod to look for it");
 	else
-		lsk_check_fail(
-			checker, "module",
-			"install the kernel's headers (linux-headers-$(uname -r)), then 'sudo make install'; or record with perf and read that file here",
-			"not built for Linux %s", host->release);
+		lsk_checker_add(checker, "module", without_module(host),
+				"install the kernel's headers, then 'sudo make install'",
+				"not built for Linux %s", host->release);
 }
 
 static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
@@ -164,10 +192,11 @@ static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 
 static void pmu_check(struct lsk_checker *checker, const struct lsk_host *host)
 {
+	const struct lsk_machine *machine = host->machine ?: host->perf_machine;
 	struct lsk_cores cores = { 0 };
 
-	if (host->machine)
-		lsk_cores_init(&cores, host->machine->cpus.items, host->machine->cpus.count, NULL);
+	if (machine)
+		lsk_cores_init(&cores, machine->cpus.items, machine->cpus.count, NULL);
 
 	if (lsk_cores_have_pmu(&cores)) {
 		for (size_t i = 0; i < cores.count; i++)
@@ -179,9 +208,9 @@ static void pmu_check(struct lsk_checker *checker, const struct lsk_host *host)
 				"run on bare metal, or have the hypervisor pass the PMU on (QEMU: -cpu host,pmu=on)" :
 				"turn performance monitoring on in the firmware's setup",
 			"no PMU: no counts, Top-Down or precise samples; 'record' samples with a timer");
-	} else if (host->machine) {
+	} else if (machine) {
 		lsk_check_fail(checker, "pmu", "record with perf and read that file here",
-			       "the module cannot drive this PMU; 'record' samples with a timer");
+			       "lowskid cannot drive this PMU; 'record' samples with a timer");
 	} else {
 		lsk_check_unknown(
 			checker, "pmu", NULL,
@@ -233,7 +262,7 @@ static void owner_check(struct lsk_checker *checker, const struct lsk_host *host
 	else if (in_doubt && holders->perf.count)
 		lsk_checker_add(
 			checker, "owner", held ? LSK_VERDICT_FAIL : LSK_VERDICT_WARN,
-			"end it: lowskid and perf cannot share the PMU",
+			"end it to use the module; until then lowskid shares the PMU through perf_event",
 			held ? "perf holds the PMU; perf events are open in %s" :
 			       "perf events, which hold the PMU unless they are software ones, are open in %s",
 			holders->perf.text);
@@ -343,6 +372,7 @@ json_t *lsk_health_judge(const struct lsk_host *host)
 	privilege_check(&checker, host);
 	module_check(&checker, host);
 	lockdown_check(&checker, host);
+	perf_check(&checker, host);
 	pmu_check(&checker, host);
 	if (host->has_pmu) {
 		sharing_check(&checker, host);
@@ -353,8 +383,30 @@ json_t *lsk_health_judge(const struct lsk_host *host)
 	return checker.checks;
 }
 
+/* Newly allocated, or NULL if no right is missing. */
+static char *perf_fix_find(void)
+{
+	static const struct {
+		enum lsk_perf_right right;
+		const char *use;
+	} steps[] = {
+		{ LSK_PERF_OWN_TASKS, "perf_event" },
+		{ LSK_PERF_KERNEL_MODE, "sampling the kernel" },
+		{ LSK_PERF_WHOLE_CPUS, "measuring whole CPUs" },
+		{ LSK_PERF_TRACEPOINTS, "recording interrupts and wake-ups" },
+	};
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(steps); i++) {
+		if (lsk_perf_require(steps[i].right, steps[i].use))
+			return lsk_strdup(lsk_error_message());
+	}
+	return NULL;
+}
+
 json_t *lsk_health_check(void)
 {
+	g_autofree char *perf_fix = perf_fix_find();
+	struct lsk_perf_machine perf = { 0 };
 	g_autofree char *brand = lsk_cpuid_brand();
 	g_autofree char *module_path = lsk_module_find();
 	struct lsk_session *session = NULL;
@@ -369,6 +421,8 @@ json_t *lsk_health_check(void)
 		.is_emulated = lsk_cpuid_is_emulated(),
 		.is_root = geteuid() == 0,
 		.module_path = module_path,
+		.perf_right = lsk_perf_access()->right,
+		.perf_fix = perf_fix,
 	};
 	json_t *checks;
 
@@ -380,8 +434,11 @@ json_t *lsk_health_check(void)
 	host.machine = session ? lsk_session_machine(session) : NULL;
 	host.module_error = module_error;
 	host.module_loaded = lsk_module_is_loaded();
+	if (lsk_perf_allows(LSK_PERF_OWN_TASKS) && !lsk_perf_machine_read(&perf))
+		host.perf_machine = &perf.machine;
 	checks = lsk_health_judge(&host);
 
+	lsk_perf_machine_free(&perf);
 	lsk_session_close(session);
 	return checks;
 }

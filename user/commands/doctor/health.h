@@ -4,6 +4,7 @@
 #define LSK_COMMANDS_DOCTOR_HEALTH_H
 
 #include "capture/machine/check.h"
+#include "capture/perf/events/access.h"
 #include "pmu/pmu.h"
 
 /* What cannot be read from /proc and /sys. */
@@ -16,9 +17,12 @@ struct lsk_host {
 	bool is_emulated;
 	bool is_root;
 	bool module_loaded;
-	const char *module_path;	   /* NULL if none is built. */
-	const struct lsk_machine *machine; /* NULL if the module could not be asked, */
-	const char *module_error;	   /* and then why, or NULL if it was not tried. */
+	const char *module_path;		/* NULL if none is built. */
+	const struct lsk_machine *machine;	/* NULL if the module could not be asked, */
+	const char *module_error;		/* and then why, or NULL if it was not tried. */
+	const struct lsk_machine *perf_machine; /* NULL if perf_event cannot be used. */
+	enum lsk_perf_right perf_right;
+	const char *perf_fix; /* What would give the next right, or NULL if none is missing. */
 };
 
 /* A new array of { name, status, detail, fix }. */

@@ -196,7 +196,8 @@ static void kernel_event_describe(const struct lsk_dump *dump, const struct lsk_
 		struct lsk_record_frequency frequency;
 	} *record = (const void *)event->record;
 
-	if (kernel_types[event->type].arg)
+	if (kernel_types[event->type].arg &&
+	    (event->type != LSK_RECORD_FAULT_ENTRY || event->arg != LSK_FAULT_CODE_UNKNOWN))
 		count_set(fields, kernel_types[event->type].arg, event->arg);
 
 	switch (event->type) {

@@ -81,6 +81,8 @@ const struct lsk_subcommand lsk_command_explain = {
 	.examples = "lowskid explain -- ./solver input.txt",
 	.groups = { { .options = options },
 		    { lsk_as_root_options,
+		      .offset = offsetof(struct request, investigation.target) },
+		    { lsk_driver_options,
 		      .offset = offsetof(struct request, investigation.target) } },
 	.formats = LSK_FORMATS_TABLE,
 	.format_help = "of the conclusion: text, json or csv",

@@ -2,6 +2,7 @@
 #include "commands/explain/run.h"
 
 #include "capture/capture.h"
+#include "pmu/cores.h"
 #include "query/messages/from_stamps.h"
 
 #define MOSTLY		0.5
@@ -35,7 +36,7 @@ static int stacks_record(struct lsk_investigation *investigation)
 	struct lsk_request request = { .target = investigation->target,
 				       .path = investigation->capture_path,
 				       .frequency = investigation->frequency,
-				       .driver_optional = true,
+				       .driver_optional = !investigation->target.driver,
 				       .keeps_binaries = true };
 	struct lsk_capture capture;
 	int err;
@@ -116,6 +117,11 @@ static void pipeline_examine(struct lsk_investigation *investigation)
 	struct lsk_location *location = &investigation->location;
 	int err;
 
+	if (!lsk_host_has_pmu()) {
+		step_skip(investigation, LSK_EXPLAIN_ROOFLINE, "this machine has no PMU");
+		step_skip(investigation, LSK_EXPLAIN_TOPDOWN, "this machine has no PMU");
+		return;
+	}
 	if (step_end(investigation, LSK_EXPLAIN_ROOFLINE,
 		     lsk_roofline_measure(&investigation->roofline, &investigation->target)))
 		explanation->roofline = &investigation->roofline;

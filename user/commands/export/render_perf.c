@@ -23,10 +23,14 @@ static void attr_put(struct lsk_perf_writer *writer, const struct lsk_described_
 {
 	const struct lsk_description *description = description_of(writer);
 	bool timer = event->slot == LSK_SLOT_TIMER;
+	/* It is known by its name. As a tracepoint, perf would ask for its format. */
+	bool software = event->slot >= LSK_SLOT_SOFTWARE;
 	const struct perf_event_attr attr = {
-		.type = timer ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
+		.type = timer || software ? PERF_TYPE_SOFTWARE : PERF_TYPE_RAW,
 		.size = ATTR_BYTES,
-		.config = timer ? PERF_COUNT_SW_CPU_CLOCK : event->config,
+		.config = timer	   ? PERF_COUNT_SW_CPU_CLOCK :
+			  software ? PERF_COUNT_SW_BPF_OUTPUT :
+				     event->config,
 		.sample_period = event->period ?: 1,
 		.freq = !event->period,
 		.sample_type = writer->sample_type,

@@ -12,7 +12,7 @@ static void events_print(const lsk_listed_vec *events, enum lsk_output_format fo
 {
 	struct lsk_table *table = lsk_table_new("events");
 
-	lsk_table_add_column(table, "core", *events->items[0].core ? "Core" : NULL);
+	lsk_table_add_column(table, "core", *events->items[events->count - 1].core ? "Core" : NULL);
 	lsk_table_add_column(table, "name", "Event");
 	lsk_table_add_column(table, "encoding", "Encoding");
 	lsk_table_add_column(table, "description", "Description");
@@ -40,6 +40,8 @@ static int list_run(struct lsk_cmdline *cmdline)
 		err = lsk_perfmon_load(&cores, request->perfmon);
 	if (err)
 		return err;
+	if (!request->cpu)
+		lsk_events_list_software(&events, cmdline->arguments[0] ?: "");
 	err = lsk_events_list(&events, &cores, cmdline->arguments[0] ?: "");
 	if (!err)
 		events_print(&events, cmdline->format);
@@ -60,7 +62,7 @@ const struct lsk_subcommand lsk_command_list = {
 	.summary = "the events that can be counted and sampled",
 	.synopsis = "[OPTION]... [PATTERN]",
 	.description =
-		"List the events that -e takes. PATTERN is part of a name or a description, or a name with * and ? in it. Letter case does not matter.",
+		"List the events that -e takes. PATTERN is part of a name or a description, or a name with * and ? in it. Letter case does not matter. One with a colon also finds tracepoints.",
 	.examples = "lowskid list --cpu zen4",
 	.groups = { { .options = options } },
 	.formats = LSK_FORMATS_TABLE,

@@ -5,12 +5,40 @@
 #include <string.h>
 
 #include "pmu/evlist.h"
+#include "pmu/software.h"
 
 struct search {
 	const char *pattern;
 	const struct lsk_core *core;
 	lsk_listed_vec found;
 };
+
+static bool event_matches(const char *pattern, const char *name, const char *about)
+{
+	return strcasestr(name, pattern) || strcasestr(about, pattern) ||
+	       fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+static void software_consider(lsk_listed_vec *events, const char *pattern, const char *name,
+			      const char *kind, const char *about)
+{
+	if (event_matches(pattern, name, about))
+		lsk_vec_push(events, (struct lsk_listed_event){ .core = "",
+								.name = lsk_strdup(name),
+								.terms = lsk_strdup(kind),
+								.about = about });
+}
+
+/* There are thousands of tracepoints, so they are listed only for a pattern with a colon. */
+void lsk_events_list_software(lsk_listed_vec *events, const char *pattern)
+{
+	g_auto(GStrv) tracepoints = strchr(pattern, ':') ? lsk_tracepoints_match("*:*") : NULL;
+
+	for (const struct lsk_software_event *event = lsk_software_events; event->name; event++)
+		software_consider(events, pattern, event->name, "software", event->about);
+	for (char **name = tracepoints; name && *name; name++)
+		software_consider(events, pattern, *name, "tracepoint", "");
+}
 
 /* An event that no counter of the core can take is left out. */
 static void event_consider(void *context, const char *name, const char *about)
@@ -19,8 +47,7 @@ static void event_consider(void *context, const char *name, const char *about)
 	struct lsk_evlist list = { .cores = { .kinds = { *search->core }, .count = 1 } };
 	g_autofree char *text = lsk_format("cpu/%s/", name);
 
-	if (!strcasestr(name, search->pattern) && !strcasestr(about, search->pattern) &&
-	    fnmatch(search->pattern, name, FNM_CASEFOLD) != 0)
+	if (!event_matches(search->pattern, name, about))
 		return;
 	if (lsk_evlist_parse(&list, text) == 0) {
 		struct lsk_listed_event event = {
@@ -58,6 +85,8 @@ int lsk_events_list(lsk_listed_vec *events, const struct lsk_cores *cores, const
 	}
 	if (events->count)
 		return 0;
+	if (strchr(pattern, ':') && lsk_tracefs_check())
+		return LSK_ERR_UNSUPPORTED;
 	near = lsk_encoding_suggest(model, pattern);
 	if (near)
 		return lsk_fail(LSK_ERR_DATA, "no event of %s matches '%s'; did you mean %s?",

@@ -16,6 +16,8 @@ typedef LSK_VEC(struct lsk_listed_event) lsk_listed_vec;
 
 /* Those that match @pattern, by core and name. It fails if there is none. */
 int lsk_events_list(lsk_listed_vec *events, const struct lsk_cores *cores, const char *pattern);
+/* Adds the running kernel's own events. */
+void lsk_events_list_software(lsk_listed_vec *events, const char *pattern);
 void lsk_listed_events_free(lsk_listed_vec *events);
 
 #endif

@@ -33,14 +33,16 @@ static void user_add(void *context, const struct lsk_event *event)
 				     memory->profile.description, event);
 }
 
-/* In perf.data, the kernel has decoded them. */
+/* Linux's driver has decoded all that perf.data has, and PEBS records wherever it took them. */
 static const struct lsk_described_cpu *unknown_cpu_find(const struct lsk_description *description)
 {
+	bool is_raw = strcmp(description->driver, "perf") != 0;
+
 	for (size_t i = 0; !description->from_perf && i < description->nr_cpus; i++) {
 		const struct lsk_described_cpu *cpu = &description->cpus[i];
 
 		if (cpu->vendor == LSK_VENDOR_AMD ? !lsk_ibs_knows_sources(cpu) :
-						    !lsk_access_knows_pebs(cpu))
+						    is_raw && !lsk_access_knows_pebs(cpu))
 			return cpu;
 	}
 	return NULL;

@@ -154,6 +154,8 @@ static enum lsk_wait_state span_state(const struct pass *pass, const struct lsk_
 		return LSK_WAIT_RUNNABLE;
 	if (span->kind == LSK_SPAN_LOST)
 		return LSK_WAIT_UNKNOWN;
+	if (pass->offcpu->description->no_wakeups && !pass->offcpu->description->some_cpus)
+		return LSK_WAIT_BLOCKED;
 	/* perf records no wake-ups. */
 	if (pass->offcpu->description->some_cpus || pass->offcpu->description->from_perf)
 		return span->flags & (LSK_SPAN_UNWOKEN | LSK_SPAN_UNENDED) ? LSK_WAIT_UNKNOWN :

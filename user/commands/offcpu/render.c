@@ -26,8 +26,9 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_notes *notes)
 			notes,
 			"This is a flight recording. It covers only the time around the messages that it kept, which is not typical of the run, and waits are cut off where that ends.");
 	if (offcpu->waits.count && !(description->kernel_events & LSK_KEVENT_STACKS))
-		lsk_notes_add(notes,
-			      "The waits have no stacks; 'lowskid record --off-cpu' takes them.");
+		lsk_notes_add(
+			notes,
+			"The waits have no stacks; 'sudo lowskid record --off-cpu' takes them.");
 	if (offcpu->with_cut_stack)
 		lsk_notes_add(notes, "%s of the waits have truncated stacks.",
 			      lsk_ns_format(number, ns_of(offcpu, offcpu->with_cut_stack)));
@@ -39,6 +40,8 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_notes *notes)
 			lsk_ns_format(number, ns_of(offcpu, offcpu->unwoken)),
 			description->from_perf ? "perf's --switch-events records none." :
 						 "Record the wakers' CPUs too.");
+	if (description->no_wakeups)
+		lsk_notes_add(notes, LSK_PROSE_NO_WAKEUPS);
 	if (description->some_cpus)
 		lsk_notes_add(notes, "Not every CPU was recorded. A thread that ran on another "
 				     "seems to have waited meanwhile.");
@@ -48,7 +51,8 @@ static void limits_list(const struct lsk_offcpu *offcpu, lsk_notes *notes)
 			      "record with larger rings (-m).",
 			      lsk_count_format(number, offcpu->lost_events));
 	if (!(description->kernel_events & LSK_KEVENT_IRQ))
-		lsk_notes_add(notes, "Interrupts were not recorded; 'lowskid record' has them.");
+		lsk_notes_add(notes,
+			      "Interrupts were not recorded; 'sudo lowskid record' has them.");
 	if (!(description->kernel_events & LSK_KEVENT_FAULT))
 		lsk_notes_add(notes, "Page faults were not recorded; 'lowskid record' has them.");
 	if (description->tsc_unstable)

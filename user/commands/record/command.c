@@ -15,6 +15,11 @@ static void capture_summarise(const struct lsk_capture *capture)
 	lsk_note("wrote %s: %" PRIu64 " samples%s, %" PRIu64 " stamps, %.1f s, %.0f KiB%s",
 		 capture->path, samples, samples ? how : "", capture->stamps, capture->seconds,
 		 capture->bytes / 1024.0, lsk_cpuid_is_emulated() ? ", emulated" : "");
+	if (capture->clock_error_ns)
+		lsk_note(
+			"the kernel withholds the TSC here, so times come from its clock, to within %" PRIu64
+			" ns",
+			capture->clock_error_ns);
 	if (plan->config.trace.flags)
 		lsk_note("the trace has %.0f KiB of packets", capture->totals.trace_bytes / 1024.0);
 	if (plan->events.evsels.count && !samples && !capture->stamps)
@@ -29,8 +34,7 @@ static int request_record(struct lsk_capture *capture, const struct lsk_request 
 		return err;
 	if (capture->no_driver) {
 		lsk_warn("%s", capture->no_driver);
-		lsk_warn(
-			"without the module there are no samples and no kernel events, only stamps");
+		lsk_warn("without a driver there are no samples and no kernel events, only stamps");
 	}
 	lsk_note("running as: %s", capture->repeat_line);
 	err = lsk_capture_run(capture);

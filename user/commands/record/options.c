@@ -188,7 +188,7 @@ const struct lsk_option lsk_record_event_options[] = {
 	{ "quiet-cores", 0, "LIST",
 	  "do not interrupt these CPUs while recording; sample only if asked",
 	  LSK_CPUS(struct lsk_request, config.quiet_cpus), .flags = LSK_LAST_WINS },
-	{ "stamps-only", 0, NULL, "use neither the module nor root",
+	{ "stamps-only", 0, NULL, "use no driver, and record only the program's stamps",
 	  LSK_FLAG(struct lsk_request, stamps_only) },
 	{ "stamp-counters", 0, "LIST",
 	  "have stamps read counters, where rdpmc is allowed (cycles,instructions,cache-misses,topdown)",
@@ -253,7 +253,7 @@ static int request_check(const struct lsk_request *request)
 	if (request->stamps_only && lsk_request_needs_driver(request))
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"samples, stacks, kernel events and their limits need the module; leave out --stamps-only");
+			"samples, stacks, kernel events and their limits need a driver; leave out --stamps-only");
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");

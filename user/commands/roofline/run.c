@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/roofline/run.h"
 
-#include "capture/count.h"
+#include "capture/count/count.h"
 
 /* Low, since the timer's own time is in the rates. */
 #define TIMER_FREQUENCY 500

@@ -69,9 +69,9 @@ static enum lsk_outcome outcome_of(bool passed)
 	return passed ? LSK_OUTCOME_PASS : LSK_OUTCOME_FAIL;
 }
 
-static bool trial_ran(struct lsk_trial *trial, const struct lsk_cpu_caps *caps, char **detail)
+static bool trial_ran(struct lsk_trial *trial, const struct lsk_subject *subject, char **detail)
 {
-	trial->cpu = caps->cpu;
+	trial->subject = subject;
 	if (!lsk_trial_run(trial))
 		return true;
 	*detail = lsk_strdup(lsk_error_message());
@@ -117,7 +117,7 @@ static struct tally samples_tally(struct lsk_trial *trial,
 }
 
 /* Samples an event that the loop has once an iteration. @what says what @is_right looks for. */
-static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_cpu_caps *caps,
+static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_subject *subject,
 				    bool (*is_right)(const struct lsk_sample *sample),
 				    const char *what, char **detail)
 {
@@ -126,7 +126,7 @@ static enum lsk_outcome loop_sample(struct lsk_trial *trial, const struct lsk_cp
 
 	trial->period = period();
 	trial->work = trial->work ?: loop_work;
-	if (!trial_ran(trial, caps, detail))
+	if (!trial_ran(trial, subject, detail))
 		return LSK_OUTCOME_FAIL;
 	tally = samples_tally(trial, is_right);
 	/* A throttled counter is stopped, so then its own count is all that we have. */
@@ -147,7 +147,7 @@ static void timer_work(void *unused)
 		loop_work(unused);
 }
 
-static enum lsk_outcome timer_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome timer_check(const struct lsk_subject *subject, char **detail)
 {
 	struct lsk_trial trial = { .event = "cpu-clock:u",
 				   .period = TIMER_PERIOD_NS,
@@ -155,7 +155,7 @@ static enum lsk_outcome timer_check(const struct lsk_cpu_caps *caps, char **deta
 	struct tally tally;
 	uint64_t most;
 
-	if (!trial_ran(&trial, caps, detail))
+	if (!trial_ran(&trial, subject, detail))
 		return LSK_OUTCOME_FAIL;
 	tally = samples_tally(&trial, NULL);
 	most = trial.reading.values[0].count / TIMER_PERIOD_NS;
@@ -197,13 +197,11 @@ static void kernel_event_tally(void *context, const struct lsk_event *event)
 	tally->ticks += kernel->type == LSK_RECORD_VECTOR_ENTRY && kernel->arg == LSK_VECTOR_TIMER;
 }
 
-static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome kernel_check(const struct lsk_subject *subject, char **detail)
 {
 	const size_t size = (size_t)PAGES * PAGE_BYTES;
 	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct lsk_trial trial = { .kevents = LSK_KEVENTS_DEFAULT,
-				   .work = kernel_work,
-				   .context = pages };
+	struct lsk_trial trial = { .has_kevents = true, .work = kernel_work, .context = pages };
 	struct kernel_tally tally = { .trial = &trial };
 	bool ran;
 
@@ -212,7 +210,7 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 		return LSK_OUTCOME_FAIL;
 	}
 	madvise(pages, size, MADV_NOHUGEPAGE);
-	ran = trial_ran(&trial, caps, detail);
+	ran = trial_ran(&trial, subject, detail);
 	munmap(pages, size);
 	if (!ran)
 		return LSK_OUTCOME_FAIL;
@@ -227,18 +225,19 @@ static enum lsk_outcome kernel_check(const struct lsk_cpu_caps *caps, char **det
 }
 
 /* On a fixed counter, where there are any, and a general one. False if the capture failed. */
-static bool loop_count(const struct lsk_cpu_caps *caps, uint64_t *instructions, uint64_t *branches,
-		       char **detail)
+static bool loop_count(const struct lsk_subject *subject, uint64_t *instructions,
+		       uint64_t *branches, char **detail)
 {
 	struct lsk_counter counters[] = {
-		lsk_trial_instructions(caps),
+		lsk_trial_instructions(&subject->caps),
 		{ .slot = LSK_SLOT_GENERAL,
 		  .flags = LSK_COUNT_USER,
-		  .config = caps->vendor == LSK_VENDOR_AMD ? EVENT_AMD_BRANCHES : EVENT_BRANCHES },
+		  .config = subject->caps.vendor == LSK_VENDOR_AMD ? EVENT_AMD_BRANCHES :
+								     EVENT_BRANCHES },
 	};
 	struct lsk_trial trial = { .counters = counters, .nr_counters = 2, .work = loop_work };
 
-	if (!trial_ran(&trial, caps, detail))
+	if (!trial_ran(&trial, subject, detail))
 		return false;
 	*instructions = trial.reading.values[0].count;
 	*branches = trial.reading.values[1].count;
@@ -246,12 +245,12 @@ static bool loop_count(const struct lsk_cpu_caps *caps, uint64_t *instructions, 
 	return true;
 }
 
-static enum lsk_outcome count_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome count_check(const struct lsk_subject *subject, char **detail)
 {
 	uint64_t expected = iterations() * LSK_KNOWN_INSTRUCTIONS;
 	uint64_t instructions, branches;
 
-	if (!loop_count(caps, &instructions, &branches, detail))
+	if (!loop_count(subject, &instructions, &branches, detail))
 		return LSK_OUTCOME_FAIL;
 	*detail = lsk_format("%" PRIu64 " instructions of %" PRIu64 " expected, %" PRIu64
 			     " branches of %" PRIu64 " expected",
@@ -266,7 +265,7 @@ static void divide_work(void *unused)
 	lsk_known_divide(iterations() / 10);
 }
 
-static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome metrics_check(const struct lsk_subject *subject, char **detail)
 {
 	struct lsk_counter slots = { .slot = SLOT_SLOTS,
 				     .flags = LSK_COUNT_USER | LSK_COUNT_METRICS };
@@ -274,7 +273,7 @@ static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **de
 	const struct lsk_counter_value *value = trial.reading.values;
 	double shares[BUCKETS], sum = 0;
 
-	if (!trial_ran(&trial, caps, detail))
+	if (!trial_ran(&trial, subject, detail))
 		return LSK_OUTCOME_FAIL;
 	lsk_reader_close(&trial.reader);
 	for (int i = 0; i < BUCKETS; i++) {
@@ -287,11 +286,11 @@ static enum lsk_outcome metrics_check(const struct lsk_cpu_caps *caps, char **de
 	return outcome_of(shares[BACK_END] > 50 && is_near(sum, 100, 0.03));
 }
 
-static enum lsk_outcome overflow_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome overflow_check(const struct lsk_subject *subject, char **detail)
 {
 	struct lsk_trial trial = { .event = "branches:u" };
 
-	return loop_sample(&trial, caps, NULL, "in the loop", detail);
+	return loop_sample(&trial, subject, NULL, "in the loop", detail);
 }
 
 /* A sample that comes early in the loop may still hold branches from before it. */
@@ -301,13 +300,13 @@ static bool branches_are_right(const struct lsk_sample *sample)
 	       sample->branches[0].to == (uintptr_t)lsk_known_top;
 }
 
-static enum lsk_outcome branches_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome branches_check(const struct lsk_subject *subject, char **detail)
 {
 	/* Without far branches: the sampling interrupt is one. */
 	struct lsk_trial trial = { .event = "branches:u",
 				   .branches = LSK_BRANCH_USER | LSK_BRANCH_CONDITIONAL };
 
-	return loop_sample(&trial, caps, branches_are_right, "with the right branch", detail);
+	return loop_sample(&trial, subject, branches_are_right, "with the right branch", detail);
 }
 
 static void *nothing(void *unused)
@@ -338,22 +337,22 @@ static bool stack_is_right(const struct lsk_sample *sample)
 	       sample->branches[1].from == (uintptr_t)lsk_known_outer_call;
 }
 
-static enum lsk_outcome stacks_sample(const char *event, const struct lsk_cpu_caps *caps,
+static enum lsk_outcome stacks_sample(const char *event, const struct lsk_subject *subject,
 				      char **detail)
 {
 	struct lsk_trial trial = { .event = event, .stacks = LSK_STACKS_LBR, .work = calls_work };
 
-	return loop_sample(&trial, caps, stack_is_right, "with the right callers", detail);
+	return loop_sample(&trial, subject, stack_is_right, "with the right callers", detail);
 }
 
-static enum lsk_outcome stacks_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome stacks_check(const struct lsk_subject *subject, char **detail)
 {
-	return stacks_sample("branches:u", caps, detail);
+	return stacks_sample("branches:u", subject, detail);
 }
 
-static enum lsk_outcome precise_stacks_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome precise_stacks_check(const struct lsk_subject *subject, char **detail)
 {
-	return stacks_sample("branches:upp", caps, detail);
+	return stacks_sample("branches:upp", subject, detail);
 }
 
 static bool ip_is_right(const struct lsk_sample *sample)
@@ -361,11 +360,11 @@ static bool ip_is_right(const struct lsk_sample *sample)
 	return sample->exact && sample->ip == (uintptr_t)lsk_known_branch;
 }
 
-static enum lsk_outcome precise_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome precise_check(const struct lsk_subject *subject, char **detail)
 {
 	struct lsk_trial trial = { .event = "branches:upp" };
 
-	return loop_sample(&trial, caps, ip_is_right, "on the branch", detail);
+	return loop_sample(&trial, subject, ip_is_right, "on the branch", detail);
 }
 
 static bool address_is_right(const struct lsk_sample *sample)
@@ -374,12 +373,12 @@ static bool address_is_right(const struct lsk_sample *sample)
 	       sample->memory.address == (uintptr_t)&known_word;
 }
 
-static enum lsk_outcome address_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome address_check(const struct lsk_subject *subject, char **detail)
 {
 	/* All retired loads, on every core from Haswell on. */
 	struct lsk_trial trial = { .event = "r81d0:upp", .flags = LSK_CAPTURE_MEMORY };
 
-	return loop_sample(&trial, caps, address_is_right, "with the right address", detail);
+	return loop_sample(&trial, subject, address_is_right, "with the right address", detail);
 }
 
 /* Only the load may have an address, and that one. */
@@ -391,7 +390,7 @@ static bool tag_is_right(const struct lsk_sample *sample)
 }
 
 /* How many ops the loop has depends on which instructions fuse, so no number of tags is known. */
-static enum lsk_outcome ibs_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome ibs_check(const struct lsk_subject *subject, char **detail)
 {
 	struct lsk_trial trial = { .event = "ibs-ops:u",
 				   .period = period() & ~15ULL,
@@ -399,7 +398,7 @@ static enum lsk_outcome ibs_check(const struct lsk_cpu_caps *caps, char **detail
 				   .work = loop_work };
 	struct tally tally;
 
-	if (!trial_ran(&trial, caps, detail))
+	if (!trial_ran(&trial, subject, detail))
 		return LSK_OUTCOME_FAIL;
 	tally = samples_tally(&trial, tag_is_right);
 	*detail =
@@ -410,12 +409,12 @@ static enum lsk_outcome ibs_check(const struct lsk_cpu_caps *caps, char **detail
 			  tally.in_time == tally.in_loop);
 }
 
-static enum lsk_outcome perf_check(const struct lsk_cpu_caps *caps, char **detail)
+static enum lsk_outcome perf_check(const struct lsk_subject *subject, char **detail)
 {
 	uint64_t ours, theirs, branches;
 	int err;
 
-	if (!loop_count(caps, &ours, &branches, detail))
+	if (!loop_count(subject, &ours, &branches, detail))
 		return LSK_OUTCOME_FAIL;
 	err = lsk_perf_stat_count_instructions(iterations(), &theirs);
 	if (err) {
@@ -428,8 +427,8 @@ static enum lsk_outcome perf_check(const struct lsk_cpu_caps *caps, char **detai
 }
 
 const struct lsk_check lsk_checks[] = {
-	{ "timer", "samples from a timer", LSK_FACILITY_MODULE, timer_check },
-	{ "kernel-events", "faults, switches and interrupts", LSK_FACILITY_MODULE, kernel_check },
+	{ "timer", "samples from a timer", LSK_FACILITY_DRIVER, timer_check },
+	{ "kernel-events", "faults, switches and interrupts", LSK_FACILITY_DRIVER, kernel_check },
 	{ "counting", "fixed and general counters", LSK_FACILITY_COUNTERS, count_check },
 	{ "topdown", "the Top-Down metrics register", LSK_FACILITY_METRICS, metrics_check },
 	{ "overflow", "samples from a counter's NMI", LSK_FACILITY_COUNTERS, overflow_check },
@@ -457,7 +456,7 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 		return "built without libipt or Zydis";
 	if (facility == LSK_FACILITY_TRACE)
 		return caps->flags & LSK_CAP_TRACE ? NULL : "no Intel PT";
-	if (facility != LSK_FACILITY_MODULE && !caps->pmu_version)
+	if (facility != LSK_FACILITY_DRIVER && !caps->pmu_version)
 		return "no PMU that lowskid can drive";
 	if (facility == LSK_FACILITY_METRICS && !caps->metrics)
 		return "no metrics register";

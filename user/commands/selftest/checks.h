@@ -6,7 +6,7 @@
 #include "commands/selftest/trial.h"
 
 enum lsk_facility {
-	LSK_FACILITY_MODULE,
+	LSK_FACILITY_DRIVER,
 	LSK_FACILITY_COUNTERS,
 	LSK_FACILITY_METRICS,
 	LSK_FACILITY_LBR,
@@ -22,7 +22,7 @@ struct lsk_check {
 	const char *summary;
 	enum lsk_facility needs;
 	/* *@detail gets what it saw, newly allocated. */
-	enum lsk_outcome (*run)(const struct lsk_cpu_caps *caps, char **detail);
+	enum lsk_outcome (*run)(const struct lsk_subject *subject, char **detail);
 };
 
 /* They end with a NULL name. */

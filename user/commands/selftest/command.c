@@ -2,13 +2,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/target_options.h"
 #include "commands/selftest/known.h"
 #include "commands/selftest/render.h"
 
 struct request {
 	int cpu;
 	uint64_t loop_iterations;
+	struct lsk_target target; /* For its driver. */
 };
 
 /* If a check takes the machine down, its name must already be on the screen or the disk. */
@@ -45,10 +46,11 @@ static int loop_run(const struct lsk_cmdline *cmdline)
 {
 	const struct request *request = cmdline->request;
 
-	if (lsk_cmdline_has(cmdline, "format") || cmdline->nr_arguments)
+	if (lsk_cmdline_has(cmdline, "format") || lsk_cmdline_has(cmdline, "driver") ||
+	    cmdline->nr_arguments)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"--loop runs no check and prints nothing; leave out --format and the names");
+			"--loop runs no check and prints nothing; leave out --format, --driver and the names");
 	if (request->cpu >= 0 && lsk_trial_pin(request->cpu))
 		return LSK_ERR_SYSTEM;
 	lsk_known_loop(request->loop_iterations, &request->loop_iterations);
@@ -59,7 +61,8 @@ static int selftest_run(struct lsk_cmdline *cmdline)
 {
 	const struct request *request = cmdline->request;
 	const char *const *names = (const char *const *)cmdline->arguments;
-	struct lsk_selftest test = { request->cpu, names, .announce = announce };
+	struct lsk_selftest test = { request->cpu, names, request->target.driver,
+				     .announce = announce };
 	bool is_csv = cmdline->format == LSK_OUTPUT_CSV;
 	int err;
 
@@ -96,12 +99,13 @@ const struct lsk_subcommand lsk_command_selftest = {
 	.summary = "check this machine against programs with known answers",
 	.synopsis = "[OPTION]... [CHECK]...",
 	.description =
-		"Check this machine against programs with known answers, least risky facility first, in under a minute. Each check is announced on standard error before it starts. Names choose some of them; \"overhead\" is what each capture mode adds to a polling loop.",
+		"Check this machine against programs with known answers, least risky facility first, in under a minute. Each runs under the module and under Linux's own driver, unless --driver names one, and is announced on standard error before it starts. Names choose some of them; \"overhead\" is what each capture mode adds to a polling loop.",
 	.examples = "lowskid selftest\n"
 		    "lowskid selftest -C 3 precise overhead",
 	.list_title = "Checks",
 	.list_item = check_describe,
-	.groups = { { .options = options } },
+	.groups = { { .options = options },
+		    { lsk_driver_options, .offset = offsetof(struct request, target) } },
 	.formats = LSK_FORMATS_TABLE,
 	LSK_REQUEST(struct request, .cpu = -1),
 	.run = selftest_run,

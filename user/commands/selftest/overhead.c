@@ -28,9 +28,9 @@ static const struct mode {
 	enum lsk_facility needs;
 	enum lsk_stacks stacks;
 	uint32_t branches;
-	uint32_t kevents;
+	bool has_kevents;
 } modes[] = {
-	{ "kernel events", .kevents = LSK_KEVENTS_DEFAULT },
+	{ "kernel events", .has_kevents = true },
 	{ "counting", .counts = true, .needs = LSK_FACILITY_COUNTERS },
 	{ "timer samples", "cpu-clock:u", .stacks = LSK_STACKS_FP },
 	{ "overflow samples", "cycles:u", .needs = LSK_FACILITY_COUNTERS },
@@ -98,15 +98,16 @@ static void result_add(lsk_overhead_vec *results, const char *mode, struct polle
 	result->added_p999_ns = result->p999_ns - results->items[0].p999_ns;
 }
 
-static int mode_run(const struct mode *mode, const struct lsk_cpu_caps *caps, struct poller *poller)
+static int mode_run(const struct mode *mode, const struct lsk_subject *subject,
+		    struct poller *poller)
 {
-	struct lsk_counter instructions = lsk_trial_instructions(caps);
+	struct lsk_counter instructions = lsk_trial_instructions(&subject->caps);
 	struct lsk_trial trial = {
-		.cpu = caps->cpu,
+		.subject = subject,
 		.event = mode->event,
 		.stacks = mode->stacks,
 		.branches = mode->branches,
-		.kevents = mode->kevents,
+		.has_kevents = mode->has_kevents,
 		.counters = &instructions,
 		.nr_counters = mode->counts,
 		.work = poller_run,
@@ -118,11 +119,11 @@ static int mode_run(const struct mode *mode, const struct lsk_cpu_caps *caps, st
 	return err;
 }
 
-int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_cpu_caps *caps,
+int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_subject *subject,
 			 uint32_t tsc_khz, void (*announce)(const char *mode))
 {
 	struct poller poller = { .max_ticks = (uint64_t)tsc_khz * MAX_MS };
-	int err = lsk_trial_pin(caps->cpu);
+	int err = lsk_trial_pin(subject->caps.cpu);
 
 	if (err)
 		return err;
@@ -136,10 +137,10 @@ int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_cpu_caps *c
 	result_add(results, "no capture", &poller, tsc_khz);
 
 	for (size_t i = 0; !err && i < LSK_ARRAY_SIZE(modes); i++) {
-		if (lsk_facility_lack(caps, modes[i].needs))
+		if (lsk_facility_lack(&subject->caps, modes[i].needs))
 			continue;
 		announce(modes[i].name);
-		err = mode_run(&modes[i], caps, &poller);
+		err = mode_run(&modes[i], subject, &poller);
 		if (!err)
 			result_add(results, modes[i].name, &poller, tsc_khz);
 	}

@@ -17,7 +17,7 @@ struct lsk_overhead {
 typedef LSK_VEC(struct lsk_overhead) lsk_overhead_vec;
 
 /* Leaves out the modes that this CPU lacks. @announce is called before each. */
-int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_cpu_caps *caps,
+int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_subject *subject,
 			 uint32_t tsc_khz, void (*announce)(const char *mode));
 
 #endif

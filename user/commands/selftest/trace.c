@@ -45,9 +45,9 @@ static bool slice_tally(void *context, const struct lsk_pt_slice *slice)
 	return true;
 }
 
-enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **detail)
+enum lsk_outcome lsk_selftest_trace(const struct lsk_subject *subject, char **detail)
 {
-	struct lsk_trial trial = { .cpu = caps->cpu, .traced = true, .work = loop_work };
+	struct lsk_trial trial = { .subject = subject, .traced = true, .work = loop_work };
 	struct tally tally = { .trial = &trial };
 	const struct lsk_pt_visitor visitor = { .visit = slice_tally, .context = &tally };
 	struct lsk_pt_totals totals = { 0 };

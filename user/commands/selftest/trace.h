@@ -5,6 +5,6 @@
 
 #include "commands/selftest/trial.h"
 
-enum lsk_outcome lsk_selftest_trace(const struct lsk_cpu_caps *caps, char **detail);
+enum lsk_outcome lsk_selftest_trace(const struct lsk_subject *subject, char **detail);
 
 #endif

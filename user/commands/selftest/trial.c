@@ -33,22 +33,22 @@ static void work_time(void *context)
 int lsk_trial_run(struct lsk_trial *trial)
 {
 	struct lsk_request request = {
-		.target = { .function = work_time, .context = trial },
+		.target = { trial->subject->driver, .function = work_time, .context = trial },
 		.events = { &trial->event, trial->event != NULL },
 		.period = trial->period,
 		.no_samples = !trial->event,
 		.stacks = trial->stacks ?: LSK_STACKS_NONE,
-		.kevents_named = true,
+		.kevents_named = !trial->has_kevents,
 		.trace.wanted = trial->traced,
 		.config = { .flags = trial->flags,
 			    .branches = trial->branches,
-			    .kevents = trial->kevents,
+			    .kevents = trial->has_kevents ? LSK_KEVENT_SCHED : 0,
 			    .counters = { trial->counters, trial->nr_counters } },
 	};
 	struct lsk_capture capture;
 	int err;
 
-	lsk_cpuset_add(&request.target.cpus, trial->cpu);
+	lsk_cpuset_add(&request.target.cpus, trial->subject->caps.cpu);
 	err = lsk_capture_make(&capture, &request);
 	if (!err) {
 		trial->reading = capture.reading;

@@ -14,15 +14,21 @@ enum lsk_outcome {
 	LSK_OUTCOMES
 };
 
+/* What is tested: one driver on one CPU. */
+struct lsk_subject {
+	enum lsk_driver_choice driver;
+	struct lsk_cpu_caps caps;
+};
+
 /* Zero it, then fill in the first part. */
 struct lsk_trial {
-	int cpu;
+	const struct lsk_subject *subject;
 	const char *event; /* To sample, or NULL. */
 	uint64_t period;
 	enum lsk_stacks stacks;
 	uint32_t flags;
 	uint32_t branches;
-	uint32_t kevents;
+	bool has_kevents; /* The usual ones, as far as the driver has them. */
 	bool traced;
 	struct lsk_counter *counters; /* To count, in place of an event. */
 	size_t nr_counters;

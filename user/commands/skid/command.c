@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/target_options.h"
 #include "commands/skid/render.h"
 
 struct request {
 	enum lsk_skid_loop loop;
 	const char *event;
 	int cpu;
+	struct lsk_target target; /* For its driver. */
 };
 
 static int event_take(const struct lsk_given *given, void *field)
@@ -35,7 +36,8 @@ static int skid_run(struct lsk_cmdline *cmdline)
 	if (cmdline->nr_arguments)
 		return lsk_fail(LSK_ERR_USAGE, "skid runs its own loops, and takes no '%s'",
 				cmdline->arguments[0]);
-	err = lsk_skids_measure(skids, request->loop, request->event, request->cpu);
+	err = lsk_skids_measure(skids, request->loop, request->event, request->cpu,
+				request->target.driver);
 	for (size_t i = 0; !err && i < LSK_SKID_LEVELS; i++) {
 		if (skids[i].refusal)
 			lsk_note("%s", skids[i].refusal);
@@ -65,7 +67,8 @@ const struct lsk_subcommand lsk_command_skid = {
 		"Measure how far an event's samples land from their cause, plain and at each precise level.",
 	.examples = "lowskid skid\n"
 		    "lowskid skid --loop miss -e mem_load_retired.l2_miss",
-	.groups = { { .options = options } },
+	.groups = { { .options = options },
+		    { lsk_driver_options, .offset = offsetof(struct request, target) } },
 	.formats = LSK_FORMATS_TABLE,
 	LSK_REQUEST(struct request, .cpu = -1),
 	.run = skid_run,

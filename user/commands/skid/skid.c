@@ -5,7 +5,7 @@
 
 #include "base/cpuid.h"
 #include "capture/capture.h"
-#include "capture/count.h"
+#include "capture/count/count.h"
 #include "query/reader.h"
 
 #define TEXT(number)	#number
@@ -105,7 +105,8 @@ static int samples_tally(struct lsk_skid *skid, const char *path, int cause)
 	return err;
 }
 
-static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu)
+static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop,
+			 const struct lsk_target *where)
 {
 	bool emulated = lsk_cpuid_is_emulated();
 	/* A gigabyte is past any cache. A single node points to itself. */
@@ -115,7 +116,8 @@ static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu
 	struct work work = { nodes, period * (emulated ? 500 : 4000) };
 	const char *event = skid->event;
 	struct lsk_request request = {
-		.target = { .function = work_run, .context = &work },
+		.target = { where->driver, .function = work_run, .context = &work,
+			    .cpus = where->cpus },
 		.events = { &event, 1 },
 		.period = period,
 	};
@@ -128,7 +130,6 @@ static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu
 	/* A full-period linear congruential sequence, which no prefetcher follows. */
 	for (size_t i = 0; i < count; i++)
 		nodes[i].next = &nodes[(i * 1664525 + 1013904223) % count];
-	lsk_cpuset_add(&request.target.cpus, cpu);
 	if (lsk_capture_make(&capture, &request) ||
 	    samples_tally(skid, capture.path, loop == LSK_SKID_BRANCH ? BRANCH_INDEX : LOAD_INDEX))
 		skid->refusal = lsk_strdup(lsk_error_message());
@@ -140,10 +141,10 @@ static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop, int cpu
 }
 
 int lsk_skids_measure(struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
-		      const char *event, int cpu)
+		      const char *event, int cpu, enum lsk_driver_choice driver)
 {
 	static const char *const modifiers[LSK_SKID_LEVELS] = { "u", "up", "upp", "uppp" };
-	struct lsk_target target = { 0 };
+	struct lsk_target target = { .driver = driver };
 	struct lsk_cpuset allowed;
 	struct lsk_cores cores;
 	int err = lsk_cpuset_get_affinity(&allowed, 0);
@@ -160,7 +161,7 @@ int lsk_skids_measure(struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop
 	for (size_t i = 0; i < LSK_SKID_LEVELS; i++) {
 		skids[i].event =
 			lsk_format("%s%s%s", event, strchr(event, '/') ? "" : ":", modifiers[i]);
-		skid_measure(&skids[i], loop, cpu);
+		skid_measure(&skids[i], loop, &target);
 		if (skids[0].refusal)
 			return lsk_fail(LSK_ERR_UNSUPPORTED, "%s", skids[0].refusal);
 	}

@@ -3,8 +3,7 @@
 #ifndef LSK_COMMANDS_SKID_SKID_H
 #define LSK_COMMANDS_SKID_SKID_H
 
-#include "base/cpuset.h"
-#include "base/memory.h"
+#include "capture/target.h"
 
 /* A longer skid wraps around. */
 #define LSK_SKID_INSTRUCTIONS 1024
@@ -34,7 +33,7 @@ extern const char *const lsk_skid_loop_names[LSK_SKID_LOOPS];
  * It fails only if plain sampling does; a precise level that fails gets a refusal.
  */
 int lsk_skids_measure(struct lsk_skid skids[LSK_SKID_LEVELS], enum lsk_skid_loop loop,
-		      const char *event, int cpu);
+		      const char *event, int cpu, enum lsk_driver_choice driver);
 void lsk_skids_free(struct lsk_skid skids[LSK_SKID_LEVELS]);
 
 /* The distance within which this share of the samples lie. There must be a sample. */

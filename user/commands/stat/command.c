@@ -5,8 +5,7 @@
 #include "cli/counting.h"
 #include "commands/stat/render.h"
 
-#define DEFAULT_EVENTS "cycles,instructions,branches,branch-misses"
-#define MOST_RUNS      100000
+#define MOST_RUNS 100000
 
 struct stat_command {
 	struct lsk_counting counting;
@@ -35,15 +34,40 @@ static int options_check(struct stat_command *stat, const struct lsk_cmdline *cm
 	return 0;
 }
 
+/* Those of 'perf stat', as far as this machine and this user can have them. */
+static char *default_events(const struct stat_command *stat)
+{
+	const struct lsk_cores *cores = &stat->list.cores;
+	const struct lsk_cpu_caps *caps = &cores->kinds[0].caps;
+	GString *events = g_string_new("task-clock");
+
+	if (!caps->user_only || !stat->counting.request.per_thread)
+		g_string_append(events, ",context-switches,cpu-migrations");
+	g_string_append(events, ",page-faults");
+	if (lsk_cores_have_pmu(cores))
+		g_string_append(events, ",cycles,instructions,branches,branch-misses");
+	else
+		lsk_note(
+			"there is no PMU here that lowskid can use, so no cycles, instructions or branches; 'lowskid doctor' says why");
+	if (lsk_cores_have_pmu(cores) && caps->metrics)
+		g_string_append(
+			events,
+			",slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound");
+	return g_string_free(events, false);
+}
+
 static int events_schedule(struct stat_command *stat)
 {
-	int err = lsk_counting_cores(&stat->counting, &stat->list.cores);
+	int err = lsk_counting_cores(&stat->counting, &stat->list.cores, false);
+	g_autofree char *usual = NULL;
 
 	if (err)
 		return err;
+	stat->list.only_counts = true;
 	if (!stat->event_lists.count) {
-		lsk_note("counting -e " DEFAULT_EVENTS);
-		lsk_vec_push(&stat->event_lists, DEFAULT_EVENTS);
+		usual = default_events(stat);
+		lsk_note("counting -e %s", usual);
+		lsk_vec_push(&stat->event_lists, usual);
 	}
 	lsk_vec_for_each(events, &stat->event_lists) {
 		err = lsk_evlist_parse(&stat->list, *events);
@@ -124,8 +148,12 @@ static int events_count(struct stat_command *stat, enum lsk_output_format format
 		return LSK_ERR_SYSTEM;
 
 	for (uint64_t run = 0; run < stat->runs && !err && !outcome.status && !outcome.interrupted;
-	     run++)
+	     run++) {
 		err = lsk_count_run(request, &outcome);
+		if (!err && lsk_target_measures_command(request->target))
+			lsk_stat_add_times(&stat->total, outcome.cpu_seconds,
+					   outcome.system_seconds);
+	}
 	if (stat->total.seconds.count) {
 		lsk_stat_print_total(&stat->printer, &stat->total);
 		uncounted_warn(&stat->total);
@@ -157,7 +185,7 @@ static int stat_run(struct lsk_cmdline *cmdline)
 
 static const struct lsk_option options[] = {
 	{ "event", 'e', "LIST",
-	  "such as cycles:u,{branches,branch-misses},r20d1; see 'lowskid list'",
+	  "such as cycles:u,{branches,branch-misses},r20d1,page-faults; see 'lowskid list'",
 	  LSK_TEXTS(struct stat_command, event_lists) },
 	{ "no-aggr", 'A', NULL, "a row for each CPU",
 	  LSK_FLAG(struct stat_command, counting.request.per_cpu) },
@@ -174,7 +202,8 @@ const struct lsk_subcommand lsk_command_stat = {
 	.name = "stat",
 	.summary = "count events",
 	.synopsis = "[OPTION]... [-- COMMAND]",
-	.description = "Count events.",
+	.description =
+		"Count events. Without -e, they are those of 'perf stat' that this machine has.",
 	.examples = "lowskid stat -- ./server\n"
 		    "lowskid stat -e cycles,instructions -I 1000 -p 4242",
 	.groups = { { .options = options }, LSK_COUNTING_GROUPS(struct stat_command, counting) },

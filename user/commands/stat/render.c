@@ -28,9 +28,11 @@ static void row_put(struct lsk_table *table, const struct lsk_stat_printer *prin
 		lsk_table_put_text(table, row->thread.name);
 	}
 	if (is_hybrid)
-		lsk_table_put_text(table, row->core->label);
+		lsk_table_put_text(table, row->evsel->is_software ? NULL : row->core->label);
 	lsk_table_put_text(table, row->evsel->name);
-	if (row->count.count)
+	if (row->count.count && row->evsel->is_timer && printer->format == LSK_OUTPUT_TEXT)
+		lsk_table_put_ns(table, row->count.value);
+	else if (row->count.count)
 		lsk_table_put_count(table, round(row->count.value));
 	else
 		lsk_table_put_none(table);
@@ -117,9 +119,17 @@ static void footer_print(FILE *out, const struct lsk_stat *stat)
 		fprintf(out, " +- %.2f%%, the mean of %u runs",
 			lsk_mean_spread_percent(&stat->seconds), stat->seconds.count);
 	fputc('\n', out);
+	if (stat->user_seconds.count)
+		fprintf(out, "%.6f s user\n%.6f s system\n", stat->user_seconds.value,
+			stat->system_seconds.value);
 	if (stat_is_multiplexed(stat))
 		fputs("The events were multiplexed: each count is scaled up from the share of the time that it was counted.\n",
 		      out);
+}
+
+static json_t *mean_to_json(const struct lsk_mean *mean)
+{
+	return lsk_json_real(mean->count ? mean->value : NAN);
 }
 
 void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_stat *stat)
@@ -129,6 +139,8 @@ void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_sta
 	lsk_table_set_field(table, "emulated", json_boolean(printer->emulated));
 	lsk_table_set_field(table, "runs", json_integer(stat->seconds.count));
 	lsk_table_set_field(table, "seconds", lsk_json_real(stat->seconds.value));
+	lsk_table_set_field(table, "user_seconds", mean_to_json(&stat->user_seconds));
+	lsk_table_set_field(table, "system_seconds", mean_to_json(&stat->system_seconds));
 	if (printer->intervals)
 		lsk_table_set_field(table, "intervals", printer->intervals);
 	printer->intervals = NULL;

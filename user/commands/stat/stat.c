@@ -49,7 +49,7 @@ void lsk_stat_add(struct lsk_stat *stat, const struct lsk_readouts *readouts)
 			struct lsk_readout readout;
 
 			if (!lsk_readouts_get(readouts, evsel, core, &readout) ||
-			    (readouts->cpu >= 0 &&
+			    (readouts->cpu >= 0 && !list->evsels.items[evsel].is_software &&
 			     readouts->core_type != list->cores.kinds[core].caps.core_type) ||
 			    (readouts->thread && !readout.enabled))
 				continue;
@@ -83,7 +83,8 @@ static bool row_counts(const struct lsk_stat *stat, const struct lsk_stat_row *r
 {
 	struct lsk_encoding encoding;
 
-	return lsk_model_entry(row->core->model, LSK_ENTRY_EVENT, name) &&
+	return !row->evsel->is_software &&
+	       lsk_model_entry(row->core->model, LSK_ENTRY_EVENT, name) &&
 	       !lsk_encoding_parse(&encoding, row->core->model, name) &&
 	       lsk_encoding_equal(&encoding, row_encoding(stat, row));
 }
@@ -126,11 +127,26 @@ static bool row_take_ratio(const struct lsk_stat *stat, struct lsk_stat_row *row
 	return true;
 }
 
+/* As in perf: the clocks against the elapsed time, and the others against the tasks'. */
+static void software_row_derive(const struct lsk_stat *stat, struct lsk_stat_row *row)
+{
+	double seconds = row->evsel->is_timer ? stat->seconds.value * 1e9 : row->seconds.value;
+
+	if (seconds <= 0)
+		return;
+	row->rate = row->count.value / seconds;
+	row->rate_unit = row->evsel->is_timer ? "CPUs utilized" : "a second";
+}
+
 static void row_derive(const struct lsk_stat *stat, struct lsk_stat_row *row)
 {
 	static const struct ratio of_slots = { NULL, "slots", 100, "% of slots" };
 
 	row->rate_unit = NULL;
+	if (row->count.count && row->evsel->is_software) {
+		software_row_derive(stat, row);
+		return;
+	}
 	if (!row->count.count ||
 	    (row_encoding(stat, row)->metric && row_take_ratio(stat, row, &of_slots)))
 		return;
@@ -154,6 +170,12 @@ void lsk_stat_end_run(struct lsk_stat *stat, const struct lsk_readouts *last)
 	stat->next_row = 0;
 	lsk_vec_for_each(row, &stat->rows)
 		row_derive(stat, row);
+}
+
+void lsk_stat_add_times(struct lsk_stat *stat, double cpu_seconds, double system_seconds)
+{
+	mean_add(&stat->user_seconds, cpu_seconds - system_seconds);
+	mean_add(&stat->system_seconds, system_seconds);
 }
 
 void lsk_stat_free(struct lsk_stat *stat)

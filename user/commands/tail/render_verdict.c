@@ -6,6 +6,7 @@
 #include "commands/tail/render.h"
 #include "format/native/flight_summary.h"
 #include "query/span_names.h"
+#include "render/prose.h"
 
 #define GROUPS_SHOWN 6
 #define TRAITS_SHOWN 3
@@ -221,11 +222,17 @@ static void capture_limits(const struct lsk_tail *tail, lsk_notes *notes)
 		lsk_notes_add(notes,
 			      "This capture has no kernel events, so it is unknown whether "
 			      "interrupts, page faults, preemption or blocking took the time. %s",
-			      description->module ?
+			      *description->driver ?
 				      "Record them too, the scheduler's included." :
-				      "They need the module: run 'lowskid record' as root.");
+				      "'lowskid record' takes them, without --stamps-only.");
 	else if (!(description->kernel_events & LSK_KEVENT_IRQ))
-		lsk_notes_add(notes, "Interrupts were not recorded, so their time is unexplained.");
+		lsk_notes_add(
+			notes,
+			"Interrupts were not recorded, so their time is unexplained; 'sudo lowskid record' has them.");
+	if (description->no_wakeups)
+		lsk_notes_add(notes, LSK_PROSE_NO_WAKEUPS);
+	if (description->clock_error_ns)
+		lsk_notes_add(notes, LSK_PROSE_CLOCK_ERROR, description->clock_error_ns);
 	if (tail->has_kernel_events && !(description->kernel_events & LSK_KEVENT_FAULT))
 		lsk_notes_add(notes,
 			      "Page faults were not recorded, so their time is unexplained.");

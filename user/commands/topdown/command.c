@@ -234,12 +234,17 @@ static int topdown_measure(struct request *request)
 {
 	struct lsk_topdown_run *run = &request->run;
 	struct lsk_cores cores;
-	int err = lsk_counting_cores(&request->counting, &cores);
+	int err = lsk_counting_cores(&request->counting, &cores, true);
 	FILE *saved;
 
-	if (!err)
-		err = lsk_topdown_plan_init(&run->plan, &cores, request->level,
-					    modifiers[request->mode]);
+	if (err)
+		return err;
+	if (request->mode == MODE_BOTH && cores.kinds[0].caps.user_only) {
+		lsk_note(
+			"counting in user mode only; the kernel's needs root, or 'sysctl kernel.perf_event_paranoid=1'");
+		request->mode = MODE_USER;
+	}
+	err = lsk_topdown_plan_init(&run->plan, &cores, request->level, modifiers[request->mode]);
 	if (err)
 		return err;
 	saved = lsk_output_open(request->counting.output);

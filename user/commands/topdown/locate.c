@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "capture/count.h"
+#include "capture/count/count.h"
 
 #define SAMPLES_WANTED 5000
 #define LEAST_PERIOD   100

@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_TOPDOWN_RUN_H
 #define LSK_COMMANDS_TOPDOWN_RUN_H
 
-#include "capture/count.h"
+#include "capture/count/count.h"
 #include "commands/topdown/locate.h"
 #include "commands/topdown/plan.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/use/run.h"
 
+#include "capture/choice.h"
 #include "pmu/cores.h"
 
 /* Ten of the kernel's ticks, which is the least that gives a CPU's share a usable precision. */
@@ -8,11 +9,11 @@
 
 /*
  * Later runs of the command will be compared with this one, and instructions compare better than
- * time. NULL if there are none, or if the module cannot count here.
+ * time. NULL if there are none, or if nothing can count here.
  */
 static struct lsk_driver *counting_driver_open(const struct lsk_target *target)
 {
-	return target->reruns && lsk_host_has_pmu() ? lsk_driver_open() : NULL;
+	return target->reruns && lsk_host_has_pmu() ? lsk_driver_open(target->driver) : NULL;
 }
 
 static int resources_watch(struct lsk_watch *watch, struct lsk_run *run)

@@ -6,23 +6,27 @@
 
 #define BIT(n) (1ULL << (n))
 
-#define DATA_BRANCH BIT(37)
-#define DATA_NO_IP  BIT(38)
+#define DATA_MISPREDICTED BIT(36)
+#define DATA_BRANCH	  BIT(37)
+#define DATA_NO_IP	  BIT(38)
 
-#define DATA2_REMOTE BIT(4)
-#define DATA2_OWNED  BIT(5) /* Else the other cache had the line modified. */
+#define DATA2_SOURCE	 0xc7
+#define DATA2_NEAR_CACHE 2 /* Higher sources are memory, or another socket. */
+#define DATA2_REMOTE	 BIT(4)
+#define DATA2_OWNED	 BIT(5) /* Else the other cache had the line modified. */
 
-#define DATA3_LOAD	  BIT(0)
-#define DATA3_STORE	  BIT(1)
-#define DATA3_ACCESS	  (DATA3_LOAD | DATA3_STORE)
-#define DATA3_L2_TLB_MISS BIT(3)
-#define DATA3_L1_MISS	  BIT(7)
-#define DATA3_UNCACHED	  BIT(14)
-#define DATA3_LOCKED	  BIT(15)
-#define DATA3_NO_BUFFER	  BIT(16) /* It joined a miss that was under way. */
-#define DATA3_HAS_ADDRESS BIT(17)
-#define DATA3_L2_MISS	  BIT(20)
-#define DATA3_PREFETCH	  BIT(21)
+#define DATA3_LOAD	   BIT(0)
+#define DATA3_STORE	   BIT(1)
+#define DATA3_ACCESS	   (DATA3_LOAD | DATA3_STORE)
+#define DATA3_L2_TLB_MISS  BIT(3)
+#define DATA3_L1_MISS	   BIT(7)
+#define DATA3_UNCACHED	   BIT(14)
+#define DATA3_LOCKED	   BIT(15)
+#define DATA3_NO_BUFFER	   BIT(16) /* It joined a miss that was under way. */
+#define DATA3_HAS_ADDRESS  BIT(17)
+#define DATA3_HAS_PHYSICAL BIT(18)
+#define DATA3_L2_MISS	   BIT(20)
+#define DATA3_PREFETCH	   BIT(21)
 
 #define FETCH_HAS_PHYSICAL BIT(52)
 
@@ -156,6 +160,49 @@ void lsk_ibs_op_decode(const struct lsk_described_cpu *cpu, const struct lsk_ibs
 	/* The hardware times nothing but a load's miss. */
 	if ((op->data3 & DATA3_LOAD) && (op->data3 & DATA3_L1_MISS))
 		sample->memory.latency = op->data3 >> 32 & 0xffff;
+}
+
+static bool load_is_kept(const struct lsk_ibs_op *op, uint64_t keep)
+{
+	bool missed = op->data3 & DATA3_L1_MISS;
+
+	if ((missed ? op->data3 >> 32 & 0xffff : 0) < (keep & LSK_IBS_LATENCY))
+		return false;
+	if (keep & LSK_IBS_KEEP_LOADS)
+		return true;
+	return (keep & LSK_IBS_KEEP_L3_MISSES) && missed && (op->data3 & DATA3_L2_MISS) &&
+	       (op->data2 & DATA2_SOURCE) > DATA2_NEAR_CACHE;
+}
+
+static bool op_is_kept(const struct lsk_ibs_op *op, uint64_t keep)
+{
+	if (!(keep & ~LSK_IBS_LATENCY))
+		return true;
+	if ((op->data3 & DATA3_STORE) && (keep & LSK_IBS_KEEP_STORES))
+		return true;
+	if ((op->data & DATA_MISPREDICTED) && (keep & LSK_IBS_KEEP_MISPREDICTS))
+		return true;
+	return (op->data3 & DATA3_LOAD) && load_is_kept(op, keep);
+}
+
+bool lsk_ibs_op_filter(struct lsk_ibs_op *op, uint64_t keep, bool wants_memory,
+		       uint64_t interrupt_ip)
+{
+	if (!op_is_kept(op, keep))
+		return false;
+	if (op->data & DATA_NO_IP)
+		op->ip = interrupt_ip;
+	if (!wants_memory && !(keep & ~LSK_IBS_KEEP_MISPREDICTS))
+		op->data3 = op->target = 0;
+	if (!(op->data3 & DATA3_LOAD))
+		op->data2 = 0;
+	if (!(op->data3 & DATA3_HAS_ADDRESS))
+		op->address = 0;
+	if (!(op->data3 & DATA3_HAS_PHYSICAL))
+		op->physical = 0;
+	if (!(op->data & DATA_BRANCH))
+		op->target = 0;
+	return true;
 }
 
 void lsk_ibs_fetch_decode(const struct lsk_ibs_fetch *fetch, struct lsk_sample *sample)

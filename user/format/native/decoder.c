@@ -62,7 +62,7 @@ void lsk_decoder_init(struct lsk_decoder *decoder, const struct lsk_description 
 	for (size_t i = 0; i < description->nr_events; i++) {
 		const struct lsk_described_event *event = &description->events[i];
 
-		if (event->slot > LSK_SLOT_TIMER || !event->period ||
+		if (event->slot > UINT8_MAX || !event->period ||
 		    (event->core_type && event->core_type != decoder->cpu.core_type))
 			continue;
 		decoder->event_of_slot[event->slot] = i;
@@ -133,8 +133,12 @@ static bool part_is_valid(const struct lsk_record *part, size_t room)
 {
 	if (!part->words || part->words > room)
 		return false;
-	if (part->type == LSK_PART_LBR)
+	if (part->type == LSK_PART_LBR || part->type == LSK_PART_BRANCHES)
 		return part->arg * WORDS(lsk_branch) < part->words;
+	if (part->type == LSK_PART_MEMORY)
+		return WORDS(lsk_part_memory) < part->words;
+	if (part->type == LSK_PART_REGISTERS)
+		return WORDS(lsk_snapshot) < part->words;
 	if (part->type == LSK_PART_KERNEL_STACK || part->type == LSK_PART_USER_STACK)
 		return part->arg < part->words;
 	if (part->type == LSK_PART_IBS_OP)
@@ -167,7 +171,7 @@ static bool sample_scan(struct scan *scan, const struct lsk_record *record)
 		scan_emit(scan, LSK_EVENT_BLOCK);
 		return true;
 	}
-	if (record->arg > LSK_SLOT_TIMER || scan->decoder->event_of_slot[record->arg] < 0)
+	if (record->arg > UINT8_MAX || scan->decoder->event_of_slot[record->arg] < 0)
 		return false;
 	scan->pending.event = scan->decoder->event_of_slot[record->arg];
 	scan_emit(scan, LSK_EVENT_SAMPLE);
@@ -232,6 +236,17 @@ static void snapshot_decode(struct lsk_user_snapshot *snapshot, const struct lsk
 	snapshot->stack = (const uint8_t *)record_word(part, 1 + WORDS(lsk_snapshot));
 	snapshot->size = part->arg;
 	snapshot->cut = part->flags & LSK_PART_CUT;
+	snapshot->i386 = part->flags & LSK_PART_I386;
+}
+
+static void memory_decode(const struct lsk_part_memory *memory, struct lsk_sample *sample)
+{
+	sample->has_memory = true;
+	sample->memory.address = memory->address;
+	sample->memory.source = memory->source;
+	sample->memory.latency = memory->latency;
+	sample->memory.instruction_latency = memory->instruction_latency;
+	sample->memory.access = lsk_access_from_perf(memory->source);
 }
 
 static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *record,
@@ -258,6 +273,14 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 			lsk_ibs_op_decode(&decoder->cpu, (const void *)(part + 1), sample);
 		} else if (part->type == LSK_PART_IBS_FETCH) {
 			lsk_ibs_fetch_decode((const void *)(part + 1), sample);
+		} else if (part->type == LSK_PART_BRANCHES) {
+			sample->branches = (const struct lsk_branch *)(part + 1);
+			sample->nr_branches = LSK_MIN(part->arg, LSK_LBR_MAX);
+			sample->branches_retired = part->flags & LSK_PART_RETIRED;
+		} else if (part->type == LSK_PART_MEMORY) {
+			memory_decode((const void *)(part + 1), sample);
+		} else if (part->type == LSK_PART_REGISTERS) {
+			sample->registers = record_word(part, 1);
 		}
 	}
 }
@@ -278,6 +301,7 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 	if (task->head.type == LSK_RECORD_SAMPLE) {
 		sample->ip = ((const struct lsk_record_sample *)task)->ip;
 		sample->guest = task->head.flags & LSK_SAMPLE_GUEST;
+		sample->exact = task->head.flags & LSK_SAMPLE_EXACT;
 		parts_decode(decoder, &task->head, sample);
 		/* No interrupt took the stack of a thread that blocks. */
 		if (!sample->ip && sample->nr_kernel_stack)

@@ -13,7 +13,7 @@
 struct lsk_decoder {
 	const struct lsk_description *description;
 	struct lsk_described_cpu cpu;
-	int event_of_slot[LSK_SLOT_TIMER + 1]; /* -1 for none. */
+	int event_of_slot[UINT8_MAX + 1]; /* -1 for none. */
 	uint64_t precise_slots;
 	unsigned int mask;
 

@@ -23,7 +23,7 @@ struct lsk_file_header {
 enum lsk_chunk_kind {
 	/* A JSON object. A later one's keys replace an earlier one's. */
 	LSK_CHUNK_META = 1,
-	/* Whole records from the ring of CPU @stream. */
+	/* Whole records from the ring of CPU @stream, or of CPU @stream - LSK_SECOND_RING. */
 	LSK_CHUNK_RING = 2,
 	/* Whole records of enum lsk_sideband_type, in time order across all such chunks. */
 	LSK_CHUNK_SIDEBAND = 3,
@@ -49,6 +49,9 @@ enum lsk_chunk_kind {
 	LSK_CHUNK_HASHES = 13,
 };
 
+/* Beside the module's, a CPU may have a ring from perf_event, with samples of software events. */
+#define LSK_SECOND_RING 0x10000
+
 /* One zstd frame follows, with the checksum of its content. */
 struct lsk_chunk_header {
 	uint32_t sync;
@@ -70,17 +73,27 @@ struct lsk_chunk_header {
 /*
  * One thread's packets from one PSB to the next. They follow, padded to 8 bytes. After the first
  * @own_size comes a copy of the next segment's PSB to PSBEND, which says exactly where this ends.
+ *
+ * Linux's driver writes no PSB at a switch, so one of its segments may have several threads.
+ * @nr_owners times struct lsk_owner then follow, and the header names the thread after those.
  */
 struct lsk_segment_header {
 	uint32_t size;
 	uint32_t own_size;
 	uint32_t flags;
-	uint32_t reserved;
+	uint32_t nr_owners;
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t begin;
 	uint64_t end;
 	uint64_t program; /* As in struct lsk_record_trace. */
+};
+
+/* Who ran on a CPU, after the owner before and up to this time. */
+struct lsk_owner {
+	uint64_t until;
+	uint32_t pid;
+	uint32_t tid;
 };
 
 struct lsk_clock_pair {
@@ -110,6 +123,28 @@ enum lsk_sideband_type {
  * any CPU from then until the next window, which begins with each CPU's LSK_RECORD_RUNNING.
  */
 #define LSK_FILE_GAP 192
+
+/* Linux's driver decodes the hardware's records, so its samples have these in their place. */
+enum lsk_decoded_part {
+	/* arg times struct lsk_branch, newest first, with LSK_BRANCH_INFO_* in @info. */
+	LSK_PART_BRANCHES = LSK_RECORD_USER_FIRST,
+	LSK_PART_MEMORY,    /* struct lsk_part_memory */
+	LSK_PART_REGISTERS, /* struct lsk_snapshot, as the instruction left them. */
+};
+
+#define LSK_SAMPLE_EXACT 0x80 /* In a sample's flags: @ip caused the event. */
+#define LSK_PART_RETIRED 0x80 /* In the branches' flags: they are as that instruction left them. */
+#define LSK_PART_I386	 0x80 /* In a snapshot's flags: the thread ran 32-bit code. */
+
+struct lsk_part_memory {
+	uint64_t address;
+	uint64_t source; /* union perf_mem_data_src */
+	uint32_t latency;
+	uint32_t instruction_latency;
+};
+
+/* As the arg of LSK_RECORD_FAULT_ENTRY: perf_event does not give the error code. */
+#define LSK_FAULT_CODE_UNKNOWN UINT32_MAX
 
 #define LSK_BUILD_ID_MAX 20
 

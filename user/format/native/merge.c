@@ -244,11 +244,11 @@ static void merge_free(struct lsk_source *source)
 	free(merge);
 }
 
-/* @numbers holds each CPU's queue, counted from 1. */
+/* @numbers holds each ring's queue, counted from 1. */
 static void chunk_assign(struct merge *merge, struct lsk_map *numbers, int cpu,
 			 const struct lsk_chunk *chunk)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(numbers, cpu);
+	struct lsk_map_entry *entry = lsk_map_insert(numbers, cpu < 0 ? UINT64_MAX : chunk->stream);
 
 	if (!entry->number) {
 		lsk_vec_push(&merge->queues, (struct queue){ .cpu = cpu });
@@ -267,10 +267,12 @@ struct lsk_source *lsk_merge_new(struct lsk_chunks *chunks,
 	merge->chunks = chunks;
 	merge->description = description;
 	lsk_vec_for_each(chunk, &chunks->index) {
+		uint32_t cpu = chunk->stream & ~LSK_SECOND_RING;
+
 		if (chunk->kind == LSK_CHUNK_SIDEBAND)
 			chunk_assign(merge, &numbers, -1, chunk);
-		else if (chunk->kind == LSK_CHUNK_RING && chunk->stream < LSK_MAX_CPUS)
-			chunk_assign(merge, &numbers, chunk->stream, chunk);
+		else if (chunk->kind == LSK_CHUNK_RING && cpu < LSK_MAX_CPUS)
+			chunk_assign(merge, &numbers, cpu, chunk);
 		else if (chunk->kind == LSK_CHUNK_RING)
 			lsk_input_damage(chunks->input, "has a ring of CPU %u, which is left out",
 					 chunk->stream);

@@ -86,6 +86,9 @@ struct lsk_perf_pt_info {
 	uint64_t base_ratio;
 };
 
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define LSK_PERF_FORMAT_LOST (1U << 4)
+
 #define LSK_PERF_UPDATE_NAME	     2
 #define LSK_PERF_MISC_BUILD_ID_SIZE  (1U << 15)
 #define LSK_PERF_MISC_LOST_TO_FILTER (1U << 15) /* perf record's --filter dropped the samples. */

@@ -95,7 +95,7 @@ static void counters_take(struct lsk_perf_counters *counters, struct lsk_cursor 
 {
 	uint64_t times = format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 
-	counters->stride = 1 + bits_count(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	counters->stride = 1 + bits_count(format & (PERF_FORMAT_ID | LSK_PERF_FORMAT_LOST));
 	counters->id_word = 1;
 	counters->left = 1;
 	if (format & PERF_FORMAT_GROUP) {
@@ -229,10 +229,10 @@ static bool off_cpu_take(struct lsk_perf_sample *storage, const struct perf_even
 	return !raw.overrun;
 }
 
-bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct lsk_perf_event *source,
-			    const struct lsk_perf_record *record, struct lsk_event *event)
+bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
+			    bool is_off_cpu, const struct lsk_perf_record *record,
+			    struct lsk_event *event)
 {
-	const struct perf_event_attr *attr = &source->attr;
 	struct lsk_sample *sample = &event->sample;
 	unsigned int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct lsk_cursor body = record->body, raw = { 0 };
@@ -264,7 +264,7 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct lsk_pe
 		raw.at = lsk_cursor_take(&body, 1, raw.left);
 	}
 	storage->raw_data = raw;
-	if (source->off_cpu)
+	if (is_off_cpu)
 		return raw.at && off_cpu_take(storage, attr, raw, event);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		branches_take(storage, &body, attr, sample);
@@ -276,6 +276,12 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct lsk_pe
 	sample->memory.source = field_take(&body, type & PERF_SAMPLE_DATA_SRC);
 	sample->memory.access = lsk_access_from_perf(sample->memory.source);
 	sample->has_memory = sample->memory.address || sample->memory.access.level;
+	storage->instruction_latency = type & PERF_SAMPLE_WEIGHT_STRUCT ? weight >> 32 : 0;
+
+	words_skip(&body, type & PERF_SAMPLE_TRANSACTION);
+	storage->registers.valid = 0;
+	if (field_take(&body, type & PERF_SAMPLE_REGS_INTR))
+		registers_take(&storage->registers, &body, attr->sample_regs_intr);
 	return !body.overrun;
 }
 

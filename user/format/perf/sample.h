@@ -31,6 +31,8 @@ struct lsk_perf_sample {
 	LSK_VEC(uint64_t) raw;
 	LSK_VEC(struct lsk_branch) branches;
 	struct lsk_user_snapshot snapshot;
+	struct lsk_user_snapshot registers; /* At the event, in either mode. It has no stack. */
+	uint16_t instruction_latency;
 };
 
 /* False if the record is too short, or is a sample of no event in @header. */
@@ -40,8 +42,9 @@ bool lsk_perf_identify(const struct lsk_perf_header *header, const struct lsk_pe
  * Fills @event's sample, which points into @record and @storage, and for time off the CPU its
  * thread. @record must be aligned. False if it is too short.
  */
-bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct lsk_perf_event *source,
-			    const struct lsk_perf_record *record, struct lsk_event *event);
+bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
+			    bool is_off_cpu, const struct lsk_perf_record *record,
+			    struct lsk_event *event);
 void lsk_perf_sample_free(struct lsk_perf_sample *storage);
 
 /* A 32-bit kernel's addresses get the high bits that mark a 64-bit kernel's. */

@@ -219,7 +219,8 @@ static bool sample_decode(struct perf_source *perf, const struct held *held,
 	const struct lsk_perf_event *source = &perf->header.events.items[held->identity.event];
 
 	event->type = LSK_EVENT_SAMPLE;
-	if (!lsk_perf_sample_decode(&perf->storage, source, &held->record, event)) {
+	if (!lsk_perf_sample_decode(&perf->storage, &source->attr, source->off_cpu, &held->record,
+				    event)) {
 		perf->storage.counters.left = 0;
 		record_drop(perf);
 		return false;

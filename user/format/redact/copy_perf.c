@@ -94,7 +94,7 @@ static void sample_redact(struct copy *copy, const struct lsk_perf_record *recor
 	if (source->off_cpu ||
 	    (source->attr.type != PERF_TYPE_TRACEPOINT && source->attr.type != PERF_TYPE_SOFTWARE))
 		return;
-	lsk_perf_sample_decode(&copy->sample, source, record, &event);
+	lsk_perf_sample_decode(&copy->sample, &source->attr, source->off_cpu, record, &event);
 	if (raw->at)
 		memset((char *)raw->at, 0, raw->left);
 }

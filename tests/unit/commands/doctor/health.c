@@ -54,6 +54,26 @@ static void obstacles_to_the_module_are_named(void **state)
 	check_expect("tsc", "warn", "unstable");
 }
 
+static void perf_event_stands_in_for_the_module(void **state)
+{
+	judge();
+	check_expect("perf_event", "fail", "cannot be used");
+
+	host.perf_machine = &machine;
+	host.perf_right = LSK_PERF_OWN_TASKS;
+	host.perf_fix = "use sudo";
+	judge();
+	check_expect("perf_event", "warn", "user mode");
+	check_expect("privilege", "warn", "not root");
+	check_expect("module", "warn", "not built for Linux 6.1");
+	check_expect("pmu", "ok", "Ice Lake server");
+
+	host.perf_right = LSK_PERF_TRACEPOINTS;
+	host.perf_fix = NULL;
+	judge();
+	check_expect("perf_event", "ok", "tracepoints");
+}
+
 static void the_watchdog_is_not_taken_for_a_holder(void **state)
 {
 	host.machine = &machine;
@@ -87,6 +107,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(obstacles_to_the_module_are_named, setup,
+						machine_teardown),
+		cmocka_unit_test_setup_teardown(perf_event_stands_in_for_the_module, setup,
 						machine_teardown),
 		cmocka_unit_test_setup_teardown(the_watchdog_is_not_taken_for_a_holder, setup,
 						machine_teardown),

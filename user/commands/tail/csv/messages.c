@@ -21,11 +21,11 @@ struct reading {
 	struct lsk_columns columns;
 	struct lsk_draft draft;
 	long double times[LSK_STAGES_MAX + 1]; /* Of the row, in ticks. */
-	long double wrap;	/* The range of the clock, in ticks. */
-	long double last_start; /* As the file has it. */
-	long double begin;	/* The same with the wraps undone. */
-	uint64_t sum;		/* Of the latencies. */
-	uint64_t shortened;	/* Timestamps such as 1.71235E+18. */
+	long double wrap;		       /* The range of the clock, in ticks. */
+	long double last_start;		       /* As the file has it. */
+	long double begin;		       /* The same with the wraps undone. */
+	uint64_t sum;			       /* Of the latencies. */
+	uint64_t shortened;		       /* Timestamps such as 1.71235E+18. */
 	uint64_t step; /* The power of ten that divides all timestamps, if it is a spreadsheet's. */
 };
 

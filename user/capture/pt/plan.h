@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From what --pt asked for to the module's settings for Intel PT. */
-#ifndef LSK_CAPTURE_MODULE_PT_PLAN_H
-#define LSK_CAPTURE_MODULE_PT_PLAN_H
+/* From what --pt asked for to the settings of Intel PT. */
+#ifndef LSK_CAPTURE_PT_PLAN_H
+#define LSK_CAPTURE_PT_PLAN_H
 
 #include "capture/request.h"
 

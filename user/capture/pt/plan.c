@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/module/pt/plan.h"
+#include "capture/pt/plan.h"
 
 #include <string.h>
 
 #include "base/files/file.h"
 #include "base/libraries.h"
 #include "base/text.h"
-#include "capture/module/pt/filter.h"
+#include "capture/pt/filter.h"
 
 #define PERF_TYPE_FILE "/sys/bus/event_source/devices/intel_pt/type"
 
@@ -103,6 +103,7 @@ int lsk_trace_plan(struct lsk_trace_config *config, const struct lsk_trace_reque
 
 	config->flags = request->flags & MODES ?: LSK_TRACE_USER;
 	config->bytes = request->bytes;
+	config->may_shrink = !request->bytes;
 	if (!config->bytes)
 		config->bytes =
 			caps.flags & LSK_CAP_TRACE_SCATTER ? DEFAULT_BYTES : UNSCATTERED_BYTES;
@@ -117,7 +118,7 @@ int lsk_trace_plan(struct lsk_trace_config *config, const struct lsk_trace_reque
 		const char *text = request->filters.items[i];
 		struct lsk_trace_range *range = &config->ranges[config->nr_ranges++];
 
-		err = lsk_trace_filter_resolve(range, text, target);
+		err = lsk_trace_filter_resolve(range, &config->files[i], text, target);
 		if (!err &&
 		    !(config->flags & (range->first >> 63 ? LSK_TRACE_KERNEL : LSK_TRACE_USER)))
 			err = lsk_fail(LSK_ERR_USAGE,

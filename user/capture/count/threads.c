@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/count_threads.h"
+#include "capture/count/threads.h"
 
 #include <string.h>
 
@@ -19,35 +19,32 @@ void lsk_threads_free(struct lsk_threads *threads)
 	lsk_map_free(&threads->by_id);
 }
 
-static void record_take(void *context, const struct lsk_record_counts *record,
-			uint32_t core_type)
+static void reading_take(void *context, const struct lsk_thread_reading *reading)
 {
 	struct lsk_threads *threads = context;
-	struct lsk_map_entry *entry =
-		lsk_map_insert(&threads->by_id, (uint64_t)record->pid << 32 | record->tid);
+	struct lsk_map_entry *entry = lsk_map_insert(
+		&threads->by_id, (uint64_t)reading->thread.pid << 32 | reading->thread.tid);
 	size_t count = threads->counters->count;
 	struct lsk_thread_counts *thread = entry->pointer;
 
 	if (!thread) {
 		thread = lsk_alloc(sizeof(*thread) + 2 * count * sizeof(*thread->values));
-		thread->id.pid = record->pid;
-		thread->id.tid = record->tid;
 		entry->pointer = thread;
 		lsk_vec_push(&threads->all, thread);
 	}
-	/* Records of different CPUs come out of order, and a thread keeps the name that it had last. */
-	if (record->tsc > thread->named_at) {
-		thread->named_at = record->tsc;
-		memcpy(thread->id.name, record->name, sizeof(record->name));
+	/* Readings of different CPUs come out of order, and a thread keeps the name that it had last. */
+	if (reading->time > thread->named_at) {
+		thread->named_at = reading->time;
+		thread->id = reading->thread;
 	}
 	thread->has_run = true;
-	lsk_values_add_record(thread->values, threads->counters, 0, record, core_type);
-	lsk_values_add_record(thread->values + count, threads->counters, 0, record, core_type);
+	lsk_values_add(thread->values, reading->values, count);
+	lsk_values_add(thread->values + count, reading->values, count);
 }
 
 void lsk_threads_poll(struct lsk_threads *threads)
 {
-	threads->driver->ops->read_counts(threads->driver, record_take, threads);
+	threads->driver->ops->read_counts(threads->driver, reading_take, threads);
 }
 
 static int threads_compare(const void *left, const void *right)

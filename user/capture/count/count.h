@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Counting a list of events over a target. */
-#ifndef LSK_CAPTURE_COUNT_H
-#define LSK_CAPTURE_COUNT_H
+#ifndef LSK_CAPTURE_COUNT_COUNT_H
+#define LSK_CAPTURE_COUNT_COUNT_H
 
 #include "capture/workload/run.h"
 #include "pmu/readout.h"
@@ -19,7 +19,9 @@ struct lsk_count_request {
 	void *context;
 };
 
-/* The target's kinds of core. Refuses a machine without a PMU, and names what works there. */
+/* The target's kinds of core. */
+int lsk_count_any_cores(struct lsk_cores *cores, const struct lsk_target *target);
+/* The same, but it refuses a machine without a PMU, and names what works there. */
 int lsk_count_cores(struct lsk_cores *cores, const struct lsk_target *target);
 int lsk_count_run(const struct lsk_count_request *request, struct lsk_run_outcome *outcome);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A reader that follows a ring which it cannot stop never passes on a byte that was not written. */
-#include "capture/module/pt/segmenter.h"
+#include "capture/module/segmenter.h"
 
 #include <string.h>
 

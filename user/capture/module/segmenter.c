@@ -4,7 +4,7 @@
  * synchronisation point, has a time, and those from before the buffer wrapped are older. Its stores
  * are weakly ordered, so a segment is taken only once the PSB after the next one is in memory too.
  */
-#include "capture/module/pt/segmenter.h"
+#include "capture/module/segmenter.h"
 
 #include <string.h>
 

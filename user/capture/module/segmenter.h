@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Follows the hardware through one CPU's trace area, and cuts what it wrote into segments. */
-#ifndef LSK_CAPTURE_MODULE_PT_SEGMENTER_H
-#define LSK_CAPTURE_MODULE_PT_SEGMENTER_H
+#ifndef LSK_CAPTURE_MODULE_SEGMENTER_H
+#define LSK_CAPTURE_MODULE_SEGMENTER_H
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/module/pt/filter.h"
+#include "capture/pt/filter.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,8 +59,8 @@ static int kernel_resolve(struct lsk_trace_range *range, const char *function)
 }
 
 /* In the file's own addresses. *@code gets its first executable segment. */
-static int file_resolve(struct lsk_trace_range *range, const char *path, const char *function,
-			GElf_Phdr *code)
+static int file_resolve(struct lsk_trace_range *range, struct lsk_trace_file *place,
+			const char *path, const char *function, GElf_Phdr *code)
 {
 	struct lsk_image *image = lsk_image_open("", path, &(struct lsk_build_id){ 0 });
 	int err = 0;
@@ -75,19 +75,21 @@ static int file_resolve(struct lsk_trace_range *range, const char *path, const c
 						   .last = last->p_vaddr + last->p_memsz - 1 };
 		if (*function)
 			err = function_find(range, &image->symtab, function, path);
+		place->path = lsk_strdup(path);
+		place->offset = range->first - code->p_vaddr + code->p_offset;
 	}
 	if (image)
 		lsk_image_close(image);
 	return err;
 }
 
-static int program_resolve(struct lsk_trace_range *range, const char *function, uint32_t pid,
-			   const struct lsk_target *target)
+static int program_resolve(struct lsk_trace_range *range, struct lsk_trace_file *place,
+			   const char *function, uint32_t pid, const struct lsk_target *target)
 {
 	g_autofree char *path =
 		pid ? lsk_format("/proc/%u/exe", pid) : g_find_program_in_path(target->command[0]);
 	GElf_Phdr code;
-	int err = file_resolve(range, path ?: target->command[0], function, &code);
+	int err = file_resolve(range, place, path ?: target->command[0], function, &code);
 
 	if (!err)
 		*range = (struct lsk_trace_range){ range->first - code.p_vaddr,
@@ -96,8 +98,8 @@ static int program_resolve(struct lsk_trace_range *range, const char *function, 
 	return err;
 }
 
-static int library_resolve(struct lsk_trace_range *range, const char *function, const char *file,
-			   uint32_t pid)
+static int library_resolve(struct lsk_trace_range *range, struct lsk_trace_file *place,
+			   const char *function, const char *file, uint32_t pid)
 {
 	g_autofree char *maps = lsk_process_read_maps(pid), *reachable = NULL;
 	struct lsk_maps_entry mapping;
@@ -109,7 +111,7 @@ static int library_resolve(struct lsk_trace_range *range, const char *function, 
 					     strcmp(strrchr(mapping.path, '/') + 1, file) != 0))
 			continue;
 		reachable = lsk_format("/proc/%u/root%s", pid, mapping.path);
-		err = file_resolve(range, reachable, function, &code);
+		err = file_resolve(range, place, reachable, function, &code);
 		if (err)
 			return err;
 		range->first += mapping.start - mapping.offset + code.p_offset - code.p_vaddr;
@@ -133,7 +135,8 @@ static int addresses_parse(struct lsk_trace_range *range, char *text)
 	return 0;
 }
 
-static int name_resolve(struct lsk_trace_range *range, char *text, const struct lsk_target *target)
+static int name_resolve(struct lsk_trace_range *range, struct lsk_trace_file *place, char *text,
+			const struct lsk_target *target)
 {
 	const lsk_id_vec *ids = target->pids.count ? &target->pids : &target->tids;
 	uint32_t pid = ids->count ? ids->items[0] : 0;
@@ -142,7 +145,7 @@ static int name_resolve(struct lsk_trace_range *range, char *text, const struct 
 	if (strcmp(file, "kernel") == 0)
 		return kernel_resolve(range, function);
 	if (*file && pid)
-		return library_resolve(range, function, file, pid);
+		return library_resolve(range, place, function, file, pid);
 	if (*file)
 		return lsk_fail(
 			LSK_ERR_USAGE,
@@ -151,14 +154,14 @@ static int name_resolve(struct lsk_trace_range *range, char *text, const struct 
 	if (!pid && (target->all_tasks || !target->command))
 		return lsk_fail(LSK_ERR_USAGE,
 				"--pt-filter needs a command or -p to look '%s' up in", function);
-	return program_resolve(range, function, pid, target);
+	return program_resolve(range, place, function, pid, target);
 }
 
-int lsk_trace_filter_resolve(struct lsk_trace_range *range, const char *text,
-			     const struct lsk_target *target)
+int lsk_trace_filter_resolve(struct lsk_trace_range *range, struct lsk_trace_file *place,
+			     const char *text, const struct lsk_target *target)
 {
 	g_autofree char *copy = lsk_strdup(text);
 
 	return g_str_has_prefix(text, "0x") ? addresses_parse(range, copy) :
-					      name_resolve(range, copy, target);
+					      name_resolve(range, place, copy, target);
 }

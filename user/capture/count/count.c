@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "capture/count.h"
+#include "capture/count/count.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "capture/count_threads.h"
+#include "capture/choice.h"
+#include "capture/count/threads.h"
 #include "capture/machine/clock.h"
 
 /* One run of the target, under one configuration. */
@@ -25,21 +26,28 @@ static int pmu_refuse(void)
 {
 	return lsk_fail(
 		LSK_ERR_UNSUPPORTED,
-		"this machine has no PMU that lowskid can use, so there is nothing to count; 'lowskid record' still samples with a timer, 'lowskid topdown --import' reads counts made elsewhere, and 'lowskid doctor' says more");
+		"this machine has no PMU that lowskid can use, so it has no hardware events; 'lowskid record' still samples with a timer, 'lowskid stat' counts software events, 'lowskid topdown --import' reads counts made elsewhere, and 'lowskid doctor' says more");
+}
+
+int lsk_count_any_cores(struct lsk_cores *cores, const struct lsk_target *target)
+{
+	struct lsk_driver *driver = lsk_driver_open(target->driver);
+
+	if (!driver)
+		return LSK_ERR_SYSTEM;
+	lsk_cores_init(cores, driver->machine->cpus.items, driver->machine->cpus.count,
+		       &target->cpus);
+	lsk_driver_close(driver);
+	return 0;
 }
 
 int lsk_count_cores(struct lsk_cores *cores, const struct lsk_target *target)
 {
-	struct lsk_driver *driver;
-
 	/* First, so that nobody is sent to build a module that cannot help. */
 	if (!lsk_host_has_pmu())
 		return pmu_refuse();
-	driver = lsk_driver_open();
-	if (!driver)
+	if (lsk_count_any_cores(cores, target))
 		return LSK_ERR_SYSTEM;
-	lsk_cores_init(cores, driver->machine->cpus.items, driver->machine->cpus.count, &target->cpus);
-	lsk_driver_close(driver);
 	return lsk_cores_have_pmu(cores) ? 0 : pmu_refuse();
 }
 
@@ -121,7 +129,8 @@ static void pass_warn(struct pass *pass)
 	/* Counting writes no other records, and the usual advice is for 'record'. */
 	if (*lost)
 		lsk_warn(
-			"the counts of %" PRIu64 " time slices were lost, so the per-thread counts are too low; leave lowskid a CPU to run on",
+			"%" PRIu64
+			" records of context switches were lost, so the counts of switches and of threads are too low; leave lowskid a CPU to run on",
 			*lost);
 	*lost = 0;
 	lsk_cpu_reading_warn(&pass->reading);
@@ -157,7 +166,7 @@ static int pass_measure(struct pass *pass, struct lsk_run_outcome *outcome)
 /* With @only_set, it has that set and set 0 alone, and both run all the time. */
 static struct pass *pass_open(const struct lsk_count_request *request, unsigned int only_set)
 {
-	struct lsk_driver *driver = lsk_driver_open();
+	struct lsk_driver *driver = lsk_driver_open(request->target->driver);
 	struct pass *pass;
 
 	if (!driver)
@@ -166,6 +175,7 @@ static struct pass *pass_open(const struct lsk_count_request *request, unsigned 
 	pass->request = request;
 	pass->driver = driver;
 	pass->config.flags = request->per_thread ? LSK_CAPTURE_COUNTS : 0;
+	pass->config.is_read_by_cpu = request->per_cpu;
 	pass->threads = (struct lsk_threads){ driver, .counters = &pass->config.counters };
 	pass->now.schedule = request->schedule;
 	pass->now.list = request->list;

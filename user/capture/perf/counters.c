@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/perf/counters.h"
+
+#include "capture/perf/records/samples.h"
+#include "pmu/encoding.h"
+
+#define CONFIG_INSTRUCTIONS 0x00c0
+#define CONFIG_CYCLES	    0x003c
+#define CONFIG_METRIC(byte) (0x8000 + ((byte) << 8))
+#define IBS_FILTERS_MODES   1 /* In config2, from Linux 6.14. */
+
+/* Before Linux 6.2 a task's hardware and software events have clocks of their own. */
+#define CLOCKS_AGREE_PERCENT 98
+
+struct builder {
+	struct lsk_perf_evlist *list;
+	const struct lsk_perf_machine *machine;
+	const lsk_counter_vec *counters;
+	bool needs_follower;
+};
+
+static bool counter_is_core(const struct lsk_counter *counter)
+{
+	return counter->slot < LSK_SLOT_IBS_OP;
+}
+
+bool lsk_perf_counter_needs_switches(const struct lsk_counter *counter)
+{
+	return lsk_counter_is_software(counter) && counter->extra == PERF_TYPE_SOFTWARE &&
+	       (counter->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		counter->config == PERF_COUNT_SW_CPU_MIGRATIONS) &&
+	       (counter->flags & LSK_COUNT_KERNEL) && !counter->period &&
+	       !lsk_perf_allows(LSK_PERF_KERNEL_MODE);
+}
+
+bool lsk_perf_reads_groups(const struct lsk_config *config)
+{
+	return (config->flags & LSK_CAPTURE_COUNTS) &&
+	       (config->ring_bytes || lsk_perf_allows(LSK_PERF_WHOLE_CPUS));
+}
+
+/* The kernel chooses the counter, and knows the first two fixed ones by their general codes. */
+static uint64_t core_config(const struct lsk_counter *counter)
+{
+	if (counter->slot < LSK_SLOT_FIXED)
+		return counter->config;
+	if (counter->slot == LSK_SLOT_FIXED)
+		return CONFIG_INSTRUCTIONS;
+	if (counter->slot == LSK_SLOT_FIXED + 1)
+		return CONFIG_CYCLES;
+	return LSK_CONFIG_FIXED(counter->slot - LSK_SLOT_FIXED);
+}
+
+/* IBS tags both modes, so until the kernel could filter them it was for the privileged. */
+static int ibs_configure(struct builder *builder, struct lsk_perf_evsel *evsel,
+			 const struct lsk_counter *counter)
+{
+	const char *pmu = counter->slot == LSK_SLOT_IBS_OP ? "ibs_op" : "ibs_fetch";
+	struct perf_event_attr *attr = &evsel->attr;
+
+	attr->type = lsk_perf_pmu_number(pmu, "type");
+	attr->config = counter->config;
+	if (lsk_perf_pmu_has(pmu, "format/swfilt")) {
+		attr->config2 = IBS_FILTERS_MODES;
+		return 0;
+	}
+	attr->exclude_user = attr->exclude_kernel = 0;
+	if (lsk_perf_require(LSK_PERF_KERNEL_MODE, "on this kernel, IBS"))
+		return LSK_ERR_UNSUPPORTED;
+	if (evsel->is_whole_cpu || lsk_perf_task_takes(attr, -1))
+		return 0;
+	evsel->is_whole_cpu = builder->needs_follower = true;
+	return lsk_perf_require(LSK_PERF_WHOLE_CPUS, "on this kernel, IBS");
+}
+
+static void core_configure(struct lsk_perf_evsel *evsel, const struct lsk_counter *counter,
+			   const struct lsk_perf_core_pmu *pmu)
+{
+	evsel->cpus = pmu->core_type ? &pmu->cpus : NULL;
+	evsel->attr.type = pmu->type;
+	evsel->attr.config = core_config(counter);
+	evsel->attr.config1 = counter->extra;
+	evsel->attr.precise_ip = LSK_MIN(counter->precise, pmu->max_precise);
+	evsel->attr.exclude_guest = 1;
+}
+
+/* As a member of the last group. @pmu is that of the kind of core, for a counter of one. */
+static int counter_add(struct builder *builder, const struct lsk_counter *counter,
+		       const struct lsk_perf_core_pmu *pmu)
+{
+	struct lsk_perf_evsel *evsel =
+		lsk_perf_evlist_add(builder->list, LSK_PERF_COUNTER, counter->name ?: "a counter");
+	struct perf_event_attr *attr = &evsel->attr;
+	struct lsk_perf_evsel metric;
+
+	evsel->counter = counter - builder->counters->items;
+	evsel->is_member = true;
+	attr->sample_period = counter->period;
+	attr->exclude_user = !(counter->flags & LSK_COUNT_USER);
+	attr->exclude_kernel = !(counter->flags & LSK_COUNT_KERNEL);
+	if (counter_is_core(counter)) {
+		core_configure(evsel, counter, pmu);
+	} else if (counter->slot == LSK_SLOT_TIMER) {
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	} else if (lsk_counter_is_software(counter)) {
+		attr->type = counter->extra;
+		attr->config = counter->config;
+		/* Else a tracepoint that adds more than 1 would have a sample for each. */
+		attr->sample_type |= counter->period == 1 ? PERF_SAMPLE_PERIOD : 0;
+	} else if (ibs_configure(builder, evsel, counter)) {
+		return LSK_ERR_UNSUPPORTED;
+	}
+	if (counter->period)
+		lsk_perf_sample_configure(attr, builder->list->config, counter);
+	/* For this event alone, Linux would leave the LBRs' filter unset. It gets the same counter. */
+	if (attr->branch_sample_type && attr->config == CONFIG_INSTRUCTIONS)
+		attr->precise_ip = LSK_MIN(attr->precise_ip, 2);
+	if (!attr->exclude_kernel && lsk_perf_require(LSK_PERF_KERNEL_MODE, evsel->name))
+		return LSK_ERR_UNSUPPORTED;
+
+	metric = *evsel;
+	for (unsigned int byte = 0; (counter->flags & LSK_COUNT_METRICS) && byte < pmu->metrics;
+	     byte++) {
+		metric.attr.config = CONFIG_METRIC(byte);
+		metric.metric = byte + 1;
+		lsk_vec_push(&builder->list->evsels, metric);
+	}
+	return 0;
+}
+
+/*
+ * The kernel wants the slots to lead their metrics, and an auxiliary event to lead the one that
+ * needs it. It serves a switch's software events last first, and they belong before its reading.
+ */
+enum rank {
+	RANK_SLOTS,
+	RANK_COUNTING,
+	RANK_SAMPLING,
+	RANK_SOFTWARE,
+	RANKS
+};
+
+static enum rank counter_rank(const struct lsk_counter *counter)
+{
+	if (counter->flags & LSK_COUNT_METRICS)
+		return RANK_SLOTS;
+	if (counter->period)
+		return RANK_SAMPLING;
+	return counter_is_core(counter) ? RANK_COUNTING : RANK_SOFTWARE;
+}
+
+/* Which counters a group has. */
+struct group {
+	const struct lsk_perf_core_pmu *pmu;
+	unsigned int set;
+	uint16_t number; /* As in struct lsk_counter, or 0 for all that can count during @set. */
+	bool has_cut;
+	bool is_alone; /* It leaves out set 0, which has a group of its own. */
+};
+
+static bool group_has(const struct group *group, const struct lsk_counter *counter)
+{
+	if (lsk_counter_is_ibs(counter) ||
+	    (counter->core_type && counter->core_type != group->pmu->core_type))
+		return false;
+	if (!group->number)
+		return (!counter->set && !group->is_alone) || counter->set == group->set;
+	return counter->set == group->set && counter->group == group->number;
+}
+
+static void cut_add(struct builder *builder)
+{
+	struct lsk_perf_evsel *evsel =
+		lsk_perf_evlist_add(builder->list, LSK_PERF_CUT, "context-switches");
+
+	evsel->is_member = true;
+	evsel->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	evsel->attr.sample_period = 1;
+	evsel->attr.exclude_kernel = 0;
+}
+
+static int group_add(struct builder *builder, const struct group *group)
+{
+	size_t first = builder->list->evsels.count;
+
+	for (enum rank rank = 0; rank < RANKS; rank++) {
+		if (rank == RANK_SOFTWARE && group->has_cut)
+			cut_add(builder);
+		lsk_vec_for_each(counter, builder->counters) {
+			if (counter_rank(counter) == rank && group_has(group, counter) &&
+			    counter_add(builder, counter, group->pmu))
+				return LSK_ERR_UNSUPPORTED;
+		}
+	}
+	if (first < builder->list->evsels.count)
+		builder->list->evsels.items[first].is_member = false;
+	return 0;
+}
+
+static bool group_is_new(const struct builder *builder, const struct group *group,
+			 const struct lsk_counter *counter)
+{
+	for (const struct lsk_counter *earlier = builder->counters->items; earlier < counter;
+	     earlier++) {
+		if (group_has(group, earlier))
+			return false;
+	}
+	return true;
+}
+
+static int lone_add(struct builder *builder, const struct lsk_counter *counter,
+		    const struct lsk_perf_core_pmu *pmu)
+{
+	size_t first = builder->list->evsels.count;
+	int err = counter_add(builder, counter, pmu);
+
+	builder->list->evsels.items[first].is_member = false;
+	return err;
+}
+
+static int core_counter_add(struct builder *builder, const struct lsk_counter *counter)
+{
+	int err = 0;
+
+	lsk_vec_for_each(pmu, &builder->machine->core_pmus) {
+		struct group group = { pmu, counter->set, .number = counter->group };
+
+		if (err || (counter->core_type && counter->core_type != pmu->core_type))
+			continue;
+		if (!counter->group)
+			err = lone_add(builder, counter, pmu);
+		else if (group_is_new(builder, &group, counter))
+			err = group_add(builder, &group);
+	}
+	return err;
+}
+
+/* The kernel multiplexes. The smaller the groups, the more surely they fit beside other users'. */
+static int groups_add(struct builder *builder)
+{
+	lsk_vec_for_each(counter, builder->counters) {
+		int err = 0;
+
+		if (counter_is_core(counter))
+			err = core_counter_add(builder, counter);
+		else if (!lsk_perf_counter_needs_switches(counter))
+			err = lone_add(builder, counter, NULL);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+/* Linux can do that from 6.12. */
+static bool samples_can_read_tasks(const struct lsk_config *config)
+{
+	struct perf_event_attr attr = lsk_perf_dummy();
+
+	attr.inherit = !!(config->flags & LSK_CAPTURE_INHERIT);
+	attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	return config->ring_bytes && lsk_config_has_tasks(config) && lsk_perf_task_takes(&attr, -1);
+}
+
+static int read_group_add(struct builder *builder, const struct group *group)
+{
+	struct lsk_perf_evlist *list = builder->list;
+	size_t first = list->evsels.count;
+	int err = group_add(builder, group);
+
+	for (size_t i = first; i < list->evsels.count; i++) {
+		struct lsk_perf_evsel *evsel = &list->evsels.items[i];
+
+		evsel->cpus = group->pmu->core_type ? &group->pmu->cpus : NULL;
+		evsel->is_whole_cpu = group->has_cut;
+		evsel->set = group->set;
+		evsel->is_timed_apart = group->is_alone && group->set;
+		if (!evsel->attr.sample_period)
+			continue;
+		evsel->attr.sample_type |= PERF_SAMPLE_READ;
+		evsel->attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+					  PERF_FORMAT_TOTAL_TIME_RUNNING;
+	}
+	return err;
+}
+
+/*
+ * One group for each kind of core and set, which the driver rotates. A sample needs all counts of
+ * one interval. Without samples set 0 runs throughout, and so it covers the time between two sets.
+ */
+static int read_groups_add(struct builder *builder)
+{
+	static const struct lsk_perf_core_pmu no_pmu;
+	const struct lsk_perf_machine *machine = builder->machine;
+	const struct lsk_config *config = builder->list->config;
+	unsigned int sets = lsk_config_sets(config);
+	struct group group = { .has_cut = !samples_can_read_tasks(config),
+			       .is_alone = !config->ring_bytes };
+	int err = 0;
+
+	if (group.has_cut)
+		err = lsk_perf_require(LSK_PERF_WHOLE_CPUS,
+				       "before Linux 6.12, splitting counts by function");
+	builder->needs_follower = group.has_cut;
+	for (size_t i = 0; i < LSK_MAX(machine->core_pmus.count, 1); i++) {
+		group.pmu = machine->core_pmus.count ? &machine->core_pmus.items[i] : &no_pmu;
+		for (group.set = sets && !group.is_alone; !err && group.set <= sets; group.set++)
+			err = read_group_add(builder, &group);
+	}
+	return err;
+}
+
+static void follower_add(struct lsk_perf_evlist *list)
+{
+	struct lsk_perf_evsel *evsel =
+		lsk_perf_evlist_add(list, LSK_PERF_FOLLOWER, "the event for context switches");
+
+	evsel->attr.context_switch = 1;
+	evsel->attr.comm = 1;
+	evsel->attr.task = 1;
+}
+
+static bool counters_use_pmu(const lsk_counter_vec *counters)
+{
+	lsk_vec_for_each(counter, counters) {
+		if (counter_is_core(counter) || lsk_counter_is_ibs(counter))
+			return true;
+	}
+	return false;
+}
+
+int lsk_perf_counters_add(struct lsk_perf_evlist *list, const struct lsk_perf_machine *machine,
+			  bool is_by_cpu)
+{
+	const struct lsk_config *config = list->config;
+	struct builder builder = { list, machine, .counters = &config->counters };
+	int err;
+
+	if (lsk_perf_reads_groups(config)) {
+		err = read_groups_add(&builder);
+	} else {
+		/* A task's event on one CPU is enabled wherever the task runs. */
+		if (is_by_cpu && lsk_config_has_tasks(config) &&
+		    counters_use_pmu(&config->counters))
+			lsk_perf_evlist_add(list, LSK_PERF_TIME, "the event for the time");
+		err = groups_add(&builder);
+	}
+	if (builder.needs_follower || config->trace.flags)
+		follower_add(list);
+	return err;
+}
+
+/* The time for which an event should have counted. @time is of its task's LSK_PERF_TIME event. */
+static uint64_t enabled_find(const struct lsk_perf_fd *fd, struct lsk_perf_value value,
+			     struct lsk_perf_value time)
+{
+	uint32_t type = fd->evsel->attr.type;
+	/* Both have been enabled for as long as the task has run anywhere, each by its own clock. */
+	uint64_t on_cpu = time.enabled ? (double)time.running * value.enabled / time.enabled : 0;
+
+	if (!fd->thread.tid || fd->cpu < 0)
+		return value.enabled;
+	if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT)
+		return value.running;
+	return value.running * 100 >= on_cpu * CLOCKS_AGREE_PERCENT ? value.running : on_cpu;
+}
+
+void lsk_perf_counters_read(const struct lsk_perf_fd *first, size_t count, int cpu,
+			    uint32_t tsc_khz, struct lsk_cpu_reading *reading)
+{
+	struct lsk_perf_value time = { 0 };
+
+	for (const struct lsk_perf_fd *fd = first; fd < first + count; fd++) {
+		const struct lsk_perf_evsel *evsel = fd->evsel;
+		struct lsk_counter_value *total = &reading->values[evsel->counter];
+		struct lsk_perf_value value;
+
+		if (cpu >= 0 && fd->cpu != cpu)
+			continue;
+		value = lsk_perf_fd_read(fd);
+		reading->lost[evsel->role == LSK_PERF_COUNTER ? LSK_LOSS_SAMPLES :
+								LSK_LOSS_EVENTS] += value.lost;
+		if (evsel->role == LSK_PERF_TIME)
+			time = value;
+		if (evsel->role != LSK_PERF_COUNTER)
+			continue;
+		if (evsel->metric) {
+			total->metrics[evsel->metric - 1] += value.count;
+			continue;
+		}
+		total->count += value.count;
+		total->enabled += lsk_perf_ticks(enabled_find(fd, value, time), tsc_khz);
+		total->running += lsk_perf_ticks(value.running, tsc_khz);
+	}
+}

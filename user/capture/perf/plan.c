@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/perf/plan.h"
+
+#include "capture/perf/records/kevents.h"
+#include "capture/pt/plan.h"
+#include "format/event.h"
+
+/* The kernel lengthens a shorter one, and does not say so. */
+#define LEAST_TIMER_PERIOD 10000
+
+static const char *module_option_find(const struct lsk_request *request)
+{
+	if (request->config.pebs_bytes)
+		return "--pebs-buffer";
+	if (request->config.max_rate)
+		return "--max-rate";
+	if (request->config.max_tasks)
+		return "--max-tasks";
+	if (request->config.kevents & LSK_KEVENT_SMI)
+		return "-K smi";
+	return request->stamp_counters ? "--stamp-counters" : NULL;
+}
+
+/* What was named is refused. The rest is left out, and the user is told. */
+static int kevents_narrow(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	uint32_t *kevents = &plan->config.kevents;
+	uint32_t missing = *kevents & ~lsk_perf_kevents_allowed(*kevents);
+
+	for (const struct lsk_bits_name *kind = lsk_kevent_names; kind->name; kind++) {
+		g_autofree char *option = lsk_format("-K %s", kind->name);
+
+		if (kind->bits & missing & request->config.kevents) {
+			lsk_perf_require(LSK_PERF_TRACEPOINTS, option);
+			return lsk_fail(LSK_ERR_UNSUPPORTED, "%s; -K sched,fault works without",
+					lsk_error_message());
+		}
+	}
+	*kevents &= ~missing;
+	plan->no_wakeups = (*kevents & LSK_KEVENT_SCHED) && !lsk_perf_kevents_have_wakeups();
+
+	if ((missing & LSK_KEVENT_STACKS) &&
+	    lsk_perf_require(LSK_PERF_KERNEL_MODE, "a stack at each switch"))
+		lsk_warn("the waits will have no stacks: %s", lsk_error_message());
+	if ((missing & LSK_KEVENT_IRQ) && !request->target.function &&
+	    lsk_perf_require(LSK_PERF_TRACEPOINTS, "recording interrupts and wake-ups too"))
+		lsk_note("%s", lsk_error_message());
+	return 0;
+}
+
+static bool plan_has_timer(const struct lsk_plan *plan)
+{
+	lsk_vec_for_each(counter, &plan->config.counters) {
+		if (counter->slot == LSK_SLOT_TIMER)
+			return true;
+	}
+	return false;
+}
+
+static const char *lbr_stacks_obstacle(const struct lsk_plan *plan,
+				       const struct lsk_request *request)
+{
+	if (plan_has_timer(plan) || (plan->config.kevents & LSK_KEVENT_STACKS))
+		return "perf_event reads the LBRs only for the PMU's own samples";
+	if (request->target.all_tasks)
+		return "on whole CPUs, perf_event does not keep LBR call stacks across a switch";
+	return NULL;
+}
+
+static int branches_check(const struct lsk_plan *plan)
+{
+	const uint32_t calls = LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL;
+	uint32_t branches = plan->config.branches;
+
+	if (!branches)
+		return 0;
+	if (!plan->events.cores.kinds[0].caps.lbr_depth)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"there are no LBRs here to take branch records from; leave out -b and -j");
+	if (plan_has_timer(plan))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"perf_event reads the LBRs only for the PMU's own samples; use -e cycles");
+	if ((branches & LSK_BRANCH_ANY) != LSK_BRANCH_ANY &&
+	    ((branches & LSK_BRANCH_JUMP) ||
+	     ((branches & LSK_BRANCH_FAR) && (branches & calls) != calls)))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"perf_event has no filter for jmp or far; use -j any, or the module");
+	return branches & LSK_BRANCH_KERNEL ? lsk_perf_require(LSK_PERF_KERNEL_MODE, "-j k") : 0;
+}
+
+static int periods_check(const struct lsk_plan *plan)
+{
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (evsel->is_timer && evsel->period < LEAST_TIMER_PERIOD)
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"perf_event's timer takes a period of %d ns or more, or -F up to %d",
+				LEAST_TIMER_PERIOD, 1000000000 / LEAST_TIMER_PERIOD);
+	}
+	return 0;
+}
+
+static int trace_plan(struct lsk_trace_config *trace, const struct lsk_request *request,
+		      const struct lsk_machine *machine)
+{
+	int err;
+
+	if ((request->trace.flags & LSK_TRACE_KERNEL) &&
+	    lsk_perf_require(LSK_PERF_KERNEL_MODE, "--pt=k"))
+		return LSK_ERR_UNSUPPORTED;
+	err = lsk_trace_plan(trace, &request->trace, &request->target, machine);
+	for (size_t i = 0; !err && i < trace->nr_ranges; i++) {
+		if (!trace->files[i].path && !lsk_address_is_kernel(trace->ranges[i].first))
+			return lsk_fail(
+				LSK_ERR_UNSUPPORTED,
+				"perf_event filters a program's code by its file, and not by address; give --pt-filter a name");
+	}
+	return err;
+}
+
+int lsk_perf_plan(struct lsk_plan *plan, const struct lsk_request *request,
+		  const struct lsk_machine *machine, bool uses_clockid)
+{
+	const char *option = module_option_find(request);
+	int err;
+
+	if (option)
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"%s needs the module, and this capture uses perf_event; leave it out",
+			option);
+	if (request->target.all_tasks &&
+	    lsk_perf_require(LSK_PERF_WHOLE_CPUS, "measuring whole CPUs"))
+		return LSK_ERR_UNSUPPORTED;
+	if ((request->config.flags & LSK_CAPTURE_KERNEL_STACK) &&
+	    lsk_perf_require(LSK_PERF_KERNEL_MODE, "--kernel-stacks"))
+		return LSK_ERR_UNSUPPORTED;
+
+	err = lsk_plan_choose_events(plan, request, machine);
+	if (!err)
+		err = periods_check(plan);
+	if (!err)
+		err = kevents_narrow(plan, request);
+	if (!err)
+		err = trace_plan(&plan->config.trace, request, machine);
+	if (!err)
+		err = lsk_plan_place_counters(plan, request);
+	if (!err)
+		err = branches_check(plan);
+	if (!err)
+		err = lsk_plan_choose_stacks(plan, request, lbr_stacks_obstacle(plan, request));
+	/* Linux takes a sample's time from its PEBS record only for its own clock. */
+	plan->batched &= !uses_clockid && !(plan->config.flags & LSK_CAPTURE_MEMORY);
+	return err;
+}
