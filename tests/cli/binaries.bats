@@ -85,5 +85,5 @@ lacks_lines() {
 	printf 'nonsense\n0x%s 0x%s old\r\n\n0x%s\t%s new one\r\n12 ' "$start" "$size" "$start" "$size" >".$map"
 	run -0 --separate-stderr lowskid report --symfs . --format json
 	holds '.rows[0].symbol == "new one"' <<<"$output"
-	[[ ${stderr:?} == *"other code in the place of 1 functions"* ]]
+	[[ ${stderr:?} == *"reused the addresses of 1 JIT functions"* ]]
 }

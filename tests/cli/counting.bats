@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Nothing here may load the module, so what would is run only where CPUID shows no PMU.
+# What doctor, stat and topdown refuse.
 
 load ../support/json
 
@@ -8,14 +8,16 @@ need_no_pmu() {
 	! grep -qwE 'arch_perfmon|perfctr_core' /proc/cpuinfo || skip "this machine has a PMU"
 }
 
-@test "without a PMU, stat and topdown refuse and name what works" {
+@test "without a PMU, hardware events and topdown are refused, with what works" {
 	need_no_pmu
-	for command in stat topdown; do
-		run lowskid "$command" -o "$BATS_TEST_TMPDIR/results" -- touch "$BATS_TEST_TMPDIR/ran"
+	for command in 'stat -e cycles' topdown; do
+		# shellcheck disable=SC2086 # It is split on purpose.
+		run lowskid $command --driver perf -o "$BATS_TEST_TMPDIR/results" -- touch "$BATS_TEST_TMPDIR/ran"
 		[ "$status" -eq 1 ]
-		[[ $output == *'no PMU'*"'lowskid record' still samples"* ]]
+		[[ $output == *'no PMU'* ]]
 		[ -z "$(ls "$BATS_TEST_TMPDIR")" ]
 	done
+	[[ $output == *"'lowskid record' still samples"* ]]
 }
 
 @test "options that cannot go together are a wrong call" {

@@ -3,7 +3,7 @@
 
 # By the timer and in user mode, which needs neither a PMU nor privilege.
 perf_record() {
-	perf record -q -N -e cpu-clock:u -c 200000 "$@"
+	perf record -q -N -e cpu-clock:u -c 200000 --user-callchains "$@"
 }
 
 perf_require() {

@@ -34,9 +34,9 @@ refused() {
 	refused 'not a list of CPUs' -C 3-1
 	refused "--mem has no 'loads'" --mem=loads -- true
 	refused '--ldlat goes with --mem' --mem=store --ldlat 50 -- true
-	refused 'need the module' --mem -- true
-	refused 'need the module' -e cycles -- true
-	refused 'need the module' --pebs-buffer 1M -- true
+	refused 'need a driver' --mem -- true
+	refused 'need a driver' -e cycles -- true
+	refused 'need a driver' --pebs-buffer 1M -- true
 	refused 'goes with a command' --as-root -p 1
 	refused '--no-inherit goes with' --no-inherit -a -- true
 	refused "no option '--frobnicate'" --frobnicate -- true

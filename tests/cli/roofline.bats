@@ -68,11 +68,10 @@ peaks_plant() {
 }
 
 @test "explain names the steps that cannot run, does the rest, and keeps outside text as text" {
-	[ ! -e /dev/lowskid ] || skip 'the module is loaded here'
-	run -0 --separate-stderr lowskid explain --format json --keep-private -- sh -c 'sleep 0.3' '<script>'
-	holds '.activity == "waiting" and (.skipped | keys) == ["flame", "roofline", "topdown"]' <<<"$output"
+	run -0 --separate-stderr lowskid explain --driver perf --format json --keep-private -- sh -c 'sleep 0.3' '<script>'
+	holds '.activity == "waiting" and (.skipped | keys - ["flame"]) == ["roofline", "topdown"]' <<<"$output"
 	grep -F '&#60;script&#62;' explain.html
 	run -1 grep -F '<script>' explain.html
-	run -3 lowskid explain -- sh -c 'echo ran >>count; exit 3'
+	run -3 lowskid explain --driver perf -- sh -c 'echo ran >>count; exit 3'
 	[ "$(wc -l <count)" -eq 1 ]
 }

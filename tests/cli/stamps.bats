@@ -172,8 +172,8 @@ recorder_stop() {
 }
 
 @test "a ring that could not be handed over is counted" {
-	unshare --net true 2>/dev/null || skip 'it needs a network namespace'
-	run -124 record -- unshare --net timeout 1.2 stamper pair 1000000
+	unshare -Urn true 2>/dev/null || skip 'it needs a network namespace'
+	run -124 record -- unshare -Urn timeout 1.2 stamper pair 1000000
 	[[ $output == *'2 stamp rings were found late'* ]]
 	lowskid dump --header | jq_true '.stamps | .unreached == 2 and .messages > 0'
 }
