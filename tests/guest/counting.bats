@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# stat and topdown on the module, beside stock perf.
+# stat and topdown, beside stock perf.
 
 load guest
 load topdown
@@ -93,7 +93,8 @@ setup_file() {
 	steps_passed multiplexed reruns
 	holds '.counters[5] | .running_percent > 30 and .running_percent < 70 and
 		(.count / 10000000 - 1 | fabs) < 0.15 and (.raw_count | number) < .count' multiplexed.out
-	holds '.counters[7].running_percent == 100' multiplexed.out
+	# Linux rotates the events on fixed counters too.
+	[ "$RIG_DRIVER" = perf ] || holds '.counters[7].running_percent == 100' multiplexed.out
 	holds 'all(.counters[]; .running_percent == 100) and
 		all(.counters[4, 5]; (.count / 1000000 - 1 | fabs) < 0.01)' reruns.out
 }

@@ -11,6 +11,8 @@ guest_doctor() {
 guest_main() {
 	step unprivileged setpriv --reuid 65534 --regid 65534 --clear-groups \
 		lowskid doctor --format json
+	sysctl -q kernel.perf_event_paranoid=2
+	step user setpriv --reuid 65534 --regid 65534 --clear-groups lowskid doctor --format json
 	guest_doctor healthy
 	guest_doctor cores -C 0-1
 
@@ -19,7 +21,7 @@ guest_main() {
 	guest_doctor beside-watchdog
 	echo 0 >/proc/sys/kernel/nmi_watchdog
 	guest_doctor held
-	step refused lowskid stat -- true
+	step refused lowskid stat --driver module -- true
 	echo $! >perf.pid
 	kill $!
 }
@@ -60,9 +62,17 @@ finds() {
 @test "without root it says what it can, and calls the rest unknown" {
 	step_gave unprivileged 0
 	finds unprivileged privilege fail 'not root'
+	finds unprivileged perf_event fail 'cannot be used'
 	finds unprivileged module ok ''
 	finds unprivileged pmu unknown 'CPUID shows one'
 	finds unprivileged owner unknown 'only root'
+}
+
+@test "where users have perf_event, it describes the PMU" {
+	finds user privilege warn 'not root'
+	finds user perf_event warn 'user mode'
+	finds user pmu ok 'Ice Lake server'
+	finds user lbr ok 'call stacks 32 deep'
 }
 
 @test "a nohz_full core passes the checks that its neighbour fails" {

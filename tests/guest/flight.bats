@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# The flight recorder on what the module writes: the order book, with planted delays.
+# The flight recorder on what a driver writes: the order book, with planted delays.
 # shellcheck disable=SC2016 # The variables in quotes are jq's.
 
 load guest
@@ -8,7 +8,8 @@ load guest
 guest_book() {
 	local name=$1
 	shift
-	step "$name" lowskid record --quiet-cores 1 --stamp-counters -e mem_load_retired.l3_miss:upp \
+	[[ $RIG_DRIVER == perf ]] || set -- --stamp-counters "$@"
+	step "$name" lowskid record --quiet-cores 1 -e mem_load_retired.l3_miss:upp \
 		-c 101 -g -o "$name.data" "$@" -- \
 		"$CHECKOUT/build/examples/orderbook" -c 1,1 -n 5000 -e 250 -d 20000 -t "$name.csv"
 }
@@ -43,7 +44,8 @@ setup_file() {
 			samples: [.samples[] | [.stage, .address, .slow_samples]] | sort,
 			counters: [.counters[] | [.stage, .name, .slow, .slow_passes]]}' >"$name.json"
 	done
-	holds 'all(.[]; length > 0)' whole.json
+	holds '.slow != [] and .samples != []' whole.json
+	[ "$RIG_DRIVER" = perf ] || holds '.counters != []' whole.json
 	diff whole.json windows.json
 	(($(stat -c %s windows.data) < $(stat -c %s whole.data)))
 }

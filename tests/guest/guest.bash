@@ -4,6 +4,8 @@
 # shellcheck shell=bash
 
 RIG_CPU=${RIG_CPU:-icx}
+# With perf the guest has no module, and the same commands have to find their own way.
+RIG_DRIVER=${RIG_DRIVER:-module}
 CHECKOUT=$(readlink -f "${BASH_SOURCE[0]%/*}/../..")
 PATH=$CHECKOUT/build:$CHECKOUT/build/tests/tools:$PATH
 
@@ -19,6 +21,10 @@ step() {
 	local name=$1 status=0
 	shift
 	"$@" >"$name.out" 2>"$name.err" || status=$?
+	# Or a module that never loaded would pass its tests on perf_event.
+	if [[ $RIG_DRIVER == module ]] && grep -q 'using perf_event' "$name.err"; then
+		status=99
+	fi
 	echo "$status" >"$name.status"
 }
 
@@ -38,13 +44,19 @@ guest_run() {
 	mapfile -t functions < <(compgen -A function guest_ | grep -vx guest_run)
 	"$CHECKOUT/tests/rig/run" --kernel "${RIG_KERNEL:-6.1}" --cpu "$RIG_CPU" \
 		--dir "$BATS_FILE_TMPDIR" --timeout $((300 * SLOWNESS)) "$@" -- \
-		"CHECKOUT=${CHECKOUT@Q} RIG_CPU=$RIG_CPU SLOWNESS=$SLOWNESS
+		"CHECKOUT=${CHECKOUT@Q} RIG_CPU=$RIG_CPU RIG_DRIVER=$RIG_DRIVER SLOWNESS=$SLOWNESS
+		[[ $RIG_DRIVER == module ]] || mount -t tmpfs hidden \$CHECKOUT/build/kmod
 		PATH=\$PATH:\$CHECKOUT/build/tests/tools
 		$(declare -f step await "$main" "${functions[@]}"); $main"
 }
 
 setup() {
 	cd "$BATS_FILE_TMPDIR" || return
+}
+
+# module_only REASON: skips the test under perf_event.
+module_only() {
+	[[ $RIG_DRIVER == module ]] || skip "$1"
 }
 
 # step_gave NAME STATUS

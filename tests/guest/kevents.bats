@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# The module's kernel events, against ftrace and against a program that does known things.
+# Kernel events, against ftrace and against a program that does known things.
 
 load guest
 
@@ -98,7 +98,7 @@ between_markers() {
 	lowskid offcpu --format json >offcpu.json
 	known '.waits | map(select(.tid == $known.main and (.stack // "" | contains(";nap;")))) |
 		(map(select(.state == "blocked" and .reason == "sleep")) |
-			(map(.count) | add) == 20 and all(.stack | endswith(";__schedule"))) and
+			(map(.count) | add) == 20 and all(.stack | test(";(__)?schedule$"))) and
 		(map(.ns) | add | . > 20 * 9e6 and . <= $known.slept_ns)' offcpu.json
 }
 

@@ -28,7 +28,7 @@ guest_kill() {
 	rig-ctl msrs >watchdog.before
 	guest_record_begin /tmp/killed.data
 	guest_watchdog_is 0 && touch watchdog-was-off
-	step second lowskid record -o /tmp/second.data -- true
+	step second lowskid record --driver module -o /tmp/second.data -- true
 	step perf-during perf stat -e instructions:u -- true
 	step unload-during rmmod lowskid
 	step hotplug-during sh -c 'echo 0 >/sys/devices/system/cpu/cpu1/online'
@@ -67,7 +67,7 @@ guest_perf_first() {
 	perf stat -x, -o perf-first.csv -e instructions:u -- \
 		sh -c 'touch /tmp/counting; until [ -e /tmp/enough ]; do sleep 0.1; done' &
 	await test -e /tmp/counting
-	step refused lowskid record -o refused.data -- touch ran
+	step refused lowskid record --driver module -o refused.data -- touch ran
 	touch /tmp/enough
 	wait $!
 }
@@ -109,7 +109,7 @@ guest_main() {
 
 	install -m 755 "$(command -v lowskid)" "$(command -v module-client)" /tmp
 	stat -c '%a %U' /dev/lowskid >device.mode
-	step user-record "${nobody[@]}" /tmp/lowskid record -e cycles -o /tmp/user.data -- true
+	step user-record "${nobody[@]}" /tmp/lowskid record --driver module -e cycles -o /tmp/user.data -- true
 	step user-client "${nobody[@]}" /tmp/module-client unprivileged
 	chmod 666 /dev/lowskid
 	step user-client-open "${nobody[@]}" /tmp/module-client unprivileged
@@ -171,7 +171,7 @@ armed_cpus() {
 	step_gave hotplug-during 1
 }
 
-@test "with perf running first, record refuses, says why, and leaves perf alone" {
+@test "with perf running first, the module refuses, says why, and leaves perf alone" {
 	step_gave refused 1
 	grep -F 'perf events hold the PMU' refused.err
 	[ ! -e refused.data ]

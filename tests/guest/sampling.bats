@@ -81,7 +81,7 @@ heavy_percent() {
 
 @test "with no options it takes precise cycles and LBR stacks, and says so" {
 	step_gave default 0
-	grep -E 'running as: lowskid record -e cycles:uppp -c [0-9]+ --call-graph lbr' default.err
+	grep -E "running as: lowskid record --driver $RIG_DRIVER -e cycles:uppp -c [0-9]+ --call-graph lbr" default.err
 	lowskid report --format json default.data |
 		holds ".batched == $(batches_lbrs) and .rows[0].symbol == \"leaf\""
 }

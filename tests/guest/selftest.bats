@@ -7,7 +7,7 @@ load guest
 # guest_with OPTION=VALUE CHECK
 guest_with() {
 	rig-ctl set "$1"
-	step "$1" lowskid selftest --format json -C 0 "$2"
+	step "$1" lowskid selftest --format json --driver "$RIG_DRIVER" -C 0 "$2"
 	rig-ctl set "${1%=*}=0"
 }
 
@@ -40,7 +40,7 @@ setup_file() {
 	grep -x -- "---- $passed passed, 0 failed, $skipped skipped ----" sound.out
 	grep -F emulated sound.out
 	[ "$(grep -c 'next: .* on CPU' sound.err)" -ge $passed ]
-	head -n 1 sound.err | grep -F 'next: timer'
+	grep -m 1 'next: ' sound.err | grep -F 'next: timer'
 }
 
 @test "it says what each mode adds to a polling loop" {

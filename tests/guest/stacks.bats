@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Stacks as the module captures them. One boot records every case, and the host reads the files.
+# Stacks as they are captured. One boot records every case, and the host reads the files.
 
 load guest
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Names for what the module captures. One boot records every case, and the host reads the files.
+# Names for what is captured. One boot records every case, and the host reads the files.
 
 bats_require_minimum_version 1.5.0
 load guest
@@ -121,7 +121,7 @@ has() {
 
 @test "kernel and module samples have the names of the guest's kallsyms" {
 	lowskid dump --only samples --format json kernel.data |
-		jq -r 'select(.ip | startswith("0xffff")) | "\(.ip[2:]) ~ \(.symbol) \(.dso)"' >named
+		jq -r 'select(.ip | startswith("0xffff")) | "\(.ip[2:]) ~ \(.symbol | split(" ")[0]) \(.dso)"' >named
 	# The debug kernel has 9p built in.
 	[[ ${RIG_KERNEL-} == debug ]] || grep -q ' \[9pnet]$' named
 	# In address order, each sample follows the names of its own function.

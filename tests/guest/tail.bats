@@ -18,9 +18,12 @@ guest_books() {
 }
 
 guest_record_books() {
+	local counters=()
+
+	[[ $RIG_DRIVER == perf ]] || counters=(--stamp-counters)
 	export -f guest_books
 	export CHECKOUT RUNS=$((20 / SLOWNESS))
-	step "$1" lowskid record --quiet-cores 1 --stamp-counters -e mem_load_retired.l3_miss:upp \
+	step "$1" lowskid record --quiet-cores 1 "${counters[@]}" -e mem_load_retired.l3_miss:upp \
 		-c 101 -g -o "$1.data" -- bash -c 'guest_books "$@"' - "$@"
 }
 
@@ -97,6 +100,7 @@ tail_of() {
 }
 
 @test "a stage's counters are its own, and one that slept has none" {
+	module_only 'stamps read only its counters'
 	step_gave counted 0
 	lowskid tail counted.data --table counters --format json |
 		jq '[.counters[] | {key: "\(.stage) \(.name)", value: .typical}] | from_entries' >counts.json
@@ -107,6 +111,7 @@ tail_of() {
 }
 
 @test "counters are refused where rdpmc is not allowed" {
+	module_only 'stamps read only its counters'
 	step_gave forbidden 1
 	grep -q 'echo 2 >/sys/bus/event_source/devices/cpu/rdpmc' forbidden.err
 }

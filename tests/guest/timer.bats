@@ -22,7 +22,7 @@ setup_file() {
 @test "record falls back to the timer and says so" {
 	step_gave default 0
 	grep -F 'no PMU here that lowskid can drive, so it samples by a timer' default.err
-	grep -F 'running as: lowskid record -e cpu-clock:u' default.err
+	grep -F "running as: lowskid record --driver $RIG_DRIVER -e cpu-clock:u" default.err
 	lowskid report --format json default.data |
 		holds '.samples > 100 and .rows[0].symbol == "leaf" and .rows[0].percent > 70'
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Intel PT: what perf and the module record is, branch for branch, what the model executed.
+# Intel PT: what perf and lowskid record is, branch for branch, what the model executed.
 # shellcheck disable=SC2016 # The variables in quotes are jq's and awk's.
 
 load guest
@@ -121,6 +121,7 @@ decoded() {
 }
 
 @test "every MSR is as perf left it" {
+	module_only 'Linux leaves its last values in them'
 	grep -q RTIT_OUTPUT_BASE before.msrs
 	diff before.msrs after.msrs
 }

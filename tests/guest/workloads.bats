@@ -99,6 +99,7 @@ setup_file() {
 @test "an option that the capture would not use is refused" {
 	step_gave unused-stacks 2
 	grep -F 'no samples to take stacks with' unused-stacks.err
+	[ "$RIG_DRIVER" = module ] || return 0
 	step_gave unused-buffer 2
 	grep -F 'needs a precise event' unused-buffer.err
 }
