@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # make               the tool, as build/lowskid
 # make kmod          the module, for the running kernel or the one at KDIR
-# make demo          the main job, in an emulated machine
+# make demo          profile real programs on this machine, with no module
+# make demo-rig      the module and the PMU at work, in an emulated machine
 # make test          everything that CI tests; test-host is the part that needs no emulator
 # make test-full     the longer runs as well
 # make bench         speed, as ratios to the peers
@@ -36,7 +37,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/user/cli/main.o
 LIBRARY := $(BUILD)/liblowskid.a
 
-.PHONY: all kmod demo test test-full bench lint format tidy-flags clean
+.PHONY: all kmod demo demo-rig test test-full bench lint format tidy-flags clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/lowskid
@@ -59,9 +60,14 @@ kmod:
 SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 
 demo:
-	@scripts/need build rig sqlite3
+	@scripts/need build sqlite3
 	+@$(SUBMAKE) all
 	@scripts/demo
+
+demo-rig:
+	@scripts/need build rig sqlite3
+	+@$(SUBMAKE) all
+	@scripts/demo-rig
 
 test:
 	@scripts/need build rig test
