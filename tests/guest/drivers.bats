@@ -27,13 +27,17 @@ guest_unprivileged() {
 guest_beside_perf() {
 	local four=r01d1:u,r02d1:u,r04d1:u,r08d1:u
 
+	RIG_DRIVER=perf step shared perf stat -e $four -o /dev/null -- \
+		lowskid stat --format json -e r20d1:u -- pointer-chase 3000000
+	RIG_DRIVER=perf step crowded perf stat -e $four -o /dev/null -- \
+		lowskid record -N -o crowded.data -e r20d1:u -c 1009 -- pointer-chase 3000000
+
+	# Linux gives a whole CPU's events their counters before any task's.
 	perf stat -a -e $four -o /dev/null -- sh -c 'touch /tmp/counting; exec sleep infinity' &
 	await test -e /tmp/counting
-	RIG_DRIVER=perf step shared lowskid stat --format json -e r20d1:u -- pointer-chase 3000000
+	RIG_DRIVER=perf step starved lowskid stat --format json -e r20d1:u -- pointer-chase 100000
 	RIG_DRIVER=perf step outer lowskid record -N -o outer.data -e instructions:u -c 10007 -- \
 		lowskid record -N -o inner.data -e branches:u -c 10007 -- known-loop 1000000
-	RIG_DRIVER=perf step crowded lowskid record --driver perf -N -o crowded.data -e r20d1:u -c 1009 -- \
-		pointer-chase 3000000
 	cat /proc/sys/kernel/nmi_watchdog >watchdog
 	pkill -x sleep
 	wait
@@ -95,6 +99,12 @@ setup_file() {
 	grep -E 'using perf_event.*perf events hold the PMU' shared.err
 	holds '.counters[0] | .running_percent < 95 and (.count / 3000000 - 1 | fabs) < 0.3' shared.out
 	[ "$(<watchdog)" = 1 ]
+}
+
+@test "an event that never got a counter has no count" {
+	step_gave starved 0
+	grep -E "'r20d1:u' was not counted.*other users of the PMU" starved.err
+	holds '.counters[0] | .running_percent == 0 and .count == null' starved.out
 }
 
 @test "two captures sample one program at once" {

@@ -107,7 +107,7 @@ static int topdown_count(struct lsk_investigation *investigation)
 	if (!investigation->explanation.tree)
 		return lsk_fail(
 			LSK_ERR_DATA,
-			"the events are multiplexed, and the run ended before they were scheduled; run for longer");
+			"the events are multiplexed, and the run ended before they were scheduled; run for longer, or stop other users of the PMU");
 	return 0;
 }
 

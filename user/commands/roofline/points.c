@@ -172,7 +172,7 @@ int lsk_roofline_read(struct lsk_roofline *roofline, const struct lsk_traffic_pl
 	if (isnan(point->flops + point->traffic[LSK_TIER_L3].bytes) || !point->seconds)
 		return lsk_fail(
 			LSK_ERR_DATA,
-			"the events are multiplexed, and the run ended before each was scheduled; run for longer");
+			"the events are multiplexed, and the run ended before each was scheduled; run for longer, or stop other users of the PMU");
 	busy_cpus = point->seconds / split->seconds;
 	roofline->is_parallel = busy_cpus > PARALLEL_CPUS;
 

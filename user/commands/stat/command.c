@@ -115,7 +115,7 @@ static void uncounted_warn(const struct lsk_stat *total)
 	lsk_vec_for_each(row, &total->rows) {
 		if (!row->count.count) {
 			lsk_warn(
-				"'%s' was not counted: the events are multiplexed, and the run ended before it was scheduled; run for longer, or use --no-multiplex",
+				"'%s' was not counted: the events are multiplexed, and the run ended before it was scheduled; run for longer, stop other users of the PMU, or use --no-multiplex",
 				row->evsel->name);
 			return;
 		}

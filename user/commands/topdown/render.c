@@ -274,7 +274,7 @@ void lsk_topdown_warn(const struct lsk_topdown *total, int level, bool is_import
 				tree->left_out.count, title, missing);
 		else if (tree->left_out.count)
 			lsk_warn(
-				"%zu nodes of %s are left out: their events are multiplexed, and the run ended before they were scheduled; run for longer, or use --no-multiplex",
+				"%zu nodes of %s are left out: their events are multiplexed, and the run ended before they were scheduled; run for longer, stop other users of the PMU, or use --no-multiplex",
 				tree->left_out.count, title);
 		if (tree->done_without.count && tree->nodes.count && is_imported)
 			lsk_warn("some nodes are approximate, because these events are missing: %s",

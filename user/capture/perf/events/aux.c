@@ -87,6 +87,9 @@ static int area_map(struct lsk_perf_buffer *buffer, const struct lsk_perf_evlist
 
 		if (fd->cpu != buffer->cpu || fd->evsel->role != LSK_PERF_TRACE)
 			continue;
+		/* Unmapping a larger area has taken the event off its buffer. */
+		if (ioctl(fd->fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd))
+			return errno;
 		buffer->page->aux_offset = buffer->page->data_offset + buffer->page->data_size;
 		buffer->page->aux_size = bytes;
 		/* Writable, or the kernel would overwrite what has not been read. */
