@@ -49,6 +49,7 @@ arrivals() {
 }
 
 @test "stamps and kernel events add no interrupt to a quiet core" {
+	module_only 'Linux interrupts it for each full ring'
 	step_gave quiet 0
 	grep -q LOC: quiet.before
 	grep -q LOC: quiet.after
@@ -58,12 +59,22 @@ arrivals() {
 	lowskid offcpu --format json quiet.data | holds '.interrupts == [] and .threads[0].on_cpu_ns > 3e9'
 }
 
+@test "under perf_event they add one for each full ring, and that is said" {
+	[ "$RIG_DRIVER" = perf ] || skip 'it is about perf_event'
+	step_gave quiet 0
+	grep -F 'Linux interrupts a quiet core once for each 256K' quiet.err
+	[ "$(arrivals quiet | cut -d ' ' -f 1)" = IWI: ]
+	((2 * $(arrivals quiet | cut -d ' ' -f 2) < $(arrivals loud | sed -n 's/IWI: //p')))
+	lowskid offcpu --format json quiet.data | holds '.interrupts == [] and .threads[0].on_cpu_ns > 3e9'
+}
+
 @test "its ring was drained all the same, and its stamps too" {
 	lowskid dump --header quiet.data | holds '.stamps.messages > 2000 and .lost.events == 0'
 	lowskid dump --only kernel quiet.data | grep -c '\[001\].* syscall_' | holds '. * 16 > 262144'
 }
 
 @test "without --quiet-cores the same recording interrupts it, and says so" {
+	module_only 'perf_event cannot see irq_work'
 	step_gave loud 0
 	arrivals loud | grep IWI:
 	lowskid offcpu --format json loud.data | holds 'any(.interrupts[]; .cpu == 1 and .kind == "lowskid")'

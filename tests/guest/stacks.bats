@@ -76,7 +76,10 @@ descents() {
 
 @test "a child has its parent's calls, and a new thread none of them" {
 	has fork '_start;.*;main;case_fork;in_parent;spin'
-	has fork '_start;.*;main;case_fork;in_child;spin'
+	case $RIG_DRIVER in
+	module) has fork '_start;.*;main;case_fork;in_child;spin' ;;
+	perf) has fork '\[truncated];case_fork;in_child;spin' ;;
+	esac
 	has thread '[^[][^;]*;[^;]*;thread_main;in_thread;spin'
 }
 

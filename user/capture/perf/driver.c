@@ -248,6 +248,10 @@ static int perf_attach(struct lsk_driver *driver, struct lsk_spool *spool)
 
 	if (rings_map(perf))
 		return LSK_ERR_SYSTEM;
+	if (lsk_cpuset_count(&perf->config->quiet_cpus))
+		lsk_note(
+			"Linux interrupts a quiet core once for each %zuK of records; only the module never does",
+			perf->buffers.items[0].size >> 10);
 	lsk_vec_for_each(buffer, &perf->buffers)
 		lsk_vec_push(&rings, (struct lsk_drained_ring){ ring_of(perf, buffer->cpu),
 								buffer->cpu, buffer->fd });
@@ -376,6 +380,8 @@ static int perf_stop(struct lsk_driver *driver)
 
 	if (!perf->is_running)
 		return 0;
+	for (size_t i = 0; i < perf->buffers.count; i++)
+		perf->rings[i].stop_time = lsk_stamp_now_fenced();
 	lsk_perf_evlist_stop(&perf->list);
 	if (perf->switches)
 		lsk_perf_switches_enable(perf->switches, false);

@@ -178,6 +178,13 @@ int lsk_perf_kevents_add(struct lsk_perf_evlist *list)
 	return err;
 }
 
+bool lsk_perf_kevent_is_cross_call(const struct lsk_perf_kevent *kevent)
+{
+	return (kevent->type == LSK_RECORD_VECTOR_ENTRY ||
+		kevent->type == LSK_RECORD_VECTOR_EXIT) &&
+	       kevent->arg == LSK_VECTOR_CALL_FUNCTION_SINGLE;
+}
+
 void lsk_perf_kevents_set_task(struct lsk_perf_kevents *kevents, struct lsk_perf_output *output,
 			       struct lsk_thread_id task, uint64_t since)
 {

@@ -12,6 +12,9 @@ bool lsk_perf_kevents_have_wakeups(void);
 /* Adds the events for the configuration's. */
 int lsk_perf_kevents_add(struct lsk_perf_evlist *list);
 
+/* Whether it is the entry to, or the exit from, a function that another CPU has this one call. */
+bool lsk_perf_kevent_is_cross_call(const struct lsk_perf_kevent *kevent);
+
 /* One CPU's state. All zeroes is the start. */
 struct lsk_perf_kevents {
 	bool knows_task;

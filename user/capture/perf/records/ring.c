@@ -120,6 +120,15 @@ static void counter_sample_take(struct lsk_perf_ring *ring, const struct lsk_per
 		lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample);
 }
 
+/* Enabling or disabling an event interrupts its CPU, which the other events then see. */
+static bool kevent_is_own(const struct lsk_perf_ring *ring, const struct lsk_perf_evsel *evsel)
+{
+	uint64_t start = ring->start_time, stop = ring->stop_time, time = ring->output.time;
+
+	return lsk_perf_kevent_is_cross_call(evsel->kevent) &&
+	       (!start || time < start || (stop && time > stop));
+}
+
 static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_evsel *evsel,
 			const struct lsk_perf_sample_head *sample)
 {
@@ -129,7 +138,8 @@ static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_evsel 
 		counter_sample_take(ring, evsel, sample);
 		break;
 	case LSK_PERF_KEVENT:
-		lsk_perf_kevents_write(&ring->kevents, &ring->output, evsel, sample);
+		if (!kevent_is_own(ring, evsel))
+			lsk_perf_kevents_write(&ring->kevents, &ring->output, evsel, sample);
 		break;
 	case LSK_PERF_BLOCK:
 		lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample);

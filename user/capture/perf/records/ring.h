@@ -25,8 +25,9 @@ struct lsk_perf_ring {
 	lsk_perf_task_visitor *visit_task;
 	void *context;
 
-	/* The starting thread sets these two while another drains. */
+	/* The starting thread sets these while another drains. */
 	_Atomic uint64_t start_time;
+	_Atomic uint64_t stop_time;
 	_Atomic struct lsk_thread_id first_task; /* One that may have been running, or zeroes. */
 
 	struct lsk_perf_output output;
