@@ -63,6 +63,10 @@ leaf_leads() {
 	refused "takes auto, module or perf" record --driver sep
 }
 
+@test "an option that the capture would not use is refused" {
+	refused 'no samples to take stacks with' record --no-samples -g
+}
+
 @test "another user's process is refused, with the reason" {
 	paranoid_require
 	run -1 lowskid record -p 1 -- true

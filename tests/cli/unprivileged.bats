@@ -67,11 +67,11 @@ shares_agree() {
 	lowskid report --format json | holds '.stacks.whole > 0.97 * .samples'
 }
 
-@test "annotate puts a division's time on it or on the instruction after it" {
+@test "annotate puts a division's time on it, or with the timer's skid just after it" {
 	lowskid record -- two-phases 1 30000000
 	lowskid annotate --format json phase_divide | holds '.rows |
 		(map(.insn | test("^div")) | index(true)) as $at |
-		.[$at].line == 11 and (.[$at:$at + 2] | map(.percent) | add) > 70'
+		.[$at].line == 11 and (.[$at:$at + 3] | map(.percent) | add) > 90'
 }
 
 @test "stat shows what perf stat shows, with user and system time" {

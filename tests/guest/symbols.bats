@@ -1,13 +1,9 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Names for what is captured. One boot records every case, and the host reads the files.
+# Names that need another kernel or root: the kernel's, its vDSO's, and a container's.
 
 bats_require_minimum_version 1.5.0
 load guest
-
-guest_record() {
-	lowskid record -e instructions:uppp -c 10007 -o "$1.data" -- "${@:2}"
-}
 
 # Its /tmp, with the program and the perf map, is gone when it ends. The cache is a user's.
 guest_container() {
@@ -20,23 +16,11 @@ guest_container() {
 	find /var/tmp/user -mindepth 1 -printf '%U\n' | sort -u >cache.owners
 	mv /var/tmp/user/container.data .
 	cp -r /var/tmp/user cache
-	XDG_CACHE_HOME=/var/tmp/unused lowskid record -N -o /tmp/unkept.data -- true
-	[[ ! -e /var/tmp/unused ]]
 }
 
 guest_main() {
-	local work=250000
-
 	set -e
-	guest_record loader loader $work "$CHECKOUT"/build/workloads/{first,second}.so -- \
-		stacks-static fork $work
-	guest_record names names $work
-	guest_record separate ./separate library $work
-	guest_record rebuilt ./rebuilt library $work
-	XDG_CACHE_HOME=/var/tmp/hashed guest_record plain ./plain library $work
-	cp -r /var/tmp/hashed hashed
-
-	lowskid record -e instructions:uppp -c 10007 -o jit.data -- jit 500000 >/dev/null
+	lowskid record -e instructions:uppp -c 10007 -o loader.data -- loader 250000 -- stacks-static fork 250000
 	guest_container
 
 	# This directory is on 9p, which is a module.
@@ -46,35 +30,13 @@ guest_main() {
 }
 
 setup_file() {
-	local program=$CHECKOUT/build/workloads/stacks
-
-	cd "$BATS_FILE_TMPDIR" || return
-	make -s -C "$CHECKOUT" workloads
-	objcopy --only-keep-debug "$program" separate.debug
-	objcopy --strip-all --add-gnu-debuglink=separate.debug "$program" separate
-	cp "$program" rebuilt
-	objcopy -R .note.gnu.build-id "$program" plain
 	guest_run guest_main
-	objcopy -R .note.gnu.build-id "$program-fp" plain
-	cp "$program-fp" rebuilt
 }
 
-# CASE SYMBOL OBJECT [SPINS]: it has the 100 samples of each of its spins.
-has() {
-	lowskid report --format json "$1.data" | tee /dev/stderr |
-		jq_true --arg symbol "$2" --arg dso "$3" --argjson spins "${4:-1}" \
-			'any(.rows[]; .symbol == $symbol and .dso == $dso and (.samples - 100 * $spins | fabs) <= 3)'
-}
-
-@test "two libraries loaded in turn are told apart" {
-	has loader first_spin first.so
-	has loader second_spin second.so
-}
-
-@test "an exec replaces the mappings and the name, and a fork keeps them" {
-	has loader spin stacks-static 2
+@test "a batch that spans an exec has the mappings and the name of each sample's own time" {
 	lowskid report --sort symbol,comm,pid --format json loader.data |
-		holds '[.rows[] | select(.symbol == "spin") | .comm] == ["stacks-static", "stacks-static"]'
+		holds '[.rows[] | select(.symbol == "spin") | .comm == "stacks-static" and (.samples - 100 | fabs) <= 3] ==
+			[true, true] and any(.rows[]; .symbol == "clock_read" and .comm == "loader")'
 }
 
 @test "the vDSO is the guest's, from the capture" {
@@ -82,33 +44,9 @@ has() {
 		holds 'any(.rows[]; .dso == "[vdso]" and (.symbol | endswith("time")) and .samples > 10)'
 }
 
-@test "C++ and Rust names are demangled" {
-	has names 'market::Book<long>::match' names
-	has names book::Level::insert names
-	has names book::orders::cancel names
-}
-
-@test "a separate debug file gives names and lines" {
-	has separate spin separate
-	lowskid report --sort srcline --format json separate.data | holds '.rows[0].srcline | startswith("stacks.c:")'
-}
-
-@test "a rebuilt program is noticed and lends no names" {
-	has rebuilt '[unknown]' rebuilt
-	run -0 lowskid report rebuilt.data
-	[[ $output == *"rebuilt since the capture"* ]]
-}
-
-@test "so is one without a build id, and the cache has the one that ran" {
-	has plain '[unknown]' plain
-	XDG_CACHE_HOME=$PWD/hashed has plain spin plain
-}
-
-@test "a JIT's map goes into the capture, also from a container with its own ids" {
-	for file in jit container; do
-		lowskid report --format json $file.data |
-			holds 'any(.rows[]; .symbol == "LazyCompile:*hot app@1.js" and (.samples - 100 | fabs) <= 3)'
-	done
+@test "a JIT's map comes from a container with its own ids" {
+	lowskid report --format json container.data |
+		holds 'any(.rows[]; .symbol == "LazyCompile:*hot app@1.js" and (.samples - 100 | fabs) <= 3)'
 }
 
 @test "a container's program is kept in the cache of the user who ran sudo" {

@@ -59,7 +59,6 @@ guest_main() {
 	guest_family
 	step daemon lowskid record -o daemon.data -e instructions:u -c 10007 -- \
 		sh -c '(sleep 1.3; exec known-loop 100000) & exit 3'
-	step unused-stacks lowskid record --no-samples -g -- true
 	step unused-buffer lowskid record -e cycles:u --pebs-buffer 32K -- true
 	guest_reruns
 	guest_sudo
@@ -97,9 +96,7 @@ setup_file() {
 }
 
 @test "an option that the capture would not use is refused" {
-	step_gave unused-stacks 2
-	grep -F 'no samples to take stacks with' unused-stacks.err
-	[ "$RIG_DRIVER" = module ] || return 0
+	module_only 'only it has --pebs-buffer'
 	step_gave unused-buffer 2
 	grep -F 'needs a precise event' unused-buffer.err
 }
