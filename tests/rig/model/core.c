@@ -74,7 +74,7 @@ bool lsk_core_needed(const struct lsk_cpu *cpu)
 {
 	return cpu->counters.running || cpu->lbr.branches || (cpu->pt.control & LSK_PT_ON) ||
 	       lsk_ibs_running(cpu) || cpu->pmi.pending || cpu->pmi.empty_next ||
-	       lsk_options.miss_ns || lsk_control_spanning();
+	       lsk_options.miss_ns || lsk_options.stack_log || lsk_control_spanning();
 }
 
 /* Has this CPU think again at its next block. */
@@ -248,6 +248,19 @@ static inline void code_fetch(struct lsk_cpu *cpu, uint64_t pc, unsigned int byt
 	}
 }
 
+static void shadow_follow(struct lsk_cpu *cpu, const struct lsk_point *point)
+{
+	enum lsk_kind kind = point->insn->kind;
+	bool calls = kind == LSK_KIND_CALL || kind == LSK_KIND_CALL_INDIRECT;
+
+	if (cpu->ring == LSK_KERNEL && calls)
+		lsk_shadow_call_in_kernel(cpu, cpu->store.address);
+	else if (cpu->ring == LSK_USER && calls)
+		lsk_shadow_call(cpu, cpu->store.address, point->pc + point->insn->length);
+	else if (cpu->ring == LSK_USER && kind == LSK_KIND_RETURN)
+		lsk_shadow_return(cpu, cpu->load.address);
+}
+
 static inline void branch_retire(struct lsk_cpu *cpu, const struct lsk_point *point)
 {
 	static const uint8_t signals[] = {
@@ -267,6 +280,8 @@ static inline void branch_retire(struct lsk_cpu *cpu, const struct lsk_point *po
 	if (branch == LSK_COND_TAKEN && point->next_pc == fallthrough)
 		branch = LSK_COND_NOT_TAKEN;
 	cpu->tally[branch]++;
+	if (lsk_options.stack_log)
+		shadow_follow(cpu, point);
 	if (lsk_pt_triggered(&cpu->pt))
 		lsk_pt_retire(cpu, branch, point);
 
@@ -403,6 +418,8 @@ static void ring_enter(struct lsk_cpu *cpu, uint64_t pc)
 		cpu->pc = pc;
 		lsk_pebs_user_check(cpu);
 	}
+	if (lsk_options.stack_log)
+		lsk_shadow_enter(cpu);
 }
 
 void lsk_core_enter(struct lsk_cpu *cpu, const struct lsk_block *block)

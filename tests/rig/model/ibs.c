@@ -151,6 +151,8 @@ static void op_describe(struct lsk_cpu *cpu, const struct lsk_point *point)
 static void tag_report(struct lsk_cpu *cpu, const struct lsk_point *point)
 {
 	cpu->stats[LSK_STAT_IBS_USER_TAGS] += lsk_ring_of(point->pc) == LSK_USER;
+	if (lsk_options.stack_log)
+		lsk_shadow_log(cpu, point);
 	lsk_pmi_raise(cpu, LSK_SOURCE_IBS);
 }
 

@@ -16,6 +16,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include <glib.h>
+
 #include "control.h"
 #include "events.h"
 #include "signals.h"
@@ -267,6 +269,13 @@ struct lsk_ibs {
 	uint64_t random;
 };
 
+struct lsk_shadow {
+	uint64_t key, *page; /* the last that was used */
+	uint64_t entry_sp;   /* the user's, at the system call in progress */
+	uint64_t entry_stack, stack;
+	GString *line;
+};
+
 enum lsk_source {
 	LSK_SOURCE_COUNTERS = 1 << 0,
 	LSK_SOURCE_IBS = 1 << 1,
@@ -332,6 +341,7 @@ struct lsk_cpu {
 	struct lsk_pt pt;
 	struct lsk_ibs ibs;
 	struct lsk_pmi pmi;
+	struct lsk_shadow shadow;
 	struct lsk_predictor predictor;
 	struct lsk_caches caches;
 };
@@ -489,6 +499,13 @@ extern const char *lsk_branch_log_dir;
 void lsk_branch_log(const struct lsk_cpu *cpu, uint64_t from, uint64_t to);
 void lsk_branch_log_flush(void);
 
+void lsk_shadow_call(struct lsk_cpu *cpu, uint64_t address, uint64_t return_address);
+void lsk_shadow_return(struct lsk_cpu *cpu, uint64_t address);
+void lsk_shadow_store(struct lsk_cpu *cpu, uint64_t address, uint64_t word);
+void lsk_shadow_enter(struct lsk_cpu *cpu);
+void lsk_shadow_call_in_kernel(struct lsk_cpu *cpu, uint64_t address);
+void lsk_shadow_log(struct lsk_cpu *cpu, const struct lsk_point *point);
+
 bool lsk_ibs_running(const struct lsk_cpu *cpu);
 uint64_t lsk_ibs_headroom(struct lsk_cpu *cpu);
 void lsk_ibs_check(struct lsk_cpu *cpu, const struct lsk_point *point);
@@ -536,7 +553,7 @@ struct lsk_options {
 	int64_t pebs_loss, pmi_loss, ibs_ip_error;
 	int64_t pmi_delay, nmi_empty, nmi_late, status_noise, lbr_wipe, lbr_tos;
 	int64_t pt_error, pt_overflow;
-	int64_t miss_ns, hitm, keep_going, branch_log;
+	int64_t miss_ns, hitm, keep_going, branch_log, stack_log;
 };
 
 extern struct lsk_options lsk_options;

@@ -36,6 +36,7 @@ static const struct lsk_option {
 	{ "pt-overflow", &lsk_options.pt_overflow, 0, INT64_MAX },
 	/* The rig itself. */
 	{ "branch-log", &lsk_options.branch_log, 0, INT64_MAX },
+	{ "stack-log", &lsk_options.stack_log, 0, INT64_MAX },
 	{ "keep-going", &lsk_options.keep_going, 0, 1 },
 	{ "hitm", &lsk_options.hitm, 0, 1 },
 	{ "miss-ns", &lsk_options.miss_ns, 0, 100000 },

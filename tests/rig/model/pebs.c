@@ -182,13 +182,16 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point)
 {
 	uint64_t record[LSK_PEBS_MAX_WORDS] = { 0 };
-	size_t size = LSK_PEBS_FORMAT(cpu->profile) < 4 ?
-			      lsk_pebs_format3_build(cpu, record, counters, point) :
-			      lsk_pebs_adaptive_build(cpu, record, counters, point);
 	struct lsk_debug_store store;
 	uint64_t again;
+	size_t size;
 	bool full;
 
+	if (lsk_options.stack_log)
+		lsk_shadow_log(cpu, point);
+	size = LSK_PEBS_FORMAT(cpu->profile) < 4 ?
+		       lsk_pebs_format3_build(cpu, record, counters, point) :
+		       lsk_pebs_adaptive_build(cpu, record, counters, point);
 	if (!store_read(cpu, &store)) {
 		counters_reload(cpu, counters, &(struct lsk_debug_store){ 0 });
 		return 0;

@@ -168,16 +168,34 @@ static void on_return(unsigned int index, qemu_plugin_meminfo_t info, uint64_t a
 	lsk_core_load(cpu, insn, address);
 }
 
+static void value_follow(struct lsk_cpu *cpu, qemu_plugin_meminfo_t info, uint64_t address)
+{
+	qemu_plugin_mem_value value = qemu_plugin_mem_get_value(info);
+
+	if (value.type == QEMU_PLUGIN_MEM_VALUE_U64) {
+		lsk_shadow_store(cpu, address, value.data.u64);
+	} else if (value.type == QEMU_PLUGIN_MEM_VALUE_U128) {
+		lsk_shadow_store(cpu, address, value.data.u128.low);
+		lsk_shadow_store(cpu, address + sizeof(uint64_t), value.data.u128.high);
+	}
+}
+
 static void on_store(unsigned int index, qemu_plugin_meminfo_t info, uint64_t address, void *insn)
 {
-	if (lsk_cpus[index]->block)
-		lsk_core_store(lsk_cpus[index], insn, address);
+	if (!lsk_cpus[index]->block)
+		return;
+	lsk_core_store(lsk_cpus[index], insn, address);
+	if (lsk_options.stack_log)
+		value_follow(lsk_cpus[index], info, address);
 }
 
 static void on_repeat(unsigned int index, qemu_plugin_meminfo_t info, uint64_t address, void *bytes)
 {
-	if (lsk_cpus[index]->block)
-		lsk_core_repeat(lsk_cpus[index], address, GPOINTER_TO_UINT(bytes));
+	if (!lsk_cpus[index]->block)
+		return;
+	lsk_core_repeat(lsk_cpus[index], address, GPOINTER_TO_UINT(bytes));
+	if (lsk_options.stack_log && qemu_plugin_mem_is_store(info))
+		value_follow(lsk_cpus[index], info, address);
 }
 
 /*
