@@ -78,6 +78,8 @@ static int selftest_run(struct lsk_cmdline *cmdline)
 			"CSV has the checks or the overhead, not both; name overhead alone, or use --format json");
 
 	err = lsk_selftest_prepare(&test);
+	if (test.peers_absence)
+		lsk_warn("nothing to compare the module with: %s", test.peers_absence);
 	if (!err) {
 		err = lsk_selftest_run(&test);
 		lsk_selftest_print(&test, cmdline->format);

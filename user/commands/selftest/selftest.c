@@ -19,7 +19,7 @@ static void peers_find(struct lsk_selftest *test)
 	struct lsk_driver *driver = lsk_perf_driver.open();
 
 	if (!driver) {
-		lsk_warn("nothing to compare the module with: %s", lsk_error_message());
+		test->peers_absence = lsk_strdup(lsk_error_message());
 		return;
 	}
 	lsk_vec_for_each(subject, &test->subjects) {
@@ -130,5 +130,6 @@ void lsk_selftest_free(struct lsk_selftest *test)
 	lsk_vec_free(&test->results);
 	lsk_vec_free(&test->subjects);
 	lsk_vec_free(&test->peers);
+	free(test->peers_absence);
 	lsk_vec_free(&test->overheads);
 }

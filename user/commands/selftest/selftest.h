@@ -30,6 +30,7 @@ struct lsk_selftest {
 
 	lsk_subject_vec subjects;
 	lsk_subject_vec peers; /* The same CPUs under Linux's driver, or none. */
+	char *peers_absence;   /* Why Linux's driver could not be opened, or NULL. */
 	uint32_t tsc_khz;
 	uint32_t features;
 	LSK_VEC(struct lsk_check_result) results;
