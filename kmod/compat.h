@@ -5,6 +5,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/sched.h>
 #include <asm/msr.h>
 
 #include "kernel-api.h"
@@ -20,6 +21,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 {
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
 }
+#endif
+
+/* Linux 6.4 brought this, and later releases of 6.1 have it too. */
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER 0
 #endif
 
 /* Linux 6.13 brought this, and 6.15 removed hrtimer_init(). */

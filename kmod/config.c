@@ -48,7 +48,7 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1] = {
 	[LSK_ATTR_COUNTER] = NLA_POLICY_NESTED(counter_policy),
 	[LSK_ATTR_PID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[LSK_ATTR_TID] = NLA_POLICY_MIN(NLA_U32, 1),
-	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_DESCENDANTS),
+	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_LIVE_STACK),
 	[LSK_ATTR_BRANCHES] = FLAGS_UP_TO(LSK_BRANCH_FAR),
 	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_STACKS),
 	[LSK_ATTR_RING_BYTES] = { .type = NLA_U32 },
@@ -241,6 +241,7 @@ static const char *limits_check(const struct lsk_config *config)
 {
 	u32 pages_each = (config->ring_bytes >> PAGE_SHIFT) + (config->trace.bytes >> PAGE_SHIFT);
 	u64 ring_pages = (u64)cpumask_weight(&config->cpus) * pages_each;
+	bool live = config->flags & LSK_CAPTURE_LIVE_STACK;
 
 	if (cpumask_empty(&config->cpus))
 		return "no CPU was named";
@@ -254,8 +255,9 @@ static const char *limits_check(const struct lsk_config *config)
 		if (config->snapshot_bytes > config->ring_bytes / 4)
 			return "a stack snapshot must fit in a quarter of a ring";
 	}
-	if (config->snapshot_bytes > LSK_MAX_SNAPSHOT_BYTES || config->snapshot_bytes % sizeof(u64))
-		return "a stack snapshot's size must be a multiple of 8, and 64 KiB at most";
+	if (config->snapshot_bytes > (live ? LSK_MAX_LIVE_BYTES : LSK_MAX_SNAPSHOT_BYTES) ||
+	    config->snapshot_bytes % sizeof(u64))
+		return "a stack snapshot's size must be a multiple of 8, and 64 KiB at most, or 256 KiB of a live stack";
 	if (!size_is_valid(config->pebs_bytes, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES))
 		return "the PEBS buffer's size must be a power of two from 16 KiB to 4 MiB";
 	if (config->max_rate < LSK_MIN_RATE || config->max_rate > LSK_MAX_RATE)
@@ -268,7 +270,10 @@ static const char *limits_check(const struct lsk_config *config)
 static const char *modes_check(const struct lsk_config *config)
 {
 	u32 flags = config->flags;
+	u32 exclusive = LSK_USER_STACK_FLAGS;
 
+	if (flags & LSK_CAPTURE_LIVE_STACK)
+		exclusive &= ~LSK_CAPTURE_LBR_STACK;
 	if (!config->ring_bytes &&
 	    (config->kevents || config->branches || (flags & LSK_STACK_FLAGS)))
 		return "kernel events, branches and stacks need rings";
@@ -282,7 +287,9 @@ static const char *modes_check(const struct lsk_config *config)
 		if (config->timer)
 			return "the timer cannot freeze the LBRs; sample a hardware event";
 	}
-	if (hweight32(flags & LSK_USER_STACK_FLAGS) > 1)
+	if ((flags & LSK_CAPTURE_LIVE_STACK) && !(flags & LSK_CAPTURE_USER_SNAPSHOT))
+		return "a live stack is a kind of snapshot, and needs that flag too";
+	if (hweight32(flags & exclusive) > 1)
 		return "user stacks come from only one of the LBRs, frame pointers and snapshots";
 	if ((flags & (LSK_CAPTURE_INHERIT | LSK_CAPTURE_ON_EXEC | LSK_CAPTURE_DESCENDANTS)) &&
 	    !config->nr_targets)

@@ -83,6 +83,14 @@ static inline bool lsk_config_uses_lbr(const struct lsk_config *config)
 	return config->branches || (config->flags & LSK_CAPTURE_LBR_STACK);
 }
 
+/* Whether a thread's PEBS records may share a snapshot of its stack. */
+static inline bool lsk_config_has_anchors(const struct lsk_config *config)
+{
+	const u32 needed = LSK_CAPTURE_LIVE_STACK | LSK_CAPTURE_LBR_STACK;
+
+	return (config->flags & (needed | LSK_CAPTURE_KERNEL_STACK)) == needed;
+}
+
 /* Gives the extended ACK its reason, which must outlive the request, and returns @err. */
 static inline int lsk_refuse(struct netlink_ext_ack *extack, int err, const char *reason)
 {

@@ -53,6 +53,8 @@ void lsk_cpu_pause(struct lsk_cpu *cpu)
 	barrier();
 	if (cpu->pmu.claimed && cpu->following)
 		lsk_pmu_pause(cpu);
+	if (unlikely(READ_ONCE(cpu->deferred.is_pending)))
+		lsk_deferred_write(cpu);
 	time_account(cpu);
 }
 
@@ -224,6 +226,20 @@ static void deferred_work(struct irq_work *work)
 	lsk_capture_wake(cpu->capture);
 }
 
+/* The pause writes the sample. Like an NMI, that is charged, and no counter sees it. */
+static void deferred_sample_serve(struct irq_work *work)
+{
+	struct lsk_cpu *cpu = container_of(work, struct lsk_cpu, deferred.work);
+	u64 start = rdtsc();
+
+	lsk_event_own_work(cpu);
+	if (!READ_ONCE(cpu->deferred.is_pending))
+		return;
+	lsk_cpu_pause(cpu);
+	lsk_cpu_charge(cpu, start, rdtsc());
+	lsk_cpu_resume(cpu);
+}
+
 struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 			    struct netlink_ext_ack *extack)
 {
@@ -245,6 +261,7 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	throttle_init(&cpu->throttle, config->max_rate);
 	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
 	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
+	cpu->deferred.work = IRQ_WORK_INIT_HARD(deferred_sample_serve);
 
 	err = lsk_pmu_init(&cpu->pmu, config, number, extack);
 	for (i = 0; !err && i < ARRAY_SIZE(cpu->stacks); i++)
@@ -267,6 +284,7 @@ void lsk_cpu_quiesce(struct lsk_cpu *cpu)
 {
 	/* The timer can queue the work, and the work can start the release. */
 	hrtimer_cancel(&cpu->timer);
+	irq_work_sync(&cpu->deferred.work);
 	irq_work_sync(&cpu->work);
 	hrtimer_cancel(&cpu->throttle.release);
 }

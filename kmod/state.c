@@ -21,6 +21,9 @@ void lsk_cpu_mark(struct lsk_cpu *cpu)
 	u64 now = rdtsc();
 	struct lsk_record_timed *mark;
 
+	/* That sample is older, and is not in the ring yet. */
+	if (unlikely(READ_ONCE(cpu->deferred.is_pending)))
+		return;
 	mark = lsk_ring_reserve(&cpu->ring, LSK_RECORD_MARK, 0, sizeof(*mark), 0);
 	if (mark) {
 		mark->tsc = now;

@@ -21,6 +21,9 @@
 /* This bounds what a reader must hold to put a ring in time order. */
 #define LSK_MARK_BYTES SZ_64K
 
+/* Room for any PEBS record or IBS tag that has no LBRs in it. */
+#define LSK_DEFERRED_WORDS 26
+
 enum lsk_state {
 	LSK_STATE_NEW,
 	LSK_STATE_CONFIGURED,
@@ -29,6 +32,7 @@ enum lsk_state {
 };
 
 struct lsk_cpu;
+struct lsk_stack_copy;
 
 struct lsk_capture {
 	struct list_head node;
@@ -52,7 +56,20 @@ struct lsk_stacks {
 	u64 kernel[LSK_MAX_STACK_DEPTH];
 	u64 user[LSK_MAX_STACK_DEPTH];
 	struct lsk_branch calls[LSK_LBR_MAX_DEPTH];
-	struct lsk_snapshot *snapshot; /* With room for the stack's bytes, or NULL. */
+	struct lsk_stack_copy *snapshot; /* NULL if the capture takes none. */
+};
+
+/* A sample that came when its task's user registers or memory were out of reach. */
+struct lsk_deferred {
+	bool is_pending;
+	u8 slot;
+	u8 precise_type;
+	u32 precise_bytes;
+	u32 nr_branches;
+	u64 ip;
+	u64 precise[LSK_DEFERRED_WORDS];
+	struct lsk_branch branches[LSK_LBR_MAX_DEPTH];
+	struct irq_work work;
 };
 
 /* Keeps sampling interrupts within their share of the CPU. */
@@ -86,6 +103,8 @@ struct lsk_cpu {
 	/* The task last followed, to which samples belong. The pointer is only compared. */
 	u64 owner_ids;
 	const struct task_struct *owner;
+	struct lsk_batch *batch; /* The followed task's, or NULL. */
+	bool is_kernel_thread;	 /* It has no user stack to take. */
 
 	/* In TSC cycles. Set 0 runs whenever any does. */
 	u64 accounted_at;
@@ -108,6 +127,7 @@ struct lsk_cpu {
 
 	/* One for NMIs, and one for the rest, which have interrupts off. */
 	struct lsk_stacks stacks[2];
+	struct lsk_deferred deferred;
 	struct lsk_value values[];
 };
 

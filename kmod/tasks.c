@@ -81,6 +81,7 @@ static struct lsk_task *entry_add(struct lsk_tasks *tasks, const struct task_str
 	tasks->free = entry->next_free;
 	WRITE_ONCE(tasks->live, tasks->live + 1);
 	entry->armed = armed;
+	entry->batch = (struct lsk_batch){};
 	if (entry->stack)
 		lsk_lbr_stack_forget(entry->stack);
 	/* A look-up may still stand on this entry. It must not match before the rest is set. */

@@ -12,7 +12,18 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
+#include "compat.h"
+
 struct lsk_lbr_stack;
+
+/* How many of a thread's PEBS records may share a snapshot. intel/anchor.c keeps it. */
+struct lsk_batch {
+	u32 credit;
+	u32 pending;	/* Records since the anchor. */
+	u32 unanchored; /* Of those in this drain. */
+	bool anchored;	/* The LBRs hold its sentinels. */
+	bool signalled; /* The kernel may be about to enter a handler. */
+};
 
 struct lsk_task {
 	struct hlist_nulls_node node;
@@ -21,6 +32,7 @@ struct lsk_task {
 	bool armed;
 	/* NULL unless the capture takes LBR call stacks. */
 	struct lsk_lbr_stack *stack;
+	struct lsk_batch batch;
 	struct lsk_task *next_free;
 };
 
@@ -45,5 +57,11 @@ struct lsk_task *lsk_tasks_find(const struct lsk_tasks *tasks, const struct task
 struct lsk_task *lsk_tasks_add(struct lsk_tasks *tasks, const struct task_struct *task, bool armed);
 /* Returns whether that was the last one. */
 bool lsk_tasks_remove(struct lsk_tasks *tasks, const struct task_struct *task);
+
+/* The workers of io_uring and vhost belong to a process, but never leave the kernel either. */
+static inline bool lsk_task_has_user_mode(const struct task_struct *task)
+{
+	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
+}
 
 #endif

@@ -8,12 +8,14 @@
 #include "events/ids.h"
 #include "events/kevents.h"
 #include "events/tracepoint.h"
+#include "intel/anchor.h"
 #include "intel/lbr.h"
 #include "intel/pt.h"
 #include "pmu/pmu.h"
 
 #define FOR_SWITCHES BIT(0)
 #define FOR_TASKS    BIT(1)
+#define FOR_ANCHORS  BIT(2)
 
 static struct lsk_capture *followed __read_mostly;
 
@@ -39,17 +41,12 @@ static bool task_is_wanted(const struct lsk_task *entry)
 	return !followed->config->nr_targets || (entry && entry->armed);
 }
 
-static bool task_has_user_mode(const struct task_struct *task)
-{
-	return !(task->flags & PF_KTHREAD);
-}
-
 static void lbr_leave(struct lsk_cpu *cpu)
 {
 	struct lsk_task *entry;
 
 	lsk_pmu_lbr_stop(&cpu->pmu);
-	if (!cpu->pmu.lbr.stacks || !task_has_user_mode(current))
+	if (!cpu->pmu.lbr.stacks || !lsk_task_has_user_mode(current))
 		return;
 	/* A capture of whole CPUs learns of its tasks here. */
 	entry = task_find(current) ?: task_add(current, true);
@@ -60,17 +57,37 @@ static void lbr_leave(struct lsk_cpu *cpu)
 static void lbr_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry)
 {
 	/* If it can have no samples, leave the LBRs as they are for the task that comes back. */
-	if (!task_has_user_mode(task) && !cpu->config->samples_kernel)
+	if (!lsk_task_has_user_mode(task) && !cpu->config->samples_kernel)
 		return;
 	lsk_pmu_lbr_start(&cpu->pmu, entry ? entry->stack : NULL);
+}
+
+/* Returns the task's entry, which it may have to add. */
+static struct lsk_task *batch_enter(struct lsk_cpu *cpu, struct task_struct *task,
+				    struct lsk_task *entry)
+{
+	cpu->is_kernel_thread = !lsk_task_has_user_mode(task);
+	if (!entry && !cpu->is_kernel_thread)
+		entry = task_add(task, true);
+	/* An anchor in another CPU's ring may reach the reader after the records that need it. */
+	if (entry && entry->stack->saved_from != &cpu->pmu.lbr) {
+		lsk_lbr_stack_forget(entry->stack);
+		lsk_anchor_drop(&entry->batch);
+	}
+	cpu->batch = entry ? &entry->batch : NULL;
+	lsk_anchor_arm(cpu);
+	return entry;
 }
 
 /* Between a pause and a resume. */
 static void task_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry,
 		       u8 trace_flags)
 {
-	WRITE_ONCE(cpu->owner_ids, cpu->current_ids);
+	/* In this order, or a late NMI could write the last owner's stack under the new ids. */
 	WRITE_ONCE(cpu->owner, task);
+	WRITE_ONCE(cpu->owner_ids, cpu->current_ids);
+	if (cpu->pmu.pebs.anchors)
+		entry = batch_enter(cpu, task, entry);
 	if (cpu->pmu.lbr.depth)
 		lbr_enter(cpu, task, entry);
 	if (cpu->pt.control)
@@ -92,6 +109,7 @@ static void cpu_switch(struct lsk_cpu *cpu, struct task_struct *next)
 		lsk_pt_stop(cpu);
 	if (cpu->following && cpu->pmu.lbr.depth)
 		lbr_leave(cpu);
+	cpu->batch = NULL;
 	if (wanted)
 		task_enter(cpu, next, entry, 0);
 	else
@@ -151,11 +169,11 @@ static void probe_new_task(void *unused, struct task_struct *child, unsigned lon
 	parent = task_find(current);
 	if (parent && (config->flags & LSK_CAPTURE_INHERIT))
 		entry = task_add(child, parent->armed);
-	else if (cpu && !config->nr_targets && task_has_user_mode(child))
+	else if (cpu && !config->nr_targets && lsk_task_has_user_mode(child))
 		entry = task_add(child, true);
 
 	/* A child on its parent's stack returns through its parent's calls. A thread has none. */
-	if (entry && entry->stack && cpu && cpu->following && task_has_user_mode(current) &&
+	if (entry && entry->stack && cpu && cpu->following && lsk_task_has_user_mode(current) &&
 	    task_pt_regs(child)->sp == task_pt_regs(current)->sp)
 		lsk_lbr_copy(&cpu->pmu.lbr, entry->stack);
 	local_irq_restore(flags);
@@ -192,6 +210,29 @@ static void probe_exec(void *unused, struct task_struct *task, pid_t old_pid,
 	if (cpu) {
 		lsk_cpu_pause(cpu);
 		current_enter(cpu, entry, LSK_TRACE_EXEC);
+		lsk_cpu_resume(cpu);
+	}
+	local_irq_restore(flags);
+}
+
+/* A handler's return would pop a call that is still open, so the thread starts afresh. */
+static void probe_signal(void *unused, int number, struct kernel_siginfo *info,
+			 struct k_sigaction *action)
+{
+	struct lsk_cpu *cpu;
+	unsigned long flags;
+
+	if (action->sa.sa_handler == SIG_DFL || action->sa.sa_handler == SIG_IGN)
+		return;
+	local_irq_save(flags);
+	cpu = __this_cpu_read(lsk_recording);
+	if (cpu && cpu->batch) {
+		lsk_cpu_pause(cpu);
+		lsk_anchor_drop(cpu->batch);
+		cpu->batch->signalled = true;
+		lsk_anchor_arm(cpu);
+		lsk_pmu_lbr_stop(&cpu->pmu);
+		lsk_pmu_lbr_start(&cpu->pmu, NULL);
 		lsk_cpu_resume(cpu);
 	}
 	local_irq_restore(flags);
@@ -296,6 +337,7 @@ static struct lsk_probe probes[] = {
 	{ "sched_switch", probe_switch, FOR_SWITCHES },
 	{ "sched_process_exec", probe_exec, FOR_SWITCHES },
 	{ "task_newtask", probe_new_task, FOR_TASKS },
+	{ "signal_deliver", probe_signal, FOR_ANCHORS },
 };
 
 int lsk_follow_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
@@ -312,6 +354,8 @@ int lsk_follow_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 			return err;
 		wanted = FOR_SWITCHES | FOR_TASKS;
 	}
+	if (lsk_config_has_anchors(config))
+		wanted |= FOR_ANCHORS;
 
 	err = lsk_probes_attach(probes, ARRAY_SIZE(probes), wanted);
 	if (err)

@@ -6,16 +6,19 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <asm/cpu_entry_area.h>
+#include <asm/irq_regs.h>
 #include <asm/unwind.h>
 
+#include "events/snapshot.h"
 #include "intel/lbr.h"
 
-/* PEBS or IBS, branch records, a kernel stack, and the two parts of a user stack. */
-#define MAX_PARTS 5
+/* PEBS or IBS, branch records, a kernel stack, and the three parts of a user stack. */
+#define MAX_PARTS 6
 
 struct parts {
 	unsigned int count;
 	u32 bytes;
+	const struct lsk_stack_copy *copy; /* If it is among them. */
 	struct {
 		struct lsk_record head;
 		const void *data;
@@ -26,8 +29,7 @@ int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, 
 {
 	if (!(config->flags & LSK_CAPTURE_USER_SNAPSHOT))
 		return 0;
-	stacks->snapshot = kvzalloc_node(sizeof(*stacks->snapshot) + config->snapshot_bytes,
-					 GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
+	stacks->snapshot = lsk_stack_copy_new(config, cpu);
 	return stacks->snapshot ? 0 : -ENOMEM;
 }
 
@@ -57,36 +59,16 @@ static void branches_add(struct parts *parts, const struct lsk_branch *branches,
 	part_add(parts, LSK_PART_LBR, 0, count, branches, count * sizeof(*branches));
 }
 
-static void snapshot_add(struct parts *parts, struct lsk_snapshot *snapshot,
-			 const struct pt_regs *regs, u32 limit)
+static void snapshot_add(struct parts *parts, struct lsk_stack_copy *copy,
+			 const struct lsk_config *config, const struct pt_regs *regs)
 {
-	/* A range that passes the end of user space would be refused as a whole. */
-	u32 wanted = min_t(u64, limit, TASK_SIZE_MAX - regs->sp);
-	u32 left = copy_from_user_nmi(snapshot + 1, (const void __user *)regs->sp, wanted);
-	u32 bytes = round_down(wanted - left, sizeof(u64));
-
-	*snapshot = (struct lsk_snapshot){
-		.ax = regs->ax,
-		.cx = regs->cx,
-		.dx = regs->dx,
-		.bx = regs->bx,
-		.sp = regs->sp,
-		.bp = regs->bp,
-		.si = regs->si,
-		.di = regs->di,
-		.r8 = regs->r8,
-		.r9 = regs->r9,
-		.r10 = regs->r10,
-		.r11 = regs->r11,
-		.r12 = regs->r12,
-		.r13 = regs->r13,
-		.r14 = regs->r14,
-		.r15 = regs->r15,
-		.flags = regs->flags,
-		.ip = regs->ip,
-	};
-	part_add(parts, LSK_PART_USER_SNAPSHOT, bytes == limit ? LSK_PART_CUT : 0, bytes, snapshot,
-		 sizeof(*snapshot) + bytes);
+	lsk_stack_copy_take(copy, config, regs);
+	part_add(parts, LSK_PART_USER_SNAPSHOT, copy->is_cut ? LSK_PART_CUT : 0, copy->bytes,
+		 &copy->registers, sizeof(copy->registers) + copy->bytes);
+	if (copy->below_bytes)
+		part_add(parts, LSK_PART_USER_BELOW, 0, copy->below_bytes, copy->below,
+			 copy->below_bytes);
+	parts->copy = copy;
 }
 
 static noinline u32 kernel_walk(u64 *stack, struct pt_regs *regs)
@@ -144,6 +126,11 @@ static bool user_regs_are_saved(const struct pt_regs *regs)
 	return !on_user_stack && !on_entry_stack && !half_pushed;
 }
 
+static bool current_has_user_mode(void)
+{
+	return current->mm && lsk_task_has_user_mode(current);
+}
+
 static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 			   struct lsk_stacks *stacks, struct parts *parts)
 {
@@ -151,7 +138,7 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 	struct pt_regs *regs = in_user ? sample->regs : task_pt_regs(current);
 	u32 depth = 1;
 
-	if (!current->mm || (current->flags & (PF_KTHREAD | PF_IO_WORKER)) || !user_mode(regs))
+	if (!current_has_user_mode() || !user_mode(regs))
 		return;
 	if (sample->regs && !in_user && !user_regs_are_saved(sample->regs))
 		return;
@@ -162,7 +149,7 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 			depth = frames_walk(stacks->user, depth, regs);
 	} else if (stacks->snapshot) {
 		if (user_64bit_mode(regs))
-			snapshot_add(parts, stacks->snapshot, regs, cpu->config->snapshot_bytes);
+			snapshot_add(parts, stacks->snapshot, cpu->config, regs);
 	} else if (!sample->precise || !cpu->pmu.pebs.holds_lbr) {
 		branches_add(parts, stacks->calls, lsk_lbr_read(&cpu->pmu.lbr, stacks->calls));
 	}
@@ -177,12 +164,14 @@ static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, str
 	/* A switch changes the owner before the stacks, and an NMI may come after it. */
 	if (current != cpu->owner)
 		return;
-	if (!sample->regs || ((flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs)))
+	if (sample->regs ? (flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs) :
+			   sample->slot == LSK_SLOT_BLOCK)
 		stack_add(parts, LSK_PART_KERNEL_STACK, stacks->kernel,
 			  kernel_walk(stacks->kernel, sample->regs));
 
-	/* In the middle of a switch the LBRs and the address space are nobody's. */
-	if ((flags & LSK_USER_STACK_FLAGS) && cpu->following && !cpu->paused)
+	/* In the middle of a switch the LBRs are nobody's. */
+	if ((flags & LSK_CAPTURE_LIVE_STACK) ||
+	    ((flags & LSK_USER_STACK_FLAGS) && cpu->following && !cpu->paused))
 		user_stack_add(cpu, sample, stacks, parts);
 }
 
@@ -214,12 +203,13 @@ static __always_inline struct lsk_record_sample *record_reserve(struct lsk_cpu *
 	ids = READ_ONCE(cpu->owner_ids);
 	record->pid = lower_32_bits(ids);
 	record->tid = upper_32_bits(ids);
-	record->ip = regs && !stranger ? regs->ip : 0;
+	record->ip = sample->ip ?: (regs && !stranger ? regs->ip : 0);
 	return record;
 }
 
 /* Not inlined, so that a sample without parts does not pay for this frame. */
-static noinline void parts_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+static noinline const struct lsk_stack_copy *parts_write(struct lsk_cpu *cpu,
+							 const struct lsk_sample *sample)
 {
 	struct lsk_record_sample *record;
 	struct parts parts;
@@ -227,18 +217,22 @@ static noinline void parts_write(struct lsk_cpu *cpu, const struct lsk_sample *s
 	void *at;
 
 	parts.count = 0;
+	parts.copy = NULL;
 	parts.bytes = sizeof(*record);
 	if (sample->precise)
 		part_add(&parts, sample->precise_type, 0, 1, sample->precise,
 			 sample->precise_bytes);
 	if (sample->nr_branches)
 		branches_add(&parts, sample->branches, sample->nr_branches);
-	if (!is_of_guest(sample) && (sample->regs || !sample->precise))
+	if (!is_of_guest(sample) && (sample->regs || sample->slot == LSK_SLOT_BLOCK ||
+				     (cpu->config->flags & LSK_CAPTURE_LIVE_STACK)))
 		stacks_add(cpu, sample, &parts);
 
 	record = record_reserve(cpu, sample, parts.bytes);
 	if (!record)
-		return;
+		return NULL;
+	if (current == cpu->owner && !current_has_user_mode())
+		record->head.flags |= LSK_SAMPLE_NO_USER;
 	at = record + 1;
 	for (i = 0; i < parts.count; i++) {
 		struct lsk_record *head = at;
@@ -248,13 +242,71 @@ static noinline void parts_write(struct lsk_cpu *cpu, const struct lsk_sample *s
 		at += head->words * sizeof(u64);
 	}
 	lsk_ring_commit(&cpu->ring);
+	return parts.copy;
 }
 
-void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+/*
+ * In the kernel's entry and exit code, and between the probe on a switch and the switch itself. As
+ * soon as interrupts are on again, the task's user mode is within reach, and has not changed.
+ */
+static bool sample_must_wait(const struct lsk_cpu *cpu, const struct lsk_sample *sample)
 {
-	if (!sample->regs || sample->precise || sample->nr_branches ||
-	    (cpu->config->flags & LSK_STACK_FLAGS))
-		parts_write(cpu, sample);
-	else if (record_reserve(cpu, sample, sizeof(struct lsk_record_sample)))
-		lsk_ring_commit(&cpu->ring);
+	u32 flags = cpu->config->flags & (LSK_CAPTURE_LIVE_STACK | LSK_CAPTURE_KERNEL_STACK);
+
+	if (flags != LSK_CAPTURE_LIVE_STACK || !in_nmi() || user_mode(sample->regs) ||
+	    is_of_guest(sample) || cpu->pmu.pebs.holds_lbr)
+		return false;
+	if (READ_ONCE(cpu->deferred.is_pending) || !lsk_cpu_is_counting(cpu) ||
+	    sample->precise_bytes > sizeof(cpu->deferred.precise))
+		return false;
+	return current != cpu->owner ||
+	       (current_has_user_mode() && !user_regs_are_saved(sample->regs));
+}
+
+static void sample_defer(struct lsk_deferred *deferred, const struct lsk_sample *sample)
+{
+	deferred->slot = sample->slot;
+	deferred->ip = sample->regs->ip;
+	deferred->precise_type = sample->precise_type;
+	deferred->precise_bytes = sample->precise ? sample->precise_bytes : 0;
+	if (sample->precise)
+		memcpy(deferred->precise, sample->precise, sample->precise_bytes);
+	deferred->nr_branches = sample->nr_branches;
+	if (sample->nr_branches)
+		memcpy(deferred->branches, sample->branches,
+		       sample->nr_branches * sizeof(*sample->branches));
+	WRITE_ONCE(deferred->is_pending, true);
+	irq_work_queue(&deferred->work);
+}
+
+void lsk_deferred_write(struct lsk_cpu *cpu)
+{
+	struct lsk_deferred *deferred = &cpu->deferred;
+	struct lsk_sample sample = { .branches = deferred->branches };
+
+	/* Until it is no longer pending, no NMI changes it. */
+	barrier();
+	sample.slot = deferred->slot;
+	sample.ip = deferred->ip;
+	sample.precise = deferred->precise_bytes ? deferred->precise : NULL;
+	sample.precise_bytes = deferred->precise_bytes;
+	sample.precise_type = deferred->precise_type;
+	sample.nr_branches = deferred->nr_branches;
+	parts_write(cpu, &sample);
+	barrier();
+	WRITE_ONCE(deferred->is_pending, false);
+}
+
+const struct lsk_stack_copy *lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
+{
+	if (sample->regs && !sample->precise && !sample->nr_branches &&
+	    !(cpu->config->flags & LSK_STACK_FLAGS)) {
+		if (record_reserve(cpu, sample, sizeof(struct lsk_record_sample)))
+			lsk_ring_commit(&cpu->ring);
+		return NULL;
+	}
+	if (!sample->regs || likely(!sample_must_wait(cpu, sample)))
+		return parts_write(cpu, sample);
+	sample_defer(&cpu->deferred, sample);
+	return NULL;
 }

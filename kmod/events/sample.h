@@ -11,6 +11,7 @@ struct lsk_sample {
 	u8 slot;
 	/* NULL for a task that is leaving its CPU, and for a precise sample that a pause found. */
 	struct pt_regs *regs;
+	u64 ip; /* If not 0, where the interrupt came, and @regs are only for the user stack. */
 	/* The hardware's own record, or NULL. */
 	const void *precise;
 	u32 precise_bytes;
@@ -23,7 +24,10 @@ struct lsk_sample {
 int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu);
 void lsk_stacks_exit(struct lsk_stacks *stacks);
 
-/* In an NMI or with interrupts off. */
-void lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample);
+/* In an NMI or with interrupts off. Returns the copy of the user stack that it wrote, or NULL. */
+const struct lsk_stack_copy *lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample);
+
+/* With interrupts off: writes the sample that is pending, while it still has its owner. */
+void lsk_deferred_write(struct lsk_cpu *cpu);
 
 #endif

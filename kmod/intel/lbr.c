@@ -195,13 +195,16 @@ void lsk_lbr_copy(const struct lsk_lbr *lbr, struct lsk_lbr_stack *stack)
 	u32 top = top_read(lbr);
 	u32 age;
 
+	stack->sentinel = 0;
 	for (age = 0; age < lbr->depth; age++) {
 		u32 index = position(lbr, top, age);
 		/* Formats 3 and 4 have flags on top, which some cores fault on when written back. */
 		u64 from = sign_extend64(lsk_msr_read(from_msr(lbr) + index), 56);
 
-		if (!from)
+		if (from < LSK_LBR_SENTINELS) {
+			stack->sentinel = from;
 			break;
+		}
 		stack->calls[age].from = from;
 		stack->calls[age].to = lsk_msr_read(to_msr(lbr) + index);
 	}
@@ -219,14 +222,26 @@ void lsk_lbr_save(struct lsk_lbr *lbr, struct lsk_lbr_stack *stack)
 /* The task may have run elsewhere since, and a deep idle state wipes the registers. */
 static bool still_holds(const struct lsk_lbr *lbr, const struct lsk_lbr_stack *stack)
 {
-	return lbr->holds == stack && stack->saved_from == lbr && stack->count &&
-	       lsk_msr_read(from_msr(lbr) + stack->top);
+	return lbr->holds == stack && stack->saved_from == lbr &&
+	       (stack->count || stack->sentinel) && lsk_msr_read(from_msr(lbr) + stack->top);
+}
+
+/* The frames beyond the first sentinel's are intact too, so those that were pushed out come back. */
+static void rest_fill(const struct lsk_lbr *lbr, u32 top, u32 age, u32 sentinel)
+{
+	/* Readers stop at such a source, so the other two registers can stay. */
+	for (; age < lbr->depth; age++) {
+		lsk_msr_write(from_msr(lbr) + position(lbr, top, age), sentinel);
+		if (sentinel)
+			sentinel = (sentinel + 1) % LSK_LBR_SENTINELS;
+	}
 }
 
 void lsk_lbr_load(struct lsk_lbr *lbr, const struct lsk_lbr_stack *stack)
 {
 	u32 count = stack ? stack->count : 0;
 	u32 top = stack ? stack->top : 0;
+	u32 sentinel = stack ? stack->sentinel : 0;
 	u32 age;
 
 	if (stack && still_holds(lbr, stack))
@@ -236,13 +251,12 @@ void lsk_lbr_load(struct lsk_lbr *lbr, const struct lsk_lbr_stack *stack)
 	if (lbr->architectural) {
 		lsk_msr_write(LSK_MSR_ARCH_LBR_DEPTH, lbr->depth);
 	} else {
-		/* Readers stop at a zero source, so the other two registers can stay. */
-		for (age = count; age < lbr->depth; age++)
-			lsk_msr_write(LSK_MSR_LBR_FROM + position(lbr, top, age), 0);
 		lsk_msr_write(LSK_MSR_LBR_TOS, top);
 		/* An idle state that wipes the entries takes the filter with them. */
 		lsk_msr_write(LSK_MSR_LBR_SELECT, lbr->filter);
 	}
+	if (sentinel || !lbr->architectural)
+		rest_fill(lbr, top, count, sentinel);
 	for (age = 0; age < count; age++) {
 		u32 index = position(lbr, top, age);
 

@@ -12,6 +12,7 @@ struct lsk_lbr_stack {
 	const struct lsk_lbr *saved_from;
 	u8 count;
 	u8 top;
+	u16 sentinel; /* The one that follows the calls, or 0. */
 	struct {
 		u64 from;
 		u64 to;
@@ -23,6 +24,7 @@ static inline void lsk_lbr_stack_forget(struct lsk_lbr_stack *stack)
 	stack->saved_from = NULL;
 	stack->count = 0;
 	stack->top = 0;
+	stack->sentinel = 0;
 }
 
 /* Returns why it refuses, or NULL. */

@@ -4,6 +4,7 @@
 #include <linux/bitfield.h>
 
 #include "events/sample.h"
+#include "intel/anchor.h"
 #include "pmu/msr.h"
 
 #define GROUP_MEMORY	  BIT(0)
@@ -55,7 +56,7 @@ static void layout_plan(struct lsk_pmu *pmu, const struct lsk_config *config)
 		pebs->groups |= GROUP_MEMORY;
 		pebs->record_bytes += MEMORY_BYTES;
 	}
-	if (config->flags & LSK_CAPTURE_REGISTERS) {
+	if (config->flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_LIVE_STACK)) {
 		pebs->groups |= GROUP_REGISTERS;
 		pebs->record_bytes += REGISTERS_BYTES;
 	}
@@ -98,6 +99,8 @@ int lsk_pebs_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned
 	/* Whatever a record does not hold has to be taken in an interrupt. Format 2 has no time. */
 	pebs->batched = pmu->caps.pebs_format >= 3 && (!pmu->lbr.depth || pebs->holds_lbr) &&
 			!(config->flags & LSK_STACK_FLAGS & ~LSK_CAPTURE_LBR_STACK);
+	pebs->anchors = pebs->holds_lbr && lsk_config_has_anchors(config);
+	pebs->most_batch = config->pebs_bytes / pebs->record_bytes - SPARE_RECORDS;
 	return lsk_ds_init(&pebs->ds, config->pebs_bytes, cpu);
 }
 
@@ -114,7 +117,7 @@ bool lsk_pebs_claim(struct lsk_pmu *pmu)
 	struct lsk_pebs *pebs = &pmu->pebs;
 	struct lsk_ds_area *area = pebs->ds.area;
 	u32 records = pebs->ds.bytes / pebs->record_bytes;
-	u32 batch = pebs->batched ? records - SPARE_RECORDS : 1;
+	u32 batch = pebs->batched ? pebs->most_batch : 1;
 	u64 slots;
 
 	area->base = pebs->ds.base;
@@ -170,24 +173,30 @@ static void *words_copy(void *to, const void *from, size_t bytes)
  * A call stack seldom fills the LBRs, which come last in a record. This gives each record the
  * header that the hardware would have written for only those in use, and returns their sum.
  */
-static u32 stacks_trim(const struct lsk_pmu *pmu, void *records, u32 count)
+static u32 stacks_trim(struct lsk_cpu *cpu, void *records, u32 count)
 {
-	u32 record_bytes = pmu->pebs.record_bytes;
-	u32 depth = pmu->lbr.depth;
+	u32 record_bytes = cpu->pmu.pebs.record_bytes;
+	u32 depth = cpu->pmu.lbr.depth;
 	u32 other_bytes = record_bytes - depth * sizeof(struct lsk_branch);
-	u32 total = 0;
+	u32 total = 0, unanchored = 0, i;
 
-	for (; count; count--, records += record_bytes) {
+	for (i = 0; i < count; i++, records += record_bytes) {
 		const struct lsk_branch *calls = records + other_bytes;
 		struct adaptive_header *header = records;
-		u32 used = 1;
+		u32 used = 0;
 
-		while (used < depth && calls[used].from)
+		while (used < depth && calls[used].from >= LSK_LBR_SENTINELS)
 			used++;
+		if (used < depth && calls[used].from)
+			used++;
+		else
+			unanchored++;
+		used = used ?: 1;
 		header->lbr_entries_less_one = used - 1;
 		header->bytes = other_bytes + used * sizeof(*calls);
 		total += header->bytes;
 	}
+	lsk_anchor_account(cpu->batch, count, unanchored);
 	return total;
 }
 
@@ -196,7 +205,7 @@ static void batch_write(struct lsk_cpu *cpu, void *records, u32 count)
 	const struct lsk_pmu *pmu = &cpu->pmu;
 	bool trimmed = pmu->pebs.holds_lbr && pmu->lbr.stacks;
 	u32 record_bytes = pmu->pebs.record_bytes;
-	u32 bytes = trimmed ? stacks_trim(pmu, records, count) : count * record_bytes;
+	u32 bytes = trimmed ? stacks_trim(cpu, records, count) : count * record_bytes;
 	struct lsk_record_pebs *batch;
 	void *to;
 
@@ -235,6 +244,22 @@ static void batches_write(struct lsk_cpu *cpu, void *records, u32 count)
 	}
 }
 
+static void interrupt_write(struct lsk_cpu *cpu, struct lsk_sample *interrupt, void *record)
+{
+	struct lsk_pebs *pebs = &cpu->pmu.pebs;
+	bool trimmed = pebs->holds_lbr && cpu->pmu.lbr.stacks;
+	const struct lsk_stack_copy *copy;
+
+	interrupt->precise = record;
+	interrupt->precise_bytes = trimmed ? stacks_trim(cpu, record, 1) : pebs->record_bytes;
+	interrupt->precise_type = LSK_PART_PEBS;
+	interrupt->slot = __ffs64(record_slots(&cpu->pmu, record) ?: pebs->slots);
+	copy = lsk_sample_write(cpu, interrupt);
+	interrupt->precise = NULL;
+	if (copy && pebs->anchors)
+		lsk_anchor_renew(cpu, copy, user_mode(interrupt->regs));
+}
+
 void lsk_pebs_drain(struct lsk_cpu *cpu, struct lsk_sample *interrupt)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
@@ -262,13 +287,10 @@ void lsk_pebs_drain(struct lsk_cpu *cpu, struct lsk_sample *interrupt)
 
 	if (pebs->batched || !interrupt) {
 		batches_write(cpu, records, count);
-		return;
+	} else {
+		batches_write(cpu, records, count - 1);
+		interrupt_write(cpu, interrupt, records + (count - 1) * pebs->record_bytes);
 	}
-	batches_write(cpu, records, count - 1);
-	interrupt->precise = records + (count - 1) * pebs->record_bytes;
-	interrupt->precise_bytes = pebs->record_bytes;
-	interrupt->precise_type = LSK_PART_PEBS;
-	interrupt->slot = __ffs64(record_slots(pmu, interrupt->precise) ?: pebs->slots);
-	lsk_sample_write(cpu, interrupt);
-	interrupt->precise = NULL;
+	if (pebs->anchors)
+		lsk_anchor_arm(cpu);
 }

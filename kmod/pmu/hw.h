@@ -5,6 +5,7 @@
 
 #include "config.h"
 #include "intel/ds.h"
+#include "intel/lbr.h"
 #include "intel/registers.h"
 #include "pmu/caps.h"
 #include "pmu/lbr.h"
@@ -51,7 +52,10 @@ struct lsk_pebs {
 	u32 record_bytes;
 	bool holds_lbr;
 	bool batched;
+	bool anchors;	/* Each thread has its own size of batch. */
+	u32 most_batch; /* In records. */
 	struct lsk_ds ds;
+	struct lsk_lbr_stack calls; /* For the NMI's use. */
 };
 
 struct lsk_ibs {

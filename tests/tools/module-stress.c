@@ -27,6 +27,7 @@ static const struct kind {
 } kinds[] = {
 	{ "instructions:upp,branches:u", LSK_STACKS_LBR, .kevents = LSK_KEVENTS_DEFAULT },
 	{ "cycles:pp", LSK_STACKS_DWARF, .kevents = LSK_KEVENT_STACKS | LSK_KEVENT_SYSCALL },
+	{ "cycles:pp", LSK_STACKS_UNWIND, .kevents = LSK_KEVENTS_DEFAULT },
 	{ "branches", LSK_STACKS_FP, .branches = LSK_BRANCH_ANY },
 	{ "cpu-clock", LSK_STACKS_FP, .kevents = LSK_KEVENT_SMI },
 	{ NULL, LSK_STACKS_NONE, .traced = true },

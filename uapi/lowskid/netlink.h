@@ -78,6 +78,7 @@ enum lsk_command {
 #define LSK_MAX_RATE	       200000
 #define LSK_MAX_STACK_DEPTH    127
 #define LSK_MAX_SNAPSHOT_BYTES (1U << 16)
+#define LSK_MAX_LIVE_BYTES     (1U << 18) /* The same, with LSK_CAPTURE_LIVE_STACK. */
 #define LSK_MIN_TRACE_BYTES    (1U << 20)
 #define LSK_MAX_TRACE_BYTES    (1U << 30)
 #define LSK_MAX_TRACE_RANGES   4
@@ -208,6 +209,12 @@ enum lsk_counter_attr {
 #define LSK_CAPTURE_USER_SNAPSHOT 0x80	/* User registers and stack, to unwind. Ends batching. */
 #define LSK_CAPTURE_COUNTS	  0x100 /* Write LSK_RECORD_COUNTS. */
 #define LSK_CAPTURE_DESCENDANTS	  0x200 /* Also follow their present descendants, but the opener. */
+/*
+ * Goes with USER_SNAPSHOT. A snapshot ends at the top of the thread's stack or, if that is not
+ * known or not within the size, after a quarter of the size. PEBS records hold the registers.
+ * With LBR_STACK too, several PEBS records may share one snapshot: see LSK_LBR_SENTINELS.
+ */
+#define LSK_CAPTURE_LIVE_STACK 0x400
 
 /* At least one mode and one kind of branch. */
 #define LSK_BRANCH_USER		 0x001

@@ -124,7 +124,8 @@ enum lsk_slot {
 	LSK_SLOT_SOFTWARE = 128,
 };
 
-#define LSK_SAMPLE_GUEST 0x01 /* A virtual machine was running, so @ip is not the work's. */
+#define LSK_SAMPLE_GUEST   0x01 /* A virtual machine was running, so @ip is not the work's. */
+#define LSK_SAMPLE_NO_USER 0x02 /* With stacks: the task has no user mode, or none any more. */
 
 /* One sample taken in an interrupt. Parts follow, each under a struct lsk_record of its own. */
 struct lsk_record_sample {
@@ -154,7 +155,18 @@ enum lsk_part_type {
 	LSK_PART_USER_SNAPSHOT = 5,
 	LSK_PART_IBS_OP = 6,	/* struct lsk_ibs_op */
 	LSK_PART_IBS_FETCH = 7, /* struct lsk_ibs_fetch */
+	/* With LSK_CAPTURE_LIVE_STACK: the arg bytes that end at the snapshot's @sp. */
+	LSK_PART_USER_BELOW = 8,
 };
+
+/*
+ * With LSK_CAPTURE_LIVE_STACK and LSK_CAPTURE_LBR_STACK, a sample that has both a PEBS part and a
+ * snapshot is its thread's anchor: the module then fills the LBRs with sentinels, whose sources
+ * are 1, 2, 3 and so on. Each return pops one, and calls push entries on top. So if a later PEBS
+ * record's calls end with the sentinel n, the thread has returned from n - 1 of the anchor's frames,
+ * and the rest are as they were. The anchor is in the same ring. A source below this is a sentinel.
+ */
+#define LSK_LBR_SENTINELS 4096
 
 /*
  * The unit's registers. One that is not valid is 0, as are those from @data2 on unless memory
