@@ -26,7 +26,7 @@ kmod_LOSS := libkmod, so the module must be loaded with modprobe
 zydis_LIBRARY := Zydis
 zydis_HEADER := Zydis/Zydis.h
 zydis_FUNCTION := ZydisDecoderDecodeFull
-zydis_SOURCES := user/symbols/code/code.c user/symbols/code/operands.c
+zydis_SOURCES := $(addprefix user/symbols/code/,code.c epilogue.c operands.c)
 zydis_LOSS := Zydis 4, so there is no annotate, edges or path, and stacks are less complete
 
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)

@@ -14,7 +14,7 @@ need_no_pmu() {
 		# shellcheck disable=SC2086 # It is split on purpose.
 		run lowskid $command --driver perf -o "$BATS_TEST_TMPDIR/results" -- touch "$BATS_TEST_TMPDIR/ran"
 		[ "$status" -eq 1 ]
-		[[ $output == *'no PMU'* ]]
+		[[ $output == *@('no PMU'|'needs a PMU')* ]]
 		[ -z "$(ls "$BATS_TEST_TMPDIR")" ]
 	done
 	[[ $output == *"'lowskid record' still samples"* ]]

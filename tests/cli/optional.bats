@@ -3,6 +3,7 @@
 # The tool without its optional libraries. It starts from the built objects, so few are compiled.
 
 bats_require_minimum_version 1.5.0
+load ../support/json
 load ../support/same
 
 build_without() {
@@ -68,12 +69,13 @@ agree() {
 	done
 }
 
-@test "stacks reach the leaf by each method, and from DWARF as many are whole" {
+@test "stacks reach the leaf by each method, and from DWARF nearly all are whole" {
 	for method in lbr fp dwarf; do
 		echo $method
 		step-record $method lowskid.data "$workloads/stacks-fp" recursion 3
 		"$least" flame --no-inline --format folded >stacks
 		grep -E 'main;case_recursion;(descend;)+going_down;spin ' stacks
 	done
-	agree .stacks report
+	# Only the machine code tells where the C runtime's functions without a table return to.
+	"$least" report --format json | holds '.stacks.whole > 0.999 * .samples'
 }

@@ -4,6 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../support/json
+load ../support/unpacked
 load ../support/same
 load perf
 
@@ -14,12 +15,6 @@ setup() {
 
 teardown() {
 	[[ ! ${started-} ]] || kill "${started[@]}"
-}
-
-# FILE: all that a capture holds. Its chunks are compressed.
-unpacked() {
-	perl -0777 -ne 'for ($at = 16; $at < length; $at += 24 + $size) {
-		$size = unpack "V", substr $_, $at + 16, 4; print substr $_, $at + 24, $size }' "$1" | zstd -dc
 }
 
 # ORIGINAL COPY COMMAND...

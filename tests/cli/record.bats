@@ -24,8 +24,11 @@ refused() {
 	refused 'needs something to measure'
 	refused "-c takes a whole number" -c 1e6 -- true
 	refused 'both set the period' -c 1009 -F 99 -- true
-	refused "takes lbr, fp, dwarf or none, not 'orc'" --call-graph orc -- true
+	refused "takes unwind, lbr, fp, dwarf or none, not 'orc'" --call-graph orc -- true
 	refused 'takes a size up to 64K' --call-graph dwarf,65K -- true
+	refused 'takes a size up to 256K' --call-graph unwind,257K -- true
+	refused 'exclude each other' --all-user --all-kernel -- true
+	refused 'no samples for --all-user' --all-user --no-samples -- true
 	refused 'give a larger -m' --call-graph dwarf,32K -m 64K -- true
 	refused 'either branch records or call stacks' -b --call-graph lbr -- true
 	refused "-j has no 'calls'" -j any,calls -- true

@@ -69,11 +69,11 @@ has() {
 	lowskid report | grep 'frame pointers cost one interrupt per sample'
 }
 
-@test "a cut stack is stitched and marked, but only where the code has one way there" {
+@test "a cut stack is stitched and counted, but only where the code has one way there" {
 	fold lbr "$workloads/stacks-static" mend 100
-	has '_start;.*;main;case_mend;\\[mended];called_once;spin'
+	has '_start;.*;main;case_mend;called_once;spin'
 	has '\\[truncated];(second_way;)?called_twice;spin'
-	run -1 grep -F '[mended];called_twice' stacks
+	run -1 grep -E 'main;.*called_twice;spin' stacks
 	lowskid report --format json | holds '.stacks.mended >= 400'
 	lowskid report | grep '^Stitched'
 }

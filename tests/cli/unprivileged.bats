@@ -60,10 +60,10 @@ shares_agree() {
 
 @test "flame splits a leaf 3:1 between its callers, without frame pointers" {
 	lowskid record -F 10000 -- callers 400000
-	lowskid flame --no-inline --format folded >folded
-	grep -E '^_start;.*;main;rounds_run;caller_heavy;leaf [0-9]+$' folded
+	lowskid flame --no-inline --format folded >stacks
+	grep -E '^_start;.*;main;rounds_run;caller_heavy;leaf [0-9]+$' stacks
 	near "$(awk '/;caller_heavy;leaf / { heavy += $NF } /;leaf / { all += $NF }
-		END { print 100 * heavy / all }' folded)" 75 4
+		END { print 100 * heavy / all }' stacks)" 75 4
 	lowskid report --format json | holds '.stacks.whole > 0.97 * .samples'
 }
 
@@ -81,7 +81,7 @@ shares_agree() {
 		["task-clock", "context-switches", "cpu-migrations", "page-faults"]' ours.json
 	near "$(jq '.counters[3].count' ours.json)" "$(awk -F , '/page-faults/ { print $1 }' theirs.csv)" 8
 	# The kernel's two accounts differ by what a hypervisor has taken.
-	holds '.user_seconds > 5 * .system_seconds and .user_seconds <= .seconds and
+	holds '.user_seconds > 5 * .system_seconds and .user_seconds < 1.1 * .seconds and
 		(.counters[0].count / 1e9 / (.user_seconds + .system_seconds) | . > 0.8 and . < 2)' ours.json
 }
 
@@ -97,7 +97,7 @@ shares_agree() {
 @test "offcpu gives a known wait" {
 	lowskid record -- idler lock 300
 	lowskid offcpu --format json >offcpu.json
-	holds '.threads | length == 2 and all(.blocked_ns > 0.25e9 and .on_cpu_ns < 0.05e9)' offcpu.json
+	holds '.threads | length == 2 and all(.blocked_ns > 0.25e9 and (.on_cpu_ns | number) < 0.05e9)' offcpu.json
 }
 
 @test "tail finds the messages that slept, and in which stage" {

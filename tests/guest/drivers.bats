@@ -15,8 +15,9 @@ guest_user() {
 guest_unprivileged() {
 	sysctl -q kernel.perf_event_paranoid=2
 	ulimit -l 64
-	guest_user stacks record -N -o stacks.data -c 10007 -- callers 1000
-	guest_user distributed record -N -o distributed.data -e instructions:uppp -c 10007 -g -- \
+	guest_user stacks record -N -o stacks.data -c 10007 --call-graph lbr -- callers 1000
+	guest_user unwound record -N -o unwound.data -c 50021 -- servers deep 20000
+	guest_user distributed record -N -o distributed.data -e instructions:uppp -c 10007 --call-graph lbr -- \
 		stacks tail 250000
 	guest_user counts stat --format json -- known-loop 1000000
 	guest_user topdown topdown --format json -- random-branches 2000000
@@ -85,6 +86,12 @@ setup_file() {
 		grep -E '^_start;.*;main;case_tail;jumps_first;jumps_second;jumped_to;spin (9[5-9]|10.)$'
 }
 
+@test "and by default, stacks that are deeper than the LBRs" {
+	step_gave unwound 0
+	lowskid report --format json unwound.data | holds '.samples > 100 and .precise == .samples and
+		.stacks.method == "unwind" and .stacks.whole > 0.95 * .samples and (.kernel_samples | number) < 5'
+}
+
 @test "and exact counts, Top-Down, data addresses and a trace" {
 	steps_passed counts topdown mem trace
 	holds '[.counters[] | select(.event | test("^(instructions|branches):u$")).count] ==
@@ -97,7 +104,7 @@ setup_file() {
 @test "with perf on the PMU, auto says so and shares it, and the watchdog stays on" {
 	step_gave shared 0
 	grep -E 'using perf_event.*perf events hold the PMU' shared.err
-	holds '.counters[0] | .running_percent < 95 and (.count / 3000000 - 1 | fabs) < 0.3' shared.out
+	holds '.counters[0] | (.running_percent | number) < 95 and (.count / 3000000 - 1 | fabs) < 0.3' shared.out
 	[ "$(<watchdog)" = 1 ]
 }
 
@@ -116,14 +123,14 @@ setup_file() {
 @test "a recording that was multiplexed says for how long it sampled" {
 	step_gave crowded 0
 	grep -F 'multiplexed' crowded.err
-	lowskid report --format json crowded.data | holds '.sampled_percent < 95 and
+	lowskid report --format json crowded.data | holds '(.sampled_percent | number) < 95 and
 		(.samples * 1009 / .sampled_percent * 100 / 3000000 - 1 | fabs) < 0.3'
 	lowskid report --format json inner.data | holds '.sampled_percent == 100'
 }
 
 @test "throttling is counted" {
 	step_gave throttled 0
-	lowskid report --format json throttled.data | holds '.losses.throttles > 0 and .samples < 2000'
+	lowskid report --format json throttled.data | holds '.losses.throttles > 0 and (.samples | number) < 2000'
 }
 
 @test "software events and tracepoints are counted and sampled beside either driver" {

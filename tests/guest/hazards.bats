@@ -14,19 +14,19 @@ guest_vm_enter() {
 }
 
 guest_main() {
-	local record=(lowskid record -K none)
+	local record=(lowskid record -K none) user=(lowskid record -K none --all-user)
 
 	rig-ctl msrs --all >msrs.before
 	step large rig-ctl span -o large.json -- "${record[@]}" -o large.data \
-		-e instructions:upp -c 1009 -g --pebs-buffer 1M -- taskset -c 1 callers 300
+		-e instructions:upp -c 1009 --call-graph lbr --pebs-buffer 1M -- taskset -c 1 callers 300
 	step flood "${record[@]}" -o /tmp/flood.data -e instructions -c 2 -- known-loop 1000000
 	step limit rig-ctl span -o limit.json -- "${record[@]}" -o limit.data \
 		-e instructions:u -c 1009 --max-rate 100 -- known-loop 4000000
-	step pool "${record[@]}" -o /tmp/pool.data -c 100003 --max-tasks 2 -- callers 300 4
+	step pool "${user[@]}" -o /tmp/pool.data -c 100003 --max-tasks 2 -- callers 300 4
 
 	export -f guest_vm_enter
-	step vm-late "${record[@]}" -o vm.data -c 10007 -- bash -c 'guest_vm_enter vm-late'
-	step vm-early "${record[@]}" -o /tmp/vm.data -c 10007 -- \
+	step vm-late "${user[@]}" -o vm.data -c 10007 -- bash -c 'guest_vm_enter vm-late'
+	step vm-early "${user[@]}" -o /tmp/vm.data -c 10007 -- \
 		bash -c 'guest_vm_enter vm-early && rmmod vm_entry'
 
 	mkdir -p /tmp/modules/vboxdrv && echo live >/tmp/modules/vboxdrv/initstate
@@ -35,14 +35,16 @@ guest_main() {
 
 	echo freezer >/sys/power/pm_test
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
-	step suspend "${record[@]}" -o suspend.data -c 10007 -- \
+	step suspend "${user[@]}" -o suspend.data -c 10007 -- \
 		sh -c 'callers 100; echo freeze >/sys/power/state; rig-ctl msrs --all >msrs.suspended'
-	step suspend-all "${record[@]}" -o /tmp/suspend.data -a -- \
+	step suspend-all "${user[@]}" -o /tmp/suspend.data -a -- \
 		sh -c 'echo freeze >/sys/power/state; sleep 1; exit 7'
 
 	rig-ctl set nmi-empty=2 status-noise=1 lbr-wipe=1 lbr-tos=13 pmi-delay=300
-	step noisy "${record[@]}" -o noisy.data -e instructions:upp,branches:u -c 10007 -g -- \
+	step noisy "${record[@]}" -o noisy.data -e instructions:upp,branches:u -c 10007 --call-graph lbr -- \
 		callers 300 3
+	step noisy-unwound "${record[@]}" -o unwound.data -e instructions:upp -c 10007 -g -- \
+		servers signal 20000
 	# Each CPU that a task visits keeps the rest of a period, so the pin makes the samples exact.
 	step noisy-count taskset -c 1 "${record[@]}" -o noisy-count.data \
 		-e instructions:u,branches:u -c 10007 -- known-loop 1000000
@@ -117,4 +119,9 @@ setup_file() {
 	lowskid dump --header noisy-count.data | holds '.counts == [5000132, 3000016]'
 	lowskid report --format json --sort comm noisy-count.data |
 		holds '[.rows[].samples] == [499, 299]'
+}
+
+@test "late and empty NMIs leave unwound stacks whole" {
+	step_gave noisy-unwound 0
+	lowskid report --format json unwound.data | holds '.samples > 1000 and .stacks.whole > 0.99 * .samples'
 }

@@ -5,15 +5,15 @@
 load guest
 
 guest_callers() {
-	step alone lowskid record -o alone.data -e instructions:upp -c 10007 -g -- callers 2000
+	step alone lowskid record -o alone.data -e instructions:upp -c 10007 --call-graph lbr -- callers 2000
 
 	# The stranger makes calls of its own on both CPUs, all the while.
 	cp "$(command -v callers)" /tmp/stranger
 	/tmp/stranger 100000000 2 &
-	step threads lowskid record -o threads.data -e instructions:upp -c 10007 -g -K sched -- \
+	step threads lowskid record -o threads.data -e instructions:upp -c 10007 --call-graph lbr -K sched -- \
 		callers 500 4
-	step one-thread lowskid record -o one-thread.data -c 10007 -K none -t $! -- sleep 0.3
-	step attach lowskid record -o attach.data -c 10007 -K none -p $! -- sleep 0.5
+	step one-thread lowskid record -o one-thread.data --all-user -c 10007 -K none -t $! -- sleep 0.3
+	step attach lowskid record -o attach.data --all-user -c 10007 -K none -p $! -- sleep 0.5
 	step cpu lowskid record -o cpu.data -e cycles:upp -c 10007 -C 1 -- sleep 0.5
 	lowskid report --format json --sort comm,symbol cpu.data >cpu.json
 	lowskid report --format json --sort tid,symbol attach.data >attach.json
@@ -42,7 +42,7 @@ guest_main() {
 	lowskid record -o sharing.data --mem -c 211 -- sharing 20
 	guest_sqlite
 	step default lowskid record -o default.data -- callers 2000
-	step freq lowskid record -o freq.data -F 99999 -- callers 500
+	step freq lowskid record -o freq.data --all-user --call-graph lbr -F 99999 -- callers 500
 	# An E core has no such event.
 	step precise lowskid record -o precise.data -e MEM_LOAD_RETIRED.L3_MISS:ppp -c 211 -- \
 		taskset -c 0 pointer-chase 200000
@@ -79,11 +79,12 @@ heavy_percent() {
 		END { print 100 * heavy / all }'
 }
 
-@test "with no options it takes precise cycles and LBR stacks, and says so" {
+@test "with no options it takes precise cycles in both modes and unwinds, and says so" {
 	step_gave default 0
-	grep -E "running as: lowskid record --driver $RIG_DRIVER -e cycles:uppp -c [0-9]+ --call-graph lbr" default.err
+	grep -E "running as: lowskid record --driver $RIG_DRIVER -e cycles:ppp -c [0-9]+ --call-graph unwind" default.err
 	lowskid report --format json default.data |
-		holds ".batched == $(batches_lbrs) and .rows[0].symbol == \"leaf\""
+		holds '.rows[0].symbol == "leaf" and .kernel_samples > 0 and .stacks.whole > 0.8 * .samples'
+	lowskid report default.data | grep -E '^Modes +[0-9.]+% user, [0-9.]+% kernel'
 }
 
 @test "-F picks a prime period, prints it, and stays batched" {

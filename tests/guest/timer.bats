@@ -6,8 +6,8 @@ load guest
 
 guest_main() {
 	step default lowskid record -o default.data -- callers 60000
-	step frames lowskid record -o frames.data -F 997 --call-graph fp -- ./framed 60000
-	step unframed lowskid record -o unframed.data -F 997 --call-graph fp -- callers 60000
+	step frames lowskid record -o frames.data --all-user -F 997 --call-graph fp -- ./framed 60000
+	step unframed lowskid record -o unframed.data --all-user -F 997 --call-graph fp -- callers 60000
 	step cycles lowskid record -o cycles.data -e cycles:pp -- true
 	step lbr lowskid record -o lbr.data --call-graph lbr -- true
 	step selftest lowskid selftest
@@ -22,13 +22,13 @@ setup_file() {
 @test "record falls back to the timer and says so" {
 	step_gave default 0
 	grep -F 'no PMU here that lowskid can drive, so it samples by a timer' default.err
-	grep -F "running as: lowskid record --driver $RIG_DRIVER -e cpu-clock:u" default.err
+	grep -F "running as: lowskid record --driver $RIG_DRIVER -e cpu-clock " default.err
 	lowskid report --format json default.data |
 		holds '.samples > 100 and .rows[0].symbol == "leaf" and .rows[0].percent > 70'
 }
 
 @test "stacks come from copies of the stack, which need no frame pointers" {
-	grep -F -- '--call-graph dwarf,8192' default.err
+	grep -F -- '--call-graph unwind' default.err
 	lowskid report --format json default.data | holds '.stacks.whole > .samples * 0.9'
 	lowskid flame --no-inline --format folded default.data |
 		grep -E '^_start;.*;main;rounds_run;caller_heavy;leaf '

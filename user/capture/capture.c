@@ -19,6 +19,7 @@
 #include "capture/workload/housekeeping.h"
 #include "capture/workload/limits.h"
 #include "capture/workload/run.h"
+#include "capture/workload/times.h"
 
 /* How often the sideband and the clocks are read. */
 #define TICK_MS 500
@@ -43,17 +44,30 @@ struct recorder {
 	/* What this process had, and the next run's command must inherit. */
 	struct lsk_cpuset affinity;
 
+	struct lsk_cpu_times times; /* At the start, if the samples leave the kernel out. */
 	struct lsk_clock_pair started;
 	struct lsk_clock_pair ticked;
 };
 
+static void sideband_spool(struct recorder *recorder, const struct lsk_clock_pair *now)
+{
+	if (recorder->sideband)
+		lsk_sideband_poll(recorder->sideband, now);
+	lsk_spool_set_sideband_time(recorder->spool, now->tsc);
+}
+
 static void sources_serve(void *context)
 {
 	struct recorder *recorder = context;
+	struct lsk_clock_pair now;
 
 	lsk_stamps_poll(recorder->stamps);
-	if (recorder->sideband)
+	if (lsk_spool_wants_sideband(recorder->spool)) {
+		now = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+		sideband_spool(recorder, &now);
+	} else if (recorder->sideband) {
 		lsk_sideband_read(recorder->sideband);
+	}
 }
 
 static void tick(struct recorder *recorder)
@@ -61,8 +75,7 @@ static void tick(struct recorder *recorder)
 	recorder->ticked = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 	lsk_spool_add(recorder->spool, LSK_CHUNK_CLOCK, 0, &recorder->ticked,
 		      sizeof(recorder->ticked));
-	if (recorder->sideband)
-		lsk_sideband_poll(recorder->sideband, &recorder->ticked);
+	sideband_spool(recorder, &recorder->ticked);
 }
 
 static int file_begin(struct recorder *recorder)
@@ -88,6 +101,8 @@ static int file_begin(struct recorder *recorder)
 		json_decref(start);
 		return LSK_ERR_SYSTEM;
 	}
+	if (recorder->plan->config.flags & LSK_CAPTURE_LIVE_STACK)
+		lsk_spool_unwind(recorder->spool, start, &recorder->plan->config);
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_META, start);
 	tick(recorder);
 	return 0;
@@ -170,17 +185,26 @@ static int recorder_open(struct recorder *recorder)
 	return err ? err : sources_open(recorder, driver);
 }
 
+static struct lsk_cpu_times times_read(const struct recorder *recorder)
+{
+	if (!recorder->plan->events.evsels.count || recorder->plan->samples_kernel)
+		return (struct lsk_cpu_times){ 0 };
+	return lsk_cpu_times_read(&recorder->plan->config, &recorder->scope);
+}
+
 static int recorder_run(struct recorder *recorder)
 {
 	const struct lsk_config *config = &recorder->plan->config;
 	const int wakers[LSK_RUN_WAKERS] = { lsk_stamps_fd(recorder->stamps),
 					     recorder->sideband ?
 						     lsk_sideband_fd(recorder->sideband) :
-						     -1 };
+						     -1,
+					     lsk_spool_sideband_fd(recorder->spool) };
 	bool delayed = recorder->request->target.delay_ms;
 	int err;
 
 	if (!delayed) {
+		recorder->times = times_read(recorder);
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 	}
@@ -188,6 +212,7 @@ static int recorder_run(struct recorder *recorder)
 	err = lsk_run_start(recorder->run);
 	recorder->has_run = !err;
 	if (delayed) {
+		recorder->times = times_read(recorder);
 		recorder->started = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 	}
@@ -274,6 +299,7 @@ static int file_end(struct recorder *recorder)
 			1;
 		json_object_set_new(end, "clock_error_ns", lsk_json_count(capture->clock_error_ns));
 	}
+	lsk_cpu_times_describe(end, recorder->times, times_read(recorder));
 	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
 	json_object_set_new(end, "stop_tsc", lsk_json_count(stopped.tsc));
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_END, end);

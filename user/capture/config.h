@@ -45,6 +45,8 @@ struct lsk_config {
 	uint32_t max_tasks;
 	uint32_t snapshot_bytes;
 	struct lsk_trace_config trace;
+	/* Branch records that only take a stack back over its skid, and are not for the file. */
+	uint32_t skid_branches;
 	bool is_delayed;      /* The command runs before the capture starts. */
 	bool ring_may_shrink; /* The user did not choose its size. */
 	bool is_read_by_cpu;

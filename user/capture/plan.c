@@ -6,6 +6,8 @@
 
 #define DEFAULT_FREQUENCY      4000
 #define DEFAULT_SNAPSHOT_BYTES 8192 /* As in perf. */
+/* Only what is in use is copied, so this can be ample. */
+#define DEFAULT_LIVE_BYTES (128U << 10)
 
 #define DEFAULT_RING_BYTES (4U << 20)
 /* A quarter of a second of stack copies, at the default size and frequency. */
@@ -21,8 +23,7 @@
 /* For -F with an event whose rate only a run could tell. */
 #define GUESSED_CYCLES_PER_EVENT 100
 
-#define INTERRUPT_STACKS (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT)
-#define BRANCH_MODES	 (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
+#define BRANCH_MODES (LSK_BRANCH_USER | LSK_BRANCH_KERNEL)
 
 /* Sampling interrupts, so on quiet cores and in a trace it has to be asked for. */
 static bool request_samples(const struct lsk_request *request)
@@ -68,15 +69,36 @@ static char *mem_events_choose(struct lsk_plan *plan, const struct lsk_request *
 	return mem_events_for_ibs(request->mem_kinds, latency);
 }
 
-static const char *default_event(const struct lsk_cores *cores, const struct lsk_request *request)
+static char *default_event(const struct lsk_cores *cores, const struct lsk_request *request)
 {
+	const char *mode = request->only_mode == LSK_COUNT_KERNEL ? "k" : "";
+
+	/* Branch records are for a program's own code. */
+	if (request->only_mode == LSK_COUNT_USER ||
+	    (!request->only_mode && (cores->kinds[0].caps.user_only || request->config.branches)))
+		mode = "u";
 	if (!lsk_cores_have_pmu(cores))
 		lsk_note(
 			"there is no PMU here that lowskid can drive, so it samples by a timer; 'lowskid doctor' says why");
 	/* An IBS tag does not freeze the LBRs, and an overflow does. */
 	else if (request->config.branches && cores->kinds[0].caps.vendor == LSK_VENDOR_AMD)
-		return "cycles:u";
-	return lsk_evlist_default_sampling(cores);
+		return lsk_format("cycles:%s", mode);
+	return lsk_evlist_default_sampling(cores, mode);
+}
+
+static int modes_narrow(struct lsk_plan *plan, uint32_t mode)
+{
+	if (!mode)
+		return 0;
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (!(evsel->flags & mode))
+			return lsk_fail(LSK_ERR_USAGE,
+					"%s has nothing to sample under %s; leave one out",
+					evsel->name,
+					mode == LSK_COUNT_USER ? "--all-user" : "--all-kernel");
+		evsel->flags &= ~(LSK_COUNT_USER | LSK_COUNT_KERNEL) | mode;
+	}
+	return 0;
 }
 
 static int events_choose(struct lsk_plan *plan, const struct lsk_request *request)
@@ -86,15 +108,14 @@ static int events_choose(struct lsk_plan *plan, const struct lsk_request *reques
 	if (request->mem_kinds)
 		lsk_vec_push(&plan->event_texts, mem_events_choose(plan, request));
 	if (!plan->event_texts.count)
-		lsk_vec_push(&plan->event_texts,
-			     lsk_strdup(default_event(&plan->events.cores, request)));
+		lsk_vec_push(&plan->event_texts, default_event(&plan->events.cores, request));
 	lsk_vec_for_each(text, &plan->event_texts) {
 		int err = lsk_evlist_parse(&plan->events, *text);
 
 		if (err)
 			return err;
 	}
-	return 0;
+	return modes_narrow(plan, request->only_mode);
 }
 
 static void periods_choose(struct lsk_plan *plan, const struct lsk_request *request,
@@ -174,14 +195,23 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 		return stacks;
 	if (!has_use)
 		return LSK_STACKS_NONE;
-	if (!obstacle)
+	/* The LBRs alone need the fewest interrupts, and no registers. */
+	if (!obstacle && (lsk_cpuset_count(&request->config.quiet_cpus) || plan->is_locked_down))
 		return LSK_STACKS_LBR;
-	if (!lsk_cores_have_pmu(&plan->events.cores))
-		return LSK_STACKS_DWARF;
-	lsk_note(
-		"%s, so each sample copies the top of the stack; if all code has frame pointers, --call-graph fp costs less",
-		obstacle);
-	return LSK_STACKS_DWARF;
+	return LSK_STACKS_UNWIND;
+}
+
+/* Only where PEBS records hold the LBRs can those spare a sample its interrupt. */
+static void unwinding_plan(struct lsk_plan *plan, bool has_lbr_stacks, bool has_precise)
+{
+	struct lsk_config *config = &plan->config;
+
+	config->flags |= LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_LIVE_STACK;
+	if (has_lbr_stacks && has_precise && lsk_cores_have(&plan->events.cores, LSK_CAP_PEBS_LBR))
+		config->flags |= LSK_CAPTURE_LBR_STACK;
+	if (!config->snapshot_bytes)
+		config->snapshot_bytes = LSK_MIN(DEFAULT_LIVE_BYTES,
+						 (config->ring_bytes ?: SNAPSHOT_RING_BYTES) / 4);
 }
 
 static bool evsel_has_latency(const struct lsk_evsel *evsel)
@@ -218,8 +248,10 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 		if (!config->snapshot_bytes)
 			config->snapshot_bytes = DEFAULT_SNAPSHOT_BYTES;
 	}
+	if (stacks == LSK_STACKS_UNWIND)
+		unwinding_plan(plan, !lbr_obstacle, modes & LSK_COUNT_PRECISE);
 	/* These cost one interrupt per sample already. */
-	if ((config->flags & INTERRUPT_STACKS) && plan->samples_kernel)
+	if ((stacks == LSK_STACKS_FP || stacks == LSK_STACKS_DWARF) && plan->samples_kernel)
 		config->flags |= LSK_CAPTURE_KERNEL_STACK;
 	/* As in perf, branches with no mode of their own take the events'. */
 	if (config->branches && !(config->branches & BRANCH_MODES))
@@ -249,6 +281,7 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 	int err;
 
 	*plan = (struct lsk_plan){ .config = request->config, .frequency = request->frequency };
+	plan->is_locked_down = machine->features & LSK_FEATURE_LOCKDOWN;
 	plan->config.counters = (lsk_counter_vec){ 0 };
 	plan->config.kevents = kevents_choose(request);
 	lsk_cores_init(&plan->events.cores, machine->cpus.items, machine->cpus.count,
@@ -297,8 +330,9 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	const struct lsk_cores *cores = &plan->events.cores;
 	const struct lsk_config *config = &plan->config;
 
-	if (config->flags &
-	    (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_KERNEL_STACK))
+	if ((config->flags & (LSK_CAPTURE_FP_STACK | LSK_CAPTURE_KERNEL_STACK)) ||
+	    ((config->flags & LSK_CAPTURE_USER_SNAPSHOT) &&
+	     !(config->flags & LSK_CAPTURE_LBR_STACK)))
 		return false;
 	if ((config->branches || (config->flags & LSK_CAPTURE_LBR_STACK)) &&
 	    !lsk_cores_have(cores, LSK_CAP_PEBS_LBR))
@@ -321,7 +355,7 @@ static int request_check_stacks(const struct lsk_plan *plan, const struct lsk_re
 			LSK_ERR_USAGE,
 			"this capture has no samples to take stacks with; add -e or --off-cpu, or leave out -g, --call-graph and --kernel-stacks");
 	if (request->stacks == LSK_STACKS_LBR && lbr_obstacle)
-		return lsk_fail(LSK_ERR_UNSUPPORTED, "%s; use --call-graph dwarf or fp",
+		return lsk_fail(LSK_ERR_UNSUPPORTED, "%s; use -g, or --call-graph fp",
 				lbr_obstacle);
 	if (plan->config.branches && plan_has_software_event(plan))
 		return lsk_fail(
@@ -350,6 +384,8 @@ int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *requ
 
 const char *lsk_plan_call_graph(const struct lsk_plan *plan)
 {
+	if (plan->config.flags & LSK_CAPTURE_LIVE_STACK)
+		return "unwind";
 	if (plan->config.flags & LSK_CAPTURE_LBR_STACK)
 		return "lbr";
 	if (plan->config.flags & LSK_CAPTURE_USER_SNAPSHOT)

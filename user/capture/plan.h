@@ -27,6 +27,7 @@ struct lsk_plan {
 	struct lsk_stamp_counters stamp_counters;
 	struct lsk_config config; /* Its CPUs and tasks are left for lsk_run_prepare(). */
 	bool batched;
+	bool is_locked_down;
 	bool samples_kernel;
 	bool no_wakeups; /* Its switches come without them. */
 };

@@ -86,11 +86,17 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 		       const struct lsk_plan *plan)
 {
 	const struct lsk_config *config = &plan->config;
+	bool names_size = config->flags & LSK_CAPTURE_LIVE_STACK ? request->config.snapshot_bytes :
+								   config->snapshot_bytes;
 
 	events_spell(words, request, plan);
+	if (request->only_mode && lsk_request_names_events(request))
+		word_add(words,
+			 request->only_mode == LSK_COUNT_USER ? "--all-user" : "--all-kernel");
 	pair_add(words, "--call-graph",
-		 config->snapshot_bytes ? lsk_format("dwarf,%u", config->snapshot_bytes) :
-					  lsk_strdup(lsk_plan_call_graph(plan)));
+		 names_size ?
+			 lsk_format("%s,%u", lsk_plan_call_graph(plan), config->snapshot_bytes) :
+			 lsk_strdup(lsk_plan_call_graph(plan)));
 	if (config->flags & LSK_CAPTURE_KERNEL_STACK)
 		word_add(words, "--kernel-stacks");
 	if (config->branches)

@@ -21,6 +21,7 @@ enum lsk_stacks {
 	LSK_STACKS_LBR,
 	LSK_STACKS_FP,
 	LSK_STACKS_DWARF,
+	LSK_STACKS_UNWIND,
 };
 
 struct lsk_trace_request {
@@ -37,6 +38,7 @@ struct lsk_request {
 	LSK_VEC(const char *) events;
 	uint32_t mem_kinds; /* LSK_MEM_*: adds this CPU's events for sampling them. */
 	uint32_t least_latency;
+	uint32_t only_mode; /* LSK_COUNT_USER or LSK_COUNT_KERNEL, for every event. */
 	uint64_t period;
 	uint64_t frequency;
 	bool no_samples;

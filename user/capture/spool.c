@@ -8,18 +8,30 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <urcu/wfcqueue.h>
 
+#include <lowskid/stamp.h>
+
 #include "base/memory.h"
+#include "capture/stacks/guard.h"
+#include "capture/stacks/unwinding.h"
 
 #define MAX_QUEUED_BYTES (256U << 20)
 #define KEPT_FREE_BYTES	 (32U << 20)
+/* With so much waiting, unwinding does less, or the rings would soon lose whole samples. */
+#define LATE_BYTES (MAX_QUEUED_BYTES / 2)
+
+/* Not for the file: the sideband has been spooled up to its time. */
+#define CHUNK_SIDEBAND_TIME 0
 
 struct chunk {
 	struct cds_wfcq_node node;
 	enum lsk_chunk_kind kind;
 	uint32_t stream;
+	uint64_t time; /* The TSC as it was pushed. */
 	size_t size;
 	char bytes[];
 };
@@ -39,6 +51,13 @@ struct lsk_spool {
 	struct lsk_flight *flight;
 	pthread_t thread;
 	char *_Atomic failure;
+
+	/* For unwinding, a ring's chunk and all after it are held until the mappings are known. */
+	struct lsk_unwinding *unwinding;
+	int sideband_request;
+	uint64_t sideband_time;
+	GQueue held;
+	size_t held_bytes;
 };
 
 static void node_enqueue(struct lsk_spool *spool, struct cds_wfcq_node *node)
@@ -76,12 +95,72 @@ static void room_give(struct lsk_spool *spool, size_t size)
 	pthread_mutex_unlock(&spool->room_lock);
 }
 
-static int chunk_write(struct lsk_spool *spool, const struct chunk *chunk)
+static int bytes_write(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint32_t stream,
+		       const void *bytes, size_t size)
 {
 	if (spool->flight)
-		return lsk_flight_add(spool->flight, chunk->kind, chunk->stream, chunk->bytes,
-				      chunk->size);
-	return lsk_writer_add(spool->writer, chunk->kind, chunk->stream, chunk->bytes, chunk->size);
+		return lsk_flight_add(spool->flight, kind, stream, bytes, size);
+	return lsk_writer_add(spool->writer, kind, stream, bytes, size);
+}
+
+static int records_write(void *spool, uint32_t stream, const void *records, size_t size)
+{
+	return bytes_write(spool, LSK_CHUNK_RING, stream, records, size);
+}
+
+static int totals_write(struct lsk_spool *spool)
+{
+	json_t *totals = lsk_unwinding_totals(spool->unwinding);
+	int err = lsk_writer_add_json(spool->writer, LSK_CHUNK_META, totals);
+
+	json_decref(totals);
+	return err;
+}
+
+static int chunk_write(struct lsk_spool *spool, const struct chunk *chunk)
+{
+	if (spool->unwinding && chunk->kind == LSK_CHUNK_RING)
+		return lsk_unwinding_rewrite(spool->unwinding, chunk->stream, chunk->bytes,
+					     chunk->size, spool->queued_bytes > LATE_BYTES);
+	if (spool->unwinding && chunk->kind == LSK_CHUNK_END && totals_write(spool))
+		return LSK_ERR_SYSTEM;
+	return bytes_write(spool, chunk->kind, chunk->stream, chunk->bytes, chunk->size);
+}
+
+/* Frees @chunk. */
+static void chunk_finish(struct lsk_spool *spool, struct chunk *chunk)
+{
+	if (!spool->failure && chunk_write(spool, chunk))
+		spool->failure = lsk_strdup(lsk_error_message());
+	free(chunk);
+}
+
+static void held_release(struct lsk_spool *spool)
+{
+	struct chunk *chunk;
+
+	while ((chunk = g_queue_peek_head(&spool->held))) {
+		if (chunk->kind == LSK_CHUNK_RING && chunk->time > spool->sideband_time &&
+		    spool->held_bytes <= MAX_QUEUED_BYTES)
+			return;
+		spool->held_bytes -= chunk->size;
+		chunk_finish(spool, g_queue_pop_head(&spool->held));
+	}
+}
+
+/* It gives its room up at once, or the sideband that it waits for might find none. */
+static void chunk_hold(struct lsk_spool *spool, struct chunk *chunk)
+{
+	room_give(spool, chunk->size);
+	if (chunk->kind == CHUNK_SIDEBAND_TIME) {
+		memcpy(&spool->sideband_time, chunk->bytes, sizeof(spool->sideband_time));
+		free(chunk);
+	} else {
+		lsk_unwinding_feed(spool->unwinding, chunk->kind, chunk->bytes, chunk->size);
+		spool->held_bytes += chunk->size;
+		g_queue_push_tail(&spool->held, chunk);
+	}
+	held_release(spool);
 }
 
 static void *spool_run(void *data)
@@ -95,15 +174,21 @@ static void *spool_run(void *data)
 	sigaddset(&signals, SIGPIPE);
 	sigaddset(&signals, SIGXFSZ);
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	lsk_mappings_guard();
 
 	while ((node = node_dequeue(spool)) != &spool->end) {
 		struct chunk *chunk = caa_container_of(node, struct chunk, node);
+		size_t size = chunk->size;
 
-		if (!spool->failure && chunk_write(spool, chunk))
-			spool->failure = lsk_strdup(lsk_error_message());
-		room_give(spool, chunk->size);
-		free(chunk);
+		if (spool->unwinding) {
+			chunk_hold(spool, chunk);
+			continue;
+		}
+		chunk_finish(spool, chunk);
+		room_give(spool, size);
 	}
+	spool->sideband_time = UINT64_MAX;
+	held_release(spool);
 	return NULL;
 }
 
@@ -118,6 +203,7 @@ struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *f
 
 	spool->writer = writer;
 	spool->flight = flight;
+	spool->sideband_request = -1;
 	cds_wfcq_init(&spool->head, &spool->tail);
 	sem_init(&spool->has_work, 0, 0);
 	pthread_mutex_init(&spool->room_lock, NULL);
@@ -132,6 +218,30 @@ struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *f
 	return spool;
 }
 
+void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config)
+{
+	spool->unwinding = lsk_unwinding_new(start, config, records_write, spool);
+	spool->sideband_request = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
+int lsk_spool_sideband_fd(const struct lsk_spool *spool)
+{
+	return spool->sideband_request;
+}
+
+bool lsk_spool_wants_sideband(struct lsk_spool *spool)
+{
+	eventfd_t requests;
+
+	return spool->unwinding && !eventfd_read(spool->sideband_request, &requests);
+}
+
+void lsk_spool_set_sideband_time(struct lsk_spool *spool, uint64_t tsc)
+{
+	if (spool->unwinding)
+		lsk_spool_add(spool, CHUNK_SIDEBAND_TIME, 0, &tsc, sizeof(tsc));
+}
+
 int lsk_spool_close(struct lsk_spool *spool)
 {
 	int err = 0;
@@ -140,6 +250,10 @@ int lsk_spool_close(struct lsk_spool *spool)
 	pthread_join(spool->thread, NULL);
 	if (spool->failure)
 		err = lsk_fail(LSK_ERR_SYSTEM, "%s", spool->failure);
+	if (spool->unwinding) {
+		lsk_unwinding_free(spool->unwinding);
+		close(spool->sideband_request);
+	}
 	cds_wfcq_destroy(&spool->head, &spool->tail);
 	sem_destroy(&spool->has_work);
 	pthread_mutex_destroy(&spool->room_lock);
@@ -163,8 +277,12 @@ void *lsk_spool_reserve(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint3
 void lsk_spool_push(struct lsk_spool *spool, void *bytes)
 {
 	struct chunk *chunk = (struct chunk *)((char *)bytes - offsetof(struct chunk, bytes));
+	bool needs_sideband = spool->unwinding && chunk->kind == LSK_CHUNK_RING;
 
+	chunk->time = lsk_stamp_now_fenced();
 	node_enqueue(spool, &chunk->node);
+	if (needs_sideband)
+		eventfd_write(spool->sideband_request, 1);
 }
 
 void lsk_spool_add(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint32_t stream,

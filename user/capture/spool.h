@@ -5,12 +5,15 @@
 
 #include <stdbool.h>
 
+#include "capture/config.h"
 #include "capture/flight/flight.h"
 
 struct lsk_spool;
 
 /* Both are the spool's until lsk_spool_close(). Chunks pass through @flight unless it is NULL. */
 struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *flight);
+/* Before the first chunk: samples reach the file with addresses, and no copy of the stack. */
+void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config);
 /* Writes what is queued, and says whether everything was written. */
 int lsk_spool_close(struct lsk_spool *spool);
 
@@ -27,6 +30,14 @@ void lsk_spool_add(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint32_t s
 		   const void *bytes, size_t size);
 /* Takes the reference. */
 void lsk_spool_add_json(struct lsk_spool *spool, enum lsk_chunk_kind kind, json_t *object);
+
+/*
+ * Unwinding needs the mappings. While the descriptor, if it is not -1, is readable, the recorder
+ * should ask, spool the sideband, and say up to when that is complete.
+ */
+int lsk_spool_sideband_fd(const struct lsk_spool *spool);
+bool lsk_spool_wants_sideband(struct lsk_spool *spool);
+void lsk_spool_set_sideband_time(struct lsk_spool *spool, uint64_t tsc);
 
 /* A write has failed, and chunks are being thrown away. */
 bool lsk_spool_has_failed(const struct lsk_spool *spool);

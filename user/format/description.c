@@ -23,10 +23,9 @@ const char *lsk_loss_name(unsigned int cause)
 const char *lsk_call_graph_name(enum lsk_call_graph call_graph)
 {
 	static const char *const names[LSK_CALL_GRAPHS] = {
-		[LSK_CALL_GRAPH_NONE] = "none",
-		[LSK_CALL_GRAPH_LBR] = "lbr",
-		[LSK_CALL_GRAPH_FP] = "fp",
-		[LSK_CALL_GRAPH_DWARF] = "dwarf",
+		[LSK_CALL_GRAPH_NONE] = "none",	    [LSK_CALL_GRAPH_LBR] = "lbr",
+		[LSK_CALL_GRAPH_FP] = "fp",	    [LSK_CALL_GRAPH_DWARF] = "dwarf",
+		[LSK_CALL_GRAPH_UNWIND] = "unwind",
 	};
 
 	return names[call_graph];
@@ -154,6 +153,10 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		.stop_time = number_get(json, "stop_tsc"),
 		.clock_error_ns = number_get(json, "clock_error_ns"),
 		.sampled_percent = json_is_number(sampled) ? json_number_value(sampled) : 100,
+		.batched_stacks = number_get(json_object_get(json, "unwinder"), "batched"),
+		.late_stacks = number_get(json_object_get(json, "unwinder"), "late"),
+		.user_seconds = json_number_value(json_object_get(json, "user_seconds")),
+		.system_seconds = json_number_value(json_object_get(json, "system_seconds")),
 	};
 	if (json_array_size(cpus) > LSK_MAX_CPUS || json_array_size(events) > LSK_MAX_COUNTERS)
 		return lsk_fail(LSK_ERR_DATA, "it describes more than %d CPUs or %d events",

@@ -26,6 +26,7 @@ enum lsk_call_graph {
 	LSK_CALL_GRAPH_LBR,
 	LSK_CALL_GRAPH_FP,
 	LSK_CALL_GRAPH_DWARF,
+	LSK_CALL_GRAPH_UNWIND, /* By the unwind tables too, but while recording. */
 	LSK_CALL_GRAPHS
 };
 
@@ -113,6 +114,12 @@ struct lsk_description {
 	uint64_t
 		clock_error_ns; /* Of the samples' and kernel events' times. 0 if they are the TSC's. */
 	double sampled_percent; /* The least share of the time that a sampled event had a counter. */
+	/* With LSK_CALL_GRAPH_UNWIND: samples that shared a snapshot, and those that were cut short. */
+	uint64_t batched_stacks;
+	uint64_t late_stacks;
+	/* The measured tasks' CPU time, by the kernel's account. Both are 0 if it is unknown. */
+	double user_seconds;
+	double system_seconds;
 	/* The samples that perf record's --filter left out. Known once all events have been read. */
 	uint64_t dropped;
 };

@@ -59,8 +59,11 @@ struct lsk_user_snapshot {
 	uint64_t registers[LSK_REGS];
 	const uint8_t *stack; /* From LSK_REG_SP upward. */
 	size_t size;
-	bool cut;  /* The copy filled its room, so the stack may go on. */
-	bool i386; /* The thread ran 32-bit code. */
+	const uint8_t *below; /* What ends at LSK_REG_SP. */
+	size_t below_size;
+	uint64_t time; /* As its record has it. */
+	bool cut;      /* The copy filled its room, so the stack may go on. */
+	bool i386;     /* The thread ran 32-bit code. */
 };
 
 struct lsk_sample {
@@ -91,6 +94,8 @@ struct lsk_sample {
 	size_t nr_kernel_stack;
 	size_t nr_user_stack;
 	bool kernel_stack_cut; /* At the depth limit. */
+	bool no_user_mode;     /* The task is a kernel thread, or is exiting. */
+	bool user_ip_unknown;  /* The first user address only stands for its function. */
 	/* NULL without DWARF stacks, and for a thread that has no user mode. */
 	const struct lsk_user_snapshot *snapshot;
 

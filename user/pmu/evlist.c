@@ -542,19 +542,22 @@ void lsk_evlist_free(struct lsk_evlist *list)
 	lsk_vec_free(&list->evsels);
 }
 
-const char *lsk_evlist_default_sampling(const struct lsk_cores *cores)
+char *lsk_evlist_default_sampling(const struct lsk_cores *cores, const char *mode)
 {
-	static const char *const choices[] = { "cycles:uppp", "cycles:upp", "cycles:u" };
+	static const char *const precisions[] = { "ppp", "pp", "" };
 
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(choices); i++) {
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(precisions); i++) {
+		char *name = lsk_format("cycles%s%s%s", *mode || *precisions[i] ? ":" : "", mode,
+					precisions[i]);
 		struct lsk_evlist list = { .cores = *cores };
-		int err = lsk_evlist_parse(&list, choices[i]);
+		int err = lsk_evlist_parse(&list, name);
 
 		lsk_evlist_free(&list);
 		if (!err)
-			return choices[i];
+			return name;
+		free(name);
 	}
-	return "cpu-clock:u";
+	return lsk_format("cpu-clock%s%s", *mode ? ":" : "", mode);
 }
 
 uint64_t lsk_evsel_rate(const struct lsk_evsel *evsel, uint32_t tsc_khz)

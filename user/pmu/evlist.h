@@ -3,7 +3,7 @@
  * The events that were asked for. To sample them:
  *
  *	lsk_cores_init(&list.cores, machine->cpus.items, machine->cpus.count, &target->cpus);
- *	lsk_evlist_parse(&list, text ? text : lsk_evlist_default_sampling(&list.cores));
+ *	lsk_evlist_parse(&list, text);
  *	lsk_vec_for_each(evsel, &list.evsels)
  *		evsel->period = lsk_evsel_prime_period(evsel, lsk_evsel_rate(evsel, khz) / hz);
  *	lsk_schedule_build(&schedule, &list);
@@ -69,8 +69,8 @@ int lsk_evlist_add_encoding(struct lsk_evlist *list, const char *name,
 void lsk_evlist_truncate(struct lsk_evlist *list, size_t count);
 void lsk_evlist_free(struct lsk_evlist *list);
 
-/* The most precise cycles event in user mode, such as "cycles:uppp", or else "cpu-clock:u". */
-const char *lsk_evlist_default_sampling(const struct lsk_cores *cores);
+/* The most precise cycles event, or else the timer, newly allocated. @mode is "u", "k" or "". */
+char *lsk_evlist_default_sampling(const struct lsk_cores *cores, const char *mode);
 
 /* Events in a second of a busy CPU, or 0 if only a measurement could tell. */
 uint64_t lsk_evsel_rate(const struct lsk_evsel *evsel, uint32_t tsc_khz);

@@ -144,6 +144,8 @@ static void totals_add(struct lsk_profile *profile)
 		profile->by_state[bucket->stack->state] += bucket->tally.samples;
 		if (bucket->stack->stitched)
 			profile->stitched += bucket->tally.samples;
+		if (bucket->stack->frames[0]->symbol->object->kernel)
+			profile->in_kernel += bucket->tally.samples;
 		if (!bucket->stack->frames[0]->symbol->known)
 			profile->unresolved += bucket->tally.samples;
 	}

@@ -31,6 +31,7 @@ struct lsk_profile {
 	uint64_t samples;
 	uint64_t unresolved;
 	uint64_t inexact;
+	uint64_t in_kernel;
 	uint64_t by_state[LSK_STACK_STATES];
 	uint64_t stitched; /* Of the whole ones. */
 

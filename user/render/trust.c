@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "render/trust.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "render/prose.h"
+
+/* The kernel divides CPU time into user and system time by its ticks. */
+#define LEAST_SECONDS	    0.1
+#define MUCH_MISSED_PERCENT 20
 
 struct note {
 	const char *topic;
@@ -121,6 +126,45 @@ static void sampling_note(struct notes *notes, const struct lsk_profile *profile
 			 number, delivery, share(profile, profile->inexact).text);
 }
 
+static bool description_samples(const struct lsk_description *description, bool kernel)
+{
+	for (size_t i = 0; i < description->nr_events; i++) {
+		if (kernel ? description->events[i].kernel : description->events[i].user)
+			return true;
+	}
+	return false;
+}
+
+/* NAN if the kernel was sampled, or its share of the CPU time is not known. */
+static double unsampled_percent(const struct lsk_description *description)
+{
+	double seconds = description->user_seconds + description->system_seconds;
+
+	return seconds >= LEAST_SECONDS ? 100 * description->system_seconds / seconds : NAN;
+}
+
+static void modes_note(struct notes *notes, const struct lsk_profile *profile)
+{
+	const struct lsk_description *description = profile->description;
+	double missed = unsampled_percent(description);
+
+	if (!profile->samples)
+		return;
+	if (!description_samples(description, false))
+		note_add(notes, "Modes", false, "only the kernel was sampled");
+	else if (description_samples(description, true))
+		note_add(notes, "Modes", false, "%s user, %s kernel",
+			 share(profile, profile->samples - profile->in_kernel).text,
+			 share(profile, profile->in_kernel).text);
+	else if (isnan(missed))
+		note_add(notes, "Modes", false, "only user mode was sampled");
+	else
+		note_add(
+			notes, "Modes", missed >= MUCH_MISSED_PERCENT,
+			"only user mode was sampled, which leaves out %.2f s in the kernel, or %.0f%% of the CPU time",
+			description->system_seconds, missed);
+}
+
 static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 {
 	const struct lsk_description *description = profile->description;
@@ -128,14 +172,22 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 		[LSK_CALL_GRAPH_LBR] = "the LBRs",
 		[LSK_CALL_GRAPH_FP] = "frame pointers",
 		[LSK_CALL_GRAPH_DWARF] = "DWARF snapshots",
+		[LSK_CALL_GRAPH_UNWIND] = "unwinding while recording",
 	};
 	const char *source = sources[description->call_graph];
-	bool costly = source && description->call_graph != LSK_CALL_GRAPH_LBR;
+	bool costly = description->call_graph == LSK_CALL_GRAPH_FP ||
+		      description->call_graph == LSK_CALL_GRAPH_DWARF;
+	char number[LSK_NUMBER_MAX];
 	const uint64_t *states = profile->by_state;
 
 	if (description->call_graph == LSK_CALL_GRAPH_NONE)
 		note_add(notes, "Stacks", false, "%s",
 			 description->kernel_stacks ? "kernel only" : "not recorded");
+	else if (states[LSK_STACK_NONE])
+		note_add(
+			notes, "Stacks", false,
+			"from %s, which this table does not need; --children says how many are whole",
+			source);
 	else if (states[LSK_STACK_WHOLE] == profile->samples)
 		note_add(notes, "Stacks", false, "from %s, all whole", source);
 	else
@@ -151,6 +203,16 @@ static void stacks_note(struct notes *notes, const struct lsk_profile *profile)
 			notes, "Stitched", false,
 			"%s of stacks were truncated and completed from an earlier sample; the machine code shows that their functions have no other caller",
 			share(profile, profile->stitched).text);
+	if (description->batched_stacks)
+		note_add(
+			notes, "Batched", false,
+			"%s samples took no interrupt; the LBRs show that their outer frames had not changed",
+			lsk_count_format(number, description->batched_stacks));
+	if (description->late_stacks)
+		note_add(
+			notes, "Late", true,
+			"unwinding fell behind, so %s samples have only their inner frames; a longer period (-c) avoids that",
+			lsk_count_format(number, description->late_stacks));
 	if (costly || description->kernel_stacks)
 		note_add(notes, "Cost", false, "%s%s%s cost one interrupt per sample",
 			 description->kernel_stacks ? "kernel stacks" : "",
@@ -224,6 +286,7 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 			"this is a flight recording, so its samples are mostly those around slow messages, and are not a profile of the whole run");
 	if (profile->filter)
 		filter_note(&notes, profile->filter);
+	modes_note(&notes, profile);
 	sampling_note(&notes, profile);
 	if (profile->description->dropped)
 		note_add(&notes, "Dropped", false, "%s more by perf record's --filter",
@@ -303,13 +366,15 @@ static json_t *stacks_to_json(const struct lsk_profile *profile)
 {
 	const uint64_t *states = profile->by_state;
 
-	return json_pack("{ss sb so so so so}", "method",
+	return json_pack("{ss sb so so so so so so}", "method",
 			 lsk_call_graph_name(profile->description->call_graph), "kernel",
 			 profile->description->kernel_stacks, "whole",
 			 lsk_json_count(states[LSK_STACK_WHOLE]), "truncated",
 			 lsk_json_count(states[LSK_STACK_TRUNCATED]), "stale",
 			 lsk_json_count(states[LSK_STACK_STALE]), "mended",
-			 lsk_json_count(profile->stitched));
+			 lsk_json_count(profile->stitched), "batched",
+			 lsk_json_count(profile->description->batched_stacks), "late",
+			 lsk_json_count(profile->description->late_stacks));
 }
 
 json_t *lsk_trust_to_json(const struct lsk_profile *profile)
@@ -328,6 +393,9 @@ json_t *lsk_trust_to_json(const struct lsk_profile *profile)
 	json_object_set_new(json, "dropped_by_perf_filter", lsk_json_count(description->dropped));
 	json_object_set_new(json, "precise", lsk_json_count(profile->samples - profile->inexact));
 	json_object_set_new(json, "unresolved", lsk_json_count(profile->unresolved));
+	json_object_set_new(json, "kernel_samples", lsk_json_count(profile->in_kernel));
+	json_object_set_new(json, "unsampled_kernel_percent",
+			    lsk_json_real(unsampled_percent(description)));
 	json_object_set_new(json, "stacks", stacks_to_json(profile));
 	json_object_set_new(json, "filter", lsk_trust_filter_to_json(profile->filter));
 	json_object_set_new(json, "flight", json_boolean(description->flight_over_ns));

@@ -18,8 +18,6 @@ const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol);
 /* Whether @text is its name, its label, or a shorter or longer form of its name. */
 bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text);
 
-/* The frame that is shown between stitched frames and the rest. Scripts depend on its name. */
-#define LSK_STACK_STITCHED "[mended]"
 /* The root frame to show under a stack that is not whole, such as "[truncated]", or NULL. */
 const char *lsk_stack_marker(const struct lsk_stack *stack);
 

@@ -52,7 +52,7 @@ struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct ls
 		.start = extent ? extent->start : 0,
 		.known = extent && extent->name,
 	};
-	if (function->symbol.known && !binary->jit.text)
+	if (function->symbol.known && !binary->jit.text && objects->stream)
 		lsk_function_set_name(function,
 				      lsk_namesakes_name(lsk_binary_namesakes(binary), extent));
 	lsk_vec_push(&objects->functions, function);
@@ -143,12 +143,24 @@ static char *root_choose(const struct lsk_stream *stream, const char *symfs)
 	return beside;
 }
 
-void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs)
+static void fixed_binaries_add(struct lsk_objects *objects)
 {
-	*objects = (struct lsk_objects){ .stream = stream, .root = root_choose(stream, symfs) };
 	objects->unknown = binary_get(objects, UNKNOWN, false);
 	objects->guest = binary_get(objects, "[guest]", false);
 	objects->kernel = binary_get(objects, "[kernel]", true);
+}
+
+void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs)
+{
+	*objects = (struct lsk_objects){ .stream = stream, .root = root_choose(stream, symfs) };
+	fixed_binaries_add(objects);
+}
+
+void lsk_objects_init_recording(struct lsk_objects *objects, lsk_image_opener *open, void *context)
+{
+	*objects = (struct lsk_objects){ .open = open, .context = context };
+	fixed_binaries_add(objects);
+	objects->kernel->loaded = true;
 }
 
 static void binary_free(struct lsk_binary *binary)
@@ -230,7 +242,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	g_autofree char *path = lsk_strdup(mmap->mmap.path);
 	struct lsk_binary *binary;
 
-	binary = lsk_jit_may_be_in(path) ? jit_get(objects, mmap->pid) : NULL;
+	binary = lsk_jit_may_be_in(path) && objects->stream ? jit_get(objects, mmap->pid) : NULL;
 	if (binary)
 		return binary;
 	if (!*path || strcmp(path, "//anon") == 0)
@@ -242,7 +254,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	memcpy(id.bytes, mmap->mmap.build_id, id.size);
 	if (id.size && lsk_provenance_outdates_id(&provenance, objects->stream, path))
 		id = (struct lsk_build_id){ 0 };
-	if (!id.size && mmap->mmap.state)
+	if (!id.size && mmap->mmap.state && objects->stream)
 		id = lsk_file_hashes_find(&objects->hashes, objects->stream, mmap->mmap.state);
 
 	/* Only an id can tell whether the file that took its place is the same. */
@@ -291,7 +303,9 @@ static void binary_load(struct lsk_binary *binary)
 	size_t size;
 
 	binary->loaded = true;
-	if (strcmp(path, "[vdso]") == 0) {
+	if (objects->open) {
+		binary->image = objects->open(objects->context, binary);
+	} else if (strcmp(path, "[vdso]") == 0) {
 		objects->vdso = lsk_stream_chunks_join(objects->stream, LSK_CHUNK_VDSO, &size);
 		if (objects->vdso)
 			binary->image = lsk_image_open_memory(objects->root, objects->vdso, size);

@@ -58,6 +58,7 @@ struct lsk_site {
 	const char *instruction;
 	enum lsk_answer is_return;
 	enum lsk_answer starts_thread;
+	enum lsk_answer precedes_context;
 	enum lsk_answer has_row;
 	const struct lsk_cfi_row *row;
 	/* Before a return address: the call that ends here, if any, and its target, if direct. */
@@ -73,8 +74,15 @@ struct lsk_mapping {
 	struct lsk_binary *binary;
 };
 
+/* Gives a binary's code, or NULL. */
+typedef struct lsk_image *lsk_image_opener(void *context, const struct lsk_binary *binary);
+
 struct lsk_objects {
+	/* A recorder has no stream, and no use for names. It opens the files itself. */
 	struct lsk_stream *stream;
+	lsk_image_opener *open;
+	void *context;
+
 	char *root;
 	struct lsk_arena arena; /* Of functions, sites and stacks. */
 	struct lsk_intern texts;
@@ -97,6 +105,7 @@ struct lsk_objects {
 };
 
 void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs);
+void lsk_objects_init_recording(struct lsk_objects *objects, lsk_image_opener *open, void *context);
 void lsk_objects_free(struct lsk_objects *objects);
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap);
 void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap);

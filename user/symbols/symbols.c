@@ -2,8 +2,8 @@
 #include "symbols/symbols.h"
 
 #include "symbols/names/naming.h"
+#include "symbols/unwind/snapshot.h"
 #include "symbols/unwind/stitch.h"
-#include "symbols/unwind/unwind.h"
 
 #define STACK_CACHE_SIZE (1U << 16)
 
@@ -12,6 +12,7 @@ struct lsk_symbols {
 	struct lsk_tasks tasks;
 	struct lsk_unwinder unwinder;
 	struct lsk_stitcher stitcher;
+	struct lsk_description without_stacks;
 	LSK_VEC(const struct lsk_stack *) unexpanded; /* Their inlined calls may be unread. */
 	GHashTable *stacks;
 	LSK_VEC(char) candidate; /* Room for the stack that is being looked up. */
@@ -67,6 +68,22 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 	lsk_stitcher_clear(&symbols->stitcher);
 	lsk_objects_free(&symbols->objects);
 	free(symbols);
+}
+
+void lsk_symbols_skip_snapshots(struct lsk_symbols *symbols)
+{
+	if (symbols->unwinder.description->call_graph != LSK_CALL_GRAPH_DWARF)
+		return;
+	symbols->without_stacks = *symbols->unwinder.description;
+	symbols->without_stacks.call_graph = LSK_CALL_GRAPH_NONE;
+	symbols->unwinder.description = &symbols->without_stacks;
+}
+
+static bool sample_needs_unwinding(const struct lsk_symbols *symbols,
+				   const struct lsk_sample *sample)
+{
+	return sample->snapshot &&
+	       symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_DWARF;
 }
 
 void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event)
@@ -147,7 +164,9 @@ static struct lsk_digest sample_digest(const struct lsk_symbols *symbols,
 {
 	bool lbr = symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_LBR;
 	struct lsk_digest digest = { sample->guest | sample->branches_retired << 1 |
-					     sample->kernel_stack_cut << 2,
+					     sample->kernel_stack_cut << 2 |
+					     sample->user_ip_unknown << 3 |
+					     sample->no_user_mode << 4,
 				     sample->nr_kernel_stack << 32 | sample->nr_user_stack };
 
 	digest_add(&digest, 0, 0);
@@ -162,7 +181,7 @@ static struct lsk_digest sample_digest(const struct lsk_symbols *symbols,
 bool lsk_symbols_digest(struct lsk_symbols *symbols, const struct lsk_event *event,
 			struct lsk_digest *digest)
 {
-	if (event->sample.snapshot)
+	if (sample_needs_unwinding(symbols, &event->sample))
 		return false;
 	*digest = sample_digest(symbols, &event->sample,
 				lsk_tasks_space(&symbols->tasks, event->pid));
@@ -236,6 +255,11 @@ static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct
 	return cached;
 }
 
+void lsk_symbols_unwind(struct lsk_symbols *symbols, uint32_t pid, struct lsk_sample *sample)
+{
+	lsk_sample_read_snapshot(&symbols->unwinder, lsk_tasks_space(&symbols->tasks, pid), sample);
+}
+
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event)
 {
@@ -244,9 +268,9 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 	struct cached_stack *cached;
 	struct lsk_sample unwound;
 
-	if (sample->snapshot && symbols->unwinder.description->call_graph == LSK_CALL_GRAPH_DWARF) {
+	if (sample_needs_unwinding(symbols, sample)) {
 		unwound = *sample;
-		lsk_unwinder_read_snapshot(&symbols->unwinder, space, &unwound);
+		lsk_sample_read_snapshot(&symbols->unwinder, space, &unwound);
 		sample = &unwound;
 	}
 	cached = stack_find(symbols, space, sample);

@@ -26,6 +26,9 @@ struct lsk_symbols;
 struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs);
 void lsk_symbols_free(struct lsk_symbols *symbols);
 
+/* For an answer that needs no callers: from now on, samples with a snapshot have no user stack. */
+void lsk_symbols_skip_snapshots(struct lsk_symbols *symbols);
+
 /* It needs those of LSK_EVENTS_SIDEBAND, and ignores the rest. */
 void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event);
 /* Forgets the tasks and their mappings, for a stream that was rewound. */
@@ -41,6 +44,8 @@ const struct lsk_frame *lsk_symbols_frame(struct lsk_symbols *symbols, uint32_t 
 /* The reverse: where the process has that frame now, or 0. */
 uint64_t lsk_symbols_address(struct lsk_symbols *symbols, uint32_t pid,
 			     const struct lsk_frame *frame);
+/* Gives @sample the user stack that its snapshot holds, which lasts until the next call. */
+void lsk_symbols_unwind(struct lsk_symbols *symbols, uint32_t pid, struct lsk_sample *sample);
 /* Of a LSK_EVENT_SAMPLE or a LSK_EVENT_BLOCK. */
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event);

@@ -14,7 +14,16 @@ const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t 
 	return lsk_map_pointer(&tasks->spaces, pid);
 }
 
-static void space_put(void *pointer)
+struct lsk_space *lsk_tasks_hold_space(struct lsk_tasks *tasks, uint32_t pid)
+{
+	struct lsk_space *space = lsk_map_pointer(&tasks->spaces, pid);
+
+	if (space)
+		space->users++;
+	return space;
+}
+
+void lsk_space_put(void *pointer)
 {
 	struct lsk_space *space = pointer;
 
@@ -30,7 +39,7 @@ static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *s
 
 	if (space)
 		space->users++;
-	space_put(entry->pointer);
+	lsk_space_put(entry->pointer);
 	entry->pointer = space;
 }
 
@@ -136,6 +145,6 @@ void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 
 void lsk_tasks_clear(struct lsk_tasks *tasks)
 {
-	lsk_map_free_full(&tasks->spaces, space_put);
+	lsk_map_free_full(&tasks->spaces, lsk_space_put);
 	lsk_map_free(&tasks->names);
 }

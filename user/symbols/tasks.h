@@ -23,6 +23,10 @@ void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 /* Leaves it ready to be fed again. */
 void lsk_tasks_clear(struct lsk_tasks *tasks);
 
+/* The process's space, or NULL. It stays as it is now until it is put. */
+struct lsk_space *lsk_tasks_hold_space(struct lsk_tasks *tasks, uint32_t pid);
+void lsk_space_put(void *space);
+
 /* Each gives NULL for what it does not know. @space may be NULL. */
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid);
 const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t pid);

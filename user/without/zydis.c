@@ -2,6 +2,7 @@
 /* Without Zydis, no code can be read, as if its file were missing. */
 #include "base/libraries.h"
 #include "symbols/code/code.h"
+#include "symbols/code/epilogue.h"
 #include "symbols/code/operands.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -47,6 +48,12 @@ bool lsk_code_is_return(const struct lsk_image *image, uint64_t address)
 	const uint8_t *code = lsk_image_code(image, address, &size);
 
 	return code && *code == ret;
+}
+
+bool lsk_epilogue_find(struct lsk_epilogue *epilogue, const struct lsk_image *image,
+		       uint64_t address)
+{
+	return false;
 }
 
 char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)

@@ -102,7 +102,7 @@ setup_file() {
 # bats test_tags=zen3
 @test "with no options it takes IBS and whole stacks, without frame pointers" {
 	step_gave default 0
-	grep -E 'running as: lowskid record -e cycles:uppp -c [0-9]+ --call-graph dwarf' default.err
+	grep -E "running as: lowskid record --driver $RIG_DRIVER -e cycles:ppp -c [0-9]+ --call-graph unwind" default.err
 	lowskid report --format json default.data | holds '.rows[0].symbol == "leaf" and .precise == .samples'
 	lowskid flame --no-inline --format folded default.data | grep ';caller_heavy;leaf '
 }

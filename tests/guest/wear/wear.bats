@@ -52,7 +52,7 @@ guest_hotplug() {
 		echo 1 >$online
 	done 2>/dev/null &
 	for _ in 1 2 3 4; do
-		lowskid record -N -a -o /dev/null -m 256K -- true
+		lowskid record -N -a --all-user -o /dev/null -m 256K -- true
 	done
 	wait
 	echo 1 >$online

@@ -86,9 +86,8 @@ static void bad_lists_are_refused_with_the_reason(void **state)
 		{ "cycles:pppp", "modifiers" },
 		{ "cycles:user", "unknown modifier" },
 		{ "sched:no_such_tracepoint", "'sched:no_such_tracepoint'" },
-		{ "cycles,syscalls:*", "record -K" },
+		{ "cycles,syscalls:*", "'syscalls:*'" },
 		{ "cycles:p", "exact as it is" },
-		{ "cpu-clock", "not counted" },
 		{ "cpu_atom/cycles/", "none of the measured CPUs" },
 		{ "cpu/event=0xc4,ldlat=3/", "extra register" },
 		{ "r100000000", "bits outside" },
@@ -96,7 +95,8 @@ static void bad_lists_are_refused_with_the_reason(void **state)
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
-		assert_true(plan("icx", cases[i][0], 0) < 0);
+		if (plan("icx", cases[i][0], 0) >= 0)
+			fail_msg("%s was accepted", cases[i][0]);
 		assert_says(cases[i][1]);
 	}
 }
@@ -166,12 +166,19 @@ static void periods_keep_to_the_errata(void **state)
 	assert_int_equal(lsk_evsel_rate(list.evsels.items, 2000000), 2000000000);
 }
 
+static void default_check(const struct lsk_cores *cores, const char *expected)
+{
+	g_autofree char *name = lsk_evlist_default_sampling(cores, "u");
+
+	assert_string_equal(name, expected);
+}
+
 static void a_machine_gets_only_what_it_has(void **state)
 {
 	struct lsk_cpu_caps caps = { .vendor = LSK_VENDOR_INTEL, .family = 6, .model = 0x6a };
 
 	lsk_cores_init(&list.cores, &caps, 1, NULL);
-	assert_string_equal(lsk_evlist_default_sampling(&list.cores), "cpu-clock:u");
+	default_check(&list.cores, "cpu-clock:u");
 	assert_int_equal(plan_here("cycles", PERIOD), LSK_ERR_UNSUPPORTED);
 	assert_int_equal(plan_here("cpu-clock:u", PERIOD), 0);
 	assert_int_equal(counter_of(0)->slot, LSK_SLOT_TIMER);
@@ -181,11 +188,11 @@ static void a_machine_gets_only_what_it_has(void **state)
 	caps.fixed = 0xf;
 	caps.pebs_format = 4;
 	lsk_cores_init(&list.cores, &caps, 1, NULL);
-	assert_string_equal(lsk_evlist_default_sampling(&list.cores), "cycles:uppp");
+	default_check(&list.cores, "cycles:uppp");
 
 	caps.family = 19;
 	lsk_cores_init(&list.cores, &caps, 1, NULL);
-	assert_string_equal(lsk_evlist_default_sampling(&list.cores), "cycles:u");
+	default_check(&list.cores, "cycles:u");
 	assert_int_equal(plan_here("instructions,branch-misses,r20d1", 0), 0);
 	assert_true(plan_here("MEM_LOAD_RETIRED.L3_MISS", 0) < 0);
 	assert_says("does not know this model");

@@ -17,6 +17,26 @@ static int limits_check(const struct lsk_plan *plan)
 	return 0;
 }
 
+static bool plan_samples_only_ibs_ops(const struct lsk_plan *plan)
+{
+	lsk_vec_for_each(counter, &plan->config.counters) {
+		if (counter->period && counter->slot != LSK_SLOT_IBS_OP)
+			return false;
+	}
+	return lsk_config_samples(&plan->config);
+}
+
+static void skid_plan(struct lsk_plan *plan)
+{
+	struct lsk_config *config = &plan->config;
+
+	if ((config->flags & LSK_CAPTURE_LIVE_STACK) && !config->branches &&
+	    plan->events.cores.kinds[0].caps.lbr_depth && plan_samples_only_ibs_ops(plan))
+		config->skid_branches =
+			LSK_BRANCH_USER |
+			(LSK_BRANCH_ANY & ~(LSK_BRANCH_CONDITIONAL | LSK_BRANCH_FAR));
+}
+
 int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 		  const struct lsk_machine *machine)
 {
@@ -37,6 +57,7 @@ int lsk_plan_make(struct lsk_plan *plan, const struct lsk_request *request,
 	err = lsk_plan_choose_stacks(plan, request, NULL);
 	if (err)
 		return err;
+	skid_plan(plan);
 
 	if (!request->stamp_counters)
 		return 0;

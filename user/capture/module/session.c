@@ -277,7 +277,7 @@ static int configuration_send(struct lsk_session *session, const struct lsk_conf
 		mnl_attr_put_u32(request, LSK_ATTR_TID, *tid);
 	mnl_attr_put_u32(request, LSK_ATTR_RING_BYTES, config->ring_bytes);
 	optional_put(request, LSK_ATTR_FLAGS, config->flags);
-	optional_put(request, LSK_ATTR_BRANCHES, config->branches);
+	optional_put(request, LSK_ATTR_BRANCHES, config->branches | config->skid_branches);
 	optional_put(request, LSK_ATTR_KEVENTS, config->kevents);
 	optional_put(request, LSK_ATTR_PEBS_BYTES, config->pebs_bytes);
 	optional_put(request, LSK_ATTR_MAX_RATE, config->max_rate);
@@ -294,7 +294,7 @@ static bool config_needs_pmu(const struct lsk_config *config)
 		if (counter->slot != LSK_SLOT_TIMER)
 			return true;
 	}
-	return config->branches || (config->flags & LSK_CAPTURE_LBR_STACK);
+	return config->branches || config->skid_branches || (config->flags & LSK_CAPTURE_LBR_STACK);
 }
 
 /* The module can end PEBS before KVM enters a guest, but other hypervisors give it no warning. */

@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/perf/plan.h"
 
+#include <unistd.h>
+
 #include "capture/perf/records/kevents.h"
 #include "capture/pt/plan.h"
+#include "capture/workload/limits.h"
 #include "format/event.h"
 
 /* The kernel lengthens a shorter one, and does not say so. */
 #define LEAST_TIMER_PERIOD 10000
+
+#define LIVE_RING_BYTES (16U << 20)
+#define ALL_RINGS_BYTES (1U << 30)
+/* What Linux lets any user lock for each CPU. */
+#define USER_RING_BYTES	  (512U << 10)
+#define SNAPSHOTS_IN_RING 128
+#define RING_MS		  30
+#define LEAST_LIVE_BYTES  (8U << 10)
+#define MOST_LIVE_BYTES	  (63U << 10)
 
 static const char *module_option_find(const struct lsk_request *request)
 {
@@ -60,11 +72,34 @@ static bool plan_has_timer(const struct lsk_plan *plan)
 static const char *lbr_stacks_obstacle(const struct lsk_plan *plan,
 				       const struct lsk_request *request)
 {
+	if (request->stacks != LSK_STACKS_LBR && !lsk_cpuset_count(&request->config.quiet_cpus))
+		return "perf_event cannot let samples share a copy of the stack";
 	if (plan_has_timer(plan) || (plan->config.kevents & LSK_KEVENT_STACKS))
 		return "perf_event reads the LBRs only for the PMU's own samples";
 	if (request->target.all_tasks)
 		return "on whole CPUs, perf_event does not keep LBR call stacks across a switch";
 	return NULL;
+}
+
+/* Linux gives every sample the full room, whatever it copies, so that has to suit the rings. */
+static void snapshots_fit(struct lsk_plan *plan, size_t cpus, uint32_t tsc_khz)
+{
+	struct lsk_config *config = &plan->config;
+	uint64_t samples = SNAPSHOTS_IN_RING;
+	uint64_t ring_bytes = config->ring_bytes;
+
+	lsk_vec_for_each(evsel, &plan->events.evsels)
+		samples = LSK_MAX(samples,
+				  lsk_evsel_rate(evsel, tsc_khz) / evsel->period * RING_MS / 1000);
+	if (config->ring_may_shrink)
+		config->ring_bytes = ring_bytes = LIVE_RING_BYTES;
+	while (config->ring_may_shrink && ring_bytes * cpus > ALL_RINGS_BYTES)
+		config->ring_bytes = ring_bytes /= 2;
+	while (geteuid() && ring_bytes > USER_RING_BYTES &&
+	       ring_bytes * cpus > lsk_limit_raise(RLIMIT_MEMLOCK, 0))
+		ring_bytes /= 2;
+	config->snapshot_bytes =
+		CLAMP(ring_bytes / samples, LEAST_LIVE_BYTES, MOST_LIVE_BYTES) & ~7;
 }
 
 static int branches_check(const struct lsk_plan *plan)
@@ -138,6 +173,9 @@ int lsk_perf_plan(struct lsk_plan *plan, const struct lsk_request *request,
 	if ((request->config.flags & LSK_CAPTURE_KERNEL_STACK) &&
 	    lsk_perf_require(LSK_PERF_KERNEL_MODE, "--kernel-stacks"))
 		return LSK_ERR_UNSUPPORTED;
+	if (request->only_mode == LSK_COUNT_KERNEL &&
+	    lsk_perf_require(LSK_PERF_KERNEL_MODE, "--all-kernel"))
+		return LSK_ERR_UNSUPPORTED;
 
 	err = lsk_plan_choose_events(plan, request, machine);
 	if (!err)
@@ -152,6 +190,11 @@ int lsk_perf_plan(struct lsk_plan *plan, const struct lsk_request *request,
 		err = branches_check(plan);
 	if (!err)
 		err = lsk_plan_choose_stacks(plan, request, lbr_stacks_obstacle(plan, request));
+	if (!err && (plan->config.flags & LSK_CAPTURE_LIVE_STACK) &&
+	    !request->config.snapshot_bytes)
+		snapshots_fit(plan,
+			      lsk_cpuset_count(&request->target.cpus) ?: (int)machine->cpus.count,
+			      machine->tsc_khz);
 	/* Linux takes a sample's time from its PEBS record only for its own clock. */
 	plan->batched &= !uses_clockid && !(plan->config.flags & LSK_CAPTURE_MEMORY);
 	return err;

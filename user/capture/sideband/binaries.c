@@ -11,40 +11,6 @@
 #include "symbols/files/cache.h"
 #include "symbols/files/provenance.h"
 
-char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping)
-{
-	return lsk_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid, mapping->start,
-			  mapping->start + mapping->size);
-}
-
-static bool file_has_id(int fd, const struct lsk_build_id *id)
-{
-	struct lsk_build_id found = lsk_build_id_read_file(fd);
-
-	return memcmp(found.bytes, id->bytes, sizeof(id->bytes)) == 0;
-}
-
-/* Frees @path. */
-static int matching_open(char *path, const struct lsk_build_id *id)
-{
-	int fd = lsk_file_open_regular(path);
-
-	free(path);
-	if (fd < 0 || file_has_id(fd, id))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-static int mapped_open(const struct lsk_seen_mapping *mapping, const struct lsk_build_id *id)
-{
-	int fd = matching_open(lsk_seen_mapping_link(mapping), id);
-
-	if (fd < 0)
-		fd = matching_open(lsk_format("/proc/%u/root%s", mapping->pid, mapping->path), id);
-	return fd < 0 ? matching_open(lsk_strdup(mapping->path), id) : fd;
-}
-
 void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_seen_mapping *mapping,
 		      const struct lsk_build_id *id)
 {
@@ -56,7 +22,7 @@ void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_seen_mappi
 	seen = lsk_intern(&binaries->seen, id->bytes, id->size);
 	if (seen->value)
 		return;
-	binary.fd = mapped_open(mapping, id);
+	binary.fd = lsk_seen_mapping_open(mapping, id);
 	if (binary.fd < 0)
 		return;
 	seen->value = seen;
@@ -125,7 +91,8 @@ static int binary_keep(const struct lsk_open_binary *binary, const char *path)
 		return 0;
 	}
 	/* It may have been overwritten in place since. */
-	if (binary->id.is_hash ? !file_is_unwritten(binary) : !file_has_id(binary->fd, &binary->id))
+	if (binary->id.is_hash ? !file_is_unwritten(binary) :
+				 !lsk_file_has_build_id(binary->fd, &binary->id))
 		return 0;
 	return lsk_copy_file(binary->fd, path);
 }

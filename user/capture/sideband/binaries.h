@@ -11,25 +11,9 @@
 
 #include "base/containers/intern.h"
 #include "base/containers/vec.h"
+#include "capture/sideband/mapping.h"
 #include "capture/spool.h"
 #include "symbols/files/build_id.h"
-
-struct lsk_seen_mapping {
-	uint32_t pid;
-	uint32_t tid;
-	uint64_t start;
-	uint64_t size;
-	uint64_t offset;
-	const char *path;
-	/* With no build id, it is read from the file, if that is still this inode. */
-	const uint8_t *build_id;
-	size_t build_id_size;
-	ino_t inode;
-	int64_t age_ns; /* How long ago it was mapped, at least. */
-};
-
-/* A link to the very file, even one that is deleted or in a container. Newly allocated. */
-char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping);
 
 struct lsk_open_binary {
 	struct lsk_build_id id; /* Empty until it is hashed, if it has no build id. */

@@ -20,7 +20,7 @@
 #include "capture/target.h"
 #include "capture/workload/scope.h"
 
-#define LSK_RUN_WAKERS 2
+#define LSK_RUN_WAKERS 3
 
 struct lsk_run;
 

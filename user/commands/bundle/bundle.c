@@ -116,13 +116,38 @@ static int binaries_add(struct lsk_bundle *bundle, struct lsk_reader *reader)
 	return err;
 }
 
+struct unwinding {
+	struct lsk_symbols *symbols;
+	struct lsk_redaction *redaction;
+};
+
+static void stack_take(void *context, const struct lsk_event *event)
+{
+	const struct unwinding *unwinding = context;
+	struct lsk_sample sample = event->sample;
+
+	if (!sample.snapshot)
+		return;
+	lsk_symbols_unwind(unwinding->symbols, event->pid, &sample);
+	lsk_redaction_add_stack(unwinding->redaction, event->tid, &sample);
+}
+
 static int data_copy(struct lsk_bundle *bundle, struct lsk_reader *reader, const char *path)
 {
 	struct lsk_input *input = lsk_stream_input(reader->stream);
+	struct unwinding unwinding = { reader->symbols, &bundle->redaction };
+	struct lsk_redaction *redaction = &bundle->redaction;
 
-	if (bundle->keep_private)
+	redaction->keeps_tasks = bundle->keep_private;
+	redaction->has_snapshots = reader->description->call_graph == LSK_CALL_GRAPH_DWARF;
+	if (redaction->keeps_tasks && !redaction->has_snapshots)
 		return lsk_copy_file(input->fd, path);
-	lsk_reader_redact(reader, &bundle->redaction, LSK_RELEVANT_TO_ALL);
+	if (redaction->has_snapshots)
+		lsk_reader_visit(reader,
+				 LSK_EVENT_BIT(LSK_EVENT_SAMPLE) | LSK_EVENT_BIT(LSK_EVENT_BLOCK),
+				 stack_take, &unwinding);
+	if (!redaction->keeps_tasks)
+		lsk_reader_redact(reader, redaction, LSK_RELEVANT_TO_ALL);
 	if (reader->description->from_perf)
 		return lsk_perf_copy_redacted(input, &bundle->redaction, path);
 	return lsk_capture_copy_redacted(input, &bundle->redaction, path);

@@ -27,8 +27,8 @@ static int bundle_make(struct lsk_bundle *bundle, struct lsk_reading *reading)
 		lsk_note(
 			"it has neither the program's arguments nor the names of unrelated tasks; --keep-private keeps them");
 	if (reading->reader.description->call_graph == LSK_CALL_GRAPH_DWARF)
-		lsk_warn(
-			"its samples hold copies of the stack, which may have any of the program's data");
+		lsk_note(
+			"its samples have the addresses that were unwound, and no copy of the stack");
 	if (bundle->missing)
 		lsk_warn("%zu binaries are missing from it", bundle->missing);
 	return 0;
@@ -50,7 +50,7 @@ static const struct lsk_option options[] = {
 	{ "output", 'o', "DIR", "the directory (" DEFAULT_DIRECTORY ")",
 	  LSK_TEXT(struct request, bundle.directory) },
 	{ "keep-private", 0, NULL,
-	  "copy the capture whole: with the program's arguments, and the names and code of unrelated tasks",
+	  "keep the program's arguments, and the names and code of unrelated tasks",
 	  LSK_FLAG(struct request, bundle.keep_private) },
 	{ 0 },
 };

@@ -98,11 +98,8 @@ static json_t *stack_to_json(const struct lsk_stack *stack)
 {
 	json_t *frames = json_array();
 
-	for (size_t i = 0; i < stack->depth; i++) {
-		if (stack->depth - i == stack->stitched)
-			json_array_append_new(frames, json_string(LSK_STACK_STITCHED));
+	for (size_t i = 0; i < stack->depth; i++)
 		json_array_append_new(frames, frame_to_json(stack->frames[i]));
-	}
 	if (lsk_stack_marker(stack))
 		json_array_append_new(frames, json_string(lsk_stack_marker(stack)));
 	return frames;

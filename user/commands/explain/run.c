@@ -35,6 +35,7 @@ static int stacks_record(struct lsk_investigation *investigation)
 {
 	struct lsk_request request = { .target = investigation->target,
 				       .path = investigation->capture_path,
+				       .only_mode = LSK_COUNT_USER,
 				       .frequency = investigation->frequency,
 				       .driver_optional = !investigation->target.driver,
 				       .keeps_binaries = true };

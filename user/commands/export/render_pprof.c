@@ -165,8 +165,6 @@ static void stack_put(struct writer *writer, lsk_protobuf *sample, const struct 
 	for (size_t first = 0, count; first < stack->depth; first += count) {
 		for (count = 1; stack->frames[first + count - 1]->symbol->inlined; count++)
 			continue;
-		if (stack->depth - first == stack->stitched)
-			lsk_protobuf_put_varint(&ids, marker_get(writer, LSK_STACK_STITCHED));
 		lsk_protobuf_put_varint(&ids, location_get(writer, stack->frames + first, count));
 	}
 	if (lsk_stack_marker(stack))

@@ -70,25 +70,33 @@ static int trace_take(const struct lsk_given *given, void *field)
 
 static int call_graph_take(const struct lsk_given *given, void *field)
 {
+	static const struct method {
+		const char *name;
+		enum lsk_stacks stacks;
+		uint32_t most_bytes;
+	} methods[] = {
+		{ "unwind", LSK_STACKS_UNWIND, LSK_MAX_LIVE_BYTES },
+		{ "dwarf", LSK_STACKS_DWARF, LSK_MAX_SNAPSHOT_BYTES },
+		{ "lbr", LSK_STACKS_LBR, 0 },
+		{ "fp", LSK_STACKS_FP, 0 },
+		{ "none", LSK_STACKS_NONE, 0 },
+		{ "no", LSK_STACKS_NONE, 0 },
+		{ 0 },
+	};
+	g_auto(GStrv) words = g_strsplit(given->text, ",", 2);
+	const struct method *method = methods;
 	struct lsk_request *request = field;
-	const char *text = given->text;
 	uint64_t bytes = 0;
 
-	request->stacks = LSK_STACKS_DWARF;
-	if (g_str_has_prefix(text, "dwarf,")) {
-		if (!lsk_text_to_bytes(text + strlen("dwarf,"), &bytes) || !bytes ||
-		    bytes > LSK_MAX_SNAPSHOT_BYTES)
-			return lsk_given_refuse(given, "a size up to %uK, such as dwarf,16K",
-						LSK_MAX_SNAPSHOT_BYTES >> 10);
-	} else if (strcmp(text, "lbr") == 0) {
-		request->stacks = LSK_STACKS_LBR;
-	} else if (strcmp(text, "fp") == 0) {
-		request->stacks = LSK_STACKS_FP;
-	} else if (strcmp(text, "none") == 0 || strcmp(text, "no") == 0) {
-		request->stacks = LSK_STACKS_NONE;
-	} else if (strcmp(text, "dwarf") != 0) {
-		return lsk_given_refuse(given, "lbr, fp, dwarf or none");
-	}
+	while (method->name && g_strcmp0(method->name, words[0]) != 0)
+		method++;
+	if (!method->name || (words[1] && !method->most_bytes))
+		return lsk_given_refuse(given, "unwind, lbr, fp, dwarf or none");
+	if (words[1] &&
+	    (!lsk_text_to_bytes(words[1], &bytes) || !bytes || bytes > method->most_bytes))
+		return lsk_given_refuse(given, "a size up to %uK, such as %s,16K",
+					method->most_bytes >> 10, method->name);
+	request->stacks = method->stacks;
 	request->config.snapshot_bytes = (bytes + 7) & ~7;
 	return 0;
 }
@@ -156,8 +164,11 @@ const struct lsk_option lsk_record_sample_options[] = {
 	{ "count", 'c', "N", "one sample for this many events", NUMBER(period, 1, INT64_MAX) },
 	{ "freq", 'F', "HZ", "choose a fixed, prime period for about this rate (4000)",
 	  NUMBER(frequency, 1, MAX_FREQUENCY) },
+	{ "all-user", 0, NULL, "sample only user mode", BITS(only_mode, LSK_COUNT_USER) },
+	{ "all-kernel", 0, NULL, "sample only the kernel", BITS(only_mode, LSK_COUNT_KERNEL) },
 	{ NULL, 'g', NULL, "call stacks, by the best method here", TAKE(stacks, best_stacks_take) },
-	{ "call-graph", 0, "HOW", "lbr, fp, dwarf[,BYTES] (8K of stack a sample) or none",
+	{ "call-graph", 0, "HOW",
+	  "unwind[,BYTES] (while recording), lbr, fp, dwarf[,BYTES] (stores 8K of stack a sample) or none",
 	  LSK_TAKE_WHOLE(call_graph_take), .flags = LSK_LAST_WINS },
 	{ "kernel-stacks", 0, NULL, "kernel stacks too, at one interrupt per sample",
 	  BITS(config.flags, LSK_CAPTURE_KERNEL_STACK) },
@@ -221,7 +232,8 @@ const struct lsk_option lsk_record_flight_options[] = {
 };
 
 const struct lsk_option lsk_record_buffer_options[] = {
-	{ "mmap-pages", 'm', "SIZE", "each CPU's ring, in pages or with K, M or G (4M; dwarf: 8M)",
+	{ "mmap-pages", 'm', "SIZE",
+	  "each CPU's ring, in pages or with K, M or G (4M; with copies of the stack, more)",
 	  SIZE(config.ring_bytes, PAGE_BYTES, LSK_MIN_RING_BYTES, LSK_MAX_RING_BYTES) },
 	{ "pebs-buffer", 0, "SIZE", "each CPU's PEBS buffer (64K, and no more under KPTI)",
 	  SIZE(config.pebs_bytes, 1, LSK_MIN_PEBS_BYTES, LSK_MAX_PEBS_BYTES) },
@@ -238,12 +250,19 @@ static int request_check(const struct lsk_request *request)
 
 	if (request->least_latency && !(request->mem_kinds & LSK_MEM_LOADS))
 		return lsk_fail(LSK_ERR_USAGE, "--ldlat goes with --mem or --mem=load");
+	if (request->only_mode == (LSK_COUNT_USER | LSK_COUNT_KERNEL))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--all-user and --all-kernel exclude each other; for both, give neither");
+	if (request->only_mode && (request->no_samples || request->stamps_only))
+		return lsk_fail(LSK_ERR_USAGE,
+				"this capture has no samples for --all-user or --all-kernel");
 	if (request->period && request->frequency)
 		return lsk_fail(LSK_ERR_USAGE, "-c and -F both set the period; give one");
 	if (config->branches && request->stacks == LSK_STACKS_LBR)
 		return lsk_fail(
 			LSK_ERR_USAGE,
-			"the LBRs hold either branch records or call stacks; with -b or -j, use --call-graph dwarf or fp");
+			"the LBRs hold either branch records or call stacks; with -b or -j, use -g, or --call-graph fp");
 	if (config->ring_bytes && config->snapshot_bytes > config->ring_bytes / 4)
 		return lsk_fail(LSK_ERR_USAGE,
 				"a ring must hold four copies of the stack; give a larger -m");

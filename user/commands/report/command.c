@@ -58,6 +58,10 @@ static int report_print(struct request *request, enum lsk_output_format format)
 	if (err)
 		return err;
 
+	/* JSON always counts the whole stacks. */
+	if (format != LSK_OUTPUT_JSON && !grouping->children && !grouping->callers &&
+	    !lsk_reader_filter(&request->reading.reader))
+		lsk_symbols_skip_snapshots(request->reading.reader.symbols);
 	request->reading.filter_shown = format != LSK_OUTPUT_CSV;
 	lsk_profile_read(&profile, &request->reading.reader);
 	lsk_rows_group(&rows, &profile, grouping);

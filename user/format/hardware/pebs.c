@@ -95,6 +95,32 @@ bool lsk_pebs_parse(unsigned int format, const uint64_t *raw, size_t words, stru
 	return format >= 4 && format <= 6 && adaptive_parse(raw, words, pebs);
 }
 
+size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk_pebs *pebs,
+		      uint64_t *out)
+{
+	uint64_t groups = pebs->memory ? GROUP_MEMORY : 0;
+	uint64_t *end;
+
+	if (format < 4) {
+		memcpy(out, raw, pebs->words * sizeof(*raw));
+		if (!pebs->registers)
+			memset(out + FIXED_REGISTERS, 0, REGISTERS_WORDS * sizeof(*raw));
+		return pebs->words;
+	}
+	end = mempcpy(out, raw, (BASIC_WORDS + (pebs->memory ? MEMORY_WORDS : 0)) * sizeof(*raw));
+	if (pebs->registers) {
+		groups |= GROUP_REGISTERS;
+		end = mempcpy(end, pebs->registers, REGISTERS_WORDS * sizeof(*raw));
+	}
+	if (pebs->branches) {
+		groups |= GROUP_LBR | (pebs->nr_branches - 1) << 24;
+		end = mempcpy(end, pebs->branches, pebs->nr_branches * sizeof(*pebs->branches));
+	}
+	out[BASIC_GROUPS] =
+		groups | (uint64_t)pebs->retire_latency << 32 | (end - out) * sizeof(*raw) << 48;
+	return end - out;
+}
+
 static void registers_decode(unsigned int format, const uint64_t *raw, uint64_t *registers)
 {
 	static const uint8_t fixed_order[] = { LSK_REG_AX, LSK_REG_BX, LSK_REG_CX, LSK_REG_DX,

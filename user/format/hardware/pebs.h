@@ -23,5 +23,11 @@ bool lsk_pebs_parse(unsigned int format, const uint64_t *raw, size_t words, stru
 /* Fills in the address, memory access and registers. The last go to @registers. */
 void lsk_pebs_decode(const struct lsk_described_cpu *cpu, const struct lsk_pebs *pebs,
 		     struct lsk_sample *sample, uint64_t registers[LSK_REGS]);
+/*
+ * Writes @pebs, which was parsed from @raw, to @out without the parts that it now has as NULL, and
+ * returns its words. Only the registers and the branches can be left out.
+ */
+size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk_pebs *pebs,
+		      uint64_t *out);
 
 #endif

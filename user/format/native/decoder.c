@@ -148,6 +148,8 @@ static bool part_is_valid(const struct lsk_record *part, size_t room)
 	if (part->type == LSK_PART_USER_SNAPSHOT)
 		return sizeof(struct lsk_snapshot) + part->arg <=
 		       (part->words - 1U) * sizeof(uint64_t);
+	if (part->type == LSK_PART_USER_BELOW)
+		return part->arg <= (part->words - 1U) * sizeof(uint64_t);
 	return true;
 }
 
@@ -254,6 +256,8 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 {
 	const struct lsk_record *part;
 
+	decoder->snapshot.below_size = 0;
+	decoder->snapshot.time = ((const struct lsk_record_timed *)record)->tsc;
 	for (size_t at = WORDS(lsk_record_sample); at < record->words; at += part->words) {
 		part = (const struct lsk_record *)record_word(record, at);
 		if (part->type == LSK_PART_LBR) {
@@ -266,6 +270,10 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 		} else if (part->type == LSK_PART_USER_STACK) {
 			sample->user_stack = record_word(part, 1);
 			sample->nr_user_stack = part->arg;
+			sample->user_ip_unknown = part->flags & LSK_PART_FUNCTION;
+		} else if (part->type == LSK_PART_USER_BELOW) {
+			decoder->snapshot.below = (const uint8_t *)(part + 1);
+			decoder->snapshot.below_size = part->arg;
 		} else if (part->type == LSK_PART_USER_SNAPSHOT) {
 			snapshot_decode(&decoder->snapshot, part);
 			sample->snapshot = &decoder->snapshot;
@@ -301,6 +309,7 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 	if (task->head.type == LSK_RECORD_SAMPLE) {
 		sample->ip = ((const struct lsk_record_sample *)task)->ip;
 		sample->guest = task->head.flags & LSK_SAMPLE_GUEST;
+		sample->no_user_mode = task->head.flags & LSK_SAMPLE_NO_USER;
 		sample->exact = task->head.flags & LSK_SAMPLE_EXACT;
 		parts_decode(decoder, &task->head, sample);
 		/* No interrupt took the stack of a thread that blocks. */

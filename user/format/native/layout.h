@@ -135,6 +135,8 @@ enum lsk_decoded_part {
 #define LSK_SAMPLE_EXACT 0x80 /* In a sample's flags: @ip caused the event. */
 #define LSK_PART_RETIRED 0x80 /* In the branches' flags: they are as that instruction left them. */
 #define LSK_PART_I386	 0x80 /* In a snapshot's flags: the thread ran 32-bit code. */
+/* In a user stack's flags: the first address only stands for its function. */
+#define LSK_PART_FUNCTION 0x80
 
 struct lsk_part_memory {
 	uint64_t address;

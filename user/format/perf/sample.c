@@ -208,6 +208,7 @@ static void snapshot_take(struct lsk_user_snapshot *snapshot, struct lsk_cursor 
 	snapshot->size = LSK_MIN(filled, room);
 	snapshot->cut = filled >= room;
 	snapshot->i386 = abi == PERF_SAMPLE_REGS_ABI_32;
+	sample->no_user_mode = !abi;
 	if (abi)
 		sample->snapshot = snapshot;
 }
@@ -249,13 +250,15 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 	sample->ip = field_take(&body, type & PERF_SAMPLE_IP);
 	if (mode == PERF_RECORD_MISC_KERNEL && sample->ip)
 		sample->ip = lsk_perf_kernel_address(sample->ip);
-	words_skip(&body, type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME));
+	words_skip(&body, type & PERF_SAMPLE_TID);
+	storage->snapshot.time = field_take(&body, type & PERF_SAMPLE_TIME);
 	sample->memory.address = field_take(&body, type & PERF_SAMPLE_ADDR);
 	words_skip(&body, type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
 	sample->period = type & PERF_SAMPLE_PERIOD ? lsk_cursor_u64(&body) : attr->sample_period;
 
 	if (type & PERF_SAMPLE_READ)
 		counters_take(&storage->counters, &body, attr->read_format);
+	storage->chain = type & PERF_SAMPLE_CALLCHAIN ? body.at : NULL;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		stacks_take(storage, &body, attr, sample);
 	/* Raw data has a size of 4 bytes, and the two fill whole words. */
@@ -268,7 +271,9 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 		return raw.at && off_cpu_take(storage, attr, raw, event);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		branches_take(storage, &body, attr, sample);
+	storage->user_state = body.at;
 	snapshot_take(&storage->snapshot, &body, attr, sample);
+	storage->user_state_end = body.at;
 
 	/* In a weight of several parts, the low half is the access's own latency. */
 	weight = field_take(&body, type & PERF_SAMPLE_WEIGHT_TYPE);

@@ -25,8 +25,13 @@ struct lsk_perf_counters {
 
 struct lsk_perf_sample {
 	struct lsk_perf_counters counters;
-	uint64_t cookie;	    /* Of the user frames, if they are deferred. Else 0. */
-	struct lsk_cursor raw_data; /* In the record. */
+	uint64_t cookie; /* Of the user frames, if they are deferred. Else 0. */
+	/* In the record. */
+	struct lsk_cursor raw_data;
+	const char *chain;	    /* Its count, or NULL. */
+	const char *user_state;	    /* The registers and the stack, */
+	const char *user_state_end; /* and what follows them. */
+
 	LSK_VEC(uint64_t) stack;
 	LSK_VEC(uint64_t) raw;
 	LSK_VEC(struct lsk_branch) branches;

@@ -18,6 +18,7 @@ struct copy {
 	struct lsk_perf_sample sample;
 	FILE *out;
 	ZSTD_CCtx *zstd;
+	GByteArray *body;	/* For a sample that is written anew. */
 	LSK_VEC(char) unpacked; /* Records that wait to be compressed. */
 	struct {
 		struct perf_event_header header;
@@ -25,11 +26,11 @@ struct copy {
 	} __attribute__((aligned(8))) record;
 };
 
-static bool feature_is_kept(uint64_t feature)
+static bool feature_is_kept(const struct copy *copy, uint64_t feature)
 {
+	if (feature == LSK_PERF_FEATURE_CMDLINE || feature == LSK_PERF_FEATURE_TRACING_DATA)
+		return copy->redaction->keeps_tasks; /* The second has the names of recent tasks. */
 	switch (feature) {
-	case LSK_PERF_FEATURE_TRACING_DATA: /* It has the names of recent tasks. */
-	case LSK_PERF_FEATURE_CMDLINE:
 	case LSK_PERF_FEATURE_AUXTRACE: /* Offsets in the file, which perf can do without. */
 	case LSK_PERF_FEATURE_BPF_PROG_INFO:
 	case LSK_PERF_FEATURE_BPF_BTF:
@@ -42,7 +43,8 @@ static bool feature_is_kept(uint64_t feature)
 static bool build_id_is_kept(struct copy *copy, const struct perf_event_header *header,
 			     struct lsk_cursor body)
 {
-	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+	if ((header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL ||
+	    copy->redaction->keeps_tasks)
 		return true;
 	lsk_cursor_take(&body, 1, sizeof(uint32_t) + LSK_BUILD_ID_MAX + 4);
 	return lsk_redaction_has_path(copy->redaction, lsk_cursor_text(&body, body.left));
@@ -80,23 +82,77 @@ static bool comm_redact(struct copy *copy, struct lsk_cursor body)
 	return true;
 }
 
-/* The fields of tracepoints and what BPF programs write hold names and paths, and are never read. */
-static void sample_redact(struct copy *copy, const struct lsk_perf_record *record)
+static void body_add(struct copy *copy, const void *from, const void *to)
+{
+	g_byte_array_append(copy->body, from, (const char *)to - (const char *)from);
+}
+
+/* Adds the user frames to the call chain, in the room that the stack leaves. Returns its end. */
+static const char *chain_extend(struct copy *copy, uint32_t tid)
+{
+	const struct lsk_perf_sample *sample = &copy->sample;
+	const uint64_t *chain = (const uint64_t *)sample->chain, *addresses;
+	const uint64_t marker = PERF_CONTEXT_USER;
+	size_t count =
+		lsk_redaction_find_stack(copy->redaction, tid, &sample->snapshot, &addresses);
+	uint64_t kept = 0, total;
+
+	count = LSK_MIN(count, sample->snapshot.size / sizeof(*chain));
+	while (kept < *chain && (!count || chain[1 + kept] != marker))
+		kept++;
+	total = kept + (count ? 1 + count : 0);
+	body_add(copy, &total, &total + 1);
+	body_add(copy, chain + 1, chain + 1 + kept);
+	if (count) {
+		body_add(copy, &marker, &marker + 1);
+		body_add(copy, addresses, addresses + count);
+	}
+	return (const char *)(chain + 1 + *chain);
+}
+
+/* Leaves a sample as perf writes one of a kernel thread: with no user registers, and no stack. */
+static void snapshot_replace(struct copy *copy, const struct perf_event_attr *attr, uint32_t tid)
+{
+	const struct lsk_perf_sample *sample = &copy->sample;
+	const char *at = copy->record.body;
+	const char *end = (const char *)&copy->record + copy->record.header.size;
+	const uint64_t none[2] = { 0 };
+
+	g_byte_array_set_size(copy->body, 0);
+	if (sample->chain) {
+		body_add(copy, at, sample->chain);
+		at = chain_extend(copy, tid);
+	}
+	body_add(copy, at, sample->user_state);
+	body_add(copy, none, none + (attr->sample_type & PERF_SAMPLE_REGS_USER ? 2 : 1));
+	body_add(copy, sample->user_state_end, end);
+	memcpy(copy->record.body, copy->body->data, copy->body->len);
+	copy->record.header.size = sizeof(copy->record.header) + copy->body->len;
+}
+
+/* Whether it stays. One that cannot be decoded may hold anything. */
+static bool sample_redact(struct copy *copy, const struct lsk_perf_record *record)
 {
 	struct lsk_perf_identity identity;
 	const struct lsk_perf_event *source;
 	const struct lsk_cursor *raw = &copy->sample.raw_data;
+	bool is_whole, has_stack;
 	struct lsk_event event;
 
 	if (!lsk_perf_identify(&copy->header, record, &identity))
-		return;
+		return !copy->redaction->has_snapshots;
 	source = &copy->header.events.items[identity.event];
-	if (source->off_cpu ||
-	    (source->attr.type != PERF_TYPE_TRACEPOINT && source->attr.type != PERF_TYPE_SOFTWARE))
-		return;
-	lsk_perf_sample_decode(&copy->sample, &source->attr, source->off_cpu, record, &event);
-	if (raw->at)
+	if (source->off_cpu)
+		return true;
+	is_whole = lsk_perf_sample_decode(&copy->sample, &source->attr, false, record, &event);
+	has_stack = source->attr.sample_type & PERF_SAMPLE_STACK_USER;
+	/* The fields of tracepoints and what BPF programs write hold names and paths. */
+	if (raw->at && !copy->redaction->keeps_tasks &&
+	    (source->attr.type == PERF_TYPE_TRACEPOINT || source->attr.type == PERF_TYPE_SOFTWARE))
 		memset((char *)raw->at, 0, raw->left);
+	if (is_whole && has_stack && copy->sample.snapshot.size)
+		snapshot_replace(copy, &source->attr, identity.tid);
+	return is_whole || !has_stack;
 }
 
 /* Whether it stays. Its body is the copy's own. */
@@ -104,10 +160,11 @@ static bool record_redact(struct copy *copy, const struct lsk_perf_record *recor
 {
 	struct lsk_cursor body = record->body;
 
-	switch (record->header.type) {
-	case PERF_RECORD_SAMPLE:
-		sample_redact(copy, record);
+	if (record->header.type == PERF_RECORD_SAMPLE)
+		return sample_redact(copy, record);
+	if (copy->redaction->keeps_tasks)
 		return true;
+	switch (record->header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return mmap_is_kept(copy, record);
@@ -117,7 +174,7 @@ static bool record_redact(struct copy *copy, const struct lsk_perf_record *recor
 		return build_id_is_kept(copy, &record->header, body);
 	case LSK_PERF_RECORD_FEATURE:
 		/* An empty one ends the features. */
-		return feature_is_kept(lsk_cursor_u64(&body)) || !body.left;
+		return feature_is_kept(copy, lsk_cursor_u64(&body)) || !body.left;
 	case PERF_RECORD_NAMESPACES:
 	case PERF_RECORD_BPF_EVENT:
 	case PERF_RECORD_CGROUP:
@@ -264,7 +321,7 @@ static uint64_t features_copy(struct copy *copy)
 	size_t count = 0;
 
 	for (unsigned int feature = 0; feature < LSK_ARRAY_SIZE(table); feature++) {
-		if (copy->header.features[feature].offset && feature_is_kept(feature))
+		if (copy->header.features[feature].offset && feature_is_kept(copy, feature))
 			kept |= 1ULL << feature;
 	}
 	fseeko(copy->out, __builtin_popcountll(kept) * (off_t)sizeof(*table), SEEK_CUR);
@@ -330,6 +387,7 @@ int lsk_perf_copy_redacted(struct lsk_input *input, struct lsk_redaction *redact
 	copy->input = input;
 	copy->redaction = redaction;
 	copy->zstd = ZSTD_createCCtx();
+	copy->body = g_byte_array_new();
 	err = lsk_perf_header_read(&copy->header, &copy->records, input);
 	if (!err && !copy->zstd)
 		err = lsk_fail(LSK_ERR_SYSTEM, "out of memory");
@@ -341,6 +399,7 @@ int lsk_perf_copy_redacted(struct lsk_input *input, struct lsk_redaction *redact
 		err = lsk_fail(LSK_ERR_SYSTEM, "cannot write to %s: %m", path);
 
 	ZSTD_freeCCtx(copy->zstd);
+	g_byte_array_unref(copy->body);
 	lsk_vec_free(&copy->unpacked);
 	lsk_perf_sample_free(&copy->sample);
 	lsk_perf_records_free(&copy->records);

@@ -45,8 +45,38 @@ void lsk_redaction_keep(struct lsk_redaction *redaction, struct lsk_interned *re
 	lsk_map_insert(&redaction->processes, key->id);
 }
 
+static struct lsk_interned *snapshot_entry(struct lsk_redaction *redaction, uint32_t tid,
+					   const struct lsk_user_snapshot *snapshot)
+{
+	const uint64_t key[] = { tid, snapshot->time, snapshot->registers[LSK_REG_SP],
+				 snapshot->registers[LSK_REG_IP] };
+
+	return lsk_intern(&redaction->snapshots, key, sizeof(key));
+}
+
+void lsk_redaction_add_stack(struct lsk_redaction *redaction, uint32_t tid,
+			     const struct lsk_sample *sample)
+{
+	if (sample->nr_user_stack)
+		snapshot_entry(redaction, tid, sample->snapshot)->value =
+			lsk_intern(&redaction->stacks, sample->user_stack,
+				   sample->nr_user_stack * sizeof(uint64_t));
+}
+
+size_t lsk_redaction_find_stack(struct lsk_redaction *redaction, uint32_t tid,
+				const struct lsk_user_snapshot *snapshot,
+				const uint64_t **addresses)
+{
+	const struct lsk_interned *stack = snapshot_entry(redaction, tid, snapshot)->value;
+
+	*addresses = stack ? (const void *)stack->bytes : NULL;
+	return stack ? stack->size / sizeof(uint64_t) : 0;
+}
+
 void lsk_redaction_free(struct lsk_redaction *redaction)
 {
+	lsk_intern_free(&redaction->snapshots);
+	lsk_intern_free(&redaction->stacks);
 	lsk_intern_free(&redaction->records);
 	lsk_intern_free(&redaction->paths);
 	lsk_map_free(&redaction->processes);

@@ -55,11 +55,8 @@ static void stack_push(struct lsk_flame *flame, const char *root, const struct l
 		name_push(flame, root, LSK_FLAME_LABEL);
 	if (lsk_stack_marker(stack))
 		name_push(flame, lsk_stack_marker(stack), LSK_FLAME_LABEL);
-	for (size_t i = stack->depth; i--;) {
+	for (size_t i = stack->depth; i--;)
 		symbol_push(flame, stack->frames[i]->symbol);
-		if (stack->depth - i == stack->stitched)
-			name_push(flame, LSK_STACK_STITCHED, LSK_FLAME_LABEL);
-	}
 }
 
 /* Adds the stack whose frames have been pushed. */
@@ -148,8 +145,7 @@ static enum lsk_flame_kind name_kind(const char *name)
 		return LSK_FLAME_KERNEL;
 	if (strcmp(mark, "_[i]") == 0)
 		return LSK_FLAME_INLINED;
-	if (strcmp(name, "[truncated]") == 0 || strcmp(name, "[stale]") == 0 ||
-	    strcmp(name, LSK_STACK_STITCHED) == 0)
+	if (strcmp(name, "[truncated]") == 0 || strcmp(name, "[stale]") == 0)
 		return LSK_FLAME_LABEL;
 	return LSK_FLAME_USER;
 }

@@ -38,6 +38,7 @@ static void entry_find(struct lsk_image *image, uint64_t entry)
 	lsk_symtab_finish(&image->symtab);
 }
 
+/* Without a @root, it looks for no debug file. */
 static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 {
 	struct lsk_image *image = lsk_alloc(sizeof(*image));
@@ -55,7 +56,8 @@ static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 	image->makes_threads = !lsk_elf_has_section(elf, ".gnu.version_r") ||
 			       (path && (!fnmatch("libc[.-]*", basename(path), 0) ||
 					 !fnmatch("libpthread[.-]*", basename(path), 0)));
-	image->debug = lsk_locate_debug_file(root, path, elf);
+	image->is_go = lsk_elf_has_section(elf, ".go.buildinfo");
+	image->debug = root ? lsk_locate_debug_file(root, path, elf) : NULL;
 	image->debug_info = lsk_debug_info_new(elf, image->debug);
 	image->cfi = dwarf_getcfi_elf(elf);
 	lsk_image_read_functions(image);
@@ -72,6 +74,15 @@ struct lsk_image *lsk_image_open(const char *root, const char *path, const struc
 	elf_version(EV_CURRENT);
 	elf = lsk_locate_file(root, path, id);
 	return elf ? image_new(root, path, elf) : NULL;
+}
+
+struct lsk_image *lsk_image_open_alone(const char *file, const char *path)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = lsk_elf_open(file);
+	return elf ? image_new(NULL, path, elf) : NULL;
 }
 
 struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t size)

@@ -15,6 +15,7 @@ struct lsk_image {
 	Dwarf_CFI *cfi;
 	struct lsk_symtab symtab;
 	bool is_loader;
+	bool is_go;
 	/* The code that starts a process, if this is a program or the dynamic loader. */
 	uint64_t entry;
 	uint64_t entry_end;
@@ -25,7 +26,9 @@ struct lsk_image {
 
 /* Fails unless the file has the build id @id, if that is not empty. @root is "" or a --symfs. */
 struct lsk_image *lsk_image_open(const char *root, const char *path, const struct lsk_build_id *id);
-/* @bytes must outlast it. */
+/* Opens @file, which was mapped as @path, and looks for no debug file. */
+struct lsk_image *lsk_image_open_alone(const char *file, const char *path);
+/* @bytes must outlast it. Without a @root, it looks for no debug file. */
 struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t size);
 void lsk_image_close(struct lsk_image *image);
 

@@ -14,7 +14,7 @@
 #include "symbols/files/cache.h"
 #include "symbols/files/debuginfod.h"
 
-static Elf *elf_open(const char *path)
+Elf *lsk_elf_open(const char *path)
 {
 	int fd = lsk_file_open_regular(path);
 	Elf *elf;
@@ -35,7 +35,7 @@ static Elf *elf_open(const char *path)
 static Elf *elf_open_matching(char *path, const struct lsk_build_id *id)
 {
 	char found_hex[LSK_BUILD_ID_HEX], wanted_hex[LSK_BUILD_ID_HEX];
-	Elf *elf = path ? elf_open(path) : NULL;
+	Elf *elf = path ? lsk_elf_open(path) : NULL;
 	struct lsk_build_id found;
 
 	free(path);

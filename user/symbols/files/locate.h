@@ -7,6 +7,8 @@
 
 #define LSK_DEBUG_DIRECTORY "/usr/lib/debug"
 
+/* Whatever file is there. */
+Elf *lsk_elf_open(const char *path);
 /* The error says what is wrong with the file, without naming it. */
 Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id);
 /* By build id, then by .gnu_debuglink if @path is not NULL, then from debuginfod. */

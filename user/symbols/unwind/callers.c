@@ -19,6 +19,71 @@ bool lsk_site_is_return(struct lsk_site *site)
 	return site->is_return == LSK_YES;
 }
 
+static bool site_is_in_go_runtime(const struct lsk_site *site, const char *const *names)
+{
+	const struct lsk_image *image = site->function->binary->image;
+	const struct lsk_extent *extent = site->function->extent;
+
+	if (!image || !image->is_go || !extent || !extent->name)
+		return false;
+	for (; *names; names++) {
+		if (g_str_has_prefix(extent->name, *names) &&
+		    (!extent->name[strlen(*names)] ||
+		     !strcmp(extent->name + strlen(*names), ".abi0")))
+			return true;
+	}
+	return false;
+}
+
+/* glibc's __start_context, to which makecontext() has its function return. It has no symbol. */
+static bool code_starts_context(const struct lsk_image *image, uint64_t address)
+{
+	static const char endbr[] = "\xf3\x0f\x1e\xfa";
+	static const char start[] = "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff";
+	size_t size;
+	const uint8_t *code = image ? lsk_image_code(image, address, &size) : NULL;
+
+	if (!code || size < sizeof(endbr) + sizeof(start))
+		return false;
+	if (memcmp(code, endbr, strlen(endbr)) == 0)
+		code += strlen(endbr);
+	return memcmp(code, start, strlen(start)) == 0;
+}
+
+bool lsk_site_precedes_context(struct lsk_site *site)
+{
+	if (site->precedes_context == LSK_UNASKED)
+		site->precedes_context = code_starts_context(site->function->binary->image,
+							     site->frame.address + 1) ?
+						 LSK_YES :
+						 LSK_NO;
+	return site->precedes_context == LSK_YES;
+}
+
+bool lsk_site_starts_stack(const struct lsk_site *site)
+{
+	/* Of a goroutine, of a thread, of a signal's stack, and those that switch to the thread's. */
+	static const char *const names[] = {
+		"runtime.goexit",      "runtime.mstart",
+		"runtime.rt0_go",      "runtime.clone",
+		"runtime.sigtramp",    "runtime.sigreturn",
+		"runtime.mcall",       "runtime.morestack",
+		"runtime.systemstack", NULL,
+	};
+
+	return site_is_in_go_runtime(site, names) ||
+	       (site->function->extent &&
+		code_starts_context(site->function->binary->image, site->function->extent->start));
+}
+
+bool lsk_site_interrupts(struct lsk_site *site)
+{
+	/* Go's signal handler makes it look as if the interrupted code had called these. */
+	static const char *const names[] = { "runtime.asyncPreempt", "runtime.sigpanic", NULL };
+
+	return lsk_cfi_is_signal(lsk_site_row(site)) || site_is_in_go_runtime(site, names);
+}
+
 static const struct lsk_cfi_row *row_find(struct lsk_site *site)
 {
 	const struct lsk_extent *extent = site->function->extent;
@@ -28,15 +93,25 @@ static const struct lsk_cfi_row *row_find(struct lsk_site *site)
 
 	/* Code made at run time has no tables, and most compilers of it keep frame pointers. */
 	if (!binary->image)
-		return binary->anonymous ? lsk_cfi_by_frame_pointer : NULL;
-	if (lsk_image_is_entry(binary->image, address))
+		return binary->anonymous || lsk_jit_may_be_in(binary->object.path) ?
+			       lsk_cfi_by_frame_pointer :
+			       NULL;
+	if (lsk_image_is_entry(binary->image, address) || lsk_site_starts_stack(site))
 		return lsk_cfi_outermost;
 	row = lsk_cfi_find(&binary->objects->rows, binary->image, address);
-	if (row || site->frame.inexact)
+	if (row)
 		return row;
-	if (extent && address - extent->start < (extent->stub ? STUB_BYTES_BEFORE_PUSH : 1))
+	if (!site->frame.inexact &&
+	    (lsk_site_is_return(site) ||
+	     (extent && extent->stub && address - extent->start < STUB_BYTES_BEFORE_PUSH)))
 		return lsk_cfi_at_entry;
-	return lsk_site_is_return(site) ? lsk_cfi_at_entry : NULL;
+	row = lsk_cfi_infer(&binary->objects->rows, binary->image, address + site->frame.inexact);
+	if (row)
+		return row;
+	/* A JIT's built-in code jumps on through tables, and has a frame pointer like the rest. */
+	return !site->frame.inexact && extent && address == extent->start ?
+		       lsk_cfi_at_entry :
+		       lsk_cfi_by_frame_pointer;
 }
 
 const struct lsk_cfi_row *lsk_site_row(struct lsk_site *site)
@@ -53,7 +128,7 @@ bool lsk_site_is_outermost(struct lsk_site *site)
 	const struct lsk_image *image = site->function->binary->image;
 
 	/* Unwind tables are slow to search. */
-	if (image && !image->makes_threads)
+	if (image && !image->makes_threads && !image->is_go)
 		return lsk_image_is_entry(image, site->frame.address);
 	return lsk_cfi_is_outermost(lsk_site_row(site));
 }

@@ -3,6 +3,8 @@
 
 #include <dwarf.h>
 
+#include "symbols/code/epilogue.h"
+
 #define BIT(n) (1U << (n))
 
 #define COLUMNS	     17
@@ -128,6 +130,13 @@ static bool return_address_is_undefined(Dwarf_Frame *frame)
 	       !length && rule;
 }
 
+static const struct lsk_cfi_row *row_intern(struct lsk_intern *rows, const struct lsk_cfi_row *row)
+{
+	size_t size = (const char *)&row->rules[row->count] - (const char *)row;
+
+	return (const void *)lsk_intern(rows, row, size)->bytes;
+}
+
 const struct lsk_cfi_row *lsk_cfi_find(struct lsk_intern *rows, struct lsk_image *image,
 				       uint64_t address)
 {
@@ -140,11 +149,27 @@ const struct lsk_cfi_row *lsk_cfi_find(struct lsk_intern *rows, struct lsk_image
 	if (return_address_is_undefined(frame))
 		found = lsk_cfi_outermost;
 	else if (row_compile(&row, frame))
-		found = (const void *)lsk_intern(rows, &row,
-						 (char *)&row.rules[row.count] - (char *)&row)
-				->bytes;
+		found = row_intern(rows, &row);
 	free(frame);
 	return found;
+}
+
+const struct lsk_cfi_row *lsk_cfi_infer(struct lsk_intern *rows, const struct lsk_image *image,
+					uint64_t address)
+{
+	struct lsk_cfi_row row = *lsk_cfi_at_entry;
+	struct lsk_epilogue epilogue;
+
+	if (!lsk_epilogue_find(&epilogue, image, address))
+		return NULL;
+	row.kept = epilogue.keeps_bp ? BIT(LSK_REG_BP) : 0;
+	row.frame.base = epilogue.return_address.base == LSK_PLACE_BP ? LSK_REG_BP : LSK_REG_SP;
+	row.frame.offset += epilogue.return_address.offset;
+	if (!epilogue.keeps_bp && epilogue.saved_bp.base == epilogue.return_address.base)
+		row.rules[row.count++] =
+			(struct rule){ RULE_SAVED, LSK_REG_BP,
+				       .offset = epilogue.saved_bp.offset - row.frame.offset };
+	return row_intern(rows, &row);
 }
 
 bool lsk_cfi_is_outermost(const struct lsk_cfi_row *row)
@@ -170,9 +195,12 @@ static bool memory_read(const struct lsk_cfi_cursor *cursor, uint64_t address, u
 	const struct lsk_user_snapshot *snapshot = cursor->snapshot;
 	uint64_t offset = address - snapshot->registers[LSK_REG_SP];
 
-	if (offset >= snapshot->size || snapshot->size - offset < sizeof(*value))
+	if (offset < snapshot->size && snapshot->size - offset >= sizeof(*value))
+		memcpy(value, snapshot->stack + offset, sizeof(*value));
+	else if (-offset <= snapshot->below_size && -offset >= sizeof(*value))
+		memcpy(value, snapshot->below + (snapshot->below_size + offset), sizeof(*value));
+	else
 		return false;
-	memcpy(value, snapshot->stack + offset, sizeof(*value));
 	return true;
 }
 
@@ -284,11 +312,14 @@ bool lsk_cfi_begin(struct lsk_cfi_cursor *cursor, const struct lsk_user_snapshot
 
 bool lsk_cfi_step(struct lsk_cfi_cursor *cursor, const struct lsk_cfi_row *row)
 {
-	uint32_t valid = (cursor->valid & row->kept) | BIT(LSK_REG_SP);
 	uint64_t frame, values[COLUMNS], sp = cursor->registers[LSK_REG_SP];
+	uint32_t valid;
 
-	if (row->outermost || !rule_apply(cursor, &row->frame, 0, &frame))
+	if (!row || row->outermost || !rule_apply(cursor, &row->frame, 0, &frame)) {
+		cursor->valid = 0;
 		return false;
+	}
+	valid = (cursor->valid & row->kept) | BIT(LSK_REG_SP);
 	for (size_t i = 0; i < row->count; i++) {
 		values[i] = 0;
 		if (rule_apply(cursor, &row->rules[i], frame, &values[i]))
@@ -307,4 +338,16 @@ bool lsk_cfi_step(struct lsk_cfi_cursor *cursor, const struct lsk_cfi_row *row)
 		return false;
 	cursor->interrupted = row->signal;
 	return (valid & BIT(LSK_REG_IP)) && (valid & BIT(LSK_REG_SP));
+}
+
+uint64_t lsk_cfi_stack_pointer(const struct lsk_cfi_cursor *cursor)
+{
+	return cursor->valid & BIT(LSK_REG_SP) ? cursor->registers[LSK_REG_SP] : 0;
+}
+
+void lsk_cfi_set_caller(struct lsk_cfi_cursor *cursor, uint64_t return_address)
+{
+	cursor->registers[LSK_REG_IP] = return_address;
+	cursor->valid |= BIT(LSK_REG_IP);
+	cursor->interrupted = false;
 }

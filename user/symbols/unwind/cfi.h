@@ -21,6 +21,9 @@ extern const struct lsk_cfi_row *const lsk_cfi_outermost;
 /* NULL if the tables do not cover @address. Equal rows share one place in @rows. */
 const struct lsk_cfi_row *lsk_cfi_find(struct lsk_intern *rows, struct lsk_image *image,
 				       uint64_t address);
+/* The same from the machine code alone. @address is an instruction's. */
+const struct lsk_cfi_row *lsk_cfi_infer(struct lsk_intern *rows, const struct lsk_image *image,
+					uint64_t address);
 /* Both take NULL. The code begins a process or a thread, and has no caller. */
 bool lsk_cfi_is_outermost(const struct lsk_cfi_row *row);
 /* Its "caller" was interrupted by a signal, and made no call. */
@@ -35,7 +38,11 @@ struct lsk_cfi_cursor {
 
 /* False if the snapshot lacks the instruction or the stack pointer. */
 bool lsk_cfi_begin(struct lsk_cfi_cursor *cursor, const struct lsk_user_snapshot *snapshot);
-/* False if the snapshot does not hold the caller. */
+/* False if the snapshot does not hold the caller, or @row is NULL. */
 bool lsk_cfi_step(struct lsk_cfi_cursor *cursor, const struct lsk_cfi_row *row);
+/* 0 if it is unknown. A step that fails may still find it. */
+uint64_t lsk_cfi_stack_pointer(const struct lsk_cfi_cursor *cursor);
+/* After a step, for a caller that is known from elsewhere. */
+void lsk_cfi_set_caller(struct lsk_cfi_cursor *cursor, uint64_t return_address);
 
 #endif

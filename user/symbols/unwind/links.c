@@ -2,6 +2,7 @@
 #include "symbols/unwind/links.h"
 
 #include "symbols/frames.h"
+#include "symbols/unwind/callers.h"
 
 #define REACH_MAX 64
 
@@ -98,6 +99,9 @@ static void reach_explore(struct reach *reach, struct lsk_function *entered,
 		reach->open |= !flow || flow->jumps_anywhere;
 		if (!flow)
 			continue;
+		/* Go's systemstack() switches stacks, or else makes a tail call. */
+		if (function->binary->image->is_go)
+			reach->open |= lsk_site_starts_stack(function_start_site(function));
 		lsk_vec_for_each(jump, &flow->jumps)
 			reach_add(reach, i, lsk_binary_function(function->binary, jump->to),
 				  lsk_function_site(function, jump->from, false));

@@ -11,9 +11,6 @@
 #define DIRECT_CALL_OPCODE 0xe8
 #define DIRECT_CALL_BYTES  5
 
-/* More than a snapshot of 64 KiB can hold. Only wrong unwind tables come near it. */
-#define SNAPSHOT_MAX_FRAMES 8200
-
 struct walk {
 	struct lsk_unwinder *unwinder;
 	const struct lsk_space *space;
@@ -33,12 +30,17 @@ static struct lsk_site *site_resolve(struct lsk_objects *objects, const struct l
 	return lsk_binary_site(objects->unknown, address, inexact);
 }
 
+static struct lsk_cached_site *cache_slot(struct lsk_unwinder *unwinder, uint64_t version,
+					  uint64_t address)
+{
+	return &unwinder->cache[lsk_hash_u64(address ^ version << 48) % LSK_SITE_CACHE_SIZE];
+}
+
 struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 				   uint64_t address, bool inexact)
 {
 	uint64_t version = (space ? space->version : 0) << 1 | inexact;
-	struct lsk_cached_site *cached =
-		&unwinder->cache[lsk_hash_u64(address ^ version << 48) % LSK_SITE_CACHE_SIZE];
+	struct lsk_cached_site *cached = cache_slot(unwinder, version, address);
 
 	if (!cached->site || cached->address != address || cached->version != version)
 		*cached = (struct lsk_cached_site){
@@ -47,30 +49,25 @@ struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct l
 	return cached->site;
 }
 
-void lsk_unwinder_read_snapshot(struct lsk_unwinder *unwinder, const struct lsk_space *space,
-				struct lsk_sample *sample)
+struct lsk_site *lsk_unwinder_mapped_site(struct lsk_unwinder *unwinder,
+					  const struct lsk_space *space, uint64_t address,
+					  bool returns)
 {
-	uint64_t *addresses = lsk_vec_reserve(&unwinder->addresses, SNAPSHOT_MAX_FRAMES);
-	const struct lsk_cfi_row *row;
-	struct lsk_cfi_cursor cursor;
-	size_t count = 0;
+	uint64_t version = (space ? space->version : 0) << 1 | returns;
+	const struct lsk_cached_site *cached = cache_slot(unwinder, version, address - returns);
+	struct lsk_site *site = cached->site;
 
-	if (!lsk_cfi_begin(&cursor, sample->snapshot))
-		return;
-	do {
-		uint64_t address = cursor.registers[LSK_REG_IP];
-		bool returns = !cursor.interrupted;
-
-		/* Sites are never freed, so arbitrary stack contents must not become any. */
-		if (count && !lsk_space_find(space, address - returns))
-			break;
-		addresses[count++] = address;
-		row = lsk_site_row(lsk_unwinder_site(unwinder, space, address - returns, returns));
-	} while (row && !sample->snapshot->i386 && count < SNAPSHOT_MAX_FRAMES &&
-		 lsk_cfi_step(&cursor, row));
-
-	sample->user_stack = addresses;
-	sample->nr_user_stack = count;
+	/* Sites are never freed, so arbitrary stack contents must not become any. */
+	if (!site || cached->address != address - returns || cached->version != version ||
+	    site->function->binary == unwinder->objects->unknown ||
+	    lsk_address_is_kernel(address)) {
+		if (!lsk_space_find(space, address - returns))
+			return NULL;
+		site = lsk_unwinder_site(unwinder, space, address - returns, returns);
+	}
+	return returns && lsk_site_precedes_context(site) ?
+		       lsk_unwinder_site(unwinder, space, address, true) :
+		       site;
 }
 
 static struct lsk_site *site_at(const struct walk *walk, uint64_t address)
@@ -181,12 +178,18 @@ static bool walk_is_by(const struct walk *walk, enum lsk_call_graph method)
 	return walk->unwinder->description->call_graph == method;
 }
 
+static bool walk_is_by_tables(const struct walk *walk)
+{
+	return walk_is_by(walk, LSK_CALL_GRAPH_DWARF) || walk_is_by(walk, LSK_CALL_GRAPH_UNWIND);
+}
+
 /* A function that keeps no frame pointer hides its caller, which the call's target recovers. */
 static bool frame_link(struct walk *walk, struct lsk_function *entered)
 {
 	const struct lsk_link *link = link_find(walk, LSK_LINK_JUMPS, entered);
 
-	if (link->verdict == LSK_LINK_BROKEN && !walk_is_by(walk, LSK_CALL_GRAPH_DWARF))
+	if (link->verdict == LSK_LINK_BROKEN &&
+	    (!walk_is_by_tables(walk) || lsk_site_row(site_last(walk)) == lsk_cfi_by_frame_pointer))
 		link = link_find(walk, LSK_LINK_CALLS, entered);
 	if (link->verdict == LSK_LINK_BROKEN)
 		return false;
@@ -253,7 +256,7 @@ static bool call_push(struct walk *walk, struct lsk_site *site)
 
 static bool site_is_signal_frame(const struct walk *walk, struct lsk_site *site)
 {
-	return walk_is_by(walk, LSK_CALL_GRAPH_DWARF) && lsk_cfi_is_signal(lsk_site_row(site));
+	return walk_is_by_tables(walk) && lsk_site_interrupts(site);
 }
 
 /* Goes on from the last site with the return addresses, from frame pointers or a snapshot. */
@@ -273,11 +276,10 @@ static enum lsk_stack_state returns_walk(struct walk *walk)
 			site_push(walk, site_at(walk, addresses[i]));
 			continue;
 		}
-		if (!lsk_space_find(walk->space, addresses[i] - 1))
+		site = lsk_unwinder_mapped_site(walk->unwinder, walk->space, addresses[i], true);
+		if (!site)
 			return LSK_STACK_TRUNCATED;
-
-		site = site_before(walk, addresses[i]);
-		if (site_is_signal_frame(walk, site))
+		if (site_is_signal_frame(walk, site) || lsk_site_starts_stack(site))
 			site_push(walk, site);
 		else if (!call_push(walk, site))
 			return LSK_STACK_STALE;
@@ -294,14 +296,18 @@ static enum lsk_stack_state user_walk(struct walk *walk)
 	if (method == LSK_CALL_GRAPH_LBR && sample->branches_retired && !in_kernel)
 		return lbr_walk_retired(walk);
 
-	if (sample->nr_user_stack)
+	if (sample->nr_user_stack && sample->user_ip_unknown)
+		site_push(walk, site_before(walk, sample->user_stack[0] + 1));
+	else if (sample->nr_user_stack)
 		site_push(walk, site_at(walk, sample->user_stack[0]));
 	else if (!in_kernel)
 		site_push(walk, site_at(walk, sample->ip));
 	else if (method == LSK_CALL_GRAPH_LBR && sample->nr_branches)
 		site_push(walk, site_before(walk, sample->branches[0].to + 1));
-	else if (sample->nr_kernel_stack && !walk->space)
-		return LSK_STACK_WHOLE; /* A kernel thread. */
+	else if (walk->unwinder->description->kernel_stacks && !sample->nr_kernel_stack)
+		return LSK_STACK_TRUNCATED;
+	else if (!walk->space || sample->no_user_mode)
+		return LSK_STACK_WHOLE;
 	else
 		return LSK_STACK_TRUNCATED;
 
@@ -419,5 +425,6 @@ void lsk_unwinder_free(struct lsk_unwinder *unwinder)
 {
 	lsk_links_free(&unwinder->links);
 	lsk_vec_free(&unwinder->sites);
+	lsk_vec_free(&unwinder->frames);
 	lsk_vec_free(&unwinder->addresses);
 }

@@ -8,12 +8,22 @@
 
 #define LSK_SITE_CACHE_SIZE (1U << 14)
 
+/* A frame as it was unwound. */
+struct lsk_unwound {
+	uint64_t ip;  /* Where it was interrupted, or its return address. */
+	uint64_t cfa; /* The stack pointer before it was called, or 0 if that is unknown. */
+	struct lsk_site *site; /* NULL only in the first frame, if nothing is mapped there. */
+};
+
+typedef LSK_VEC(struct lsk_unwound) lsk_unwound_vec;
+
 struct lsk_unwinder {
 	struct lsk_objects *objects;
 	const struct lsk_description *description;
 	struct lsk_links links;
 	LSK_VEC(struct lsk_site *) sites; /* The last sample's, innermost first. */
-	LSK_VEC(uint64_t) addresses;	  /* The last snapshot's. */
+	lsk_unwound_vec frames;		  /* The last snapshot's, */
+	LSK_VEC(uint64_t) addresses;	  /* and their addresses. */
 	struct lsk_cached_site {
 		uint64_t version;
 		uint64_t address;
@@ -24,9 +34,10 @@ struct lsk_unwinder {
 /* @space may be NULL. */
 struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 				   uint64_t address, bool inexact);
-/* Gives @sample the user stack that its snapshot holds, which lasts until the next call. */
-void lsk_unwinder_read_snapshot(struct lsk_unwinder *unwinder, const struct lsk_space *space,
-				struct lsk_sample *sample);
+/* NULL where no code is mapped. If @returns, @address is a return address. */
+struct lsk_site *lsk_unwinder_mapped_site(struct lsk_unwinder *unwinder,
+					  const struct lsk_space *space, uint64_t address,
+					  bool returns);
 enum lsk_stack_state lsk_unwinder_run(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 				      const struct lsk_sample *sample);
 void lsk_unwinder_free(struct lsk_unwinder *unwinder);

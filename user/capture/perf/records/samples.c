@@ -51,7 +51,8 @@ void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_co
 	}
 	if (counter && lsk_counter_is_ibs(counter))
 		attr->sample_type |= PERF_SAMPLE_RAW;
-	if (is_pebs && (config->flags & LSK_CAPTURE_REGISTERS)) {
+	/* Or older kernels give a PEBS record's address with the registers of its interrupt. */
+	if (is_pebs && (config->flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_LIVE_STACK))) {
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr = GENERAL_REGISTERS;
 	}
@@ -120,7 +121,7 @@ static void parts_add(struct lsk_perf_samples *samples, struct lsk_perf_output *
 	if (sample->has_memory)
 		part_add(output, (struct lsk_record){ .type = LSK_PART_MEMORY }, &memory,
 			 sizeof(memory), 0);
-	if (storage->registers.valid)
+	if (storage->registers.valid && (output->list->config->flags & LSK_CAPTURE_REGISTERS))
 		part_add(output, (struct lsk_record){ .type = LSK_PART_REGISTERS },
 			 storage->registers.registers, sizeof(storage->registers.registers), 0);
 }
@@ -188,7 +189,8 @@ void lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_out
 		return;
 
 	head.flags = (event.sample.exact ? LSK_SAMPLE_EXACT : 0) |
-		     (event.sample.guest ? LSK_SAMPLE_GUEST : 0);
+		     (event.sample.guest ? LSK_SAMPLE_GUEST : 0) |
+		     (event.sample.no_user_mode ? LSK_SAMPLE_NO_USER : 0);
 	written = lsk_perf_output_add(output, head, sizeof(*written));
 	written->pid = record->thread.pid;
 	written->tid = record->thread.tid;

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "capture/stacks/spaces.h"
+
+#include <unistd.h>
+
+#include "base/containers/search.h"
+#include "capture/sideband/mapping.h"
+
+static int binary_open(const struct lsk_spaces *spaces, const struct lsk_binary *binary)
+{
+	struct lsk_seen_mapping seen = { spaces->pid, .path = binary->object.path };
+
+	lsk_vec_for_each(mapping, &spaces->space->mappings) {
+		if (mapping->binary == binary) {
+			seen.start = mapping->start;
+			seen.size = mapping->end - mapping->start;
+		}
+	}
+	return lsk_seen_mapping_open(&seen, &binary->build_id);
+}
+
+static struct lsk_image *image_open(void *context, const struct lsk_binary *binary)
+{
+	struct lsk_spaces *spaces = context;
+	struct lsk_image *image = NULL;
+	g_autofree char *file = NULL;
+	int fd;
+
+	if (strcmp(binary->object.path, "[vdso]") == 0 && spaces->vdso.count)
+		return lsk_image_open_memory(NULL, spaces->vdso.items, spaces->vdso.count);
+	fd = binary->object.path[0] == '/' ? binary_open(spaces, binary) : -1;
+	if (fd < 0)
+		return NULL;
+	file = lsk_format("/proc/self/fd/%d", fd);
+	if (binary->build_id.size || lsk_provenance_is_unchanged(&binary->provenance, file))
+		image = lsk_image_open_alone(file, binary->object.path);
+	close(fd);
+	return image;
+}
+
+void lsk_spaces_init(struct lsk_spaces *spaces)
+{
+	*spaces = (struct lsk_spaces){ 0 };
+	lsk_objects_init_recording(&spaces->objects, image_open, spaces);
+}
+
+void lsk_spaces_free(struct lsk_spaces *spaces)
+{
+	lsk_spaces_forget(spaces, UINT64_MAX);
+	lsk_vec_free(&spaces->replaced);
+	lsk_map_free(&spaces->changed);
+	lsk_tasks_clear(&spaces->tasks);
+	lsk_objects_free(&spaces->objects);
+	lsk_vec_free(&spaces->vdso);
+}
+
+void lsk_spaces_set_vdso(struct lsk_spaces *spaces, const void *bytes, size_t size)
+{
+	memcpy(lsk_vec_reserve(&spaces->vdso, size), bytes, size);
+	spaces->vdso.count = size;
+}
+
+/* A mapping where there was none does no harm to the samples before it. */
+static bool event_replaces(const struct lsk_event *event, const struct lsk_space *space)
+{
+	size_t next;
+
+	if (event->type == LSK_EVENT_COMM)
+		return event->comm.exec;
+	if (event->type == LSK_EVENT_FORK)
+		return event->pid != event->fork.parent_pid;
+	if (event->type != LSK_EVENT_MMAP)
+		return false;
+	next = lsk_space_search(space, event->mmap.start);
+	return next < space->mappings.count &&
+	       space->mappings.items[next].start < event->mmap.start + event->mmap.size;
+}
+
+void lsk_spaces_feed(struct lsk_spaces *spaces, const struct lsk_event *event)
+{
+	const struct lsk_space *space = lsk_tasks_space(&spaces->tasks, event->pid);
+
+	if (space && event_replaces(event, space)) {
+		lsk_vec_push(&spaces->replaced,
+			     (struct lsk_replaced_space){
+				     event->time, event->pid,
+				     lsk_tasks_hold_space(&spaces->tasks, event->pid) });
+		lsk_map_insert(&spaces->changed, event->pid)->number = event->time;
+	}
+	lsk_tasks_feed(&spaces->tasks, &spaces->objects, event);
+}
+
+static size_t replaced_by(const struct lsk_spaces *spaces, uint64_t time)
+{
+	return lsk_count_before(i, spaces->replaced.count, spaces->replaced.items[i].until <= time);
+}
+
+void lsk_spaces_forget(struct lsk_spaces *spaces, uint64_t before)
+{
+	struct lsk_replaced_space *all = spaces->replaced.items;
+	size_t count = replaced_by(spaces, before);
+
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		lsk_space_put(all[i].space);
+	spaces->forgotten = before;
+	spaces->replaced.count -= count;
+	memmove(all, all + count, spaces->replaced.count * sizeof(*all));
+}
+
+static const struct lsk_space *space_find(const struct lsk_spaces *spaces, uint32_t pid,
+					  uint64_t time)
+{
+	const struct lsk_map_entry *changed = lsk_map_find(&spaces->changed, pid);
+
+	if (!changed || changed->number <= time)
+		return lsk_tasks_space(&spaces->tasks, pid);
+	if (time < spaces->forgotten)
+		return NULL;
+	for (size_t i = replaced_by(spaces, time); i < spaces->replaced.count; i++) {
+		if (spaces->replaced.items[i].pid == pid)
+			return spaces->replaced.items[i].space;
+	}
+	return NULL;
+}
+
+const struct lsk_space *lsk_spaces_find(struct lsk_spaces *spaces, uint32_t pid, uint64_t time)
+{
+	spaces->pid = pid;
+	spaces->space = space_find(spaces, pid, time);
+	return spaces->space;
+}
