@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The workloads that test symbols and stacks by the way that they are built.
 
-SYMBOL_WORKLOADS := $(addprefix build/workloads/,names inlined inlined-split first.so second.so \
+SYMBOL_WORKLOADS := $(addprefix build/workloads/,names servers inlined inlined-split first.so second.so \
 	namesakes namesakes-alone stacks-static stacks-lazy stacks-fp)
 
 workloads: $(SYMBOL_WORKLOADS)
@@ -17,6 +17,10 @@ build/workloads/inlined build/workloads/inlined-split: tests/workloads/symbols/i
 build/workloads/names: tests/workloads/symbols/names.cc
 	@mkdir -p $(@D)
 	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) -static-libstdc++ -o $@ $<
+
+build/workloads/servers: tests/workloads/symbols/servers.cc
+	@mkdir -p $(@D)
+	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) -pthread -o $@ $<
 
 NAMESAKES_CXX = $(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS))
 

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# Holds default stacks to the calls that the model has seen retire.
+# shellcheck shell=bash
+
+# guest_judged NAME ARGUMENT...: records, and keeps the model's truth as NAME.truth.
+guest_judged() {
+	LOG=$((LOG + 1))
+	rig-ctl set stack-log=$LOG
+	step "$1" lowskid record -N -o "$1.data" "${@:2}"
+	ln -s stacks-$LOG.txt "$1.truth"
+}
+
+# The calls of a program that is attached to later must be seen too.
+guest_follow() {
+	LOG=$((LOG + 1))
+	rig-ctl set stack-log=$LOG
+}
+
+# NAME [FILTER]: 99% of its stacks are whole, and under 0.1% have a wrong frame.
+stacks_hold() {
+	step_gave "$1" 0
+	stack-check "$1.data" "$1.truth" -v 2>"$1.faults" | tee "$1.json"
+	head -n 20 "$1.faults" | cut -c 1-300
+	holds ".samples > 300 and .judged > 0.5 * .samples and .whole >= 0.99 * .samples and
+		(.wrong | number) < 0.001 * .samples and (${2-true})" "$1.json"
+}

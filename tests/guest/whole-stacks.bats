@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# Default stacks, on what servers do to theirs. The truth is the model's.
+
+load guest
+load whole-stacks
+load ../support/unpacked
+
+guest_main() {
+	local case options=(--all-user -K none -c 10007)
+
+	export SECRET=in-the-environment
+	for case in shallow deep signal throw longjmp dive alternate fiber thread; do
+		guest_judged $case "${options[@]}" -- servers $case 40000 700
+	done
+	guest_judged assembly "${options[@]}" -- servers assembly 20000 2
+	guest_judged handler "${options[@]}" -- servers signal 4000 4
+	guest_judged syscall -K none -c 10007 -- servers syscall 20000 2
+	guest_follow
+	servers attach 1000 >/tmp/ready &
+	await test -s /tmp/ready
+	guest_judged attach "${options[@]}" -p $! -- sleep 1
+	kill $!
+}
+
+setup_file() {
+	guest_run guest_main >&2
+}
+
+# Most samples needed no interrupt, where PEBS records hold the LBRs.
+batched() {
+	case $RIG_DRIVER-$RIG_CPU in
+	perf-* | *-skx | *-zen*) echo '.batched == 0' ;;
+	*) echo '.batched > 0.5 * .samples' ;;
+	esac
+}
+
+@test "a shallow program's stacks are whole and true, and batched" {
+	stacks_hold shallow "$(batched)"
+	stacks_hold thread "$(batched)"
+}
+
+@test "so are those that are 64 frames deep" {
+	stacks_hold deep "$(batched)"
+}
+
+@test "and those of a program that was running before" {
+	stacks_hold attach "$(batched)"
+}
+
+@test "and those of one that handles signals" {
+	stacks_hold signal "$(batched)"
+	lowskid flame --no-inline --format folded handler.data | grep -E '^_start;.*;serve;.*raise;.*;handler;middle;leaf '
+}
+
+@test "a throw, a longjmp or a dive leaves the one true stack in one piece" {
+	for case in throw longjmp dive; do
+		stacks_hold $case
+		[ "$(lowskid flame --no-inline --format folded $case.data | grep -c '^_start;.*;serve;middle;leaf ')" -eq 1 ]
+	done
+}
+
+@test "outer frames that alternate above 40 equal ones are told apart" {
+	stacks_hold alternate
+	near "$(lowskid flame --no-inline --format folded alternate.data |
+		awk '/;left;/ { left += $NF } /;right;/ { right += $NF } END { print 100 * left / (left + right) }')" 50 3
+}
+
+@test "a fiber's stack has its own root" {
+	stacks_hold fiber
+	lowskid flame --no-inline --format folded fiber.data | grep -E '^[^;[]*;fiber;many;middle;leaf '
+}
+
+@test "assembly without an unwind table has its callers" {
+	stacks_hold assembly
+	lowskid flame --no-inline --format folded assembly.data | grep -E '^_start;.*;serve;untabled;middle;leaf '
+}
+
+@test "a sample in the kernel stands on its user stack" {
+	stacks_hold syscall "$(batched)"
+	lowskid report --format json syscall.data | holds '.kernel_samples > 0.2 * .samples'
+	lowskid flame --no-inline --format folded syscall.data | grep -E ';enter_kernel;[a-zA-Z_]*getcwd;[a-z_]+ '
+}
+
+@test "the file has no byte of the stack" {
+	unpacked shallow.data >contents
+	grep -aF servers contents >/dev/null
+	run grep -caF in-the-environment contents
+	[ "$output" = 0 ]
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * stack-check CAPTURE TRUTH [-v]: holds each sample's stack to the calls that the rig's model had open
+ * for it, or that gdb found, and prints the counts as JSON. With -v, the stacks that are at fault go to standard error.
+ *
+ * A stack is wrong if it has a call that was not open, or has them in another order. Frames that
+ * are no calls, such as a signal's and those of tail calls, leave no return address to judge by.
+ */
+#include <err.h>
+#include <inttypes.h>
+
+#include "base/cpuset.h"
+#include "query/reader.h"
+#include "symbols/tasks.h"
+
+#define MAX_CALL_BYTES 15
+/* How many samples the hardware may have taken between one that is recorded and the next. */
+#define MAX_SKIPPED	2000
+#define MAX_DRIFT_TICKS 100000000
+/* In the CPU's place: the time is CLOCK_MONOTONIC_RAW, and the thread stands still from then on. */
+#define BY_TIME 0xffff
+
+/* In a return address: the program copied it there, and it may be mere data. */
+#define COPIED (1ULL << 63)
+
+struct truth {
+	uint64_t time;
+	uint64_t ip;
+	LSK_VEC(uint64_t) returns;
+};
+
+struct cpu {
+	LSK_VEC(struct truth) truths;
+	size_t next;
+	uint64_t lag; /* Of the last sample behind its truth. */
+};
+
+struct check {
+	struct lsk_reader reader;
+	struct cpu cpus[LSK_MAX_CPUS];
+	bool is_by_time;
+	bool is_verbose;
+	uint64_t samples, whole, judged, wrong, incomplete;
+};
+
+static void truths_read(struct check *check, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	g_autofree char *line = NULL;
+	size_t room = 0;
+
+	if (!file)
+		err(1, "%s", path);
+	while (getline(&line, &room, file) > 0) {
+		char *at = line;
+		uint64_t cpu = strtoull(at, &at, 16), address;
+		struct truth truth = { 0 };
+
+		check->is_by_time = cpu == BY_TIME;
+		truth.time = strtoull(at, &at, 16);
+		truth.ip = strtoull(at, &at, 16);
+		while ((address = strtoull(at, &at, 16)))
+			lsk_vec_push(&truth.returns, address);
+		lsk_vec_push(&check->cpus[cpu < LSK_MAX_CPUS ? cpu : 0].truths, truth);
+	}
+	fclose(file);
+}
+
+/* Each stop counts once, with its first sample. */
+static const struct truth *stop_find(struct check *check, const struct lsk_event *event)
+{
+	uint64_t ns = lsk_stream_time_to_ns(check->reader.stream, event->time);
+	struct cpu *all = &check->cpus[0];
+
+	while (all->next + 1 < all->truths.count && all->truths.items[all->next + 1].time < ns)
+		all->next++;
+	if (all->next == all->truths.count || all->truths.items[all->next].time > ns ||
+	    all->truths.items[all->next].ip != event->sample.ip)
+		return NULL;
+	return &all->truths.items[all->next++];
+}
+
+/* Of several at the sample's address, the one that is as far from it in time as the last was. */
+static const struct truth *truth_search(const struct cpu *cpu, const struct lsk_event *event)
+{
+	size_t end = LSK_MIN(cpu->truths.count, cpu->next + MAX_SKIPPED);
+	uint64_t least = MAX_DRIFT_TICKS;
+	const struct truth *best = NULL;
+
+	for (size_t i = cpu->next - LSK_MIN(cpu->next, MAX_SKIPPED); i < end; i++) {
+		const struct truth *truth = &cpu->truths.items[i];
+		uint64_t drift = llabs((int64_t)(event->time - truth->time - cpu->lag));
+
+		if (truth->ip != event->sample.ip)
+			continue;
+		if (!cpu->next)
+			return truth;
+		if (drift < least) {
+			best = truth;
+			least = drift;
+		}
+	}
+	return best;
+}
+
+/* The model's clock is only near the TSC, so the order decides for as long as it fits. */
+static const struct truth *truth_find(struct check *check, const struct lsk_event *event)
+{
+	struct cpu *cpu = &check->cpus[LSK_MAX(event->cpu, 0)];
+	const struct truth *truth;
+
+	if (cpu->next < cpu->truths.count && cpu->truths.items[cpu->next].ip == event->sample.ip)
+		truth = &cpu->truths.items[cpu->next];
+	else
+		truth = truth_search(cpu, event);
+	if (truth) {
+		cpu->next = truth - cpu->truths.items + 1;
+		cpu->lag = event->time - truth->time;
+	}
+	return truth;
+}
+
+static bool frame_is_call(const struct lsk_frame *frame)
+{
+	const struct lsk_site *site = lsk_frame_site(frame);
+	const struct lsk_image *image = site->function->binary->image;
+	struct lsk_instruction instruction;
+
+	if (!image || !site->function->extent)
+		return frame->inexact;
+	return !frame->inexact && lsk_code_decode(image, frame->address, &instruction) &&
+	       instruction.control == LSK_CONTROL_CALL;
+}
+
+/* By the place in the file, since V8 maps its builtins twice. */
+static bool frame_returns_to(struct check *check, uint32_t pid, const struct lsk_frame *frame,
+			     uint64_t address)
+{
+	const struct lsk_frame *last_byte =
+		lsk_symbols_frame(check->reader.symbols, pid, (address & ~COPIED) - 1);
+
+	return last_byte->symbol->object == frame->symbol->object &&
+	       last_byte->address - frame->address < MAX_CALL_BYTES;
+}
+
+static void fault_print(struct check *check, const char *fault, const struct lsk_event *event,
+			const struct lsk_stack *stack, const struct truth *truth)
+{
+	if (!check->is_verbose)
+		return;
+	fprintf(stderr, "%s:", fault);
+	for (size_t i = 0; i < stack->depth; i++) {
+		g_autofree char *name = lsk_frame_format(stack->frames[i]);
+
+		fprintf(stderr, " %s", name);
+	}
+	fputs("\n  open:", stderr);
+	for (size_t i = 0; truth && i < truth->returns.count; i++) {
+		g_autofree char *name = lsk_frame_format(lsk_symbols_frame(
+			check->reader.symbols, event->pid, truth->returns.items[i] & ~COPIED));
+
+		fprintf(stderr, " %s", name);
+	}
+	fputc('\n', stderr);
+}
+
+static void stack_judge(struct check *check, const struct lsk_event *event,
+			const struct lsk_stack *stack, const struct truth *truth)
+{
+	size_t first = 0, at = 0, skipped = 0;
+
+	while (first < stack->depth && stack->frames[first]->symbol->object->kernel)
+		first++;
+	check->judged++;
+	/* The model has not seen the calls that a child inherits. */
+	for (size_t i = first + 1; i < stack->depth && at < truth->returns.count; i++) {
+		if (!frame_is_call(stack->frames[i]))
+			continue;
+		while (at < truth->returns.count &&
+		       !frame_returns_to(check, event->pid, stack->frames[i],
+					 truth->returns.items[at]))
+			skipped += !(truth->returns.items[at++] & COPIED);
+		if (at == truth->returns.count) {
+			check->wrong++;
+			fault_print(check, "wrong", event, stack, truth);
+			return;
+		}
+		at++;
+	}
+	check->incomplete += skipped > 0;
+	if (skipped)
+		fault_print(check, "incomplete", event, stack, truth);
+}
+
+static void sample_take(void *context, const struct lsk_event *event)
+{
+	struct check *check = context;
+	const struct truth *truth =
+		check->is_by_time ? stop_find(check, event) : truth_find(check, event);
+	const struct lsk_stack *stack;
+
+	if (check->is_by_time && !truth)
+		return;
+	stack = lsk_symbols_stack(check->reader.symbols, event);
+	check->samples++;
+	check->whole += stack->state == LSK_STACK_WHOLE;
+	if (lsk_stack_marker(stack))
+		fault_print(check, lsk_stack_marker(stack), event, stack, truth);
+	/* In the middle of a switch, the model may still have the other task's. */
+	if (truth && truth->returns.count &&
+	    lsk_space_find(lsk_symbols_space(check->reader.symbols, event->pid),
+			   truth->returns.items[0] & ~COPIED))
+		stack_judge(check, event, stack, truth);
+}
+
+int main(int argc, char **argv)
+{
+	static struct check check;
+
+	if (argc < 3)
+		errx(2, "give a capture and the model's log of stacks");
+	check.is_verbose = argc > 3;
+	truths_read(&check, argv[2]);
+	if (lsk_reader_open(&check.reader, argv[1], NULL) ||
+	    lsk_reader_visit(&check.reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), sample_take, &check))
+		errx(1, "%s", lsk_error_message());
+	printf("{\"samples\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"judged\": %" PRIu64
+	       ", \"wrong\": %" PRIu64 ", \"incomplete\": %" PRIu64 ", \"batched\": %" PRIu64 "}\n",
+	       check.samples, check.whole, check.judged, check.wrong, check.incomplete,
+	       check.reader.description->batched_stacks);
+	return 0;
+}
