@@ -88,5 +88,6 @@ for name in clang-fp clang-dwarf; do
 	compare $name report 2 'report --stdio' '--no-children -g none --no-inline'
 	compare $name flame 20 script --no-inline
 done
+compare clang-dwarf report 1 'report --stdio --no-children -g none --no-inline'
 compare branches edges 10 'report --stdio -b'
 exit $missed

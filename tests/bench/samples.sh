@@ -11,15 +11,16 @@ cd "$(dirname "$0")/../.."
 # shellcheck disable=SC2317,SC2034 # These run in the guest, and read variables by name.
 {
 	# NAME 'WORKLOAD' OPTION...: the workload has a % for its amount, which is $short and then $long.
+	# Each tool also gets the options in $ours or $theirs.
 	spans_take() {
 		local name=$1 workload=$2 size load
 		shift 2
 		for size in short long; do
 			read -r -a load <<<"${workload/\%/${!size}}"
 			rig-ctl span -o "$name-none-$size" -- "${load[@]}"
-			rig-ctl span -o "$name-lowskid-$size" -- lowskid record -N -o /tmp/ours "$@" -- "${load[@]}"
+			rig-ctl span -o "$name-lowskid-$size" -- lowskid record -N -o /tmp/ours "$@" "${ours[@]}" -- "${load[@]}"
 			rig-ctl span -o "$name-perf-$size" -- \
-				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "$@" -- "${load[@]}"
+				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "$@" "${theirs[@]}" -- "${load[@]}"
 			stat -c %s /tmp/ours >"$name-lowskid-$size.bytes"
 			rm /tmp/ours /tmp/theirs
 			[[ $name == stacks ]] || continue
@@ -30,7 +31,7 @@ cd "$(dirname "$0")/../.."
 	}
 
 	guest_main() {
-		local precise=(-e instructions:upp -c 10007) short=2000 long=32000
+		local precise=(-e instructions:upp -c 10007) short=2000 long=32000 ours=() theirs=()
 
 		grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
 		mount --bind /tmp/kallsyms /proc/kallsyms
@@ -43,6 +44,12 @@ cd "$(dirname "$0")/../.."
 		spans_take plain 'callers %' -e instructions:u -c 10007
 		short=200 long=5200
 		spans_take switch 'taskset -c 1 ping-pong %' -e instructions:upp -c 100000007 --call-graph lbr
+
+		# The short run is long enough for the batches to reach their size.
+		short=6000 long=36000 ours=(-g) theirs=(--call-graph lbr)
+		spans_take unwound 'callers %' "${precise[@]}"
+		short=short.ii long=long.ii theirs=(--call-graph dwarf)
+		spans_take compiler "$(<cc1plus) -quiet -O2 % -o /dev/null" -e instructions:upp -c 100003
 	}
 }
 
@@ -73,6 +80,9 @@ bytes_print() {
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+g++ -print-prog-name=cc1plus >"$work/cc1plus"
+g++ -x c++ -E -include utility -o "$work/short.ii" /dev/null
+g++ -x c++ -E -include vector -o "$work/long.ii" /dev/null
 tests/rig/run --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
 	"set -e; $(declare -f spans_take guest_main); guest_main" 2>"$work/log" || {
 	cat "$work/log" >&2
@@ -85,6 +95,8 @@ tests/rig/run --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
 	row_print address 'A precise sample, address only' pebs_written 3
 	row_print plain 'A plain overflow sample' overflows 2 msrs
 	row_print switch 'A context switch, with LBR stacks' 10000 1 msrs
+	row_print unwound 'A sample of a shallow program with the default stack, against LBRs' pebs_written 30
+	row_print compiler 'A sample of cc1plus with the default stack, against DWARF' pebs_written 4
 	bytes_print
 } | tee "$work/rows"
 ! grep -q MISSED "$work/rows"
