@@ -72,12 +72,12 @@ demo-rig:
 test:
 	@scripts/need build rig test
 	+@$(SUBMAKE) test-programs
-	@tests/run unit cli {rig,guest}-6.1
+	@BOOK_RUNS=4 tests/run unit cli {rig,guest}-6.1
 
 test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
 	+@$(SUBMAKE) test-programs fuzzers
-	@tests/run unit cli full fuzz {rig,guest}-{6.1,6.12} guest-{6.12-rt,newest,debug} \
+	@tests/run unit cli full fuzz {rig,guest,perf}-{6.1,6.12} guest-{6.12-rt,newest,debug} \
 		long-6.12 wear-debug cpu-{skx,spr,adl,gnr,future,zen3,zen4}
 	+@$(SUBMAKE) test-sanitized
 

@@ -4,7 +4,7 @@
 
 load guest
 
-RUNS=$((20 / SLOWNESS))
+RUNS=${BOOK_RUNS:-$((20 / SLOWNESS))}
 
 # guest_books PREFIX OPTION...: the runs share one recording, and tail tells them apart by pid.
 guest_books() {
@@ -22,7 +22,8 @@ guest_record_books() {
 
 	[[ $RIG_DRIVER == perf ]] || counters=(--stamp-counters)
 	export -f guest_books
-	export CHECKOUT RUNS=$((20 / SLOWNESS))
+	RUNS=$(<runs)
+	export CHECKOUT RUNS
 	step "$1" lowskid record --quiet-cores 1 "${counters[@]}" -e mem_load_retired.l3_miss:upp \
 		-c 101 -g -o "$1.data" -- bash -c 'guest_books "$@"' - "$@"
 }
@@ -44,6 +45,7 @@ guest_planted() {
 }
 
 setup_file() {
+	echo "$RUNS" >"$BATS_FILE_TMPDIR/runs"
 	guest_run guest_main --append isolcpus=1
 	guest_run guest_planted --append isolcpus=1
 }
