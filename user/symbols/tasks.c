@@ -143,6 +143,13 @@ void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 	}
 }
 
+void lsk_tasks_remove(struct lsk_tasks *tasks, uint32_t id)
+{
+	lsk_space_put(lsk_map_pointer(&tasks->spaces, id));
+	lsk_map_remove(&tasks->spaces, id);
+	lsk_map_remove(&tasks->names, id);
+}
+
 void lsk_tasks_clear(struct lsk_tasks *tasks)
 {
 	lsk_map_free_full(&tasks->spaces, lsk_space_put);

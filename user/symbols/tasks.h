@@ -20,6 +20,8 @@ struct lsk_tasks {
 
 void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 		    const struct lsk_event *event);
+/* The thread's name, and the space of the process with that id. */
+void lsk_tasks_remove(struct lsk_tasks *tasks, uint32_t id);
 /* Leaves it ready to be fed again. */
 void lsk_tasks_clear(struct lsk_tasks *tasks);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/stacks/spaces.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/containers/search.h"
@@ -48,6 +50,8 @@ void lsk_spaces_free(struct lsk_spaces *spaces)
 {
 	lsk_spaces_forget(spaces, UINT64_MAX);
 	lsk_vec_free(&spaces->replaced);
+	lsk_vec_free(&spaces->ended);
+	lsk_vec_free(&spaces->gone);
 	lsk_map_free(&spaces->changed);
 	lsk_tasks_clear(&spaces->tasks);
 	lsk_objects_free(&spaces->objects);
@@ -80,6 +84,9 @@ void lsk_spaces_feed(struct lsk_spaces *spaces, const struct lsk_event *event)
 {
 	const struct lsk_space *space = lsk_tasks_space(&spaces->tasks, event->pid);
 
+	if (event->type == LSK_EVENT_EXIT)
+		lsk_vec_push(&spaces->ended,
+			     (struct lsk_ended_task){ event->time, event->pid, event->tid });
 	if (space && event_replaces(event, space)) {
 		lsk_vec_push(&spaces->replaced,
 			     (struct lsk_replaced_space){
@@ -95,16 +102,46 @@ static size_t replaced_by(const struct lsk_spaces *spaces, uint64_t time)
 	return lsk_count_before(i, spaces->replaced.count, spaces->replaced.items[i].until <= time);
 }
 
+/* A process outlives its first thread, and an id may have been given out again. */
+static bool task_remove(struct lsk_spaces *spaces, uint32_t id, uint64_t ended)
+{
+	const struct lsk_map_entry *changed = lsk_map_find(&spaces->changed, id);
+
+	if ((changed && changed->number > ended) || kill((pid_t)id, 0) == 0 || errno != ESRCH)
+		return false;
+	lsk_tasks_remove(&spaces->tasks, id);
+	lsk_map_remove(&spaces->changed, id);
+	return true;
+}
+
+static void ended_forget(struct lsk_spaces *spaces, uint64_t before)
+{
+	struct lsk_ended_task *all = spaces->ended.items;
+	size_t count = lsk_count_before(i, spaces->ended.count, all[i].time <= before);
+
+	spaces->gone.count = 0;
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		task_remove(spaces, all[i].pid, all[i].time);
+		if (task_remove(spaces, all[i].tid, all[i].time))
+			lsk_vec_push(&spaces->gone, all[i].tid);
+	}
+	spaces->ended.count -= count;
+	memmove(all, all + count, spaces->ended.count * sizeof(*all));
+}
+
 void lsk_spaces_forget(struct lsk_spaces *spaces, uint64_t before)
 {
 	struct lsk_replaced_space *all = spaces->replaced.items;
 	size_t count = replaced_by(spaces, before);
 
+	spaces->forgotten = before;
+	ended_forget(spaces, before);
 	if (!count)
 		return;
 	for (size_t i = 0; i < count; i++)
 		lsk_space_put(all[i].space);
-	spaces->forgotten = before;
 	spaces->replaced.count -= count;
 	memmove(all, all + count, spaces->replaced.count * sizeof(*all));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The measured processes' address spaces, while recording. The sideband is ahead of the samples, so
- * a space that an exec or a new mapping has replaced is kept for a while.
+ * a space that an exec or a new mapping has replaced, or whose process has ended, is kept for a while.
  */
 #ifndef LSK_CAPTURE_STACKS_SPACES_H
 #define LSK_CAPTURE_STACKS_SPACES_H
@@ -14,12 +14,20 @@ struct lsk_replaced_space {
 	struct lsk_space *space;
 };
 
+struct lsk_ended_task {
+	uint64_t time;
+	uint32_t pid;
+	uint32_t tid;
+};
+
 struct lsk_spaces {
 	struct lsk_objects objects;
 	struct lsk_tasks tasks;
 	LSK_VEC(struct lsk_replaced_space) replaced; /* In time order. */
 	struct lsk_map changed;			     /* By process: the time of its last. */
 	uint64_t forgotten;			     /* Those before this are gone. */
+	LSK_VEC(struct lsk_ended_task) ended;	     /* In time order. */
+	LSK_VEC(uint32_t) gone;			     /* The threads that the last forget removed. */
 	LSK_VEC(char) vdso;
 
 	/* The last that was asked for. Its files are opened through it. */

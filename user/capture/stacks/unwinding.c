@@ -87,6 +87,22 @@ void lsk_unwinding_free(struct lsk_unwinding *unwinding)
 	free(unwinding);
 }
 
+static void past_forget(struct lsk_unwinding *unwinding, uint64_t before)
+{
+	lsk_spaces_forget(&unwinding->spaces, before);
+	lsk_map_for_each(entry, &unwinding->rings) {
+		struct lsk_map *anchors = &((struct ring *)entry->pointer)->anchors;
+
+		lsk_vec_for_each(tid, &unwinding->spaces.gone) {
+			lsk_unwound_vec *anchor = lsk_map_pointer(anchors, *tid);
+
+			if (anchor)
+				anchor_free(anchor);
+			lsk_map_remove(anchors, *tid);
+		}
+	}
+}
+
 static void sideband_feed(struct lsk_unwinding *unwinding, const struct lsk_record_timed *record)
 {
 	struct lsk_pending pending = { .time = record->tsc, .record = &record->head };
@@ -99,12 +115,14 @@ static void sideband_feed(struct lsk_unwinding *unwinding, const struct lsk_reco
 		pending.type = LSK_EVENT_COMM;
 	else if (record->head.type == LSK_SIDEBAND_FORK)
 		pending.type = LSK_EVENT_FORK;
+	else if (record->head.type == LSK_SIDEBAND_EXIT)
+		pending.type = LSK_EVENT_EXIT;
 	else
 		return;
 	lsk_decoder_decode(&unwinding->sideband, &pending, &event);
 	lsk_spaces_feed(&unwinding->spaces, &event);
 	if (record->tsc > unwinding->spaces.forgotten + 2 * kept)
-		lsk_spaces_forget(&unwinding->spaces, record->tsc - kept);
+		past_forget(unwinding, record->tsc - kept);
 }
 
 void lsk_unwinding_feed(struct lsk_unwinding *unwinding, enum lsk_chunk_kind kind,
