@@ -293,7 +293,7 @@ static int file_end(struct recorder *recorder)
 	capture->seconds = (stopped.ns - recorder->started.ns) / 1e9;
 	end = lsk_describe_end(recorder->plan, &capture->reading, sideband_lost);
 	json_object_set_new(end, "stamps", stamps);
-	if (capture->totals.clock_error) {
+	if (recorder->driver && capture->totals.clock_error) {
 		capture->clock_error_ns =
 			capture->totals.clock_error * 1000000 / recorder->driver->machine->tsc_khz +
 			1;

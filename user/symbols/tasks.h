@@ -27,7 +27,7 @@ void lsk_tasks_clear(struct lsk_tasks *tasks);
 
 /* The process's space, or NULL. It stays as it is now until it is put. */
 struct lsk_space *lsk_tasks_hold_space(struct lsk_tasks *tasks, uint32_t pid);
-void lsk_space_put(void *space);
+void lsk_space_put(void *pointer);
 
 /* Each gives NULL for what it does not know. @space may be NULL. */
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid);

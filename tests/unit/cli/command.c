@@ -75,7 +75,7 @@ static void each_wrong_call_is_refused_with_its_reason(void **state)
 		int err = lsk_cmdline_parse(&cmdline, &command, g_strv_length(words), words);
 
 		assert_int_equal(err, cases[i][1] ? LSK_ERR_USAGE : 0);
-		if (err && !strstr(lsk_error_message(), cases[i][1]))
+		if (cases[i][1] && !strstr(lsk_error_message(), cases[i][1]))
 			fail_msg("%s: %s", cases[i][0], lsk_error_message());
 		lsk_cmdline_free(&cmdline);
 	}

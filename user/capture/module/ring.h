@@ -36,6 +36,6 @@ size_t lsk_ring_measure(struct lsk_ring *ring, size_t wanted);
 void lsk_ring_take(struct lsk_ring *ring, void *bytes, size_t size);
 
 /* An lsk_drain_function for a struct lsk_ring. */
-void lsk_ring_drain(void *ring, struct lsk_spool *spool, enum lsk_drain_pass pass);
+void lsk_ring_drain(void *data, struct lsk_spool *spool, enum lsk_drain_pass pass);
 
 #endif

@@ -91,6 +91,7 @@ static int counter_add(struct builder *builder, const struct lsk_counter *counte
 	struct lsk_perf_evsel *evsel =
 		lsk_perf_evlist_add(builder->list, LSK_PERF_COUNTER, counter->name ?: "a counter");
 	struct perf_event_attr *attr = &evsel->attr;
+	unsigned int metrics = pmu && (counter->flags & LSK_COUNT_METRICS) ? pmu->metrics : 0;
 	struct lsk_perf_evsel metric;
 
 	evsel->counter = counter - builder->counters->items;
@@ -119,8 +120,7 @@ static int counter_add(struct builder *builder, const struct lsk_counter *counte
 		return LSK_ERR_UNSUPPORTED;
 
 	metric = *evsel;
-	for (unsigned int byte = 0; (counter->flags & LSK_COUNT_METRICS) && byte < pmu->metrics;
-	     byte++) {
+	for (unsigned int byte = 0; byte < metrics; byte++) {
 		metric.attr.config = CONFIG_METRIC(byte);
 		metric.metric = byte + 1;
 		lsk_vec_push(&builder->list->evsels, metric);

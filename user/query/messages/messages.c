@@ -150,7 +150,7 @@ static int stage_position(const struct lsk_path *path, int stage)
 size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint64_t below,
 			   uint64_t *column)
 {
-	g_autofree int *positions = g_new(int, messages->paths.count);
+	int *positions = g_new(int, messages->paths.count);
 	size_t count = 0;
 
 	for (size_t i = 0; i < messages->paths.count; i++)
@@ -165,6 +165,7 @@ size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint6
 		else
 			count += lsk_message_stage_ticks(messages, message, stage, &column[count]);
 	}
+	g_free(positions);
 	return count;
 }
 

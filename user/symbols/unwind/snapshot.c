@@ -26,7 +26,7 @@ bool lsk_snapshot_unwind(struct lsk_unwinder *unwinder, const struct lsk_space *
 			     (struct lsk_unwound){ ip, lsk_cfi_stack_pointer(&cursor), site });
 		if (lsk_cfi_is_outermost(row))
 			return true;
-		if (has_caller && site->function->binary->image &&
+		if (has_caller && site && site->function->binary->image &&
 		    site->function->binary->image->is_go)
 			cursor.interrupted = lsk_site_interrupts(site);
 	}

@@ -287,6 +287,14 @@ static enum lsk_stack_state returns_walk(struct walk *walk)
 	return LSK_STACK_WHOLE;
 }
 
+/* The task has no user mode, and the kernel's frames are there if they were asked for. */
+static bool kernel_stack_is_all(const struct walk *walk)
+{
+	if (walk->unwinder->description->kernel_stacks && !walk->sample->nr_kernel_stack)
+		return false;
+	return !walk->space || walk->sample->no_user_mode;
+}
+
 static enum lsk_stack_state user_walk(struct walk *walk)
 {
 	const struct lsk_sample *sample = walk->sample;
@@ -304,12 +312,8 @@ static enum lsk_stack_state user_walk(struct walk *walk)
 		site_push(walk, site_at(walk, sample->ip));
 	else if (method == LSK_CALL_GRAPH_LBR && sample->nr_branches)
 		site_push(walk, site_before(walk, sample->branches[0].to + 1));
-	else if (walk->unwinder->description->kernel_stacks && !sample->nr_kernel_stack)
-		return LSK_STACK_TRUNCATED;
-	else if (!walk->space || sample->no_user_mode)
-		return LSK_STACK_WHOLE;
 	else
-		return LSK_STACK_TRUNCATED;
+		return kernel_stack_is_all(walk) ? LSK_STACK_WHOLE : LSK_STACK_TRUNCATED;
 
 	return method == LSK_CALL_GRAPH_LBR ? lbr_walk(walk, 0, LSK_LINK_JUMPS) :
 					      returns_walk(walk);

@@ -58,7 +58,7 @@ void lsk_perf_ring_read(struct lsk_perf_ring *ring);
 /* The same, and then what the group of @reader has counted since its last sample. */
 void lsk_perf_ring_read_group(struct lsk_perf_ring *ring, const struct lsk_perf_fd *reader);
 /* An lsk_drain_function. */
-void lsk_perf_ring_drain(void *ring, struct lsk_spool *spool, enum lsk_drain_pass pass);
+void lsk_perf_ring_drain(void *data, struct lsk_spool *spool, enum lsk_drain_pass pass);
 void lsk_perf_ring_free(struct lsk_perf_ring *ring);
 
 #endif
