@@ -65,9 +65,9 @@ stacks_hold() {
 	lowskid record -N -- ../go 10
 	as_user perf record -q -N -g --user-callchains -e cpu-clock:u ../go 10
 	for file in lowskid.data perf.data; do
-		lowskid report --format json $file >report
-		echo "# go, $file: $(jq -c '{samples, stacks}' report)" >&3
-		holds '.samples > 800 and .stacks.whole >= (if .stacks.method == "fp" then 0.9 else 0.99 end) * .samples' report
+		lowskid report --format json $file >report.json
+		echo "# go, $file: $(jq -c '{samples, stacks}' report.json)" >&3
+		holds '.samples > 800 and .stacks.whole >= (if .stacks.method == "fp" then 0.9 else 0.99 end) * .samples' report.json
 	done
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * stack-check CAPTURE TRUTH [-v]: holds each sample's stack to the calls that the rig's model had open
- * for it, or that gdb found, and prints the counts as JSON. With -v, the stacks that are at fault go to standard error.
+ * for it, or that gdb found, and prints the counts as JSON. With -v, the stacks that are at fault go to
+ * standard error.
  *
  * A stack is wrong if it has a call that was not open, or has them in another order. Frames that
  * are no calls, such as a signal's and those of tail calls, leave no return address to judge by.
@@ -9,14 +10,12 @@
 #include <err.h>
 #include <inttypes.h>
 
+#include "base/containers/search.h"
 #include "base/cpuset.h"
 #include "query/reader.h"
 #include "symbols/tasks.h"
 
 #define MAX_CALL_BYTES 15
-/* How many samples the hardware may have taken between one that is recorded and the next. */
-#define MAX_SKIPPED	2000
-#define MAX_DRIFT_TICKS 100000000
 /* In the CPU's place: the time is CLOCK_MONOTONIC_RAW, and the thread stands still from then on. */
 #define BY_TIME 0xffff
 
@@ -32,7 +31,7 @@ struct truth {
 struct cpu {
 	LSK_VEC(struct truth) truths;
 	size_t next;
-	uint64_t lag; /* Of the last sample behind its truth. */
+	bool has_switched; /* Since its last sample. */
 };
 
 struct check {
@@ -80,44 +79,14 @@ static const struct truth *stop_find(struct check *check, const struct lsk_event
 	return &all->truths.items[all->next++];
 }
 
-/* Of several at the sample's address, the one that is as far from it in time as the last was. */
-static const struct truth *truth_search(const struct cpu *cpu, const struct lsk_event *event)
+/* The model logs each instruction that it samples just before the sample gets its time. */
+static const struct truth *truth_find(const struct cpu *cpu, const struct lsk_event *event)
 {
-	size_t end = LSK_MIN(cpu->truths.count, cpu->next + MAX_SKIPPED);
-	uint64_t least = MAX_DRIFT_TICKS;
-	const struct truth *best = NULL;
+	size_t count =
+		lsk_count_before(i, cpu->truths.count, cpu->truths.items[i].time <= event->time);
+	const struct truth *truth = count ? &cpu->truths.items[count - 1] : NULL;
 
-	for (size_t i = cpu->next - LSK_MIN(cpu->next, MAX_SKIPPED); i < end; i++) {
-		const struct truth *truth = &cpu->truths.items[i];
-		uint64_t drift = llabs((int64_t)(event->time - truth->time - cpu->lag));
-
-		if (truth->ip != event->sample.ip)
-			continue;
-		if (!cpu->next)
-			return truth;
-		if (drift < least) {
-			best = truth;
-			least = drift;
-		}
-	}
-	return best;
-}
-
-/* The model's clock is only near the TSC, so the order decides for as long as it fits. */
-static const struct truth *truth_find(struct check *check, const struct lsk_event *event)
-{
-	struct cpu *cpu = &check->cpus[LSK_MAX(event->cpu, 0)];
-	const struct truth *truth;
-
-	if (cpu->next < cpu->truths.count && cpu->truths.items[cpu->next].ip == event->sample.ip)
-		truth = &cpu->truths.items[cpu->next];
-	else
-		truth = truth_search(cpu, event);
-	if (truth) {
-		cpu->next = truth - cpu->truths.items + 1;
-		cpu->lag = event->time - truth->time;
-	}
-	return truth;
+	return truth && truth->ip == event->sample.ip ? truth : NULL;
 }
 
 static bool frame_is_call(const struct lsk_frame *frame)
@@ -192,11 +161,10 @@ static void stack_judge(struct check *check, const struct lsk_event *event,
 		fault_print(check, "incomplete", event, stack, truth);
 }
 
-static void sample_take(void *context, const struct lsk_event *event)
+static void sample_take(struct check *check, const struct cpu *cpu, const struct lsk_event *event)
 {
-	struct check *check = context;
 	const struct truth *truth =
-		check->is_by_time ? stop_find(check, event) : truth_find(check, event);
+		check->is_by_time ? stop_find(check, event) : truth_find(cpu, event);
 	const struct lsk_stack *stack;
 
 	if (check->is_by_time && !truth)
@@ -208,9 +176,23 @@ static void sample_take(void *context, const struct lsk_event *event)
 		fault_print(check, lsk_stack_marker(stack), event, stack, truth);
 	/* In the middle of a switch, the model may still have the other task's. */
 	if (truth && truth->returns.count &&
+	    !(cpu->has_switched && lsk_address_is_kernel(event->sample.ip)) &&
 	    lsk_space_find(lsk_symbols_space(check->reader.symbols, event->pid),
 			   truth->returns.items[0] & ~COPIED))
 		stack_judge(check, event, stack, truth);
+}
+
+static void event_take(void *context, const struct lsk_event *event)
+{
+	struct check *check = context;
+	struct cpu *cpu = &check->cpus[LSK_MAX(event->cpu, 0)];
+
+	if (event->type == LSK_EVENT_SAMPLE) {
+		sample_take(check, cpu, event);
+		cpu->has_switched = false;
+	} else if (event->kernel.type == LSK_RECORD_SWITCH) {
+		cpu->has_switched = true;
+	}
 }
 
 int main(int argc, char **argv)
@@ -222,7 +204,9 @@ int main(int argc, char **argv)
 	check.is_verbose = argc > 3;
 	truths_read(&check, argv[2]);
 	if (lsk_reader_open(&check.reader, argv[1], NULL) ||
-	    lsk_reader_visit(&check.reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), sample_take, &check))
+	    lsk_reader_visit(&check.reader,
+			     LSK_EVENT_BIT(LSK_EVENT_SAMPLE) | LSK_EVENT_BIT(LSK_EVENT_KERNEL),
+			     event_take, &check))
 		errx(1, "%s", lsk_error_message());
 	printf("{\"samples\": %" PRIu64 ", \"whole\": %" PRIu64 ", \"judged\": %" PRIu64
 	       ", \"wrong\": %" PRIu64 ", \"incomplete\": %" PRIu64 ", \"batched\": %" PRIu64 "}\n",
