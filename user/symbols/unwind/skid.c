@@ -5,37 +5,71 @@
 #include "symbols/unwind/snapshot.h"
 
 #define MAX_CALL_BYTES 15
+/* The search for a way through the code gives up after this many. */
+#define MAX_INSTRUCTIONS 512
 
-static struct lsk_function *function_at(struct lsk_unwinder *unwinder,
-					const struct lsk_space *space, uint64_t address)
+/* For code that cannot be read, or has too many ways. */
+static bool site_may_lead(const struct lsk_site *from, const struct lsk_site *to)
 {
-	const struct lsk_site *site = lsk_unwinder_mapped_site(unwinder, space, address, false);
-
-	return site ? site->function : NULL;
+	return from->function == to->function &&
+	       (from->function->extent || from->frame.address <= to->frame.address);
 }
 
-/*
- * How many branches were taken since the instruction, or SIZE_MAX. Conditional ones are not recorded,
- * so the code between two may have gone backwards, and then only its function tells.
- */
+/* Whether control can pass between the two by conditional branches alone, which are not recorded. */
+static bool site_leads(const struct lsk_site *from, const struct lsk_site *to)
+{
+	const struct lsk_image *image = from->function->binary->image;
+	uint64_t waiting[MAX_INSTRUCTIONS + 1] = { from->frame.address };
+	struct lsk_map seen = { 0 };
+	size_t count = 1;
+	bool leads = false;
+
+	if (from->function->binary != to->function->binary)
+		return false;
+	while (count && !leads) {
+		uint64_t address = waiting[--count];
+		struct lsk_instruction instruction;
+
+		leads = address == to->frame.address;
+		if (leads || lsk_map_insert(&seen, address)->number++)
+			continue;
+		if (!image || seen.count > MAX_INSTRUCTIONS ||
+		    !lsk_code_decode(image, address, &instruction)) {
+			leads = site_may_lead(from, to);
+			break;
+		}
+		if (instruction.control == LSK_CONTROL_CONDITIONAL)
+			waiting[count++] = instruction.target;
+		if (instruction.control == LSK_CONTROL_NONE ||
+		    instruction.control == LSK_CONTROL_CONDITIONAL ||
+		    instruction.control == LSK_CONTROL_SYSTEM)
+			waiting[count++] = address + instruction.length;
+	}
+	lsk_map_free(&seen);
+	return leads;
+}
+
+/* How many branches were recorded since the instruction last ran, or SIZE_MAX. */
 static size_t branches_since(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 			     const struct lsk_sample *sample, uint64_t now)
 {
-	struct lsk_function *function = function_at(unwinder, space, sample->ip);
-	size_t nearest = SIZE_MAX;
+	const struct lsk_site *tagged =
+		lsk_unwinder_mapped_site(unwinder, space, sample->ip, false);
 
-	for (size_t i = 0; function && i <= sample->nr_branches; i++) {
-		uint64_t end = i ? sample->branches[i - 1].from : now;
-		uint64_t start = i < sample->nr_branches ? sample->branches[i].to : end;
-		bool is_within = function_at(unwinder, space, end) == function;
+	/* The tagged instruction has retired. If it is a recorded branch, it is there. */
+	if (sample->nr_branches && sample->branches[0].from == sample->ip)
+		return 1;
+	for (size_t i = 0; tagged && i <= sample->nr_branches; i++) {
+		uint64_t last = i ? sample->branches[i - 1].from : now;
+		uint64_t first = i < sample->nr_branches ? sample->branches[i].to : sample->ip;
+		const struct lsk_site *end = lsk_unwinder_mapped_site(unwinder, space, last, false);
+		const struct lsk_site *start =
+			lsk_unwinder_mapped_site(unwinder, space, first, false);
 
-		if (is_within && start <= sample->ip && sample->ip <= end)
+		if (end && site_leads(tagged, end) && (!start || site_leads(start, tagged)))
 			return i;
-		if (function->extent &&
-		    (is_within || function_at(unwinder, space, start) == function))
-			nearest = LSK_MIN(nearest, i);
 	}
-	return nearest;
+	return SIZE_MAX;
 }
 
 void lsk_skid_undo(struct lsk_unwinder *unwinder, const struct lsk_space *space,
