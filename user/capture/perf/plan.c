@@ -102,6 +102,17 @@ static void snapshots_fit(struct lsk_plan *plan, size_t cpus, uint32_t tsc_khz)
 		CLAMP(ring_bytes / samples, LEAST_LIVE_BYTES, MOST_LIVE_BYTES) & ~7;
 }
 
+/* Linux withholds the address to which a precise sample's return went, but the LBRs have it. */
+static void skid_plan(struct lsk_plan *plan)
+{
+	struct lsk_config *config = &plan->config;
+	const struct lsk_cpu_caps *caps = &plan->events.cores.kinds[0].caps;
+
+	if ((config->flags & LSK_CAPTURE_LIVE_STACK) && !config->branches &&
+	    lsk_config_uses_pebs(config) && caps->lbr_depth && (caps->flags & LSK_CAP_PEBS_LBR))
+		config->skid_branches = LSK_BRANCH_USER | LSK_BRANCH_RETURN;
+}
+
 static int branches_check(const struct lsk_plan *plan)
 {
 	const uint32_t calls = LSK_BRANCH_CALL | LSK_BRANCH_INDIRECT_CALL;
@@ -195,6 +206,8 @@ int lsk_perf_plan(struct lsk_plan *plan, const struct lsk_request *request,
 		snapshots_fit(plan,
 			      lsk_cpuset_count(&request->target.cpus) ?: (int)machine->cpus.count,
 			      machine->tsc_khz);
+	if (!err)
+		skid_plan(plan);
 	/* Linux takes a sample's time from its PEBS record only for its own clock. */
 	plan->batched &= !uses_clockid && !(plan->config.flags & LSK_CAPTURE_MEMORY);
 	return err;

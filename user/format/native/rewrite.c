@@ -44,7 +44,8 @@ static bool part_is_replaced(const struct lsk_record *part, const struct lsk_rew
 {
 	return part->type == LSK_PART_USER_SNAPSHOT || part->type == LSK_PART_USER_BELOW ||
 	       (part->type == LSK_PART_USER_STACK && rewrite->count) ||
-	       (part->type == LSK_PART_LBR && rewrite->drops_lbrs) ||
+	       ((part->type == LSK_PART_LBR || part->type == LSK_PART_BRANCHES) &&
+		rewrite->drops_lbrs) ||
 	       (part->type == LSK_PART_PEBS && rewrite->raw);
 }
 

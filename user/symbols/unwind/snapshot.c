@@ -123,6 +123,18 @@ static bool linux_pebs_unwind(struct lsk_unwinder *unwinder, const struct lsk_sp
 	return true;
 }
 
+/* That stack pointer is above the return address, so only a branch record can tell the caller. */
+static void linux_return_unwind(struct lsk_unwinder *unwinder, const struct lsk_space *space,
+				const struct lsk_sample *sample, struct lsk_cfi_cursor cursor,
+				size_t most)
+{
+	if (sample->nr_branches && sample->branches[0].from == sample->ip) {
+		cursor.registers[LSK_REG_IP] = sample->branches[0].to;
+		lsk_snapshot_unwind(unwinder, space, cursor, most, &unwinder->frames);
+	}
+	lsk_retired_undo(unwinder, space, sample->ip, &unwinder->frames);
+}
+
 void lsk_sample_unwind(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 		       const struct lsk_sample *sample, size_t most)
 {
@@ -141,9 +153,19 @@ void lsk_sample_unwind(struct lsk_unwinder *unwinder, const struct lsk_space *sp
 		lsk_retired_undo(unwinder, space, sample->ip, frames);
 		return;
 	}
-	if (is_precise && !by_module && cursor.registers[LSK_REG_IP] == sample->ip &&
-	    linux_pebs_unwind(unwinder, space, cursor, most))
-		return;
+	if (is_precise && !by_module && cursor.registers[LSK_REG_IP] == sample->ip) {
+		struct lsk_site *site =
+			lsk_unwinder_mapped_site(unwinder, space, sample->ip, false);
+
+		/* In others' files the registers may as well be the interrupt's. */
+		if (site && lsk_site_is_return(site) && !sample->ibs_op &&
+		    unwinder->description->call_graph == LSK_CALL_GRAPH_UNWIND) {
+			linux_return_unwind(unwinder, space, sample, cursor, most);
+			return;
+		}
+		if (linux_pebs_unwind(unwinder, space, cursor, most))
+			return;
+	}
 	lsk_snapshot_unwind(unwinder, space, cursor, most, frames);
 }
 

@@ -43,11 +43,12 @@ void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_co
 			       const struct lsk_counter *counter)
 {
 	bool is_pebs = counter && attr->precise_ip;
+	uint32_t branches = config->branches | (is_pebs ? config->skid_branches : 0);
 
 	stacks_configure(attr, config, !counter || (config->flags & LSK_CAPTURE_KERNEL_STACK));
-	if (counter && config->branches) {
+	if (counter && branches) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
-		attr->branch_sample_type = lsk_perf_branches_encode(config->branches);
+		attr->branch_sample_type = lsk_perf_branches_encode(branches);
 	}
 	if (counter && lsk_counter_is_ibs(counter))
 		attr->sample_type |= PERF_SAMPLE_RAW;
