@@ -82,7 +82,7 @@ test-full:
 	+@$(SUBMAKE) test-sanitized
 
 bench:
-	@scripts/need build rig test fuzz
+	@scripts/need build rig test fuzz full-stacks
 	+@$(SUBMAKE) test-programs
 	@status=0; for bench in tests/bench/*.sh; do $$bench || status=1; done; exit $$status
 

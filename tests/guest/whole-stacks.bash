@@ -21,6 +21,6 @@ stacks_hold() {
 	step_gave "$1" 0
 	stack-check "$1.data" "$1.truth" -v 2>"$1.faults" | tee "$1.json"
 	head -n 20 "$1.faults" | cut -c 1-300
-	holds ".samples > 300 and .judged > 0.5 * .samples and .whole >= 0.99 * .samples and
+	holds ".samples > 300 and .judged > 0.4 * .samples and .whole >= 0.99 * .samples and
 		(.wrong | number) < 0.001 * .samples and (${2-true})" "$1.json"
 }

@@ -13,7 +13,8 @@
 
 #include "model.h"
 
-#define RETURN_ADDRESSES 1000003
+/* A prime above the size of any program's code, so that few other words pass for one. */
+#define RETURN_ADDRESSES 67108859
 /* Marks one that no call has put there, and that may be mere data. */
 #define COPIED BIT(63)
 
@@ -27,7 +28,7 @@
 
 static GMutex lock;
 static GHashTable *pages; /* Of return addresses, by address space and page. */
-static uint64_t return_addresses[RETURN_ADDRESSES];
+static bool is_return_address[RETURN_ADDRESSES];
 static int64_t number;
 static FILE *file;
 
@@ -54,7 +55,7 @@ static uint64_t *slot_find(struct lsk_cpu *cpu, uint64_t address, bool made)
 
 void lsk_shadow_call(struct lsk_cpu *cpu, uint64_t address, uint64_t return_address)
 {
-	return_addresses[return_address % RETURN_ADDRESSES] = return_address;
+	is_return_address[return_address % RETURN_ADDRESSES] = true;
 	*slot_find(cpu, address, true) = return_address;
 }
 
@@ -63,10 +64,15 @@ void lsk_shadow_return(struct lsk_cpu *cpu, uint64_t address)
 	*slot_find(cpu, address, true) = 0;
 }
 
+static bool word_is_return_address(uint64_t word)
+{
+	return word && is_return_address[word % RETURN_ADDRESSES];
+}
+
 /* V8 pops a return address and pushes it again elsewhere, and Go moves whole stacks. */
 void lsk_shadow_store(struct lsk_cpu *cpu, uint64_t address, uint64_t word)
 {
-	if (word && return_addresses[word % RETURN_ADDRESSES] == word && cpu->ring == LSK_USER)
+	if (cpu->ring == LSK_USER && word_is_return_address(word))
 		*slot_find(cpu, address, true) = word | COPIED;
 }
 
@@ -145,6 +151,12 @@ void lsk_shadow_log(struct lsk_cpu *cpu, const struct lsk_point *point)
 		lsk_pebs_registers_get(point, &flags, general);
 		if (kind == LSK_KIND_RETURN)
 			g_string_append_printf(shadow->line, " %" PRIx64, point->next_pc);
+		/* V8 keeps one in a register while it builds a frame. */
+		for (size_t i = 0; i < ARRAY_SIZE(general); i++) {
+			if (word_is_return_address(general[i]))
+				g_string_append_printf(shadow->line, " %" PRIx64,
+						       (uint64_t)(general[i] | COPIED));
+		}
 		if (kind == LSK_KIND_CALL || kind == LSK_KIND_CALL_INDIRECT)
 			general[LSK_RSP] += SLOT;
 		calls_print(cpu, general[LSK_RSP]);
