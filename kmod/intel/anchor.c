@@ -11,7 +11,7 @@
 #include "events/snapshot.h"
 #include "intel/lbr.h"
 
-#define RISK_CREDITS 128
+#define RISK_CREDITS 256
 
 #define MIN_CALL_BYTES 2
 #define MAX_CALL_BYTES 15

@@ -10,17 +10,19 @@ cd "$(dirname "$0")/../.."
 
 # shellcheck disable=SC2317,SC2034 # These run in the guest, and read variables by name.
 {
-	# NAME 'WORKLOAD' OPTION...: the workload has a % for its amount, which is $short and then $long.
+	# NAME 'WORKLOAD' OPTION...: a % in either stands for $short and then for $long.
 	# Each tool also gets the options in $ours or $theirs.
 	spans_take() {
-		local name=$1 workload=$2 size load
+		local name=$1 workload=$2 size load options
 		shift 2
 		for size in short long; do
 			read -r -a load <<<"${workload/\%/${!size}}"
+			options=("${@/\%/${!size}}")
 			rig-ctl span -o "$name-none-$size" -- "${load[@]}"
-			rig-ctl span -o "$name-lowskid-$size" -- lowskid record -N -o /tmp/ours "$@" "${ours[@]}" -- "${load[@]}"
+			rig-ctl span -o "$name-lowskid-$size" -- \
+				lowskid record -N -o /tmp/ours "${options[@]}" "${ours[@]}" -- "${load[@]}"
 			rig-ctl span -o "$name-perf-$size" -- \
-				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "$@" "${theirs[@]}" -- "${load[@]}"
+				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "${options[@]}" "${theirs[@]}" -- "${load[@]}"
 			stat -c %s /tmp/ours >"$name-lowskid-$size.bytes"
 			rm /tmp/ours /tmp/theirs
 			[[ $name == stacks ]] || continue
@@ -46,10 +48,11 @@ cd "$(dirname "$0")/../.."
 		spans_take switch 'taskset -c 1 ping-pong %' -e instructions:upp -c 100000007 --call-graph lbr
 
 		# The short run is long enough for the batches to reach their size.
-		short=6000 long=36000 ours=(-g) theirs=(--call-graph lbr)
+		short=12000 long=42000 ours=(-g) theirs=(--call-graph lbr)
 		spans_take unwound 'callers %' "${precise[@]}"
-		short=short.ii long=long.ii theirs=(--call-graph dwarf)
-		spans_take compiler "$(<cc1plus) -quiet -O2 % -o /dev/null" -e instructions:upp -c 100003
+		# A longer run would also read more of the program, which is dear on the rig's file system.
+		short=100003 long=30011 theirs=(--call-graph dwarf)
+		spans_take compiler "$(<cc1plus) -quiet -O2 vector.ii -o /dev/null" -e instructions:upp -c %
 	}
 }
 
@@ -81,8 +84,7 @@ bytes_print() {
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 g++ -print-prog-name=cc1plus >"$work/cc1plus"
-g++ -x c++ -E -include utility -o "$work/short.ii" /dev/null
-g++ -x c++ -E -include vector -o "$work/long.ii" /dev/null
+g++ -x c++ -E -include vector -o "$work/vector.ii" /dev/null
 tests/rig/run --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
 	"set -e; $(declare -f spans_take guest_main); guest_main" 2>"$work/log" || {
 	cat "$work/log" >&2

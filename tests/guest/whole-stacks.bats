@@ -27,11 +27,11 @@ setup_file() {
 	guest_run guest_main >&2
 }
 
-# Most samples needed no interrupt, where PEBS records hold the LBRs.
+# Where PEBS records hold the LBRs. In runs this short, the batches only reach a few samples.
 batched() {
 	case $RIG_DRIVER-$RIG_CPU in
 	perf-* | *-skx | *-zen*) echo '.batched == 0' ;;
-	*) echo '.batched > 0.5 * .samples' ;;
+	*) echo '.batched > 0.3 * .samples' ;;
 	esac
 }
 
