@@ -161,6 +161,20 @@ static void stack_judge(struct check *check, const struct lsk_event *event,
 		fault_print(check, "incomplete", event, stack, truth);
 }
 
+/* In the middle of a switch, the model may still have the other task's. */
+static bool truth_is_for(struct check *check, const struct cpu *cpu, const struct truth *truth,
+			 const struct lsk_event *event)
+{
+	if (cpu->has_switched && lsk_address_is_kernel(event->sample.ip))
+		return false;
+	lsk_vec_for_each(address, &truth->returns) {
+		if (!(*address & COPIED))
+			return lsk_space_find(lsk_symbols_space(check->reader.symbols, event->pid),
+					      *address);
+	}
+	return false;
+}
+
 static void sample_take(struct check *check, const struct cpu *cpu, const struct lsk_event *event)
 {
 	const struct truth *truth =
@@ -174,11 +188,7 @@ static void sample_take(struct check *check, const struct cpu *cpu, const struct
 	check->whole += stack->state == LSK_STACK_WHOLE;
 	if (lsk_stack_marker(stack))
 		fault_print(check, lsk_stack_marker(stack), event, stack, truth);
-	/* In the middle of a switch, the model may still have the other task's. */
-	if (truth && truth->returns.count &&
-	    !(cpu->has_switched && lsk_address_is_kernel(event->sample.ip)) &&
-	    lsk_space_find(lsk_symbols_space(check->reader.symbols, event->pid),
-			   truth->returns.items[0] & ~COPIED))
+	if (truth && truth_is_for(check, cpu, truth, event))
 		stack_judge(check, event, stack, truth);
 }
 
