@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# Files of each format version, recorded in the rig by the release that brought it. They are never
-# made again: every later release must read all that is in them.
+# Files of each format version, recorded in the rig by the release that brought what they hold. They
+# are never made again: every later release must read all that is in them.
 
 load ../support/json
 
@@ -15,12 +15,18 @@ setup() {
 		./digest "$file" "${file%.data}.digest" | diff "${file%.data}.digest" -
 		checked=$((checked + 1))
 	done
-	((checked >= 4))
+	((checked >= 6))
 }
 
 @test "version 1: samples and stamps" {
 	lowskid report --format json 1/book.data | holds '.samples == 123 and .damage == null'
 	lowskid tail --format json 1/book.data | holds '.messages == 200 and .kernel_events'
+}
+
+@test "version 1: stacks that were unwound while recording, under each driver" {
+	lowskid report --format json 1/unwind.data |
+		holds '.samples == 745 and .kernel_samples == 488 and .stacks.method == "unwind" and .stacks.batched == 272'
+	lowskid report --format json 1/perf-event.data | holds '.driver == "perf" and .samples == 224 and .kernel_samples == 142'
 }
 
 @test "version 1: a flight recording" {
