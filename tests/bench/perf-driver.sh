@@ -46,7 +46,7 @@ slowdown_print() {
 	for ((run = 0; run < runs; run++)); do
 		workload_take alone
 		workload_take ours ./lowskid record "$@" --
-		workload_take theirs perf record "$@" --
+		workload_take theirs perf record --user-callchains "$@" --
 	done
 	jq -rn --arg title "$title" --argjson noise $noise --slurpfile alone alone --slurpfile ours ours \
 		--slurpfile theirs theirs '
