@@ -10,19 +10,8 @@ readonly runs=9
 readonly noise=1.01
 
 make -s workloads
-work=$(mktemp -d /tmp/lowskid-bench.XXXXXX)
-trap 'rm -rf "$work"' EXIT
-cp build/lowskid build/workloads/two-phases "$work"
-cd "$work"
-user=(env "HOME=$work" "XDG_CACHE_HOME=$work")
-if ((EUID == 0)); then
-	chown 65534 .
-	user+=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-fi
-if ! "${user[@]}" perf stat -e cpu-clock:u true 2>/dev/null; then
-	echo 'The perf_event driver: skipped, because perf_event is closed to users here'
-	exit
-fi
+. tests/support/bench.bash
+user_directory_enter 'The perf_event driver' build/lowskid build/workloads/two-phases
 
 # NAME COMMAND...: adds its seconds to the file NAME.
 time_take() {

@@ -6,19 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 unset DEBUGINFOD_URLS
 
-work=$(mktemp -d /tmp/lowskid-bench.XXXXXX)
-trap 'rm -rf "$work"' EXIT
-cp build/lowskid build/tests/tools/unwind-rate "$work"
-cd "$work"
-user=(env "HOME=$work" "XDG_CACHE_HOME=$work")
-if ((EUID == 0)); then
-	chown 65534 .
-	user+=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-fi
-if ! "${user[@]}" perf stat -e cpu-clock:u true 2>/dev/null; then
-	echo 'Stacks: skipped, because perf_event is closed to users here'
-	exit
-fi
+. tests/support/bench.bash
+user_directory_enter Stacks build/lowskid build/tests/tools/unwind-rate
 
 printf '#include <regex>\nstd::regex narrow("a+");\nstd::wregex wide(L"a+");\n' | g++ -x c++ -E - >load.ii
 load="$(g++ -print-prog-name=cc1plus) -quiet -O2 load.ii -o /dev/null"
