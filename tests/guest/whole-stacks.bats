@@ -10,9 +10,11 @@ guest_main() {
 	local case options=(--all-user -K none -c 10007)
 
 	export SECRET=in-the-environment
-	for case in shallow deep signal throw longjmp dive alternate fiber thread; do
+	for case in shallow deep signal throw longjmp dive alternate thread; do
 		guest_judged $case "${options[@]}" -- servers $case 40000 700
 	done
+	# Its copies are large, so half of its samples may be throttled away.
+	guest_judged fiber "${options[@]}" -- servers fiber 80000 700
 	guest_judged assembly "${options[@]}" -- servers assembly 20000 2
 	guest_judged handler "${options[@]}" -- servers signal 4000 4
 	guest_judged syscall -K none -c 10007 -- servers syscall 20000 2

@@ -175,6 +175,12 @@ static bool truth_is_for(struct check *check, const struct cpu *cpu, const struc
 	return false;
 }
 
+/* Its stack pointer may be on the new stack while the call on the old one is still open. */
+static bool stack_is_switching(const struct lsk_stack *stack)
+{
+	return strstr(stack->frames[0]->symbol->name, "swapcontext");
+}
+
 static void sample_take(struct check *check, const struct cpu *cpu, const struct lsk_event *event)
 {
 	const struct truth *truth =
@@ -188,7 +194,7 @@ static void sample_take(struct check *check, const struct cpu *cpu, const struct
 	check->whole += stack->state == LSK_STACK_WHOLE;
 	if (lsk_stack_marker(stack))
 		fault_print(check, lsk_stack_marker(stack), event, stack, truth);
-	if (truth && truth_is_for(check, cpu, truth, event))
+	if (truth && truth_is_for(check, cpu, truth, event) && !stack_is_switching(stack))
 		stack_judge(check, event, stack, truth);
 }
 
