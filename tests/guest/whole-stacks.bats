@@ -17,7 +17,8 @@ guest_main() {
 	guest_judged fiber "${options[@]}" -- servers fiber 80000 700
 	guest_judged assembly "${options[@]}" -- servers assembly 20000 2
 	guest_judged handler "${options[@]}" -- servers signal 4000 4
-	guest_judged syscall -K none -c 10007 -- servers syscall 20000 2
+	# perf_event begins within the exec, where some fifty samples can have no stack.
+	guest_judged syscall -K none -c 10007 -- servers syscall 80000 2
 	guest_follow
 	servers attach 1000 >/tmp/ready &
 	await test -s /tmp/ready
