@@ -18,7 +18,7 @@
 #define SNAPSHOTS_IN_RING 128
 #define RING_MS		  30
 #define LEAST_LIVE_BYTES  (8U << 10)
-#define MOST_LIVE_BYTES	  (63U << 10)
+#define MOST_LIVE_BYTES	  (60U << 10)
 
 static const char *module_option_find(const struct lsk_request *request)
 {

@@ -116,8 +116,10 @@ static void counter_sample_take(struct lsk_perf_ring *ring, const struct lsk_per
 					  (struct lsk_record){ .type = LSK_RECORD_OWN_WORK });
 	if (evsel->attr.precise_ip)
 		ring->flushed = LSK_MAX(ring->flushed, ring->output.time);
-	if (thread)
-		lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample);
+	if (thread && !lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample)) {
+		ring->lost_samples++;
+		lost_write(ring, LSK_LOSS_SAMPLES, 1);
+	}
 }
 
 /* Enabling or disabling an event interrupts its CPU, which the other events then see. */

@@ -48,7 +48,7 @@ struct lsk_perf_ring {
 	uint64_t newest;
 
 	uint64_t lost_records; /* To a full buffer. */
-	uint64_t lost_samples; /* By the hardware. */
+	uint64_t lost_samples; /* By the hardware, or cut short. */
 	uint64_t throttles;
 	struct lsk_counter_value *totals; /* With LSK_CAPTURE_COUNTS: of its records, by counter. */
 };

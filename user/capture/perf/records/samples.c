@@ -11,6 +11,8 @@
 #define GENERAL_REGISTERS (((1ULL << (PERF_REG_X86_FLAGS + 1)) - 1) | 0xffULL << PERF_REG_X86_R8)
 /* A record's size has 16 bits. */
 #define MAX_SNAPSHOT_BYTES 65528
+/* Linux cuts the stack to fit that, but then adds the PEBS registers, and the size wraps around. */
+#define MAX_PRECISE_SNAPSHOT_BYTES (60U << 10)
 
 static void stacks_configure(struct perf_event_attr *attr, const struct lsk_config *config,
 			     bool wants_kernel)
@@ -56,6 +58,8 @@ void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_co
 	if (is_pebs && (config->flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_LIVE_STACK))) {
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr = GENERAL_REGISTERS;
+		attr->sample_stack_user =
+			LSK_MIN(attr->sample_stack_user, MAX_PRECISE_SNAPSHOT_BYTES);
 	}
 	if (!counter || !(config->flags & LSK_CAPTURE_MEMORY))
 		return;
@@ -165,7 +169,7 @@ static void ibs_add(struct lsk_perf_output *output, const union ibs *ibs, enum l
 			 sizeof(ibs->fetch), 0);
 }
 
-void lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_output *output,
+bool lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_output *output,
 			   const struct lsk_perf_evsel *evsel,
 			   const struct lsk_perf_sample_head *record)
 {
@@ -184,10 +188,10 @@ void lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_out
 	union ibs ibs;
 
 	if (!lsk_perf_sample_decode(&samples->storage, &evsel->attr, false, &whole, &event))
-		return;
+		return false;
 	if (counter && lsk_counter_is_ibs(counter) &&
 	    !ibs_take(&ibs, samples->storage.raw_data, counter, config, record->ip))
-		return;
+		return true;
 
 	head.flags = (event.sample.exact ? LSK_SAMPLE_EXACT : 0) |
 		     (event.sample.guest ? LSK_SAMPLE_GUEST : 0) |
@@ -201,4 +205,5 @@ void lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_out
 		ibs_add(output, &ibs, counter->slot);
 	((struct lsk_record *)&output->words.items[start])->words = output->words.count - start;
 	samples->count += counter != NULL;
+	return true;
 }

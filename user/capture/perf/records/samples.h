@@ -17,8 +17,11 @@ struct lsk_perf_samples {
 	uint64_t count;
 };
 
-/* For the roles LSK_PERF_COUNTER and LSK_PERF_BLOCK. IBS tags of the wrong kind are left out. */
-void lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_output *output,
+/*
+ * For the roles LSK_PERF_COUNTER and LSK_PERF_BLOCK. IBS tags of the wrong kind are left out. False
+ * if the record is too short for its fields.
+ */
+bool lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_output *output,
 			   const struct lsk_perf_evsel *evsel,
 			   const struct lsk_perf_sample_head *record);
 
