@@ -34,7 +34,7 @@ int lsk_trial_run(struct lsk_trial *trial)
 {
 	struct lsk_request request = {
 		.target = { trial->subject->driver, .function = work_time, .context = trial },
-		.events = { &trial->event, trial->event != NULL },
+		.events = { .items = &trial->event, .count = trial->event != NULL },
 		.period = trial->period,
 		.no_samples = !trial->event,
 		.stacks = trial->stacks ?: LSK_STACKS_NONE,
@@ -43,7 +43,7 @@ int lsk_trial_run(struct lsk_trial *trial)
 		.config = { .flags = trial->flags,
 			    .branches = trial->branches,
 			    .kevents = trial->has_kevents ? LSK_KEVENT_SCHED : 0,
-			    .counters = { trial->counters, trial->nr_counters } },
+			    .counters = { .items = trial->counters, .count = trial->nr_counters } },
 	};
 	struct lsk_capture capture;
 	int err;

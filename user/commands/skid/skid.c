@@ -118,7 +118,7 @@ static void skid_measure(struct lsk_skid *skid, enum lsk_skid_loop loop,
 	struct lsk_request request = {
 		.target = { where->driver, .function = work_run, .context = &work,
 			    .cpus = where->cpus },
-		.events = { &event, 1 },
+		.events = { .items = &event, .count = 1 },
 		.period = period,
 	};
 	struct lsk_capture capture;

@@ -45,7 +45,7 @@ static int event_sample(struct lsk_location *location, const struct lsk_target *
 	const struct lsk_request request = {
 		.target = *target,
 		.path = LSK_FILE_DEFAULT,
-		.events = { &event, 1 },
+		.events = { .items = &event, .count = 1 },
 		.period = location->period,
 		.keeps_binaries = true,
 	};

@@ -149,7 +149,7 @@ int lsk_split_record(struct lsk_split *split, const struct lsk_schedule *schedul
 	const char *timer = "cpu-clock:u";
 	const struct lsk_request request = {
 		.target = *target,
-		.events = { &timer, 1 },
+		.events = { .items = &timer, .count = 1 },
 		.frequency = frequency,
 		.config = { .flags = LSK_CAPTURE_COUNTS, .counters = schedule->counters },
 	};

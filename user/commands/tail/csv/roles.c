@@ -353,8 +353,9 @@ int lsk_columns_find(struct lsk_columns *columns, const struct lsk_csv *csv,
 	*columns = (struct lsk_columns){
 		.csv = csv,
 		.options = options,
-		.notation = { options->decimal ? *options->decimal : 0, csv->usual_decimal,
-			      options->date_format },
+		.notation = { .decimal = options->decimal ? *options->decimal : 0,
+			      .usual_decimal = csv->usual_decimal,
+			      .date_format = options->date_format },
 	};
 	for (size_t i = 0; i < csv->width; i++) {
 		struct lsk_column column = { 0 };
