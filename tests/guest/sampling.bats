@@ -41,7 +41,9 @@ guest_main() {
 	[[ $RIG_CPU == skx ]] || guest_edges
 	lowskid record -o sharing.data --mem -c 211 -- sharing 20
 	guest_sqlite
-	step default lowskid record -o default.data -- callers 2000
+	# The default period is long, so each mode has work for tens of samples.
+	step default lowskid record -o default.data -- \
+		sh -c 'dd if=/dev/zero of=/dev/null bs=1 count=20000; exec callers 10000'
 	step freq lowskid record -o freq.data --all-user --call-graph lbr -F 99999 -- callers 500
 	# An E core has no such event.
 	step precise lowskid record -o precise.data -e MEM_LOAD_RETIRED.L3_MISS:ppp -c 211 -- \
