@@ -13,10 +13,13 @@
 
 #define NS_PER_S 1000000000ULL
 
-#define MEASURE_STEP_US 1000
+#define MEASURE_STEP_US 100
 #define MEASURE_MOST_NS 20000000
-/* To one part in this many. */
-#define MEASURE_PRECISION 50000
+/*
+ * To one part in this many at worst, and mostly to ten times that, as the two readings err alike.
+ * The time of day comes from a capture's own clock pairs, so the error does not build up.
+ */
+#define MEASURE_PRECISION 10000
 
 /* The tightest of a few tries, since any one may be interrupted. */
 struct lsk_clock_pair lsk_clock_pair_read_within(clockid_t id, uint64_t *error)

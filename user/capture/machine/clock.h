@@ -16,7 +16,7 @@ uint64_t lsk_clock_to_tsc(const struct lsk_clock_pair *first, const struct lsk_c
 			  uint64_t ns);
 /* For time-outs. */
 double lsk_clock_seconds(void);
-/* For when the kernel does not say. It takes a few milliseconds, and 20 at most. */
+/* For when the kernel does not say. It takes about a millisecond, and 20 at most. */
 uint32_t lsk_clock_measure_khz(void);
 bool lsk_clock_tsc_is_unstable(void);
 
