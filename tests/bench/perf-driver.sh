@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-readonly runs=9
+readonly runs=25
 # Two sets of runs with no tool at all differ by about this much.
 readonly noise=1.01
 
@@ -13,11 +13,11 @@ make -s workloads
 . tests/support/bench.bash
 user_directory_enter 'The perf_event driver' build/lowskid build/workloads/two-phases
 
-# NAME COMMAND...: adds its seconds to the file NAME.
+# NAME COMMAND...: adds its microseconds to the file NAME. Becoming the user is left out.
 time_take() {
-	local start=$EPOCHREALTIME
-	"${user[@]}" "${@:2}" &>log
-	jq -n "$EPOCHREALTIME - $start" >>"$1"
+	# shellcheck disable=SC2016
+	"${user[@]}" bash -ec 'start=$EPOCHREALTIME; "$@"; echo $((${EPOCHREALTIME/[.,]} - ${start/[.,]})) >&3' \
+		timed "${@:2}" 3>>"$1" &>log
 	rm -f ./*.data*
 }
 
@@ -56,7 +56,7 @@ start_print() {
 	done
 	jq -rn --slurpfile ours ours --slurpfile theirs theirs --slurpfile spared spared '
 		def median: sort[length / 2 | floor];
-		def ms: median * 1000 | round;
+		def ms: median / 100 | round / 10;
 		(($theirs | median) / ($ours | median)) as $ratio |
 		"record -- true: lowskid \($ours | ms) ms, perf \($theirs | ms) ms " +
 		"(\($spared | ms) ms with -N -B --no-bpf-event), 1/\($ratio * 10 | round / 10), " +
