@@ -2,7 +2,7 @@
 # The libraries that some distribution lacks. For each that is not found, or that WITHOUT names,
 # without/NAME.c takes the place of the sources that use it.
 
-OPTIONAL := csv ipt kmod zydis
+OPTIONAL := csv ipt zydis
 
 csv_LIBRARY := csv
 csv_HEADER := csv.h
@@ -15,12 +15,6 @@ ipt_HEADER := intel-pt.h
 ipt_FUNCTION := pt_blk_event
 ipt_SOURCES := user/format/hardware/pt_packets.c user/pt/memory.c user/pt/walker.c
 ipt_LOSS := libipt, so there is no Intel PT
-
-kmod_LIBRARY := kmod
-kmod_HEADER := libkmod.h
-kmod_FUNCTION := kmod_new
-kmod_SOURCES := user/capture/module/load.c
-kmod_LOSS := libkmod, so the module must be loaded with modprobe
 
 # Zydis 3 has the header, but not this function.
 zydis_LIBRARY := Zydis

@@ -14,7 +14,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	mkdir build
 	cp -a "$BATS_TEST_DIRNAME/../../build/user" build
-	build_without "$PWD/build" 'csv ipt kmod zydis' >told
+	build_without "$PWD/build" 'csv ipt zydis' >told
 }
 
 setup() {
@@ -31,11 +31,11 @@ refuses() {
 }
 
 @test "the build says once what it leaves out, and links none of it" {
-	[ "$(grep -c '^Building without' "$BATS_FILE_TMPDIR/told")" -eq 4 ]
-	run -0 build_without "${least%/*}" 'csv ipt kmod zydis'
+	[ "$(grep -c '^Building without' "$BATS_FILE_TMPDIR/told")" -eq 3 ]
+	run -0 build_without "${least%/*}" 'csv ipt zydis'
 	[ -z "$output" ]
 	readelf -d "$least" | grep NEEDED >needed
-	run -1 grep -E 'libcsv|libipt|libkmod|libZy' needed
+	run -1 grep -E 'libcsv|libipt|libZy' needed
 }
 
 @test "what needs a missing library names it, and the fix" {

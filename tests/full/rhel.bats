@@ -50,7 +50,7 @@ build() {
 }
 
 @test "once they are installed, the next make uses them" {
-	lend_headers csv.h intel-pt.h libkmod.h Zycore Zydis
+	lend_headers csv.h intel-pt.h Zycore Zydis
 	lend_libraries csv ipt kmod Zydis
 	run -0 build
 	[[ $output != *'Building without'* ]]

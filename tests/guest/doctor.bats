@@ -26,9 +26,35 @@ guest_main() {
 	kill $!
 }
 
+# As DKMS leaves it, for a tool with no module beside it.
+guest_module_install() {
+	local release modules
+	release=$(uname -r)
+	modules=/lib/modules/$release
+	mkdir -p "$modules/updates/dkms"
+	xz -0 --check=crc32 <"$CHECKOUT/build/kmod/$release/lowskid.ko" >"$modules/updates/dkms/lowskid.ko.xz"
+	depmod 2>/dev/null
+	mount -t tmpfs tmpfs /etc/modprobe.d
+	mount -t tmpfs hidden "$CHECKOUT/build/kmod"
+}
+
+guest_installed() {
+	local record=(lowskid record --driver module -e cpu-clock -o /tmp/installed.data -- true)
+
+	rmmod lowskid
+	guest_module_install
+	step installed-user setpriv --reuid 65534 --regid 65534 --clear-groups "${record[@]}"
+	step installed-powerless setpriv --bounding-set=-sys_module "${record[@]}"
+	echo 'blacklist lowskid' >/etc/modprobe.d/lowskid.conf
+	step installed-forbidden "${record[@]}"
+	rm /etc/modprobe.d/lowskid.conf
+	step installed "${record[@]}"
+}
+
 guest_without_pmu() {
 	guest_doctor bare
 	step uncountable lowskid topdown -- true
+	guest_installed
 }
 
 setup_file() {
@@ -87,4 +113,14 @@ finds() {
 	finds bare module ok loaded
 	step_gave uncountable 1
 	grep timer uncountable.err
+}
+
+@test "an installed module is loaded by root, unless modprobe.d or the kernel forbids it" {
+	step_gave installed 0
+	step_gave installed-user 1
+	grep -E 'cannot load /lib/modules/[^ ]+/updates/dkms/lowskid.ko.xz: that needs root' installed-user.err
+	step_gave installed-powerless 1
+	grep 'forbids modules' installed-powerless.err
+	step_gave installed-forbidden 1
+	grep /etc/modprobe.d installed-forbidden.err
 }

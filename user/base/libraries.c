@@ -13,7 +13,6 @@ static const struct {
 } libraries[] = {
 	[LSK_LIBRARY_CSV] = { "csv", "libcsv", "libcsv-dev", "libcsv-devel" },
 	[LSK_LIBRARY_IPT] = { "ipt", "libipt", "libipt-dev", "libipt-devel" },
-	[LSK_LIBRARY_KMOD] = { "kmod", "libkmod", "libkmod-dev", "kmod-devel" },
 	[LSK_LIBRARY_ZYDIS] = { "zydis", "Zydis 4", "libzydis-dev", "zydis-devel" },
 };
 

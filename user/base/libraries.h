@@ -8,7 +8,6 @@
 enum lsk_library {
 	LSK_LIBRARY_CSV,
 	LSK_LIBRARY_IPT,
-	LSK_LIBRARY_KMOD,
 	LSK_LIBRARY_ZYDIS,
 };
 

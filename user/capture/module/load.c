@@ -2,17 +2,20 @@
 #include "capture/module/load.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <libkmod.h>
-
+#include "base/files/file.h"
 #include "base/memory.h"
 
-#define MODULE_NAME "lowskid"
+#define MODULE_NAME	  "lowskid"
+#define MODPROBE	  "/sbin/modprobe"
+#define DEPENDS_MAX_BYTES (16 << 20)
 
 bool lsk_module_is_loaded(void)
 {
@@ -35,19 +38,23 @@ static char *built_find(void)
 	return NULL;
 }
 
+/* Every run without the module asks, so this reads depmod's list and starts no program. */
 static char *installed_find(void)
 {
-	struct kmod_ctx *context = kmod_new(NULL, NULL);
-	struct kmod_module *module;
-	char *path = NULL;
+	g_autofree char *depends_path = NULL, *depends = NULL;
+	struct utsname kernel;
+	const char *line;
+	size_t size;
 
-	if (context && !kmod_module_new_from_name(context, MODULE_NAME, &module)) {
-		if (kmod_module_get_path(module))
-			path = lsk_strdup(kmod_module_get_path(module));
-		kmod_module_unref(module);
-	}
-	kmod_unref(context);
-	return path;
+	uname(&kernel);
+	depends_path = lsk_format("/lib/modules/%s/modules.dep", kernel.release);
+	depends = lsk_file_read(depends_path, DEPENDS_MAX_BYTES, &size);
+	line = depends ? strstr(depends, "/" MODULE_NAME ".ko") : NULL;
+	if (!line)
+		return NULL;
+	while (line > depends && line[-1] != '\n')
+		line--;
+	return lsk_format("/lib/modules/%s/%.*s", kernel.release, (int)strcspn(line, ":"), line);
 }
 
 char *lsk_module_find(void)
@@ -55,31 +62,10 @@ char *lsk_module_find(void)
 	return built_find() ?: installed_find();
 }
 
-/* Returns an errno. */
-static int file_insert(const char *path)
-{
-	struct kmod_ctx *context = kmod_new(NULL, NULL);
-	struct kmod_module *module;
-	int err;
-
-	if (!context)
-		return ENOMEM;
-	kmod_set_log_priority(context, 0);
-	err = kmod_module_new_from_path(context, path, &module);
-	if (!err) {
-		err = kmod_module_insert_module(module, 0, NULL);
-		kmod_module_unref(module);
-	}
-	kmod_unref(context);
-	return -err;
-}
-
 static const char *failure_explain(int error)
 {
 	switch (error) {
 	case EPERM:
-		if (geteuid())
-			return "that needs root; use sudo";
 		return "the kernel is locked down or forbids modules; sign the module with an enrolled key, or turn Secure Boot off";
 	case EKEYREJECTED:
 	case ENOKEY:
@@ -93,26 +79,64 @@ static const char *failure_explain(int error)
 	}
 }
 
+static int load_fail(const char *path, const char *reason)
+{
+	return lsk_fail(LSK_ERR_SYSTEM, "cannot load %s: %s", path, reason);
+}
+
+static int built_load(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int error;
+
+	if (fd < 0)
+		return load_fail(path, strerror(errno));
+	error = syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
+	close(fd);
+	return error && error != EEXIST ? load_fail(path, failure_explain(error)) : 0;
+}
+
+/* modprobe decompresses the file, and keeps to what the administrator wrote in modprobe.d. */
+static int installed_load(const char *path)
+{
+	static const int explained[] = { EPERM, EKEYREJECTED, ENOKEY, ENOEXEC, EINVAL };
+	char *command[] = { MODPROBE, "--use-blacklist", MODULE_NAME, NULL };
+	char *environment[] = { "PATH=/usr/sbin:/usr/bin:/sbin:/bin", NULL };
+	g_autoptr(GError) error = NULL;
+	g_autofree char *complaint = NULL;
+
+	if (!g_spawn_sync(NULL, command, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
+			  &complaint, NULL, &error))
+		return load_fail(path, error->message);
+	if (lsk_module_is_loaded())
+		return 0;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(explained); i++) {
+		if (strstr(complaint, strerror(explained[i])))
+			return load_fail(path, failure_explain(explained[i]));
+	}
+	return load_fail(path, *g_strstrip(complaint) ?
+				       complaint :
+				       "modprobe's configuration forbids it; see /etc/modprobe.d");
+}
+
 int lsk_module_load(void)
 {
+	g_autofree char *built = NULL, *installed = NULL;
 	struct utsname kernel;
-	g_autofree char *path = NULL;
-	int error;
 
 	if (lsk_module_is_loaded())
 		return 0;
 	if (errno == ENOMEM)
 		return lsk_fail(LSK_ERR_SYSTEM, "cannot tell whether the module is loaded: %m");
-	path = lsk_module_find();
-	if (!path) {
+	built = built_find();
+	installed = built ? NULL : installed_find();
+	if (!built && !installed) {
 		uname(&kernel);
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"the module is not built for kernel %s; run 'sudo make install'",
 				kernel.release);
 	}
-
-	error = file_insert(path);
-	if (error && error != EEXIST)
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot load %s: %s", path, failure_explain(error));
-	return 0;
+	if (geteuid())
+		return load_fail(built ?: installed, "that needs root; use sudo");
+	return built ? built_load(built) : installed_load(installed);
 }

@@ -8,7 +8,6 @@
 
 #include "base/cpuid.h"
 #include "base/files/file.h"
-#include "base/libraries.h"
 #include "capture/module/load.h"
 #include "capture/module/session.h"
 #include "capture/perf/machine.h"
@@ -133,9 +132,6 @@ static void module_check(struct lsk_checker *checker, const struct lsk_host *hos
 	else if (host->module_path)
 		lsk_check_ok(checker, "module", "%s is built, and loads when root first needs it",
 			     host->module_path);
-	else if (!lsk_library_is_present(LSK_LIBRARY_KMOD))
-		lsk_check_unknown(checker, "module", "'sudo modprobe lowskid'",
-				  "not loaded, and this build has no libkmod to look for it");
 	else
 		lsk_checker_add(checker, "module", without_module(host),
 				"install the kernel's headers, then 'sudo make install'",
