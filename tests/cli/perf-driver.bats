@@ -112,6 +112,15 @@ leaf_leads() {
 	lowskid report --format json | holds ".samples > 0 and .lost > 1000 and .samples + .lost == $count"
 }
 
+@test "a loss is in the stream even if its CPU never has another record" {
+	[ "$(nproc)" -ge 2 ] || skip 'it needs two CPUs'
+	run -0 lowskid record -e page-faults:u -c 1 -m 64K -- taskset -c 0 sh -c 'kill -STOP $PPID
+		taskset -c 1 sh -c "for i in \$(seq 100); do callers 1; done"; kill -CONT $PPID'
+	lost=$(lowskid report --format json | jq .lost)
+	lowskid dump --only lost --format json |
+		jq_true -s "map(select(.cause == \"samples\").count) | add | . > 1000 and . == $lost"
+}
+
 # The kernel allows each user so much for each CPU, so this is how a machine with many of them is.
 @test "rings shrink to the locked memory that there is, and a chosen size is refused" {
 	paranoid_require

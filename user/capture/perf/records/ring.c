@@ -279,6 +279,22 @@ static void mark_write(struct lsk_perf_ring *ring, uint64_t now)
 	ring->next_mark_due = now + (uint64_t)MARK_DELAY_MS * ring->output.tsc_khz;
 }
 
+/* The kernel tells of a full buffer before the CPU's next record, which may never have come. */
+static void last_overflow_take(struct lsk_perf_ring *ring, uint64_t now)
+{
+	uint64_t lost = 0;
+
+	lsk_vec_for_each(fd, &ring->output.list->fds) {
+		if (fd->cpu == ring->buffer->cpu &&
+		    !(fd->evsel->attr.read_format & PERF_FORMAT_GROUP))
+			lost += lsk_perf_fd_read(fd).lost;
+	}
+	if (lost <= ring->lost_records)
+		return;
+	ring->output.time = LSK_MAX(ring->stop_time ?: now, LSK_MAX(ring->newest, ring->marked));
+	overflow_take(ring, lost - ring->lost_records);
+}
+
 static void output_spool(struct lsk_perf_ring *ring, struct lsk_spool *spool)
 {
 	lsk_spool_add(spool, LSK_CHUNK_RING, ring->stream, ring->output.words.items,
@@ -319,10 +335,12 @@ void lsk_perf_ring_drain(void *data, struct lsk_spool *spool, enum lsk_drain_pas
 	}
 	if (pass != LSK_DRAIN_WOKEN)
 		trace_spool(ring, spool, pass);
-	if (pass == LSK_DRAIN_LAST)
+	if (pass == LSK_DRAIN_LAST) {
 		first_task_write(ring);
-	else
+		last_overflow_take(ring, now);
+	} else {
 		mark_write(ring, now);
+	}
 	if (pass != LSK_DRAIN_WOKEN)
 		output_spool(ring, spool);
 }
