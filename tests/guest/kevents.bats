@@ -42,8 +42,10 @@ between_markers() {
 
 @test "interrupt and switch counts equal ftrace's between two markers" {
 	step_gave record 0
-	jq 'map(select(.name | test("^(sched_switch|.*irq.*_(entry|exit)|(local_timer|reschedule|call_function.*)_(entry|exit))$")) |
+	# perf_event cannot see irq_work.
+	jq --arg driver "$RIG_DRIVER" 'map(select(.name | test("^(sched_switch|.*irq.*_(entry|exit)|(local_timer|reschedule|call_function.*)_(entry|exit))$")) |
 		select(.name | startswith("tasklet") | not) |
+		select($driver == "module" or (.name | startswith("irq_work") | not)) |
 		.name |= (sub("^sched_|^local_"; "") | sub("_handler"; "")))' ftrace.json |
 		between_markers >theirs.json
 	jq 'map(select(.type | test("^(switch|(irq|softirq|vector)_(entry|exit))$")) |
