@@ -43,15 +43,15 @@ build() {
 @test "it builds where the optional libraries are missing, and demangle.h is in no folder" {
 	lend_headers {dwarf,gelf,libelf,jansson,jansson_config,zconf,zlib,zstd}.h elfutils libmnl perfmon \
 		urcu libiberty/{ansidecl,demangle,libiberty}.h
-	lend_libraries dw elf glib-2.0 jansson mnl pfm urcu-common z zstd
+	lend_libraries dw elf glib-2.0 jansson mnl urcu-common z zstd
 	ln -s /usr/lib/x86_64-linux-gnu/libiberty.a lib
 	run -0 build
-	[ "$(grep -c '^Building without' <<<"$output")" -eq 4 ]
+	[ "$(grep -c '^Building without' <<<"$output")" -eq 3 ]
 }
 
 @test "once they are installed, the next make uses them" {
 	lend_headers csv.h intel-pt.h Zycore Zydis
-	lend_libraries csv ipt kmod Zydis
+	lend_libraries csv ipt Zydis
 	run -0 build
 	[[ $output != *'Building without'* ]]
 	readelf -d build/lowskid | grep libZydis
