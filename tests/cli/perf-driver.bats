@@ -52,7 +52,7 @@ leaf_leads() {
 	refused "perf_event_paranoid=1' (it is 2)" record -e cpu-clock:k
 	refused "perf_event_paranoid=1' (it is 2)" record -g --kernel-stacks
 	refused "perf_event_paranoid=-1' (it is 2)" record -K irq
-	refused 'tracefs' stat -e sched:sched_switch
+	refused 'tracepoints need root' stat -e sched:sched_switch
 }
 
 @test "what needs the module is refused, and so is the module itself" {

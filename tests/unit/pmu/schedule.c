@@ -86,7 +86,7 @@ static void bad_lists_are_refused_with_the_reason(void **state)
 		{ "cycles:pppp", "modifiers" },
 		{ "cycles:user", "unknown modifier" },
 		{ "sched:no_such_tracepoint", "'sched:no_such_tracepoint'" },
-		{ "cycles,syscalls:*", "'syscalls:*'" },
+		{ "cycles,sched:no_such_*", "'sched:no_such_*'" },
 		{ "cycles:p", "exact as it is" },
 		{ "cpu_atom/cycles/", "none of the measured CPUs" },
 		{ "cpu/event=0xc4,ldlat=3/", "extra register" },
