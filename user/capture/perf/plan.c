@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/perf/records/kevents.h"
+#include "capture/perf/records/samples.h"
 #include "capture/pt/plan.h"
 #include "capture/workload/limits.h"
 #include "format/event.h"
@@ -18,7 +19,7 @@
 #define SNAPSHOTS_IN_RING 128
 #define RING_MS		  30
 #define LEAST_LIVE_BYTES  (8U << 10)
-#define MOST_LIVE_BYTES	  (60U << 10)
+#define MOST_LIVE_BYTES	  LSK_PERF_MAX_PRECISE_SNAPSHOT_BYTES
 
 static const char *module_option_find(const struct lsk_request *request)
 {

@@ -11,8 +11,6 @@
 #define GENERAL_REGISTERS (((1ULL << (PERF_REG_X86_FLAGS + 1)) - 1) | 0xffULL << PERF_REG_X86_R8)
 /* A record's size has 16 bits. */
 #define MAX_SNAPSHOT_BYTES 65528
-/* Linux cuts the stack to fit that, but then adds the PEBS registers, and the size wraps around. */
-#define MAX_PRECISE_SNAPSHOT_BYTES (60U << 10)
 
 static void stacks_configure(struct perf_event_attr *attr, const struct lsk_config *config,
 			     bool wants_kernel)
@@ -59,7 +57,7 @@ void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_co
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr = GENERAL_REGISTERS;
 		attr->sample_stack_user =
-			LSK_MIN(attr->sample_stack_user, MAX_PRECISE_SNAPSHOT_BYTES);
+			LSK_MIN(attr->sample_stack_user, LSK_PERF_MAX_PRECISE_SNAPSHOT_BYTES);
 	}
 	if (!counter || !(config->flags & LSK_CAPTURE_MEMORY))
 		return;

@@ -6,6 +6,9 @@
 #include "capture/perf/records/output.h"
 #include "format/perf/sample.h"
 
+/* Linux cuts the stack to fit a record's 16-bit size, then adds the PEBS registers, and it wraps. */
+#define LSK_PERF_MAX_PRECISE_SNAPSHOT_BYTES (60U << 10)
+
 /* Adds what the configuration wants of a sample of @counter, or with NULL of a switch. */
 void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_config *config,
 			       const struct lsk_counter *counter);
