@@ -53,6 +53,8 @@ leaf_leads() {
 	refused "perf_event_paranoid=1' (it is 2)" record -g --kernel-stacks
 	refused "perf_event_paranoid=-1' (it is 2)" record -K irq
 	refused 'tracepoints need root' stat -e sched:sched_switch
+	# The fix is to mount it or to be let in, as the case may be.
+	[[ $output == *@('mount -t tracefs none'|'read access to')' /sys/kernel/tracing'* ]]
 }
 
 @test "what needs the module is refused, and so is the module itself" {
