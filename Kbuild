@@ -20,5 +20,12 @@ quiet_cmd_probe = PROBE   $@
 $(obj)/kernel-api.h: $(src)/kmod/probe-api.sh
 	$(call cmd,probe)
 
+quiet_cmd_parts = GEN     $@
+      cmd_parts = $(AWK) -f $(real-prereqs) >$@
+
+$(obj)/intel-parts.h: $(src)/kmod/intel/parts.awk $(sort $(wildcard $(src)/user/pmu/models/*.model))
+	$(call cmd,parts)
+
 $(addprefix $(obj)/, $(lowskid-y)): $(obj)/kernel-api.h
-clean-files := kernel-api.h
+$(obj)/kmod/intel/cpus.o: $(obj)/intel-parts.h
+clean-files := kernel-api.h intel-parts.h

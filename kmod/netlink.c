@@ -84,6 +84,10 @@ static bool caps_put(struct sk_buff *reply, const struct lsk_caps *caps)
 		[LSK_CAPS_TRACE_CRYSTAL_PERIODS] = caps->trace_crystal_periods,
 		[LSK_CAPS_TRACE_CYCLE_THRESHOLDS] = caps->trace_cycle_thresholds,
 		[LSK_CAPS_BASE_RATIO] = caps->base_ratio,
+		[LSK_CAPS_PEBS_GENERAL] = lower_32_bits(caps->pebs_slots),
+		[LSK_CAPS_PEBS_FIXED] = upper_32_bits(caps->pebs_slots),
+		[LSK_CAPS_PDIST_GENERAL] = lower_32_bits(caps->pdist_slots),
+		[LSK_CAPS_PDIST_FIXED] = upper_32_bits(caps->pdist_slots),
 	};
 	struct nlattr *nest = nla_nest_start(reply, LSK_ATTR_CAPS);
 	int type;

@@ -36,7 +36,7 @@ install-tool: $(BUILD)/lowskid
 install-module:
 	rm -rf "$(MODULE_SOURCE)"
 	install -d "$(MODULE_SOURCE)"
-	cp -r dkms.conf Kbuild VERSION kmod uapi "$(MODULE_SOURCE)"
+	cp -r --parents dkms.conf Kbuild VERSION kmod uapi user/pmu/models "$(MODULE_SOURCE)"
 
 uninstall:
 ifeq ($(DESTDIR),)

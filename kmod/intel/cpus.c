@@ -5,6 +5,7 @@
 #include <asm/processor.h>
 
 #include <lowskid/netlink.h>
+#include <lowskid/record.h>
 
 #include "compat.h"
 #include "intel/registers.h"
@@ -20,6 +21,7 @@
 
 #define CORE_KIND      GENMASK(31, 24)
 #define CORE_KIND_ATOM 0x20
+#define CORE_KIND_BIG  0x40
 
 #define CAP_LBR_FORMAT	GENMASK_ULL(5, 0)
 #define CAP_PEBS_FORMAT GENMASK_ULL(11, 8)
@@ -44,6 +46,14 @@
 #define OFFCORE(n, event, legal) { event, LSK_MSR_OFFCORE_##n, legal }
 #define LOAD_LATENCY(event)	{ event, LSK_MSR_LOAD_LATENCY, 0xffff }
 #define FRONTEND(event, legal)	{ event, LSK_MSR_FRONTEND, legal }
+#define SNOOP(n, event)		{ event, LSK_MSR_SNOOP + (n), U64_MAX }
+/* Each of the umask's four low bits chooses a register. */
+#define OFF_MODULE(event, legal)						\
+	{ 0x0100 | (event), LSK_MSR_OFF_MODULE, legal },			\
+	{ 0x0200 | (event), LSK_MSR_OFF_MODULE + 1, legal },			\
+	{ 0x0400 | (event), LSK_MSR_OFF_MODULE + 2, legal },			\
+	{ 0x0800 | (event), LSK_MSR_OFF_MODULE + 3, legal }
+#define PANTHER_COVE_RESPONSES	0x40ffffff0000ffff
 #define EXTRAS(...)		.extras = (const struct lsk_extra_register[]){ __VA_ARGS__, {} }
 
 static const struct lsk_core unknown_core = {
@@ -105,40 +115,48 @@ static const struct lsk_core lion_cove = {
 };
 
 static const struct lsk_core gracemont = {
-	EXTRAS(OFFCORE(0, 0x01b7, 0x3fffffffff), OFFCORE(1, 0x02b7, 0x3fffffffff),
+	EXTRAS(OFFCORE(0, 0x01b7, 0x8003f03fffffffff), OFFCORE(1, 0x02b7, 0x3f03fffffffff),
 	       LOAD_LATENCY(0x05d0)),
 	.rearm_early = true,
 	.least_precise_period = 128,
 };
 
-/* Skymont differs only in what CPUID tells. */
+/* Skymont and Darkmont differ only in what CPUID tells. */
 static const struct lsk_core crestmont = {
 	EXTRAS(OFFCORE(0, 0x01b7, 0x800ff3ffffffffff), OFFCORE(1, 0x02b7, 0xff3ffffffffff),
-	       LOAD_LATENCY(0x05d0)),
+	       LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127), SNOOP(1, 0x0227)),
 	.rearm_early = true,
 	.least_precise_period = 128,
 };
 
-/* All of family 6. */
-static const struct part {
-	const struct lsk_core *core;
-	const struct lsk_core *atom;	/* A hybrid part's other core. */
-	u8 models[8];
-} parts[] = {
-	{ &haswell,	 NULL,	     { 0x3c, 0x3f, 0x45, 0x46 } },
-	{ &broadwell,	 NULL,	     { 0x3d, 0x47, 0x4f, 0x56 } },
-	{ &skylake,	 NULL,	     { 0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6 } },
-	{ &sunny_cove,	 NULL,	     { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 } },
-	{ &golden_cove,	 NULL,	     { 0x8f, 0xcf } },
-	{ &golden_cove,	 &gracemont, { 0x97, 0x9a, 0xb7, 0xba, 0xbf } },
-	{ &gracemont,	 NULL,	     { 0xbe } },
-	{ &redwood_cove, NULL,	     { 0xad, 0xae } },
-	{ &redwood_cove, &crestmont, { 0xaa, 0xac, 0xb5 } },
-	{ &crestmont,	 NULL,	     { 0xaf, 0xb6 } },
-	{ &lion_cove,	 &crestmont, { 0xbd, 0xc5, 0xc6 } },
+static const struct lsk_core panther_cove __maybe_unused = {
+	EXTRAS(OFF_MODULE(0x2a, PANTHER_COVE_RESPONSES), OFF_MODULE(0x4f, PANTHER_COVE_RESPONSES),
+	       OFF_MODULE(0xd6, PANTHER_COVE_RESPONSES), LOAD_LATENCY(0x01cd),
+	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0xf),
+	       FRONTEND(0x04c2, 0x8)),
+	.metrics = 8,
+	.least_precise_period = 128,
+};
+
+static const struct lsk_core arctic_wolf __maybe_unused = {
+	EXTRAS(OFF_MODULE(0xb7, 0xc0ffffffffffffff), LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127),
+	       SNOOP(1, 0x0227)),
+	.rearm_early = true,
+	.least_precise_period = 128,
 };
 
 /* clang-format on */
+
+/* The build makes the rows from the "cpu" and "module-core" lines of the tool's model files. */
+static const struct part {
+	u8 family;
+	u8 first_model;
+	u8 last_model;
+	u32 core_type; /* 0 unless the design is hybrid. Without its low bits, any of that kind. */
+	const struct lsk_core *core;
+} parts[] = {
+#include "intel-parts.h"
+};
 
 struct leaf {
 	u32 eax, ebx, ecx, edx;
@@ -153,22 +171,21 @@ static struct leaf leaf_read(u32 number, u32 subleaf)
 	return leaf;
 }
 
-static bool core_is_atom(const struct lsk_caps *caps)
+static const struct part *part_find(const struct lsk_caps *caps)
 {
-	return FIELD_GET(CORE_KIND, caps->core_type) == CORE_KIND_ATOM;
-}
+	/* A hybrid design that was sold with P cores alone reports no type. */
+	u32 type = caps->core_type ?: FIELD_PREP(CORE_KIND, CORE_KIND_BIG);
+	const struct part *part;
 
-static const struct lsk_core *core_find(const struct lsk_caps *caps)
-{
-	size_t i;
-
-	for (i = 0; caps->family == 6 && caps->model && i < ARRAY_SIZE(parts); i++) {
-		const struct part *part = &parts[i];
-
-		if (memchr(part->models, caps->model, sizeof(part->models)))
-			return part->atom && core_is_atom(caps) ? part->atom : part->core;
+	for (part = parts; part < parts + ARRAY_SIZE(parts); part++) {
+		if (part->family != caps->family || caps->model < part->first_model ||
+		    caps->model > part->last_model)
+			continue;
+		if (!part->core_type || part->core_type == type ||
+		    part->core_type == (type & CORE_KIND))
+			return part;
 	}
-	return &unknown_core;
+	return NULL;
 }
 
 static u32 first_bits(u32 count)
@@ -231,8 +248,11 @@ static void pebs_find(struct lsk_caps *caps, u64 capabilities)
 	 * From version 6, perf's reservations miss the kernel's table, so nothing keeps perf out.
 	 * It would point IA32_DS_AREA at its own buffer, and later unmap that under our counters.
 	 */
-	if (caps->version < 6)
-		caps->pebs_format = format;
+	if (caps->version >= 6)
+		return;
+	caps->pebs_format = format;
+	caps->pebs_slots = format < 4 ? caps->general & first_bits(4) :
+					(u64)caps->fixed << LSK_SLOT_FIXED | caps->general;
 }
 
 static void lbr_find(struct lsk_caps *caps, u64 capabilities)
@@ -293,13 +313,15 @@ void lsk_intel_caps_find(struct lsk_caps *caps)
 	struct leaf pmu = leaf_read(LEAF_PMU, 0);
 	u32 version = FIELD_GET(GENMASK(7, 0), pmu.eax);
 	u32 width = FIELD_GET(GENMASK(23, 16), pmu.eax);
+	const struct part *part;
 	u64 capabilities = 0;
 	u64 value;
 
 	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
 		caps->core_type = leaf_read(LEAF_CORE_TYPE, 0).eax;
-	caps->core = core_find(caps);
-	if (caps->core != &unknown_core) {
+	part = part_find(caps);
+	caps->core = part ? part->core : &unknown_core;
+	if (part) {
 		caps->flags |= LSK_CAP_KNOWN_MODEL;
 		if (lsk_msr_try_read(MSR_SMI_COUNT, &value))
 			caps->flags |= LSK_CAP_SMI_COUNT;

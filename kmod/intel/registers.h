@@ -19,6 +19,7 @@
 #define LSK_MSR_STATUS	       0x38e
 #define LSK_MSR_GLOBAL_CTRL    0x38f
 #define LSK_MSR_STATUS_RESET   0x390
+#define LSK_MSR_OFF_MODULE     0x3e0
 #define LSK_MSR_PEBS_ENABLE    0x3f1
 #define LSK_MSR_PEBS_CONFIG    0x3f2
 #define LSK_MSR_LOAD_LATENCY   0x3f6
@@ -33,6 +34,7 @@
 #define LSK_MSR_LBR_FROM       0x680
 #define LSK_MSR_LBR_TO	       0x6c0
 #define LSK_MSR_LBR_INFO       0xdc0
+#define LSK_MSR_SNOOP	       0x1328
 
 #define LSK_MSR_ARCH_LBR_INFO	 0x1200
 #define LSK_MSR_ARCH_LBR_CONTROL 0x14ce

@@ -33,6 +33,8 @@ struct lsk_caps {
 
 	/* Intel's. */
 	const struct lsk_core *core;
+	u64 pebs_slots; /* A bit for each enum lsk_slot, as in the next. */
+	u64 pdist_slots;
 	bool full_width_writes;
 	bool has_ds;
 	bool lbr_filters;

@@ -133,8 +133,8 @@ enum lsk_caps_attr {
 	LSK_CAPS_GENERAL,     /* A bit for each general counter. */
 	LSK_CAPS_FIXED,	      /* A bit for each fixed counter. */
 	LSK_CAPS_WIDTH,	      /* Of a counter, in bits. */
-	LSK_CAPS_PEBS_FORMAT,
-	LSK_CAPS_LBR_FORMAT, /* As IA32_PERF_CAPABILITIES has it, or LSK_LBR_FORMAT_*. */
+	LSK_CAPS_PEBS_FORMAT, /* As IA32_PERF_CAPABILITIES has it. */
+	LSK_CAPS_LBR_FORMAT,  /* As IA32_PERF_CAPABILITIES has it, or LSK_LBR_FORMAT_*. */
 	LSK_CAPS_LBR_DEPTH,
 	LSK_CAPS_METRICS,      /* Bytes in IA32_PERF_METRICS: 4 or 8. */
 	LSK_CAPS_FLAGS,	       /* LSK_CAP_* */
@@ -144,6 +144,12 @@ enum lsk_caps_attr {
 	LSK_CAPS_TRACE_CRYSTAL_PERIODS,
 	LSK_CAPS_TRACE_CYCLE_THRESHOLDS,
 	LSK_CAPS_BASE_RATIO, /* The TSC's rate over the bus clock's. */
+	/* A bit for each general and each fixed counter that can be precise. */
+	LSK_CAPS_PEBS_GENERAL,
+	LSK_CAPS_PEBS_FIXED,
+	/* Those of them that have PDist, as far as CPUID tells, which is with architectural PEBS. */
+	LSK_CAPS_PDIST_GENERAL,
+	LSK_CAPS_PDIST_FIXED,
 	__LSK_CAPS_END
 };
 
@@ -152,6 +158,8 @@ enum lsk_vendor {
 	LSK_VENDOR_INTEL,
 	LSK_VENDOR_AMD,
 };
+
+#define LSK_PEBS_FORMAT_ARCH 0xf
 
 #define LSK_LBR_FORMAT_ARCH 0x3f
 #define LSK_LBR_FORMAT_AMD  0x40
@@ -165,6 +173,9 @@ enum lsk_vendor {
 #define LSK_CAP_IBS_OP	      0x40
 #define LSK_CAP_IBS_FETCH     0x80
 #define LSK_CAP_IBS_EXTENDED  0x100 /* The sources and the filter of Zen 4. */
+#define LSK_CAP_IBS_LATENCY   0x200 /* The hardware itself drops loads that are too fast. */
+#define LSK_CAP_PEBS_BASIC    0x400 /* PEBS records hold neither memory details nor registers. */
+#define LSK_CAP_PEBS_COUNTERS 0x800 /* They can hold the other counters' values. */
 
 enum lsk_counter_attr {
 	LSK_COUNTER_UNSPEC,
@@ -215,6 +226,11 @@ enum lsk_counter_attr {
  * With LBR_STACK too, several PEBS records may share one snapshot: see LSK_LBR_SENTINELS.
  */
 #define LSK_CAPTURE_LIVE_STACK 0x400
+/*
+ * On the CPUs with LSK_CAP_PEBS_COUNTERS, each PEBS record holds the counters that only count, and
+ * the metrics. It needs one precise counter for each core type, and no set but 0.
+ */
+#define LSK_CAPTURE_PEBS_COUNTERS 0x800
 
 /* At least one mode and one kind of branch. */
 #define LSK_BRANCH_USER		 0x001

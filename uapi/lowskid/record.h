@@ -210,6 +210,13 @@ struct lsk_branch {
 /*
  * Raw PEBS records follow, oldest first, all of one thread. From format 4 each has its own size,
  * and may hold fewer LBRs than the hardware has.
+ *
+ * An architectural record is a fragment with the basic group, and those that its "continued" bit
+ * announces. Fragments that are only padding are left out, and sizes are multiples of 8.
+ *
+ * With LSK_CAPTURE_PEBS_COUNTERS, the module numbers the records in the reserved 32 bits of the
+ * counter group's header. A record that is numbered one more than the ring's record before it is
+ * of the same thread, and the counters and metrics have run on between the two. Otherwise it is 0.
  */
 struct lsk_record_pebs {
 	struct lsk_record head;

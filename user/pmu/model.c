@@ -229,6 +229,10 @@ static bool line_parse(struct lsk_model *model, const char *keyword, char *rest,
 	if (strcmp(keyword, "counters") == 0)
 		return caps_parse(&model->caps, rest);
 
+	/* The module's build reads this one. */
+	if (strcmp(keyword, "module-core") == 0)
+		return *rest;
+
 	if (strcmp(keyword, "from") == 0)
 		*base_name = rest;
 	else if (strcmp(keyword, "alias") == 0)

@@ -25,6 +25,10 @@ struct lsk_cpu_caps {
 	uint32_t fixed;
 	uint32_t width;
 	uint32_t pebs_format;
+	uint32_t pebs_general; /* A bit for each counter that can be precise. */
+	uint32_t pebs_fixed;
+	uint32_t pdist_general; /* Both are 0 unless CPUID tells. */
+	uint32_t pdist_fixed;
 	uint32_t lbr_format;
 	uint32_t lbr_depth;
 	uint32_t metrics;

@@ -85,6 +85,10 @@ static int caps_visit(const struct nlattr *attr, void *data)
 		[LSK_CAPS_TRACE_CRYSTAL_PERIODS] = &caps->trace_crystal_periods,
 		[LSK_CAPS_TRACE_CYCLE_THRESHOLDS] = &caps->trace_cycle_thresholds,
 		[LSK_CAPS_BASE_RATIO] = &caps->base_ratio,
+		[LSK_CAPS_PEBS_GENERAL] = &caps->pebs_general,
+		[LSK_CAPS_PEBS_FIXED] = &caps->pebs_fixed,
+		[LSK_CAPS_PDIST_GENERAL] = &caps->pdist_general,
+		[LSK_CAPS_PDIST_FIXED] = &caps->pdist_fixed,
 	};
 	uint16_t type = mnl_attr_get_type(attr);
 
