@@ -9,9 +9,9 @@ guest_topdown_events() {
 
 	case $1 in
 	skx) events=(total-slots slots-{issued,retired} {fetch,recovery}-bubbles) ;;
-	adl-e) pmu=cpu_atom ;;
-	adl-p) pmu=cpu_core ;;&
-	spr | gnr | adl-p) events+=(br-mispredict fetch-lat mem-bound) ;;&
+	*-e) pmu=cpu_atom ;;
+	*-p | rpl) pmu=cpu_core ;;&
+	spr | gnr | rpl | *-p) events+=(br-mispredict fetch-lat mem-bound) ;;&
 	*) list=$pmu/slots/u ;;
 	esac
 	for event in "${events[@]}"; do

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # Linux's own drivers for AMD must get known answers from the model.
-# bats file_tags=zen4
+# bats file_tags=zen4,zen5,zen6
 
 load helpers
 
@@ -19,13 +19,15 @@ samples() {
 
 # FILE EXPRESSION: a share of the slots, in percent.
 share() {
-	awk -F ';' "{ n[\$3] = \$1 } END { print 100 * ($2) / (6 * n[\"cycles\"]) }" "$1.csv"
+	local width=8
+	[[ ${RIG_CPU:-zen4} != zen4 ]] || width=6
+	awk -F ';' "{ n[\$3] = \$1 } END { print 100 * ($2) / ($width * n[\"cycles\"]) }" "$1.csv"
 }
 
 # bats test_tags=zen3
 @test "Linux finds six counters and IBS" {
 	grep 'Fam17h+.* core perfctr, AMD PMU driver' dmesg.txt
-	grep 'generic registers: *6' dmesg.txt
+	grep 'generic \(registers\|counters\): *6' dmesg.txt
 	grep 'AMD IBS detected' dmesg.txt
 }
 
@@ -59,8 +61,28 @@ share() {
 }
 
 # bats test_tags=zen3
-@test "IBS: fetches are tagged" {
-	between "$(samples fetches -F ip,sym | grep -c -E ' (_start|step)$')" 150 400
+@test "IBS: fetches are tagged, also while the control has the last tag's results" {
+	for run in fetches fetches-again; do
+		between "$(samples $run -F ip,sym | grep -c -E ' (_start|step)$')" 150 400
+	done
+}
+
+@test "IBS: a line that another core of the complex wrote is a HITM in L3, and the others are not" {
+	samples hitm -F data_src,ip,sym | grep 'SNP HitM.* share$' >hitm.txt
+	grep -q 'LVL L3' hitm.txt
+	equal "$(samples ops -F data_src,ip,sym | grep ' chase$' | grep -c HitM)" 0
+}
+
+@test "IBS: the latency filter interrupts only for loads above its threshold" {
+	[[ ${RIG_CPU:-zen4} != zen4 ]] || skip 'Zen 4 has no such filter'
+	between "$(samples slow128 -F ip,sym,weight | grep -c ' 200 .* chase$')" 30 110
+	equal "$(samples slow128 -F weight | awk '$1 != 200' | wc -l)" 0
+	equal "$(jq .ibs_user_tags slow256.json)" 0
+}
+
+@test "stat: Zen 5 counts L2's requests with a umask of its own" {
+	[[ ${RIG_CPU:-zen4} != zen4 ]] || skip 'Zen 4 has the old one'
+	between "$(count requests l2_request_g1.all:u)" "$(count requests re060:u)" 230000
 }
 
 @test "Top-Down: each workload has its own bucket on top" {

@@ -3,6 +3,13 @@
 
 rig_dir=$(dirname "$BATS_TEST_DIRNAME")
 
+# A kernel is proved by the perf of its own time, which also has to read what it wrote.
+perf_path=
+if [[ ${RIG_KERNEL-} == newest ]]; then
+	perf_path=$(dirname "$("$rig_dir/fetch" perf)"):
+	PATH=$perf_path$PATH
+fi
+
 # Arguments: options of the rig, then -- and the line.
 rig() {
 	"$rig_dir/run" --stock --kernel "${RIG_KERNEL:-6.1}" --cpu "${RIG_CPU:-icx}" \
@@ -11,7 +18,7 @@ rig() {
 
 # Runs the script of the same name as the test file in the guest. Arguments: options of the rig.
 guest_script_run() {
-	rig "$@" -- "bash -eu '${BATS_TEST_FILENAME%.bats}.sh' ${RIG_CORE:-${RIG_CPU:-icx}}"
+	rig "$@" -- "PATH=${perf_path@Q}\$PATH bash -eu '${BATS_TEST_FILENAME%.bats}.sh' ${RIG_CORE:-${RIG_CPU:-icx}}"
 }
 
 setup() {

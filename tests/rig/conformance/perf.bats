@@ -41,10 +41,12 @@ loads_of() {
 }
 
 @test "Linux finds the PMU with its PEBS and 32 LBRs, under KPTI" {
-	local arch='Architectural LBR, PEBS fmt4+-baseline,'
 	local -A found=([skx]='PEBS fmt3+, Skylake' [icx]='PEBS fmt4+-baseline,.* Icelake'
-		[spr]="$arch Sapphire Rapids" [adl]="$arch Alderlake Hybrid" [gnr]="$arch Granite Rapids")
-	grep "${found[${RIG_CPU:-icx}]} events,.* 32-deep LBR, full-width counters" dmesg.txt
+		[spr]='PEBS fmt4+-baseline, Sapphire Rapids' [gnr]='PEBS fmt[45]+-baseline, Granite Rapids'
+		[adl]='PEBS fmt4+-baseline, Alderlake Hybrid' [rpl]='PEBS fmt4+-baseline, Alderlake Hybrid'
+		[lnl]='PEBS fmt6+-baseline, Lunarlake Hybrid' [ptl]='Pantherlake Hybrid.* Architectural PEBS')
+	grep "${found[${RIG_CPU:-icx}]}.* 32-deep LBR, full-width counters" dmesg.txt
+	[[ ${RIG_CPU:-icx} == skx || ${RIG_CPU:-icx} == icx ]] || grep 'Architectural LBR' dmesg.txt
 	grep 'page tables isolation: enabled' dmesg.txt
 }
 
@@ -113,7 +115,7 @@ loads_of() {
 	between "$(bucket divisions be-bound)" 50 100
 }
 
-# bats test_tags=spr,adl-p,gnr
+# bats test_tags=spr,adl-p,rpl,gnr,lnl-p,ptl-p
 @test "Top-Down: the metrics register has level 2" {
 	between "$(bucket branches br-mispredict)" 50 100
 	between "$(bucket line fetch-lat)" 50 100
@@ -181,14 +183,35 @@ loads_of() {
 }
 
 @test "mem record: the chase's loads come from DRAM, with its latency" {
-	perf mem report -i loads.data --stdio --sort mem,sym,local_weight 2>/dev/null >mem.txt
-	between "$(awk '/Local RAM.* chase +200/ { print $2 }' mem.txt)" 180 199
+	samples loads -F data_src,weight,ip,sym >mem.txt
+	between "$(grep -cE 'LVL (Local )?RAM.* 200 .* chase$' mem.txt)" 180 199
 }
 
 @test "mem record: the known loop's stores are its calls, all to one address" {
 	samples stores -F addr,ip,sym | awk '$NF == "_start" { print $1, $(NF - 1) }' >stores.txt
 	between "$(wc -l <stores.txt)" 95 101
 	equal "$(sort -u stores.txt | wc -l)" 1
+}
+
+# bats test_tags=lnl-p,lnl-e,ptl-p,ptl-e
+@test "record :S: batched records hold the other counter, which rises by 3 for 5 instructions" {
+	samples snapshots -F period,event | awk '/branches/ { print $1 }' | tail -n +2 >rises.txt
+	between "$(wc -l <rises.txt)" 496 499
+	equal "$(awk '$1 < 6003 || $1 > 6005' rises.txt | wc -l)" 0
+	between "$(jq .nmis snapshots.json)" 0 20
+}
+
+# bats test_tags=lnl-e,ptl-e
+@test "record: a counter that another reloads is sampled only where it is the faster" {
+	between "$(samples reloaded1400 -F ip | wc -l)" $((5000132 / 1400 - 5)) $((5000132 / 1400))
+	samples reloaded2000 -F ip >reloaded.txt
+	[ ! -s reloaded.txt ]
+}
+
+# bats test_tags=icx
+@test "record: Ice Lake keeps branch records while it traces" {
+	between "$(samples beside --itrace=e -F brstacksym | grep -c 'step')" 28 30
+	between "$(samples beside --itrace=b -F event,ip | grep -c '^ *branches:u')" 300000 300100
 }
 
 # bats test_tags=icx

@@ -9,8 +9,10 @@ source "${0%/*}/../../support/perf-topdown.bash"
 core=$1 pmu=cpu calls=02c4 dram=20d1 distributed=00c0 best=ppp stack_events=instructions:upp
 case $core in
 skx) best=pp distributed=01c0 ;;
-adl-p) pmu=cpu_core cpu=0 ;;
-adl-e) pmu=cpu_atom cpu=1 calls=f9c4 dram=80d1 ;;
+*-p | rpl) pmu=cpu_core cpu=0 ;;&
+*-e) pmu=cpu_atom cpu=1 calls=f9c4 dram=01d3 ;;&
+adl-e) dram=80d1 ;;
+ptl-*) calls=30c4 ;;
 esac
 
 # event CODE NAME [MODIFIERS]
@@ -62,7 +64,21 @@ record stacks -e "$stack_events" -c 20011 --call-graph lbr callers 200 4
 perf mem -t load record -B -N --no-bpf-event -o loads.data -c 1009 pointer-chase 200000
 perf mem -t store record -B -N --no-bpf-event -o stores.data -c 1009 --all-user known-loop 100000
 
+if [[ $core == [lp][nt]l-* ]]; then
+	rig-ctl span -o snapshots.json -- perf record -q -B -N --no-bpf-event -o snapshots.data -c 10007 \
+		-e "{$(event 00c0 instructions pp),$(event 00c4 branches)}:S" known-loop 1000000
+fi
+if [[ $core == [lp][nt]l-e ]]; then
+	# The branches start both counters again, so only a higher IPB than this is ever sampled.
+	for period in 1400 2000; do
+		record reloaded$period -e "{$pmu/config=0xc0,period=$period,acr_mask=2/u,$pmu/config=0xc4,period=1000,acr_mask=3/u}" \
+			known-loop 1000000
+	done
+fi
+
 [[ $core == icx ]] || exit 0
+
+record beside -e intel_pt//u -e branches/branch_type=any,period=10007/u known-loop 100000
 
 count kinds -e br_inst_retired.near_return:u,br_inst_retired.cond:u,br_inst_retired.far_branch:u \
 	-e mem_inst_retired.all_stores:u,cycles:u,ref-cycles:u,topdown.slots_p:u known-loop 1000000

@@ -11,6 +11,8 @@
 #define EVTSEL_ANY	BIT(21)
 #define EVTSEL_EN	BIT(22)
 #define EVTSEL_ADAPTIVE BIT(34)
+#define EVTSEL_EQUAL	BIT(36)
+#define EVTSEL_UMASK2	BITS(47, 40)
 #define EVTSEL_EVENT	(BITS(15, 0) | BIT(18) | BITS(31, 23))
 
 #define EVTSEL_UMASK BITS(15, 8)
@@ -41,23 +43,25 @@
 
 /* The core always runs at its nominal frequency, so reference cycles are core cycles. */
 static const struct lsk_event fixed_events[] = {
-	{ .signals = BIT(LSK_INSTRUCTIONS) },
-	{ .signals = LSK_SET_SLOTS, .cycles = 1 },
-	{ .signals = LSK_SET_SLOTS, .cycles = 1 },
-	{ .signals = LSK_SET_SLOTS },
+	{ .signals = BIT(LSK_INSTRUCTIONS) },	   { .signals = LSK_SET_SLOTS, .cycles = 1 },
+	{ .signals = LSK_SET_SLOTS, .cycles = 1 }, { .signals = LSK_SET_SLOTS },
+	{ .signals = LSK_SET_ATOM_BAD },	   { .signals = LSK_SET_ATOM_FRONT },
+	{ .signals = BIT(LSK_RETIRING) },
 };
 
 static const struct lsk_event no_event;
 
 uint64_t lsk_counters_present(const struct lsk_profile *profile)
 {
-	return (BIT(profile->general) - 1) | (BIT(profile->fixed) - 1) << LSK_FIXED;
+	return (BIT(profile->general) - 1) | profile->fixed << LSK_FIXED;
 }
 
 void lsk_counters_reset(struct lsk_cpu *cpu)
 {
 	cpu->counters.global_ctrl = BIT(cpu->profile->general) - 1;
 	cpu->counters.misc_enable = MISC_FAST_STRINGS | MISC_PERFMON | MISC_NO_BTS;
+	if (cpu->profile->pebs_groups)
+		cpu->counters.misc_enable |= MISC_NO_PEBS;
 }
 
 static uint64_t events_in(const struct lsk_counter *counter, uint64_t sum)
@@ -102,7 +106,8 @@ static bool event_fits(const struct lsk_cpu *cpu, const struct lsk_event *event,
 static const struct lsk_event *event_find(const struct lsk_cpu *cpu, unsigned int index)
 {
 	uint64_t config = cpu->counters.evtsel[index] &
-			  (EVTSEL_EVENT | (cpu->profile->amd ? AMD_EVENT_HIGH : 0));
+			  (EVTSEL_EVENT |
+			   (cpu->profile->amd ? AMD_EVENT_HIGH : EVTSEL_EQUAL | EVTSEL_UMASK2));
 
 	for (const struct lsk_event *const *table = cpu->profile->events; *table; table++)
 		for (const struct lsk_event *event = *table; event->name; event++)
@@ -188,10 +193,24 @@ uint64_t lsk_counters_headroom(struct lsk_cpu *cpu)
 	return least;
 }
 
+/* One that reloads itself does not report its overflow. Returns the rest of those that overflowed. */
+static uint64_t automatic_reload(struct lsk_cpu *cpu, uint64_t overflowed)
+{
+	uint64_t reported = overflowed;
+
+	for_each_set_bit(index, cpu->profile->reloadable) {
+		if (!(cpu->counters.cfg_b[index] & overflowed))
+			continue;
+		counter_update(cpu, index)->value = lsk_counters_reload_value(cpu, index);
+		reported &= ~(cpu->counters.cfg_b[index] & BIT(index));
+	}
+	return reported;
+}
+
 /* Acts on the overflows that the instruction at this point caused. */
 void lsk_counters_check(struct lsk_cpu *cpu, const struct lsk_point *point)
 {
-	uint64_t precise = 0;
+	uint64_t precise = 0, plain = 0;
 	bool interrupt = false;
 
 	cpu->pc = point->pc;
@@ -206,9 +225,12 @@ void lsk_counters_check(struct lsk_cpu *cpu, const struct lsk_point *point)
 			continue;
 		}
 		counter->value &= LSK_COUNTER_MASK;
-		cpu->counters.status |= BIT(index);
+		plain |= BIT(index);
 		cpu->stats[LSK_STAT_OVERFLOWS]++;
-		interrupt |= counter->interrupts;
+	}
+	for_each_set_bit(index, plain ? automatic_reload(cpu, plain) : 0) {
+		cpu->counters.status |= BIT(index);
+		interrupt |= cpu->counters.at[index].interrupts;
 	}
 
 	/* One long stall can span several periods. */
@@ -242,7 +264,7 @@ bool lsk_counters_counting(const struct lsk_cpu *cpu, uint32_t config, uint64_t 
 	return false;
 }
 
-static uint64_t general_read(struct lsk_cpu *cpu, unsigned int index)
+uint64_t lsk_counters_read(struct lsk_cpu *cpu, unsigned int index)
 {
 	return counter_update(cpu, index)->value & LSK_COUNTER_MASK;
 }
@@ -267,7 +289,7 @@ static void narrow_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value
 
 static uint64_t fixed_read(struct lsk_cpu *cpu, unsigned int index)
 {
-	return general_read(cpu, LSK_FIXED + index);
+	return lsk_counters_read(cpu, LSK_FIXED + index);
 }
 
 static void fixed_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
@@ -280,8 +302,9 @@ static void fixed_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
 uint64_t lsk_counters_rdpmc(struct lsk_cpu *cpu, uint32_t selector)
 {
 	if (selector < cpu->profile->general)
-		return general_read(cpu, selector);
-	if (selector >= RDPMC_FIXED && selector < RDPMC_FIXED + cpu->profile->fixed)
+		return lsk_counters_read(cpu, selector);
+	if (selector - RDPMC_FIXED < LSK_COUNTERS - LSK_FIXED &&
+	    cpu->profile->fixed & BIT(selector - RDPMC_FIXED))
 		return fixed_read(cpu, selector - RDPMC_FIXED);
 	if (selector == RDPMC_METRICS && cpu->profile->metrics)
 		return lsk_metrics_rdpmc(cpu);
@@ -309,7 +332,7 @@ static uint64_t in_use_read(struct lsk_cpu *cpu, unsigned int unused)
 			used |= BIT(i);
 		interrupts |= !!(cpu->counters.evtsel[i] & EVTSEL_INT);
 	}
-	for (unsigned int i = 0; i < cpu->profile->fixed; i++) {
+	for_each_set_bit(i, cpu->profile->fixed) {
 		uint64_t control = cpu->counters.fixed_ctrl >> 4 * i;
 
 		if (control & (FIXED_OS | FIXED_USR))
@@ -335,7 +358,7 @@ static unsigned int general_count(const struct lsk_profile *profile)
 	return profile->general;
 }
 
-static unsigned int fixed_count(const struct lsk_profile *profile)
+static uint64_t fixed_present(const struct lsk_profile *profile)
 {
 	return profile->fixed;
 }
@@ -343,6 +366,11 @@ static unsigned int fixed_count(const struct lsk_profile *profile)
 static uint64_t global_bits(const struct lsk_profile *profile)
 {
 	return lsk_counters_present(profile) | (profile->metrics ? LSK_GLOBAL_METRICS : 0);
+}
+
+static uint64_t status_bits(const struct lsk_profile *profile)
+{
+	return global_bits(profile) | (profile->pebs_groups ? LSK_STATUS_ARCH_PEBS : 0);
 }
 
 static uint64_t evtsel_bits(const struct lsk_profile *profile)
@@ -353,6 +381,8 @@ static uint64_t evtsel_bits(const struct lsk_profile *profile)
 		bits &= ~EVTSEL_ANY;
 	if (profile->capabilities & LSK_CAPABILITY_ADAPTIVE)
 		bits |= EVTSEL_ADAPTIVE;
+	if (profile->umask2)
+		bits |= EVTSEL_EQUAL | EVTSEL_UMASK2;
 	return bits;
 }
 
@@ -364,7 +394,7 @@ static uint64_t fixed_ctrl_bits(const struct lsk_profile *profile)
 		each |= FIXED_ANY;
 	if (profile->capabilities & LSK_CAPABILITY_ADAPTIVE)
 		each |= FIXED_ADAPTIVE;
-	for (unsigned int i = 0; i < profile->fixed; i++)
+	for_each_set_bit(i, profile->fixed)
 		bits |= each << 4 * i;
 	return bits;
 }
@@ -376,19 +406,19 @@ const struct lsk_msr lsk_counters_msrs[] = {
 	{ "GLOBAL_STATUS", 0x38e, LSK_STORED_IN(counters.status), .changes = true,
 	  .read_only = true },
 	{ "GLOBAL_STATUS_RESET", 0x390, .write = status_clear, .reconfigures = true,
-	  .bits = STATUS_OTHERS, .bits_of = global_bits },
+	  .bits = STATUS_OTHERS, .bits_of = status_bits },
 	{ "GLOBAL_STATUS_SET", 0x391, .write = status_set, .reconfigures = true,
-	  .bits = STATUS_OTHERS & ~BIT(63), .bits_of = global_bits },
+	  .bits = STATUS_OTHERS & ~BIT(63), .bits_of = status_bits },
 	{ "GLOBAL_INUSE", 0x392, .read = in_use_read, .changes = true, .read_only = true },
 	{ "EVTSEL", 0x186, LSK_STORED_IN(counters.evtsel), .count = general_count,
 	  .reconfigures = true, .bits_of = evtsel_bits },
 	{ "FIXED_CTR_CTRL", 0x38d, LSK_STORED_IN(counters.fixed_ctrl), .reconfigures = true,
 	  .bits_of = fixed_ctrl_bits },
-	{ "PMC", 0x0c1, .count = general_count, .read = general_read, .write = narrow_write,
+	{ "PMC", 0x0c1, .count = general_count, .read = lsk_counters_read, .write = narrow_write,
 	  .changes = true, .reconfigures = true, .bits = ~0ULL },
-	{ "A_PMC", 0x4c1, .count = general_count, .read = general_read, .write = general_write,
+	{ "A_PMC", 0x4c1, .count = general_count, .read = lsk_counters_read, .write = general_write,
 	  .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
-	{ "FIXED_CTR", 0x309, .count = fixed_count, .read = fixed_read, .write = fixed_write,
+	{ "FIXED_CTR", 0x309, .among = fixed_present, .read = fixed_read, .write = fixed_write,
 	  .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
 	{ "PERF_CAPABILITIES", 0x345, .read = capabilities_read, .read_only = true },
 	{ "MISC_ENABLE", 0x1a0, LSK_STORED_IN(counters.misc_enable), .write = misc_enable_write,
@@ -398,11 +428,11 @@ const struct lsk_msr lsk_counters_msrs[] = {
 
 /* Version 6 has the same registers at second addresses. */
 const struct lsk_msr lsk_counters_v6_msrs[] = {
-	{ "V6_PMC", 0x1900, .stride = 4, .count = general_count, .read = general_read,
+	{ "V6_PMC", 0x1900, .stride = 4, .count = general_count, .read = lsk_counters_read,
 	  .write = general_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
 	{ "V6_EVTSEL", 0x1901, .stride = 4, LSK_STORED_IN(counters.evtsel),
 	  .count = general_count, .reconfigures = true, .bits_of = evtsel_bits },
-	{ "V6_FIXED_CTR", 0x1980, .stride = 4, .count = fixed_count, .read = fixed_read,
+	{ "V6_FIXED_CTR", 0x1980, .stride = 4, .among = fixed_present, .read = fixed_read,
 	  .write = fixed_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
 	{ 0 }
 };
@@ -412,7 +442,7 @@ const struct lsk_msr lsk_counters_v6_msrs[] = {
 const struct lsk_msr lsk_counters_amd_msrs[] = {
 	{ "EVTSEL", 0xc0010200, .stride = 2, LSK_STORED_IN(counters.evtsel),
 	  .count = general_count, .reconfigures = true, .bits = AMD_EVTSEL_BITS },
-	{ "PMC", 0xc0010201, .stride = 2, .count = general_count, .read = general_read,
+	{ "PMC", 0xc0010201, .stride = 2, .count = general_count, .read = lsk_counters_read,
 	  .write = general_write, .changes = true, .reconfigures = true, .bits = LSK_COUNTER_MASK },
 	{ 0 }
 };

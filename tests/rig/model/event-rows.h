@@ -8,11 +8,12 @@
 #include "events.h"
 #include "signals.h"
 
-#define EDGE	 BIT(18)
-#define INVERT	 BIT(23)
-#define CMASK(n) ((n) << 24)
+#define EDGE	  BIT(18)
+#define INVERT	  BIT(23)
+#define CMASK(n)  ((n) << 24)
+#define UMASK2(n) ((uint64_t)(n) << 40)
 
-#define ANY 0xff
+#define ANY 0x3ff
 #define LOW 0x0f
 
 #define COUNT(set)  .signals = (set)

@@ -4,7 +4,7 @@
 #include "event-rows.h"
 
 /* clang-format off */
-static const struct lsk_event both[] = {
+const struct lsk_event lsk_events_since_spr[] = {
 	{ "INST_RETIRED.ANY_P", 0x00c0, ANY, COUNT(S(INSTRUCTIONS)), FLAG(NOT_PRECISE_ON_0) },
 	{ "TOPDOWN.BAD_SPEC_SLOTS", 0x04a4, BIT(0), COUNT(LSK_SET_BAD) },
 	{ "TOPDOWN.BR_MISPREDICT_SLOTS", 0x08a4, BIT(0), COUNT(LSK_SET_BAD) },
@@ -30,12 +30,11 @@ static const struct lsk_event both[] = {
 	  CYCLES(FROM(WAIT_L3, WAIT_DRAM)) },
 	{ "MEMORY_ACTIVITY.STALLS_L3_MISS", 0x0947 | CMASK(9), LOW, CYCLES(S(WAIT_DRAM)) },
 
-	/* Intel's files keep these three to counters 0 to 3, but Linux puts them on any. */
-	{ "CYCLE_ACTIVITY.STALLS_L1D_MISS", 0x0ca3 | CMASK(12), ANY,
+	{ "CYCLE_ACTIVITY.STALLS_L1D_MISS", 0x0ca3 | CMASK(12), LOW,
 	  CYCLES(FROM(WAIT_L2, WAIT_DRAM)) },
-	{ "CYCLE_ACTIVITY.STALLS_L2_MISS", 0x05a3 | CMASK(5), ANY,
+	{ "CYCLE_ACTIVITY.STALLS_L2_MISS", 0x05a3 | CMASK(5), LOW,
 	  CYCLES(FROM(WAIT_L3, WAIT_DRAM)) },
-	{ "CYCLE_ACTIVITY.STALLS_L3_MISS", 0x06a3 | CMASK(6), ANY, CYCLES(S(WAIT_DRAM)) },
+	{ "CYCLE_ACTIVITY.STALLS_L3_MISS", 0x06a3 | CMASK(6), LOW, CYCLES(S(WAIT_DRAM)) },
 
 	{ "branch-loads as Linux asks for them", 0x04c4, ANY, COUNT(LSK_SET_BRANCHES) },
 	{ "branch-load-misses as Linux asks for them", 0x04c5, ANY, COUNT(LSK_SET_WRONG) },
@@ -57,16 +56,18 @@ static const struct lsk_event golden[] = {
 	{ 0 }
 };
 
-static const struct lsk_event redwood[] = {
+const struct lsk_event lsk_events_redwood[] = {
 	{ "FRONTEND_RETIRED.L1I_MISS", 0x03c6, ANY, COUNT(FETCH_MISSES), FLAG(FRONTEND) },
 	{ 0 }
 };
 
 const struct lsk_event *const lsk_events_spr[] = {
-	golden, both, lsk_events_since_icx, lsk_events_big_core, lsk_events_architectural, NULL
+	golden, lsk_events_since_spr, lsk_events_since_icx, lsk_events_big_core,
+	lsk_events_architectural, NULL
 };
 
 const struct lsk_event *const lsk_events_gnr[] = {
-	redwood, both, lsk_events_since_icx, lsk_events_big_core, lsk_events_architectural, NULL
+	lsk_events_redwood, lsk_events_since_spr, lsk_events_since_icx, lsk_events_big_core,
+	lsk_events_architectural, NULL
 };
 /* clang-format on */

@@ -1,21 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events of Gracemont, Alder Lake's E core. */
+/* The events of the E cores: Gracemont, and what Skymont and Darkmont change. */
 
 #include "event-rows.h"
 
 /* clang-format off */
-/* This core counts the resteer after a misprediction as bad speculation. */
-#define MISPREDICTED (LSK_SET_BAD | S(FRONT_RESTEER) | S(FRONT_DROPPED))
-#define FRONT_END    (LSK_SET_FRONT & ~MISPREDICTED)
-
 static const struct lsk_event gracemont[] = {
 	{ "TOPDOWN_RETIRING.ALL", 0x00c2, ANY, COUNT(S(RETIRING)) },
-	{ "TOPDOWN_FE_BOUND.ALL", 0x0071, ANY, COUNT(FRONT_END) },
-	{ "TOPDOWN_FE_BOUND.FRONTEND_LATENCY", 0x7271, ANY, COUNT(FRONT_END) },
+	{ "TOPDOWN_FE_BOUND.ALL", 0x0071, ANY, COUNT(LSK_SET_ATOM_FRONT) },
+	{ "TOPDOWN_FE_BOUND.FRONTEND_LATENCY", 0x7271, ANY, COUNT(LSK_SET_ATOM_FRONT) },
 	{ "TOPDOWN_FE_BOUND.ICACHE", 0x2071, ANY, COUNT(S(FRONT_ICACHE)) },
 	{ "TOPDOWN_FE_BOUND.BRANCH_RESTEER", 0x4071, ANY, COUNT(S(FRONT_TAKEN)) },
-	{ "TOPDOWN_BAD_SPECULATION.ALL", 0x0073, ANY, COUNT(MISPREDICTED) },
-	{ "TOPDOWN_BAD_SPECULATION.MISPREDICT", 0x0473, ANY, COUNT(MISPREDICTED) },
+	{ "TOPDOWN_BAD_SPECULATION.ALL", 0x0073, ANY, COUNT(LSK_SET_ATOM_BAD) },
+	{ "TOPDOWN_BAD_SPECULATION.MISPREDICT", 0x0473, ANY, COUNT(LSK_SET_ATOM_BAD) },
 	{ "TOPDOWN_BE_BOUND.ALL", 0x0074, ANY, COUNT(LSK_SET_BACK) },
 	{ "TOPDOWN_BE_BOUND.MEM_SCHEDULER", 0x0274, ANY, COUNT(LSK_SET_MEMORY) },
 	{ "TOPDOWN_BE_BOUND.NON_MEM_SCHEDULER", 0x0874, ANY,
@@ -70,5 +66,32 @@ static const struct lsk_event gracemont[] = {
 
 const struct lsk_event *const lsk_events_gracemont[] = {
 	gracemont, lsk_events_architectural, NULL
+};
+
+static const struct lsk_event skymont[] = {
+	{ "TOPDOWN_FE_BOUND.ALL_P", 0x019c, ANY, COUNT(LSK_SET_ATOM_FRONT) },
+	{ "TOPDOWN_BE_BOUND.ALL_P", 0x02a4, ANY, COUNT(LSK_SET_BACK) },
+	{ "TOPDOWN_RETIRING.ALL_P", 0x02c2, ANY, COUNT(S(RETIRING)) },
+	{ "MEM_LOAD_UOPS_RETIRED.L1_MISS", 0x40d1, ANY, COUNT(FROM(LOAD_L2, LOAD_HITM)) },
+	{ "MEM_LOAD_UOPS_RETIRED.L2_MISS", 0x80d1, ANY, COUNT(FROM(LOAD_L3, LOAD_HITM)) },
+	{ "MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM", 0x01d3, ANY, COUNT(S(LOAD_DRAM)) },
+	{ 0 }
+};
+
+static const struct lsk_event darkmont[] = {
+	{ "MEM_UOPS_RETIRED.LOAD_LATENCY_GT_4", 0x05d0, ANY, COUNT(S(LOAD_SLOW)),
+	  FLAG(LOAD_LATENCY) },
+	{ "MEM_LOAD_UOPS_RETIRED.L3_HIT", 0x1cd1, ANY, COUNT(S(LOAD_L3) | S(LOAD_HITM)) },
+	{ "MEM_LOAD_UOPS_L3_MISS_RETIRED.ALL", 0xffd3, ANY, COUNT(S(LOAD_DRAM)) },
+	{ 0 }
+};
+
+const struct lsk_event *const lsk_events_skymont[] = {
+	skymont, gracemont, lsk_events_architectural, NULL
+};
+
+const struct lsk_event *const lsk_events_darkmont[] = {
+	lsk_events_panther_lake_branches, darkmont, skymont, gracemont, lsk_events_architectural,
+	NULL
 };
 /* clang-format on */

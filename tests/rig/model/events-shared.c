@@ -84,6 +84,22 @@ const struct lsk_event lsk_events_since_icx[] = {
 	{ 0 }
 };
 
+/* Both of its cores number the kinds of branch anew. */
+const struct lsk_event lsk_events_panther_lake_branches[] = {
+	{ "BR_INST_RETIRED.COND", 0x07c4, ANY, COUNT(CONDITIONAL) },
+	{ "BR_INST_RETIRED.COND_TAKEN", 0x03c4, ANY, COUNT(S(COND_TAKEN)) },
+	{ "BR_INST_RETIRED.COND_NTAKEN", 0x04c4, ANY, COUNT(S(COND_NOT_TAKEN)) },
+	{ "BR_INST_RETIRED.NEAR_CALL", 0x30c4, ANY, COUNT(CALLS) },
+	{ "BR_INST_RETIRED.NEAR_RETURN", 0x08c4, ANY, COUNT(S(RETURN)) },
+	{ "BR_INST_RETIRED.NEAR_INDIRECT", 0x50c4, ANY, COUNT(INDIRECT) },
+	{ "BR_INST_RETIRED.NEAR_TAKEN", 0xfbc4, ANY, COUNT(FROM(COND_TAKEN, RETURN)) },
+	{ "BR_MISP_RETIRED.COND", 0x07c5, ANY, COUNT(WRONG(CONDITIONAL)) },
+	{ "BR_MISP_RETIRED.COND_TAKEN", 0x03c5, ANY, COUNT(S(WRONG_TAKEN)) },
+	{ "BR_MISP_RETIRED.NEAR_INDIRECT", 0x50c5, ANY, COUNT(WRONG(INDIRECT)) },
+	{ "BR_MISP_RETIRED.NEAR_TAKEN", 0xfbc5, ANY, COUNT(FROM(WRONG_TAKEN, WRONG_RETURN)) },
+	{ 0 }
+};
+
 /* The later architectural events, but for bad speculation, which CPUID marks as absent. */
 static const struct lsk_event future[] = {
 	{ "slots", 0x01a4, ANY, COUNT(LSK_SET_SLOTS) },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events of Zen 3 and Zen 4. */
+/* The events of Zen 3 to Zen 6. */
 
 #include "event-rows.h"
 
@@ -52,6 +52,16 @@ static const struct lsk_event zen4[] = {
 	{ 0 }
 };
 
+/* Zen 6 has the same. */
+static const struct lsk_event zen5[] = {
+	{ "cycles with no ops from the front end", HIGH(1) | 0x01a0 | CMASK(8), ANY,
+	  CYCLES(FRONT_END & ~S(FRONT_TAKEN)) },
+	{ "l2_request_g1.all", 0xf760, ANY, COUNT(L1_MISSES | FETCH_MISSES) },
+	{ "fp_ret_sse_avx_ops.all", 0x0f03, EVEN, COUNT(S(FLOPS)), FLAG(MERGED) },
+	{ 0 }
+};
+
 const struct lsk_event *const lsk_events_zen3[] = { both, NULL };
 const struct lsk_event *const lsk_events_zen4[] = { zen4, both, NULL };
+const struct lsk_event *const lsk_events_zen5[] = { zen5, zen4, both, NULL };
 /* clang-format on */

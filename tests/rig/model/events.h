@@ -29,15 +29,14 @@ struct lsk_event {
 
 /* A table ends with an empty row. */
 extern const struct lsk_event lsk_events_architectural[], lsk_events_big_core[],
-	lsk_events_since_icx[];
+	lsk_events_since_icx[], lsk_events_since_spr[], lsk_events_redwood[],
+	lsk_events_panther_lake_branches[];
 
 /* A CPU's tables end with NULL, and the first row that has an encoding decides. */
-extern const struct lsk_event *const lsk_events_skx[],
-	*const lsk_events_icx[], *const lsk_events_spr[],
-					 *const lsk_events_gnr[],
-						 *const lsk_events_gracemont[],
-							 *const lsk_events_future[],
-								 *const lsk_events_zen3[],
-									 *const lsk_events_zen4[];
+typedef const struct lsk_event *const lsk_event_tables[];
+
+extern lsk_event_tables lsk_events_skx, lsk_events_icx, lsk_events_spr, lsk_events_gnr,
+	lsk_events_lion_cove, lsk_events_cougar_cove, lsk_events_gracemont, lsk_events_skymont,
+	lsk_events_darkmont, lsk_events_future, lsk_events_zen3, lsk_events_zen4, lsk_events_zen5;
 
 #endif

@@ -77,14 +77,19 @@ uint64_t lsk_extra_signals(const struct lsk_cpu *cpu, const struct lsk_event *ev
 	return event->signals;
 }
 
-static unsigned int offcore_count(const struct lsk_profile *profile)
+static uint64_t first_offcore_bits(const struct lsk_profile *profile)
 {
-	return 2;
+	return profile->offcore_bits[0];
 }
 
-static uint64_t offcore_bits(const struct lsk_profile *profile)
+static uint64_t second_offcore_bits(const struct lsk_profile *profile)
 {
-	return profile->offcore_bits;
+	return profile->offcore_bits[1] ?: profile->offcore_bits[0];
+}
+
+static unsigned int snoop_count(const struct lsk_profile *profile)
+{
+	return profile->snoop_msrs ? 2 : 0;
 }
 
 static unsigned int frontend_count(const struct lsk_profile *profile)
@@ -99,8 +104,11 @@ static uint64_t frontend_bits(const struct lsk_profile *profile)
 
 /* clang-format off */
 const struct lsk_msr lsk_extra_msrs[] = {
-	{ "OFFCORE_RSP", 0x1a6, LSK_STORED_IN(extra.offcore), .count = offcore_count,
-	  .reconfigures = true, .bits_of = offcore_bits },
+	{ "OFFCORE_RSP0", 0x1a6, LSK_STORED_IN(extra.offcore[0]), .reconfigures = true,
+	  .bits_of = first_offcore_bits },
+	{ "OFFCORE_RSP1", 0x1a7, LSK_STORED_IN(extra.offcore[1]), .reconfigures = true,
+	  .bits_of = second_offcore_bits },
+	{ "SNOOP_RSP", 0x1328, LSK_STORED_IN(extra.snoop), .count = snoop_count, .bits = ~0ULL },
 	{ "PEBS_LD_LAT", 0x3f6, LSK_STORED_IN(extra.latency_threshold), .bits = BITS(15, 0) },
 	{ "PEBS_FRONTEND", 0x3f7, LSK_STORED_IN(extra.frontend), .count = frontend_count,
 	  .reconfigures = true, .bits_of = frontend_bits },

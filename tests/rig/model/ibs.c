@@ -10,13 +10,15 @@
 #define PERIOD_LOW  BITS(15, 0)
 #define PERIOD_STEP 16
 
-#define OP_L3_MISSES   BIT(16)
-#define OP_ENABLE      BIT(17)
-#define OP_VALID       BIT(18)
-#define OP_COUNT_OPS   BIT(19)
-#define OP_PERIOD_HIGH BITS(26, 20)
-#define OP_COUNT       BITS(58, 32)
-#define OP_RANDOM      BITS(6, 0)
+#define OP_L3_MISSES	  BIT(16)
+#define OP_ENABLE	  BIT(17)
+#define OP_VALID	  BIT(18)
+#define OP_COUNT_OPS	  BIT(19)
+#define OP_PERIOD_HIGH	  BITS(26, 20)
+#define OP_COUNT	  BITS(58, 32)
+#define OP_LATENCY	  BITS(62, 59)
+#define OP_LATENCY_FILTER BIT(63)
+#define OP_RANDOM	  BITS(6, 0)
 
 #define FETCH_COUNT	BITS(31, 16)
 #define FETCH_ENABLE	BIT(48)
@@ -40,7 +42,12 @@
 #define DATA3_HAS_ADDRESS BIT(17)
 #define DATA3_L2_MISS	  BIT(20)
 
+#define CONTROL2_DISABLE BIT(0)
+
+#define LATENCY_STEP 128
+
 #define SOURCE_DRAM 3
+#define DATA2_OWNED BIT(5) /* else the cache that answered had the line modified */
 
 #define LVT_OFFSET_VALID BIT(8)
 
@@ -52,12 +59,14 @@
 
 static bool op_counts(const struct lsk_ibs *ibs)
 {
-	return (ibs->op.control & (OP_ENABLE | OP_VALID)) == OP_ENABLE;
+	return (ibs->op.control & (OP_ENABLE | OP_VALID)) == OP_ENABLE &&
+	       !(ibs->op.control2 & CONTROL2_DISABLE);
 }
 
 static bool fetch_counts(const struct lsk_ibs *ibs)
 {
-	return (ibs->fetch.control & (FETCH_ENABLE | FETCH_VALID)) == FETCH_ENABLE;
+	return (ibs->fetch.control & (FETCH_ENABLE | FETCH_VALID)) == FETCH_ENABLE &&
+	       !(ibs->fetch.control2 & CONTROL2_DISABLE);
 }
 
 bool lsk_ibs_running(const struct lsk_cpu *cpu)
@@ -107,11 +116,11 @@ uint64_t lsk_ibs_headroom(struct lsk_cpu *cpu)
 
 static void access_describe(struct lsk_cpu *cpu, const struct lsk_access *access, bool load)
 {
-	/* Zen 4 numbers the caches of its own complex and of another one anew. */
+	/* All CPUs are in one complex. Zen 4 numbers its caches anew, and gives the line's state. */
 	const uint8_t sources[LSK_LEVELS] = {
-		[LSK_L3] = cpu->profile->amd > 1 ? 1 : 2,
+		[LSK_L3] = cpu->profile->amd > 1 ? 1 | DATA2_OWNED : 2,
 		[LSK_DRAM] = SOURCE_DRAM,
-		[LSK_HITM] = 2,
+		[LSK_HITM] = cpu->profile->amd > 1 ? 1 : 2,
 	};
 	uint64_t *data = cpu->ibs.data;
 
@@ -156,6 +165,18 @@ static void tag_report(struct lsk_cpu *cpu, const struct lsk_point *point)
 	lsk_pmi_raise(cpu, LSK_SOURCE_IBS);
 }
 
+static bool op_is_wanted(const struct lsk_cpu *cpu)
+{
+	const struct lsk_ibs *ibs = &cpu->ibs;
+	uint64_t threshold = (((ibs->op.control & OP_LATENCY) >> 59) + 1) * LATENCY_STEP;
+	/* Zen 5 heeds the threshold only beside the bit for L3 misses. */
+	bool heeded = ibs->op.control & OP_L3_MISSES || cpu->profile->ibs & LSK_IBS_SECOND_CONTROL;
+
+	if (ibs->op.control & OP_LATENCY_FILTER && heeded)
+		return ibs->data[2] >> 32 > threshold;
+	return !(ibs->op.control & OP_L3_MISSES) || ibs->data[1] == SOURCE_DRAM;
+}
+
 static void op_tag(struct lsk_cpu *cpu, const struct lsk_point *point)
 {
 	struct lsk_ibs *ibs = &cpu->ibs;
@@ -163,7 +184,7 @@ static void op_tag(struct lsk_cpu *cpu, const struct lsk_point *point)
 	ibs->random = ibs->random * 6364136223846793005ULL + 1442695040888963407ULL;
 	ibs->op.count = ibs->random >> 40 & OP_RANDOM;
 	op_describe(cpu, point);
-	if (ibs->op.control & OP_L3_MISSES && ibs->data[1] != SOURCE_DRAM)
+	if (!op_is_wanted(cpu))
 		return;
 	ibs->op.control |= OP_VALID;
 	tag_report(cpu, point);
@@ -181,6 +202,7 @@ static void fetch_tag(struct lsk_cpu *cpu, const struct lsk_point *point)
 	/* Unlike that of ops, this count stays where it ended. */
 	fetch->count = (fetch->control & PERIOD_LOW) * PERIOD_STEP;
 	fetch->ip = point->pc + lsk_options.ibs_ip_error;
+	fetch->control &= ~FETCH_RESULTS;
 	fetch->control |=
 		FETCH_VALID | FETCH_COMPLETE | (lsk_core_fetch_stall(level) + 1ULL) << 32 |
 		(level > LSK_L1 ? FETCH_L1_MISS : 0) | (level > LSK_L2 ? FETCH_L2_MISS : 0) |
@@ -217,9 +239,28 @@ static uint64_t fetch_read(struct lsk_cpu *cpu, unsigned int index)
 
 static void fetch_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
 {
-	cpu->ibs.fetch.control = value & ~(FETCH_COUNT | FETCH_RESULTS);
+	/* The results of the last tag ignore writes. */
+	cpu->ibs.fetch.control &= FETCH_RESULTS;
+	cpu->ibs.fetch.control |= value & ~(FETCH_COUNT | FETCH_RESULTS);
 	fetch_update(cpu);
 	cpu->ibs.fetch.count = ((value & FETCH_COUNT) >> 16) * PERIOD_STEP;
+}
+
+static void op_control2_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
+{
+	op_update(cpu);
+	cpu->ibs.op.control2 = value;
+}
+
+static void fetch_control2_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
+{
+	fetch_update(cpu);
+	cpu->ibs.fetch.control2 = value;
+}
+
+static unsigned int control2_count(const struct lsk_profile *profile)
+{
+	return profile->ibs & LSK_IBS_SECOND_CONTROL ? 1 : 0;
 }
 
 static uint64_t lvt_offset_read(struct lsk_cpu *cpu, unsigned int index)
@@ -229,7 +270,8 @@ static uint64_t lvt_offset_read(struct lsk_cpu *cpu, unsigned int index)
 
 static uint64_t op_bits(const struct lsk_profile *profile)
 {
-	return BITS(26, 17) | PERIOD_LOW | OP_COUNT | (profile->amd > 1 ? OP_L3_MISSES : 0);
+	return BITS(26, 17) | PERIOD_LOW | OP_COUNT | (profile->amd > 1 ? OP_L3_MISSES : 0) |
+	       (profile->ibs & LSK_IBS_LATENCY_FILTER ? OP_LATENCY | OP_LATENCY_FILTER : 0);
 }
 
 static uint64_t fetch_bits(const struct lsk_profile *profile)
@@ -247,7 +289,7 @@ static unsigned int data_count(const struct lsk_profile *profile)
 /* clang-format off */
 const struct lsk_msr lsk_ibs_msrs[] = {
 	{ "IBS_FETCH_CTL", 0xc0011030, .read = fetch_read, .write = fetch_write,
-	  .reconfigures = true, .bits_of = fetch_bits },
+	  .reconfigures = true, .bits_of = fetch_bits, .results = FETCH_RESULTS },
 	{ "IBS_FETCH_LINEAR", 0xc0011031, RESULT(fetch.ip) },
 	{ "IBS_FETCH_PHYSICAL", 0xc0011032, .read_only = true },
 	{ "IBS_OP_CTL", 0xc0011033, .read = op_read, .write = op_write, .reconfigures = true,
@@ -259,6 +301,10 @@ const struct lsk_msr lsk_ibs_msrs[] = {
 	{ "IBS_CTL", 0xc001103a, .read = lvt_offset_read, .read_only = true },
 	{ "IBS_BRANCH_TARGET", 0xc001103b, RESULT(target) },
 	{ "IBS_FETCH_EXTD_CTL", 0xc001103c, .read_only = true },
+	{ "IBS_OP_CTL2", 0xc001103e, LSK_STORED_IN(ibs.op.control2), .count = control2_count,
+	  .write = op_control2_write, .reconfigures = true, .bits = CONTROL2_DISABLE },
+	{ "IBS_FETCH_CTL2", 0xc001103f, LSK_STORED_IN(ibs.fetch.control2), .count = control2_count,
+	  .write = fetch_control2_write, .reconfigures = true, .bits = CONTROL2_DISABLE },
 	{ 0 }
 };
 /* clang-format on */

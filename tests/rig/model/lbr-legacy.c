@@ -12,6 +12,10 @@ static void filters_update(struct lsk_cpu *cpu)
 
 static void debugctl_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)
 {
+	if (value & DEBUGCTL_LBR && cpu->pt.control & LSK_PT_ON && cpu->profile->lbr_excludes_pt) {
+		lsk_fault(cpu, "the LBRs are turned on beside a trace");
+		return;
+	}
 	cpu->counters.debugctl = value;
 	filters_update(cpu);
 }

@@ -22,16 +22,17 @@
 #include "events.h"
 #include "signals.h"
 
-#define LSK_MAX_GENERAL	 8
+#define LSK_MAX_GENERAL	 10
 #define LSK_FIXED	 32 /* Fixed counter n is counter LSK_FIXED + n, as in the global MSRs. */
-#define LSK_COUNTERS	 (LSK_FIXED + 4)
+#define LSK_COUNTERS	 (LSK_FIXED + 7)
 #define LSK_COUNTER_MASK BITS(47, 0)
 #define LSK_SLOTS	 (LSK_FIXED + 3)
 #define LSK_MAX_LBRS	 32
-#define LSK_MAX_LEAVES	 12
+#define LSK_MAX_LEAVES	 16
 #define LSK_BUCKETS	 4 /* of Top-Down level 1; level 2 has as many again */
 
 #define LSK_GLOBAL_METRICS	   BIT(48)
+#define LSK_STATUS_ARCH_PEBS	   BIT(54)
 #define LSK_STATUS_PT		   BIT(55)
 #define LSK_STATUS_LBR_FROZEN	   BIT(58)
 #define LSK_STATUS_COUNTERS_FROZEN BIT(59)
@@ -46,6 +47,9 @@
 #define LSK_PEBS_FORMAT(profile)      ((profile)->capabilities >> 8 & 0xf)
 #define LSK_CAPABILITY_ADAPTIVE	      BIT(14)
 #define LSK_CAPABILITY_RETIRE_LATENCY BIT(17)
+
+#define LSK_IBS_LATENCY_FILTER BIT(12)
+#define LSK_IBS_SECOND_CONTROL BIT(13)
 
 #define LSK_CRYSTAL_RATIO 100 /* TSC ticks in one of the crystal's */
 
@@ -102,7 +106,7 @@ struct lsk_leaf {
 /* How the records of the latency events describe an access. */
 struct lsk_sources {
 	uint8_t codes[LSK_LEVELS];
-	uint8_t locked;
+	uint16_t locked;
 };
 
 struct lsk_profile {
@@ -111,12 +115,17 @@ struct lsk_profile {
 	struct lsk_leaf leaves[LSK_MAX_LEAVES];
 	unsigned int amd;   /* the version of AMD's PMU, or 0 for Intel's */
 	unsigned int width; /* issue slots in a cycle */
-	unsigned int general, fixed, lbrs;
+	unsigned int general, lbrs;
+	uint64_t fixed;	      /* a bit for each */
+	uint64_t reloadable;  /* the counters that have CFG_B */
+	uint64_t pebs_groups; /* of architectural PEBS, as in CFG_C; 0 without it */
+	uint32_t ibs;	      /* CPUID's word for it */
 	unsigned int metrics; /* bytes of PERF_METRICS */
 	uint64_t capabilities;
-	uint64_t offcore_bits, frontend_bits; /* 0 where the MSR is absent */
-	uint64_t pdist;			      /* the counters whose PEBS has a least period */
-	bool any_thread, split_latency, needs_aux;
+	uint64_t offcore_bits[2], frontend_bits; /* 0 where the MSR is absent */
+	uint64_t pdist;				 /* the counters whose PEBS has a least period */
+	bool any_thread, umask2, snoop_msrs, split_latency, needs_aux;
+	bool lbr_excludes_pt;
 	bool early_fup; /* erratum BDM70: a trace's first PSB has an address */
 	const struct lsk_sources *sources;
 	const struct lsk_event *const *events;	 /* ends with NULL */
@@ -212,13 +221,14 @@ struct lsk_counter {
 
 struct lsk_counters {
 	uint64_t evtsel[LSK_MAX_GENERAL];
+	uint64_t cfg_b[LSK_COUNTERS], cfg_c[LSK_COUNTERS];
 	uint64_t fixed_ctrl, global_ctrl, status, debugctl, misc_enable;
 	uint64_t running;
 	struct lsk_counter at[LSK_COUNTERS];
 };
 
 struct lsk_extra {
-	uint64_t offcore[2], latency_threshold, frontend;
+	uint64_t offcore[2], snoop[2], latency_threshold, frontend;
 };
 
 struct lsk_metrics {
@@ -229,8 +239,9 @@ struct lsk_metrics {
 
 struct lsk_pebs {
 	uint64_t enable, data_cfg, ds_area;
-	uint64_t counters; /* those that PEBS_ENABLE makes precise */
-	bool checked;	   /* the DS area has been seen through the user page tables */
+	uint64_t base, index; /* of architectural PEBS */
+	uint64_t counters;    /* those that PEBS_ENABLE or their CFG_C makes precise */
+	bool checked;	      /* the DS area has been seen through the user page tables */
 	int64_t loss;
 };
 
@@ -259,7 +270,7 @@ struct lsk_pt {
 };
 
 struct lsk_ibs_unit {
-	uint64_t control, ip;
+	uint64_t control, control2, ip;
 	uint64_t count, seen; /* towards the next tag, and the signals' sum when that was true */
 };
 
@@ -418,8 +429,10 @@ struct lsk_msr {
 	bool reconfigures; /* a write may start, stop or change a counter */
 	size_t offset;	   /* of the first one's uint64_t in struct lsk_cpu */
 	unsigned int (*count)(const struct lsk_profile *profile); /* NULL: just one */
-	uint64_t bits;						  /* those that may be set */
-	uint64_t (*bits_of)(const struct lsk_profile *profile);	  /* the same, by CPU */
+	uint64_t (*among)(const struct lsk_profile *profile); /* or a bit for each that exists */
+	uint64_t results; /* bits that the hardware sets, and that are no settings */
+	uint64_t bits;	  /* those that may be set */
+	uint64_t (*bits_of)(const struct lsk_profile *profile); /* the same, by CPU */
 	uint64_t (*read)(struct lsk_cpu *cpu, unsigned int index);
 	void (*write)(struct lsk_cpu *cpu, unsigned int index, uint64_t value);
 };
@@ -435,10 +448,11 @@ void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 
 /* ---- The facilities ---- */
 
-extern const struct lsk_msr lsk_counters_msrs[], lsk_counters_v6_msrs[], lsk_extra_msrs[],
-	lsk_metrics_msrs[], lsk_pebs_msrs[], lsk_pebs_adaptive_msrs[], lsk_lbr_legacy_msrs[],
-	lsk_lbr_arch_msrs[], lsk_pt_msrs[], lsk_counters_amd_msrs[], lsk_counters_amd_v2_msrs[],
-	lsk_ibs_msrs[], lsk_lbr_amd_msrs[], lsk_pmi_amd_msrs[];
+extern const struct lsk_msr lsk_counters_msrs[], lsk_counters_v6_msrs[], lsk_counters_cfg_msrs[],
+	lsk_pebs_arch_msrs[], lsk_extra_msrs[], lsk_metrics_msrs[], lsk_pebs_msrs[],
+	lsk_pebs_adaptive_msrs[], lsk_lbr_legacy_msrs[], lsk_lbr_arch_msrs[], lsk_pt_msrs[],
+	lsk_counters_amd_msrs[], lsk_counters_amd_v2_msrs[], lsk_ibs_msrs[], lsk_lbr_amd_msrs[],
+	lsk_pmi_amd_msrs[];
 
 uint64_t lsk_counters_present(const struct lsk_profile *profile);
 void lsk_counters_reset(struct lsk_cpu *cpu);
@@ -446,6 +460,8 @@ void lsk_counters_configure(struct lsk_cpu *cpu);
 uint64_t lsk_counters_headroom(struct lsk_cpu *cpu);
 void lsk_counters_check(struct lsk_cpu *cpu, const struct lsk_point *point);
 uint64_t lsk_counters_rdpmc(struct lsk_cpu *cpu, uint32_t selector);
+uint64_t lsk_counters_read(struct lsk_cpu *cpu, unsigned int index);
+uint64_t lsk_counters_reload_value(const struct lsk_cpu *cpu, unsigned int index);
 uint64_t lsk_counters_armed(struct lsk_cpu *cpu);
 bool lsk_counters_counting(const struct lsk_cpu *cpu, uint32_t config, uint64_t among);
 
@@ -454,8 +470,8 @@ uint64_t lsk_extra_signals(const struct lsk_cpu *cpu, const struct lsk_event *ev
 void lsk_metrics_configure(struct lsk_cpu *cpu);
 uint64_t lsk_metrics_rdpmc(struct lsk_cpu *cpu);
 
-/* The longest record has every group. */
-#define LSK_PEBS_MAX_WORDS (4 + 4 + 18 + 32 + 3 * LSK_MAX_LBRS)
+/* More than an architectural record with every group, in two fragments and with padding. */
+#define LSK_PEBS_MAX_WORDS 256
 
 /* What a record says of an access. */
 struct lsk_pebs_memory {
@@ -469,8 +485,17 @@ struct lsk_pebs_memory lsk_pebs_memory_get(const struct lsk_cpu *cpu, uint64_t c
 void lsk_pebs_registers_get(const struct lsk_point *point, uint64_t *rflags, uint64_t *general);
 size_t lsk_pebs_format3_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
 			      const struct lsk_point *point);
-size_t lsk_pebs_adaptive_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
+size_t lsk_pebs_adaptive_build(struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
 			       const struct lsk_point *point);
+bool lsk_pebs_arch_store(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point);
+
+/* Groups that adaptive and architectural records share. Each returns its end. */
+uint64_t *lsk_pebs_registers_put(uint64_t *word, const struct lsk_point *point);
+uint64_t *lsk_pebs_xmm_put(uint64_t *word);
+uint64_t *lsk_pebs_counters_put(uint64_t *word, struct lsk_cpu *cpu, uint64_t counters,
+				bool metrics);
+uint64_t lsk_pebs_retire_latency(const struct lsk_cpu *cpu, uint64_t counters,
+				 const struct lsk_insn *insn);
 
 void lsk_lbr_record(struct lsk_cpu *cpu, enum lsk_signal branch, uint64_t from, uint64_t to,
 		    bool wrong);

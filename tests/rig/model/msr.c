@@ -19,6 +19,7 @@ static const struct {
 	{ 0x1c8, 0x1c9 },	    /* LBR control */
 	{ 0x309, 0x329 },	    /* fixed counters, metrics */
 	{ 0x38d, 0x392 },	    /* global control */
+	{ 0x3e0, 0x3e3 },	    /* off-module responses */
 	{ 0x3f1, 0x3f7 },	    /* PEBS */
 	{ 0x4c1, 0x4d0 },	    /* full-width counters */
 	{ 0x560, 0x58f },	    /* Processor Trace */
@@ -26,6 +27,7 @@ static const struct {
 	{ 0x6c0, 0x6df },	    /* LBR targets */
 	{ 0xdc0, 0xdff },	    /* LBR information */
 	{ 0x1200, 0x123f },	    /* architectural LBR information */
+	{ 0x1328, 0x1329 },	    /* snoop responses */
 	{ 0x14ce, 0x14cf },	    /* architectural LBR control */
 	{ 0x1500, 0x163f },	    /* architectural LBR addresses */
 	{ 0x1900, 0x19ff },	    /* version 6 aliases */
@@ -33,7 +35,7 @@ static const struct {
 	{ 0xc0000300, 0xc0000302 }, /* AMD global control */
 	{ 0xc0010200, 0xc001020b }, /* AMD counters */
 	{ 0xc0010300, 0xc001031f }, /* AMD LBRs */
-	{ 0xc0011030, 0xc001103d }, /* IBS */
+	{ 0xc0011030, 0xc001103f }, /* IBS */
 };
 
 /* Fails the run. It returns only under keep-going, and the caller then does the least it can. */
@@ -54,9 +56,12 @@ void lsk_fault(const struct lsk_cpu *cpu, const char *format, ...)
 	funlockfile(stderr);
 }
 
-static unsigned int msr_count(const struct lsk_cpu *cpu, const struct lsk_msr *msr)
+/* A bit for each of the run that this CPU has. */
+static uint64_t msr_present(const struct lsk_cpu *cpu, const struct lsk_msr *msr)
 {
-	return msr->count ? msr->count(cpu->profile) : 1;
+	if (msr->among)
+		return msr->among(cpu->profile);
+	return BIT(msr->count ? msr->count(cpu->profile) : 1) - 1;
 }
 
 static unsigned int msr_stride(const struct lsk_msr *msr)
@@ -73,7 +78,8 @@ static const struct lsk_msr *msr_find(const struct lsk_cpu *cpu, uint32_t number
 {
 	for (const struct lsk_msr *const *table = cpu->profile->facilities; *table; table++)
 		for (const struct lsk_msr *msr = *table; msr->name; msr++)
-			if (msr_index(msr, number) < msr_count(cpu, msr) &&
+			if (msr_index(msr, number) < 64 &&
+			    msr_present(cpu, msr) & BIT(msr_index(msr, number)) &&
 			    (number - msr->number) % msr_stride(msr) == 0)
 				return msr;
 	return NULL;
@@ -130,14 +136,14 @@ void lsk_msr_write(struct lsk_cpu *cpu, uint32_t number, uint64_t value)
 	}
 }
 
-static void msr_print(struct lsk_cpu *cpu, const struct lsk_msr *msr, FILE *out)
+static void msr_print(struct lsk_cpu *cpu, const struct lsk_msr *msr, uint64_t shown, FILE *out)
 {
-	for (unsigned int i = 0; i < msr_count(cpu, msr); i++) {
+	for_each_set_bit(i, msr_present(cpu, msr)) {
 		fprintf(out, "cpu%u %s", cpu->index, msr->name);
-		if (msr_count(cpu, msr) > 1)
-			fprintf(out, "%u", i);
+		if (msr_present(cpu, msr) > 1)
+			fprintf(out, "%" PRIu64, i);
 		fprintf(out, " 0x%" PRIx64 "\n",
-			lsk_msr_read(cpu, msr->number + i * msr_stride(msr)));
+			lsk_msr_read(cpu, msr->number + i * msr_stride(msr)) & shown);
 	}
 }
 
@@ -147,7 +153,7 @@ void lsk_msr_list(struct lsk_cpu *cpu, bool all, FILE *out)
 	for (const struct lsk_msr *const *table = cpu->profile->facilities; *table; table++)
 		for (const struct lsk_msr *msr = *table; msr->name; msr++)
 			if ((msr->offset || msr->read) && (all || !msr->changes))
-				msr_print(cpu, msr, out);
+				msr_print(cpu, msr, all ? ~0ULL : ~msr->results, out);
 	fprintf(out, "cpu%u LVTPC 0x%x\n", cpu->index, lsk_pmi_lvt(cpu));
 	fprintf(out, "cpu%u ARMED 0x%" PRIx64 "\n", cpu->index, lsk_counters_armed(cpu));
 }

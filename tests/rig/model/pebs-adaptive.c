@@ -7,9 +7,15 @@
 #define GROUP_REGISTERS BIT(1)
 #define GROUP_XMM	BIT(2)
 #define GROUP_LBRS	BIT(3)
+#define GROUP_COUNTERS	BIT(4)
+#define GROUP_METRICS	BIT(5)
+#define GENERAL_SHIFT	32
+#define FIXED_SHIFT	48
 #define LBR_COUNT_SHIFT 24
 #define RETIRE_SHIFT	32
 #define SIZE_SHIFT	48
+
+#define METRICS_FOLLOW 3
 
 static uint64_t *memory_put(uint64_t *word, struct lsk_pebs_memory memory)
 {
@@ -19,7 +25,7 @@ static uint64_t *memory_put(uint64_t *word, struct lsk_pebs_memory memory)
 	return word + 4;
 }
 
-static uint64_t *registers_put(uint64_t *word, const struct lsk_point *point)
+uint64_t *lsk_pebs_registers_put(uint64_t *word, const struct lsk_point *point)
 {
 	uint64_t *general = word + 2;
 
@@ -28,16 +34,31 @@ static uint64_t *registers_put(uint64_t *word, const struct lsk_point *point)
 	return general + LSK_R15 + 1;
 }
 
-static uint64_t *xmm_put(uint64_t *word)
+uint64_t *lsk_pebs_xmm_put(uint64_t *word)
 {
 	for (int name = LSK_XMM0; name < LSK_REGISTERS; name++, word += 2)
 		lsk_register_read_wide(name, word);
 	return word;
 }
 
+/* A counter that overflowed is read before it is reloaded. */
+uint64_t *lsk_pebs_counters_put(uint64_t *word, struct lsk_cpu *cpu, uint64_t counters,
+				bool metrics)
+{
+	*word++ = counters;
+	*word++ = metrics ? METRICS_FOLLOW : 0;
+	for_each_set_bit(index, counters)
+		*word++ = lsk_counters_read(cpu, index);
+	if (metrics) {
+		*word++ = lsk_counters_read(cpu, LSK_SLOTS);
+		*word++ = lsk_metrics_rdpmc(cpu);
+	}
+	return word;
+}
+
 /* The cycles for which this instruction held up retirement. Fixed counter 0 does not tell. */
-static uint64_t retire_latency(const struct lsk_cpu *cpu, uint64_t counters,
-			       const struct lsk_insn *insn)
+uint64_t lsk_pebs_retire_latency(const struct lsk_cpu *cpu, uint64_t counters,
+				 const struct lsk_insn *insn)
 {
 	uint64_t stall = insn[1].before.stall - insn->before.stall;
 
@@ -48,7 +69,7 @@ static uint64_t retire_latency(const struct lsk_cpu *cpu, uint64_t counters,
 }
 
 /* Fills a zeroed record, and returns its size in bytes. */
-size_t lsk_pebs_adaptive_build(const struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
+size_t lsk_pebs_adaptive_build(struct lsk_cpu *cpu, uint64_t *record, uint64_t counters,
 			       const struct lsk_point *point)
 {
 	uint64_t *word = record + 4;
@@ -61,15 +82,22 @@ size_t lsk_pebs_adaptive_build(const struct lsk_cpu *cpu, uint64_t *record, uint
 	if (groups & GROUP_MEMORY)
 		word = memory_put(word, lsk_pebs_memory_get(cpu, counters, point));
 	if (groups & GROUP_REGISTERS)
-		word = registers_put(word, point);
+		word = lsk_pebs_registers_put(word, point);
 	if (groups & GROUP_XMM)
-		word = xmm_put(word);
+		word = lsk_pebs_xmm_put(word);
 	if (groups & GROUP_LBRS)
-		word += lsk_lbr_copy(cpu, word, (groups >> LBR_COUNT_SHIFT) + 1);
+		word += lsk_lbr_copy(cpu, word, (uint8_t)(groups >> LBR_COUNT_SHIFT) + 1);
+	if (groups & (GROUP_COUNTERS | GROUP_METRICS)) {
+		uint64_t counted =
+			groups >> FIXED_SHIFT << LSK_FIXED | (uint16_t)(groups >> GENERAL_SHIFT);
+
+		word = lsk_pebs_counters_put(word, cpu, groups & GROUP_COUNTERS ? counted : 0,
+					     groups & GROUP_METRICS);
+	}
 
 	size = (word - record) * sizeof(*word);
-	record[0] = size << SIZE_SHIFT | groups;
-	record[0] |= retire_latency(cpu, counters, point->insn) << RETIRE_SHIFT;
+	record[0] = size << SIZE_SHIFT | (uint32_t)groups;
+	record[0] |= lsk_pebs_retire_latency(cpu, counters, point->insn) << RETIRE_SHIFT;
 	record[1] = point->pc + lsk_options.pebs_ip_error;
 	record[2] = counters;
 	record[3] = lsk_tsc_now() + lsk_options.pebs_tsc_error;
@@ -78,7 +106,12 @@ size_t lsk_pebs_adaptive_build(const struct lsk_cpu *cpu, uint64_t *record, uint
 
 static uint64_t data_cfg_bits(const struct lsk_profile *profile)
 {
-	return (uint64_t)(profile->lbrs - 1) << LBR_COUNT_SHIFT;
+	uint64_t bits = (uint64_t)(profile->lbrs - 1) << LBR_COUNT_SHIFT;
+
+	if (LSK_PEBS_FORMAT(profile) < 6)
+		return bits;
+	return bits | GROUP_COUNTERS | (profile->metrics ? GROUP_METRICS : 0) |
+	       (BIT(profile->general) - 1) << GENERAL_SHIFT | profile->fixed << FIXED_SHIFT;
 }
 
 /* clang-format off */

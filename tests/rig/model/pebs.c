@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* PEBS in any format: records written through the DS area into the guest's memory. */
+/* What PEBS does in any format, and the DS area, through which all but the architectural one write. */
 
 #include <inttypes.h>
 
@@ -19,7 +19,7 @@
 struct lsk_debug_store {
 	uint64_t bts[4];
 	uint64_t base, index, maximum, threshold;
-	uint64_t reloads[32 + 4];
+	uint64_t reloads[32 + LSK_COUNTERS - LSK_FIXED];
 };
 
 /* What an interrupt pushes, after the error code if there is one. */
@@ -29,8 +29,9 @@ struct lsk_frame {
 
 static uint64_t capable_counters(const struct lsk_profile *profile)
 {
-	return LSK_PEBS_FORMAT(profile) < 4 ? BIT(profile->general) - 1 :
-					      lsk_counters_present(profile);
+	bool extended = profile->capabilities & LSK_CAPABILITY_ADAPTIVE;
+
+	return extended ? lsk_counters_present(profile) : BIT(profile->general) - 1;
 }
 
 /* Format 5 moves the fixed counters' values up, to make room for 32 general counters. */
@@ -74,7 +75,8 @@ void lsk_pebs_user_check(struct lsk_cpu *cpu)
 	struct lsk_debug_store store;
 	uint8_t byte;
 
-	if (cpu->pebs.checked || !(cpu->pebs.counters & cpu->counters.running))
+	if (cpu->pebs.checked || cpu->profile->pebs_groups ||
+	    !(cpu->pebs.counters & cpu->counters.running))
 		return;
 	if (store_read(cpu, &store) && !lsk_memory_read(store.base, &byte, 1))
 		buffer_fault(cpu, store.base);
@@ -145,7 +147,10 @@ void lsk_pebs_registers_get(const struct lsk_point *point, uint64_t *rflags, uin
 		frame_undo(point, rflags, &general[LSK_RSP]);
 }
 
-/* Keeps the events past the overflow, and returns the counters that they overflow again. */
+/*
+ * Keeps the events past the overflow, and returns the counters that they overflow again. Without a
+ * store, the values are in CFG_C.
+ */
 static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 				const struct lsk_debug_store *store)
 {
@@ -155,7 +160,8 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 		struct lsk_counter *counter = &cpu->counters.at[index];
 		const char *kind = index >= LSK_FIXED ? "fixed" : "general";
 		unsigned int number = index % LSK_FIXED;
-		uint64_t reload = store->reloads[reload_index(cpu->profile, index)];
+		uint64_t reload = store ? store->reloads[reload_index(cpu->profile, index)] :
+					  lsk_counters_reload_value(cpu, index);
 		uint64_t period = LSK_COUNTER_MASK + 1 - (reload & LSK_COUNTER_MASK);
 
 		if (counter->interrupts)
@@ -178,8 +184,7 @@ static uint64_t counters_reload(struct lsk_cpu *cpu, uint64_t counters,
 	return again;
 }
 
-/* Writes one record for these overflowed counters, and returns those that need another. */
-uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point)
+static uint64_t ds_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point)
 {
 	uint64_t record[LSK_PEBS_MAX_WORDS] = { 0 };
 	struct lsk_debug_store store;
@@ -187,8 +192,6 @@ uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct ls
 	size_t size;
 	bool full;
 
-	if (lsk_options.stack_log)
-		lsk_shadow_log(cpu, point);
 	size = LSK_PEBS_FORMAT(cpu->profile) < 4 ?
 		       lsk_pebs_format3_build(cpu, record, counters, point) :
 		       lsk_pebs_adaptive_build(cpu, record, counters, point);
@@ -216,6 +219,21 @@ uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct ls
 		lsk_pmi_request(cpu);
 	}
 	return again;
+}
+
+/* Writes one record for these overflowed counters, and returns those that need another. */
+uint64_t lsk_pebs_record(struct lsk_cpu *cpu, uint64_t counters, const struct lsk_point *point)
+{
+	if (lsk_options.stack_log)
+		lsk_shadow_log(cpu, point);
+	if (!cpu->profile->pebs_groups)
+		return ds_record(cpu, counters, point);
+
+	if (lsk_pebs_arch_store(cpu, counters, point)) {
+		cpu->counters.status |= LSK_STATUS_ARCH_PEBS | counters;
+		lsk_pmi_request(cpu);
+	}
+	return counters_reload(cpu, counters, NULL);
 }
 
 static void ds_area_write(struct lsk_cpu *cpu, unsigned int index, uint64_t value)

@@ -147,8 +147,9 @@ void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler)
 	pmi->in_flight = false;
 
 	/* One handler serves all the sources, so the second one's own NMI finds nothing to do. */
-	sources = __builtin_popcountll(cpu->counters.status &
-				       (plain | LSK_STATUS_PEBS | LSK_STATUS_PT));
+	sources =
+		__builtin_popcountll(cpu->counters.status & (plain | LSK_STATUS_PEBS |
+							     LSK_STATUS_ARCH_PEBS | LSK_STATUS_PT));
 	if (lsk_options.nmi_empty == LSK_EMPTY_ALWAYS ||
 	    (lsk_options.nmi_empty == LSK_EMPTY_AFTER_MERGED && sources > 1)) {
 		pmi->empty_next = true;

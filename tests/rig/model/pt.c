@@ -146,8 +146,8 @@ static void control_write(struct lsk_cpu *cpu, unsigned int index, uint64_t valu
 
 	if (was_on && is_on && value != pt->control)
 		wrong = "a change while it traces";
-	if (is_on && cpu->lbr.branches && !cpu->lbr.architectural)
-		wrong = "tracing beside the legacy LBRs";
+	if (is_on && cpu->lbr.branches && cpu->profile->lbr_excludes_pt)
+		wrong = "tracing beside the LBRs";
 	if (wrong) {
 		lsk_fault(cpu, "write of %#" PRIx64 " to RTIT_CTL asks for %s", value, wrong);
 		return;
