@@ -2,6 +2,7 @@
 #include "capture.h"
 
 #include <linux/cpu.h>
+#include <linux/module.h>
 #include <linux/nospec.h>
 #include <linux/pid_namespace.h>
 #include <linux/random.h>
@@ -12,6 +13,7 @@
 
 #include "compat.h"
 #include "cpu.h"
+#include "crash.h"
 #include "events/faults.h"
 #include "events/follow.h"
 #include "events/kevents.h"
@@ -34,9 +36,9 @@ static const struct stage {
 	void (*exit)(struct lsk_capture *capture);
 } stages[] = {
 	/* These two guard the PMU, so they come before it and outlast it. */
-	{ lsk_nmi_init, lsk_nmi_exit },	      { lsk_vm_init, lsk_vm_exit },
-	{ lsk_claim_init, lsk_claim_exit },   { lsk_pt_claim_init, lsk_pt_claim_exit },
-	{ lsk_follow_init, lsk_follow_exit }, { lsk_kevents_init, lsk_kevents_exit },
+	{ lsk_nmi_init, lsk_nmi_exit },		  { lsk_vm_init, lsk_vm_exit },
+	{ lsk_pt_claim_init, lsk_pt_claim_exit }, { lsk_claim_init, lsk_claim_exit },
+	{ lsk_follow_init, lsk_follow_exit },	  { lsk_kevents_init, lsk_kevents_exit },
 	{ lsk_faults_init, lsk_faults_exit },
 };
 
@@ -278,23 +280,51 @@ static int reboot_notify(struct notifier_block *block, unsigned long event, void
 	return NOTIFY_OK;
 }
 
+/* Its loading does not end before this does, so no guest of it has run yet. */
+static int module_notify(struct notifier_block *block, unsigned long state, void *unused)
+{
+	if (state != MODULE_STATE_LIVE)
+		return NOTIFY_DONE;
+	mutex_lock(&lsk_capture_lock);
+	if (active && lsk_vm_forbids(active)) {
+		active->status |= LSK_STATUS_HYPERVISOR;
+		lsk_capture_stop(active);
+	}
+	mutex_unlock(&lsk_capture_lock);
+	return NOTIFY_OK;
+}
+
 static struct notifier_block power_notifier = { .notifier_call = power_notify };
 static struct notifier_block reboot_notifier = { .notifier_call = reboot_notify };
+static struct notifier_block module_notifier = { .notifier_call = module_notify };
 
 int __init lsk_captures_init(void)
 {
-	int err = register_pm_notifier(&power_notifier);
+	int err;
 
+	err = register_pm_notifier(&power_notifier);
 	if (err)
 		return err;
 	err = register_reboot_notifier(&reboot_notifier);
 	if (err)
-		unregister_pm_notifier(&power_notifier);
+		goto err_power;
+	err = register_module_notifier(&module_notifier);
+	if (err)
+		goto err_reboot;
+	lsk_crash_init();
+	return 0;
+
+err_reboot:
+	unregister_reboot_notifier(&reboot_notifier);
+err_power:
+	unregister_pm_notifier(&power_notifier);
 	return err;
 }
 
 void lsk_captures_exit(void)
 {
+	lsk_crash_exit();
+	unregister_module_notifier(&module_notifier);
 	unregister_reboot_notifier(&reboot_notifier);
 	unregister_pm_notifier(&power_notifier);
 }

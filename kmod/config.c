@@ -5,7 +5,6 @@
 #include <linux/security.h>
 #include <linux/sizes.h>
 #include <net/genetlink.h>
-#include <uapi/linux/perf_event.h>
 
 #define DEFAULT_RING_BYTES     SZ_4M
 #define DEFAULT_PEBS_BYTES     SZ_64K
@@ -35,7 +34,7 @@ static const struct nla_policy counter_policy[__LSK_COUNTER_END] = {
 static const struct nla_policy trace_policy[__LSK_TRACE_END] = {
 	[LSK_TRACE_FLAGS] = FLAGS_UP_TO(LSK_TRACE_CYCLES),
 	[LSK_TRACE_BYTES] = { .type = NLA_U32 },
-	[LSK_TRACE_PERF_TYPE] = NLA_POLICY_MIN(NLA_U32, PERF_TYPE_MAX),
+	[LSK_TRACE_PERF_TYPE] = { .type = NLA_U32 },
 	[LSK_TRACE_SYNC_PERIOD] = NLA_POLICY_MAX(NLA_U8, 15),
 	[LSK_TRACE_CRYSTAL_PERIOD] = NLA_POLICY_MAX(NLA_U8, 15),
 	[LSK_TRACE_CYCLE_THRESHOLD] = NLA_POLICY_MAX(NLA_U8, 15),
@@ -48,7 +47,7 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1] = {
 	[LSK_ATTR_COUNTER] = NLA_POLICY_NESTED(counter_policy),
 	[LSK_ATTR_PID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[LSK_ATTR_TID] = NLA_POLICY_MIN(NLA_U32, 1),
-	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_LIVE_STACK),
+	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_PEBS_COUNTERS),
 	[LSK_ATTR_BRANCHES] = FLAGS_UP_TO(LSK_BRANCH_FAR),
 	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_STACKS),
 	[LSK_ATTR_RING_BYTES] = { .type = NLA_U32 },
@@ -212,13 +211,11 @@ static const char *trace_parse(struct lsk_config *config, const struct nlattr *n
 
 	if (!nest)
 		return NULL;
-	if (nla_parse_nested(attrs, __LSK_TRACE_END - 1, nest, trace_policy, NULL) ||
-	    !attrs[LSK_TRACE_PERF_TYPE])
-		return "a trace needs the type of perf's intel_pt";
+	if (nla_parse_nested(attrs, __LSK_TRACE_END - 1, nest, trace_policy, NULL))
+		return "a trace's attributes cannot be read";
 	*trace = (struct lsk_trace_config){
 		.flags = u32_or(attrs[LSK_TRACE_FLAGS], 0),
 		.bytes = u32_or(attrs[LSK_TRACE_BYTES], 0),
-		.perf_type = nla_get_u32(attrs[LSK_TRACE_PERF_TYPE]),
 		.sync_period = u8_or_zero(attrs[LSK_TRACE_SYNC_PERIOD]),
 		.crystal_period = u8_or_zero(attrs[LSK_TRACE_CRYSTAL_PERIOD]),
 		.cycle_threshold = u8_or_zero(attrs[LSK_TRACE_CYCLE_THRESHOLD]),
@@ -298,6 +295,8 @@ static const char *modes_check(const struct lsk_config *config)
 		return "memory details need a precise counter";
 	if ((flags & LSK_CAPTURE_REGISTERS) && !config->needs_pebs)
 		return "an instruction's registers need PEBS, and a precise counter";
+	if ((flags & LSK_CAPTURE_PEBS_COUNTERS) && !config->needs_pebs)
+		return "counters in samples need PEBS, and a precise counter";
 	if ((flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_USER_SNAPSHOT)) && config->hide_registers)
 		return "the kernel is locked down, so registers are withheld";
 	if ((config->kevents & LSK_KEVENT_STACKS) && !(config->kevents & LSK_KEVENT_SCHED))

@@ -31,7 +31,6 @@ struct lsk_target {
 struct lsk_trace_config {
 	u32 flags; /* 0 for no trace. */
 	u32 bytes;
-	u32 perf_type;
 	u8 sync_period;
 	u8 crystal_period;
 	u8 cycle_threshold;

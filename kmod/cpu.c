@@ -69,8 +69,12 @@ static void timer_resume(struct lsk_cpu *cpu)
 
 void lsk_cpu_resume(struct lsk_cpu *cpu)
 {
+	bool counts = cpu->following && !READ_ONCE(cpu->throttle.on) && !READ_ONCE(cpu->pmu.stuck);
+
 	if (unlikely(lsk_cpu_mark_is_due(cpu)))
 		lsk_cpu_mark(cpu);
+	if (cpu->pmu.claimed && cpu->pmu.enabled != counts)
+		lsk_counters_enable(&cpu->pmu, counts);
 	barrier();
 	WRITE_ONCE(cpu->paused, false);
 	if (!lsk_cpu_is_counting(cpu))
@@ -220,9 +224,12 @@ static void deferred_work(struct irq_work *work)
 	struct lsk_cpu *cpu = container_of(work, struct lsk_cpu, work);
 
 	lsk_event_own_work(cpu);
-	if (READ_ONCE(cpu->throttle.on) && !hrtimer_is_queued(&cpu->throttle.release))
+	if (READ_ONCE(cpu->throttle.on) && !hrtimer_is_queued(&cpu->throttle.release)) {
 		hrtimer_start(&cpu->throttle.release, ms_to_ktime(THROTTLE_WINDOW_MS),
 			      HRTIMER_MODE_REL_PINNED_HARD);
+		/* So far only the global control stops the counters. */
+		lsk_cpu_flush(cpu);
+	}
 	lsk_capture_wake(cpu->capture);
 }
 

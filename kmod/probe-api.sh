@@ -15,7 +15,7 @@ if ! compiles linux/hrtimer.h hrtimer_cancel "$@"; then
 	exit 1
 fi
 
-while read -r header function macro; do
+while IFS='	' read -r header function macro; do
 	if compiles "$header" "$function" "$@"; then
 		echo "#define $macro"
 	fi
@@ -25,4 +25,5 @@ linux/hrtimer.h	hrtimer_setup	LSK_HAVE_HRTIMER_SETUP
 asm/cpuid/api.h	cpuid_count	LSK_HAVE_CPUID_API
 linux/workqueue.h	&system_dfl_wq	LSK_HAVE_DFL_WQ
 asm/msr.h	rdmsrq_safe	LSK_HAVE_MSRQ
+linux/perf_event.h	&((struct pmu *)0)->events	LSK_HAVE_PMU_EVENTS
 LIST

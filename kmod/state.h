@@ -47,6 +47,7 @@ struct lsk_capture {
 	/* From LSK_STATE_CONFIGURED until the capture is freed, these do not change. */
 	const struct lsk_config *config;
 	struct lsk_cpu **cpus; /* By number. NULL for a CPU outside the capture. */
+	bool has_placeholders; /* They keep perf out, and not its reservation. */
 
 	struct lsk_tasks tasks;
 };

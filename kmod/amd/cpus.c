@@ -23,7 +23,7 @@
 #define WIDTH	     48
 
 #define FAMILY_ZEN   0x17
-#define FAMILY_ZEN_5 0x1a
+#define FAMILY_ZEN_6 0x1a
 
 /* The kernel reports IBS only once it has made its interrupt an NMI on every CPU. */
 static void ibs_find(struct lsk_caps *caps)
@@ -38,6 +38,8 @@ static void ibs_find(struct lsk_caps *caps)
 		caps->flags |= LSK_CAP_IBS_FETCH;
 	if (caps->ibs & LSK_IBS_HAS_ZEN4)
 		caps->flags |= LSK_CAP_IBS_EXTENDED;
+	if (caps->ibs & LSK_IBS_HAS_LATENCY)
+		caps->flags |= LSK_CAP_IBS_LATENCY;
 }
 
 void lsk_amd_caps_find(struct lsk_caps *caps)
@@ -57,7 +59,7 @@ void lsk_amd_caps_find(struct lsk_caps *caps)
 	caps->general = BIT(MAX_COUNTERS) - 1;
 	caps->legal_config = LSK_EVTSEL_EVENT | LSK_AMD_EVENT_HIGH | LSK_EVTSEL_EDGE |
 			     LSK_EVTSEL_INVERT | LSK_EVTSEL_CMASK;
-	if (caps->family <= FAMILY_ZEN_5)
+	if (caps->family <= FAMILY_ZEN_6)
 		caps->flags |= LSK_CAP_KNOWN_MODEL;
 	ibs_find(caps);
 	if (!(features & HAS_VERSION_2) || !lsk_msr_try_read(LSK_MSR_AMD_GLOBAL_CTRL, &value))

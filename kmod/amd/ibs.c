@@ -2,6 +2,10 @@
 /*
  * IBS has no filter for the mode or the kind of op, and every tag costs an NMI. Tags that were not
  * asked for are dropped here, before they cost a stack too.
+ *
+ * From Zen 6 a unit also has a bit that disables it. perf's handler looks at that on every NMI: it
+ * warns if the bit is clear, and throws a valid sample away if it is set. So our first handler sets
+ * the bit and takes the sample, and the last one clears the bit.
  */
 #include "amd/ibs.h"
 
@@ -21,13 +25,19 @@
 #define PERIOD_LOW  GENMASK_ULL(15, 0) /* In steps. */
 #define PERIOD_HIGH GENMASK_ULL(26, 20)
 
-#define OP_ENABLE     BIT_ULL(17)
-#define OP_VALID      BIT_ULL(18)
-#define OP_COUNT      GENMASK_ULL(58, 32)
-#define OP_HEAD_START GENMASK_ULL(38, 32)
-#define FETCH_COUNT   GENMASK_ULL(31, 16) /* In steps. */
-#define FETCH_ENABLE  BIT_ULL(48)
-#define FETCH_VALID   BIT_ULL(49)
+#define OP_ENABLE	  BIT_ULL(17)
+#define OP_VALID	  BIT_ULL(18)
+#define OP_COUNT	  GENMASK_ULL(58, 32)
+#define OP_HEAD_START	  GENMASK_ULL(38, 32)
+#define OP_LATENCY	  GENMASK_ULL(62, 59)
+#define OP_LATENCY_FILTER BIT_ULL(63)
+#define FETCH_COUNT	  GENMASK_ULL(31, 16) /* In steps. */
+#define FETCH_ENABLE	  BIT_ULL(48)
+#define FETCH_VALID	  BIT_ULL(49)
+
+#define CONTROL2_DISABLE BIT_ULL(0)
+
+#define LATENCY_STEP 128
 
 #define DATA_MISPREDICTED BIT_ULL(36)
 #define DATA_BRANCH	  BIT_ULL(37)
@@ -39,9 +49,11 @@
 #define DATA3_LOAD	   BIT_ULL(0)
 #define DATA3_STORE	   BIT_ULL(1)
 #define DATA3_L1_MISS	   BIT_ULL(7)
+#define DATA3_NO_BUFFER	   BIT_ULL(16)
 #define DATA3_HAS_ADDRESS  BIT_ULL(17)
 #define DATA3_HAS_PHYSICAL BIT_ULL(18)
 #define DATA3_L2_MISS	   BIT_ULL(20)
+#define DATA3_PREFETCH	   BIT_ULL(21)
 #define DATA3_LATENCY	   GENMASK_ULL(47, 32)
 
 /* Sources above this are outside the socket's caches, on every Zen. */
@@ -52,11 +64,16 @@
 
 static const struct unit {
 	u32 msr;
+	u32 control2_msr;
 	u64 enable;
 	u64 valid;
+	u64 count;
+	u64 filters; /* With these the hardware drops tags, and starts the same period again. */
 } units[LSK_IBS_UNITS] = {
-	{ LSK_MSR_IBS_OP_CONTROL, OP_ENABLE, OP_VALID },
-	{ LSK_MSR_IBS_FETCH_CONTROL, FETCH_ENABLE, FETCH_VALID },
+	{ LSK_MSR_IBS_OP_CONTROL, LSK_MSR_IBS_OP_CONTROL2, OP_ENABLE, OP_VALID, OP_COUNT,
+	  LSK_IBS_OP_L3_MISSES | OP_LATENCY_FILTER },
+	{ LSK_MSR_IBS_FETCH_CONTROL, LSK_MSR_IBS_FETCH_CONTROL2, FETCH_ENABLE, FETCH_VALID,
+	  FETCH_COUNT, LSK_IBS_FETCH_L3_MISSES },
 };
 
 static bool is_op(const struct lsk_counter *counter)
@@ -67,6 +84,21 @@ static bool is_op(const struct lsk_counter *counter)
 static const struct unit *unit_of(const struct lsk_ibs *ibs)
 {
 	return &units[ibs->counter->config->slot - LSK_SLOT_IBS_OP];
+}
+
+/* If only slow loads are wanted, the hardware can spare the others' NMIs. */
+static u64 latency_filter_make(const struct lsk_caps *caps, const struct lsk_counter_config *config)
+{
+	u64 steps = (config->extra & LSK_IBS_LATENCY) / LATENCY_STEP;
+	u64 kinds = config->extra & KEEP_KINDS;
+
+	if (!(caps->flags & LSK_CAP_IBS_LATENCY) || !steps || !kinds || (kinds & ~KEEP_LOADS) ||
+	    (config->config & LSK_IBS_OP_L3_MISSES))
+		return 0;
+	/* Zen 5 heeds the threshold only beside the bit for L3 misses. */
+	return OP_LATENCY_FILTER |
+	       FIELD_PREP(OP_LATENCY, min_t(u64, steps - 1, FIELD_MAX(OP_LATENCY))) |
+	       (caps->ibs & LSK_IBS_HAS_CONTROL2 ? 0 : LSK_IBS_OP_L3_MISSES);
 }
 
 const char *lsk_ibs_plan(const struct lsk_caps *caps, struct lsk_counter *counter)
@@ -88,7 +120,7 @@ const char *lsk_ibs_plan(const struct lsk_caps *caps, struct lsk_counter *counte
 	    config->period > (long_period ? LONGEST_LONG_PERIOD : LONGEST_PERIOD))
 		return "an IBS period must be a multiple of 16, from 144 to 1,048,560, or for ops to 134,217,712";
 	counter->period = config->period;
-	counter->control = config->config;
+	counter->control = config->config | latency_filter_make(caps, config);
 	return NULL;
 }
 
@@ -98,29 +130,51 @@ static u64 control_make(const struct lsk_ibs *ibs)
 	       (ibs->left & PERIOD_HIGH);
 }
 
+static void unit_disable(const struct lsk_ibs *ibs, bool disabled)
+{
+	if (ibs->control2_msr)
+		lsk_msr_write(ibs->control2_msr, disabled ? CONTROL2_DISABLE : 0);
+}
+
+static const char *unit_claim(struct lsk_pmu *pmu, const struct lsk_ibs *ibs)
+{
+	const struct unit *unit = unit_of(ibs);
+	/* The rest of a fetch's control holds the last tag's results, and ignores writes. */
+	u64 wanted = control_make(ibs), checked = wanted | PERIOD_LOW;
+	u64 value;
+
+	if (!lsk_msr_try_read(unit->msr, &value))
+		return lsk_pmu_not_real;
+	/* Locking perf out of the counters does not cover its IBS events. */
+	if ((value & unit->enable) &&
+	    !(ibs->control2_msr && lsk_msr_has(ibs->control2_msr, CONTROL2_DISABLE)))
+		return "IBS is in use by perf or another profiler; end that use first";
+	if (ibs->control2_msr && (!lsk_pmu_save(pmu, ibs->control2_msr) ||
+				  !lsk_msr_try_write(ibs->control2_msr, CONTROL2_DISABLE)))
+		return lsk_pmu_not_real;
+	if (!lsk_pmu_save(pmu, unit->msr) || !lsk_msr_try_write(unit->msr, wanted) ||
+	    !lsk_msr_try_read(unit->msr, &value) || (value & checked) != wanted)
+		return lsk_pmu_not_real;
+	return NULL;
+}
+
 const char *lsk_ibs_claim(struct lsk_pmu *pmu)
 {
 	unsigned int i;
 
 	for (i = 0; i < pmu->nr_counters; i++) {
 		struct lsk_counter *counter = &pmu->counters[i];
-		struct lsk_ibs ibs = { counter, counter->period };
-		const struct unit *unit;
-		u64 value;
+		struct lsk_ibs ibs = { .counter = counter, .left = counter->period };
+		const char *refusal;
 
 		if (!counter->config || !lsk_slot_is_ibs(counter->config->slot))
 			continue;
-		unit = unit_of(&ibs);
-		if (!lsk_msr_try_read(unit->msr, &value))
-			return lsk_pmu_not_real;
-		/* Locking perf out of the counters does not cover its IBS events. */
-		if (value & unit->enable)
-			return "IBS is in use by perf or another profiler; end that use first";
-		if (!lsk_pmu_save(pmu, unit->msr) ||
-		    !lsk_msr_try_write(unit->msr, control_make(&ibs)) ||
-		    !lsk_msr_try_read(unit->msr, &value) || value != control_make(&ibs))
-			return lsk_pmu_not_real;
-		pmu->ibs[unit - units] = ibs;
+		if (pmu->caps.ibs & LSK_IBS_HAS_CONTROL2)
+			ibs.control2_msr = unit_of(&ibs)->control2_msr;
+		refusal = unit_claim(pmu, &ibs);
+		if (refusal)
+			return refusal;
+		pmu->ibs[unit_of(&ibs) - units] = ibs;
 	}
 	return NULL;
 }
@@ -130,17 +184,27 @@ void lsk_ibs_start(struct lsk_pmu *pmu)
 	struct lsk_ibs *ibs;
 
 	for (ibs = pmu->ibs; ibs < pmu->ibs + LSK_IBS_UNITS; ibs++) {
-		if (!ibs->counter || ibs->running)
+		if (!ibs->counter)
 			continue;
-		WRITE_ONCE(ibs->running, true);
-		lsk_msr_write(unit_of(ibs)->msr,
-			      control_make(ibs) | ibs->head_start | unit_of(ibs)->enable);
+		if (!ibs->running) {
+			WRITE_ONCE(ibs->running, true);
+			lsk_msr_write(unit_of(ibs)->msr,
+				      control_make(ibs) | ibs->head_start | unit_of(ibs)->enable);
+		}
+		unit_disable(ibs, false);
 	}
 }
 
 static bool mode_is_wanted(const struct lsk_counter *counter, u64 ip)
 {
 	return counter->config->flags & ((s64)ip < 0 ? LSK_COUNT_KERNEL : LSK_COUNT_USER);
+}
+
+/* Erratum 1293: on the first Zen 3, these leave the L2 miss and the source undefined. */
+static bool source_is_valid(const struct lsk_ibs_op *op)
+{
+	return boot_cpu_data.x86 != 0x19 || boot_cpu_data.x86_model > 0x0f ||
+	       !(op->data3 & (DATA3_NO_BUFFER | DATA3_PREFETCH));
 }
 
 static bool load_is_wanted(u64 keep, const struct lsk_ibs_op *op)
@@ -151,7 +215,8 @@ static bool load_is_wanted(u64 keep, const struct lsk_ibs_op *op)
 		return false;
 	if (keep & LSK_IBS_KEEP_LOADS)
 		return true;
-	return (keep & LSK_IBS_KEEP_L3_MISSES) && missed && (op->data3 & DATA3_L2_MISS) &&
+	return (keep & LSK_IBS_KEEP_L3_MISSES) && missed && source_is_valid(op) &&
+	       (op->data3 & DATA3_L2_MISS) &&
 	       (op->data2 & (DATA2_SOURCE_HIGH | DATA2_SOURCE_LOW)) > SOURCE_NEAR_CACHE;
 }
 
@@ -216,6 +281,7 @@ static void sample_take(struct lsk_cpu *cpu, struct lsk_ibs *ibs, u64 control,
 		WRITE_ONCE(cpu->pmu.disturbed, true);
 	WRITE_ONCE(counter->total, counter->total + ibs->left);
 	ibs->left = counter->period;
+	ibs->head_start = 0;
 	/* It keeps the samples from aliasing with a loop. */
 	if (is_op(counter) && (counter->control & LSK_IBS_OP_COUNT_OPS))
 		ibs->head_start = control & OP_HEAD_START;
@@ -238,6 +304,7 @@ static void unit_halt(struct lsk_ibs *ibs)
 {
 	lsk_msr_write(unit_of(ibs)->msr, 0);
 	WRITE_ONCE(ibs->running, false);
+	WRITE_ONCE(ibs->unserved, 0);
 }
 
 /*
@@ -249,6 +316,11 @@ static void progress_keep(struct lsk_ibs *ibs, u64 control)
 	u64 done = is_op(ibs->counter) ? FIELD_GET(OP_COUNT, control) :
 					 FIELD_GET(FETCH_COUNT, control) * PERIOD_STEP;
 
+	/* A shortened period would be repeated after each tag that the hardware drops. */
+	if (ibs->counter->control & unit_of(ibs)->filters) {
+		ibs->head_start = control & unit_of(ibs)->count;
+		return;
+	}
 	done = round_down(min(done, ibs->left - LEAST_PERIOD), PERIOD_STEP);
 	ibs->counter->total += done;
 	ibs->left -= done;
@@ -267,7 +339,9 @@ bool lsk_ibs_stop(struct lsk_cpu *cpu)
 		if (!ibs->running)
 			continue;
 		WRITE_ONCE(ibs->may_interrupt, true);
+		unit_disable(ibs, true);
 		control = lsk_msr_read(unit_of(ibs)->msr);
+		control = READ_ONCE(ibs->unserved) ?: control;
 		if (control & unit_of(ibs)->valid) {
 			sample_take(cpu, ibs, control, &sample);
 			sampled = true;
@@ -285,14 +359,21 @@ bool lsk_ibs_serve(struct lsk_cpu *cpu, struct lsk_sample *sample)
 	struct lsk_ibs *ibs;
 
 	for (ibs = cpu->pmu.ibs; ibs < cpu->pmu.ibs + LSK_IBS_UNITS; ibs++) {
-		u64 control = READ_ONCE(ibs->running) ? lsk_msr_read(unit_of(ibs)->msr) : 0;
+		u64 control;
 
-		if (!ibs->counter || !(control & unit_of(ibs)->valid))
+		if (!ibs->counter)
+			continue;
+		/* Also if it is not running, since a start may be half done. */
+		unit_disable(ibs, true);
+		control = READ_ONCE(ibs->running) ? lsk_msr_read(unit_of(ibs)->msr) : 0;
+		if (!(control & unit_of(ibs)->valid))
 			continue;
 		served = true;
 		/* A pause is about to stop the unit, and takes the sample as it does. */
-		if (paused)
+		if (paused) {
+			WRITE_ONCE(ibs->unserved, control);
 			continue;
+		}
 		sample_take(cpu, ibs, control, sample);
 		unit_halt(ibs);
 	}

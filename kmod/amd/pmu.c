@@ -11,6 +11,8 @@
 #include "events/sample.h"
 #include "pmu/msr.h"
 
+#define EVENT_CYCLES 0x0076
+
 static const char *counter_plan(const struct lsk_caps *caps, struct lsk_counter *counter)
 {
 	if (lsk_slot_is_ibs(counter->config->slot))
@@ -35,15 +37,23 @@ static bool status_clear(const struct lsk_pmu *pmu)
 	       lsk_msr_try_write(LSK_MSR_AMD_STATUS_RESET, pmu->caps.general | frozen);
 }
 
+const char *lsk_amd_inspect(const struct lsk_pmu *pmu, bool perf_is_idle)
+{
+	u32 slots;
+
+	/* The first may be left out of the capture's, for the placeholder. */
+	for (slots = pmu->caps.general | BIT(0); slots; slots &= slots - 1) {
+		if (lsk_counter_is_taken(LSK_MSR_AMD_SELECT(__ffs(slots)),
+					 perf_is_idle && __ffs(slots) == 0 ? EVENT_CYCLES : 0))
+			return lsk_pmu_in_use;
+	}
+	return NULL;
+}
+
 const char *lsk_amd_claim(struct lsk_pmu *pmu)
 {
 	bool global = pmu->caps.version >= 2;
-	u32 slots;
 
-	for (slots = pmu->caps.general; slots; slots &= slots - 1) {
-		if (lsk_msr_has(LSK_MSR_AMD_SELECT(__ffs(slots)), LSK_EVTSEL_ENABLE))
-			return lsk_pmu_in_use;
-	}
 	/* They go back in reverse order, the global control last. */
 	if ((global && !lsk_pmu_save(pmu, LSK_MSR_AMD_GLOBAL_CTRL)) || !lsk_counters_save(pmu) ||
 	    !status_clear(pmu) || (global && !lsk_msr_try_write(LSK_MSR_AMD_GLOBAL_CTRL, 0)))

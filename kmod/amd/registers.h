@@ -29,6 +29,8 @@
 #define LSK_MSR_IBS_OP_PHYSICAL	   0xc0011039
 #define LSK_MSR_IBS_OP_TARGET	   0xc001103b
 #define LSK_MSR_IBS_FETCH_EXTENDED 0xc001103c
+#define LSK_MSR_IBS_OP_CONTROL2	   0xc001103e
+#define LSK_MSR_IBS_FETCH_CONTROL2 0xc001103f
 
 #define LSK_AMD_EVENT_HIGH GENMASK_ULL(35, 32)
 /* Event 0xfff lends its counter to the one before. */
@@ -45,5 +47,7 @@
 #define LSK_IBS_HAS_LONG_PERIOD BIT(6)
 #define LSK_IBS_HAS_EXTENDED	BIT(9)
 #define LSK_IBS_HAS_ZEN4	BIT(11)
+#define LSK_IBS_HAS_LATENCY	BIT(12)
+#define LSK_IBS_HAS_CONTROL2	BIT(13)
 
 #endif

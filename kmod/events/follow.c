@@ -10,6 +10,7 @@
 #include "events/tracepoint.h"
 #include "intel/anchor.h"
 #include "intel/lbr.h"
+#include "intel/pebs.h"
 #include "intel/pt.h"
 #include "pmu/pmu.h"
 
@@ -75,7 +76,7 @@ static struct lsk_task *batch_enter(struct lsk_cpu *cpu, struct task_struct *tas
 		lsk_anchor_drop(&entry->batch);
 	}
 	cpu->batch = entry ? &entry->batch : NULL;
-	lsk_anchor_arm(cpu);
+	lsk_pebs_batch_resize(cpu);
 	return entry;
 }
 
@@ -230,7 +231,7 @@ static void probe_signal(void *unused, int number, struct kernel_siginfo *info,
 		lsk_cpu_pause(cpu);
 		lsk_anchor_drop(cpu->batch);
 		cpu->batch->signalled = true;
-		lsk_anchor_arm(cpu);
+		lsk_pebs_batch_resize(cpu);
 		lsk_pmu_lbr_stop(&cpu->pmu);
 		lsk_pmu_lbr_start(&cpu->pmu, NULL);
 		lsk_cpu_resume(cpu);

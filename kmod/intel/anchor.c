@@ -94,7 +94,7 @@ void lsk_anchor_renew(struct lsk_cpu *cpu, const struct lsk_stack_copy *copy, bo
 	*batch = (struct lsk_batch){ .credit = batch->credit, .anchored = true };
 }
 
-void lsk_anchor_arm(struct lsk_cpu *cpu)
+u32 lsk_anchor_batch(struct lsk_cpu *cpu)
 {
 	struct lsk_batch *batch = cpu->batch;
 	struct lsk_pebs *pebs = &cpu->pmu.pebs;
@@ -107,5 +107,5 @@ void lsk_anchor_arm(struct lsk_cpu *cpu)
 
 		records = size > batch->pending ? size - batch->pending : 1;
 	}
-	WRITE_ONCE(pebs->ds.area->threshold, pebs->ds.base + records * pebs->record_bytes);
+	return records;
 }

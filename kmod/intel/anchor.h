@@ -11,7 +11,7 @@ void lsk_anchor_account(struct lsk_batch *batch, u32 records, u32 unanchored);
 void lsk_anchor_renew(struct lsk_cpu *cpu, const struct lsk_stack_copy *copy, bool in_user);
 /* The caller clears the thread's LBRs. */
 void lsk_anchor_drop(struct lsk_batch *batch);
-/* Sets the empty buffer's threshold for the running thread. */
-void lsk_anchor_arm(struct lsk_cpu *cpu);
+/* How many records the running thread's next batch may have. */
+u32 lsk_anchor_batch(struct lsk_cpu *cpu);
 
 #endif

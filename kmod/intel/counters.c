@@ -49,7 +49,10 @@ static const char *period_check(const struct lsk_caps *caps,
 	}
 	if (config->period < least)
 		return "a period is too short for this CPU; 128 is always enough";
-	if (config->period > longest_period(caps))
+	/* CFG_C has only the low half of a reload value. */
+	if (config->period > longest_period(caps) ||
+	    ((config->flags & LSK_COUNT_PRECISE) && caps->pebs_format == LSK_PEBS_FORMAT_ARCH &&
+	     config->period > S32_MAX))
 		return "a period is too long for this CPU's counters";
 	return NULL;
 }
@@ -73,8 +76,8 @@ static const char *slot_check(const struct lsk_caps *caps, const struct lsk_coun
 	if (config->flags & LSK_COUNT_PRECISE) {
 		if (!caps->pebs_format)
 			return "this CPU has no PEBS that lowskid can use; leave out :p";
-		if (caps->pebs_format < 4 && config->slot >= 4)
-			return "on this CPU only general counters 0 to 3 can be precise";
+		if (!(caps->pebs_slots & BIT_ULL(config->slot)))
+			return "on this CPU that counter cannot be precise";
 		if (config->config & LSK_EVTSEL_ANY)
 			return "a precise event cannot count both threads of a core";
 	}
@@ -101,7 +104,7 @@ static const char *extra_find(const struct lsk_caps *caps, struct lsk_counter *c
 static u64 control_make(const struct lsk_caps *caps, const struct lsk_counter_config *config)
 {
 	bool precise = config->flags & LSK_COUNT_PRECISE;
-	bool adaptive = precise && caps->pebs_format >= 4;
+	bool adaptive = precise && caps->adaptive_pebs;
 	bool kernel = config->flags & LSK_COUNT_KERNEL;
 	bool user = config->flags & LSK_COUNT_USER;
 	u64 bits;
@@ -133,6 +136,11 @@ const char *lsk_intel_counter_plan(const struct lsk_caps *caps, struct lsk_count
 		counter->select_msr = lsk_intel_select_msr(caps, config->slot);
 		counter->rdpmc_index = config->slot;
 	}
+	if (caps->reload_slots & BIT_ULL(config->slot))
+		counter->cfg_b_msr = counter->count_msr + LSK_MSR_V6_CFG_B;
+	if (counter->cfg_b_msr || (caps->pebs_format == LSK_PEBS_FORMAT_ARCH &&
+				   (caps->pebs_slots & BIT_ULL(config->slot))))
+		counter->cfg_c_msr = counter->count_msr + LSK_MSR_V6_CFG_C;
 	counter->period = config->period ?: longest_period(caps);
 	counter->whole_periods = caps->core->prec_dist_period_step;
 	return extra_find(caps, counter);

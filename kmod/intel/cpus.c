@@ -31,6 +31,12 @@
 
 #define MISC_NO_PEBS BIT_ULL(12)
 
+/* The subleaves of leaf 0x23. */
+#define SUBLEAF_COUNTERS      1
+#define SUBLEAF_RELOADS	      2
+#define SUBLEAF_PEBS_GROUPS   4
+#define SUBLEAF_PEBS_COUNTERS 5
+
 /* Leaf 0x14: EBX, then ECX. */
 #define TRACE_PERIODS BIT(1)
 #define TRACE_RANGES  BIT(2)
@@ -88,6 +94,7 @@ static const struct lsk_core sunny_cove = {
 	       LOAD_LATENCY(0x01cd), FRONTEND(0x01c6, 0x7fff17)),
 	.legacy_lbr_depth = 32,
 	.metrics = 4,
+	.lbr_beside_trace = true,
 };
 
 static const struct lsk_core golden_cove = {
@@ -117,7 +124,7 @@ static const struct lsk_core lion_cove = {
 static const struct lsk_core gracemont = {
 	EXTRAS(OFFCORE(0, 0x01b7, 0x8003f03fffffffff), OFFCORE(1, 0x02b7, 0x3f03fffffffff),
 	       LOAD_LATENCY(0x05d0)),
-	.rearm_early = true,
+	.is_atom = true,
 	.least_precise_period = 128,
 };
 
@@ -125,7 +132,7 @@ static const struct lsk_core gracemont = {
 static const struct lsk_core crestmont = {
 	EXTRAS(OFFCORE(0, 0x01b7, 0x800ff3ffffffffff), OFFCORE(1, 0x02b7, 0xff3ffffffffff),
 	       LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127), SNOOP(1, 0x0227)),
-	.rearm_early = true,
+	.is_atom = true,
 	.least_precise_period = 128,
 };
 
@@ -141,7 +148,7 @@ static const struct lsk_core panther_cove __maybe_unused = {
 static const struct lsk_core arctic_wolf __maybe_unused = {
 	EXTRAS(OFF_MODULE(0xb7, 0xc0ffffffffffffff), LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127),
 	       SNOOP(1, 0x0227)),
-	.rearm_early = true,
+	.is_atom = true,
 	.least_precise_period = 128,
 };
 
@@ -171,6 +178,20 @@ static struct leaf leaf_read(u32 number, u32 subleaf)
 	return leaf;
 }
 
+/* All zeroes if the CPU lacks it. */
+static struct leaf pmu_subleaf_read(u32 subleaf)
+{
+	if (!(leaf_read(LEAF_FEATURES, 1).eax & BIT(8)) ||
+	    (subleaf && !(leaf_read(LEAF_PMU_EXTENDED, 0).eax & BIT(subleaf))))
+		return (struct leaf){};
+	return leaf_read(LEAF_PMU_EXTENDED, subleaf);
+}
+
+static u64 slots_make(u32 general, u32 fixed)
+{
+	return (u64)fixed << LSK_SLOT_FIXED | general;
+}
+
 static const struct part *part_find(const struct lsk_caps *caps)
 {
 	/* A hybrid design that was sold with P cores alone reports no type. */
@@ -197,7 +218,7 @@ static void counters_find(struct lsk_caps *caps, struct leaf pmu)
 {
 	u32 general = FIELD_GET(GENMASK(15, 8), pmu.eax);
 	u32 fixed = FIELD_GET(GENMASK(4, 0), pmu.edx);
-	struct leaf extended = {};
+	struct leaf extended = pmu_subleaf_read(0);
 
 	/* Leaf 0xa has what all cores share. With the E cores turned off, that is everything. */
 	if (caps->core == &golden_cove && caps->core_type && general <= 6 && fixed <= 3) {
@@ -212,17 +233,18 @@ static void counters_find(struct lsk_caps *caps, struct leaf pmu)
 	if (caps->version >= 3 && !(pmu.edx & BIT(15)))
 		caps->legal_config |= LSK_EVTSEL_ANY;
 
-	if (leaf_read(LEAF_FEATURES, 1).eax & BIT(8))
-		extended = leaf_read(LEAF_PMU_EXTENDED, 0);
 	if (extended.ebx & BIT(0))
 		caps->legal_config |= LSK_EVTSEL_UMASK2;
 	if (extended.ebx & BIT(1))
 		caps->legal_config |= LSK_EVTSEL_EQUAL;
-	if (extended.eax & BIT(1)) {
-		extended = leaf_read(LEAF_PMU_EXTENDED, 1);
+	extended = pmu_subleaf_read(SUBLEAF_COUNTERS);
+	if (extended.eax) {
 		caps->general = extended.eax;
 		caps->fixed = extended.ebx;
 	}
+	extended = pmu_subleaf_read(SUBLEAF_RELOADS);
+	if (caps->version >= 6)
+		caps->reload_slots = slots_make(extended.eax, extended.ebx);
 
 	/* With this microcode, counter 3 works only if every transaction is made to abort. */
 	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
@@ -232,6 +254,53 @@ static void counters_find(struct lsk_caps *caps, struct leaf pmu)
 	caps->fixed &= caps->version >= 6 ? FIXED_COUNTERS : first_bits(4);
 }
 
+static bool has_all(u64 bits, u64 wanted)
+{
+	return (bits & wanted) == wanted;
+}
+
+static void arch_pebs_find(struct lsk_caps *caps)
+{
+	struct leaf counters = pmu_subleaf_read(SUBLEAF_PEBS_COUNTERS);
+	u64 slots = slots_make(caps->general, caps->fixed) & slots_make(counters.eax, counters.ecx);
+	u64 value;
+
+	if (caps->version < 6 || !slots || !lsk_msr_try_read(LSK_MSR_PEBS_BASE, &value))
+		return;
+	caps->pebs_format = LSK_PEBS_FORMAT_ARCH;
+	caps->pebs_slots = slots;
+	caps->pdist_slots = slots & slots_make(counters.ebx, counters.edx);
+	caps->pebs_groups = (u64)pmu_subleaf_read(SUBLEAF_PEBS_GROUPS).ebx << 32;
+	if (!has_all(caps->pebs_groups, LSK_CFG_C_MEMORY | LSK_CFG_C_REGISTERS))
+		caps->flags |= LSK_CAP_PEBS_BASIC;
+	if (has_all(caps->pebs_groups, LSK_CFG_C_IN_RECORDS | LSK_CFG_C_GENERAL | LSK_CFG_C_FIXED))
+		caps->flags |= LSK_CAP_PEBS_COUNTERS;
+}
+
+static void ds_pebs_find(struct lsk_caps *caps, u32 format, bool adaptive)
+{
+	u64 value;
+
+	if (!caps->has_ds || !lsk_msr_try_read(LSK_MSR_MISC_ENABLE, &value) ||
+	    (value & MISC_NO_PEBS) || format < 2 || format > 6)
+		return;
+	if (format < 4 && caps->core == &unknown_core)
+		return;
+
+	caps->pebs_format = format;
+	if (format < 4) {
+		caps->pebs_slots = caps->general & first_bits(4);
+	} else if (!adaptive) {
+		/* This is what KVM gives a guest. */
+		caps->pebs_slots = caps->general;
+		caps->flags |= LSK_CAP_PEBS_BASIC;
+	} else {
+		caps->adaptive_pebs = true;
+		caps->pebs_slots = slots_make(caps->general, caps->fixed);
+		caps->flags |= format >= 6 ? LSK_CAP_PEBS_COUNTERS : 0;
+	}
+}
+
 static void pebs_find(struct lsk_caps *caps, u64 capabilities)
 {
 	u32 format = FIELD_GET(CAP_PEBS_FORMAT, capabilities);
@@ -239,20 +308,10 @@ static void pebs_find(struct lsk_caps *caps, u64 capabilities)
 
 	caps->has_ds = boot_cpu_has(X86_FEATURE_DS) && boot_cpu_has(X86_FEATURE_DTES64) &&
 		       lsk_msr_try_read(LSK_MSR_DS_AREA, &value);
-	if (!caps->has_ds || !lsk_msr_try_read(LSK_MSR_MISC_ENABLE, &value) ||
-	    (value & MISC_NO_PEBS) || format < 2 || format > 6)
-		return;
-	if (format >= 4 ? !(capabilities & CAP_ADAPTIVE) : caps->core == &unknown_core)
-		return;
-	/*
-	 * From version 6, perf's reservations miss the kernel's table, so nothing keeps perf out.
-	 * It would point IA32_DS_AREA at its own buffer, and later unmap that under our counters.
-	 */
-	if (caps->version >= 6)
-		return;
-	caps->pebs_format = format;
-	caps->pebs_slots = format < 4 ? caps->general & first_bits(4) :
-					(u64)caps->fixed << LSK_SLOT_FIXED | caps->general;
+	if (format == LSK_PEBS_FORMAT_ARCH)
+		arch_pebs_find(caps);
+	else
+		ds_pebs_find(caps, format, capabilities & CAP_ADAPTIVE);
 }
 
 static void lbr_find(struct lsk_caps *caps, u64 capabilities)
@@ -281,7 +340,11 @@ static void lbr_find(struct lsk_caps *caps, u64 capabilities)
 		caps->lbr_filters = true;
 		caps->flags |= LSK_CAP_LBR_STACK;
 	}
-	if (caps->pebs_format >= 4)
+	if (caps->lbr_format == LSK_LBR_FORMAT_ARCH || caps->core->lbr_beside_trace)
+		caps->flags |= LSK_CAP_TRACE_LBR;
+	/* A stack is joined to its snapshot by the registers, so the LBRs alone would not do. */
+	if (caps->adaptive_pebs ||
+	    (has_all(caps->pebs_groups, LSK_CFG_C_LBRS) && !(caps->flags & LSK_CAP_PEBS_BASIC)))
 		caps->flags |= LSK_CAP_PEBS_LBR;
 }
 
@@ -313,14 +376,17 @@ void lsk_intel_caps_find(struct lsk_caps *caps)
 	struct leaf pmu = leaf_read(LEAF_PMU, 0);
 	u32 version = FIELD_GET(GENMASK(7, 0), pmu.eax);
 	u32 width = FIELD_GET(GENMASK(23, 16), pmu.eax);
+	u32 core_type = leaf_read(LEAF_CORE_TYPE, 0).eax;
 	const struct part *part;
 	u64 capabilities = 0;
 	u64 value;
 
 	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU))
-		caps->core_type = leaf_read(LEAF_CORE_TYPE, 0).eax;
+		caps->core_type = core_type;
 	part = part_find(caps);
 	caps->core = part ? part->core : &unknown_core;
+	caps->rearm_early =
+		caps->core->is_atom || FIELD_GET(CORE_KIND, core_type) == CORE_KIND_ATOM;
 	if (part) {
 		caps->flags |= LSK_CAP_KNOWN_MODEL;
 		if (lsk_msr_try_read(MSR_SMI_COUNT, &value))
@@ -342,7 +408,10 @@ void lsk_intel_caps_find(struct lsk_caps *caps)
 	caps->full_width_writes = capabilities & CAP_FULL_WIDTH;
 	pebs_find(caps, capabilities);
 	lbr_find(caps, capabilities);
-	/* Hybrid parts leave the bit clear although their P cores have the register. */
-	if (((capabilities & CAP_METRICS) || caps->core_type) && (caps->fixed & BIT(3)))
+	if (!part || !caps->core->metrics || !(caps->fixed & BIT(3)))
+		return;
+	/* The P cores of a hybrid design may leave the bit clear, even with no E cores: erratum RPL018. */
+	if ((capabilities & CAP_METRICS) ||
+	    (part->core_type && lsk_msr_try_read(LSK_MSR_METRICS, &value)))
 		caps->metrics = caps->core->metrics;
 }

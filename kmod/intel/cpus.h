@@ -17,8 +17,8 @@ struct lsk_core {
 	const struct lsk_extra_register *extras; /* Ends with a zero MSR. */
 	u8 legacy_lbr_depth;
 	u8 metrics;
-	/* The PMI is unmasked before the counters start again, and not after. */
-	bool rearm_early;
+	bool is_atom;
+	bool lbr_beside_trace; /* Architectural LBRs always are. */
 	u8 least_period;
 	/* For INST_RETIRED.PREC_DIST, event 0x01c0. */
 	u8 least_prec_dist_period;

@@ -2,7 +2,8 @@
 /*
  * The hardware writes through whichever page tables are live. Under KPTI the user's tables have
  * no kernel memory but the CPU entry area. That holds a DS area and an empty window, both meant
- * for perf, which we borrow while perf cannot run.
+ * for perf, which we borrow while perf cannot run. A placeholder makes perf map its own buffer into
+ * the window, and then we borrow that as well.
  */
 #include "intel/ds.h"
 
@@ -19,24 +20,44 @@ static void *pages_new(unsigned int cpu, u32 bytes)
 	return page ? page_address(page) : NULL;
 }
 
-int lsk_ds_init(struct lsk_ds *ds, u32 bytes, unsigned int cpu)
+int lsk_ds_init(struct lsk_ds *ds, u32 bytes, bool has_area, unsigned int cpu)
 {
 	ds->bytes = bytes;
-	ds->records = pages_new(cpu, bytes);
-	ds->own_area = pages_new(cpu, PAGE_SIZE);
-	return ds->records && ds->own_area ? 0 : -ENOMEM;
+	ds->own_records = pages_new(cpu, bytes);
+	ds->records = ds->own_records;
+	if (has_area)
+		ds->own_area = pages_new(cpu, PAGE_SIZE);
+	return ds->records && (ds->own_area || !has_area) ? 0 : -ENOMEM;
 }
 
 void lsk_ds_exit(struct lsk_ds *ds)
 {
 	free_page((unsigned long)ds->own_area);
-	if (ds->records)
-		free_pages((unsigned long)ds->records, get_order(ds->bytes));
+	if (ds->own_records)
+		free_pages((unsigned long)ds->own_records, get_order(ds->bytes));
 }
 
 static unsigned long window_of(unsigned int cpu)
 {
 	return (unsigned long)get_cpu_entry_area(cpu)->cpu_debug_buffers.pebs_buffer;
+}
+
+/* Not pte_present(), which also holds for the PROT_NONE of an idle window. */
+static bool is_mapped(unsigned long address)
+{
+	unsigned int level;
+	pte_t *pte = lookup_address(address, &level);
+
+	return pte && (pte_flags(*pte) & _PAGE_PRESENT);
+}
+
+bool lsk_ds_perf_is_active(void)
+{
+	struct debug_store_buffers *buffers =
+		&get_cpu_entry_area(cpumask_first(cpu_online_mask))->cpu_debug_buffers;
+
+	return is_mapped((unsigned long)buffers->pebs_buffer) ||
+	       is_mapped((unsigned long)buffers->bts_buffer);
 }
 
 static const char *window_map(struct lsk_ds *ds, unsigned int cpu)
@@ -51,8 +72,7 @@ static const char *window_map(struct lsk_ds *ds, unsigned int cpu)
 	for (i = 0; i < pages; i++) {
 		pte_t *pte = lookup_address(window_of(cpu) + i * PAGE_SIZE, &level);
 
-		/* Not pte_present(), which also holds for the PROT_NONE of an idle window. */
-		if (!pte || level != PG_LEVEL_4K || (pte_flags(*pte) & _PAGE_PRESENT))
+		if (!pte || level != PG_LEVEL_4K || is_mapped(window_of(cpu) + i * PAGE_SIZE))
 			return "the CPU entry area's PEBS window is in use; boot with pti=off";
 		ds->ptes[i] = pte;
 		ds->old_ptes[i] = *pte;
@@ -61,22 +81,31 @@ static const char *window_map(struct lsk_ds *ds, unsigned int cpu)
 	for (i = 0; i < pages; i++)
 		set_pte(ds->ptes[i],
 			pte_set_flags(pfn_pte(first_frame + i, PAGE_KERNEL), _PAGE_GLOBAL));
-
-	ds->base = window_of(cpu);
-	ds->area = (struct lsk_ds_area *)&get_cpu_entry_area(cpu)->cpu_debug_store;
-	*ds->own_area = *ds->area;
-	memset(ds->area, 0, sizeof(*ds->area));
 	return NULL;
 }
 
-const char *lsk_ds_map(struct lsk_ds *ds, unsigned int cpu)
+const char *lsk_ds_map(struct lsk_ds *ds, unsigned int cpu, bool has_placeholder)
 {
-	if (!ds->records)
+	const char *refusal = NULL;
+
+	if (!ds->own_area)
 		return NULL;
-	if (boot_cpu_has(X86_FEATURE_PTI))
-		return window_map(ds, cpu);
-	ds->area = ds->own_area;
-	ds->base = (unsigned long)ds->records;
+	if (!boot_cpu_has(X86_FEATURE_PTI)) {
+		ds->area = ds->own_area;
+		ds->base = (unsigned long)ds->records;
+		return NULL;
+	}
+
+	if (has_placeholder && is_mapped(window_of(cpu) + ds->bytes - 1))
+		ds->records = (void *)window_of(cpu);
+	else
+		refusal = window_map(ds, cpu);
+	if (refusal)
+		return refusal;
+	/* The fields for BTS stay, since perf's handler reads them. */
+	ds->base = window_of(cpu);
+	ds->area = (struct lsk_ds_area *)&get_cpu_entry_area(cpu)->cpu_debug_store;
+	*ds->own_area = *ds->area;
 	return NULL;
 }
 
@@ -86,9 +115,10 @@ void lsk_ds_unmap(struct lsk_ds *ds)
 
 	if (ds->area && ds->area != ds->own_area) {
 		*ds->area = *ds->own_area;
-		for (i = 0; i < ds->bytes >> PAGE_SHIFT; i++)
+		for (i = 0; ds->records == ds->own_records && i < ds->bytes >> PAGE_SHIFT; i++)
 			set_pte(ds->ptes[i], ds->old_ptes[i]);
 	}
+	ds->records = ds->own_records;
 	ds->area = NULL;
 }
 

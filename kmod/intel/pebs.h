@@ -10,12 +10,13 @@ struct lsk_sample;
 /* After the counters and the LBRs have been planned. */
 int lsk_pebs_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
 		  struct netlink_ext_ack *extack);
-bool lsk_pebs_claim(struct lsk_pmu *pmu);
 
 /*
  * Only while the counters are stopped. If there is an @interrupt and records are not batched, the
  * newest becomes that sample, with its stacks.
  */
 void lsk_pebs_drain(struct lsk_cpu *cpu, struct lsk_sample *interrupt);
+/* With anchors, after the running thread or its credit has changed. The buffer must be empty. */
+void lsk_pebs_batch_resize(struct lsk_cpu *cpu);
 
 #endif

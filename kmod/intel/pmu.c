@@ -9,12 +9,13 @@
 #include "intel/cpus.h"
 #include "intel/lbr.h"
 #include "intel/pebs.h"
+#include "intel/pebs_format.h"
 #include "pmu/msr.h"
 
 /* With the counters stopped, one round is enough for any sane PMU. */
 #define MAX_ROUNDS 100
 
-#define FIXED_ENABLE_BITS 0x33333333ULL
+#define EVENT_CYCLES 0x003c
 
 int lsk_intel_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
 		   struct netlink_ext_ack *extack)
@@ -27,18 +28,20 @@ int lsk_intel_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigne
 	return lsk_pebs_init(pmu, config, cpu, extack);
 }
 
-/* Locking perf out does not cover its PT events, the firmware or other drivers. So look. */
-static const char *other_user_find(const struct lsk_pmu *pmu)
+const char *lsk_intel_inspect(struct lsk_pmu *pmu, bool perf_is_idle)
 {
 	u32 slots;
 
 	for (slots = pmu->caps.general; slots; slots &= slots - 1) {
-		if (lsk_msr_has(lsk_intel_select_msr(&pmu->caps, __ffs(slots)), LSK_EVTSEL_ENABLE))
+		if (lsk_counter_is_taken(lsk_intel_select_msr(&pmu->caps, __ffs(slots)),
+					 perf_is_idle && __ffs(slots) == 0 ? EVENT_CYCLES : 0))
 			return lsk_pmu_in_use;
 	}
+	if (!lsk_msr_try_read(LSK_MSR_FIXED_CTRL, &pmu->found_fixed_ctrl))
+		return lsk_pmu_not_real;
 	/* IA32_DS_AREA tells nothing: perf leaves it set for good once it has had an event. */
-	if (lsk_msr_has(LSK_MSR_FIXED_CTRL, FIXED_ENABLE_BITS) ||
-	    (pmu->caps.pebs_format && lsk_msr_has(LSK_MSR_PEBS_ENABLE, U64_MAX)) ||
+	if ((pmu->caps.pebs_format && pmu->caps.pebs_format != LSK_PEBS_FORMAT_ARCH &&
+	     lsk_msr_has(LSK_MSR_PEBS_ENABLE, U64_MAX)) ||
 	    (pmu->caps.has_ds && lsk_msr_has(LSK_MSR_DEBUGCTL, LSK_DEBUGCTL_BTS)))
 		return lsk_pmu_in_use;
 	if (boot_cpu_has(X86_FEATURE_INTEL_PT) && lsk_msr_has(LSK_MSR_PT_CONTROL, LSK_PT_ENABLE))
@@ -66,9 +69,7 @@ static bool state_save(struct lsk_pmu *pmu)
 		     lsk_pmu_save(pmu, LSK_MSR_FIXED_CTRL) && lsk_counters_save(pmu);
 
 	if (saved && pmu->pebs.slots)
-		saved = lsk_msr_try_read(LSK_MSR_DS_AREA, &pmu->old_ds_area) &&
-			lsk_pmu_save(pmu, LSK_MSR_PEBS_ENABLE) &&
-			(pmu->caps.pebs_format < 4 || lsk_pmu_save(pmu, LSK_MSR_PEBS_CONFIG));
+		saved = pmu->pebs.format->save(pmu);
 	return saved && (!pmu->lbr.depth || lbr_save(pmu));
 }
 
@@ -88,24 +89,21 @@ static bool status_clear(void)
 
 const char *lsk_intel_claim(struct lsk_pmu *pmu)
 {
-	const char *refusal = other_user_find(pmu);
-
-	if (refusal)
-		return refusal;
+	/*
+	 * Firmware often leaves a fixed counter on, and like perf we take it over. But one that the
+	 * placeholder has turned off was perf's.
+	 */
+	if (lsk_msr_read(LSK_MSR_FIXED_CTRL) != pmu->found_fixed_ctrl)
+		return lsk_pmu_held_by_perf;
 	/* An idle perf leaves every counter enabled here. */
 	if (!state_save(pmu) || !status_clear() || !lsk_msr_try_write(LSK_MSR_GLOBAL_CTRL, 0))
 		return lsk_pmu_not_real;
 
 	WRITE_ONCE(pmu->claimed, true);
-	if (!lsk_counters_claim(pmu) || (pmu->pebs.slots && !lsk_pebs_claim(pmu)) ||
+	if (!lsk_counters_claim(pmu) || (pmu->pebs.slots && !pmu->pebs.format->claim(pmu)) ||
 	    (pmu->lbr.depth && !lsk_lbr_claim(&pmu->lbr)))
 		return lsk_pmu_not_real;
 	return NULL;
-}
-
-static bool ds_is_ours(const struct lsk_pmu *pmu)
-{
-	return lsk_msr_read(LSK_MSR_DS_AREA) == (unsigned long)pmu->pebs.ds.area;
 }
 
 void lsk_intel_release(struct lsk_pmu *pmu)
@@ -114,9 +112,8 @@ void lsk_intel_release(struct lsk_pmu *pmu)
 	WRITE_ONCE(pmu->claimed, false);
 	barrier();
 
-	/* If another driver has set its own, taking that away could crash the machine. */
-	if (pmu->pebs.ds.area && ds_is_ours(pmu))
-		lsk_msr_write(LSK_MSR_DS_AREA, pmu->old_ds_area);
+	if (pmu->pebs.format && pmu->pebs.format->release)
+		pmu->pebs.format->release(pmu);
 	if (pmu->lbr.depth)
 		lsk_lbr_restore(&pmu->lbr);
 }
@@ -128,6 +125,7 @@ void lsk_intel_pause(struct lsk_cpu *cpu)
 	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
 	if (pmu->pebs.slots)
 		lsk_pebs_drain(cpu, NULL);
+	pmu->pebs.number = 0;
 	if (unlikely(pmu->metrics_are_due))
 		lsk_metrics_collect(pmu);
 }
@@ -145,7 +143,8 @@ void lsk_intel_resume(struct lsk_cpu *cpu)
 
 void lsk_intel_verify(struct lsk_pmu *pmu)
 {
-	if (!pmu->stuck && (!lsk_counters_verify(pmu) || (pmu->pebs.slots && !ds_is_ours(pmu))))
+	if (!pmu->stuck &&
+	    (!lsk_counters_verify(pmu) || (pmu->pebs.slots && !pmu->pebs.format->verify(pmu))))
 		pmu->disturbed = true;
 }
 
@@ -155,7 +154,7 @@ static void pebs_disable(struct lsk_pmu *pmu)
 	if (!pmu->pebs.slots)
 		return;
 	lsk_counters_unload(pmu, pmu->pebs.slots);
-	lsk_msr_try_write(LSK_MSR_PEBS_ENABLE, 0);
+	pmu->pebs.format->disable(pmu);
 	WRITE_ONCE(pmu->pebs.slots, 0);
 }
 
@@ -227,6 +226,12 @@ static noinline bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 
 		sample.nr_branches = pmu->pebs.holds_lbr ? 0 : nr_branches;
 		lsk_pebs_drain(cpu, &sample);
 	}
+	/* A counter that the records hold is about to be reloaded. */
+	if (unlikely((overflows | metrics) & (pmu->pebs.counted | LSK_GLOBAL_METRICS)) &&
+	    pmu->pebs.slots && !paused) {
+		lsk_pebs_drain(cpu, NULL);
+		pmu->pebs.number = 0;
+	}
 	if (unlikely(metrics))
 		metrics_serve(pmu, metrics, paused);
 	sample.nr_branches = nr_branches;
@@ -279,7 +284,7 @@ bool lsk_intel_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 bool lsk_intel_rearm(struct lsk_cpu *cpu)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
-	bool early = pmu->caps.core->rearm_early;
+	bool early = pmu->caps.rearm_early;
 	bool counting = lsk_cpu_is_counting(cpu);
 
 	if (unlikely(pmu->stuck)) {

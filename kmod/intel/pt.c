@@ -7,11 +7,11 @@
 #include "intel/pt.h"
 
 #include <linux/bitfield.h>
-#include <linux/perf_event.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "pmu/msr.h"
+#include "pmu/perf.h"
 
 #define CTL_CYC		  BIT_ULL(1)
 #define CTL_KERNEL	  BIT_ULL(2)
@@ -49,7 +49,7 @@ static const char *settings_check(const struct lsk_config *config, const struct 
 
 	if (!(caps->flags & LSK_CAP_TRACE))
 		return "this CPU has no Intel PT that lowskid can use";
-	if (lsk_config_uses_lbr(config) && caps->lbr_format != LSK_LBR_FORMAT_ARCH)
+	if (lsk_config_uses_lbr(config) && !(caps->flags & LSK_CAP_TRACE_LBR))
 		return "this CPU cannot trace while its LBRs are on; leave one of them out";
 	if (trace->nr_ranges > caps->trace_ranges)
 		return "this CPU has fewer address ranges than that";
@@ -234,12 +234,20 @@ static int perf_lock_out(struct lsk_pt *pt, u32 type, unsigned int cpu,
 	if (IS_ERR(event))
 		return lsk_refuse(
 			extack, -EBUSY,
-			"cannot keep perf away from Intel PT, so tracing would not be safe");
+			"cannot keep perf away from Intel PT, so this capture would not be safe");
 	pt->lock = event;
-	if (!event->pmu->name || strcmp(event->pmu->name, PERF_PMU_NAME))
-		return lsk_refuse(extack, -EBUSY,
-				  "the perf type that was given is not " PERF_PMU_NAME "'s");
 	return 0;
+}
+
+/* perf does not know of our LBRs, and a trace that it started beside them would fault. */
+static bool lock_is_needed(const struct lsk_capture *capture)
+{
+	const struct lsk_caps *caps =
+		&capture->cpus[cpumask_first(&capture->config->cpus)]->pmu.caps;
+
+	return capture->config->trace.flags ||
+	       (lsk_config_uses_lbr(capture->config) && !(caps->flags & LSK_CAP_TRACE_LBR) &&
+		boot_cpu_has(X86_FEATURE_INTEL_PT));
 }
 
 int lsk_pt_claim_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
@@ -247,16 +255,19 @@ int lsk_pt_claim_init(struct lsk_capture *capture, struct netlink_ext_ack *extac
 	const struct lsk_config *config = capture->config;
 	const char *refusal = NULL;
 	unsigned int cpu;
+	struct pmu *perf;
 	int err = 0;
 
-	if (!config->trace.flags)
+	if (!lock_is_needed(capture))
 		return 0;
+	perf = lsk_perf_pmu_find(PERF_PMU_NAME);
+	if (IS_ERR(perf))
+		return PTR_ERR(perf);
 	for_each_cpu(cpu, &config->cpus) {
-		struct lsk_pt *pt = &capture->cpus[cpu]->pt;
-
-		err = err ?: perf_lock_out(pt, config->trace.perf_type, cpu, extack);
+		if (perf && !err)
+			err = perf_lock_out(&capture->cpus[cpu]->pt, perf->type, cpu, extack);
 	}
-	if (!err)
+	if (!err && config->trace.flags)
 		on_each_cpu_mask(&config->cpus, cpu_claim, capture, true);
 	for_each_cpu(cpu, &config->cpus)
 		refusal = refusal ?: capture->cpus[cpu]->pt.refusal;
@@ -271,9 +282,8 @@ void lsk_pt_claim_exit(struct lsk_capture *capture)
 {
 	unsigned int cpu;
 
-	if (!capture->config->trace.flags)
-		return;
-	on_each_cpu_mask(&capture->config->cpus, cpu_restore, capture, true);
+	if (capture->config->trace.flags)
+		on_each_cpu_mask(&capture->config->cpus, cpu_restore, capture, true);
 	for_each_cpu(cpu, &capture->config->cpus) {
 		struct lsk_pt *pt = &capture->cpus[cpu]->pt;
 
@@ -281,6 +291,12 @@ void lsk_pt_claim_exit(struct lsk_capture *capture)
 			perf_event_release_kernel(pt->lock);
 		pt->lock = NULL;
 	}
+}
+
+void lsk_pt_abandon(struct lsk_pt *pt)
+{
+	if (pt->claimed)
+		lsk_msr_try_write(LSK_MSR_PT_CONTROL, pt->control);
 }
 
 static struct lsk_record_trace *record_reserve(struct lsk_cpu *cpu, u8 flags)

@@ -19,5 +19,7 @@ void lsk_pt_claim_exit(struct lsk_capture *capture);
 /* On the CPU itself, while it is paused. @flags are the record's. */
 void lsk_pt_start(struct lsk_cpu *cpu, const struct task_struct *task, u8 flags);
 void lsk_pt_stop(struct lsk_cpu *cpu);
+/* Only stops it, for a kernel that is dying. */
+void lsk_pt_abandon(struct lsk_pt *pt);
 
 #endif

@@ -22,6 +22,8 @@
 #define LSK_MSR_OFF_MODULE     0x3e0
 #define LSK_MSR_PEBS_ENABLE    0x3f1
 #define LSK_MSR_PEBS_CONFIG    0x3f2
+#define LSK_MSR_PEBS_BASE      0x3f4
+#define LSK_MSR_PEBS_INDEX     0x3f5
 #define LSK_MSR_LOAD_LATENCY   0x3f6
 #define LSK_MSR_FRONTEND       0x3f7
 #define LSK_MSR_PMC_FULL       0x4c1
@@ -47,6 +49,18 @@
 #define LSK_MSR_V6_EVTSEL 0x1901
 #define LSK_MSR_V6_FIXED  0x1980
 #define LSK_MSR_V6_STEP	  4
+/* From a counter's own number. */
+#define LSK_MSR_V6_CFG_B 2
+#define LSK_MSR_V6_CFG_C 3
+
+/* The groups of architectural PEBS. With the first, other counters' records may hold this one. */
+#define LSK_CFG_C_IN_RECORDS BIT_ULL(35)
+#define LSK_CFG_C_GENERAL    BIT_ULL(36)
+#define LSK_CFG_C_FIXED	     BIT_ULL(37)
+#define LSK_CFG_C_METRICS    BIT_ULL(38)
+#define LSK_CFG_C_LBRS	     GENMASK_ULL(41, 40)
+#define LSK_CFG_C_REGISTERS  BIT_ULL(61)
+#define LSK_CFG_C_MEMORY     BIT_ULL(62)
 
 #define LSK_EVTSEL_ANY	    BIT_ULL(21)
 #define LSK_EVTSEL_ADAPTIVE BIT_ULL(34)
@@ -66,7 +80,7 @@
 #define LSK_GLOBAL_COUNTERS GENMASK_ULL(47, 0)
 #define LSK_GLOBAL_METRICS  BIT_ULL(48)
 #define LSK_GLOBAL_PT	    BIT_ULL(55)
-#define LSK_GLOBAL_PEBS	    BIT_ULL(62)
+#define LSK_GLOBAL_PEBS	    (BIT_ULL(62) | BIT_ULL(54)) /* The second is the architectural one. */
 
 #define LSK_DEBUGCTL_LBR BIT_ULL(0)
 #define LSK_DEBUGCTL_BTS BIT_ULL(7)

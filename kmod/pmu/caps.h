@@ -35,8 +35,12 @@ struct lsk_caps {
 	const struct lsk_core *core;
 	u64 pebs_slots; /* A bit for each enum lsk_slot, as in the next. */
 	u64 pdist_slots;
+	u64 reload_slots; /* Those that another counter can reload. */
+	u64 pebs_groups;  /* Of architectural PEBS, as in CFG_C. */
 	bool full_width_writes;
 	bool has_ds;
+	bool adaptive_pebs;
+	bool rearm_early; /* The PMI is unmasked before the counters start again, and not after. */
 	bool lbr_filters;
 
 	/* AMD's. */

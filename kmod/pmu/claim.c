@@ -2,19 +2,22 @@
 /*
  * perf reserves every event-select register with its first hardware event, and frees them with
  * its last. So winning them proves that perf is idle, and makes its next event fail with EBUSY.
+ * Where that does not hold, each CPU gets a placeholder instead.
  */
 #include "pmu/claim.h"
 
 #include <asm/nmi.h>
 
 #include "amd/registers.h"
+#include "crash.h"
+#include "pmu/perf.h"
+#include "pmu/placeholder.h"
 #include "pmu/pmu.h"
 
 /* perf takes them in order and gives up at the first that is taken, so one would do. */
 #define LOCKED_COUNTERS 4
 
-static const char held_by_perf[] =
-	"perf events hold the PMU: a running perf, a virtual machine or the NMI watchdog";
+static DEFINE_PER_CPU(struct lsk_cpu *, claimant);
 
 static u32 select_msr(unsigned int slot)
 {
@@ -46,66 +49,113 @@ const char *lsk_claim_obstacle(void)
 	if (!boot_cpu_has(X86_FEATURE_ARCH_PERFMON) && !boot_cpu_has(X86_FEATURE_PERFCTR_CORE))
 		return NULL;
 	if (!reservation_take())
-		return held_by_perf;
+		return lsk_pmu_held_by_perf;
 	reservation_release(LOCKED_COUNTERS);
-	return NULL;
+	return lsk_placeholder_is_needed() && lsk_perf_has_events() ? lsk_pmu_held_by_perf : NULL;
+}
+
+static void cpu_inspect(void *data)
+{
+	struct lsk_capture *capture = data;
+	struct lsk_pmu *pmu = &capture->cpus[smp_processor_id()]->pmu;
+
+	pmu->refusal = lsk_pmu_inspect(pmu, !capture->has_placeholders);
 }
 
 static void cpu_claim(void *data)
 {
 	struct lsk_capture *capture = data;
-	struct lsk_pmu *pmu = &capture->cpus[smp_processor_id()]->pmu;
+	struct lsk_cpu *cpu = capture->cpus[smp_processor_id()];
 
-	pmu->refusal = lsk_pmu_claim(pmu);
+	this_cpu_write(claimant, cpu);
+	cpu->pmu.refusal = lsk_pmu_claim(&cpu->pmu);
 }
 
-static void cpu_restore(void *data)
+void lsk_claim_abandon(void)
 {
-	struct lsk_capture *capture = data;
+	struct lsk_cpu *cpu = this_cpu_read(claimant);
 
-	lsk_pmu_restore(capture->cpus[smp_processor_id()]);
+	if (cpu)
+		lsk_pmu_restore(cpu);
+	this_cpu_write(claimant, NULL);
 }
 
-static void cpus_unmap(struct lsk_capture *capture)
+static void cpu_restore(void *unused)
+{
+	lsk_claim_abandon();
+}
+
+static int cpus_run(struct lsk_capture *capture, smp_call_func_t step,
+		    struct netlink_ext_ack *extack)
 {
 	unsigned int cpu;
 
-	for_each_cpu(cpu, &capture->config->cpus)
-		lsk_ds_unmap(&capture->cpus[cpu]->pmu.pebs.ds);
-	if (capture->config->needs_pebs)
-		lsk_ds_flush_tlbs(&capture->config->cpus);
+	on_each_cpu_mask(&capture->config->cpus, step, capture, true);
+	for_each_cpu(cpu, &capture->config->cpus) {
+		if (capture->cpus[cpu]->pmu.refusal)
+			return lsk_refuse(extack, -EBUSY, capture->cpus[cpu]->pmu.refusal);
+	}
+	return 0;
+}
+
+static int cpus_prepare(struct lsk_capture *capture, struct netlink_ext_ack *extack)
+{
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &capture->config->cpus) {
+		struct lsk_pmu *pmu = &capture->cpus[cpu]->pmu;
+		int err = capture->has_placeholders ? lsk_placeholder_init(pmu, cpu, extack) : 0;
+		const char *refusal;
+
+		if (err)
+			return err;
+		if (pmu->pebs.ds.own_area && !lsk_crash_is_watched())
+			return lsk_refuse(
+				extack, -EOPNOTSUPP,
+				"without kprobes, PEBS would go on writing under a crash kernel; leave out :p");
+		refusal = lsk_ds_map(&pmu->pebs.ds, cpu, capture->has_placeholders);
+		if (refusal)
+			return lsk_refuse(extack, -EBUSY, refusal);
+	}
+	return 0;
 }
 
 void lsk_claim_exit(struct lsk_capture *capture)
 {
+	const struct cpumask *cpus = &capture->config->cpus;
+	unsigned int cpu;
+
 	if (!capture->config->needs_pmu)
 		return;
 
-	on_each_cpu_mask(&capture->config->cpus, cpu_restore, capture, true);
-	cpus_unmap(capture);
-	reservation_release(LOCKED_COUNTERS);
+	on_each_cpu_mask(cpus, cpu_restore, NULL, true);
+	for_each_cpu(cpu, cpus)
+		lsk_ds_unmap(&capture->cpus[cpu]->pmu.pebs.ds);
+	if (capture->config->needs_pebs)
+		lsk_ds_flush_tlbs(cpus);
+	for_each_cpu(cpu, cpus)
+		lsk_placeholder_exit(&capture->cpus[cpu]->pmu);
+	if (!capture->has_placeholders)
+		reservation_release(LOCKED_COUNTERS);
 }
 
 int lsk_claim_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 {
-	const struct cpumask *cpus = &capture->config->cpus;
-	const char *refusal = NULL;
-	unsigned int cpu;
+	int err;
 
 	if (!capture->config->needs_pmu)
 		return 0;
-	if (!reservation_take())
-		return lsk_refuse(extack, -EBUSY, held_by_perf);
+	capture->has_placeholders = lsk_placeholder_is_needed();
+	if (capture->has_placeholders ? !!lsk_claim_obstacle() : !reservation_take())
+		return lsk_refuse(extack, -EBUSY, lsk_pmu_held_by_perf);
 
-	for_each_cpu(cpu, cpus)
-		refusal = refusal ?: lsk_ds_map(&capture->cpus[cpu]->pmu.pebs.ds, cpu);
-	if (!refusal)
-		on_each_cpu_mask(cpus, cpu_claim, capture, true);
-	for_each_cpu(cpu, cpus)
-		refusal = refusal ?: capture->cpus[cpu]->pmu.refusal;
-	if (!refusal)
-		return 0;
-
-	lsk_claim_exit(capture);
-	return lsk_refuse(extack, -EBUSY, refusal);
+	/* First, because a placeholder takes perf's running events off the hardware. */
+	err = cpus_run(capture, cpu_inspect, extack);
+	if (!err)
+		err = cpus_prepare(capture, extack);
+	if (!err)
+		err = cpus_run(capture, cpu_claim, extack);
+	if (err)
+		lsk_claim_exit(capture);
+	return err;
 }

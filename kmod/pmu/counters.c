@@ -58,6 +58,15 @@ const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *conf
 	return refusal;
 }
 
+bool lsk_counter_is_taken(u32 select_msr, u16 firmware_event)
+{
+	u64 select;
+
+	if (!lsk_msr_try_read(select_msr, &select) || !(select & LSK_EVTSEL_ENABLE))
+		return false;
+	return !firmware_event || (select & LSK_EVTSEL_EVENT) != firmware_event;
+}
+
 static bool counter_save(struct lsk_pmu *pmu, const struct lsk_counter *counter)
 {
 	unsigned int slot = counter->config->slot;
@@ -66,6 +75,8 @@ static bool counter_save(struct lsk_pmu *pmu, const struct lsk_counter *counter)
 				!lsk_pmu_save(pmu, LSK_MSR_AMD_COUNTER(slot + 1))))
 		return false;
 	return lsk_pmu_save(pmu, counter->select_msr) &&
+	       (!counter->cfg_b_msr || lsk_pmu_save(pmu, counter->cfg_b_msr)) &&
+	       (!counter->cfg_c_msr || lsk_pmu_save(pmu, counter->cfg_c_msr)) &&
 	       (!counter->extra_msr || lsk_pmu_save(pmu, counter->extra_msr)) &&
 	       (slot != LSK_SLOT_SLOTS || !pmu->caps.metrics ||
 		lsk_pmu_save(pmu, LSK_MSR_METRICS)) &&
@@ -97,6 +108,33 @@ static u64 count_rise(const struct lsk_pmu *pmu, const struct lsk_counter *count
 	return (now - READ_ONCE(counter->loaded)) & pmu->count_mask;
 }
 
+static u64 select_value(const struct lsk_pmu *pmu, const struct lsk_counter *counter)
+{
+	return pmu->enabled ? counter->control : counter->control & ~LSK_EVTSEL_ENABLE;
+}
+
+static u64 fixed_ctrl_value(const struct lsk_pmu *pmu)
+{
+	return pmu->enabled ? pmu->fixed_ctrl : 0;
+}
+
+void lsk_counters_enable(struct lsk_pmu *pmu, bool enabled)
+{
+	u32 slots;
+
+	pmu->enabled = enabled;
+	/* Without a global control, each pause has written the counters' own bits already. */
+	if (pmu->caps.version < 2)
+		return;
+	for (slots = lower_32_bits(pmu->global_ctrl); slots; slots &= slots - 1) {
+		const struct lsk_counter *counter = pmu->by_slot[__ffs(slots)];
+
+		lsk_msr_write(counter->select_msr, select_value(pmu, counter));
+	}
+	if (pmu->fixed_ctrl)
+		lsk_msr_write(LSK_MSR_FIXED_CTRL, fixed_ctrl_value(pmu));
+}
+
 static void counter_load(struct lsk_pmu *pmu, struct lsk_counter *counter)
 {
 	unsigned int slot = counter->config->slot;
@@ -117,7 +155,7 @@ static void counter_load(struct lsk_pmu *pmu, struct lsk_counter *counter)
 	if (lsk_slot_is_fixed(slot))
 		pmu->fixed_ctrl |= counter->control;
 	else
-		lsk_msr_write(counter->select_msr, counter->control);
+		lsk_msr_write(counter->select_msr, select_value(pmu, counter));
 	pmu->global_ctrl |= BIT_ULL(slot);
 	WRITE_ONCE(pmu->by_slot[slot], counter);
 }
@@ -131,7 +169,7 @@ static void set_load(struct lsk_pmu *pmu, unsigned int set)
 			counter_load(pmu, &pmu->counters[i]);
 	}
 	if (!pmu->amd)
-		lsk_msr_write(LSK_MSR_FIXED_CTRL, pmu->fixed_ctrl);
+		lsk_msr_write(LSK_MSR_FIXED_CTRL, fixed_ctrl_value(pmu));
 }
 
 static void counter_unload(struct lsk_pmu *pmu, struct lsk_counter *counter)
@@ -167,7 +205,7 @@ void lsk_counters_unload(struct lsk_pmu *pmu, u64 slots)
 			counter_unload(pmu, pmu->by_slot[slot]);
 	}
 	if (!pmu->amd)
-		lsk_msr_write(LSK_MSR_FIXED_CTRL, pmu->fixed_ctrl);
+		lsk_msr_write(LSK_MSR_FIXED_CTRL, fixed_ctrl_value(pmu));
 }
 
 void lsk_counters_rotate(struct lsk_pmu *pmu, unsigned int from, unsigned int to)
@@ -189,6 +227,9 @@ static bool counter_try(const struct lsk_pmu *pmu, const struct lsk_counter *cou
 	u64 pattern = -counter->period & pmu->count_mask;
 	u64 value;
 
+	if ((counter->cfg_b_msr && !lsk_msr_try_write(counter->cfg_b_msr, 0)) ||
+	    (counter->cfg_c_msr && !lsk_msr_try_write(counter->cfg_c_msr, 0)))
+		return false;
 	if (counter->extra_msr && !lsk_msr_try_write(counter->extra_msr, counter->config->extra))
 		return false;
 	if (!lsk_msr_try_write(counter->count_msr, pattern) ||
@@ -237,10 +278,10 @@ bool lsk_counters_verify(const struct lsk_pmu *pmu)
 		if (counter_was_zeroed(pmu, counter))
 			return false;
 		if (!lsk_slot_is_fixed(slot) &&
-		    lsk_msr_read(counter->select_msr) != counter->control)
+		    lsk_msr_read(counter->select_msr) != select_value(pmu, counter))
 			return false;
 	}
-	return pmu->amd || lsk_msr_read(LSK_MSR_FIXED_CTRL) == pmu->fixed_ctrl;
+	return pmu->amd || lsk_msr_read(LSK_MSR_FIXED_CTRL) == fixed_ctrl_value(pmu);
 }
 
 /* Starts a counter's next period. False if it had not overflowed. */

@@ -13,10 +13,20 @@ typedef const char *(*lsk_counter_planner)(const struct lsk_caps *caps,
 
 const char *lsk_counters_init(struct lsk_pmu *pmu, const struct lsk_config *config,
 			      lsk_counter_planner plan);
+/*
+ * Whether someone has this general counter on. Firmware that manages power may leave one counting
+ * cycles for good, so @firmware_event, if not 0, does not count as a use.
+ */
+bool lsk_counter_is_taken(u32 select_msr, u16 firmware_event);
 /* Their registers, by lsk_pmu_save(). */
 bool lsk_counters_save(struct lsk_pmu *pmu);
 /* Tries every value with checked writes, so that nothing later can fault, and loads sets 0 and 1. */
 bool lsk_counters_claim(struct lsk_pmu *pmu);
+/*
+ * The global control is not ours alone: perf sets all of it whenever it schedules, and so does KVM
+ * on AMD. So a pause that lasts beyond a stretch with interrupts off clears each counter's own bit.
+ */
+void lsk_counters_enable(struct lsk_pmu *pmu, bool enabled);
 void lsk_counters_rotate(struct lsk_pmu *pmu, unsigned int from, unsigned int to);
 /* Takes the loaded counters among @slots off the hardware, and keeps their counts. */
 void lsk_counters_unload(struct lsk_pmu *pmu, u64 slots);

@@ -13,7 +13,7 @@
 #define LSK_METRICS	 8
 #define LSK_IBS_UNITS	 2
 #define LSK_PMU_SLOTS	 48
-#define LSK_PMU_MAX_MSRS 64
+#define LSK_PMU_MAX_MSRS 112
 
 /* Far longer than any PMI takes, and spent only if one has gone missing. */
 #define LSK_PMI_WAIT_US 1000
@@ -34,6 +34,9 @@ struct lsk_counter {
 	u32 count_msr; /* 0 for an IBS unit, which only has a total. */
 	u32 rdpmc_index;
 	u32 extra_msr;
+	/* From version 6, if it has them. perf leaves its last event's settings there. */
+	u32 cfg_b_msr;
+	u32 cfg_c_msr;
 	bool paired;	    /* It takes the next counter too. */
 	bool whole_periods; /* An erratum forbids shortening one by its skid. */
 	/* One that only counts has the longest period, and overflows without a sample. */
@@ -45,15 +48,30 @@ struct lsk_counter {
 	struct lsk_value told; /* How much of it is in records of counts. */
 };
 
+struct lsk_pebs_format;
+
 struct lsk_pebs {
-	u64 slots; /* The precise counters that are running. */
-	u64 enable;
+	const struct lsk_pebs_format *format; /* NULL if the capture has no precise counter. */
+	u64 slots;			      /* The precise counters that are running. */
 	u64 groups;
 	u32 record_bytes;
+
+	/* What a record has, beside its basic group. */
+	u64 counted; /* The counters whose values it has. */
+	bool holds_memory;
+	bool holds_registers;
 	bool holds_lbr;
+	bool holds_metrics;
+	bool trims; /* Its LBRs are a call stack, of which only those in use are kept. */
+	bool hides_registers;
+
 	bool batched;
-	bool anchors;	/* Each thread has its own size of batch. */
-	u32 most_batch; /* In records. */
+	bool anchors; /* Each thread has its own size of batch. */
+	/* In records. */
+	u32 batch;
+	u32 most_batch;
+	u32 since_reset; /* Of the metrics. */
+	u32 number;	 /* Of the next record that has counters. */
 	struct lsk_ds ds;
 	struct lsk_lbr_stack calls; /* For the NMI's use. */
 };
@@ -62,6 +80,8 @@ struct lsk_ibs {
 	struct lsk_counter *counter; /* NULL if the capture does not use the unit. */
 	u64 left;		     /* Of the period, as of its last start. */
 	u64 head_start;		     /* The random count that the hardware left after a sample. */
+	u64 unserved;	  /* Its control, if an NMI found a sample that the pause is to take. */
+	u32 control2_msr; /* 0 before Zen 6. */
 	bool running;
 	bool may_interrupt; /* It was stopped, which can be a moment too late. */
 };
@@ -69,6 +89,7 @@ struct lsk_ibs {
 struct lsk_pmu {
 	bool amd;
 	bool claimed;
+	bool enabled; /* Each counter's own enable bit is set. */
 	bool metrics_are_due;
 	bool slots_wrapped;
 	bool disturbed;
@@ -89,7 +110,9 @@ struct lsk_pmu {
 	unsigned int nr_counters;
 	struct lsk_branch branches[LSK_LBR_MAX_DEPTH]; /* For the NMI's use. */
 
+	struct perf_event *placeholder;
 	const char *refusal;
+	u64 found_fixed_ctrl;
 	u32 old_lvtpc;
 	u64 old_ds_area;
 	unsigned int nr_old_msrs;
@@ -123,8 +146,8 @@ static inline bool lsk_slot_is_fixed(unsigned int slot)
 	return slot >= LSK_SLOT_FIXED;
 }
 
-/* The two usual reasons for refusing a claim. */
-extern const char lsk_pmu_in_use[], lsk_pmu_not_real[];
+/* The usual reasons for refusing a claim. */
+extern const char lsk_pmu_held_by_perf[], lsk_pmu_in_use[], lsk_pmu_not_real[];
 
 /* A saved register gets its value back when the claim ends, in the reverse order of saving. */
 bool lsk_pmu_save(struct lsk_pmu *pmu, u32 msr);

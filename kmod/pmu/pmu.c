@@ -13,6 +13,7 @@
 #include "intel/lbr.h"
 #include "intel/pmu.h"
 #include "pmu/msr.h"
+#include "pmu/placeholder.h"
 
 static void caps_find(void *data)
 {
@@ -40,7 +41,11 @@ static void caps_find(void *data)
 
 int lsk_caps_read(struct lsk_caps *caps, unsigned int cpu)
 {
-	return smp_call_function_single(cpu, caps_find, caps, true);
+	int err = smp_call_function_single(cpu, caps_find, caps, true);
+
+	if (!err)
+		caps->general &= ~lsk_placeholder_counters(caps);
+	return err;
 }
 
 int lsk_pmu_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
@@ -78,6 +83,11 @@ u32 lsk_pmu_status(const struct lsk_pmu *pmu)
 	return (READ_ONCE(pmu->disturbed) ? LSK_STATUS_DISTURBED : 0) |
 	       (READ_ONCE(pmu->stuck) ? LSK_STATUS_STUCK : 0) |
 	       (READ_ONCE(pmu->saw_vm) ? LSK_STATUS_VM_ENTRY : 0);
+}
+
+const char *lsk_pmu_inspect(struct lsk_pmu *pmu, bool perf_is_idle)
+{
+	return pmu->amd ? lsk_amd_inspect(pmu, perf_is_idle) : lsk_intel_inspect(pmu, perf_is_idle);
 }
 
 const char *lsk_pmu_claim(struct lsk_pmu *pmu)
@@ -127,6 +137,8 @@ void lsk_pmu_resume(struct lsk_cpu *cpu)
 
 void lsk_pmu_verify(struct lsk_pmu *pmu)
 {
+	if (lsk_placeholder_is_lost(pmu))
+		pmu->disturbed = true;
 	if (pmu->amd)
 		lsk_amd_verify(pmu);
 	else

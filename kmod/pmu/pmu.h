@@ -19,6 +19,8 @@ u32 lsk_pmu_status(const struct lsk_pmu *pmu);
 
 /* The rest run on the PMU's own CPU, with interrupts off. */
 
+/* Locking perf out does not cover its PT events or other drivers. Returns who uses it, or NULL. */
+const char *lsk_pmu_inspect(struct lsk_pmu *pmu, bool perf_is_idle);
 /* Programs everything and leaves it stopped. Returns why it refuses, or NULL. */
 const char *lsk_pmu_claim(struct lsk_pmu *pmu);
 /* Undoes a claim, also one that failed. */

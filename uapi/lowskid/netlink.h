@@ -172,10 +172,11 @@ enum lsk_vendor {
 #define LSK_CAP_TRACE_SCATTER 0x20 /* Else its buffer is 4 MiB at most. */
 #define LSK_CAP_IBS_OP	      0x40
 #define LSK_CAP_IBS_FETCH     0x80
-#define LSK_CAP_IBS_EXTENDED  0x100 /* The sources and the filter of Zen 4. */
-#define LSK_CAP_IBS_LATENCY   0x200 /* The hardware itself drops loads that are too fast. */
-#define LSK_CAP_PEBS_BASIC    0x400 /* PEBS records hold neither memory details nor registers. */
-#define LSK_CAP_PEBS_COUNTERS 0x800 /* They can hold the other counters' values. */
+#define LSK_CAP_IBS_EXTENDED  0x100  /* The sources and the filter of Zen 4. */
+#define LSK_CAP_IBS_LATENCY   0x200  /* The hardware itself drops loads that are too fast. */
+#define LSK_CAP_PEBS_BASIC    0x400  /* PEBS records hold neither memory details nor registers. */
+#define LSK_CAP_PEBS_COUNTERS 0x800  /* They can hold the other counters' values. */
+#define LSK_CAP_TRACE_LBR     0x1000 /* The LBRs can be on while Intel PT traces. */
 
 enum lsk_counter_attr {
 	LSK_COUNTER_UNSPEC,
@@ -203,7 +204,11 @@ enum lsk_counter_attr {
 #define LSK_IBS_FETCH_RANDOM	(1ULL << 57)
 #define LSK_IBS_FETCH_L3_MISSES (1ULL << 59)
 
-/* The extra value of LSK_SLOT_IBS_OP. With any kind named, other ops are tagged and dropped. */
+/*
+ * The extra value of LSK_SLOT_IBS_OP. With any kind named, other ops are tagged and dropped. The
+ * count leaves out the periods whose tags the hardware drops: for the L3 filters above, and with
+ * LSK_CAP_IBS_LATENCY for loads alone from a latency of 128.
+ */
 #define LSK_IBS_LATENCY		 0x00ffff /* A load must have missed for at least so many cycles. */
 #define LSK_IBS_KEEP_LOADS	 0x010000
 #define LSK_IBS_KEEP_STORES	 0x020000
@@ -256,11 +261,10 @@ enum lsk_counter_attr {
 /* Intel PT, of the tasks that the capture follows. It needs rings, and ring.h says how to read it. */
 enum lsk_trace_attr {
 	LSK_TRACE_UNSPEC,
-	LSK_TRACE_FLAGS, /* u32: at least one mode */
-	LSK_TRACE_BYTES, /* u32: each CPU's buffer, a power of two */
-	/* u32: the type of perf's intel_pt in sysfs, with which the module keeps perf out */
-	LSK_TRACE_PERF_TYPE,
-	LSK_TRACE_SYNC_PERIOD,	   /* u8: a synchronisation point after 2 KiB << this */
+	LSK_TRACE_FLAGS,       /* u32: at least one mode */
+	LSK_TRACE_BYTES,       /* u32: each CPU's buffer, a power of two */
+	LSK_TRACE_PERF_TYPE,   /* u32: not needed, since the module finds perf's intel_pt itself */
+	LSK_TRACE_SYNC_PERIOD, /* u8: a synchronisation point after 2 KiB << this */
 	LSK_TRACE_CRYSTAL_PERIOD,  /* u8: an MTC packet after 1 << this ticks of the crystal */
 	LSK_TRACE_CYCLE_THRESHOLD, /* u8: no CYC packet sooner than (1 << this) / 2 cycles */
 	LSK_TRACE_RANGE, /* binary, repeated: struct lsk_trace_range. With any, only these are traced. */
@@ -282,11 +286,12 @@ struct lsk_trace_range {
 	__u32 reserved; /* 0 */
 };
 
-#define LSK_STATUS_RUNNING   0x01
-#define LSK_STATUS_SUSPENDED 0x02 /* Stopped because the machine suspended or shut down. */
-#define LSK_STATUS_VM_ENTRY  0x04 /* PEBS ended on this CPU because a virtual machine ran. */
-#define LSK_STATUS_DISTURBED 0x08 /* Someone else wrote to this CPU's PMU. */
-#define LSK_STATUS_STUCK     0x10 /* This CPU's PMU would not stop interrupting and is off. */
+#define LSK_STATUS_RUNNING    0x01
+#define LSK_STATUS_SUSPENDED  0x02 /* Stopped because the machine suspended or shut down. */
+#define LSK_STATUS_VM_ENTRY   0x04 /* PEBS ended on this CPU because a virtual machine ran. */
+#define LSK_STATUS_DISTURBED  0x08 /* Someone else wrote to this CPU's PMU. */
+#define LSK_STATUS_STUCK      0x10 /* This CPU's PMU would not stop interrupting and is off. */
+#define LSK_STATUS_HYPERVISOR 0x20 /* Stopped because one was loaded that cannot share the PMU. */
 
 enum lsk_value_attr {
 	LSK_VALUE_UNSPEC,

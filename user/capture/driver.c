@@ -46,6 +46,9 @@ void lsk_cpu_reading_warn(const struct lsk_cpu_reading *reading)
 	}
 	if (reading->status & LSK_STATUS_SUSPENDED)
 		lsk_warn("the capture ended early, because the machine suspended");
+	if (reading->status & LSK_STATUS_HYPERVISOR)
+		lsk_warn(
+			"the capture ended early, because a hypervisor that cannot share the PMU was loaded");
 	if (reading->status & LSK_STATUS_VM_ENTRY)
 		lsk_warn(
 			"precise sampling ended early on a CPU, because a virtual machine ran there; stop it, or leave out :p");

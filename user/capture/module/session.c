@@ -252,7 +252,6 @@ static void trace_put(struct nlmsghdr *request, const struct lsk_trace_config *t
 
 	mnl_attr_put_u32(request, LSK_TRACE_FLAGS, trace->flags);
 	mnl_attr_put_u32(request, LSK_TRACE_BYTES, trace->bytes);
-	mnl_attr_put_u32(request, LSK_TRACE_PERF_TYPE, trace->perf_type);
 	mnl_attr_put_u8(request, LSK_TRACE_SYNC_PERIOD, trace->sync_period);
 	mnl_attr_put_u8(request, LSK_TRACE_CRYSTAL_PERIOD, trace->crystal_period);
 	mnl_attr_put_u8(request, LSK_TRACE_CYCLE_THRESHOLD, trace->cycle_threshold);
@@ -301,26 +300,13 @@ static bool config_needs_pmu(const struct lsk_config *config)
 	return config->branches || config->skid_branches || (config->flags & LSK_CAPTURE_LBR_STACK);
 }
 
-/* The module can end PEBS before KVM enters a guest, but other hypervisors give it no warning. */
-static int hypervisors_check(void)
+static void kvm_warn(void)
 {
-	static const char *const unwatched[] = { "vboxdrv", "vmmon" };
 	g_autofree char *users = lsk_file_read_line("/sys/module/kvm_intel/refcnt");
 
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(unwatched); i++) {
-		g_autofree char *state =
-			lsk_file_read_line("/sys/module/%s/initstate", unwatched[i]);
-
-		if (state)
-			return lsk_fail(
-				LSK_ERR_UNSUPPORTED,
-				"%s is loaded, and precise sampling could corrupt its guests; unload it, or leave out :p",
-				unwatched[i]);
-	}
 	if (users && strcmp(users, "0") != 0)
 		lsk_warn(
 			"KVM is in use; precise sampling will end on each CPU that a guest runs on");
-	return 0;
 }
 
 int lsk_session_configure(struct lsk_session *session, const struct lsk_config *config)
@@ -333,9 +319,8 @@ int lsk_session_configure(struct lsk_session *session, const struct lsk_config *
 		return lsk_fail(LSK_ERR_USAGE, "a capture takes %d counters and %d tasks at most",
 				LSK_MAX_COUNTERS, LSK_MAX_TARGETS);
 	if (config_needs_pmu(config)) {
-		err = lsk_config_uses_pebs(config) ? hypervisors_check() : 0;
-		if (err)
-			return err;
+		if (lsk_config_uses_pebs(config))
+			kvm_warn();
 		err = lsk_watchdog_suspend(&session->watchdog);
 		if (err)
 			return err;

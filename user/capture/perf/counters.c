@@ -7,6 +7,8 @@
 #define CONFIG_INSTRUCTIONS 0x00c0
 #define CONFIG_CYCLES	    0x003c
 #define CONFIG_METRIC(byte) (0x8000 + ((byte) << 8))
+#define IBS_LEAST_LATENCY   128
+#define IBS_MOST_LATENCY    2048
 #define IBS_FILTERS_MODES   1 /* In config2, from Linux 6.14. */
 
 /* Before Linux 6.2 a task's hardware and software events have clocks of their own. */
@@ -51,6 +53,19 @@ static uint64_t core_config(const struct lsk_counter *counter)
 	return LSK_CONFIG_FIXED(counter->slot - LSK_SLOT_FIXED);
 }
 
+/* For the hardware's filter, or 0. The kernel keeps the loads that take longer than this. */
+static uint64_t ibs_latency_threshold(const struct lsk_counter *counter)
+{
+	uint64_t least = counter->extra & LSK_IBS_LATENCY;
+	uint64_t kinds = counter->extra & ~LSK_IBS_LATENCY;
+
+	if (least < IBS_LEAST_LATENCY || !kinds ||
+	    (kinds & ~(LSK_IBS_KEEP_LOADS | LSK_IBS_KEEP_L3_MISSES)) ||
+	    (counter->config & LSK_IBS_OP_L3_MISSES) || !lsk_perf_pmu_has("ibs_op", "caps/ldlat"))
+		return 0;
+	return CLAMP(least - 1, IBS_LEAST_LATENCY, IBS_MOST_LATENCY);
+}
+
 /* IBS tags both modes, so until the kernel could filter them it was for the privileged. */
 static int ibs_configure(struct builder *builder, struct lsk_perf_evsel *evsel,
 			 const struct lsk_counter *counter)
@@ -59,6 +74,7 @@ static int ibs_configure(struct builder *builder, struct lsk_perf_evsel *evsel,
 	struct perf_event_attr *attr = &evsel->attr;
 
 	attr->type = lsk_perf_pmu_number(pmu, "type");
+	attr->config1 = ibs_latency_threshold(counter);
 	attr->config = counter->config;
 	if (lsk_perf_pmu_has(pmu, "format/swfilt")) {
 		attr->config2 = IBS_FILTERS_MODES;

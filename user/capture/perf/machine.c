@@ -9,9 +9,12 @@
 #include "capture/perf/events/access.h"
 #include "pmu/cores.h"
 
-#define LEAF_FEATURES 0x07
-#define LEAF_PMU      0x0a
-#define LEAF_AMD_PMU  0x80000022
+#define LEAF_FEATURES	  0x07
+#define LEAF_PMU	  0x0a
+#define LEAF_PMU_EXTENDED 0x23
+#define LEAF_AMD_PMU	  0x80000022
+
+#define SUBLEAF_PEBS_COUNTERS 5
 
 #define FEATURE_ARCH_LBR (1U << 19)
 #define AMD_VERSION_2	 (1U << 0)
@@ -76,6 +79,19 @@ static void trace_caps_find(struct lsk_cpu_caps *caps)
 	caps->base_ratio = lsk_perf_pmu_number("intel_pt", "max_nonturbo_ratio");
 }
 
+/* Only for a CPU that no model file names, and so has one kind of core as far as we know. */
+static void arch_pebs_find(struct lsk_cpu_caps *caps)
+{
+	unsigned int subleaves, ebx, ecx, edx;
+
+	if (!__get_cpuid_count(LEAF_PMU_EXTENDED, 0, &subleaves, &ebx, &ecx, &edx) ||
+	    !(subleaves >> SUBLEAF_PEBS_COUNTERS & 1))
+		return;
+	caps->pebs_format = LSK_PEBS_FORMAT_ARCH;
+	__cpuid_count(LEAF_PMU_EXTENDED, SUBLEAF_PEBS_COUNTERS, caps->pebs_general,
+		      caps->pdist_general, caps->pebs_fixed, caps->pdist_fixed);
+}
+
 static void intel_caps_find(struct lsk_cpu_caps *caps, const char *pmu,
 			    const struct lsk_model *model)
 {
@@ -87,8 +103,11 @@ static void intel_caps_find(struct lsk_cpu_caps *caps, const char *pmu,
 	/* On a hybrid part the leaf has only what all cores share. */
 	caps->general = caps->core_type ? model->caps.general : first_bits(eax >> 8 & 0xff);
 	caps->fixed = caps->core_type ? model->caps.fixed : first_bits(edx & 0x1f);
-	if (lsk_perf_pmu_number(pmu, "caps/max_precise"))
+	if (lsk_perf_pmu_number(pmu, "caps/max_precise")) {
 		caps->pebs_format = model->caps.pebs_format;
+		if (!model->cpus.count)
+			arch_pebs_find(caps);
+	}
 	if (lsk_perf_pmu_has(pmu, "events/slots") &&
 	    lsk_perf_pmu_has(pmu, "events/topdown-retiring"))
 		caps->metrics = lsk_perf_pmu_has(pmu, "events/topdown-heavy-ops") ? 8 : 4;
@@ -101,7 +120,7 @@ static void intel_caps_find(struct lsk_cpu_caps *caps, const char *pmu,
 	if (model->base || caps->lbr_format)
 		caps->flags |= LSK_CAP_LBR_STACK;
 	if (caps->pebs_format >= 4)
-		caps->flags |= LSK_CAP_PEBS_LBR;
+		caps->flags |= LSK_CAP_PEBS_LBR | LSK_CAP_TRACE_LBR;
 }
 
 static void amd_caps_find(struct lsk_cpu_caps *caps, const char *pmu)
@@ -122,6 +141,8 @@ static void amd_caps_find(struct lsk_cpu_caps *caps, const char *pmu)
 		caps->flags |= LSK_CAP_IBS_FETCH;
 	if (lsk_perf_pmu_has("ibs_op", "caps/zen4_ibs_extensions"))
 		caps->flags |= LSK_CAP_IBS_EXTENDED;
+	if (lsk_perf_pmu_has("ibs_op", "caps/ldlat"))
+		caps->flags |= LSK_CAP_IBS_LATENCY;
 }
 
 /* The kernel takes a group that fits an empty PMU, and would then never find room to run it. */

@@ -284,12 +284,12 @@ static void survivors_note(struct lsk_run *run)
 }
 
 /* The descriptor also hangs up when the driver ends the capture by itself. */
-static bool capture_was_suspended(const struct lsk_run *run)
+static bool capture_was_ended(const struct lsk_run *run)
 {
 	struct lsk_cpu_reading total;
 
 	return run->driver && !run->driver->ops->read(run->driver, -1, &total) &&
-	       (total.status & LSK_STATUS_SUSPENDED);
+	       (total.status & (LSK_STATUS_SUSPENDED | LSK_STATUS_HYPERVISOR));
 }
 
 static void task_watch_drop(struct lsk_run *run, struct pollfd *watch)
@@ -329,7 +329,7 @@ static void tasks_serve(struct lsk_run *run)
 		descendant_watch(run);
 	if (any_ended && !run->live_tasks) {
 		run->over = true;
-		run->expired = !capture_was_suspended(run);
+		run->expired = !capture_was_ended(run);
 	}
 }
 

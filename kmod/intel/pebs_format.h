@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs between PEBS through the DS area and architectural PEBS, and what the two share. */
+#ifndef LSK_INTEL_PEBS_FORMAT_H
+#define LSK_INTEL_PEBS_FORMAT_H
+
+#include "state.h"
+
+/* Records that follow each other in the buffer. */
+struct lsk_pebs_run {
+	void *first;
+	void *end;
+	void *last;
+	u64 last_slots; /* The counters that the last is from. */
+	u32 count;
+	u32 unanchored; /* Those whose call stack ends in no sentinel. */
+	/* Of all and of the last, once what is unused is left out. */
+	u32 bytes;
+	u32 last_bytes;
+};
+
+/* All but the first run on the CPU itself, while its counters are stopped. */
+struct lsk_pebs_format {
+	/* Chooses the groups, and sets the size of a record. Returns why it refuses, or NULL. */
+	const char *(*plan)(struct lsk_pmu *pmu, const struct lsk_config *config);
+	bool (*save)(struct lsk_pmu *pmu);
+	bool (*claim)(struct lsk_pmu *pmu);
+	/* Whether the hardware still has our buffer. */
+	bool (*verify)(const struct lsk_pmu *pmu);
+	/* After the precise counters are off. */
+	void (*disable)(struct lsk_pmu *pmu);
+	/* Puts back what lsk_pmu_save() does not. It may be NULL. */
+	void (*release)(struct lsk_pmu *pmu);
+
+	/* The bytes that the hardware has written, and whether it may have lacked room for more. */
+	u64 (*used)(const struct lsk_pmu *pmu, bool *full);
+	/* Empties the buffer, which then interrupts at so many records. */
+	void (*restart)(struct lsk_pmu *pmu, u32 records);
+	/*
+	 * From @run's first, takes @most records at most, and readies them to be packed. False if they
+	 * are not what was asked for.
+	 */
+	bool (*take)(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most);
+	/* Writes @run's bytes, and no more. @to may be its first record. */
+	void (*pack)(const struct lsk_pmu *pmu, const struct lsk_pebs_run *run, void *to);
+};
+
+extern const struct lsk_pebs_format lsk_pebs_ds, lsk_pebs_arch;
+
+/* The group of counters starts with this in both. */
+struct lsk_pebs_counters {
+	u32 general;
+	u32 fixed;
+	u32 metrics;
+	u32 number; /* Reserved in the hardware's record. <lowskid/record.h> has our use. */
+};
+
+static inline u32 lsk_pebs_counters_bytes(const struct lsk_pebs *pebs)
+{
+	u32 words = hweight64(pebs->counted) + (pebs->holds_metrics ? 2 : 0);
+
+	return words ? sizeof(struct lsk_pebs_counters) + words * sizeof(u64) : 0;
+}
+
+/* Without FSRM, memcpy() is an unrolled loop, which the string move beats at these sizes. */
+static inline void *lsk_words_copy(void *to, const void *from, size_t bytes)
+{
+	size_t words = bytes / sizeof(u64);
+
+	asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+	return to;
+}
+
+/* A call stack seldom fills the LBRs. Returns how many to keep, which is at least one. */
+static inline u32 lsk_pebs_calls_used(const struct lsk_branch *calls, u32 depth,
+				      struct lsk_pebs_run *run)
+{
+	u32 used = 0;
+
+	while (used < depth && calls[used].from >= LSK_LBR_SENTINELS)
+		used++;
+	if (used < depth && calls[used].from)
+		used++;
+	else
+		run->unanchored++;
+	return used ?: 1;
+}
+
+/* The hardware reloads a precise counter itself, so each record stands for one period. */
+static inline void lsk_pebs_periods_add(struct lsk_pmu *pmu, u64 slots, u32 records)
+{
+	for (slots &= pmu->pebs.slots; slots; slots &= slots - 1) {
+		struct lsk_counter *counter = pmu->by_slot[__ffs64(slots)];
+
+		counter->total += records * counter->period;
+	}
+}
+
+#endif
