@@ -13,6 +13,27 @@ guest_vm_enter() {
 	rig-ctl msrs >"$1.after"
 }
 
+# What others do to the PMU, by hand: firmware leaves counters on, and perf sets the global control.
+guest_others() {
+	local stat=(taskset -c 0 lowskid stat --driver module --format json -e 'instructions:u,branches:u')
+
+	pmu-poke 0x38d=0xb0 0x186=0x43003c
+	step firmware "${stat[@]}" -- known-loop 1000000
+	pmu-poke 0x38d 0x186 >firmware.after
+	pmu-poke 0x38d=0 0x186=0x4300c4
+	step profiler "${stat[@]}" -- true
+	pmu-poke 0x186=0 0xc1=0 0x30a=0
+
+	mkfifo /tmp/go
+	step global "${stat[@]}" -- sh -c 'touch /tmp/asleep; read _ </tmp/go' &
+	await test -e /tmp/asleep
+	sleep 0.2
+	pmu-poke 0x38f=0xf000000ff
+	taskset -c 0 known-loop 2000000
+	echo >/tmp/go
+	wait $!
+}
+
 guest_main() {
 	local record=(lowskid record -K none) user=(lowskid record -K none --all-user)
 
@@ -29,10 +50,13 @@ guest_main() {
 	step vm-early "${user[@]}" -o /tmp/vm.data -c 10007 -- \
 		bash -c 'guest_vm_enter vm-early && rmmod vm_entry'
 
-	mkdir -p /tmp/modules/vboxdrv && echo live >/tmp/modules/vboxdrv/initstate
-	cp -r /sys/module/lowskid /tmp/modules 2>/dev/null
-	step virtualbox unshare -m sh -c 'mount --bind /tmp/modules /sys/module && lowskid record -- true'
+	step virtualbox-late "${user[@]}" -o virtualbox.data -c 10007 -- \
+		sh -c 'callers 100; insmod vm-entry/vboxdrv.ko; rig-ctl msrs --all >msrs.virtualbox'
+	step virtualbox lowskid record -- true
+	rmmod vboxdrv
+	guest_others
 
+	rig-ctl msrs --all >msrs.awake
 	echo freezer >/sys/power/pm_test
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	step suspend "${user[@]}" -o suspend.data -c 10007 -- \
@@ -101,15 +125,32 @@ setup_file() {
 	lowskid report --format json vm.data | holds '.status == ["vm_entry"] and .samples > 10'
 }
 
-@test "beside a hypervisor that gives no warning, PEBS is refused" {
+@test "beside a hypervisor that gives no warning, PEBS is refused, and its loading ends a capture" {
 	step_gave virtualbox 1
 	grep -F 'vboxdrv is loaded' virtualbox.err
+	step_gave virtualbox-late 0
+	same msrs.before msrs.virtualbox
+	lowskid report --format json virtualbox.data | holds '.status == ["hypervisor"] and .samples > 10'
+}
+
+@test "counters that firmware left counting cycles are taken over and put back, and others are not" {
+	step_gave firmware 0
+	holds '[.counters[].count] == [5000132, 3000016]' firmware.out
+	[ "$(xargs <firmware.after)" = '0xb0 0x43003c' ]
+	step_gave profiler 1
+	grep -F 'in use by perf or another profiler' profiler.err
+}
+
+@test "no other task is counted when someone sets the global control" {
+	step_gave global 0
+	# The other task runs 10 million.
+	holds '.counters[0].count | . > 100000 and . < 2000000' global.out
 }
 
 @test "a suspend ends the capture and puts the PMU back, and the command goes on" {
 	step_gave suspend 0
 	step_gave suspend-all 7
-	same msrs.before msrs.suspended
+	same msrs.awake msrs.suspended
 	lowskid report --format json suspend.data | holds '.status == ["suspended"] and .samples > 10'
 }
 

@@ -166,7 +166,8 @@ armed_cpus() {
 @test "a capture keeps out a second one, perf, unloading and CPU hotplug" {
 	step_gave second 1
 	grep -F 'another lowskid capture is running' second.err
-	grep -i -E 'busy|not supported' perf-during.err
+	# From PMU version 6, perf's events are not refused but wait.
+	grep -i -E 'busy|not supported|not counted' perf-during.err
 	step_gave unload-during 1
 	step_gave hotplug-during 1
 }

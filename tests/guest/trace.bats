@@ -26,6 +26,7 @@ guest_main() {
 	guest_record 3 filtered --pt=mtc --pt-filter descend --pt-filter dive -K none -- many-paths 200
 	step edges lowskid record -N -o edges.data --pt -K none -- known-edges straight 3000
 	step flight lowskid record -N -o flight.data --pt --keep-over 5ms -- rare-branch 3000
+	step beside lowskid record -N -o beside.data --pt -b -e branches:u -c 10007 -K none -- known-loop 100000
 	rig-ctl set pt-overflow=20000
 	guest_record 4 overflow --pt -K none -- many-paths 1000
 	rig-ctl set pt-overflow=0
@@ -124,4 +125,11 @@ decoded() {
 	module_only 'Linux leaves its last values in them'
 	grep -q RTIT_OUTPUT_BASE before.msrs
 	diff before.msrs after.msrs
+}
+
+@test "Ice Lake keeps branch records while it traces" {
+	step_gave beside 0
+	near "$(decoded beside.data | wc -l)" 300000 100
+	lowskid dump --only sample --format json beside.data | jq -s . |
+		holds 'length >= 29 and all(.branches | length > 20)'
 }

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A hybrid part: CPU 0 is a P core, and CPU 1 an E core.
 
+RIG_CPU=${RIG_CPU:-adl}
 load ../guest
 load ../topdown
 
@@ -16,8 +17,8 @@ guest_core() {
 }
 
 guest_main() {
-	guest_core adl-p 0
-	guest_core adl-e 1
+	guest_core "$RIG_CPU-p" 0
+	guest_core "$RIG_CPU-e" 1
 	taskset -p -c 0,1 $$ >/dev/null
 	step moving lowskid stat --format json -e instructions:u -- \
 		rig-ctl span -o moving.json -- callers 1020 1
@@ -25,30 +26,30 @@ guest_main() {
 }
 
 setup_file() {
-	guest_run guest_main --cpu adl
+	guest_run guest_main --timeout 600 >&2
 }
 
 @test "a known loop's counts are exact on each kind of core, and the other has none" {
-	steps_passed adl-p-known adl-e-known
+	steps_passed "$RIG_CPU-p-known" "$RIG_CPU-e-known"
 	for core in P E; do
 		holds "[.counters[] | select(.count > 0) | .core, .count] ==
-			[\"$core\", 5000132, \"$core\", 3000016]" "adl-${core,}-known.out"
+			[\"$core\", 5000132, \"$core\", 3000016]" "$RIG_CPU-${core,}-known.out"
 	done
 }
 
 @test "on each, every workload has its own bucket on top, within 2 points of perf" {
-	buckets_hold adl-p P
-	buckets_hold adl-e E
+	buckets_hold "$RIG_CPU-p" P
+	buckets_hold "$RIG_CPU-e" E
 }
 
 @test "--locate on the P core" {
-	located_holds adl-p-chase Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
-	located_holds adl-p-branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
+	located_holds "$RIG_CPU-p-chase" Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
+	located_holds "$RIG_CPU-p-branch" Bad_Speculation.Branch_Mispredicts random-branches random_branch
 }
 
 @test "--locate on the E core goes as deep as its tree" {
-	located_holds adl-e-chase Backend_Bound.Resource_Bound.Mem_Scheduler pointer-chase chase_load
-	located_holds adl-e-branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
+	located_holds "$RIG_CPU-e-chase" Backend_Bound.Resource_Bound.Mem_Scheduler pointer-chase chase_load
+	located_holds "$RIG_CPU-e-branch" Bad_Speculation.Branch_Mispredicts random-branches random_branch
 }
 
 # rig-ctl itself runs some 50,000 instructions outside its span. One move gone wrong is 400,000.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # The same commands on AMD. Zen 3 has no global control, Top-Down events or branch records.
-# bats file_tags=zen4
+# bats file_tags=zen4,zen5,zen6
 
 load ../guest
 load ../topdown
@@ -37,7 +37,7 @@ guest_late() {
 	rig-ctl set pmi-delay=0 nmi-empty=0 nmi-late=0
 }
 
-guest_zen4() {
+guest_since_zen4() {
 	local workload
 
 	for workload in pointer-chase:1000000 random-branches:2000000 straight-line:200 \
@@ -48,6 +48,15 @@ guest_zen4() {
 	guest_topdown branch --locate -- random-branches 10000000
 	step edges lowskid record -o edges.data -b -e ex_ret_brn_tkn:u -c 10007 -- known-loop 1000000
 
+	rig-ctl set hitm=1
+	step hitm lowskid record -o hitm.data --mem -c 1008 -- sharing 200
+	rig-ctl set hitm=0
+	for latency in 100 128 256; do
+		step slow$latency rig-ctl span -o slow$latency.json -- lowskid record -o slow$latency.data \
+			-e mem-loads/ldlat=$latency/u -c 2000 -- pointer-chase 400000
+	done
+
+	[[ $RIG_DRIVER == module ]] || return 0
 	echo 2 >/sys/bus/event_source/devices/cpu/rdpmc
 	rig-ctl set miss-ns=10000
 	step book lowskid record --quiet-cores 1 --stamp-counters -e ibs-dram-loads:u -c 1008 \
@@ -62,6 +71,7 @@ guest_main() {
 	step default lowskid record -o default.data -- callers 10000
 	step loads lowskid record -o loads.data -e ibs-dram-loads:u -c 2003 -- pointer-chase 400000
 	step fetches lowskid record -o fetches.data -e ibs-fetches:u -c 16000 -- known-loop 1000000
+	step fetches-again lowskid record -o /tmp/fetches.data -e ibs-fetches:u -c 16000 -- known-loop 100000
 	step mem lowskid record -o mem.data --mem -c 2000 -- pointer-chase 400000
 	step starved rig-ctl span -o starved.json -- \
 		lowskid record -o starved.data -e ibs-ops:u -c 4000 -m 64K -- \
@@ -77,8 +87,8 @@ guest_main() {
 	rig-ctl set ibs-ip-error=0
 	step doctor lowskid doctor
 	guest_late
-	[[ $RIG_CPU == zen3 ]] || guest_zen4
-	guest_kill
+	[[ $RIG_CPU == zen3 ]] || guest_since_zen4
+	[[ $RIG_DRIVER == perf ]] || guest_kill
 }
 
 setup_file() {
@@ -118,13 +128,14 @@ setup_file() {
 			(.ip | endswith(\"${load: -3}\")))"
 	lowskid dump --only sample --format json fetches.data | jq -s . |
 		holds 'length > 150 and all(.dso == "known-loop" and .ibs_complete == 1)'
-	step_gave mem 0
+	steps_passed fetches-again mem
 	lowskid mem mem.data | grep -E 'DRAM'
 	lowskid dump --only sample --format json mem.data | jq -s . | holds 'any(.store) and any(.store == false)'
 }
 
 # bats test_tags=zen3
 @test "with a starved reader, stored plus lost is what the model tagged" {
+	module_only 'perf also tags what it does not follow'
 	step_gave starved 0
 	lowskid report --format json starved.data |
 		holds ".samples > 0 and .lost > 1000 and .samples + .lost == $(jq .ibs_user_tags starved.json)"
@@ -137,7 +148,7 @@ setup_file() {
 	step_gave no-stacks 1
 	grep -F 'no call-stack mode' no-stacks.err
 	[ ! -e ran ]
-	[[ $RIG_CPU == zen4 ]] || grep -F 'ibs-slow-loads' topdown.err
+	[[ $RIG_CPU != zen3 ]] || grep -F 'ibs-slow-loads' topdown.err
 }
 
 # An NMI that nobody claims ends the rig's run.
@@ -159,6 +170,7 @@ setup_file() {
 
 # bats test_tags=zen3
 @test "after kill -9 every MSR is as before, and perf works" {
+	module_only 'perf leaves its settings'
 	grep -E 'IBS_OP_CTL 0x[1-9a-f]' idle.during
 	same idle.before idle.after
 	step_gave perf-after 0
@@ -175,6 +187,23 @@ setup_file() {
 	located_holds branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
 }
 
+@test "a line that bounces between two cores of one complex is a HITM" {
+	step_gave hitm 0
+	lowskid dump --only sample --format json hitm.data | jq -s 'map(select(.hitm and .symbol == "share"))' |
+		holds 'length > 0 and all(.level == "L3")'
+}
+
+@test "from Zen 5, the latency filter gives the same samples for a fraction of the interrupts" {
+	local all
+	steps_passed slow100 slow128 slow256
+	all=$(lowskid report --format json slow100.data | jq .samples)
+	[ "$all" -gt 120 ]
+	near "$(lowskid report --format json slow128.data | jq .samples)" "$all" $((all / 3))
+	[[ $RIG_CPU != zen4 ]] || skip 'Zen 4 has no such filter'
+	holds ".ibs_user_tags < $(jq .ibs_user_tags slow100.json) / 3" slow128.json
+	holds '.ibs_user_tags == 0' slow256.json
+}
+
 @test "edges has the loop's three, a third each" {
 	step_gave edges 0
 	lowskid dump --only sample --format json edges.data | jq -s '[.[].branches[]?] | group_by(.from)' |
@@ -183,6 +212,7 @@ setup_file() {
 }
 
 @test "tail finds the planted delays, with IBS samples pooled over the slow messages" {
+	module_only 'counters in stamps need the module'
 	step_gave book 0
 	lowskid tail book.data --over 8ms --format json >all.json
 	jq -r '.slow_messages[] | "\(.id),\(.stage),\(.kind)"' all.json >found.csv
