@@ -11,11 +11,29 @@
 #include "format/hardware/ibs.h"
 #include "format/hardware/lbr.h"
 #include "format/hardware/pebs.h"
+#include "format/hardware/readings.h"
 
 #define AREA_BYTES 1024
 #define SYNC_BYTES 64
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* A record that is written again is sound, no larger, and has the same counters. */
+static void rewrite_try(unsigned int format, const uint64_t *raw, const struct lsk_pebs *pebs)
+{
+	uint64_t *out = lsk_alloc_array(pebs->words, sizeof(*out));
+	size_t words = lsk_pebs_write(format, raw, pebs, out);
+	struct lsk_pebs again;
+
+	if (!lsk_pebs_parse(format, out, words, &again) || again.words != words ||
+	    again.ip != pebs->ip || again.nr_branches != pebs->nr_branches ||
+	    !again.readings != !pebs->readings)
+		abort();
+	if (pebs->readings && memcmp(again.readings, pebs->readings,
+				     lsk_readings_words(pebs->readings) * sizeof(*out)))
+		abort();
+	free(out);
+}
 
 static void pebs_try(const uint8_t *data, size_t size)
 {
@@ -25,7 +43,7 @@ static void pebs_try(const uint8_t *data, size_t size)
 	struct lsk_pebs pebs;
 	size_t words;
 
-	cpu = (struct lsk_described_cpu){ .pebs_format = data[0] % 8, .lbr_format = data[1] % 64 };
+	cpu = (struct lsk_described_cpu){ .pebs_format = data[0] % 16, .lbr_format = data[1] % 64 };
 	words = (size - 2) / sizeof(*raw);
 	raw = memcpy(lsk_alloc_array(words, sizeof(*raw)), data + 2, words * sizeof(*raw));
 
@@ -38,6 +56,7 @@ static void pebs_try(const uint8_t *data, size_t size)
 		lsk_pebs_decode(&cpu, &pebs, &sample, registers);
 		lsk_lbr_decode(cpu.lbr_format, data[1] & 64, pebs.branches, pebs.nr_branches,
 			       branches);
+		rewrite_try(cpu.pebs_format, raw + at, &pebs);
 	}
 	free(raw);
 }

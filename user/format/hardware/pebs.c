@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "format/hardware/pebs_arch.h"
+#include "format/hardware/readings.h"
+
 /* Formats 2 and 3, in words. */
 enum {
 	FIXED_REGISTERS = 0,
@@ -25,6 +28,7 @@ enum {
 #define GROUP_REGISTERS 0x2
 #define GROUP_XMM	0x4
 #define GROUP_LBR	0x8
+#define GROUP_READINGS	0x30 /* From format 6: counters, metrics or both. */
 
 enum {
 	MEMORY_ADDRESS,
@@ -58,9 +62,11 @@ static bool fixed_parse(bool timed, const uint64_t *raw, size_t words, struct ls
 	return true;
 }
 
-static bool adaptive_parse(const uint64_t *raw, size_t words, struct lsk_pebs *pebs)
+static bool adaptive_parse(unsigned int format, const uint64_t *raw, size_t words,
+			   struct lsk_pebs *pebs)
 {
-	size_t bytes, at_registers, at_branches, nr_branches;
+	size_t bytes, at_registers, at_branches, at_readings, nr_branches;
+	bool has_readings;
 	uint64_t groups;
 
 	if (words < BASIC_WORDS)
@@ -71,7 +77,11 @@ static bool adaptive_parse(const uint64_t *raw, size_t words, struct lsk_pebs *p
 	at_branches = at_registers + (groups & GROUP_REGISTERS ? REGISTERS_WORDS : 0) +
 		      (groups & GROUP_XMM ? XMM_WORDS : 0);
 	nr_branches = groups & GROUP_LBR ? (groups >> 24 & 0xff) + 1 : 0;
-	if (bytes % 8 || bytes / 8 > words || bytes / 8 < at_branches + nr_branches * BRANCH_WORDS)
+	at_readings = at_branches + nr_branches * BRANCH_WORDS;
+	if (bytes % 8 || bytes / 8 > words || bytes / 8 < at_readings)
+		return false;
+	has_readings = format == 6 && (groups & GROUP_READINGS);
+	if (has_readings && !lsk_readings_fit(raw + at_readings, bytes / 8 - at_readings))
 		return false;
 
 	*pebs = (struct lsk_pebs){
@@ -84,6 +94,7 @@ static bool adaptive_parse(const uint64_t *raw, size_t words, struct lsk_pebs *p
 		.registers = groups & GROUP_REGISTERS ? raw + at_registers : NULL,
 		.branches = nr_branches ? (const struct lsk_branch *)(raw + at_branches) : NULL,
 		.nr_branches = nr_branches,
+		.readings = has_readings ? raw + at_readings : NULL,
 	};
 	return true;
 }
@@ -92,7 +103,9 @@ bool lsk_pebs_parse(unsigned int format, const uint64_t *raw, size_t words, stru
 {
 	if (format == 2 || format == 3)
 		return fixed_parse(format == 3, raw, words, pebs);
-	return format >= 4 && format <= 6 && adaptive_parse(raw, words, pebs);
+	if (format == LSK_PEBS_FORMAT_ARCH)
+		return lsk_pebs_arch_parse(raw, words, pebs);
+	return format >= 4 && format <= 6 && adaptive_parse(format, raw, words, pebs);
 }
 
 size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk_pebs *pebs,
@@ -101,6 +114,8 @@ size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk
 	uint64_t groups = pebs->memory ? GROUP_MEMORY : 0;
 	uint64_t *end;
 
+	if (format == LSK_PEBS_FORMAT_ARCH)
+		return lsk_pebs_arch_write(pebs, out);
 	if (format < 4) {
 		memcpy(out, raw, pebs->words * sizeof(*raw));
 		if (!pebs->registers)
@@ -115,6 +130,11 @@ size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk
 	if (pebs->branches) {
 		groups |= GROUP_LBR | (pebs->nr_branches - 1) << 24;
 		end = mempcpy(end, pebs->branches, pebs->nr_branches * sizeof(*pebs->branches));
+	}
+	if (pebs->readings) {
+		groups |= raw[BASIC_GROUPS] & GROUP_READINGS;
+		end = mempcpy(end, pebs->readings,
+			      lsk_readings_words(pebs->readings) * sizeof(*raw));
 	}
 	out[BASIC_GROUPS] =
 		groups | (uint64_t)pebs->retire_latency << 32 | (end - out) * sizeof(*raw) << 48;
@@ -133,14 +153,22 @@ static void registers_decode(unsigned int format, const uint64_t *raw, uint64_t 
 	registers[LSK_REG_IP] = raw[REGISTERS_IP];
 }
 
-/* The generation that brought architectural LBRs also split the latency in two. */
-static void latency_decode(const struct lsk_described_cpu *cpu, uint64_t raw,
-			   struct lsk_sample *sample)
+static void memory_decode(const struct lsk_described_cpu *cpu, const uint64_t *raw,
+			  struct lsk_sample *sample)
 {
+	size_t gap = cpu->pebs_format == LSK_PEBS_FORMAT_ARCH ? LSK_PEBS_ARCH_MEMORY_GAP : 0;
+	uint64_t source = raw[MEMORY_SOURCE + gap], latency = raw[MEMORY_LATENCY + gap];
+	/* The generation that brought architectural LBRs also split the latency in two. */
 	bool split = cpu->pebs_format > 4 || cpu->lbr_format == LSK_LBR_FORMAT_ARCH;
 
-	sample->memory.latency = split ? raw >> 32 & 0xffff : raw;
-	sample->memory.instruction_latency = split ? raw & 0xffff : 0;
+	/* An event that is no memory access leaves the fields zero. */
+	if (!raw[MEMORY_ADDRESS] && !source)
+		return;
+	sample->has_memory = true;
+	sample->memory.address = raw[MEMORY_ADDRESS];
+	sample->memory.source = source;
+	sample->memory.latency = split ? latency >> 32 & 0xffff : latency;
+	sample->memory.instruction_latency = split ? latency & 0xffff : 0;
 }
 
 void lsk_pebs_decode(const struct lsk_described_cpu *cpu, const struct lsk_pebs *pebs,
@@ -149,13 +177,8 @@ void lsk_pebs_decode(const struct lsk_described_cpu *cpu, const struct lsk_pebs 
 	sample->ip = pebs->ip;
 	sample->exact = true;
 	sample->retire_latency = pebs->retire_latency;
-	/* An event that is no memory access leaves the fields zero. */
-	if (pebs->memory && (pebs->memory[MEMORY_ADDRESS] || pebs->memory[MEMORY_SOURCE])) {
-		sample->has_memory = true;
-		sample->memory.address = pebs->memory[MEMORY_ADDRESS];
-		sample->memory.source = pebs->memory[MEMORY_SOURCE];
-		latency_decode(cpu, pebs->memory[MEMORY_LATENCY], sample);
-	}
+	if (pebs->memory)
+		memory_decode(cpu, pebs->memory, sample);
 	if (pebs->registers) {
 		registers_decode(cpu->pebs_format, pebs->registers, registers);
 		sample->registers = registers;

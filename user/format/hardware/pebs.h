@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Raw PEBS records of formats 2 to 6. */
+/* Raw PEBS records of formats 2 to 6, and architectural ones. */
 #ifndef LSK_FORMAT_HARDWARE_PEBS_H
 #define LSK_FORMAT_HARDWARE_PEBS_H
 
@@ -15,7 +15,12 @@ struct lsk_pebs {
 	const uint64_t *registers;
 	const struct lsk_branch *branches;
 	size_t nr_branches;
+	const uint64_t *readings; /* The counter group, which readings.h decodes. */
 	uint16_t retire_latency;
+
+	/* Only for writing an architectural record again. */
+	const uint64_t *basic;
+	uint64_t header_bits;
 };
 
 /* Whether a sound record of a known format lies within the @words at @raw. */
@@ -25,7 +30,8 @@ void lsk_pebs_decode(const struct lsk_described_cpu *cpu, const struct lsk_pebs 
 		     struct lsk_sample *sample, uint64_t registers[LSK_REGS]);
 /*
  * Writes @pebs, which was parsed from @raw, to @out without the parts that it now has as NULL, and
- * returns its words. Only the registers and the branches can be left out.
+ * returns its words. Only the registers and the branches can be left out. Fragments become one,
+ * so the record never grows.
  */
 size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk_pebs *pebs,
 		      uint64_t *out);
