@@ -101,6 +101,30 @@ static int modes_narrow(struct lsk_plan *plan, uint32_t mode)
 	return 0;
 }
 
+static bool plan_has_basic_pebs(const struct lsk_plan *plan)
+{
+	const struct lsk_cores *cores = &plan->events.cores;
+
+	for (size_t i = 0; i < cores->count; i++) {
+		if (cores->kinds[i].caps.flags & LSK_CAP_PEBS_BASIC)
+			return true;
+	}
+	return false;
+}
+
+static int request_check_details(const struct lsk_plan *plan, const struct lsk_request *request)
+{
+	bool wants_memory = request->mem_kinds || (request->config.flags & LSK_CAPTURE_MEMORY);
+
+	if (!plan_has_basic_pebs(plan) ||
+	    !(wants_memory || (request->config.flags & LSK_CAPTURE_REGISTERS)))
+		return 0;
+	return lsk_fail(
+		LSK_ERR_UNSUPPORTED,
+		"PEBS records hold no %s here, as in most virtual machines; run this on the host",
+		wants_memory ? "data addresses or latencies" : "registers");
+}
+
 static int events_choose(struct lsk_plan *plan, const struct lsk_request *request)
 {
 	lsk_vec_for_each(text, &request->events)
@@ -201,13 +225,14 @@ static enum lsk_stacks stacks_choose(const struct lsk_plan *plan, const struct l
 	return LSK_STACKS_UNWIND;
 }
 
-/* Only where PEBS records hold the LBRs can those spare a sample its interrupt. */
+/* Only where PEBS records hold the LBRs and the registers can those spare a sample its interrupt. */
 static void unwinding_plan(struct lsk_plan *plan, bool has_lbr_stacks, bool has_precise)
 {
 	struct lsk_config *config = &plan->config;
 
 	config->flags |= LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_LIVE_STACK;
-	if (has_lbr_stacks && has_precise && lsk_cores_have(&plan->events.cores, LSK_CAP_PEBS_LBR))
+	if (has_lbr_stacks && has_precise &&
+	    lsk_cores_have(&plan->events.cores, LSK_CAP_PEBS_LBR) && !plan_has_basic_pebs(plan))
 		config->flags |= LSK_CAPTURE_LBR_STACK;
 	if (!config->snapshot_bytes)
 		config->snapshot_bytes = LSK_MIN(DEFAULT_LIVE_BYTES,
@@ -234,7 +259,8 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
 		modes |= evsel->flags;
-		if ((evsel->flags & LSK_COUNT_PRECISE) && evsel_has_latency(evsel))
+		if ((evsel->flags & LSK_COUNT_PRECISE) && evsel_has_latency(evsel) &&
+		    !plan_has_basic_pebs(plan))
 			config->flags |= LSK_CAPTURE_MEMORY;
 	}
 	plan->samples_kernel = modes & LSK_COUNT_KERNEL;
@@ -288,6 +314,9 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 		       &request->target.cpus);
 	if (!request_samples(request))
 		return 0;
+	err = request_check_details(plan, request);
+	if (err)
+		return err;
 	err = events_choose(plan, request);
 	if (err)
 		return err;

@@ -2,6 +2,8 @@
 /* What a request comes to on CPUs that the rig does not have. */
 #include "support/unit.h"
 
+#include <string.h>
+
 #include "capture/module/plan.h"
 
 static struct lsk_plan plan;
@@ -73,11 +75,47 @@ static void stores_alone_need_no_auxiliary_event(void **state)
 	assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
 }
 
+static int plan_try(const char *cpu, uint32_t flags, const struct lsk_request *request)
+{
+	struct lsk_machine machine = { .tsc_khz = 3000000 };
+	struct lsk_cores cores;
+	int err;
+
+	teardown(NULL);
+	assert_int_equal(lsk_cores_of_name(&cores, cpu), 0);
+	for (size_t i = 0; i < cores.count; i++) {
+		cores.kinds[i].caps.cpu = i;
+		cores.kinds[i].caps.flags |= flags;
+		lsk_vec_push(&machine.cpus, cores.kinds[i].caps);
+	}
+	err = lsk_plan_make(&plan, request, &machine);
+	lsk_vec_free(&machine.cpus);
+	return err;
+}
+
+static void basic_records_give_stacks_but_no_details(void **state)
+{
+	const uint32_t caps = LSK_CAP_PEBS_BASIC | LSK_CAP_LBR_STACK | LSK_CAP_PEBS_LBR;
+	struct lsk_request request = { 0 };
+
+	assert_int_equal(plan_try("icx", caps, &request), 0);
+	assert_true(lsk_config_uses_pebs(&plan.config));
+	assert_int_equal(plan.config.flags, LSK_CAPTURE_USER_SNAPSHOT | LSK_CAPTURE_LIVE_STACK);
+
+	request.config.flags = LSK_CAPTURE_REGISTERS;
+	assert_int_equal(plan_try("icx", caps, &request), LSK_ERR_UNSUPPORTED);
+	assert_non_null(strstr(lsk_error_message(), "hold no registers"));
+	request = (struct lsk_request){ .mem_kinds = LSK_MEM_LOADS };
+	assert_int_equal(plan_try("icx", caps, &request), LSK_ERR_UNSUPPORTED);
+	assert_non_null(strstr(lsk_error_message(), "hold no data addresses"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(mem_takes_each_models_events),
 		cmocka_unit_test(stores_alone_need_no_auxiliary_event),
+		cmocka_unit_test(basic_records_give_stacks_but_no_details),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, teardown);

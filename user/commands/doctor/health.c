@@ -138,6 +138,13 @@ static void module_check(struct lsk_checker *checker, const struct lsk_host *hos
 				"not built for Linux %s", host->release);
 }
 
+static const char *pebs_contents(const struct lsk_cpu_caps *caps)
+{
+	if (caps->flags & LSK_CAP_PEBS_BASIC)
+		return ", without data addresses or registers";
+	return caps->flags & LSK_CAP_PEBS_COUNTERS ? ", with counters in each sample" : "";
+}
+
 static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 		       const struct lsk_core *core)
 {
@@ -157,9 +164,12 @@ static void core_check(struct lsk_checker *checker, const struct lsk_host *host,
 		lsk_check_ok(checker, "pmu", "%s, version %u, %d general and %d fixed counters",
 			     title, caps->pmu_version, general, fixed);
 
-	if (caps->pebs_format)
-		lsk_check_ok(checker, "precise", "%s%sPEBS format %u", core->label, separator,
-			     caps->pebs_format);
+	if (caps->pebs_format == LSK_PEBS_FORMAT_ARCH)
+		lsk_check_ok(checker, "precise", "%s%sarchitectural PEBS%s", core->label, separator,
+			     pebs_contents(caps));
+	else if (caps->pebs_format)
+		lsk_check_ok(checker, "precise", "%s%sPEBS format %u%s", core->label, separator,
+			     caps->pebs_format, pebs_contents(caps));
 	else if (caps->flags & LSK_CAP_IBS_OP)
 		lsk_check_ok(checker, "precise", "IBS, at one interrupt per sample");
 	else

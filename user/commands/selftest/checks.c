@@ -435,7 +435,7 @@ const struct lsk_check lsk_checks[] = {
 	{ "branches", "LBR branch records", LSK_FACILITY_LBR, branches_check },
 	{ "stacks", "LBR call stacks across a switch", LSK_FACILITY_LBR_STACK, stacks_check },
 	{ "precise", "PEBS addresses and times", LSK_FACILITY_PEBS, precise_check },
-	{ "precise-data", "PEBS data addresses", LSK_FACILITY_PEBS, address_check },
+	{ "precise-data", "PEBS data addresses", LSK_FACILITY_PEBS_DATA, address_check },
 	{ "precise-stacks", "PEBS with LBR call stacks", LSK_FACILITY_PEBS_LBR_STACK,
 	  precise_stacks_check },
 	{ "ibs", "IBS samples and their data addresses", LSK_FACILITY_IBS, ibs_check },
@@ -446,7 +446,8 @@ const struct lsk_check lsk_checks[] = {
 
 const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility facility)
 {
-	bool pebs = facility == LSK_FACILITY_PEBS || facility == LSK_FACILITY_PEBS_LBR_STACK;
+	bool pebs = facility == LSK_FACILITY_PEBS || facility == LSK_FACILITY_PEBS_DATA ||
+		    facility == LSK_FACILITY_PEBS_LBR_STACK;
 	bool stack = facility == LSK_FACILITY_LBR_STACK || facility == LSK_FACILITY_PEBS_LBR_STACK;
 
 	if (facility == LSK_FACILITY_IBS)
@@ -464,5 +465,7 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 		return "no LBRs";
 	if (stack && !(caps->flags & LSK_CAP_LBR_STACK))
 		return "no LBR call stacks";
+	if (facility == LSK_FACILITY_PEBS_DATA && (caps->flags & LSK_CAP_PEBS_BASIC))
+		return "no data addresses in PEBS records";
 	return pebs && !caps->pebs_format ? "no PEBS" : NULL;
 }
