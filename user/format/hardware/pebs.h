@@ -4,24 +4,7 @@
 #define LSK_FORMAT_HARDWARE_PEBS_H
 
 #include "format/event.h"
-
-/* The parts of one record. The pointers are into it, and NULL for what it lacks. */
-struct lsk_pebs {
-	size_t words;
-	uint64_t ip;
-	uint64_t tsc;	   /* 0 in format 2. */
-	uint64_t counters; /* In format 2, a snapshot of every counter's overflow. */
-	const uint64_t *memory;
-	const uint64_t *registers;
-	const struct lsk_branch *branches;
-	size_t nr_branches;
-	const uint64_t *readings; /* The counter group, which readings.h decodes. */
-	uint16_t retire_latency;
-
-	/* Only for writing an architectural record again. */
-	const uint64_t *basic;
-	uint64_t header_bits;
-};
+#include "format/hardware/pebs_parts.h"
 
 /* Whether a sound record of a known format lies within the @words at @raw. */
 bool lsk_pebs_parse(unsigned int format, const uint64_t *raw, size_t words, struct lsk_pebs *pebs);

@@ -3,7 +3,7 @@
 #ifndef LSK_FORMAT_HARDWARE_PEBS_ARCH_H
 #define LSK_FORMAT_HARDWARE_PEBS_ARCH_H
 
-#include "format/hardware/pebs.h"
+#include "format/hardware/pebs_parts.h"
 
 /* The memory group is that of the older formats, with so many reserved words after the address. */
 #define LSK_PEBS_ARCH_MEMORY_GAP 4
