@@ -64,6 +64,10 @@ void lsk_cores_init(struct lsk_cores *cores, const struct lsk_cpu_caps *cpus, si
 			/* One configuration serves every CPU of a kind. */
 			core->caps.general &= caps->general;
 			core->caps.fixed &= caps->fixed;
+			core->caps.pebs_general &= caps->pebs_general;
+			core->caps.pebs_fixed &= caps->pebs_fixed;
+			core->caps.pdist_general &= caps->pdist_general;
+			core->caps.pdist_fixed &= caps->pdist_fixed;
 		} else if (cores->count < LSK_MAX_CORE_KINDS) {
 			core->caps = *caps;
 			core->model = caps->pmu_version ? lsk_model_of_cpu(caps) : NULL;

@@ -8,20 +8,22 @@
 #include "base/text.h"
 #include "pmu/software.h"
 
-#define MOST_PRECISE	   3
-#define LEAST_PERIOD	   2
-#define LEAST_TIMER_PERIOD (1000000000 / LSK_MAX_RATE)
-#define MAX_PERIOD	   ((1ULL << 47) - 1)
-#define CODE_CYCLES	   0x003c
-#define CODE_REF_CYCLES	   0x013c
-#define CODE_AMD_CYCLES	   0x0076
-#define EVENT_AMD_FLOPS	   0x003
-#define IBS_PERIOD_STEP	   16
-#define IBS_LEAST_PERIOD   144
-#define IBS_MOST_OPS	   0x7fffff0
-#define IBS_MOST_FETCHES   0xffff0
-#define PERF_MODIFIERS	   "ukhIGHpPSDWeb"
-#define FIXED_COUNTERS	   7
+#define MOST_PRECISE	     3
+#define LEAST_PERIOD	     2
+#define LEAST_TIMER_PERIOD   (1000000000 / LSK_MAX_RATE)
+#define MAX_PERIOD	     ((1ULL << 47) - 1)
+#define MAX_ARCH_PEBS_PERIOD ((1ULL << 31) - 1)
+#define LEAST_PDIST_PERIOD   128
+#define CODE_CYCLES	     0x003c
+#define CODE_REF_CYCLES	     0x013c
+#define CODE_AMD_CYCLES	     0x0076
+#define EVENT_AMD_FLOPS	     0x003
+#define IBS_PERIOD_STEP	     16
+#define IBS_LEAST_PERIOD     144
+#define IBS_MOST_OPS	     0x7fffff0
+#define IBS_MOST_FETCHES     0xffff0
+#define PERF_MODIFIERS	     "ukhIGHpPSDWeb"
+#define FIXED_COUNTERS	     7
 
 /* One event's text, taken apart. */
 struct request {
@@ -42,6 +44,11 @@ static int modifiers_parse(struct lsk_evsel *evsel, struct request *request, con
 			request->best_precision = true;
 		else if (*text == 'p' && evsel->precise < MOST_PRECISE)
 			evsel->precise++;
+		else if (*text == 'S')
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"'%s' has :S, which goes after a group, as in {cycles,instructions}:S",
+				evsel->name);
 		else if (*text != ':')
 			return lsk_fail(
 				LSK_ERR_USAGE,
@@ -129,6 +136,20 @@ static void period_limit(struct lsk_evsel *evsel, const struct lsk_rule *rule)
 	evsel->period_multiple = LSK_MAX(evsel->period_multiple, rule->numbers[1]);
 }
 
+/* The counters that can sample at @level, as far as the driver tells. */
+static uint64_t precise_slots(const struct lsk_cpu_caps *caps, unsigned int level)
+{
+	uint64_t pebs = caps->pebs_general | (uint64_t)caps->pebs_fixed << LSK_SLOT_FIXED;
+	uint64_t pdist = caps->pdist_general | (uint64_t)caps->pdist_fixed << LSK_SLOT_FIXED;
+	uint64_t slots = pebs ?: UINT64_MAX;
+
+	if (!caps->pebs_format)
+		return 0;
+	if (caps->flags & LSK_CAP_PEBS_BASIC)
+		slots &= LSK_SLOTS_GENERAL;
+	return pdist && level == MOST_PRECISE ? slots & pdist : slots;
+}
+
 /* Narrows a demand to what samples it at @level. Its slots end up empty if nothing does. */
 static void demand_make_precise(struct lsk_demand *demand, const struct lsk_core *core,
 				unsigned int level)
@@ -143,8 +164,13 @@ static void demand_make_precise(struct lsk_demand *demand, const struct lsk_core
 		*config = rule->numbers[0];
 
 	rule = lsk_model_rule(model, LSK_RULE_PRECISE, *config);
-	demand->slots = counting_slots(core, *config) & (rule ? rule->slots : 0);
-	if (!core->caps.pebs_format || demand->encoding.metric || (*config & LSK_CONFIG_ANY))
+	demand->slots = counting_slots(core, *config) & precise_slots(&core->caps, level);
+	/* Architectural PEBS takes every event, so it needs no rule. */
+	if (rule)
+		demand->slots &= rule->slots;
+	else if (core->caps.pebs_format != LSK_PEBS_FORMAT_ARCH)
+		demand->slots = 0;
+	if (demand->encoding.metric || (*config & LSK_CONFIG_ANY))
 		demand->slots = 0;
 
 	rule = lsk_model_rule(model, LSK_RULE_PDIR, *config);
@@ -260,6 +286,12 @@ static int demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
 	period_limit(evsel, lsk_model_rule(core->model, LSK_RULE_PERIOD, config));
 	if (evsel->precise == MOST_PRECISE)
 		period_limit(evsel, lsk_model_rule(core->model, LSK_RULE_PDIR_PERIOD, config));
+	if (evsel->precise && core->caps.pebs_format == LSK_PEBS_FORMAT_ARCH) {
+		/* The reload value is a signed 32-bit field. */
+		evsel->most_period = MAX_ARCH_PEBS_PERIOD;
+		if (evsel->precise == MOST_PRECISE)
+			evsel->least_period = LSK_MAX(evsel->least_period, LEAST_PDIST_PERIOD);
+	}
 	return 0;
 }
 
@@ -448,7 +480,7 @@ static int evlist_add_one(struct lsk_evlist *list, const char *name, const char 
 
 	if (list->evsels.count >= LSK_MAX_EVSELS)
 		return lsk_fail(LSK_ERR_USAGE, "there can be %d events at most", LSK_MAX_EVSELS);
-	evsel.name = lsk_format("%s%.*s", name, (int)strcspn(modifiers, ","), modifiers);
+	evsel.name = lsk_format("%s%s", name, modifiers);
 	copy = lsk_strdup(evsel.name);
 	err = evsel_init(&evsel, list, copy);
 	if (err)
@@ -479,19 +511,51 @@ static int evlist_add(struct lsk_evlist *list, const char **text, const char *mo
 	return err;
 }
 
+/* A group's ":MODIFIERS" without the letters in @dropped, or "" if none is left. */
+static char *modifiers_without(const char *modifiers, const char *dropped)
+{
+	GString *kept = g_string_new(NULL);
+
+	for (const char *letter = modifiers; *letter; letter++) {
+		if (!strchr(dropped, *letter))
+			g_string_append_c(kept, *letter);
+	}
+	if (strcmp(kept->str, ":") == 0)
+		g_string_truncate(kept, 0);
+	return g_string_free(kept, false);
+}
+
+static int evlist_add_members(struct lsk_evlist *list, const char **text, const char *modifiers)
+{
+	/* Where nothing samples, :S asks for no more than any group gives. */
+	bool leader_reads = strchr(modifiers, 'S') && !list->only_counts;
+	g_autofree char *for_leader = modifiers_without(modifiers, "S");
+	g_autofree char *for_others = modifiers_without(modifiers, leader_reads ? "SpP" : "S");
+	size_t leader = list->evsels.count;
+	int err;
+
+	do {
+		++*text;
+		err = evlist_add(list, text,
+				 list->evsels.count == leader ? for_leader : for_others);
+	} while (!err && **text == ',');
+	for (size_t i = leader + 1; i < list->evsels.count; i++)
+		list->evsels.items[i].is_read = leader_reads;
+	return err;
+}
+
 static int evlist_add_group(struct lsk_evlist *list, const char **text)
 {
 	const char *close = strchr(*text, '}');
+	g_autofree char *modifiers = NULL;
 	int err;
 
 	if (!close)
 		return lsk_fail(LSK_ERR_USAGE, "the group '%s' lacks its closing brace", *text);
-	do {
-		++*text;
-		err = evlist_add(list, text, close[1] == ':' ? close + 1 : "");
-	} while (!err && **text == ',');
+	modifiers = g_strndup(close + 1, close[1] == ':' ? strcspn(close + 1, ",") : 0);
+	err = evlist_add_members(list, text, modifiers);
 	if (!err && *text == close)
-		*text += 1 + (close[1] == ':' ? strcspn(close + 1, ",") : 0);
+		*text += 1 + strlen(modifiers);
 	return err;
 }
 

@@ -43,6 +43,7 @@ struct lsk_evsel {
 	uint32_t software_type; /* As in perf_event_attr, and so is the config. */
 	uint64_t software_config;
 	bool is_cycles;	 /* It ticks about as fast as the TSC while the CPU is busy. */
+	bool is_read;	 /* It only counts, and its leader's samples carry its value. */
 	uint64_t period; /* 0 to count. From a period= term, or for the caller to set. */
 	uint64_t least_period;
 	uint64_t most_period;

@@ -373,6 +373,11 @@ static int schedule_add_core(struct lsk_schedule *schedule, const struct lsk_evl
 
 static int evsel_check(const struct lsk_evsel *evsel)
 {
+	if (evsel->is_read && evsel->period)
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"under :S only the group's first event samples, so '%s' can have no period",
+			evsel->name);
 	if (!evsel->period && evsel->demands[0].encoding.ibs)
 		return lsk_fail(
 			LSK_ERR_USAGE,

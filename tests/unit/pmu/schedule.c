@@ -25,7 +25,7 @@ static int plan_here(const char *events, uint64_t period)
 	teardown(NULL);
 	err = lsk_evlist_parse(&list, events);
 	lsk_vec_for_each(evsel, &list.evsels)
-		evsel->period = period;
+		evsel->period = evsel->is_read ? evsel->period : period;
 	return err ? err : lsk_schedule_build(&schedule, &list);
 }
 
@@ -83,6 +83,8 @@ static void bad_lists_are_refused_with_the_reason(void **state)
 		{ "cpu/event=0x100/", "up to 0xff" },
 		{ "cpu/colour=1/", "the term 'colour=1'" },
 		{ "cycles:x", "modifiers" },
+		{ "cycles:S", "after a group" },
+		{ "{cycles,instructions/period=1000/}:S", "no period" },
 		{ "cycles:pppp", "modifiers" },
 		{ "cycles:user", "unknown modifier" },
 		{ "sched:no_such_tracepoint", "'sched:no_such_tracepoint'" },
@@ -190,12 +192,69 @@ static void a_machine_gets_only_what_it_has(void **state)
 	lsk_cores_init(&list.cores, &caps, 1, NULL);
 	default_check(&list.cores, "cycles:uppp");
 
-	caps.family = 19;
+	caps.family = 0x30;
 	lsk_cores_init(&list.cores, &caps, 1, NULL);
 	default_check(&list.cores, "cycles:u");
 	assert_int_equal(plan_here("instructions,branch-misses,r20d1", 0), 0);
 	assert_true(plan_here("MEM_LOAD_RETIRED.L3_MISS", 0) < 0);
 	assert_says("does not know this model");
+}
+
+static void a_leader_samples_and_the_rest_of_its_group_is_read(void **state)
+{
+	assert_int_equal(plan("spr", "{cycles,instructions,branch-misses:k}:Spp,branches", PERIOD),
+			 0);
+	assert_string_equal(list.evsels.items[0].name, "cycles:pp");
+	assert_string_equal(list.evsels.items[2].name, "branch-misses:k");
+	for (size_t i = 0; i < 4; i++) {
+		bool is_read = i == 1 || i == 2;
+
+		assert_int_equal(list.evsels.items[i].is_read, is_read);
+		assert_int_equal(counter_of(i)->period, is_read ? 0 : PERIOD);
+		assert_int_equal(counter_of(i)->precise, i ? 0 : 2);
+	}
+
+	list.only_counts = true;
+	assert_int_equal(plan_here("{cycles,instructions}:S", 0), 0);
+	list.only_counts = false;
+	assert_false(list.evsels.items[1].is_read);
+	assert_int_equal(list.evsels.items[0].group, list.evsels.items[1].group);
+}
+
+static void an_unknown_cpu_with_architectural_pebs_is_precise(void **state)
+{
+	const struct lsk_cpu_caps caps = {
+		.vendor = LSK_VENDOR_INTEL,
+		.family = 0x30,
+		.pmu_version = 6,
+		.general = 0xff,
+		.fixed = 0x7,
+		.pebs_format = LSK_PEBS_FORMAT_ARCH,
+		.pebs_general = 0xfc,
+		.pebs_fixed = 0x1,
+		.pdist_general = 0x10,
+	};
+
+	lsk_cores_init(&list.cores, &caps, 1, NULL);
+	default_check(&list.cores, "cycles:uppp");
+	assert_int_equal(plan_here("cycles:ppp,r20d1:pp,instructions:pp", PERIOD), 0);
+	assert_int_equal(counter_of(0)->slot, 4);
+	assert_int_equal(counter_of(1)->slot, 2);
+	assert_int_equal(counter_of(2)->slot, FIXED(0));
+	assert_true(plan_here("ref-cycles:pp", PERIOD) < 0);
+	assert_true(plan_here("cycles:ppp", 127) < 0);
+	assert_says("from 128 to 2147483647");
+	assert_int_equal(plan_here("cycles", 1ULL << 31), 0);
+}
+
+static void basic_pebs_has_general_counters_only(void **state)
+{
+	assert_int_equal(lsk_cores_of_name(&list.cores, "icx"), 0);
+	list.cores.kinds[0].caps.flags |= LSK_CAP_PEBS_BASIC;
+	default_check(&list.cores, "cycles:uppp");
+	assert_int_equal(plan_here("cycles:ppp,instructions:P", PERIOD), 0);
+	assert_true(counter_of(0)->slot < LSK_SLOT_FIXED && counter_of(1)->slot < LSK_SLOT_FIXED);
+	assert_int_equal(counter_of(1)->precise, 2);
 }
 
 static void each_core_type_has_its_own_counters(void **state)
@@ -344,6 +403,9 @@ int main(void)
 		cmocka_unit_test(offcore_events_get_an_msr_each),
 		cmocka_unit_test(periods_keep_to_the_errata),
 		cmocka_unit_test(a_machine_gets_only_what_it_has),
+		cmocka_unit_test(a_leader_samples_and_the_rest_of_its_group_is_read),
+		cmocka_unit_test(an_unknown_cpu_with_architectural_pebs_is_precise),
+		cmocka_unit_test(basic_pebs_has_general_counters_only),
 		cmocka_unit_test(each_core_type_has_its_own_counters),
 		cmocka_unit_test(scheduler_is_sound_and_complete),
 		cmocka_unit_test(every_event_of_every_model_can_be_counted),
