@@ -17,11 +17,8 @@ static const struct {
 	const char *prefix;
 	const char *term;
 } suffixes[] = {
-	{ "c", "cmask" },
-	{ "e", "edge" },
-	{ "i", "inv" },
-	{ "u", "umask" },
-	{ "ocr_msr_val=", "offcore_rsp" },
+	{ "c", "cmask" }, { "e", "edge" },  { "eq", "eq" },
+	{ "i", "inv" },	  { "u", "umask" }, { "ocr_msr_val=", "offcore_rsp" },
 };
 
 int lsk_method_find_input(const struct lsk_method *method, const struct lsk_encoding *encoding)
