@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-#define CONFIG_FIELDS	0xff00ffa4ffffULL /* What a user may choose of an event select MSR. */
+#define CONFIG_FIELDS	0xff10ffa4ffffULL /* What a user may choose of an event select MSR. */
 #define CONFIG_CONTROL	0x530000ULL	  /* Mode, interrupt and enable, which are ours. */
 #define MAX_ALIAS_DEPTH 8
 #define MAX_NAME_LENGTH 127
@@ -28,9 +28,12 @@ static const struct field {
 	{ "any", 21, 1, false, 0 },
 	{ "inv", 23, 1, false, 0 },
 	{ "cmask", 24, 8, false, 0 },
+	{ "eq", 36, 1, false, 0 },
 	{ "umask2", UMASK2_SHIFT, 8, false, 0 },
 	{ "config1", 0, 64, true, 0 },
 	{ "offcore_rsp", 0, 64, true, 0 },
+	{ "offmodule_rsp", 0, 64, true, 0 },
+	{ "snoop_rsp", 0, 64, true, 0 },
 	{ "frontend", 0, 24, true, 0 },
 	{ "ldlat", 0, 16, true, 0 },
 	{ "cnt_ctl", 19, 1, false, LSK_SLOT_IBS_OP },
@@ -100,7 +103,7 @@ static int raw_set(struct lsk_encoding *encoding, const struct lsk_model *model,
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"r%" PRIx64
-			" has bits outside the event, umask, edge, any, inv and cmask fields",
+			" has bits outside the event, umask, umask2, edge, any, inv, eq and cmask fields",
 			config);
 	encoding->config = config & legal;
 	return 0;
@@ -170,8 +173,8 @@ static int term_parse(struct lsk_encoding *encoding, const struct lsk_model *mod
 			key, term);
 	return lsk_fail(
 		LSK_ERR_USAGE,
-		"cannot parse the term '%s=%s'; there are event, umask, cmask, inv, edge, any, "
-		"offcore_rsp, frontend, ldlat, config, config1, period and name",
+		"cannot parse the term '%s=%s'; there are event, umask, umask2, cmask, inv, eq, edge, "
+		"any, offcore_rsp, offmodule_rsp, snoop_rsp, frontend, ldlat, config, config1, period and name",
 		key, term);
 }
 

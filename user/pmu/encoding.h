@@ -6,7 +6,8 @@
 #include "pmu/model.h"
 #include "pmu/pfm.h"
 
-#define LSK_CONFIG_CODE	    0xffffULL	   /* The umask and the event. */
+#define LSK_CONFIG_CODE	    0xffffULL /* The umask and the event. */
+#define LSK_CONFIG_UMASK    0xff00ULL
 #define LSK_CONFIG_AMD_HIGH (0xfULL << 32) /* Bits 11 to 8 of the event. */
 #define LSK_CONFIG_ANY	    (1ULL << 21)
 

@@ -17,6 +17,7 @@
 #define CODE_CYCLES	     0x003c
 #define CODE_REF_CYCLES	     0x013c
 #define CODE_AMD_CYCLES	     0x0076
+#define UMASK_SECOND_SNOOP   0x0200
 #define EVENT_AMD_FLOPS	     0x003
 #define IBS_PERIOD_STEP	     16
 #define IBS_LEAST_PERIOD     144
@@ -202,6 +203,10 @@ static enum lsk_extra_msr msr_of_config(const struct lsk_model *model, uint64_t 
 {
 	if (lsk_model_rule(model, LSK_RULE_OFFCORE, config))
 		return LSK_EXTRA_OFFCORE;
+	if (lsk_model_rule(model, LSK_RULE_OFF_MODULE, config))
+		return LSK_EXTRA_OFF_MODULE;
+	if (lsk_model_rule(model, LSK_RULE_SNOOP, config))
+		return config & UMASK_SECOND_SNOOP ? LSK_EXTRA_SECOND_SNOOP : LSK_EXTRA_FIRST_SNOOP;
 	if (lsk_model_rule(model, LSK_RULE_FRONTEND, config))
 		return LSK_EXTRA_FRONTEND;
 	if (lsk_model_rule(model, LSK_RULE_LATENCY, config))
@@ -257,6 +262,7 @@ static int demand_init(struct lsk_demand *demand, struct lsk_evsel *evsel,
 		.slots = counting_slots(core, config),
 		.encoding = *encoding,
 		.msr = msr_of_config(core->model, config),
+		.follows_msr = lsk_model_rule(core->model, LSK_RULE_OWN_COUNTER, config),
 		.paired = amd && (config & (LSK_CONFIG_AMD_HIGH | 0xff)) == EVENT_AMD_FLOPS,
 	};
 

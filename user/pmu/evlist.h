@@ -21,6 +21,9 @@ enum lsk_extra_msr {
 	LSK_EXTRA_OFFCORE,
 	LSK_EXTRA_FRONTEND,
 	LSK_EXTRA_LATENCY,
+	LSK_EXTRA_OFF_MODULE,
+	LSK_EXTRA_FIRST_SNOOP,
+	LSK_EXTRA_SECOND_SNOOP,
 	LSK_EXTRA_KINDS
 };
 
@@ -29,6 +32,7 @@ struct lsk_demand {
 	uint64_t slots; /* The counters that will do. 0 if this kind of core lacks the event. */
 	struct lsk_encoding encoding;
 	enum lsk_extra_msr msr;
+	bool follows_msr;    /* Its counter has the number of the MSR that it gets. */
 	bool paired;	     /* It takes the next counter too. */
 	uint64_t aux_config; /* Not 0: this event must be counting beside it. */
 };

@@ -8,13 +8,13 @@
 #include "base/text.h"
 
 #define BLANKS	       " \t"
-#define FAMILY_INTEL   6
+#define FAMILY_CORE    6 /* Most of Intel's. */
 #define FAMILY_ZEN     0x17
 #define CORE_TYPE_P    0x40000000
 #define CORE_TYPE_E    0x20000000
 #define CORE_TYPE_MASK 0xff000000
 #define ADAPTIVE_PEBS  4   /* The first such format. */
-#define WITHDRAWN      "-" /* As an entry's text: a base has it, and this model does not. */
+#define WITHDRAWN      "-" /* As an entry's or rule's text: a base has it, and this model does not. */
 
 #ifndef LSK_MODELS_FILE
 #define LSK_MODELS_FILE "build/user/pmu/models.txt"
@@ -53,6 +53,9 @@ static const struct {
 	[LSK_RULE_PERIOD] = { "period", ARGUMENT_NUMBERS },
 	[LSK_RULE_PDIR_PERIOD] = { "pdir-period", ARGUMENT_NUMBERS },
 	[LSK_RULE_OFFCORE] = { "offcore", ARGUMENT_NUMBERS },
+	[LSK_RULE_OFF_MODULE] = { "off-module", ARGUMENT_NONE },
+	[LSK_RULE_OWN_COUNTER] = { "own-counter", ARGUMENT_NONE },
+	[LSK_RULE_SNOOP] = { "snoop", ARGUMENT_NONE },
 	[LSK_RULE_FRONTEND] = { "frontend", ARGUMENT_NONE },
 	[LSK_RULE_LATENCY] = { "latency", ARGUMENT_NONE },
 	[LSK_RULE_SMT_ERRATUM] = { "smt-erratum", ARGUMENT_TEXT },
@@ -67,8 +70,9 @@ static const char *const entry_keywords[LSK_ENTRY_KINDS] = {
 };
 
 static const char *const source_names[LSK_SOURCES] = {
-	"unknown",   "haswell",	  "skylake", "skylake-server", "lion-cove",
-	"gracemont", "crestmont", "zen2",    "zen3",	       "zen4",
+	"unknown",	"haswell",   "skylake",	  "skylake-server", "lion-cove",
+	"panther-cove", "gracemont", "crestmont", "arctic-wolf",    "zen2",
+	"zen3",		"zen4",	     "zen5",	  "zen6",
 };
 
 static const char *const quirk_names[LSK_QUIRKS] = { "no-adaptive-pebs", "ibs-erratum-1293" };
@@ -140,6 +144,8 @@ static bool rule_parse(struct lsk_model *model, enum lsk_rule_kind kind, char *r
 	rule->text = rest;
 	if (!*rule->codes || rule->codes[strspn(rule->codes, "0123456789abcdef,-*")])
 		return false;
+	if (strcmp(rest, WITHDRAWN) == 0)
+		return true;
 
 	switch (rule_syntax[kind].argument) {
 	case ARGUMENT_SLOTS:
@@ -157,7 +163,7 @@ static bool rule_parse(struct lsk_model *model, enum lsk_rule_kind kind, char *r
 /* Model numbers and ranges, then any of P, E, type=N, family=N and stepping=A-B. */
 static bool cpus_parse(lsk_model_cpu_vec *cpus, char *rest)
 {
-	struct lsk_model_cpu cpu = { .family = FAMILY_INTEL, .last_stepping = UINT32_MAX };
+	struct lsk_model_cpu cpu = { .family = FAMILY_CORE, .last_stepping = UINT32_MAX };
 	char *numbers = word_take(&rest);
 
 	while (*rest) {
@@ -270,7 +276,7 @@ static void base_inherit(struct lsk_model *model)
 	for (source = model; source && !model->data_source; source = source->base)
 		model->data_source = source->data_source;
 	model->caps.vendor = LSK_VENDOR_INTEL;
-	model->caps.family = FAMILY_INTEL;
+	model->caps.family = FAMILY_CORE;
 	model->caps.pmu_version = 2;
 	if (lsk_model_rule(model, LSK_RULE_NEAR_IBS, 0)) {
 		model->caps.vendor = LSK_VENDOR_AMD;
@@ -434,7 +440,7 @@ bool lsk_cpu_has_adaptive_pebs(uint32_t family, uint32_t model)
 
 	if (known)
 		return known->caps.pebs_format >= ADAPTIVE_PEBS;
-	return family >= FAMILY_INTEL &&
+	return family >= FAMILY_CORE &&
 	       !lsk_cpu_has_quirk(family, model, LSK_QUIRK_NO_ADAPTIVE_PEBS);
 }
 
@@ -444,7 +450,7 @@ const struct lsk_rule *lsk_model_rule(const struct lsk_model *model, enum lsk_ru
 	for (; model; model = model->base) {
 		lsk_vec_for_each(rule, &model->rules) {
 			if (rule->kind == kind && codes_match(rule->codes, config))
-				return rule;
+				return g_strcmp0(rule->text, WITHDRAWN) == 0 ? NULL : rule;
 		}
 	}
 	return NULL;

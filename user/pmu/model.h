@@ -21,9 +21,12 @@ enum lsk_rule_kind {
 	LSK_RULE_AUX,	  /* An event that must be counting while these are sampled precisely. */
 	LSK_RULE_PERIOD,  /* The least period, and what a period must be a multiple of. */
 	LSK_RULE_PDIR_PERIOD,
-	LSK_RULE_OFFCORE,  /* These use an offcore MSR. The numbers are the two MSRs' codes. */
-	LSK_RULE_FRONTEND, /* These use the front-end MSR. */
-	LSK_RULE_LATENCY,  /* These use the load-latency MSR. */
+	LSK_RULE_OFFCORE,     /* These use an offcore MSR. The numbers are the two MSRs' codes. */
+	LSK_RULE_OFF_MODULE,  /* These use one of four MSRs, which a bit of the umask chooses. */
+	LSK_RULE_OWN_COUNTER, /* And they count only on the counter of that MSR's number. */
+	LSK_RULE_SNOOP,	      /* These use the snoop MSR that their umask names. */
+	LSK_RULE_FRONTEND,    /* These use the front-end MSR. */
+	LSK_RULE_LATENCY,     /* These use the load-latency MSR. */
 	LSK_RULE_SMT_ERRATUM,
 	LSK_RULE_AS_IBS,   /* The IBS event that replaces them under :p. */
 	LSK_RULE_NEAR_IBS, /* One that answers the same question, for an error to offer. */
@@ -64,11 +67,16 @@ enum lsk_data_source {
 	LSK_SOURCE_SKYLAKE,
 	LSK_SOURCE_SKYLAKE_SERVER,
 	LSK_SOURCE_LION_COVE,
+	LSK_SOURCE_PANTHER_COVE,
 	LSK_SOURCE_GRACEMONT,
 	LSK_SOURCE_CRESTMONT,
+	LSK_SOURCE_ARCTIC_WOLF,
+	/* AMD's come last, from the oldest on. */
 	LSK_SOURCE_ZEN2,
 	LSK_SOURCE_ZEN3,
 	LSK_SOURCE_ZEN4,
+	LSK_SOURCE_ZEN5,
+	LSK_SOURCE_ZEN6,
 	LSK_SOURCES
 };
 
@@ -79,7 +87,7 @@ enum lsk_quirk {
 };
 
 struct lsk_model_cpu {
-	uint32_t family; /* 6 is Intel's, and any other AMD's. */
+	uint32_t family; /* It does not tell the vendor, which is the model's. */
 	uint32_t model;
 	uint32_t last_model;
 	uint32_t first_stepping;

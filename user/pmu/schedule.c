@@ -4,18 +4,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define SLOT_COUNT     64
-#define NO_EVENT       (-1)
-#define EVEN_SLOTS     0x55555555ULL
-#define AUX_SLOTS      0xfULL
-#define MAX_MSR_COPIES 2
+#define SLOT_COUNT	64
+#define NO_EVENT	(-1)
+#define EVEN_SLOTS	0x55555555ULL
+#define AUX_SLOTS	0xfULL
+#define FIRST_UMASK_BIT 0x100ULL
+#define MAX_MSR_COPIES	4
 
 #define MAX_SOFTWARE_EVENTS (UINT8_MAX + 1 - LSK_SLOT_SOFTWARE)
 
 static const size_t msr_copies[LSK_EXTRA_KINDS] = {
-	[LSK_EXTRA_OFFCORE] = 2,
-	[LSK_EXTRA_FRONTEND] = 1,
-	[LSK_EXTRA_LATENCY] = 1,
+	[LSK_EXTRA_OFFCORE] = 2,    [LSK_EXTRA_FRONTEND] = 1,	 [LSK_EXTRA_LATENCY] = 1,
+	[LSK_EXTRA_OFF_MODULE] = 4, [LSK_EXTRA_FIRST_SNOOP] = 1, [LSK_EXTRA_SECOND_SNOOP] = 1,
 };
 
 /* What one counter will do. */
@@ -29,6 +29,7 @@ struct hw_event {
 	uint16_t group;
 	enum lsk_extra_msr msr;
 	size_t msr_copy;
+	bool follows_msr;
 	bool is_pair_high; /* The second counter of an AMD pair, which the driver sets up. */
 };
 
@@ -93,12 +94,16 @@ static bool set_claim_msr(struct counter_set *set, struct hw_event *event)
 
 	if (!event->msr)
 		return true;
-	while (event->msr_copy < *used && values[event->msr_copy] != event->extra)
+	/* Two events cannot share an MSR that is tied to one counter. */
+	while (event->msr_copy < *used &&
+	       (event->follows_msr || values[event->msr_copy] != event->extra))
 		event->msr_copy++;
 	if (event->msr_copy == msr_copies[event->msr])
 		return false;
 	if (event->msr_copy == *used)
 		values[(*used)++] = event->extra;
+	if (event->follows_msr)
+		event->slots &= LSK_SLOT_BIT(event->msr_copy);
 	return true;
 }
 
@@ -177,6 +182,7 @@ static int set_add_evsel(struct counter_set *set, const struct scheduler *schedu
 		.precise = evsel->precise,
 		.group = evsel->group + 1,
 		.msr = demand->msr,
+		.follows_msr = demand->follows_msr,
 	};
 
 	if (aux.config && set_add(set, aux, first_shared) == NO_EVENT)
@@ -311,13 +317,16 @@ static struct lsk_counter counter_of_event(const struct hw_event *event, int slo
 		.period = event->period,
 	};
 
-	/* The event's code is what chooses between the two offcore MSRs. */
+	/* The event's code is what chooses among the offcore or off-module MSRs. */
 	if (event->msr == LSK_EXTRA_OFFCORE) {
 		const struct lsk_rule *rule =
 			lsk_model_rule(core->model, LSK_RULE_OFFCORE, event->config);
 
 		counter.config &= ~LSK_CONFIG_CODE;
 		counter.config |= rule->numbers[event->msr_copy];
+	} else if (event->msr == LSK_EXTRA_OFF_MODULE) {
+		counter.config &= ~LSK_CONFIG_UMASK;
+		counter.config |= FIRST_UMASK_BIT << event->msr_copy;
 	}
 	return counter;
 }

@@ -157,6 +157,35 @@ static void offcore_events_get_an_msr_each(void **state)
 	assert_int_equal(counter_of(3)->set, 0);
 }
 
+static void the_umask_chooses_an_off_module_msr(void **state)
+{
+	static const char four[] =
+		"r1d6/config1=1/,r12a/config1=2/,r84f/config1=4/,r12a/config1=8/";
+	static const uint64_t configs[] = { 0x01d6, 0x022a, 0x044f, 0x082a };
+
+	assert_int_equal(plan("dmr", four, 0), 0);
+	assert_int_equal(schedule.sets, 0);
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(configs); i++)
+		assert_int_equal(counter_of(i)->config, configs[i]);
+	assert_true(plan("dmr", "r12b/config1=1/", 0) < 0);
+
+	/* Arctic Wolf ties each MSR to a counter, from which another event has to move. */
+	assert_int_equal(plan("nvl-e", "branches,r1b7/config1=1/u,r1b7/config1=1/k", 0), 0);
+	for (size_t i = 0; i < 2; i++) {
+		assert_int_equal(counter_of(i + 1)->slot, i);
+		assert_int_equal(counter_of(i + 1)->config, 0xb7 | 0x100 << i);
+	}
+}
+
+static void each_snoop_event_has_one_msr(void **state)
+{
+	assert_int_equal(plan("srf", "r127/snoop_rsp=1/,r227/snoop_rsp=2/", 0), 0);
+	assert_int_equal(schedule.sets, 0);
+	assert_int_equal(plan("cwf", "r227/snoop_rsp=1/,r227/snoop_rsp=2/", 0), 0);
+	assert_int_equal(schedule.sets, 2);
+	assert_true(plan("grt", "r127/snoop_rsp=1/", 0) < 0);
+}
+
 static void periods_keep_to_the_errata(void **state)
 {
 	assert_true(plan("bdw", "instructions:pp", 1000) < 0);
@@ -284,7 +313,7 @@ static bool placement_exists(size_t next, uint64_t used)
 
 static bool msrs_suffice(void)
 {
-	static const int copies[LSK_EXTRA_KINDS] = { INT32_MAX, 2, 1, 1 };
+	static const int copies[LSK_EXTRA_KINDS] = { INT32_MAX, 2, 1, 1, 4, 1, 1 };
 	uint64_t values[LSK_EXTRA_KINDS] = { 0 };
 
 	lsk_vec_for_each(evsel, &list.evsels)
@@ -315,7 +344,7 @@ static void assert_schedule_is_legal(void)
 				continue;
 			assert_int_not_equal(a->slot, b->slot);
 			if (msr && msr == other->demands[0].msr &&
-			    (msr != LSK_EXTRA_OFFCORE ||
+			    ((msr != LSK_EXTRA_OFFCORE && msr != LSK_EXTRA_OFF_MODULE) ||
 			     (uint16_t)a->config == (uint16_t)b->config))
 				assert_int_equal(a->extra, b->extra);
 		}
@@ -401,6 +430,8 @@ int main(void)
 		cmocka_unit_test(precise_events_go_where_the_hardware_wants_them),
 		cmocka_unit_test(load_latency_brings_its_auxiliary_event),
 		cmocka_unit_test(offcore_events_get_an_msr_each),
+		cmocka_unit_test(the_umask_chooses_an_off_module_msr),
+		cmocka_unit_test(each_snoop_event_has_one_msr),
 		cmocka_unit_test(periods_keep_to_the_errata),
 		cmocka_unit_test(a_machine_gets_only_what_it_has),
 		cmocka_unit_test(a_leader_samples_and_the_rest_of_its_group_is_read),

@@ -10,6 +10,12 @@
 #define CORE_KIND_ATOM 0x20 /* In the top byte of a core type. */
 #define HITM	       0x80 /* Beside a level, in the tables below. */
 
+/* From Panther Cove and Arctic Wolf on, a load that missed L2 has a code of another kind. */
+#define MISSED_L2	  0x100
+#define OFF_MODULE_CODE	  0x0f
+#define OFF_MODULE_REMOTE 0x10
+#define OFF_MODULE_HITM	  0x20
+
 /* The event and unit mask of the events whose records have a data source. */
 enum {
 	EVENT_LOAD_LATENCY = 0x01cd,
@@ -25,6 +31,8 @@ struct source_format {
 	uint8_t tlb_miss_bit;
 	uint8_t locked_bit;
 	uint8_t levels[0x12];
+	bool is_atom;
+	bool has_off_module;
 };
 
 #define COMMON_CODES                                                                          \
@@ -33,35 +41,45 @@ struct source_format {
 	[0xb] = LSK_LEVEL_REMOTE_DRAM, [0xe] = LSK_LEVEL_IO, [0xf] = LSK_LEVEL_UNCACHED
 
 /* clang-format off */
-static const struct source_format haswell = { 0xf, 4, 5, {
+static const struct source_format haswell = { 0xf, 4, 5, .levels = {
 	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
 	[8] = LSK_LEVEL_REMOTE_CACHE, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
 	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
-static const struct source_format skylake = { 0xf, 4, 5, {
+static const struct source_format skylake = { 0xf, 4, 5, .levels = {
 	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3 | HITM,
 	[8] = LSK_LEVEL_L4, [9] = LSK_LEVEL_L4,
 	[0xc] = LSK_LEVEL_REMOTE_CACHE, [0xd] = LSK_LEVEL_REMOTE_CACHE | HITM } };
-static const struct source_format gracemont = { 0xf, 5, 4, {
+static const struct source_format gracemont = { 0xf, 5, 4, .levels = {
 	COMMON_CODES, [6] = LSK_LEVEL_L3 | HITM, [7] = LSK_LEVEL_L3 | HITM,
 	[8] = LSK_LEVEL_L3, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
-	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM } };
-static const struct source_format crestmont = { 0xf, 6, 5, {
+	[0xc] = LSK_LEVEL_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM }, .is_atom = true };
+static const struct source_format crestmont = { 0xf, 6, 5, .levels = {
 	COMMON_CODES, [6] = LSK_LEVEL_L3, [7] = LSK_LEVEL_L3,
 	[8] = LSK_LEVEL_L3 | HITM, [9] = LSK_LEVEL_REMOTE_CACHE | HITM,
-	[0xc] = LSK_LEVEL_REMOTE_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM | HITM } };
-static const struct source_format lion_cove = { 0xff, 10, 11, {
+	[0xc] = LSK_LEVEL_REMOTE_DRAM, [0xd] = LSK_LEVEL_REMOTE_DRAM | HITM }, .is_atom = true };
+static const struct source_format lion_cove = { 0xff, 10, 11, .levels = {
 	[1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_L1, [3] = LSK_LEVEL_LFB, [5] = LSK_LEVEL_L2,
 	[6] = LSK_LEVEL_L2_MISS, [8] = LSK_LEVEL_L3, [0xc] = LSK_LEVEL_L3,
 	[0xd] = LSK_LEVEL_L3 | HITM, [0xf] = LSK_LEVEL_L3_MISS | HITM,
 	[0x10] = LSK_LEVEL_L4, [0x11] = LSK_LEVEL_DRAM } };
+static const struct source_format panther_cove = { 0xf, 11, 12, .levels = {
+	[1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_L1, [3] = LSK_LEVEL_LFB, [4] = LSK_LEVEL_L2,
+	[7] = LSK_LEVEL_L2, [8] = LSK_LEVEL_L2 | HITM, [9] = LSK_LEVEL_L2, [0xa] = LSK_LEVEL_L2,
+	[0xf] = LSK_LEVEL_UNCACHED }, .has_off_module = true };
+static const struct source_format arctic_wolf = { 0xf, 11, 12, .levels = {
+	[1] = LSK_LEVEL_L1, [2] = LSK_LEVEL_LFB, [3] = LSK_LEVEL_L2, [4] = LSK_LEVEL_L2,
+	[5] = LSK_LEVEL_L2 | HITM, [6] = LSK_LEVEL_UNCACHED },
+	.is_atom = true, .has_off_module = true };
 
 static const struct source_format *const formats[LSK_SOURCES] = {
 	[LSK_SOURCE_HASWELL] = &haswell,
 	[LSK_SOURCE_SKYLAKE] = &skylake,
 	[LSK_SOURCE_SKYLAKE_SERVER] = &skylake,
 	[LSK_SOURCE_LION_COVE] = &lion_cove,
+	[LSK_SOURCE_PANTHER_COVE] = &panther_cove,
 	[LSK_SOURCE_GRACEMONT] = &gracemont,
 	[LSK_SOURCE_CRESTMONT] = &crestmont,
+	[LSK_SOURCE_ARCTIC_WOLF] = &arctic_wolf,
 };
 /* clang-format on */
 
@@ -79,6 +97,26 @@ const char *lsk_level_name(enum lsk_level level)
 bool lsk_access_knows_pebs(const struct lsk_described_cpu *cpu)
 {
 	return formats[lsk_cpu_data_source(cpu->family, cpu->model, false)];
+}
+
+/* As an entry of the tables above. */
+static uint8_t off_module_level(uint64_t source)
+{
+	enum {
+		FIRST_CACHE = 2,
+		MMIO = 7
+	};
+	unsigned int code = source & OFF_MODULE_CODE;
+	bool remote = source & OFF_MODULE_REMOTE;
+
+	if (code < FIRST_CACHE)
+		return LSK_LEVEL_L2_MISS;
+	if (code < MMIO)
+		return (remote ? LSK_LEVEL_REMOTE_CACHE : LSK_LEVEL_L3) |
+		       (source & OFF_MODULE_HITM ? HITM : 0);
+	if (code == MMIO)
+		return LSK_LEVEL_IO;
+	return remote ? LSK_LEVEL_REMOTE_DRAM : LSK_LEVEL_DRAM;
 }
 
 struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint64_t config,
@@ -101,12 +139,14 @@ struct lsk_access lsk_access_from_pebs(const struct lsk_described_cpu *cpu, uint
 		access.level = source & 1 ? LSK_LEVEL_L1 : LSK_LEVEL_L1_MISS;
 		return access;
 	}
-	if (on_atom != (format == &gracemont || format == &crestmont) ||
+	if (on_atom != format->is_atom ||
 	    (!atom && event != EVENT_LOAD_LATENCY && event != EVENT_STORE_LATENCY))
 		return access;
 
 	code = source & format->code_mask;
 	level = code < sizeof(format->levels) ? format->levels[code] : 0;
+	if (format->has_off_module && (source & MISSED_L2))
+		level = off_module_level(source);
 	access.level = level & ~HITM;
 	/* Servers have no L4, and use its codes for persistent memory. */
 	if (level == LSK_LEVEL_L4 && kind == LSK_SOURCE_SKYLAKE_SERVER)

@@ -101,9 +101,9 @@ static void source_decode(enum lsk_data_source kind, uint64_t data2, struct lsk_
 		[5] = LSK_LEVEL_REMOTE_CACHE, [6] = LSK_LEVEL_PMEM,	    [7] = LSK_LEVEL_IO,
 		[8] = LSK_LEVEL_CXL,
 	};
-	size_t code = (data2 & 7) | (kind == LSK_SOURCE_ZEN4 ? (data2 >> 6 & 3) << 3 : 0);
+	size_t code = (data2 & 7) | (kind >= LSK_SOURCE_ZEN4 ? (data2 >> 6 & 3) << 3 : 0);
 
-	if (kind != LSK_SOURCE_ZEN4)
+	if (kind < LSK_SOURCE_ZEN4)
 		access->level = before_zen4[code];
 	else if (code < sizeof(since_zen4))
 		access->level = since_zen4[code];

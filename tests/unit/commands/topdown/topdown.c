@@ -94,13 +94,16 @@ static void every_model_can_be_measured(void **state)
 
 	assert_non_null(lsk_model_at(0));
 	for (size_t i = 0; (model = lsk_model_at(i)); i++) {
+		int depth = model->caps.vendor == LSK_VENDOR_AMD ? 2 : 3;
+
+		if (!strcmp(model->name, "nvl-e"))
+			depth = 1;
 		if (!strcmp(model->name, "zen2") || !strcmp(model->name, "zen3"))
 			continue;
 		for (int smt = 0; model->cpus.count && smt < 2; smt++) {
 			plan_make(model->name, 3, smt);
 			assert_non_null(plan.cores[0].method.slots);
-			assert_int_equal(plan.cores[0].method.depth,
-					 model->caps.vendor == LSK_VENDOR_AMD ? 2 : 3);
+			assert_int_equal(plan.cores[0].method.depth, depth);
 			lsk_vec_for_each(node, &plan.cores[0].method.nodes)
 				node_check(&plan.cores[0].method, node);
 		}

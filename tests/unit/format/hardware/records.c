@@ -176,7 +176,15 @@ static void a_data_source_means_what_its_model_says(void **state)
 		{ 6, 0xaf, atom_load, 0xc, LSK_LEVEL_REMOTE_DRAM },
 		{ 6, 0x96, atom_load, 3, LSK_LEVEL_UNKNOWN },
 		{ 6, 0, load, 3, LSK_LEVEL_UNKNOWN },
-		{ 19, 0x01, load, 3, LSK_LEVEL_UNKNOWN },
+		{ 19, 0x01, load, 4, LSK_LEVEL_L2 },
+		{ 19, 0x01, load, 0x104, LSK_LEVEL_L3 },
+		{ 19, 0x01, load, 0x115, LSK_LEVEL_REMOTE_CACHE },
+		{ 19, 0x01, load, 0x107, LSK_LEVEL_IO },
+		{ 19, 0x01, load, 0x119, LSK_LEVEL_REMOTE_DRAM },
+		{ 18, 0x01, load, 2, LSK_LEVEL_L1 },
+		{ 18, 0x01, atom_load, 2, LSK_LEVEL_LFB },
+		{ 18, 0x01, atom_load, 0x108, LSK_LEVEL_DRAM },
+		{ 19, 0x7f, load, 3, LSK_LEVEL_UNKNOWN },
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
@@ -186,6 +194,17 @@ static void a_data_source_means_what_its_model_says(void **state)
 		assert_int_equal(lsk_access_from_pebs(&cpu, cases[i].config, cases[i].source).level,
 				 cases[i].level);
 	}
+}
+
+static void panther_cove_has_its_flags_in_and_beyond_l2(void **state)
+{
+	const struct lsk_described_cpu cpu = { .family = 19, .model = 1 };
+	struct lsk_access access = lsk_access_from_pebs(&cpu, 0x01cd, 1 << 11 | 0x8);
+
+	assert_true(access.hitm && access.tlb_miss && !access.locked);
+	access = lsk_access_from_pebs(&cpu, 0x01cd, 1 << 12 | 0x122);
+	assert_true(access.hitm && !access.tlb_miss && access.locked);
+	assert_false(lsk_access_from_pebs(&cpu, 0x01cd, 0x128).hitm);
 }
 
 static enum lsk_level ibs_level(unsigned int family)
@@ -237,6 +256,7 @@ int main(void)
 		cmocka_unit_test(a_record_is_a_sample_for_each_precise_counter),
 		cmocka_unit_test(lbr_formats_become_one),
 		cmocka_unit_test(a_data_source_means_what_its_model_says),
+		cmocka_unit_test(panther_cove_has_its_flags_in_and_beyond_l2),
 		cmocka_unit_test(an_unknown_amd_family_tells_only_of_l1),
 		cmocka_unit_test(perfs_miss_and_remote_bits_hold_for_both_of_its_fields),
 	};
