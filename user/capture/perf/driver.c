@@ -128,6 +128,7 @@ static int rings_map(struct perf *perf)
 {
 	const struct lsk_config *config = perf->config;
 	/* When it only counts, the rings are polled. */
+	g_autofree int *owners = config->trace.flags ? lsk_perf_aux_owners(&perf->list) : NULL;
 	struct lsk_perf_buffer_request request = {
 		.cpus = &config->cpus,
 		.quiet_cpus = config->ring_bytes ? &config->quiet_cpus : &config->cpus,
@@ -135,6 +136,7 @@ static int rings_map(struct perf *perf)
 		.least_bytes =
 			LSK_MAX(LEAST_RING_BYTES, SNAPSHOTS_IN_RING * config->snapshot_bytes),
 		.uses_clockid = perf->list.uses_clockid,
+		.owners = owners,
 	};
 
 	if (config->ring_bytes && !config->ring_may_shrink)

@@ -78,38 +78,44 @@ int lsk_perf_aux_set_filters(const struct lsk_perf_evlist *list)
 	return err;
 }
 
-/* Through any of the events that write to the buffer. Returns an errno. */
-static int area_map(struct lsk_perf_buffer *buffer, const struct lsk_perf_evlist *list,
-		    size_t bytes)
+int *lsk_perf_aux_owners(const struct lsk_perf_evlist *list)
 {
-	lsk_vec_for_each(fd, &list->fds) {
-		void *area;
+	int *owners = lsk_alloc_array(LSK_MAX_CPUS, sizeof(*owners));
 
-		if (fd->cpu != buffer->cpu || fd->evsel->role != LSK_PERF_TRACE)
-			continue;
-		/* Unmapping a larger area has taken the event off its buffer. */
-		if (ioctl(fd->fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->fd))
-			return errno;
-		buffer->page->aux_offset = buffer->page->data_offset + buffer->page->data_size;
-		buffer->page->aux_size = bytes;
-		/* Writable, or the kernel would overwrite what has not been read. */
-		area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd->fd,
-			    buffer->page->aux_offset);
-		if (area == MAP_FAILED)
-			return errno;
-		buffer->aux = area;
-		buffer->aux_size = bytes;
-		break;
+	for (int cpu = 0; cpu < LSK_MAX_CPUS; cpu++)
+		owners[cpu] = -1;
+	lsk_vec_for_each(fd, &list->fds) {
+		if (fd->evsel->role == LSK_PERF_TRACE && owners[fd->cpu] < 0)
+			owners[fd->cpu] = fd->fd;
 	}
+	return owners;
+}
+
+/* Returns an errno. */
+static int area_map(struct lsk_perf_buffer *buffer, size_t bytes)
+{
+	void *area;
+
+	if (buffer->owner == buffer->fd)
+		return 0;
+	buffer->page->aux_offset = buffer->page->data_offset + buffer->page->data_size;
+	buffer->page->aux_size = bytes;
+	/* Writable, or the kernel would overwrite what has not been read. */
+	area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, buffer->owner,
+		    buffer->page->aux_offset);
+	if (area == MAP_FAILED)
+		return errno;
+	buffer->aux = area;
+	buffer->aux_size = bytes;
 	return 0;
 }
 
-static int areas_map(lsk_perf_buffer_vec *buffers, const struct lsk_perf_evlist *list, size_t bytes)
+static int areas_map(lsk_perf_buffer_vec *buffers, size_t bytes)
 {
 	int error = 0;
 
 	for (size_t i = 0; !error && i < buffers->count; i++)
-		error = area_map(&buffers->items[i], list, bytes);
+		error = area_map(&buffers->items[i], bytes);
 	for (size_t i = 0; error && i < buffers->count; i++)
 		lsk_perf_buffer_unmap_aux(&buffers->items[i]);
 	return error;
@@ -121,7 +127,7 @@ int lsk_perf_aux_map(const struct lsk_perf_evlist *list, lsk_perf_buffer_vec *bu
 	size_t bytes = trace->bytes;
 	int error;
 
-	while ((error = areas_map(buffers, list, bytes)) == EPERM && trace->may_shrink &&
+	while ((error = areas_map(buffers, bytes)) == EPERM && trace->may_shrink &&
 	       bytes > LEAST_BYTES)
 		bytes /= 2;
 	if (!error)

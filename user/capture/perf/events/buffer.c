@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,11 +26,18 @@ static int buffer_map(struct lsk_perf_buffer *buffer, const struct lsk_perf_buff
 	buffer->fd = lsk_perf_event_open_idle(&attr, buffer->cpu);
 	if (buffer->fd < 0)
 		return errno;
+	buffer->owner = request->owners ? request->owners[buffer->cpu] : -1;
+	if (buffer->owner < 0)
+		buffer->owner = buffer->fd;
 	buffer->page = mmap(NULL, PAGE_BYTES + buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    buffer->fd, 0);
-	if (buffer->page != MAP_FAILED)
+			    buffer->owner, 0);
+	if (buffer->page != MAP_FAILED &&
+	    (buffer->owner == buffer->fd ||
+	     !ioctl(buffer->fd, PERF_EVENT_IOC_SET_OUTPUT, buffer->owner)))
 		return 0;
 	error = errno;
+	if (buffer->page != MAP_FAILED)
+		munmap(buffer->page, PAGE_BYTES + buffer->size);
 	close(buffer->fd);
 	return error;
 }

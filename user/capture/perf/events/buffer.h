@@ -11,6 +11,7 @@ struct lsk_perf_buffer {
 	int cpu;
 	/* A dummy event of lowskid's own, so that the buffer outlives any measured task. */
 	int fd;
+	int owner; /* The event through which it is mapped: that one, or one of a trace. */
 	struct perf_event_mmap_page *page;
 	size_t size; /* Of the data. */
 	uint64_t head;
@@ -30,6 +31,8 @@ struct lsk_perf_buffer_request {
 	size_t bytes;
 	size_t least_bytes;
 	bool uses_clockid; /* As the events that will write to them. */
+	/* NULL, or by CPU a trace's event that is to own its buffer, or -1. */
+	const int *owners;
 };
 
 int lsk_perf_buffers_map(lsk_perf_buffer_vec *buffers,

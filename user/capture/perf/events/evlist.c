@@ -195,8 +195,9 @@ int lsk_perf_evlist_connect(const struct lsk_perf_evlist *list, const lsk_perf_b
 {
 	lsk_vec_for_each(fd, &list->fds) {
 		size_t i = lsk_count_before(n, buffers->count, buffers->items[n].cpu < fd->cpu);
+		int owner = buffers->items[i].owner;
 
-		if (ioctl(fd->fd, PERF_EVENT_IOC_SET_OUTPUT, buffers->items[i].fd))
+		if (fd->fd != owner && ioctl(fd->fd, PERF_EVENT_IOC_SET_OUTPUT, owner))
 			return lsk_fail(LSK_ERR_SYSTEM, "cannot give %s its ring: %m",
 					fd->evsel->name);
 	}
