@@ -30,6 +30,9 @@ guest_main() {
 	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
 	mount --bind /tmp/kallsyms /proc/kallsyms
 
+	# With its first event on a CPU, perf sets the global control for good.
+	perf stat -a -o /dev/null -e instructions -- true
+
 	# perf leaves its settings in CFG_B and CFG_C, and the next capture is on the same counters.
 	for pmu in cpu_core cpu_atom; do
 		taskset -c $cpu perf record -q -N -B --no-bpf-event -o /tmp/before.perf -c 10007 \
@@ -102,7 +105,8 @@ setup_file() {
 	grep -F '<not counted>' counted-between.err
 	# The shell and its other programs add some 900,000. perf's task would add 190 million.
 	for run in counted pinned; do
-		holds '[.counters[] | select(.count > 0)][0].count | . > 10000264 and . < 12000000' $run.out
+		holds '[.counters[] | select(.event == "instructions:u").count] | add |
+			. > 10000264 and . < 12000000' $run.out
 	done
 	lowskid report --format json sampled.data | holds '.status == [] and .samples > 998 and .samples < 1200'
 }

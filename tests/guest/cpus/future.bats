@@ -10,6 +10,7 @@ guest_main() {
 	perf stat -x ';' -o known.perf -e $known -- known-loop 1000000
 	perf record -q -N -B --no-bpf-event -o sampled.perf -e instructions:u -c 10007 -- \
 		known-loop 1000000
+	perf stat -a -o /dev/null -e instructions -- true
 	rig-ctl msrs >before
 	step known lowskid stat --format json -e $known,r00c4:u -- known-loop 1000000
 	step sampled lowskid record -o sampled.data -e instructions:u -c 10007 -- known-loop 1000000

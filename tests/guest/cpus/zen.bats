@@ -49,7 +49,7 @@ guest_since_zen4() {
 	step edges lowskid record -o edges.data -b -e ex_ret_brn_tkn:u -c 10007 -- known-loop 1000000
 
 	rig-ctl set hitm=1
-	step hitm lowskid record -o hitm.data --mem -c 1008 -- sharing 200
+	step hitm lowskid record -o hitm.data --mem -c 4000 -- handover 100
 	rig-ctl set hitm=0
 	for latency in 100 128 256; do
 		step slow$latency rig-ctl span -o slow$latency.json -- lowskid record -o slow$latency.data \
@@ -189,8 +189,8 @@ setup_file() {
 
 @test "a line that bounces between two cores of one complex is a HITM" {
 	step_gave hitm 0
-	lowskid dump --only sample --format json hitm.data | jq -s 'map(select(.hitm and .symbol == "share"))' |
-		holds 'length > 0 and all(.level == "L3")'
+	lowskid dump --only sample --format json hitm.data | jq -s 'map(select(.store == false and .symbol == "lines_change"))' |
+		holds 'length > 25 and (map(select(.hitm and .level == "L3")) | length) >= length - 3'
 }
 
 @test "from Zen 5, the latency filter gives the same samples for a fraction of the interrupts" {

@@ -43,7 +43,7 @@ count branches -e "$slots" random-branches 1000000
 count line -e "$slots" straight-line 200
 record edges -e branches:u -c 10007 -b known-loop 1000000
 rig-ctl set hitm=1
-record hitm -a -e ibs_op/cnt_ctl=1/ -c 1008 -d sharing 200
+record hitm -a -e ibs_op/cnt_ctl=1/ -c 4000 -d handover 100
 rig-ctl set hitm=0
 
 [[ $1 != zen4 ]] || exit 0
