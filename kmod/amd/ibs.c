@@ -136,44 +136,64 @@ static void unit_disable(const struct lsk_ibs *ibs, bool disabled)
 		lsk_msr_write(ibs->control2_msr, disabled ? CONTROL2_DISABLE : 0);
 }
 
-static const char *unit_claim(struct lsk_pmu *pmu, const struct lsk_ibs *ibs)
+static bool counter_is_ibs(const struct lsk_counter *counter)
 {
-	const struct unit *unit = unit_of(ibs);
+	return counter->config && lsk_slot_is_ibs(counter->config->slot);
+}
+
+static struct lsk_ibs unit_make(const struct lsk_pmu *pmu, struct lsk_counter *counter)
+{
+	struct lsk_ibs ibs = { .counter = counter, .left = counter->period };
+
+	if (pmu->caps.ibs & LSK_IBS_HAS_CONTROL2)
+		ibs.control2_msr = unit_of(&ibs)->control2_msr;
+	return ibs;
+}
+
+/* It saves the registers already, because the placeholder is about to write them. */
+const char *lsk_ibs_inspect(struct lsk_pmu *pmu)
+{
+	struct lsk_counter *counter;
+
+	for (counter = pmu->counters; counter < pmu->counters + pmu->nr_counters; counter++) {
+		struct lsk_ibs ibs;
+
+		if (!counter_is_ibs(counter))
+			continue;
+		ibs = unit_make(pmu, counter);
+		if ((ibs.control2_msr && !lsk_pmu_save(pmu, ibs.control2_msr)) ||
+		    !lsk_pmu_save(pmu, unit_of(&ibs)->msr))
+			return lsk_pmu_not_real;
+		if (lsk_msr_has(unit_of(&ibs)->msr, unit_of(&ibs)->enable) &&
+		    !(ibs.control2_msr && lsk_msr_has(ibs.control2_msr, CONTROL2_DISABLE)))
+			return "IBS is in use by perf or another profiler; end that use first";
+	}
+	return NULL;
+}
+
+static bool unit_try(const struct lsk_ibs *ibs)
+{
 	/* The rest of a fetch's control holds the last tag's results, and ignores writes. */
 	u64 wanted = control_make(ibs), checked = wanted | PERIOD_LOW;
 	u64 value;
 
-	if (!lsk_msr_try_read(unit->msr, &value))
-		return lsk_pmu_not_real;
-	/* Locking perf out of the counters does not cover its IBS events. */
-	if ((value & unit->enable) &&
-	    !(ibs->control2_msr && lsk_msr_has(ibs->control2_msr, CONTROL2_DISABLE)))
-		return "IBS is in use by perf or another profiler; end that use first";
-	if (ibs->control2_msr && (!lsk_pmu_save(pmu, ibs->control2_msr) ||
-				  !lsk_msr_try_write(ibs->control2_msr, CONTROL2_DISABLE)))
-		return lsk_pmu_not_real;
-	if (!lsk_pmu_save(pmu, unit->msr) || !lsk_msr_try_write(unit->msr, wanted) ||
-	    !lsk_msr_try_read(unit->msr, &value) || (value & checked) != wanted)
-		return lsk_pmu_not_real;
-	return NULL;
+	return (!ibs->control2_msr || lsk_msr_try_write(ibs->control2_msr, CONTROL2_DISABLE)) &&
+	       lsk_msr_try_write(unit_of(ibs)->msr, wanted) &&
+	       lsk_msr_try_read(unit_of(ibs)->msr, &value) && (value & checked) == wanted;
 }
 
 const char *lsk_ibs_claim(struct lsk_pmu *pmu)
 {
-	unsigned int i;
+	struct lsk_counter *counter;
 
-	for (i = 0; i < pmu->nr_counters; i++) {
-		struct lsk_counter *counter = &pmu->counters[i];
-		struct lsk_ibs ibs = { .counter = counter, .left = counter->period };
-		const char *refusal;
+	for (counter = pmu->counters; counter < pmu->counters + pmu->nr_counters; counter++) {
+		struct lsk_ibs ibs;
 
-		if (!counter->config || !lsk_slot_is_ibs(counter->config->slot))
+		if (!counter_is_ibs(counter))
 			continue;
-		if (pmu->caps.ibs & LSK_IBS_HAS_CONTROL2)
-			ibs.control2_msr = unit_of(&ibs)->control2_msr;
-		refusal = unit_claim(pmu, &ibs);
-		if (refusal)
-			return refusal;
+		ibs = unit_make(pmu, counter);
+		if (!unit_try(&ibs))
+			return lsk_pmu_not_real;
 		pmu->ibs[unit_of(&ibs) - units] = ibs;
 	}
 	return NULL;

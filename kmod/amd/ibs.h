@@ -12,7 +12,8 @@ struct lsk_cpu;
 
 /* A lsk_counter_planner. */
 const char *lsk_ibs_plan(const struct lsk_caps *caps, struct lsk_counter *counter);
-/* Returns why it refuses, or NULL. It leaves the units stopped. */
+/* These return why they refuse, or NULL. The claim leaves the units stopped. */
+const char *lsk_ibs_inspect(struct lsk_pmu *pmu);
 const char *lsk_ibs_claim(struct lsk_pmu *pmu);
 
 /* Not while an NMI could run these too: inside one, or in a pause. */

@@ -37,7 +37,7 @@ static bool status_clear(const struct lsk_pmu *pmu)
 	       lsk_msr_try_write(LSK_MSR_AMD_STATUS_RESET, pmu->caps.general | frozen);
 }
 
-const char *lsk_amd_inspect(const struct lsk_pmu *pmu, bool perf_is_idle)
+const char *lsk_amd_inspect(struct lsk_pmu *pmu, bool perf_is_idle)
 {
 	u32 slots;
 
@@ -47,14 +47,14 @@ const char *lsk_amd_inspect(const struct lsk_pmu *pmu, bool perf_is_idle)
 					 perf_is_idle && __ffs(slots) == 0 ? EVENT_CYCLES : 0))
 			return lsk_pmu_in_use;
 	}
-	return NULL;
+	return lsk_ibs_inspect(pmu);
 }
 
 const char *lsk_amd_claim(struct lsk_pmu *pmu)
 {
 	bool global = pmu->caps.version >= 2;
 
-	/* They go back in reverse order, the global control last. */
+	/* They go back in reverse order, the global control after the counters. */
 	if ((global && !lsk_pmu_save(pmu, LSK_MSR_AMD_GLOBAL_CTRL)) || !lsk_counters_save(pmu) ||
 	    !status_clear(pmu) || (global && !lsk_msr_try_write(LSK_MSR_AMD_GLOBAL_CTRL, 0)))
 		return lsk_pmu_not_real;

@@ -9,7 +9,7 @@
 
 int lsk_amd_init(struct lsk_pmu *pmu, const struct lsk_config *config,
 		 struct netlink_ext_ack *extack);
-const char *lsk_amd_inspect(const struct lsk_pmu *pmu, bool perf_is_idle);
+const char *lsk_amd_inspect(struct lsk_pmu *pmu, bool perf_is_idle);
 const char *lsk_amd_claim(struct lsk_pmu *pmu);
 /* Ends the claim of a disabled PMU, and puts back what lsk_pmu_save() does not. */
 void lsk_amd_release(struct lsk_pmu *pmu);

@@ -107,6 +107,8 @@ static int cpus_prepare(struct lsk_capture *capture, struct netlink_ext_ack *ext
 		int err = capture->has_placeholders ? lsk_placeholder_init(pmu, cpu, extack) : 0;
 		const char *refusal;
 
+		if (!err)
+			err = lsk_placeholder_init_ibs(pmu, cpu, extack);
 		if (err)
 			return err;
 		if (pmu->pebs.ds.own_area && !lsk_crash_is_watched())

@@ -111,6 +111,7 @@ struct lsk_pmu {
 	struct lsk_branch branches[LSK_LBR_MAX_DEPTH]; /* For the NMI's use. */
 
 	struct perf_event *placeholder;
+	struct perf_event *ibs_placeholders[LSK_IBS_UNITS];
 	const char *refusal;
 	u64 found_fixed_ctrl;
 	u32 old_lvtpc;

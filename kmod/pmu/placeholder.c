@@ -15,9 +15,13 @@
 #include <asm/processor.h>
 
 #include "compat.h"
+#include "pmu/perf.h"
 #include "pmu/vm.h"
 
 #define LEAF_PMU 0x0a
+
+/* The longest that both units take. */
+#define IBS_PERIOD 0xffff0
 
 /* From version 6, the registers that perf reserves lie outside the kernel's table. */
 static bool reservation_misses(void)
@@ -87,14 +91,86 @@ int lsk_placeholder_init(struct lsk_pmu *pmu, unsigned int cpu, struct netlink_e
 	return 0;
 }
 
+/* As perf does to one that it throttles: it keeps its place, and perf leaves the unit alone. */
+static void event_stop(void *data)
+{
+	struct perf_event *event = data;
+
+	if (event->state == PERF_EVENT_STATE_ACTIVE)
+		event->pmu->stop(event, PERF_EF_UPDATE);
+}
+
+static int ibs_unit_hold(struct perf_event **holder, const char *name, unsigned int cpu)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.sample_period = IBS_PERIOD,
+					.pinned = 1 };
+	struct pmu *unit = lsk_perf_pmu_find(name);
+	struct perf_event *event;
+
+	if (IS_ERR_OR_NULL(unit))
+		return PTR_ERR_OR_ZERO(unit);
+	attr.type = unit->type;
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	*holder = event;
+	return smp_call_function_single(cpu, event_stop, event, true);
+}
+
+int lsk_placeholder_init_ibs(struct lsk_pmu *pmu, unsigned int cpu, struct netlink_ext_ack *extack)
+{
+	static const char *const names[LSK_IBS_UNITS] = { "ibs_op", "ibs_fetch" };
+	const struct lsk_counter *counter;
+
+	for (counter = pmu->counters; counter < pmu->counters + pmu->nr_counters; counter++) {
+		unsigned int unit;
+		int err;
+
+		if (!counter->config || !lsk_slot_is_ibs(counter->config->slot))
+			continue;
+		unit = counter->config->slot - LSK_SLOT_IBS_OP;
+		err = ibs_unit_hold(&pmu->ibs_placeholders[unit], names[unit], cpu);
+		if (err == -ENOMEM)
+			return err;
+		if (err || lsk_placeholder_is_lost(pmu))
+			return lsk_refuse(extack, -EBUSY,
+					  "cannot keep perf away from IBS; end its use first");
+	}
+	return 0;
+}
+
+static void event_release(struct perf_event **holder)
+{
+	if (*holder)
+		perf_event_release_kernel(*holder);
+	*holder = NULL;
+}
+
 void lsk_placeholder_exit(struct lsk_pmu *pmu)
 {
-	if (pmu->placeholder)
-		perf_event_release_kernel(pmu->placeholder);
-	pmu->placeholder = NULL;
+	unsigned int unit;
+
+	for (unit = 0; unit < LSK_IBS_UNITS; unit++)
+		event_release(&pmu->ibs_placeholders[unit]);
+	event_release(&pmu->placeholder);
+}
+
+static bool event_is_off(const struct perf_event *event)
+{
+	return event && READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE;
 }
 
 bool lsk_placeholder_is_lost(const struct lsk_pmu *pmu)
 {
-	return pmu->placeholder && READ_ONCE(pmu->placeholder->state) != PERF_EVENT_STATE_ACTIVE;
+	unsigned int unit;
+
+	for (unit = 0; unit < LSK_IBS_UNITS; unit++) {
+		const struct perf_event *event = pmu->ibs_placeholders[unit];
+
+		if (event_is_off(event) ||
+		    (event && !(READ_ONCE(event->hw.state) & PERF_HES_STOPPED)))
+			return true;
+	}
+	return event_is_off(pmu->placeholder);
 }

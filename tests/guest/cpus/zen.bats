@@ -28,6 +28,21 @@ guest_kill() {
 		known-loop 100000
 }
 
+# perf's IBS events take no reservation. Each tool here runs the other as its command.
+guest_beside_perf() {
+	local ibs=(perf record -q -N -B --no-bpf-event -a -e ibs_op/cnt_ctl=1/ -c 40000)
+
+	step perf-first "${ibs[@]}" -o /tmp/first.perf -- \
+		lowskid record --driver module -o /tmp/first.data -e ibs-ops:u -- touch ran
+	mkfifo /tmp/go
+	step perf-during lowskid record -o during.data -e ibs-ops:u -c 16000 -- \
+		sh -c 'touch /tmp/waiting; read _ </tmp/go; known-loop 1000000' &
+	await test -e /tmp/waiting
+	"${ibs[@]}" -o /tmp/during.perf -- \
+		sh -c "echo >/tmp/go; while kill -0 $! 2>/dev/null; do sleep 0.1; done; sleep 0.1; known-loop 1000000"
+	cp /tmp/during.perf .
+}
+
 guest_late() {
 	rig-ctl set pmi-delay=3000 nmi-empty=2 nmi-late=30000
 	step late lowskid record -o late.data -e branches:u,ibs-ops:u -c 40000 -- known-loop 1000000
@@ -88,7 +103,9 @@ guest_main() {
 	step doctor lowskid doctor
 	guest_late
 	[[ $RIG_CPU == zen3 ]] || guest_since_zen4
-	[[ $RIG_DRIVER == perf ]] || guest_kill
+	[[ $RIG_DRIVER == module ]] || return 0
+	guest_kill
+	guest_beside_perf
 }
 
 setup_file() {
@@ -175,6 +192,18 @@ setup_file() {
 	same idle.before idle.after
 	step_gave perf-after 0
 	near "$(perf script -f -i after.perf -F ip | wc -l)" 49 1
+}
+
+# bats test_tags=zen3
+@test "whichever of lowskid and perf has IBS first keeps it, and perf gets it afterwards" {
+	module_only 'perf shares the unit with itself'
+	step_gave perf-first 1
+	grep -F 'IBS is in use' perf-first.err
+	step_gave perf-during 0
+	# Each run of the loop is 312 periods of ours, or 125 of perf's, and NMIs use up some more.
+	lowskid report --format json -d known-loop during.data |
+		holds '.status == [] and ([.rows[].samples] | add | . > 290 and . < 400)'
+	near "$(perf script -f -i during.perf -F comm,ip,dso | grep -c 'known-loop.*known-loop')" 135 25
 }
 
 @test "Top-Down: each workload has its own bucket on top, and --locate finds the instruction" {
