@@ -78,7 +78,7 @@ static void ibs_try(const uint8_t *data, size_t size)
 	memcpy(&op, data + 2, LSK_MIN(size - 2, sizeof(op)));
 	memcpy(&fetch, data + 2, LSK_MIN(size - 2, sizeof(fetch)));
 	lsk_ibs_op_decode(&cpu, &op, &samples[0]);
-	lsk_ibs_fetch_decode(&fetch, &samples[1]);
+	lsk_ibs_fetch_decode(&cpu, &fetch, &samples[1]);
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(samples); i++)
 		lsk_ibs_visit(&samples[i], field_check, NULL);
 }

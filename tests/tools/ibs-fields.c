@@ -38,7 +38,7 @@ int main(void)
 				*registers[i].value = value;
 		}
 	}
-	lsk_ibs_fetch_decode(&fetch, &sample);
+	lsk_ibs_fetch_decode(&zen2, &fetch, &sample);
 	lsk_ibs_op_decode(&zen2, &op, &sample);
 	lsk_ibs_visit(&sample, field_print, NULL);
 	printf("op at %#" PRIx64 ": %s %#" PRIx64 ", %s\n", sample.ip,

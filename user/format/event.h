@@ -85,6 +85,7 @@ struct lsk_sample {
 	/* The registers of an IBS tag, or NULL. */
 	const struct lsk_ibs_op *ibs_op;
 	const struct lsk_ibs_fetch *ibs_fetch;
+	uint8_t ibs_invalid; /* Which of their fields do not hold, for lsk_ibs_visit(). */
 	/* NULL, or LSK_REGS values as they were after the instruction. */
 	const uint64_t *registers;
 

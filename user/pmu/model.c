@@ -75,7 +75,8 @@ static const char *const source_names[LSK_SOURCES] = {
 	"zen3",		"zen4",	     "zen5",	  "zen6",
 };
 
-static const char *const quirk_names[LSK_QUIRKS] = { "no-adaptive-pebs", "ibs-erratum-1293" };
+static const char *const quirk_names[LSK_QUIRKS] = { "no-adaptive-pebs", "ibs-erratum-1238",
+						     "ibs-erratum-1293" };
 
 /* @count if it is not among them. */
 static size_t name_index(const char *const *names, size_t count, const char *name)

@@ -82,6 +82,7 @@ enum lsk_data_source {
 
 enum lsk_quirk {
 	LSK_QUIRK_NO_ADAPTIVE_PEBS,
+	LSK_QUIRK_IBS_ERRATUM_1238,
 	LSK_QUIRK_IBS_ERRATUM_1293,
 	LSK_QUIRKS
 };

@@ -11,13 +11,17 @@ bool lsk_ibs_knows_sources(const struct lsk_described_cpu *cpu);
 /* The sample keeps the pointer. */
 void lsk_ibs_op_decode(const struct lsk_described_cpu *cpu, const struct lsk_ibs_op *op,
 		       struct lsk_sample *sample);
+/* Whether the op is of a kind that @keep, LSK_IBS_KEEP_*, wants. */
+bool lsk_ibs_op_is_kept(const struct lsk_described_cpu *cpu, const struct lsk_ibs_op *op,
+			uint64_t keep);
 /*
- * For all of the unit's registers as they were read: whether the op is of a kind that @keep,
- * LSK_IBS_KEEP_*, wants. It then clears what struct lsk_ibs_op promises to be 0.
+ * The same for all of the unit's registers as they were read on this machine. It then clears what
+ * struct lsk_ibs_op promises to be 0.
  */
 bool lsk_ibs_op_filter(struct lsk_ibs_op *op, uint64_t keep, bool wants_memory,
 		       uint64_t interrupt_ip);
-void lsk_ibs_fetch_decode(const struct lsk_ibs_fetch *fetch, struct lsk_sample *sample);
+void lsk_ibs_fetch_decode(const struct lsk_described_cpu *cpu, const struct lsk_ibs_fetch *fetch,
+			  struct lsk_sample *sample);
 
 typedef void lsk_ibs_visitor(void *context, const char *name, uint64_t value, bool is_address);
 

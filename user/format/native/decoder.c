@@ -280,7 +280,7 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 		} else if (part->type == LSK_PART_IBS_OP) {
 			lsk_ibs_op_decode(&decoder->cpu, (const void *)(part + 1), sample);
 		} else if (part->type == LSK_PART_IBS_FETCH) {
-			lsk_ibs_fetch_decode((const void *)(part + 1), sample);
+			lsk_ibs_fetch_decode(&decoder->cpu, (const void *)(part + 1), sample);
 		} else if (part->type == LSK_PART_BRANCHES) {
 			sample->branches = (const struct lsk_branch *)(part + 1);
 			sample->nr_branches = LSK_MIN(part->arg, LSK_LBR_MAX);
