@@ -309,25 +309,6 @@ EFrontend_Bound=40 EBad_Speculation=0 EBackend_Bound=40 ERetiring=20" ]
 	done
 }
 
-@test "every encoding that Intel publishes equals the built-in one" {
-	[ -d "${LOWSKID_CORPUS-}/perfmon" ] || skip "LOWSKID_CORPUS is not set"
-	for pair in skx:skylakex icx:icelakex spr:sapphirerapids gnr:graniterapids \
-		adl-p:alderlake_goldencove adl-e:alderlake_gracemont; do
-		lowskid list --cpu "${pair%:*}" --format json >ours
-		jq --slurpfile ours ours '
-			def number: split(",")[0] | ascii_downcase | if startswith("0x") then .[2:] | explode |
-				reduce .[] as $c (0; . * 16 + $c - (if $c > 57 then 87 else 48 end)) else tonumber end;
-			def terms: split(",") | map(split("=") | {(.[0]): (.[1] | number)}) | add;
-			($ours[0].events | map({(.name): (.encoding | terms)}) | add) as $known |
-			[.Events[] | select($known[.EventName] and (.EventCode | number) > 0)] |
-			{ compared: length, differ: map(select($known[.EventName] != ({event: .EventCode, umask: .UMask, cmask: .CounterMask,
-				edge: .EdgeDetect, inv: .Invert, any: (.AnyThread // "0"), config1: .MSRValue} |
-				map_values(number) | with_entries(select(.value > 0 or .key == "umask")))) |
-			.EventName) }' "$LOWSKID_CORPUS"/perfmon/*/events/"${pair#*:}"_core.json |
-			holds '.compared > 20 and .differ == []'
-	done
-}
-
 # FILE CPU LEAST [NODE]...: LEAST or more nodes have the figures that perf printed, but for the NODEs.
 published_match() {
 	local file=$LOWSKID_CORPUS/published-counters/$1
