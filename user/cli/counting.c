@@ -14,7 +14,8 @@ const struct lsk_option lsk_counting_options[] = {
 	{ "no-multiplex", 0, NULL,
 	  "run the command once for each set of counters, instead of multiplexing them",
 	  LSK_FLAG(struct lsk_counting, request.no_multiplex) },
-	{ "perfmon", 0, "DIR", "add Intel's events and metrics from its perfmon files",
+	{ "perfmon", 0, "PATH",
+	  "add the events and metrics of Intel's perfmon files, or perf's pmu-events",
 	  LSK_TEXT(struct lsk_counting, perfmon) },
 	{ 0 },
 };

@@ -313,10 +313,12 @@ static int name_refuse(const struct lsk_cores *cores, const char *terms)
 		lsk_error_set("%s; did you mean %s?", lsk_error_message(), near);
 	else if (!model->base)
 		lsk_error_set(
-			"%s: lowskid does not know this model, so give a raw code such as r20d1",
+			"%s: lowskid does not know this model, so give a raw code such as r20d1, or the vendor's list with --perfmon",
 			lsk_error_message());
 	else
-		lsk_error_set("%s; 'lowskid list' has the names", lsk_error_message());
+		lsk_error_set(
+			"%s; 'lowskid list' has the names, and --perfmon adds a vendor's list",
+			lsk_error_message());
 	return LSK_ERR_USAGE;
 }
 

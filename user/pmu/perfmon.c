@@ -2,37 +2,19 @@
 #include "pmu/perfmon.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
-#include <inttypes.h>
 #include <string.h>
 
-#include <jansson.h>
+#include "pmu/vendor/events.h"
+#include "pmu/vendor/files.h"
 
-#include "base/files/file.h"
-#include "pmu/encoding.h"
-
-#define MAP_MAX_BYTES  (1 << 20)
-#define JSON_MAX_BYTES (64 << 20)
-#define MAX_LEVEL      6
-#define MAX_ENTRIES    20000
+#define MAX_LEVEL 6
 /* The files do not say what an event costs. It only sets a sampling period. */
 #define TYPICAL_EVENT_CYCLES 10
 
-enum map_column {
-	MAP_CPU,
-	MAP_VERSION,
-	MAP_FILE,
-	MAP_KIND,
-	MAP_CORE_TYPE,
-	MAP_NATIVE_MODEL,
-	MAP_COLUMNS
-};
-
 struct loader {
 	struct lsk_model *model;
-	json_t *events;
-	json_t *metrics;
-	json_t *latencies;
+	struct lsk_vendor_files files;
+	lsk_vendor_event_vec events;
 };
 
 /* So that the models and their text stay reachable. */
@@ -62,12 +44,6 @@ static const char *member_text(const json_t *object, const char *name)
 	return json_string_value(json_object_get(object, name)) ?: "";
 }
 
-/* Of a list such as "0x2A,0x2B", the first. */
-static uint64_t member_number(const json_t *object, const char *name)
-{
-	return strtoull(member_text(object, name), NULL, 0);
-}
-
 /* Takes @text. */
 static void entry_add(struct lsk_model *model, enum lsk_entry_kind kind, const char *name,
 		      char *text)
@@ -79,55 +55,37 @@ static void entry_add(struct lsk_model *model, enum lsk_entry_kind kind, const c
 		free(text);
 }
 
-/* A known model has rules of its own, and they know more than these lists do. */
-static void limit_add(struct lsk_model *model, const json_t *event, uint64_t code)
+static void event_add(struct lsk_model *model, const struct lsk_vendor_event *event)
 {
-	const char *list = member_text(event, "Counter");
-	struct lsk_rule rule = { .kind = LSK_RULE_LIMIT };
+	struct lsk_rule limit = { .kind = LSK_RULE_LIMIT, .slots = event->slots };
 
-	if (model->base->base)
-		return;
-	for (char *end; isdigit((unsigned char)*list); list = end + strspn(end, ", "))
-		rule.slots |= LSK_SLOT_BIT(strtoul(list, &end, 10) % LSK_SLOT_FIXED);
-	if (rule.slots) {
-		rule.codes = keep(lsk_format("%04" PRIx64, code));
-		lsk_vec_push(&model->rules, rule);
+	entry_add(model, LSK_ENTRY_EVENT, event->name, lsk_encoding_format(&event->encoding));
+	entry_add(model, LSK_ENTRY_ABOUT, event->name, lsk_strdup(event->about));
+	/* A known model has rules of its own, and they know more than these lists do. */
+	if (limit.slots && !model->base->base) {
+		limit.codes = keep(lsk_format("%04llx", event->encoding.config & LSK_CONFIG_CODE));
+		lsk_vec_push(&model->rules, limit);
 	}
 }
 
-static void event_add(struct lsk_model *model, const json_t *event)
-{
-	const char *name = member_text(event, "EventName");
-	struct lsk_encoding encoding = {
-		.config = (member_number(event, "EventCode") & 0xff) |
-			  (member_number(event, "UMask") & 0xff) << 8 |
-			  (member_number(event, "EdgeDetect") & 1) << 18 |
-			  (member_number(event, "AnyThread") & 1) << 21 |
-			  (member_number(event, "Invert") & 1) << 23 |
-			  (member_number(event, "CounterMask") & 0xff) << 24 |
-			  (member_number(event, "UMaskExt") & 0xff) << 40,
-		.extra = member_number(event, "MSRValue"),
-	};
-
-	/* The module has no field for a threshold that must be met exactly. */
-	if (!*name || !encoding.config || member_number(event, "Equal"))
-		return;
-	entry_add(model, LSK_ENTRY_EVENT, name, lsk_encoding_format(&encoding));
-	entry_add(model, LSK_ENTRY_ABOUT, name, lsk_strdup(member_text(event, "BriefDescription")));
-	limit_add(model, event, encoding.config & LSK_CONFIG_CODE);
-}
-
-static void event_name_print(const struct loader *loader, const char *name, FILE *out)
+static void event_name_print(const struct loader *loader, const json_t *metric, const char *name,
+			     FILE *out)
 {
 	const char *suffix = strchrnul(name, ':');
 
 	if (strcmp(suffix, ":retire_latency") == 0) {
 		g_autofree char *event = g_strndup(name, suffix - name);
-		const json_t *all = json_object_get(loader->latencies, "Data");
+		const json_t *all = json_object_get(loader->files.latencies, "Data");
 		const json_t *mean = json_object_get(json_object_get(all, event), "MEAN");
 
-		/* The formulas take a negative latency as unknown, and use a cost of their own. */
-		fprintf(out, "(%f)", mean ? json_number_value(mean) : -1);
+		/*
+		 * A formula with a condition takes a negative latency as unknown, and uses a cost
+		 * of its own. Any other keeps the name, so that its node is left out.
+		 */
+		if (mean || strstr(member_text(metric, "Formula"), " if "))
+			fprintf(out, "(%f)", mean ? json_number_value(mean) : -1);
+		else
+			fputs(name, out);
 	} else if (strcmp(suffix, ":perf_metrics") == 0) {
 		fprintf(out, "%.*s", (int)(suffix - name), name);
 	} else {
@@ -161,7 +119,7 @@ static void word_print(const struct loader *loader, const json_t *metric, const 
 			constant = constants[i][1];
 	}
 	if (event)
-		event_name_print(loader, event, out);
+		event_name_print(loader, metric, event, out);
 	else if (constant)
 		fputs(constant, out);
 	else
@@ -217,7 +175,7 @@ static void nodes_add(const struct loader *loader)
 	const json_t *metric;
 	size_t i;
 
-	json_array_foreach(json_object_get(loader->metrics, "Metrics"), i, metric) {
+	json_array_foreach(json_object_get(loader->files.metrics, "Metrics"), i, metric) {
 		json_int_t level = json_integer_value(json_object_get(metric, "Level"));
 		const char *leaf = member_text(metric, "MetricName");
 
@@ -237,77 +195,8 @@ static void nodes_add(const struct loader *loader)
 	}
 }
 
-static int json_read(json_t **json, const char *dir, const char *file)
+static const struct lsk_model *model_make(struct loader *loader, const struct lsk_core *core)
 {
-	g_autofree char *path = lsk_format("%s/%s", dir, file + (*file == '/'));
-	size_t size;
-	g_autofree char *text = lsk_file_read(path, JSON_MAX_BYTES, &size);
-	json_error_t error;
-
-	json_decref(*json);
-	*json = text ? json_loadb(text, size, 0, &error) : NULL;
-	if (text && !*json)
-		lsk_error_set("%s, line %d: %s", path, error.line, error.text);
-	return *json ? 0 : LSK_ERR_DATA;
-}
-
-static bool row_is_for(char *const *fields, const struct lsk_cpu_caps *caps)
-{
-	uint32_t type = caps->core_type >> 24, native = caps->core_type & 0xffffff;
-	char name[64];
-	int length = snprintf(name, sizeof(name), "GenuineIntel-%u-%X", caps->family, caps->model);
-
-	if (*fields[MAP_CORE_TYPE] &&
-	    (strtoul(fields[MAP_CORE_TYPE], NULL, 0) != (type ? type : 0x40) ||
-	     (native && strtoul(fields[MAP_NATIVE_MODEL], NULL, 0) != native)))
-		return false;
-	if (strcmp(fields[MAP_CPU], name) == 0)
-		return true;
-	snprintf(name + length, sizeof(name) - length, "-%X", caps->stepping);
-	return fnmatch(fields[MAP_CPU], name, 0) == 0;
-}
-
-static int files_read(struct loader *loader, const struct lsk_cpu_caps *caps, const char *dir,
-		      char *map)
-{
-	int err = 0;
-
-	while (map && !err) {
-		char *line = strsep(&map, "\r\n");
-		char *fields[MAP_COLUMNS];
-		const char *kind;
-
-		for (int i = 0; i < MAP_COLUMNS; i++)
-			fields[i] = line ? strsep(&line, ",") : "";
-		if (!row_is_for(fields, caps))
-			continue;
-		kind = fields[MAP_KIND];
-		if (strcmp(kind, "core") == 0 || strcmp(kind, "hybridcore") == 0)
-			err = json_read(&loader->events, dir, fields[MAP_FILE]);
-		else if (strcmp(kind, "metrics") == 0)
-			err = json_read(&loader->metrics, dir, fields[MAP_FILE]);
-		else if (strcmp(kind, "retire latency") == 0)
-			err = json_read(&loader->latencies, dir, fields[MAP_FILE]);
-	}
-	return err;
-}
-
-static int model_fill(struct loader *loader, const struct lsk_core *core, const char *dir)
-{
-	const json_t *events = json_object_get(loader->events, "Events");
-	const json_t *event;
-	size_t i;
-
-	if (!json_array_size(events))
-		return lsk_fail(
-			LSK_ERR_DATA,
-			"%s has no events for family %u model %#x; get a newer copy of Intel's perfmon repository",
-			dir, core->caps.family, core->caps.model);
-	if (json_array_size(events) + json_array_size(json_object_get(loader->metrics, "Metrics")) >
-	    MAX_ENTRIES)
-		return lsk_fail(LSK_ERR_DATA, "%s has more than %d events and metrics for one CPU",
-				dir, MAX_ENTRIES);
-
 	loader->model = lsk_alloc(sizeof(*loader->model));
 	lsk_vec_push(&kept, loader->model);
 	*loader->model = (struct lsk_model){
@@ -317,39 +206,78 @@ static int model_fill(struct loader *loader, const struct lsk_core *core, const 
 		.base = core->model,
 		.caps = core->model->caps,
 	};
-	json_array_foreach(events, i, event)
+	lsk_vec_for_each(event, &loader->events)
 		event_add(loader->model, event);
-	for (i = 0; i < LSK_MIN(core->caps.metrics, LSK_METRICS_MAX); i++)
+	for (size_t i = 0; i < LSK_MIN(core->caps.metrics, LSK_METRICS_MAX); i++)
 		entry_add(loader->model, LSK_ENTRY_EVENT,
 			  keep(lsk_format("PERF_METRICS.%s", metric_events[i])),
 			  lsk_format("r%zx00", 0x80 + i));
 	nodes_add(loader);
+	return loader->model;
+}
+
+/* What came of a list, over the kinds of core. */
+struct outcome {
+	size_t takers;
+	size_t guesses; /* Takers that neither a mapfile nor the events' units chose. */
+	char *misfit;	/* Why one did not take it, or NULL. */
+};
+
+static int core_load(struct lsk_core *core, const char *path, struct outcome *outcome)
+{
+	struct loader loader = { 0 };
+	int err = lsk_vendor_files_read(&loader.files, path, &core->caps);
+
+	if (!err && lsk_vendor_events_parse(&loader.events, loader.files.events, core))
+		err = lsk_fail(LSK_ERR_DATA, "%s: %s", path, lsk_error_message());
+	if (!err && loader.files.is_mapped) {
+		core->model = model_make(&loader, core);
+		outcome->takers++;
+	} else if (!err && !lsk_vendor_events_fit(&loader.events, core->model)) {
+		outcome->misfit = outcome->misfit ?: lsk_strdup(lsk_error_message());
+	} else if (!err && loader.events.count) {
+		core->model = model_make(&loader, core);
+		outcome->takers++;
+		outcome->guesses += !loader.events.items[0].names_its_core;
+	}
+	lsk_vec_free(&loader.events);
+	lsk_vendor_files_free(&loader.files);
+	return err;
+}
+
+static int outcome_check(const struct outcome *outcome, const char *path, const char *title)
+{
+	if (!outcome->takers && outcome->misfit)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s is not a list for %s, since %s; give this CPU's, or the whole of perfmon or pmu-events, whose mapfile chooses",
+			path, title, outcome->misfit);
+	if (!outcome->takers)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s has no events for a core such as %s; lowskid takes neither the uncore's nor perf's metrics, so give the core's list",
+			path, title);
+	if (outcome->guesses > 1)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s does not say which kind of core it is for; give the whole of perfmon or pmu-events, or choose one kind's CPUs",
+			path);
 	return 0;
 }
 
-int lsk_perfmon_load(struct lsk_cores *cores, const char *dir)
+int lsk_perfmon_load(struct lsk_cores *cores, const char *path)
 {
-	g_autofree char *path = lsk_format("%s/mapfile.csv", dir);
+	struct outcome outcome = { 0 };
 	int err = 0;
 
-	for (size_t i = 0; !err && i < cores->count; i++) {
-		struct lsk_core *core = &cores->kinds[i];
-		g_autofree char *map = lsk_file_read(path, MAP_MAX_BYTES, NULL);
-		struct loader loader = { 0 };
-
-		if (!map)
-			err = lsk_fail(LSK_ERR_DATA,
-				       "%s; --perfmon takes a copy of Intel's perfmon repository",
-				       lsk_error_message());
-		if (!err)
-			err = files_read(&loader, &core->caps, dir, map);
-		if (!err)
-			err = model_fill(&loader, core, dir);
-		if (!err)
-			core->model = loader.model;
-		json_decref(loader.events);
-		json_decref(loader.metrics);
-		json_decref(loader.latencies);
-	}
+	if (!lsk_cores_have_pmu(cores))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"--perfmon names events of a PMU, and this machine has none that lowskid can use; 'lowskid doctor' says more");
+	for (size_t i = 0; !err && i < cores->count; i++)
+		err = core_load(&cores->kinds[i], path, &outcome);
+	if (!err)
+		err = outcome_check(&outcome, path, cores->kinds[0].model->title);
+	free(outcome.misfit);
 	return err;
 }

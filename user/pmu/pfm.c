@@ -31,7 +31,9 @@ static void library_start(void)
 	typeof(pfm_initialize) *initialize;
 
 	if (!handle) {
-		lsk_warn("most event names are unknown until libpfm 4 is installed: %s", dlerror());
+		lsk_warn(
+			"only the usual events have names until libpfm 4 is installed or --perfmon gives a list: %s",
+			dlerror());
 		return;
 	}
 	initialize = dlsym(handle, "pfm_initialize");

@@ -52,7 +52,7 @@ static int list_run(struct lsk_cmdline *cmdline)
 static const struct lsk_option options[] = {
 	{ "cpu", 0, "NAME", "those of this model, such as skx, icx or adl, and not this machine's",
 	  LSK_TEXT(struct request, cpu), .flags = LSK_LAST_WINS },
-	{ "perfmon", 0, "DIR", "add Intel's events from its perfmon files",
+	{ "perfmon", 0, "PATH", "add the events of Intel's perfmon files, or perf's pmu-events",
 	  LSK_TEXT(struct request, perfmon), .flags = LSK_LAST_WINS },
 	{ 0 },
 };
