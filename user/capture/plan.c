@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "pmu/perfmon.h"
+
 #define DEFAULT_FREQUENCY      4000
 #define DEFAULT_SNAPSHOT_BYTES 8192 /* As in perf. */
 /* Only what is in use is copied, so this can be ample. */
@@ -312,8 +314,9 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 	plan->config.kevents = kevents_choose(request);
 	lsk_cores_init(&plan->events.cores, machine->cpus.items, machine->cpus.count,
 		       &request->target.cpus);
-	if (!request_samples(request))
-		return 0;
+	err = request->perfmon ? lsk_perfmon_load(&plan->events.cores, request->perfmon) : 0;
+	if (err || !request_samples(request))
+		return err;
 	err = request_check_details(plan, request);
 	if (err)
 		return err;

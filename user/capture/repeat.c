@@ -89,6 +89,8 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 	bool names_size = config->flags & LSK_CAPTURE_LIVE_STACK ? request->config.snapshot_bytes :
 								   config->snapshot_bytes;
 
+	if (request->perfmon)
+		pair_add(words, "--perfmon", lsk_strdup(request->perfmon));
 	events_spell(words, request, plan);
 	if (request->only_mode && lsk_request_names_events(request))
 		word_add(words,

@@ -63,5 +63,6 @@ bool lsk_request_needs_driver(const struct lsk_request *request)
 	if (config->ring_bytes || config->pebs_bytes || config->max_rate || config->max_tasks)
 		return true;
 	return lsk_request_names_sampling(request) || lsk_request_names_stacks(request) ||
-	       config->flags || config->kevents || request->stamp_counters || request->trace.wanted;
+	       config->flags || config->kevents || request->stamp_counters || request->perfmon ||
+	       request->trace.wanted;
 }

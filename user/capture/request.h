@@ -36,7 +36,8 @@ struct lsk_request {
 	struct lsk_target target;
 	const char *path; /* NULL for a temporary file. */
 	LSK_VEC(const char *) events;
-	uint32_t mem_kinds; /* LSK_MEM_*: adds this CPU's events for sampling them. */
+	const char *perfmon; /* A vendor's list with more names for them, or NULL. */
+	uint32_t mem_kinds;  /* LSK_MEM_*: adds this CPU's events for sampling them. */
 	uint32_t least_latency;
 	uint32_t only_mode; /* LSK_COUNT_USER or LSK_COUNT_KERNEL, for every event. */
 	uint64_t period;

@@ -161,6 +161,8 @@ static int max_size_take(const struct lsk_given *given, void *field)
 const struct lsk_option lsk_record_sample_options[] = {
 	{ "event", 'e', "LIST", "events to sample, such as cycles:uppp",
 	  LSK_TEXTS(struct lsk_request, events) },
+	{ "perfmon", 0, "PATH", "add the events of Intel's perfmon files, or perf's pmu-events",
+	  LSK_TEXT(struct lsk_request, perfmon), .flags = LSK_LAST_WINS },
 	{ "count", 'c', "N", "one sample for this many events", NUMBER(period, 1, INT64_MAX) },
 	{ "freq", 'F', "HZ", "choose a fixed, prime period for about this rate (4000)",
 	  NUMBER(frequency, 1, MAX_FREQUENCY) },
