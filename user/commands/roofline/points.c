@@ -130,6 +130,9 @@ struct lsk_roofline_point *lsk_roofline_add(struct lsk_roofline *roofline, const
 	for (size_t i = 0; i < LSK_SUMS; i++)
 		sums[i] = plan->sums[i] ? lsk_formula_evaluate(plan->sums[i], count_read, &counts) :
 					  0;
+	/* Where it cannot be counted, the traffic of L2 is unknown and not 0. */
+	if (!plan->sums[LSK_SUM_L1_LINES_IN])
+		sums[LSK_SUM_L1_LINES_IN] = NAN;
 	roofline->traffic =
 		plan->sums[LSK_SUM_LINES_OUT] ?
 			"loads for L1, lines into L1 for L2, and else lines into L2 and write-backs out of it" :

@@ -143,9 +143,27 @@ static void a_minority_of_lines_from_memory_can_be_the_bound(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
+static void the_newest_cores_can_count_flops_and_traffic(void **state)
+{
+	static const char *const cpus[] = { "lnl-p", "lnl-e", "ptl-p", "ptl-e", "cwf",
+					    "dmr",   "nvl-p", "srf",   "zen6" };
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(cpus); i++) {
+		struct lsk_traffic_plan plan = { 0 };
+		struct lsk_cores cores;
+
+		assert_int_equal(lsk_cores_of_name(&cores, cpus[i]), 0);
+		if (lsk_traffic_plan_init(&plan, &cores))
+			fail_msg("%s: %s", cpus[i], lsk_error_message());
+		lsk_traffic_plan_free(&plan);
+	}
+	assert_true(isnan(PLACE("cwf", singles, { "FP_FLOPS", 1e9 })->traffic[LSK_TIER_L2].bytes));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(the_newest_cores_can_count_flops_and_traffic),
 		TEST(intels_counters_give_the_precision),
 		TEST(on_amd_the_code_gives_it_or_it_is_unknown),
 		TEST(code_that_fits_a_cache_meets_that_caches_roof),
