@@ -13,15 +13,16 @@
 
 #include "compat.h"
 #include "cpu.h"
-#include "crash.h"
+#include "claim/crash.h"
+#include "claim/hypervisors.h"
 #include "events/faults.h"
 #include "events/follow.h"
 #include "events/kevents.h"
 #include "events/timer.h"
 #include "intel/pt.h"
-#include "pmu/claim.h"
+#include "claim/claim.h"
 #include "pmu/nmi.h"
-#include "pmu/vm.h"
+#include "claim/vm.h"
 
 DEFINE_MUTEX(lsk_capture_lock);
 
@@ -280,13 +281,12 @@ static int reboot_notify(struct notifier_block *block, unsigned long event, void
 	return NOTIFY_OK;
 }
 
-/* Its loading does not end before this does, so no guest of it has run yet. */
-static int module_notify(struct notifier_block *block, unsigned long state, void *unused)
+static int module_notify(struct notifier_block *block, unsigned long state, void *module)
 {
-	if (state != MODULE_STATE_LIVE)
+	if (state == MODULE_STATE_GOING)
 		return NOTIFY_DONE;
 	mutex_lock(&lsk_capture_lock);
-	if (active && lsk_vm_forbids(active)) {
+	if (active && lsk_hypervisor_forbids(active, module, state)) {
 		active->status |= LSK_STATUS_HYPERVISOR;
 		lsk_capture_stop(active);
 	}

@@ -136,7 +136,7 @@ static const struct lsk_core crestmont = {
 	.least_precise_period = 128,
 };
 
-static const struct lsk_core panther_cove __maybe_unused = {
+static const struct lsk_core panther_cove = {
 	EXTRAS(OFF_MODULE(0x2a, PANTHER_COVE_RESPONSES), OFF_MODULE(0x4f, PANTHER_COVE_RESPONSES),
 	       OFF_MODULE(0xd6, PANTHER_COVE_RESPONSES), LOAD_LATENCY(0x01cd),
 	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0xf),
@@ -145,7 +145,7 @@ static const struct lsk_core panther_cove __maybe_unused = {
 	.least_precise_period = 128,
 };
 
-static const struct lsk_core arctic_wolf __maybe_unused = {
+static const struct lsk_core arctic_wolf = {
 	EXTRAS(OFF_MODULE(0xb7, 0xc0ffffffffffffff), LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127),
 	       SNOOP(1, 0x0227)),
 	.is_atom = true,

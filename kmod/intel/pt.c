@@ -11,7 +11,7 @@
 #include <linux/slab.h>
 
 #include "pmu/msr.h"
-#include "pmu/perf.h"
+#include "claim/perf.h"
 
 #define CTL_CYC		  BIT_ULL(1)
 #define CTL_KERNEL	  BIT_ULL(2)

@@ -13,7 +13,7 @@
 #include "intel/lbr.h"
 #include "intel/pmu.h"
 #include "pmu/msr.h"
-#include "pmu/placeholder.h"
+#include "claim/placeholder.h"
 
 static void caps_find(void *data)
 {

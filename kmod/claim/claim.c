@@ -4,20 +4,18 @@
  * its last. So winning them proves that perf is idle, and makes its next event fail with EBUSY.
  * Where that does not hold, each CPU gets a placeholder instead.
  */
-#include "pmu/claim.h"
+#include "claim/claim.h"
 
 #include <asm/nmi.h>
 
 #include "amd/registers.h"
-#include "crash.h"
-#include "pmu/perf.h"
-#include "pmu/placeholder.h"
+#include "claim/crash.h"
+#include "claim/perf.h"
+#include "claim/placeholder.h"
 #include "pmu/pmu.h"
 
 /* perf takes them in order and gives up at the first that is taken, so one would do. */
 #define LOCKED_COUNTERS 4
-
-static DEFINE_PER_CPU(struct lsk_cpu *, claimant);
 
 static u32 select_msr(unsigned int slot)
 {
@@ -67,22 +65,16 @@ static void cpu_claim(void *data)
 	struct lsk_capture *capture = data;
 	struct lsk_cpu *cpu = capture->cpus[smp_processor_id()];
 
-	this_cpu_write(claimant, cpu);
+	lsk_crash_watch(cpu);
 	cpu->pmu.refusal = lsk_pmu_claim(&cpu->pmu);
 }
 
-void lsk_claim_abandon(void)
+static void cpu_restore(void *data)
 {
-	struct lsk_cpu *cpu = this_cpu_read(claimant);
+	struct lsk_capture *capture = data;
 
-	if (cpu)
-		lsk_pmu_restore(cpu);
-	this_cpu_write(claimant, NULL);
-}
-
-static void cpu_restore(void *unused)
-{
-	lsk_claim_abandon();
+	lsk_pmu_restore(capture->cpus[smp_processor_id()]);
+	lsk_crash_watch(NULL);
 }
 
 static int cpus_run(struct lsk_capture *capture, smp_call_func_t step,
@@ -130,7 +122,7 @@ void lsk_claim_exit(struct lsk_capture *capture)
 	if (!capture->config->needs_pmu)
 		return;
 
-	on_each_cpu_mask(cpus, cpu_restore, NULL, true);
+	on_each_cpu_mask(cpus, cpu_restore, capture, true);
 	for_each_cpu(cpu, cpus)
 		lsk_ds_unmap(&capture->cpus[cpu]->pmu.pebs.ds);
 	if (capture->config->needs_pebs)

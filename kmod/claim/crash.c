@@ -4,15 +4,21 @@
  * page tables. No notifier runs before that kernel starts. But on the way there each CPU calls
  * crash_save_cpu() for itself, so a kprobe is set on that.
  */
-#include "crash.h"
+#include "claim/crash.h"
 
 #include <linux/kprobes.h>
 #include <linux/panic_notifier.h>
 
 #include "intel/pt.h"
-#include "pmu/claim.h"
+#include "pmu/pmu.h"
 
 static int probe_error;
+static DEFINE_PER_CPU(struct lsk_cpu *, claimant);
+
+void lsk_crash_watch(struct lsk_cpu *cpu)
+{
+	this_cpu_write(claimant, cpu);
+}
 
 /* Whatever code this interrupted will never go on. */
 static void cpu_abandon(void)
@@ -25,7 +31,9 @@ static void cpu_abandon(void)
 		this_cpu_write(lsk_recording, NULL);
 		lsk_pt_abandon(&cpu->pt);
 	}
-	lsk_claim_abandon();
+	cpu = this_cpu_xchg(claimant, NULL);
+	if (cpu)
+		lsk_pmu_restore(cpu);
 }
 
 static int crash_probe(struct kprobe *probe, struct pt_regs *regs)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Keeping perf and KVM off a CPU's PMU where perf's reservation cannot. */
-#ifndef LSK_PMU_PLACEHOLDER_H
-#define LSK_PMU_PLACEHOLDER_H
+#ifndef LSK_CLAIM_PLACEHOLDER_H
+#define LSK_CLAIM_PLACEHOLDER_H
 
 #include "state.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What can be learnt of perf's own PMUs. All of these may sleep. */
-#ifndef LSK_PMU_PERF_H
-#define LSK_PMU_PERF_H
+#ifndef LSK_CLAIM_PERF_H
+#define LSK_CLAIM_PERF_H
 
 #include <linux/perf_event.h>
 

@@ -9,14 +9,14 @@
  * The price is that perf's handler runs on every NMI, and that others starve where the reservation
  * would have given them an error. So it is used only where the reservation does not do.
  */
-#include "pmu/placeholder.h"
+#include "claim/placeholder.h"
 
 #include <linux/perf_event.h>
 #include <asm/processor.h>
 
 #include "compat.h"
-#include "pmu/perf.h"
-#include "pmu/vm.h"
+#include "claim/perf.h"
+#include "claim/hypervisors.h"
 
 #define LEAF_PMU 0x0a
 
@@ -31,7 +31,7 @@ static bool reservation_misses(void)
 
 bool lsk_placeholder_is_needed(void)
 {
-	return reservation_misses() || lsk_vm_pmu_is_mediated();
+	return reservation_misses() || lsk_kvm_pmu_is_mediated();
 }
 
 u32 lsk_placeholder_counters(const struct lsk_caps *caps)

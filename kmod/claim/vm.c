@@ -4,16 +4,16 @@
  * on and write through the guest's page tables into the guest's memory. Nothing exported says
  * whether a guest runs, so a probe on kvm_entry ends PEBS on its CPU just before one does.
  */
-#include "pmu/vm.h"
+#include "claim/vm.h"
 
 #include <linux/module.h>
 
+#include "claim/hypervisors.h"
 #include "cpu.h"
 #include "events/tracepoint.h"
 #include "intel/pmu.h"
 
-#define TRACEPOINT_NAME	   "kvm_entry"
-#define MEDIATED_PARAMETER "enable_mediated_pmu"
+#define TRACEPOINT_NAME "kvm_entry"
 
 static struct lsk_capture *guarded;
 /* The tracepoint code serialises its notifier's calls, which guards these two. */
@@ -76,68 +76,9 @@ static int module_notify(struct notifier_block *block, unsigned long state, void
 
 static struct notifier_block module_notifier = { .notifier_call = module_notify };
 
-/* As in /sys/module. The reference that it returns keeps the module from being freed. */
-static struct kobject *module_find(const char *name)
-{
-	return kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
-}
-
-static bool module_is_loaded(const char *name)
-{
-	struct kobject *found = module_find(name);
-
-	kobject_put(found);
-	return found;
-}
-
-static bool module_is_mediating(const char *name)
-{
-	struct kobject *found = module_find(name);
-	const struct module *module;
-	bool mediating;
-	unsigned int i;
-
-	if (!found)
-		return false;
-	module = container_of(found, struct module_kobject, kobj)->mod;
-	/* The parameters of built-in code are out of reach. */
-	mediating = !module;
-	for (i = 0; module && i < module->num_kp; i++) {
-		if (module->kp[i].ops == &param_ops_bool &&
-		    !strcmp(module->kp[i].name, MEDIATED_PARAMETER))
-			mediating = *(const bool *)module->kp[i].arg;
-	}
-	kobject_put(found);
-	return mediating;
-}
-
-bool lsk_vm_pmu_is_mediated(void)
-{
-	return IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) &&
-	       module_is_mediating(boot_cpu_data.x86_vendor == X86_VENDOR_AMD ? "kvm_amd" :
-										"kvm_intel");
-}
-
-/* These give no warning before they enter a guest. */
-static const char *hypervisor_obstacle(const struct lsk_config *config)
-{
-	if (config->needs_pebs && module_is_loaded("vboxdrv"))
-		return "vboxdrv is loaded, and precise sampling could corrupt its guests; unload it, or leave out :p";
-	if (config->needs_pebs && module_is_loaded("vmmon"))
-		return "vmmon is loaded, and precise sampling could corrupt its guests; unload it, or leave out :p";
-	return NULL;
-}
-
-bool lsk_vm_forbids(const struct lsk_capture *capture)
-{
-	return hypervisor_obstacle(capture->config) ||
-	       (capture->config->needs_pmu && !capture->has_placeholders &&
-		lsk_vm_pmu_is_mediated());
-}
-
 int lsk_vm_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 {
-	const char *obstacle = hypervisor_obstacle(capture->config);
+	const char *obstacle = lsk_hypervisors_obstacle(capture->config);
 	struct tracepoint *built_in;
 
 	if (obstacle)

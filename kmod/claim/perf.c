@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "pmu/perf.h"
+#include "claim/perf.h"
 
 #include <linux/device.h>
 
