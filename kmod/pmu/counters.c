@@ -135,6 +135,38 @@ void lsk_counters_enable(struct lsk_pmu *pmu, bool enabled)
 		lsk_msr_write(LSK_MSR_FIXED_CTRL, fixed_ctrl_value(pmu));
 }
 
+void lsk_counters_suspend(struct lsk_pmu *pmu)
+{
+	struct lsk_counter *counter;
+
+	if (pmu->caps.version < 2)
+		return;
+	pmu->suspended = true;
+	for (counter = pmu->counters; counter < pmu->counters + pmu->nr_counters; counter++) {
+		u64 select, enable;
+
+		if (!counter->count_msr)
+			continue;
+		enable = lsk_slot_is_fixed(counter->config->slot) ? U64_MAX : LSK_EVTSEL_ENABLE;
+		select = lsk_msr_read(counter->select_msr);
+		counter->suspended = select & enable ? select : 0;
+		if (counter->suspended)
+			lsk_msr_write(counter->select_msr, select & ~enable);
+	}
+}
+
+void lsk_counters_unsuspend(struct lsk_pmu *pmu)
+{
+	struct lsk_counter *counter;
+
+	lsk_msr_write(pmu->amd ? LSK_MSR_AMD_GLOBAL_CTRL : LSK_MSR_GLOBAL_CTRL, 0);
+	for (counter = pmu->counters; counter < pmu->counters + pmu->nr_counters; counter++) {
+		if (counter->suspended)
+			lsk_msr_write(counter->select_msr, counter->suspended);
+	}
+	pmu->suspended = false;
+}
+
 static void counter_load(struct lsk_pmu *pmu, struct lsk_counter *counter)
 {
 	unsigned int slot = counter->config->slot;
@@ -258,11 +290,13 @@ bool lsk_counters_claim(struct lsk_pmu *pmu)
 /* perf zeroes the counters that it once used, long after, when it first allows rdpmc. */
 static bool counter_was_zeroed(const struct lsk_pmu *pmu, const struct lsk_counter *counter)
 {
-	/* AMD's need have no status to tell that from an overflow. */
-	if (pmu->amd || counter_is(counter, LSK_COUNT_METRICS | LSK_COUNT_PRECISE))
+	u32 status_msr = pmu->amd ? LSK_MSR_AMD_STATUS : LSK_MSR_STATUS;
+
+	/* These have no status to tell that from an overflow. */
+	if (pmu->caps.version < 2 || counter_is(counter, LSK_COUNT_METRICS | LSK_COUNT_PRECISE))
 		return false;
 	/* An overflow shows in the status until an NMI, at any moment, reloads the counter. */
-	return !(lsk_msr_read(LSK_MSR_STATUS) & BIT_ULL(counter->config->slot)) &&
+	return !(lsk_msr_read(status_msr) & BIT_ULL(counter->config->slot)) &&
 	       native_read_pmc(counter->rdpmc_index) <= pmu->count_mask / 2;
 }
 

@@ -27,6 +27,9 @@ bool lsk_counters_claim(struct lsk_pmu *pmu);
  * on AMD. So a pause that lasts beyond a stretch with interrupts off clears each counter's own bit.
  */
 void lsk_counters_enable(struct lsk_pmu *pmu, bool enabled);
+/* The same for the rest of an NMI, which may have come in the middle of any of these calls. */
+void lsk_counters_suspend(struct lsk_pmu *pmu);
+void lsk_counters_unsuspend(struct lsk_pmu *pmu);
 void lsk_counters_rotate(struct lsk_pmu *pmu, unsigned int from, unsigned int to);
 /* Takes the loaded counters among @slots off the hardware, and keeps their counts. */
 void lsk_counters_unload(struct lsk_pmu *pmu, u64 slots);

@@ -30,6 +30,7 @@ struct lsk_counter {
 	const struct lsk_counter_config *config;
 	/* The event-select register, or its bits of the fixed counters' control register. */
 	u64 control;
+	u64 suspended; /* What to put back in that register as this NMI ends, or 0. */
 	u32 select_msr;
 	u32 count_msr; /* 0 for an IBS unit, which only has a total. */
 	u32 rdpmc_index;
@@ -90,6 +91,7 @@ struct lsk_pmu {
 	bool amd;
 	bool claimed;
 	bool enabled; /* Each counter's own enable bit is set. */
+	bool suspended;
 	bool metrics_are_due;
 	bool slots_wrapped;
 	bool disturbed;

@@ -13,6 +13,7 @@
 #include "amd/pmu.h"
 #include "cpu.h"
 #include "intel/pmu.h"
+#include "pmu/counters.h"
 
 #define FIRST_NAME "lowskid_first"
 #define LAST_NAME  "lowskid_last"
@@ -47,14 +48,14 @@ static __always_inline bool pmu_rearm(struct lsk_cpu *cpu)
 static int nmi_first(unsigned int type, struct pt_regs *regs)
 {
 	struct lsk_cpu *cpu = cpus[smp_processor_id()];
-	bool served = false;
+	bool claimed, served;
 
 	if (!cpu)
 		return NMI_DONE;
 
 	cpu->nmi_start = rdtsc();
-	if (READ_ONCE(cpu->pmu.claimed))
-		served = pmu_serve(cpu, regs);
+	claimed = READ_ONCE(cpu->pmu.claimed);
+	served = claimed && pmu_serve(cpu, regs);
 	if (served) {
 		u64 now = rdtsc();
 
@@ -65,6 +66,12 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 			cpu->late_nmi_until = 0;
 		served = true;
 	}
+	/*
+	 * Left on, a throttled counter would overflow between perf's handler and our last one, and
+	 * the NMIs would never end.
+	 */
+	if (unlikely(!lsk_cpu_is_counting(cpu) || cpu->pmu.stuck) && claimed)
+		lsk_counters_suspend(&cpu->pmu);
 	cpu->nmi_is_own = served;
 	return served ? NMI_HANDLED_MORE_MAY_FOLLOW : NMI_DONE;
 }
@@ -97,6 +104,8 @@ static int nmi_last(unsigned int type, struct pt_regs *regs)
 	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording)
 		lsk_event_write(cpu, LSK_RECORD_NMI, cpu->nmi_is_own ? LSK_NMI_OWN : 0,
 				min_t(u64, rdtsc() - cpu->nmi_start, U32_MAX));
+	if (unlikely(cpu->pmu.suspended))
+		lsk_counters_unsuspend(&cpu->pmu);
 	if (!READ_ONCE(cpu->pmu.claimed) || likely(pmu_rearm(cpu)))
 		return NMI_DONE;
 	pmu_catch_up(cpu, regs);

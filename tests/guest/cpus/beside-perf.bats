@@ -33,6 +33,11 @@ guest_main() {
 	# With its first event on a CPU, perf sets the global control for good.
 	perf stat -a -o /dev/null -e instructions -- true
 
+	# It also zeroes the counters that it has used, once a task maps an event and so may read them.
+	perf stat -a -o /dev/null -e cpu_atom/r00c0/,cpu_atom/r00c4/,cpu_atom/r00c5/ -- true
+	guest_around mapped 'stat --format json -e instructions:u,branches:u' \
+		taskset -c 1 perf record -q -N -B --no-bpf-event -o /tmp/mapped.perf -e cpu_atom/r00c0/u -- true
+
 	# perf leaves its settings in CFG_B and CFG_C, and the next capture is on the same counters.
 	for pmu in cpu_core cpu_atom; do
 		taskset -c $cpu perf record -q -N -B --no-bpf-event -o /tmp/before.perf -c 10007 \
@@ -71,6 +76,7 @@ guest_main() {
 			known-loop 1000000" &
 	wait
 
+	step flood lowskid record -K none -o /tmp/flood.data -e instructions -c 2 -- known-loop 1000000
 	step snoop taskset -c 1 lowskid stat -e cpu_atom/event=0x27,umask=2,config1=0x8000000000000001/u -- true
 }
 
@@ -101,10 +107,10 @@ setup_file() {
 }
 
 @test "a perf that starts during a capture waits, says so, and changes no count or sample" {
-	steps_passed counted counted-between sampled sampled-between pinned
+	steps_passed counted counted-between sampled sampled-between pinned mapped mapped-between
 	grep -F '<not counted>' counted-between.err
 	# The shell and its other programs add some 900,000. perf's task would add 190 million.
-	for run in counted pinned; do
+	for run in counted pinned mapped; do
 		holds '[.counters[] | select(.event == "instructions:u").count] | add |
 			. > 10000264 and . < 12000000' $run.out
 	done
@@ -113,6 +119,11 @@ setup_file() {
 
 @test "and gets the PMU when the capture ends" {
 	near "$(perf script -f -i outlives.perf -F comm,ip | grep -c known-loop)" 499 2
+}
+
+@test "a throttled counter stays off though perf's handler turns everything on" {
+	step_gave flood 0
+	grep -F 'sampling was throttled at the interrupt limit' flood.err
 }
 
 @test "an E core's snoop register takes its value" {
