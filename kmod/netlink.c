@@ -8,6 +8,7 @@
 #include <asm/tsc.h>
 
 #include "capture.h"
+#include "claim/placeholder.h"
 #include "cpu.h"
 #include "pmu/pmu.h"
 
@@ -53,6 +54,8 @@ static int info_get(struct lsk_capture *unused, struct genl_info *info)
 		features |= LSK_FEATURE_TSC_UNSTABLE;
 	if (security_locked_down(LOCKDOWN_PERF))
 		features |= LSK_FEATURE_LOCKDOWN;
+	if (lsk_placeholder_is_needed())
+		features |= LSK_FEATURE_PLACEHOLDER;
 
 	fits = !nla_put_string(reply, LSK_ATTR_VERSION, LSK_VERSION) &&
 	       !nla_put_u32(reply, LSK_ATTR_FEATURES, features) &&

@@ -120,6 +120,7 @@ enum lsk_attr {
 #define LSK_FEATURE_KPTI	 0x01 /* Page-table isolation is on. */
 #define LSK_FEATURE_TSC_UNSTABLE 0x02 /* The kernel found the CPUs' TSCs out of step. */
 #define LSK_FEATURE_LOCKDOWN	 0x04 /* Register contents are withheld. */
+#define LSK_FEATURE_PLACEHOLDER	 0x08 /* During a capture, perf events wait and are not refused. */
 
 /* All u32. A facility that the module cannot drive on this CPU reads 0. */
 enum lsk_caps_attr {

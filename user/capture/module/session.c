@@ -325,7 +325,8 @@ int lsk_session_configure(struct lsk_session *session, const struct lsk_config *
 		if (err)
 			return err;
 		retries = session->watchdog.guardian ? BUSY_RETRIES : 0;
-		lsk_rdpmc_settle(&config->cpus);
+		lsk_rdpmc_settle(&config->cpus,
+				 session->machine.features & LSK_FEATURE_PLACEHOLDER);
 	}
 
 	while ((err = configuration_send(session, config)) && errno == EBUSY && retries--)
