@@ -199,6 +199,13 @@ const char *lsk_ibs_claim(struct lsk_pmu *pmu)
 	return NULL;
 }
 
+/* perf's handler has thrown away a tag that became valid after ours looked, and the settings too. */
+static bool unit_was_cleared(const struct lsk_ibs *ibs)
+{
+	return ibs->control2_msr &&
+	       !(lsk_msr_read(unit_of(ibs)->msr) & (unit_of(ibs)->enable | unit_of(ibs)->valid));
+}
+
 void lsk_ibs_start(struct lsk_pmu *pmu)
 {
 	struct lsk_ibs *ibs;
@@ -206,7 +213,7 @@ void lsk_ibs_start(struct lsk_pmu *pmu)
 	for (ibs = pmu->ibs; ibs < pmu->ibs + LSK_IBS_UNITS; ibs++) {
 		if (!ibs->counter)
 			continue;
-		if (!ibs->running) {
+		if (!ibs->running || unit_was_cleared(ibs)) {
 			WRITE_ONCE(ibs->running, true);
 			lsk_msr_write(unit_of(ibs)->msr,
 				      control_make(ibs) | ibs->head_start | unit_of(ibs)->enable);

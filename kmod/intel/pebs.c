@@ -182,16 +182,16 @@ void lsk_pebs_drain(struct lsk_cpu *cpu, struct lsk_sample *interrupt)
 		return;
 	if (unlikely(used > pebs->ds.bytes || !records_write(cpu, interrupt, used))) {
 		pmu->disturbed = true;
-		pebs->number = 0;
+		lsk_pebs_number_skip(pebs);
 	} else if (unlikely(full)) {
 		lsk_ring_lose(&cpu->ring, LSK_LOSS_PEBS_FULL, 1);
-		pebs->number = 0;
+		lsk_pebs_number_skip(pebs);
 	}
 
 	if (pebs->holds_metrics && pebs->since_reset >= METRICS_RESET_RECORDS) {
 		lsk_metrics_collect(pmu);
 		pebs->since_reset = 0;
-		pebs->number = 0;
+		lsk_pebs_number_skip(pebs);
 	}
 	if (pebs->anchors)
 		pebs->batch = lsk_anchor_batch(cpu);

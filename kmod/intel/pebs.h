@@ -19,4 +19,13 @@ void lsk_pebs_drain(struct lsk_cpu *cpu, struct lsk_sample *interrupt);
 /* With anchors, after the running thread or its credit has changed. The buffer must be empty. */
 void lsk_pebs_batch_resize(struct lsk_cpu *cpu);
 
+/*
+ * Says that the next record's counters do not follow from the last one's. Starting again from 0
+ * would not do: after a loss in the ring, two numbers could follow each other by chance.
+ */
+static inline void lsk_pebs_number_skip(struct lsk_pebs *pebs)
+{
+	pebs->number++;
+}
+
 #endif

@@ -118,14 +118,27 @@ void lsk_intel_release(struct lsk_pmu *pmu)
 		lsk_lbr_restore(&pmu->lbr);
 }
 
+/*
+ * Beside a placeholder perf goes on writing the global control, with all the counters that it knows
+ * of. A kernel that is older than the CPU may know fewer than we do.
+ */
+static __always_inline void counters_stop(struct lsk_pmu *pmu)
+{
+	u64 control = unlikely(pmu->placeholder) ? lsk_msr_read(LSK_MSR_GLOBAL_CTRL) : 0;
+
+	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	if (unlikely(control && (pmu->global_ctrl & ~control)))
+		WRITE_ONCE(pmu->disturbed, true);
+}
+
 void lsk_intel_pause(struct lsk_cpu *cpu)
 {
 	struct lsk_pmu *pmu = &cpu->pmu;
 
-	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	counters_stop(pmu);
 	if (pmu->pebs.slots)
 		lsk_pebs_drain(cpu, NULL);
-	pmu->pebs.number = 0;
+	lsk_pebs_number_skip(&pmu->pebs);
 	if (unlikely(pmu->metrics_are_due))
 		lsk_metrics_collect(pmu);
 }
@@ -230,7 +243,7 @@ static noinline bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 
 	if (unlikely((overflows | metrics) & (pmu->pebs.counted | LSK_GLOBAL_METRICS)) &&
 	    pmu->pebs.slots && !paused) {
 		lsk_pebs_drain(cpu, NULL);
-		pmu->pebs.number = 0;
+		lsk_pebs_number_skip(&pmu->pebs);
 	}
 	if (unlikely(metrics))
 		metrics_serve(pmu, metrics, paused);
@@ -256,7 +269,7 @@ bool lsk_intel_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 	bool served = false;
 	u64 status;
 
-	lsk_msr_write(LSK_MSR_GLOBAL_CTRL, 0);
+	counters_stop(pmu);
 	while ((status = status_read())) {
 		if (unlikely(++rounds > MAX_ROUNDS)) {
 			/* The counters stay stopped from here on, and the stop does the rest. */

@@ -216,7 +216,7 @@ struct lsk_branch {
  *
  * With LSK_CAPTURE_PEBS_COUNTERS, the module numbers the records in the reserved 32 bits of the
  * counter group's header. A record that is numbered one more than the ring's record before it is
- * of the same thread, and the counters and metrics have run on between the two. Otherwise it is 0.
+ * of the same thread, and the counters and metrics have run on between the two.
  */
 struct lsk_record_pebs {
 	struct lsk_record head;
