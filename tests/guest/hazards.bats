@@ -136,7 +136,7 @@ setup_file() {
 @test "counters that firmware left counting cycles are taken over and put back, and others are not" {
 	step_gave firmware 0
 	holds '[.counters[].count] == [5000132, 3000016]' firmware.out
-	[ "$(xargs <firmware.after)" = '0xb0 0x43003c' ]
+	[ "$(xargs <firmware.after)" = "$((0xb0)) $((0x43003c))" ]
 	step_gave profiler 1
 	grep -F 'in use by perf or another profiler' profiler.err
 }

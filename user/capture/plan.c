@@ -197,7 +197,7 @@ static const char *lbr_stacks_obstacle(const struct lsk_plan *plan)
 		return "AMD has no LBR call stacks";
 	if (!lsk_cores_have(cores, LSK_CAP_LBR_STACK))
 		return "there are no LBR call stacks here";
-	if (plan->config.trace.flags && cores->kinds[0].caps.lbr_format != LSK_LBR_FORMAT_ARCH)
+	if (plan->config.trace.flags && !lsk_cores_have(cores, LSK_CAP_TRACE_LBR))
 		return "these LBRs cannot be used together with Intel PT";
 	if (plan_has_software_event(plan))
 		return "software events and tracepoints cannot read the LBRs";

@@ -261,6 +261,8 @@ static const char *status_explain(const char *status)
 		{ "suspended", "the capture ended early, because the machine suspended" },
 		{ "vm_entry",
 		  "precise sampling ended on a CPU, because a virtual machine ran there" },
+		{ "hypervisor",
+		  "the capture ended early, because a hypervisor that cannot share the PMU was loaded" },
 		{ "disturbed", "someone else wrote to the PMU during the capture" },
 		{ "stuck", "a CPU's PMU would not stop interrupting, and was turned off" },
 	};

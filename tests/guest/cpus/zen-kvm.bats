@@ -4,6 +4,12 @@
 
 load ../guest
 
+guest_kvm_load() {
+	rig-ctl set msr-probes=1
+	modprobe kvm_amd "$@"
+	rig-ctl set msr-probes=0
+}
+
 # KVM sets the whole global control as it starts and stops, while the task that is counted sleeps.
 guest_reloaded() {
 	mkfifo /tmp/go
@@ -11,7 +17,7 @@ guest_reloaded() {
 		taskset -c 1 sh -c 'touch /tmp/asleep; read _ </tmp/go' &
 	await test -e /tmp/asleep
 	sleep 0.5
-	modprobe kvm_amd
+	guest_kvm_load
 	step stranger kvm-guest taskset -c 1 known-loop 20000000
 	echo >/tmp/go
 	wait $!
@@ -19,8 +25,9 @@ guest_reloaded() {
 }
 
 guest_mediated() {
+	export -f guest_kvm_load
 	step loaded lowskid record -o loaded.data -e branches:u -c 10007 -- \
-		sh -c 'known-loop 100000; modprobe kvm_amd enable_mediated_pmu=1; rig-ctl msrs >loaded.msrs'
+		bash -c 'known-loop 100000; guest_kvm_load enable_mediated_pmu=1; rig-ctl msrs >loaded.msrs'
 	cp /sys/module/kvm_amd/parameters/enable_mediated_pmu mediated
 	step first kvm-guest lowskid stat --driver module -e instructions:u -- touch ran
 	step second lowskid stat --format json -e instructions:u,branches:u -- \

@@ -163,7 +163,7 @@ setup_file() {
 	step_gave no-precise 1
 	grep -F -- '-e ibs-mispredicts' no-precise.err
 	step_gave no-stacks 1
-	grep -F 'no call-stack mode' no-stacks.err
+	grep -F 'AMD has no LBR call stacks' no-stacks.err
 	[ ! -e ran ]
 	[[ $RIG_CPU != zen3 ]] || grep -F 'ibs-slow-loads' topdown.err
 }
@@ -201,8 +201,7 @@ setup_file() {
 	grep -F 'IBS is in use' perf-first.err
 	step_gave perf-during 0
 	# Each run of the loop is 312 periods of ours, or 125 of perf's, and NMIs use up some more.
-	lowskid report --format json -d known-loop during.data |
-		holds '.status == [] and ([.rows[].samples] | add | . > 290 and . < 400)'
+	lowskid report --format json during.data | holds '.status == [] and .samples > 290 and .samples < 400'
 	near "$(perf script -f -i during.perf -F comm,ip,dso | grep -c 'known-loop.*known-loop')" 135 25
 }
 
@@ -229,7 +228,7 @@ setup_file() {
 	[ "$all" -gt 120 ]
 	near "$(lowskid report --format json slow128.data | jq .samples)" "$all" $((all / 3))
 	[[ $RIG_CPU != zen4 ]] || skip 'Zen 4 has no such filter'
-	holds ".ibs_user_tags < $(jq .ibs_user_tags slow100.json) / 3" slow128.json
+	holds "(.ibs_user_tags | number) < $(jq .ibs_user_tags slow100.json) / 3" slow128.json
 	holds '.ibs_user_tags == 0' slow256.json
 }
 

@@ -13,7 +13,7 @@ guest_main() {
 	crash-kernel "$(</run/rig/linux)/boot/vmlinuz-$(uname -r)" /tmp/initrd.cpio "$arguments -- msrs" ||
 		return
 	# Each CPU has a task that is followed, so both are sampled and traced as they stop.
-	lowskid record -o /tmp/crash.data -a -e cycles:pp -c 100003 --trace -- sh -c '
+	lowskid record -o /tmp/crash.data -a -e cycles:pp -c 100003 --pt -- sh -c '
 		taskset -c 1 callers 100000000 &
 		sleep 1
 		rig-ctl msrs >during

@@ -578,7 +578,7 @@ struct lsk_options {
 	int64_t pebs_loss, pmi_loss, ibs_ip_error;
 	int64_t pmi_delay, nmi_empty, nmi_late, status_noise, lbr_wipe, lbr_tos;
 	int64_t pt_error, pt_overflow;
-	int64_t miss_ns, hitm, keep_going, branch_log, stack_log;
+	int64_t miss_ns, hitm, msr_probes, keep_going, branch_log, stack_log;
 };
 
 extern struct lsk_options lsk_options;

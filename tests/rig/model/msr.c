@@ -89,7 +89,7 @@ bool lsk_msr_modelled(const struct lsk_cpu *cpu, uint32_t number)
 {
 	if (msr_find(cpu, number))
 		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(pmu_ranges); i++)
+	for (size_t i = 0; !lsk_options.msr_probes && i < ARRAY_SIZE(pmu_ranges); i++)
 		if (number >= pmu_ranges[i].first && number <= pmu_ranges[i].last)
 			lsk_fault(cpu, "MSR %#x is absent on %s", number, cpu->profile->name);
 	return false;

@@ -39,6 +39,7 @@ static const struct lsk_option {
 	{ "stack-log", &lsk_options.stack_log, 0, INT64_MAX },
 	{ "keep-going", &lsk_options.keep_going, 0, 1 },
 	{ "hitm", &lsk_options.hitm, 0, 1 },
+	{ "msr-probes", &lsk_options.msr_probes, 0, 1 },
 	{ "miss-ns", &lsk_options.miss_ns, 0, 100000 },
 };
 

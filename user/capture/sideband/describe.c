@@ -173,10 +173,9 @@ json_t *lsk_describe_end(const struct lsk_plan *plan, const struct lsk_cpu_readi
 		uint32_t bit;
 		const char *name;
 	} states[] = {
-		{ LSK_STATUS_SUSPENDED, "suspended" },
-		{ LSK_STATUS_VM_ENTRY, "vm_entry" },
-		{ LSK_STATUS_DISTURBED, "disturbed" },
-		{ LSK_STATUS_STUCK, "stuck" },
+		{ LSK_STATUS_SUSPENDED, "suspended" },	 { LSK_STATUS_VM_ENTRY, "vm_entry" },
+		{ LSK_STATUS_DISTURBED, "disturbed" },	 { LSK_STATUS_STUCK, "stuck" },
+		{ LSK_STATUS_HYPERVISOR, "hypervisor" },
 	};
 	json_t *counts = json_array();
 	json_t *status = json_array();

@@ -467,5 +467,7 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 		return "no LBR call stacks";
 	if (facility == LSK_FACILITY_PEBS_DATA && (caps->flags & LSK_CAP_PEBS_BASIC))
 		return "no data addresses in PEBS records";
+	if (facility == LSK_FACILITY_PEBS_DATA && !(caps->flags & LSK_CAP_KNOWN_MODEL))
+		return "no known event for loads";
 	return pebs && !caps->pebs_format ? "no PEBS" : NULL;
 }
