@@ -5,6 +5,8 @@
 # The model counts every kernel instruction on every CPU, so draining, writing and switching are
 # in. Each tool runs a short and a long workload, and the difference leaves out its start-up. The
 # same difference without any tool is taken off.
+#
+# With RIG_CPU=lnl or ptl, only the samples with stacks are measured, on a P core.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -32,11 +34,26 @@ cd "$(dirname "$0")/../.."
 		done
 	}
 
+	# Debian's perf is too old to spread a generic event over both kinds of core.
+	guest_hybrid() {
+		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=2000 long=32000
+
+		lowskid record -N -o /tmp/warm.data "${ours[@]}" -- callers 1 1
+		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${theirs[@]}" -- callers 1 1
+		spans_take lbr 'taskset -c 0 callers %' -c 10007 --call-graph lbr
+		short=12000 long=42000 ours+=(-g) theirs+=(--call-graph lbr)
+		spans_take unwound 'taskset -c 0 callers %' -c 10007
+	}
+
 	guest_main() {
 		local precise=(-e instructions:upp -c 10007) short=2000 long=32000 ours=() theirs=()
 
 		grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
 		mount --bind /tmp/kallsyms /proc/kallsyms
+		if [ -d /sys/devices/cpu_core ]; then
+			guest_hybrid
+			return
+		fi
 		lowskid record -N -o /tmp/warm.data "${precise[@]}" -- callers 1 1
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${precise[@]}" -- callers 1 1
 		spans_take stacks 'callers %' "${precise[@]}" --call-graph lbr
@@ -85,13 +102,16 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 g++ -print-prog-name=cc1plus >"$work/cc1plus"
 g++ -x c++ -E -include vector -o "$work/vector.ii" /dev/null
-tests/rig/run --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
-	"set -e; $(declare -f spans_take guest_main); guest_main" 2>"$work/log" || {
+tests/rig/run --cpu "${RIG_CPU:-icx}" --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
+	"set -e; $(declare -f spans_take guest_hybrid guest_main); guest_main" 2>"$work/log" || {
 	cat "$work/log" >&2
 	exit 1
 }
 
-{
+if [ -e "$work/lbr-none-short" ]; then
+	row_print lbr "A precise sample with its LBR stack on $RIG_CPU" pebs_written 30
+	row_print unwound "The same with the default stack, against LBRs" pebs_written 30
+else
 	row_print stacks 'A precise sample with its LBR stack' pebs_written 30
 	row_print branches 'A precise sample with branch records' pebs_written 30
 	row_print address 'A precise sample, address only' pebs_written 3
@@ -100,5 +120,5 @@ tests/rig/run --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
 	row_print unwound 'A sample of a shallow program with the default stack, against LBRs' pebs_written 30
 	row_print compiler 'A sample of cc1plus with the default stack, against DWARF' pebs_written 4
 	bytes_print
-} | tee "$work/rows"
+fi | tee "$work/rows"
 ! grep -q MISSED "$work/rows"

@@ -170,6 +170,7 @@ loads_of() {
 			printf "%s;", $i
 		print ""
 	}' | grep '^leaf;' >stacks.txt
+	cut -d ';' -f 1-4 stacks.txt | sort | uniq -c
 	all=$(wc -l <stacks.txt)
 	heavy=$(grep -c '^leaf;caller_heavy;rounds_run;' stacks.txt)
 	light=$(grep -c '^leaf;caller_light;rounds_run;' stacks.txt)
