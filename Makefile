@@ -85,7 +85,9 @@ test-full:
 bench:
 	@scripts/need build rig test fuzz full-stacks
 	+@$(SUBMAKE) test-programs
-	@status=0; for bench in tests/bench/*.sh; do $$bench || status=1; done; exit $$status
+	@status=0; for bench in tests/bench/*.sh; do $$bench || status=1; done; \
+	for cpu in lnl ptl; do RIG_CPU=$$cpu RIG_KERNEL=newest tests/bench/samples.sh || status=1; done; \
+	exit $$status
 
 lint:
 	@scripts/need build rig test lint
