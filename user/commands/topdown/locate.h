@@ -4,7 +4,7 @@
 #define LSK_COMMANDS_TOPDOWN_LOCATE_H
 
 #include "capture/target.h"
-#include "commands/topdown/tree.h"
+#include "pmu/metrics/tree.h"
 #include "query/profile_rows.h"
 
 /* All zeroes to begin with. */

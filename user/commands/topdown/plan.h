@@ -3,7 +3,7 @@
 #ifndef LSK_COMMANDS_TOPDOWN_PLAN_H
 #define LSK_COMMANDS_TOPDOWN_PLAN_H
 
-#include "commands/topdown/tree.h"
+#include "pmu/metrics/tree.h"
 #include "pmu/readout.h"
 
 struct lsk_core_plan {

@@ -4,7 +4,7 @@
 #define LSK_COMMANDS_TOPDOWN_IMPORT_IMPORT_H
 
 #include "commands/topdown/import/perf_stat_table.h"
-#include "commands/topdown/tree.h"
+#include "pmu/metrics/tree.h"
 
 #define LSK_IMPORT_MAX_BYTES (1UL << 30)
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Top-Down results: how a core's issue slots were spent, as a tree. */
-#ifndef LSK_COMMANDS_TOPDOWN_TREE_H
-#define LSK_COMMANDS_TOPDOWN_TREE_H
+#ifndef LSK_PMU_METRICS_TREE_H
+#define LSK_PMU_METRICS_TREE_H
 
-#include "commands/topdown/method.h"
+#include "pmu/metrics/method.h"
 
 #define LSK_DOUBT_MULTIPLEXED "its events were multiplexed, and counted for too little of the run"
 

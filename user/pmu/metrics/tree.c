@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/topdown/tree.h"
+#include "pmu/metrics/tree.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A model's Top-Down tree, compiled: its nodes, their formulas, and the events that those read. */
-#ifndef LSK_COMMANDS_TOPDOWN_METHOD_H
-#define LSK_COMMANDS_TOPDOWN_METHOD_H
+#ifndef LSK_PMU_METRICS_METHOD_H
+#define LSK_PMU_METRICS_METHOD_H
 
 #include "pmu/cores.h"
 #include "pmu/encoding.h"

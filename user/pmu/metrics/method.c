@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands/topdown/method.h"
+#include "pmu/metrics/method.h"
 
 #include <ctype.h>
 #include <math.h>
