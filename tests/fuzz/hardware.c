@@ -40,6 +40,8 @@ static void pebs_try(const uint8_t *data, size_t size)
 	struct lsk_branch branches[LSK_LBR_MAX];
 	uint64_t registers[LSK_REGS], *raw;
 	struct lsk_described_cpu cpu;
+	struct lsk_readings earlier = { 0 }, later = { 0 };
+	struct lsk_rises rises;
 	struct lsk_pebs pebs;
 	size_t words;
 
@@ -57,6 +59,11 @@ static void pebs_try(const uint8_t *data, size_t size)
 		lsk_lbr_decode(cpu.lbr_format, data[1] & 64, pebs.branches, pebs.nr_branches,
 			       branches);
 		rewrite_try(cpu.pebs_format, raw + at, &pebs);
+		if (!pebs.readings)
+			continue;
+		lsk_readings_decode(pebs.readings, &later);
+		lsk_readings_subtract(&later, &earlier, &rises);
+		earlier = later;
 	}
 	free(raw);
 }

@@ -435,6 +435,7 @@ int lsk_capture_plan(struct lsk_capture *capture, const struct lsk_request *requ
 
 		if (err)
 			return err;
+		lsk_plan_carry_counters(&capture->plan, request);
 	} else if (!request->stamps_only) {
 		if (!request->driver_optional)
 			return LSK_ERR_SYSTEM;

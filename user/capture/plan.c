@@ -153,6 +153,8 @@ static void periods_choose(struct lsk_plan *plan, const struct lsk_request *requ
 		uint64_t rate = lsk_evsel_rate(evsel, tsc_khz);
 		uint64_t guess = tsc_khz * 1000ULL;
 
+		if (evsel->is_read)
+			continue;
 		if (!evsel->period)
 			evsel->period = request->period;
 		/* A period that suits PEBS should work here too. */
@@ -260,6 +262,8 @@ static void modes_choose(struct lsk_plan *plan, const struct lsk_request *reques
 	uint32_t modes = 0;
 
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (evsel->is_read)
+			continue;
 		modes |= evsel->flags;
 		if ((evsel->flags & LSK_COUNT_PRECISE) && evsel_has_latency(evsel) &&
 		    !plan_has_basic_pebs(plan))
@@ -323,6 +327,9 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 	err = events_choose(plan, request);
 	if (err)
 		return err;
+	err = lsk_carried_check(&plan->events, machine);
+	if (err)
+		return err;
 	periods_choose(plan, request, machine->tsc_khz);
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
 		if (!request->frequency || !evsel->is_software || evsel->is_timer)
@@ -340,16 +347,32 @@ static int placements_compare(const void *left, const void *right)
 	return LSK_COMPARE(a->evsel, b->evsel) ?: LSK_COMPARE(a->core, b->core);
 }
 
+static bool plan_names_counters(const struct lsk_plan *plan)
+{
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (evsel->is_read)
+			return true;
+	}
+	return false;
+}
+
 int lsk_plan_place_counters(struct lsk_plan *plan, const struct lsk_request *request)
 {
 	int err =
 		plan->events.evsels.count ? lsk_schedule_build(&plan->schedule, &plan->events) : 0;
 
+	if (err == LSK_ERR_UNSUPPORTED && plan_names_counters(plan))
+		return lsk_fail(
+			err,
+			"the events under :S do not all fit on the counters at once; name fewer");
 	if (err)
 		return err;
 	lsk_schedule_warn(&plan->events);
 	/* The file lists the events in this order. */
 	lsk_vec_sort(&plan->schedule.placements, placements_compare);
+	lsk_carried_take_named(&plan->carried, &plan->events, &plan->schedule);
+	if (plan->carried.events.count)
+		plan->config.flags |= LSK_CAPTURE_PEBS_COUNTERS;
 	lsk_vec_for_each(counter, &plan->schedule.counters)
 		lsk_vec_push(&plan->config.counters, *counter);
 	lsk_vec_for_each(counter, &request->config.counters)
@@ -370,7 +393,7 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	    !lsk_cores_have(cores, LSK_CAP_PEBS_LBR))
 		return false;
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
-		if (!(evsel->flags & LSK_COUNT_PRECISE))
+		if (!evsel->is_read && !(evsel->flags & LSK_COUNT_PRECISE))
 			return false;
 	}
 	/* Format 2 has no time in its records. */
@@ -414,6 +437,22 @@ int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *requ
 	return 0;
 }
 
+void lsk_plan_carry_counters(struct lsk_plan *plan, const struct lsk_request *request)
+{
+	struct lsk_config *config = &plan->config;
+
+	if (lsk_request_names_events(request) && !request->wants_counters)
+		return;
+	/* Counters make the batches short, and these two ask for few interrupts. */
+	if (lsk_cpuset_count(&config->quiet_cpus) || config->pebs_bytes)
+		return;
+	if (plan->carried.events.count || lsk_config_sets(config))
+		return;
+	lsk_carried_add_usual(&plan->carried, &plan->events, &plan->schedule, &config->counters);
+	if (plan->carried.events.count)
+		config->flags |= LSK_CAPTURE_PEBS_COUNTERS;
+}
+
 const char *lsk_plan_call_graph(const struct lsk_plan *plan)
 {
 	if (plan->config.flags & LSK_CAPTURE_LIVE_STACK)
@@ -429,6 +468,7 @@ void lsk_plan_free(struct lsk_plan *plan)
 {
 	lsk_config_free(&plan->config);
 	lsk_schedule_free(&plan->schedule);
+	lsk_carried_free(&plan->carried);
 	lsk_evlist_free(&plan->stamp_counters.events);
 	free(plan->stamp_counters.text);
 	lsk_vec_for_each(text, &plan->event_texts)

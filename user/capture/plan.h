@@ -5,6 +5,7 @@
 
 #include <lowskid/stamp.h>
 
+#include "capture/count/carried.h"
 #include "capture/request.h"
 #include "capture/stamps/stamps.h"
 #include "pmu/schedule.h"
@@ -24,6 +25,7 @@ struct lsk_plan {
 	uint64_t frequency;	     /* 0 for the default. */
 	struct lsk_evlist events;
 	struct lsk_schedule schedule;
+	struct lsk_carried carried;
 	struct lsk_stamp_counters stamp_counters;
 	struct lsk_config config; /* Its CPUs and tasks are left for lsk_run_prepare(). */
 	bool batched;
@@ -43,6 +45,8 @@ int lsk_plan_place_counters(struct lsk_plan *plan, const struct lsk_request *req
  */
 int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *request,
 			   const char *driver_obstacle);
+/* Once the driver has made its plan, the samples carry the usual counters on any that are left. */
+void lsk_plan_carry_counters(struct lsk_plan *plan, const struct lsk_request *request);
 
 /* "lbr", "fp", "dwarf" or "none". */
 const char *lsk_plan_call_graph(const struct lsk_plan *plan);

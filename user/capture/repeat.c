@@ -63,11 +63,14 @@ static void events_spell(json_t *words, const struct lsk_request *request,
 		word_add(words, "--no-samples");
 		return;
 	}
-	lsk_vec_for_each(text, &plan->event_texts)
-		pair_add(words, "-e", lsk_strdup(*text));
+	/* With -e, the samples would carry no counters. */
+	if (!plan->carried.is_usual || lsk_request_names_events(request)) {
+		lsk_vec_for_each(text, &plan->event_texts)
+			pair_add(words, "-e", lsk_strdup(*text));
+	}
 
 	lsk_vec_for_each(evsel, &list->evsels)
-		one_period &= evsel->period == list->evsels.items[0].period;
+		one_period &= evsel->is_read || evsel->period == list->evsels.items[0].period;
 	number_spell(words, "-c", one_period ? list->evsels.items[0].period : request->period, "");
 	number_spell(words, "-F", one_period ? 0 : plan->frequency, "");
 }
@@ -92,7 +95,7 @@ static void plan_spell(json_t *words, const struct lsk_request *request,
 	if (request->perfmon)
 		pair_add(words, "--perfmon", lsk_strdup(request->perfmon));
 	events_spell(words, request, plan);
-	if (request->only_mode && lsk_request_names_events(request))
+	if (request->only_mode && (lsk_request_names_events(request) || plan->carried.is_usual))
 		word_add(words,
 			 request->only_mode == LSK_COUNT_USER ? "--all-user" : "--all-kernel");
 	pair_add(words, "--call-graph",

@@ -43,6 +43,7 @@ struct lsk_request {
 	uint64_t period;
 	uint64_t frequency;
 	bool no_samples;
+	bool wants_counters; /* Its own events carry the usual counters, as the default one does. */
 	bool stamps_only;
 	bool driver_optional;	    /* Where no driver can be used, it records stamps alone. */
 	bool needs_data;	    /* If it comes to that, a run without stamps writes no file. */

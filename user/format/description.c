@@ -7,6 +7,7 @@
 
 #include "base/cpuset.h"
 #include "base/memory.h"
+#include "format/hardware/readings.h"
 
 const char *lsk_loss_name(unsigned int cause)
 {
@@ -57,6 +58,7 @@ static void cpu_decode(struct lsk_described_cpu *cpu, const json_t *json)
 	cpu->cpu = number_get(json, "cpu");
 	cpu->family = number_get(json, "family");
 	cpu->model = number_get(json, "model");
+	cpu->stepping = number_get(json, "stepping");
 	cpu->core_type = number_get(json, "core_type");
 	cpu->pebs_format = number_get(json, "pebs_format");
 	cpu->lbr_format = number_get(json, "lbr_format");
@@ -99,6 +101,33 @@ static void capture_decode(struct lsk_description *description, const json_t *js
 static uint64_t word_get(const json_t *object, const char *key)
 {
 	return strtoull(text_get(object, key), NULL, 16);
+}
+
+/* It leaves out those that no record could hold. */
+static void counters_decode(struct lsk_description *description, const json_t *counters)
+{
+	size_t count = LSK_MIN(json_array_size(counters), LSK_MAX_COUNTERS);
+
+	description->counters = lsk_alloc_array(count, sizeof(*description->counters));
+	for (size_t i = 0; i < count; i++) {
+		const json_t *json = json_array_get(counters, i);
+		const struct lsk_described_counter counter = {
+			.name = text_get(json, "name"),
+			.slot = number_get(json, "slot"),
+			.core_type = number_get(json, "core_type"),
+			.metric = number_get(json, "metric"),
+			.config = word_get(json, "config"),
+			.extra = word_get(json, "extra"),
+			.user = flag_get(json, "user"),
+			.kernel = flag_get(json, "kernel"),
+			.samples = flag_get(json, "samples"),
+			.named = flag_get(json, "named"),
+		};
+
+		if (counter.slot < LSK_READING_METRICS &&
+		    counter.metric <= LSK_READINGS - LSK_READING_METRICS)
+			description->counters[description->nr_counters++] = counter;
+	}
 }
 
 static void trace_decode(struct lsk_described_trace *trace, const json_t *json, const json_t *cpu)
@@ -148,6 +177,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		.tsc_khz = number_get(host, "tsc_khz"),
 		.emulated = flag_get(host, "emulated"),
 		.tsc_unstable = flag_get(host, "tsc_unstable"),
+		.smt = flag_get(host, "smt"),
 		.flight_over_ns = number_get(json_object_get(json, "flight"), "over_ns"),
 		.start_time = number_get(json, "start_tsc"),
 		.stop_time = number_get(json, "stop_tsc"),
@@ -174,6 +204,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		description->events[i].count = json_integer_value(json_array_get(counts, i));
 	}
 
+	counters_decode(description, json_object_get(json, "counters"));
 	lsk_topology_from_json(&description->topology, json_object_get(json, "topology"));
 	capture_decode(description, json_object_get(json, "capture"));
 	trace_decode(&description->trace, json_object_get(json, "trace"), json_array_get(cpus, 0));
@@ -187,6 +218,7 @@ void lsk_description_free(struct lsk_description *description)
 	json_decref(description->json);
 	free(description->cpus);
 	free(description->events);
+	free(description->counters);
 	lsk_vec_free(&description->topology);
 	*description = (struct lsk_description){ 0 };
 }

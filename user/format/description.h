@@ -35,6 +35,7 @@ struct lsk_described_cpu {
 	enum lsk_vendor vendor;
 	unsigned int family;
 	unsigned int model;
+	unsigned int stepping;
 	unsigned int core_type;
 	unsigned int pebs_format;
 	unsigned int lbr_format;
@@ -51,6 +52,20 @@ struct lsk_described_event {
 	uint64_t count;	 /* Its total, if the capture ended in good order. */
 	bool user;
 	bool kernel;
+};
+
+/* A counter whose rise the samples tell, on one kind of core. */
+struct lsk_described_counter {
+	const char *name;
+	unsigned int slot; /* Below LSK_READING_METRICS. */
+	unsigned int core_type;
+	unsigned int metric; /* These three are as in struct lsk_encoding. */
+	uint64_t config;
+	uint64_t extra;
+	bool user;
+	bool kernel;
+	bool samples; /* It is the event that samples, so its rise is one period. */
+	bool named;   /* The user asked for it. */
 };
 
 /* What a decoder of Intel PT must know. */
@@ -90,6 +105,9 @@ struct lsk_description {
 	lsk_topology topology; /* Of the whole machine. Empty if it was not recorded. */
 	struct lsk_described_event *events;
 	size_t nr_events;
+	struct lsk_described_counter *counters;
+	size_t nr_counters;
+	bool smt; /* Known only with counters. */
 
 	const char *driver; /* "module", "perf", or "" for stamps alone and perf.data. */
 	bool no_wakeups;    /* Its switches do not say when a blocked thread became runnable. */
@@ -131,6 +149,13 @@ void lsk_description_free(struct lsk_description *description);
 /* NULL if the capture does not say. */
 const struct lsk_described_cpu *lsk_description_cpu(const struct lsk_description *description,
 						    int cpu);
+
+static inline bool lsk_described_counter_is_on(const struct lsk_described_counter *counter,
+					       unsigned int core_type)
+{
+	return !counter->core_type || counter->core_type == core_type;
+}
+
 bool lsk_description_has_nodes(const struct lsk_description *description);
 const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq);
 

@@ -9,6 +9,7 @@
 
 #include "format/description.h"
 #include "format/hardware/access.h"
+#include "format/hardware/readings.h"
 
 enum lsk_event_type {
 	LSK_EVENT_SAMPLE,
@@ -88,6 +89,8 @@ struct lsk_sample {
 	uint8_t ibs_invalid; /* Which of their fields do not hold, for lsk_ibs_visit(). */
 	/* NULL, or LSK_REGS values as they were after the instruction. */
 	const uint64_t *registers;
+	/* Of the description's counters, since the sample before it. NULL if that is not known. */
+	const struct lsk_rises *rises;
 
 	/* Innermost first: an interrupted address, then return addresses. */
 	const uint64_t *kernel_stack;

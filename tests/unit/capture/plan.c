@@ -75,9 +75,11 @@ static void stores_alone_need_no_auxiliary_event(void **state)
 	assert_true(plan.config.flags & LSK_CAPTURE_MEMORY);
 }
 
+static char *module_version = "1";
+
 static int plan_try(const char *cpu, uint32_t flags, const struct lsk_request *request)
 {
-	struct lsk_machine machine = { .tsc_khz = 3000000 };
+	struct lsk_machine machine = { module_version, .tsc_khz = 3000000 };
 	struct lsk_cores cores;
 	int err;
 
@@ -89,6 +91,8 @@ static int plan_try(const char *cpu, uint32_t flags, const struct lsk_request *r
 		lsk_vec_push(&machine.cpus, cores.kinds[i].caps);
 	}
 	err = lsk_plan_make(&plan, request, &machine);
+	if (!err)
+		lsk_plan_carry_counters(&plan, request);
 	lsk_vec_free(&machine.cpus);
 	return err;
 }
@@ -110,12 +114,140 @@ static void basic_records_give_stacks_but_no_details(void **state)
 	assert_non_null(strstr(lsk_error_message(), "hold no data addresses"));
 }
 
+/* "NAME" for each carried event of a kind of core, with spaces around them. */
+static char *carried_names(size_t core)
+{
+	GString *names = g_string_new(" ");
+
+	lsk_vec_for_each(event, &plan.carried.events) {
+		if (plan.config.counters.items[event->counter].core_type ==
+		    plan.events.cores.kinds[core].caps.core_type)
+			g_string_append_printf(names, "%s ", event->name);
+	}
+	return g_string_free(names, false);
+}
+
+static bool core_carries(size_t core, const char *name)
+{
+	g_autofree char *names = carried_names(core);
+	g_autofree char *word = lsk_format(" %s ", name);
+
+	return strstr(names, word);
+}
+
+/* All in set 0, each on a counter of its own, and in @modes. */
+static void counters_check(uint32_t modes)
+{
+	assert_true(plan.config.flags & LSK_CAPTURE_PEBS_COUNTERS);
+	lsk_vec_for_each(counter, &plan.config.counters) {
+		assert_int_equal(counter->set, 0);
+		assert_int_equal(counter->flags & (LSK_COUNT_USER | LSK_COUNT_KERNEL), modes);
+		for (const struct lsk_counter *other = plan.config.counters.items; other < counter;
+		     other++)
+			assert_false(other->slot == counter->slot &&
+				     other->core_type == counter->core_type);
+	}
+}
+
+static void the_default_event_carries_ipc_and_topdown(void **state)
+{
+	struct lsk_request request = { .only_mode = LSK_COUNT_USER };
+	size_t with_metrics = 0;
+
+	assert_int_equal(plan_try("lnl", LSK_CAP_PEBS_COUNTERS, &request), 0);
+	counters_check(LSK_COUNT_USER);
+	assert_true(core_carries(0, "instructions") && core_carries(1, "instructions"));
+	assert_true(core_carries(0, "topdown-retiring") && core_carries(0, "topdown-mem-bound"));
+	assert_false(core_carries(0, "cycles"));
+	lsk_vec_for_each(counter, &plan.config.counters)
+		with_metrics += !!(counter->flags & LSK_COUNT_METRICS);
+	assert_int_equal(with_metrics, 1);
+	/* Cycles and instructions on each, the slots on one, and four buckets on the other. */
+	assert_int_equal(plan.config.counters.count, 9);
+
+	assert_int_equal(plan_try("lnl", 0, &request), 0);
+	assert_false(plan.config.flags & LSK_CAPTURE_PEBS_COUNTERS);
+	assert_int_equal(plan.config.counters.count, 2);
+}
+
+static void what_does_not_fit_is_left_out(void **state)
+{
+	struct lsk_request request = { 0 };
+
+	/* As stamps do, these take counters before the usual ones are chosen. */
+	for (uint8_t slot = 2; slot < 8; slot++)
+		lsk_vec_push(&request.config.counters,
+			     (struct lsk_counter){ .slot = slot,
+						   .flags = LSK_COUNT_USER | LSK_COUNT_KERNEL });
+	assert_int_equal(plan_try("srf", LSK_CAP_PEBS_COUNTERS, &request), 0);
+	counters_check(LSK_COUNT_USER | LSK_COUNT_KERNEL);
+	assert_true(core_carries(0, "instructions"));
+	assert_int_equal(plan.config.counters.count, 6 + 2);
+	lsk_vec_free(&request.config.counters);
+}
+
+static int event_try(const char *event, uint32_t flags, bool wants_counters)
+{
+	const struct lsk_request request = { .events = { .items = &event, .count = 1 },
+					     .period = 10007,
+					     .wants_counters = wants_counters };
+
+	return plan_try("lnl", flags, &request);
+}
+
+static void a_named_event_carries_counters_only_if_asked(void **state)
+{
+	assert_int_equal(event_try("branch-misses:upp", LSK_CAP_PEBS_COUNTERS, false), 0);
+	assert_false(plan.config.flags & LSK_CAPTURE_PEBS_COUNTERS);
+	assert_int_equal(event_try("branch-misses:u", LSK_CAP_PEBS_COUNTERS, true), 0);
+	assert_false(plan.config.flags & LSK_CAPTURE_PEBS_COUNTERS);
+	assert_int_equal(event_try("branch-misses:upp", LSK_CAP_PEBS_COUNTERS, true), 0);
+	counters_check(LSK_COUNT_USER);
+	assert_true(core_carries(0, "cycles") && core_carries(1, "cycles"));
+	assert_int_equal(event_try("cpu_atom/branch-misses/upp", LSK_CAP_PEBS_COUNTERS, true), 0);
+	assert_true(!core_carries(0, "cycles") && core_carries(1, "cycles"));
+
+	assert_int_equal(
+		event_try("{cycles:pp,instructions,branch-misses}:S", LSK_CAP_PEBS_COUNTERS, false),
+		0);
+	counters_check(LSK_COUNT_USER | LSK_COUNT_KERNEL);
+	assert_true(core_carries(0, "branch-misses") && core_carries(1, "branch-misses"));
+	assert_true(plan.batched);
+	assert_int_equal(plan.config.counters.count, 6);
+	assert_int_equal(plan.schedule.placements.count, 2);
+}
+
+static void refusal_check(const char *event, uint32_t flags, const char *reason)
+{
+	assert_int_not_equal(event_try(event, flags, false), 0);
+	if (!strstr(lsk_error_message(), reason))
+		fail_msg("%s: %s", event, lsk_error_message());
+}
+
+static void a_group_that_cannot_be_carried_is_refused(void **state)
+{
+	const uint32_t able = LSK_CAP_PEBS_COUNTERS;
+
+	refusal_check("{cycles:pp,instructions}:S", 0, "cannot hold counters");
+	refusal_check("{cycles,instructions}:S", able, "add :pp to 'cycles'");
+	refusal_check("{cycles:pp,instructions}:S,branches:pp", able, "only one precise");
+	refusal_check("{cycles:pp,page-faults}:S", able, "'page-faults' is not one");
+	refusal_check("{cycles:pp,r01d1,r02d1,r04d1,r08d1,r10d1}:S", able, "name fewer");
+	module_version = NULL;
+	refusal_check("{cycles:pp,instructions}:S", 0, "need the module");
+	module_version = "1";
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(mem_takes_each_models_events),
 		cmocka_unit_test(stores_alone_need_no_auxiliary_event),
 		cmocka_unit_test(basic_records_give_stacks_but_no_details),
+		cmocka_unit_test(the_default_event_carries_ipc_and_topdown),
+		cmocka_unit_test(what_does_not_fit_is_left_out),
+		cmocka_unit_test(a_named_event_carries_counters_only_if_asked),
+		cmocka_unit_test(a_group_that_cannot_be_carried_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, teardown);

@@ -79,6 +79,27 @@ static json_t *events_describe(const struct lsk_plan *plan)
 	return events;
 }
 
+static json_t *counters_describe(const struct lsk_plan *plan)
+{
+	json_t *counters = json_array();
+
+	lsk_vec_for_each(event, &plan->carried.events) {
+		const struct lsk_counter *counter = &plan->config.counters.items[event->counter];
+
+		json_array_append_new(
+			counters,
+			json_pack("{s:o, s:i, s:I, s:o, s:o, s:i, s:b, s:b, s:b, s:b}", "name",
+				  lsk_json_text(event->name), "slot", counter->slot, "core_type",
+				  (json_int_t)counter->core_type, "config",
+				  lsk_json_address(event->encoding.config), "extra",
+				  lsk_json_address(event->encoding.extra), "metric",
+				  event->encoding.metric, "user", counter->flags & LSK_COUNT_USER,
+				  "kernel", counter->flags & LSK_COUNT_KERNEL, "samples",
+				  counter->period != 0, "named", event->is_named));
+	}
+	return counters;
+}
+
 static json_t *capture_describe(const struct lsk_plan *plan, const struct lsk_scope *scope,
 				const struct lsk_driver *driver)
 {
@@ -139,6 +160,11 @@ json_t *lsk_describe_start(const struct lsk_plan *plan, const struct lsk_scope *
 
 	if (machine && (size_t)lsk_cpuset_count(&config->cpus) < machine->cpus.count)
 		json_object_set_new(json_object_get(start, "capture"), "some_cpus", json_true());
+	if (plan->carried.events.count) {
+		json_object_set_new(start, "counters", counters_describe(plan));
+		json_object_set_new(json_object_get(start, "host"), "smt",
+				    json_boolean(plan->events.cores.smt));
+	}
 	json_object_set_new(start, "topology", lsk_topology_describe());
 	if (machine && config->trace.flags)
 		json_object_set_new(start, "trace",

@@ -293,6 +293,30 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 	}
 }
 
+static void rises_decode(struct lsk_decoder *decoder, const uint64_t *group,
+			 struct lsk_event *event)
+{
+	unsigned int slot = decoder->description->events[event->sample.event].slot;
+	bool may_follow = decoder->last.is_valid && decoder->last.tid == event->tid;
+	struct lsk_rises *rises = &decoder->rises;
+	struct lsk_readings readings = { 0 };
+
+	decoder->last.is_valid = group;
+	if (!group)
+		return;
+	lsk_readings_decode(group, &readings);
+	if (may_follow && slot < LSK_READING_METRICS &&
+	    lsk_readings_subtract(&readings, &decoder->last.readings, rises)) {
+		rises->since = decoder->last.time;
+		rises->known |= 1ULL << slot;
+		rises->values[slot] = event->sample.period;
+		event->sample.rises = rises;
+	}
+	decoder->last.tid = event->tid;
+	decoder->last.time = event->time;
+	decoder->last.readings = readings;
+}
+
 static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending *pending,
 			  struct lsk_event *event)
 {
@@ -328,6 +352,8 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 		branches_decode(decoder, pebs.branches, pebs.nr_branches, sample);
 		sample->branches_retired = true;
 	}
+	if (decoder->description->nr_counters)
+		rises_decode(decoder, pebs.readings, event);
 }
 
 static void running_set(struct lsk_decoder *decoder, uint32_t pid, uint32_t tid)
@@ -430,6 +456,7 @@ void lsk_decoder_decode(struct lsk_decoder *decoder, const struct lsk_pending *p
 		loss_decode(decoder, pending, event);
 		break;
 	case LSK_EVENT_GAP:
+		decoder->last.is_valid = false;
 		event->pid = event->tid = LSK_ID_HIDDEN;
 		running_set(decoder, LSK_ID_HIDDEN, LSK_ID_HIDDEN);
 		break;

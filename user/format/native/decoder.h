@@ -22,6 +22,15 @@ struct lsk_decoder {
 	uint64_t registers[LSK_REGS];
 	struct lsk_user_snapshot snapshot;
 	struct lsk_branch branches[LSK_LBR_MAX];
+
+	/* The last sample's counters, while the next sample may follow on from them. */
+	struct {
+		bool is_valid;
+		uint32_t tid;
+		uint64_t time;
+		struct lsk_readings readings;
+	} last;
+	struct lsk_rises rises;
 };
 
 /* @cpu is -1 for the sideband. @mask has a bit for each type of event that is wanted. */

@@ -220,6 +220,9 @@ static void merge_restart(struct lsk_source *source, unsigned int mask)
 	/* After a loss or a gap it is unknown who runs. */
 	if (mask >> LSK_EVENT_KERNEL & 1)
 		mask |= 1U << LSK_EVENT_LOST | 1U << LSK_EVENT_GAP;
+	/* The records on either side of a gap may be numbered in sequence by chance. */
+	if (merge->description->nr_counters && (mask >> LSK_EVENT_SAMPLE & 1))
+		mask |= 1U << LSK_EVENT_GAP;
 	lsk_vec_for_each(queue, &merge->queues) {
 		while (lsk_reorder_count(&queue->reorder))
 			block_put(merge, queue, lsk_reorder_take(&queue->reorder).block);
