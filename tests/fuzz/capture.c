@@ -11,6 +11,18 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* Lunar Lake's P core, whose samples carry instructions and the metrics. */
+static void counters_describe(struct lsk_fake *fake, int pebs_format)
+{
+	g_autofree char *json = lsk_format(
+		"{'cpus': [{'cpu': 0, 'vendor': 'intel', 'family': 6, 'model': 189, 'pebs_format': %d}],"
+		" 'counters': [{'slot': 0, 'config': '0x3c', 'samples': true},"
+		" {'slot': 32, 'config': '0xc0', 'named': true}, {'slot': 35, 'config': '0x400', 'metric': 1}]}",
+		pebs_format);
+
+	lsk_fake_describe(fake, json);
+}
+
 static void chunk_write(struct lsk_fake *fake, uint8_t choice, const uint8_t *data, size_t size)
 {
 	static const enum lsk_chunk_kind kinds[] = { LSK_CHUNK_RING,	 LSK_CHUNK_RING,
@@ -22,6 +34,8 @@ static void chunk_write(struct lsk_fake *fake, uint8_t choice, const uint8_t *da
 				2 + (choice >> 3 & 3), choice & 0x20 ? "lbr" : "fp");
 
 	lsk_fake_describe(fake, json);
+	if (choice & 0x80)
+		counters_describe(fake, choice & 0x08 ? LSK_PEBS_FORMAT_ARCH : 6);
 	lsk_fake_mmap(fake, 0, 0, 1ULL << 32, 1 << 16, 0, "[vdso]");
 	lsk_fake_sample(fake, &(struct lsk_fake_sample){ .ip = (1ULL << 32) + 0x800 });
 	lsk_fake_sample(fake, &(struct lsk_fake_sample){ .ip = 0xffffffff81000000 });
@@ -52,6 +66,7 @@ static void capture_read(const char *path, FILE *out)
 					 .children = true };
 	struct lsk_reader reader;
 	struct dumper dumper = { .dump = { &reader, .out = out } };
+	struct lsk_sampled_counts counts;
 	struct lsk_profile profile;
 	struct lsk_rows rows;
 
@@ -59,9 +74,10 @@ static void capture_read(const char *path, FILE *out)
 	if (lsk_reader_open(&reader, path, "/dev/null"))
 		return;
 	lsk_reader_visit(&reader, LSK_EVENTS_DEFAULT, event_dump, &dumper);
-	lsk_profile_read(&profile, &reader);
+	lsk_sampled_counts_read(&counts, &profile, &reader);
 	lsk_rows_group(&rows, &profile, &grouping);
-	lsk_report_print(&profile, &rows, LSK_OUTPUT_TEXT, 0, out);
+	lsk_report_print(&profile, &rows, &counts, LSK_OUTPUT_TEXT, 0, out);
+	lsk_sampled_counts_free(&counts);
 	lsk_rows_free(&rows);
 	lsk_profile_free(&profile);
 	lsk_reader_close(&reader);

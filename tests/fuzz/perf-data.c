@@ -69,7 +69,7 @@ static void file_read(struct lsk_reader *reader, FILE *out)
 	lsk_reader_visit(reader, LSK_EVENTS_DEFAULT, event_dump, &dumper);
 	lsk_profile_read(&profile, reader);
 	lsk_rows_group(&rows, &profile, &grouping);
-	lsk_report_print(&profile, &rows, LSK_OUTPUT_TEXT, 0, out);
+	lsk_report_print(&profile, &rows, NULL, LSK_OUTPUT_TEXT, 0, out);
 	lsk_rows_free(&rows);
 	lsk_profile_free(&profile);
 	lsk_perf_data_print(reader, out);

@@ -2,6 +2,7 @@
 #include "render/profile_rows.h"
 
 #include "base/text.h"
+#include "render/counts/sampled.h"
 #include "render/trust.h"
 
 static struct lsk_table *table_new(const struct lsk_grouping *grouping)
@@ -143,18 +144,22 @@ static struct lsk_table *all_events_table(const struct lsk_profile *profile,
 	return table;
 }
 
-json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows)
+json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows,
+			   const struct lsk_sampled_counts *counts)
 {
 	struct lsk_table *table = all_events_table(profile, rows);
 	json_t *json = lsk_trust_to_json(profile);
 
+	if (counts && counts->cores.count)
+		json_object_set_new(json, "functions", lsk_sampled_counts_to_json(counts));
 	json_object_set_new(json, "rows", lsk_table_to_json(table));
 	lsk_table_free(table);
 	return json;
 }
 
 void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
-		      enum lsk_output_format format, size_t limit, FILE *out)
+		      const struct lsk_sampled_counts *counts, enum lsk_output_format format,
+		      size_t limit, FILE *out)
 {
 	struct lsk_table *table;
 
@@ -164,6 +169,8 @@ void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *
 			if (rows->wholes[i].samples)
 				event_print(profile, rows, i, limit, out);
 		}
+		if (counts)
+			lsk_sampled_counts_print_text(counts, limit, out);
 		return;
 	}
 
@@ -171,6 +178,8 @@ void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *
 		lsk_trust_warn(profile);
 	table = all_events_table(profile, rows);
 	lsk_trust_set_fields(profile, table);
+	if (counts && counts->cores.count)
+		lsk_table_set_field(table, "functions", lsk_sampled_counts_to_json(counts));
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
 }

@@ -3,13 +3,19 @@
 #ifndef LSK_RENDER_PROFILE_ROWS_H
 #define LSK_RENDER_PROFILE_ROWS_H
 
+#include "query/counts/sampled.h"
 #include "query/profile_rows.h"
 #include "render/table.h"
 
-/* Text has a table for each event, of at most @limit rows unless that is 0. */
+/*
+ * Text has a table for each event, of at most @limit rows unless that is 0. Text and JSON
+ * also have @counts, which may be NULL.
+ */
 void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
-		      enum lsk_output_format format, size_t limit, FILE *out);
+		      const struct lsk_sampled_counts *counts, enum lsk_output_format format,
+		      size_t limit, FILE *out);
 /* What the JSON format has. */
-json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows);
+json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows,
+			   const struct lsk_sampled_counts *counts);
 
 #endif

@@ -3,6 +3,7 @@
 #include "commands/dump/render.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -155,6 +156,27 @@ static void memory_set(json_t *fields, const struct lsk_sample *sample)
 	flag_set(fields, "locked", access->locked);
 }
 
+static json_t *rises_to_json(const struct lsk_description *description,
+			     const struct lsk_event *event)
+{
+	const struct lsk_described_cpu *cpu = lsk_description_cpu(description, event->cpu);
+	const struct lsk_rises *rises = event->sample.rises;
+	json_t *counters = json_array();
+
+	for (size_t i = 0; cpu && i < description->nr_counters; i++) {
+		const struct lsk_described_counter *counter = &description->counters[i];
+		unsigned int index = lsk_reading_index(counter->slot, counter->metric);
+
+		if (counter->samples || !lsk_described_counter_is_on(counter, cpu->core_type) ||
+		    !(rises->known >> index & 1))
+			continue;
+		json_array_append_new(counters,
+				      json_pack("{s:o, s:I}", "name", lsk_json_text(counter->name),
+						"rise", (json_int_t)llround(rises->values[index])));
+	}
+	return counters;
+}
+
 static void sample_describe(const struct lsk_dump *dump, const struct lsk_event *event,
 			    json_t *fields)
 {
@@ -179,6 +201,9 @@ static void sample_describe(const struct lsk_dump *dump, const struct lsk_event 
 	json_object_set_new(fields, "stack", stack_to_json(stack));
 	if (sample->nr_branches)
 		json_object_set_new(fields, "branches", branches_to_json(sample));
+	if (sample->rises)
+		json_object_set_new(fields, "counters",
+				    rises_to_json(dump->reader->description, event));
 }
 
 static void kernel_event_describe(const struct lsk_dump *dump, const struct lsk_kernel_event *event,
@@ -366,6 +391,11 @@ static void text_print(json_t *head, json_t *fields, FILE *out)
 		fprintf(out, "\t%s\n", json_string_value(item));
 	json_array_foreach(json_object_get(fields, "branches"), i, item) {
 		fputs("\tbranch", out);
+		scalars_print(item, out);
+		fputc('\n', out);
+	}
+	json_array_foreach(json_object_get(fields, "counters"), i, item) {
+		fputs("\tcounter", out);
 		scalars_print(item, out);
 		fputc('\n', out);
 	}

@@ -3,11 +3,13 @@
 
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "render/counts/sampled.h"
 
 struct request {
 	struct lsk_reading reading;
 	struct lsk_grouping grouping;
 	uint64_t limit;
+	bool only_counters;
 };
 
 /* As in perf, the start of a name will do, such as "sym". */
@@ -45,9 +47,30 @@ static int keys_take(const struct lsk_given *given, void *field)
 	}
 }
 
+static int counters_print(struct request *request, enum lsk_output_format format)
+{
+	struct lsk_reader *reader = &request->reading.reader;
+	struct lsk_sampled_counts counts;
+	struct lsk_profile profile;
+
+	if (!reader->description->nr_counters)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"this capture's samples carry no counters; that takes the module, Lunar Lake or a later CPU, and a record without -e or with a group under :S");
+	if (format != LSK_OUTPUT_JSON && !lsk_reader_filter(reader))
+		lsk_symbols_skip_snapshots(reader->symbols);
+	request->reading.filter_shown = format != LSK_OUTPUT_CSV;
+	lsk_sampled_counts_read(&counts, &profile, reader);
+	lsk_sampled_counts_print(&counts, &profile, format, request->limit, stdout);
+	lsk_sampled_counts_free(&counts);
+	lsk_profile_free(&profile);
+	return 0;
+}
+
 static int report_print(struct request *request, enum lsk_output_format format)
 {
 	const struct lsk_grouping *grouping = &request->grouping;
+	struct lsk_sampled_counts counts;
 	struct lsk_profile profile;
 	struct lsk_rows rows;
 	int err = 0;
@@ -63,7 +86,7 @@ static int report_print(struct request *request, enum lsk_output_format format)
 	    !lsk_reader_filter(&request->reading.reader))
 		lsk_symbols_skip_snapshots(request->reading.reader.symbols);
 	request->reading.filter_shown = format != LSK_OUTPUT_CSV;
-	lsk_profile_read(&profile, &request->reading.reader);
+	lsk_sampled_counts_read(&counts, &profile, &request->reading.reader);
 	lsk_rows_group(&rows, &profile, grouping);
 	if (grouping->callers && !rows.all.count)
 		err = lsk_fail(
@@ -72,7 +95,9 @@ static int report_print(struct request *request, enum lsk_output_format format)
 			grouping->callers,
 			grouping->inlines ? "" : ", and --inline finds inlined ones");
 	else
-		lsk_report_print(&profile, &rows, format, request->limit, stdout);
+		lsk_report_print(&profile, &rows, grouping->callers ? NULL : &counts, format,
+				 request->limit, stdout);
+	lsk_sampled_counts_free(&counts);
 	lsk_rows_free(&rows);
 	lsk_profile_free(&profile);
 	return err;
@@ -86,9 +111,14 @@ static int report_run(struct lsk_cmdline *cmdline)
 	if (request->grouping.callers && request->grouping.children)
 		return lsk_fail(LSK_ERR_USAGE,
 				"--callers is already inclusive; leave out --children");
+	if (request->only_counters && lsk_cmdline_has(cmdline, "sort children callers inline"))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--counters is by function; leave out --sort, --children, --callers and --inline");
 	err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
-		err = report_print(request, cmdline->format);
+		err = request->only_counters ? counters_print(request, cmdline->format) :
+					       report_print(request, cmdline->format);
 	lsk_reading_close(&request->reading);
 	return err;
 }
@@ -105,6 +135,9 @@ static const struct lsk_option options[] = {
 	{ "inline", 0, NULL, "count an inlined function apart from the one it is in",
 	  LSK_FLAG(struct request, grouping.inlines) },
 	{ "no-inline", LSK_SET(struct request, grouping.inlines, false) },
+	{ "counters", 0, NULL,
+	  "only each function's IPC, Top-Down buckets and counts, where samples carry counters",
+	  LSK_FLAG(struct request, only_counters) },
 	{ "limit", 0, "N", "rows for each event in text, or 0 for all (30)",
 	  LSK_LIMIT(struct request, limit) },
 	{ 0 },

@@ -94,12 +94,13 @@ int lsk_location_plan(struct lsk_location *location, const struct lsk_topdown *t
 
 void lsk_location_read(struct lsk_location *location)
 {
-	lsk_profile_read(&location->profile, &location->reader);
+	lsk_sampled_counts_read(&location->counts, &location->profile, &location->reader);
 	lsk_rows_group(&location->rows, &location->profile, &by_instruction);
 }
 
 void lsk_location_free(struct lsk_location *location)
 {
+	lsk_sampled_counts_free(&location->counts);
 	lsk_rows_free(&location->rows);
 	lsk_profile_free(&location->profile);
 	lsk_reader_close(&location->reader);

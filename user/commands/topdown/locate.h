@@ -5,6 +5,7 @@
 
 #include "capture/target.h"
 #include "pmu/metrics/tree.h"
+#include "query/counts/sampled.h"
 #include "query/profile_rows.h"
 
 /* All zeroes to begin with. */
@@ -17,12 +18,13 @@ struct lsk_location {
 	struct lsk_reader reader; /* Open only if that run worked. */
 	struct lsk_profile profile;
 	struct lsk_rows rows;
+	struct lsk_sampled_counts counts; /* Empty unless the samples carry counters. */
 };
 
 /* Sets the first three. @modes is "u", "k" or "". */
 int lsk_location_plan(struct lsk_location *location, const struct lsk_topdown *topdown,
 		      const struct lsk_target *target, const char *modes);
-/* Fills the last two. */
+/* Fills the last three. */
 void lsk_location_read(struct lsk_location *location);
 void lsk_location_free(struct lsk_location *location);
 

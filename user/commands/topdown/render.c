@@ -255,7 +255,7 @@ void lsk_topdown_print_text(const struct lsk_topdown_report *report, FILE *out)
 		lsk_text_print(out, report->location->node);
 		fputs(" comes from:\n\n", out);
 		lsk_report_print(&report->location->profile, &report->location->rows,
-				 LSK_OUTPUT_TEXT, LOCATED_ROWS, out);
+				 &report->location->counts, LSK_OUTPUT_TEXT, LOCATED_ROWS, out);
 	}
 }
 

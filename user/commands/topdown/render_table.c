@@ -139,7 +139,7 @@ static json_t *tree_to_json(const struct lsk_topdown_tree *tree)
 /* What 'report' would print, with the node added. */
 static json_t *location_to_json(const struct lsk_location *location)
 {
-	json_t *json = lsk_report_to_json(&location->profile, &location->rows);
+	json_t *json = lsk_report_to_json(&location->profile, &location->rows, &location->counts);
 
 	json_object_set_new(json, "node", lsk_json_text(location->node));
 	return json;
@@ -195,8 +195,8 @@ void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_output_
 	else if (format == LSK_OUTPUT_JSON)
 		json_print(report, out);
 	else if (report->location)
-		lsk_report_print(&report->location->profile, &report->location->rows, format, 0,
-				 out);
+		lsk_report_print(&report->location->profile, &report->location->rows, NULL, format,
+				 0, out);
 	else
 		csv_print(report, out);
 }

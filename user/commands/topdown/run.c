@@ -47,6 +47,7 @@ static int event_sample(struct lsk_location *location, const struct lsk_target *
 		.path = LSK_FILE_DEFAULT,
 		.events = { .items = &event, .count = 1 },
 		.period = location->period,
+		.wants_counters = true,
 		.keeps_binaries = true,
 	};
 	struct lsk_capture capture;

@@ -99,14 +99,6 @@ static void event_take(void *context, const struct lsk_event *event)
 	}
 }
 
-static const char *function_doubt(const struct lsk_split_function *function)
-{
-	if (function->intervals < LSK_LEAST_INTERVALS)
-		return "too few intervals";
-	return function->steady < LSK_LEAST_STEADY * function->intervals ? "mixed with other code" :
-									   NULL;
-}
-
 static int intervals_compare(const void *left, const void *right)
 {
 	const struct lsk_split_function *a = left, *b = right;
@@ -137,7 +129,7 @@ void lsk_split_gather(struct lsk_split *split, const struct lsk_schedule *schedu
 	}
 
 	lsk_vec_for_each(function, &split->functions)
-		function->doubt = function_doubt(function);
+		function->doubt = lsk_intervals_doubt(function->intervals, function->steady);
 	lsk_vec_sort(&split->functions, intervals_compare);
 	lsk_map_free_full(&splitter.intervals, free);
 	lsk_map_free(&splitter.numbers);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Counts by function. No hardware record holds them, so these are estimates: a timer cuts each
+ * Counts by function, on any CPU and for any number of events. These are estimates: a timer cuts each
  * thread's run into short intervals, and an interval's counts go to the function that it ends in.
  * That is near the truth only for a function whose intervals also begin in it.
  */
@@ -10,13 +10,8 @@
 #include "base/containers/map.h"
 #include "capture/target.h"
 #include "pmu/schedule.h"
+#include "query/counts/steady.h"
 #include "query/reader.h"
-
-/* Of the intervals that end in some code, the share that must also begin there. */
-#define LSK_LEAST_STEADY 0.8
-
-/* With fewer, a function's buckets are mostly chance. */
-#define LSK_LEAST_INTERVALS 20
 
 struct lsk_split_function {
 	const struct lsk_symbol *symbol;
