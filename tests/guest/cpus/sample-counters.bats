@@ -23,7 +23,9 @@ guest_core() {
 	step "$1-default" lowskid record -o "$1-default.data" -c 20011 -- three-buckets 30
 	step "$1-named" lowskid record -o "$1-named.data" -c 20011 \
 		-e '{cycles:pp,instructions,branch-misses}:uS' -- three-buckets 30
-	step "$1-locate" lowskid topdown --all-user --format json --locate -- three-buckets 100 guess
+	# Emulated time is no measure of work, so multiplexed counts may be far off.
+	step "$1-locate" lowskid topdown --all-user --no-multiplex --format json --locate -- \
+		three-buckets 40 guess
 }
 
 guest_main() {
