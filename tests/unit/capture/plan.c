@@ -205,7 +205,8 @@ static void a_named_event_carries_counters_only_if_asked(void **state)
 	counters_check(LSK_COUNT_USER);
 	assert_true(core_carries(0, "cycles") && core_carries(1, "cycles"));
 	assert_int_equal(event_try("cpu_atom/branch-misses/upp", LSK_CAP_PEBS_COUNTERS, true), 0);
-	assert_true(!core_carries(0, "cycles") && core_carries(1, "cycles"));
+	assert_true(core_carries(0, "instructions") && core_carries(1, "cycles"));
+	assert_false(core_carries(0, "topdown-retiring"));
 
 	assert_int_equal(
 		event_try("{cycles:pp,instructions,branch-misses}:S", LSK_CAP_PEBS_COUNTERS, false),

@@ -226,19 +226,24 @@ static uint64_t slots_taken(const lsk_counter_vec *counters, const struct lsk_co
 static void usual_choose(struct lsk_evlist *usual, const struct lsk_evlist *list,
 			 const lsk_counter_vec *counters)
 {
-	for (size_t core = 0; core < list->cores.count; core++) {
+	const struct lsk_evsel *any = NULL;
+
+	for (size_t core = 0; !any && core < list->cores.count; core++)
+		any = sampler_find(list, core);
+	for (size_t core = 0; any && core < list->cores.count; core++) {
+		const struct lsk_evsel *own = sampler_find(list, core);
 		struct chooser chooser = {
 			.list = usual,
 			.core = core,
-			.sampler = sampler_find(list, core),
+			.sampler = own ?: any,
 			.taken = slots_taken(counters, &list->cores.kinds[core]),
 			.first = usual->evsels.count,
 		};
 
-		if (!chooser.sampler)
-			continue;
+		/* Also where nothing samples: runs are compared by the instructions of all cores. */
 		ipc_choose(&chooser);
-		topdown_choose(&chooser);
+		if (own)
+			topdown_choose(&chooser);
 	}
 }
 
