@@ -66,7 +66,6 @@ static bool adaptive_parse(unsigned int format, const uint64_t *raw, size_t word
 			   struct lsk_pebs *pebs)
 {
 	size_t bytes, at_registers, at_branches, at_readings, nr_branches;
-	bool has_readings;
 	uint64_t groups;
 
 	if (words < BASIC_WORDS)
@@ -80,9 +79,6 @@ static bool adaptive_parse(unsigned int format, const uint64_t *raw, size_t word
 	at_readings = at_branches + nr_branches * BRANCH_WORDS;
 	if (bytes % 8 || bytes / 8 > words || bytes / 8 < at_readings)
 		return false;
-	has_readings = format == 6 && (groups & GROUP_READINGS);
-	if (has_readings && !lsk_readings_fit(raw + at_readings, bytes / 8 - at_readings))
-		return false;
 
 	*pebs = (struct lsk_pebs){
 		.words = bytes / 8,
@@ -94,9 +90,11 @@ static bool adaptive_parse(unsigned int format, const uint64_t *raw, size_t word
 		.registers = groups & GROUP_REGISTERS ? raw + at_registers : NULL,
 		.branches = nr_branches ? (const struct lsk_branch *)(raw + at_branches) : NULL,
 		.nr_branches = nr_branches,
-		.readings = has_readings ? raw + at_readings : NULL,
 	};
-	return true;
+	if (format != 6 || !(groups & GROUP_READINGS))
+		return true;
+	pebs->readings = raw + at_readings;
+	return lsk_readings_fit(pebs->readings, pebs->words - at_readings);
 }
 
 bool lsk_pebs_parse(unsigned int format, const uint64_t *raw, size_t words, struct lsk_pebs *pebs)
@@ -115,7 +113,7 @@ size_t lsk_pebs_write(unsigned int format, const uint64_t *raw, const struct lsk
 	uint64_t *end;
 
 	if (format == LSK_PEBS_FORMAT_ARCH)
-		return lsk_pebs_arch_write(pebs, out);
+		return lsk_pebs_arch_write(raw, pebs, out);
 	if (format < 4) {
 		memcpy(out, raw, pebs->words * sizeof(*raw));
 		if (!pebs->registers)

@@ -75,11 +75,12 @@ static bool branches_take(struct fragment *fragment, uint64_t header, struct lsk
 	return true;
 }
 
-static bool fragment_parse(struct fragment fragment, uint64_t header, struct lsk_pebs *pebs)
+static bool fragment_parse(struct fragment fragment, uint64_t header, const uint64_t **basic,
+			   struct lsk_pebs *pebs)
 {
 	const uint64_t *xmm = NULL;
 
-	if ((header & GROUP_BASIC) && !group_take(&fragment, BASIC_WORDS, &pebs->basic))
+	if ((header & GROUP_BASIC) && !group_take(&fragment, BASIC_WORDS, basic))
 		return false;
 	if ((header & GROUP_MEMORY) && !group_take(&fragment, MEMORY_WORDS, &pebs->memory))
 		return false;
@@ -92,7 +93,6 @@ static bool fragment_parse(struct fragment fragment, uint64_t header, struct lsk
 		return false;
 	if ((header & GROUP_LBR) && !branches_take(&fragment, header, pebs))
 		return false;
-	pebs->header_bits |= header & (HEADER_64_BIT | GROUP_READINGS);
 	if (!(header & GROUP_READINGS))
 		return true;
 	return lsk_readings_fit(fragment.at, fragment.words) &&
@@ -107,6 +107,7 @@ static bool header_is_last(uint64_t header)
 
 bool lsk_pebs_arch_parse(const uint64_t *raw, size_t words, struct lsk_pebs *pebs)
 {
+	const uint64_t *basic = NULL;
 	uint64_t header;
 
 	*pebs = (struct lsk_pebs){ 0 };
@@ -121,18 +122,18 @@ bool lsk_pebs_arch_parse(const uint64_t *raw, size_t words, struct lsk_pebs *peb
 		if (header % sizeof(*raw) || size < HEADER_WORDS || size > room)
 			return false;
 		if (!fragment_parse((struct fragment){ start + HEADER_WORDS, size - HEADER_WORDS },
-				    header, pebs))
+				    header, &basic, pebs))
 			return false;
 		pebs->words += size;
 	} while (!header_is_last(header));
 
-	if (!pebs->basic)
+	if (!basic)
 		return false;
-	pebs->ip = pebs->basic[BASIC_IP];
-	pebs->counters = pebs->basic[BASIC_COUNTERS];
-	pebs->tsc = pebs->basic[BASIC_TSC];
-	if (pebs->basic[BASIC_RETIRE] & RETIRE_VALID)
-		pebs->retire_latency = pebs->basic[BASIC_RETIRE];
+	pebs->ip = basic[BASIC_IP];
+	pebs->counters = basic[BASIC_COUNTERS];
+	pebs->tsc = basic[BASIC_TSC];
+	if (basic[BASIC_RETIRE] & RETIRE_VALID)
+		pebs->retire_latency = basic[BASIC_RETIRE];
 	return true;
 }
 
@@ -141,10 +142,16 @@ static uint64_t *words_put(uint64_t *out, const void *from, size_t words)
 	return mempcpy(out, from, words * sizeof(*out));
 }
 
-size_t lsk_pebs_arch_write(const struct lsk_pebs *pebs, uint64_t *out)
+size_t lsk_pebs_arch_write(const uint64_t *raw, const struct lsk_pebs *pebs, uint64_t *out)
 {
-	uint64_t *end = words_put(out + HEADER_WORDS, pebs->basic, BASIC_WORDS);
-	uint64_t header = GROUP_BASIC | pebs->header_bits;
+	const uint64_t basic[BASIC_WORDS] = {
+		[BASIC_IP] = pebs->ip,
+		[BASIC_COUNTERS] = pebs->counters,
+		[BASIC_TSC] = pebs->tsc,
+		[BASIC_RETIRE] = pebs->retire_latency ? RETIRE_VALID | pebs->retire_latency : 0,
+	};
+	uint64_t *end = words_put(out + HEADER_WORDS, basic, BASIC_WORDS);
+	uint64_t header = GROUP_BASIC | (raw[0] & HEADER_64_BIT);
 
 	if (pebs->memory) {
 		header |= GROUP_MEMORY;
@@ -162,8 +169,11 @@ size_t lsk_pebs_arch_write(const struct lsk_pebs *pebs, uint64_t *out)
 				LBR_HEADER_WORDS + pebs->nr_branches * BRANCH_WORDS);
 		lbr_header[LBR_DEPTH] = pebs->nr_branches;
 	}
-	if (pebs->readings)
+	if (pebs->readings) {
+		/* The group's own header says which counters it has. */
+		header |= GROUP_READINGS;
 		end = words_put(end, pebs->readings, lsk_readings_words(pebs->readings));
+	}
 	out[0] = header | (end - out) * sizeof(*out);
 	out[1] = 0;
 	return end - out;

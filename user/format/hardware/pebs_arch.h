@@ -9,6 +9,6 @@
 #define LSK_PEBS_ARCH_MEMORY_GAP 4
 
 bool lsk_pebs_arch_parse(const uint64_t *raw, size_t words, struct lsk_pebs *pebs);
-size_t lsk_pebs_arch_write(const struct lsk_pebs *pebs, uint64_t *out);
+size_t lsk_pebs_arch_write(const uint64_t *raw, const struct lsk_pebs *pebs, uint64_t *out);
 
 #endif

@@ -21,10 +21,6 @@ struct lsk_pebs {
 	size_t nr_branches;
 	const uint64_t *readings; /* The counter group, which readings.h decodes. */
 	uint16_t retire_latency;
-
-	/* Only for writing an architectural record again. */
-	const uint64_t *basic;
-	uint64_t header_bits;
 };
 
 #endif
