@@ -202,6 +202,12 @@ loads_of() {
 	between "$(jq .nmis snapshots.json)" 0 20
 }
 
+# bats test_tags=lnl-p,ptl-p
+@test "record -W: a quarter of random branches are wrongly predicted taken, at 16 cycles each" {
+	between "$(wc -l <cost.txt)" $((45000 / 101)) $((56000 / 101))
+	equal "$(tr -d ' ' <cost.txt | sort -u)" 16
+}
+
 # bats test_tags=lnl-e,ptl-e
 @test "record: a counter that another reloads is sampled only where it is the faster" {
 	between "$(samples reloaded1400 -F ip | wc -l)" $((5000132 / 1400 - 5)) $((5000132 / 1400))

@@ -68,6 +68,11 @@ if [[ $core == [lp][nt]l-* ]]; then
 	rig-ctl span -o snapshots.json -- perf record -q -B -N --no-bpf-event -o snapshots.data -c 10007 \
 		-e "{$(event 00c0 instructions pp),$(event 00c4 branches)}:S" known-loop 1000000
 fi
+if [[ $core == [lp][nt]l-p ]]; then
+	[[ $core == lnl-p ]] && cost=50c5 || cost=8000000004c5
+	record cost -W -c 101 -e "$(event $cost cost pp)" random-branches 200000
+	"$(</run/rig/cache)/perf/perf" script -f -i cost.data -F retire_lat >cost.txt
+fi
 if [[ $core == [lp][nt]l-e ]]; then
 	# The branches start both counters again, so only a higher IPB than this is ever sampled.
 	for period in 1400 2000; do

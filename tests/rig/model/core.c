@@ -21,8 +21,8 @@
 /* Also how soon a CPU notices that another has ended a span. */
 #define MAX_FUEL 1000000
 
-/* In cycles: a mispredicted branch costs 16 in all. */
-#define WRONG_UOPS     10
+/* The parts of LSK_WRONG_CYCLES. */
+#define WRONG_UOPS     (LSK_WRONG_CYCLES - WRONG_RECOVERY - WRONG_RESTEER)
 #define WRONG_RECOVERY 4
 #define WRONG_RESTEER  2
 
@@ -290,6 +290,9 @@ static inline void branch_retire(struct lsk_cpu *cpu, const struct lsk_point *po
 	cpu->mispredicted = wrong;
 	if (wrong) {
 		cpu->tally[LSK_WRONG(branch)]++;
+		if (branch == LSK_COND_TAKEN)
+			cpu->tally[point->next_pc > point->pc ? LSK_WRONG_FORWARD :
+								LSK_WRONG_BACKWARD]++;
 		slots_charge(cpu, LSK_BAD_UOPS, WRONG_UOPS * cpu->width);
 		slots_charge(cpu, LSK_BAD_RECOVERY, WRONG_RECOVERY * cpu->width);
 		slots_charge(cpu, LSK_FRONT_RESTEER, WRONG_RESTEER * cpu->width - WRONG_DROPPED);

@@ -36,6 +36,35 @@ static const struct lsk_event lion[] = {
 	{ "BR_INST_RETIRED.COND_TAKEN", 0x01c4 | UMASK2(1), ANY, COUNT(S(COND_TAKEN)) },
 	{ "BR_MISP_RETIRED.COND", 0x11c5 | UMASK2(1), ANY, COUNT(WRONG(CONDITIONAL)) },
 	{ "BR_MISP_RETIRED.COND_TAKEN", 0x01c5 | UMASK2(1), ANY, COUNT(S(WRONG_TAKEN)) },
+	{ "BR_MISP_RETIRED.COND_NTAKEN_COST", 0x50c5, ANY,
+	  COUNT(S(WRONG_NOT_TAKEN)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.COND_TAKEN_BWD_COST", 0x41c5, ANY,
+	  COUNT(S(WRONG_BACKWARD)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.COND_TAKEN_FWD_COST", 0x40c5 | UMASK2(1), ANY,
+	  COUNT(S(WRONG_FORWARD)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.INDIRECT_CALL_COST", 0x42c5, ANY,
+	  COUNT(S(WRONG_CALL_INDIRECT)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.INDIRECT_COST", 0xc0c5, ANY,
+	  COUNT(WRONG(INDIRECT)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.RET_COST", 0x48c5, ANY,
+	  COUNT(S(WRONG_RETURN)), FLAG(COST) },
+	{ 0 }
+};
+
+static const struct lsk_event cougar[] = {
+	{ "BR_MISP_RETIRED.COND_NTAKEN", 0x04c5, ANY, COUNT(S(WRONG_NOT_TAKEN)) },
+	{ "BR_MISP_RETIRED.COND_NTAKEN_COST", 0x04c5 | UMASK2(0x80), ANY,
+	  COUNT(S(WRONG_NOT_TAKEN)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.COND_TAKEN_BWD_COST", 0x01c5 | UMASK2(0x80), ANY,
+	  COUNT(S(WRONG_BACKWARD)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.COND_TAKEN_FWD_COST", 0x02c5 | UMASK2(0x80), ANY,
+	  COUNT(S(WRONG_FORWARD)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.INDIRECT_CALL_COST", 0x10c5 | UMASK2(0x80), ANY,
+	  COUNT(S(WRONG_CALL_INDIRECT)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.INDIRECT_COST", 0x50c5 | UMASK2(0x80), ANY,
+	  COUNT(WRONG(INDIRECT)), FLAG(COST) },
+	{ "BR_MISP_RETIRED.RET_COST", 0x08c5 | UMASK2(0x80), ANY,
+	  COUNT(S(WRONG_RETURN)), FLAG(COST) },
 	{ 0 }
 };
 
@@ -45,7 +74,8 @@ const struct lsk_event *const lsk_events_lion_cove[] = {
 };
 
 const struct lsk_event *const lsk_events_cougar_cove[] = {
-	lsk_events_panther_lake_branches, both, lsk_events_redwood, lsk_events_since_spr,
-	lsk_events_since_icx, lsk_events_big_core, lsk_events_architectural, NULL
+	cougar, lsk_events_panther_lake_branches, both, lsk_events_redwood,
+	lsk_events_since_spr, lsk_events_since_icx, lsk_events_big_core, lsk_events_architectural,
+	NULL
 };
 /* clang-format on */

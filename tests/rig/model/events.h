@@ -16,6 +16,7 @@ enum lsk_event_flag {
 	LSK_EVENT_FRONTEND = 1 << 6,
 	LSK_EVENT_ARITHMETIC = 1 << 7, /* each bit of the umask chooses a signal */
 	LSK_EVENT_MERGED = 1 << 8,     /* the next counter must have the merge event */
+	LSK_EVENT_COST = 1 << 9,       /* its retire latency is that of a misprediction */
 };
 
 struct lsk_event {

@@ -64,6 +64,9 @@
 #define LSK_PT_STATUS_ERROR	      BIT(4)
 #define LSK_PT_STATUS_STOPPED	      BIT(5)
 
+/* What a mispredicted branch costs. */
+#define LSK_WRONG_CYCLES 16
+
 #define for_each_set_bit(index, set)                                                      \
 	for (uint64_t rest = (set), index; rest && (index = __builtin_ctzll(rest), true); \
 	     rest &= rest - 1)

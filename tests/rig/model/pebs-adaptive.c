@@ -65,6 +65,10 @@ uint64_t lsk_pebs_retire_latency(const struct lsk_cpu *cpu, uint64_t counters,
 	if (!(cpu->profile->capabilities & LSK_CAPABILITY_RETIRE_LATENCY) ||
 	    counters == BIT(LSK_FIXED))
 		return 0;
+	for_each_set_bit(index, counters) {
+		if (cpu->counters.at[index].flags & LSK_EVENT_COST)
+			return LSK_WRONG_CYCLES;
+	}
 	return cpu->load.insn == insn ? stall + cpu->load.stall : stall;
 }
 

@@ -58,6 +58,9 @@ enum lsk_signal {
 	LSK_WRONG_CALL,
 	LSK_WRONG_CALL_INDIRECT,
 	LSK_WRONG_RETURN,
+	/* The two parts of LSK_WRONG_TAKEN. */
+	LSK_WRONG_BACKWARD,
+	LSK_WRONG_FORWARD,
 
 	/* Accesses, by the level that served them. */
 	LSK_LOAD_L1,
