@@ -3,6 +3,7 @@
 # A hybrid part: CPU 0 is a P core, and CPU 1 an E core.
 
 RIG_CPU=${RIG_CPU:-adl}
+bats_require_minimum_version 1.5.0
 load ../guest
 load ../topdown
 
@@ -44,7 +45,24 @@ setup_file() {
 
 @test "--locate on the P core" {
 	located_holds "$RIG_CPU-p-chase" Backend_Bound.Memory_Bound.DRAM_Bound pointer-chase chase_load
-	located_holds "$RIG_CPU-p-branch" Bad_Speculation.Branch_Mispredicts random-branches random_branch
+	if [[ $RIG_CPU == adl ]]; then
+		located_holds adl-p-branch Bad_Speculation.Branch_Mispredicts random-branches random_branch
+		return
+	fi
+	# Half go each way, so either kind can be on top.
+	located_holds "$RIG_CPU-p-branch" "$(jq -r '.located.node | select(test("Mispredicts.Cond_"))' \
+		"$RIG_CPU-p-branch.out")" random-branches random_branch
+}
+
+# A misprediction's 16 cycles are 14 of Branch_Mispredicts and 2 of Branch_Resteers.
+@test "retire latencies split the mispredictions by their kind, in a run of their own" {
+	[[ $RIG_CPU != adl ]] || skip 'Golden Cove has none'
+	grep -F 'to sample the retire latencies' "$RIG_CPU-p-branch.err"
+	holds '[.nodes[] | select(.core == "P") | { key: (.name | sub(".*[.]"; "")), value: .percent }] |
+		from_entries | (.Branch_Mispredicts * 8 / 14) as $half |
+		(.Cond_NT_Mispredicts - $half | fabs) < 4 and (.Cond_TK_Fwd_Mispredicts - $half | fabs) < 4 and
+		(.Cond_TK_Bwd_Mispredicts | number) < 1 and (.Ret_Mispredicts | number) < 1' "$RIG_CPU-p-branch.out"
+	run -1 grep -F 'retire latencies' "$RIG_CPU-p-chase.err"
 }
 
 @test "--locate on the E core goes as deep as its tree" {

@@ -41,8 +41,7 @@ def p_core_read(path):
         names = {item["Alias"]: item["Name"] for item in metric["Events"] + metric["Constants"]}
         formula = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), metric["Formula"])
         is_node = metric["Category"] == "TMA" and not re.match("Info|Bottle", metric["MetricName"])
-        # A count cannot give a retire latency.
-        if is_node and metric["Level"] <= DEEPEST and ":retire_latency" not in formula:
+        if is_node and metric["Level"] <= DEEPEST:
             formulas[metric["MetricName"]] = f"({formula.replace(':perf_metrics', '')}) / 100"
     return formulas, list(formulas)
 
@@ -76,6 +75,9 @@ class Run:
         self.counts = {}
 
     def event_spell(self, name):
+        if name.endswith(":retire_latency"):
+            event = self.event_spell(name.split(":")[0])
+            return event + ("R" if event.endswith("/") else ":R")
         base, *suffixes = name.split(":")
         terms = terms_of(self.events.get(base, {}))
         if "event" not in terms:
@@ -91,6 +93,8 @@ class Run:
         if name == "TOPDOWN_BE_BOUND.ALL_P":
             others = sum(map(self.value, ("Frontend_Bound", "Bad_Speculation", "Retiring")))
             return round(self.value("#SLOTS") * (1 - others))
+        if name.endswith(":retire_latency"):
+            return self.random.randrange(1, 20)
         scale = 1
         if re.search(r"\.SLOTS$|UNHALTED\.(THREAD|CORE)$|^ls_not_halted", name):
             scale = 40
@@ -127,6 +131,9 @@ def differences_find(cpu, source, path):
     read = amd_read if cpu.startswith("zen") else e_core_read if ".csv" in path else p_core_read
     formulas, nodes = read(Path(path))
     events = events_read(cpu, source)
+    # Coyote Cove has no event for it.
+    if cpu == "nvl-p":
+        nodes.remove("Cond_TK_Bwd_Mispredicts")
     differences = set()
     unbounded = set()
 

@@ -99,7 +99,7 @@ static int topdown_count(struct lsk_investigation *investigation)
 	int err = lsk_count_cores(&cores, request.target);
 
 	if (!err)
-		err = lsk_topdown_plan_init(&run->plan, &cores, TOPDOWN_LEVEL, "u");
+		err = lsk_topdown_plan_init(&run->plan, &cores, TOPDOWN_LEVEL, "u", false);
 	if (!err)
 		err = lsk_topdown_count(run, request);
 	if (err || run->outcome.status)

@@ -45,6 +45,13 @@ static bool request_splits(const struct request *request)
 	return request->per_function || request->hidden.count;
 }
 
+/* Only these options let the command run more than once. */
+static bool request_takes_latencies(const struct request *request)
+{
+	return (request->locate || request->counting.request.no_multiplex) &&
+	       !request_splits(request);
+}
+
 static int output_options_check(const struct request *request, const struct lsk_cmdline *cmdline)
 {
 	const char *output = request->counting.output;
@@ -204,6 +211,20 @@ static int bottleneck_locate(struct request *request, struct lsk_topdown_report 
 	return 0;
 }
 
+static void latencies_add(struct request *request)
+{
+	struct lsk_topdown_run *run = &request->run;
+
+	if (request_takes_latencies(request))
+		lsk_topdown_add_latencies(run, &request->counting.target, modifiers[request->mode],
+					  request->show_all);
+	else if (!request_splits(request) &&
+		 lsk_topdown_awaits_latencies(lsk_topdown_busiest(&run->total), request->level,
+					      false))
+		lsk_note(
+			"some nodes need retire latencies, and so another run; --locate or --no-multiplex adds them");
+}
+
 static int counts_print(struct request *request, FILE *saved)
 {
 	const struct lsk_topdown_run *run = &request->run;
@@ -244,7 +265,8 @@ static int topdown_measure(struct request *request)
 			"counting in user mode only; the kernel's needs root, or 'sysctl kernel.perf_event_paranoid=1'");
 		request->mode = MODE_USER;
 	}
-	err = lsk_topdown_plan_init(&run->plan, &cores, request->level, modifiers[request->mode]);
+	err = lsk_topdown_plan_init(&run->plan, &cores, request->level, modifiers[request->mode],
+				    request_takes_latencies(request));
 	if (err)
 		return err;
 	saved = lsk_output_open(request->counting.output);
@@ -259,8 +281,10 @@ static int topdown_measure(struct request *request)
 		err = functions_count(request);
 	else
 		err = lsk_topdown_count(run, request->counting.request);
-	if (!err && lsk_topdown_busiest(&run->total))
+	if (!err && lsk_topdown_busiest(&run->total)) {
+		latencies_add(request);
 		return counts_print(request, saved);
+	}
 
 	lsk_counting_output_close(&request->counting, saved);
 	if (err || run->outcome.status)

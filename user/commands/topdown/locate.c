@@ -19,8 +19,8 @@ static const struct lsk_grouping by_instruction = {
 	.nr_keys = 3,
 };
 
-/* As -e takes it, at the best precision that the core has. Newly allocated, or NULL. */
-static char *event_format(const struct lsk_core *core, const char *name, const char *modes)
+char *lsk_core_event_format(const struct lsk_core *core, const char *name, const char *modes,
+			    const char *precision)
 {
 	const char *pmu = !*core->label ? "cpu" : *core->label == 'P' ? "cpu_core" : "cpu_atom";
 	struct lsk_encoding encoding;
@@ -29,12 +29,12 @@ static char *event_format(const struct lsk_core *core, const char *name, const c
 	if (lsk_encoding_parse(&encoding, core->model, name))
 		return NULL;
 	if (core->model == lsk_model_of_cpu(&core->caps))
-		return *core->label ? lsk_format("%s/%s/%sP", pmu, name, modes) :
-				      lsk_format("%s:%sP", name, modes);
+		return *core->label ? lsk_format("%s/%s/%s%s", pmu, name, modes, precision) :
+				      lsk_format("%s:%s%s", name, modes, precision);
 
 	/* The recorder knows no name that came from --perfmon. */
 	terms = lsk_encoding_format(&encoding);
-	return lsk_format("%s/%s,name=%s/%sP", pmu, terms, name, modes);
+	return lsk_format("%s/%s,name=%s/%s%s", pmu, terms, name, modes, precision);
 }
 
 static double ibs_period(const struct lsk_topdown_tree *tree, bool counts_ops, double seconds)
@@ -84,7 +84,7 @@ int lsk_location_plan(struct lsk_location *location, const struct lsk_topdown *t
 	entry = lsk_topdown_text(tree, tree->bottleneck, LSK_ENTRY_LOCATE, true) ?: "cycles";
 	name = g_strndup(entry, strcspn(entry, " "));
 	cycles_each = fmax(strtod(entry + strlen(name), NULL), 1);
-	location->event = event_format(&tree->method->core, name, modes);
+	location->event = lsk_core_event_format(&tree->method->core, name, modes, "P");
 	if (!location->event)
 		return LSK_ERR_UNSUPPORTED;
 	return period_choose(location, target, tree,

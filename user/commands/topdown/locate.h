@@ -21,6 +21,10 @@ struct lsk_location {
 	struct lsk_sampled_counts counts; /* Empty unless the samples carry counters. */
 };
 
+/* That core's event, as -e takes it. Newly allocated, or NULL if the core has none of that name. */
+char *lsk_core_event_format(const struct lsk_core *core, const char *name, const char *modes,
+			    const char *precision);
+
 /* Sets the first three. @modes is "u", "k" or "". */
 int lsk_location_plan(struct lsk_location *location, const struct lsk_topdown *topdown,
 		      const struct lsk_target *target, const char *modes);

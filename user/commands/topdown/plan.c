@@ -57,6 +57,17 @@ static void input_note(void *context, size_t variable)
 	lsk_vec_push(inputs, variable - LSK_METHOD_INPUT);
 }
 
+static void latencies_remove(input_vec *inputs, const struct lsk_method *method)
+{
+	size_t kept = 0;
+
+	lsk_vec_for_each(input, inputs) {
+		if (!method->inputs.items[*input].event)
+			inputs->items[kept++] = *input;
+	}
+	inputs->count = kept;
+}
+
 /*
  * What must count together for a node. Level 1 goes as one, because its parts must add up. Cycles
  * and instructions go with every node, to tell whether the IPC in its set was like that in the others.
@@ -76,6 +87,7 @@ static void inputs_of_node(input_vec *inputs, const struct lsk_method *method, s
 		if (other->formula && (i == node || (is_top && other->level == 1)))
 			lsk_formula_visit(other->formula, input_note, inputs);
 	}
+	latencies_remove(inputs, method);
 }
 
 static bool group_fits(const struct builder *builder)
@@ -187,6 +199,9 @@ static void counters_index(struct lsk_topdown_plan *plan, size_t core)
 
 	own->counters = lsk_alloc_array(method->inputs.count, sizeof(*own->counters));
 	memset(own->counters, -1, method->inputs.count * sizeof(*own->counters));
+	own->latencies = lsk_alloc_array(method->inputs.count, sizeof(*own->latencies));
+	for (size_t i = 0; i < method->inputs.count; i++)
+		own->latencies[i].value = NAN;
 	lsk_vec_for_each(placement, &plan->schedule.placements) {
 		const struct lsk_encoding *counted =
 			&plan->list.evsels.items[placement->evsel].demands[core].encoding;
@@ -244,13 +259,16 @@ static int plan_pack(struct lsk_topdown_plan *plan, const char *modes)
 }
 
 int lsk_topdown_plan_init(struct lsk_topdown_plan *plan, const struct lsk_cores *cores, int level,
-			  const char *modes)
+			  const char *modes, bool with_latencies)
 {
 	int err = 0;
 
 	*plan = (struct lsk_topdown_plan){ .list.cores = *cores, .level = level };
-	for (size_t core = 0; !err && core < cores->count; core++)
+	for (size_t core = 0; !err && core < cores->count; core++) {
 		err = lsk_method_init(&plan->cores[core].method, &cores->kinds[core], cores->smt);
+		if (!with_latencies)
+			lsk_method_drop_latencies(&plan->cores[core].method);
+	}
 	if (!err)
 		err = plan_pack(plan, modes);
 	for (size_t core = 0; !err && core < cores->count; core++) {
@@ -266,6 +284,7 @@ void lsk_topdown_plan_free(struct lsk_topdown_plan *plan)
 		lsk_method_free(&plan->cores[core].method);
 		free(plan->cores[core].counters);
 		free(plan->cores[core].sets);
+		free(plan->cores[core].latencies);
 	}
 	lsk_schedule_free(&plan->schedule);
 	lsk_evlist_free(&plan->list);
@@ -322,6 +341,8 @@ static struct lsk_topdown_count input_read(const void *context, size_t node, siz
 	struct lsk_topdown_count count = { .value = NAN };
 	struct total total;
 
+	if (reader->own->method.inputs.items[input].event)
+		return reader->own->latencies[input];
 	if (reader->own->sets[node])
 		sets &= reader->own->sets[node];
 	total = total_of(reader, input, sets);
@@ -337,6 +358,15 @@ static struct lsk_topdown_count input_read(const void *context, size_t node, siz
 	else if (fabs(ipc_of(reader, sets) / ipc_of(reader, UINT64_MAX) - 1) > IPC_TOLERANCE)
 		count.doubt = "the IPC while its events were counted differs from the whole run's";
 	return count;
+}
+
+double lsk_topdown_plan_count(const struct lsk_topdown_plan *plan, size_t core,
+			      const struct lsk_readouts *readouts, size_t input)
+{
+	struct reader reader = { &plan->cores[core], readouts };
+	struct total total = total_of(&reader, input, UINT64_MAX);
+
+	return total.weighted / total.running;
 }
 
 void lsk_topdown_of_readouts(struct lsk_topdown *topdown, const struct lsk_topdown_plan *plan,

@@ -12,6 +12,8 @@ struct lsk_core_plan {
 	int (*counters)[LSK_MAX_SETS];
 	/* For each node, a bit for each set that has all of its inputs. 0 if they do not fit in one. */
 	uint64_t *sets;
+	/* For each input that is a retire latency, its value. NAN until that has been sampled. */
+	struct lsk_topdown_count *latencies;
 };
 
 struct lsk_topdown_plan {
@@ -22,11 +24,17 @@ struct lsk_topdown_plan {
 	bool is_ungrouped; /* There were too many events to keep each formula's together. */
 };
 
-/* @modes is "u", "k" or "". Free the plan even if this fails. */
+/*
+ * @modes is "u", "k" or "". Only @with_latencies are the nodes kept that need retire latencies. Free
+ * the plan even if this fails.
+ */
 int lsk_topdown_plan_init(struct lsk_topdown_plan *plan, const struct lsk_cores *cores, int level,
-			  const char *modes);
+			  const char *modes, bool with_latencies);
 void lsk_topdown_plan_free(struct lsk_topdown_plan *plan);
 
+/* An input's count over the whole time, on one kind of core. NAN if it was never scheduled. */
+double lsk_topdown_plan_count(const struct lsk_topdown_plan *plan, size_t core,
+			      const struct lsk_readouts *readouts, size_t input);
 /* The result points into @plan. */
 void lsk_topdown_of_readouts(struct lsk_topdown *topdown, const struct lsk_topdown_plan *plan,
 			     const struct lsk_readouts *readouts);

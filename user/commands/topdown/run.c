@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "capture/capture.h"
+#include "commands/topdown/latencies.h"
 
 static void interval_take(void *context, const struct lsk_readouts *readouts, bool is_last)
 {
@@ -19,6 +20,7 @@ static void total_take(void *context, const struct lsk_readouts *readouts, bool 
 	struct lsk_topdown_run *run = context;
 
 	(void)is_last;
+	run->readouts = g_memdup2(readouts, sizeof(*readouts));
 	lsk_topdown_of_readouts(&run->total, &run->plan, readouts);
 }
 
@@ -32,10 +34,44 @@ int lsk_topdown_count(struct lsk_topdown_run *run, struct lsk_count_request requ
 	return lsk_count_run(&request, &run->outcome);
 }
 
+static bool core_is_worth_a_run(const struct lsk_topdown_run *run, size_t core, bool wants_all)
+{
+	const struct lsk_method *method = &run->plan.cores[core].method;
+
+	if (run->outcome.status || run->outcome.interrupted)
+		return false;
+	lsk_topdown_for_each(tree, &run->total) {
+		if (tree->method == method &&
+		    lsk_topdown_awaits_latencies(tree, run->plan.level, wants_all))
+			return true;
+	}
+	return false;
+}
+
+void lsk_topdown_add_latencies(struct lsk_topdown_run *run, const struct lsk_target *target,
+			       const char *modes, bool wants_all)
+{
+	for (size_t core = 0; core < run->plan.list.cores.count; core++) {
+		if (core_is_worth_a_run(run, core, wants_all)) {
+			lsk_note(
+				"running again, to sample the retire latencies that some nodes need");
+			if (lsk_latencies_sample(&run->plan, core, run->readouts, target, modes) ==
+			    0)
+				continue;
+			lsk_warn("the nodes that need retire latencies are left out: %s",
+				 lsk_error_message());
+		}
+		lsk_method_drop_latencies(&run->plan.cores[core].method);
+	}
+	lsk_topdown_free(&run->total);
+	lsk_topdown_of_readouts(&run->total, &run->plan, run->readouts);
+}
+
 void lsk_topdown_run_free(struct lsk_topdown_run *run)
 {
 	lsk_topdown_vec_free(&run->intervals);
 	lsk_topdown_free(&run->total);
+	free(run->readouts);
 	lsk_topdown_plan_free(&run->plan);
 }
 

@@ -11,12 +11,19 @@
 struct lsk_topdown_run {
 	struct lsk_topdown_plan plan;
 	struct lsk_topdown total;
+	struct lsk_readouts *readouts; /* Those of @total, if it was counted. */
 	lsk_topdown_vec intervals;
 	struct lsk_run_outcome outcome;
 };
 
 /* Counts the plan's events. Of @request, it uses the target and the options. */
 int lsk_topdown_count(struct lsk_topdown_run *run, struct lsk_count_request request);
+/*
+ * Completes the tree of a counted run, by running the target again, if a node that needs a latency
+ * could matter or @wants_all. Otherwise, and if that fails, the tree goes without those nodes.
+ */
+void lsk_topdown_add_latencies(struct lsk_topdown_run *run, const struct lsk_target *target,
+			       const char *modes, bool wants_all);
 void lsk_topdown_run_free(struct lsk_topdown_run *run);
 
 /* Runs the target again, and samples the bottleneck's event. The capture stays, under the default name. */

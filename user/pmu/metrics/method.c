@@ -5,10 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-#define MAX_LET_DEPTH 16
+#define MAX_LET_DEPTH  16
+#define LATENCY_SUFFIX ":retire_latency"
 
 struct compiler {
 	struct lsk_method *method;
+	struct lsk_method_node *node;
 	int depth;
 };
 
@@ -21,10 +23,13 @@ static const struct {
 	{ "i", "inv" },	  { "u", "umask" }, { "ocr_msr_val=", "offcore_rsp" },
 };
 
-int lsk_method_find_input(const struct lsk_method *method, const struct lsk_encoding *encoding)
+int lsk_method_find_input(const struct lsk_method *method, const struct lsk_encoding *encoding,
+			  bool is_latency)
 {
 	for (size_t i = 0; i < method->inputs.count; i++) {
-		if (lsk_encoding_equal(&method->inputs.items[i].encoding, encoding))
+		const struct lsk_method_input *input = &method->inputs.items[i];
+
+		if (lsk_encoding_equal(&input->encoding, encoding) && !!input->event == is_latency)
 			return i;
 	}
 	return -1;
@@ -59,7 +64,7 @@ static char *terms_of_name(const char *name)
 static int input_add(struct lsk_method *method, const char *name)
 {
 	const struct lsk_entry *alias;
-	struct lsk_method_input input;
+	struct lsk_method_input input = { 0 };
 	char *terms = terms_of_name(name);
 	int index;
 
@@ -67,7 +72,7 @@ static int input_add(struct lsk_method *method, const char *name)
 		free(terms);
 		return -1;
 	}
-	index = lsk_method_find_input(method, &input.encoding);
+	index = lsk_method_find_input(method, &input.encoding, false);
 	if (index < 0) {
 		/* Only perf's names for the bytes of IA32_PERF_METRICS work in perf too. */
 		alias = lsk_model_entry(method->core.model, LSK_ENTRY_EVENT, terms);
@@ -83,6 +88,24 @@ static int input_add(struct lsk_method *method, const char *name)
 	return index;
 }
 
+/* The same for EVENT:retire_latency, which perf spells EVENT:R. */
+static int latency_add(struct lsk_method *method, const char *name)
+{
+	g_autofree char *event = g_strndup(name, strlen(name) - strlen(LATENCY_SUFFIX));
+	struct lsk_method_input input;
+	int index;
+
+	if (lsk_encoding_parse(&input.encoding, method->core.model, event))
+		return -1;
+	index = lsk_method_find_input(method, &input.encoding, true);
+	if (index >= 0)
+		return index;
+	input.name = lsk_format("%s:R", event);
+	input.event = lsk_strdup(event);
+	lsk_vec_push(&method->inputs, input);
+	return (int)method->inputs.count - 1;
+}
+
 static struct lsk_formula *name_bind(void *context, const char *name)
 {
 	struct compiler *compiler = context;
@@ -91,7 +114,7 @@ static struct lsk_formula *name_bind(void *context, const char *name)
 	int input;
 
 	if (let) {
-		struct compiler inner = { method, compiler->depth + 1 };
+		struct compiler inner = { method, compiler->node, compiler->depth + 1 };
 
 		return inner.depth < MAX_LET_DEPTH ?
 			       lsk_formula_parse(let->text, name_bind, &inner) :
@@ -107,7 +130,12 @@ static struct lsk_formula *name_bind(void *context, const char *name)
 		if (strcmp(method->nodes.items[i].leaf, name) == 0)
 			return lsk_formula_variable(i);
 	}
-	input = input_add(method, name);
+	if (g_str_has_suffix(name, LATENCY_SUFFIX)) {
+		compiler->node->needs_latency = true;
+		input = latency_add(method, name);
+	} else {
+		input = input_add(method, name);
+	}
 	return input < 0 ? NULL : lsk_formula_variable(LSK_METHOD_INPUT + input);
 }
 
@@ -160,8 +188,10 @@ int lsk_method_init(struct lsk_method *method, const struct lsk_core *core, bool
 	/* AMD has no counter to spare for instructions, but its level 1 has the ops. */
 	method->cycles = input_add(method, amd ? "ls_not_halted_cyc" : "CPU_CLK_UNHALTED.THREAD");
 	method->instructions = input_add(method, amd ? "ex_ret_ops" : "INST_RETIRED.ANY");
+	compiler.node = method->nodes.items;
 	method->slots = name_bind(&compiler, "all_slots");
 	lsk_vec_for_each(node, &method->nodes) {
+		compiler.node = node;
 		node->formula = lsk_formula_parse(
 			lsk_model_entry(core->model, LSK_ENTRY_NODE, node->name)->text, name_bind,
 			&compiler);
@@ -171,12 +201,22 @@ int lsk_method_init(struct lsk_method *method, const struct lsk_core *core, bool
 	return 0;
 }
 
+void lsk_method_drop_latencies(struct lsk_method *method)
+{
+	lsk_vec_for_each(node, &method->nodes) {
+		if (node->needs_latency)
+			g_clear_pointer(&node->formula, lsk_formula_free);
+	}
+}
+
 void lsk_method_free(struct lsk_method *method)
 {
 	lsk_vec_for_each(node, &method->nodes)
 		lsk_formula_free(node->formula);
-	lsk_vec_for_each(input, &method->inputs)
+	lsk_vec_for_each(input, &method->inputs) {
 		free(input->name);
+		free(input->event);
+	}
 	lsk_formula_free(method->slots);
 	lsk_vec_free(&method->nodes);
 	lsk_vec_free(&method->inputs);

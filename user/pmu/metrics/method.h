@@ -17,6 +17,8 @@
 struct lsk_method_input {
 	char *name; /* As -e takes it. */
 	struct lsk_encoding encoding;
+	/* If the input is an event's mean retire latency, and not its count: that event's name. */
+	char *event;
 };
 
 struct lsk_method_node {
@@ -25,6 +27,7 @@ struct lsk_method_node {
 	int level;
 	int parent;		     /* -1 at level 1. */
 	struct lsk_formula *formula; /* NULL if it names something that the model lacks. */
+	bool needs_latency;
 	double threshold;
 	bool matters_alone; /* Over its threshold, it matters even if its parent would not. */
 };
@@ -44,7 +47,11 @@ struct lsk_method {
 int lsk_method_init(struct lsk_method *method, const struct lsk_core *core, bool smt);
 void lsk_method_free(struct lsk_method *method);
 
-/* The input with that encoding, or -1. */
-int lsk_method_find_input(const struct lsk_method *method, const struct lsk_encoding *encoding);
+/* Takes away the formulas that need a retire latency. */
+void lsk_method_drop_latencies(struct lsk_method *method);
+
+/* The input that is that event's count, or its retire latency. -1 if there is none. */
+int lsk_method_find_input(const struct lsk_method *method, const struct lsk_encoding *encoding,
+			  bool is_latency);
 
 #endif

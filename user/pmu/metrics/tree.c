@@ -275,6 +275,19 @@ const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 	}
 }
 
+bool lsk_topdown_awaits_latencies(const struct lsk_topdown_tree *tree, int level, bool any)
+{
+	lsk_vec_for_each(source, &tree->method->nodes) {
+		const struct lsk_topdown_node node = { .source = source };
+		const struct lsk_topdown_node *parent = node_parent(tree, &node);
+
+		if (source->needs_latency && source->level <= level && parent &&
+		    (any || parent->is_over))
+			return true;
+	}
+	return false;
+}
+
 const struct lsk_topdown_tree *lsk_topdown_busiest(const struct lsk_topdown *topdown)
 {
 	const struct lsk_topdown_tree *busiest = NULL;

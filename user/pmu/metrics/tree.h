@@ -67,6 +67,9 @@ const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 			     const struct lsk_topdown_node *node, enum lsk_entry_kind kind,
 			     bool inherit);
 
+/* Whether a node down to @level needs a retire latency, and its parent matters or @any will do. */
+bool lsk_topdown_awaits_latencies(const struct lsk_topdown_tree *tree, int level, bool any);
+
 /* The tree of the kind of core with the most cycles. NULL if none has a node. */
 const struct lsk_topdown_tree *lsk_topdown_busiest(const struct lsk_topdown *topdown);
 

@@ -69,7 +69,7 @@ static void plan_make(const char *cpu, int level, bool smt)
 	teardown(NULL);
 	assert_int_equal(lsk_cores_of_name(&cores, cpu), 0);
 	cores.smt = smt;
-	if (lsk_topdown_plan_init(&plan, &cores, level, "u"))
+	if (lsk_topdown_plan_init(&plan, &cores, level, "u", true))
 		fail_msg("%s: %s", cpu, lsk_error_message());
 }
 

@@ -20,6 +20,7 @@ struct period {
 /* Which of the method's inputs an event is on each kind of core, or -1. */
 struct event_inputs {
 	int inputs[LSK_MAX_CORE_KINDS];
+	int latencies[LSK_MAX_CORE_KINDS];
 	bool is_wanted;
 };
 
@@ -53,9 +54,11 @@ static const struct event_inputs *event_inputs_get(struct importer *importer, co
 		const struct lsk_method *method = &importer->import->methods[kind];
 		struct lsk_encoding encoding;
 
-		known->inputs[kind] = lsk_encoding_parse(&encoding, method->core.model, terms) ?
-					      -1 :
-					      lsk_method_find_input(method, &encoding);
+		known->inputs[kind] = known->latencies[kind] = -1;
+		if (lsk_encoding_parse(&encoding, method->core.model, terms))
+			continue;
+		known->inputs[kind] = lsk_method_find_input(method, &encoding, false);
+		known->latencies[kind] = lsk_method_find_input(method, &encoding, true);
 		known->is_wanted |= known->inputs[kind] >= 0;
 	}
 	return known;
@@ -162,13 +165,13 @@ static void table_end(struct importer *importer)
 
 /* A row that names no kind of core belongs to the first that has its event. */
 static int row_kind(const struct importer *importer, const struct lsk_perf_stat_row *row,
-		    const struct event_inputs *known)
+		    const int *inputs)
 {
 	for (size_t kind = 0; kind < importer->kinds; kind++) {
 		const struct lsk_core *core = &importer->import->methods[kind].core;
 		bool is_atom = strchr(core->label, 'E') || (!*core->label && !core->caps.metrics);
 
-		if (known->inputs[kind] >= 0 && !(is_atom ? row->on_core : row->on_atom))
+		if (inputs[kind] >= 0 && !(is_atom ? row->on_core : row->on_atom))
 			return kind;
 	}
 	return -1;
@@ -182,7 +185,8 @@ static bool times_differ(double a, double b)
 static int row_add(struct importer *importer, const struct lsk_perf_stat_row *row)
 {
 	const struct event_inputs *known = event_inputs_get(importer, row->terms);
-	int kind = row_kind(importer, row, known);
+	const int *inputs = row->is_latency ? known->latencies : known->inputs;
+	int kind = row_kind(importer, row, inputs);
 
 	if (kind < 0)
 		return 0;
@@ -206,7 +210,7 @@ static int row_add(struct importer *importer, const struct lsk_perf_stat_row *ro
 				MAX_INTERVALS);
 	importer->table_time = row->time;
 	importer->awaits_share = row->share == 1;
-	lsk_stat_table_add(&importer->table, row, kind, known->inputs[kind]);
+	lsk_stat_table_add(&importer->table, row, kind, inputs[kind]);
 	return 0;
 }
 
@@ -301,15 +305,24 @@ static bool events_imply_smt(struct importer *importer)
 	return false;
 }
 
+struct core_sums {
+	const struct lsk_method *method;
+	const struct lsk_stat_sums *sums;
+};
+
 static struct lsk_topdown_count input_read(const void *context, size_t node, size_t input)
 {
-	const struct lsk_stat_sums *sums = context;
+	const struct core_sums *core = context;
+	const struct lsk_stat_sums *sums = core->sums;
 	const struct lsk_stat_sum *sum = &sums->events[input];
 	struct lsk_topdown_count count = { .value = NAN };
 
 	(void)node;
 	if (!sum->rows)
 		return count;
+	/* perf gives a latency on the first CPU's row alone, and each is a mean already. */
+	if (core->method->inputs.items[input].event)
+		return (struct lsk_topdown_count){ .value = sum->count / sum->rows, .share = 1 };
 	count.value = sum->count;
 	count.share = fmin(sum->shares / sum->rows, 1);
 	if (sum->rows < sums->places)
@@ -327,7 +340,8 @@ static void period_evaluate(const struct importer *importer, const struct period
 	*topdown = (struct lsk_topdown){ .seconds = period->time };
 	for (size_t kind = 0; kind < importer->kinds; kind++) {
 		const struct lsk_method *method = &importer->import->methods[kind];
-		struct lsk_topdown_source source = { input_read, &period->sums[kind], NAN, NAN };
+		struct core_sums core = { method, &period->sums[kind] };
+		struct lsk_topdown_source source = { input_read, &core, NAN, NAN };
 
 		if (period->sums[kind].places || (!kind && !importer->rows))
 			lsk_topdown_add_tree(topdown, method, level, &source);
@@ -345,7 +359,7 @@ static int level_of_events(const struct importer *importer)
 		int balance[LSK_TOPDOWN_MAX_LEVEL + 1] = { 0 };
 
 		lsk_vec_for_each(node, &tree->method->nodes)
-			balance[node->level] -= node->formula != NULL;
+			balance[node->level] -= node->formula && !node->needs_latency;
 		lsk_vec_for_each(node, &tree->nodes)
 			balance[node->source->level] += 2;
 		for (int level = deepest + 1; level <= tree->method->depth; level++)

@@ -16,7 +16,7 @@
 
 #define DIGITS	      "0123456789"
 #define LETTERS	      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define MODIFIERS     "ukhHGpPIDWSeb"
+#define MODIFIERS     "ukhHGpPIDWSebR"
 #define PADDING	      " \""
 #define SEPARATOR_MAX 16
 
@@ -101,6 +101,7 @@ static const char *modifiers_read(const char *text, struct lsk_perf_stat_row *ro
 		return text;
 	row->user_only |= user && !kernel;
 	row->kernel_only |= kernel && !user;
+	row->is_latency |= memchr(text, 'R', length) != NULL;
 	return text + length;
 }
 
@@ -111,7 +112,7 @@ static const char *event_read(const char *text, struct lsk_perf_stat_row *row)
 	const char *close = *end == '/' ? strchr(end + 1, '/') : NULL;
 	char *colon;
 
-	row->user_only = row->kernel_only = false;
+	row->user_only = row->kernel_only = row->is_latency = false;
 	row->on_core = strncmp(text, "cpu_core/", 9) == 0;
 	row->on_atom = strncmp(text, "cpu_atom/", 9) == 0;
 	if (close && (row->on_core || row->on_atom || strncmp(text, "cpu/", 4) == 0)) {

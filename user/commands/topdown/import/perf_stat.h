@@ -17,8 +17,9 @@ struct lsk_perf_stat_row {
 	bool on_atom;			    /* or the E cores. */
 	bool user_only;
 	bool kernel_only;
-	double count; /* Already scaled. NAN if it was not counted. */
-	double share; /* The fraction of the time for which it ran. */
+	bool is_latency; /* @count is the event's mean retire latency. */
+	double count;	 /* Already scaled. NAN if it was not counted. */
+	double share;	 /* The fraction of the time for which it ran. */
 };
 
 enum lsk_perf_stat_line {
