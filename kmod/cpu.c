@@ -162,16 +162,32 @@ void lsk_cpu_request_values(struct lsk_cpu *cpu)
 	smp_call_function_single(cpu->ring.header->cpu, values_serve, cpu, true);
 }
 
+/* A kind of core that has fewer sets than another goes round its own, so as not to sit idle. */
+static unsigned int set_choose(const struct lsk_cpu *cpu, unsigned int wanted)
+{
+	unsigned int i, last = 0, own_last = 0;
+
+	for (i = 0; i < cpu->pmu.nr_counters; i++) {
+		unsigned int set = cpu->config->counters[i].set;
+
+		last = max(last, set);
+		if (cpu->pmu.counters[i].config)
+			own_last = max(own_last, set);
+	}
+	return own_last && wanted > own_last && wanted <= last ? (wanted - 1) % own_last + 1 :
+								 wanted;
+}
+
 static void rotation_serve(void *data)
 {
 	struct lsk_cpu *cpu = this_cpu_read(lsk_recording);
-	const unsigned int *set = data;
+	unsigned int set = set_choose(cpu, *(const unsigned int *)data);
 
 	lsk_event_own_work(cpu);
 	lsk_cpu_pause(cpu);
 	if (cpu->pmu.claimed)
-		lsk_counters_rotate(&cpu->pmu, cpu->set, *set);
-	cpu->set = *set;
+		lsk_counters_rotate(&cpu->pmu, cpu->set, set);
+	cpu->set = set;
 	lsk_cpu_resume(cpu);
 }
 

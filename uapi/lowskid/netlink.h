@@ -36,7 +36,8 @@
  *
  * LSK_CMD_ROTATE [IPI]
  *	Request: COOKIE, SET. Replaces the running set of counters on every CPU. Set 0 always
- *	runs, and set 1 runs first.
+ *	runs, and set 1 runs first. For a set beyond its own that another core type has, a CPU
+ *	starts again from its set 1.
  *
  * LSK_CMD_READ [IPI while the capture runs]
  *	Request: COOKIE, CPU. Reply: STATUS, LOST, and a VALUE for each counter, in the order of

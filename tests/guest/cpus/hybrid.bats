@@ -20,6 +20,8 @@ guest_core() {
 guest_main() {
 	guest_core "$RIG_CPU-p" 0
 	guest_core "$RIG_CPU-e" 1
+	step rotated lowskid stat --format json -e "$(printf 'cpu_core/r00c4,cmask=%d/u,' {1..40})$(
+		printf 'cpu_atom/r00c4,cmask=%d/u,' {1..10})cpu_atom/r00c4/u" -- known-loop 20000000
 	taskset -p -c 0,1 $$ >/dev/null
 	step moving lowskid stat --format json -e instructions:u -- \
 		rig-ctl span -o moving.json -- callers 1020 1
@@ -36,6 +38,13 @@ setup_file() {
 		holds "[.counters[] | select(.count > 0) | .core, .count] ==
 			[\"$core\", 5000132, \"$core\", 3000016]" "$RIG_CPU-${core,}-known.out"
 	done
+}
+
+@test "an E core's two sets share all the time, though a P core has four or five" {
+	module_only 'perf rotates each CPU by itself'
+	step_gave rotated 0
+	holds '[.counters[] | select(.core == "E")] | all(.running_percent | number > 32) and
+		(.[-1].count / 60000016 - 1 | fabs) < 0.25' rotated.out
 }
 
 @test "on each, every workload has its own bucket on top, within 2 points of perf" {
