@@ -34,7 +34,7 @@ setup_file() {
 	# Skylake and the E core have no metrics register, and none has IBS.
 	case $RIG_CPU in
 	skx) passed=11 skipped=2 ;;
-	adl) passed=23 skipped=3 ;;
+	adl | lnl | ptl) passed=23 skipped=3 ;;
 	*) passed=12 skipped=1 ;;
 	esac
 	grep -x -- "---- $passed passed, 0 failed, $skipped skipped ----" sound.out

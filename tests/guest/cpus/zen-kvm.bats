@@ -17,7 +17,7 @@ guest_reloaded() {
 		taskset -c 1 sh -c 'touch /tmp/asleep; read _ </tmp/go' &
 	await test -e /tmp/asleep
 	sleep 0.5
-	guest_kvm_load
+	guest_kvm_load nested=0
 	step stranger kvm-guest taskset -c 1 known-loop 20000000
 	echo >/tmp/go
 	wait $!
