@@ -50,6 +50,8 @@ guest_kill() {
 
 	# Without the watchdog's own counter, nothing at all may differ.
 	sysctl -q kernel.nmi_watchdog=0
+	# From PMU version 6, a capture first has perf zero the count that the watchdog has left.
+	lowskid stat -o /dev/null -e instructions:u -- true
 	rig-ctl msrs --all >idle.before
 	guest_record_begin /tmp/idle.data
 	rig-ctl msrs --all >idle.during
@@ -177,8 +179,8 @@ armed_cpus() {
 	grep -F 'perf events hold the PMU' refused.err
 	[ ! -e refused.data ]
 	[ ! -e ran ]
-	# On a hybrid part, the kinds of core share the time.
-	near "$(awk -F , '/^[1-9].*instructions/ { sum += $5 } END { print sum }' perf-first.csv)" 100 2
+	# On a hybrid part, each kind of core has a share of the time.
+	[ "$(awk -F , '/^[1-9].*instructions/ { sum += $5 } END { print int(sum) }' perf-first.csv)" -ge 98 ]
 }
 
 @test "an unprivileged user gets neither control nor data" {

@@ -98,7 +98,7 @@ static void counters_that_could_fault_are_refused(void **state)
 		struct lsk_counter counter;
 		const char *reason;
 	} cases[] = {
-		{ { .slot = 8, .config = 0xc0 }, "no such counter" },
+		{ { .slot = 12, .config = 0xc0 }, "no such counter" },
 		{ { .slot = 48 }, "no such counter" },
 		{ { .config = 1ULL << 19 }, "bits that this counter does not have" },
 		{ { .slot = 32, .config = 0xc0 }, "bits that this counter does not have" },
