@@ -193,6 +193,25 @@ static bool perf_opens_by_cpu(const struct perf *perf)
 	       (size_t)lsk_cpuset_count(&config->cpus) < perf->driver.machine->cpus.count;
 }
 
+/*
+ * Between two threads with the same events, perf swaps their contexts and does not switch the
+ * events. Linux 7.3 then counts a thread's users of LBR stacks against the other thread, and stops
+ * saving its calls. An inherited event whose samples would read its count forbids the swap.
+ */
+static void context_swaps_forbid(struct lsk_perf_evlist *list)
+{
+	const uint32_t flags = LSK_CAPTURE_LBR_STACK | LSK_CAPTURE_INHERIT;
+	struct lsk_perf_evsel *evsel;
+
+	if ((list->config->flags & flags) != flags || !lsk_config_has_tasks(list->config))
+		return;
+	evsel = lsk_perf_evlist_add(list, LSK_PERF_OTHER, "the event that keeps LBR stacks");
+	evsel->attr.sample_type |= PERF_SAMPLE_READ;
+	/* Before Linux 6.12 it is refused, and not needed. */
+	if (!lsk_perf_task_takes(&evsel->attr, -1))
+		list->evsels.count--;
+}
+
 static int events_open(struct perf *perf)
 {
 	bool is_by_cpu = perf_opens_by_cpu(perf);
@@ -206,6 +225,7 @@ static int events_open(struct perf *perf)
 		err = lsk_perf_counters_add(&perf->list, &perf->machine, is_by_cpu);
 	if (err)
 		return err;
+	context_swaps_forbid(&perf->list);
 	if (perf->config->trace.flags)
 		lsk_perf_aux_add(&perf->list);
 	err = lsk_perf_evlist_open(&perf->list, is_by_cpu ? &perf->config->cpus : NULL);
