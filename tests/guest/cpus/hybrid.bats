@@ -25,7 +25,8 @@ guest_main() {
 	taskset -p -c 0,1 $$ >/dev/null
 	step moving lowskid stat --format json -e instructions:u -- \
 		rig-ctl span -o moving.json -- callers 1020 1
-	step sampled lowskid record -o sampled.data -e instructions:upp -c 10007 -g -- callers 1020 1
+	# At a shorter period, the emulated interrupts take long enough to be throttled.
+	step sampled lowskid record -o sampled.data -e instructions:upp -c 50021 -g -- callers 5100 1
 }
 
 setup_file() {

@@ -204,7 +204,7 @@ loads_of() {
 
 # bats test_tags=lnl-p,ptl-p
 @test "record -W: a quarter of random branches are wrongly predicted taken, at 16 cycles each" {
-	between "$(wc -l <cost.txt)" $((45000 / 101)) $((56000 / 101))
+	between "$(wc -l <cost.txt)" $((90000 / 211)) $((112000 / 211))
 	equal "$(tr -d ' ' <cost.txt | sort -u)" 16
 }
 

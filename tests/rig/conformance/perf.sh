@@ -70,7 +70,7 @@ if [[ $core == [lp][nt]l-* ]]; then
 fi
 if [[ $core == [lp][nt]l-p ]]; then
 	[[ $core == lnl-p ]] && cost=50c5 || cost=8000000004c5
-	record cost -W -c 101 -e "$(event "$cost" cost pp)" random-branches 200000
+	record cost -W -c 211 -e "$(event "$cost" cost pp)" random-branches 400000
 	"$(</run/rig/cache)/perf/perf" script -f -i cost.data -F retire_lat >cost.txt
 fi
 if [[ $core == [lp][nt]l-e ]]; then

@@ -8,7 +8,8 @@
 
 /* Of the most frequent event. One that gets no sample is then too rare to show. */
 #define SAMPLES_WANTED 5000
-#define LEAST_PERIOD   10
+/* What a counter with PDist takes. */
+#define LEAST_PERIOD 128
 /* An event that should have had this many samples, and has none, differed between the runs. */
 #define SAMPLES_MISSED 10
 
