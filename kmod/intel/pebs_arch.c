@@ -151,65 +151,57 @@ static bool is_padding(u64 header)
 	return !(header & ~HEADER_SIZE);
 }
 
-/* Leaves the LBRs that are not in use out of a fragment, and makes their room padding. */
-static u32 stack_trim(u64 *header, struct lbr_group *lbrs, struct lsk_pebs_run *run)
+/* Where the LBRs are, if the fragment has them. The counters come next. */
+static u32 lbrs_offset(u64 header)
 {
-	u32 size = *header & HEADER_SIZE, depth = lbrs->depth;
-	u32 used = lsk_pebs_calls_used(lbrs->entries, depth, run);
-	u32 freed = (depth - used) * sizeof(*lbrs->entries);
-	u32 after = (void *)header + size - (void *)&lbrs->entries[depth];
-	u64 *padding;
-
-	if (!freed)
-		return size;
-	padding = lsk_words_copy(&lbrs->entries[used], &lbrs->entries[depth], after);
-	*padding = freed;
-	*header -= freed;
-	lbrs->depth = used;
-	return size - freed;
+	return HEADER_BYTES + (header & HEADER_BASIC ? BASIC_BYTES : 0) +
+	       (header & LSK_CFG_C_MEMORY ? MEMORY_BYTES : 0) +
+	       (header & LSK_CFG_C_REGISTERS ? REGISTERS_BYTES : 0);
 }
 
-/* Returns the bytes that are left of it, or 0 if its groups do not fit. */
-static u32 fragment_take(struct lsk_pmu *pmu, u64 *header, struct lsk_pebs_run *run)
+/*
+ * Moves a fragment down to @to, without the LBRs that are not in use. Returns its new end, or NULL
+ * if its groups do not fit.
+ */
+static void *fragment_move(struct lsk_pebs *pebs, void *to, void *from, u64 header,
+			   struct lsk_pebs_run *run)
 {
-	u32 size = *header & HEADER_SIZE, offset = HEADER_BYTES;
-	struct lbr_group *lbrs = NULL;
+	u32 size = header & HEADER_SIZE, offset = lbrs_offset(header);
+	u32 freed = 0;
 
-	offset += *header & HEADER_BASIC ? BASIC_BYTES : 0;
-	offset += *header & LSK_CFG_C_MEMORY ? MEMORY_BYTES : 0;
-	offset += *header & LSK_CFG_C_REGISTERS ? REGISTERS_BYTES : 0;
-	if (*header & LSK_CFG_C_LBRS) {
-		u32 eights = FIELD_GET(LSK_CFG_C_LBRS, *header);
+	if (header & LSK_CFG_C_LBRS) {
+		u32 eights = FIELD_GET(LSK_CFG_C_LBRS, header), depth;
+		struct lbr_group *lbrs = from + offset;
 
-		lbrs = (void *)header + offset;
 		offset += sizeof(*lbrs);
 		if (offset > size)
-			return 0;
+			return NULL;
+		depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights : (u8)lbrs->depth;
+		offset += depth * sizeof(*lbrs->entries);
+		if (!depth || offset > size)
+			return NULL;
+		lbrs->depth = pebs->trims ? lsk_pebs_calls_used(lbrs->entries, depth, run) : depth;
+		freed = (depth - lbrs->depth) * sizeof(*lbrs->entries);
 		/* Of its three ways to give the number, only the last can be lowered. */
-		if (eights < FIELD_MAX(LSK_CFG_C_LBRS))
-			lbrs->depth = 8 * eights;
-		*header |= LSK_CFG_C_LBRS;
-		if (!lbrs->depth || lbrs->depth > LSK_LBR_MAX_DEPTH)
-			return 0;
-		offset += lbrs->depth * sizeof(*lbrs->entries);
+		*(u64 *)from = (header | LSK_CFG_C_LBRS) - freed;
 	}
-	if (*header & HEADER_COUNTERS) {
-		struct lsk_pebs_counters *counters = (void *)header + offset;
-
-		offset += sizeof(*counters);
-		if (offset <= size)
-			counters->number = pmu->pebs.number++;
+	if (header & HEADER_COUNTERS) {
+		if (offset + sizeof(struct lsk_pebs_counters) > size)
+			return NULL;
+		((struct lsk_pebs_counters *)(from + offset))->number = pebs->number++;
 	}
 	if (offset > size)
-		return 0;
-	return lbrs && pmu->pebs.trims ? stack_trim(header, lbrs, run) : size;
+		return NULL;
+	to = lsk_words_copy(to, from, offset - freed);
+	return lsk_words_copy(to, from + offset, size - offset);
 }
 
+/* The records end up packed, from @run's first on. */
 static bool arch_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most)
 {
 	bool one_counter = is_power_of_2(pmu->pebs.slots), continued = false;
-	void *at = run->first;
-	u32 size, kept;
+	void *at = run->first, *to = at, *last = at;
+	u32 count = 0, size;
 
 	for (; at < limit; at += size) {
 		u64 header = *(u64 *)at;
@@ -223,48 +215,33 @@ static bool arch_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void 
 		if (continued == !!(header & HEADER_BASIC))
 			return false;
 		if (!continued) {
-			if (run->count == most)
+			if (count == most)
 				break;
-			run->count++;
-			run->last = at;
-			run->last_bytes = 0;
+			count++;
+			last = to;
 		}
-		kept = fragment_take(pmu, at, run);
-		if (!kept)
+		to = fragment_move(&pmu->pebs, to, at, header, run);
+		if (!to)
 			return false;
-		if (!continued) {
-			run->last_slots = ((struct basic_fragment *)at)->counters;
-			if (!one_counter)
-				lsk_pebs_periods_add(pmu, run->last_slots, 1);
-		}
-		run->bytes += kept;
-		run->last_bytes += kept;
+		if (!one_counter && !continued)
+			lsk_pebs_periods_add(pmu, ((struct basic_fragment *)last)->counters, 1);
 		continued = header & HEADER_CONTINUED;
 	}
 	run->end = at;
+	run->count = count;
+	run->bytes = to - run->first;
+	run->last = last;
+	run->last_bytes = to - last;
+	if (count)
+		run->last_slots = ((struct basic_fragment *)last)->counters;
 	if (one_counter)
-		lsk_pebs_periods_add(pmu, pmu->pebs.slots, run->count);
+		lsk_pebs_periods_add(pmu, pmu->pebs.slots, count);
 	return !continued;
 }
 
 static void arch_pack(const struct lsk_pmu *pmu, const struct lsk_pebs_run *run, void *to)
 {
-	const void *at = run->first;
-	u32 left = run->bytes;
-
-	while (left && at < run->end) {
-		u64 header = *(const u64 *)at;
-		u32 size = header & HEADER_SIZE;
-
-		/* Should the hardware be writing after all, the sizes must still fit. */
-		if (!size || size > run->end - at)
-			return;
-		if (!is_padding(header)) {
-			to = lsk_words_copy(to, at, min(size, left));
-			left -= min(size, left);
-		}
-		at += size;
-	}
+	lsk_words_copy(to, run->first, run->bytes);
 }
 
 const struct lsk_pebs_format lsk_pebs_arch = {
