@@ -38,6 +38,8 @@ cd "$(dirname "$0")/../.."
 	guest_hybrid() {
 		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=2000 long=32000
 
+		# khugepaged comes every ten seconds, and would be charged to whichever run it met.
+		echo never >/sys/kernel/mm/transparent_hugepage/enabled
 		lowskid record -N -o /tmp/warm.data "${ours[@]}" -- callers 1 1
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${theirs[@]}" -- callers 1 1
 		spans_take lbr 'taskset -c 0 callers %' -c 10007 --call-graph lbr
