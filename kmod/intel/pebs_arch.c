@@ -151,91 +151,133 @@ static bool is_padding(u64 header)
 	return !(header & ~HEADER_SIZE);
 }
 
-/* Where the LBRs are, if the fragment has them. The counters come next. */
-static u32 lbrs_offset(u64 header)
+/* Of a fragment, in bytes from its start. */
+struct layout {
+	u64 header;
+	size_t size;
+	size_t lbrs;
+	size_t depth; /* 0 if it has no LBRs. */
+	size_t rest;  /* What follows them, which starts with the counters. */
+};
+
+/* False if its groups do not fit. */
+static bool layout_read(struct layout *layout, const void *fragment, u64 header)
 {
-	return HEADER_BYTES + (header & HEADER_BASIC ? BASIC_BYTES : 0) +
-	       (header & LSK_CFG_C_MEMORY ? MEMORY_BYTES : 0) +
-	       (header & LSK_CFG_C_REGISTERS ? REGISTERS_BYTES : 0);
+	size_t eights = FIELD_GET(LSK_CFG_C_LBRS, header);
+	const struct lbr_group *lbrs;
+
+	*layout = (struct layout){ header, header & HEADER_SIZE };
+	layout->lbrs = HEADER_BYTES + (header & HEADER_BASIC ? BASIC_BYTES : 0) +
+		       (header & LSK_CFG_C_MEMORY ? MEMORY_BYTES : 0) +
+		       (header & LSK_CFG_C_REGISTERS ? REGISTERS_BYTES : 0);
+	layout->rest = layout->lbrs;
+	if (eights) {
+		lbrs = fragment + layout->lbrs;
+		if (layout->lbrs + sizeof(*lbrs) > layout->size)
+			return false;
+		layout->depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights : (u8)lbrs->depth;
+		if (!layout->depth)
+			return false;
+		layout->rest += struct_size(lbrs, entries, layout->depth);
+	}
+	return layout->rest + (header & HEADER_COUNTERS ? sizeof(struct lsk_pebs_counters) : 0) <=
+	       layout->size;
+}
+
+/* Moves a fragment down to @to, without the LBRs that are not in use, and returns its new end. */
+static __always_inline void *fragment_move(struct lsk_pebs *pebs, void *to, void *from,
+					   const struct layout *layout, struct lsk_pebs_run *run)
+{
+	size_t freed = 0;
+
+	if (layout->depth && pebs->trims) {
+		struct lbr_group *lbrs = from + layout->lbrs;
+		size_t used = lsk_pebs_calls_used(lbrs->entries, layout->depth, run);
+
+		freed = (layout->depth - used) * sizeof(*lbrs->entries);
+		/* Of its three ways to give the number, only the last can be lowered. */
+		lbrs->depth = used;
+		*(u64 *)from = (layout->header | LSK_CFG_C_LBRS) - freed;
+	}
+	to = lsk_words_copy(to, from, layout->rest - freed);
+	if (layout->rest == layout->size)
+		return to;
+	if (layout->header & HEADER_COUNTERS)
+		((struct lsk_pebs_counters *)(from + layout->rest))->number = pebs->number++;
+	return lsk_words_copy(to, from + layout->rest, layout->size - layout->rest);
 }
 
 /*
- * Moves a fragment down to @to, without the LBRs that are not in use. Returns its new end, or NULL
- * if its groups do not fit.
+ * Takes the record at @run's end, which is one fragment, and those after it that have the same
+ * header. As a rule that is all of them, and their layout is checked only once.
  */
-static void *fragment_move(struct lsk_pebs *pebs, void *to, void *from, u64 header,
-			   struct lsk_pebs_run *run)
+static void like_records_take(struct lsk_pebs *pebs, struct lsk_pebs_run *run,
+			      const struct layout *layout, const void *limit, u32 most)
 {
-	u32 size = header & HEADER_SIZE, offset = lbrs_offset(header);
-	u32 freed = 0;
+	const struct layout same = *layout;
+	void *from = run->end, *to = run->first + run->bytes, *last;
+	u32 room = min_t(u32, most - run->count, (u32)(limit - from) / (u32)same.size), left = room;
 
-	if (header & LSK_CFG_C_LBRS) {
-		u32 eights = FIELD_GET(LSK_CFG_C_LBRS, header), depth;
-		struct lbr_group *lbrs = from + offset;
+	do {
+		last = to;
+		to = fragment_move(pebs, to, from, &same, run);
+		from += same.size;
+	} while (--left && *(u64 *)from == same.header);
 
-		offset += sizeof(*lbrs);
-		if (offset > size)
-			return NULL;
-		depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights : (u8)lbrs->depth;
-		offset += depth * sizeof(*lbrs->entries);
-		if (!depth || offset > size)
-			return NULL;
-		lbrs->depth = pebs->trims ? lsk_pebs_calls_used(lbrs->entries, depth, run) : depth;
-		freed = (depth - lbrs->depth) * sizeof(*lbrs->entries);
-		/* Of its three ways to give the number, only the last can be lowered. */
-		*(u64 *)from = (header | LSK_CFG_C_LBRS) - freed;
+	run->count += room - left;
+	run->last = last;
+	run->bytes = to - run->first;
+	run->end = from;
+}
+
+static void fragment_take(struct lsk_pebs *pebs, struct lsk_pebs_run *run,
+			  const struct layout *layout)
+{
+	void *to = run->first + run->bytes;
+
+	if (layout->header & HEADER_BASIC) {
+		run->count++;
+		run->last = to;
 	}
-	if (header & HEADER_COUNTERS) {
-		if (offset + sizeof(struct lsk_pebs_counters) > size)
-			return NULL;
-		((struct lsk_pebs_counters *)(from + offset))->number = pebs->number++;
-	}
-	if (offset > size)
-		return NULL;
-	to = lsk_words_copy(to, from, offset - freed);
-	return lsk_words_copy(to, from + offset, size - offset);
+	run->bytes = fragment_move(pebs, to, run->end, layout, run) - run->first;
+	run->end += layout->size;
 }
 
 /* The records end up packed, from @run's first on. */
 static bool arch_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most)
 {
 	bool one_counter = is_power_of_2(pmu->pebs.slots), continued = false;
-	void *at = run->first, *to = at, *last = at;
-	u32 count = 0, size;
 
-	for (; at < limit; at += size) {
-		u64 header = *(u64 *)at;
+	run->end = run->first;
+	while (run->end < limit && (continued || run->count < most)) {
+		u64 header = *(u64 *)run->end;
+		u32 size = header & HEADER_SIZE;
+		struct layout layout;
 
-		size = header & HEADER_SIZE;
-		if (!size || size % sizeof(u64) || size > limit - at)
+		if (!size || size % sizeof(u64) || size > limit - run->end)
 			return false;
-		if (is_padding(header))
+		if (is_padding(header)) {
+			run->end += size;
 			continue;
-		/* A record starts with its basic group, and has it once. */
-		if (continued == !!(header & HEADER_BASIC))
-			return false;
-		if (!continued) {
-			if (count == most)
-				break;
-			count++;
-			last = to;
 		}
-		to = fragment_move(&pmu->pebs, to, at, header, run);
-		if (!to)
+		/* A record starts with its basic group, and has it once. */
+		if (continued == !!(header & HEADER_BASIC) ||
+		    !layout_read(&layout, run->end, header))
 			return false;
 		if (!one_counter && !continued)
-			lsk_pebs_periods_add(pmu, ((struct basic_fragment *)last)->counters, 1);
+			lsk_pebs_periods_add(pmu, ((struct basic_fragment *)run->end)->counters, 1);
+		if (one_counter && !continued && !(header & HEADER_CONTINUED))
+			like_records_take(&pmu->pebs, run, &layout, limit, most);
+		else
+			fragment_take(&pmu->pebs, run, &layout);
 		continued = header & HEADER_CONTINUED;
 	}
-	run->end = at;
-	run->count = count;
-	run->bytes = to - run->first;
-	run->last = last;
-	run->last_bytes = to - last;
-	if (count)
-		run->last_slots = ((struct basic_fragment *)last)->counters;
+	if (run->count) {
+		run->last_bytes = run->first + run->bytes - run->last;
+		run->last_slots = ((struct basic_fragment *)run->last)->counters;
+	}
 	if (one_counter)
-		lsk_pebs_periods_add(pmu, pmu->pebs.slots, count);
+		lsk_pebs_periods_add(pmu, pmu->pebs.slots, run->count);
 	return !continued;
 }
 
