@@ -83,7 +83,10 @@ heavy_percent() {
 
 @test "with no options it takes precise cycles in both modes and unwinds, and says so" {
 	step_gave default 0
-	grep -E "running as: lowskid record --driver $RIG_DRIVER -e cycles:ppp -c [0-9]+ --call-graph unwind" default.err
+	# Naming the event would leave out the counters that these samples carry.
+	[[ $RIG_DRIVER-$RIG_CPU == module-[lp][nt]l ]] || event='-e cycles:ppp '
+	grep -E "running as: lowskid record --driver $RIG_DRIVER ${event-}-c [0-9]+ --call-graph unwind" default.err
+	lowskid dump --header default.data | holds '.events[0].name | test("cycles.*ppp")'
 	lowskid report --format json default.data |
 		holds '.rows[0].symbol == "leaf" and .kernel_samples > 0 and .stacks.whole > 0.8 * .samples'
 	lowskid report default.data | grep -E '^Modes +[0-9.]+% user, [0-9.]+% kernel'

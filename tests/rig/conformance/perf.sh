@@ -61,7 +61,7 @@ rig-ctl span -o batched.json -- perf record -q -B -N --no-bpf-event -o batched.d
 record edges -e "$(event 00c4 branches)" -c 10007 -b known-loop 1000000
 # With instructions:ppp, Linux does not program the LBR filter on Ice Lake.
 # Linux 7.3 loses LBR stacks when two threads swap their contexts, which :S forbids.
-[[ $(uname -r) == 6.* ]] || stack_events=${stack_events//upp/uppS}
+[[ $(uname -r) == 6.* ]] || stack_events+=,dummy:uS
 record stacks -e "$stack_events" -c 20011 --call-graph lbr callers 200 4
 perf mem -t load record -B -N --no-bpf-event -o loads.data -c 1009 pointer-chase 200000
 perf mem -t store record -B -N --no-bpf-event -o stores.data -c 1009 --all-user known-loop 100000
