@@ -7,10 +7,15 @@ load whole-stacks
 load ../support/unpacked
 
 guest_main() {
-	local case options=(--all-user -K none -c 10007)
+	local case options=(--all-user -K none -c 10007) sparse=(-c 10007 -- servers CASE 40000 700)
 
 	export SECRET=in-the-environment
-	for case in shallow deep signal throw longjmp dive alternate thread; do
+	# A throttled thread loses its batches, and the interrupts of these CPUs are slower to emulate.
+	[[ $RIG_CPU != [lp][nt]l ]] || sparse=(-c 30011 -- servers CASE 120000 700)
+	for case in shallow deep thread; do
+		guest_judged $case --all-user -K none "${sparse[@]/CASE/$case}"
+	done
+	for case in signal throw longjmp dive alternate; do
 		guest_judged $case "${options[@]}" -- servers $case 40000 700
 	done
 	# Its copies are large, so half of its samples may be throttled away.
