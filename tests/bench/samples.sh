@@ -34,17 +34,23 @@ cd "$(dirname "$0")/../.."
 		done
 	}
 
-	# Debian's perf is too old to spread a generic event over both kinds of core.
+	# Their start-up varies by millions of instructions, so the long run is longer. Debian's perf is
+	# too old to spread a generic event over both kinds of core.
 	guest_hybrid() {
-		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=2000 long=32000
+		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=12000 long=132000 size
 
 		# khugepaged comes every ten seconds, and would be charged to whichever run it met.
 		echo never >/sys/kernel/mm/transparent_hugepage/enabled
 		lowskid record -N -o /tmp/warm.data "${ours[@]}" -- callers 1 1
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${theirs[@]}" -- callers 1 1
 		spans_take lbr 'taskset -c 0 callers %' -c 10007 --call-graph lbr
-		short=12000 long=42000 ours+=(-g) theirs+=(--call-graph lbr)
-		spans_take unwound 'taskset -c 0 callers %' -c 10007
+		for size in short long; do
+			cp lbr-none-$size unwound-none-$size
+			cp lbr-perf-$size unwound-perf-$size
+			rig-ctl span -o unwound-lowskid-$size -- lowskid record -N -o /tmp/ours "${ours[@]}" \
+				-c 10007 -g -- taskset -c 0 callers "${!size}"
+			rm /tmp/ours
+		done
 	}
 
 	guest_main() {
