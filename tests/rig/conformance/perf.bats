@@ -218,7 +218,8 @@ loads_of() {
 # bats test_tags=icx
 @test "record: Ice Lake keeps branch records while it traces" {
 	between "$(samples beside --itrace=e -F brstacksym | grep -c 'step')" 28 30
-	between "$(samples beside --itrace=b -F event,ip | grep -c '^ *branches:u')" 300000 300100
+	# Each interrupt adds an end and a start of the trace, which are not counted.
+	equal "$(samples beside --itrace=b -F flags,ip | grep -c -w -e call -e return -e jcc)" 300015
 }
 
 # bats test_tags=icx
