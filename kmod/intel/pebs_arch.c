@@ -151,139 +151,128 @@ static bool is_padding(u64 header)
 	return !(header & ~HEADER_SIZE);
 }
 
-/* Of a fragment, in bytes from its start. */
-struct layout {
-	u64 header;
-	size_t size;
-	size_t lbrs;
-	size_t depth; /* 0 if it has no LBRs. */
-	size_t rest;  /* What follows them, which starts with the counters. */
-};
-
-/* False if its groups do not fit. */
-static bool layout_read(struct layout *layout, const void *fragment, u64 header)
+/* Where the LBRs or else the counters begin, by the header's top three bits. */
+static __always_inline size_t fixed_groups_end(u64 header)
 {
-	size_t eights = FIELD_GET(LSK_CFG_C_LBRS, header);
-	const struct lbr_group *lbrs;
+	static const u16 ends[] = {
+		HEADER_BYTES,
+		HEADER_BYTES + REGISTERS_BYTES,
+		HEADER_BYTES + MEMORY_BYTES,
+		HEADER_BYTES + MEMORY_BYTES + REGISTERS_BYTES,
+		HEADER_BYTES + BASIC_BYTES,
+		HEADER_BYTES + BASIC_BYTES + REGISTERS_BYTES,
+		HEADER_BYTES + BASIC_BYTES + MEMORY_BYTES,
+		HEADER_BYTES + BASIC_BYTES + MEMORY_BYTES + REGISTERS_BYTES,
+	};
 
-	*layout = (struct layout){ header, header & HEADER_SIZE };
-	layout->lbrs = HEADER_BYTES + (header & HEADER_BASIC ? BASIC_BYTES : 0) +
-		       (header & LSK_CFG_C_MEMORY ? MEMORY_BYTES : 0) +
-		       (header & LSK_CFG_C_REGISTERS ? REGISTERS_BYTES : 0);
-	layout->rest = layout->lbrs;
-	if (eights) {
-		lbrs = fragment + layout->lbrs;
-		if (layout->lbrs + sizeof(*lbrs) > layout->size)
-			return false;
-		layout->depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights : (u8)lbrs->depth;
-		if (!layout->depth)
-			return false;
-		layout->rest += struct_size(lbrs, entries, layout->depth);
-	}
-	return layout->rest + (header & HEADER_COUNTERS ? sizeof(struct lsk_pebs_counters) : 0) <=
-	       layout->size;
-}
-
-/* Moves a fragment down to @to, without the LBRs that are not in use, and returns its new end. */
-static __always_inline void *fragment_move(struct lsk_pebs *pebs, void *to, void *from,
-					   const struct layout *layout, struct lsk_pebs_run *run)
-{
-	size_t freed = 0;
-
-	if (layout->depth && pebs->trims) {
-		struct lbr_group *lbrs = from + layout->lbrs;
-		size_t used = lsk_pebs_calls_used(lbrs->entries, layout->depth, run);
-
-		freed = (layout->depth - used) * sizeof(*lbrs->entries);
-		/* Of its three ways to give the number, only the last can be lowered. */
-		lbrs->depth = used;
-		*(u64 *)from = (layout->header | LSK_CFG_C_LBRS) - freed;
-	}
-	to = lsk_words_copy(to, from, layout->rest - freed);
-	if (layout->rest == layout->size)
-		return to;
-	if (layout->header & HEADER_COUNTERS)
-		((struct lsk_pebs_counters *)(from + layout->rest))->number = pebs->number++;
-	return lsk_words_copy(to, from + layout->rest, layout->size - layout->rest);
+	return ends[FIELD_GET(HEADER_BASIC | LSK_CFG_C_MEMORY | LSK_CFG_C_REGISTERS, header)];
 }
 
 /*
- * Takes the record at @run's end, which is one fragment, and those after it that have the same
- * header. As a rule that is all of them, and their layout is checked only once.
+ * Turns the LBRs that are not in use into padding at the fragment's end. Returns the size that is
+ * left, or 0 if its groups do not fit.
  */
-static void like_records_take(struct lsk_pebs *pebs, struct lsk_pebs_run *run,
-			      const struct layout *layout, const void *limit, u32 most)
+static __always_inline size_t fragment_trim(struct lsk_pebs *pebs, void *fragment, u64 header,
+					    struct lsk_pebs_run *run)
 {
-	const struct layout same = *layout;
-	void *from = run->end, *to = run->first + run->bytes, *last;
-	u32 room = min_t(u32, most - run->count, (u32)(limit - from) / (u32)same.size), left = room;
+	size_t size = header & HEADER_SIZE, rest = fixed_groups_end(header);
+	size_t eights = FIELD_GET(LSK_CFG_C_LBRS, header), depth = 0, used, freed;
+	struct lbr_group *lbrs = fragment + rest;
 
-	do {
-		last = to;
-		to = fragment_move(pebs, to, from, &same, run);
-		from += same.size;
-	} while (--left && *(u64 *)from == same.header);
-
-	run->count += room - left;
-	run->last = last;
-	run->bytes = to - run->first;
-	run->end = from;
-}
-
-static void fragment_take(struct lsk_pebs *pebs, struct lsk_pebs_run *run,
-			  const struct layout *layout)
-{
-	void *to = run->first + run->bytes;
-
-	if (layout->header & HEADER_BASIC) {
-		run->count++;
-		run->last = to;
+	if (eights) {
+		rest += sizeof(*lbrs);
+		if (unlikely(rest > size))
+			return 0;
+		depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights : (u8)lbrs->depth;
+		rest += depth * sizeof(*lbrs->entries);
 	}
-	run->bytes = fragment_move(pebs, to, run->end, layout, run) - run->first;
-	run->end += layout->size;
+	if (unlikely(rest > size))
+		return 0;
+	if (header & HEADER_COUNTERS) {
+		if (unlikely(rest + sizeof(struct lsk_pebs_counters) > size))
+			return 0;
+		((struct lsk_pebs_counters *)(fragment + rest))->number = pebs->number++;
+	}
+	if (!depth || !pebs->trims)
+		return size;
+
+	used = lsk_pebs_calls_used(lbrs->entries, depth, run);
+	freed = (depth - used) * sizeof(*lbrs->entries);
+	if (unlikely(!freed))
+		return size;
+	/* Of its three ways to give the number, only the last can be lowered. */
+	lbrs->depth = used;
+	*(u64 *)fragment = (header | LSK_CFG_C_LBRS) - freed;
+	if (rest < size)
+		lsk_words_copy(fragment + rest - freed, fragment + rest, size - rest);
+	*(u64 *)(fragment + size - freed) = freed;
+	return size - freed;
 }
 
-/* The records end up packed, from @run's first on. */
 static bool arch_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most)
 {
-	bool one_counter = is_power_of_2(pmu->pebs.slots), continued = false;
+	bool one_counter = is_power_of_2(pmu->pebs.slots);
+	u32 left = most, bytes = 0, before_last = 0;
+	void *at = run->first, *last = NULL;
+	/* A record starts with its basic group, and has it once. */
+	u64 basic = HEADER_BASIC;
 
-	run->end = run->first;
-	while (run->end < limit && (continued || run->count < most)) {
-		u64 header = *(u64 *)run->end;
-		u32 size = header & HEADER_SIZE;
-		struct layout layout;
+	while (at < limit) {
+		u64 header = *(u64 *)at;
+		size_t size = header & HEADER_SIZE, kept;
 
-		if (!size || size % sizeof(u64) || size > limit - run->end)
+		if (unlikely(size % sizeof(u64) || size - 1 >= limit - at))
 			return false;
-		if (is_padding(header)) {
-			run->end += size;
+		if (unlikely(is_padding(header))) {
+			at += size;
 			continue;
 		}
-		/* A record starts with its basic group, and has it once. */
-		if (continued == !!(header & HEADER_BASIC) ||
-		    !layout_read(&layout, run->end, header))
+		if (unlikely((header & HEADER_BASIC) != basic))
 			return false;
-		if (!one_counter && !continued)
-			lsk_pebs_periods_add(pmu, ((struct basic_fragment *)run->end)->counters, 1);
-		if (one_counter && !continued && !(header & HEADER_CONTINUED))
-			like_records_take(&pmu->pebs, run, &layout, limit, most);
-		else
-			fragment_take(&pmu->pebs, run, &layout);
-		continued = header & HEADER_CONTINUED;
+		if (basic) {
+			if (unlikely(!left))
+				break;
+			left--;
+			last = at;
+			before_last = bytes;
+		}
+		kept = fragment_trim(&pmu->pebs, at, header, run);
+		if (unlikely(!kept))
+			return false;
+		if (unlikely(!one_counter) && basic)
+			lsk_pebs_periods_add(pmu, ((struct basic_fragment *)at)->counters, 1);
+		basic = header & HEADER_CONTINUED ? 0 : HEADER_BASIC;
+		bytes += kept;
+		at += size;
 	}
-	if (run->count) {
-		run->last_bytes = run->first + run->bytes - run->last;
-		run->last_slots = ((struct basic_fragment *)run->last)->counters;
-	}
+
+	run->end = at;
+	run->count = most - left;
+	run->bytes = bytes;
+	run->last = last;
+	run->last_bytes = bytes - before_last;
+	run->last_slots = last ? ((struct basic_fragment *)last)->counters : 0;
 	if (one_counter)
 		lsk_pebs_periods_add(pmu, pmu->pebs.slots, run->count);
-	return !continued;
+	return basic;
 }
 
 static void arch_pack(const struct lsk_pmu *pmu, const struct lsk_pebs_run *run, void *to)
 {
-	lsk_words_copy(to, run->first, run->bytes);
+	const void *from = run->first, *end = run->end, *full = to + run->bytes;
+
+	while (from < end) {
+		u64 header = READ_ONCE(*(const u64 *)from);
+		size_t size = header & HEADER_SIZE;
+
+		if (!is_padding(header)) {
+			/* Should the hardware be writing after all, the sizes must still fit. */
+			if (unlikely(to + size > full || from + size > end))
+				return;
+			to = lsk_words_copy(to, from, size);
+		}
+		from += size ?: HEADER_BYTES;
+	}
 }
 
 const struct lsk_pebs_format lsk_pebs_arch = {
