@@ -50,6 +50,7 @@ struct lsk_config {
 	bool is_delayed;      /* The command runs before the capture starts. */
 	bool ring_may_shrink; /* The user did not choose its size. */
 	bool is_read_by_cpu;
+	bool needs_retire_latency; /* perf_event gives it only with a larger record. */
 	bool is_beside_module; /* It has the software events of a capture that the module makes. */
 };
 

@@ -57,7 +57,9 @@ static int samples_read(struct sampling *sampling, const struct lsk_request *req
 static int events_sample(struct sampling *sampling, const struct lsk_method *method,
 			 const struct lsk_target *target, const char *modes)
 {
-	struct lsk_request request = { .target = *target, .kevents_named = true };
+	struct lsk_request request = { .target = *target,
+				       .kevents_named = true,
+				       .config.needs_retire_latency = true };
 	double most = 0;
 	int err;
 

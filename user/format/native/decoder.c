@@ -289,6 +289,8 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 			memory_decode((const void *)(part + 1), sample);
 		} else if (part->type == LSK_PART_REGISTERS) {
 			sample->registers = record_word(part, 1);
+		} else if (part->type == LSK_PART_RETIRE_LATENCY) {
+			sample->retire_latency = part->arg;
 		}
 	}
 }

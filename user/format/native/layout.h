@@ -128,8 +128,9 @@ enum lsk_sideband_type {
 enum lsk_decoded_part {
 	/* arg times struct lsk_branch, newest first, with LSK_BRANCH_INFO_* in @info. */
 	LSK_PART_BRANCHES = LSK_RECORD_USER_FIRST,
-	LSK_PART_MEMORY,    /* struct lsk_part_memory */
-	LSK_PART_REGISTERS, /* struct lsk_snapshot, as the instruction left them. */
+	LSK_PART_MEMORY,	 /* struct lsk_part_memory */
+	LSK_PART_REGISTERS,	 /* struct lsk_snapshot, as the instruction left them. */
+	LSK_PART_RETIRE_LATENCY, /* arg: cycles. */
 };
 
 #define LSK_SAMPLE_EXACT 0x80 /* In a sample's flags: @ip caused the event. */

@@ -282,6 +282,7 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 	sample->memory.access = lsk_access_from_perf(sample->memory.source);
 	sample->has_memory = sample->memory.address || sample->memory.access.level;
 	storage->instruction_latency = type & PERF_SAMPLE_WEIGHT_STRUCT ? weight >> 32 : 0;
+	sample->retire_latency = type & PERF_SAMPLE_WEIGHT_STRUCT ? weight >> 48 : 0;
 
 	words_skip(&body, type & PERF_SAMPLE_TRANSACTION);
 	storage->registers.valid = 0;

@@ -59,6 +59,8 @@ void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_co
 		attr->sample_stack_user =
 			LSK_MIN(attr->sample_stack_user, LSK_PERF_MAX_PRECISE_SNAPSHOT_BYTES);
 	}
+	if (is_pebs && config->needs_retire_latency)
+		attr->sample_type |= PERF_SAMPLE_WEIGHT_STRUCT;
 	if (!counter || !(config->flags & LSK_CAPTURE_MEMORY))
 		return;
 	if (is_pebs)
@@ -124,6 +126,11 @@ static void parts_add(struct lsk_perf_samples *samples, struct lsk_perf_output *
 	if (sample->has_memory)
 		part_add(output, (struct lsk_record){ .type = LSK_PART_MEMORY }, &memory,
 			 sizeof(memory), 0);
+	if (sample->retire_latency)
+		lsk_perf_output_add_part(output,
+					 (struct lsk_record){ LSK_PART_RETIRE_LATENCY,
+							      .arg = sample->retire_latency },
+					 WORD);
 	if (storage->registers.valid && (output->list->config->flags & LSK_CAPTURE_REGISTERS))
 		part_add(output, (struct lsk_record){ .type = LSK_PART_REGISTERS },
 			 storage->registers.registers, sizeof(storage->registers.registers), 0);
