@@ -111,9 +111,15 @@ heavy_percent() {
 @test "so do four migrating threads, and a busy stranger's frames never appear" {
 	step_gave threads 0
 	near "$(heavy_percent threads.data)" 75 2
-	lowskid report --format json --children --sort comm,dso threads.data | holds '
-		.samples > 3000 and .stacks.whole == .samples and .unresolved == 0 and
-		all(.rows[]; .comm == "callers" and .dso != "stranger")'
+	lowskid report --format json --children --sort comm,dso threads.data >threads.json
+	holds '.samples > 3000 and .unresolved == 0 and
+		all(.rows[]; .comm == "callers" and .dso != "stranger")' threads.json
+	# Linux 7.3 can lose a thread's calls when another exits. Those stacks must be marked.
+	if [[ $RIG_DRIVER-${RIG_KERNEL-} == perf-newest ]]; then
+		holds '.stacks.whole > 0.75 * .samples and .stacks.whole + .stacks.stale == .samples' threads.json
+	else
+		holds '.stacks.whole == .samples' threads.json
+	fi
 	# The stranger did run between them, and each worker did move.
 	lowskid dump --format json threads.data | jq -s '{
 		stranger: map(select(.type == "switch" and .comm == "stranger")) | length,
