@@ -44,7 +44,9 @@ guest_beside_perf() {
 }
 
 guest_late() {
-	rig-ctl set pmi-delay=3000 nmi-empty=2 nmi-late=30000
+	rig-ctl set pmi-delay=3000
+	# Linux's own driver would call these unknown.
+	[[ $RIG_DRIVER == perf ]] || rig-ctl set nmi-empty=2 nmi-late=30000
 	step late lowskid record -o late.data -e branches:u,ibs-ops:u -c 40000 -- known-loop 1000000
 	for run in 1 2 3 4 5; do
 		step "brief$run" lowskid record -o /tmp/brief.data -e branches,ibs-ops -c 40000 -- callers 30 3

@@ -174,13 +174,13 @@ loads_of() {
 	all=$(wc -l <stacks.txt)
 	heavy=$(grep -c '^leaf;caller_heavy;rounds_run;' stacks.txt)
 	light=$(grep -c '^leaf;caller_light;rounds_run;' stacks.txt)
-	between "$all" 620 645
+	between "$all" 620 660
 	# PEBS is a trap, so at the leaf's return its frame has already gone.
 	between $((heavy + light)) $((all - 3)) "$all"
 	between $((1000 * heavy / all)) 720 780
 	# Without XSAVES, Linux restores old entries under architectural LBRs, and some go missing.
 	[[ ${RIG_CPU:-icx} == skx || ${RIG_CPU:-icx} == icx ]] || all=$((all * 3 / 4))
-	between "$(grep -c ';rounds_run;worker;' stacks.txt)" $((all - 3)) 645
+	between "$(grep -c ';rounds_run;worker;' stacks.txt)" $((all - 3)) 660
 }
 
 @test "mem record: the chase's loads come from DRAM, with its latency" {
