@@ -7,7 +7,7 @@ load whole-stacks
 load ../support/unpacked
 
 guest_main() {
-	local case calls=80000 options=(--all-user -K none -c 10007) sparse=(-c 10007 -- servers CASE 40000 700)
+	local case options=(--all-user -K none -c 10007) sparse=(-c 10007 -- servers CASE 40000 700)
 
 	export SECRET=in-the-environment
 	# A throttled thread loses its batches, and the interrupts of these CPUs are slower to emulate.
@@ -22,9 +22,8 @@ guest_main() {
 	guest_judged fiber "${options[@]}" -- servers fiber 80000 700
 	guest_judged assembly "${options[@]}" -- servers assembly 20000 2
 	guest_judged handler "${options[@]}" -- servers signal 4000 4
-	# perf_event begins within the exec, where up to 150 samples can have no stack.
-	[[ $RIG_DRIVER == module ]] || calls=200000
-	guest_judged syscall -K none -c 10007 -- servers syscall $calls 2
+	# perf_event begins within the exec, where a sample has no user stack.
+	guest_judged syscall -K none -c 10007 -- servers syscall 80000 2
 	guest_follow
 	servers attach 1000 >/tmp/ready &
 	await test -s /tmp/ready

@@ -169,6 +169,13 @@ static const lsk_unwound_vec *calls_join(struct lsk_unwinding *unwinding,
 	return &join->unwinder->frames;
 }
 
+/* The user registers are then still those of the old program, whose code and stack are gone. */
+static bool sample_is_in_exec(const struct lsk_sample *sample, const struct lsk_space *space)
+{
+	return lsk_address_is_kernel(sample->ip) && sample->snapshot && !sample->snapshot->size &&
+	       !lsk_space_find(space, sample->snapshot->registers[LSK_REG_IP]);
+}
+
 /* Gives @stack the sample's user stack, if it has one. */
 static void stack_find(struct lsk_unwinding *unwinding, struct ring *ring,
 		       const struct lsk_event *event, struct lsk_rewrite *stack)
@@ -181,7 +188,8 @@ static void stack_find(struct lsk_unwinding *unwinding, struct ring *ring,
 	const lsk_unwound_vec *frames = &unwinding->unwinder.frames;
 	uint64_t *addresses;
 
-	if (sample->no_user_mode)
+	stack->is_in_exec = sample_is_in_exec(sample, join.space);
+	if (sample->no_user_mode || stack->is_in_exec)
 		return;
 	if (unwinding->has_calls && sample->branches_retired && sample->registers)
 		frames = calls_join(unwinding, &join,

@@ -43,7 +43,7 @@ static void pebs_add(lsk_word_vec *words, const struct lsk_rewrite *rewrite)
 static bool part_is_replaced(const struct lsk_record *part, const struct lsk_rewrite *rewrite)
 {
 	return part->type == LSK_PART_USER_SNAPSHOT || part->type == LSK_PART_USER_BELOW ||
-	       (part->type == LSK_PART_USER_STACK && rewrite->count) ||
+	       (part->type == LSK_PART_USER_STACK && (rewrite->count || rewrite->is_in_exec)) ||
 	       ((part->type == LSK_PART_LBR || part->type == LSK_PART_BRANCHES) &&
 		rewrite->drops_lbrs) ||
 	       (part->type == LSK_PART_PEBS && rewrite->raw);
@@ -77,6 +77,7 @@ void lsk_rewrite_sample(lsk_word_vec *words, const struct lsk_rewrite *rewrite)
 		sample.ip = 0;
 	}
 	sample.head.type = LSK_RECORD_SAMPLE;
+	sample.head.flags |= rewrite->is_in_exec ? LSK_SAMPLE_NO_USER : 0;
 	lsk_words_add(words, &sample, WORDS(lsk_record_sample));
 	if (rewrite->raw)
 		pebs_add(words, rewrite);

@@ -14,6 +14,7 @@ struct lsk_rewrite {
 	/* If not NULL, the PEBS record is written as @pebs has it. */
 	const uint64_t *raw;
 	struct lsk_pebs pebs;
+	bool is_in_exec; /* The thread is between two programs, and has no user stack. */
 	bool drops_lbrs;
 
 	/* With none, the sample keeps the user addresses that it has. */
