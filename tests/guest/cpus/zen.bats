@@ -231,7 +231,8 @@ setup_file() {
 	near "$(lowskid report --format json slow128.data | jq .samples)" "$all" $((all / 3))
 	[[ $RIG_CPU != zen4 ]] || skip 'Zen 4 has no such filter'
 	holds "(.ibs_user_tags | number) < $(jq .ibs_user_tags slow100.json) / 3" slow128.json
-	holds '.ibs_user_tags == 0' slow256.json
+	# Linux keeps only what is over its threshold, so it is given the step below.
+	[[ $RIG_DRIVER == perf ]] || holds '.ibs_user_tags == 0' slow256.json
 }
 
 @test "edges has the loop's three, a third each" {
