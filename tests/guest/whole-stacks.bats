@@ -11,7 +11,7 @@ guest_main() {
 
 	export SECRET=in-the-environment
 	# A throttled thread loses its batches, and the interrupts of these CPUs are slower to emulate.
-	[[ $RIG_CPU != [lp][nt]l ]] || sparse=(-c 30011 -- servers CASE 120000 700)
+	[[ $RIG_CPU != [lp][nt]l ]] || sparse=(-c 30011 -- servers CASE 200000 700)
 	for case in shallow deep thread; do
 		guest_judged $case --all-user -K none "${sparse[@]/CASE/$case}"
 	done

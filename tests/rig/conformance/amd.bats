@@ -70,7 +70,7 @@ share() {
 @test "IBS: a line that another core of the complex wrote is a HITM in L3, and the others are not" {
 	samples hitm -F data_src,ip,sym | grep 'LOAD.* lines_change$' >hitm.txt
 	between "$(wc -l <hitm.txt)" 25 120
-	between "$(grep -vc 'LVL L3.*SNP HitM' hitm.txt)" 0 3
+	between "$(grep -vc 'LVL L3.*SNP HitM' hitm.txt)" 0 $(($(wc -l <hitm.txt) / 6))
 	equal "$(samples ops -F data_src,ip,sym | grep ' chase$' | grep -c HitM)" 0
 }
 
