@@ -62,7 +62,7 @@ guest_main() {
 	# Each time that perf's task comes on the CPU, perf sets the whole global control.
 	guest_around counted 'stat --format json -e instructions:u,branches:u' \
 		taskset -c 1 perf stat -x ';' -e cpu_atom/r00c0/u -- callers 3000 2
-	guest_around sampled 'record -o sampled.data -e instructions:upp -c 10007 -g' \
+	guest_around sampled 'record -o sampled.data -e instructions:upp -c 10007 --call-graph lbr' \
 		taskset -c 1 perf record -q -N -B --no-bpf-event -o /tmp/during.perf -e cpu_atom/r00c0/upp \
 		-c 10007 -- callers 3000 2
 	guest_around pinned 'stat --format json -e instructions:u' \
