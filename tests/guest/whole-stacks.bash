@@ -18,13 +18,15 @@ guest_follow() {
 
 # NAME [FILTER]: 99% of its stacks are whole, and under 0.1% have a wrong frame.
 stacks_hold() {
-	local wrong=0.001
+	local whole=0.99 wrong=0.001
 
 	# Linux gives an IBS sample no LBRs, with which to undo the calls of its skid.
 	[[ $RIG_DRIVER-$RIG_CPU != perf-zen* ]] || wrong=0.005
+	# One whose skid leaves the kernel has no way back, and is marked.
+	[[ $RIG_DRIVER-$RIG_CPU-$1 != perf-zen*-syscall ]] || whole=0.95
 	step_gave "$1" 0
 	stack-check "$1.data" "$1.truth" -v 2>"$1.faults" | tee "$1.json"
 	head -n 20 "$1.faults" | cut -c 1-300
-	holds ".samples > 300 and .judged > 0.4 * .samples and .whole >= 0.99 * .samples and
+	holds ".samples > 300 and .judged > 0.4 * .samples and .whole >= $whole * .samples and
 		(.wrong | number) < $wrong * .samples and (${2-true})" "$1.json"
 }
