@@ -37,7 +37,7 @@ struct pmu *lsk_perf_pmu_find(const char *name)
 	if (IS_ERR(bus))
 		return ERR_CAST(bus);
 	/* Older kernels do not take it as const. */
-	device = bus_find_device_by_name((struct bus_type *)bus, NULL, name);
+	device = bus_find_device_by_name((void *)bus, NULL, name);
 	pmu = device ? dev_get_drvdata(device) : NULL;
 	put_device(device);
 	return pmu;

@@ -54,12 +54,9 @@
 #define FRONTEND(event, legal)	{ event, LSK_MSR_FRONTEND, legal }
 #define SNOOP(n, event)		{ event, LSK_MSR_SNOOP + (n), U64_MAX }
 /* Each of the umask's four low bits chooses a register. */
-#define OFF_MODULE(event, legal)						\
-	{ 0x0100 | (event), LSK_MSR_OFF_MODULE, legal },			\
-	{ 0x0200 | (event), LSK_MSR_OFF_MODULE + 1, legal },			\
-	{ 0x0400 | (event), LSK_MSR_OFF_MODULE + 2, legal },			\
-	{ 0x0800 | (event), LSK_MSR_OFF_MODULE + 3, legal }
-#define PANTHER_COVE_RESPONSES	0x40ffffff0000ffff
+#define OFF_MODULE(n, event, legal) { 0x0100 << (n) | (event), LSK_MSR_OFF_MODULE + (n), legal }
+#define COVE_OFF_MODULE(n, event)   OFF_MODULE(n, event, 0x40ffffff0000ffff)
+#define WOLF_OFF_MODULE(n)	    OFF_MODULE(n, 0xb7, 0xc0ffffffffffffff)
 #define EXTRAS(...)		.extras = (const struct lsk_extra_register[]){ __VA_ARGS__, {} }
 
 static const struct lsk_core unknown_core = {
@@ -137,8 +134,11 @@ static const struct lsk_core crestmont = {
 };
 
 static const struct lsk_core panther_cove = {
-	EXTRAS(OFF_MODULE(0x2a, PANTHER_COVE_RESPONSES), OFF_MODULE(0x4f, PANTHER_COVE_RESPONSES),
-	       OFF_MODULE(0xd6, PANTHER_COVE_RESPONSES), LOAD_LATENCY(0x01cd),
+	EXTRAS(COVE_OFF_MODULE(0, 0x2a), COVE_OFF_MODULE(0, 0x4f), COVE_OFF_MODULE(0, 0xd6),
+	       COVE_OFF_MODULE(1, 0x2a), COVE_OFF_MODULE(1, 0x4f), COVE_OFF_MODULE(1, 0xd6),
+	       COVE_OFF_MODULE(2, 0x2a), COVE_OFF_MODULE(2, 0x4f), COVE_OFF_MODULE(2, 0xd6),
+	       COVE_OFF_MODULE(3, 0x2a), COVE_OFF_MODULE(3, 0x4f), COVE_OFF_MODULE(3, 0xd6),
+	       LOAD_LATENCY(0x01cd),
 	       FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x02c6, 0x9), FRONTEND(0x40ad, 0xf),
 	       FRONTEND(0x04c2, 0x8)),
 	.metrics = 8,
@@ -146,7 +146,8 @@ static const struct lsk_core panther_cove = {
 };
 
 static const struct lsk_core arctic_wolf = {
-	EXTRAS(OFF_MODULE(0xb7, 0xc0ffffffffffffff), LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127),
+	EXTRAS(WOLF_OFF_MODULE(0), WOLF_OFF_MODULE(1), WOLF_OFF_MODULE(2), WOLF_OFF_MODULE(3),
+	       LOAD_LATENCY(0x05d0), SNOOP(0, 0x0127),
 	       SNOOP(1, 0x0227)),
 	.is_atom = true,
 	.least_precise_period = 128,

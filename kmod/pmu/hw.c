@@ -5,7 +5,8 @@
 
 const char lsk_pmu_held_by_perf[] =
 	"perf events hold the PMU: a running perf, a virtual machine or the NMI watchdog";
-const char lsk_pmu_in_use[] = "the PMU is in use by perf or another profiler; end that use first";
+const char lsk_pmu_in_use[] =
+	"the PMU is in use by perf or another profiler; end that use and try again";
 const char lsk_pmu_not_real[] =
 	"the PMU's registers do not work as CPUID says; a hypervisor may be hiding them";
 
