@@ -49,7 +49,7 @@ const struct nla_policy lsk_config_policy[LSK_ATTR_TRACE + 1] = {
 	[LSK_ATTR_TID] = NLA_POLICY_MIN(NLA_U32, 1),
 	[LSK_ATTR_FLAGS] = FLAGS_UP_TO(LSK_CAPTURE_PEBS_COUNTERS),
 	[LSK_ATTR_BRANCHES] = FLAGS_UP_TO(LSK_BRANCH_FAR),
-	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_STACKS),
+	[LSK_ATTR_KEVENTS] = FLAGS_UP_TO(LSK_KEVENT_WAITS),
 	[LSK_ATTR_RING_BYTES] = { .type = NLA_U32 },
 	[LSK_ATTR_WATERMARK] = { .type = NLA_U32 },
 	[LSK_ATTR_QUIET_CPUS] = { .type = NLA_BINARY },
@@ -299,8 +299,11 @@ static const char *modes_check(const struct lsk_config *config)
 		return "counters in samples need PEBS, and a precise counter";
 	if ((flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_USER_SNAPSHOT)) && config->hide_registers)
 		return "the kernel is locked down, so registers are withheld";
-	if ((config->kevents & LSK_KEVENT_STACKS) && !(config->kevents & LSK_KEVENT_SCHED))
+	if ((config->kevents & (LSK_KEVENT_STACKS | LSK_KEVENT_WAITS)) &&
+	    !(config->kevents & LSK_KEVENT_SCHED))
 		return "stacks at switches need the scheduler's events";
+	if ((config->kevents & LSK_KEVENT_WAITS) && !(flags & LSK_CAPTURE_LIVE_STACK))
+		return "the stacks of waits are copies of the live stack, and need that flag";
 	if ((config->kevents & LSK_KEVENT_SMI) && !(config->kevents & LSK_KEVENT_IRQ))
 		return "SMIs are looked for at interrupts, so they need the interrupt events";
 	return NULL;

@@ -89,6 +89,14 @@ struct lsk_throttle {
 	struct hrtimer release;
 };
 
+#define LSK_WAIT_PLACE_BITS 6
+
+/* Bounds the stacks of LSK_KEVENT_WAITS. Each is the TSC before which the next is not due. */
+struct lsk_wait_limit {
+	u64 cpu_due;
+	u64 place_due[1 << LSK_WAIT_PLACE_BITS];
+};
+
 struct lsk_cpu {
 	struct lsk_ring ring;
 	u64 mark_at;
@@ -125,6 +133,7 @@ struct lsk_cpu {
 	u64 smi_count;
 	u64 smi_checked_at;
 	struct perf_event *fault_ends[2];
+	struct lsk_wait_limit waits;
 
 	/* One for NMIs, and one for the rest, which have interrupts off. */
 	struct lsk_stacks stacks[2];

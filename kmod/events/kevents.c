@@ -5,7 +5,9 @@
  */
 #include "events/kevents.h"
 
+#include <linux/hash.h>
 #include <linux/interrupt.h>
+#include <linux/sched/task_stack.h>
 
 #include "cpu.h"
 #include "events/ids.h"
@@ -14,6 +16,11 @@
 #include "pmu/msr.h"
 
 #define IDLE_EXIT_STATE ((unsigned int)-1)
+
+/* A CPU copies no more stacks for waits than it does for samples at the usual rate. */
+#define WAIT_STACKS_PER_MS 4
+#define WAIT_STACKS_BURST  32
+#define WAIT_PLACE_MS	   2
 
 static struct lsk_cpu *this_cpu(void)
 {
@@ -197,6 +204,35 @@ static enum lsk_switch_reason switch_reason(bool preempted, unsigned int state)
 	return state & (TASK_INTERRUPTIBLE | TASK_NOLOAD) ? LSK_SWITCH_SLEEP : LSK_SWITCH_WAIT;
 }
 
+/*
+ * Nothing says yet whether this wait will be long. A place that waits often gets a stack now and
+ * then, so that it leaves the CPU's allowance to the places that seldom do. Threads that wait in
+ * one place have their stack pointers at one offset in a page.
+ */
+static bool wait_gets_stack(struct lsk_wait_limit *limit)
+{
+	const struct pt_regs *regs = task_pt_regs(current);
+	u64 place = regs->ip << PAGE_SHIFT | offset_in_page(regs->sp);
+	u64 *place_due = &limit->place_due[hash_64(place, LSK_WAIT_PLACE_BITS)];
+	u64 now = rdtsc(), period = tsc_khz / WAIT_STACKS_PER_MS;
+
+	if (now < *place_due || now + WAIT_STACKS_BURST * period < limit->cpu_due)
+		return false;
+	*place_due = now + (u64)WAIT_PLACE_MS * tsc_khz;
+	limit->cpu_due = max(limit->cpu_due, now) + period;
+	return true;
+}
+
+static bool switch_gets_stack(struct lsk_cpu *cpu, enum lsk_switch_reason reason)
+{
+	if (!cpu->following || is_idle_task(current) || reason == LSK_SWITCH_EXIT)
+		return false;
+	if (cpu->config->kevents & LSK_KEVENT_STACKS)
+		return true;
+	return reason != LSK_SWITCH_PREEMPTED && lsk_task_has_user_mode(current) &&
+	       wait_gets_stack(&cpu->waits);
+}
+
 void lsk_kevents_switch(struct lsk_cpu *cpu, bool preempted, unsigned int prev_state, u64 next_ids)
 {
 	enum lsk_switch_reason reason = switch_reason(preempted, prev_state);
@@ -205,8 +241,7 @@ void lsk_kevents_switch(struct lsk_cpu *cpu, bool preempted, unsigned int prev_s
 
 	if (kevents & LSK_KEVENT_SMI)
 		smi_check(cpu);
-	if ((kevents & LSK_KEVENT_STACKS) && cpu->following && !is_idle_task(current) &&
-	    reason != LSK_SWITCH_EXIT)
+	if ((kevents & (LSK_KEVENT_STACKS | LSK_KEVENT_WAITS)) && switch_gets_stack(cpu, reason))
 		lsk_sample_write(cpu, &(struct lsk_sample){ .slot = LSK_SLOT_BLOCK });
 
 	record = lsk_event_reserve(cpu, LSK_RECORD_SWITCH, reason, sizeof(*record),

@@ -156,6 +156,14 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 	stack_add(parts, LSK_PART_USER_STACK, stacks->user, depth);
 }
 
+static bool sample_needs_kernel_stack(const struct lsk_config *config,
+				      const struct lsk_sample *sample)
+{
+	if (sample->regs)
+		return (config->flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs);
+	return sample->slot == LSK_SLOT_BLOCK && (config->kevents & LSK_KEVENT_STACKS);
+}
+
 static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, struct parts *parts)
 {
 	struct lsk_stacks *stacks = &cpu->stacks[!!in_nmi()];
@@ -164,8 +172,7 @@ static void stacks_add(struct lsk_cpu *cpu, const struct lsk_sample *sample, str
 	/* A switch changes the owner before the stacks, and an NMI may come after it. */
 	if (current != cpu->owner)
 		return;
-	if (sample->regs ? (flags & LSK_CAPTURE_KERNEL_STACK) && !user_mode(sample->regs) :
-			   sample->slot == LSK_SLOT_BLOCK)
+	if (sample_needs_kernel_stack(cpu->config, sample))
 		stack_add(parts, LSK_PART_KERNEL_STACK, stacks->kernel,
 			  kernel_walk(stacks->kernel, sample->regs));
 

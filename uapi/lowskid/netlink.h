@@ -26,7 +26,7 @@
  *
  *	With neither PID nor TID the capture covers everything on its CPUs. With them, counters
  *	run only while one of those tasks does. Kernel events always cover the whole CPU, except
- *	faults, system calls and LSK_KEVENT_STACKS, which follow the tasks.
+ *	faults, system calls and the stacks at switches, which follow the tasks.
  *
  * LSK_CMD_START [IPI]
  *	Request: COOKIE. A capture starts once.
@@ -259,6 +259,8 @@ enum lsk_counter_attr {
 #define LSK_KEVENT_SMI	     0x020 /* Looked for at each interrupt's exit and each switch. */
 #define LSK_KEVENT_FREQUENCY 0x040
 #define LSK_KEVENT_STACKS    0x080 /* A LSK_SLOT_BLOCK sample before each switch. */
+/* Such a sample with only the user stack, before some sleeps: all at a place that has few. */
+#define LSK_KEVENT_WAITS 0x100
 
 /* Intel PT, of the tasks that the capture follows. It needs rings, and ring.h says how to read it. */
 enum lsk_trace_attr {
