@@ -56,6 +56,8 @@ struct lsk_site {
 	bool levels_read;
 	const char *source_line; /* Both NULL until asked for, and "" if there is none. */
 	const char *instruction;
+	const struct lsk_inlined *inlined_call; /* Of a level: the one that it has here, or NULL. */
+	enum lsk_answer is_own;
 	enum lsk_answer is_return;
 	enum lsk_answer starts_thread;
 	enum lsk_answer precedes_context;

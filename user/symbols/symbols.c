@@ -280,6 +280,14 @@ const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 						 cached->stack;
 }
 
+const struct lsk_stack *lsk_symbols_stack_of_frame(struct lsk_symbols *symbols,
+						   const struct lsk_frame *frame)
+{
+	symbols->unwinder.sites.count = 0;
+	lsk_vec_push(&symbols->unwinder.sites, lsk_frame_site(frame));
+	return stack_intern(symbols, LSK_STACK_NONE, 0);
+}
+
 /* An inlined function's name depends on the others, so all are read before one is returned. */
 static void levels_read(struct lsk_symbols *symbols)
 {

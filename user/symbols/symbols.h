@@ -49,6 +49,9 @@ void lsk_symbols_unwind(struct lsk_symbols *symbols, uint32_t pid, struct lsk_sa
 /* Of a LSK_EVENT_SAMPLE or a LSK_EVENT_BLOCK. */
 const struct lsk_stack *lsk_symbols_stack(struct lsk_symbols *symbols,
 					  const struct lsk_event *event);
+/* For an event that has only an address. */
+const struct lsk_stack *lsk_symbols_stack_of_frame(struct lsk_symbols *symbols,
+						   const struct lsk_frame *frame);
 /*
  * Samples with one digest have one event, thread, name and stack. Only a truncated stack may
  * differ, and only after the stitch version has changed. A sample with a snapshot has no digest.

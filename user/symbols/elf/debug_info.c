@@ -171,25 +171,35 @@ static struct scope *unit_find(struct lsk_debug_info *info, uint64_t address)
 	return lsk_debug_info_dwarf(info) ? scope_find(&info->file, address) : NULL;
 }
 
+static struct scope *unit_index(struct lsk_debug_info *info, struct scope *unit)
+{
+	Dwarf_Die split = { 0 };
+	bool is_split;
+	uint8_t type;
+
+	if (unit->indexed)
+		return unit;
+	/* With -gsplit-dwarf, the functions are described in a file that the unit names. */
+	is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+		   type == DW_UT_skeleton && split.addr;
+	functions_index(info, unit, is_split ? &split : &unit->die, 0);
+	lsk_vec_sort(&unit->ranges, range_compare);
+	unit->indexed = true;
+	return unit;
+}
+
+static void function_index(struct lsk_debug_info *info, struct scope *function)
+{
+	if (!function->indexed)
+		calls_index(info, function, &function->die, NULL, 0);
+	function->indexed = true;
+}
+
 static struct scope *function_find(struct lsk_debug_info *info, uint64_t address)
 {
 	struct scope *unit = unit_find(info, address);
-	Dwarf_Die split = { 0 };
-	uint8_t type;
 
-	if (!unit)
-		return NULL;
-	if (!unit->indexed) {
-		/* With -gsplit-dwarf, the functions are described in a file that the unit names. */
-		bool is_split =
-			!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-			type == DW_UT_skeleton && split.addr;
-
-		functions_index(info, unit, is_split ? &split : &unit->die, 0);
-		lsk_vec_sort(&unit->ranges, range_compare);
-		unit->indexed = true;
-	}
-	return scope_find(unit, address);
+	return unit ? scope_find(unit_index(info, unit), address) : NULL;
 }
 
 char *lsk_debug_info_source(struct lsk_debug_info *info, uint64_t address, unsigned int *number)
@@ -278,6 +288,13 @@ static const char *call_name(struct scope *call)
 	return call->made_name ?: name;
 }
 
+static const char *directory_read(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(die, &unit, NULL, NULL) ? text_read(&unit, DW_AT_comp_dir) : NULL;
+}
+
 static void call_read(struct scope *call)
 {
 	call->inlined = (struct lsk_inlined){
@@ -287,6 +304,7 @@ static void call_read(struct scope *call)
 		.line = number_read(&call->die, DW_AT_decl_line),
 		.call_file = file_read(&call->die, DW_AT_call_file),
 		.call_line = number_read(&call->die, DW_AT_call_line),
+		.directory = directory_read(&call->die),
 		.outer = call->outer ? &call->outer->inlined : NULL,
 	};
 }
@@ -298,10 +316,7 @@ const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, ui
 
 	if (!function)
 		return NULL;
-	if (!function->indexed)
-		calls_index(info, function, &function->die, NULL, 0);
-	function->indexed = true;
-
+	function_index(info, function);
 	lsk_vec_for_each(range, &function->ranges) {
 		if (address >= range->start && address < range->end)
 			innermost = range->scope;
@@ -316,4 +331,34 @@ const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t a
 	struct scope *function = function_find(info, address);
 
 	return function ? text_read(&function->die, DW_AT_name) : NULL;
+}
+
+static void copies_visit(struct lsk_debug_info *info, struct scope *function,
+			 const struct lsk_inlined_search *search)
+{
+	function_index(info, function);
+	lsk_vec_for_each(call, &function->ranges) {
+		if (g_strcmp0(text_read(&call->scope->die, DW_AT_name), search->source_name) == 0)
+			search->visit(search->context,
+				      text_read(&call->scope->die, DW_AT_linkage_name),
+				      call->start);
+	}
+}
+
+void lsk_debug_info_find_inlined(struct lsk_debug_info *info,
+				 const struct lsk_inlined_search *search)
+{
+	struct scope *only = unit_find(info, search->near);
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	if (search->near && !only)
+		return;
+	/* A unit has a range for each of its sections. */
+	lsk_vec_for_each(unit, &info->file.ranges) {
+		if ((search->near && unit->scope != only) || !g_hash_table_add(seen, unit->scope))
+			continue;
+		unit_index(info, unit->scope);
+		lsk_vec_for_each(function, &unit->scope->ranges)
+			copies_visit(info, function->scope, search);
+	}
 }

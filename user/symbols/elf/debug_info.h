@@ -15,6 +15,7 @@ struct lsk_inlined {
 	unsigned int line;
 	const char *call_file;
 	unsigned int call_line;
+	const char *directory; /* That @call_file is in, unless that is absolute. It may be NULL. */
 	const struct lsk_inlined *outer; /* The inlined call that it is in, or NULL. */
 };
 
@@ -32,5 +33,16 @@ char *lsk_debug_info_source(struct lsk_debug_info *info, uint64_t address, unsig
 const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, uint64_t address);
 /* What the source calls the function that has the code, whatever is inlined there. */
 const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t address);
+
+struct lsk_inlined_search {
+	const char *source_name; /* Without a class or a namespace. */
+	uint64_t near;		 /* An address, to search only its source file. Or 0. */
+	/* For each piece of each copy. @mangled may be NULL. */
+	void (*visit)(void *context, const char *mangled, uint64_t address);
+	void *context;
+};
+
+void lsk_debug_info_find_inlined(struct lsk_debug_info *info,
+				 const struct lsk_inlined_search *search);
 
 #endif
