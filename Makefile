@@ -97,7 +97,7 @@ format:
 	find kmod uapi user tests examples -name '*.[ch]' -exec clang-format -i {} +
 
 tidy-flags:
-	@echo $(LSK_CPPFLAGS) -DLSK_WITHOUT='""' -iquote tests -std=gnu11 $(RIG_MODEL_CFLAGS)
+	@echo $(LSK_CPPFLAGS) -DLSK_WITHOUT='""' -DLSK_SYSCALLS_FILE='"/dev/null"' -iquote tests -std=gnu11 $(RIG_MODEL_CFLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "query/syscalls.h"
+
 /* @before, then the thread's name, or its id if it has none. */
 static char *thread_phrase(const char *before, struct lsk_symbols *symbols, uint32_t tid)
 {
@@ -95,7 +97,9 @@ char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_descript
 		return lsk_strdup("NMI");
 	case LSK_SPAN_SYSCALL:
 		*kind = LSK_CAUSE_SYSCALL;
-		return lsk_format("system call %u", span->arg);
+		name = lsk_syscall_name(span->arg);
+		return name ? lsk_format("system call %s", name) :
+			      lsk_format("system call %u", span->arg);
 	case LSK_SPAN_BLOCKED:
 		*kind = LSK_CAUSE_BLOCKED;
 		return block_name(span, symbols);
