@@ -140,3 +140,25 @@ bool lsk_text_to_ns(const char *text, uint64_t *ns)
 	}
 	return false;
 }
+
+size_t lsk_text_distance(const char *a, const char *b)
+{
+	size_t length = strlen(b);
+	g_autofree size_t *row = g_new(size_t, length + 1);
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (size_t i = 0; a[i]; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < length; j++) {
+			bool same = g_ascii_tolower(a[i]) == g_ascii_tolower(b[j]);
+			size_t replaced = diagonal + !same;
+
+			diagonal = row[j + 1];
+			row[j + 1] = MIN(row[j], diagonal) + 1;
+			row[j + 1] = MIN(row[j + 1], replaced);
+		}
+	}
+	return row[length];
+}

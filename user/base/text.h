@@ -17,6 +17,8 @@ void lsk_text_print(FILE *out, const char *text);
 size_t lsk_text_width(const char *clean);
 /* The bytes at its start that fit in @columns. */
 size_t lsk_text_fit(const char *clean, size_t columns);
+/* Levenshtein's, without regard to case. */
+size_t lsk_text_distance(const char *a, const char *b);
 
 /* Each takes the whole string or fails. Decimal, or hexadecimal after 0x. */
 bool lsk_text_to_u64(const char *text, uint64_t *value);

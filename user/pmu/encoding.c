@@ -307,28 +307,6 @@ struct suggestions {
 	} best[MAX_SUGGESTIONS + 1];
 };
 
-/* Levenshtein's, without regard to case. Both are at most MAX_NAME_LENGTH long. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t row[MAX_NAME_LENGTH + 1];
-	size_t length = strlen(b);
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (size_t i = 0; a[i]; i++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < length; j++) {
-			bool same = tolower((unsigned char)a[i]) == tolower((unsigned char)b[j]);
-			size_t replaced = diagonal + !same;
-
-			diagonal = row[j + 1];
-			row[j + 1] = LSK_MIN(replaced, LSK_MIN(row[j], row[j + 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
 static void suggestion_consider(void *context, const char *name, const char *about)
 {
 	struct suggestions *found = context;
@@ -338,7 +316,7 @@ static void suggestion_consider(void *context, const char *name, const char *abo
 	(void)about;
 	if (strlen(name) > MAX_NAME_LENGTH)
 		return;
-	distance = edit_distance(found->wanted, name);
+	distance = lsk_text_distance(found->wanted, name);
 	if (distance > furthest && strcasestr(name, found->wanted))
 		distance = furthest;
 	if (distance > furthest)

@@ -11,8 +11,7 @@
 #include "base/files/file.h"
 #include "base/text.h"
 
-#define TRACEFS	     "/sys/kernel/tracing"
-#define EVENTS	     TRACEFS "/events/"
+#define EVENTS	     LSK_TRACEFS "/events/"
 #define FORMAT_LIMIT (1U << 20)
 
 const struct lsk_software_event lsk_software_events[] = {
@@ -50,9 +49,9 @@ int lsk_tracefs_check(void)
 	if (errno == ENOENT)
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
-			"tracepoints need root, and tracefs mounted: 'mount -t tracefs none " TRACEFS
+			"tracepoints need root, and tracefs mounted: 'mount -t tracefs none " LSK_TRACEFS
 			"'");
-	return lsk_fail(LSK_ERR_UNSUPPORTED, "tracepoints need root, or read access to " TRACEFS
+	return lsk_fail(LSK_ERR_UNSUPPORTED, "tracepoints need root, or read access to " LSK_TRACEFS
 					     " and kernel.perf_event_paranoid at -1");
 }
 

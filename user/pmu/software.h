@@ -8,6 +8,8 @@
 
 #include "base/memory.h"
 
+#define LSK_TRACEFS "/sys/kernel/tracing"
+
 struct lsk_software_event {
 	const char *name;
 	const char *alias; /* Or NULL. */
