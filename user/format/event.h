@@ -13,7 +13,7 @@
 
 enum lsk_event_type {
 	LSK_EVENT_SAMPLE,
-	LSK_EVENT_BLOCK, /* The stack of a thread that is about to leave its CPU, in @sample. */
+	LSK_EVENT_BLOCK, /* The stack of a thread that leaves its CPU or is asleep, in @sample. */
 	LSK_EVENT_KERNEL,
 	LSK_EVENT_LOST,
 	LSK_EVENT_MMAP,
@@ -75,6 +75,7 @@ struct lsk_sample {
 	bool guest;
 	uint16_t retire_latency; /* Cycles since the instruction before retired; 0 if unknown. */
 	bool has_memory;
+	uint32_t holder; /* Of LSK_EVENT_BLOCK: the thread that has the mutex, or 0 if unknown. */
 
 	struct {
 		uint64_t address;

@@ -291,6 +291,8 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 			sample->registers = record_word(part, 1);
 		} else if (part->type == LSK_PART_RETIRE_LATENCY) {
 			sample->retire_latency = part->arg;
+		} else if (part->type == LSK_PART_HOLDER) {
+			sample->holder = part->arg;
 		}
 	}
 }
@@ -341,6 +343,8 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 		/* No interrupt took the stack of a thread that blocks. */
 		if (!sample->ip && sample->nr_kernel_stack)
 			sample->ip = sample->kernel_stack[0];
+		else if (!sample->ip && pending->type == LSK_EVENT_BLOCK && sample->nr_user_stack)
+			sample->ip = sample->user_stack[0];
 	}
 	if (!pending->pebs || !lsk_pebs_parse(decoder->cpu.pebs_format, pending->pebs,
 					      record_end(&task->head) - pending->pebs, &pebs))

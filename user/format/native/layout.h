@@ -131,6 +131,7 @@ enum lsk_decoded_part {
 	LSK_PART_MEMORY,	 /* struct lsk_part_memory */
 	LSK_PART_REGISTERS,	 /* struct lsk_snapshot, as the instruction left them. */
 	LSK_PART_RETIRE_LATENCY, /* arg: cycles. */
+	LSK_PART_HOLDER,	 /* Of a wait. arg: the thread that had the mutex. */
 };
 
 #define LSK_SAMPLE_EXACT 0x80 /* In a sample's flags: @ip caused the event. */
