@@ -15,6 +15,7 @@
 #include "capture/sideband/kernel.h"
 #include "capture/sideband/kernel_code.h"
 #include "capture/sideband/sideband.h"
+#include "capture/stacks/waits.h"
 #include "capture/stamps/stamps.h"
 #include "capture/workload/housekeeping.h"
 #include "capture/workload/limits.h"
@@ -37,6 +38,7 @@ struct recorder {
 	struct lsk_flight *flight;
 	struct lsk_spool *spool;
 	struct lsk_sideband *sideband;
+	struct lsk_waits *waits;
 	struct lsk_driver *attached; /* The driver, while it writes to the spool. */
 	char *modules; /* Those whose symbols are in the file, or NULL if the kernel's are not. */
 	bool has_run;  /* The capture and the command have both started. */
@@ -56,12 +58,24 @@ static void sideband_spool(struct recorder *recorder, const struct lsk_clock_pai
 	lsk_spool_set_sideband_time(recorder->spool, now->tsc);
 }
 
+static void waits_poll(struct recorder *recorder)
+{
+	lsk_thread_id_vec threads = { 0 };
+
+	lsk_stamps_list_threads(recorder->stamps, &threads);
+	if (threads.count)
+		lsk_waits_poll(recorder->waits, &threads);
+	lsk_vec_free(&threads);
+}
+
 static void sources_serve(void *context)
 {
 	struct recorder *recorder = context;
 	struct lsk_clock_pair now;
 
 	lsk_stamps_poll(recorder->stamps);
+	if (lsk_waits_are_due(recorder->waits))
+		waits_poll(recorder);
 	if (lsk_spool_wants_sideband(recorder->spool)) {
 		now = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 		sideband_spool(recorder, &now);
@@ -93,6 +107,8 @@ static int file_begin(struct recorder *recorder)
 			"the kernel has marked the TSC as unstable, so times from different CPUs may not be comparable");
 	start = lsk_describe_start(recorder->plan, &recorder->scope, recorder->driver);
 	json_object_set(start, "command", recorder->capture->repeat_words);
+	if (recorder->capture->probes.description)
+		json_object_set(start, "messages", recorder->capture->probes.description);
 	if (recorder->request->flight.over_ns)
 		recorder->flight =
 			lsk_flight_new(&recorder->request->flight, start, recorder->writer);
@@ -126,6 +142,8 @@ static int sources_open(struct recorder *recorder, struct lsk_driver *driver)
 	if (!recorder->sideband || driver->ops->attach(driver, recorder->spool))
 		return LSK_ERR_SYSTEM;
 	recorder->attached = driver;
+	if (recorder->plan->polls_waits)
+		recorder->waits = lsk_waits_new(config, recorder->spool);
 	return 0;
 }
 
@@ -135,6 +153,7 @@ static uint64_t sources_close(struct recorder *recorder)
 	if (recorder->attached)
 		recorder->capture->totals = recorder->attached->ops->detach(recorder->attached);
 	recorder->attached = NULL;
+	lsk_waits_close(g_steal_pointer(&recorder->waits));
 	return recorder->sideband ? lsk_sideband_close(g_steal_pointer(&recorder->sideband)) : 0;
 }
 
@@ -174,6 +193,8 @@ static int recorder_open(struct recorder *recorder)
 	lsk_limit_raise(RLIMIT_NOFILE, 0);
 
 	err = lsk_housekeeping_enter(target, &recorder->request->config.quiet_cpus);
+	if (!err && recorder->capture->probes.sites.count)
+		err = lsk_stamps_use_probes(recorder->stamps, &recorder->capture->probes, config);
 	if (err)
 		return err;
 	if (!driver)
@@ -316,7 +337,7 @@ static void flight_report(const struct lsk_flight_summary *summary)
 			"the file reached its size limit, and later messages were only counted; raise --max-size or --keep-over");
 	else if (!summary->messages)
 		lsk_warn(
-			"--keep-over needs messages; mark the program's stages with <lowskid/stamp.h>");
+			"--keep-over needs messages; name a function with --message, or mark the program's stages with <lowskid/stamp.h>");
 }
 
 /* Everything is closed before the command is waited for, so that it runs on undisturbed. */
@@ -426,13 +447,17 @@ static int temp_file_record(struct lsk_capture *capture)
 
 int lsk_capture_plan(struct lsk_capture *capture, const struct lsk_request *request)
 {
-	struct lsk_driver *driver =
-		request->stamps_only ? NULL : lsk_driver_open(request->target.driver);
+	struct lsk_driver *driver;
+	int err;
 
-	*capture = (struct lsk_capture){ .request = request, .driver = driver };
+	*capture = (struct lsk_capture){ .request = request };
+	err = request->messages.function ? lsk_probe_plan_make(&capture->probes, request) : 0;
+	if (err)
+		return err;
+	driver = request->stamps_only ? NULL : lsk_driver_open(request->target.driver);
+	capture->driver = driver;
 	if (driver) {
-		int err = driver->ops->plan(driver, request, &capture->plan);
-
+		err = driver->ops->plan(driver, request, &capture->plan);
 		if (err)
 			return err;
 		lsk_plan_carry_counters(&capture->plan, request);
@@ -474,6 +499,7 @@ void lsk_capture_free(struct lsk_capture *capture)
 {
 	lsk_driver_close(capture->driver);
 	lsk_plan_free(&capture->plan);
+	lsk_probe_plan_free(&capture->probes);
 	json_decref(capture->repeat_words);
 	free(capture->repeat_line);
 	free(capture->no_driver);

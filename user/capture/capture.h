@@ -17,6 +17,7 @@
 
 #include "capture/driver.h"
 #include "capture/plan.h"
+#include "capture/probes/plan.h"
 
 struct lsk_capture {
 	const struct lsk_request *request;
@@ -24,6 +25,7 @@ struct lsk_capture {
 
 	/* From lsk_capture_plan(). */
 	struct lsk_plan plan;
+	struct lsk_probe_plan probes;
 	json_t *repeat_words;
 	char *repeat_line; /* The record command that would do the same, quoted for a shell. */
 	char *no_driver;   /* With driver_optional: why it records stamps alone, or NULL. */

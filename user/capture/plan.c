@@ -429,6 +429,10 @@ int lsk_plan_choose_stacks(struct lsk_plan *plan, const struct lsk_request *requ
 	if (err)
 		return err;
 	modes_choose(plan, request, obstacle);
+	/* For tail, which says where a slow message waited. */
+	if ((config->flags & LSK_CAPTURE_LIVE_STACK) &&
+	    (config->kevents & (LSK_KEVENT_SCHED | LSK_KEVENT_STACKS)) == LSK_KEVENT_SCHED)
+		config->kevents |= LSK_KEVENT_WAITS;
 	config->ring_may_shrink = !config->ring_bytes;
 	if (!config->ring_bytes)
 		config->ring_bytes =

@@ -31,7 +31,8 @@ struct lsk_plan {
 	bool batched;
 	bool is_locked_down;
 	bool samples_kernel;
-	bool no_wakeups; /* Its switches come without them. */
+	bool polls_waits; /* The driver leaves LSK_KEVENT_WAITS to the recorder. */
+	bool no_wakeups;  /* Its switches come without them. */
 };
 
 /* The choices that are the same for every driver. First the events, their periods and kernel events, */

@@ -144,6 +144,17 @@ static void flight_spell(json_t *words, const struct lsk_flight_config *flight)
 	number_spell(words, "--max-size", flight->max_bytes >> (round ? 20 : 0), round ? "M" : "");
 }
 
+static void messages_spell(json_t *words, const struct lsk_message_request *messages)
+{
+	pair_add(words, "--message", lsk_strdup(messages->function));
+	lsk_vec_for_each(stages, &messages->stages)
+		pair_add(words, "--stage", lsk_strdup(*stages));
+	if (messages->id)
+		pair_add(words, "--message-id", lsk_strdup(messages->id));
+	lsk_vec_for_each(tag, &messages->tags)
+		pair_add(words, "--message-tag", lsk_strdup(*tag));
+}
+
 static void target_spell(json_t *words, const struct lsk_target *target)
 {
 	ids_spell(words, "-p", &target->pids);
@@ -176,6 +187,8 @@ json_t *lsk_repeat_words(const struct lsk_request *request, const char *driver,
 	}
 	if (lsk_cpuset_count(&request->config.quiet_cpus))
 		pair_add(words, "--quiet-cores", lsk_cpuset_format(&request->config.quiet_cpus));
+	if (request->messages.function)
+		messages_spell(words, &request->messages);
 	if (request->flight.over_ns)
 		flight_spell(words, &request->flight);
 	if (request->path && strcmp(request->path, LSK_FILE_DEFAULT) != 0)

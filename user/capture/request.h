@@ -31,6 +31,14 @@ struct lsk_trace_request {
 	LSK_VEC(const char *) filters;
 };
 
+/* As --message, --stage, --message-id and --message-tag take them. */
+struct lsk_message_request {
+	const char *function; /* NULL if the messages are those that the program stamps. */
+	LSK_VEC(const char *) stages;
+	const char *id;
+	LSK_VEC(const char *) tags;
+};
+
 /* Zero leaves a choice to the driver. A capture neither changes nor frees any of it. */
 struct lsk_request {
 	struct lsk_target target;
@@ -53,6 +61,7 @@ struct lsk_request {
 	bool keeps_binaries;
 	struct lsk_flight_config flight;
 	struct lsk_trace_request trace;
+	struct lsk_message_request messages;
 	/*
 	 * Flags, branches, kernel events, quiet CPUs, sizes and limits. Its counters only count, and
 	 * come after those that sample.

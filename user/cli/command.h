@@ -15,7 +15,7 @@
 	 LSK_FORMAT_BIT(LSK_OUTPUT_CSV))
 #define LSK_FORMATS_FLAME (LSK_FORMAT_BIT(LSK_OUTPUT_SVG) | LSK_FORMAT_BIT(LSK_OUTPUT_FOLDED))
 
-#define LSK_GROUPS_MAX 8
+#define LSK_GROUPS_MAX 9
 
 struct lsk_option_group {
 	const struct lsk_option *options; /* They end with { 0 }. */

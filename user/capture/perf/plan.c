@@ -209,6 +209,8 @@ int lsk_perf_plan(struct lsk_plan *plan, const struct lsk_request *request,
 			      machine->tsc_khz);
 	if (!err)
 		skid_plan(plan);
+	/* A flight recording keeps only the drivers' rings. */
+	plan->polls_waits = (plan->config.kevents & LSK_KEVENT_WAITS) && !request->flight.over_ns;
 	/* Linux takes a sample's time from its PEBS record only for its own clock. */
 	plan->batched &= !uses_clockid && !(plan->config.flags & LSK_CAPTURE_MEMORY);
 	return err;

@@ -10,6 +10,7 @@
 #include "format/stamps/layout.h"
 
 struct lsk_stamp_totals {
+	uint32_t rings; /* Those that have gone included. */
 	uint64_t stamps;
 	uint64_t messages;
 	uint64_t dropped;

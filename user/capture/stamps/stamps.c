@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "capture/probes/probes.h"
 #include "capture/stamps/find.h"
 #include "capture/stamps/listen.h"
 #include "capture/stamps/ring.h"
@@ -27,6 +28,7 @@ struct ring {
 	ino_t inode;
 	size_t size;
 	pid_t pid;
+	uint32_t tid;
 	bool ended; /* The writer has exited or run another program. */
 };
 
@@ -37,8 +39,8 @@ struct lsk_stamps {
 	struct lsk_stamp_finder finder;
 	struct lsk_map seen; /* The inodes of rings that are drained, or were refused. */
 	LSK_VEC(struct ring) rings;
-	uint32_t nr_rings;  /* Those that have gone included. */
-	uint32_t unreached; /* Rings whose stamps are missing, all of them or the first. */
+	struct lsk_probes *probes; /* If not NULL, the program's own rings are left alone. */
+	uint32_t unreached;	   /* Rings whose stamps are missing, all of them or the first. */
 	bool warned_of_unmeasured;
 
 	struct lsk_stamp_output output;
@@ -105,15 +107,17 @@ static uint32_t ring_thread(const struct ring *ring)
 
 static void ring_start(struct lsk_stamps *stamps, struct ring *ring)
 {
-	json_t *description =
-		json_pack("{s:i, s:I}", "pid", ring->pid, "tid", (json_int_t)ring_thread(ring));
+	json_t *description;
 
+	ring->tid = ring_thread(ring);
+	description = json_pack("{s:i, s:I}", "pid", ring->pid, "tid", (json_int_t)ring->tid);
 	if (stamps->counter_names) {
 		json_object_set(description, "counters", stamps->counter_names);
 		json_object_set_new(description, "counter_width",
 				    json_integer(stamps->counter_width));
 	}
-	lsk_stamp_source_start(&ring->source, &stamps->output, stamps->nr_rings++, description);
+	lsk_stamp_source_start(&ring->source, &stamps->output, stamps->output.totals.rings++,
+			       description);
 	stamps->unreached += ring->source.found_late;
 	lsk_map_insert(&stamps->seen, ring->inode);
 	json_decref(description);
@@ -184,16 +188,16 @@ static void ring_announced(void *context, int fd, pid_t writer, int measured)
 
 	if (!ring_open(stamps, &ring, fd, writer))
 		return;
-	if (scope && measured > 0 &&
+	if (scope && !stamps->probes && measured > 0 &&
 	    (scope->inherits || lsk_scope_has_thread(scope, writer, ring_thread(&ring)))) {
 		ring_start(stamps, lsk_vec_push(&stamps->rings, ring));
 		return;
 	}
 	/* Its writer expects us to drain it, so turn it off. After a delay, a search finds it. */
 	lsk_stamp_source_stop(&ring.source);
-	if (measured < 0)
+	if (measured < 0 && !stamps->probes)
 		stamps->unreached++;
-	else if (scope)
+	else if (scope && !stamps->probes)
 		unmeasured_warn(stamps, &ring);
 	ring_release(&ring);
 }
@@ -253,11 +257,14 @@ static void rings_drain(struct lsk_stamps *stamps)
 			stamps->rings.items[kept++] = *ring;
 	}
 	stamps->rings.count = kept;
+	if (stamps->probes)
+		total += lsk_probes_drain(stamps->probes, began);
 
 	if (total)
 		lsk_stamp_encoder_add_mark(&stamps->output.encoder, began);
 	stamps->drained_us = g_get_monotonic_time();
-	if (stamps->drained_us - stamps->flushed_us >= CHUNK_PERIOD)
+	if (stamps->drained_us - stamps->flushed_us >= CHUNK_PERIOD ||
+	    stamps->output.encoder.bytes.count >= CHUNK_BYTES)
 		chunk_flush(stamps);
 }
 
@@ -273,6 +280,8 @@ static void rings_search(struct lsk_stamps *stamps)
 {
 	uint64_t began = g_get_monotonic_time();
 
+	if (stamps->probes)
+		return;
 	lsk_stamp_finder_search(&stamps->finder, stamps->scope);
 	lsk_stamp_listener_follow(&stamps->listener);
 	lsk_vec_for_each(ring, &stamps->rings)
@@ -303,6 +312,7 @@ void lsk_stamps_close(struct lsk_stamps *stamps)
 		ring_release(ring);
 	}
 	lsk_vec_free(&stamps->rings);
+	lsk_probes_close(stamps->probes);
 	lsk_map_free(&stamps->seen);
 	lsk_stamp_listener_close(&stamps->listener);
 	lsk_stamp_finder_free(&stamps->finder);
@@ -313,7 +323,22 @@ void lsk_stamps_close(struct lsk_stamps *stamps)
 
 bool lsk_stamps_any(const struct lsk_stamps *stamps)
 {
-	return stamps->rings.count;
+	return stamps->rings.count || stamps->probes;
+}
+
+void lsk_stamps_list_threads(const struct lsk_stamps *stamps, lsk_thread_id_vec *threads)
+{
+	if (stamps->probes)
+		lsk_probes_list_threads(stamps->probes, threads);
+	lsk_vec_for_each(ring, &stamps->rings)
+		lsk_vec_push(threads, (struct lsk_thread_id){ ring->pid, ring->tid });
+}
+
+int lsk_stamps_use_probes(struct lsk_stamps *stamps, const struct lsk_probe_plan *plan,
+			  const struct lsk_config *config)
+{
+	stamps->probes = lsk_probes_open(plan, config);
+	return stamps->probes ? 0 : LSK_ERR_SYSTEM;
 }
 
 int lsk_stamps_fd(const struct lsk_stamps *stamps)
@@ -345,6 +370,8 @@ void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
 	stamps->output.start_tsc = lsk_stamp_now_fenced();
 	stamps->drained_us = stamps->flushed_us = g_get_monotonic_time();
 	lsk_stamp_clocks_update(&stamps->output.clocks);
+	if (stamps->probes)
+		lsk_probes_start(stamps->probes, &stamps->output);
 	rings_search(stamps);
 }
 
@@ -372,13 +399,19 @@ void lsk_stamps_stop(struct lsk_stamps *stamps)
 		lsk_stamp_source_stop(&ring->source);
 		ring->ended = true;
 	}
+	if (stamps->probes)
+		lsk_probes_stop(stamps->probes);
 	rings_drain(stamps);
 	chunk_flush(stamps);
 
+	if (stamps->probes && !totals->messages)
+		lsk_warn(
+			"the probes saw no whole message; the function was not called, or did not return");
 	if (totals->dropped)
-		lsk_warn("%" PRIu64 " stamps were dropped because their ring was full; "
-			 "raise 'slots' in the program's lsk_stamp_config",
-			 totals->dropped);
+		lsk_warn("%" PRIu64 " stamps were dropped because their ring was full; %s",
+			 totals->dropped,
+			 stamps->probes ? "probe functions that are called less often" :
+					  "raise 'slots' in the program's lsk_stamp_config");
 	if (stamps->unreached)
 		lsk_warn(
 			"%u stamp rings were found late or could not be opened, so stamps are missing; build the program with this release's <lowskid/stamp.h>, and record as root or as its user",
@@ -393,7 +426,7 @@ json_t *lsk_stamps_totals(const struct lsk_stamps *stamps)
 {
 	const struct lsk_stamp_totals *totals = &stamps->output.totals;
 
-	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}", "rings", (json_int_t)stamps->nr_rings,
+	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I}", "rings", (json_int_t)totals->rings,
 			 "stamps", (json_int_t)totals->stamps, "messages",
 			 (json_int_t)totals->messages, "dropped", (json_int_t)totals->dropped,
 			 "invalid", (json_int_t)totals->invalid, "unreached",

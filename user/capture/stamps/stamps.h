@@ -31,6 +31,7 @@ struct lsk_stamp_counter {
 	uint32_t rdpmc; /* It must be valid on every CPU, or the application faults. */
 };
 
+struct lsk_probe_plan;
 struct lsk_stamps;
 
 /* @for_command sets a variable for it to inherit, so call it before starting threads. Never NULL. */
@@ -41,6 +42,10 @@ void lsk_stamps_close(struct lsk_stamps *stamps);
 void lsk_stamps_set_counters(struct lsk_stamps *stamps, const struct lsk_stamp_counter *counters,
 			     size_t count, unsigned int width);
 
+/* Before the start: the stamps come from these probes, in the tasks of @config, and from no ring. */
+int lsk_stamps_use_probes(struct lsk_stamps *stamps, const struct lsk_probe_plan *plan,
+			  const struct lsk_config *config);
+
 /* Turns on the rings of the tasks in @scope, which must last. Earlier stamps are left out. */
 void lsk_stamps_start(struct lsk_stamps *stamps, struct lsk_scope *scope,
 		      const struct lsk_config *config, struct lsk_spool *spool);
@@ -49,6 +54,8 @@ void lsk_stamps_poll(struct lsk_stamps *stamps);
 /* While there is no ring, polls can be rare, if one follows whenever the descriptor is readable. */
 bool lsk_stamps_any(const struct lsk_stamps *stamps);
 int lsk_stamps_fd(const struct lsk_stamps *stamps);
+/* Adds those that stamp. */
+void lsk_stamps_list_threads(const struct lsk_stamps *stamps, lsk_thread_id_vec *threads);
 /* Turns the rings off, hands over the last chunk, and warns of what was lost. */
 void lsk_stamps_stop(struct lsk_stamps *stamps);
 

@@ -308,7 +308,9 @@ static void event_take(void *context, const struct lsk_event *event)
 		break;
 	case LSK_EVENT_BLOCK:
 		thread = thread_get(pass, event->pid, event->tid);
-		if (thread && process_is_wanted(pass, event->pid))
+		/* The stacks of only some waits would give a wrong share to each. */
+		if (thread && process_is_wanted(pass, event->pid) &&
+		    (pass->offcpu->description->kernel_events & LSK_KEVENT_STACKS))
 			thread->leaving =
 				stack_merge(pass, lsk_symbols_stack(pass->symbols, event));
 		break;

@@ -81,12 +81,14 @@ const struct lsk_subcommand lsk_command_record = {
 		"Without -e it takes the most precise cycles event, the best stacks and the kernel's events. With -e it takes only what is asked for. Stamps are always collected.",
 	.examples = "lowskid record -- ./server\n"
 		    "lowskid record -e mem_load_retired.l3_miss:uppp -c 1009 -g -p 4242\n"
+		    "lowskid record --message handle_request --stage parse,reply -p 4242\n"
 		    "lowskid record --pt --keep-over 50us -p 4242\n"
 		    "lowskid record --quiet-cores 3 -p 4242 -- sleep 60",
 	.groups = { { .options = options },
 		    LSK_TARGET_GROUP(struct lsk_request, target),
 		    { lsk_record_sample_options, .title = "Samples" },
 		    { lsk_record_event_options, .title = "Kernel events and stamps" },
+		    { lsk_record_message_options, .title = "Messages in a program without stamps" },
 		    { lsk_record_trace_options, .title = "Intel PT" },
 		    { lsk_record_flight_options, .title = "Flight recorder" },
 		    { lsk_record_buffer_options, .title = "Buffers and limits" } },

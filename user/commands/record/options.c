@@ -209,6 +209,20 @@ const struct lsk_option lsk_record_event_options[] = {
 	{ 0 },
 };
 
+const struct lsk_option lsk_record_message_options[] = {
+	{ "message", 0, "FUNCTION",
+	  "each call is a message; or BEGIN..END; each may be FUNCTION@FILE, or sdt_PROVIDER:NAME for USDT",
+	  LSK_TEXT(struct lsk_request, messages.function), .excludes = "stamp-counters" },
+	{ "stage", 0, "LIST", "the time in each of these is a stage, and the rest one more",
+	  LSK_TEXTS(struct lsk_request, messages.stages), .needs = "message" },
+	{ "message-id", 0, "ARG",
+	  "the argument that is its id, such as arg1 or arg2:u32; with BEGIN..END, in every function",
+	  LSK_TEXT(struct lsk_request, messages.id), .needs = "message" },
+	{ "message-tag", 0, "NAME=ARG", "an argument that the slow ones might share",
+	  LSK_TEXTS(struct lsk_request, messages.tags), .needs = "message" },
+	{ 0 },
+};
+
 const struct lsk_option lsk_record_trace_options[] = {
 	{ "pt", 0, "LIST",
 	  "trace every branch, for 'lowskid path': u, k, and for timing cyc, mtc or tsc (u, and the finest)",
@@ -304,4 +318,6 @@ void lsk_record_options_free(struct lsk_request *request)
 	lsk_vec_free(&request->events);
 	lsk_target_free(&request->target);
 	lsk_vec_free(&request->trace.filters);
+	lsk_vec_free(&request->messages.stages);
+	lsk_vec_free(&request->messages.tags);
 }
