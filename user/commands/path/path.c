@@ -23,20 +23,11 @@ const struct lsk_message *lsk_path_find_message(const struct lsk_path_query *que
 						size_t *count)
 {
 	const char *name = lsk_stream_name(query->reader->stream);
-	const struct lsk_message *found = NULL;
+	const struct lsk_message *found = lsk_messages_find(&query->messages, id, count);
 
-	*count = 0;
-	if (strcmp(id, "slowest") != 0) {
-		found = lsk_messages_find(&query->messages, id, count);
-	} else {
-		lsk_vec_for_each(message, &query->messages.list) {
-			if (!found || message->ticks > found->ticks)
-				found = message;
-		}
-	}
 	if (!query->messages.list.count)
 		lsk_error_set(
-			"%s has no messages; mark the program's stages with <lowskid/stamp.h>",
+			"%s has no messages; record with --message FUNCTION, or mark the program's stages with <lowskid/stamp.h>",
 			name);
 	else if (!found)
 		lsk_error_set("%s has no message %s; 'lowskid tail' lists the slow ones", name, id);

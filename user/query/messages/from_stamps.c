@@ -4,6 +4,7 @@
 #include <lowskid/stamp.h>
 
 #include "base/containers/search.h"
+#include "query/messages/from_trace.h"
 
 #define RECENT_STAMPS 1024
 /* Two stamps of one id that lie closer than this, in the wrong order, are of one message. */
@@ -342,6 +343,8 @@ static void losses_take(struct lsk_messages *messages, const struct lsk_stream *
 	messages->cut_short = !description->ended || lsk_stream_damage(stream);
 	messages->unreached = total_of(description, "unreached");
 	messages->invalid = total_of(description, "invalid");
+	messages->probe_ns = json_number_value(
+		json_object_get(json_object_get(description->json, "messages"), "probe_ns"));
 	/* Once it has reached its size limit, a flight recording does not keep even the gaps. */
 	if (description->flight_over_ns)
 		messages->dropped = LSK_MAX(messages->dropped, total_of(description, "dropped"));
@@ -358,7 +361,10 @@ int lsk_messages_read_stamps(struct lsk_messages *messages, struct lsk_reader *r
 	lsk_assembler_init(&collector.assembler);
 	messages->ns_per_tick = lsk_stream_ns_per_tick(reader->stream);
 	messages->timed = true;
-	err = lsk_reader_run(reader, &tool);
+	if (lsk_trace_has_messages(reader->description))
+		err = lsk_trace_read_stamps(reader, &tool);
+	else
+		err = lsk_reader_run(reader, &tool);
 	losses_take(messages, reader->stream);
 	messages->ambiguous = collector.assembler.ambiguous;
 	messages->disordered += collector.assembler.disordered;

@@ -188,17 +188,20 @@ const struct lsk_message *lsk_messages_find(const struct lsk_messages *messages,
 {
 	const char *text = messages->id_text.count ? messages->id_text.items : NULL;
 	const struct lsk_message *slowest = NULL;
+	bool takes_any = strcmp(id, "slowest") == 0;
 	uint64_t number = 0;
 
 	*count = 0;
-	if (!text && !lsk_text_to_u64(id, &number))
+	if (!text && !takes_any && !lsk_text_to_u64(id, &number))
 		return NULL;
 	lsk_vec_for_each(message, &messages->list) {
-		if (text ? strcmp(text + message->id, id) != 0 : message->id != number)
+		bool has_id = text ? strcmp(text + message->id, id) == 0 : message->id == number;
+
+		if (!has_id && !takes_any)
 			continue;
 		if (!slowest || message->ticks > slowest->ticks)
 			slowest = message;
-		++*count;
+		*count += !takes_any;
 	}
 	return slowest;
 }

@@ -68,6 +68,8 @@ struct lsk_messages {
 	/* Of the whole run, if @list is only its slow messages and a sample of the rest. */
 	struct lsk_flight_summary *flight;
 
+	double probe_ns; /* What each stamp cost, if they come from probes. Else 0. */
+
 	struct lsk_names stages;
 	struct lsk_names counters;
 	struct lsk_tag tags[LSK_TAGS_MAX];
@@ -237,7 +239,7 @@ size_t lsk_messages_column(const struct lsk_messages *messages, int stage, uint6
 /* Both newly allocated. */
 char *lsk_message_id_format(const struct lsk_messages *messages, const struct lsk_message *message);
 char *lsk_tag_value_format(const struct lsk_tag *tag, uint64_t value);
-/* The slowest message that has this id, or NULL, and how many have it. */
+/* The slowest message that has this id, or NULL, and how many have it. Or "slowest" of all. */
 const struct lsk_message *lsk_messages_find(const struct lsk_messages *messages, const char *id,
 					    size_t *count);
 
