@@ -4,9 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "commands/tail/causes/culprits.h"
 #include "commands/tail/causes/evidence.h"
-#include "commands/tail/causes/traits.h"
 #include "commands/tail/flight.h"
+#include "commands/tail/traits/traits.h"
 
 static void distribution_fill(struct lsk_distribution *distribution, uint64_t *column, size_t count,
 			      double ns_per_tick)
@@ -181,9 +182,11 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 		slow->stage = stage_most_grown(tail, slow->message);
 
 	lsk_tail_find_traits(tail);
+	lsk_tail_find_culprits(tail);
 	lsk_evidence_gather(&evidence, tail, reader);
 	lsk_evidence_average_counters(&evidence);
 	lsk_evidence_rank_causes(&evidence);
+	lsk_evidence_form_groups(&evidence);
 	lsk_evidence_pool_samples(&evidence);
 	lsk_evidence_free(&evidence);
 }
@@ -202,8 +205,13 @@ void lsk_tail_free(struct lsk_tail *tail)
 	lsk_vec_free(&tail->traits);
 	lsk_vec_free(&tail->sites);
 	lsk_vec_free(&tail->stacks);
-	lsk_vec_free(&tail->timeline);
-	lsk_vec_free(&tail->totals);
+	lsk_vec_free(&tail->culprits);
+	lsk_vec_free(&tail->findings);
+	lsk_vec_free(&tail->focus.timeline);
+	lsk_vec_free(&tail->focus.folded);
+	lsk_vec_free(&tail->focus.totals);
+	lsk_vec_free(&tail->focus.samples);
+	lsk_vec_free(&tail->focus.counts);
 }
 
 int lsk_tail_choose_event(const struct lsk_tail *tail, const char *name)

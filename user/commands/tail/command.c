@@ -98,7 +98,7 @@ static int focus_find(struct request *request, const struct lsk_message_file *fi
 	size_t count;
 
 	request->options.focus = lsk_messages_find(&file->messages, request->message, &count);
-	if (!count)
+	if (!request->options.focus)
 		return lsk_fail(LSK_ERR_DATA,
 				"%s has no whole message with the id '%s'; --table slow lists some",
 				file->input.name, request->message);
@@ -231,10 +231,10 @@ static const struct lsk_option options[] = {
 	  LSK_TAKE(struct request, options.percentile, percentile_take), .excludes = "over" },
 	{ "over", 0, "TIME", "or those that take longer than this, such as 50us",
 	  LSK_DURATION(struct request, options.over_ns) },
-	{ "message", 0, "ID", "one message's timeline", LSK_TEXT(struct request, message),
-	  .excludes = "table" },
+	{ "message", 0, "ID", "one message's timeline, culprit, samples and counters; or slowest",
+	  LSK_TEXT(struct request, message), .excludes = "table" },
 	{ "table", 0, "NAME",
-	  "one table, in full: percentiles, histogram, stages, causes, groups, shared, samples, counters, or slow for replay",
+	  "one table, in full: percentiles, histogram, stages, causes, culprits, groups, shared, samples, counters, or slow for replay",
 	  LSK_CHOICE(struct request, table, lsk_tail_table_names) },
 	{ "flame", 0, "FILE",
 	  "draw the slow messages' samples against the typical ones', as SVG, or as text if FILE ends in .folded",

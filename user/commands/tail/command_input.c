@@ -180,22 +180,32 @@ static int file_read(struct lsk_message_file *file, const struct lsk_message_sou
 	const char *name = file->input.name, *time = time_find(source);
 	const struct lsk_messages *messages = &file->messages;
 	bool is_csv = !file->reader.stream;
+	bool is_probed = !is_csv && json_object_get(file->reader.description->json, "messages");
 	int err = is_csv ? csv_read(file, source->csv) : stamps_read(file, source);
 
 	if (err || messages->list.count)
 		return err;
 	if (messages->incomplete)
-		return lsk_fail(LSK_ERR_DATA,
-				"none of the %" PRIu64 " messages in %s is whole; each needs %s",
-				messages->incomplete, name,
-				is_csv ? "its first and its last time, or its durations" :
-					 "lsk_stamp_begin() and lsk_stamp_end() with one id");
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"none of the %" PRIu64 " messages in %s is whole; each needs %s",
+			messages->incomplete, name,
+			is_csv ?
+				"its first and its last time, or its durations" :
+			is_probed ?
+				"a beginning and an end in one thread, or with --message-id in any" :
+				"lsk_stamp_begin() and lsk_stamp_end() with one id");
 	if (is_csv)
 		return lsk_fail(LSK_ERR_DATA, "%s has no rows with those times", name);
+	if (!messages->threads.count && is_probed)
+		return lsk_fail(LSK_ERR_DATA,
+				"%s has no messages, as the function of --message was not called",
+				name);
 	if (!messages->threads.count)
 		return lsk_fail(
 			LSK_ERR_DATA,
-			"%s has no stamps; mark the program's stages with <lowskid/stamp.h>", name);
+			"%s has no stamps; record with --message FUNCTION, or mark the program's stages with <lowskid/stamp.h>",
+			name);
 	if (time)
 		return lsk_fail(
 			LSK_ERR_DATA,

@@ -20,6 +20,12 @@ struct estimate {
 	double ns;
 	double low_ns;
 	double high_ns;
+	double needed;
+};
+
+struct estimates {
+	struct estimate percentiles[NR_COMPARED];
+	double max_ns;
 };
 
 /* The standard error of the share of @column that is at most @value, which is about @share. */
@@ -53,11 +59,24 @@ static double column_bound(uint64_t *column, size_t count, double share, double 
 	return (double)lsk_values_percentile(column, count, share * 100) * ns_per_tick;
 }
 
+/*
+ * How many messages leave one above the interval, if @margin shrinks with the root of their number
+ * from what it is for @count.
+ */
+static double messages_needed(double share, double margin, size_t count)
+{
+	double scaled = margin * sqrt((double)count), above = 1 - share;
+	double root = (scaled + sqrt(scaled * scaled + 4 * above)) / (2 * above);
+
+	return root * root;
+}
+
 /* False if no message passed the stage. */
-static bool stage_estimate(struct estimate *estimates, const struct lsk_messages *messages,
+static bool stage_estimate(struct estimates *all, const struct lsk_messages *messages,
 			   const char *name, double spread)
 {
 	int64_t stage = name ? lsk_names_find(&messages->stages, name) : LSK_STAGE_WHOLE;
+	struct estimate *estimates = all->percentiles;
 	uint64_t *column, *sorted;
 	size_t count;
 
@@ -77,10 +96,22 @@ static bool stage_estimate(struct estimate *estimates, const struct lsk_messages
 			column_bound(sorted, count, share - margin, messages->ns_per_tick);
 		estimates[i].high_ns =
 			column_bound(sorted, count, share + margin, messages->ns_per_tick);
+		estimates[i].needed = messages_needed(share, margin, count);
 	}
+	if (count)
+		all->max_ns =
+			(double)lsk_values_percentile(sorted, count, 100) * messages->ns_per_tick;
 	free(column);
 	free(sorted);
 	return count;
+}
+
+/* To two digits. */
+static uint64_t round_up(double count)
+{
+	double unit = pow(10, fmax(floor(log10(count)) - 1, 0));
+
+	return (uint64_t)(ceil(count / unit) * unit);
 }
 
 static void row_compare(struct lsk_diff_row *row, const struct estimate *before,
@@ -101,30 +132,41 @@ static void row_compare(struct lsk_diff_row *row, const struct estimate *before,
 		row->verdict = LSK_DIFF_SAME;
 	else
 		row->verdict = LSK_DIFF_TOO_FEW;
+	if (row->verdict == LSK_DIFF_TOO_FEW)
+		row->needed = round_up(fmax(before->needed, after->needed));
 }
 
 static void stage_diff(lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2],
 		       const char *name, double spread)
 {
-	struct estimate before[NR_COMPARED], after[NR_COMPARED];
-	bool has_before = stage_estimate(before, runs[0], name, spread);
-	bool has_after = stage_estimate(after, runs[1], name, spread);
+	struct estimates before, after;
+	bool has_before = stage_estimate(&before, runs[0], name, spread);
+	bool has_after = stage_estimate(&after, runs[1], name, spread);
+	struct lsk_diff_row blank = {
+		.stage = name,
+		.low_ns = NAN,
+		.high_ns = NAN,
+		.verdict = has_before ? LSK_DIFF_ONLY_BEFORE : LSK_DIFF_ONLY_AFTER,
+	};
 
-	for (int i = 0; (has_before || has_after) && i < NR_COMPARED; i++) {
-		struct lsk_diff_row row = {
-			.stage = name,
-			.percentile = lsk_percentiles[FIRST + i].name,
-			.ns = { has_before ? before[i].ns : NAN, has_after ? after[i].ns : NAN },
-			.low_ns = NAN,
-			.high_ns = NAN,
-			.verdict = has_before ? LSK_DIFF_ONLY_BEFORE : LSK_DIFF_ONLY_AFTER,
-		};
+	if (!has_before && !has_after)
+		return;
+	for (int i = 0; i < NR_COMPARED; i++) {
+		struct lsk_diff_row *row = lsk_vec_push(rows, blank);
 
+		row->percentile = lsk_percentiles[FIRST + i].name;
+		row->ns[0] = has_before ? before.percentiles[i].ns : NAN;
+		row->ns[1] = has_after ? after.percentiles[i].ns : NAN;
 		if (has_before && has_after)
-			row_compare(&row, &before[i], &after[i],
+			row_compare(row, &before.percentiles[i], &after.percentiles[i],
 				    fmax(runs[0]->ns_per_tick, runs[1]->ns_per_tick));
-		lsk_vec_push(rows, row);
 	}
+	blank.percentile = "max";
+	blank.ns[0] = has_before ? before.max_ns : NAN;
+	blank.ns[1] = has_after ? after.max_ns : NAN;
+	if (has_before && has_after)
+		blank.verdict = LSK_DIFF_NO_INTERVAL;
+	lsk_vec_push(rows, blank);
 }
 
 void lsk_messages_diff(lsk_diff_row_vec *rows, const struct lsk_messages *const runs[2])

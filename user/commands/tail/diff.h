@@ -14,6 +14,7 @@ enum lsk_diff_verdict {
 	LSK_DIFF_TOO_FEW,
 	LSK_DIFF_ONLY_BEFORE,
 	LSK_DIFF_ONLY_AFTER,
+	LSK_DIFF_NO_INTERVAL, /* The maximum is one message, which may be any length next time. */
 };
 
 struct lsk_diff_row {
@@ -24,6 +25,7 @@ struct lsk_diff_row {
 	double low_ns;
 	double high_ns;
 	enum lsk_diff_verdict verdict;
+	uint64_t needed; /* If they are too few: about how many messages each run must have. */
 };
 
 typedef LSK_VEC(struct lsk_diff_row) lsk_diff_row_vec;

@@ -40,6 +40,10 @@ static void comparison_print(const struct lsk_tail *tail, FILE *out)
 			      "Causes, by the time that they added to all slow messages", out);
 		fprintf(out, "Unexplained: %s\n", lsk_ns_format(number, tail->unexplained_ns));
 	}
+	if (tail->culprits.count)
+		section_print(tail, LSK_TAIL_CULPRITS, ROWS_SHOWN,
+			      "Culprits, by their own delay and that of the messages behind them",
+			      out);
 	section_print(tail, LSK_TAIL_GROUPS, ROWS_SHOWN,
 		      "The slow messages, by the stage that grew most and its top cause", out);
 	if (tail->traits.count)
@@ -81,7 +85,7 @@ static json_t *notes_to_json(const struct lsk_tail *tail,
 	return lsk_notes_to_json(&notes);
 }
 
-static void trust_set_fields(const struct lsk_tail *tail, struct lsk_table *table)
+void lsk_tail_set_trust(const struct lsk_tail *tail, struct lsk_table *table)
 {
 	lsk_table_set_field(table, "emulated",
 			    json_boolean(tail->description && tail->description->emulated));
@@ -133,7 +137,7 @@ void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate
 	lsk_table_set_field(report, "slow_ns", lsk_json_real(tail->slow_ns));
 	lsk_table_set_field(report, "unexplained_ns", lsk_json_real(tail->unexplained_ns));
 	lsk_table_set_field(report, "gates", gates_to_json(gates, nr_gates));
-	trust_set_fields(tail, report);
+	lsk_tail_set_trust(tail, report);
 	for (enum lsk_tail_table which = 0; which < LSK_TAIL_SLOW; which++) {
 		struct lsk_table *table = lsk_tail_table_new(tail, which, LSK_OUTPUT_JSON);
 
@@ -142,79 +146,6 @@ void lsk_tail_print_json(const struct lsk_tail *tail, const struct lsk_tail_gate
 	}
 	lsk_table_print(report, LSK_OUTPUT_JSON, out);
 	lsk_table_free(report);
-}
-
-static json_t *tags_to_json(const struct lsk_messages *messages, const struct lsk_message *message)
-{
-	json_t *tags = json_object();
-	uint64_t value;
-
-	for (unsigned int i = 0; i < messages->nr_tags; i++) {
-		g_autofree char *name = lsk_text_clean(messages->tags[i].name);
-		g_autofree char *text = NULL;
-
-		if (!lsk_message_tag(messages, message, i, &value))
-			continue;
-		text = lsk_tag_value_format(&messages->tags[i], value);
-		json_object_set_new(tags, name, lsk_json_text(text));
-	}
-	return tags;
-}
-
-static struct lsk_table *totals_table_new(const struct lsk_tail *tail, double ns)
-{
-	struct lsk_table *table = lsk_table_new("totals");
-
-	lsk_table_add_column(table, "name", "In all");
-	lsk_table_add_column(table, "kind", NULL);
-	lsk_table_add_column(table, "parts", "Parts");
-	lsk_table_add_column(table, "ns", "Time");
-	lsk_table_add_column(table, "percent", "Share");
-	lsk_vec_for_each(total, &tail->totals) {
-		lsk_table_put_text(table, total->cause->name);
-		lsk_table_put_text(table, lsk_cause_kind_name(total->cause->kind));
-		lsk_table_put_count(table, total->parts);
-		lsk_table_put_ns(table, total->ns);
-		lsk_table_put_percent(table, 100 * total->ns / ns);
-	}
-	return table;
-}
-
-void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_output_format format, FILE *out)
-{
-	const struct lsk_message *message = tail->options.focus;
-	double ns = (double)message->ticks * tail->messages->ns_per_tick;
-	struct lsk_table *table = lsk_tail_timeline_new(tail);
-	struct lsk_table *totals = totals_table_new(tail, ns);
-	g_autofree char *id = lsk_message_id_format(tail->messages, message);
-	json_t *tags = tags_to_json(tail->messages, message), *value;
-	char number[LSK_NUMBER_MAX];
-	g_auto(lsk_notes) limits = { 0 };
-	const char *name;
-
-	if (format == LSK_OUTPUT_TEXT) {
-		fputs("Message ", out);
-		lsk_text_print(out, id);
-		json_object_foreach(tags, name, value)
-			fprintf(out, ", %s %s", name, json_string_value(value));
-		fprintf(out, ": %s", lsk_ns_format(number, ns));
-		if (!isnan(tail->typical_ns))
-			fprintf(out, ", where a typical one takes %s",
-				lsk_ns_format(number, tail->typical_ns));
-		fputs("\n\n", out);
-		lsk_table_print(totals, format, out);
-		fputc('\n', out);
-		lsk_tail_limits(tail, &limits);
-	}
-	lsk_table_set_field(table, "id", lsk_json_text(id));
-	lsk_table_set_field(table, "tags", tags);
-	lsk_table_set_field(table, "latency_ns", lsk_json_real(ns));
-	lsk_table_set_field(table, "totals", lsk_table_to_json(totals));
-	lsk_table_free(totals);
-	trust_set_fields(tail, table);
-	lsk_table_print(table, format, out);
-	lsk_notes_print(&limits, "\nLimits\n", out);
-	lsk_table_free(table);
 }
 
 void lsk_tail_print_flame(const struct lsk_tail *tail, unsigned int event, bool folded, FILE *out)
@@ -251,6 +182,7 @@ static struct lsk_table *diff_table_new(const lsk_diff_row_vec *rows)
 		[LSK_DIFF_SAME] = "no clear change",	[LSK_DIFF_FASTER] = "faster",
 		[LSK_DIFF_SLOWER] = "slower",		[LSK_DIFF_TOO_FEW] = "too few messages",
 		[LSK_DIFF_ONLY_BEFORE] = "only before", [LSK_DIFF_ONLY_AFTER] = "only after",
+		[LSK_DIFF_NO_INTERVAL] = "one message",
 	};
 	struct lsk_table *table = lsk_table_new("rows");
 
@@ -261,8 +193,13 @@ static struct lsk_table *diff_table_new(const lsk_diff_row_vec *rows)
 	lsk_table_add_column(table, "change_ns", "Change");
 	lsk_table_add_column(table, "low_ns", "At least");
 	lsk_table_add_column(table, "high_ns", "At most");
-	lsk_table_add_column(table, "verdict", "Verdict");
+	lsk_table_add_column(table, "verdict", NULL);
+	lsk_table_add_column(table, "needed", NULL);
+	lsk_table_add_column(table, NULL, "Verdict");
 	lsk_vec_for_each(row, rows) {
+		g_autofree char *needs = lsk_format("%s; it needs about %s", verdicts[row->verdict],
+						    LSK_COUNT(row->needed));
+
 		lsk_table_put_text(table, row->stage ?: "(whole)");
 		lsk_table_put_text(table, row->percentile);
 		lsk_table_put_ns(table, row->ns[0]);
@@ -271,6 +208,11 @@ static struct lsk_table *diff_table_new(const lsk_diff_row_vec *rows)
 		lsk_table_put_ns(table, row->low_ns);
 		lsk_table_put_ns(table, row->high_ns);
 		lsk_table_put_text(table, verdicts[row->verdict]);
+		if (row->needed)
+			lsk_table_put_count(table, row->needed);
+		else
+			lsk_table_put_none(table);
+		lsk_table_put_text(table, row->needed ? needs : verdicts[row->verdict]);
 	}
 	return table;
 }

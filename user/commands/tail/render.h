@@ -9,6 +9,10 @@
 #include "render/notes.h"
 #include "render/table.h"
 
+/* Each lasts to the end of its block. */
+#define LSK_COUNT(count) lsk_count_format((char[LSK_NUMBER_MAX]){ 0 }, count)
+#define LSK_TIME(ns)	 lsk_ns_format((char[LSK_NUMBER_MAX]){ 0 }, ns)
+
 enum lsk_tail_table {
 	LSK_TAIL_PERCENTILES,
 	LSK_TAIL_HISTOGRAM,
@@ -18,6 +22,7 @@ enum lsk_tail_table {
 	LSK_TAIL_SHARED,
 	LSK_TAIL_SAMPLES,
 	LSK_TAIL_COUNTERS,
+	LSK_TAIL_CULPRITS,
 	LSK_TAIL_SLOW,
 	LSK_TAIL_TABLES
 };
@@ -27,8 +32,10 @@ extern const char *const lsk_tail_table_names[LSK_TAIL_TABLES];
 
 struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
 				     enum lsk_output_format format);
-/* The timeline of the message in focus. */
-struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail);
+struct lsk_table *lsk_culprits_table_new(const struct lsk_tail *tail,
+					 const struct lsk_culprit *first, size_t count);
+/* The fields that say how far an answer can be trusted. */
+void lsk_tail_set_trust(const struct lsk_tail *tail, struct lsk_table *table);
 
 void lsk_tail_print_table(const struct lsk_tail *tail, enum lsk_tail_table which,
 			  enum lsk_output_format format, FILE *out);
@@ -43,6 +50,8 @@ void lsk_diff_print(const lsk_diff_row_vec *rows, const struct lsk_messages *con
 		    FILE *out);
 
 void lsk_tail_verdict(const struct lsk_tail *tail, lsk_notes *notes);
+/* Of the message of --message. */
+void lsk_focus_verdict(const struct lsk_tail *tail, lsk_notes *notes);
 /* What this capture cannot tell. */
 void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes);
 /* What is wrong with the data. */
@@ -51,8 +60,9 @@ void lsk_tail_warnings(const struct lsk_tail *tail, lsk_notes *notes);
 /* Whether it is met, and why not. Newly allocated. */
 char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages);
 
-/* Such as "type is 3" and "book_add (book.c:42)". Newly allocated. */
+/* Such as "type is 3". Newly allocated. */
 char *lsk_trait_format(const struct lsk_tail *tail, const struct lsk_trait *trait);
-char *lsk_place_format(const struct lsk_frame *frame);
+/* What to do about it, or "". */
+const char *lsk_advice_for(const struct lsk_tail *tail, const struct lsk_diagnosis *diagnosis);
 
 #endif

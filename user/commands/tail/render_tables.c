@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tables of a tail report. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -37,9 +36,22 @@ static void tag_put(struct lsk_table *table, const struct lsk_tag *tag, uint64_t
 		lsk_table_put_integer(table, (int64_t)value);
 }
 
-static void place_put(struct lsk_table *table, const struct lsk_frame *frame)
+static void place_put(struct lsk_table *table, const struct lsk_place *place)
 {
-	owned_put(table, frame ? lsk_place_format(frame) : NULL);
+	owned_put(table, lsk_place_format(place));
+}
+
+/* Outermost first, as in a folded stack. */
+static void call_path_put(struct lsk_table *table, const struct lsk_place *place)
+{
+	GString *path = g_string_new(NULL);
+
+	for (size_t i = place->stack ? place->stack->depth : 0; i--;) {
+		g_autofree char *name = lsk_symbol_short_name(place->stack->frames[i]->symbol);
+
+		g_string_append_printf(path, "%s%s", path->len ? ";" : "", name);
+	}
+	owned_put(table, g_string_free(path, !path->len));
 }
 
 /* A column for one of the user's names, which may be anything, such as "id". */
@@ -156,12 +168,14 @@ static void causes_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 	lsk_table_add_column(table, "messages", "Messages");
 	lsk_table_add_column(table, "ns", "Added");
 	lsk_table_add_column(table, "where", "Mostly at");
+	lsk_table_add_column(table, "call_path", NULL);
 	lsk_vec_for_each(cause, &tail->causes) {
 		lsk_table_put_text(table, (*cause)->name);
 		lsk_table_put_text(table, lsk_cause_kind_name((*cause)->kind));
 		lsk_table_put_count(table, (*cause)->messages);
 		lsk_table_put_ns(table, (*cause)->ns);
-		place_put(table, (*cause)->where);
+		place_put(table, &(*cause)->where);
+		call_path_put(table, &(*cause)->where);
 	}
 }
 
@@ -175,15 +189,81 @@ static void groups_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 	lsk_table_add_column(table, "cause_ns", "It added");
 	lsk_table_add_column(table, "latency_ns", "Latency");
 	lsk_table_add_column(table, "slowest_id", "Slowest id");
+	lsk_table_add_column(table, "where", "Mostly at");
 	lsk_vec_for_each(group, &tail->groups) {
 		lsk_table_put_count(table, group->messages);
 		lsk_table_put_text(table, stage_name(tail, group->stage));
-		lsk_table_put_text(table, group->cause->name);
-		lsk_table_put_text(table, lsk_cause_kind_name(group->cause->kind));
-		lsk_table_put_ns(table, group->cause_ns);
+		lsk_table_put_text(table, group->top.cause->name);
+		lsk_table_put_text(table, lsk_cause_kind_name(group->top.cause->kind));
+		lsk_table_put_ns(table, group->top.ns);
 		lsk_table_put_ns(table, group->latency_ns);
 		id_put(table, tail, group->slowest);
+		place_put(table, &group->top.where);
 	}
+}
+
+static void culprit_id_put(struct lsk_table *table, const struct lsk_tail *tail,
+			   const struct lsk_culprit *culprit)
+{
+	if (culprit && !culprit->is_between)
+		id_put(table, tail, culprit->message);
+	else
+		lsk_table_put_none(table);
+}
+
+static void culprits_put(struct lsk_table *table, const struct lsk_tail *tail,
+			 const struct lsk_culprit *first, size_t count)
+{
+	lsk_table_add_column(table, "id", "Id");
+	lsk_table_add_column(table, "stage", "Stage");
+	lsk_table_add_column(table, "thread", NULL);
+	lsk_table_add_column(table, "own_ns", "Its delay");
+	lsk_table_add_column(table, "victims", "Victims");
+	lsk_table_add_column(table, "victims_ns", NULL);
+	lsk_table_add_column(table, "ns", "In all");
+	lsk_table_add_column(table, "cause", "Top cause");
+	lsk_table_add_column(table, "kind", NULL);
+	lsk_table_add_column(table, "where", "At");
+	lsk_table_add_column(table, "call_path", NULL);
+	lsk_table_add_column(table, "holder", NULL);
+	lsk_table_add_column(table, "holder_kind", NULL);
+	lsk_table_add_column(table, "holder_where", NULL);
+	for (size_t i = 0; i < count; i++) {
+		const struct lsk_culprit *culprit = &first[i];
+		const struct lsk_diagnosis *held = &culprit->holder.did;
+
+		culprit_id_put(table, tail, culprit);
+		lsk_table_put_text(table, stage_name(tail, culprit->step->stage));
+		lsk_table_put_text(table,
+				   tail->messages->threads.items[culprit->step->thread].name);
+		lsk_table_put_ns(table, culprit->own_ns);
+		lsk_table_put_count(table, culprit->victims);
+		lsk_table_put_ns(table, culprit->victims_ns);
+		lsk_table_put_ns(table, lsk_culprit_ns(culprit));
+		lsk_table_put_text(table, culprit->top.cause->name);
+		lsk_table_put_text(table, lsk_cause_kind_name(culprit->top.cause->kind));
+		place_put(table, &culprit->top.where);
+		call_path_put(table, &culprit->top.where);
+		lsk_table_put_text(table, culprit->holder.name);
+		lsk_table_put_text(table,
+				   held->cause ? lsk_cause_kind_name(held->cause->kind) : NULL);
+		place_put(table, &held->where);
+	}
+}
+
+static void culprits_fill(struct lsk_table *table, const struct lsk_tail *tail, bool text)
+{
+	(void)text;
+	culprits_put(table, tail, tail->culprits.items, tail->culprits.count);
+}
+
+struct lsk_table *lsk_culprits_table_new(const struct lsk_tail *tail,
+					 const struct lsk_culprit *first, size_t count)
+{
+	struct lsk_table *table = lsk_table_new("culprits");
+
+	culprits_put(table, tail, first, count);
+	return table;
 }
 
 static void shared_fill(struct lsk_table *table, const struct lsk_tail *tail, bool text)
@@ -193,6 +273,8 @@ static void shared_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 		[LSK_TRAIT_IDLE] = "idle",   [LSK_TRAIT_BURST] = "burst",
 		[LSK_TRAIT_CPU] = "cpu",     [LSK_TRAIT_LARGE] = "large",
 		[LSK_TRAIT_SMALL] = "small", [LSK_TRAIT_PERIOD] = "period",
+		[LSK_TRAIT_START] = "start", [LSK_TRAIT_TIMER] = "timer",
+		[LSK_TRAIT_GROWS] = "grows",
 	};
 
 	(void)text;
@@ -207,10 +289,10 @@ static void shared_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 	lsk_vec_for_each(trait, &tail->traits) {
 		const struct lsk_tag *tag = &tail->messages->tags[trait->tag];
 		bool has_bound = trait->kind == LSK_TRAIT_LARGE || trait->kind == LSK_TRAIT_SMALL;
-		bool has_tag =
-			has_bound || trait->kind == LSK_TRAIT_TAG || trait->kind == LSK_TRAIT_COLD;
-		bool has_time =
-			!has_bound && trait->kind != LSK_TRAIT_TAG && trait->kind != LSK_TRAIT_CPU;
+		bool has_tag = has_bound || trait->kind == LSK_TRAIT_TAG ||
+			       trait->kind == LSK_TRAIT_COLD || trait->kind == LSK_TRAIT_GROWS;
+		bool has_number = trait->kind == LSK_TRAIT_CPU || trait->kind == LSK_TRAIT_START;
+		bool has_time = !has_number && trait->kind != LSK_TRAIT_TAG;
 
 		owned_put(table, lsk_trait_format(tail, trait));
 		lsk_table_put_text(table, kinds[trait->kind]);
@@ -219,7 +301,7 @@ static void shared_fill(struct lsk_table *table, const struct lsk_tail *tail, bo
 			tag_put(table, tag, trait->value);
 		else if (has_bound)
 			lsk_table_put_real(table, trait->bound);
-		else if (trait->kind == LSK_TRAIT_CPU || trait->kind == LSK_TRAIT_PERIOD)
+		else if (has_number || trait->kind == LSK_TRAIT_PERIOD)
 			lsk_table_put_count(table, trait->value);
 		else
 			lsk_table_put_none(table);
@@ -259,7 +341,7 @@ static void samples_fill(struct lsk_table *table, const struct lsk_tail *tail, b
 		lsk_table_put_text(table, lsk_symbol_label(site->frame->symbol));
 		lsk_table_put_address(table, site->frame->address);
 		lsk_table_put_text(table, lsk_frame_source_line(site->frame));
-		place_put(table, site->frame);
+		owned_put(table, lsk_frame_format_line(site->frame));
 		lsk_table_put_text(table, lsk_frame_instruction(site->frame));
 	}
 }
@@ -320,6 +402,7 @@ static void slow_put(struct lsk_table *table, const struct lsk_tail *tail,
 {
 	const struct lsk_messages *messages = tail->messages;
 	const struct lsk_message *message = slow->message;
+	const struct lsk_cause *cause = slow->top.cause;
 	int64_t offset = (int64_t)(message->begin - messages->list.items[0].begin);
 	uint64_t value;
 
@@ -338,8 +421,10 @@ static void slow_put(struct lsk_table *table, const struct lsk_tail *tail,
 					 (double)value * messages->ns_per_tick :
 					 NAN);
 	lsk_table_put_text(table, stage_name(tail, slow->stage));
-	lsk_table_put_text(table, slow->cause ? slow->cause->name : NULL);
-	lsk_table_put_text(table, slow->cause ? lsk_cause_kind_name(slow->cause->kind) : NULL);
+	lsk_table_put_text(table, cause ? cause->name : NULL);
+	lsk_table_put_text(table, cause ? lsk_cause_kind_name(cause->kind) : NULL);
+	place_put(table, &slow->top.where);
+	culprit_id_put(table, tail, slow->culprit);
 }
 
 static void slow_fill(struct lsk_table *table, const struct lsk_tail *tail, bool text)
@@ -355,13 +440,15 @@ static void slow_fill(struct lsk_table *table, const struct lsk_tail *tail, bool
 	lsk_table_add_column(table, "stage", "Grew most");
 	lsk_table_add_column(table, "cause", "Top cause");
 	lsk_table_add_column(table, "kind", NULL);
+	lsk_table_add_column(table, "where", NULL);
+	lsk_table_add_column(table, "culprit", "Culprit");
 	lsk_vec_for_each(slow, &tail->slow)
 		slow_put(table, tail, slow);
 }
 
 const char *const lsk_tail_table_names[LSK_TAIL_TABLES] = {
-	"percentiles", "histogram", "stages",	"causes", "groups",
-	"shared",      "samples",   "counters", "slow",
+	"percentiles", "histogram", "stages",	"causes",   "groups",
+	"shared",      "samples",   "counters", "culprits", "slow",
 };
 
 struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_table which,
@@ -369,56 +456,12 @@ struct lsk_table *lsk_tail_table_new(const struct lsk_tail *tail, enum lsk_tail_
 {
 	static void (*const fills[LSK_TAIL_TABLES])(struct lsk_table *, const struct lsk_tail *,
 						    bool) = {
-		percentiles_fill, histogram_fill, stages_fill,	 causes_fill, groups_fill,
-		shared_fill,	  samples_fill,	  counters_fill, slow_fill,
+		percentiles_fill, histogram_fill, stages_fill,	 causes_fill,	groups_fill,
+		shared_fill,	  samples_fill,	  counters_fill, culprits_fill, slow_fill,
 	};
 	struct lsk_table *table = lsk_table_new(
 		which == LSK_TAIL_SLOW ? "slow_messages" : lsk_tail_table_names[which]);
 
 	fills[which](table, tail, format == LSK_OUTPUT_TEXT);
-	return table;
-}
-
-struct lsk_table *lsk_tail_timeline_new(const struct lsk_tail *tail)
-{
-	const struct lsk_messages *messages = tail->messages;
-	struct lsk_table *table = lsk_table_new("parts");
-
-	lsk_table_add_column(table, "stage", "Stage");
-	lsk_table_add_column(table, "thread", "Thread");
-	lsk_table_add_column(table, "cpu", "CPU");
-	lsk_table_add_column(table, "at_ns", "At");
-	lsk_table_add_column(table, "ns", "Time");
-	lsk_table_add_column(table, "name", "What");
-	lsk_table_add_column(table, "kind", NULL);
-	lsk_table_add_column(table, "address", NULL);
-	lsk_table_add_column(table, "where", NULL);
-	lsk_table_add_column(table, NULL, "");
-	lsk_vec_for_each(part, &tail->timeline) {
-		g_autofree char *place = part->where ? lsk_place_format(part->where) : NULL;
-
-		lsk_table_put_text(table, stage_name(tail, part->stage));
-		lsk_table_put_text(table, messages->threads.count ?
-						  messages->threads.items[part->thread].name :
-						  NULL);
-		if (part->cpu >= 0)
-			lsk_table_put_integer(table, part->cpu);
-		else
-			lsk_table_put_none(table);
-		lsk_table_put_ns(table, part->at_ns);
-		lsk_table_put_ns(table, part->ns);
-		lsk_table_put_text(table, part->cause->name);
-		lsk_table_put_text(table, lsk_cause_kind_name(part->cause->kind));
-		if (part->cause->kind == LSK_CAUSE_FAULT) {
-			lsk_table_put_address(table, part->address);
-			lsk_table_put_text(table, place);
-			owned_put(table, lsk_format("of 0x%" PRIx64 " at %s", part->address,
-						    place ?: "an unknown place"));
-		} else {
-			lsk_table_put_none(table);
-			lsk_table_put_text(table, place);
-			owned_put(table, lsk_format("%s%s", place ? "at " : "", place ?: ""));
-		}
-	}
 	return table;
 }

@@ -5,6 +5,7 @@
 
 #include "commands/tail/statistics.h"
 #include "query/messages/messages.h"
+#include "query/place.h"
 #include "query/span_names.h"
 
 /* Bucket b counts from 2^(b-1) up to 2^b nanoseconds, and bucket 0 what is below one. */
@@ -48,39 +49,79 @@ struct lsk_cause {
 	enum lsk_cause_kind kind;
 	char *name;
 	uint32_t index;
-	uint64_t messages; /* The slow ones that it added time to. */
-	double ns;	   /* Its time in all of them, less that in as many typical ones. */
-	/* The code that faulted or blocked for longest, or NULL. */
-	const struct lsk_frame *where;
+	uint64_t messages;	/* The slow ones that it added time to. */
+	double ns;		/* Its time in all of them, less that in as many typical ones. */
+	struct lsk_place where; /* Where it added most. */
+};
+
+/* What added most time to a stage, or to a part of one. */
+struct lsk_diagnosis {
+	const struct lsk_cause *cause;
+	double ns;
+	struct lsk_place where;
+};
+
+/* The thread that had the lock for which another waited, and what it did meanwhile. */
+struct lsk_holder {
+	const char *name; /* NULL if there is none. */
+	struct lsk_diagnosis did;
+};
+
+/* A thread's long time between two stamps, and the messages that waited because of it. */
+struct lsk_culprit {
+	const struct lsk_message *message;
+	const struct lsk_step *step; /* The one that the second stamp ended. */
+	uint64_t start;
+	uint64_t end;
+	/* The thread had no message. @message is the first that waited, and is among the victims. */
+	bool is_between;
+	double own_ns; /* Beyond the stage's typical time. */
+	uint64_t victims;
+	double victims_ns;
+	struct lsk_diagnosis top;
+	struct lsk_holder holder;
 };
 
 struct lsk_slow_message {
 	const struct lsk_message *message;
 	int stage; /* The one that grew most. */
-	/* What added most to that stage. NULL if there were too many slow messages to examine. */
-	const struct lsk_cause *cause;
-	double cause_ns;
+	/* Of that stage. It has no cause if there were too many slow messages to examine. */
+	struct lsk_diagnosis top;
+	const struct lsk_culprit *culprit; /* Which may be of this very message, or NULL. */
 };
 
-/* The slow messages of one stage and cause. */
+/* The slow messages, or the culprits, of one stage, cause and function. */
 struct lsk_tail_group {
 	int stage;
-	const struct lsk_cause *cause;
+	struct lsk_diagnosis top; /* Its time is a mean. */
 	uint64_t messages;
-	double latency_ns; /* Both are means. */
-	double cause_ns;
+	double latency_ns; /* A mean too. */
 	const struct lsk_message *slowest;
+
+	double own_ns;	 /* A mean: a culprit's whole delay, or else that of the cause. */
+	double total_ns; /* With the victims'. */
+
+	/* Of culprits. */
+	const struct lsk_culprit *worst;
+	uint64_t victims;
+	double victims_ns;
 };
 
+typedef LSK_VEC(struct lsk_tail_group) lsk_tail_group_vec;
+
+/* Of traits that fit equally well, the earlier kind is the more useful. */
 enum lsk_trait_kind {
-	LSK_TRAIT_TAG,	  /* @tag has @value. */
-	LSK_TRAIT_COLD,	  /* @tag's value had not been seen for @ns. */
-	LSK_TRAIT_IDLE,	  /* No message had been in flight for @ns. */
-	LSK_TRAIT_BURST,  /* It and the @value before it arrived within @ns. */
-	LSK_TRAIT_CPU,	  /* It passed CPU @value. */
-	LSK_TRAIT_LARGE,  /* @tag is @bound or more. */
+	LSK_TRAIT_TAG, /* @tag has @value. */
+	LSK_TRAIT_LARGE, /* @tag is @bound or more. Latency grows by @ns for each 1, or that is NAN. */
 	LSK_TRAIT_SMALL,  /* @tag is @bound or less. */
+	LSK_TRAIT_CPU,	  /* It passed CPU @value. */
+	LSK_TRAIT_START,  /* It is among the first @value. */
+	LSK_TRAIT_IDLE,	  /* No message had been in flight for @ns. */
+	LSK_TRAIT_COLD,	  /* @tag's value had not been seen for @ns. */
+	LSK_TRAIT_BURST,  /* It and the @value before it arrived within @ns. */
 	LSK_TRAIT_PERIOD, /* It is every @value-th message; those come @ns apart on average. */
+	LSK_TRAIT_TIMER,  /* It came about @ns after the slow messages before it. */
+	LSK_TRAIT_GROWS,  /* Not of the slow ones alone: latency grows by @ns for each 1 of @tag. */
 };
 
 /* Something that the slow messages have more often than chance would explain. */
@@ -90,7 +131,8 @@ struct lsk_trait {
 	uint64_t value;
 	double ns;
 	double bound;
-	uint64_t slow; /* How many have it. */
+	uint64_t phase; /* Of a period. */
+	uint64_t slow;	/* How many have it. */
 	uint64_t typical;
 	double log_chance; /* Its p-value, corrected for multiple comparisons. */
 };
@@ -123,7 +165,24 @@ struct lsk_timeline_part {
 	double at_ns; /* NAN for the time between a stage's events. */
 	double ns;
 	uint64_t address; /* Of a page fault. */
-	const struct lsk_frame *where;
+	struct lsk_place where;
+	uint64_t times; /* How many parts it stands for. */
+};
+
+typedef LSK_VEC(struct lsk_timeline_part) lsk_timeline_part_vec;
+
+/* One message's samples of one event at one place. */
+struct lsk_message_samples {
+	int stage;
+	unsigned int event;
+	struct lsk_place where;
+	uint64_t samples;
+};
+
+/* What one message's stamps counted in one stage. */
+struct lsk_message_counts {
+	int stage;
+	uint64_t counts[LSK_COUNTERS_MAX];
 };
 
 /* All of a timeline's parts that have one cause. */
@@ -131,6 +190,21 @@ struct lsk_timeline_total {
 	const struct lsk_cause *cause;
 	uint64_t parts;
 	double ns;
+};
+
+/* All about the message of --message. */
+struct lsk_focus {
+	lsk_timeline_part_vec timeline;
+	/* To fit a screen: parts of one stage, cause and place are one, and the least are left out. */
+	lsk_timeline_part_vec folded;
+	uint64_t minor_parts;
+	double minor_ns;
+	LSK_VEC(struct lsk_timeline_total) totals;
+	LSK_VEC(struct lsk_message_samples) samples;
+	LSK_VEC(struct lsk_message_counts) counts;
+	const struct lsk_culprit *culprit;
+	double culprit_ns; /* What that one cost it. */
+	bool lost_events;
 };
 
 struct lsk_tail_options {
@@ -158,23 +232,34 @@ struct lsk_tail {
 	uint64_t examined[2];
 	uint64_t pooled[2];
 	bool has_kernel_events;
+	/* Of the samples of cycles or time. */
+	struct {
+		double least_ns; /* Of growth that they can judge in one message. 0 without any. */
+		bool has_kernel;
+	} sampling;
 	uint64_t with_lost_events; /* Each counts slow messages. */
 	uint64_t with_unseen_time;
 	uint64_t with_smi;
 	uint64_t with_frequency_change;
-	bool focus_lost_events;
 	uint64_t contradicted; /* Stamps from a thread that the kernel events have off its CPU. */
 
 	LSK_VEC(struct lsk_cause *) all_causes;
 	LSK_VEC(struct lsk_cause *) causes; /* Those that added time, largest first. */
 	double unexplained_ns;
-	LSK_VEC(struct lsk_tail_group) groups; /* Largest first, as are the rest. */
+	lsk_tail_group_vec groups; /* Largest first, as are the rest. */
+	LSK_VEC(struct lsk_culprit) culprits;
+	/* The groups of culprits, and of the slow messages that have none. */
+	lsk_tail_group_vec findings;
 	LSK_VEC(struct lsk_trait) traits;
 	LSK_VEC(struct lsk_tail_site) sites;
 	LSK_VEC(struct lsk_tail_stack) stacks;
-	LSK_VEC(struct lsk_timeline_part) timeline;
-	LSK_VEC(struct lsk_timeline_total) totals;
+	struct lsk_focus focus;
 };
+
+static inline double lsk_culprit_ns(const struct lsk_culprit *culprit)
+{
+	return culprit->victims_ns + (culprit->is_between ? 0 : culprit->own_ns);
+}
 
 static inline bool lsk_tail_is_slow(const struct lsk_tail *tail, const struct lsk_message *message)
 {

@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The false positive rate for all the traits, or all the sites, of one report. */
+#define LSK_TAIL_FALSE_POSITIVE_RATE 0.001
+
 #define LSK_NR_PERCENTILES 7
 
 extern const struct lsk_percentile {

@@ -192,7 +192,8 @@ static void intervals_hold_the_true_change(void **state)
 		messages_make(&after, (seed + 1000) << 32, PLANT_NOTHING, 100);
 		lsk_messages_diff(&rows, (const struct lsk_messages *[]){ &before, &after });
 		lsk_vec_for_each(row, &rows)
-			held &= row->low_ns <= 100 && row->high_ns >= 100;
+			held &= row->verdict == LSK_DIFF_NO_INTERVAL ||
+				(row->low_ns <= 100 && row->high_ns >= 100);
 		missed += !held;
 		found += rows.items[0].verdict == LSK_DIFF_SLOWER;
 		lsk_vec_free(&rows);

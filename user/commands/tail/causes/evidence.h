@@ -11,6 +11,12 @@
 #define LSK_WINDOW_LEFT_CPU 0x01 /* Before its counters were read. */
 #define LSK_WINDOW_LOST	    0x02
 
+enum lsk_window_role {
+	LSK_WINDOW_STEP,
+	LSK_WINDOW_STALL,  /* A culprit's time. */
+	LSK_WINDOW_HOLDER, /* A culprit's wait for a lock, on the thread that had that. */
+};
+
 struct lsk_window {
 	const struct lsk_step *step;
 	uint64_t start;
@@ -18,10 +24,12 @@ struct lsk_window {
 	uint64_t read_end;   /* When its counters had been read. */
 	uint64_t seen;	     /* Ticks that spans cover. */
 	uint64_t seen_until; /* How far spans reach from its start without a break. */
-	uint32_t examined;   /* The index of its message. */
+	uint32_t owner;	     /* The index of its examined message, or of its stall. */
 	uint32_t shares;     /* The first of its list, plus 1. */
 	uint32_t hits;	     /* The same. */
-	uint32_t flags;
+	uint32_t spots;
+	uint16_t flags;
+	uint16_t role;
 };
 
 /* All the time that one cause took of one window. */
@@ -34,12 +42,23 @@ struct lsk_share {
 /* The samples of one event and stack in one window. */
 struct lsk_hit {
 	const struct lsk_stack *stack;
+	const struct lsk_cause
+		*cause; /* A kernel event or a system call that they are in, or NULL. */
 	uint64_t samples;
 	uint64_t events; /* The sum of their periods. */
 	uint64_t longest_period;
 	uint32_t event;
 	uint32_t next;
 	bool exact;
+	bool in_rest; /* In the time that no kernel event took. */
+};
+
+/* The waits or faults of one cause and stack in one window. A fault's stack has one frame. */
+struct lsk_spot {
+	const struct lsk_stack *stack;
+	const struct lsk_cause *cause;
+	uint64_t ticks;
+	uint32_t next;
 };
 
 /* A message that is examined. Its windows lie together, in the order of its steps. */
@@ -49,18 +68,31 @@ struct lsk_examined {
 	struct lsk_window *windows;
 };
 
+struct lsk_stall {
+	struct lsk_culprit *culprit;
+	struct lsk_window window;
+	/* The longest wait in it that has a stack, and who had the lock if it was for one. */
+	struct lsk_window wait;
+	uint32_t holder;
+};
+
 /* One span in the message whose timeline is wanted. */
 struct lsk_focus_span {
 	const struct lsk_window *window;
+	const struct lsk_stack *stack; /* Or NULL. */
 	struct lsk_timeline_part part;
 };
 
 struct lsk_evidence {
 	struct lsk_tail *tail;
+	struct lsk_reader *reader;		      /* NULL without a capture. */
+	LSK_VEC(const struct lsk_event_cost *) costs; /* By event. Each may be NULL. */
 	LSK_VEC(struct lsk_examined) examined;
 	LSK_VEC(struct lsk_window) windows;
+	LSK_VEC(struct lsk_stall) stalls;
 	LSK_VEC(struct lsk_share) shares;
 	LSK_VEC(struct lsk_hit) hits;
+	LSK_VEC(struct lsk_spot) spots;
 	LSK_VEC(struct lsk_focus_span) focus;
 	struct lsk_names cause_names;
 };
@@ -72,7 +104,12 @@ void lsk_evidence_free(struct lsk_evidence *evidence);
 /* Each fills in its part of the result. Call them in this order. */
 void lsk_evidence_average_counters(struct lsk_evidence *evidence);
 void lsk_evidence_rank_causes(struct lsk_evidence *evidence);
+void lsk_evidence_form_groups(struct lsk_evidence *evidence);
 void lsk_evidence_pool_samples(struct lsk_evidence *evidence);
+
+/* Each reads the capture once. The second is for the stalls that still have a holder. */
+void lsk_evidence_fill_windows(struct lsk_evidence *evidence);
+void lsk_evidence_fill_holders(struct lsk_evidence *evidence);
 
 /* The one cause of this name. */
 struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cause_kind kind,
@@ -81,6 +118,12 @@ struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cau
 bool lsk_window_is_counted(const struct lsk_window *window);
 /* Its ticks that no kernel event took. */
 uint64_t lsk_window_rest(const struct lsk_evidence *evidence, const struct lsk_window *window);
+
+/* Then its thread works on other messages. */
+static inline bool lsk_window_is_queued(const struct lsk_window *window)
+{
+	return window->role == LSK_WINDOW_STEP && (window->step->flags & LSK_STEP_QUEUED);
+}
 
 #define lsk_window_for_each(item, evidence, window, list)                                 \
 	for (typeof(*(evidence)->list.items) *item =                                      \

@@ -8,7 +8,6 @@
 #include <math.h>
 
 #include "commands/tail/causes/evidence.h"
-#include "commands/tail/causes/traits.h"
 #include "commands/tail/statistics.h"
 
 #define MESSAGES_MIN 3
@@ -30,7 +29,7 @@ struct pool {
 /* A message that was slow because it was sampled would make every sampled place look slow. */
 static bool examined_is_pooled(const struct lsk_examined *examined)
 {
-	return !examined->slow || examined->slow->cause->kind != LSK_CAUSE_OWN;
+	return !examined->slow || examined->slow->top.cause->kind != LSK_CAUSE_OWN;
 }
 
 static uint64_t key_of(uint32_t id, const struct lsk_window *window, const struct lsk_hit *hit)
@@ -140,7 +139,7 @@ void lsk_evidence_pool_samples(struct lsk_evidence *evidence)
 		return;
 
 	lsk_vec_for_each(window, &evidence->windows) {
-		const struct lsk_examined *examined = &evidence->examined.items[window->examined];
+		const struct lsk_examined *examined = &evidence->examined.items[window->owner];
 
 		if (!examined_is_pooled(examined))
 			continue;

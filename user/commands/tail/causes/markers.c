@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/tail/causes/markers.h"
+
+#include "base/containers/search.h"
+
+void lsk_markers_add_event(lsk_marker_vec *markers, const struct lsk_event *event)
+{
+	const struct lsk_record_frequency *frequency = (const void *)event->kernel.record;
+	const struct lsk_record_smi *smi = (const void *)event->kernel.record;
+
+	if (event->kernel.type == LSK_RECORD_SMI)
+		lsk_vec_push(markers, (struct lsk_marker){ LSK_MARKER_SMI, event->cpu, smi->since,
+							   event->time });
+	else if (event->kernel.type == LSK_RECORD_FREQUENCY)
+		lsk_vec_push(markers,
+			     (struct lsk_marker){ LSK_MARKER_FREQUENCY, (int)frequency->cpu,
+						  event->time, event->time });
+}
+
+static int marker_compare(const void *a, const void *b)
+{
+	const struct lsk_marker *first = a, *second = b;
+
+	if (first->kind != second->kind)
+		return LSK_COMPARE(first->kind, second->kind);
+	return LSK_COMPARE(first->cpu, second->cpu) ?: LSK_COMPARE(first->until, second->until);
+}
+
+static bool window_has_marker(const lsk_marker_vec *all, const struct lsk_window *window,
+			      enum lsk_marker_kind kind)
+{
+	const struct lsk_marker wanted = { kind, window->step->cpu, 0, window->start };
+	const struct lsk_marker *markers = all->items;
+	size_t low = lsk_count_before(i, all->count, marker_compare(&markers[i], &wanted) <= 0);
+
+	return low < all->count && markers[low].kind == kind && markers[low].cpu == wanted.cpu &&
+	       markers[low].from < window->end;
+}
+
+void lsk_markers_count(lsk_marker_vec *markers, const struct lsk_evidence *evidence)
+{
+	struct lsk_tail *tail = evidence->tail;
+
+	lsk_vec_sort(markers, marker_compare);
+	lsk_vec_for_each(examined, &evidence->examined) {
+		uint32_t nr_steps = lsk_message_path(tail->messages, examined->message)->nr_steps;
+		bool lost = false, unseen = false, smi = false, frequency = false;
+
+		for (uint32_t i = 0; i < nr_steps; i++) {
+			const struct lsk_window *window = &examined->windows[i];
+
+			lost |= (window->flags & LSK_WINDOW_LOST) ||
+				window_has_marker(markers, window, LSK_MARKER_LOSS);
+			unseen |= !(window->step->flags & LSK_STEP_QUEUED) &&
+				  window->seen < window->end - window->start;
+			smi |= window_has_marker(markers, window, LSK_MARKER_SMI);
+			frequency |= window_has_marker(markers, window, LSK_MARKER_FREQUENCY);
+		}
+		if (examined->message == tail->options.focus)
+			tail->focus.lost_events = lost;
+		if (!examined->slow)
+			continue;
+		tail->with_lost_events += lost;
+		tail->with_unseen_time += unseen && !lost;
+		tail->with_smi += smi;
+		tail->with_frequency_change += frequency;
+	}
+}
