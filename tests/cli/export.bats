@@ -25,6 +25,23 @@ track_is() {
 			map(.args) == [{id: "1", tag_side: "buy"}, {id: "2"}]'
 }
 
+@test "export: one message has only its own time, and its flow between threads" {
+	lowskid export --to perfetto --message 2 >cut.json
+	jq_true '.traceEvents | map(select(.ph != "M")) | (map(select(.name == "message").args.id) == ["2"]) and
+		any(.[]; .cat == "blocked") and all(.[]; .ts > 4.599 and (.ts + (.dur // 0) | number) < 5.401) and
+		(map(select(.cat == "flow")) | map([.ts, .flow_out, .flow_in]) == [[4.9, true, null], [5.4, null, true]]
+			and .[0].bind_id == .[1].bind_id and .[0].tid != .[1].tid)' cut.json
+	run -1 lowskid export --to perfetto --message 3
+	run -2 lowskid export --to pprof --message 2
+}
+
+@test "export: --time cuts the timeline" {
+	lowskid export --to perfetto --time 0.000002,0.000003 |
+		jq_true '.traceEvents | map(select(.ph != "M")) | any(.[]; .cat == "blocked") and
+			all(.[]; .ts > 1.999 and (.ts + (.dur // 0) | number) < 3.001)'
+	run -2 lowskid export --to perfetto -p 7
+}
+
 @test "export: with more in flight than there are lanes, no message is left out" {
 	fake-waits crowded crowded.data
 	lowskid export --to perfetto crowded.data | jq_true '[.traceEvents[] | select(.name == "message")] |

@@ -9,6 +9,7 @@
 #include "commands/export/render_perf.h"
 #include "commands/export/render_perfetto.h"
 #include "commands/export/render_pprof.h"
+#include "query/messages/from_stamps.h"
 #include "query/redact.h"
 #include "render/estimate.h"
 #include "render/trust.h"
@@ -18,11 +19,41 @@ struct request {
 	const struct format *format;
 	const char *output;
 	bool keep_private;
+	const char *message;
 
+	struct lsk_messages messages;
+	struct lsk_perfetto_cut cut;
 	struct lsk_branches branches; /* For formats of samples, only its profile. */
 	const struct lsk_object *program;
 	struct lsk_redaction redaction;
 };
+
+static int cut_choose(struct request *request)
+{
+	struct lsk_reader *reader = &request->reading.reader;
+	struct lsk_perfetto_cut *cut = &request->cut;
+	size_t count;
+	int err;
+
+	cut->until = UINT64_MAX;
+	lsk_filter_clip(lsk_reader_filter(reader), &cut->from, &cut->until);
+	if (!request->message)
+		return 0;
+	err = lsk_messages_read_stamps(&request->messages, reader, NULL);
+	if (err)
+		return err;
+	cut->message = lsk_messages_find(&request->messages, request->message, &count);
+	if (!cut->message)
+		return lsk_fail(
+			LSK_ERR_DATA,
+			"%s has no whole message '%s'; 'lowskid tail --table slow' lists some",
+			request->reading.name, request->message);
+	if (count > 1)
+		lsk_note("%zu messages have that id, and this is the slowest", count);
+	cut->from = cut->message->begin;
+	cut->until = cut->message->begin + cut->message->ticks;
+	return 0;
+}
 
 static int timeline_prepare(struct request *request)
 {
@@ -34,7 +65,7 @@ static int timeline_prepare(struct request *request)
 		lsk_warn(
 			"interrupts, faults and system calls are left out, as only the scheduler's "
 			"events can place them; record with sched in -K");
-	return 0;
+	return cut_choose(request);
 }
 
 static int samples_prepare(struct request *request)
@@ -96,7 +127,7 @@ static int kallsyms_prepare(struct request *request)
 
 static int perfetto_write(struct request *request, FILE *out)
 {
-	return lsk_perfetto_print(&request->reading.reader, out);
+	return lsk_perfetto_print(&request->reading.reader, &request->cut, out);
 }
 
 static int perf_write(struct request *request, FILE *out)
@@ -194,8 +225,15 @@ static int request_check(const struct request *request, const struct lsk_cmdline
 			LSK_ERR_USAGE,
 			"--to %s has no place for arguments or unrelated tasks; leave out --keep-private",
 			format->name);
-	if (format->write == perfetto_write && request->reading.filter_options.count)
-		return lsk_fail(LSK_ERR_USAGE, "a timeline has every event; leave out the filters");
+	if (request->message && format->write != perfetto_write)
+		return lsk_fail(LSK_ERR_USAGE,
+				"--message cuts a timeline, and goes with --to perfetto");
+	lsk_vec_for_each(filter, &request->reading.filter_options) {
+		if (format->write == perfetto_write && filter->id != LSK_FILTER_TIME)
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"a timeline has every event; leave out the filters but --time");
+	}
 	if ((format->write == bolt_write || format->write == llvm_write) &&
 	    lsk_cmdline_has(cmdline, "symbols hide"))
 		return lsk_fail(
@@ -242,6 +280,7 @@ static int export_run(struct lsk_cmdline *cmdline)
 	if (!err)
 		err = capture_export(request);
 	lsk_branches_free(&request->branches);
+	lsk_messages_free(&request->messages);
 	lsk_reading_close(&request->reading);
 	lsk_redaction_free(&request->redaction);
 	return err;
@@ -252,6 +291,9 @@ static const struct lsk_option options[] = {
 	{ "output", 'o', "FILE",
 	  "where to write it (standard output, but the format's own file if that is a terminal)",
 	  LSK_TEXT(struct request, output) },
+	{ "message", 0, "ID",
+	  "in perfetto, only the time of this message, or the slowest, with its flow between threads",
+	  LSK_TEXT(struct request, message), .excludes = "time" },
 	{ "keep-private", 0, NULL, "in perfetto and perf, also name the unrelated tasks",
 	  LSK_FLAG(struct request, keep_private) },
 	{ 0 },

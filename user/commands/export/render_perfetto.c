@@ -10,6 +10,7 @@
 
 #include "base/json.h"
 #include "query/calls.h"
+#include "query/messages/from_trace.h"
 #include "query/span_names.h"
 #include "render/pt_trust.h"
 
@@ -34,6 +35,8 @@ struct perfetto {
 	FILE *out;
 	const char *separator;
 	uint64_t origin_ns;
+	const struct lsk_perfetto_cut *cut;
+	uint64_t flows;
 
 	struct lsk_map pids;  /* Of each thread that the capture names. */
 	struct lsk_map shown; /* The same for those that have a track. */
@@ -48,6 +51,11 @@ static uint64_t time_ns(const struct perfetto *perfetto, uint64_t ticks)
 	uint64_t ns = lsk_stream_time_to_ns(perfetto->stream, ticks);
 
 	return ns - LSK_MIN(ns, perfetto->origin_ns);
+}
+
+static bool time_is_kept(const struct perfetto *perfetto, uint64_t start, uint64_t end)
+{
+	return start <= perfetto->cut->until && end >= perfetto->cut->from;
 }
 
 static void microseconds_print(FILE *out, const char *key, uint64_t ns)
@@ -142,9 +150,8 @@ static json_t *span_args(struct perfetto *perfetto, const struct lsk_span *span)
 	return args;
 }
 
-static void span_take(void *context, const struct lsk_span *span)
+static void span_print(struct perfetto *perfetto, const struct lsk_span *span)
 {
-	struct perfetto *perfetto = context;
 	const char *category = "lost";
 	enum lsk_cause_kind kind;
 	struct track track;
@@ -173,6 +180,17 @@ static void span_take(void *context, const struct lsk_span *span)
 				    lsk_symbols_thread_name(perfetto->symbols, span->tid) :
 				    name,
 			    span->start, span->end, span_args(perfetto, span));
+}
+
+static void span_take(void *context, const struct lsk_span *span)
+{
+	struct perfetto *perfetto = context;
+	struct lsk_span clipped = *span;
+
+	clipped.start = LSK_MAX(span->start, perfetto->cut->from);
+	clipped.end = LSK_MIN(span->end, perfetto->cut->until);
+	if (clipped.start < clipped.end)
+		span_print(perfetto, &clipped);
 }
 
 static void sample_print(struct perfetto *perfetto, const struct lsk_event *event)
@@ -248,12 +266,14 @@ static void event_take(void *context, const struct lsk_event *event)
 {
 	struct perfetto *perfetto = context;
 
+	if (event->type == LSK_EVENT_COMM || event->type == LSK_EVENT_FORK)
+		lsk_map_insert(&perfetto->pids, event->tid)->number = event->pid;
+	if (!time_is_kept(perfetto, event->time, event->time))
+		return;
 	if (event->type == LSK_EVENT_SAMPLE || event->type == LSK_EVENT_BLOCK)
 		sample_print(perfetto, event);
 	else if (event->type == LSK_EVENT_KERNEL)
 		kernel_event_print(perfetto, event);
-	else if (event->type == LSK_EVENT_COMM || event->type == LSK_EVENT_FORK)
-		lsk_map_insert(&perfetto->pids, event->tid)->number = event->pid;
 	else if (event->type == LSK_EVENT_STAMP && event->stamp->kind == LSK_ENTRY_GAP)
 		gap_print(perfetto, event->stamp);
 	else if (event->type == LSK_EVENT_GAP)
@@ -297,10 +317,9 @@ static json_t *message_args(const struct lsk_stamped_message *message)
 	return args;
 }
 
-static void message_take(void *context, const struct lsk_stamped_message *message)
+static void message_print(struct perfetto *perfetto, const struct lsk_stamped_message *message)
 {
 	uint64_t start = message->begin, end = message->end;
-	struct perfetto *perfetto = context;
 	struct track track = message_track(perfetto, start, end);
 
 	if (track.overflow)
@@ -326,16 +345,63 @@ static void message_take(void *context, const struct lsk_stamped_message *messag
 		point_print(perfetto, 'e', track, "message", "message", end, NULL);
 }
 
+/* An arrow joins two slices. Those of no length nest in whatever else their threads have. */
+static void flow_end_print(struct perfetto *perfetto, const struct lsk_stamp_thread *thread,
+			   const char *direction, const char *name, uint64_t time)
+{
+	struct track track;
+
+	if (!thread_track(perfetto, thread->pid, thread->tid, &track))
+		return;
+	entry_begin(perfetto, 'X', track, name);
+	fprintf(perfetto->out, ",\"dur\":0,\"bind_id\":\"0x%" PRIx64 "\",\"%s\":true",
+		perfetto->flows, direction);
+	entry_end(perfetto, "flow", time_ns(perfetto, time), NULL);
+}
+
+static void flows_print(struct perfetto *perfetto, const struct lsk_stamped_message *message)
+{
+	const struct lsk_stamp_thread *thread = message->first_thread;
+	uint64_t start = message->begin;
+
+	lsk_vec_for_each(step, &message->steps) {
+		if (step->thread != thread) {
+			perfetto->flows++;
+			flow_end_print(perfetto, thread, "flow_out", lsk_stamped_step_name(step),
+				       start);
+			flow_end_print(perfetto, step->thread, "flow_in",
+				       lsk_stamped_step_name(step), step->end);
+		}
+		thread = step->thread;
+		start = step->end;
+	}
+}
+
+static void message_take(void *context, const struct lsk_stamped_message *message)
+{
+	struct perfetto *perfetto = context;
+	const struct lsk_message *only = perfetto->cut->message;
+
+	if (only ? message->id != only->id || message->begin != only->begin :
+		   !time_is_kept(perfetto, message->begin, message->end))
+		return;
+	message_print(perfetto, message);
+	if (only)
+		flows_print(perfetto, message);
+}
+
 static void call_take(void *context, const struct lsk_call *call)
 {
 	struct perfetto *perfetto = context;
 	struct track track;
 
-	if (!thread_track(perfetto, call->pid, call->tid, &track))
+	if (!time_is_kept(perfetto, call->start, call->end) ||
+	    !thread_track(perfetto, call->pid, call->tid, &track))
 		return;
 	lsk_map_insert(&perfetto->callers, track.tid)->number = track.pid;
 	track.tid += CALLS_TID;
-	slice_print(perfetto, track, "call", call->name, call->start, call->end,
+	slice_print(perfetto, track, "call", call->name, LSK_MAX(call->start, perfetto->cut->from),
+		    LSK_MIN(call->end, perfetto->cut->until),
 		    json_pack("{so}", "instructions", lsk_json_count(call->instructions)));
 }
 
@@ -398,12 +464,13 @@ static void tracks_name(struct perfetto *perfetto)
 	lsk_map_free(&processes);
 }
 
-int lsk_perfetto_print(struct lsk_reader *reader, FILE *out)
+int lsk_perfetto_print(struct lsk_reader *reader, const struct lsk_perfetto_cut *cut, FILE *out)
 {
 	struct perfetto perfetto = { .stream = reader->stream,
 				     .symbols = reader->symbols,
 				     .description = reader->description,
 				     .out = out,
+				     .cut = cut,
 				     .separator = "\n" };
 	const struct lsk_tool tool = { &perfetto, LSK_EVENTS_DEFAULT | LSK_EVENTS_STAMPS,
 				       event_take, .span = span_take, .message = message_take };
@@ -416,6 +483,9 @@ int lsk_perfetto_print(struct lsk_reader *reader, FILE *out)
 
 	fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", out);
 	err = lsk_reader_run(reader, &tool);
+	if (!err && lsk_trace_has_messages(perfetto.description))
+		err = lsk_trace_read_stamps(
+			reader, &(struct lsk_tool){ &perfetto, .message = message_take });
 	if (!err && perfetto.description->trace.flags)
 		err = calls_print(&perfetto);
 	tracks_name(&perfetto);
