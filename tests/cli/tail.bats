@@ -188,6 +188,52 @@ pipeline() {
 		holds '[.shared[] | [.name, .slow, .typical]] == [["it is every 64th message", 63, 0]]'
 }
 
+# ROWS 'AWK' OPTION...: the statements set ns, and may change size and gap, for the message i.
+shared_of() {
+	awk "BEGIN {
+		srand(1)
+		print \"size,start_ns,end_ns\"
+		for (i = 1; i <= $1; i++) {
+			size = int(1000 * rand())
+			gap = int(1000 + 100000 * rand())
+			ns = 500 + int(50 * rand())
+			$2
+			now += gap
+			printf \"%d,%.0f,%.0f\\n\", size, now, now + ns
+		}
+	}" | lowskid tail - --format json "${@:3}"
+}
+
+@test "so are the start of the run, a period in time, and a tag that latency grows with" {
+	shared_of 100000 'if (i <= 12) ns = 9000' --over 5us |
+		holds '[.shared[] | [.kind, .value, .slow, .typical]] == [["start", 12, 12, 0]]'
+	shared_of 20000 'if (now + gap > due) { ns = 9000 * (due > 0); due = now + gap + 2e7 } ns += 500' --over 5us |
+		holds '[.shared[].kind] == ["timer"] and (.shared[0].ns / 2e7 - 1 | fabs) < 0.01 and
+			any(.verdict[]; startswith("Slow messages come about every 20."))'
+	shared_of 20000 'ns += 3 * size; if (rand() < 0.002) ns += 50000' --over 20us |
+		holds '[.shared[] | [.kind, .tag]] == [["grows", "size"]] and (.shared[0].ns - 3 | fabs) < 0.1'
+	# A tag and the latency that both drift have nothing to do with each other.
+	shared_of 20000 'size = i; ns += i / 10; if (rand() < 0.002) ns += 50000' --over 20us |
+		holds '.shared == []'
+}
+
+@test "of the traits that explain the same messages, one is named" {
+	shared_of 20000 'gap = 50000; size = i % 200; if (size == 7) ns = 9000' --over 5us |
+		holds '[.shared[].name] == ["size is 7"]'
+	shared_of 20000 'gap = 50000; if (i % 200 == 7) ns = 9000' --over 5us |
+		holds '[.shared[].kind] == ["period"]'
+}
+
+@test "each stall is a culprit, and --message gives the slowest with its samples" {
+	pipeline | holds '(.culprits | length) == 100 and all(.culprits[]; .victims == 0) and
+		([.culprits[] | [.id % 1000, .stage, .kind]] | unique) == [[100, "decode", "fault"],
+		[300, "book", "preempted"], [500, "risk", "blocked"], [700, "book", "cache"],
+		[900, "send", "unexplained"]] and all(.slow_messages[]; .culprit == .id)'
+	pipeline --message slowest | holds '(.id | tonumber) % 1000 == 900 and .culprit.id == (.id | tonumber)'
+	pipeline --message 700 | holds '[.samples[] | [.stage, .samples]] == [["book", 4]] and
+		.samples[0].where == .culprit.where and (.culprit.call_path | startswith("cold_walk"))'
+}
+
 @test "names from a file stay text" {
 	sed $'1s/book/bo\033[2Jok/; s/cancel/=cmd()/' times.csv >hostile.csv
 	lowskid tail hostile.csv --unit ns --percentile 99 >out 2>&1
@@ -211,4 +257,23 @@ pipeline() {
 	lowskid diff pipeline.data times.csv --unit ns --format json |
 		holds 'any(.rows[]; .stage == "risk" and .verdict == "only before")'
 	run -2 lowskid diff times.csv
+}
+
+@test "diff shows the maximum, and says how many messages a percentile needs" {
+	local needed
+	head -n 501 times.csv >few.csv
+	lowskid diff few.csv few.csv --unit ns --format json >few.json
+	holds '[.rows[] | select(.stage == "(whole)" and .percentile == "max") | .before_ns] ==
+		['"$(awk -F, 'NR > 1 { print $6 - $3 }' few.csv | sort -n | tail -n 1)"']' few.json
+	needed=$(jq '.rows[] | select(.stage == "(whole)" and .percentile == "p99.9") | .needed' few.json)
+	lowskid diff few.csv few.csv --unit ns | grep 'p99.9 .*too few messages; it needs about'
+	for rows in "$((needed * 3 / 4))":'too few messages' "$needed":'no clear change'; do
+		awk -v rows="${rows%:*}" 'BEGIN {
+			print "id,latency_ns"
+			for (i = 1; i <= rows; i++)
+				print i "," 500 + i * 7919 % 1009
+		}' >rows.csv
+		lowskid diff rows.csv rows.csv --format json | holds '[.rows[] |
+			select(.stage == "(whole)" and .percentile == "p99.9").verdict] == ["'"${rows#*:}"'"]'
+	done
 }
