@@ -40,7 +40,7 @@ guest_main() {
 	rig-ctl msrs --all >msrs.before
 	step large rig-ctl span -o large.json -- "${record[@]}" -o large.data \
 		-e instructions:upp -c 1009 --call-graph lbr --pebs-buffer 1M -- taskset -c 1 callers 300
-	step flood "${record[@]}" -o /tmp/flood.data -e instructions -c 2 -- known-loop 1000000
+	step flood "${record[@]}" -o /tmp/flood.data -e instructions -c 2 -- known-loop 5000000
 	step limit rig-ctl span -o limit.json -- "${record[@]}" -o limit.data \
 		-e instructions:u -c 1009 --max-rate 100 -- known-loop 4000000
 	step pool "${user[@]}" -o /tmp/pool.data -c 100003 --max-tasks 2 -- callers 300 4
