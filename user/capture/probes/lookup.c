@@ -100,7 +100,7 @@ static enum fit brief_fit(const char *brief, const char *name, const struct lsk_
 	    (!brief[length] ||
 	     !fnmatch(".@(constprop|isra|lto_priv|llvm).*", brief + length, FNM_EXTMATCH)))
 		return FIT_EXACT;
-	if (name_ends_with(brief, name))
+	if (name_ends_with(brief, name) || (strpbrk(name, "*?") && !fnmatch(name, brief, 0)))
 		return FIT_UNQUALIFIED;
 	if (strcasestr(last, name_last_part(name, image)))
 		return FIT_NEAR;

@@ -7,43 +7,65 @@
 #include "base/files/file.h"
 #include "base/text.h"
 #include "symbols/elf/image.h"
-#include "symbols/names/demangler.h"
+#include "symbols/names/mangling.h"
+#include "symbols/names/search.h"
 
 #define KALLSYMS_LIMIT (1U << 30)
 
-static bool extent_is_named(const struct lsk_extent *extent, const char *name)
+/* Newly allocated, or NULL for what is no function of its own. */
+static char *extent_name(const struct lsk_extent *extent)
 {
-	g_autofree char *plain = NULL;
+	return extent->name && !extent->stub ? lsk_mangled_brief(extent->name) : NULL;
+}
 
-	if (!extent->name || extent->stub)
-		return false;
-	if (strcmp(extent->name, name) == 0)
-		return true;
-	plain = cplus_demangle(extent->name, 0);
-	return g_strcmp0(plain, name) == 0;
+static void search_settle(struct lsk_name_search *search, const struct lsk_symtab *symtab)
+{
+	lsk_vec_for_each(extent, &symtab->extents) {
+		g_autofree char *name = extent_name(extent);
+
+		search->is_whole |= name && strcmp(extent->name, search->text) == 0;
+		if (name)
+			lsk_name_search_see(search, name);
+	}
+	lsk_name_search_settle(search);
 }
 
 static int function_find(struct lsk_trace_range *range, const struct lsk_symtab *symtab,
 			 const char *name, const char *where)
 {
+	struct lsk_name_search search = { .text = lsk_strdup(name) };
+	g_autofree char *parts = NULL, *nearest = NULL;
 	size_t count = 0;
 
+	search_settle(&search, symtab);
 	lsk_vec_for_each(extent, &symtab->extents) {
-		if (extent_is_named(extent, name)) {
+		g_autofree char *plain = extent_name(extent);
+
+		if (plain &&
+		    (strcmp(extent->name, name) == 0 || lsk_name_search_takes(&search, plain))) {
 			*range = (struct lsk_trace_range){ extent->start, .last = extent->end - 1 };
 			count++;
 		}
 	}
+	parts = lsk_name_search_format_parts(&search);
+	nearest = lsk_name_search_format_nearest(&search);
+	lsk_name_search_free(&search);
+	if (count == 1 && parts)
+		lsk_note("--pt-filter '%s' matches %s", name, parts);
 	if (count == 1)
 		return 0;
+	if (parts)
+		return lsk_fail(LSK_ERR_USAGE,
+				"'%s' matches several functions of %s; name one of %s", name, where,
+				parts);
 	if (count)
 		return lsk_fail(LSK_ERR_USAGE,
 				"%s has %zu functions named '%s'; give a mangled name or addresses",
 				where, count, name);
 	return lsk_fail(
 		LSK_ERR_USAGE,
-		"%s has no function '%s'; it may be inlined, or in a library, as in %s@libc.so.6",
-		where, name, name);
+		"%s has no function '%s'%s; it may be inlined, or in a library, as in %s@libc.so.6",
+		where, name, nearest, name);
 }
 
 static int kernel_resolve(struct lsk_trace_range *range, const char *function)
