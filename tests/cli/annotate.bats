@@ -36,9 +36,9 @@ setup() {
 
 @test "annotate: text has the source between the instructions, and folds what did not run" {
 	run -0 lowskid annotate nest
-	[[ $output == *"nest in step-branches"*Taken*"sink = j; /* The innermost loop. */"*jnz*"more" ]]
+	[[ $output == *"nest in step-branches"*Taken*"sink = j; /* The innermost loop. */"*jne*"more" ]]
 	run -0 lowskid annotate --all nest lowskid.data
-	[[ $output == *jnz* && $output != *"... "* ]]
+	[[ $output == *jne* && $output != *"... "* ]]
 	[ "$(lowskid annotate --limit 2 - <lowskid.data | grep -c '^ *Share')" = 2 ]
 }
 

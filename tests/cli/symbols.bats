@@ -52,7 +52,7 @@ has() {
 	inline-frames lowskid.data inlined | grep -v '^0x.* at ?$' >ours
 	[ "$(grep -c 'inlined by' ours)" -gt 300 ]
 	grep -o '^0x[0-9a-f]*' ours | addr2line -afipsC -e "$workloads/inlined" >theirs
-	diff <(sed 's/.* at //' ours) <(sed 's/ (discriminator.*//; s/.* at //' theirs)
+	diff <(sed 's/.* at //; s|.*/||' ours) <(sed 's/ (discriminator.*//; s/.* at //' theirs)
 
 	record "$workloads/inlined-split"
 	inline-frames lowskid.data inlined-split >apart

@@ -3,7 +3,29 @@
 
 #include <inttypes.h>
 
+#include "symbols/code/syntax.h"
 #include "symbols/objects.h"
+
+static void source_add(void *sources, const char *path)
+{
+	lsk_source_paths_add(sources, path);
+}
+
+static char *source_line_format(const struct lsk_site *site)
+{
+	struct lsk_binary *binary = site->function->binary;
+	unsigned int number;
+	g_autofree char *path = lsk_site_source(site, &number);
+
+	if (!path)
+		return NULL;
+	lsk_debug_info_list_sources(binary->image->debug_info, site->frame.address, source_add,
+				    &binary->sources);
+	return lsk_format(
+		"%s:%u",
+		lsk_source_paths_shorten(&binary->objects->named_sources, &binary->sources, path),
+		number);
+}
 
 const char *lsk_frame_source_line(const struct lsk_frame *frame)
 {
@@ -12,13 +34,9 @@ const char *lsk_frame_source_line(const struct lsk_frame *frame)
 
 	if (!binary->image || !lsk_site_has_address(site))
 		return NULL;
-	if (!site->source_line) {
-		unsigned int number;
-		g_autofree char *path =
-			lsk_debug_info_source(binary->image->debug_info, frame->address, &number);
-
-		site->source_line = lsk_source_line_intern(&binary->objects->texts, path, number);
-	}
+	if (!site->source_line)
+		site->source_line =
+			lsk_intern_take(&binary->objects->texts, source_line_format(site));
 	return *site->source_line ? site->source_line : NULL;
 }
 
@@ -30,9 +48,9 @@ const char *lsk_frame_instruction(const struct lsk_frame *frame)
 	if (!binary->image || frame->inexact)
 		return NULL;
 	if (!site->instruction)
-		site->instruction =
-			lsk_intern_take(&binary->objects->texts,
-					lsk_code_disassemble(binary->image, frame->address));
+		site->instruction = lsk_intern_take(
+			&binary->objects->texts,
+			lsk_code_disassemble(binary->image, frame->address, LSK_SYNTAX_ATT));
 	return *site->instruction ? site->instruction : NULL;
 }
 
@@ -55,6 +73,28 @@ const char *lsk_symbol_label(const struct lsk_symbol *symbol)
 const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol)
 {
 	return ((const struct lsk_function *)symbol)->name.brief ?: symbol->name;
+}
+
+char *lsk_symbol_format_mangled(const struct lsk_symbol *symbol)
+{
+	const struct lsk_function *function = (const struct lsk_function *)symbol;
+	struct lsk_name name = function->name;
+	g_autofree char *mangled = NULL;
+
+	if (!function->extent || !name.brief)
+		return lsk_strdup(symbol->name);
+	mangled = lsk_format("%s%s", function->extent->name, function->extent->stub ? "@plt" : "");
+	name.brief = mangled;
+	name.shown &= ~(1U << LSK_DETAIL_SIGNATURE | 1U << LSK_DETAIL_VARIANT);
+	return lsk_name_format(&name);
+}
+
+void lsk_symbol_note_stripped(const struct lsk_symbol *symbol)
+{
+	struct lsk_binary *binary = ((const struct lsk_function *)symbol)->binary;
+
+	if (binary->image && !binary->image->debug && *binary->object.path == '/')
+		lsk_missing_add_stripped(&binary->objects->missing, binary->object.path);
 }
 
 bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text)

@@ -5,7 +5,10 @@
 
 #include "symbols/types.h"
 
-/* Such as "book.c:42" and "mov (%rax), %rax", or NULL. Slow the first time for each frame. */
+/*
+ * Such as "book.c:42" and "mov (%rax), %rax", or NULL. Slow the first time for each frame. The
+ * line is the innermost; lsk_frame_srcline() has the one to show.
+ */
 const char *lsk_frame_source_line(const struct lsk_frame *frame);
 const char *lsk_frame_instruction(const struct lsk_frame *frame);
 /* Such as "main+0x47", or "libc.so.6+0x27189" without a symbol. Newly allocated. */
@@ -15,6 +18,10 @@ char *lsk_frame_format(const struct lsk_frame *frame);
 const char *lsk_symbol_label(const struct lsk_symbol *symbol);
 /* The name as perf shows it, which overloads and static functions may share. */
 const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol);
+/* As the symbol table has it, with what sets it apart from another of that name. Newly allocated. */
+char *lsk_symbol_format_mangled(const struct lsk_symbol *symbol);
+/* For one without a name: if its file is stripped, the user is told at the end where to get names. */
+void lsk_symbol_note_stripped(const struct lsk_symbol *symbol);
 /* Whether @text is its name, its label, or a shorter or longer form of its name. */
 bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text);
 

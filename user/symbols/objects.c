@@ -169,6 +169,7 @@ static void binary_free(struct lsk_binary *binary)
 		lsk_map_free(&binary->sites[i]);
 	lsk_map_free(&binary->inlined);
 	lsk_namesakes_free(&binary->namesakes);
+	lsk_source_paths_free(&binary->sources);
 	lsk_image_close(binary->image);
 	lsk_jit_map_free(&binary->jit);
 	free(binary);
@@ -176,6 +177,7 @@ static void binary_free(struct lsk_binary *binary)
 
 void lsk_objects_free(struct lsk_objects *objects)
 {
+	lsk_missing_finish(&objects->missing);
 	lsk_vec_for_each(function, &objects->functions)
 		lsk_flow_free(&(*function)->flow);
 	lsk_vec_for_each(binary, &objects->binaries)
@@ -183,6 +185,7 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_vec_free(&objects->functions);
 	lsk_vec_free(&objects->binaries);
 	lsk_vec_free(&objects->kernel_symtab.extents);
+	lsk_source_paths_free(&objects->named_sources);
 	lsk_intern_free(&objects->by_identity);
 	lsk_file_hashes_free(&objects->hashes);
 	lsk_intern_free(&objects->rows);
@@ -312,9 +315,8 @@ static void binary_load(struct lsk_binary *binary)
 	} else if (path[0] == '/') {
 		binary->image = file_open(binary);
 		if (!binary->image)
-			lsk_warn(
-				"no symbols for %s%s: %s; name a directory that has the recorded file with --symfs",
-				objects->root, path, lsk_error_message());
+			lsk_missing_add_unreadable(&objects->missing, objects->root, path,
+						   lsk_error_message());
 	}
 }
 
@@ -404,4 +406,21 @@ const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 		function->flow_read = lsk_flow_read(&function->flow, function->binary->image,
 						    function->extent->start, function->extent->end);
 	return function->flow_read ? &function->flow : NULL;
+}
+
+char *lsk_site_source(const struct lsk_site *site, unsigned int *number)
+{
+	const struct lsk_image *image = site->function->binary->image;
+	const struct lsk_inlined *call = site->inlined_call;
+
+	*number = call ? call->call_line : 0;
+	if (!call)
+		return image ? lsk_debug_info_source(image->debug_info, site->frame.address,
+						     number) :
+			       NULL;
+	if (!call->call_file || !call->call_line)
+		return NULL;
+	if (*call->call_file == '/' || !call->directory || *call->directory != '/')
+		return lsk_strdup(call->call_file);
+	return lsk_format("%s/%s", call->directory, call->call_file);
 }

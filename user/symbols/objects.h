@@ -7,9 +7,11 @@
 #include "base/containers/intern.h"
 #include "format/stream.h"
 #include "symbols/code/code.h"
+#include "symbols/files/missing.h"
 #include "symbols/files/provenance.h"
 #include "symbols/jit.h"
 #include "symbols/names/names.h"
+#include "symbols/names/source_paths.h"
 #include "symbols/types.h"
 
 /* A binary, a function and a site each begin with their public type, and are cast from it. */
@@ -23,6 +25,7 @@ struct lsk_binary {
 	bool was_replaced;		/* Several files ran under its path and build id. */
 	struct lsk_image *image;	/* NULL if its code cannot be read. */
 	struct lsk_namesakes namesakes; /* The kernel's serve its modules too. */
+	struct lsk_source_paths sources;
 	struct lsk_jit_map jit;
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
 	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
@@ -88,6 +91,8 @@ struct lsk_objects {
 	char *root;
 	struct lsk_arena arena; /* Of functions, sites and stacks. */
 	struct lsk_intern texts;
+	struct lsk_source_paths named_sources;
+	struct lsk_missing missing;
 	struct lsk_intern by_identity;
 	struct lsk_file_hashes hashes;
 	struct lsk_intern rows;
@@ -126,6 +131,9 @@ void lsk_function_set_name(struct lsk_function *function, struct lsk_name name);
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact);
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);
+
+/* The path of its source file, newly allocated, or NULL. A level's is that of its inlined call. */
+char *lsk_site_source(const struct lsk_site *site, unsigned int *number);
 
 static inline struct lsk_site *lsk_frame_site(const struct lsk_frame *frame)
 {

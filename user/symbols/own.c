@@ -2,7 +2,8 @@
 /* The source file decides where there is debug information, and else the function's name. */
 #include "symbols/own.h"
 
-#include "symbols/objects.h"
+#include "symbols/frames.h"
+#include "symbols/names/naming.h"
 
 static bool text_begins_with_any(const char *text, const char *const *prefixes)
 {
@@ -52,20 +53,6 @@ bool lsk_name_is_of_runtime(const char *name)
 	return text_begins_with_any(name, prefixes);
 }
 
-/* Newly allocated, or NULL. */
-static char *site_source(const struct lsk_site *site)
-{
-	const struct lsk_inlined *call = site->inlined_call;
-	unsigned int line;
-
-	if (!call || !call->call_file)
-		return lsk_debug_info_source(site->function->binary->image->debug_info,
-					     site->frame.address, &line);
-	if (*call->call_file == '/' || !call->directory)
-		return lsk_strdup(call->call_file);
-	return lsk_format("%s/%s", call->directory, call->call_file);
-}
-
 static bool site_is_own(const struct lsk_site *site)
 {
 	const struct lsk_function *function = site->function;
@@ -73,6 +60,7 @@ static bool site_is_own(const struct lsk_site *site)
 	struct lsk_image *image = function->binary->image;
 	const char *name = site->frame.symbol->name;
 	g_autofree char *path = NULL;
+	unsigned int number;
 
 	if (object->kernel || lsk_path_is_system_library(object->path))
 		return false;
@@ -83,7 +71,7 @@ static bool site_is_own(const struct lsk_site *site)
 		return false;
 	if (!image || !lsk_debug_info_dwarf(image->debug_info))
 		return !lsk_name_is_of_runtime(name);
-	path = site_source(site);
+	path = lsk_site_source(site, &number);
 	if (path)
 		return !lsk_path_is_library_source(path);
 	/* C without lines was linked in from a library. In Rust, only the library may have any. */
@@ -97,4 +85,28 @@ bool lsk_frame_is_own(const struct lsk_frame *frame)
 	if (site->is_own == LSK_UNASKED)
 		site->is_own = site_is_own(site) ? LSK_YES : LSK_NO;
 	return site->is_own == LSK_YES;
+}
+
+const struct lsk_frame *lsk_frame_own_level(const struct lsk_frame *frame)
+{
+	struct lsk_site *site = lsk_frame_site(frame);
+
+	if (lsk_frame_is_own(frame) || lsk_path_is_system_library(frame->symbol->object->path))
+		return frame;
+	lsk_site_read_levels(site);
+	for (unsigned int i = 0; i < site->nr_levels; i++) {
+		const struct lsk_frame *level = &site->levels[i].frame;
+
+		if (lsk_frame_is_own(level) && lsk_frame_source_line(level))
+			return level;
+	}
+	return frame;
+}
+
+struct lsk_srcline lsk_frame_srcline(const struct lsk_frame *frame)
+{
+	const struct lsk_frame *own = frame ? lsk_frame_own_level(frame) : NULL;
+
+	return (struct lsk_srcline){ own ? lsk_frame_source_line(own) : NULL,
+				     own != frame ? lsk_frame_source_line(frame) : NULL };
 }

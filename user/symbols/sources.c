@@ -53,11 +53,9 @@ struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struc
 	struct lsk_source_line line = { 0 };
 	struct source_file *file;
 	struct lsk_interned *entry;
-	g_autofree char *path = NULL;
+	const struct lsk_frame *own = lsk_frame_own_level(frame);
+	g_autofree char *path = lsk_site_source(lsk_frame_site(own), &line.number);
 
-	if (binary->image)
-		path = lsk_debug_info_source(binary->image->debug_info, frame->address,
-					     &line.number);
 	if (!path)
 		return line;
 	entry = lsk_intern(&sources->files, path, strlen(path));
@@ -68,6 +66,7 @@ struct lsk_source_line lsk_sources_find(struct lsk_sources *sources, const struc
 
 	file = entry->value;
 	line.path = entry->bytes;
+	line.srcline = lsk_frame_srcline(frame);
 	if (line.number && line.number <= file->lines.count)
 		line.text = file->lines.items[line.number - 1];
 	return line;

@@ -298,6 +298,19 @@ static void levels_read(struct lsk_symbols *symbols)
 	symbols->unexpanded.count = 0;
 }
 
+void lsk_symbols_settle_search(struct lsk_symbols *symbols, struct lsk_name_search *search,
+			       bool inlines)
+{
+	LSK_VEC(const struct lsk_symbol *) met = { 0 };
+
+	if (inlines)
+		levels_read(symbols);
+	lsk_vec_for_each(function, &symbols->objects.functions)
+		lsk_vec_push(&met, &(*function)->symbol);
+	lsk_name_search_settle_on(search, met.items, met.count);
+	lsk_vec_free(&met);
+}
+
 void lsk_symbols_agree_on_names(struct lsk_symbols *a, struct lsk_symbols *b, bool inlines)
 {
 	if (inlines) {

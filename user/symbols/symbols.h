@@ -8,6 +8,7 @@
 
 #include "format/stream.h"
 #include "symbols/frames.h"
+#include "symbols/names/search.h"
 
 /* A 128-bit hash of all that a sample's stack depends on, to look results up by. */
 struct lsk_digest {
@@ -66,6 +67,9 @@ uint64_t lsk_symbols_stitch_version(const struct lsk_symbols *symbols);
  */
 const struct lsk_stack *lsk_symbols_stack_inlined(struct lsk_symbols *symbols,
 						  const struct lsk_stack *stack);
+/* Among the functions that have been met. With @inlines, also those that are inlined in the stacks. */
+void lsk_symbols_settle_search(struct lsk_symbols *symbols, struct lsk_name_search *search,
+			       bool inlines);
 /*
  * For comparing two captures, once their stacks are read: gives a function the same name in both,
  * even if only one of them has a second function of that name. With @inlines, that goes for inlined ones too.

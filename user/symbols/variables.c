@@ -2,6 +2,8 @@
 /* Only executable mappings are recorded. A file's data lies at a fixed distance from its code. */
 #include "symbols/variables.h"
 
+#include <inttypes.h>
+
 #include "symbols/elf/sections.h"
 #include "symbols/names/demangler.h"
 #include "symbols/tasks.h"
@@ -12,6 +14,8 @@ struct data {
 	struct lsk_variable rest;
 	uint64_t start; /* Of all of the file's segments. */
 	uint64_t end;
+	struct lsk_map slots; /* By address: the symbol that the loader puts there. */
+	bool slots_read;
 };
 
 static const struct lsk_variable in_kernel = { .name = "[kernel]" };
@@ -68,9 +72,8 @@ static struct data *data_read(const struct lsk_binary *binary)
 }
 
 /* NULL if the file cannot be read. */
-static struct data *data_get(struct lsk_variables *variables, const struct lsk_mapping *mapping)
+static struct data *data_get(struct lsk_variables *variables, struct lsk_binary *binary)
 {
-	struct lsk_binary *binary = mapping->binary;
 	struct lsk_map_entry *entry;
 
 	if (!lsk_binary_image(binary))
@@ -112,7 +115,7 @@ static const struct lsk_variable *mapping_find(struct lsk_variables *variables,
 					       const struct lsk_mapping *mapping, uint64_t address,
 					       uint64_t *offset)
 {
-	struct data *data = data_get(variables, mapping);
+	struct data *data = data_get(variables, mapping->binary);
 
 	if (!data)
 		return &unknown;
@@ -169,6 +172,75 @@ const struct lsk_variable *lsk_variables_find(struct lsk_variables *variables, u
 	return otherwise;
 }
 
+/* In a position-independent file, a slot for one of its own functions has only the address. */
+static const char *relocation_target(const struct lsk_image *image, const GElf_Shdr *header,
+				     const GElf_Rela *relocation)
+{
+	Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
+	const struct lsk_extent *function;
+	GElf_Shdr symbols_header;
+	GElf_Sym symbol;
+
+	switch (GELF_R_TYPE(relocation->r_info)) {
+	case R_X86_64_RELATIVE:
+		function = lsk_symtab_find(&image->symtab, relocation->r_addend);
+		return function && function->start == (uint64_t)relocation->r_addend ?
+			       function->name :
+			       NULL;
+	case R_X86_64_GLOB_DAT:
+	case R_X86_64_JUMP_SLOT:
+		if (!gelf_getshdr(symbols, &symbols_header) ||
+		    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
+				 &symbol))
+			return NULL;
+		return elf_strptr(image->elf, symbols_header.sh_link, symbol.st_name);
+	default:
+		return NULL;
+	}
+}
+
+static void slots_read(struct data *data, const struct lsk_image *image)
+{
+	GElf_Rela relocation;
+	GElf_Shdr header;
+
+	data->slots_read = true;
+	lsk_elf_for_each_section(section, &header, image->elf) {
+		Elf_Data *table = header.sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
+
+		for (int i = 0; gelf_getrela(table, i, &relocation); i++)
+			lsk_map_insert(&data->slots, relocation.r_offset)->pointer =
+				(char *)relocation_target(image, &header, &relocation);
+	}
+}
+
+char *lsk_variables_format_address(struct lsk_variables *variables, const struct lsk_object *object,
+				   uint64_t address)
+{
+	struct lsk_binary *binary = (struct lsk_binary *)object;
+	struct data *data = data_get(variables, binary);
+	const struct lsk_variable *variable;
+	const struct lsk_symbol *function;
+	g_autofree char *name = NULL;
+	uint64_t offset = 0;
+
+	if (!data)
+		return NULL;
+	variable = data_find(data, address, &offset);
+	if (variable && variable->known)
+		return offset ? lsk_format("%s+0x%" PRIx64, variable->name, offset) :
+				lsk_strdup(variable->name);
+	function = &lsk_binary_function(binary, address)->symbol;
+	if (function->known && function->start == address)
+		return lsk_strdup(function->name);
+
+	if (!data->slots_read)
+		slots_read(data, binary->image);
+	if (lsk_map_pointer(&data->slots, address))
+		name = name_demangle(lsk_map_pointer(&data->slots, address));
+	return name ? lsk_format("%s@got", name) : NULL;
+}
+
 void lsk_variables_free(struct lsk_variables *variables)
 {
 	lsk_map_for_each(entry, &variables->by_object) {
@@ -179,6 +251,7 @@ void lsk_variables_free(struct lsk_variables *variables)
 		free((char *)data->rest.name);
 		free(data->variables);
 		lsk_vec_free(&data->symtab.extents);
+		lsk_map_free(&data->slots);
 		free(data);
 	}
 	lsk_map_free(&variables->by_object);

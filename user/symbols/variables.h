@@ -25,6 +25,12 @@ struct lsk_variables {
  */
 const struct lsk_variable *lsk_variables_find(struct lsk_variables *variables, uint32_t pid,
 					      uint64_t address, uint64_t *offset);
+/*
+ * For an address of a file's own: a variable such as "table+0x10", a function, or a slot of the GOT
+ * such as "malloc@got". Newly allocated, or NULL.
+ */
+char *lsk_variables_format_address(struct lsk_variables *variables, const struct lsk_object *object,
+				   uint64_t address);
 void lsk_variables_free(struct lsk_variables *variables);
 
 #endif

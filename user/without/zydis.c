@@ -4,6 +4,8 @@
 #include "symbols/code/code.h"
 #include "symbols/code/epilogue.h"
 #include "symbols/code/operands.h"
+#include "symbols/code/syntax.h"
+#include "symbols/code/loop_traits.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -56,7 +58,7 @@ bool lsk_epilogue_find(struct lsk_epilogue *epilogue, const struct lsk_image *im
 	return false;
 }
 
-char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address)
+char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address, enum lsk_syntax syntax)
 {
 	static bool warned;
 
@@ -69,6 +71,11 @@ char *lsk_code_disassemble_bytes(const uint8_t *code, size_t size, uint64_t addr
 	return NULL;
 }
 
+uint64_t lsk_code_data_address(const struct lsk_image *image, uint64_t address)
+{
+	return 0;
+}
+
 void lsk_operands_add(struct lsk_operands *operands, const struct lsk_frame *frame,
 		      uint64_t samples)
 {
@@ -77,4 +84,10 @@ void lsk_operands_add(struct lsk_operands *operands, const struct lsk_frame *fra
 	warn_once(&warned, "finding the code's precision and the width of its loads");
 	operands->samples += samples;
 	operands->unread += samples;
+}
+
+struct lsk_loop_traits lsk_loop_traits_read(const struct lsk_frame *frame,
+					    const uint64_t *registers)
+{
+	return (struct lsk_loop_traits){ 0 };
 }

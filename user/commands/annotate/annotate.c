@@ -174,17 +174,23 @@ void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated
 	lsk_vec_for_each(step, &function->steps) {
 		step->percent = share_of(&step->tally, &function->tally);
 		step->line = lsk_sources_find(&annotation->sources, step->frame);
+		if (lsk_symbol_has_code(function->symbol))
+			step->text = lsk_instruction_describe(step->frame, annotation->syntax,
+							      &annotation->variables);
 	}
 }
 
 void lsk_annotation_free(struct lsk_annotation *annotation)
 {
 	lsk_vec_for_each(function, &annotation->functions) {
+		lsk_vec_for_each(step, &(*function)->steps)
+			free(step->text);
 		lsk_vec_free(&(*function)->buckets);
 		lsk_vec_free(&(*function)->steps);
 		free(*function);
 	}
 	lsk_vec_free(&annotation->functions);
 	lsk_edge_index_free(&annotation->index);
+	lsk_variables_free(&annotation->variables);
 	lsk_sources_free(&annotation->sources);
 }

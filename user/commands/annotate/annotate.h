@@ -3,6 +3,7 @@
 #ifndef LSK_COMMANDS_ANNOTATE_ANNOTATE_H
 #define LSK_COMMANDS_ANNOTATE_ANNOTATE_H
 
+#include "commands/annotate/operands.h"
 #include "query/branches/edge_index.h"
 #include "query/profile.h"
 #include "symbols/sources.h"
@@ -10,6 +11,7 @@
 /* Each real is NaN where it is not known. */
 struct lsk_annotated_step {
 	const struct lsk_frame *frame;
+	char *text; /* NULL if the code cannot be read. */
 	struct lsk_source_line line;
 	struct lsk_tally tally;
 	double percent; /* Of its function. */
@@ -34,6 +36,8 @@ struct lsk_annotation {
 	unsigned int event;
 	struct lsk_edge_index index;
 	struct lsk_sources sources;
+	enum lsk_syntax syntax;
+	struct lsk_variables variables;
 	LSK_VEC(struct lsk_annotated_function *) functions; /* The hottest first. */
 };
 

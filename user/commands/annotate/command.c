@@ -12,6 +12,7 @@ struct request {
 	const char *event;
 	const char *source_directory;
 	uint64_t limit;
+	enum lsk_syntax syntax;
 	bool whole;
 };
 
@@ -39,6 +40,7 @@ static int annotation_show(struct request *request, const struct lsk_branches *b
 		return event;
 	lsk_annotation_gather(&annotation, &branches->profile, branches, event,
 			      lsk_reader_filter(&reading->reader));
+	annotation.syntax = request->syntax;
 	annotation.sources.directory = request->source_directory;
 	count = annotation.functions.count;
 	if (format == LSK_OUTPUT_TEXT && request->limit)
@@ -80,11 +82,16 @@ static int annotate_run(struct lsk_cmdline *cmdline)
 	return err;
 }
 
+static const char *const syntaxes[] = { [LSK_SYNTAX_ATT] = "att", [LSK_SYNTAX_INTEL] = "intel" };
+
 static const struct lsk_option options[] = {
 	{ "event", 'e', "NAME", "whose samples to show, if there are several events",
 	  LSK_TEXT(struct request, event) },
 	{ "all", 0, NULL, "also the code that is not known to have run",
 	  LSK_FLAG(struct request, whole) },
+	{ "disassembler-style", 'M', "SYNTAX", "att or intel (att)",
+	  LSK_CHOICE(struct request, syntax, syntaxes) },
+	{ .name = "stdio" },
 	{ "source-dir", 0, "DIR", "where the source files are now",
 	  LSK_DIRECTORY(struct request, source_directory) },
 	{ "limit", 0, "N", "functions in text, or 0 for all (3)",

@@ -8,6 +8,7 @@
 #include "render/estimate.h"
 #include "render/prose.h"
 #include "render/trust.h"
+#include "render/profile/srcline.h"
 
 /* How many instructions to show on each side of one that ran. */
 #define CONTEXT 3
@@ -50,23 +51,22 @@ static void real_print(FILE *out, double value, const char *unit)
 		fprintf(out, "%*.1f%s", width, value, unit);
 }
 
-static void line_print(const struct printer *printer, const struct lsk_source_line *line)
+static void line_print(const struct printer *printer, const struct lsk_source_line *line,
+		       bool is_new)
 {
-	margin_print(printer);
-	lsk_text_print(printer->out, basename(line->path));
-	fprintf(printer->out, ":%u%s", line->number, line->text ? "  " : "");
-	lsk_text_print(printer->out, line->text ?: "");
-	fputc('\n', printer->out);
-}
+	const char *text = is_new ? line->text : NULL;
+	g_autofree char *place = lsk_srcline_format(line->srcline);
 
-static char *step_describe(const struct lsk_annotated_step *step)
-{
-	return lsk_symbol_has_code(step->frame->symbol) ? lsk_frame_describe(step->frame) : NULL;
+	margin_print(printer);
+	lsk_text_print(printer->out, place ?: "");
+	fputs(text ? "  " : "", printer->out);
+	lsk_text_print(printer->out, text ?: "");
+	fputc('\n', printer->out);
 }
 
 static void step_print(const struct printer *printer, const struct lsk_annotated_step *step)
 {
-	g_autofree char *text = step_describe(step) ?: lsk_frame_format(step->frame);
+	g_autofree char *location = lsk_frame_format(step->frame);
 	char number[LSK_NUMBER_MAX];
 	FILE *out = printer->out;
 
@@ -84,7 +84,7 @@ static void step_print(const struct printer *printer, const struct lsk_annotated
 		real_print(out, step->cycles, "");
 	}
 	fprintf(out, "    %c %" PRIx64 "  ", step->is_target ? '>' : ' ', step->frame->address);
-	lsk_text_print(out, text);
+	lsk_text_print(out, step->text ?: location);
 	fputc('\n', out);
 }
 
@@ -129,9 +129,9 @@ static void steps_print(const struct printer *printer,
 			continue;
 		}
 		fold_print(printer, &folded);
-		if (step->line.path &&
-		    (step->line.path != shown.path || step->line.number != shown.number))
-			line_print(printer, &step->line);
+		if (step->line.path && !lsk_srclines_are_same(step->line.srcline, shown.srcline))
+			line_print(printer, &step->line,
+				   step->line.srcline.line != shown.srcline.line);
 		shown = step->line;
 		step_print(printer, step);
 	}
@@ -171,12 +171,10 @@ static void text_print(const struct lsk_annotation *annotation, bool whole, FILE
 static void row_add(struct lsk_table *table, const struct lsk_annotated_function *function,
 		    const struct lsk_annotated_step *step)
 {
-	g_autofree char *insn = step_describe(step);
-
 	lsk_table_put_text(table, function->symbol->name);
 	lsk_table_put_text(table, function->symbol->object->name);
 	lsk_table_put_address(table, step->frame->address);
-	lsk_table_put_text(table, insn);
+	lsk_table_put_text(table, step->text);
 	lsk_table_put_text(table, step->line.path);
 	if (step->line.path)
 		lsk_table_put_integer(table, step->line.number);
@@ -189,15 +187,20 @@ static void row_add(struct lsk_table *table, const struct lsk_annotated_function
 	lsk_table_put_percent(table, step->taken_percent);
 	lsk_table_put_percent(table, step->mispredict_percent);
 	lsk_table_put_real(table, step->cycles);
+	lsk_table_put_text(table, step->line.srcline.library);
 }
 
 static void table_print(const struct lsk_annotation *annotation, enum lsk_output_format format,
 			FILE *out)
 {
 	static const char *const columns[] = {
-		"symbol", "dso",     "address", "insn",	      "file",	       "line",
-		"source", "samples", "percent", "executions", "taken_percent", "mispredict_percent",
-		"cycles",
+		"symbol",	 "dso",
+		"address",	 "insn",
+		"file",		 "line",
+		"source",	 "samples",
+		"percent",	 "executions",
+		"taken_percent", "mispredict_percent",
+		"cycles",	 "library_srcline",
 	};
 	const struct lsk_branches *branches = annotation->index.branches;
 	struct lsk_table *table = lsk_table_new("rows");

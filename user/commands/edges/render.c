@@ -6,6 +6,7 @@
 #include "render/estimate.h"
 #include "render/prose.h"
 #include "render/trust.h"
+#include "render/profile/srcline.h"
 
 struct printer {
 	const struct lsk_edges *edges;
@@ -120,7 +121,7 @@ static void loops_fill(const struct printer *printer, struct lsk_table *table)
 	lsk_table_add_column(table, "cycles_per_iteration", edges->tally.timed ? "Cycles" : NULL);
 	lsk_table_add_column(table, "depth", "Depth");
 	place_columns_add(table, "", "Header");
-	lsk_table_add_column(table, "srcline", "Source");
+	lsk_srcline_add_columns(table, "srcline", "Source");
 	for (size_t row = 0; row < edges->loops.all.count; row++) {
 		const struct lsk_loop *loop = &edges->loops.all.items[row];
 
@@ -134,8 +135,8 @@ static void loops_fill(const struct printer *printer, struct lsk_table *table)
 		lsk_table_put_real(table, loop->cycles_per_iteration);
 		lsk_table_put_count(table, loop->depth);
 		place_put(printer, table, row, loop->header);
-		lsk_table_put_text(
-			table, row < printer->named ? lsk_frame_source_line(loop->header) : NULL);
+		lsk_srcline_put(table,
+				lsk_frame_srcline(row < printer->named ? loop->header : NULL));
 	}
 }
 
@@ -147,7 +148,7 @@ static void mispredicts_fill(const struct printer *printer, struct lsk_table *ta
 	lsk_table_add_column(table, "mispredict_percent", "Of taken");
 	lsk_table_add_column(table, "taken_percent", "Taken");
 	place_columns_add(table, "", "Branch");
-	lsk_table_add_column(table, "srcline", "Source");
+	lsk_srcline_add_columns(table, "srcline", "Source");
 	lsk_table_add_column(table, "insn", "Instruction");
 	for (size_t row = 0; row < printer->edges->mispredicted.count; row++) {
 		const struct lsk_mispredicted *item = &printer->edges->mispredicted.items[row];
@@ -159,7 +160,7 @@ static void mispredicts_fill(const struct printer *printer, struct lsk_table *ta
 		lsk_table_put_percent(table, lsk_branch_tally_mispredict_percent(&item->tally));
 		lsk_table_put_percent(table, item->taken_percent);
 		place_put(printer, table, row, item->branch);
-		lsk_table_put_text(table, named ? lsk_frame_source_line(item->branch) : NULL);
+		lsk_srcline_put(table, lsk_frame_srcline(named ? item->branch : NULL));
 		lsk_table_put_text(table, named ? lsk_frame_instruction(item->branch) : NULL);
 	}
 }

@@ -7,6 +7,7 @@
 #include "render/estimate.h"
 #include "render/prose.h"
 #include "render/trust.h"
+#include "symbols/own.h"
 
 /* A longer block shows its first and last instructions. */
 #define BLOCK_LINES_MAX 24
@@ -53,7 +54,7 @@ static void block_print(const struct drawing *drawing, uint32_t index)
 		0.6 * block->executions / drawing->hottest, first->address);
 	flow_print(drawing, block->executions);
 	fputs("  ", out);
-	text_print(out, lsk_frame_source_line(first) ?: "");
+	text_print(out, lsk_frame_srcline(first).line ?: "");
 	fputs("\\l", out);
 	for (size_t i = 0; i < block->count; i++) {
 		g_autofree char *text = NULL;
@@ -62,7 +63,8 @@ static void block_print(const struct drawing *drawing, uint32_t index)
 			fprintf(out, "  ... %zu more\\l", block->count - BLOCK_LINES_MAX);
 			i = block->count - BLOCK_LINES_MAX / 2;
 		}
-		text = lsk_frame_describe(lsk_cfg_frame(drawing->cfg, block->first + i));
+		text = lsk_frame_describe(lsk_cfg_frame(drawing->cfg, block->first + i),
+					  LSK_SYNTAX_ATT);
 		fputs("  ", out);
 		text_print(out, text);
 		fputs("\\l", out);

@@ -84,7 +84,7 @@ static void origin_describe(struct lsk_access_fields *fields, unsigned int keys,
 	if (keys & LSK_BY(DSO))
 		fields->dso = frame->symbol->object;
 	if (keys & LSK_BY(SRCLINE))
-		fields->srcline = lsk_frame_source_line(frame);
+		fields->srcline = lsk_frame_srcline(frame);
 	if (keys & LSK_BY(INSN))
 		fields->insn = frame;
 }

@@ -5,6 +5,7 @@
 
 #include "base/containers/intern.h"
 #include "base/containers/vec.h"
+#include "symbols/own.h"
 #include "symbols/variables.h"
 
 #define LSK_CACHE_LINE 64
@@ -40,7 +41,7 @@ struct lsk_access_fields {
 	const struct lsk_symbol *symbol;
 	const struct lsk_object *dso;
 	const struct lsk_frame *insn;
-	const char *srcline;
+	struct lsk_srcline srcline;
 	const char *comm;
 	uint64_t address; /* Rounded down to the smallest unit that a key asks for. */
 	uint64_t offset;  /* Into @variable, with LSK_BY_ADDRESS. */

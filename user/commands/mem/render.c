@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "render/prose.h"
 #include "render/trust.h"
+#include "render/profile/srcline.h"
 
 #define UNKNOWN_CPU_FORMAT \
 	"the data sources of this CPU (family 0x%x, model 0x%x) are not known to this lowskid and are not decoded; it can read those of 'perf mem record'"
@@ -67,6 +68,8 @@ static void key_columns_add(struct lsk_table *table, unsigned int keys)
 			lsk_table_add_column(table, "address", NULL);
 			lsk_table_add_column(table, "location", "Location");
 			lsk_table_add_column(table, "insn", "Instruction");
+		} else if (key == LSK_BY_SRCLINE) {
+			lsk_srcline_add_columns(table, "srcline", titles[key]);
 		} else {
 			lsk_table_add_column(table, lsk_access_key_names[key], titles[key]);
 		}
@@ -147,7 +150,7 @@ static void key_put(struct lsk_table *table, const struct lsk_access_fields *fie
 		lsk_table_put_text(table, fields->dso->name);
 		break;
 	case LSK_BY_SRCLINE:
-		lsk_table_put_text(table, fields->srcline);
+		lsk_srcline_put(table, fields->srcline);
 		break;
 	case LSK_BY_INSN:
 		instruction_put(table, fields->insn);
@@ -253,7 +256,7 @@ static struct lsk_table *users_build(const struct lsk_shared_line *lines, size_t
 	lsk_table_add_column(table, NULL, "Access");
 	tally_columns_add(table, count ? &lines->tally : &(struct lsk_access_tally){ 0 });
 	key_columns_add(table, LSK_SHARING_USER_KEYS);
-	lsk_table_add_column(table, "srcline", "Source");
+	lsk_srcline_add_columns(table, "srcline", "Source");
 	for (size_t i = 0; i < count; i++) {
 		lsk_vec_for_each(user, &lines[i].users) {
 			const struct lsk_access_fields *fields = &(*user)->fields;
@@ -265,7 +268,7 @@ static struct lsk_table *users_build(const struct lsk_shared_line *lines, size_t
 			lsk_table_put_text(table, fields->store ? "store" : "load");
 			tally_put(table, &(*user)->tally);
 			keys_put(table, LSK_SHARING_USER_KEYS, fields);
-			lsk_table_put_text(table, lsk_frame_source_line(fields->insn));
+			lsk_srcline_put(table, lsk_frame_srcline(fields->insn));
 		}
 	}
 	return table;

@@ -6,6 +6,7 @@
 
 #include "render/prose.h"
 #include "render/pt_trust.h"
+#include "render/profile/srcline.h"
 
 #define INDENT_MAX 40
 
@@ -126,7 +127,7 @@ static struct lsk_table *divergences_tabulate(const struct lsk_path_printer *pri
 	lsk_table_add_column(table, "instructions", "Instructions");
 	lsk_table_add_column(table, "times", "Times");
 	lsk_table_add_column(table, "branch", "Branch");
-	lsk_table_add_column(table, "line", "Line");
+	lsk_srcline_add_columns(table, "line", "Line");
 	lsk_table_add_column(table, "slow_to", "Slow");
 	lsk_table_add_column(table, "typical_to", "Typical");
 	lsk_table_add_column(table, "calls", "Leads to");
@@ -135,7 +136,7 @@ static struct lsk_table *divergences_tabulate(const struct lsk_path_printer *pri
 		lsk_table_put_count(table, divergence->instructions);
 		lsk_table_put_count(table, divergence->times);
 		frame_put(table, divergence->branch, NULL);
-		lsk_table_put_text(table, lsk_frame_source_line(divergence->branch));
+		lsk_srcline_put(table, lsk_frame_srcline(divergence->branch));
 		frame_put(table, divergence->slow_to, falls);
 		frame_put(table, divergence->typical_to, falls);
 		lsk_table_put_text(
@@ -151,12 +152,12 @@ static struct lsk_table *loops_tabulate(const struct lsk_path_diff *diff)
 	lsk_table_add_column(table, "slow", "Slow");
 	lsk_table_add_column(table, "typical", "Typical");
 	lsk_table_add_column(table, "branch", "Branch");
-	lsk_table_add_column(table, "line", "Line");
+	lsk_srcline_add_columns(table, "line", "Line");
 	lsk_vec_for_each(loop, &diff->loops) {
 		lsk_table_put_count(table, loop->slow);
 		lsk_table_put_count(table, loop->typical);
 		frame_put(table, loop->from, NULL);
-		lsk_table_put_text(table, lsk_frame_source_line(loop->from));
+		lsk_srcline_put(table, lsk_frame_srcline(loop->from));
 	}
 	return table;
 }

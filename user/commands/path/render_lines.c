@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "render/prose.h"
 #include "render/pt_trust.h"
-#include "symbols/code/code.h"
+#include "symbols/code/syntax.h"
 
 #define FLUSH_BYTES (256U << 10)
 #define HEAD_MAX    96

@@ -47,9 +47,5 @@ bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool is_32_bit,
 			   struct lsk_instruction *instruction);
 bool lsk_code_is_return(const struct lsk_image *image, uint64_t address);
-/* In AT&T syntax and newly allocated, or NULL. */
-char *lsk_code_disassemble(const struct lsk_image *image, uint64_t address);
-char *lsk_code_disassemble_bytes(const uint8_t *code, size_t size, uint64_t address,
-				 size_t *length);
 
 #endif

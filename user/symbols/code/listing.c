@@ -46,18 +46,30 @@ bool lsk_frame_decode(const struct lsk_frame *frame, struct lsk_instruction *ins
 	return image && lsk_code_decode(image, frame->address, instruction);
 }
 
-char *lsk_frame_describe(const struct lsk_frame *frame)
+char *lsk_frame_describe(const struct lsk_frame *frame, enum lsk_syntax syntax)
 {
-	const char *text = lsk_frame_instruction(frame) ?: "(bad)";
 	struct lsk_instruction instruction;
+	g_autofree char *text = NULL, *name = NULL;
 	const struct lsk_frame *target;
 
-	if (!lsk_frame_decode(frame, &instruction) || !instruction.target)
-		return lsk_strdup(text);
+	if (!frame->inexact && lsk_frame_decode(frame, &instruction))
+		text = lsk_code_disassemble(image_of(frame->symbol), frame->address, syntax);
+	if (!text || !instruction.target)
+		return lsk_strdup(text ?: "(bad)");
 	target = lsk_symbol_frame_at(frame->symbol, instruction.target);
-	if (target->symbol == frame->symbol || !target->symbol->known)
-		return lsk_strdup(text);
-	return lsk_format("%s <%s>", text, target->symbol->name);
+	if (!target->symbol->known ||
+	    (target->symbol == frame->symbol && instruction.control != LSK_CONTROL_CALL))
+		return g_steal_pointer(&text);
+	name = target->address == target->symbol->start ? lsk_strdup(target->symbol->name) :
+							  lsk_frame_format(target);
+	return lsk_format("%s <%s>", text, name);
+}
+
+uint64_t lsk_frame_data_address(const struct lsk_frame *frame)
+{
+	const struct lsk_image *image = image_of(frame->symbol);
+
+	return image ? lsk_code_data_address(image, frame->address) : 0;
 }
 
 bool lsk_listing_read(struct lsk_listing *listing, const struct lsk_symbol *symbol)

@@ -4,6 +4,7 @@
 #define LSK_SYMBOLS_CODE_LISTING_H
 
 #include "symbols/code/code.h"
+#include "symbols/code/syntax.h"
 #include "symbols/frames.h"
 
 /* A function's instructions, in order. A byte that begins none is a trap of length 1. */
@@ -24,7 +25,9 @@ uint64_t lsk_symbol_end(const struct lsk_symbol *symbol);
 const struct lsk_frame *lsk_symbol_frame_at(const struct lsk_symbol *symbol, uint64_t address);
 bool lsk_frame_decode(const struct lsk_frame *frame, struct lsk_instruction *instruction);
 /* Its instruction, with a name for a branch's target. Newly allocated. */
-char *lsk_frame_describe(const struct lsk_frame *frame);
+char *lsk_frame_describe(const struct lsk_frame *frame, enum lsk_syntax syntax);
+/* The address in its RIP-relative operand, or 0. */
+uint64_t lsk_frame_data_address(const struct lsk_frame *frame);
 
 enum lsk_range_verdict {
 	LSK_RANGE_ABSENT,    /* Its start is not known. */

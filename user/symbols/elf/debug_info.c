@@ -19,6 +19,7 @@ struct range {
 struct scope {
 	Dwarf_Die die;
 	bool indexed;
+	bool sources_listed;
 	/* Of the scopes in it, sorted. In a function, each call comes after the one that it is in. */
 	LSK_VEC(struct range) ranges;
 
@@ -202,20 +203,57 @@ static struct scope *function_find(struct lsk_debug_info *info, uint64_t address
 	return unit ? scope_find(unit_index(info, unit), address) : NULL;
 }
 
+static char *source_path(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	if (*file != '/' && directory && *directory == '/')
+		return lsk_format("%s/%s", directory, file);
+	return lsk_strdup(file);
+}
+
 char *lsk_debug_info_source(struct lsk_debug_info *info, uint64_t address, unsigned int *number)
 {
 	struct scope *unit = unit_find(info, address);
 	Dwarf_Line *line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
-	const char *file = dwarf_linesrc(line, NULL, NULL), *directory;
-	Dwarf_Attribute attribute;
+	const char *file = dwarf_linesrc(line, NULL, NULL);
 
 	*number = 0;
-	if (!file || dwarf_lineno(line, (int *)number))
+	if (!unit || !file || dwarf_lineno(line, (int *)number))
 		return NULL;
-	directory = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-	if (*file != '/' && directory && *directory == '/')
-		return lsk_format("%s/%s", directory, file);
-	return lsk_strdup(file);
+	return source_path(&unit->die, file);
+}
+
+static void source_visit(Dwarf_Die *unit, const char *file,
+			 void (*visit)(void *context, const char *path), void *context)
+{
+	g_autofree char *path = file ? source_path(unit, file) : NULL;
+
+	if (path)
+		visit(context, path);
+}
+
+void lsk_debug_info_list_sources(struct lsk_debug_info *info, uint64_t address,
+				 void (*visit)(void *context, const char *path), void *context)
+{
+	struct scope *unit = unit_find(info, address);
+	Dwarf_Files *files;
+	size_t count;
+
+	if (!unit || unit->sources_listed)
+		return;
+	unit->sources_listed = true;
+	if (dwarf_getsrcfiles(&unit->die, &files, &count))
+		count = 0;
+	for (size_t i = 0; i < count; i++)
+		source_visit(&unit->die, dwarf_filesrc(files, i, NULL, NULL), visit, context);
+
+	if (info->file.sources_listed)
+		return;
+	info->file.sources_listed = true;
+	lsk_vec_for_each(range, &info->file.ranges)
+		source_visit(&range->scope->die, dwarf_diename(&range->scope->die), visit, context);
 }
 
 static const char *text_read(Dwarf_Die *die, unsigned int name)

@@ -29,6 +29,12 @@ void lsk_debug_info_free(struct lsk_debug_info *info);
 Dwarf *lsk_debug_info_dwarf(struct lsk_debug_info *info);
 /* The path of the source file, newly allocated, and the line's number. */
 char *lsk_debug_info_source(struct lsk_debug_info *info, uint64_t address, unsigned int *number);
+/*
+ * The paths that a line at @address could be confused with: that of each unit, and the files of
+ * its own unit. Each is listed by the first call that needs it, and by no later one.
+ */
+void lsk_debug_info_list_sources(struct lsk_debug_info *info, uint64_t address,
+				 void (*visit)(void *context, const char *path), void *context);
 /* The innermost inlined call. */
 const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, uint64_t address);
 /* What the source calls the function that has the code, whatever is inlined there. */

@@ -9,7 +9,7 @@
 
 #define DETAIL(name) (1U << LSK_DETAIL_##name)
 
-const char *lsk_source_line_intern(struct lsk_intern *texts, const char *path, unsigned int line)
+static const char *source_line_intern(struct lsk_intern *texts, const char *path, unsigned int line)
 {
 	return lsk_intern_take(texts, path ? lsk_format("%s:%u", basename(path), line) : NULL);
 }
@@ -198,8 +198,7 @@ struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
 
 	name.details[LSK_DETAIL_SIGNATURE] = signature;
 	name.details[LSK_DETAIL_FILE] = lsk_intern_text(namesakes->texts, file ?: "");
-	name.details[LSK_DETAIL_PLACE] =
-		lsk_source_line_intern(namesakes->texts, file, inlined->line);
+	name.details[LSK_DETAIL_PLACE] = source_line_intern(namesakes->texts, file, inlined->line);
 
 	if (*signature && !is_rust)
 		namesakes_find(&numbers, namesakes, inlined->name, name.brief, NULL);

@@ -46,9 +46,6 @@ struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
 					   const struct lsk_inlined *inlined);
 void lsk_namesakes_free(struct lsk_namesakes *namesakes);
 
-/* Such as "book.c:42", or "" for a NULL @path. */
-const char *lsk_source_line_intern(struct lsk_intern *texts, const char *path, unsigned int line);
-
 /* Makes both show the first detail in which they differ. */
 void lsk_names_distinguish(struct lsk_name *a, struct lsk_name *b);
 /* With the details that it shows, newly allocated. */

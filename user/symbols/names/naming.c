@@ -62,12 +62,7 @@ void lsk_site_read_levels(struct lsk_site *site)
 		level->frame.id = binary->objects->nr_sites++;
 		level->function = site->function;
 		level->levels_read = true;
-		if (inner) {
-			level->inlined_call = inner;
-			level->source_line = lsk_source_line_intern(
-				&binary->objects->texts, inner->call_line ? inner->call_file : NULL,
-				inner->call_line);
-		}
+		level->inlined_call = inner;
 		if (!call)
 			break;
 		level->frame.symbol = inlined_symbol(binary, call);
