@@ -12,6 +12,7 @@
 #define MESSAGE_MAX 2048
 
 static _Thread_local char message[MESSAGE_MAX];
+static bool notes_are_silent;
 
 void lsk_error_set(const char *format, ...)
 {
@@ -48,10 +49,17 @@ __attribute__((format(printf, 2, 0))) static void line_print(const char *prefix,
 	errno = saved;
 }
 
+void lsk_notes_silence(bool silent)
+{
+	notes_are_silent = silent;
+}
+
 void lsk_note(const char *format, ...)
 {
 	va_list args;
 
+	if (notes_are_silent)
+		return;
 	va_start(args, format);
 	line_print("lowskid: ", format, args);
 	va_end(args);

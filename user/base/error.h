@@ -6,6 +6,8 @@
 #ifndef LSK_BASE_ERROR_H
 #define LSK_BASE_ERROR_H
 
+#include <stdbool.h>
+
 #define LSK_PRINTF(format_arg) __attribute__((format(printf, format_arg, format_arg + 1)))
 
 enum lsk_error {
@@ -25,5 +27,7 @@ const char *lsk_error_message(void);
 /* Lines on standard error, with control characters escaped. */
 void lsk_note(const char *format, ...) LSK_PRINTF(1);
 void lsk_warn(const char *format, ...) LSK_PRINTF(1);
+/* For --quiet. Warnings still show. */
+void lsk_notes_silence(bool silent);
 
 #endif

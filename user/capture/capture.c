@@ -63,8 +63,7 @@ static void waits_poll(struct recorder *recorder)
 	lsk_thread_id_vec threads = { 0 };
 
 	lsk_stamps_list_threads(recorder->stamps, &threads);
-	if (threads.count)
-		lsk_waits_poll(recorder->waits, &threads);
+	lsk_waits_poll(recorder->waits, &threads, &recorder->scope);
 	lsk_vec_free(&threads);
 }
 
@@ -74,7 +73,7 @@ static void sources_serve(void *context)
 	struct lsk_clock_pair now;
 
 	lsk_stamps_poll(recorder->stamps);
-	if (lsk_waits_are_due(recorder->waits))
+	if (recorder->has_run && recorder->waits)
 		waits_poll(recorder);
 	if (lsk_spool_wants_sideband(recorder->spool)) {
 		now = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
@@ -221,7 +220,7 @@ static int recorder_run(struct recorder *recorder)
 						     lsk_sideband_fd(recorder->sideband) :
 						     -1,
 					     lsk_spool_sideband_fd(recorder->spool) };
-	bool delayed = recorder->request->target.delay_ms;
+	bool delayed = lsk_target_is_delayed(&recorder->request->target);
 	int err;
 
 	if (!delayed) {
@@ -240,7 +239,8 @@ static int recorder_run(struct recorder *recorder)
 
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
 		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
-		int over = lsk_run_wait(recorder->run, timeout_ms);
+		int over = lsk_run_wait(recorder->run,
+					LSK_MIN(timeout_ms, lsk_waits_timeout_ms(recorder->waits)));
 
 		if (over)
 			return LSK_MIN(over, 0);
@@ -321,6 +321,8 @@ static int file_end(struct recorder *recorder)
 		json_object_set_new(end, "clock_error_ns", lsk_json_count(capture->clock_error_ns));
 	}
 	lsk_cpu_times_describe(end, recorder->times, times_read(recorder));
+	if (recorder->request->target.control)
+		json_object_set_new(end, "pauses", lsk_run_pauses(recorder->run));
 	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
 	json_object_set_new(end, "stop_tsc", lsk_json_count(stopped.tsc));
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_END, end);

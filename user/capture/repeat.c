@@ -168,6 +168,10 @@ static void target_spell(json_t *words, const struct lsk_target *target)
 	if (target->as_root)
 		word_add(words, "--as-root");
 	number_spell(words, "-D", target->delay_ms, "");
+	if (target->starts_disabled)
+		pair_add(words, "-D", lsk_strdup("-1"));
+	if (target->control)
+		pair_add(words, "--control", lsk_strdup(target->control));
 	if (target->command)
 		word_add(words, "--");
 	for (char *const *word = target->command; word && *word; word++)

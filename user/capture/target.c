@@ -55,7 +55,7 @@ int lsk_target_apply(const struct lsk_target *target, struct lsk_config *config)
 		config->flags |= LSK_CAPTURE_INHERIT;
 	if (target->pids.count + target->tids.count && !target->no_inherit)
 		config->flags |= LSK_CAPTURE_DESCENDANTS;
-	config->is_delayed = target->delay_ms;
+	config->is_delayed = lsk_target_is_delayed(target);
 	if (target->function)
 		lsk_vec_push(&config->tids, gettid());
 	else if (!config->max_tasks)

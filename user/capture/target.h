@@ -28,8 +28,16 @@ struct lsk_target {
 	bool as_root;	       /* Under sudo, the command keeps root. */
 	bool output_to_stderr; /* Our standard output is not for the command to write to. */
 	unsigned int delay_ms;
+	bool starts_disabled; /* The delay lasts until @control says "enable". */
+	const char *control;  /* As perf's --control takes it, or NULL. */
+	uint64_t duration_ns; /* After the delay. A command then gets SIGTERM. 0 for no limit. */
 	struct lsk_reruns *reruns; /* NULL for a single run. Copies of the target share it. */
 };
+
+static inline bool lsk_target_is_delayed(const struct lsk_target *target)
+{
+	return target->delay_ms || target->starts_disabled;
+}
 
 bool lsk_target_measures_command(const struct lsk_target *target);
 /* For a command that will run more than once. The first call decides on @must_agree. */

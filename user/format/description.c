@@ -8,6 +8,7 @@
 #include "base/cpuset.h"
 #include "base/memory.h"
 #include "format/hardware/readings.h"
+#include "base/containers/search.h"
 
 const char *lsk_loss_name(unsigned int cause)
 {
@@ -160,6 +161,27 @@ static void trace_decode(struct lsk_described_trace *trace, const json_t *json, 
 	}
 }
 
+static void pauses_decode(struct lsk_description *description, const json_t *pauses)
+{
+	description->nr_pauses = json_array_size(pauses);
+	description->pauses = lsk_alloc_array(description->nr_pauses, sizeof(*description->pauses));
+	for (size_t i = 0; i < description->nr_pauses; i++) {
+		const json_t *ends = json_array_get(pauses, i);
+
+		description->pauses[i] =
+			(struct lsk_pause){ json_integer_value(json_array_get(ends, 0)),
+					    json_integer_value(json_array_get(ends, 1)) };
+	}
+}
+
+bool lsk_description_is_paused(const struct lsk_description *description, uint64_t time)
+{
+	size_t begun =
+		lsk_count_before(i, description->nr_pauses, description->pauses[i].start <= time);
+
+	return begun && time < description->pauses[begun - 1].end;
+}
+
 int lsk_description_decode(struct lsk_description *description, json_t *json)
 {
 	const json_t *host = json_object_get(json, "host");
@@ -204,6 +226,7 @@ int lsk_description_decode(struct lsk_description *description, json_t *json)
 		description->events[i].count = json_integer_value(json_array_get(counts, i));
 	}
 
+	pauses_decode(description, json_object_get(json, "pauses"));
 	counters_decode(description, json_object_get(json, "counters"));
 	lsk_topology_from_json(&description->topology, json_object_get(json, "topology"));
 	capture_decode(description, json_object_get(json, "capture"));
@@ -219,6 +242,7 @@ void lsk_description_free(struct lsk_description *description)
 	free(description->cpus);
 	free(description->events);
 	free(description->counters);
+	free(description->pauses);
 	lsk_vec_free(&description->topology);
 	*description = (struct lsk_description){ 0 };
 }

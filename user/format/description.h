@@ -90,6 +90,11 @@ struct lsk_described_trace {
 	uint8_t time_shift;
 };
 
+struct lsk_pause {
+	uint64_t start;
+	uint64_t end;
+};
+
 struct lsk_description {
 	json_t *json; /* All of it, END's keys included. It owns the strings below. */
 
@@ -128,6 +133,9 @@ struct lsk_description {
 	bool ended;
 	uint64_t start_time;
 	uint64_t stop_time;
+	/* In order: when --control had disabled it. The samples in them do not count. */
+	struct lsk_pause *pauses;
+	size_t nr_pauses;
 	uint64_t lost[LSK_LOST_KINDS];
 	uint64_t
 		clock_error_ns; /* Of the samples' and kernel events' times. 0 if they are the TSC's. */
@@ -156,6 +164,7 @@ static inline bool lsk_described_counter_is_on(const struct lsk_described_counte
 	return !counter->core_type || counter->core_type == core_type;
 }
 
+bool lsk_description_is_paused(const struct lsk_description *description, uint64_t time);
 bool lsk_description_has_nodes(const struct lsk_description *description);
 const char *lsk_description_irq(const struct lsk_description *description, uint32_t irq);
 

@@ -54,7 +54,7 @@ static int kevents_narrow(struct lsk_plan *plan, const struct lsk_request *reque
 
 	if ((missing & LSK_KEVENT_STACKS) &&
 	    lsk_perf_require(LSK_PERF_KERNEL_MODE, "a stack at each switch"))
-		lsk_warn("the waits will have no stacks: %s", lsk_error_message());
+		lsk_warn("'offcpu' will have no stacks: %s", lsk_error_message());
 	if ((missing & LSK_KEVENT_IRQ) && !request->target.function &&
 	    lsk_perf_require(LSK_PERF_TRACEPOINTS, "recording interrupts and wake-ups too"))
 		lsk_note("%s", lsk_error_message());

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/stacks/waits.h"
 
+#include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -15,6 +16,8 @@
 #define STACK_WORDS	2048
 #define POLL_PERIOD_US	1500
 #define POLL_DUTY	20 /* Looking takes at most one part in this many of the time. */
+#define ALL_PERIOD_US	10000
+#define ALL_DUTY	100
 #define SPOOL_PERIOD_US 250000
 #define THREADS_MAX	(1U << 16)
 
@@ -36,6 +39,7 @@ struct lsk_waits {
 	lsk_word_vec words;
 	int64_t due_us;
 	int64_t spooled_us;
+	bool had_messages;
 };
 
 struct wait {
@@ -162,9 +166,11 @@ static void words_spool(struct lsk_waits *waits)
 	waits->words.count = 0;
 }
 
-bool lsk_waits_are_due(const struct lsk_waits *waits)
+int lsk_waits_timeout_ms(const struct lsk_waits *waits)
 {
-	return waits && g_get_monotonic_time() >= waits->due_us;
+	int64_t us = waits ? waits->due_us - g_get_monotonic_time() : 0;
+
+	return waits ? (int)((LSK_MAX(us, 0) + 999) / 1000) : INT_MAX;
 }
 
 static int64_t own_cpu_us(void)
@@ -175,10 +181,8 @@ static int64_t own_cpu_us(void)
 	return lsk_timespec_ns(now) / 1000;
 }
 
-void lsk_waits_poll(struct lsk_waits *waits, const lsk_thread_id_vec *threads)
+static void threads_look(struct lsk_waits *waits, const lsk_thread_id_vec *threads)
 {
-	int64_t began = g_get_monotonic_time(), used = own_cpu_us();
-
 	if (waits->copied.count > THREADS_MAX)
 		lsk_map_free(&waits->copied);
 	lsk_vec_for_each(thread, threads) {
@@ -187,12 +191,49 @@ void lsk_waits_poll(struct lsk_waits *waits, const lsk_thread_id_vec *threads)
 		if (holder)
 			thread_look(waits, (struct lsk_thread_id){ thread->pid, holder });
 	}
-	used = own_cpu_us() - used;
-	waits->due_us = began + LSK_MAX(POLL_PERIOD_US, used * POLL_DUTY);
-	if (began - waits->spooled_us >= SPOOL_PERIOD_US) {
+	if (g_get_monotonic_time() - waits->spooled_us >= SPOOL_PERIOD_US) {
 		words_spool(waits);
-		waits->spooled_us = began;
+		waits->spooled_us = g_get_monotonic_time();
 	}
+}
+
+static void scope_look(struct lsk_waits *waits, const struct lsk_scope *scope)
+{
+	lsk_thread_id_vec threads = { 0 };
+	lsk_id_vec tids = { 0 };
+
+	lsk_map_for_each(process, &scope->processes) {
+		tids.count = 0;
+		lsk_process_list_threads(&tids, process->key);
+		lsk_vec_for_each(tid, &tids) {
+			if (lsk_scope_has_thread(scope, process->key, *tid))
+				lsk_vec_push(&threads,
+					     (struct lsk_thread_id){ process->key, *tid });
+		}
+	}
+	threads_look(waits, &threads);
+	lsk_vec_free(&threads);
+	lsk_vec_free(&tids);
+}
+
+void lsk_waits_poll(struct lsk_waits *waits, const lsk_thread_id_vec *threads,
+		    const struct lsk_scope *scope)
+{
+	int64_t began = g_get_monotonic_time(), used;
+	bool has_messages = threads->count;
+
+	/* The first message does not wait for the slower round. */
+	if (began < waits->due_us && has_messages == waits->had_messages)
+		return;
+	waits->had_messages = has_messages;
+	used = own_cpu_us();
+	if (has_messages)
+		threads_look(waits, threads);
+	else
+		scope_look(waits, scope);
+	used = own_cpu_us() - used;
+	waits->due_us = began + (has_messages ? LSK_MAX(POLL_PERIOD_US, used * POLL_DUTY) :
+						LSK_MAX(ALL_PERIOD_US, used * ALL_DUTY));
 }
 
 void lsk_waits_close(struct lsk_waits *waits)

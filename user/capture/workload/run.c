@@ -10,6 +10,7 @@
 
 #include "base/files/file.h"
 #include "capture/machine/clock.h"
+#include "capture/workload/control.h"
 #include "capture/workload/workload.h"
 
 #define STATUS_SIGNAL 128
@@ -18,6 +19,7 @@
 
 enum watch {
 	WATCH_SIGNALS,
+	WATCH_CONTROL,
 	WATCH_CALLER, /* LSK_RUN_WAKERS of them. */
 	/* The driver's end_fd; or without a driver, each task. */
 	WATCH_TASKS = WATCH_CALLER + LSK_RUN_WAKERS,
@@ -36,6 +38,12 @@ struct lsk_run {
 	size_t live_tasks;
 	sigset_t old_signals;
 	bool ignores_interrupts;
+
+	struct lsk_control_channel control;
+	LSK_VEC(uint64_t) pauses; /* The TSC at each start and end. */
+	bool is_delaying;
+	bool owes_acknowledgement; /* For the "enable" that ended the delay. */
+	double deadline;
 
 	struct signalfd_siginfo stop; /* The signal that ended the run. All zeroes for none. */
 	double survivors_since; /* When the command left others running; INFINITY once told. */
@@ -120,7 +128,11 @@ struct lsk_run *lsk_run_prepare(const struct lsk_target *target, struct lsk_driv
 	run->target = target;
 	run->driver = driver;
 	run->config = config;
+	run->deadline = INFINITY;
 	err = signals_watch(run);
+	if (!err)
+		err = lsk_control_open(&run->control, target->control);
+	lsk_vec_push(&run->watches, (struct pollfd){ .fd = run->control.fd, .events = POLLIN });
 	for (size_t i = 0; i < LSK_RUN_WAKERS; i++)
 		lsk_vec_push(&run->watches, (struct pollfd){ .fd = -1, .events = POLLIN });
 	if (!err)
@@ -160,16 +172,22 @@ static int timeout_until(double deadline)
 
 static void delay_pass(struct lsk_run *run)
 {
-	double end = lsk_clock_seconds() + run->target->delay_ms / 1e3;
+	const struct lsk_target *target = run->target;
+	double end =
+		target->starts_disabled ? INFINITY : lsk_clock_seconds() + target->delay_ms / 1e3;
 
-	while (!lsk_run_wait(run, timeout_until(end))) {
-		if (lsk_clock_seconds() >= end)
-			return;
-		if (run->serve)
+	run->is_delaying = true;
+	while (run->is_delaying && !lsk_run_wait(run, timeout_until(end))) {
+		run->is_delaying &= lsk_clock_seconds() < end;
+		if (run->is_delaying && run->serve)
 			run->serve(run->context);
 	}
-	lsk_warn("the run ended during the delay of %u ms, so nothing was measured",
-		 run->target->delay_ms);
+	if (run->is_delaying && target->starts_disabled)
+		lsk_warn("the run ended before --control said 'enable', so nothing was measured");
+	else if (run->is_delaying)
+		lsk_warn("the run ended during the delay of %u ms, so nothing was measured",
+			 target->delay_ms);
+	run->is_delaying = false;
 }
 
 /* glibc has pidfd_open() only from 2.36 on. */
@@ -231,18 +249,56 @@ int lsk_run_start(struct lsk_run *run)
 
 	if (target->function)
 		return function_run(run);
-	if (!target->delay_ms)
+	if (!lsk_target_is_delayed(target))
 		err = driver_start(run);
-	if (!err && target->reruns)
+	if (!err && target->reruns && target->command)
 		err = lsk_rerun_input_start(target->reruns->input);
 	if (!err && target->command)
 		err = lsk_workload_release(&run->workload);
-	if (!err && target->delay_ms) {
+	if (!err && lsk_target_is_delayed(target)) {
 		delay_pass(run);
 		err = driver_start(run);
 	}
+	if (run->owes_acknowledgement)
+		lsk_control_acknowledge(&run->control);
+	run->owes_acknowledgement = false;
+	if (target->duration_ns)
+		run->deadline = lsk_clock_seconds() + (double)target->duration_ns / 1e9;
 	tasks_watch(run);
 	return err;
+}
+
+/* A capture starts only once, so it goes on through a pause, and its readers leave those samples out. */
+static void control_serve(struct lsk_run *run)
+{
+	enum lsk_control_command command = lsk_control_read(&run->control);
+	bool is_paused = run->pauses.count % 2;
+
+	run->watches.items[WATCH_CONTROL].fd = run->control.fd;
+	if (run->is_delaying && command == LSK_CONTROL_ENABLE) {
+		run->is_delaying = false;
+		run->owes_acknowledgement = true;
+		return;
+	}
+	if (!run->is_delaying && command == (is_paused ? LSK_CONTROL_ENABLE : LSK_CONTROL_DISABLE))
+		lsk_vec_push(&run->pauses, lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).tsc);
+	if (command == LSK_CONTROL_STOP)
+		run->over = run->expired = true;
+	if (command != LSK_CONTROL_WAITING)
+		lsk_control_acknowledge(&run->control);
+}
+
+json_t *lsk_run_pauses(const struct lsk_run *run)
+{
+	json_t *pauses = json_array();
+
+	for (size_t i = 0; i < run->pauses.count; i += 2)
+		json_array_append_new(pauses,
+				      json_pack("[II]", (json_int_t)run->pauses.items[i],
+						i + 1 < run->pauses.count ?
+							(json_int_t)run->pauses.items[i + 1] :
+							INT64_MAX));
+	return pauses;
 }
 
 /* Takes the waiting signals, up to one that asks to stop. Returns whether there was such a one. */
@@ -351,7 +407,7 @@ int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 		double note_at = run->workload.exited ? run->survivors_since + NOTE_AFTER_MS / 1e3 :
 							INFINITY;
 		double tick_at = run->driver ? run->driver->tick_due : INFINITY;
-		double wake_at = fmin(end, fmin(note_at, tick_at));
+		double wake_at = fmin(fmin(end, run->deadline), fmin(note_at, tick_at));
 
 		if (lsk_clock_seconds() >= note_at) {
 			survivors_note(run);
@@ -360,12 +416,16 @@ int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 		if (poll(watches, run->watches.count, timeout_until(wake_at)) > 0) {
 			if (watches[WATCH_SIGNALS].revents)
 				signals_serve(run);
+			if (watches[WATCH_CONTROL].revents)
+				control_serve(run);
 			tasks_serve(run);
 		}
+		if (!run->over && lsk_clock_seconds() >= run->deadline)
+			run->over = run->expired = true;
 		if (run->driver && !run->over && lsk_clock_seconds() >= tick_at &&
 		    run->driver->ops->tick(run->driver))
 			return LSK_ERR_SYSTEM;
-		if (caller_is_woken(run) || lsk_clock_seconds() >= end)
+		if (caller_is_woken(run) || run->owes_acknowledgement || lsk_clock_seconds() >= end)
 			break;
 	}
 	return run->over;
@@ -491,6 +551,8 @@ int lsk_run_finish(struct lsk_run *run, int err, struct lsk_run_outcome *outcome
 	for (size_t i = WATCH_TASKS; i < run->watches.count; i++)
 		task_watch_drop(run, &run->watches.items[i]);
 	lsk_vec_free(&run->watches);
+	lsk_control_close(&run->control);
+	lsk_vec_free(&run->pauses);
 	free(run);
 	return err;
 }

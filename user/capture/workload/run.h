@@ -16,6 +16,8 @@
 #ifndef LSK_CAPTURE_WORKLOAD_RUN_H
 #define LSK_CAPTURE_WORKLOAD_RUN_H
 
+#include <jansson.h>
+
 #include "capture/driver.h"
 #include "capture/target.h"
 #include "capture/workload/scope.h"
@@ -55,6 +57,8 @@ int lsk_run_start(struct lsk_run *run);
  * 1 if the run is over, 0 if it is not, or the driver's error.
  */
 int lsk_run_wait(struct lsk_run *run, int timeout_ms);
+/* Those between "disable" and "enable" on the target's control: a new array of pairs of TSC values. */
+json_t *lsk_run_pauses(const struct lsk_run *run);
 /* The time that the user gave is up, for the command too. */
 void lsk_run_expire(struct lsk_run *run);
 /* Waits for the command and frees @run. Returns @err, or else whether this run is unlike the first. */

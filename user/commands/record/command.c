@@ -58,8 +58,10 @@ static int record_run(struct lsk_cmdline *cmdline)
 	struct lsk_capture capture = { 0 };
 	int err = lsk_record_options_finish(cmdline);
 
+	lsk_notes_silence(lsk_cmdline_has(cmdline, "quiet"));
 	if (!err)
 		err = request_record(&capture, cmdline->request);
+	lsk_notes_silence(false);
 	lsk_capture_free(&capture);
 	lsk_record_options_free(cmdline->request);
 	return err;
@@ -70,6 +72,12 @@ static const struct lsk_option options[] = {
 	  .flags = LSK_LAST_WINS },
 	{ "no-buildid-cache", 'N', NULL, "keep no copies of the binaries in ~/.cache/lowskid",
 	  LSK_SET(struct lsk_request, keeps_binaries, false) },
+	{ "control", 0, "fifo:CTL[,ACK]",
+	  "take enable, disable, stop and ping from there, as perf does; or fd:CTL[,ACK]",
+	  LSK_TEXT(struct lsk_request, target.control) },
+	{ "quiet", 'q', .help = "print only warnings and errors" },
+	/* A capture is always compressed. */
+	{ "compression-level", 'z', "N", .flags = LSK_OPTIONAL },
 	{ 0 },
 };
 

@@ -5,13 +5,15 @@
 #include <unistd.h>
 
 #include "base/files/create.h"
+#include "base/files/file.h"
 #include "base/text.h"
 #include "cli/target_options.h"
 
-#define PAGE_BYTES    4096
-#define MAX_FREQUENCY 10000000
-#define MIN_LATENCY   3
-#define MAX_LATENCY   65535
+#define PAGE_BYTES     4096
+#define MAX_FREQUENCY  10000000
+#define USUAL_MAX_RATE 50000
+#define MIN_LATENCY    3
+#define MAX_LATENCY    65535
 
 #define TAKE(member, function) LSK_TAKE(struct lsk_request, member, function)
 #define BITS(member, bits)     LSK_BITS(struct lsk_request, member, bits)
@@ -130,6 +132,21 @@ static int size_take(const struct lsk_given *given, void *field)
 	return 0;
 }
 
+/* A period is fixed, so it stays a fifth below the rate at which either driver throttles. */
+static int frequency_take(const struct lsk_given *given, void *field)
+{
+	g_autofree char *line = NULL;
+	uint64_t *frequency = field, limit;
+
+	if (strcmp(given->text, "max") != 0)
+		return lsk_take_number(given, field);
+	line = lsk_file_read_line("/proc/sys/kernel/perf_event_max_sample_rate");
+	if (!line || !lsk_text_to_u64(line, &limit) || !limit || limit > USUAL_MAX_RATE)
+		limit = USUAL_MAX_RATE;
+	*frequency = limit - limit / 5;
+	return 0;
+}
+
 static int keep_over_take(const struct lsk_given *given, void *field)
 {
 	uint64_t *ns = field;
@@ -164,8 +181,9 @@ const struct lsk_option lsk_record_sample_options[] = {
 	{ "perfmon", 0, "PATH", "add the events of Intel's perfmon files, or perf's pmu-events",
 	  LSK_TEXT(struct lsk_request, perfmon), .flags = LSK_LAST_WINS },
 	{ "count", 'c', "N", "one sample for this many events", NUMBER(period, 1, INT64_MAX) },
-	{ "freq", 'F', "HZ", "choose a fixed, prime period for about this rate (4000)",
-	  NUMBER(frequency, 1, MAX_FREQUENCY) },
+	{ "freq", 'F', "HZ", "choose a fixed, prime period for about this rate, or max (4000)",
+	  TAKE(frequency, frequency_take), .least = 1, .most = MAX_FREQUENCY,
+	  .flags = LSK_LAST_WINS },
 	{ "all-user", 0, NULL, "sample only user mode", BITS(only_mode, LSK_COUNT_USER) },
 	{ "all-kernel", 0, NULL, "sample only the kernel", BITS(only_mode, LSK_COUNT_KERNEL) },
 	{ NULL, 'g', NULL, "call stacks, by the best method here", TAKE(stacks, best_stacks_take) },
@@ -289,6 +307,11 @@ static int request_check(const struct lsk_request *request)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"samples, stacks, kernel events and their limits need a driver; leave out --stamps-only");
+	if (request->target.control &&
+	    (request->trace.wanted || request->flight.over_ns || request->stamps_only))
+		return lsk_fail(
+			LSK_ERR_USAGE,
+			"--control pauses samples alone, so it does not go with --pt, --keep-over or --stamps-only");
 	if (request->target.output_to_stderr && isatty(STDOUT_FILENO))
 		return lsk_fail(LSK_ERR_USAGE,
 				"a capture is not for a terminal; give -o a file or a pipe");

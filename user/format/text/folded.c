@@ -87,7 +87,7 @@ static int count_take(struct lsk_folded *folded, const char *text)
 	folded->count = LSK_MIN(strtoull(text, &fraction, 10), TOTAL_MAX + 1);
 	fraction += *fraction == '.';
 	folded->count += *fraction >= '5';
-	if (fraction[strspn(fraction, "0")] && !folded->rounded) {
+	if (fraction[strspn(fraction, "0")] && !folded->rounded && !folded->is_quiet) {
 		lsk_warn("%s has counts with fractions, such as %s, and they are rounded", name,
 			 text);
 		folded->rounded = true;
@@ -131,7 +131,8 @@ static int line_refuse(const struct lsk_folded *folded, const char *line)
 				" of %s does not end in a space and a count of plain digits: '%s'",
 				folded->lines.number, name,
 				line + (strlen(line) > 60 ? strlen(line) - 60 : 0));
-	lsk_warn("%s is cut short; its last line is left out", name);
+	if (!folded->is_quiet)
+		lsk_warn("%s is cut short; its last line is left out", name);
 	return end_check(folded);
 }
 

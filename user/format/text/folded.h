@@ -10,6 +10,7 @@
 struct lsk_folded {
 	LSK_VEC(const char *) names; /* At least one, root first. They hold until the next stack. */
 	uint64_t count;
+	bool is_quiet; /* It gives no warnings. Set it after opening. */
 
 	struct lsk_lines lines;
 	uint64_t stacks;
