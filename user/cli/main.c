@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "cli/perf_commands.h"
+
 #include "cli/help/help.h"
 
 /* Each but help is defined in commands/NAME/command.c. The order is that of the help. */
@@ -106,6 +108,17 @@ static int command_run(int argc, char **argv)
 	return status;
 }
 
+static int words_run(char **words)
+{
+	lsk_arguments ours = { 0 };
+	int status = lsk_perf_command_translate(&ours, words);
+
+	if (!status)
+		status = command_run((int)ours.count, ours.items);
+	lsk_vec_free(&ours);
+	return status;
+}
+
 int main(int argc, char **argv)
 {
 	int status = 0;
@@ -122,7 +135,7 @@ int main(int argc, char **argv)
 	else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
 		lsk_help_print(&lowskid, stdout);
 	else
-		status = command_run(argc - 1, argv + 1);
+		status = words_run(argv + 1);
 
 	if ((fflush(stdout) || ferror(stdout)) && status >= 0)
 		status = lsk_fail(LSK_ERR_SYSTEM, "cannot write the results: %m");

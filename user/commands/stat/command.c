@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/counting.h"
 #include "commands/stat/render.h"
+#include "pmu/encoding.h"
 
 #define MOST_RUNS 100000
 
@@ -11,6 +12,8 @@ struct stat_command {
 	struct lsk_counting counting;
 	LSK_VEC(const char *) event_lists;
 	uint64_t runs;
+	bool is_detailed;
+	const char *separator;
 	struct lsk_evlist list;
 	struct lsk_schedule schedule;
 	struct lsk_stat interval;
@@ -56,10 +59,34 @@ static char *default_events(const struct stat_command *stat)
 	return g_string_free(events, false);
 }
 
+/* Those of perf's -d that every kind of core here has. */
+static char *cache_events(const struct lsk_cores *cores)
+{
+	static const char *const names[] = { "L1-dcache-loads", "L1-dcache-load-misses",
+					     "LLC-loads", "LLC-load-misses" };
+	GString *events = g_string_new(NULL);
+
+	for (size_t i = 0; lsk_cores_have_pmu(cores) && i < LSK_ARRAY_SIZE(names); i++) {
+		struct lsk_encoding encoding;
+		bool is_known = true;
+
+		for (size_t kind = 0; kind < cores->count; kind++)
+			is_known &=
+				!lsk_encoding_parse(&encoding, cores->kinds[kind].model, names[i]);
+		if (is_known)
+			g_string_append_printf(events, "%s%s", events->len ? "," : "", names[i]);
+		else
+			lsk_note("-d leaves out %s, which this CPU lacks", names[i]);
+	}
+	if (!lsk_cores_have_pmu(cores))
+		lsk_note("-d adds the caches' events, which need a PMU");
+	return g_string_free(events, !events->len);
+}
+
 static int events_schedule(struct stat_command *stat)
 {
 	int err = lsk_counting_cores(&stat->counting, &stat->list.cores, false);
-	g_autofree char *usual = NULL;
+	g_autofree char *usual = NULL, *caches = NULL;
 
 	if (err)
 		return err;
@@ -69,6 +96,9 @@ static int events_schedule(struct stat_command *stat)
 		lsk_note("counting -e %s", usual);
 		lsk_vec_push(&stat->event_lists, usual);
 	}
+	caches = stat->is_detailed ? cache_events(&stat->list.cores) : NULL;
+	if (caches)
+		lsk_vec_push(&stat->event_lists, caches);
 	lsk_vec_for_each(events, &stat->event_lists) {
 		err = lsk_evlist_parse(&stat->list, *events);
 		if (err)
@@ -139,6 +169,7 @@ static int events_count(struct stat_command *stat, enum lsk_output_format format
 	stat->printer = (struct lsk_stat_printer){
 		.out = lsk_output_open(stat->counting.output),
 		.format = format,
+		.separator = stat->separator,
 		.emulated = lsk_cpuid_is_emulated(),
 		.per_cpu = request->per_cpu,
 		.per_thread = request->per_thread,
@@ -183,10 +214,27 @@ static int stat_run(struct lsk_cmdline *cmdline)
 	return status;
 }
 
+static int metrics_refuse(const struct lsk_given *given, void *field)
+{
+	const char *level = strstr(given->text, "opdownL") ?: strstr(given->text, "tma_L");
+	int depth = level ? (int)strtol(strchr(level, 'L') + 1, NULL, 10) : 3;
+
+	(void)field;
+	return lsk_fail(
+		LSK_ERR_USAGE,
+		"stat has no %s; 'lowskid topdown -l%d' gives the Top-Down metrics, and stat gives IPC and miss rates beside their events",
+		given->name, depth);
+}
+
 static const struct lsk_option options[] = {
 	{ "event", 'e', "LIST",
 	  "such as cycles:u,{branches,branch-misses},r20d1,page-faults; see 'lowskid list'",
 	  LSK_TEXTS(struct stat_command, event_lists) },
+	{ "detailed", 'd', NULL, "also the loads and misses of L1 and the last-level cache",
+	  LSK_FLAG(struct stat_command, is_detailed) },
+	{ "field-separator", 'x', "TEXT", "perf's columns with this between them, and no heading",
+	  LSK_TEXT(struct stat_command, separator), .excludes = "format" },
+	{ "metrics", 'M', "LIST", LSK_TAKE_WHOLE(metrics_refuse) },
 	{ "no-aggr", 'A', NULL, "a row for each CPU",
 	  LSK_FLAG(struct stat_command, counting.request.per_cpu) },
 	{ "per-thread", 0, NULL, "a row for each thread",

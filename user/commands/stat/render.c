@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "render/prose.h"
 
 static bool stat_is_multiplexed(const struct lsk_stat *stat)
@@ -94,10 +95,66 @@ static void rows_print(struct lsk_stat_printer *printer, const struct lsk_table 
 	printer->has_begun = true;
 }
 
+/* As in perf, nothing is quoted, so a name must not have the separator. */
+static void field_print(const struct lsk_stat_printer *printer, const char *text, const char *after)
+{
+	g_autofree char *clean = lsk_text_clean(text);
+
+	fprintf(printer->out, "%s%s", g_strdelimit(clean, printer->separator, '_'), after);
+}
+
+static void separated_row_print(const struct lsk_stat_printer *printer, const struct lsk_stat *stat,
+				const struct lsk_stat_row *row)
+{
+	const char *separator = printer->separator,
+		   *core = row->evsel->is_software ? "" : row->core->label;
+	g_autofree char *event = NULL, *thread = NULL;
+	FILE *out = printer->out;
+
+	if (printer->has_intervals)
+		fprintf(out, "%.9f%s", row->time, separator);
+	if (printer->per_cpu)
+		fprintf(out, "CPU%d%s", row->cpu, separator);
+	if (printer->per_thread) {
+		thread = lsk_format("%s-%d", row->thread.name, (int32_t)row->thread.tid);
+		field_print(printer, thread, separator);
+	}
+	if (!row->count.count)
+		fprintf(out, "<not counted>%s%s", separator, separator);
+	else if (row->evsel->is_timer)
+		fprintf(out, "%.2f%smsec%s", row->count.value / 1e6, separator, separator);
+	else
+		fprintf(out, "%.0f%s%s", row->count.value, separator, separator);
+	event = *core && !strchr(row->evsel->name, '/') ?
+			lsk_format("cpu_%s/%s/", *core == 'P' ? "core" : "atom", row->evsel->name) :
+			lsk_strdup(row->evsel->name);
+	field_print(printer, event, separator);
+	if (stat->seconds.count > 1)
+		fprintf(out, "%.2f%%%s", lsk_mean_spread_percent(&row->count), separator);
+	fprintf(out, "%.0f%s%.2f%s", 1e9 * row->seconds.value * row->share.value, separator,
+		100 * row->share.value, separator);
+	if (row->rate_unit)
+		fprintf(out, "%.3f", row->rate);
+	fputs(separator, out);
+	field_print(printer, row->rate_unit ?: "", "\n");
+}
+
+static void separated_print(const struct lsk_stat_printer *printer, const struct lsk_stat *stat)
+{
+	lsk_vec_for_each(row, &stat->rows)
+		separated_row_print(printer, stat, row);
+	fflush(printer->out);
+}
+
 void lsk_stat_print_interval(struct lsk_stat_printer *printer, const struct lsk_stat *stat)
 {
-	struct lsk_table *table = stat_table(printer, stat, true);
+	struct lsk_table *table;
 
+	if (printer->separator) {
+		separated_print(printer, stat);
+		return;
+	}
+	table = stat_table(printer, stat, true);
 	if (printer->format == LSK_OUTPUT_JSON) {
 		json_t *rows = lsk_table_to_json(table);
 
@@ -134,8 +191,16 @@ static json_t *mean_to_json(const struct lsk_mean *mean)
 
 void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_stat *stat)
 {
-	struct lsk_table *table = stat_table(printer, stat, false);
+	struct lsk_table *table;
 
+	if (printer->separator && printer->emulated)
+		lsk_note(LSK_PROSE_EMULATED);
+	/* perf's intervals have no total. */
+	if (printer->separator && !printer->has_intervals)
+		separated_print(printer, stat);
+	if (printer->separator)
+		return;
+	table = stat_table(printer, stat, false);
 	lsk_table_set_field(table, "emulated", json_boolean(printer->emulated));
 	lsk_table_set_field(table, "runs", json_integer(stat->seconds.count));
 	lsk_table_set_field(table, "seconds", lsk_json_real(stat->seconds.value));

@@ -9,6 +9,7 @@
 struct lsk_stat_printer {
 	FILE *out;
 	enum lsk_output_format format;
+	const char *separator; /* If set, the format is perf's -x instead. */
 	bool emulated;
 	bool per_cpu;
 	bool per_thread;
