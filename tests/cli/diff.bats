@@ -64,12 +64,24 @@ setup() {
 	[ "$(lowskid flame after --under match --hide lock --format folded)" = 'main;match;walk;walk 7000' ]
 }
 
-@test "diff: shares are compared, and what sampling explains is marked" {
+@test "diff: counts are compared first and shares second, and what sampling explains is marked" {
 	lowskid diff before after --format json | jq_true '.before.samples == 10000 and .after.samples == 20000 and
-		[.rows[] | [.symbol, (.change_points * 10 | round), .significant]] == [["lock", 150, true],
-			["walk", -150, true], ["log", -10, true], ["send", 8, false], ["parse", 2, false]]'
-	lowskid diff before after | grep -E 'noise +parse'
-	lowskid diff before before | grep 'No share changed'
+		([.rows[].change_count | fabs] | . == (sort | reverse)) and
+		all(.rows[]; .change_count == .after_count - .before_count) and
+		(.rows | INDEX(.symbol) | map_values([(.change_points * 10 | round), .significant])) ==
+		{lock: [150, true], walk: [-150, true], log: [-10, true], send: [8, false], parse: [2, false]}'
+	lowskid diff before before | grep 'No count changed'
+}
+
+@test "diff: a function that was not touched is noise, however its share grew" {
+	printf '%s\n' 'main;mended 6845' 'main;untouched 3155' >slow
+	printf '%s\n' 'main;mended 1210' 'main;untouched 3170' >fast
+	lowskid diff slow fast >table
+	grep -A 1 'Before .*Symbol' table | grep -E -- '-5,635 .* less +mended'
+	grep -E '31.55% +72.37% +noise +untouched' table
+	lowskid diff slow fast --format svg >graph
+	grep 'data-name="mended".*beyond the noise.*fill="#6464f0"' graph
+	grep 'data-name="untouched".*within the noise.*fill="#ebebeb"' graph
 }
 
 @test "diff: with --children a recursion counts once" {
@@ -79,9 +91,7 @@ setup() {
 
 @test "diff: the graph colours only what is beyond noise" {
 	lowskid diff before after --format svg >graph
-	grep 'data-name="lock".*+15.00 points against before, beyond the noise.*fill="#f06464"' graph
-	grep 'data-name="walk".*fill="#6464f0"' graph
-	grep 'data-name="send".*+0.80 points against before, within the noise.*fill="#ebebeb"' graph
+	grep 'data-name="lock".*points against before, beyond the noise.*fill="#f0' graph
 	grep '1.00% of the run before is in stacks that are gone' graph
 	lowskid diff before after --format folded | grep -x 'main;log 100 0'
 }

@@ -89,6 +89,6 @@ functions_hold() {
 	run -1 lowskid report --counters plain.data
 	[[ $output == *"carry no counters"* ]]
 	run -2 lowskid report --counters --sort dso
-	[[ $output == *"--counters is by function"* ]]
+	[[ $output == *"give --counters or --sort, not both"* ]]
 	lowskid report --counters --format json | holds '.samples == 1430 and (.functions | length) == 14'
 }

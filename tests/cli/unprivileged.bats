@@ -117,8 +117,8 @@ shares_agree() {
 
 @test "explain leads to the hot line" {
 	lowskid explain --format json -- callers 200000 >explain.json
-	holds 'any(.findings[]; .text | test("callers.c:6[3-6] in leaf"))' explain.json
-	grep -F 'in leaf' explain.html
+	holds 'any(.findings[]; .text | test("at leaf .callers.c:6[3-6]"))' explain.json
+	grep -F 'at leaf' explain.html
 }
 
 @test "explain tells a wait from work" {

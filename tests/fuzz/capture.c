@@ -6,7 +6,7 @@
  */
 
 #include "commands/dump/render.h"
-#include "render/profile_rows.h"
+#include "render/profile/rows.h"
 #include "support/capture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

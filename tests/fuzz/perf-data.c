@@ -14,7 +14,7 @@
 #include "format/perf/layout.h"
 #include "format/redact/copy.h"
 #include "query/redact.h"
-#include "render/profile_rows.h"
+#include "render/profile/rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

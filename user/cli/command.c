@@ -95,8 +95,9 @@ static void syntax_init(struct syntax *syntax, const struct lsk_subcommand *comm
 								      FIRST_LONG + i });
 		if (option->letter) {
 			syntax->by_letter[(unsigned char)option->letter] = i;
-			g_string_append_printf(syntax->letters, "%c%s", option->letter,
-					       option->value ? ":" : "");
+			g_string_append_printf(syntax->letters, "%c%s%s", option->letter,
+					       option->value ? ":" : "",
+					       has_value == optional_argument ? ":" : "");
 		}
 	}
 	lsk_vec_push(&syntax->names, (struct option){ 0 });

@@ -14,14 +14,15 @@ const struct lsk_option lsk_thread_filter_options[] = {
 	  FILTER(LSK_FILTER_TIME) },
 	{ "pid", 'p', "PIDS", "only these processes", FILTER(LSK_FILTER_PIDS) },
 	{ "tid", 't', "TIDS", "only these threads", FILTER(LSK_FILTER_TIDS) },
-	{ "comms", 0, "NAMES", "only the threads with these names", FILTER(LSK_FILTER_COMMS) },
+	{ "comms", 'c', "NAMES", "only the threads with these names", FILTER(LSK_FILTER_COMMS) },
 	{ "cpu", 'C', "CPUS", "only these CPUs, such as 0-3,8", FILTER(LSK_FILTER_CPUS) },
 	{ 0 },
 };
 
 const struct lsk_option lsk_code_filter_options[] = {
-	{ "dsos", 0, "NAMES", "only these programs and libraries", FILTER(LSK_FILTER_DSOS) },
-	{ "symbols", 'S', "NAMES", "only these functions", FILTER(LSK_FILTER_SYMBOLS) },
+	{ "dsos", 'd', "NAMES", "only these programs and libraries", FILTER(LSK_FILTER_DSOS) },
+	{ "symbols", 'S', "NAMES", "only these functions; a part of a name or a glob will do",
+	  FILTER(LSK_FILTER_SYMBOLS) },
 	{ "under", 0, "NAMES", "only these functions and what they call",
 	  FILTER(LSK_FILTER_UNDER) },
 	{ "hide", 0, "NAMES", "leave out these polling loops, and say how much that was",
@@ -81,7 +82,7 @@ static int names_add(struct lsk_filter *filter, const struct lsk_filter_option *
 					"--%s takes names with commas between, not '%s'",
 					option_name(given->id), given->value);
 		lsk_vec_push(&filter->names[given->id],
-			     (struct lsk_filter_name){ .text = g_strndup(start, at - start) });
+			     (struct lsk_name_search){ .text = g_strndup(start, at - start) });
 		if (!*at)
 			return 0;
 		start = at + 1;
@@ -138,10 +139,27 @@ int lsk_stacks_require(const struct lsk_stream *stream, const char *option)
 			lsk_stream_name(stream), option);
 }
 
+int lsk_cpus_require(const struct lsk_stream *stream)
+{
+	if (!lsk_stream_description(stream)->no_cpus)
+		return 0;
+	return lsk_fail(
+		LSK_ERR_UNSUPPORTED,
+		"%s does not say which CPU a sample is from; record with perf's --sample-cpu",
+		lsk_stream_name(stream));
+}
+
+int lsk_times_require(const struct lsk_stream *stream)
+{
+	if (!lsk_stream_description(stream)->no_times)
+		return 0;
+	return lsk_fail(LSK_ERR_UNSUPPORTED,
+			"%s does not say when a sample was taken; record with perf's -T",
+			lsk_stream_name(stream));
+}
+
 static int option_check(int id, struct lsk_stream *stream, const char *name)
 {
-	const struct lsk_description *description;
-
 	if (!stream &&
 	    (id == LSK_FILTER_SYMBOLS || id == LSK_FILTER_UNDER || id == LSK_FILTER_HIDE))
 		return 0;
@@ -150,16 +168,10 @@ static int option_check(int id, struct lsk_stream *stream, const char *name)
 			LSK_ERR_UNSUPPORTED,
 			"%s has folded stacks, which only --symbols, --under and --hide can filter, not --%s",
 			name, option_name(id));
-	description = lsk_stream_description(stream);
-	if (id == LSK_FILTER_CPUS && description->no_cpus)
-		return lsk_fail(
-			LSK_ERR_UNSUPPORTED,
-			"%s does not say which CPU a sample is from; record with perf's --sample-cpu",
-			name);
-	if (id == LSK_FILTER_TIME && description->no_times)
-		return lsk_fail(LSK_ERR_UNSUPPORTED,
-				"%s does not say when a sample was taken; record with perf's -T",
-				name);
+	if (id == LSK_FILTER_CPUS)
+		return lsk_cpus_require(stream);
+	if (id == LSK_FILTER_TIME)
+		return lsk_times_require(stream);
 	return id == LSK_FILTER_UNDER ? lsk_stacks_require(stream, "--under") : 0;
 }
 
@@ -177,6 +189,20 @@ int lsk_filter_build(struct lsk_filter *filter, const lsk_filter_options *option
 	return 0;
 }
 
+static void name_warn(const struct lsk_name_search *wanted, int list, const char *file)
+{
+	g_autofree char *parts = lsk_name_search_format_parts(wanted);
+	g_autofree char *nearest = lsk_name_search_format_nearest(wanted);
+
+	if (parts)
+		lsk_note("--%s '%s' matches %s", option_name(list), wanted->text, parts);
+	if (!wanted->is_met)
+		lsk_warn("--%s '%s' matches nothing in %s%s", option_name(list), wanted->text, file,
+			 list < LSK_FILTER_SYMBOLS ?
+				 "; it takes whole names, as 'lowskid report' shows them" :
+				 nearest);
+}
+
 void lsk_filter_warn(const struct lsk_filter *filter, const char *name)
 {
 	const uint64_t *samples = filter->samples;
@@ -184,12 +210,8 @@ void lsk_filter_warn(const struct lsk_filter *filter, const char *name)
 	for (int list = 0; list < LSK_FILTER_LISTS; list++) {
 		if (!(filter->searched >> list & 1))
 			continue;
-		lsk_vec_for_each(wanted, &filter->names[list]) {
-			if (!wanted->met)
-				lsk_warn(
-					"--%s '%s' matches nothing in %s; it takes whole names, as 'lowskid report' shows them",
-					option_name(list), wanted->text, name);
-		}
+		lsk_vec_for_each(wanted, &filter->names[list])
+			name_warn(wanted, list, name);
 	}
 	if (!samples[LSK_KEPT] && samples[LSK_LEFT_OUT] + samples[LSK_HIDDEN])
 		lsk_warn(

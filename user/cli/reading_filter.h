@@ -36,7 +36,9 @@ int lsk_filter_build(struct lsk_filter *filter, const lsk_filter_options *option
 		     struct lsk_stream *stream, const char *name);
 /* Warns of names that nothing had, and of a filter that left nothing. */
 void lsk_filter_warn(const struct lsk_filter *filter, const char *name);
-/* Fails unless @stream has call stacks, which @option needs. */
+/* These fail unless the samples of @stream have them. @option is what needs the stacks. */
+int lsk_cpus_require(const struct lsk_stream *stream);
+int lsk_times_require(const struct lsk_stream *stream);
 int lsk_stacks_require(const struct lsk_stream *stream, const char *option);
 
 #endif

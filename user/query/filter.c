@@ -18,14 +18,15 @@ static unsigned int lists_in_use(const struct lsk_filter *filter)
 	return lists;
 }
 
-/* Folded stacks have only the text, in which a suffix distinguishes functions of one name. */
-static bool text_is_called(const char *text, const char *name, unsigned int list)
+static bool name_takes(struct lsk_name_search *name, unsigned int list,
+		       const struct lsk_symbol *symbol, const char *text)
 {
-	const char *rest = g_str_has_prefix(text, name) ? text + strlen(name) : NULL;
-
-	if (!rest || !*rest || !(OF_FUNCTION & 1U << list))
-		return rest && !*rest;
-	return *rest == '(' || (*rest == ' ' && rest[1] && strchr("([#", rest[1]));
+	if (symbol)
+		return lsk_name_search_takes_symbol(name, symbol);
+	if (OF_FUNCTION & 1U << list)
+		return lsk_name_search_takes(name, text);
+	name->is_met |= strcmp(name->text, text) == 0;
+	return strcmp(name->text, text) == 0;
 }
 
 /* Those of @lists that have a name of @symbol or, if that is NULL, @text. */
@@ -37,11 +38,8 @@ static unsigned int lists_match(struct lsk_filter *filter, unsigned int lists,
 	filter->searched |= lists;
 	for (; lists; lists &= lists - 1) {
 		lsk_vec_for_each(name, &filter->names[__builtin_ctz(lists)]) {
-			if (symbol ? !lsk_symbol_is_called(symbol, name->text) :
-				     !text_is_called(text, name->text, __builtin_ctz(lists)))
-				continue;
-			name->met = true;
-			found |= lists & -lists;
+			if (name_takes(name, __builtin_ctz(lists), symbol, text))
+				found |= lists & -lists;
 		}
 	}
 	return found;
@@ -86,6 +84,45 @@ static unsigned int instruction_lists(struct lsk_filter *filter, const struct ls
 	for (size_t i = 0; i < stack->depth && stack->frames[i]->symbol->inlined; i++)
 		lists |= frame_lists(filter, stack->frames[i]);
 	return lists;
+}
+
+#define function_names_for_each(name, filter)                                   \
+	for (int list_ = LSK_FILTER_SYMBOLS; list_ <= LSK_FILTER_HIDE; list_++) \
+		lsk_vec_for_each(name, &(filter)->names[list_])
+
+bool lsk_filter_needs_settling(const struct lsk_filter *filter)
+{
+	return filter && !filter->is_settled && (lists_in_use(filter) & OF_FUNCTION);
+}
+
+bool lsk_filter_see_stack(struct lsk_filter *filter, const struct lsk_stack *stack)
+{
+	stack_lists(filter, stack);
+	function_names_for_each(name, filter)
+	{
+		if (!name->is_met)
+			return true;
+	}
+	return false;
+}
+
+void lsk_filter_see_name(struct lsk_filter *filter, const char *text)
+{
+	function_names_for_each(name, filter) lsk_name_search_see(name, text);
+}
+
+void lsk_filter_settle(struct lsk_filter *filter)
+{
+	function_names_for_each(name, filter)
+	{
+		if (filter->symbols)
+			lsk_symbols_settle_search(filter->symbols, name, false);
+		else
+			lsk_name_search_settle(name);
+		name->is_met = false;
+	}
+	filter->frame_lists.count = 0;
+	filter->is_settled = true;
 }
 
 static enum lsk_verdict verdict_of(unsigned int asked, unsigned int found)
@@ -197,7 +234,7 @@ void lsk_filter_free(struct lsk_filter *filter)
 {
 	for (size_t list = 0; list < LSK_FILTER_LISTS; list++) {
 		lsk_vec_for_each(name, &filter->names[list])
-			free(name->text);
+			lsk_name_search_free(name);
 		lsk_vec_free(&filter->names[list]);
 	}
 	lsk_map_free(&filter->pids);

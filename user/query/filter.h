@@ -19,11 +19,6 @@ enum lsk_filter_list {
 	LSK_FILTER_LISTS
 };
 
-struct lsk_filter_name {
-	char *text;
-	bool met; /* Something had this name. */
-};
-
 enum lsk_verdict {
 	LSK_KEPT,
 	LSK_LEFT_OUT,
@@ -42,7 +37,9 @@ struct lsk_filter {
 	struct lsk_cpuset cpus;
 	struct lsk_map pids;
 	struct lsk_map tids;
-	LSK_VEC(struct lsk_filter_name) names[LSK_FILTER_LISTS];
+	/* Only those of functions are ever settled, so the others are whole names. */
+	LSK_VEC(struct lsk_name_search) names[LSK_FILTER_LISTS];
+	bool is_settled;
 	/* The caller asks lsk_filter_judge_frame() itself, so samples are not chosen by their code. */
 	bool own_code;
 
@@ -52,6 +49,16 @@ struct lsk_filter {
 };
 
 void lsk_filter_free(struct lsk_filter *filter);
+
+/*
+ * A name stands for the functions that have it as a part only if none has it whole, so the input
+ * has to be looked through first. The first of these returns whether that must go on.
+ */
+bool lsk_filter_see_stack(struct lsk_filter *filter, const struct lsk_stack *stack);
+void lsk_filter_see_name(struct lsk_filter *filter, const char *text);
+bool lsk_filter_needs_settling(const struct lsk_filter *filter);
+/* It may be called again, once more functions are known. */
+void lsk_filter_settle(struct lsk_filter *filter);
 
 /* The functions below take a NULL filter, which keeps everything. */
 

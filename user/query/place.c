@@ -204,24 +204,7 @@ bool lsk_places_are_same(const struct lsk_place *a, const struct lsk_place *b)
 
 char *lsk_symbol_short_name(const struct lsk_symbol *symbol)
 {
-	const char *name = lsk_symbol_brief_name(symbol);
-	GString *brief = g_string_new(NULL);
-	unsigned int depth = 0;
-
-	for (const char *at = name; *at; at++) {
-		bool follows_name = at > name && (g_ascii_isalnum(at[-1]) || at[-1] == '_');
-
-		if (depth) {
-			depth += *at == '<';
-			depth -= *at == '>';
-		} else if (*at == '<' && follows_name &&
-			   !g_str_has_suffix(brief->str, "operator")) {
-			depth = 1;
-		} else {
-			g_string_append_c(brief, *at);
-		}
-	}
-	return g_string_free(depth ? g_string_assign(brief, name) : brief, false);
+	return lsk_name_without_templates(lsk_symbol_brief_name(symbol));
 }
 
 char *lsk_frame_format_line(const struct lsk_frame *frame)
@@ -233,13 +216,15 @@ char *lsk_frame_format_line(const struct lsk_frame *frame)
 	return lsk_format("%s (%s)", lsk_symbol_label(frame->symbol), line);
 }
 
-/* Of a library function's several names, a symbol may have one that no program calls it by. */
-static const char *name_as_called(const char *name)
+const char *lsk_name_as_called(const char *name)
 {
 	if (strcmp(name, "cfree") == 0)
 		return "free";
-	return g_str_has_prefix(name, "__") && !strstr(name, "::") ? name + strspn(name, "_") :
-								     name;
+	if (!g_str_has_prefix(name, "__") || strstr(name, "::"))
+		return name;
+	name += g_str_has_prefix(name, "__GI_") ? strlen("__GI_") : 0;
+	name += strspn(name, "_");
+	return g_str_has_prefix(name, "libc_") ? name + strlen("libc_") : name;
 }
 
 char *lsk_place_format(const struct lsk_place *place)
@@ -252,8 +237,58 @@ char *lsk_place_format(const struct lsk_place *place)
 	callee = lsk_symbol_short_name(place->callee->symbol);
 	if (place->own) {
 		own = lsk_frame_format_line(place->own);
-		return lsk_format("%s, from %s", name_as_called(callee), own);
+		return lsk_format("%s, from %s", lsk_name_as_called(callee), own);
 	}
 	line = lsk_frame_source_line(place->callee);
-	return line ? lsk_format("%s (%s)", callee, line) : lsk_frame_format(place->callee);
+	return line ? lsk_format("%s (%s)", lsk_name_as_called(callee), line) :
+		      lsk_frame_format(place->callee);
+}
+
+/* In C, C++, Rust and Go. */
+static enum lsk_call_kind symbol_call(const struct lsk_symbol *symbol)
+{
+	static const char *const patterns[] = {
+		[LSK_CALL_GROW] =
+			"*@(rehash|_M_realloc_|_M_default_append|_slow_path|grow_one|finish_grow|growslice|hashGrow)*",
+		[LSK_CALL_LOCK] =
+			"*@(mutex_@(|timed|clock|un)lock|rwlock_@(rd|wr)lock|@(Mutex|RwLock)*@(::lock|.Lock|_contended))*",
+		[LSK_CALL_FREE] = "@(free|malloc_trim|operator delete*)",
+		[LSK_CALL_ALLOCATE] = "@(malloc|calloc|realloc|operator new*)",
+		[LSK_CALL_FILE] = "@(fsync|fdatasync|msync|sync|syncfs|fflush|fclose)",
+		[LSK_CALL_SLEEP] = "?(clock_)@(nanosleep|usleep|sleep)*",
+		[LSK_CALL_INPUT] =
+			"@(*cond*wait*|sem_*wait*|epoll_*|?(p)poll|?(p)select|read|recv*|syscall)",
+	};
+	g_autofree char *name = lsk_symbol_short_name(symbol);
+
+	for (enum lsk_call_kind kind = LSK_CALL_GROW; kind < LSK_ARRAY_SIZE(patterns); kind++) {
+		if (!fnmatch(patterns[kind], lsk_name_as_called(name), FNM_EXTMATCH))
+			return kind;
+	}
+	return LSK_CALL_OTHER;
+}
+
+/* The outermost frame that says anything says most: a container allocates, and an allocator locks. */
+enum lsk_call_kind lsk_place_call(const struct lsk_place *place)
+{
+	enum lsk_call_kind outermost = LSK_CALL_OTHER;
+
+	for (size_t i = 0; place->callee && i < place->stack->depth; i++) {
+		const struct lsk_frame *frame = place->stack->frames[i];
+
+		if (frame == place->own)
+			break;
+		if (!frame->symbol->object->kernel)
+			outermost = symbol_call(frame->symbol) ?: outermost;
+	}
+	return outermost;
+}
+
+const char *lsk_call_memory_advice(enum lsk_call_kind call, bool in_syscall)
+{
+	if (call == LSK_CALL_GROW)
+		return "Reserve that container's capacity at start-up.";
+	if (call == LSK_CALL_FREE && in_syscall)
+		return "The allocator gave memory back; keep it with mallopt()'s M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, or free it in another thread.";
+	return call == LSK_CALL_ALLOCATE ? "Allocate that at start-up, or from a pool." : NULL;
 }

@@ -31,10 +31,28 @@ bool lsk_places_are_same(const struct lsk_place *a, const struct lsk_place *b);
 char *lsk_place_format(const struct lsk_place *place);
 /* Such as "book_add (book.c:42)". Newly allocated. */
 char *lsk_frame_format_line(const struct lsk_frame *frame);
-/* Without the arguments of its templates, which may run to thousands of characters. The same. */
+/* Without the arguments of its templates. The same. */
 char *lsk_symbol_short_name(const struct lsk_symbol *symbol);
+/* Of the C library's several names for a function, the one that programs call. */
+const char *lsk_name_as_called(const char *name);
 
 /* The innermost frame outside the kernel, or NULL. */
 const struct lsk_frame *lsk_stack_user_frame(const struct lsk_stack *stack);
+
+/* What the library function of a place is for. */
+enum lsk_call_kind {
+	LSK_CALL_OTHER,
+	LSK_CALL_GROW, /* A container's. */
+	LSK_CALL_LOCK,
+	LSK_CALL_FREE,
+	LSK_CALL_ALLOCATE,
+	LSK_CALL_FILE,
+	LSK_CALL_SLEEP,
+	LSK_CALL_INPUT, /* It waits for something to do. */
+};
+
+enum lsk_call_kind lsk_place_call(const struct lsk_place *place);
+/* For time in the allocator or a container, or with @in_syscall under it. NULL for another call. */
+const char *lsk_call_memory_advice(enum lsk_call_kind call, bool in_syscall);
 
 #endif

@@ -9,6 +9,9 @@
 #define MEMOS_MAX   (1U << 19)
 #define MEMO_PROBES 4
 
+#define UNNAMED_SAMPLES 20
+#define UNNAMED_PART	20
+
 /*
  * Equal samples add up here before they go to their bucket. In a large program that costs one
  * cache miss for each sample, whereas looking up its stack and its bucket costs six.
@@ -23,6 +26,7 @@ struct memo {
 
 struct builder {
 	struct lsk_profile *profile;
+	const struct lsk_reader *reader;
 	lsk_event_sink *visit;
 	void *context;
 	unsigned int first_of_name[LSK_MAX_COUNTERS]; /* For each event. */
@@ -36,8 +40,8 @@ static size_t bucket_get(struct lsk_profile *profile, struct lsk_intern *numbers
 			 const struct lsk_profile_bucket *wanted)
 {
 	const uint64_t key[] = { (uint64_t)wanted->stack->id << 32 | wanted->event,
-				 (uint64_t)wanted->pid << 32 | wanted->tid,
-				 (uintptr_t)wanted->comm };
+				 (uint64_t)wanted->pid << 32 | wanted->tid, (uintptr_t)wanted->comm,
+				 wanted->cpu, wanted->time_ns };
 	struct lsk_interned *entry = lsk_intern(numbers, key, sizeof(key));
 
 	if (!entry->value) {
@@ -84,6 +88,18 @@ static struct memo *memo_find(struct lsk_profile *profile, struct builder *build
 	}
 }
 
+static int event_cpu(const struct lsk_reader *reader, const struct lsk_event *event)
+{
+	return reader->splits_cpus ? event->cpu : 0;
+}
+
+static uint64_t event_quantum(const struct lsk_reader *reader, const struct lsk_event *event)
+{
+	uint64_t ns = reader->quantum_ns ? lsk_stream_time_to_ns(reader->stream, event->time) : 0;
+
+	return ns ? ns - ns % reader->quantum_ns : 0;
+}
+
 static struct memo memo_make(struct lsk_profile *profile, struct builder *builder,
 			     const struct lsk_event *event, struct lsk_digest digest)
 {
@@ -94,6 +110,8 @@ static struct memo memo_make(struct lsk_profile *profile, struct builder *builde
 		.pid = event->pid,
 		.tid = event->tid,
 		.event = builder->first_of_name[event->sample.event],
+		.cpu = event_cpu(builder->reader, event),
+		.time_ns = event_quantum(builder->reader, event),
 	};
 
 	return (struct memo){
@@ -113,8 +131,11 @@ static void sample_add(struct lsk_profile *profile, struct builder *builder,
 	struct lsk_tally *all = &profile->events[index];
 	struct lsk_digest digest = { 0 };
 	bool has_digest = lsk_symbols_digest(profile->symbols, event, &digest);
-	struct memo *memo = memo_find(profile, builder, digest);
+	struct memo *memo;
 
+	digest.low += event_cpu(builder->reader, event);
+	digest.high += event_quantum(builder->reader, event);
+	memo = memo_find(profile, builder, digest);
 	if (!has_digest || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
 	    memo->stitch_version < lsk_symbols_stitch_version(profile->symbols)) {
 		memo_flush(profile, memo);
@@ -135,6 +156,25 @@ static void events_merge(const struct lsk_description *description, unsigned int
 		while (strcmp(description->events[first[i]].name, description->events[i].name) != 0)
 			first[i]++;
 	}
+}
+
+/* Nearly every capture has a few samples in a stripped library, which are not worth a word. */
+static void stripped_note(const struct lsk_profile *profile)
+{
+	struct lsk_map unnamed = { 0 };
+
+	lsk_vec_for_each(bucket, &profile->buckets) {
+		const struct lsk_symbol *symbol = bucket->stack->frames[0]->symbol;
+		uint64_t *samples;
+
+		if (symbol->known)
+			continue;
+		samples = &lsk_map_insert(&unnamed, symbol->object->id)->number;
+		*samples += bucket->tally.samples;
+		if (*samples >= UNNAMED_SAMPLES && *samples >= profile->samples / UNNAMED_PART)
+			lsk_symbol_note_stripped(symbol);
+	}
+	lsk_map_free(&unnamed);
 }
 
 static void totals_add(struct lsk_profile *profile)
@@ -174,7 +214,7 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 {
 	const unsigned int events = LSK_EVENTS_SIDEBAND | LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
 				    LSK_EVENT_BIT(LSK_EVENT_LOST);
-	struct builder builder = { profile, visit, .context = context };
+	struct builder builder = { profile, reader, visit, .context = context };
 
 	*profile = (struct lsk_profile){ .description = reader->description,
 					 .symbols = reader->symbols,
@@ -183,6 +223,7 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 	lsk_reader_visit(reader, events, event_take, &builder);
 	memos_close(profile, &builder);
 	totals_add(profile);
+	stripped_note(profile);
 	profile->damage = lsk_stream_damage(reader->stream);
 	lsk_intern_free(&builder.numbers);
 }

@@ -16,6 +16,8 @@ struct lsk_profile_bucket {
 	uint32_t pid;
 	uint32_t tid;
 	unsigned int event; /* The first of its name: a hybrid CPU has one for each kind of core. */
+	int cpu;	    /* These two are 0 unless the reader keeps them apart. */
+	uint64_t time_ns;
 	struct lsk_tally tally;
 	double squares; /* The sum of its periods' squares, from which their noise follows. */
 };

@@ -1,20 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/profile_rows.h"
 
-const char *const lsk_key_names[LSK_KEYS] = {
-	[LSK_KEY_SYMBOL] = "symbol", [LSK_KEY_DSO] = "dso", [LSK_KEY_COMM] = "comm",
-	[LSK_KEY_PID] = "pid",	     [LSK_KEY_TID] = "tid", [LSK_KEY_SRCLINE] = "srcline",
-	[LSK_KEY_INSN] = "insn",
+#include "query/place.h"
+
+enum {
+	FUNCTION_UNASKED,
+	FUNCTION_OTHER,
+	FUNCTION_WANTED,
 };
 
-/* A NULL @frame is the caller that the bucket's stack lacks. */
-static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_key part,
-		     const struct lsk_profile_bucket *bucket, const struct lsk_frame *frame)
+const char *const lsk_key_names[LSK_KEYS] = {
+	[LSK_KEY_SYMBOL] = "symbol",   [LSK_KEY_DSO] = "dso",	[LSK_KEY_COMM] = "comm",
+	[LSK_KEY_PID] = "pid",	       [LSK_KEY_TID] = "tid",	[LSK_KEY_SRCLINE] = "srcline",
+	[LSK_KEY_SRCFILE] = "srcfile", [LSK_KEY_INSN] = "insn", [LSK_KEY_WHERE] = "where",
+	[LSK_KEY_CPU] = "cpu",	       [LSK_KEY_TIME] = "time",
+};
+
+bool lsk_grouping_has(const struct lsk_grouping *grouping, enum lsk_key key)
 {
+	for (size_t i = 0; i < grouping->nr_keys; i++) {
+		if (grouping->keys[i] == key)
+			return true;
+	}
+	return false;
+}
+
+const char *lsk_rows_symbol_name(struct lsk_rows *rows, const struct lsk_symbol *symbol, bool alone)
+{
+	if (rows->grouping->mangled && symbol->known)
+		return lsk_intern_take(&rows->texts, lsk_symbol_format_mangled(symbol));
+	return alone ? lsk_symbol_label(symbol) : symbol->name;
+}
+
+static const char *where_get(struct lsk_rows *rows, const struct lsk_stack *stack)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(&rows->places, stack->id);
+
+	if (!entry->pointer) {
+		const struct lsk_place place = lsk_place_of_stack(rows->symbols, stack);
+
+		entry->pointer = (char *)lsk_intern_take(
+			&rows->texts, place.own ? lsk_place_format(&place) : NULL);
+	}
+	return *(const char *)entry->pointer ? entry->pointer : NULL;
+}
+
+static const char *srcfile_get(struct lsk_rows *rows, const struct lsk_frame *frame)
+{
+	const char *line = lsk_frame_srcline(frame).line;
+
+	return line ? lsk_intern(&rows->texts, line, strrchr(line, ':') - line)->bytes : NULL;
+}
+
+static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_key part,
+		     const struct lsk_row_stack *at)
+{
+	const struct lsk_profile_bucket *bucket = at->bucket;
+	const struct lsk_frame *frame =
+		(size_t)at->index < at->stack->depth ? at->stack->frames[at->index] : NULL;
+
 	switch (part) {
 	case LSK_KEY_SYMBOL:
-		key->symbol = frame ? frame->symbol->name : lsk_stack_marker(bucket->stack);
-		key->symbol = key->symbol ?: "[none]";
+		if (frame)
+			key->symbol = lsk_rows_symbol_name(rows, frame->symbol, false);
+		else
+			key->symbol = at->index < 0		  ? "[self]" :
+				      lsk_stack_marker(at->stack) ?:
+								    "[none]";
 		key->inlined = frame && frame->symbol->inlined;
 		break;
 	case LSK_KEY_DSO:
@@ -31,72 +83,126 @@ static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_ke
 		key->tid = bucket->tid;
 		break;
 	case LSK_KEY_SRCLINE:
-		key->srcline = frame ? lsk_frame_source_line(frame) : NULL;
+		key->srcline = lsk_frame_srcline(frame);
+		break;
+	case LSK_KEY_SRCFILE:
+		key->srcfile = srcfile_get(rows, frame);
 		break;
 	case LSK_KEY_INSN:
 		key->insn = frame;
+		break;
+	case LSK_KEY_WHERE:
+		key->where = where_get(rows, bucket->stack);
+		break;
+	case LSK_KEY_CPU:
+		key->cpu = bucket->cpu;
+		break;
+	case LSK_KEY_TIME:
+		key->time_ns = bucket->time_ns;
 		break;
 	case LSK_KEYS:
 		break;
 	}
 }
 
-static void row_count(struct lsk_rows *rows, const struct lsk_profile_bucket *bucket,
-		      const struct lsk_frame *frame, bool self)
+static struct lsk_row *row_get(struct lsk_rows *rows, const struct lsk_row_key *key)
 {
-	struct lsk_row_key key = { .event = bucket->event };
-	struct lsk_interned *entry;
-	struct lsk_row *row;
+	struct lsk_interned *entry = lsk_intern(&rows->by_key, key, sizeof(*key));
+	struct lsk_row *row = entry->value;
 
-	for (size_t i = 0; i < rows->grouping->nr_keys; i++)
-		key_fill(rows, &key, rows->grouping->keys[i], bucket, frame);
-	entry = lsk_intern(&rows->by_key, &key, sizeof(key));
-	row = entry->value;
 	if (!row) {
 		entry->value = row = lsk_alloc(sizeof(*row));
-		row->key = key;
+		row->key = *key;
 		lsk_vec_push(&rows->all, row);
 	}
+	return row;
+}
 
-	if (row->last_counted == bucket)
+/* A stack's frames come innermost first. A tree of callees begins at a recursion's outermost. */
+static void row_add(struct lsk_row *row, const struct lsk_grouping *grouping,
+		    const struct lsk_row_stack *at, bool self)
+{
+	bool has_tree = grouping->callchain.order && row->key.nr_keys == grouping->nr_keys;
+
+	if (row->last_counted == at->bucket) {
+		if (row->stacks.count && grouping->callchain.order == LSK_ORDER_CALLER)
+			row->stacks.items[row->stacks.count - 1] = *at;
 		return;
-	row->last_counted = bucket;
-	lsk_tally_add(&row->inclusive, &bucket->tally);
-	if (self)
-		lsk_tally_add(&row->self, &bucket->tally);
-}
-
-/* Returns whether the stack has the callee. */
-static bool callers_count(struct lsk_rows *rows, const struct lsk_profile_bucket *bucket,
-			  const struct lsk_stack *stack)
-{
-	bool found = false;
-
-	for (size_t i = 0; i < stack->depth; i++) {
-		if (!lsk_symbol_is_called(stack->frames[i]->symbol, rows->grouping->callers))
-			continue;
-		row_count(rows, bucket, i + 1 < stack->depth ? stack->frames[i + 1] : NULL, true);
-		found = true;
 	}
-	return found;
+	row->last_counted = at->bucket;
+	lsk_tally_add(&row->inclusive, &at->bucket->tally);
+	if (self)
+		lsk_tally_add(&row->self, &at->bucket->tally);
+	if (has_tree)
+		lsk_vec_push(&row->stacks, *at);
 }
 
-static int text_compare(const char *a, const char *b)
+static void frame_count(struct lsk_rows *rows, const struct lsk_row_stack *at, bool self)
 {
-	return strcmp(a ?: "", b ?: "");
+	const struct lsk_grouping *grouping = rows->grouping;
+	struct lsk_row_key key = { .event = at->bucket->event };
+	const struct lsk_row *parent = NULL;
+
+	while (key.nr_keys < grouping->nr_keys) {
+		struct lsk_row *row;
+
+		key_fill(rows, &key, grouping->keys[key.nr_keys++], at);
+		if (!grouping->hierarchy && key.nr_keys < grouping->nr_keys)
+			continue;
+		row = row_get(rows, &key);
+		row->parent = parent;
+		row_add(row, grouping, at, self);
+		parent = row;
+	}
+}
+
+static bool function_is_wanted(struct lsk_rows *rows, const struct lsk_symbol *symbol)
+{
+	struct lsk_map_entry *entry = lsk_map_insert(&rows->functions, symbol->id);
+
+	if (entry->number == FUNCTION_UNASKED)
+		entry->number = lsk_name_search_takes_symbol(rows->grouping->function, symbol) ?
+					FUNCTION_WANTED :
+					FUNCTION_OTHER;
+	return entry->number == FUNCTION_WANTED;
+}
+
+/* Returns whether the stack counts. */
+static bool stack_count(struct lsk_rows *rows, const struct lsk_profile_bucket *bucket,
+			const struct lsk_stack *stack)
+{
+	const struct lsk_grouping *grouping = rows->grouping;
+	ssize_t step = grouping->callchain.order == LSK_ORDER_CALLER ? -1 : 1;
+	ssize_t depth = grouping->children || grouping->function ? (ssize_t)stack->depth : 1;
+	bool counts = !grouping->function;
+
+	for (ssize_t i = 0; i < depth; i++) {
+		if (!grouping->function) {
+			frame_count(rows, &(struct lsk_row_stack){ bucket, stack, i }, i == 0);
+		} else if (function_is_wanted(rows, stack->frames[i]->symbol)) {
+			frame_count(rows, &(struct lsk_row_stack){ bucket, stack, i + step }, true);
+			counts = true;
+		}
+	}
+	return counts;
 }
 
 static int key_compare(const struct lsk_row_key *a, const struct lsk_row_key *b)
 {
 	const int orders[] = {
-		text_compare(a->symbol, b->symbol),
+		g_strcmp0(a->symbol, b->symbol),
 		LSK_COMPARE(a->inlined, b->inlined),
-		text_compare(a->dso, b->dso),
-		text_compare(a->comm, b->comm),
-		text_compare(a->srcline, b->srcline),
+		g_strcmp0(a->dso, b->dso),
+		g_strcmp0(a->comm, b->comm),
+		g_strcmp0(a->srcfile, b->srcfile),
+		g_strcmp0(a->srcline.line, b->srcline.line),
+		g_strcmp0(a->srcline.library, b->srcline.library),
+		g_strcmp0(a->where, b->where),
 		LSK_COMPARE(a->pid, b->pid),
 		LSK_COMPARE(a->tid, b->tid),
+		LSK_COMPARE(a->cpu, b->cpu),
 		LSK_COMPARE(a->insn ? a->insn->address : 0, b->insn ? b->insn->address : 0),
+		LSK_COMPARE(a->insn ? a->insn->id : 0, b->insn ? b->insn->id : 0),
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(orders); i++) {
@@ -106,35 +212,40 @@ static int key_compare(const struct lsk_row_key *a, const struct lsk_row_key *b)
 	return 0;
 }
 
-static int row_compare(const void *left, const void *right)
+static int siblings_compare(const struct lsk_row *a, const struct lsk_row *b)
 {
-	const struct lsk_row *a = *(struct lsk_row *const *)left;
-	const struct lsk_row *b = *(struct lsk_row *const *)right;
-
 	if (a->key.event != b->key.event)
 		return LSK_COMPARE(a->key.event, b->key.event);
+	if (a->key.time_ns != b->key.time_ns)
+		return LSK_COMPARE(a->key.time_ns, b->key.time_ns);
 	if (a->inclusive.period != b->inclusive.period)
 		return LSK_COMPARE(b->inclusive.period, a->inclusive.period);
 	return LSK_COMPARE(b->self.period, a->self.period) ?: key_compare(&a->key, &b->key);
 }
 
-void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
-		    const struct lsk_grouping *grouping)
+/* In a hierarchy, a row comes before its parts. */
+static int row_compare(const void *left, const void *right)
 {
-	*rows = (struct lsk_rows){ .grouping = grouping };
-	lsk_vec_for_each(bucket, &profile->buckets) {
-		const struct lsk_stack *stack =
-			grouping->inlines ?
-				lsk_symbols_stack_inlined(profile->symbols, bucket->stack) :
-				bucket->stack;
-		size_t depth = grouping->children ? stack->depth : 1;
+	const struct lsk_row *a = *(struct lsk_row *const *)left;
+	const struct lsk_row *b = *(struct lsk_row *const *)right;
+	int by_level = LSK_COMPARE(a->key.nr_keys, b->key.nr_keys);
 
-		if (grouping->callers && !callers_count(rows, bucket, stack))
-			continue;
-		for (size_t i = 0; !grouping->callers && i < depth; i++)
-			row_count(rows, bucket, stack->frames[i], i == 0);
-		lsk_tally_add(&rows->wholes[bucket->event], &bucket->tally);
+	while (a->key.nr_keys > b->key.nr_keys)
+		a = a->parent;
+	while (b->key.nr_keys > a->key.nr_keys)
+		b = b->parent;
+	if (a == b)
+		return by_level;
+	while (a->parent != b->parent) {
+		a = a->parent;
+		b = b->parent;
 	}
+	return siblings_compare(a, b);
+}
+
+static void rows_finish(struct lsk_rows *rows)
+{
+	size_t kept = 0;
 
 	lsk_vec_for_each(item, &rows->all) {
 		struct lsk_row *row = *item;
@@ -142,13 +253,44 @@ void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 
 		row->self_percent = 100.0 * row->self.period / whole;
 		row->inclusive_percent = 100.0 * row->inclusive.period / whole;
+		if (!(row->inclusive_percent < rows->grouping->least_percent))
+			rows->all.items[kept++] = row;
 	}
+	rows->all.count = kept;
 	lsk_vec_sort(&rows->all, row_compare);
+}
+
+void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
+		    const struct lsk_grouping *grouping)
+{
+	*rows = (struct lsk_rows){ .grouping = grouping, .symbols = profile->symbols };
+	if (grouping->function)
+		lsk_symbols_settle_search(profile->symbols, grouping->function, grouping->inlines);
+	lsk_vec_for_each(bucket, &profile->buckets) {
+		const struct lsk_stack *stack =
+			grouping->inlines ?
+				lsk_symbols_stack_inlined(profile->symbols, bucket->stack) :
+				bucket->stack;
+
+		if (stack_count(rows, bucket, stack))
+			lsk_tally_add(&rows->wholes[bucket->event], &bucket->tally);
+	}
+	rows_finish(rows);
+}
+
+static void row_free(void *pointer)
+{
+	struct lsk_row *row = pointer;
+
+	lsk_vec_free(&row->stacks);
+	free(row);
 }
 
 void lsk_rows_free(struct lsk_rows *rows)
 {
 	lsk_vec_free(&rows->all);
-	lsk_intern_free_full(&rows->by_key, free);
+	lsk_intern_free_full(&rows->by_key, row_free);
 	lsk_intern_free(&rows->texts);
+	lsk_map_free(&rows->places);
+	lsk_map_free(&rows->functions);
 }

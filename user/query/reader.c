@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define STATUS_DONE 1
+
 struct pass {
 	struct lsk_reader *reader;
 	const struct lsk_tool *tool;
@@ -110,6 +112,9 @@ static void event_take(struct pass *pass, struct lsk_event *event)
 		if (tool->message)
 			stamp_take(pass, event->stamp);
 	} else if (event->type == LSK_EVENT_SAMPLE) {
+		if (pass->reader->description->nr_pauses &&
+		    lsk_description_is_paused(pass->reader->description, event->time))
+			return;
 		if (pass->filter && !lsk_filter_keeps_sample(pass->filter, event))
 			return;
 	} else if (type & LSK_EVENTS_SIDEBAND) {
@@ -122,9 +127,10 @@ static void event_take(struct pass *pass, struct lsk_event *event)
 		tool->event(tool->context, event);
 }
 
-int lsk_reader_run(struct lsk_reader *reader, const struct lsk_tool *tool)
+static int pass_run(struct lsk_reader *reader, const struct lsk_tool *tool,
+		    struct lsk_filter *filter)
 {
-	struct pass pass = { .reader = reader, .tool = tool, .filter = lsk_reader_filter(reader) };
+	struct pass pass = { .reader = reader, .tool = tool, .filter = filter };
 	uint64_t until = tool->until ?: UINT64_MAX;
 	struct lsk_event *event;
 
@@ -136,6 +142,29 @@ int lsk_reader_run(struct lsk_reader *reader, const struct lsk_tool *tool)
 	}
 	pass_end(&pass);
 	return reader->status ? reader->status : lsk_stream_error(reader->stream);
+}
+
+static void stack_see(void *context, const struct lsk_event *event)
+{
+	struct lsk_reader *reader = context;
+
+	if (!lsk_filter_see_stack(&reader->filter, lsk_symbols_stack(reader->symbols, event)))
+		reader->status = STATUS_DONE;
+}
+
+int lsk_reader_run(struct lsk_reader *reader, const struct lsk_tool *tool)
+{
+	const struct lsk_tool settling = { reader,
+					   LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
+						   LSK_EVENT_BIT(LSK_EVENT_BLOCK),
+					   .event = stack_see };
+	struct lsk_filter *filter = lsk_reader_filter(reader);
+
+	if (lsk_filter_needs_settling(filter)) {
+		pass_run(reader, &settling, NULL);
+		lsk_filter_settle(filter);
+	}
+	return pass_run(reader, tool, filter);
 }
 
 int lsk_reader_visit(struct lsk_reader *reader, unsigned int events, lsk_event_sink *event,

@@ -15,6 +15,9 @@ struct lsk_reader {
 	const struct lsk_description *description;
 	struct lsk_symbols *symbols; /* During a run, as they were at the time of the event. */
 	struct lsk_filter filter;    /* Empty at first. A run skips the samples that it rejects. */
+	/* A profile of it keeps CPUs apart, and stretches of this length unless it is 0. */
+	bool splits_cpus;
+	uint64_t quantum_ns;
 	int status;
 };
 

@@ -12,5 +12,7 @@ const char *lsk_syscall_name(uint32_t number);
  * "munmap". NULL if the thread left user mode in a function that makes none.
  */
 const char *lsk_stack_syscall(const struct lsk_stack *stack);
+/* The same for a sample in user mode, in a small library function that makes one. */
+const char *lsk_stack_syscall_wrapper(const struct lsk_stack *stack);
 
 #endif

@@ -20,6 +20,7 @@ struct lsk_flame_style {
 	double baseline_scale;
 	/* If set, one for each node of the layout, and a change within noise has no colour. */
 	const struct lsk_share_change *changes;
+	double events_per_weight; /* If not 0, those changes' counts decide, and not their shares. */
 };
 
 /* What an event's periods count. */

@@ -45,12 +45,27 @@ static const struct lsk_share_change *node_judged(const struct picture *picture,
 	return picture->style->changes ? &picture->style->changes[node - picture->nodes] : NULL;
 }
 
+static bool change_is_significant(const struct picture *picture,
+				  const struct lsk_share_change *judged)
+{
+	return picture->style->events_per_weight ? judged->count_significant : judged->significant;
+}
+
+/* In percent of the picture's width. */
+static double change_noise(const struct picture *picture, const struct lsk_share_change *judged)
+{
+	double events = picture->style->events_per_weight * (double)picture->total;
+
+	return events ? 100 * judged->count_noise / events : judged->noise;
+}
+
 static void change_colour_print(const struct picture *picture, const struct lsk_flame_node *node)
 {
 	const struct lsk_share_change *judged = node_judged(picture, node);
-	double change = judged && !judged->significant ? 0 : node_change(picture, node);
+	double change =
+		judged && !change_is_significant(picture, judged) ? 0 : node_change(picture, node);
 	/* What stands out from noise must also stand out from the grey. */
-	int palest = judged && judged->significant ? 205 : 235;
+	int palest = judged && change_is_significant(picture, judged) ? 205 : 235;
 	int pale =
 		palest - (int)((palest - 100) * fabs(change) / fmax(picture->largest_change, 1e-9));
 
@@ -99,8 +114,9 @@ static void tooltip_print(const struct picture *picture, const struct lsk_flame_
 		lsk_markup_print_cut(out, picture->style->baseline, SIZE_MAX);
 	}
 	if (judged && node->depth)
-		fprintf(out, ", %s the noise of %.2f", judged->significant ? "beyond" : "within",
-			judged->noise);
+		fprintf(out, ", %s the noise of %.2f",
+			change_is_significant(picture, judged) ? "beyond" : "within",
+			change_noise(picture, judged));
 	if (node->undrawn)
 		fprintf(out, "; callees with %s are not drawn",
 			lsk_count_format(number, node->undrawn));

@@ -7,16 +7,21 @@
 
 #include "base/containers/vec.h"
 #include "base/text.h"
+#include "render/shorten.h"
 
 #define JSON_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 /* One very long cell pushes its own row's later cells aside, not every row's. */
 #define PADDED_WIDTH_MAX 72
+#define NAME_WIDTH_MIN	 24
+#define GAP		 2
 
 enum cell_kind {
 	CELL_NONE,
+	CELL_BLANK,
 	CELL_TEXT,
 	CELL_COUNT,
 	CELL_INTEGER,
+	CELL_DIFFERENCE,
 	CELL_REAL,
 	CELL_PERCENT,
 	CELL_NS,
@@ -43,6 +48,8 @@ struct lsk_table {
 	char *name;
 	json_t *fields;
 	size_t limit;
+	void (*print_after)(void *context, size_t row, FILE *out);
+	void *context;
 	LSK_VEC(struct column) columns;
 	LSK_VEC(struct cell) cells;
 };
@@ -157,6 +164,11 @@ void lsk_table_put_integer(struct lsk_table *table, int64_t value)
 	lsk_vec_push(&table->cells, (struct cell){ CELL_INTEGER, .integer = value });
 }
 
+void lsk_table_put_difference(struct lsk_table *table, int64_t value)
+{
+	lsk_vec_push(&table->cells, (struct cell){ CELL_DIFFERENCE, .integer = value });
+}
+
 void lsk_table_put_address(struct lsk_table *table, uint64_t address)
 {
 	lsk_vec_push(&table->cells, (struct cell){ CELL_ADDRESS, .count = address });
@@ -188,6 +200,29 @@ void lsk_table_put_ns(struct lsk_table *table, double ns)
 	real_put(table, CELL_NS, ns);
 }
 
+size_t lsk_table_count_cells(const struct lsk_table *table)
+{
+	return table->cells.count;
+}
+
+void lsk_table_blank_from(struct lsk_table *table, size_t count)
+{
+	for (size_t i = count; i < table->cells.count; i++) {
+		struct cell *cell = &table->cells.items[i];
+
+		if (cell->kind == CELL_TEXT)
+			free(cell->text);
+		cell->kind = CELL_BLANK;
+	}
+}
+
+void lsk_table_print_after_rows(struct lsk_table *table,
+				void (*print)(void *context, size_t row, FILE *out), void *context)
+{
+	table->print_after = print;
+	table->context = context;
+}
+
 void lsk_table_set_field(struct lsk_table *table, const char *name, json_t *value)
 {
 	json_object_set_new(table->fields, name, value ? value : json_null());
@@ -210,9 +245,13 @@ static const struct cell *cell_at(const struct lsk_table *table, size_t row, siz
 
 static const char *cell_to_text(const struct cell *cell, char buffer[LSK_NUMBER_MAX])
 {
+	char digits[LSK_NUMBER_MAX];
+
 	switch (cell->kind) {
 	case CELL_NONE:
 		return "-";
+	case CELL_BLANK:
+		return "";
 	case CELL_TEXT:
 		return cell->text;
 	case CELL_COUNT:
@@ -223,6 +262,11 @@ static const char *cell_to_text(const struct cell *cell, char buffer[LSK_NUMBER_
 		return cell->count ? "true" : "false";
 	case CELL_INTEGER:
 		snprintf(buffer, LSK_NUMBER_MAX, "%" PRId64, cell->integer);
+		break;
+	case CELL_DIFFERENCE:
+		lsk_count_format(digits, cell->integer < 0 ? -(uint64_t)cell->integer :
+							     (uint64_t)cell->integer);
+		snprintf(buffer, LSK_NUMBER_MAX, "%s%.40s", cell->integer < 0 ? "-" : "", digits);
 		break;
 	case CELL_REAL:
 		snprintf(buffer, LSK_NUMBER_MAX, "%.2f", cell->real);
@@ -239,7 +283,10 @@ static const char *cell_to_text(const struct cell *cell, char buffer[LSK_NUMBER_
 
 struct layout {
 	size_t width;
+	size_t widest;
 	bool left;
+	bool has_names;
+	bool shortens;
 };
 
 static struct layout column_lay_out(const struct lsk_table *table, size_t column, size_t rows)
@@ -247,14 +294,44 @@ static struct layout column_lay_out(const struct lsk_table *table, size_t column
 	struct layout layout = { .width = lsk_text_width(table->columns.items[column].title) };
 	char buffer[LSK_NUMBER_MAX];
 
+	layout.widest = layout.width;
 	for (size_t row = 0; row < rows; row++) {
 		const struct cell *cell = cell_at(table, row, column);
 		size_t width = lsk_text_width(cell_to_text(cell, buffer));
 
+		layout.widest = LSK_MAX(layout.widest, width);
 		layout.width = LSK_MAX(layout.width, LSK_MIN(width, PADDED_WIDTH_MAX));
 		layout.left |= cell->kind == CELL_TEXT;
+		layout.has_names |= cell->kind == CELL_TEXT && lsk_name_can_shorten(cell->text);
 	}
 	return layout;
+}
+
+static size_t line_width(const struct lsk_table *table, const struct layout *layouts,
+			 size_t name_width)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (table->columns.items[i].title)
+			width += (width ? GAP : 0) +
+				 (layouts[i].has_names ? LSK_MIN(layouts[i].widest, name_width) :
+							 layouts[i].width);
+	}
+	return width;
+}
+
+static void names_fit(const struct lsk_table *table, struct layout *layouts, size_t columns)
+{
+	size_t name_width = LSK_MAX(columns, NAME_WIDTH_MIN);
+
+	while (name_width > NAME_WIDTH_MIN && line_width(table, layouts, name_width) > columns)
+		name_width = LSK_MIN(name_width - 1, UINT16_MAX);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		layouts[i].shortens = layouts[i].has_names;
+		if (layouts[i].has_names)
+			layouts[i].width = LSK_MIN(layouts[i].widest, name_width);
+	}
 }
 
 /* @row is NULL for the titles. Padding waits until text follows, so no line ends in spaces. */
@@ -266,12 +343,16 @@ static void text_line_print(const struct lsk_table *table, const struct layout *
 
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const char *text = table->columns.items[i].title;
+		g_autofree char *shortened = NULL;
 		size_t padding;
 
 		if (!text)
 			continue;
 		if (row)
 			text = cell_to_text(&row[i], buffer);
+		if (layouts[i].shortens && lsk_name_can_shorten(text))
+			shortened = lsk_name_shorten(text, layouts[i].width);
+		text = shortened ?: text;
 		padding = layouts[i].width - LSK_MIN(layouts[i].width, lsk_text_width(text));
 		if (!layouts[i].left)
 			pending += padding;
@@ -279,7 +360,7 @@ static void text_line_print(const struct lsk_table *table, const struct layout *
 			fprintf(out, "%*s%s", pending, "", text);
 			pending = 0;
 		}
-		pending += (layouts[i].left ? padding : 0) + 2;
+		pending += (layouts[i].left ? padding : 0) + GAP;
 	}
 	fputc('\n', out);
 }
@@ -287,7 +368,7 @@ static void text_line_print(const struct lsk_table *table, const struct layout *
 static void text_print(const struct lsk_table *table, FILE *out)
 {
 	struct layout *layouts = lsk_alloc_array(table->columns.count, sizeof(*layouts));
-	size_t rows = rows_count(table);
+	size_t rows = rows_count(table), columns = lsk_terminal_columns(out);
 	size_t shown = table->limit ? LSK_MIN(rows, table->limit) : rows;
 	char buffer[LSK_NUMBER_MAX];
 
@@ -295,9 +376,14 @@ static void text_print(const struct lsk_table *table, FILE *out)
 		if (table->columns.items[i].title)
 			layouts[i] = column_lay_out(table, i, shown);
 	}
+	if (columns)
+		names_fit(table, layouts, columns);
 	text_line_print(table, layouts, NULL, out);
-	for (size_t row = 0; row < shown; row++)
+	for (size_t row = 0; row < shown; row++) {
 		text_line_print(table, layouts, cell_at(table, row, 0), out);
+		if (table->print_after)
+			table->print_after(table->context, row, out);
+	}
 	if (shown < rows)
 		fprintf(out, "... and %s more\n", lsk_count_format(buffer, rows - shown));
 	free(layouts);
@@ -309,6 +395,7 @@ static void csv_cell_print(const struct cell *cell, FILE *out)
 
 	switch (cell->kind) {
 	case CELL_NONE:
+	case CELL_BLANK:
 		break;
 	case CELL_TEXT:
 		lsk_csv_print_text(out, cell->text);
@@ -317,6 +404,9 @@ static void csv_cell_print(const struct cell *cell, FILE *out)
 		fprintf(out, "%" PRIu64, cell->count);
 		break;
 	case CELL_INTEGER:
+	case CELL_DIFFERENCE:
+		fprintf(out, "%" PRId64, cell->integer);
+		break;
 	case CELL_ADDRESS:
 	case CELL_FLAG:
 		fputs(cell_to_text(cell, buffer), out);
@@ -361,6 +451,7 @@ static json_t *cell_to_json(const struct cell *cell)
 	case CELL_COUNT:
 		return lsk_json_count(cell->count);
 	case CELL_INTEGER:
+	case CELL_DIFFERENCE:
 		return json_integer(cell->integer);
 	case CELL_ADDRESS:
 		return lsk_json_address(cell->count);
@@ -371,6 +462,7 @@ static json_t *cell_to_json(const struct cell *cell)
 	case CELL_NS:
 		return json_real(cell->real);
 	case CELL_NONE:
+	case CELL_BLANK:
 		break;
 	}
 	return json_null();

@@ -36,23 +36,32 @@ void lsk_table_free(struct lsk_table *table);
 void lsk_table_add_column(struct lsk_table *table, const char *name, const char *title);
 
 /* The comments show the text format. JSON and CSV have plain numbers. */
-void lsk_table_put_text(struct lsk_table *table, const char *text); /* NULL is as put_none. */
-void lsk_table_put_count(struct lsk_table *table, uint64_t count);  /* 1,234,567 */
-void lsk_table_put_integer(struct lsk_table *table, int64_t value); /* -1234 */
-void lsk_table_put_real(struct lsk_table *table, double value);	    /* 1.23 */
-void lsk_table_put_percent(struct lsk_table *table, double value);  /* 12.34% */
-void lsk_table_put_ns(struct lsk_table *table, double ns);	    /* 1.23 us */
+void lsk_table_put_text(struct lsk_table *table, const char *text);    /* NULL is as put_none. */
+void lsk_table_put_count(struct lsk_table *table, uint64_t count);     /* 1,234,567 */
+void lsk_table_put_integer(struct lsk_table *table, int64_t value);    /* -1234 */
+void lsk_table_put_difference(struct lsk_table *table, int64_t value); /* -1,234 */
+void lsk_table_put_real(struct lsk_table *table, double value);	       /* 1.23 */
+void lsk_table_put_percent(struct lsk_table *table, double value);     /* 12.34% */
+void lsk_table_put_ns(struct lsk_table *table, double ns);	       /* 1.23 us */
 void lsk_table_put_flag(struct lsk_table *table, bool value);
 /* A string such as 0x401000 in every format, because JSON's numbers lose its low bits. */
 void lsk_table_put_address(struct lsk_table *table, uint64_t address);
 /* A dash, null or an empty field. A real that is not finite is the same. */
 void lsk_table_put_none(struct lsk_table *table);
 
+/* For leaving some cells empty: those that were put since there were @count. */
+size_t lsk_table_count_cells(const struct lsk_table *table);
+void lsk_table_blank_from(struct lsk_table *table, size_t count);
+
 /* A top-level field beside the rows, in JSON alone. The table takes the reference. */
 void lsk_table_set_field(struct lsk_table *table, const char *name, json_t *value);
 /* Text shows this many rows and counts the rest; 0 is all. JSON and CSV are always complete. */
 void lsk_table_set_limit(struct lsk_table *table, size_t rows);
+/* Text has what @print gives after each row. */
+void lsk_table_print_after_rows(struct lsk_table *table,
+				void (*print)(void *context, size_t row, FILE *out), void *context);
 
+/* Text shortens names of C++ and Rust to fit a terminal. */
 void lsk_table_print(const struct lsk_table *table, enum lsk_output_format format, FILE *out);
 /* The rows as a new array, to be a field of another table. */
 json_t *lsk_table_to_json(const struct lsk_table *table);

@@ -286,6 +286,10 @@ static struct notes notes_gather(const struct lsk_profile *profile)
 		note_add(
 			&notes, "Windows", true,
 			"this is a flight recording, so its samples are mostly those around slow messages, and are not a profile of the whole run");
+	if (profile->description->nr_pauses)
+		note_add(&notes, "Paused", false,
+			 "%zu times by --control; the samples of those times are left out",
+			 profile->description->nr_pauses);
 	if (profile->filter)
 		filter_note(&notes, profile->filter);
 	modes_note(&notes, profile);
@@ -327,6 +331,22 @@ void lsk_trust_print(const struct lsk_profile *profile, FILE *out)
 	lsk_vec_for_each(note, &notes.all)
 		lsk_topic_print(out, note->topic, "%s", note->text);
 	notes_free(&notes);
+}
+
+void lsk_trust_print_origin(const struct lsk_description *description, FILE *out)
+{
+	g_autoptr(GString) command = g_string_new(NULL);
+	json_t *word;
+	size_t i;
+
+	json_array_foreach(json_object_get(description->json, "command"), i, word)
+		g_string_append_printf(command, "%s ", json_string_value(word) ?: "");
+	if (command->len)
+		lsk_topic_print(out, "Command", "%s", command->str);
+	lsk_topic_print(out, "Header",
+			"%zu CPUs and %zu event%s; 'lowskid dump --header' has all of it",
+			description->nr_cpus, description->nr_events,
+			description->nr_events == 1 ? "" : "s");
 }
 
 void lsk_trust_warn_of(const struct lsk_profile *profile, const char *name)

@@ -9,6 +9,8 @@
 /* Lines of "Topic: sentence", newly allocated. */
 char *lsk_trust_format(const struct lsk_profile *profile);
 void lsk_trust_print(const struct lsk_profile *profile, FILE *out);
+/* The command that made it, and its length. */
+void lsk_trust_print_origin(const struct lsk_description *description, FILE *out);
 json_t *lsk_trust_to_json(const struct lsk_profile *profile);
 /* Null for a NULL @filter. */
 json_t *lsk_trust_filter_to_json(const struct lsk_filter *filter);

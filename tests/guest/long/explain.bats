@@ -94,7 +94,7 @@ setup_file() {
 	local name line
 	for name in "${!planted[@]}"; do
 		step_gave "$name" 0
-		head -n 1 "$name.err" | grep -F 'up to 5 times'
+		head -n 1 "$name.err" | grep -F 'up to 9 times'
 		line=$(grep -n -F "${planted[$name]#*:}" "$CHECKOUT/tests/workloads/$name.c" | cut -d : -f 1)
 		holds ".activity == \"computing\" and .srcline == \"$name.c:$line\" and .skipped == {} and
 			(.bottleneck | startswith(\"${planted[$name]%%:*}\")) and

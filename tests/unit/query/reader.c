@@ -95,7 +95,7 @@ static void redaction_does_not_change_what_a_filter_rejects(void **state)
 	reader_open();
 	reader.filter.text = lsk_strdup("--dsos [unknown]");
 	lsk_vec_push(&reader.filter.names[LSK_FILTER_DSOS],
-		     (struct lsk_filter_name){ .text = lsk_strdup("[unknown]") });
+		     (struct lsk_name_search){ .text = lsk_strdup("[unknown]") });
 
 	lsk_reader_redact(&reader, &redaction, LSK_RELEVANT_TO_SAMPLES);
 	run_expect((struct lsk_tool){ .events = SAMPLES, event_log }, 0, "unmapped@200 ");

@@ -35,7 +35,7 @@ static void differences_warn(const struct lsk_stack_input *before,
 		return;
 	if (strcmp(event_name(before), event_name(after)) != 0)
 		lsk_warn(
-			"%s is compared with %s, so shares may differ for that alone; -e chooses the event",
+			"%s is compared with %s, so they may differ for that alone; -e chooses the event",
 			event_name(before), event_name(after));
 	if (whole_stacks &&
 	    before->profile.description->call_graph != after->profile.description->call_graph)
@@ -45,41 +45,75 @@ static void differences_warn(const struct lsk_stack_input *before,
 			lsk_call_graph_name(after->profile.description->call_graph));
 }
 
-static int answer_write(const struct lsk_profiles_request *request,
-			const struct lsk_stack_input inputs[LSK_SIDES], struct lsk_flame *flame)
+/* Without its modifiers. A tracepoint's name has a colon too. */
+static char *event_stem(const struct lsk_stack_input *input)
 {
-	const char *path = request->output;
-	struct lsk_diff_run runs[LSK_SIDES];
-	lsk_share_changes changes = { 0 };
-	FILE *out;
+	const char *name = event_name(input), *colon = strrchr(name, ':');
+	bool has_modifiers = colon && !colon[1 + strspn(colon + 1, "ukhpPHGSD")];
 
+	return has_modifiers ? g_strndup(name, colon - name) : lsk_strdup(name);
+}
+
+static bool inputs_count_the_same(const struct lsk_stack_input inputs[LSK_SIDES])
+{
+	g_autofree char *before = inputs[0].reading.reader.stream ? event_stem(&inputs[0]) : NULL;
+	g_autofree char *after = inputs[1].reading.reader.stream ? event_stem(&inputs[1]) : NULL;
+
+	return g_strcmp0(before, after) == 0;
+}
+
+static void diff_init(struct lsk_profile_diff *diff, const struct lsk_stack_input inputs[LSK_SIDES],
+		      const struct lsk_flame *flame)
+{
+	*diff = (struct lsk_profile_diff){ 0 };
 	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
 		const struct lsk_stack_input *input = &inputs[side];
+		const struct lsk_profile *profile =
+			input->reading.reader.stream ? &input->profile : NULL;
+		double events = profile ? (double)profile->events[input->event].period : 0;
 
-		runs[side] = (struct lsk_diff_run){
+		diff->runs[side] = (struct lsk_diff_run){
 			.name = input->file->name,
-			.profile = input->reading.reader.stream ? &input->profile : NULL,
+			.profile = profile,
 			.event = input->event,
 			.samples = input->samples,
 			.filter = input->reading.filtered ? &input->reading.reader.filter : NULL,
 		};
+		if (inputs_count_the_same(inputs))
+			diff->units.events[side] =
+				profile ? events / (double)flame->all.weights[side] : 1;
 	}
+}
+
+static int answer_write(const struct lsk_profiles_request *request,
+			struct lsk_stack_input inputs[LSK_SIDES], struct lsk_flame *flame)
+{
+	const char *path = request->output;
+	struct lsk_profile_diff diff;
+	FILE *out;
+
 	if (!path && request->svg && isatty(STDOUT_FILENO))
 		path = DEFAULT_SVG;
 	out = lsk_output_open(path);
 	if (!out)
 		return LSK_ERR_SYSTEM;
 
+	diff_init(&diff, inputs, flame);
 	if (request->folded) {
 		lsk_flame_print_folded(flame, true, out);
 	} else if (request->svg) {
-		lsk_diff_nodes(&changes, flame);
-		lsk_profile_diff_print_svg(runs, flame, &changes, out);
+		lsk_diff_nodes(&diff.changes, flame, diff.units);
+		lsk_profile_diff_print_svg(&diff, flame, out);
 	} else {
-		lsk_diff_functions(&changes, flame, request->children);
-		lsk_profile_diff_print(runs, &changes, request->format, request->limit, out);
+		lsk_diff_functions(&diff.changes, flame, diff.units, request->children);
+		if (diff.runs[0].profile && diff.units.events[0] && !request->event &&
+		    request->format != LSK_OUTPUT_CSV)
+			lsk_diff_own(&diff.own, &inputs[0].reading.reader,
+				     &inputs[1].reading.reader);
+		lsk_profile_diff_print(&diff, request->format, request->limit, out);
 	}
-	lsk_vec_free(&changes);
+	lsk_vec_free(&diff.changes);
+	lsk_vec_free(&diff.own);
 	return lsk_output_close(out, path);
 }
 

@@ -48,8 +48,26 @@ static double samples_estimate(const struct lsk_share_change *part)
 	return samples;
 }
 
+/* A count of samples is taken to follow Poisson's distribution. */
+static void count_judge(struct lsk_share_change *part, struct lsk_diff_units units, double errors)
+{
+	double variance = 0;
+
+	for (enum lsk_side side = 0; side < LSK_SIDES; side++) {
+		part->counts[side] = (double)part->weights[side] * units.events[side];
+		variance += part->squares[side] * units.events[side] * units.events[side];
+	}
+	/* Where the periods differ, the side with few samples or none would seem too sure. */
+	variance = fmax(variance,
+			units.events[0] * units.events[1] * (part->squares[0] + part->squares[1]));
+	part->count_noise = errors * sqrt(variance);
+	part->count_significant = fabs(lsk_count_change(part)) > part->count_noise &&
+				  samples_estimate(part) >= SAMPLES_LEAST;
+}
+
 /* With Bonferroni's correction, over the changes that have enough samples to be significant. */
-static void changes_judge(lsk_share_changes *changes, struct lsk_share_change whole)
+static void changes_judge(lsk_share_changes *changes, struct lsk_share_change whole,
+			  struct lsk_diff_units units)
 {
 	size_t candidates = 0;
 	double errors;
@@ -66,6 +84,7 @@ static void changes_judge(lsk_share_changes *changes, struct lsk_share_change wh
 		part->noise = 100 * errors * error_estimate(part, &whole);
 		part->significant =
 			fabs(part->change) > part->noise && samples_estimate(part) >= SAMPLES_LEAST;
+		count_judge(part, units, errors);
 	}
 }
 
@@ -78,14 +97,15 @@ static struct lsk_share_change change_of(const char *name, const struct lsk_flam
 	return change;
 }
 
-void lsk_diff_nodes(lsk_share_changes *changes, struct lsk_flame *flame)
+void lsk_diff_nodes(lsk_share_changes *changes, struct lsk_flame *flame,
+		    struct lsk_diff_units units)
 {
 	struct lsk_flame_layout layout;
 
 	lsk_flame_layout_make(&layout, flame);
 	lsk_vec_for_each(node, &layout.nodes)
 		lsk_vec_push(changes, change_of(node->name, &node->load));
-	changes_judge(changes, change_of(NULL, &flame->all));
+	changes_judge(changes, change_of(NULL, &flame->all), units);
 	lsk_flame_layout_free(&layout);
 }
 
@@ -93,6 +113,10 @@ static int change_compare(const void *left, const void *right)
 {
 	const struct lsk_share_change *a = left, *b = right;
 
+	if (a->count_significant != b->count_significant)
+		return LSK_COMPARE(b->count_significant, a->count_significant);
+	if (fabs(lsk_count_change(a)) != fabs(lsk_count_change(b)))
+		return LSK_COMPARE(fabs(lsk_count_change(b)), fabs(lsk_count_change(a)));
 	if (a->significant != b->significant)
 		return LSK_COMPARE(b->significant, a->significant);
 	return LSK_COMPARE(fabs(b->change), fabs(a->change)) ?: strcmp(a->name, b->name);
@@ -117,7 +141,8 @@ static void stack_count(struct function *functions, const struct lsk_flame_stack
 	}
 }
 
-void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, bool children)
+void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame,
+			struct lsk_diff_units units, bool children)
 {
 	struct function *functions = lsk_alloc_array(flame->names.count, sizeof(*functions));
 
@@ -129,7 +154,7 @@ void lsk_diff_functions(lsk_share_changes *changes, struct lsk_flame *flame, boo
 		if (load->weights[LSK_SIDE_BASELINE] || load->weights[LSK_SIDE_MAIN])
 			lsk_vec_push(changes, change_of(flame->names.items[i], load));
 	}
-	changes_judge(changes, change_of(NULL, &flame->all));
+	changes_judge(changes, change_of(NULL, &flame->all), units);
 	lsk_vec_sort(changes, change_compare);
 	free(functions);
 }

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/cpuid.h"
 #include "base/files/create.h"
+#include "base/files/file.h"
 #include "cli/target_options.h"
 #include "commands/explain/render.h"
 #include "commands/explain/run.h"
 
 #define DEFAULT_PAGE   "explain.html"
-#define CAPTURE	       "explain.data"
 #define MOST_FREQUENCY 10000000
+#define ATTACHED_NS    2000000000
 
 struct request {
 	struct lsk_investigation investigation;
@@ -29,31 +30,59 @@ static int results_print(const struct request *request, enum lsk_output_format f
 	return lsk_output_close(page, request->page);
 }
 
-static int explain_run(struct lsk_cmdline *cmdline)
+/* The page is made to be sent on, and arguments may hold passwords. */
+static char *program_name(const struct request *request)
 {
-	struct request *request = cmdline->request;
-	struct lsk_investigation *investigation = &request->investigation;
-	struct lsk_explanation *explanation = &investigation->explanation;
-	char **command = cmdline->arguments;
-	int err;
+	const struct lsk_target *target = &request->investigation.target;
+
+	if (target->pids.count)
+		return lsk_file_read_line("/proc/%u/comm", target->pids.items[0]);
+	return request->keeps_private ? g_strjoinv(" ", (char **)target->command) :
+					g_path_get_basename(target->command[0]);
+}
+
+static int request_finish(struct request *request, const struct lsk_cmdline *cmdline)
+{
+	struct lsk_explanation *explanation = &request->investigation.explanation;
+	struct lsk_target *target = &request->investigation.target;
 
 	if (lsk_path_is_stdout(request->page))
 		return lsk_fail(LSK_ERR_USAGE,
 				"standard output has the conclusion; give -o a file");
-	if (!*command)
+	if (!cmdline->nr_arguments && !target->pids.count)
 		return lsk_fail(LSK_ERR_USAGE,
-				"explain needs a command that it can run several times");
-	investigation->target.command = command;
-	investigation->target.output_to_stderr = true;
-	lsk_target_allow_reruns(&investigation->target, true);
-	/* The page is made to be sent on, and arguments may hold passwords. */
-	explanation->command =
-		request->keeps_private ? g_strjoinv(" ", command) : g_path_get_basename(command[0]);
-	explanation->emulated = lsk_cpuid_is_emulated();
-	lsk_note("this runs the program up to %d times, and twice if it mostly waits or polls",
-		 LSK_EXPLAIN_MOST_RUNS);
+				"explain needs a command that it can run several times, or -p");
+	if (lsk_cmdline_has(cmdline, "duration") && !target->duration_ns)
+		return lsk_fail(LSK_ERR_USAGE, "--duration takes a time above 0, such as 2s");
+	if (lsk_target_take_cmdline(target, cmdline))
+		return LSK_ERR_USAGE;
+	explanation->command = program_name(request);
+	if (!explanation->command)
+		return lsk_fail(LSK_ERR_USAGE, "there is no process %u", target->pids.items[0]);
 
-	err = lsk_investigation_run(investigation);
+	explanation->is_attached = target->pids.count;
+	explanation->emulated = lsk_cpuid_is_emulated();
+	if (!target->command && !target->duration_ns)
+		target->duration_ns = ATTACHED_NS;
+	target->output_to_stderr = true;
+	/* How much a run does in a given time depends on how it is measured. */
+	lsk_target_allow_reruns(target, !target->duration_ns && !target->delay_ms);
+	return 0;
+}
+
+static int explain_run(struct lsk_cmdline *cmdline)
+{
+	struct request *request = cmdline->request;
+	struct lsk_investigation *investigation = &request->investigation;
+	int err = request_finish(request, cmdline);
+
+	if (!err) {
+		lsk_note(
+			"this %s the program up to %d times, and twice if it mostly waits or polls",
+			investigation->explanation.is_attached ? "measures" : "runs",
+			LSK_EXPLAIN_MOST_RUNS);
+		err = lsk_investigation_run(investigation);
+	}
 	if (!err)
 		err = results_print(request, cmdline->format);
 	lsk_investigation_free(investigation);
@@ -69,17 +98,32 @@ static const struct lsk_option options[] = {
 	{ 0 },
 };
 
+static const struct lsk_option target_options[] = {
+	{ "pid", 'p', "LIST", "running processes, with their threads and descendants",
+	  LSK_IDS(struct lsk_target, pids) },
+	{ "delay", 'D', "MS", "leave out this much set-up",
+	  LSK_NUMBER(struct lsk_target, delay_ms, 0, INT32_MAX) },
+	{ "duration", 'd', "TIME",
+	  "of each run, after which a command gets SIGTERM (until it ends; with -p, 2s)",
+	  LSK_DURATION(struct lsk_target, duration_ns) },
+	{ 0 },
+};
+
 const struct lsk_subcommand lsk_command_explain = {
 	.name = "explain",
 	.summary = "the whole method in one command, and a page to send on",
-	.synopsis = "[OPTION]... -- COMMAND [ARGUMENT]...",
+	.synopsis = "[OPTION]... -- COMMAND [ARGUMENT]...\n[OPTION]... -p PID",
 	.description =
-		"Go from 'it is slow' to the line: resources, Roofline, Top-Down, the precise event, stacks and the tail. "
+		"Go from 'it is slow' to your own line. It splits the time into user mode, the kernel and waiting, and follows each large part to its cause. "
 		"It runs the command several times, each with the same input. "
-		"The stacks stay in " CAPTURE ", and the bottleneck's samples in " LSK_FILE_DEFAULT
-		".",
-	.examples = "lowskid explain -- ./solver input.txt",
+		"The stacks stay in " LSK_EXPLAIN_CAPTURE
+		", and the largest bottleneck's samples in " LSK_FILE_DEFAULT ".",
+	.examples = "lowskid explain -- ./solver input.txt\n"
+		    "lowskid explain -D 500 -- ./solver input.txt\n"
+		    "lowskid explain -p 4242 -d 5s",
 	.groups = { { .options = options },
+		    { target_options, offsetof(struct request, investigation.target),
+		      "What to measure" },
 		    { lsk_as_root_options,
 		      .offset = offsetof(struct request, investigation.target) },
 		    { lsk_driver_options,
@@ -87,6 +131,6 @@ const struct lsk_subcommand lsk_command_explain = {
 	.formats = LSK_FORMATS_TABLE,
 	.format_help = "of the conclusion: text, json or csv",
 	.runs_workload = true,
-	LSK_REQUEST(struct request, .investigation.capture_path = CAPTURE, .page = DEFAULT_PAGE),
+	LSK_REQUEST(struct request, .page = DEFAULT_PAGE),
 	.run = explain_run,
 };

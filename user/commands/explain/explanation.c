@@ -3,106 +3,105 @@
 
 #include <math.h>
 
-#define MOST_LINES	       3
-#define LEAST_LINE_PERCENT     10
+#include "commands/explain/causes/groups.h"
+#include "commands/explain/causes/time.h"
+
+#define MOST_FINDINGS	       8
 #define MOST_FUNCTIONS	       3
 #define LEAST_FUNCTION_PERCENT 5
 
-/* Takes @text. */
-static void finding_add(struct lsk_explanation *explanation, enum lsk_explain_step step,
-			double percent, char *text)
+/* A server that waits for requests is not slow for that. */
+static bool finding_is_idleness(const struct lsk_explanation *explanation,
+				const struct lsk_finding *finding)
 {
-	lsk_vec_push(&explanation->findings, (struct lsk_finding){ step, percent, text });
+	return explanation->is_attached && finding->cause == LSK_FOUND_INPUT;
 }
 
-static void activity_conclude(struct lsk_explanation *explanation)
+/* One with a place can be acted on, so it goes before one of up to twice its size that has none. */
+static double finding_rank(const struct lsk_finding *finding)
+{
+	return lsk_place_function(&finding->place) ? finding->percent : finding->percent / 2;
+}
+
+static int finding_compare(const void *left, const void *right, void *explanation)
+{
+	const struct lsk_finding *a = left, *b = right;
+
+	return LSK_COMPARE(finding_is_idleness(explanation, a), finding_is_idleness(explanation, b)) ?:
+		       LSK_COMPARE(b->cause == LSK_FOUND_POLLING, a->cause == LSK_FOUND_POLLING) ?:
+		       LSK_COMPARE(finding_rank(b), finding_rank(a))				 ?:
+		       LSK_COMPARE(a->cause, b->cause);
+}
+
+/* The evidence may have shown that two nodes are one matter. */
+static void findings_merge(lsk_finding_vec *findings)
+{
+	lsk_vec_for_each(finding, findings) {
+		for (struct lsk_finding *later = finding + 1;
+		     later < findings->items + findings->count; later++) {
+			if (!finding->node || later->cause != finding->cause ||
+			    g_strcmp0(lsk_place_function(&later->place),
+				      lsk_place_function(&finding->place)))
+				continue;
+			finding->percent += later->percent;
+			later->percent = 0;
+		}
+	}
+}
+
+static void findings_rank(struct lsk_explanation *explanation)
+{
+	lsk_finding_vec *findings = &explanation->findings;
+	double busy = 100;
+	size_t kept = 0;
+
+	if (!findings->count)
+		return;
+	findings_merge(findings);
+	qsort_r(findings->items, findings->count, sizeof(*findings->items), finding_compare,
+		explanation);
+	lsk_vec_for_each(finding, findings)
+		busy -= finding_is_idleness(explanation, finding) ? finding->percent : 0;
+	lsk_vec_for_each(finding, findings) {
+		if (!kept || (kept < MOST_FINDINGS &&
+			      finding->percent >= LSK_FINDING_LEAST_PERCENT * busy / 100))
+			findings->items[kept++] = *finding;
+	}
+	findings->count = kept;
+}
+
+/* Takes @text. */
+static void note_add(struct lsk_explanation *explanation, enum lsk_explain_step step,
+		     double percent, char *text)
+{
+	lsk_vec_push(&explanation->findings,
+		     (struct lsk_finding){ step, LSK_FOUND_NOTE, percent, .text = text });
+}
+
+static void use_conclude(struct lsk_explanation *explanation)
 {
 	const struct lsk_use *use = explanation->use;
-	const char *path = explanation->has_switches ? explanation->capture_path : NULL;
 	/* A thread that migrates fills one CPU after another, so one CPU's share says little. */
 	bool has_share = use->bottleneck && use->bottleneck->first.resource != LSK_RESOURCE_ONE_CPU;
 
-	if (explanation->activity == LSK_ACTIVITY_WAITING)
-		finding_add(
-			explanation, LSK_EXPLAIN_USE,
-			100 * (1 - explanation->cpu_seconds / explanation->seconds),
-			lsk_format(
-				"The program is mostly waiting: it was on a CPU for %.2f of %.2f s. '%slowskid offcpu%s%s' shows where it waited, and for what.",
-				explanation->cpu_seconds, explanation->seconds,
-				path ? "" : "lowskid record --off-cpu' and then '", path ? " " : "",
-				path ?: ""));
-	if (explanation->activity == LSK_ACTIVITY_POLLING)
-		finding_add(
-			explanation, LSK_EXPLAIN_FLAME, explanation->polling.percent,
-			lsk_format(
-				"The program is mostly polling%s%s, so a profile of the whole run would show only that. Mark its messages with <lowskid/stamp.h>, and run 'lowskid tail'.",
-				explanation->polling.symbol ? ", in " : " between its messages",
-				explanation->polling.symbol ? explanation->polling.symbol->name :
-							      ""));
-	finding_add(explanation, LSK_EXPLAIN_USE,
-		    has_share ? 100 * use->bottleneck->saturated_seconds / use->seconds : NAN,
-		    lsk_use_verdict(use, false));
+	note_add(explanation, LSK_EXPLAIN_USE,
+		 has_share ? 100 * use->bottleneck->saturated_seconds / use->seconds : NAN,
+		 lsk_use_verdict(use, false));
 }
 
-static void topdown_conclude(struct lsk_explanation *explanation)
+/* A roof is the limit only if the code would reach it but for the cause that the counters name. */
+static bool roofline_agrees(const struct lsk_explanation *explanation)
 {
-	const struct lsk_topdown_tree *tree = explanation->tree;
-	const struct lsk_topdown_node *node = tree->bottleneck;
+	const struct lsk_roofline_point *point = explanation->roofline->points.items;
+	const struct lsk_finding *top = lsk_explanation_top(explanation);
 
-	if (!node) {
-		finding_add(explanation, LSK_EXPLAIN_TOPDOWN, NAN,
-			    lsk_strdup("No stage of the pipeline is over its threshold."));
-		return;
-	}
-	finding_add(explanation, LSK_EXPLAIN_TOPDOWN, node->percent,
-		    lsk_format("%s%s%s%s. %s %s", node->source->name,
-			       node->doubt ? " (uncertain: " : "", node->doubt ?: "",
-			       node->doubt ? ")" : "",
-			       lsk_topdown_text(tree, node, LSK_ENTRY_ABOUT, false) ?: "",
-			       lsk_topdown_text(tree, node, LSK_ENTRY_FIX, true) ?: ""));
-}
-
-/* The bottleneck's share, if the samples are of its event and not of time. */
-static double located_share(const struct lsk_explanation *explanation)
-{
-	const struct lsk_topdown_tree *tree = explanation->tree;
-
-	if (!tree || explanation->located == explanation->stacks)
-		return fmin(explanation->cpu_seconds / explanation->seconds, 1);
-	return tree->bottleneck->percent / 100;
-}
-
-static void code_annotate(struct lsk_explanation *explanation)
-{
-	static const struct lsk_grouping by_line = { .keys = { LSK_KEY_SYMBOL, LSK_KEY_SRCLINE },
-						     .nr_keys = 2 };
-	struct lsk_annotation *annotation = &explanation->annotation;
-
-	lsk_rows_group(&explanation->lines, explanation->located, &by_line);
-	lsk_annotation_gather(annotation, explanation->located, NULL, 0, NULL);
-	for (size_t i = 0; i < LSK_MIN(annotation->functions.count, MOST_FUNCTIONS); i++) {
-		if (!i || annotation->functions.items[i]->percent >= LEAST_FUNCTION_PERCENT)
-			lsk_annotation_fill(annotation, annotation->functions.items[i]);
-	}
-}
-
-static void lines_conclude(struct lsk_explanation *explanation)
-{
-	const struct lsk_profile *profile = explanation->located;
-
-	for (size_t i = 0; i < LSK_MIN(explanation->lines.all.count, MOST_LINES); i++) {
-		const struct lsk_row *row = explanation->lines.all.items[i];
-
-		if (i && row->self_percent < LEAST_LINE_PERCENT)
-			break;
-		finding_add(explanation, LSK_EXPLAIN_LOCATE,
-			    row->self_percent * located_share(explanation),
-			    lsk_format("%s%s%s has %.0f%% of the %llu samples of %s.",
-				       row->key.srcline ?: "", row->key.srcline ? " in " : "",
-				       row->key.symbol, row->self_percent,
-				       (unsigned long long)profile->samples,
-				       profile->description->events[row->key.event].name));
-	}
+	if (!top || !lsk_roofline_point_has_verdict(point))
+		return false;
+	if (point->bound == LSK_BOUND_BANDWIDTH)
+		return top->cause == LSK_FOUND_STREAMING || top->cause == LSK_FOUND_MEMORY ||
+		       (!top->node && top->cause == LSK_FOUND_RUNNING);
+	return top->cause == LSK_FOUND_RUNNING || top->cause == LSK_FOUND_CORE ||
+	       top->cause == LSK_FOUND_INSTRUCTIONS || top->cause == LSK_FOUND_SCALAR;
 }
 
 static void tail_conclude(struct lsk_explanation *explanation)
@@ -111,30 +110,66 @@ static void tail_conclude(struct lsk_explanation *explanation)
 
 	lsk_tail_verdict(explanation->tail, &prose);
 	lsk_vec_for_each(paragraph, &prose)
-		finding_add(explanation, LSK_EXPLAIN_TAIL, NAN, *paragraph);
+		note_add(explanation, LSK_EXPLAIN_TAIL, NAN, *paragraph);
 	lsk_vec_free(&prose);
-	finding_add(explanation, LSK_EXPLAIN_TAIL, NAN,
-		    lsk_format("'lowskid tail %s' has more, and takes --message.",
-			       explanation->capture_path));
+	note_add(explanation, LSK_EXPLAIN_TAIL, NAN,
+		 lsk_strdup("'lowskid tail " LSK_EXPLAIN_CAPTURE
+			    "' has more, and takes --message."));
+}
+
+static void code_annotate(struct lsk_explanation *explanation)
+{
+	struct lsk_annotation *annotation = &explanation->annotation;
+
+	lsk_vec_for_each(finding, &explanation->findings) {
+		if (!explanation->located && (finding->instruction || finding->is_spread) &&
+		    (finding->node || finding->cause == LSK_FOUND_RUNNING))
+			explanation->located =
+				finding->node ? &finding->location->profile : explanation->stacks;
+	}
+	if (!explanation->located)
+		return;
+	lsk_annotation_gather(annotation, explanation->located, NULL, 0, NULL);
+	for (size_t i = 0; i < LSK_MIN(annotation->functions.count, MOST_FUNCTIONS); i++) {
+		if (!i || annotation->functions.items[i]->percent >= LEAST_FUNCTION_PERCENT)
+			lsk_annotation_fill(annotation, annotation->functions.items[i]);
+	}
 }
 
 void lsk_explanation_conclude(struct lsk_explanation *explanation)
 {
-	const struct lsk_roofline *roofline = explanation->roofline;
+	lsk_finding_vec *findings = &explanation->findings;
 
-	activity_conclude(explanation);
-	if (roofline)
-		finding_add(explanation, LSK_EXPLAIN_ROOFLINE,
-			    lsk_roofline_point_has_verdict(roofline->points.items) ? 100 : NAN,
-			    lsk_roofline_verdict(roofline));
-	if (explanation->tree)
-		topdown_conclude(explanation);
-	if (explanation->located) {
-		code_annotate(explanation);
-		lines_conclude(explanation);
-	}
+	if (explanation->activity == LSK_ACTIVITY_POLLING)
+		lsk_vec_push(findings,
+			     (struct lsk_finding){ LSK_EXPLAIN_FLAME, LSK_FOUND_POLLING,
+						   .percent = explanation->polling.percent });
+	else if (explanation->account)
+		lsk_findings_add_running(findings, explanation->account);
+	if (!explanation->account && explanation->activity == LSK_ACTIVITY_WAITING)
+		lsk_vec_push(findings,
+			     (struct lsk_finding){ LSK_EXPLAIN_USE, LSK_FOUND_WAITING,
+						   .percent = explanation->waiting_percent });
+	findings_rank(explanation);
+	code_annotate(explanation);
+
+	if (explanation->roofline && !roofline_agrees(explanation))
+		explanation->roofline = NULL;
+	if (explanation->roofline)
+		note_add(explanation, LSK_EXPLAIN_ROOFLINE, NAN,
+			 lsk_roofline_verdict(explanation->roofline, false));
 	if (explanation->tail)
 		tail_conclude(explanation);
+	use_conclude(explanation);
+}
+
+const struct lsk_finding *lsk_explanation_top(const struct lsk_explanation *explanation)
+{
+	lsk_vec_for_each(finding, &explanation->findings) {
+		if (lsk_place_function(&finding->place))
+			return finding;
+	}
+	return NULL;
 }
 
 void lsk_explanation_free(struct lsk_explanation *explanation)
@@ -146,6 +181,5 @@ void lsk_explanation_free(struct lsk_explanation *explanation)
 		free(explanation->skipped[i]);
 	if (explanation->located)
 		lsk_annotation_free(&explanation->annotation);
-	lsk_rows_free(&explanation->lines);
 	free(explanation->command);
 }

@@ -8,6 +8,13 @@
 
 extern const char *const lsk_step_titles[LSK_EXPLAIN_STEPS];
 
+/* The first two are newly allocated, and the other two may be NULL. */
+char *lsk_explanation_format_time(const struct lsk_explanation *explanation);
+char *lsk_finding_format(const struct lsk_explanation *explanation,
+			 const struct lsk_finding *finding);
+const char *lsk_finding_cause_name(const struct lsk_finding *finding);
+const char *lsk_finding_advice(const struct lsk_finding *finding);
+
 void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_output_format format,
 			   FILE *out);
 void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE *out);

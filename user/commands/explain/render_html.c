@@ -8,6 +8,7 @@
 #include "render/markup.h"
 #include "render/prose.h"
 #include "render/trust.h"
+#include "render/profile/srcline.h"
 
 /* An instruction is shown if one this near has samples. */
 #define CONTEXT_STEPS 3
@@ -40,16 +41,18 @@ static void bar_print(FILE *out, double percent)
 
 static void conclusion_print(const struct lsk_explanation *explanation, FILE *out)
 {
-	section_open(
-		out, "Conclusion",
-		"Each share is the part of the run that a finding applies to. Shares overlap, so they do not add up.");
+	g_autofree char *time = lsk_explanation_format_time(explanation);
+
+	section_open(out, "Conclusion", time);
 	fputs("<table class=\"rows\">\n", out);
 	lsk_vec_for_each(finding, &explanation->findings) {
+		g_autofree char *text = lsk_finding_format(explanation, finding);
+
 		fprintf(out, "<tr><td class=\"step\">%s<td class=\"n\">",
-			lsk_step_titles[finding->step]);
+			finding->cause ? "" : lsk_step_titles[finding->step]);
 		if (!isnan(finding->percent))
 			fprintf(out, "<b>%.0f%%</b>", finding->percent);
-		text_print(out, "<td>", finding->text, "\n");
+		text_print(out, "<td>", text, "\n");
 	}
 	for (size_t i = 0; i < LSK_EXPLAIN_STEPS; i++) {
 		if (!explanation->skipped[i])
@@ -143,8 +146,9 @@ static bool step_is_shown(const struct lsk_annotated_function *function, size_t 
 
 static void source_print(const struct lsk_source_line *line, FILE *out)
 {
-	text_print(out, "<tr class=\"source\"><td><td class=\"faint\">", basename(line->path), "");
-	fprintf(out, ":%u", line->number);
+	g_autofree char *place = lsk_srcline_format(line->srcline);
+
+	text_print(out, "<tr class=\"source\"><td><td class=\"faint\">", place ?: "", "");
 	text_print(out, "<td>", line->text ?: "", "\n");
 }
 
@@ -166,8 +170,7 @@ static void function_print(const struct lsk_annotated_function *function, FILE *
 		}
 		if (folded)
 			fputs("<tr class=\"faint\"><td><td>&#8942;\n", out);
-		if (step->line.path &&
-		    (step->line.path != last.path || step->line.number != last.number))
+		if (step->line.path && !lsk_srclines_are_same(step->line.srcline, last.srcline))
 			source_print(&step->line, out);
 		last = step->line;
 		folded = false;
@@ -177,7 +180,7 @@ static void function_print(const struct lsk_annotated_function *function, FILE *
 			fprintf(out, "%.1f%%", step->percent);
 		fprintf(out, "<td class=\"n faint\">%llx",
 			(unsigned long long)step->frame->address);
-		text_print(out, "<td>    ", lsk_frame_instruction(step->frame) ?: "", "\n");
+		text_print(out, "<td>    ", step->text ?: "", "\n");
 	}
 	fprintf(out, "</table>\n%s",
 		any ? "" :
@@ -250,7 +253,7 @@ void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE 
 		explanation->emulated ? LSK_PROSE_EMULATED : "");
 	conclusion_print(explanation, out);
 	use_print(explanation->use, out);
-	if (explanation->roofline && explanation->roofline->points.items[0].bound)
+	if (explanation->roofline)
 		roofline_print(explanation->roofline, out);
 	if (explanation->tree)
 		topdown_print(explanation->tree, out);

@@ -51,7 +51,7 @@ static void bound_print(const struct lsk_roofline_point *point, FILE *out)
 		fputs(" The precision is unknown; --precision gives it.", out);
 }
 
-char *lsk_roofline_verdict(const struct lsk_roofline *roofline)
+char *lsk_roofline_verdict(const struct lsk_roofline *roofline, bool with_advice)
 {
 	const struct lsk_roofline_point *point = roofline->points.items;
 	char *text = NULL;
@@ -65,7 +65,7 @@ char *lsk_roofline_verdict(const struct lsk_roofline *roofline)
 	else if (isfinite(point->headroom))
 		fprintf(out, " It reaches %.3g GFLOP/s, and the roof allows %.1f times that.",
 			point->flops / point->seconds / 1e9, point->headroom);
-	if (isfinite(point->headroom) && point->headroom > FAR_BELOW)
+	if (with_advice && isfinite(point->headroom) && point->headroom > FAR_BELOW)
 		fputs(" That far below the roof, memory latency or scalar code is the likelier limit; 'lowskid topdown -l3' tells which.",
 		      out);
 	fclose(out);
@@ -151,7 +151,8 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_for
 			FILE *out)
 {
 	struct lsk_table *roofs = roofs_table(roofline), *points = points_table(roofline);
-	g_autofree char *verdict = roofline->points.count ? lsk_roofline_verdict(roofline) : NULL;
+	g_autofree char *verdict =
+		roofline->points.count ? lsk_roofline_verdict(roofline, true) : NULL;
 	unsigned int threads = roofline->peaks.threads;
 
 	lsk_table_set_field(roofs, "threads", json_integer(threads));

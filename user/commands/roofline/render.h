@@ -7,7 +7,7 @@
 #include "render/table.h"
 
 /* Of the first point, newly allocated. */
-char *lsk_roofline_verdict(const struct lsk_roofline *roofline);
+char *lsk_roofline_verdict(const struct lsk_roofline *roofline, bool with_advice);
 
 /* CSV has the points or, without any, the roofs. */
 void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_format format,

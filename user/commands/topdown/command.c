@@ -12,6 +12,7 @@
 
 #define BUILT_IN_LEVELS 3
 #define MOST_FREQUENCY	50000
+#define MOST_LOCATED	6
 
 enum mode {
 	MODE_BOTH,
@@ -25,7 +26,7 @@ struct request {
 	struct lsk_counting counting;
 	int level; /* 0 if not given. */
 	bool show_all;
-	bool locate;
+	const char *locate; /* The nodes, "" for the bottleneck, or NULL. */
 	bool per_function;
 	lsk_filter_options hidden;
 	uint64_t frequency;
@@ -37,7 +38,7 @@ struct request {
 	enum lsk_output_format format;
 	struct lsk_topdown_run run;
 	struct lsk_topdown_functions functions;
-	struct lsk_location location;
+	lsk_location_vec locations;
 };
 
 static bool request_splits(const struct request *request)
@@ -65,6 +66,10 @@ static int output_options_check(const struct request *request, const struct lsk_
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"the CSV of --locate has the located code alone, and nothing of -I, --all or --per-function; use --format json, or add -o FILE");
+	if (!output && request->format == LSK_OUTPUT_CSV && request->locate &&
+	    (strchr(request->locate, ',') || strcmp(request->locate, "all") == 0))
+		return lsk_fail(LSK_ERR_USAGE,
+				"CSV has the located code of one node; use --format json");
 	if (request->level > BUILT_IN_LEVELS && !request->counting.perfmon)
 		return lsk_fail(LSK_ERR_USAGE, "levels past %d need --perfmon DIR",
 				BUILT_IN_LEVELS);
@@ -195,19 +200,96 @@ static int functions_count(struct request *request)
 	return 0;
 }
 
-static int bottleneck_locate(struct request *request, struct lsk_topdown_report *report)
+static bool node_is_called(const struct lsk_method_node *node, const char *name)
 {
-	struct lsk_location *location = &request->location;
-	int err = lsk_location_record(location, report->total, &request->counting.target,
-				      modifiers[request->mode]);
+	return strcasecmp(node->leaf, name) == 0 || strcasecmp(node->name, name) == 0;
+}
 
-	if (err || !location->reader.stream)
-		return err;
-	err = hidden_apply(request, &location->reader);
-	if (err)
-		return err;
-	lsk_location_read(location);
-	report->location = location;
+static bool plan_has_node(const struct lsk_topdown_plan *plan, const char *name)
+{
+	for (size_t core = 0; core < plan->list.cores.count; core++) {
+		lsk_vec_for_each(node, &plan->cores[core].method.nodes) {
+			if (node->level <= plan->level && node_is_called(node, name))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Before anything runs. */
+static int nodes_check(const struct request *request)
+{
+	g_auto(GStrv) names = g_strsplit(request->locate ?: "", ",", 0);
+
+	for (char **name = names; *name && strcmp(request->locate ?: "", "all") != 0; name++) {
+		if (!plan_has_node(&request->run.plan, *name))
+			return lsk_fail(
+				LSK_ERR_USAGE,
+				"this CPU has no node '%s' down to level %d; 'lowskid topdown -l%d --all' shows those that it has",
+				*name, request->level, request->level);
+	}
+	return 0;
+}
+
+static void others_note(const struct lsk_topdown_tree *tree)
+{
+	lsk_location_vec all = { 0 };
+
+	lsk_locations_add_bottlenecks(&all, tree, MOST_LOCATED);
+	if (all.count > 1)
+		lsk_note("%zu nodes matter; --locate=all samples each, and --locate=%s one of them",
+			 all.count,
+			 all.items[all.items[0]->node == tree->bottleneck]->node->source->leaf);
+	lsk_locations_free(&all);
+}
+
+static void nodes_choose(struct request *request, const struct lsk_topdown_tree *tree)
+{
+	bool wants_all = strcmp(request->locate, "all") == 0;
+	g_auto(GStrv) names = g_strsplit(wants_all ? "" : request->locate, ",", 0);
+
+	if (wants_all) {
+		lsk_locations_add_bottlenecks(&request->locations, tree, MOST_LOCATED);
+	} else if (!*names && tree->bottleneck) {
+		lsk_locations_add(&request->locations, tree->bottleneck);
+		others_note(tree);
+	}
+	if (!*names && !request->locations.count)
+		lsk_note("no node is over its threshold, so there is nothing to locate");
+	for (char **name = names; *name; name++) {
+		size_t count = request->locations.count;
+
+		lsk_vec_for_each(node, &tree->nodes) {
+			if (request->locations.count == count &&
+			    node_is_called(node->source, *name))
+				lsk_locations_add(&request->locations, node);
+		}
+		if (request->locations.count == count)
+			lsk_warn("%s was not counted, so it is not located", *name);
+	}
+}
+
+/* Gives an error or the command's status. */
+static int nodes_locate(struct request *request, struct lsk_topdown_report *report)
+{
+	nodes_choose(request, lsk_topdown_busiest(report->total));
+	report->locations.items = request->locations.items;
+	lsk_vec_for_each(item, &request->locations) {
+		struct lsk_location *location = *item;
+		int err = lsk_location_record(location, report->total, &request->counting.target,
+					      modifiers[request->mode],
+					      item == request->locations.items);
+
+		if (!err && !location->status)
+			err = hidden_apply(request, &location->reader);
+		if (err)
+			return lsk_fail(LSK_ERR_SYSTEM, "cannot locate %s: %s",
+					location->node->source->name, lsk_error_message());
+		if (location->status)
+			return location->status;
+		lsk_location_read(location);
+		report->locations.count++;
+	}
 	return 0;
 }
 
@@ -236,19 +318,16 @@ static int counts_print(struct request *request, FILE *saved)
 		.per_function = request->per_function,
 	};
 	g_autofree char *failure = NULL;
-	int err;
+	int status = run->outcome.status, err;
 
-	/* The tree is worth having even if the second run fails. */
-	if (request->locate && !run->outcome.status && !run->outcome.interrupted &&
-	    bottleneck_locate(request, &report))
-		failure = lsk_strdup(lsk_error_message());
+	/* The tree is worth having even if a later run fails. */
+	if (request->locate && !status && !run->outcome.interrupted)
+		status = nodes_locate(request, &report);
+	failure = lsk_strdup(lsk_error_message());
 	err = report_print(request, &report, saved);
 	if (err)
 		return err;
-	if (failure)
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot locate %s: %s", request->location.node,
-				failure);
-	return run->outcome.status ? run->outcome.status : request->location.status;
+	return status < 0 ? lsk_fail(status, "%s", failure) : status;
 }
 
 static int topdown_measure(struct request *request)
@@ -267,6 +346,8 @@ static int topdown_measure(struct request *request)
 	}
 	err = lsk_topdown_plan_init(&run->plan, &cores, request->level, modifiers[request->mode],
 				    request_takes_latencies(request));
+	if (!err)
+		err = nodes_check(request);
 	if (err)
 		return err;
 	saved = lsk_output_open(request->counting.output);
@@ -309,7 +390,7 @@ static int topdown_run(struct lsk_cmdline *cmdline)
 	if (!status)
 		status = request->import ? topdown_import(request) : topdown_measure(request);
 
-	lsk_location_free(&request->location);
+	lsk_locations_free(&request->locations);
 	lsk_topdown_functions_free(&request->functions);
 	lsk_topdown_run_free(&request->run);
 	lsk_vec_free(&request->hidden);
@@ -322,8 +403,9 @@ static const struct lsk_option options[] = {
 	  LSK_NUMBER(struct request, level, 1, LSK_TOPDOWN_MAX_LEVEL) },
 	{ "all", 0, NULL, "also show the nodes that are under their thresholds",
 	  LSK_FLAG(struct request, show_all) },
-	{ "locate", 0, NULL, "go to level 3, then run again and sample the bottleneck's event",
-	  LSK_FLAG(struct request, locate) },
+	{ "locate", 0, "NODES",
+	  "go to level 3, then run again and sample the event of the bottleneck, of these nodes, or of all that matter",
+	  LSK_TEXT(struct request, locate), .flags = LSK_OPTIONAL },
 	{ "per-function", 0, NULL,
 	  "also estimate each function's buckets, from short timer intervals",
 	  LSK_FLAG(struct request, per_function) },
@@ -357,6 +439,7 @@ const struct lsk_subcommand lsk_command_topdown = {
 		    "--import FILE --cpu NAME [OPTION]...",
 	.description = "Say which stage of the pipeline holds a program back.",
 	.examples = "lowskid topdown --locate -- ./server\n"
+		    "lowskid topdown --locate=Branch_Mispredicts,DRAM_Bound -- ./server\n"
 		    "lowskid topdown --import counts.txt --cpu icx -l2",
 	.groups = { { .options = options }, LSK_COUNTING_GROUPS(struct request, counting) },
 	.formats = LSK_FORMATS_TABLE,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "render/profile_rows.h"
+#include "render/profile/rows.h"
 #include "render/prose.h"
 
 #define BAR_WIDTH     30
@@ -250,12 +250,14 @@ void lsk_topdown_print_text(const struct lsk_topdown_report *report, FILE *out)
 		fprintf(out,
 			"\n%.1f%% of the intervals began or ended in hidden code, and are left out.\n",
 			report->functions->hidden_percent);
-	if (report->location) {
+	lsk_vec_for_each(item, &report->locations) {
+		struct lsk_location *location = *item;
+
 		fputs("\nWhere ", out);
-		lsk_text_print(out, report->location->node);
+		lsk_text_print(out, location->node->source->name);
 		fputs(" comes from:\n\n", out);
-		lsk_report_print(&report->location->profile, &report->location->rows,
-				 &report->location->counts, LSK_OUTPUT_TEXT, LOCATED_ROWS, out);
+		lsk_report_print(&location->profile, &location->rows, &location->counts,
+				 LSK_OUTPUT_TEXT, LOCATED_ROWS, out);
 	}
 }
 

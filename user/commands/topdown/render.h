@@ -15,7 +15,7 @@ struct lsk_topdown_report {
 	bool show_all; /* In text, also the nodes that are under their thresholds. */
 	const struct lsk_topdown_functions *functions; /* NULL unless @total is their sum. */
 	bool per_function;
-	const struct lsk_location *location; /* Or NULL. */
+	lsk_location_vec locations; /* Those that have been read. */
 };
 
 void lsk_topdown_print_text(const struct lsk_topdown_report *report, FILE *out);

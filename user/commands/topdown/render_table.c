@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "commands/topdown/render.h"
-#include "render/profile_rows.h"
+#include "render/profile/rows.h"
 
 /* Below level 2, nodes are fractions of cycles and not of slots. */
 #define DEEPEST_IN_SLOTS 2
@@ -141,8 +141,18 @@ static json_t *location_to_json(const struct lsk_location *location)
 {
 	json_t *json = lsk_report_to_json(&location->profile, &location->rows, &location->counts);
 
-	json_object_set_new(json, "node", lsk_json_text(location->node));
+	json_object_set_new(json, "node", lsk_json_text(location->node->source->name));
 	return json;
+}
+
+static void locations_set(struct lsk_table *table, const lsk_location_vec *locations)
+{
+	json_t *all = json_array();
+
+	lsk_vec_for_each(location, locations)
+		json_array_append_new(all, location_to_json(*location));
+	lsk_table_set_field(table, "located", json_incref(json_array_get(all, 0)));
+	lsk_table_set_field(table, "locations", all);
 }
 
 static void json_print(const struct lsk_topdown_report *report, FILE *out)
@@ -163,8 +173,8 @@ static void json_print(const struct lsk_topdown_report *report, FILE *out)
 	if (report->functions)
 		lsk_table_set_field(table, "hidden_percent",
 				    lsk_json_real(report->functions->hidden_percent));
-	if (report->location)
-		lsk_table_set_field(table, "located", location_to_json(report->location));
+	if (report->locations.count)
+		locations_set(table, &report->locations);
 	table_put_nodes(table, report->total, (struct part){ 0 });
 	lsk_table_print(table, LSK_OUTPUT_JSON, out);
 	lsk_table_free(table);
@@ -194,9 +204,9 @@ void lsk_topdown_print(const struct lsk_topdown_report *report, enum lsk_output_
 		lsk_topdown_print_text(report, out);
 	else if (format == LSK_OUTPUT_JSON)
 		json_print(report, out);
-	else if (report->location)
-		lsk_report_print(&report->location->profile, &report->location->rows, NULL, format,
-				 0, out);
+	else if (report->locations.count)
+		lsk_report_print(&report->locations.items[0]->profile,
+				 &report->locations.items[0]->rows, NULL, format, 0, out);
 	else
 		csv_print(report, out);
 }

@@ -75,14 +75,15 @@ void lsk_topdown_run_free(struct lsk_topdown_run *run)
 	lsk_topdown_plan_free(&run->plan);
 }
 
-static int event_sample(struct lsk_location *location, const struct lsk_target *target)
+static int event_sample(struct lsk_location *location, const struct lsk_target *target, bool keeps)
 {
 	const char *event = location->event;
 	const struct lsk_request request = {
 		.target = *target,
-		.path = LSK_FILE_DEFAULT,
+		.path = keeps ? LSK_FILE_DEFAULT : NULL,
 		.events = { .items = &event, .count = 1 },
 		.period = location->period,
+		.stacks = LSK_STACKS_BEST,
 		.wants_counters = true,
 		.keeps_binaries = true,
 	};
@@ -90,33 +91,24 @@ static int event_sample(struct lsk_location *location, const struct lsk_target *
 	int err = lsk_capture_plan(&capture, &request);
 
 	if (!err) {
-		lsk_note("running again to locate %s, as: lowskid record -e %s -c %" PRIu64
-			 " -o %s",
-			 location->node, event, request.period, request.path);
+		lsk_note("running again to locate %s, as: lowskid record -e %s -c %" PRIu64 " -g%s",
+			 location->node->source->name, event, request.period,
+			 keeps ? " -o " LSK_FILE_DEFAULT : "");
 		err = lsk_capture_run(&capture);
 	}
 	location->status = capture.status;
+	if (!err && location->status)
+		lsk_warn("the command failed when it was run again, so its samples are not shown");
+	else if (!err)
+		err = lsk_reader_open(&location->reader, capture.path, NULL);
 	lsk_capture_free(&capture);
 	return err;
 }
 
 int lsk_location_record(struct lsk_location *location, const struct lsk_topdown *topdown,
-			const struct lsk_target *target, const char *modes)
+			const struct lsk_target *target, const char *modes, bool keeps)
 {
 	int err = lsk_location_plan(location, topdown, target, modes);
 
-	if (err)
-		return err;
-	if (!location->node) {
-		lsk_note("no node is over its threshold, so there is nothing to locate");
-		return 0;
-	}
-	err = event_sample(location, target);
-	if (err)
-		return err;
-	if (location->status) {
-		lsk_warn("the command failed when it was run again, so its samples are not shown");
-		return 0;
-	}
-	return lsk_reader_open(&location->reader, LSK_FILE_DEFAULT, NULL);
+	return err ? err : event_sample(location, target, keeps);
 }

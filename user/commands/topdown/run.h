@@ -26,8 +26,8 @@ void lsk_topdown_add_latencies(struct lsk_topdown_run *run, const struct lsk_tar
 			       const char *modes, bool wants_all);
 void lsk_topdown_run_free(struct lsk_topdown_run *run);
 
-/* Runs the target again, and samples the bottleneck's event. The capture stays, under the default name. */
+/* Runs the target again, and samples the node's event. If @keeps, the capture stays under the default name. */
 int lsk_location_record(struct lsk_location *location, const struct lsk_topdown *topdown,
-			const struct lsk_target *target, const char *modes);
+			const struct lsk_target *target, const char *modes, bool keeps);
 
 #endif

@@ -39,7 +39,8 @@ char *lsk_usage_title(const struct lsk_usage *usage)
 	return lsk_format("%s %s", titles[resource].one, usage->first.name);
 }
 
-static void bottleneck_print(const struct lsk_use *use, FILE *out)
+/* Beside another verdict, it is not called the bottleneck. */
+static void bottleneck_print(const struct lsk_use *use, bool stands_alone, FILE *out)
 {
 	const struct lsk_usage *bottleneck = use->bottleneck;
 	g_autofree char *title = lsk_usage_title(bottleneck);
@@ -47,6 +48,8 @@ static void bottleneck_print(const struct lsk_use *use, FILE *out)
 
 	if (bottleneck->first.resource == LSK_RESOURCE_ONE_CPU)
 		fprintf(out, "The machine has idle CPUs, but %s was fully used", title);
+	else if (!stands_alone)
+		fprintf(out, "On this machine, %s was saturated", title);
 	else
 		fprintf(out, "The bottleneck is %s, which was saturated", title);
 	fprintf(out, " for %.1f s of the %.1f s run.", bottleneck->saturated_seconds, use->seconds);
@@ -117,7 +120,7 @@ char *lsk_use_verdict(const struct lsk_use *use, bool with_advice)
 	FILE *out = lsk_text_stream(&text, &size);
 
 	if (use->bottleneck)
-		bottleneck_print(use, out);
+		bottleneck_print(use, with_advice, out);
 	else if (use->seconds < 1)
 		fprintf(out, "A run of %.2f s is too short to tell whether anything saturates.",
 			use->seconds);

@@ -275,6 +275,28 @@ const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 	}
 }
 
+bool lsk_topdown_node_is_end(const struct lsk_topdown_tree *tree,
+			     const struct lsk_topdown_node *node)
+{
+	return node->is_over && !child_largest(tree, node);
+}
+
+double lsk_topdown_slots_percent(const struct lsk_topdown_tree *tree,
+				 const struct lsk_topdown_node *node)
+{
+	const struct lsk_topdown_node *parent = node_parent(tree, node);
+	double siblings = 0;
+
+	if (node->source->level <= 2 || !parent)
+		return node->percent;
+	lsk_vec_for_each(other, &tree->nodes) {
+		if (other->source->parent == node->source->parent &&
+		    (other->is_over || other == node))
+			siblings += other->percent;
+	}
+	return siblings ? lsk_topdown_slots_percent(tree, parent) * node->percent / siblings : 0;
+}
+
 bool lsk_topdown_awaits_latencies(const struct lsk_topdown_tree *tree, int level, bool any)
 {
 	lsk_vec_for_each(source, &tree->method->nodes) {

@@ -67,6 +67,16 @@ const char *lsk_topdown_text(const struct lsk_topdown_tree *tree,
 			     const struct lsk_topdown_node *node, enum lsk_entry_kind kind,
 			     bool inherit);
 
+/* Whether it matters, and none of its children does. */
+bool lsk_topdown_node_is_end(const struct lsk_topdown_tree *tree,
+			     const struct lsk_topdown_node *node);
+/*
+ * Below level 2, nodes are shares of the cycles and may overlap. Those that matter then divide their
+ * parent's slots, so that all such ends can be compared and added.
+ */
+double lsk_topdown_slots_percent(const struct lsk_topdown_tree *tree,
+				 const struct lsk_topdown_node *node);
+
 /* Whether a node down to @level needs a retire latency, and its parent matters or @any will do. */
 bool lsk_topdown_awaits_latencies(const struct lsk_topdown_tree *tree, int level, bool any);
 

@@ -321,6 +321,8 @@ int lsk_branches_read(struct lsk_branches *branches, struct lsk_reader *reader)
 	else
 		records_read(counter);
 	lsk_intern_free(&counter->numbers);
+	/* The branches have shown functions that no sample did. */
+	lsk_filter_settle(&reader->filter);
 	return err;
 }
 

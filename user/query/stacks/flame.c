@@ -150,12 +150,37 @@ static enum lsk_flame_kind name_kind(const char *name)
 	return LSK_FLAME_USER;
 }
 
+/* Whatever is wrong with the input is left for the reading that follows. */
+static void filter_settle(struct lsk_filter *filter, const struct lsk_input *input)
+{
+	struct lsk_intern seen = { 0 };
+	struct lsk_folded folded;
+	int status = lsk_folded_open(&folded, input);
+
+	folded.is_quiet = true;
+	while (status >= 0 && (status = lsk_folded_next(&folded)) > 0) {
+		lsk_vec_for_each(name, &folded.names) {
+			struct lsk_interned *entry = lsk_intern(&seen, *name, strlen(*name));
+
+			if (!entry->value)
+				lsk_filter_see_name(filter, *name);
+			entry->value = entry;
+		}
+	}
+	lsk_folded_close(&folded);
+	lsk_intern_free(&seen);
+	lsk_filter_settle(filter);
+}
+
 int lsk_flame_add_folded(struct lsk_flame *flame, enum lsk_side side, const struct lsk_input *input,
 			 struct lsk_filter *filter)
 {
 	struct lsk_folded folded;
-	int status = lsk_folded_open(&folded, input);
+	int status;
 
+	if (lsk_filter_needs_settling(filter))
+		filter_settle(filter, input);
+	status = lsk_folded_open(&folded, input);
 	while (status >= 0 && (status = lsk_folded_next(&folded)) > 0) {
 		enum lsk_verdict verdict =
 			lsk_filter_judge_names(filter, folded.names.items, folded.names.count);

@@ -84,6 +84,10 @@ struct lsk_share_change {
 	double change; /* In percentage points, as is @noise. */
 	double noise;
 	bool significant;
+	/* The same in events, where the two sides count the same. Otherwise 0. */
+	double counts[LSK_SIDES];
+	double count_noise;
+	bool count_significant;
 };
 
 struct lsk_flame *lsk_flame_new(void);

@@ -42,7 +42,7 @@ static int alarms_count(int before, int after, unsigned int boost)
 
 		run_draw(flame, LSK_SIDE_BASELINE, &seed, before, 0);
 		run_draw(flame, LSK_SIDE_MAIN, &seed, after, boost);
-		lsk_diff_functions(&changes, flame, false);
+		lsk_diff_functions(&changes, flame, (struct lsk_diff_units){ 0 }, false);
 		lsk_vec_for_each(row, &changes) {
 			if (row->significant &&
 			    (!boost || (*row->name == 'A' && row->change > 0))) {
@@ -68,11 +68,50 @@ static void a_real_change_is_found(void **state)
 	assert_in_range(alarms_count(5000, 5000, 16), TRIALS * 95 / 100, TRIALS);
 }
 
+/* A fix that removes most of A leaves B as it was, with a larger share. */
+static void counts_come_before_shares(void **state)
+{
+	struct lsk_flame *flame = lsk_flame_new();
+	lsk_share_changes changes = { 0 };
+
+	lsk_flame_add(flame, &(struct lsk_flame_frame){ .name = "A" }, 1, 200, 2500);
+	lsk_flame_add(flame, &(struct lsk_flame_frame){ .name = "B" }, 1, 3155, 3155);
+	lsk_flame_add(flame, &(struct lsk_flame_frame){ .name = "C" }, 1, 1000, 3000);
+	lsk_diff_functions(&changes, flame, (struct lsk_diff_units){ { 1000, 1000 } }, false);
+	assert_string_equal(changes.items[0].name, "A");
+	assert_true(lsk_count_change(&changes.items[0]) == -2300000);
+	assert_string_equal(changes.items[2].name, "B");
+	assert_true(changes.items[2].significant && !changes.items[2].count_significant);
+	lsk_vec_free(&changes);
+	lsk_flame_free(flame);
+}
+
+static void equal_work_at_two_periods_rarely_differs(void **state)
+{
+	uint64_t seed = 1;
+	int alarms = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		struct lsk_flame *flame = lsk_flame_new();
+		lsk_share_changes changes = { 0 };
+
+		run_draw(flame, LSK_SIDE_BASELINE, &seed, 500, 0);
+		run_draw(flame, LSK_SIDE_MAIN, &seed, 5000, 0);
+		lsk_diff_functions(&changes, flame, (struct lsk_diff_units){ { 10, 1 } }, false);
+		alarms += changes.items[0].count_significant;
+		lsk_vec_free(&changes);
+		lsk_flame_free(flame);
+	}
+	assert_in_range(alarms, 0, TRIALS * 7 / 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(equal_runs_rarely_differ),
 		cmocka_unit_test(a_real_change_is_found),
+		cmocka_unit_test(counts_come_before_shares),
+		cmocka_unit_test(equal_work_at_two_periods_rarely_differs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/tail/causes/places.h"
 
-#include <fnmatch.h>
-
 #define SAMPLES_MIN 2
 #define TALLY_MAX   64
 
@@ -153,44 +151,4 @@ struct lsk_place lsk_place_tally_finish(lsk_place_tally *tally)
 	}
 	lsk_vec_free(tally);
 	return best.place;
-}
-
-/* In C, C++, Rust and Go. */
-static enum lsk_call_kind symbol_call(const struct lsk_symbol *symbol)
-{
-	static const char *const patterns[] = {
-		[LSK_CALL_GROW] =
-			"*@(rehash|_M_realloc_|_M_default_append|_slow_path|grow_one|finish_grow|growslice|hashGrow)*",
-		[LSK_CALL_LOCK] =
-			"*@(mutex_@(|timed|clock)lock|rwlock_@(rd|wr)lock|@(Mutex|RwLock)*@(::lock|.Lock|_contended))*",
-		[LSK_CALL_FREE] = "*(_)?(libc_|c)@(free|malloc_trim|operator delete*)",
-		[LSK_CALL_ALLOCATE] = "*(_)?(libc_)@(malloc|calloc|realloc|operator new*)",
-		[LSK_CALL_FILE] = "*(_)?(libc_)@(fsync|fdatasync|msync|sync|syncfs|fflush|fclose)",
-		[LSK_CALL_SLEEP] = "*(_)?(clock_)@(nanosleep|usleep|sleep)*",
-		[LSK_CALL_INPUT] =
-			"*(_)?(libc_)@(*cond*wait*|sem_*wait*|epoll_*|?(p)poll|?(p)select|read|recv*|syscall)",
-	};
-	g_autofree char *name = lsk_symbol_short_name(symbol);
-
-	for (enum lsk_call_kind kind = LSK_CALL_GROW; kind < LSK_ARRAY_SIZE(patterns); kind++) {
-		if (!fnmatch(patterns[kind], name, FNM_EXTMATCH))
-			return kind;
-	}
-	return LSK_CALL_OTHER;
-}
-
-/* The outermost frame that says anything says most: a container allocates, and an allocator locks. */
-enum lsk_call_kind lsk_place_call(const struct lsk_place *place)
-{
-	enum lsk_call_kind outermost = LSK_CALL_OTHER;
-
-	for (size_t i = 0; place->callee && i < place->stack->depth; i++) {
-		const struct lsk_frame *frame = place->stack->frames[i];
-
-		if (frame == place->own)
-			break;
-		if (!frame->symbol->object->kernel)
-			outermost = symbol_call(frame->symbol) ?: outermost;
-	}
-	return outermost;
 }

@@ -38,18 +38,4 @@ void lsk_place_tally_add(lsk_place_tally *tally, const struct lsk_place *place, 
 /* Frees it. */
 struct lsk_place lsk_place_tally_finish(lsk_place_tally *tally);
 
-/* What the library function of a place is for. */
-enum lsk_call_kind {
-	LSK_CALL_OTHER,
-	LSK_CALL_GROW, /* A container's. */
-	LSK_CALL_LOCK,
-	LSK_CALL_FREE,
-	LSK_CALL_ALLOCATE,
-	LSK_CALL_FILE,
-	LSK_CALL_SLEEP,
-	LSK_CALL_INPUT, /* It waits for something to do. */
-};
-
-enum lsk_call_kind lsk_place_call(const struct lsk_place *place);
-
 #endif

@@ -30,18 +30,6 @@ static const char *blocked_advice(enum lsk_call_kind call)
 	}
 }
 
-/* For time on a CPU, in the library or in the kernel under it. NULL if the call says nothing. */
-static const char *memory_advice(enum lsk_call_kind call, enum lsk_cause_kind kind)
-{
-	if (call == LSK_CALL_GROW)
-		return "Reserve that container's capacity at start-up.";
-	if (call == LSK_CALL_FREE && kind == LSK_CAUSE_SYSCALL)
-		return "The allocator gave memory back; keep it with mallopt()'s M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, or free it in another thread.";
-	if (call == LSK_CALL_ALLOCATE)
-		return "Allocate that at start-up, or from a pool.";
-	return NULL;
-}
-
 const char *lsk_advice_for(const struct lsk_tail *tail, const struct lsk_diagnosis *diagnosis)
 {
 	static const char *const anywhere[LSK_CAUSE_KINDS] = {
@@ -73,11 +61,11 @@ const char *lsk_advice_for(const struct lsk_tail *tail, const struct lsk_diagnos
 	case LSK_CAUSE_FAULT:
 		if (!diagnosis->where.own)
 			return "";
-		return memory_advice(call, kind) ?:
+		return lsk_call_memory_advice(call, kind == LSK_CAUSE_SYSCALL) ?:
 			       "Touch that memory at start-up, and keep it with mlockall().";
 	case LSK_CAUSE_RUNNING:
 	case LSK_CAUSE_SYSCALL:
-		return memory_advice(call, kind) ?:
+		return lsk_call_memory_advice(call, kind == LSK_CAUSE_SYSCALL) ?:
 			       (call == LSK_CALL_FILE ? blocked_advice(call) : "");
 	default:
 		return anywhere[kind];

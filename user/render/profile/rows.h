@@ -11,7 +11,7 @@
  * Text has a table for each event, of at most @limit rows unless that is 0. Text and JSON
  * also have @counts, which may be NULL.
  */
-void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
+void lsk_report_print(const struct lsk_profile *profile, struct lsk_rows *rows,
 		      const struct lsk_sampled_counts *counts, enum lsk_output_format format,
 		      size_t limit, FILE *out);
 /* What the JSON format has. */

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "render/profile_rows.h"
+#include "render/profile/rows.h"
 
 #include "base/text.h"
 #include "render/counts/sampled.h"
 #include "render/trust.h"
+#include "render/profile/callchain.h"
+#include "render/profile/srcline.h"
 
 static struct lsk_table *table_new(const struct lsk_grouping *grouping)
 {
 	static const char *const titles[LSK_KEYS] = {
-		[LSK_KEY_SYMBOL] = "Symbol",	[LSK_KEY_DSO] = "Object",
-		[LSK_KEY_COMM] = "Command",	[LSK_KEY_PID] = "PID",
-		[LSK_KEY_TID] = "TID",		[LSK_KEY_SRCLINE] = "Source",
-		[LSK_KEY_INSN] = "Instruction",
+		[LSK_KEY_SYMBOL] = "Symbol",   [LSK_KEY_DSO] = "Object",
+		[LSK_KEY_COMM] = "Command",    [LSK_KEY_PID] = "PID",
+		[LSK_KEY_TID] = "TID",	       [LSK_KEY_SRCLINE] = "Source",
+		[LSK_KEY_SRCFILE] = "File",    [LSK_KEY_INSN] = "Instruction",
+		[LSK_KEY_WHERE] = "Your line", [LSK_KEY_CPU] = "CPU",
+		[LSK_KEY_TIME] = "Seconds",
 	};
 	struct lsk_table *table = lsk_table_new("rows");
 
@@ -20,7 +24,7 @@ static struct lsk_table *table_new(const struct lsk_grouping *grouping)
 		lsk_table_add_column(table, "inclusive_percent", "Inclusive");
 		lsk_table_add_column(table, "inclusive_samples", NULL);
 	}
-	lsk_table_add_column(table, "percent", grouping->callers ? "Share" : "Self");
+	lsk_table_add_column(table, "percent", grouping->function ? "Share" : "Self");
 	lsk_table_add_column(table, "samples", "Samples");
 	lsk_table_add_column(table, "period", NULL);
 	for (size_t i = 0; i < grouping->nr_keys; i++) {
@@ -34,7 +38,14 @@ static struct lsk_table *table_new(const struct lsk_grouping *grouping)
 			lsk_table_add_column(table, "inlined", NULL);
 			lsk_table_add_column(table, NULL, "Inlined");
 		}
-		lsk_table_add_column(table, lsk_key_names[key], titles[key]);
+		if (key == LSK_KEY_SRCLINE) {
+			lsk_srcline_add_columns(table, lsk_key_names[key], titles[key]);
+		} else if (key == LSK_KEY_TIME) {
+			lsk_table_add_column(table, "ns", NULL);
+			lsk_table_add_column(table, NULL, titles[key]);
+		} else {
+			lsk_table_add_column(table, lsk_key_names[key], titles[key]);
+		}
 	}
 	return table;
 }
@@ -52,10 +63,24 @@ static void instruction_put(struct lsk_table *table, const struct lsk_frame *fra
 	free(location);
 }
 
-static void key_put(struct lsk_table *table, const struct lsk_row_key *key, enum lsk_key part)
+/* As --time takes it. */
+static void time_put(struct lsk_table *table, uint64_t ns)
+{
+	g_autofree char *seconds = lsk_format("%.6f", (double)ns / 1e9);
+
+	lsk_table_put_count(table, ns);
+	lsk_table_put_text(table, seconds);
+}
+
+static void key_put(struct lsk_table *table, const struct lsk_grouping *grouping,
+		    const struct lsk_row_key *key, enum lsk_key part)
 {
 	switch (part) {
 	case LSK_KEY_SYMBOL:
+		if (grouping->inlines) {
+			lsk_table_put_flag(table, key->inlined);
+			lsk_table_put_text(table, key->inlined ? "yes" : "");
+		}
 		lsk_table_put_text(table, key->symbol);
 		break;
 	case LSK_KEY_DSO:
@@ -71,7 +96,19 @@ static void key_put(struct lsk_table *table, const struct lsk_row_key *key, enum
 		lsk_table_put_integer(table, (int32_t)key->tid);
 		break;
 	case LSK_KEY_SRCLINE:
-		lsk_table_put_text(table, key->srcline);
+		lsk_srcline_put(table, key->srcline);
+		break;
+	case LSK_KEY_SRCFILE:
+		lsk_table_put_text(table, key->srcfile);
+		break;
+	case LSK_KEY_WHERE:
+		lsk_table_put_text(table, key->where);
+		break;
+	case LSK_KEY_CPU:
+		lsk_table_put_integer(table, key->cpu);
+		break;
+	case LSK_KEY_TIME:
+		time_put(table, key->time_ns);
 		break;
 	case LSK_KEY_INSN:
 		instruction_put(table, key->insn);
@@ -93,19 +130,50 @@ static void row_put(struct lsk_table *table, const struct lsk_profile *profile,
 	lsk_table_put_count(table, row->self.samples);
 	lsk_table_put_count(table, row->self.period);
 	for (size_t i = 0; i < grouping->nr_keys; i++) {
-		if (grouping->keys[i] == LSK_KEY_SYMBOL && grouping->inlines) {
-			lsk_table_put_flag(table, row->key.inlined);
-			lsk_table_put_text(table, row->key.inlined ? "yes" : "");
-		}
-		key_put(table, &row->key, grouping->keys[i]);
+		size_t before = lsk_table_count_cells(table);
+
+		key_put(table, grouping, &row->key, grouping->keys[i]);
+		if (grouping->hierarchy && i + 1 != row->key.nr_keys)
+			lsk_table_blank_from(table, before);
 	}
 }
 
-static void event_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
-			size_t index, size_t limit, FILE *out)
+struct shown_rows {
+	struct lsk_rows *rows;
+	LSK_VEC(const struct lsk_row *) list;
+};
+
+static void tree_print(void *context, size_t row, FILE *out)
+{
+	struct shown_rows *shown = context;
+
+	lsk_callchain_print(shown->rows, shown->list.items[row], out);
+}
+
+/* In a hierarchy, each row has up to @limit parts. */
+static void rows_choose(struct shown_rows *shown, size_t event, size_t limit)
+{
+	size_t siblings[LSK_KEYS + 1] = { 0 }, level_hidden = SIZE_MAX;
+
+	lsk_vec_for_each(row, &shown->rows->all) {
+		size_t level = (*row)->key.nr_keys - 1;
+
+		if ((*row)->key.event != event || level > level_hidden)
+			continue;
+		siblings[level + 1] = 0;
+		level_hidden = SIZE_MAX;
+		if (shown->rows->grouping->hierarchy && limit && ++siblings[level] > limit)
+			level_hidden = level;
+		else
+			lsk_vec_push(&shown->list, *row);
+	}
+}
+
+static void heading_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
+			  size_t index, FILE *out)
 {
 	const struct lsk_described_event *event = &profile->description->events[index];
-	struct lsk_table *table = table_new(rows->grouping);
+	const struct lsk_grouping *grouping = rows->grouping;
 	uint64_t period = rows->wholes[index].period / rows->wholes[index].samples;
 	char number[LSK_NUMBER_MAX];
 
@@ -118,20 +186,32 @@ static void event_print(const struct lsk_profile *profile, const struct lsk_rows
 	      out);
 	if (period != event->period)
 		fputs(" on average", out);
-	if (rows->grouping->callers) {
+	if (grouping->function) {
 		fputs(", in or below ", out);
-		lsk_text_print(out, rows->grouping->callers);
-		fputs(", by its caller", out);
+		lsk_text_print(out, grouping->function->text);
+		fputs(grouping->callchain.order == LSK_ORDER_CALLER ? ", by what it called" :
+								      ", by its caller",
+		      out);
 	}
 	fputc('\n', out);
+}
 
-	lsk_vec_for_each(row, &rows->all) {
-		if ((*row)->key.event == index)
-			row_put(table, profile, rows->grouping, *row);
-	}
-	lsk_table_set_limit(table, limit);
+static void event_print(const struct lsk_profile *profile, struct lsk_rows *rows, size_t index,
+			size_t limit, FILE *out)
+{
+	struct lsk_table *table = table_new(rows->grouping);
+	struct shown_rows shown = { .rows = rows };
+
+	heading_print(profile, rows, index, out);
+	rows_choose(&shown, index, limit);
+	lsk_vec_for_each(row, &shown.list)
+		row_put(table, profile, rows->grouping, *row);
+	if (rows->grouping->callchain.order)
+		lsk_table_print_after_rows(table, tree_print, &shown);
+	lsk_table_set_limit(table, rows->grouping->hierarchy ? 0 : limit);
 	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	lsk_table_free(table);
+	lsk_vec_free(&shown.list);
 }
 
 static struct lsk_table *all_events_table(const struct lsk_profile *profile,
@@ -157,7 +237,7 @@ json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_r
 	return json;
 }
 
-void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *rows,
+void lsk_report_print(const struct lsk_profile *profile, struct lsk_rows *rows,
 		      const struct lsk_sampled_counts *counts, enum lsk_output_format format,
 		      size_t limit, FILE *out)
 {
@@ -180,6 +260,12 @@ void lsk_report_print(const struct lsk_profile *profile, const struct lsk_rows *
 	lsk_trust_set_fields(profile, table);
 	if (counts && counts->cores.count)
 		lsk_table_set_field(table, "functions", lsk_sampled_counts_to_json(counts));
+	if (rows->grouping->callchain.order && format == LSK_OUTPUT_JSON) {
+		struct lsk_table *trees = lsk_callchain_tabulate(rows);
+
+		lsk_table_set_field(table, "call_graph", lsk_table_to_json(trees));
+		lsk_table_free(trees);
+	}
 	lsk_table_print(table, format, out);
 	lsk_table_free(table);
 }
