@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The workloads that test symbols and stacks by the way that they are built.
 
-SYMBOL_WORKLOADS := $(addprefix build/workloads/,names servers pipeline unstamped inlined inlined-split first.so second.so \
+SYMBOL_WORKLOADS := $(addprefix build/workloads/,names servers pipeline unstamped bottlenecks inlined inlined-split first.so second.so \
 	namesakes namesakes-alone stacks-static stacks-lazy stacks-fp)
 
 workloads: $(SYMBOL_WORKLOADS)
@@ -18,7 +18,7 @@ build/workloads/names: tests/workloads/symbols/names.cc
 	@mkdir -p $(@D)
 	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) -static-libstdc++ -o $@ $<
 
-$(addprefix build/workloads/,servers pipeline unstamped): build/workloads/%: tests/workloads/symbols/%.cc
+$(addprefix build/workloads/,servers pipeline unstamped bottlenecks): build/workloads/%: tests/workloads/symbols/%.cc
 	@mkdir -p $(@D)
 	$(CXX) $(filter-out -std=%,$(WORKLOAD_CFLAGS)) -pthread -o $@ $<
 
