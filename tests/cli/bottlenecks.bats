@@ -28,7 +28,7 @@ case_holds() {
 }
 
 @test "system calls, with their number and size" {
-	case_holds syscalls 2000000 write_log '.text | test("write.*2,000,0.. such calls, of 1 bytes.*Buffer")'
+	case_holds syscalls 2000000 write_log '.text | test("write.*2,000,0.. writes, of 1 bytes.*Buffer")'
 }
 
 @test "page faults" {

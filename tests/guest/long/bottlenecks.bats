@@ -50,7 +50,7 @@ case_holds() {
 }
 
 @test "system calls, with their number and size" {
-	case_holds syscalls write_log '.text | test("write.*200,0.. such calls, of 1 bytes.*Buffer")'
+	case_holds syscalls write_log '.text | test("write.*200,0.. writes, of 1 bytes.*Buffer")'
 	holds '.kernel_percent > 50 and (.user_percent + .kernel_percent + .waiting_percent | round) == 100' syscalls.out
 }
 

@@ -79,7 +79,7 @@ setup_file() {
 	steps_passed in-l2 double
 	holds '.bits == 64 and (.points[0] | [.bits, .level, .bound] == [64, "L2", "bandwidth"] and
 		(.intensity / 0.125 - 1 | fabs) < 0.4)' in-l2.out
-	holds 'any(.findings[]; .step == "roofline" and (.text | test("bandwidth bound.*L2 and FP64")))' double.out
+	holds 'any(.findings[]; .step == "roofline" and (.text | test("bandwidth bound.*L2 bandwidth.*in FP64")))' double.out
 }
 
 @test "a blocked matrix product lies right of the ridge" {

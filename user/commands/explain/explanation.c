@@ -33,20 +33,36 @@ static int finding_compare(const void *left, const void *right, void *explanatio
 		       LSK_COMPARE(a->cause, b->cause);
 }
 
-/* The evidence may have shown that two nodes are one matter. */
+/* The evidence may have shown that two nodes are one matter, and one call may make several system calls. */
+static bool findings_are_one(const struct lsk_finding *a, const struct lsk_finding *b)
+{
+	if (a->cause != b->cause)
+		return false;
+	if (a->node)
+		return !g_strcmp0(lsk_place_function(&a->place), lsk_place_function(&b->place));
+	return a->place.own && lsk_places_are_same(&a->place, &b->place);
+}
+
+/* They come sorted, so the largest of each kind stays. */
 static void findings_merge(lsk_finding_vec *findings)
 {
 	lsk_vec_for_each(finding, findings) {
 		for (struct lsk_finding *later = finding + 1;
 		     later < findings->items + findings->count; later++) {
-			if (!finding->node || later->cause != finding->cause ||
-			    g_strcmp0(lsk_place_function(&later->place),
-				      lsk_place_function(&finding->place)))
-				continue;
-			finding->percent += later->percent;
-			later->percent = 0;
+			if (findings_are_one(finding, later)) {
+				finding->percent += later->percent;
+				later->percent = 0;
+			}
 		}
 	}
+}
+
+static void findings_sort(struct lsk_explanation *explanation)
+{
+	lsk_finding_vec *findings = &explanation->findings;
+
+	qsort_r(findings->items, findings->count, sizeof(*findings->items), finding_compare,
+		explanation);
 }
 
 static void findings_rank(struct lsk_explanation *explanation)
@@ -57,9 +73,9 @@ static void findings_rank(struct lsk_explanation *explanation)
 
 	if (!findings->count)
 		return;
+	findings_sort(explanation);
 	findings_merge(findings);
-	qsort_r(findings->items, findings->count, sizeof(*findings->items), finding_compare,
-		explanation);
+	findings_sort(explanation);
 	lsk_vec_for_each(finding, findings)
 		busy -= finding_is_idleness(explanation, finding) ? finding->percent : 0;
 	lsk_vec_for_each(finding, findings) {

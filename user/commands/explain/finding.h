@@ -3,6 +3,7 @@
 #ifndef LSK_COMMANDS_EXPLAIN_FINDING_H
 #define LSK_COMMANDS_EXPLAIN_FINDING_H
 
+#include "commands/explain/causes/groups.h"
 #include "commands/mem/mem.h"
 #include "commands/topdown/topdown.h"
 #include "query/place.h"
@@ -71,7 +72,8 @@ struct lsk_finding {
 	double percent; /* Of the wall time, or NAN. */
 	struct lsk_place place;
 	bool is_spread; /* Over many functions, of which the place is the common caller. */
-	char *text;	/* Of a note. */
+	struct lsk_spread_part parts[LSK_SPREAD_NAMED];
+	char *text; /* Of a note. */
 
 	const char *syscall;
 	struct lsk_transfers transfers; /* If that is a read or a write. */

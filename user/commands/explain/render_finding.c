@@ -173,8 +173,9 @@ static void evidence_describe(GString *text, const struct lsk_explanation *expla
 
 	if (transfers->calls >= MANY_CALLS)
 		g_string_append_printf(
-			text, " The program made %s such calls, of %s bytes on average.",
+			text, " In all, the program made %s %s, of %s bytes on average.",
 			lsk_count_format(numbers[0], transfers->calls),
+			strstr(finding->syscall, "write") ? "writes" : "reads",
 			lsk_count_format(numbers[1], llround((double)transfers->bytes /
 							     (double)transfers->calls)));
 	if (finding->cause == LSK_FOUND_FAULTS)
@@ -222,6 +223,14 @@ static void place_describe(GString *text, const struct lsk_finding *finding)
 	else if (place)
 		g_string_append(text, finding->place.callee ? ", in " : ", at ");
 	g_string_append_printf(text, "%s.", place ?: "");
+	for (size_t i = 0; i < LSK_SPREAD_NAMED && finding->parts[i].function; i++) {
+		g_autofree char *name = lsk_name_without_templates(finding->parts[i].function);
+		bool is_last = i + 1 == LSK_SPREAD_NAMED || !finding->parts[i + 1].function;
+
+		g_string_append_printf(text, "%s %s (%.1f%%)%s", i ? "" : " The largest:", name,
+				       finding->percent * finding->parts[i].share,
+				       is_last ? "." : ",");
+	}
 }
 
 static const char *next_command(const struct lsk_explanation *explanation,

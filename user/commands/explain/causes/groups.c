@@ -19,6 +19,19 @@ static void group_add(struct lsk_stack_group *group, const struct lsk_weighted_s
 	group->weight += weighted->weight;
 }
 
+/* Until all have been offered, a part's share is its weight. */
+static void part_offer(struct lsk_spread_part *parts, struct lsk_spread_part offered)
+{
+	for (size_t i = 0; i < LSK_SPREAD_NAMED && offered.function; i++) {
+		const struct lsk_spread_part held = parts[i];
+
+		if (offered.share > held.share) {
+			parts[i] = offered;
+			offered = held;
+		}
+	}
+}
+
 static int group_compare(const void *left, const void *right)
 {
 	const struct lsk_stack_group *a = left, *b = right;
@@ -51,8 +64,13 @@ void lsk_stack_groups_make(lsk_stack_groups *groups, struct lsk_symbols *symbols
 		}
 		lsk_vec_for_each(weighted, &group->stacks)
 			group_add(&rest, weighted);
+		part_offer(rest.parts,
+			   (struct lsk_spread_part){ (const char *)(uintptr_t)entry->key,
+						     group->weight });
 		lsk_vec_free(&group->stacks);
 	}
+	for (size_t i = 0; i < LSK_SPREAD_NAMED && rest.weight; i++)
+		rest.parts[i].share /= rest.weight;
 	if (rest.weight && rest.weight >= SPREAD_SHARE * whole)
 		lsk_vec_push(groups, rest);
 	else

@@ -5,10 +5,19 @@
 
 #include "query/place.h"
 
+#define LSK_SPREAD_NAMED 3
+
+/* One of the largest functions in a group that is spread over many. */
+struct lsk_spread_part {
+	const char *function; /* NULL if there are no more. */
+	double share;	      /* Of the group. */
+};
+
 struct lsk_stack_group {
 	struct lsk_place place;
 	double weight;
 	bool is_spread;
+	struct lsk_spread_part parts[LSK_SPREAD_NAMED];
 	lsk_weighted_stack_vec stacks;
 };
 

@@ -166,6 +166,7 @@ static void location_add(lsk_finding_vec *findings, const struct lsk_location *l
 		finding.percent *= whole > 0 ? group->weight / whole : 0;
 		finding.place = group->place;
 		finding.is_spread = group->is_spread;
+		memcpy(finding.parts, group->parts, sizeof(finding.parts));
 		lsk_vec_for_each(weighted, &group->stacks)
 			finding.event_percent += 100 * weighted->weight;
 		if (!group->is_spread)

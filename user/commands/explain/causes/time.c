@@ -79,6 +79,7 @@ static void stacks_add(lsk_finding_vec *findings, const struct lsk_account *acco
 		struct lsk_finding finding = { step, cause, group->weight, group->place,
 					       .is_spread = group->is_spread };
 
+		memcpy(finding.parts, group->parts, sizeof(finding.parts));
 		if (cause == LSK_FOUND_RUNNING && !group->is_spread)
 			finding.instruction = lsk_stack_group_instruction(group, account->symbols);
 		lsk_vec_push(findings, finding);
