@@ -9,11 +9,13 @@ bottleneck_line() {
 	echo "bottlenecks.cc:$(grep -n "// $1\$" "$BOTTLENECKS" | cut -d : -f 1)"
 }
 
-# FILE CAUSE [FILTER]: it comes first, at its line, and no other cause has advice.
+# FILE CAUSE [FILTER]: it comes first, at its line, and no other cause has advice. Giving back the
+# memory is a part of the case with faults.
 verdict_holds() {
 	holds ".srcline == \"$(bottleneck_line "$2")\" and .findings[0].srcline == .srcline and
 		(.findings[0] | .cause == \"$2\" and .percent > 30 and (${3-true})) and
-		all(.findings[]; .advice == null or .cause == \"$2\")" "$1"
+		all(.findings[]; .advice == null or .cause == \"$2\" or
+			(\"$2\" == \"faults\" and (.text | contains(\"(munmap), in free\"))))" "$1"
 }
 
 # BEFORE AFTER FUNCTION: it is the first of the user's functions, and takes less time now.
