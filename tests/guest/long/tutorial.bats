@@ -18,7 +18,7 @@ setup_file() {
 @test "it finds the line that the page quotes, and the mended program waits less for memory" {
 	step_gave tutorial 0
 	grep -F Backend_Bound.Memory_Bound tutorial.out
-	grep -F "grid.c:$(grep -n 'sum += ' "$CHECKOUT/examples/grid.c" | cut -d : -f 1) in grid_sum" tutorial.out
+	grep -F "from a stride, at grid_sum (grid.c:$(grep -n 'sum += ' "$CHECKOUT/examples/grid.c" | cut -d : -f 1))" tutorial.out
 	jq -s 'map(.nodes[] | select(.name == "Backend_Bound.Memory_Bound").percent)' before.json after.json |
 		holds '.[0] > 80 and (.[1] | number) < .[0] - 20'
 }
