@@ -4,9 +4,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define UNKNOWN	       "[unknown]"
-#define ANONYMOUS      "[anon]"
-#define DELETED_SUFFIX " (deleted)"
+#define UNKNOWN		  "[unknown]"
+#define ANONYMOUS	  "[anon]"
+#define JIT_ANCESTORS_MAX 8
+#define DELETED_SUFFIX	  " (deleted)"
 
 struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary)
 {
@@ -198,7 +199,23 @@ void lsk_objects_free(struct lsk_objects *objects)
 	free(objects->root);
 }
 
-static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
+/* A child has the code that was made before its fork. Its own lines come last, and so win. */
+static char *jit_text_inherit(struct lsk_objects *objects, const struct lsk_binary *parent,
+			      char *text)
+{
+	for (size_t i = 0; parent && parent->jit.text && i < JIT_ANCESTORS_MAX; i++) {
+		g_autofree char *earlier =
+			lsk_jit_text_find(objects->stream, objects->root, parent->jit_pid);
+		g_autofree char *later = text;
+
+		text = lsk_format("%s\n%s", earlier ?: "", later);
+		parent = parent->jit_parent;
+	}
+	return text;
+}
+
+static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid,
+				  const struct lsk_binary *parent)
 {
 	struct lsk_map_entry *entry = lsk_map_find(&objects->jits, pid);
 	struct lsk_binary *binary;
@@ -216,12 +233,26 @@ static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
 	name = lsk_format("[jit %u]", pid);
 	entry->pointer = binary = binary_get(objects, name, false);
 	binary->anonymous = true;
-	replaced = lsk_jit_map_read(&binary->jit, text);
+	binary->jit_pid = pid;
+	binary->jit_parent = parent;
+	replaced = lsk_jit_map_read(&binary->jit, lsk_strdup(text));
 	if (replaced)
 		lsk_warn(
 			"process %u reused the addresses of %zu JIT functions; their samples go to the last name at each address",
 			pid, replaced);
+	if (parent && parent->jit.text) {
+		lsk_jit_map_free(&binary->jit);
+		lsk_jit_map_read(&binary->jit,
+				 jit_text_inherit(objects, parent, g_steal_pointer(&text)));
+	}
+	free(text);
 	return binary;
+}
+
+struct lsk_binary *lsk_objects_forked(struct lsk_objects *objects, uint32_t pid,
+				      struct lsk_binary *inherited)
+{
+	return (objects->stream ? jit_get(objects, pid, inherited) : NULL) ?: inherited;
 }
 
 /* On another machine, or once both files are gone, only the inodes in the capture show this. */
@@ -245,7 +276,8 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	g_autofree char *path = lsk_strdup(mmap->mmap.path);
 	struct lsk_binary *binary;
 
-	binary = lsk_jit_may_be_in(path) && objects->stream ? jit_get(objects, mmap->pid) : NULL;
+	binary = lsk_jit_may_be_in(path) && objects->stream ? jit_get(objects, mmap->pid, NULL) :
+							      NULL;
 	if (binary)
 		return binary;
 	if (!*path || strcmp(path, "//anon") == 0)

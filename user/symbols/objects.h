@@ -27,6 +27,9 @@ struct lsk_binary {
 	struct lsk_namesakes namesakes; /* The kernel's serve its modules too. */
 	struct lsk_source_paths sources;
 	struct lsk_jit_map jit;
+	uint32_t jit_pid;
+	const struct lsk_binary
+		*jit_parent;	   /* That of the process which forked this one, or NULL. */
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
 	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
 	struct lsk_map inlined; /* The first function of each brief name, by that name's address. */
@@ -115,6 +118,9 @@ void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, co
 void lsk_objects_init_recording(struct lsk_objects *objects, lsk_image_opener *open, void *context);
 void lsk_objects_free(struct lsk_objects *objects);
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap);
+/* For a forked process, whose parent had run-time code in @inherited: its own, or else that. */
+struct lsk_binary *lsk_objects_forked(struct lsk_objects *objects, uint32_t pid,
+				      struct lsk_binary *inherited);
 void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap);
 struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t address,
 					 bool inexact);

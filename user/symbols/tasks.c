@@ -52,6 +52,7 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 
 		for (size_t i = 0; space && i < space->mappings.count; i++)
 			lsk_vec_push(&copy->mappings, space->mappings.items[i]);
+		copy->program = space ? space->program : NULL;
 		space_set(tasks, pid, copy);
 		space = copy;
 	}
@@ -83,6 +84,8 @@ static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 	size_t count = space->mappings.count, nr_pieces = 0;
 	struct lsk_mapping pieces[3], *all;
 
+	if (!count)
+		space->program = mapping.binary;
 	all = lsk_vec_reserve(&space->mappings, count + 2);
 	while (past < count && all[past].start < mapping.end)
 		past++;
@@ -108,6 +111,19 @@ static void name_set(struct lsk_tasks *tasks, uint32_t tid, const char *name)
 	lsk_map_insert(&tasks->names, tid)->pointer = (void *)name;
 }
 
+/*
+ * Huge-page loaders copy a program's text onto anonymous memory at its own address. A library is no
+ * such case: no event tells of its unmapping, and a JIT may get its addresses afterwards.
+ */
+static bool mapping_moves_text(const struct lsk_space *space, const struct lsk_mapping *mapping)
+{
+	const struct lsk_mapping *under = lsk_space_find(space, mapping->start);
+
+	return under && under->end >= mapping->end && under->binary == space->program &&
+	       !lsk_jit_may_be_in(under->binary->object.path) &&
+	       !strstr(under->binary->object.name, ".so");
+}
+
 static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 		      const struct lsk_event *event)
 {
@@ -115,13 +131,33 @@ static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 				       .end = event->mmap.start + event->mmap.size,
 				       .offset = event->mmap.offset };
 
-	if (mapping.end <= mapping.start)
+	if (mapping.end <= mapping.start ||
+	    (lsk_jit_may_be_in(event->mmap.path) &&
+	     mapping_moves_text(lsk_tasks_space(tasks, event->pid), &mapping)))
 		return;
 	mapping.binary = lsk_objects_mapped(objects, event);
 	/* Memory without a file has no offsets: the vDSO counts from its start, the rest from 0. */
 	if (mapping.binary->object.path[0] != '/')
 		mapping.offset = strncmp(event->mmap.path, "[vdso", 5) == 0 ? 0 : mapping.start;
 	space_map(space_for_change(tasks, event->pid), mapping);
+}
+
+/* The child names its run-time code in a map of its own. */
+static void process_fork(struct lsk_tasks *tasks, struct lsk_objects *objects,
+			 const struct lsk_event *event)
+{
+	struct lsk_space *space = lsk_map_pointer(&tasks->spaces, event->fork.parent_pid);
+
+	space_set(tasks, event->pid, space);
+	for (size_t i = 0; space && i < space->mappings.count; i++) {
+		struct lsk_binary *binary = space->mappings.items[i].binary;
+		struct lsk_binary *own = binary->anonymous ?
+						 lsk_objects_forked(objects, event->pid, binary) :
+						 binary;
+
+		if (own != binary)
+			space_for_change(tasks, event->pid)->mappings.items[i].binary = own;
+	}
 }
 
 void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
@@ -138,8 +174,7 @@ void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 	} else if (event->type == LSK_EVENT_FORK) {
 		name_set(tasks, event->tid, lsk_tasks_name(tasks, event->fork.parent_tid));
 		if (event->pid != event->fork.parent_pid)
-			space_set(tasks, event->pid,
-				  lsk_map_pointer(&tasks->spaces, event->fork.parent_pid));
+			process_fork(tasks, objects, event);
 	}
 }
 

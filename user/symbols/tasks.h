@@ -9,6 +9,7 @@
 struct lsk_space {
 	uint64_t version; /* Never 0, and never the same for different mappings. */
 	size_t users;
+	const struct lsk_binary *program;     /* Of the first mapping, which is exec's. */
 	LSK_VEC(struct lsk_mapping) mappings; /* Sorted, with no overlaps. */
 };
 

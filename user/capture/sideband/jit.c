@@ -12,7 +12,8 @@
 #include "capture/workload/proc.h"
 #include "symbols/jit.h"
 
-#define PIECE_BYTES (1U << 20)
+#define PIECE_BYTES   (1U << 20)
+#define PROCESSES_MAX (1U << 16)
 /* A process is seen this much after it has mapped its code, at most. */
 #define SEEN_LATE_SECONDS 5
 
@@ -20,6 +21,7 @@ struct jit {
 	int directory; /* Its /tmp. */
 	uint32_t own_pid;
 	time_t started;
+	bool borrows;
 };
 
 /* In whole seconds, rounded down. */
@@ -45,8 +47,10 @@ void lsk_jits_see(struct lsk_jits *jits, uint32_t pid)
 	struct jit *jit = entry->pointer;
 	g_autofree char *path = NULL;
 
-	if (jit)
+	/* One that maps code itself may have entered a container since its fork. */
+	if (jit && !jit->borrows)
 		return;
+	free(jit);
 	entry->pointer = jit = lsk_alloc(sizeof(*jit));
 	path = lsk_format("/proc/%u/root/tmp", pid);
 	jit->directory = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -54,6 +58,19 @@ void lsk_jits_see(struct lsk_jits *jits, uint32_t pid)
 		jit->directory = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	jit->own_pid = lsk_thread_own_id(pid) ?: pid;
 	jit->started = start_time_read(pid);
+}
+
+/* A server may fork without end, so a child borrows its parent's /tmp and keeps no descriptor. */
+void lsk_jits_see_fork(struct lsk_jits *jits, uint32_t parent_pid, uint32_t pid)
+{
+	const struct jit *parent = lsk_map_pointer(&jits->by_pid, parent_pid);
+	struct jit *jit;
+
+	if (!parent || lsk_map_find(&jits->by_pid, pid) || jits->by_pid.count >= PROCESSES_MAX)
+		return;
+	jit = lsk_map_object(&jits->by_pid, pid, sizeof(*jit));
+	*jit = (struct jit){ parent->directory, lsk_thread_own_id(pid) ?: pid, start_time_read(pid),
+			     .borrows = true };
 }
 
 /* Any user can create a file of that name, and an earlier process of that id may have left one. */
@@ -85,7 +102,11 @@ void lsk_jits_spool(struct lsk_jits *jits, struct lsk_spool *spool)
 		for (size_t at = 0; at < size; at += PIECE_BYTES)
 			lsk_spool_add(spool, LSK_CHUNK_JIT, entry->key, text + at,
 				      LSK_MIN(size - at, PIECE_BYTES));
-		if (jit->directory >= 0)
+	}
+	lsk_map_for_each(entry, &jits->by_pid) {
+		const struct jit *jit = entry->pointer;
+
+		if (jit->directory >= 0 && !jit->borrows)
 			close(jit->directory);
 	}
 	lsk_map_free_full(&jits->by_pid, free);

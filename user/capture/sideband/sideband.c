@@ -121,6 +121,7 @@ static void fork_log(struct lsk_sideband *sideband, uint64_t tsc, const union pe
 
 	if (process_is_measured(sideband, record->task.parent_pid)) {
 		lsk_map_insert(&sideband->processes, record->task.pid);
+		lsk_jits_see_fork(&sideband->log.jits, record->task.parent_pid, record->task.pid);
 		lsk_scope_add_fork(sideband->scope, record->task.parent_pid,
 				   record->task.parent_tid, record->task.pid, record->task.tid);
 	} else {
