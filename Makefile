@@ -25,7 +25,7 @@ LSK_CPPFLAGS := -D_GNU_SOURCE -DLSK_VERSION='"$(VERSION)"' -iquote user -Iuapi $
 LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla
 # Only on request, as in CI: another compiler's new warning must not stop a user's build.
 LSK_CFLAGS += $(if $(WERROR),-Werror)
-LSK_LDLIBS := -Wl,--as-needed -lmnl -lurcu-common -ldw -lelf -liberty -lzstd -lz -ljansson \
+LSK_LDLIBS := -Wl,--as-needed -lmnl -lurcu-common -ldw -lelf -liberty -llzma -lzstd -lz -ljansson \
 	-lglib-2.0 -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 

@@ -41,9 +41,9 @@ build() {
 }
 
 @test "it builds where the optional libraries are missing, and demangle.h is in no folder" {
-	lend_headers {dwarf,gelf,libelf,jansson,jansson_config,zconf,zlib,zstd}.h elfutils libmnl perfmon \
+	lend_headers {dwarf,gelf,libelf,jansson,jansson_config,lzma,zconf,zlib,zstd}.h elfutils lzma libmnl perfmon \
 		urcu libiberty/{ansidecl,demangle,libiberty}.h
-	lend_libraries dw elf glib-2.0 jansson mnl urcu-common z zstd
+	lend_libraries dw elf glib-2.0 jansson lzma mnl urcu-common z zstd
 	ln -s /usr/lib/x86_64-linux-gnu/libiberty.a lib
 	run -0 build
 	[ "$(grep -c '^Building without' <<<"$output")" -eq 3 ]

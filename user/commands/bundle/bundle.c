@@ -33,6 +33,15 @@ static int elf_add(struct lsk_bundle *bundle, Elf *elf, char *path)
 	return bytes_add(bundle, bytes ?: "", size, path);
 }
 
+/* Several binaries share one. */
+static int alt_add(struct lsk_bundle *bundle, Elf *alt, char *path)
+{
+	if (access(path, F_OK))
+		return elf_add(bundle, alt, path);
+	free(path);
+	return 0;
+}
+
 /* Without a build id, a debug file is found only by its link, from the binary's own directory. */
 static int linked_debug_add(struct lsk_bundle *bundle, const struct lsk_image *image,
 			    const char *path, const char *directory)
@@ -62,6 +71,10 @@ static int binary_add(struct lsk_bundle *bundle, struct lsk_binary *binary, cons
 	err = elf_add(bundle, image->elf,
 		      binary->build_id.size ? lsk_build_id_path(directory, &binary->build_id, "") :
 					      lsk_format("%s%s", directory, path));
+	id = lsk_build_id_read(image->alt);
+	if (!err && id.size)
+		err = alt_add(bundle, image->alt,
+			      lsk_build_id_path(debug_directory, &id, ".debug"));
 	id = lsk_build_id_read(image->elf);
 	if (err || !image->debug)
 		return err;

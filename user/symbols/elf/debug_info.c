@@ -6,6 +6,9 @@
 #include <string.h>
 
 #include "base/containers/vec.h"
+#include "symbols/elf/compressed.h"
+#include "symbols/elf/sections.h"
+#include "symbols/files/locate.h"
 
 #define NESTING_MAX 1024
 
@@ -30,19 +33,20 @@ struct scope {
 };
 
 struct lsk_debug_info {
-	Elf *elf;
-	Elf *separate;
+	struct lsk_debug_files files;
+	lsk_inflated inflated;
 	Dwarf *dwarf;
+	Dwarf *alt;
 	struct scope file;
 	LSK_VEC(struct scope *) scopes;
 };
 
-struct lsk_debug_info *lsk_debug_info_new(Elf *elf, Elf *separate)
+struct lsk_debug_info *lsk_debug_info_new(struct lsk_debug_files files)
 {
 	struct lsk_debug_info *info = lsk_alloc(sizeof(*info));
 
-	info->elf = elf;
-	info->separate = separate;
+	info->files = files;
+	info->files.name = g_intern_string(files.name);
 	return info;
 }
 
@@ -56,6 +60,8 @@ void lsk_debug_info_free(struct lsk_debug_info *info)
 	lsk_vec_free(&info->scopes);
 	lsk_vec_free(&info->file.ranges);
 	dwarf_end(info->dwarf);
+	dwarf_end(info->alt);
+	lsk_inflated_free(&info->inflated);
 	free(info);
 }
 
@@ -150,6 +156,41 @@ static struct scope *scope_find(const struct scope *parent, uint64_t address)
 	return range ? range->scope : NULL;
 }
 
+static void trouble_warn(const struct lsk_debug_info *info, const char *reason)
+{
+	if (info->files.name)
+		lsk_warn("the debug information of %s cannot be read: %s", info->files.name,
+			 reason);
+}
+
+static Dwarf *dwarf_open(struct lsk_debug_info *info, Elf *elf)
+{
+	Dwarf *dwarf;
+
+	if (lsk_elf_inflate_zstd(elf, &info->inflated)) {
+		trouble_warn(info, lsk_error_message());
+		return NULL;
+	}
+	dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!dwarf && lsk_elf_named_data(elf, ".debug_info"))
+		trouble_warn(info, dwarf_errmsg(-1));
+	return dwarf;
+}
+
+static void alt_open(struct lsk_debug_info *info)
+{
+	struct lsk_build_id id;
+	const char *link = lsk_elf_alt_link(dwarf_getelf(info->dwarf), &id);
+
+	info->alt = link ? dwarf_open(info, info->files.alt) : NULL;
+	if (info->alt)
+		dwarf_setalt(info->dwarf, info->alt);
+	else if (link && !info->files.alt && info->files.name)
+		lsk_warn(
+			"some names in the debug information of %s are in dwz's file %s, which is missing",
+			info->files.name, link);
+}
+
 /* libdw's own index needs .debug_aranges, which clang and rustc may leave out. */
 Dwarf *lsk_debug_info_dwarf(struct lsk_debug_info *info)
 {
@@ -159,8 +200,9 @@ Dwarf *lsk_debug_info_dwarf(struct lsk_debug_info *info)
 	if (info->file.indexed)
 		return info->dwarf;
 	info->file.indexed = true;
-	info->dwarf = dwarf_begin_elf(info->separate, DWARF_C_READ, NULL) ?:
-			      dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
+	info->dwarf = dwarf_open(info, info->files.separate) ?: dwarf_open(info, info->files.elf);
+	if (info->dwarf)
+		alt_open(info);
 	while (info->dwarf && !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		scope_add(info, &info->file, &die);
 	lsk_vec_sort(&info->file.ranges, range_compare);

@@ -21,8 +21,15 @@ struct lsk_inlined {
 
 struct lsk_debug_info;
 
-/* @separate is the debug file of @elf, or NULL. */
-struct lsk_debug_info *lsk_debug_info_new(Elf *elf, Elf *separate);
+struct lsk_debug_files {
+	const char *name; /* For warnings, or NULL for none. */
+	Elf *elf;
+	Elf *separate; /* Its debug file, or NULL. */
+	Elf *alt;      /* The file that dwz shares between several, or NULL. */
+};
+
+/* The files must outlast it. */
+struct lsk_debug_info *lsk_debug_info_new(struct lsk_debug_files files);
 void lsk_debug_info_free(struct lsk_debug_info *info);
 
 /* Each of these gives NULL for what is not known. */

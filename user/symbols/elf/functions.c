@@ -193,7 +193,7 @@ void lsk_image_read_functions(struct lsk_image *image)
 	GElf_Shdr header;
 
 	symbols_add(image, image->elf);
-	symbols_add(image, image->debug);
+	symbols_add(image, image->debug ?: image->mini);
 	lsk_symtab_finish(&image->symtab);
 	slots_read(image, &slots);
 

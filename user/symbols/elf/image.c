@@ -38,6 +38,21 @@ static void entry_find(struct lsk_image *image, uint64_t entry)
 	lsk_symtab_finish(&image->symtab);
 }
 
+static void debug_files_open(struct lsk_image *image, const char *root, const char *path)
+{
+	const char *name = root ? path : NULL;
+
+	if (root) {
+		image->debug = lsk_locate_debug_file(root, path, image->elf);
+		image->alt = lsk_locate_alt_file(root, path, image->debug ?: image->elf);
+	}
+	if (!image->debug && lsk_elf_open_debugdata(&image->mini, image->elf, &image->inflated) &&
+	    name)
+		lsk_warn("some symbols of %s cannot be read: %s", name, lsk_error_message());
+	image->debug_info = lsk_debug_info_new(
+		(struct lsk_debug_files){ name, image->elf, image->debug, image->alt });
+}
+
 /* Without a @root, it looks for no debug file. */
 static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 {
@@ -57,8 +72,7 @@ static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 			       (path && (!fnmatch("libc[.-]*", basename(path), 0) ||
 					 !fnmatch("libpthread[.-]*", basename(path), 0)));
 	image->is_go = lsk_elf_has_section(elf, ".go.buildinfo");
-	image->debug = root ? lsk_locate_debug_file(root, path, elf) : NULL;
-	image->debug_info = lsk_debug_info_new(elf, image->debug);
+	debug_files_open(image, root, path);
 	image->cfi = dwarf_getcfi_elf(elf);
 	lsk_image_read_functions(image);
 	if (gelf_getehdr(elf, &header) && header.e_entry &&
@@ -104,7 +118,10 @@ void lsk_image_close(struct lsk_image *image)
 	lsk_debug_info_free(image->debug_info);
 	dwarf_cfi_end(image->cfi);
 	elf_end(image->debug);
+	elf_end(image->alt);
+	elf_end(image->mini);
 	elf_end(image->elf);
+	lsk_inflated_free(&image->inflated);
 	lsk_vec_free(&image->segments);
 	lsk_vec_free(&image->symtab.extents);
 	free(image);

@@ -3,13 +3,17 @@
 #ifndef LSK_SYMBOLS_ELF_IMAGE_H
 #define LSK_SYMBOLS_ELF_IMAGE_H
 
+#include "symbols/elf/compressed.h"
 #include "symbols/elf/debug_info.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/files/build_id.h"
 
 struct lsk_image {
 	Elf *elf;
-	Elf *debug;		     /* NULL if there is no separate file. */
+	Elf *debug; /* NULL if there is no separate file. */
+	Elf *alt;   /* What dwz has taken out of the debug information, or NULL. */
+	Elf *mini;  /* MiniDebugInfo, or NULL. */
+	lsk_inflated inflated;
 	LSK_VEC(GElf_Phdr) segments; /* The executable ones. */
 	struct lsk_debug_info *debug_info;
 	Dwarf_CFI *cfi;

@@ -23,6 +23,21 @@ bool lsk_elf_has_section(Elf *elf, const char *name)
 	return false;
 }
 
+Elf_Data *lsk_elf_named_data(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	lsk_elf_for_each_section(section, &header, elf) {
+		Elf_Data *data = strcmp(lsk_elf_section_name(elf, &header), name) == 0 ?
+					 elf_getdata(section, NULL) :
+					 NULL;
+
+		if (data && data->d_buf)
+			return data;
+	}
+	return NULL;
+}
+
 Elf_Data *lsk_elf_section_data(Elf *elf, GElf_Word type)
 {
 	GElf_Shdr header;

@@ -15,6 +15,8 @@
 /* "" if it has none. */
 const char *lsk_elf_section_name(Elf *elf, const GElf_Shdr *header);
 bool lsk_elf_has_section(Elf *elf, const char *name);
+/* The contents of the section with this name. NULL if there is none, or it has no bytes. */
+Elf_Data *lsk_elf_named_data(Elf *elf, const char *name);
 /* The contents of the first section of this type, or NULL. */
 Elf_Data *lsk_elf_section_data(Elf *elf, GElf_Word type);
 

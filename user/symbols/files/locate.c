@@ -151,3 +151,57 @@ Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf)
 		debug = elf_open_matching(lsk_debuginfod_fetch(&id, true), &id);
 	return debug;
 }
+
+const char *lsk_elf_alt_link(Elf *elf, struct lsk_build_id *id)
+{
+	const Elf_Data *data = lsk_elf_named_data(elf, ".gnu_debugaltlink");
+	size_t name_bytes = data ? strnlen(data->d_buf, data->d_size) + 1 : 0;
+
+	*id = (struct lsk_build_id){ 0 };
+	if (!data || name_bytes >= data->d_size)
+		return NULL;
+	id->size = LSK_MIN(data->d_size - name_bytes, sizeof(id->bytes));
+	memcpy(id->bytes, (const char *)data->d_buf + name_bytes, id->size);
+	return data->d_buf;
+}
+
+/* A relative link starts from wherever the debug file was found. The build id rules out a wrong guess. */
+static Elf *alt_link_follow(const char *root, const char *path, Elf *elf, const char *name,
+			    const struct lsk_build_id *id)
+{
+	const struct lsk_build_id own = lsk_build_id_read(elf);
+	g_autofree char *directory = lsk_format("%s" LSK_DEBUG_DIRECTORY, root);
+	g_autofree char *by_id = own.size ? lsk_build_id_path(directory, &own, ".debug") : NULL;
+	char *starts[] = {
+		lsk_format("%s%s", root, path),
+		lsk_format("%s%.*s.debug/%s", root, (int)(basename(path) - path), path,
+			   basename(path)),
+		lsk_format("%s%s", directory, path),
+		by_id ? realpath(by_id, NULL) : NULL,
+	};
+	Elf *alt = *name == '/' ? elf_open_matching(lsk_format("%s%s", root, name), id) : NULL;
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(starts); i++) {
+		if (!alt && starts[i] && *name != '/')
+			alt = elf_open_matching(lsk_format("%.*s%s",
+							   (int)(basename(starts[i]) - starts[i]),
+							   starts[i], name),
+						id);
+		free(starts[i]);
+	}
+	return alt;
+}
+
+Elf *lsk_locate_alt_file(const char *root, const char *path, Elf *elf)
+{
+	struct lsk_build_id id;
+	const char *name = lsk_elf_alt_link(elf, &id);
+	Elf *alt;
+
+	if (!name)
+		return NULL;
+	alt = build_id_follow(root, &id) ?: alt_link_follow(root, path ?: "", elf, name, &id);
+	if (!alt && *root)
+		alt = build_id_follow("", &id) ?: alt_link_follow("", path ?: "", elf, name, &id);
+	return alt ?: elf_open_matching(lsk_debuginfod_fetch(&id, true), &id);
+}

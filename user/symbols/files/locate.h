@@ -13,5 +13,9 @@ Elf *lsk_elf_open(const char *path);
 Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id);
 /* By build id, then by .gnu_debuglink if @path is not NULL, then from debuginfod. */
 Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf);
+/* The name by which @elf links to the file that dwz shares between several, or NULL. */
+const char *lsk_elf_alt_link(Elf *elf, struct lsk_build_id *id);
+/* That file. @elf is the binary at @path, or its debug file. */
+Elf *lsk_locate_alt_file(const char *root, const char *path, Elf *elf);
 
 #endif
