@@ -40,6 +40,7 @@ guest_main() {
 	# At an interrupt a sample, this rate would be throttled.
 	[[ $RIG_CPU == skx ]] || guest_edges
 	lowskid record -o sharing.data --mem -c 211 -- sharing 20
+	lowskid record -o queues.data --mem -c 211 -- queues 20
 	guest_sqlite
 	# The default period is long, so each mode has work for tens of samples.
 	step default lowskid record -o default.data -- \
@@ -193,6 +194,13 @@ edge_errors() {
 	done
 	[ -s straight.blocks ]
 	diff straight.blocks crossed.blocks
+}
+
+@test "mem names the fields of a line that bounces" {
+	lowskid mem --shared --format json queues.data | holds 'any(.shared_lines[];
+		.sharing == "false" and ([.users[] | [.type, .field]] | unique) == [["queue", "head"], ["queue", "tail"]])'
+	lowskid mem --type queue --format json queues.data |
+		holds '.types[0].shared_fields == [{ written: "head", used: "tail", seen: true }]'
 }
 
 @test "mem tells true sharing from false, and from none" {

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "support/capture.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+
+#include <elfutils/libdwelf.h>
 
 #include "base/containers/vec.h"
 #include "format/native/writer.h"
@@ -327,6 +330,38 @@ static int object_add(struct dl_phdr_info *info, size_t size, void *context)
 void lsk_fake_mmap_self(struct lsk_fake *fake, uint64_t tsc, uint32_t pid)
 {
 	dl_iterate_phdr(object_add, &(struct self){ fake, tsc, pid });
+}
+
+void lsk_fake_mmap_line(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, char *line)
+{
+	struct {
+		struct lsk_sideband_mmap mmap;
+		char path[4096];
+	} record = { .mmap = { { .type = LSK_SIDEBAND_MMAP }, tsc, pid, .tid = pid } };
+	const char *path = strpbrk(line, "/[");
+	const void *id;
+	Elf *elf;
+	int fd;
+
+	record.mmap.start = strtoull(line, &line, 16);
+	record.mmap.size = strtoull(line + 1, &line, 16) - record.mmap.start;
+	if (line[3] != 'x')
+		return;
+	record.mmap.offset = strtoull(line + 5, NULL, 16);
+	snprintf(record.path, sizeof(record.path), "%s", path ?: "//anon");
+
+	elf_version(EV_CURRENT);
+	fd = open(record.path, O_RDONLY);
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf && dwelf_elf_gnu_build_id(elf, &id) == LSK_BUILD_ID_MAX) {
+		record.mmap.head.arg = LSK_BUILD_ID_MAX;
+		memcpy(record.mmap.build_id, id, LSK_BUILD_ID_MAX);
+	}
+	elf_end(elf);
+	if (fd >= 0)
+		close(fd);
+	lsk_fake_record(fake, LSK_FAKE_SIDEBAND, &record,
+			sizeof(record.mmap) + strlen(record.path) + 1);
 }
 
 void lsk_fake_comm(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, uint32_t tid,

@@ -67,6 +67,8 @@ void lsk_fake_mmap(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, uint64_t s
 		   uint64_t offset, const char *path);
 /* The calling program's executable mappings and build ids, so that its functions can be sampled. */
 void lsk_fake_mmap_self(struct lsk_fake *fake, uint64_t tsc, uint32_t pid);
+/* From a line of /proc/PID/maps, if that is executable. */
+void lsk_fake_mmap_line(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, char *line);
 void lsk_fake_comm(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, uint32_t tid,
 		   const char *name, bool exec);
 void lsk_fake_fork(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, uint32_t tid,

@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #include <Zydis/Zydis.h>
-#include <elfutils/libdwelf.h>
 
 #include "base/files/file.h"
 #include "support/capture.h"
@@ -46,40 +45,6 @@ struct tracee {
 	LSK_VEC(size_t) truth; /* The open call at each sample, whose time is its index. */
 };
 
-static void mapping_add(struct tracee *tracee, char *line)
-{
-	struct {
-		struct lsk_sideband_mmap mmap;
-		char path[4096];
-	} record = { .mmap = { { .type = LSK_SIDEBAND_MMAP },
-			       tracee->truth.count,
-			       tracee->pid,
-			       .tid = tracee->pid } };
-	const char *path = strpbrk(line, "/[");
-	const void *id;
-	Elf *elf;
-	int fd;
-
-	record.mmap.start = strtoull(line, &line, 16);
-	record.mmap.size = strtoull(line + 1, &line, 16) - record.mmap.start;
-	if (line[3] != 'x')
-		return;
-	record.mmap.offset = strtoull(line + 5, NULL, 16);
-	snprintf(record.path, sizeof(record.path), "%s", path ?: "//anon");
-
-	fd = open(record.path, O_RDONLY);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf && dwelf_elf_gnu_build_id(elf, &id) == LSK_BUILD_ID_MAX) {
-		record.mmap.head.arg = LSK_BUILD_ID_MAX;
-		memcpy(record.mmap.build_id, id, LSK_BUILD_ID_MAX);
-	}
-	elf_end(elf);
-	if (fd >= 0)
-		close(fd);
-	lsk_fake_record(tracee->fake, LSK_FAKE_SIDEBAND, &record,
-			sizeof(record.mmap) + strlen(record.path) + 1);
-}
-
 static void mappings_update(struct tracee *tracee)
 {
 	char *path = lsk_format("/proc/%d/maps", tracee->pid);
@@ -93,7 +58,7 @@ static void mappings_update(struct tracee *tracee)
 		char *line = strsep(&rest, "\n");
 
 		if (!tracee->maps || !strstr(tracee->maps, line))
-			mapping_add(tracee, line);
+			lsk_fake_mmap_line(tracee->fake, tracee->truth.count, tracee->pid, line);
 	}
 	free(tracee->maps);
 	tracee->maps = maps;

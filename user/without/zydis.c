@@ -6,6 +6,7 @@
 #include "symbols/code/operands.h"
 #include "symbols/code/syntax.h"
 #include "symbols/code/loop_traits.h"
+#include "symbols/data/transfer.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -50,6 +51,23 @@ bool lsk_code_is_return(const struct lsk_image *image, uint64_t address)
 	const uint8_t *code = lsk_image_code(image, address, &size);
 
 	return code && *code == ret;
+}
+
+bool lsk_code_is_nop(const struct lsk_image *image, uint64_t address)
+{
+	return false;
+}
+
+bool lsk_transfer_run(struct lsk_transfer_context *context, struct lsk_register_state *state,
+		      uint64_t address, struct lsk_memory_operands *operands)
+{
+	return false;
+}
+
+void lsk_transfer_find_accesses(const struct lsk_image *image, uint64_t address,
+				struct lsk_memory_operands *operands)
+{
+	*operands = (struct lsk_memory_operands){ 0 };
 }
 
 bool lsk_epilogue_find(struct lsk_epilogue *epilogue, const struct lsk_image *image,

@@ -174,9 +174,11 @@ void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated
 	lsk_vec_for_each(step, &function->steps) {
 		step->percent = share_of(&step->tally, &function->tally);
 		step->line = lsk_sources_find(&annotation->sources, step->frame);
-		if (lsk_symbol_has_code(function->symbol))
-			step->text = lsk_instruction_describe(step->frame, annotation->syntax,
-							      &annotation->variables);
+		if (!lsk_symbol_has_code(function->symbol))
+			continue;
+		step->text = lsk_instruction_describe(step->frame, annotation->syntax,
+						      &annotation->variables);
+		step->field = lsk_fields_find_typed(&annotation->fields, step->frame);
 	}
 }
 
@@ -192,5 +194,6 @@ void lsk_annotation_free(struct lsk_annotation *annotation)
 	lsk_vec_free(&annotation->functions);
 	lsk_edge_index_free(&annotation->index);
 	lsk_variables_free(&annotation->variables);
+	lsk_fields_free(&annotation->fields);
 	lsk_sources_free(&annotation->sources);
 }

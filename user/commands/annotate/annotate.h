@@ -6,12 +6,14 @@
 #include "commands/annotate/operands.h"
 #include "query/branches/edge_index.h"
 #include "query/profile.h"
+#include "symbols/data/fields.h"
 #include "symbols/sources.h"
 
 /* Each real is NaN where it is not known. */
 struct lsk_annotated_step {
 	const struct lsk_frame *frame;
-	char *text; /* NULL if the code cannot be read. */
+	char *text;		       /* NULL if the code cannot be read. */
+	const struct lsk_field *field; /* NULL unless it loads or stores a type of the program's. */
 	struct lsk_source_line line;
 	struct lsk_tally tally;
 	double percent; /* Of its function. */
@@ -38,6 +40,7 @@ struct lsk_annotation {
 	struct lsk_sources sources;
 	enum lsk_syntax syntax;
 	struct lsk_variables variables;
+	struct lsk_fields fields;
 	LSK_VEC(struct lsk_annotated_function *) functions; /* The hottest first. */
 };
 

@@ -67,6 +67,7 @@ static void line_print(const struct printer *printer, const struct lsk_source_li
 static void step_print(const struct printer *printer, const struct lsk_annotated_step *step)
 {
 	g_autofree char *location = lsk_frame_format(step->frame);
+	g_autofree char *field = lsk_field_format(step->field);
 	char number[LSK_NUMBER_MAX];
 	FILE *out = printer->out;
 
@@ -85,6 +86,8 @@ static void step_print(const struct printer *printer, const struct lsk_annotated
 	}
 	fprintf(out, "    %c %" PRIx64 "  ", step->is_target ? '>' : ' ', step->frame->address);
 	lsk_text_print(out, step->text ?: location);
+	fputs(field ? "  # " : "", out);
+	lsk_text_print(out, field ?: "");
 	fputc('\n', out);
 }
 
@@ -188,6 +191,12 @@ static void row_add(struct lsk_table *table, const struct lsk_annotated_function
 	lsk_table_put_percent(table, step->mispredict_percent);
 	lsk_table_put_real(table, step->cycles);
 	lsk_table_put_text(table, step->line.srcline.library);
+	lsk_table_put_text(table, step->field ? step->field->type : NULL);
+	lsk_table_put_text(table, step->field ? step->field->name : NULL);
+	if (step->field && step->field->has_offset)
+		lsk_table_put_count(table, step->field->offset);
+	else
+		lsk_table_put_none(table);
 }
 
 static void table_print(const struct lsk_annotation *annotation, enum lsk_output_format format,
@@ -201,6 +210,8 @@ static void table_print(const struct lsk_annotation *annotation, enum lsk_output
 		"percent",	 "executions",
 		"taken_percent", "mispredict_percent",
 		"cycles",	 "library_srcline",
+		"type",		 "field",
+		"offset",
 	};
 	const struct lsk_branches *branches = annotation->index.branches;
 	struct lsk_table *table = lsk_table_new("rows");

@@ -152,6 +152,19 @@ static void code_annotate(struct lsk_explanation *explanation)
 	}
 }
 
+/* A sample that is not precise may lie after the load that was slow. */
+static void fields_name(struct lsk_explanation *explanation)
+{
+	lsk_vec_for_each(finding, &explanation->findings) {
+		if (finding->cause >= LSK_FOUND_MEMORY && finding->cause <= LSK_FOUND_STREAMING &&
+		    finding->instruction && !finding->location->profile.inexact)
+			finding->field =
+				lsk_fields_find_typed(&explanation->fields, finding->instruction);
+		if (finding->line && !finding->line->users.items[0]->fields.field->untyped)
+			finding->field = finding->line->users.items[0]->fields.field;
+	}
+}
+
 void lsk_explanation_conclude(struct lsk_explanation *explanation)
 {
 	lsk_finding_vec *findings = &explanation->findings;
@@ -167,6 +180,7 @@ void lsk_explanation_conclude(struct lsk_explanation *explanation)
 			     (struct lsk_finding){ LSK_EXPLAIN_USE, LSK_FOUND_WAITING,
 						   .percent = explanation->waiting_percent });
 	findings_rank(explanation);
+	fields_name(explanation);
 	code_annotate(explanation);
 
 	if (explanation->roofline && !roofline_agrees(explanation))
@@ -197,5 +211,6 @@ void lsk_explanation_free(struct lsk_explanation *explanation)
 		free(explanation->skipped[i]);
 	if (explanation->located)
 		lsk_annotation_free(&explanation->annotation);
+	lsk_fields_free(&explanation->fields);
 	free(explanation->command);
 }

@@ -82,6 +82,7 @@ struct lsk_finding {
 	const struct lsk_location *location;
 	double event_percent;		     /* Of that one's samples. */
 	const struct lsk_frame *instruction; /* The one with most of them. */
+	const struct lsk_field *field; /* What that loads or stores, if memory is the cause. */
 	struct lsk_loop_traits loop;
 	uint64_t code_bytes;
 	const struct lsk_shared_line *line;

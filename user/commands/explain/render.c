@@ -85,8 +85,9 @@ static void fields_set(struct lsk_table *table, const struct lsk_explanation *ex
 void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_output_format format,
 			   FILE *out)
 {
-	static const char *const columns[] = { "step",	 "percent", "text", "cause", "where",
-					       "symbol", "srcline", "node", "advice" };
+	static const char *const columns[] = { "step",	 "percent", "text",    "cause",
+					       "where",	 "symbol",  "srcline", "node",
+					       "advice", "type",    "field" };
 	struct lsk_table *table;
 
 	if (format == LSK_OUTPUT_TEXT) {
@@ -109,6 +110,8 @@ void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_o
 		lsk_table_put_text(table, place_srcline(&finding->place));
 		lsk_table_put_text(table, finding->node ? finding->node->source->name : NULL);
 		lsk_table_put_text(table, lsk_finding_advice(finding));
+		lsk_table_put_text(table, finding->field ? finding->field->type : NULL);
+		lsk_table_put_text(table, finding->field ? finding->field->name : NULL);
 	}
 	fields_set(table, explanation);
 	lsk_table_print(table, format, out);

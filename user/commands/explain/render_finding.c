@@ -10,6 +10,7 @@
 #define SMALL_BYTES 1024
 /* A branch that goes one way more often than this is a loop's exit, or a rare case. */
 #define BIASED_PERCENT 85
+#define FIELDS_SHOWN   3
 
 static const struct {
 	const char *name;
@@ -126,6 +127,27 @@ static void line_describe(GString *text, const struct lsk_shared_line *line)
 		variable->known ? variable->name : "");
 }
 
+/* Those of the contended line, in its order, or else the instruction's. */
+static void fields_describe(GString *text, const struct lsk_finding *finding)
+{
+	const struct lsk_field *last = finding->field;
+	g_autofree char *first = lsk_field_format(last);
+	size_t shown = 1;
+
+	if (!first)
+		return;
+	g_string_append_printf(text, " The data is %s", first);
+	for (size_t i = 0; finding->line && i < finding->line->users.count; i++) {
+		const struct lsk_field *field = finding->line->users.items[i]->fields.field;
+		g_autofree char *name = field != last ? lsk_field_format(field) : NULL;
+
+		if (name && shown++ < FIELDS_SHOWN)
+			g_string_append_printf(text, " and %s", name);
+		last = field;
+	}
+	g_string_append_c(text, '.');
+}
+
 static void branch_describe(GString *text, const struct lsk_finding *finding)
 {
 	if (finding->is_indirect)
@@ -188,6 +210,7 @@ static void evidence_describe(GString *text, const struct lsk_explanation *expla
 				       finding->code_bytes >> 10);
 	if (finding->line)
 		line_describe(text, finding->line);
+	fields_describe(text, finding);
 	if (finding->has_branch_records)
 		branch_describe(text, finding);
 	loop_describe(text, finding);

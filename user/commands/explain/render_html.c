@@ -163,6 +163,7 @@ static void function_print(const struct lsk_annotated_function *function, FILE *
 		function->percent);
 	for (size_t i = 0; i < function->steps.count; i++) {
 		const struct lsk_annotated_step *step = &function->steps.items[i];
+		g_autofree char *field = lsk_field_format(step->field);
 
 		if (!step_is_shown(function, i)) {
 			folded = any;
@@ -180,7 +181,8 @@ static void function_print(const struct lsk_annotated_function *function, FILE *
 			fprintf(out, "%.1f%%", step->percent);
 		fprintf(out, "<td class=\"n faint\">%llx",
 			(unsigned long long)step->frame->address);
-		text_print(out, "<td>    ", step->text ?: "", "\n");
+		text_print(out, "<td>    ", step->text ?: "", "");
+		text_print(out, field ? "  # " : "", field ?: "", "\n");
 	}
 	fprintf(out, "</table>\n%s",
 		any ? "" :

@@ -7,6 +7,8 @@ const char *const lsk_access_key_names[LSK_ACCESS_KEYS] = {
 	[LSK_BY_LEVEL] = "level",
 	[LSK_BY_LATENCY] = "latency",
 	[LSK_BY_VARIABLE] = "variable",
+	[LSK_BY_TYPE] = "type",
+	[LSK_BY_FIELD] = "field",
 	[LSK_BY_ADDRESS] = "address",
 	[LSK_BY_CACHELINE] = "cacheline",
 	[LSK_BY_PAGE] = "page",
@@ -39,6 +41,29 @@ static const char *event_name(const struct lsk_description *description, unsigne
 	return first->name;
 }
 
+struct lsk_sampled_access lsk_sampled_access_make(const struct lsk_description *description,
+						  const struct lsk_event *event, unsigned int keys,
+						  struct lsk_symbols *symbols,
+						  struct lsk_fields *fields)
+{
+	const struct lsk_sample *sample = &event->sample;
+	struct lsk_sampled_access access = { event, event_name(description, sample->event),
+					     .store = sample->memory.access.store };
+
+	if (keys & (BY_CODE | LSK_BY_DATA_TYPE))
+		access.frame = lsk_symbols_frame(symbols, event->pid, sample->ip);
+	if (!(keys & LSK_BY_DATA_TYPE))
+		return access;
+	if (!sample->exact) {
+		access.field = lsk_field_untyped(LSK_UNTYPED_IMPRECISE);
+		return access;
+	}
+	if (!sample->has_memory)
+		access.store = lsk_fields_is_store(fields, access.frame);
+	access.field = lsk_fields_find(fields, access.frame, access.store);
+	return access;
+}
+
 static void data_describe(struct lsk_access_fields *fields, unsigned int keys,
 			  struct lsk_variables *variables, const struct lsk_event *event)
 {
@@ -65,9 +90,10 @@ static void data_describe(struct lsk_access_fields *fields, unsigned int keys,
 }
 
 static void origin_describe(struct lsk_access_fields *fields, unsigned int keys,
-			    struct lsk_symbols *symbols, const struct lsk_event *event)
+			    struct lsk_symbols *symbols, const struct lsk_sampled_access *access)
 {
-	const struct lsk_frame *frame;
+	const struct lsk_event *event = access->event;
+	const struct lsk_frame *frame = access->frame;
 
 	if (keys & LSK_BY(COMM))
 		fields->comm = lsk_symbols_thread_name(symbols, event->tid);
@@ -75,10 +101,13 @@ static void origin_describe(struct lsk_access_fields *fields, unsigned int keys,
 		fields->tid = event->tid;
 	if (keys & LSK_BY(CPU))
 		fields->cpu = event->cpu;
-	if (!(keys & BY_CODE))
-		return;
-
-	frame = lsk_symbols_frame(symbols, event->pid, event->sample.ip);
+	if (keys & LSK_BY(TYPE))
+		fields->type = access->field->type;
+	/* Whatever the reasons, there is one row for what is unknown. */
+	if (keys & LSK_BY(FIELD))
+		fields->field = access->field->untyped ?
+					lsk_field_untyped(LSK_UNTYPED_NO_VARIABLE) :
+					access->field;
 	if (keys & LSK_BY(SYMBOL))
 		fields->symbol = frame->symbol;
 	if (keys & LSK_BY(DSO))
@@ -114,19 +143,19 @@ static struct lsk_access_row *row_get(struct lsk_accesses *accesses,
 }
 
 void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *variables,
-		      const struct lsk_description *description, const struct lsk_event *event)
+		      const struct lsk_sampled_access *access)
 {
-	const struct lsk_sample *sample = &event->sample;
-	const struct lsk_access *access = &sample->memory.access;
+	const struct lsk_sample *sample = &access->event->sample;
+	const struct lsk_access *source = &sample->memory.access;
 	struct lsk_access_fields fields;
 
-	fields_init(&fields, event_name(description, sample->event), access->store);
-	data_describe(&fields, accesses->keys, variables, event);
-	origin_describe(&fields, accesses->keys, variables->symbols, event);
+	fields_init(&fields, access->event_name, access->store);
+	data_describe(&fields, accesses->keys, variables, access->event);
+	origin_describe(&fields, accesses->keys, variables->symbols, access);
 	lsk_access_tally_add(&row_get(accesses, &fields)->tally,
 			     &(struct lsk_access_tally){ 1, sample->period, sample->memory.latency,
-							 access->hitm, access->tlb_miss,
-							 access->locked });
+							 source->hitm, source->tlb_miss,
+							 source->locked });
 }
 
 static int whole_compare(const struct lsk_access_row *a, const struct lsk_access_row *b)

@@ -5,6 +5,7 @@
 
 #include "base/containers/intern.h"
 #include "base/containers/vec.h"
+#include "symbols/data/fields.h"
 #include "symbols/own.h"
 #include "symbols/variables.h"
 
@@ -15,6 +16,8 @@ enum lsk_access_key {
 	LSK_BY_LEVEL,
 	LSK_BY_LATENCY,
 	LSK_BY_VARIABLE,
+	LSK_BY_TYPE,
+	LSK_BY_FIELD,
 	LSK_BY_ADDRESS,
 	LSK_BY_CACHELINE,
 	LSK_BY_PAGE,
@@ -29,8 +32,11 @@ enum lsk_access_key {
 };
 
 /* Sets of keys. */
-#define LSK_BY(name)	(1U << LSK_BY_##name)
-#define LSK_BY_LOCATION (LSK_BY(ADDRESS) | LSK_BY(CACHELINE) | LSK_BY(PAGE))
+#define LSK_BY(name)	 (1U << LSK_BY_##name)
+#define LSK_BY_LOCATION	 (LSK_BY(ADDRESS) | LSK_BY(CACHELINE) | LSK_BY(PAGE))
+#define LSK_BY_DATA_TYPE (LSK_BY(TYPE) | LSK_BY(FIELD))
+/* Those that only a sample with memory has. */
+#define LSK_BY_RECORD (LSK_BY(LEVEL) | LSK_BY(LATENCY) | LSK_BY(VARIABLE) | LSK_BY_LOCATION)
 
 extern const char *const lsk_access_key_names[LSK_ACCESS_KEYS];
 
@@ -38,6 +44,8 @@ extern const char *const lsk_access_key_names[LSK_ACCESS_KEYS];
 struct lsk_access_fields {
 	const char *event;
 	const struct lsk_variable *variable;
+	const char *type;
+	const struct lsk_field *field;
 	const struct lsk_symbol *symbol;
 	const struct lsk_object *dso;
 	const struct lsk_frame *insn;
@@ -80,9 +88,23 @@ struct lsk_accesses {
 	struct lsk_interned *last;
 };
 
-/* @event is a sample with memory. */
+/* A sample, with what all groupings need of it. */
+struct lsk_sampled_access {
+	const struct lsk_event *event;
+	const char *event_name;
+	bool store;
+	const struct lsk_frame *frame; /* NULL if no key is of the code or the type. */
+	const struct lsk_field *field; /* NULL if no key is of the type. */
+};
+
+/* @keys are those of all groupings. Without memory, the instruction tells whether it stores. */
+struct lsk_sampled_access lsk_sampled_access_make(const struct lsk_description *description,
+						  const struct lsk_event *event, unsigned int keys,
+						  struct lsk_symbols *symbols,
+						  struct lsk_fields *fields);
+
 void lsk_accesses_add(struct lsk_accesses *accesses, struct lsk_variables *variables,
-		      const struct lsk_description *description, const struct lsk_event *event);
+		      const struct lsk_sampled_access *access);
 /* @wholes had no keys, and at least the same samples. */
 void lsk_accesses_finish(struct lsk_accesses *accesses, struct lsk_accesses *wholes);
 void lsk_accesses_free(struct lsk_accesses *accesses);

@@ -6,6 +6,7 @@
 struct request {
 	struct lsk_reading reading;
 	unsigned int keys;
+	const char *type;
 	uint64_t limit;
 	bool shared;
 };
@@ -22,11 +23,9 @@ static enum lsk_access_key key_find(const char *text, size_t length)
 		const char *name;
 		enum lsk_access_key key;
 	} aliases[] = {
-		{ "mem", LSK_BY_LEVEL },
-		{ "line", LSK_BY_CACHELINE },
-		{ "dcacheline", LSK_BY_CACHELINE },
-		{ "instruction", LSK_BY_INSN },
-		{ "symbol_daddr", LSK_BY_VARIABLE },
+		{ "mem", LSK_BY_LEVEL },	{ "typeoff", LSK_BY_FIELD },
+		{ "line", LSK_BY_CACHELINE },	{ "dcacheline", LSK_BY_CACHELINE },
+		{ "instruction", LSK_BY_INSN }, { "symbol_daddr", LSK_BY_VARIABLE },
 	};
 
 	for (enum lsk_access_key key = 0; key < LSK_ACCESS_KEYS; key++) {
@@ -52,7 +51,7 @@ static int keys_take(const struct lsk_given *given, void *field)
 			return lsk_fail(LSK_ERR_USAGE,
 					"--sort has no key '%.*s'; 'lowskid mem --help' lists them",
 					(int)length, list);
-		*keys |= 1U << key;
+		*keys |= key == LSK_BY_FIELD ? LSK_BY_DATA_TYPE : 1U << key;
 		list += length;
 		if (!*list)
 			return 0;
@@ -62,14 +61,16 @@ static int keys_take(const struct lsk_given *given, void *field)
 static void tables_choose(struct lsk_memory *memory, const struct request *request,
 			  enum lsk_output_format format)
 {
-	static const unsigned int usual[] = { LSK_BY(LEVEL), LSK_BY(VARIABLE),
+	static const unsigned int usual[] = { LSK_BY(LEVEL), LSK_BY(VARIABLE), LSK_BY_DATA_TYPE,
 					      LSK_BY(SRCLINE) | LSK_BY(INSN) };
 	size_t count = format == LSK_OUTPUT_TEXT ? LSK_ARRAY_SIZE(usual) : 1;
 
-	memory->with_sharing = request->shared;
+	memory->with_sharing = request->shared || request->type;
+	if (request->type)
+		lsk_vec_push(&memory->groupings, (struct lsk_accesses){ .keys = LSK_LAYOUT_KEYS });
 	if (request->keys)
 		lsk_vec_push(&memory->groupings, (struct lsk_accesses){ .keys = request->keys });
-	if (request->keys || request->shared)
+	if (request->keys || memory->with_sharing)
 		return;
 	for (size_t i = 0; i < count; i++)
 		lsk_vec_push(&memory->groupings, (struct lsk_accesses){ .keys = usual[i] });
@@ -80,14 +81,19 @@ static int memory_show(struct request *request, enum lsk_output_format format)
 {
 	struct lsk_reading *reading = &request->reading;
 	struct lsk_memory memory = { 0 };
+	lsk_layout_vec layouts = { 0 };
 	int err;
 
 	tables_choose(&memory, request, format);
 	err = lsk_memory_read(&memory, &reading->reader);
-	if (!err) {
-		reading->filter_shown = format != LSK_OUTPUT_CSV;
+	if (!err && request->type)
+		err = lsk_layouts_make(&layouts, &memory, request->type);
+	reading->filter_shown = !err && format != LSK_OUTPUT_CSV;
+	if (!err && request->type)
+		lsk_layouts_print(&layouts, &memory, format, request->limit, stdout);
+	else if (!err)
 		lsk_memory_print(&memory, format, request->limit, stdout);
-	}
+	lsk_layouts_free(&layouts);
 	lsk_memory_free(&memory);
 	return err;
 }
@@ -99,6 +105,9 @@ static int mem_run(struct lsk_cmdline *cmdline)
 
 	if (request->keys && request->shared && cmdline->format == LSK_OUTPUT_CSV)
 		err = lsk_fail(LSK_ERR_USAGE, "CSV holds one table; choose --sort or --shared");
+	else if (request->type && (request->keys || request->shared))
+		err = lsk_fail(LSK_ERR_USAGE,
+			       "--type has a table of its own; leave out --sort and --shared");
 	else
 		err = lsk_reading_open(&request->reading, cmdline);
 	if (!err)
@@ -109,8 +118,10 @@ static int mem_run(struct lsk_cmdline *cmdline)
 
 static const struct lsk_option options[] = {
 	{ "sort", 's', "KEYS",
-	  "group by any of level, latency, variable, address, cacheline, page, symbol, dso, srcline, insn, comm, tid and cpu, with commas between",
+	  "group by any of level, latency, variable, type, field, address, cacheline, page, symbol, dso, srcline, insn, comm, tid and cpu, with commas between",
 	  LSK_TAKE(struct request, keys, keys_take) },
+	{ "type", 0, "NAME", "draw the layout of a struct or class, with each field's share",
+	  LSK_TEXT(struct request, type) },
 	{ "shared", 0, NULL, "show the cache lines that cores contend for",
 	  LSK_FLAG(struct request, shared) },
 	{ "limit", 0, "N", "rows of each table in text, or 0 for all (10)",
@@ -120,13 +131,14 @@ static const struct lsk_option options[] = {
 
 const struct lsk_subcommand lsk_command_mem = {
 	.name = "mem",
-	.summary = "which data was slow: cache levels, variables, false sharing",
+	.summary = "which data was slow: cache levels, fields, false sharing",
 	.synopsis = "[OPTION]... [FILE]",
 	.description =
 		"Show what the sampled loads and stores touched, and how long they took. "
-		"With neither --sort nor --shared it shows levels, variables, instructions and contended cache lines.",
+		"Without options it shows levels, variables, fields, instructions and contended cache lines.",
 	.examples = "lowskid record --mem -- ./server\n"
-		    "lowskid mem --sort level,variable\n"
+		    "lowskid mem --sort type,field\n"
+		    "lowskid mem --type Order\n"
 		    "lowskid mem --shared",
 	.groups = { { .options = options },
 		    LSK_INPUT_GROUPS(struct request, reading),

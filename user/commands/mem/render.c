@@ -44,14 +44,15 @@ static void tally_put(struct lsk_table *table, const struct lsk_access_tally *ta
 	lsk_table_put_count(table, tally->locked);
 }
 
-static void key_columns_add(struct lsk_table *table, unsigned int keys)
+static void key_columns_add(struct lsk_table *table, unsigned int keys, const char *offset_name)
 {
 	static const char *const titles[LSK_ACCESS_KEYS] = {
-		[LSK_BY_LEVEL] = "Level",    [LSK_BY_VARIABLE] = "Variable",
-		[LSK_BY_CACHELINE] = "Line", [LSK_BY_PAGE] = "Page",
-		[LSK_BY_SYMBOL] = "Symbol",  [LSK_BY_DSO] = "Object",
-		[LSK_BY_SRCLINE] = "Source", [LSK_BY_COMM] = "Command",
-		[LSK_BY_TID] = "TID",	     [LSK_BY_CPU] = "CPU",
+		[LSK_BY_LEVEL] = "Level",  [LSK_BY_VARIABLE] = "Variable",
+		[LSK_BY_TYPE] = "Type",	   [LSK_BY_CACHELINE] = "Line",
+		[LSK_BY_PAGE] = "Page",	   [LSK_BY_SYMBOL] = "Symbol",
+		[LSK_BY_DSO] = "Object",   [LSK_BY_SRCLINE] = "Source",
+		[LSK_BY_COMM] = "Command", [LSK_BY_TID] = "TID",
+		[LSK_BY_CPU] = "CPU",
 	};
 
 	if (keys & LSK_BY_LOCATION)
@@ -62,6 +63,10 @@ static void key_columns_add(struct lsk_table *table, unsigned int keys)
 		if (key == LSK_BY_LATENCY) {
 			lsk_table_add_column(table, "latency_from", "From");
 			lsk_table_add_column(table, "latency_to", "To");
+		} else if (key == LSK_BY_FIELD) {
+			lsk_table_add_column(table, "field", "Field");
+			lsk_table_add_column(table, offset_name,
+					     keys & LSK_BY(TID) ? NULL : "Offset");
 		} else if (key == LSK_BY_ADDRESS) {
 			lsk_table_add_column(table, "data_address", "Address");
 		} else if (key == LSK_BY_INSN) {
@@ -112,6 +117,16 @@ static void variable_put(struct lsk_table *table, const struct lsk_access_fields
 		table, fields->variable->known && fields->offset ? name : fields->variable->name);
 }
 
+static void field_put(struct lsk_table *table, const struct lsk_field *field)
+{
+	lsk_table_put_text(table,
+			   field->steps.count && !field->has_offset ? "[unknown]" : field->name);
+	if (field->has_offset)
+		lsk_table_put_count(table, field->offset);
+	else
+		lsk_table_put_none(table);
+}
+
 static void instruction_put(struct lsk_table *table, const struct lsk_frame *frame)
 {
 	g_autofree char *location = lsk_frame_format(frame);
@@ -133,6 +148,12 @@ static void key_put(struct lsk_table *table, const struct lsk_access_fields *fie
 		break;
 	case LSK_BY_VARIABLE:
 		variable_put(table, fields);
+		break;
+	case LSK_BY_TYPE:
+		lsk_table_put_text(table, fields->type);
+		break;
+	case LSK_BY_FIELD:
+		field_put(table, fields->field);
 		break;
 	case LSK_BY_ADDRESS:
 		location_put(table, fields->address, 1);
@@ -189,7 +210,7 @@ static struct lsk_table *rows_build(unsigned int keys, struct lsk_access_row *co
 	lsk_table_add_column(table, "store", NULL);
 	lsk_table_add_column(table, "percent", "Share");
 	tally_columns_add(table, count ? &rows[0]->whole->tally : &(struct lsk_access_tally){ 0 });
-	key_columns_add(table, keys);
+	key_columns_add(table, keys, "offset");
 	for (size_t i = 0; i < count; i++) {
 		lsk_table_put_text(table, rows[i]->fields.event);
 		lsk_table_put_flag(table, rows[i]->fields.store);
@@ -255,7 +276,7 @@ static struct lsk_table *users_build(const struct lsk_shared_line *lines, size_t
 	lsk_table_add_column(table, "store", NULL);
 	lsk_table_add_column(table, NULL, "Access");
 	tally_columns_add(table, count ? &lines->tally : &(struct lsk_access_tally){ 0 });
-	key_columns_add(table, LSK_SHARING_USER_KEYS);
+	key_columns_add(table, LSK_SHARING_USER_KEYS, "field_offset");
 	lsk_srcline_add_columns(table, "srcline", "Source");
 	for (size_t i = 0; i < count; i++) {
 		lsk_vec_for_each(user, &lines[i].users) {
@@ -341,17 +362,74 @@ static const char *accesses_caveat(const struct lsk_memory *memory)
 	return memory->has_levels ? "" : "; none has a data source (cache level)";
 }
 
-static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
+static void untyped_print(const struct lsk_memory *memory, FILE *out)
 {
-	const struct lsk_access_row *whole = NULL;
+	uint64_t all = memory->accesses + memory->by_instruction;
+	g_autoptr(GString) reasons = g_string_new(NULL);
+	char number[LSK_NUMBER_MAX];
+
+	for (enum lsk_untyped reason = LSK_TYPED + 1; reason < LSK_UNTYPED_REASONS; reason++) {
+		if (memory->untyped[reason])
+			g_string_append_printf(reasons, "; in %s, %s",
+					       lsk_count_format(number, memory->untyped[reason]),
+					       lsk_untyped_text(reason));
+	}
+	lsk_topic_print(out, "Types", "%.1f%% are known%s",
+			100.0 * (double)memory->untyped[LSK_TYPED] / (double)all, reasons->str);
+}
+
+static json_t *untyped_to_json(const struct lsk_memory *memory)
+{
+	json_t *counts = json_object();
+
+	for (enum lsk_untyped reason = LSK_TYPED + 1; reason < LSK_UNTYPED_REASONS; reason++)
+		json_object_set_new(counts, lsk_untyped_name(reason),
+				    lsk_json_count(memory->untyped[reason]));
+	return counts;
+}
+
+void lsk_memory_print_header(const struct lsk_memory *memory, FILE *out)
+{
 	char number[LSK_NUMBER_MAX];
 
 	lsk_trust_print(&memory->profile, out);
-	lsk_topic_print(out, "Accesses", "%s samples have a data address or a data source%s",
+	if (memory->accesses)
+		lsk_topic_print(
+			out, "Accesses", "%s samples have a data address or a data source%s",
 			lsk_count_format(number, memory->accesses), accesses_caveat(memory));
+	if (memory->by_instruction)
+		lsk_topic_print(out, "Accesses",
+				"%s samples have no data address, but are at a load or a store",
+				lsk_count_format(number, memory->by_instruction));
 	if (memory->unknown_cpu)
 		lsk_topic_print(out, "Levels", UNKNOWN_CPU_FORMAT, memory->unknown_cpu->family,
 				memory->unknown_cpu->model);
+	if (memory->keys & LSK_BY_DATA_TYPE)
+		untyped_print(memory, out);
+}
+
+void lsk_memory_print_table(const struct lsk_memory *memory, struct lsk_table *table,
+			    enum lsk_output_format format, FILE *out)
+{
+	if (format == LSK_OUTPUT_CSV)
+		lsk_trust_warn(&memory->profile);
+	if (memory->unknown_cpu)
+		lsk_warn(UNKNOWN_CPU_FORMAT, memory->unknown_cpu->family,
+			 memory->unknown_cpu->model);
+	lsk_trust_set_fields(&memory->profile, table);
+	lsk_table_set_field(table, "accesses",
+			    lsk_json_count(memory->accesses + memory->by_instruction));
+	if (memory->keys & LSK_BY_DATA_TYPE)
+		lsk_table_set_field(table, "untyped", untyped_to_json(memory));
+	lsk_table_print(table, format, out);
+	lsk_table_free(table);
+}
+
+static void text_print(const struct lsk_memory *memory, size_t limit, FILE *out)
+{
+	const struct lsk_access_row *whole = NULL;
+
+	lsk_memory_print_header(memory, out);
 	for (size_t i = 0; memory->groupings.count && i < memory->groupings.items->rows.count;
 	     i++) {
 		if (whole == memory->groupings.items->rows.items[i]->whole)
@@ -385,15 +463,7 @@ void lsk_memory_print(const struct lsk_memory *memory, enum lsk_output_format fo
 	else
 		table = rows_build(0, NULL, 0);
 
-	if (format == LSK_OUTPUT_CSV)
-		lsk_trust_warn(&memory->profile);
-	if (memory->unknown_cpu)
-		lsk_warn(UNKNOWN_CPU_FORMAT, memory->unknown_cpu->family,
-			 memory->unknown_cpu->model);
-	lsk_trust_set_fields(&memory->profile, table);
-	lsk_table_set_field(table, "accesses", lsk_json_count(memory->accesses));
 	if (memory->with_sharing && format == LSK_OUTPUT_JSON)
 		lsk_table_set_field(table, "shared_lines", sharing_to_json(sharing));
-	lsk_table_print(table, format, out);
-	lsk_table_free(table);
+	lsk_memory_print_table(memory, table, format, out);
 }

@@ -57,12 +57,16 @@ void lsk_sharing_watch(struct lsk_sharing *sharing, const struct lsk_event *even
 		sharing->lines.items[history->line - 1].handovers = history->handovers;
 }
 
+bool lsk_sharing_is_contended(struct lsk_sharing *sharing, const struct lsk_event *event)
+{
+	return history_get(sharing, lsk_access_owner(event), event->sample.memory.address)->line;
+}
+
 void lsk_sharing_add_user(struct lsk_sharing *sharing, struct lsk_variables *variables,
-			  const struct lsk_description *description, const struct lsk_event *event)
+			  const struct lsk_sampled_access *access)
 {
 	sharing->users.keys = LSK_BY(ADDRESS) | LSK_SHARING_USER_KEYS;
-	if (history_get(sharing, lsk_access_owner(event), event->sample.memory.address)->line)
-		lsk_accesses_add(&sharing->users, variables, description, event);
+	lsk_accesses_add(&sharing->users, variables, access);
 }
 
 static int user_compare(const void *left, const void *right)

@@ -7,7 +7,8 @@
 #include "commands/mem/accesses.h"
 
 /* What tells the users of one address apart. */
-#define LSK_SHARING_USER_KEYS (LSK_BY(VARIABLE) | LSK_BY(INSN) | LSK_BY(COMM) | LSK_BY(TID))
+#define LSK_SHARING_USER_KEYS \
+	(LSK_BY(VARIABLE) | LSK_BY_DATA_TYPE | LSK_BY(INSN) | LSK_BY(COMM) | LSK_BY(TID))
 
 enum lsk_sharing_kind {
 	LSK_SHARING_UNKNOWN, /* No write was sampled, or only one thread. */
@@ -37,8 +38,9 @@ struct lsk_sharing {
 
 /* Each takes samples with memory. The second pass is needed only if the first found lines. */
 void lsk_sharing_watch(struct lsk_sharing *sharing, const struct lsk_event *event);
+bool lsk_sharing_is_contended(struct lsk_sharing *sharing, const struct lsk_event *event);
 void lsk_sharing_add_user(struct lsk_sharing *sharing, struct lsk_variables *variables,
-			  const struct lsk_description *description, const struct lsk_event *event);
+			  const struct lsk_sampled_access *access);
 void lsk_sharing_finish(struct lsk_sharing *sharing);
 void lsk_sharing_free(struct lsk_sharing *sharing);
 

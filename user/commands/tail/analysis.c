@@ -204,6 +204,7 @@ void lsk_tail_free(struct lsk_tail *tail)
 	lsk_vec_free(&tail->groups);
 	lsk_vec_free(&tail->traits);
 	lsk_vec_free(&tail->sites);
+	lsk_fields_free(&tail->fields);
 	lsk_vec_free(&tail->stacks);
 	lsk_vec_free(&tail->culprits);
 	lsk_vec_free(&tail->findings);

@@ -327,6 +327,9 @@ static void samples_fill(struct lsk_table *table, const struct lsk_tail *tail, b
 	lsk_table_add_column(table, "line", NULL);
 	lsk_table_add_column(table, NULL, "Place");
 	lsk_table_add_column(table, "instruction", "Instruction");
+	lsk_table_add_column(table, "type", NULL);
+	lsk_table_add_column(table, "field", NULL);
+	lsk_table_add_column(table, NULL, "Field");
 	lsk_vec_for_each(site, &tail->sites) {
 		if (text ? !site->significant : !site->samples[1])
 			continue;
@@ -343,6 +346,9 @@ static void samples_fill(struct lsk_table *table, const struct lsk_tail *tail, b
 		lsk_table_put_text(table, lsk_frame_source_line(site->frame));
 		owned_put(table, lsk_frame_format_line(site->frame));
 		lsk_table_put_text(table, lsk_frame_instruction(site->frame));
+		lsk_table_put_text(table, site->field ? site->field->type : NULL);
+		lsk_table_put_text(table, site->field ? site->field->name : NULL);
+		owned_put(table, lsk_field_format(site->field));
 	}
 }
 

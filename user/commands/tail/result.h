@@ -7,6 +7,7 @@
 #include "query/messages/messages.h"
 #include "query/place.h"
 #include "query/span_names.h"
+#include "symbols/data/fields.h"
 
 /* Bucket b counts from 2^(b-1) up to 2^b nanoseconds, and bucket 0 what is below one. */
 #define LSK_NR_BUCKETS 64
@@ -143,6 +144,8 @@ struct lsk_tail_site {
 	int stage;
 	const struct lsk_frame *frame;
 	bool exact;
+	const struct lsk_field
+		*field;	     /* What it loads or stores, if it is exact and significant. Or NULL. */
 	uint64_t samples[2]; /* In typical messages, then in slow ones. */
 	uint64_t slow_messages;
 	double excess; /* Samples in slow messages beyond the typical rate. */
@@ -252,6 +255,7 @@ struct lsk_tail {
 	lsk_tail_group_vec findings;
 	LSK_VEC(struct lsk_trait) traits;
 	LSK_VEC(struct lsk_tail_site) sites;
+	struct lsk_fields fields;
 	LSK_VEC(struct lsk_tail_stack) stacks;
 	struct lsk_focus focus;
 };

@@ -230,6 +230,14 @@ static bool off_cpu_take(struct lsk_perf_sample *storage, const struct perf_even
 	return !raw.overrun;
 }
 
+/* Such a sample is at the instruction that faulted, with no help from a PMU. */
+static bool attr_counts_faults(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_event_attr *attr,
 			    bool is_off_cpu, const struct lsk_perf_record *record,
 			    struct lsk_event *event)
@@ -240,7 +248,8 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 	uint64_t type = attr->sample_type, weight;
 
 	*sample = (struct lsk_sample){
-		.exact = record->header.misc & PERF_RECORD_MISC_EXACT_IP,
+		.exact = (record->header.misc & PERF_RECORD_MISC_EXACT_IP) ||
+			 attr_counts_faults(attr),
 		.guest = mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 			 mode == PERF_RECORD_MISC_GUEST_USER,
 	};

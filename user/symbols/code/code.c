@@ -182,3 +182,11 @@ bool lsk_code_is_return(const struct lsk_image *image, uint64_t address)
 	return lsk_code_decode_operands(image, address, &instruction) &&
 	       instruction.is.mnemonic == ZYDIS_MNEMONIC_RET;
 }
+
+bool lsk_code_is_nop(const struct lsk_image *image, uint64_t address)
+{
+	struct lsk_decoded instruction;
+
+	return lsk_code_decode_operands(image, address, &instruction) &&
+	       instruction.is.mnemonic == ZYDIS_MNEMONIC_NOP;
+}

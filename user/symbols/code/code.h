@@ -47,5 +47,6 @@ bool lsk_code_decode(const struct lsk_image *image, uint64_t address,
 bool lsk_code_decode_bytes(const uint8_t *code, size_t size, uint64_t address, bool is_32_bit,
 			   struct lsk_instruction *instruction);
 bool lsk_code_is_return(const struct lsk_image *image, uint64_t address);
+bool lsk_code_is_nop(const struct lsk_image *image, uint64_t address);
 
 #endif

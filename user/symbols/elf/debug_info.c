@@ -2,11 +2,11 @@
 /* dwarf_getscopes() would walk a whole unit for every address, so this keeps indexes. */
 #include "symbols/elf/debug_info.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 #include "base/containers/vec.h"
 #include "symbols/elf/compressed.h"
+#include "symbols/elf/die.h"
 #include "symbols/elf/sections.h"
 #include "symbols/files/locate.h"
 
@@ -38,7 +38,8 @@ struct lsk_debug_info {
 	Dwarf *dwarf;
 	Dwarf *alt;
 	struct scope file;
-	LSK_VEC(struct scope *) scopes;
+	LSK_VEC(struct scope *) scopes; /* The units come first. */
+	size_t nr_units;
 };
 
 struct lsk_debug_info *lsk_debug_info_new(struct lsk_debug_files files)
@@ -205,6 +206,7 @@ Dwarf *lsk_debug_info_dwarf(struct lsk_debug_info *info)
 		alt_open(info);
 	while (info->dwarf && !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL))
 		scope_add(info, &info->file, &die);
+	info->nr_units = info->scopes.count;
 	lsk_vec_sort(&info->file.ranges, range_compare);
 	return info->dwarf;
 }
@@ -214,21 +216,40 @@ static struct scope *unit_find(struct lsk_debug_info *info, uint64_t address)
 	return lsk_debug_info_dwarf(info) ? scope_find(&info->file, address) : NULL;
 }
 
-static struct scope *unit_index(struct lsk_debug_info *info, struct scope *unit)
+/* With -gsplit-dwarf, the functions are described in a file that the unit names. */
+static Dwarf_Die unit_contents(struct scope *unit)
 {
 	Dwarf_Die split = { 0 };
-	bool is_split;
 	uint8_t type;
+
+	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton && split.addr)
+		return split;
+	return unit->die;
+}
+
+static struct scope *unit_index(struct lsk_debug_info *info, struct scope *unit)
+{
+	Dwarf_Die contents;
 
 	if (unit->indexed)
 		return unit;
-	/* With -gsplit-dwarf, the functions are described in a file that the unit names. */
-	is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-		   type == DW_UT_skeleton && split.addr;
-	functions_index(info, unit, is_split ? &split : &unit->die, 0);
+	contents = unit_contents(unit);
+	functions_index(info, unit, &contents, 0);
 	lsk_vec_sort(&unit->ranges, range_compare);
 	unit->indexed = true;
 	return unit;
+}
+
+void lsk_debug_info_list_units(struct lsk_debug_info *info,
+			       void (*visit)(void *context, Dwarf_Die *unit), void *context)
+{
+	lsk_debug_info_dwarf(info);
+	for (size_t i = 0; i < info->nr_units; i++) {
+		Dwarf_Die contents = unit_contents(info->scopes.items[i]);
+
+		visit(context, &contents);
+	}
 }
 
 static void function_index(struct lsk_debug_info *info, struct scope *function)
@@ -298,21 +319,6 @@ void lsk_debug_info_list_sources(struct lsk_debug_info *info, uint64_t address,
 		source_visit(&range->scope->die, dwarf_diename(&range->scope->die), visit, context);
 }
 
-static const char *text_read(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static Dwarf_Word number_read(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0 : number;
-}
-
 /* The number is that of a file in the unit that has the attribute, which may be another. */
 static const char *file_read(Dwarf_Die *die, unsigned int name)
 {
@@ -328,41 +334,30 @@ static const char *file_read(Dwarf_Die *die, unsigned int name)
 	return dwarf_filesrc(files, number, NULL, NULL);
 }
 
-static bool die_follow(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), die);
-}
-
-static bool type_follow(Dwarf_Die *die)
-{
-	return die_follow(die, DW_AT_type) && !dwarf_peel_type(die, die);
-}
-
 /* GCC gives every lambda one name and no place. The class of its "this" has a place. */
 static char *lambda_name(Dwarf_Die die)
 {
 	const char *file;
 
-	if (!die_follow(&die, DW_AT_object_pointer) || !type_follow(&die) || !type_follow(&die))
+	if (!lsk_die_follow(&die, DW_AT_object_pointer) || !lsk_die_follow_type(&die) ||
+	    !lsk_die_follow_type(&die))
 		return NULL;
 	if (dwarf_diename(&die))
 		return lsk_format("%s::operator()", dwarf_diename(&die));
 	file = file_read(&die, DW_AT_decl_file);
 	return file ? lsk_format("{lambda at %s:%u}", basename(file),
-				 (unsigned int)number_read(&die, DW_AT_decl_line)) :
+				 (unsigned int)lsk_die_number(&die, DW_AT_decl_line)) :
 		      NULL;
 }
 
 static const char *call_name(struct scope *call)
 {
-	const char *name = text_read(&call->die, DW_AT_linkage_name);
+	const char *name = lsk_die_text(&call->die, DW_AT_linkage_name);
 
 	if (!name)
-		name = text_read(&call->die, DW_AT_MIPS_linkage_name);
+		name = lsk_die_text(&call->die, DW_AT_MIPS_linkage_name);
 	if (!name)
-		name = text_read(&call->die, DW_AT_name) ?: "[inlined]";
+		name = lsk_die_text(&call->die, DW_AT_name) ?: "[inlined]";
 	if (strncmp(name, "operator()", strlen("operator()")) == 0)
 		call->made_name = lambda_name(call->die);
 	return call->made_name ?: name;
@@ -372,18 +367,18 @@ static const char *directory_read(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
 
-	return dwarf_diecu(die, &unit, NULL, NULL) ? text_read(&unit, DW_AT_comp_dir) : NULL;
+	return dwarf_diecu(die, &unit, NULL, NULL) ? lsk_die_text(&unit, DW_AT_comp_dir) : NULL;
 }
 
 static void call_read(struct scope *call)
 {
 	call->inlined = (struct lsk_inlined){
 		.name = call_name(call),
-		.source_name = text_read(&call->die, DW_AT_name),
+		.source_name = lsk_die_text(&call->die, DW_AT_name),
 		.file = file_read(&call->die, DW_AT_decl_file),
-		.line = number_read(&call->die, DW_AT_decl_line),
+		.line = lsk_die_number(&call->die, DW_AT_decl_line),
 		.call_file = file_read(&call->die, DW_AT_call_file),
-		.call_line = number_read(&call->die, DW_AT_call_line),
+		.call_line = lsk_die_number(&call->die, DW_AT_call_line),
 		.directory = directory_read(&call->die),
 		.outer = call->outer ? &call->outer->inlined : NULL,
 	};
@@ -406,11 +401,20 @@ const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, ui
 	return innermost ? &innermost->inlined : NULL;
 }
 
+bool lsk_debug_info_function(struct lsk_debug_info *info, uint64_t address, Dwarf_Die *die)
+{
+	const struct scope *function = function_find(info, address);
+
+	if (function)
+		*die = function->die;
+	return function;
+}
+
 const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t address)
 {
 	struct scope *function = function_find(info, address);
 
-	return function ? text_read(&function->die, DW_AT_name) : NULL;
+	return function ? lsk_die_text(&function->die, DW_AT_name) : NULL;
 }
 
 static void copies_visit(struct lsk_debug_info *info, struct scope *function,
@@ -418,9 +422,10 @@ static void copies_visit(struct lsk_debug_info *info, struct scope *function,
 {
 	function_index(info, function);
 	lsk_vec_for_each(call, &function->ranges) {
-		if (g_strcmp0(text_read(&call->scope->die, DW_AT_name), search->source_name) == 0)
+		if (g_strcmp0(lsk_die_text(&call->scope->die, DW_AT_name), search->source_name) ==
+		    0)
 			search->visit(search->context,
-				      text_read(&call->scope->die, DW_AT_linkage_name),
+				      lsk_die_text(&call->scope->die, DW_AT_linkage_name),
 				      call->start);
 	}
 }

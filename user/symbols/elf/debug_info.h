@@ -44,8 +44,12 @@ void lsk_debug_info_list_sources(struct lsk_debug_info *info, uint64_t address,
 				 void (*visit)(void *context, const char *path), void *context);
 /* The innermost inlined call. */
 const struct lsk_inlined *lsk_debug_info_inlined(struct lsk_debug_info *info, uint64_t address);
-/* What the source calls the function that has the code, whatever is inlined there. */
+/* The function that has the code, whatever is inlined there, and what the source calls it. */
+bool lsk_debug_info_function(struct lsk_debug_info *info, uint64_t address, Dwarf_Die *die);
 const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t address);
+
+void lsk_debug_info_list_units(struct lsk_debug_info *info,
+			       void (*visit)(void *context, Dwarf_Die *unit), void *context);
 
 struct lsk_inlined_search {
 	const char *source_name; /* Without a class or a namespace. */

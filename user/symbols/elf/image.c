@@ -147,6 +147,30 @@ uint64_t lsk_image_address_to_offset(const struct lsk_image *image, uint64_t add
 	return UINT64_MAX;
 }
 
+static bool segment_holds(const struct lsk_image *image, uint64_t address, GElf_Word type,
+			  GElf_Word flags)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+		if (segment.p_type == type && (segment.p_flags & flags) == flags &&
+		    address - segment.p_vaddr < segment.p_memsz)
+			return true;
+	}
+	return false;
+}
+
+bool lsk_image_is_loaded(const struct lsk_image *image, uint64_t address)
+{
+	return segment_holds(image, address, PT_LOAD, 0);
+}
+
+bool lsk_image_is_writable(const struct lsk_image *image, uint64_t address)
+{
+	return segment_holds(image, address, PT_LOAD, PF_W) &&
+	       !segment_holds(image, address, PT_GNU_RELRO, 0);
+}
+
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size)
 {
 	size_t file_size;

@@ -39,6 +39,9 @@ void lsk_image_close(struct lsk_image *image);
 bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address);
 /* UINT64_MAX if there is no code at @address. */
 uint64_t lsk_image_address_to_offset(const struct lsk_image *image, uint64_t address);
+/* Whether a segment has @address, and whether that one is writable once it is relocated. */
+bool lsk_image_is_loaded(const struct lsk_image *image, uint64_t address);
+bool lsk_image_is_writable(const struct lsk_image *image, uint64_t address);
 /* The code from @address to the end of its segment, or NULL. */
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size);
 /* What .eh_frame or else .debug_frame says of @address, newly allocated, or NULL. */

@@ -154,6 +154,10 @@ void lsk_evidence_pool_samples(struct lsk_evidence *evidence)
 	for (size_t i = 0; i < tail->sites.count; i++)
 		site_test(tail, &tail->sites.items[i], &pool.tests[i]);
 	lsk_vec_sort(&tail->sites, site_compare);
+	lsk_vec_for_each(site, &tail->sites) {
+		if (site->significant && site->exact)
+			site->field = lsk_fields_find_typed(&tail->fields, site->frame);
+	}
 
 	free(pool.tests);
 	lsk_vec_free(&pool.touched);

@@ -220,17 +220,19 @@ static void sites_describe(const struct lsk_tail *tail, lsk_notes *notes)
 		const struct lsk_tail_site *site = &tail->sites.items[i];
 		const char *event = tail->description->events[site->event].name;
 		const struct lsk_event_cost *cost = lsk_event_cost_find(event);
+		g_autofree char *field = lsk_field_format(site->field);
 		char *place;
 
 		if (!site->significant)
 			break;
 		place = lsk_frame_format_line(site->frame);
 		lsk_notes_add(notes,
-			      "Slow %s stages %s %s %s: %s samples of %s in %s messages, where "
+			      "Slow %s stages %s %s %s%s%s: %s samples of %s in %s messages, where "
 			      "typical ones would have %.1f.",
 			      tail->messages->stages.list.items[site->stage],
 			      cost ? cost->verb : "stand out", site->exact ? "at" : "near", place,
-			      LSK_COUNT(site->samples[1]), event, LSK_COUNT(site->slow_messages),
+			      field ? ", on " : "", field ?: "", LSK_COUNT(site->samples[1]), event,
+			      LSK_COUNT(site->slow_messages),
 			      (double)site->samples[1] - site->excess);
 		free(place);
 	}
