@@ -44,7 +44,8 @@ guest_main() {
 	step pipeline lowskid record -N -o pipeline.data -- pipeline 400 8 100
 	step waits lowskid record -N -o waits.data -- taskset -c 0 ping-pong 3000
 	mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
-	guest_probed serve --message serve --stage 'parse(unsigned long),store' --message-id arg1 \
+	# The emulated CPU is so slow that the default period would leave a delay a sample or two.
+	guest_probed serve -c 100003 --message serve --stage 'parse(unsigned long),store' --message-id arg1 \
 		--message-tag size=arg2:u32 -- unstamped serve 320 60
 	guest_probed flow --stamps-only --message handle --stage reply --message-id arg1 -- \
 		unstamped flow 50
