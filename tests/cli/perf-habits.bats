@@ -25,8 +25,8 @@ setup() {
 	lowskid report -d bottlenecks -c bottlenecks --format json | holds 'all(.rows[]; .dso == "bottlenecks")'
 	lowskid report --header | grep -E '^Command +lowskid record'
 	lowskid report --no-demangle --format json | holds '.rows[0].symbol | test("^_ZN.*8sum_list")'
-	run -2 lowskid report -k vmlinux
-	[[ $output == *"a capture has the kernel's symbols"* ]]
+	run -1 lowskid report -k "$(command -v bottlenecks)"
+	[[ $output == *"--vmlinux takes the uncompressed vmlinux"* ]]
 	run -2 lowskid report -g folded
 	[[ $output == *'flame --format folded'* ]]
 }

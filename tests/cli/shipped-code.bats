@@ -59,12 +59,110 @@ inlined_is_named() {
 	done
 }
 
-@test "a program's text keeps its names and its stacks on anonymous memory" {
-	record_by lowskid moved-code remap 300000000
+# FILE: the two functions ran for as long as each other.
+halves_are_named() {
+	lowskid report --format json "$1" |
+		holds '[.rows[] | select(.symbol | IN("first", "second")).percent] | length == 2 and min > 30'
+}
+
+@test "a perf map's address that is used again has each name for its own time" {
+	record_by lowskid moved-code reuse 400000000 | xargs rm -f
+	halves_are_named capture
+}
+
+@test "a jitdump gives each function of one address its time, its lines and its code" {
+	as_user perf record -q -N -k mono -e cpu-clock:u -o perf.data -- moved-code dump 300000000
+	lowskid bundle -o sent perf.data
+	record_by lowskid moved-code dump 300000000
+	rm jit-*.dump
+	for file in capture sent/perf.data; do
+		halves_are_named $file
+		lowskid annotate second --format json $file | holds '[.rows[] | [.insn[:3], .file, .line]] ==
+			[["dec", "spin.xs", 20], ["jne", "spin.xs", 20], ["ret", "spin.xs", 21]]'
+	done
+	run -0 --separate-stderr lowskid report perf.data
+	[[ $stderr == *"jitdump of process"*"is missing"* ]]
+
+	record_by perf moved-code dump 100000000
+	run -0 --separate-stderr lowskid report capture
+	[[ $stderr == *"perf record -k mono"* ]]
+}
+
+moved_has_callers() {
 	lowskid report --callers moved --format json capture |
 		holds '.rows[0].samples > 0.8 * .samples and (.rows[0].symbol | test("main"))'
+}
+
+@test "a program's text keeps its names and its stacks on anonymous memory" {
+	record_by lowskid moved-code remap 300000000
+	moved_has_callers
 	record_by perf moved-code remap 300000000
 	lowskid report --format json capture | holds '.rows[0].symbol == "moved"'
+}
+
+@test "so does a library's text, and text that was moved before -p" {
+	cc -O2 -D_GNU_SOURCE -shared -fPIC -o libmoved.so "$BATS_TEST_DIRNAME/../workloads/moved-code.c"
+	cc -o host ./libmoved.so
+	record_by lowskid ./host remap 300000000
+	moved_has_callers
+
+	mkfifo -m 666 said
+	as_user sh -c 'echo $$ >pid; exec ./host remap 100000000000 >said' 3>&- &
+	read -r <said
+	lowskid record -q -N -o capture -p "$(<pid)" -- sleep 0.2
+	kill "$(<pid)"
+	moved_has_callers
+}
+
+# The cache has what only the process could reach.
+short_run_is_named() {
+	lowskid record -q -F 20000 -o capture -- "$@"
+	lowskid flame --format folded capture | grep -E '^_start;.*main;.*leaf [0-9]+$'
+}
+
+@test "a short process that runs from a memfd has its names and its stacks" {
+	short_run_is_named /usr/bin/python3 -c "if True:
+		import os, sys
+		fd = os.memfd_create('loaded')
+		os.write(fd, open(sys.argv[1], 'rb').read())
+		os.execve(fd, sys.argv[1:], {})" "$(command -v callers)" 5000
+	lowskid bundle -o sent capture
+	rm -r .cache
+	lowskid report --format json sent/lowskid.data | holds 'any(.rows[]; .symbol == "leaf")'
+}
+
+@test "and so has one in a container" {
+	as_user unshare -Urm true || skip 'users may make no namespaces here'
+	as_user mkdir inside
+	short_run_is_named unshare -Urm sh -c \
+		"mount -t tmpfs own inside && cp $(command -v callers) inside && exec inside/callers 5000"
+}
+
+@test "split DWARF is read loose, moved, packed and from a bundle, and its absence is said" {
+	programs_build
+	mkdir build
+	cc -O2 -g -gsplit-dwarf -DTURNS=100000000 -c -o build/main.o main.c
+	cc -o build/program build/main.o
+	record_by lowskid build/program
+	inlined_is_named capture
+	lowskid bundle -o sent capture
+	mkdir moved
+	cp build/program moved
+	mv build/main.dwo moved
+	inlined_is_named sent/lowskid.data
+	run -0 --separate-stderr lowskid report --inline capture
+	[[ $stderr == *"build/main.dwo is missing"* ]]
+	record_by lowskid moved/program
+	inlined_is_named capture
+
+	# binutils' dwp knows only DWARF 4. tests/full has LLVM's.
+	echo 'int other(int a) { return a + 1; }' >other.c
+	cc -O2 -gdwarf-4 -gsplit-dwarf -DTURNS=100000000 -c other.c main.c
+	cc -o packed other.o main.o
+	dwp -e packed
+	rm ./*.dwo
+	record_by lowskid ./packed
+	inlined_is_named capture
 }
 
 @test "MiniDebugInfo names a stripped program's functions, and a damaged one is said" {

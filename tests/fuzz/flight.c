@@ -63,7 +63,7 @@ static void capture_read(struct lsk_reader *reader, FILE *out)
 	if (!lsk_offcpu_read(&offcpu, reader, false))
 		lsk_offcpu_print(&offcpu, &view, LSK_OUTPUT_JSON, out);
 	lsk_offcpu_free(&offcpu);
-	lsk_perfetto_print(reader, out);
+	lsk_perfetto_print(reader, &(struct lsk_perfetto_cut){ .until = UINT64_MAX }, out);
 	if (!lsk_flight_summary_read(&summary, reader->stream) &&
 	    summary.slow_kept > summary.messages)
 		abort();

@@ -18,7 +18,7 @@ static void flame_check(struct lsk_flame *flame)
 	lsk_flame_print_folded(flame, true, out);
 	lsk_flame_print_svg(flame, &(struct lsk_flame_style){ 0 }, out);
 	if (flame->all.weights[LSK_SIDE_MAIN])
-		lsk_diff_functions(&changes, flame, true);
+		lsk_diff_functions(&changes, flame, (struct lsk_diff_units){ 0 }, true);
 	lsk_vec_for_each(row, &changes) {
 		if (row->significant || row->percents[LSK_SIDE_MAIN] > 100.001)
 			abort();

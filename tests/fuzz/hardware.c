@@ -30,7 +30,7 @@ static void rewrite_try(unsigned int format, const uint64_t *raw, const struct l
 	    !again.readings != !pebs->readings)
 		abort();
 	if (pebs->readings && memcmp(again.readings, pebs->readings,
-				     lsk_readings_words(pebs->readings) * sizeof(*out)))
+				     lsk_readings_words(pebs->readings) * sizeof(*out)) != 0)
 		abort();
 	free(out);
 }

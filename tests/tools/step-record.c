@@ -338,7 +338,6 @@ int main(int argc, char **argv)
 	}
 	if (tracee.method == LSK_CALL_GRAPH_NONE)
 		errx(2, "usage: step-record lbr|fp|dwarf FILE PROGRAM [ARGUMENT]...");
-	elf_version(EV_CURRENT);
 	tracee.fake = lsk_fake_new(argv[2], 1);
 	capture = lsk_format("{'capture': {'call_graph': '%s', 'batched': %s}}", argv[1],
 			     tracee.method == LSK_CALL_GRAPH_LBR ? "true" : "false");

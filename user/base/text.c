@@ -8,6 +8,8 @@
 
 #include <glib.h>
 
+#include "base/memory.h"
+
 static bool is_harmless(gunichar point)
 {
 	if (!g_unichar_validate(point) || g_unichar_iscntrl(point))
@@ -144,7 +146,7 @@ bool lsk_text_to_ns(const char *text, uint64_t *ns)
 size_t lsk_text_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b);
-	g_autofree size_t *row = g_new(size_t, length + 1);
+	g_autofree size_t *row = lsk_alloc_array(length + 1, sizeof(*row));
 
 	for (size_t j = 0; j <= length; j++)
 		row[j] = j;

@@ -71,16 +71,17 @@ static void sources_serve(void *context)
 {
 	struct recorder *recorder = context;
 	struct lsk_clock_pair now;
+	bool is_wanted;
 
 	lsk_stamps_poll(recorder->stamps);
 	if (recorder->has_run && recorder->waits)
 		waits_poll(recorder);
-	if (lsk_spool_wants_sideband(recorder->spool)) {
-		now = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	is_wanted = lsk_spool_wants_sideband(recorder->spool);
+	now = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
+	if (is_wanted)
 		sideband_spool(recorder, &now);
-	} else if (recorder->sideband) {
-		lsk_sideband_read(recorder->sideband);
-	}
+	else if (recorder->sideband)
+		lsk_sideband_read(recorder->sideband, &now);
 }
 
 static void tick(struct recorder *recorder)
@@ -135,6 +136,7 @@ static int sources_open(struct recorder *recorder, struct lsk_driver *driver)
 	    (config->kevents & LSK_KEVENT_STACKS)) {
 		recorder->modules = lsk_kernel_modules();
 		lsk_kernel_spool_symbols(recorder->spool, NULL);
+		lsk_kernel_spool_build_ids(recorder->spool, recorder->modules);
 	}
 	recorder->sideband = lsk_sideband_open(config, &recorder->scope, recorder->spool,
 					       recorder->request->keeps_binaries);
@@ -256,8 +258,10 @@ static void late_modules_spool(struct recorder *recorder)
 {
 	g_autofree char *modules = recorder->modules ? lsk_kernel_modules() : NULL;
 
-	if (modules && strcmp(modules, recorder->modules) != 0)
-		lsk_kernel_spool_symbols(recorder->spool, recorder->modules);
+	if (!modules || strcmp(modules, recorder->modules) == 0)
+		return;
+	lsk_kernel_spool_symbols(recorder->spool, recorder->modules);
+	lsk_kernel_spool_build_ids(recorder->spool, modules);
 }
 
 static void losses_warn(const struct lsk_capture *capture, uint64_t sideband_lost)

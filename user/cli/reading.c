@@ -14,6 +14,8 @@ const struct lsk_option lsk_input_options[] = {
 const struct lsk_option lsk_symfs_options[] = {
 	{ "symfs", 0, "DIR", "look for programs and libraries under DIR",
 	  LSK_DIRECTORY(struct lsk_reading, symfs) },
+	{ "vmlinux", 'k', "FILE", "the kernel with its debug information, for its lines and code",
+	  LSK_TEXT(struct lsk_reading, vmlinux) },
 	{ 0 },
 };
 
@@ -37,13 +39,20 @@ int lsk_reading_find_path(struct lsk_reading *reading, const struct lsk_cmdline 
 	return 0;
 }
 
+int lsk_reading_init_reader(const struct lsk_reading *reading, struct lsk_reader *reader,
+			    struct lsk_stream *stream)
+{
+	lsk_reader_init(reader, stream, reading->symfs);
+	return reading->vmlinux ? lsk_symbols_set_vmlinux(reader->symbols, reading->vmlinux) : 0;
+}
+
 int lsk_reading_start(struct lsk_reading *reading, struct lsk_stream *stream, const char *name)
 {
 	int err;
 
 	reading->name = name;
-	if (stream)
-		lsk_reader_init(&reading->reader, stream, reading->symfs);
+	if (stream && lsk_reading_init_reader(reading, &reading->reader, stream))
+		return LSK_ERR_DATA;
 	if (!reading->filter_options.count)
 		return 0;
 	err = lsk_filter_build(&reading->reader.filter, &reading->filter_options, stream, name);

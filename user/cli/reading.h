@@ -10,6 +10,7 @@
 struct lsk_reading {
 	const char *path;
 	const char *symfs;
+	const char *vmlinux;
 	lsk_filter_options filter_options;
 	bool filter_shown; /* The results say what the filter took, so closing need not. */
 
@@ -42,6 +43,9 @@ int lsk_reading_open(struct lsk_reading *reading, const struct lsk_cmdline *cmdl
  */
 int lsk_reading_find_path(struct lsk_reading *reading, const struct lsk_cmdline *cmdline);
 int lsk_reading_start(struct lsk_reading *reading, struct lsk_stream *stream, const char *name);
+/* Gives @reader, which may be another than its own, what the options say of symbols. */
+int lsk_reading_init_reader(const struct lsk_reading *reading, struct lsk_reader *reader,
+			    struct lsk_stream *stream);
 /* Before a trace is read: refuses the filters that could choose nothing of it. */
 int lsk_reading_check_trace_filters(const struct lsk_reading *reading);
 /* It may follow a failure. It says on standard error what the filter took. */

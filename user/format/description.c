@@ -91,6 +91,7 @@ static void capture_decode(struct lsk_description *description, const json_t *js
 	description->some_cpus = flag_get(json, "some_cpus");
 	description->no_cpus = flag_get(json, "no_cpus");
 	description->no_times = flag_get(json, "no_times");
+	description->is_monotonic = flag_get(json, "monotonic");
 	description->kernel_stacks = flag_get(json, "kernel_stacks");
 	description->batched = flag_get(json, "batched");
 	description->branches = number_get(json, "branches");

@@ -119,6 +119,7 @@ struct lsk_description {
 	bool some_cpus;	    /* Not all of the machine's. */
 	bool no_cpus;	    /* perf can leave these two out of its samples. */
 	bool no_times;
+	bool is_monotonic; /* Its times are CLOCK_MONOTONIC's, by perf record -k. */
 	bool kernel_stacks;
 	bool batched;
 	enum lsk_call_graph call_graph;

@@ -108,6 +108,8 @@ static void event_take(struct pass *pass, struct lsk_event *event)
 	unsigned int type = LSK_EVENT_BIT(event->type);
 	const struct lsk_tool *tool = pass->tool;
 
+	if (pass->feeds_symbols)
+		lsk_symbols_set_time(pass->reader->symbols, event->time);
 	if (event->type == LSK_EVENT_STAMP) {
 		if (tool->message)
 			stamp_take(pass, event->stamp);

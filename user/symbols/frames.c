@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "symbols/code/syntax.h"
-#include "symbols/objects.h"
+#include "symbols/origin.h"
 
 static void source_add(void *sources, const char *path)
 {
@@ -16,11 +16,14 @@ static char *source_line_format(const struct lsk_site *site)
 	struct lsk_binary *binary = site->function->binary;
 	unsigned int number;
 	g_autofree char *path = lsk_site_source(site, &number);
+	uint64_t address;
+	const struct lsk_image *image = lsk_site_debug_image(site, &address);
 
 	if (!path)
 		return NULL;
-	lsk_debug_info_list_sources(binary->image->debug_info, site->frame.address, source_add,
-				    &binary->sources);
+	if (image)
+		lsk_debug_info_list_sources(image->debug_info, address, source_add,
+					    &binary->sources);
 	return lsk_format(
 		"%s:%u",
 		lsk_source_paths_shorten(&binary->objects->named_sources, &binary->sources, path),
@@ -32,7 +35,7 @@ const char *lsk_frame_source_line(const struct lsk_frame *frame)
 	struct lsk_site *site = lsk_frame_site(frame);
 	struct lsk_binary *binary = site->function->binary;
 
-	if (!binary->image || !lsk_site_has_address(site))
+	if (!lsk_site_has_address(site))
 		return NULL;
 	if (!site->source_line)
 		site->source_line =
@@ -44,13 +47,14 @@ const char *lsk_frame_instruction(const struct lsk_frame *frame)
 {
 	struct lsk_site *site = (struct lsk_site *)frame;
 	struct lsk_binary *binary = site->function->binary;
+	const struct lsk_image *code = frame->inexact ? NULL : lsk_function_code(site->function);
 
-	if (!binary->image || frame->inexact)
+	if (!code)
 		return NULL;
 	if (!site->instruction)
-		site->instruction = lsk_intern_take(
-			&binary->objects->texts,
-			lsk_code_disassemble(binary->image, frame->address, LSK_SYNTAX_ATT));
+		site->instruction =
+			lsk_intern_take(&binary->objects->texts,
+					lsk_code_disassemble(code, frame->address, LSK_SYNTAX_ATT));
 	return *site->instruction ? site->instruction : NULL;
 }
 

@@ -4,10 +4,15 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/containers/search.h"
+#include "symbols/names/mangling.h"
+
 #define UNKNOWN		  "[unknown]"
 #define ANONYMOUS	  "[anon]"
 #define JIT_ANCESTORS_MAX 8
-#define DELETED_SUFFIX	  " (deleted)"
+/* Above the bits of a user's address. */
+#define GENERATION_SHIFT 47
+#define DELETED_SUFFIX	 " (deleted)"
 
 struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary)
 {
@@ -16,7 +21,8 @@ struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary)
 	struct lsk_namesakes *namesakes = kernel ? &objects->kernel->namesakes : &binary->namesakes;
 
 	namesakes->texts = &objects->texts;
-	namesakes->symtab = kernel ? &objects->kernel_symtab : &binary->image->symtab;
+	namesakes->symtab =
+		kernel ? lsk_kernel_symtab(&objects->kernel_files) : &binary->image->symtab;
 	namesakes->image = binary->image;
 	return namesakes;
 }
@@ -41,7 +47,7 @@ struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct ls
 	else if (!extent->name)
 		label = lsk_format("%s+0x%" PRIx64, object, extent->start);
 	else
-		label = lsk_strdup(extent->name);
+		label = binary->jit ? lsk_mangled_jit_name(extent->name) : lsk_strdup(extent->name);
 
 	function->binary = binary;
 	function->extent = extent;
@@ -53,7 +59,7 @@ struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct ls
 		.start = extent ? extent->start : 0,
 		.known = extent && extent->name,
 	};
-	if (function->symbol.known && !binary->jit.text && objects->stream)
+	if (function->symbol.known && !binary->jit && objects->stream)
 		lsk_function_set_name(function,
 				      lsk_namesakes_name(lsk_binary_namesakes(binary), extent));
 	lsk_vec_push(&objects->functions, function);
@@ -148,12 +154,13 @@ static void fixed_binaries_add(struct lsk_objects *objects)
 {
 	objects->unknown = binary_get(objects, UNKNOWN, false);
 	objects->guest = binary_get(objects, "[guest]", false);
-	objects->kernel = binary_get(objects, "[kernel]", true);
+	objects->kernel = binary_get(objects, LSK_KERNEL_NAME, true);
 }
 
 void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, const char *symfs)
 {
 	*objects = (struct lsk_objects){ .stream = stream, .root = root_choose(stream, symfs) };
+	objects->kernel_files = (struct lsk_kernel){ stream, .root = objects->root };
 	fixed_binaries_add(objects);
 }
 
@@ -161,7 +168,6 @@ void lsk_objects_init_recording(struct lsk_objects *objects, lsk_image_opener *o
 {
 	*objects = (struct lsk_objects){ .open = open, .context = context };
 	fixed_binaries_add(objects);
-	objects->kernel->loaded = true;
 }
 
 static void binary_free(struct lsk_binary *binary)
@@ -172,20 +178,25 @@ static void binary_free(struct lsk_binary *binary)
 	lsk_namesakes_free(&binary->namesakes);
 	lsk_source_paths_free(&binary->sources);
 	lsk_image_close(binary->image);
-	lsk_jit_map_free(&binary->jit);
+	if (binary->jit)
+		lsk_jit_free(binary->jit);
+	free(binary->jit);
 	free(binary);
 }
 
 void lsk_objects_free(struct lsk_objects *objects)
 {
 	lsk_missing_finish(&objects->missing);
-	lsk_vec_for_each(function, &objects->functions)
+	lsk_vec_for_each(function, &objects->functions) {
 		lsk_flow_free(&(*function)->flow);
+		lsk_image_close((*function)->code);
+	}
 	lsk_vec_for_each(binary, &objects->binaries)
 		binary_free(*binary);
 	lsk_vec_free(&objects->functions);
 	lsk_vec_free(&objects->binaries);
-	lsk_vec_free(&objects->kernel_symtab.extents);
+	lsk_vec_free(&objects->reuses);
+	lsk_kernel_free(&objects->kernel_files);
 	lsk_source_paths_free(&objects->named_sources);
 	lsk_intern_free(&objects->by_identity);
 	lsk_file_hashes_free(&objects->hashes);
@@ -194,65 +205,82 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_intern_free(&objects->texts);
 	lsk_vec_free(&objects->modules);
 	lsk_arena_free(&objects->arena);
-	free(objects->kallsyms);
 	free(objects->vdso);
 	free(objects->root);
 }
 
-/* A child has the code that was made before its fork. Its own lines come last, and so win. */
-static char *jit_text_inherit(struct lsk_objects *objects, const struct lsk_binary *parent,
-			      char *text)
+static int time_compare(const void *left, const void *right)
 {
-	for (size_t i = 0; parent && parent->jit.text && i < JIT_ANCESTORS_MAX; i++) {
-		g_autofree char *earlier =
-			lsk_jit_text_find(objects->stream, objects->root, parent->jit_pid);
-		g_autofree char *later = text;
-
-		text = lsk_format("%s\n%s", earlier ?: "", later);
-		parent = parent->jit_parent;
-	}
-	return text;
+	return LSK_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid,
-				  const struct lsk_binary *parent)
+void lsk_objects_set_time(struct lsk_objects *objects, uint64_t time)
 {
-	struct lsk_map_entry *entry = lsk_map_find(&objects->jits, pid);
-	struct lsk_binary *binary;
-	size_t replaced;
-	g_autofree char *name = NULL;
-	char *text;
+	objects->now = time;
+	objects->epoch =
+		lsk_count_before(i, objects->reuses.count, objects->reuses.items[i] <= time);
+}
 
-	if (entry)
-		return entry->pointer;
-	entry = lsk_map_insert(&objects->jits, pid);
-	text = lsk_jit_text_find(objects->stream, objects->root, pid);
-	if (!text)
-		return NULL;
+static void reuses_add(struct lsk_objects *objects, const struct lsk_jit_table *table)
+{
+	lsk_vec_for_each(time, &table->reuses)
+		lsk_vec_push(&objects->reuses, *time);
+	if (table->reuses.count)
+		lsk_vec_sort(&objects->reuses, time_compare);
+}
 
-	name = lsk_format("[jit %u]", pid);
-	entry->pointer = binary = binary_get(objects, name, false);
+/* Takes what @jit has. */
+static struct lsk_binary *jit_add(struct lsk_objects *objects, uint32_t pid, struct lsk_jit *jit)
+{
+	g_autofree char *name = lsk_format("[jit %u]", pid);
+	struct lsk_binary *binary = binary_get(objects, name, false);
+
 	binary->anonymous = true;
-	binary->jit_pid = pid;
-	binary->jit_parent = parent;
-	replaced = lsk_jit_map_read(&binary->jit, lsk_strdup(text));
-	if (replaced)
-		lsk_warn(
-			"process %u reused the addresses of %zu JIT functions; their samples go to the last name at each address",
-			pid, replaced);
-	if (parent && parent->jit.text) {
-		lsk_jit_map_free(&binary->jit);
-		lsk_jit_map_read(&binary->jit,
-				 jit_text_inherit(objects, parent, g_steal_pointer(&text)));
-	}
-	free(text);
-	return binary;
+	binary->jit = g_memdup2(jit, sizeof(*jit));
+	reuses_add(objects, &jit->dump);
+	reuses_add(objects, &jit->map);
+	return lsk_map_insert(&objects->jits, pid)->pointer = binary;
+}
+
+static struct lsk_binary *jit_get(struct lsk_objects *objects, uint32_t pid)
+{
+	const struct lsk_map_entry *entry = lsk_map_find(&objects->jits, pid);
+	struct lsk_jit jit = { 0 };
+
+	if (entry || !objects->stream)
+		return entry ? entry->pointer : NULL;
+	lsk_map_insert(&objects->jits, pid);
+	return lsk_jit_load(&jit, objects->stream, objects->root, pid) ?
+		       jit_add(objects, pid, &jit) :
+		       NULL;
 }
 
 struct lsk_binary *lsk_objects_forked(struct lsk_objects *objects, uint32_t pid,
 				      struct lsk_binary *inherited)
 {
-	return (objects->stream ? jit_get(objects, pid, inherited) : NULL) ?: inherited;
+	struct lsk_binary *own = jit_get(objects, pid);
+
+	if (own && own != inherited) {
+		own->jit_parent = inherited->jit ? inherited : NULL;
+		own->fork_time = objects->now;
+	}
+	return own ?: inherited;
+}
+
+struct lsk_binary *lsk_objects_dumped(struct lsk_objects *objects, const struct lsk_event *mmap)
+{
+	struct lsk_binary *binary = jit_get(objects, mmap->pid);
+	struct lsk_jit first = { 0 }, *jit = binary ? binary->jit : &first;
+
+	if (!objects->stream)
+		return NULL;
+	if (lsk_jit_load_dump(jit, objects->stream, objects->root, mmap->pid, mmap->mmap.path)) {
+		if (!binary)
+			return jit_add(objects, mmap->pid, jit);
+		reuses_add(objects, &jit->dump);
+	}
+	lsk_jit_free(&first);
+	return binary;
 }
 
 /* On another machine, or once both files are gone, only the inodes in the capture show this. */
@@ -276,8 +304,8 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	g_autofree char *path = lsk_strdup(mmap->mmap.path);
 	struct lsk_binary *binary;
 
-	binary = lsk_jit_may_be_in(path) && objects->stream ? jit_get(objects, mmap->pid, NULL) :
-							      NULL;
+	/* A program that runs from a memfd has a build id. */
+	binary = lsk_jit_may_be_in(path) && !id.size ? jit_get(objects, mmap->pid) : NULL;
 	if (binary)
 		return binary;
 	if (!*path || strcmp(path, "//anon") == 0)
@@ -304,6 +332,7 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap)
 {
 	const char *file = basename(mmap->mmap.path);
+	struct lsk_build_id id = { .size = mmap->mmap.build_id_size };
 	g_autofree char *name = NULL;
 
 	if (!*file || g_str_has_prefix(file, "[kernel"))
@@ -311,6 +340,8 @@ void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event 
 	file += *file == '[';
 	name = lsk_format("[%.*s]", (int)strcspn(file, ".]"), file);
 	g_strdelimit(name, "-", '_');
+	memcpy(id.bytes, mmap->mmap.build_id, id.size);
+	lsk_kernel_set_build_id(&objects->kernel_files, name, &id);
 	lsk_vec_push(&objects->modules,
 		     (struct lsk_mapping){ .start = mmap->mmap.start,
 					   .end = mmap->mmap.start + mmap->mmap.size,
@@ -368,17 +399,66 @@ static struct lsk_function *extent_function(struct lsk_binary *binary, struct ls
 	return extent->function;
 }
 
+/* A child has the code that was made before its fork, until it makes its own there. */
+static struct lsk_function *jit_function(struct lsk_binary *binary, uint64_t address)
+{
+	struct lsk_function *later = NULL;
+	struct lsk_binary *owner = binary;
+	uint64_t time = binary->objects->now;
+
+	for (size_t i = 0; owner && i < JIT_ANCESTORS_MAX; i++) {
+		struct lsk_jit_function *found = lsk_jit_find(owner->jit, address, time);
+
+		if (found && (found->time <= time || !later))
+			later = extent_function(owner, &found->extent);
+		if (found && found->time <= time)
+			break;
+		time = owner->fork_time;
+		owner = owner->jit_parent;
+	}
+	return later ?: binary->rest;
+}
+
+static struct lsk_function *kernel_function(struct lsk_objects *objects, uint64_t address)
+{
+	struct lsk_extent *extent =
+		lsk_symtab_find(lsk_kernel_symtab(&objects->kernel_files), address);
+	struct lsk_binary *binary = objects->kernel;
+
+	if (extent && extent->module && !extent->function)
+		binary = binary_get(objects, extent->module, true);
+	for (size_t i = 0; !extent && i < objects->modules.count; i++) {
+		const struct lsk_mapping *module = &objects->modules.items[i];
+
+		if (address >= module->start && address < module->end)
+			binary = module->binary;
+	}
+	return extent_function(binary, extent);
+}
+
 struct lsk_function *lsk_binary_function(struct lsk_binary *binary, uint64_t address)
 {
-	const struct lsk_symtab *symtab =
-		binary->image ? &binary->image->symtab : &binary->jit.symtab;
+	if (binary->jit)
+		return jit_function(binary, address);
+	if (binary->object.kernel)
+		return kernel_function(binary->objects, address);
+	return extent_function(
+		binary, binary->image ? lsk_symtab_find(&binary->image->symtab, address) : NULL);
+}
 
-	return extent_function(binary, lsk_symtab_find(symtab, address));
+/* Each function that a JIT has had at one address has sites of its own. */
+static uint64_t site_key(const struct lsk_function *function, uint64_t address)
+{
+	const struct lsk_jit_function *made = lsk_function_jit(function);
+
+	return made ? address ^ (uint64_t)(2 * made->generation + !made->code) << GENERATION_SHIFT :
+		      address;
 }
 
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&function->binary->sites[inexact], address);
+	struct lsk_map_entry *entry =
+		lsk_map_insert(&function->binary->sites[inexact], site_key(function, address));
 	struct lsk_site *site = entry->pointer;
 
 	if (site)
@@ -400,7 +480,7 @@ struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, boo
 	if (lsk_binary_image(binary) &&
 	    !lsk_image_offset_to_address(binary->image, offset, &address))
 		return lsk_function_site(binary->objects->unknown->rest, offset, inexact);
-	known = lsk_map_find(&binary->sites[inexact], address);
+	known = binary->jit ? NULL : lsk_map_find(&binary->sites[inexact], address);
 	if (known)
 		return known->pointer;
 	return lsk_function_site(lsk_binary_function(binary, address), address, inexact);
@@ -409,25 +489,7 @@ struct lsk_site *lsk_binary_site(struct lsk_binary *binary, uint64_t offset, boo
 struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t address,
 					 bool inexact)
 {
-	struct lsk_binary *binary = objects->kernel;
-	struct lsk_extent *extent;
-	size_t size;
-
-	if (!binary->loaded) {
-		binary->loaded = true;
-		objects->kallsyms = lsk_stream_chunks_join(objects->stream, LSK_CHUNK_KSYMS, &size);
-		lsk_symtab_read_kallsyms(&objects->kernel_symtab, objects->kallsyms);
-	}
-	extent = lsk_symtab_find(&objects->kernel_symtab, address);
-	if (extent && extent->module && !extent->function)
-		binary = binary_get(objects, extent->module, true);
-	for (size_t i = 0; !extent && i < objects->modules.count; i++) {
-		const struct lsk_mapping *module = &objects->modules.items[i];
-
-		if (address >= module->start && address < module->end)
-			binary = module->binary;
-	}
-	return lsk_function_site(extent_function(binary, extent), address, inexact);
+	return lsk_function_site(kernel_function(objects, address), address, inexact);
 }
 
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
@@ -438,21 +500,4 @@ const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 		function->flow_read = lsk_flow_read(&function->flow, function->binary->image,
 						    function->extent->start, function->extent->end);
 	return function->flow_read ? &function->flow : NULL;
-}
-
-char *lsk_site_source(const struct lsk_site *site, unsigned int *number)
-{
-	const struct lsk_image *image = site->function->binary->image;
-	const struct lsk_inlined *call = site->inlined_call;
-
-	*number = call ? call->call_line : 0;
-	if (!call)
-		return image ? lsk_debug_info_source(image->debug_info, site->frame.address,
-						     number) :
-			       NULL;
-	if (!call->call_file || !call->call_line)
-		return NULL;
-	if (*call->call_file == '/' || !call->directory || *call->directory != '/')
-		return lsk_strdup(call->call_file);
-	return lsk_format("%s/%s", call->directory, call->call_file);
 }

@@ -9,7 +9,8 @@
 #include "symbols/code/code.h"
 #include "symbols/files/missing.h"
 #include "symbols/files/provenance.h"
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
+#include "symbols/kernel/kernel.h"
 #include "symbols/names/names.h"
 #include "symbols/names/source_paths.h"
 #include "symbols/types.h"
@@ -26,10 +27,9 @@ struct lsk_binary {
 	struct lsk_image *image;	/* NULL if its code cannot be read. */
 	struct lsk_namesakes namesakes; /* The kernel's serve its modules too. */
 	struct lsk_source_paths sources;
-	struct lsk_jit_map jit;
-	uint32_t jit_pid;
-	const struct lsk_binary
-		*jit_parent;	   /* That of the process which forked this one, or NULL. */
+	struct lsk_jit *jit;	       /* NULL unless it is a process's run-time code. */
+	struct lsk_binary *jit_parent; /* That of the process which forked this one, or NULL. */
+	uint64_t fork_time;
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
 	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
 	struct lsk_map inlined; /* The first function of each brief name, by that name's address. */
@@ -44,6 +44,8 @@ struct lsk_function {
 	struct lsk_function *next_namesake; /* Among those that are inlined. */
 	bool flow_read;
 	struct lsk_flow flow;
+	bool code_read;
+	struct lsk_image *code; /* Of one that is in no file of the binary's. */
 };
 
 enum lsk_answer {
@@ -100,6 +102,10 @@ struct lsk_objects {
 	struct lsk_file_hashes hashes;
 	struct lsk_intern rows;
 	struct lsk_map jits; /* By process: its binary of such code, or NULL without a map. */
+	/* Addresses are looked up as of @now. The epoch changes whenever a JIT has reused one. */
+	uint64_t now;
+	uint64_t epoch;
+	LSK_VEC(uint64_t) reuses; /* Their times, in order. */
 	LSK_VEC(struct lsk_binary *) binaries;
 	LSK_VEC(struct lsk_function *) functions;
 	uint32_t nr_sites;
@@ -107,10 +113,9 @@ struct lsk_objects {
 	struct lsk_binary *unknown;
 	struct lsk_binary *guest;
 	struct lsk_binary *kernel;
-	struct lsk_symtab kernel_symtab;
+	struct lsk_kernel kernel_files;
 	/* Where perf saw the modules, which names the object if there are no symbols. */
 	LSK_VEC(struct lsk_mapping) modules;
-	char *kallsyms;
 	char *vdso;
 };
 
@@ -121,6 +126,9 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 /* For a forked process, whose parent had run-time code in @inherited: its own, or else that. */
 struct lsk_binary *lsk_objects_forked(struct lsk_objects *objects, uint32_t pid,
 				      struct lsk_binary *inherited);
+/* For a mapping of a jitdump. NULL unless the process's run-time code has names only from now on. */
+struct lsk_binary *lsk_objects_dumped(struct lsk_objects *objects, const struct lsk_event *mmap);
+void lsk_objects_set_time(struct lsk_objects *objects, uint64_t time);
 void lsk_objects_add_module(struct lsk_objects *objects, const struct lsk_event *mmap);
 struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t address,
 					 bool inexact);
@@ -138,8 +146,11 @@ struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t addre
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);
 
-/* The path of its source file, newly allocated, or NULL. A level's is that of its inlined call. */
-char *lsk_site_source(const struct lsk_site *site, unsigned int *number);
+/* NULL unless a JIT has named it. */
+static inline const struct lsk_jit_function *lsk_function_jit(const struct lsk_function *function)
+{
+	return function->binary->jit ? (const struct lsk_jit_function *)function->extent : NULL;
+}
 
 static inline struct lsk_site *lsk_frame_site(const struct lsk_frame *frame)
 {

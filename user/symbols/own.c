@@ -4,6 +4,7 @@
 
 #include "symbols/frames.h"
 #include "symbols/names/naming.h"
+#include "symbols/origin.h"
 
 static bool text_begins_with_any(const char *text, const char *const *prefixes)
 {
@@ -69,7 +70,7 @@ static bool site_is_own(const struct lsk_site *site)
 		return site->frame.symbol->known && !image;
 	if (function->extent && function->extent->stub)
 		return false;
-	if (!image || !lsk_debug_info_dwarf(image->debug_info))
+	if (!image || (!image->go.nr_functions && !lsk_debug_info_dwarf(image->debug_info)))
 		return !lsk_name_is_of_runtime(name);
 	path = lsk_site_source(site, &number);
 	if (path)
@@ -91,7 +92,8 @@ const struct lsk_frame *lsk_frame_own_level(const struct lsk_frame *frame)
 {
 	struct lsk_site *site = lsk_frame_site(frame);
 
-	if (lsk_frame_is_own(frame) || lsk_path_is_system_library(frame->symbol->object->path))
+	if (lsk_frame_is_own(frame) || frame->symbol->object->kernel ||
+	    lsk_path_is_system_library(frame->symbol->object->path))
 		return frame;
 	lsk_site_read_levels(site);
 	for (unsigned int i = 0; i < site->nr_levels; i++) {

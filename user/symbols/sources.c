@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/files/file.h"
-#include "symbols/objects.h"
+#include "symbols/origin.h"
 
 #define FILE_BYTES_MAX (64U << 20)
 

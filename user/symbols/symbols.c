@@ -70,6 +70,16 @@ void lsk_symbols_free(struct lsk_symbols *symbols)
 	free(symbols);
 }
 
+int lsk_symbols_set_vmlinux(struct lsk_symbols *symbols, const char *path)
+{
+	return lsk_kernel_set_vmlinux(&symbols->objects.kernel_files, path);
+}
+
+struct lsk_objects *lsk_symbols_objects(struct lsk_symbols *symbols)
+{
+	return &symbols->objects;
+}
+
 void lsk_symbols_skip_snapshots(struct lsk_symbols *symbols)
 {
 	if (symbols->unwinder.description->call_graph != LSK_CALL_GRAPH_DWARF)
@@ -90,6 +100,11 @@ void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event
 {
 	lsk_tasks_feed(&symbols->tasks, &symbols->objects, event);
 	lsk_stitcher_feed(&symbols->stitcher, event);
+}
+
+void lsk_symbols_set_time(struct lsk_symbols *symbols, uint64_t time)
+{
+	lsk_objects_set_time(&symbols->objects, time);
 }
 
 void lsk_symbols_rewind(struct lsk_symbols *symbols)
@@ -170,7 +185,7 @@ static struct lsk_digest sample_digest(const struct lsk_symbols *symbols,
 				     sample->nr_kernel_stack << 32 | sample->nr_user_stack };
 
 	digest_add(&digest, 0, 0);
-	digest_add(&digest, sample->ip, space ? space->version : 0);
+	digest_add(&digest, sample->ip, lsk_space_version(space, &symbols->objects));
 	digest_add_stack(&digest, sample->kernel_stack, sample->nr_kernel_stack);
 	digest_add_stack(&digest, sample->user_stack, sample->nr_user_stack);
 	for (size_t i = 0; lbr && i < sample->nr_branches; i++)

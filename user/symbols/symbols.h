@@ -27,11 +27,18 @@ struct lsk_symbols;
 struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs);
 void lsk_symbols_free(struct lsk_symbols *symbols);
 
+/* Before anything is looked up. Fails unless it is the recorded kernel's. */
+int lsk_symbols_set_vmlinux(struct lsk_symbols *symbols, const char *path);
+/* For a bundle. symbols/objects.h has the type. */
+struct lsk_objects *lsk_symbols_objects(struct lsk_symbols *symbols);
+
 /* For an answer that needs no callers: from now on, samples with a snapshot have no user stack. */
 void lsk_symbols_skip_snapshots(struct lsk_symbols *symbols);
 
 /* It needs those of LSK_EVENTS_SIDEBAND, and ignores the rest. */
 void lsk_symbols_feed(struct lsk_symbols *symbols, const struct lsk_event *event);
+/* Before each event: addresses are looked up as of this time. */
+void lsk_symbols_set_time(struct lsk_symbols *symbols, uint64_t time);
 /* Forgets the tasks and their mappings, for a stream that was rewound. */
 void lsk_symbols_rewind(struct lsk_symbols *symbols);
 

@@ -4,6 +4,8 @@
 
 #include "base/containers/search.h"
 
+#define HUGE_PAGE (2U << 20)
+
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid)
 {
 	return lsk_map_pointer(&tasks->names, tid);
@@ -53,6 +55,7 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 		for (size_t i = 0; space && i < space->mappings.count; i++)
 			lsk_vec_push(&copy->mappings, space->mappings.items[i]);
 		copy->program = space ? space->program : NULL;
+		copy->has_jit = space && space->has_jit;
 		space_set(tasks, pid, copy);
 		space = copy;
 	}
@@ -86,6 +89,7 @@ static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 
 	if (!count)
 		space->program = mapping.binary;
+	space->has_jit |= mapping.binary->jit != NULL;
 	all = lsk_vec_reserve(&space->mappings, count + 2);
 	while (past < count && all[past].start < mapping.end)
 		past++;
@@ -112,16 +116,41 @@ static void name_set(struct lsk_tasks *tasks, uint32_t tid, const char *name)
 }
 
 /*
- * Huge-page loaders copy a program's text onto anonymous memory at its own address. A library is no
- * such case: no event tells of its unmapping, and a JIT may get its addresses afterwards.
+ * Huge-page loaders copy text onto anonymous memory at its own address. No event tells of a library's
+ * unmapping, and a JIT may get its addresses afterwards, but hardly all of them or whole huge pages.
  */
 static bool mapping_moves_text(const struct lsk_space *space, const struct lsk_mapping *mapping)
 {
 	const struct lsk_mapping *under = lsk_space_find(space, mapping->start);
 
-	return under && under->end >= mapping->end && under->binary == space->program &&
-	       !lsk_jit_may_be_in(under->binary->object.path) &&
-	       !strstr(under->binary->object.name, ".so");
+	if (!under || under->end < mapping->end || *under->binary->object.path != '/' ||
+	    lsk_jit_may_be_in(under->binary->object.path))
+		return false;
+	if (under->binary == space->program && !strstr(under->binary->object.name, ".so"))
+		return true;
+	return (under->start == mapping->start && under->end == mapping->end) ||
+	       (mapping->start | mapping->end) % HUGE_PAGE == 0;
+}
+
+/* Gives a process's memory without a file to @jit or, after a fork, to the child's own. */
+static void anonymous_reassign(struct lsk_tasks *tasks, struct lsk_objects *objects, uint32_t pid,
+			       struct lsk_binary *jit)
+{
+	const struct lsk_space *space = lsk_tasks_space(tasks, pid);
+
+	for (size_t i = 0; space && i < space->mappings.count; i++) {
+		struct lsk_binary *binary = space->mappings.items[i].binary, *own;
+		struct lsk_space *changed;
+
+		if (!binary->anonymous)
+			continue;
+		own = jit ?: lsk_objects_forked(objects, pid, binary);
+		if (own == binary)
+			continue;
+		space = changed = space_for_change(tasks, pid);
+		changed->mappings.items[i].binary = own;
+		changed->has_jit = true;
+	}
 }
 
 static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
@@ -131,6 +160,12 @@ static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 				       .end = event->mmap.start + event->mmap.size,
 				       .offset = event->mmap.offset };
 
+	if (lsk_jitdump_is_path(event->mmap.path)) {
+		mapping.binary = lsk_objects_dumped(objects, event);
+		if (mapping.binary)
+			anonymous_reassign(tasks, objects, event->pid, mapping.binary);
+		return;
+	}
 	if (mapping.end <= mapping.start ||
 	    (lsk_jit_may_be_in(event->mmap.path) &&
 	     mapping_moves_text(lsk_tasks_space(tasks, event->pid), &mapping)))
@@ -140,24 +175,6 @@ static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 	if (mapping.binary->object.path[0] != '/')
 		mapping.offset = strncmp(event->mmap.path, "[vdso", 5) == 0 ? 0 : mapping.start;
 	space_map(space_for_change(tasks, event->pid), mapping);
-}
-
-/* The child names its run-time code in a map of its own. */
-static void process_fork(struct lsk_tasks *tasks, struct lsk_objects *objects,
-			 const struct lsk_event *event)
-{
-	struct lsk_space *space = lsk_map_pointer(&tasks->spaces, event->fork.parent_pid);
-
-	space_set(tasks, event->pid, space);
-	for (size_t i = 0; space && i < space->mappings.count; i++) {
-		struct lsk_binary *binary = space->mappings.items[i].binary;
-		struct lsk_binary *own = binary->anonymous ?
-						 lsk_objects_forked(objects, event->pid, binary) :
-						 binary;
-
-		if (own != binary)
-			space_for_change(tasks, event->pid)->mappings.items[i].binary = own;
-	}
 }
 
 void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
@@ -173,8 +190,11 @@ void lsk_tasks_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 			space_set(tasks, event->pid, NULL);
 	} else if (event->type == LSK_EVENT_FORK) {
 		name_set(tasks, event->tid, lsk_tasks_name(tasks, event->fork.parent_tid));
-		if (event->pid != event->fork.parent_pid)
-			process_fork(tasks, objects, event);
+		if (event->pid == event->fork.parent_pid)
+			return;
+		space_set(tasks, event->pid,
+			  lsk_map_pointer(&tasks->spaces, event->fork.parent_pid));
+		anonymous_reassign(tasks, objects, event->pid, NULL);
 	}
 }
 

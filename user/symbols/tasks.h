@@ -9,6 +9,7 @@
 struct lsk_space {
 	uint64_t version; /* Never 0, and never the same for different mappings. */
 	size_t users;
+	bool has_jit;
 	const struct lsk_binary *program;     /* Of the first mapping, which is exec's. */
 	LSK_VEC(struct lsk_mapping) mappings; /* Sorted, with no overlaps. */
 };
@@ -34,6 +35,13 @@ void lsk_space_put(void *pointer);
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid);
 const struct lsk_space *lsk_tasks_space(const struct lsk_tasks *tasks, uint32_t pid);
 const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t address);
+/* It changes whenever an address may have come to be another function's. */
+static inline uint64_t lsk_space_version(const struct lsk_space *space,
+					 const struct lsk_objects *objects)
+{
+	return space ? space->version + (space->has_jit ? objects->epoch << 36 : 0) : 0;
+}
+
 /* The index of the first mapping that ends after @address. */
 size_t lsk_space_search(const struct lsk_space *space, uint64_t address);
 

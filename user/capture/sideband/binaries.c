@@ -17,7 +17,7 @@ void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_seen_mappi
 	struct lsk_open_binary binary = { .id = *id };
 	struct lsk_interned *seen;
 
-	if (!binaries->cache || !id->size || mapping->path[0] != '/')
+	if (!id->size || mapping->path[0] != '/')
 		return;
 	seen = lsk_intern(&binaries->seen, id->bytes, id->size);
 	if (seen->value)
@@ -26,6 +26,7 @@ void lsk_binaries_see(struct lsk_binaries *binaries, const struct lsk_seen_mappi
 	if (binary.fd < 0)
 		return;
 	seen->value = seen;
+	lsk_held_files_add(id, binary.fd);
 	lsk_vec_push(&binaries->open, binary);
 }
 
@@ -123,6 +124,7 @@ void lsk_binaries_keep(struct lsk_binaries *binaries)
 		lsk_warn("the binaries are not kept: %s; -N leaves them out", lsk_error_message());
 	lsk_sudo_rights_leave();
 
+	lsk_held_files_clear();
 	lsk_vec_for_each(binary, &binaries->open)
 		close(binary->fd);
 	lsk_vec_free(&binaries->open);

@@ -8,6 +8,7 @@
 #include "base/files/file.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "symbols/kernel/kernel.h"
 
 #define MODULES_LIMIT  (16U << 20)
 #define KALLSYMS_LIMIT (1U << 30)
@@ -45,6 +46,30 @@ static bool line_is_wanted(const char *line, const char *earlier_modules)
 		return false;
 	entry = lsk_format("\n%.*s\n", (int)strcspn(module + 1, "]"), module + 1);
 	return !strstr(earlier_modules, entry);
+}
+
+static void build_id_add(json_t *ids, const char *name)
+{
+	const struct lsk_build_id id = lsk_running_kernel_build_id(name);
+	char hex[LSK_BUILD_ID_HEX];
+
+	if (id.size)
+		json_object_set_new(ids, name, json_string(lsk_build_id_format(&id, hex)));
+}
+
+void lsk_kernel_spool_build_ids(struct lsk_spool *spool, const char *modules)
+{
+	g_auto(GStrv) names = g_strsplit(modules, "\n", 0);
+	json_t *ids = json_object();
+
+	build_id_add(ids, LSK_KERNEL_NAME);
+	for (char **name = names; *name; name++) {
+		g_autofree char *bracketed = lsk_format("[%s]", *name);
+
+		if (**name)
+			build_id_add(ids, bracketed);
+	}
+	lsk_spool_add_json(spool, LSK_CHUNK_META, json_pack("{so}", "kernel_build_ids", ids));
 }
 
 void lsk_kernel_spool_symbols(struct lsk_spool *spool, const char *earlier_modules)

@@ -9,6 +9,8 @@
 char *lsk_kernel_modules(void);
 /* All text symbols; or, given an earlier lsk_kernel_modules(), those of modules loaded since. */
 void lsk_kernel_spool_symbols(struct lsk_spool *spool, const char *earlier_modules);
+/* The kernel's, and those of lsk_kernel_modules(). */
+void lsk_kernel_spool_build_ids(struct lsk_spool *spool, const char *modules);
 void lsk_kernel_spool_vdso(struct lsk_spool *spool);
 
 /* A new object of interrupt numbers and their devices' names. */

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sideband/kernel_code.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "base/files/file.h"
 #include "symbols/elf/symtab.h"
+#include "symbols/kernel/kcore.h"
 
 #define KALLSYMS_LIMIT (1U << 30)
 #define PAGE_BYTES     4096
@@ -15,29 +11,18 @@
 #define FUNCTION_MAX_BYTES (64U << 10)
 #define PIECE_MAX_BYTES	   (32U << 20)
 
-/* The list of segments in /proc/kcore has overlaps, and any that holds the range will do. */
-static void range_spool(struct lsk_spool *spool, Elf *core, int fd, uint64_t start, uint64_t end)
+static void range_spool(struct lsk_spool *spool, const struct lsk_kcore *core, uint64_t start,
+			uint64_t end)
 {
-	GElf_Phdr segment;
+	g_autofree uint64_t *words = lsk_alloc(sizeof(start) + end - start);
+	size_t size = lsk_kcore_read(core, start, words + 1, end - start);
 
-	for (int i = 0; gelf_getphdr(core, i, &segment); i++) {
-		uint64_t within = start - segment.p_vaddr;
-		size_t size = LSK_MIN(end - start, segment.p_filesz - within);
-		char *bytes;
-
-		if (segment.p_type != PT_LOAD || within >= segment.p_filesz)
-			continue;
-		bytes = lsk_spool_reserve(spool, LSK_CHUNK_CODE, 0, sizeof(start) + size);
-		memcpy(bytes, &start, sizeof(start));
-		if (pread(fd, bytes + sizeof(start), size, segment.p_offset + within) !=
-		    (ssize_t)size)
-			memset(bytes, 0, sizeof(start) + size);
-		lsk_spool_push(spool, bytes);
-		return;
-	}
+	words[0] = start;
+	if (size)
+		lsk_spool_add(spool, LSK_CHUNK_CODE, 0, words, sizeof(start) + size);
 }
 
-static void functions_spool(struct lsk_spool *spool, Elf *core, int fd,
+static void functions_spool(struct lsk_spool *spool, const struct lsk_kcore *core,
 			    const struct lsk_symtab *symtab)
 {
 	uint64_t start = 0, end = 0;
@@ -47,38 +32,34 @@ static void functions_spool(struct lsk_spool *spool, Elf *core, int fd,
 
 		if (first > end || end - start > PIECE_MAX_BYTES) {
 			if (end)
-				range_spool(spool, core, fd, start, end);
+				range_spool(spool, core, start, end);
 			start = first;
 		}
 		end = extent->start + LSK_MIN(extent->end - extent->start, FUNCTION_MAX_BYTES);
 	}
-	range_spool(spool, core, fd, start, end);
+	range_spool(spool, core, start, end);
 }
 
 int lsk_kernel_spool_code(struct lsk_spool *spool)
 {
-	int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	struct lsk_symtab symtab = { 0 };
 	g_autofree char *names = NULL;
-	Elf *core;
+	struct lsk_kcore core;
 	int err = 0;
 
-	if (fd < 0)
+	if (!lsk_kcore_open(&core, "/proc/kcore"))
 		return lsk_fail(
 			LSK_ERR_SYSTEM,
 			"cannot read /proc/kcore: %m; without the kernel's code, use --pt=u");
-	elf_version(EV_CURRENT);
-	core = elf_begin(fd, ELF_C_READ, NULL);
 	names = lsk_file_read("/proc/kallsyms", KALLSYMS_LIMIT, NULL);
 	lsk_symtab_read_kallsyms(&symtab, names);
-	if (core && symtab.extents.count)
-		functions_spool(spool, core, fd, &symtab);
+	if (symtab.extents.count)
+		functions_spool(spool, &core, &symtab);
 	else
 		err = lsk_fail(
 			LSK_ERR_SYSTEM,
 			"the kernel hides the addresses of its code; set kernel.kptr_restrict below 2, or use --pt=u");
 	lsk_vec_free(&symtab.extents);
-	elf_end(core);
-	close(fd);
+	lsk_kcore_close(&core);
 	return err;
 }

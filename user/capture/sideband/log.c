@@ -7,10 +7,21 @@
 #include <unistd.h>
 
 #include "base/files/file.h"
+#include "capture/sideband/moved_text.h"
 #include "symbols/files/provenance.h"
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
 
 #define FLUSH_WORDS (1U << 17)
+
+/* More libraries than any program has that moves their text. */
+#define TEXTS_MAX 1024
+
+struct range {
+	uint64_t start;
+	uint64_t end;
+};
+
+typedef LSK_VEC(struct range) range_vec;
 
 struct build_id {
 	struct stat file;
@@ -92,13 +103,16 @@ static const struct build_id *build_id_at(struct lsk_sideband_log *log, const ch
 static const struct build_id *build_id_find(struct lsk_sideband_log *log,
 					    const struct lsk_seen_mapping *mapping)
 {
-	g_autofree char *link = lsk_seen_mapping_link(mapping);
+	g_autoptr(GPtrArray) paths = lsk_seen_mapping_list_paths(mapping);
+	const struct build_id *found = NULL;
 
-	return build_id_at(log, link, mapping) ?: build_id_at(log, mapping->path, mapping);
+	for (size_t i = 0; !found && i < paths->len; i++)
+		found = build_id_at(log, paths->pdata[i], mapping);
+	return found;
 }
 
-void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
-			      const struct lsk_seen_mapping *mapping)
+static void mapping_add(struct lsk_sideband_log *log, uint64_t tsc,
+			const struct lsk_seen_mapping *mapping)
 {
 	const struct build_id *found = mapping->inode ? build_id_find(log, mapping) : NULL;
 	struct lsk_build_id id = { .size = LSK_MIN(mapping->build_id_size, LSK_BUILD_ID_MAX) };
@@ -111,6 +125,8 @@ void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
 	lsk_binaries_see(&log->binaries, mapping, &id);
 	if (lsk_jit_may_be_in(mapping->path))
 		lsk_jits_see(&log->jits, mapping->pid);
+	if (lsk_jitdump_is_path(mapping->path))
+		lsk_jits_see_dump(&log->jits, mapping);
 
 	record = lsk_sideband_log_add(log, LSK_SIDEBAND_MMAP, tsc, sizeof(*record), mapping->path);
 	record->pid = mapping->pid;
@@ -127,6 +143,55 @@ void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
 	} else if (mapping->inode) {
 		record->head.flags = LSK_MMAP_GONE;
 	}
+}
+
+/* A JIT maps memory all the time, and reading its maps file each time would slow it. */
+static bool mapping_may_be_moved_text(struct lsk_sideband_log *log, uint64_t tsc,
+				      const struct lsk_seen_mapping *mapping)
+{
+	range_vec *texts = lsk_map_object(&log->texts, mapping->pid, sizeof(*texts));
+	const struct range own = { mapping->start, mapping->start + mapping->size };
+
+	if (!lsk_jit_may_be_in(mapping->path)) {
+		if (texts->count < TEXTS_MAX)
+			lsk_vec_push(texts, own);
+		return false;
+	}
+	lsk_vec_for_each(text, texts) {
+		if (text->start < own.end && own.start < text->end)
+			return true;
+	}
+	return !tsc && mapping->adjoins_file;
+}
+
+void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
+			      const struct lsk_seen_mapping *mapping)
+{
+	struct lsk_moved_text moved;
+
+	if (!mapping_may_be_moved_text(log, tsc, mapping) ||
+	    !lsk_moved_text_find(&moved, mapping)) {
+		mapping_add(log, tsc, mapping);
+		return;
+	}
+	mapping_add(log, tsc, &moved.mapping);
+	free(moved.path);
+}
+
+static void texts_free(void *pointer)
+{
+	range_vec *texts = pointer;
+
+	if (texts)
+		lsk_vec_free(texts);
+	free(texts);
+}
+
+void lsk_sideband_log_exit(struct lsk_sideband_log *log, uint32_t pid)
+{
+	texts_free(lsk_map_pointer(&log->texts, pid));
+	lsk_map_remove(&log->texts, pid);
+	lsk_jits_see_exit(&log->jits, pid);
 }
 
 void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
@@ -152,5 +217,6 @@ void lsk_sideband_log_finish(struct lsk_sideband_log *log)
 	lsk_binaries_hash(&log->binaries, log->spool);
 	lsk_binaries_keep(&log->binaries);
 	lsk_map_free_full(&log->build_ids, free);
+	lsk_map_free_full(&log->texts, texts_free);
 	lsk_vec_free(&log->words);
 }

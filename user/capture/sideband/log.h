@@ -17,6 +17,7 @@ struct lsk_sideband_log {
 	struct lsk_map build_ids; /* By inode. */
 	struct lsk_binaries binaries;
 	struct lsk_jits jits;
+	struct lsk_map texts; /* By process, the ranges at which it has mapped files. */
 };
 
 /* A zeroed record of @size bytes and then @text, if given. It is good until the next call. */
@@ -24,6 +25,7 @@ void *lsk_sideband_log_add(struct lsk_sideband_log *log, enum lsk_sideband_type 
 			   size_t size, const char *text);
 void lsk_sideband_log_mapping(struct lsk_sideband_log *log, uint64_t tsc,
 			      const struct lsk_seen_mapping *mapping);
+void lsk_sideband_log_exit(struct lsk_sideband_log *log, uint32_t pid);
 void lsk_sideband_log_name(struct lsk_sideband_log *log, uint64_t tsc, uint32_t pid, uint32_t tid,
 			   const char *name, bool exec);
 

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "base/memory.h"
 #include "symbols/files/build_id.h"
 
 struct lsk_seen_mapping {
@@ -18,13 +19,20 @@ struct lsk_seen_mapping {
 	const uint8_t *build_id;
 	size_t build_id_size;
 	ino_t inode;
-	int64_t age_ns; /* How long ago it was mapped, at least. */
+	int64_t age_ns;	     /* How long ago it was mapped, at least. */
+	uint32_t parent_pid; /* Or 0. It may outlive a short process in one container. */
+	bool adjoins_file;   /* Of one that was there before: a file is mapped right beside it. */
 };
 
 bool lsk_file_has_build_id(int fd, const struct lsk_build_id *id);
-/* A link to the very file, even one that is deleted or in a container. Newly allocated. */
-char *lsk_seen_mapping_link(const struct lsk_seen_mapping *mapping);
-/* Opens the file that has @id, by that link or else by its path. -1 if there is none. */
+/* Where the file may be, even if it is deleted or in a container. */
+GPtrArray *lsk_seen_mapping_list_paths(const struct lsk_seen_mapping *mapping);
+/* Each gives -1 if there is no file with @id, or with the mapping's inode. */
 int lsk_seen_mapping_open(const struct lsk_seen_mapping *mapping, const struct lsk_build_id *id);
+int lsk_seen_mapping_open_inode(const struct lsk_seen_mapping *mapping);
+
+/* The first of those also takes a file that is held open, until they are cleared. */
+void lsk_held_files_add(const struct lsk_build_id *id, int fd);
+void lsk_held_files_clear(void);
 
 #endif

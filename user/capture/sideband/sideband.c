@@ -71,6 +71,7 @@ struct lsk_sideband {
 	struct lsk_scope *scope;
 	/* Those that were measured at the time of the current record, unless all are. */
 	struct lsk_map processes;
+	struct lsk_map parents; /* Of the living ones that were forked meanwhile. */
 	/* Kernel events can name any task. */
 	bool all_names;
 };
@@ -102,7 +103,9 @@ static void mmap_log(struct lsk_sideband *sideband, uint64_t tsc, const union pe
 		.offset = record->mmap.offset,
 		.path = record->mmap.path,
 	};
+	const struct lsk_map_entry *process = lsk_map_find(&sideband->parents, mapping.pid);
 
+	mapping.parent_pid = process ? process->number : 0;
 	/* The kernel gives the build id only if its page happened to be in memory. */
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		mapping.build_id = record->mmap.build_id;
@@ -121,6 +124,9 @@ static void fork_log(struct lsk_sideband *sideband, uint64_t tsc, const union pe
 
 	if (process_is_measured(sideband, record->task.parent_pid)) {
 		lsk_map_insert(&sideband->processes, record->task.pid);
+		if (record->task.pid != record->task.parent_pid)
+			lsk_map_insert(&sideband->parents, record->task.pid)->number =
+				record->task.parent_pid;
 		lsk_jits_see_fork(&sideband->log.jits, record->task.parent_pid, record->task.pid);
 		lsk_scope_add_fork(sideband->scope, record->task.parent_pid,
 				   record->task.parent_tid, record->task.pid, record->task.tid);
@@ -157,6 +163,10 @@ static void record_log(struct lsk_sideband *sideband, uint64_t tsc, const union 
 		fork_log(sideband, tsc, record);
 		break;
 	case PERF_RECORD_EXIT:
+		if (record->task.pid == record->task.tid) {
+			lsk_map_remove(&sideband->parents, record->task.pid);
+			lsk_sideband_log_exit(log, record->task.pid);
+		}
 		if (!name_is_wanted(sideband, record->task.pid))
 			break;
 		task = lsk_sideband_log_add(log, LSK_SIDEBAND_EXIT, tsc, sizeof(*task), NULL);
@@ -192,12 +202,6 @@ int lsk_sideband_fd(const struct lsk_sideband *sideband)
 	return sideband->epoll;
 }
 
-void lsk_sideband_read(struct lsk_sideband *sideband)
-{
-	lsk_vec_for_each(buffer, &sideband->buffers)
-		buffer_read(sideband, buffer);
-}
-
 static int pending_compare(const void *left, const void *right)
 {
 	const struct pending *a = left, *b = right;
@@ -205,11 +209,12 @@ static int pending_compare(const void *left, const void *right)
 	return LSK_COMPARE(a->ns, b->ns) ?: LSK_COMPARE(a->sequence, b->sequence);
 }
 
-void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pair *now)
+void lsk_sideband_read(struct lsk_sideband *sideband, const struct lsk_clock_pair *now)
 {
 	size_t kept = 0;
 
-	lsk_sideband_read(sideband);
+	lsk_vec_for_each(buffer, &sideband->buffers)
+		buffer_read(sideband, buffer);
 	lsk_vec_sort(&sideband->pending, pending_compare);
 
 	lsk_vec_for_each(pending, &sideband->pending) {
@@ -226,14 +231,23 @@ void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pai
 	}
 	sideband->pending.count = kept;
 	sideband->polled = *now;
+	lsk_jits_poll(&sideband->log.jits);
+}
+
+void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pair *now)
+{
+	lsk_sideband_read(sideband, now);
 	lsk_sideband_log_flush(&sideband->log);
 }
 
 static int buffers_map(struct lsk_sideband *sideband, const struct lsk_cpuset *cpus)
 {
-	struct lsk_perf_buffer_request request = { cpus, &sideband->events.config->quiet_cpus,
-						   RING_BYTES, LEAST_RING_BYTES,
-						   .uses_clockid = true };
+	struct lsk_perf_buffer_request request = { cpus,
+						   &sideband->events.config->quiet_cpus,
+						   RING_BYTES,
+						   LEAST_RING_BYTES,
+						   .uses_clockid = true,
+						   .wakes_at_once = true };
 	int err;
 
 	while (geteuid() && request.bytes > SHARED_RING_BYTES &&
@@ -288,21 +302,30 @@ static void names_log(struct lsk_sideband_log *log, uint32_t pid)
 static void mappings_log(struct lsk_sideband_log *log, uint32_t pid)
 {
 	g_autofree char *maps = lsk_process_read_maps(pid);
-	struct lsk_maps_entry entry;
+	LSK_VEC(struct lsk_maps_entry) entries = { 0 };
+	struct lsk_maps_entry next;
 
-	for (char *rest = maps; lsk_maps_next_code(&rest, &entry);) {
+	for (char *rest = maps; lsk_maps_next(&rest, &next);)
+		lsk_vec_push(&entries, next);
+	for (size_t i = 0; i < entries.count; i++) {
+		const struct lsk_maps_entry *entry = &entries.items[i];
 		const struct lsk_seen_mapping mapping = {
 			.pid = pid,
 			.tid = pid,
-			.start = entry.start,
-			.size = entry.end - entry.start,
-			.offset = entry.offset,
-			.path = *entry.path ? entry.path : "//anon",
-			.inode = entry.inode,
+			.start = entry->start,
+			.size = entry->end - entry->start,
+			.offset = entry->offset,
+			.path = *entry->path ? entry->path : "//anon",
+			.inode = entry->inode,
+			.adjoins_file = (i && entry[-1].inode && entry[-1].end == entry->start) ||
+					(i + 1 < entries.count && entry[1].inode &&
+					 entry[1].start == entry->end),
 		};
 
-		lsk_sideband_log_mapping(log, 0, &mapping);
+		if (entry->is_code)
+			lsk_sideband_log_mapping(log, 0, &mapping);
 	}
+	lsk_vec_free(&entries);
 }
 
 /* The tasks and mappings that exist already. A task that exits while it is read is left out. */
@@ -341,6 +364,7 @@ struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct l
 	sideband->all_names = is_whole_cpu && (config->kevents & LSK_KEVENT_SCHED);
 	sideband->polled = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
 
+	lsk_jits_poll(&sideband->log.jits);
 	if (events_open(sideband, is_whole_cpu)) {
 		lsk_sideband_close(sideband);
 		return NULL;
@@ -365,6 +389,7 @@ uint64_t lsk_sideband_close(struct lsk_sideband *sideband)
 		free(pending->record);
 	lsk_vec_free(&sideband->pending);
 	lsk_map_free(&sideband->processes);
+	lsk_map_free(&sideband->parents);
 	lsk_sideband_log_finish(&sideband->log);
 	free(sideband);
 	return lost;

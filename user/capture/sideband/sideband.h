@@ -16,10 +16,10 @@ struct lsk_sideband;
 /* Also records the tasks and mappings that exist already. */
 struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
 				       struct lsk_spool *spool, bool keeps_binaries);
-/* Readable when a ring is filling. lsk_sideband_read() then makes room, and writes nothing yet. */
+/* Readable as soon as there is a record, so that a short process's files can still be reached. */
 int lsk_sideband_fd(const struct lsk_sideband *sideband);
-void lsk_sideband_read(struct lsk_sideband *sideband);
-/* Writes what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. */
+/* Both take in what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. The second writes it. */
+void lsk_sideband_read(struct lsk_sideband *sideband, const struct lsk_clock_pair *now);
 void lsk_sideband_poll(struct lsk_sideband *sideband, const struct lsk_clock_pair *now);
 /* Returns how many records the kernel had to drop. */
 uint64_t lsk_sideband_close(struct lsk_sideband *sideband);

@@ -138,7 +138,7 @@ char *lsk_process_read_maps(uint32_t pid)
 	return maps;
 }
 
-bool lsk_maps_next_code(char **maps, struct lsk_maps_entry *entry)
+bool lsk_maps_next(char **maps, struct lsk_maps_entry *entry)
 {
 	while (*maps) {
 		const char *line = strsep(maps, "\n");
@@ -147,11 +147,20 @@ bool lsk_maps_next_code(char **maps, struct lsk_maps_entry *entry)
 
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
 			   &entry->start, &entry->end, modes, &entry->offset, &entry->inode,
-			   &path) == 5 &&
-		    strchr(modes, 'x')) {
+			   &path) == 5) {
+			entry->is_code = strchr(modes, 'x');
 			entry->path = path ? line + path : "";
 			return true;
 		}
+	}
+	return false;
+}
+
+bool lsk_maps_next_code(char **maps, struct lsk_maps_entry *entry)
+{
+	while (lsk_maps_next(maps, entry)) {
+		if (entry->is_code)
+			return true;
 	}
 	return false;
 }

@@ -34,12 +34,14 @@ struct lsk_maps_entry {
 	uint64_t end;
 	uint64_t offset;
 	uint64_t inode;
+	bool is_code;
 	const char *path; /* "" if it is anonymous. */
 };
 
 /* The text of its maps file, newly allocated, or NULL. */
 char *lsk_process_read_maps(uint32_t pid);
-/* Cuts the next executable mapping off that text. False at its end. */
+/* Each cuts the next mapping off that text, the second an executable one. False at its end. */
+bool lsk_maps_next(char **maps, struct lsk_maps_entry *entry);
 bool lsk_maps_next_code(char **maps, struct lsk_maps_entry *entry);
 
 #endif

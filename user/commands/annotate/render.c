@@ -100,6 +100,15 @@ static void fold_print(const struct printer *printer, size_t *folded)
 	*folded = 0;
 }
 
+static const char *code_caveat(const struct lsk_symbol *symbol)
+{
+	if (lsk_symbol_has_code(symbol))
+		return "";
+	if (symbol->object->kernel)
+		return "; its code needs the kernel's debug package, --vmlinux, or sudo on the machine that recorded";
+	return "; its code cannot be read";
+}
+
 static void heading_print(const struct printer *printer,
 			  const struct lsk_annotated_function *function, const char *event)
 {
@@ -107,8 +116,7 @@ static void heading_print(const struct printer *printer,
 	g_autofree char *title = lsk_format(
 		"%s in %s: %s samples, %.2f%% of %s%s", function->symbol->name,
 		function->symbol->object->name, lsk_count_format(number, function->tally.samples),
-		function->percent, event,
-		lsk_symbol_has_code(function->symbol) ? "" : "; its code cannot be read");
+		function->percent, event, code_caveat(function->symbol));
 
 	fputc('\n', printer->out);
 	lsk_text_print(printer->out, title);

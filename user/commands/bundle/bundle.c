@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/bundle/bundle.h"
 
+#include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <elfutils/libdwelf.h>
@@ -11,7 +13,9 @@
 #include "format/perf/layout.h"
 #include "format/redact/copy.h"
 #include "query/redact.h"
+#include "symbols/elf/split.h"
 #include "symbols/files/locate.h"
+#include "symbols/origin.h"
 #include "symbols/tasks.h"
 
 /* Frees @path. */
@@ -55,6 +59,25 @@ static int linked_debug_add(struct lsk_bundle *bundle, const struct lsk_image *i
 		lsk_format("%s%.*s.debug/%s", directory, (int)(basename(path) - path), path, name));
 }
 
+struct split_copy {
+	struct lsk_bundle *bundle;
+	const char *directory;
+};
+
+static int split_unit_add(void *context, uint64_t id, int fd)
+{
+	const struct split_copy *copy = context;
+	g_autofree char *path =
+		lsk_format("%s" LSK_SPLIT_TREE "/%016" PRIx64 ".dwo", copy->directory, id);
+	struct stat file;
+
+	if (!access(path, F_OK))
+		return 0;
+	copy->bundle->files++;
+	copy->bundle->bytes += fstat(fd, &file) ? 0 : file.st_size;
+	return lsk_copy_file(fd, path);
+}
+
 static int binary_add(struct lsk_bundle *bundle, struct lsk_binary *binary, const char *directory)
 {
 	const struct lsk_image *image = lsk_binary_image(binary);
@@ -75,6 +98,9 @@ static int binary_add(struct lsk_bundle *bundle, struct lsk_binary *binary, cons
 	if (!err && id.size)
 		err = alt_add(bundle, image->alt,
 			      lsk_build_id_path(debug_directory, &id, ".debug"));
+	if (!err)
+		err = lsk_debug_info_list_split_files(image->debug_info, split_unit_add,
+						      &(struct split_copy){ bundle, directory });
 	id = lsk_build_id_read(image->elf);
 	if (err || !image->debug)
 		return err;
@@ -95,6 +121,19 @@ static void sideband_take(void *context, const struct lsk_event *event)
 	lsk_tasks_feed(&mapped->tasks, &mapped->objects, event);
 }
 
+/* @path may be NULL. It comes from the capture, and must not lead out of the bundle. */
+static int jit_file_add(struct lsk_bundle *bundle, const char *root, const char *path,
+			const char *directory)
+{
+	g_autofree char *from = lsk_format("%s%s", root, path ?: "");
+	size_t size;
+	g_autofree char *bytes = path && !strstr(path, "/../") ?
+					 lsk_file_read(from, LSK_JIT_BYTES_MAX, &size) :
+					 NULL;
+
+	return bytes ? bytes_add(bundle, bytes, size, lsk_format("%s%s", directory, path)) : 0;
+}
+
 /* It has its own objects, since the reader's may include those of redacted tasks. */
 static int binaries_add(struct lsk_bundle *bundle, struct lsk_reader *reader)
 {
@@ -108,25 +147,55 @@ static int binaries_add(struct lsk_bundle *bundle, struct lsk_reader *reader)
 	lsk_objects_init(objects, reader->stream, bundle->symfs);
 	err = lsk_reader_run(reader, &tool);
 	lsk_vec_for_each(binary, &objects->binaries) {
-		if (!err && (*binary)->object.path[0] == '/' &&
-		    !lsk_jit_may_be_in((*binary)->object.path))
-			err = binary_add(bundle, *binary, directory);
-	}
-	/* A capture of ours holds its JIT maps itself. */
-	lsk_map_for_each(jit, &objects->jits) {
-		g_autofree char *text =
-			reader->description->from_perf ?
-				lsk_jit_text_find(reader->stream, objects->root, jit->key) :
-				NULL;
+		const struct lsk_jit *jit = (*binary)->jit;
+		const char *path = (*binary)->object.path;
 
-		if (!err && text)
-			err = bytes_add(bundle, text, strlen(text),
-					lsk_format("%s/tmp/" LSK_JIT_MAP_NAME, directory,
-						   (uint32_t)jit->key));
+		if (!err && *path == '/' && ((*binary)->build_id.size || !lsk_jit_may_be_in(path)))
+			err = binary_add(bundle, *binary, directory);
+		/* A capture of ours holds these itself. */
+		if (!err && jit && jit->dump.functions.count)
+			err = jit_file_add(bundle, objects->root, jit->dump_path, directory);
+		if (!err && jit)
+			err = jit_file_add(bundle, objects->root, jit->map_path, directory);
 	}
 	lsk_tasks_clear(&mapped.tasks);
 	lsk_objects_free(objects);
 	return err;
+}
+
+static void kernel_frame_meet(void *symbols, const struct lsk_event *event)
+{
+	if (lsk_address_is_kernel(event->sample.ip))
+		lsk_symbols_frame(symbols, event->pid, event->sample.ip);
+}
+
+/* Only the code of the sampled functions: the kernel's debug files take hundreds of megabytes. */
+static int kernel_add(struct lsk_bundle *bundle, struct lsk_reader *reader)
+{
+	struct lsk_objects *objects = lsk_symbols_objects(reader->symbols);
+	g_autofree char *name = NULL, *core = NULL;
+	LSK_VEC(struct lsk_kcore_piece) pieces = { 0 };
+	size_t size = 0;
+
+	lsk_reader_visit(reader, LSK_EVENT_BIT(LSK_EVENT_SAMPLE), kernel_frame_meet,
+			 reader->symbols);
+	lsk_vec_for_each(function, &objects->functions) {
+		const struct lsk_image *code =
+			(*function)->binary->object.kernel ? lsk_function_code(*function) : NULL;
+
+		if (code)
+			lsk_vec_push(&pieces, (struct lsk_kcore_piece){
+						      (*function)->symbol.start, code->bytes,
+						      code->segments.items[0].p_filesz });
+	}
+	if (pieces.count)
+		core = lsk_kcore_make(pieces.items, pieces.count, &size);
+	lsk_vec_free(&pieces);
+	if (!core)
+		return 0;
+	name = lsk_kernel_kept_code_path(&objects->kernel_files);
+	return bytes_add(bundle, core, size,
+			 lsk_format("%s" LSK_SYMFS_SUFFIX "%s", bundle->capture, name));
 }
 
 struct unwinding {
@@ -204,9 +273,9 @@ int lsk_bundle_write(struct lsk_bundle *bundle, struct lsk_reader *reader)
 		err = kcore_directory_copy(bundle, reader);
 	else
 		err = data_copy(bundle, reader, bundle->capture);
-	if (err)
-		return err;
-	return binaries_add(bundle, reader);
+	if (!err && !reader->description->from_perf)
+		err = kernel_add(bundle, reader);
+	return err ? err : binaries_add(bundle, reader);
 }
 
 void lsk_bundle_free(struct lsk_bundle *bundle)

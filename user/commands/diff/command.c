@@ -60,7 +60,7 @@ static bool is_by_stage(const struct request *request, const struct lsk_message_
 
 static int files_compare(const struct lsk_cmdline *cmdline, struct lsk_message_file files[2])
 {
-	const char *for_captures = lsk_cmdline_has(cmdline, "inline no-inline symfs");
+	const char *for_captures = lsk_cmdline_has(cmdline, "inline no-inline symfs vmlinux");
 	struct request *request = cmdline->request;
 	const struct lsk_message_source source = { cmdline, &request->profiles.reading,
 						   &request->csv };
@@ -95,7 +95,7 @@ static int options_check(const struct lsk_cmdline *cmdline)
 	request->for_stages = lsk_cmdline_has_any(cmdline, lsk_csv_option_table);
 	request->for_symbols = lsk_cmdline_has(
 		cmdline,
-		"event output children inline no-inline limit symfs tid cpu comms dsos symbols under hide");
+		"event output children inline no-inline limit symfs vmlinux tid cpu comms dsos symbols under hide");
 	if (request->by == BY_STAGE)
 		request->for_stages = "--by stage";
 	if (request->by == BY_SYMBOL || graph)

@@ -64,7 +64,7 @@ static int options_check(const struct lsk_cmdline *cmdline)
 		return 0;
 	if (lsk_cmdline_has(cmdline, "format") && cmdline->format != LSK_OUTPUT_JSON)
 		return lsk_fail(LSK_ERR_USAGE, "--header prints JSON; leave out --format");
-	if (lsk_cmdline_has(cmdline, "only symfs") || request->reading.filter_options.count)
+	if (lsk_cmdline_has(cmdline, "only symfs vmlinux") || request->reading.filter_options.count)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--header prints no events; leave out --only, --symfs and the filters");

@@ -24,9 +24,10 @@ struct request {
 static int folded_check(const struct request *request, const struct lsk_cmdline *cmdline,
 			const char *name)
 {
-	const char *option = request->choice.by_period ?
-				     "--weight period" :
-				     lsk_cmdline_has(cmdline, "event by inline no-inline symfs");
+	const char *option =
+		request->choice.by_period ?
+			"--weight period" :
+			lsk_cmdline_has(cmdline, "event by inline no-inline symfs vmlinux");
 
 	if (!option)
 		return 0;

@@ -106,15 +106,6 @@ static int inverted_take(const struct lsk_given *given, void *field)
 	return tree_parse(field, "caller");
 }
 
-static int vmlinux_refuse(const struct lsk_given *given, void *field)
-{
-	(void)field;
-	return lsk_fail(
-		LSK_ERR_USAGE,
-		"leave out %s: a capture has the kernel's symbols in it, and those of perf.data come from perf's build-id cache or the running kernel",
-		given->name);
-}
-
 const struct lsk_option lsk_report_options[] = {
 	{ "sort", 's', "KEYS",
 	  "group by any of symbol, dso, comm, pid, tid, cpu, time, srcfile, srcline, insn, and where for your own line on the stack (symbol,dso)",
@@ -144,7 +135,6 @@ const struct lsk_option lsk_report_options[] = {
 	/* What perf's ask for is always so. */
 	{ .name = "stdio" },
 	{ "show-nr-samples", .letter = 'n' },
-	{ "vmlinux", 'k', "FILE", LSK_TAKE_WHOLE(vmlinux_refuse) },
 	{ 0 },
 };
 

@@ -112,7 +112,7 @@ static int messages_read(const struct lsk_cmdline *cmdline, struct lsk_message_f
 	struct request *request = cmdline->request;
 	const struct lsk_message_source source = { cmdline, &request->reading, &request->csv };
 	const char *path = request->reading.path ?: cmdline->arguments[0];
-	const char *for_samples = lsk_cmdline_has(cmdline, "flame symfs");
+	const char *for_samples = lsk_cmdline_has(cmdline, "flame symfs vmlinux");
 	int err = lsk_message_file_open(file, path ?: LSK_FILE_DEFAULT, &source);
 
 	if (err)

@@ -89,8 +89,7 @@ int lsk_message_file_open(struct lsk_message_file *file, const char *path,
 	stream = lsk_stream_open_input(&file->input);
 	if (!stream)
 		return LSK_ERR_DATA;
-	lsk_reader_init(&file->reader, stream, source->reading->symfs);
-	return 0;
+	return lsk_reading_init_reader(source->reading, &file->reader, stream);
 }
 
 static void rows_warn(const char *name, const struct lsk_csv_tally *tally, const char *what)

@@ -47,6 +47,8 @@ enum lsk_chunk_kind {
 	LSK_CHUNK_CODE = 12,
 	/* An array of struct lsk_file_hash. */
 	LSK_CHUNK_HASHES = 13,
+	/* The next piece of the jitdump file of process @stream, whose times are the TSC's. */
+	LSK_CHUNK_JITDUMP = 14,
 };
 
 /* Beside the module's, a CPU may have a ring from perf_event, with samples of software events. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <time.h>
+
 #include <lowskid/netlink.h>
 
 #include "base/json.h"
@@ -154,6 +156,23 @@ static json_t *trace_describe(const struct lsk_perf_header *header)
 	return NULL;
 }
 
+static void kernel_describe(json_t *json, const struct lsk_perf_header *header)
+{
+	const struct lsk_perf_build_id *id =
+		lsk_perf_header_build_id((struct lsk_perf_header *)header, LSK_PERF_KERNEL);
+	g_autoptr(GString) hex = g_string_new(NULL);
+
+	for (size_t i = 0; id && i < id->size; i++)
+		g_string_append_printf(hex, "%02x", id->bytes[i]);
+	if (id)
+		json_object_set_new(json, "kernel_build_ids",
+				    json_pack("{ss}", "[kernel]", hex->str));
+	if (header->anchor_address)
+		json_object_set_new(json, "kernel_anchor",
+				    json_pack("{so so}", "name", lsk_json_text(header->anchor),
+					      "address", lsk_json_address(header->anchor_address)));
+}
+
 json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 {
 	const char *const *strings = header->strings;
@@ -163,6 +182,8 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 	bool kernel_stacks = false, switches = false;
 	uint32_t branches = 0;
 	uint64_t fields = ~0ULL;
+	const struct perf_event_attr *first = &header->events.items[0].attr;
+	json_t *json;
 
 	lsk_vec_for_each(event, &header->events) {
 		const struct perf_event_attr *attr = &event->attr;
@@ -176,7 +197,7 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 		kernel_stacks |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) &&
 				 !attr->exclude_kernel && !attr->exclude_callchain_kernel;
 	}
-	return json_pack(
+	json = json_pack(
 		"{s:o*, s:o, s:{s:o, s:o}, s:o, s:o, s:o, s:{s:s, s:b, s:i, s:i, s:b, s:b}}",
 		"trace", trace_describe(header), "perf",
 		lsk_json_text(strings[LSK_PERF_FEATURE_VERSION] ?: ""), "host", "kernel",
@@ -187,4 +208,8 @@ json_t *lsk_perf_describe(const struct lsk_perf_header *header)
 		branches, "kernel_events",
 		switches && (fields & PERF_SAMPLE_CPU) ? LSK_KEVENT_SCHED : 0, "no_cpus",
 		!(fields & PERF_SAMPLE_CPU), "no_times", !(fields & PERF_SAMPLE_TIME));
+	if (first->use_clockid && first->clockid == CLOCK_MONOTONIC)
+		json_object_set_new(json_object_get(json, "capture"), "monotonic", json_true());
+	kernel_describe(json, header);
+	return json;
 }

@@ -127,7 +127,7 @@ static int chunk_copy(struct copy *copy, const struct lsk_chunk *chunk)
 
 	if (copy->redaction->keeps_tasks && !has_stacks)
 		return stored_copy(copy, chunk, false);
-	if (chunk->kind == LSK_CHUNK_JIT &&
+	if ((chunk->kind == LSK_CHUNK_JIT || chunk->kind == LSK_CHUNK_JITDUMP) &&
 	    !lsk_map_find(&copy->redaction->processes, chunk->stream))
 		return 0;
 	if (!describes && !has_stacks && chunk->kind != LSK_CHUNK_SIDEBAND)

@@ -2,17 +2,23 @@
 #include "symbols/code/listing.h"
 
 #include "base/libraries.h"
-#include "symbols/objects.h"
+#include "symbols/origin.h"
 
 /* No code runs this far without a taken branch. */
 #define RANGE_MAX_BYTES (1U << 20)
 
-static const struct lsk_function *function_of(const struct lsk_symbol *symbol)
+static struct lsk_function *function_of(const struct lsk_symbol *symbol)
 {
-	return (const struct lsk_function *)symbol;
+	return (struct lsk_function *)symbol;
 }
 
 static const struct lsk_image *image_of(const struct lsk_symbol *symbol)
+{
+	return lsk_function_code(function_of(symbol));
+}
+
+/* Branch records are checked only against code that cannot have changed since. */
+static const struct lsk_image *file_of(const struct lsk_symbol *symbol)
 {
 	return function_of(symbol)->binary->image;
 }
@@ -34,8 +40,10 @@ bool lsk_symbol_has_code(const struct lsk_symbol *symbol)
 
 const struct lsk_frame *lsk_symbol_frame_at(const struct lsk_symbol *symbol, uint64_t address)
 {
-	struct lsk_function *function = lsk_binary_function(function_of(symbol)->binary, address);
+	struct lsk_function *function = function_of(symbol);
 
+	if (address < symbol->start || address >= lsk_symbol_end(symbol))
+		function = lsk_binary_function(function->binary, address);
 	return &lsk_function_site(function, address, false)->frame;
 }
 
@@ -57,7 +65,8 @@ char *lsk_frame_describe(const struct lsk_frame *frame, enum lsk_syntax syntax)
 	if (!text || !instruction.target)
 		return lsk_strdup(text ?: "(bad)");
 	target = lsk_symbol_frame_at(frame->symbol, instruction.target);
-	if (!target->symbol->known ||
+	/* What a JIT had at the target may have changed since. */
+	if (!target->symbol->known || lsk_function_jit(function_of(frame->symbol)) ||
 	    (target->symbol == frame->symbol && instruction.control != LSK_CONTROL_CALL))
 		return g_steal_pointer(&text);
 	name = target->address == target->symbol->start ? lsk_strdup(target->symbol->name) :
@@ -117,7 +126,8 @@ const struct lsk_frame *lsk_branch_source(const struct lsk_frame *from, const st
 {
 	struct lsk_instruction first, second;
 
-	if (lsk_frame_decode(from, &first) && first.control == LSK_CONTROL_NONE &&
+	if (file_of(from->symbol) && lsk_frame_decode(from, &first) &&
+	    first.control == LSK_CONTROL_NONE &&
 	    lsk_code_decode(image_of(from->symbol), first.address + first.length, &second) &&
 	    second.control == LSK_CONTROL_CONDITIONAL && branch_fits(&second, from, to))
 		return lsk_symbol_frame_at(from->symbol, second.address);
@@ -137,7 +147,7 @@ struct lsk_code_range lsk_code_range_check(const struct lsk_frame *start,
 					   const struct lsk_frame *from, const struct lsk_frame *to)
 {
 	const struct lsk_code_range broken = { .verdict = LSK_RANGE_BROKEN };
-	const struct lsk_image *image = image_of(from->symbol);
+	const struct lsk_image *image = file_of(from->symbol);
 	struct lsk_code_range range = { .verdict = LSK_RANGE_FITS };
 	struct lsk_instruction instruction;
 

@@ -5,7 +5,7 @@
 
 #include "symbols/code/code.h"
 #include "symbols/data/inference.h"
-#include "symbols/objects.h"
+#include "symbols/origin.h"
 
 #define UNTYPED(reason, name, text) \
 	[LSK_UNTYPED_##reason] = { { LSK_UNTYPED_##reason, .type = unknown }, name, text }
@@ -191,19 +191,22 @@ static struct answers answers_undescribed(const struct lsk_image *image, uint64_
 
 static struct answers answers_find(struct lsk_fields *fields, const struct lsk_frame *frame)
 {
-	const struct lsk_image *image = lsk_frame_site(frame)->function->binary->image;
+	const struct lsk_site *site = lsk_frame_site(frame);
+	const struct lsk_image *code = lsk_function_code(site->function), *image;
 	const struct lsk_inferred_access *access = NULL;
 	struct lsk_instruction instruction;
 	lsk_inferred_access_vec *accesses;
 	Dwarf_Die function;
+	uint64_t address;
 
 	if (frame->inexact)
 		return answers_untyped(LSK_UNTYPED_IMPRECISE);
-	if (!image || !lsk_code_decode(image, frame->address, &instruction))
+	if (!code || !lsk_code_decode(code, frame->address, &instruction))
 		return answers_untyped(LSK_UNTYPED_NO_CODE);
-	if (gelf_getclass(image->elf) != ELFCLASS64 ||
-	    !lsk_debug_info_function(image->debug_info, frame->address, &function))
-		return answers_undescribed(image, frame->address);
+	image = lsk_site_debug_image(site, &address);
+	if (!image || gelf_getclass(image->elf) != ELFCLASS64 ||
+	    !lsk_debug_info_function(image->debug_info, address, &function))
+		return answers_undescribed(code, frame->address);
 
 	accesses = lsk_map_pointer(&fields->by_function, (uintptr_t)function.addr);
 	if (!accesses) {
@@ -212,10 +215,10 @@ static struct answers answers_find(struct lsk_fields *fields, const struct lsk_f
 		lsk_accesses_infer(accesses, &fields->types, image, &function);
 	}
 	if (accesses->count)
-		access = bsearch(&frame->address, accesses->items, accesses->count, sizeof(*access),
+		access = bsearch(&address, accesses->items, accesses->count, sizeof(*access),
 				 access_locate);
 	if (!access)
-		return answers_undescribed(image, frame->address);
+		return answers_undescribed(code, frame->address);
 	return (struct answers){ { field_of(fields, &access->operands, false),
 				   field_of(fields, &access->operands, true) } };
 }

@@ -3,11 +3,13 @@
 #include "symbols/elf/debug_info.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/containers/vec.h"
 #include "symbols/elf/compressed.h"
 #include "symbols/elf/die.h"
 #include "symbols/elf/sections.h"
+#include "symbols/elf/split.h"
 #include "symbols/files/locate.h"
 
 #define NESTING_MAX 1024
@@ -23,6 +25,7 @@ struct scope {
 	Dwarf_Die die;
 	bool indexed;
 	bool sources_listed;
+	Dwarf_Die contents; /* Of a unit, once it is read: itself, or its split half. */
 	/* Of the scopes in it, sorted. In a function, each call comes after the one that it is in. */
 	LSK_VEC(struct range) ranges;
 
@@ -35,6 +38,8 @@ struct scope {
 struct lsk_debug_info {
 	struct lsk_debug_files files;
 	lsk_inflated inflated;
+	struct lsk_split_files split;
+	bool lacks_split_unit;
 	Dwarf *dwarf;
 	Dwarf *alt;
 	struct scope file;
@@ -48,6 +53,8 @@ struct lsk_debug_info *lsk_debug_info_new(struct lsk_debug_files files)
 
 	info->files = files;
 	info->files.name = g_intern_string(files.name);
+	info->split.root = g_intern_string(files.root);
+	info->split.path = info->files.name;
 	return info;
 }
 
@@ -63,6 +70,7 @@ void lsk_debug_info_free(struct lsk_debug_info *info)
 	dwarf_end(info->dwarf);
 	dwarf_end(info->alt);
 	lsk_inflated_free(&info->inflated);
+	lsk_split_files_free(&info->split);
 	free(info);
 }
 
@@ -172,6 +180,7 @@ static Dwarf *dwarf_open(struct lsk_debug_info *info, Elf *elf)
 		trouble_warn(info, lsk_error_message());
 		return NULL;
 	}
+	lsk_split_files_prepare(&info->split, elf);
 	dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!dwarf && lsk_elf_named_data(elf, ".debug_info"))
 		trouble_warn(info, dwarf_errmsg(-1));
@@ -217,15 +226,39 @@ static struct scope *unit_find(struct lsk_debug_info *info, uint64_t address)
 }
 
 /* With -gsplit-dwarf, the functions are described in a file that the unit names. */
-static Dwarf_Die unit_contents(struct scope *unit)
+static Dwarf_Die unit_contents(struct lsk_debug_info *info, struct scope *unit)
 {
-	Dwarf_Die split = { 0 };
-	uint8_t type;
+	if (unit->contents.addr)
+		return unit->contents;
+	if (!lsk_skeleton_id(&unit->die) ||
+	    !lsk_split_unit_open(&info->split, &unit->die, &unit->contents))
+		return unit->contents.addr ? unit->contents : unit->die;
+	if (info->files.name && !info->lacks_split_unit)
+		lsk_warn("some inlined calls and types of %s are not known: %s", info->files.name,
+			 lsk_error_message());
+	info->lacks_split_unit = true;
+	return unit->contents = unit->die;
+}
 
-	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && split.addr)
-		return split;
-	return unit->die;
+int lsk_debug_info_list_split_files(struct lsk_debug_info *info,
+				    int (*visit)(void *context, uint64_t id, int fd), void *context)
+{
+	int err = 0;
+
+	/* Opening the debug information would inflate all of it. */
+	if (!lsk_elf_has_section(info->files.separate ?: info->files.elf, ".debug_addr"))
+		return 0;
+	lsk_debug_info_dwarf(info);
+	for (size_t i = 0; !err && i < info->nr_units; i++) {
+		Dwarf_Die *unit = &info->scopes.items[i]->die;
+		int fd = lsk_skeleton_id(unit) ? lsk_split_unit_extract(&info->split, unit) : -1;
+
+		if (fd < 0)
+			continue;
+		err = visit(context, lsk_skeleton_id(unit), fd);
+		close(fd);
+	}
+	return err;
 }
 
 static struct scope *unit_index(struct lsk_debug_info *info, struct scope *unit)
@@ -234,7 +267,7 @@ static struct scope *unit_index(struct lsk_debug_info *info, struct scope *unit)
 
 	if (unit->indexed)
 		return unit;
-	contents = unit_contents(unit);
+	contents = unit_contents(info, unit);
 	functions_index(info, unit, &contents, 0);
 	lsk_vec_sort(&unit->ranges, range_compare);
 	unit->indexed = true;
@@ -246,7 +279,7 @@ void lsk_debug_info_list_units(struct lsk_debug_info *info,
 {
 	lsk_debug_info_dwarf(info);
 	for (size_t i = 0; i < info->nr_units; i++) {
-		Dwarf_Die contents = unit_contents(info->scopes.items[i]);
+		Dwarf_Die contents = unit_contents(info, info->scopes.items[i]);
 
 		visit(context, &contents);
 	}
@@ -315,8 +348,14 @@ void lsk_debug_info_list_sources(struct lsk_debug_info *info, uint64_t address,
 	if (info->file.sources_listed)
 		return;
 	info->file.sources_listed = true;
-	lsk_vec_for_each(range, &info->file.ranges)
-		source_visit(&range->scope->die, dwarf_diename(&range->scope->die), visit, context);
+	/* dwarf_diename() would have libdw look for every skeleton's other half. */
+	lsk_vec_for_each(range, &info->file.ranges) {
+		Dwarf_Attribute name;
+
+		source_visit(&range->scope->die,
+			     dwarf_formstring(dwarf_attr(&range->scope->die, DW_AT_name, &name)),
+			     visit, context);
+	}
 }
 
 /* The number is that of a file in the unit that has the attribute, which may be another. */

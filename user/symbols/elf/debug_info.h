@@ -22,7 +22,8 @@ struct lsk_inlined {
 struct lsk_debug_info;
 
 struct lsk_debug_files {
-	const char *name; /* For warnings, or NULL for none. */
+	const char *name; /* Its path, or NULL for no warnings. */
+	const char *root; /* Under which split units are, or NULL to look for none. */
 	Elf *elf;
 	Elf *separate; /* Its debug file, or NULL. */
 	Elf *alt;      /* The file that dwz shares between several, or NULL. */
@@ -50,6 +51,11 @@ const char *lsk_debug_info_function_name(struct lsk_debug_info *info, uint64_t a
 
 void lsk_debug_info_list_units(struct lsk_debug_info *info,
 			       void (*visit)(void *context, Dwarf_Die *unit), void *context);
+
+/* Passes each split unit's id and a descriptor of a file with that unit alone, until one fails. */
+int lsk_debug_info_list_split_files(struct lsk_debug_info *info,
+				    int (*visit)(void *context, uint64_t id, int fd),
+				    void *context);
 
 struct lsk_inlined_search {
 	const char *source_name; /* Without a class or a namespace. */

@@ -194,6 +194,8 @@ void lsk_image_read_functions(struct lsk_image *image)
 
 	symbols_add(image, image->elf);
 	symbols_add(image, image->debug ?: image->mini);
+	if (!lsk_elf_has_section(image->elf, ".symtab"))
+		lsk_go_table_add_functions(&image->go, &image->symtab);
 	lsk_symtab_finish(&image->symtab);
 	slots_read(image, &slots);
 

@@ -50,7 +50,11 @@ static void debug_files_open(struct lsk_image *image, const char *root, const ch
 	    name)
 		lsk_warn("some symbols of %s cannot be read: %s", name, lsk_error_message());
 	image->debug_info = lsk_debug_info_new(
-		(struct lsk_debug_files){ name, image->elf, image->debug, image->alt });
+		(struct lsk_debug_files){ name, root, image->elf, image->debug, image->alt });
+	if (image->is_go && !image->debug && !lsk_elf_has_section(image->elf, ".debug_info") &&
+	    lsk_go_table_open(&image->go, image->elf) && name &&
+	    !lsk_elf_has_section(image->elf, ".symtab"))
+		lsk_warn("the names in %s cannot be read: %s", name, lsk_error_message());
 }
 
 /* Without a @root, it looks for no debug file. */
@@ -83,19 +87,15 @@ static struct lsk_image *image_new(const char *root, const char *path, Elf *elf)
 
 struct lsk_image *lsk_image_open(const char *root, const char *path, const struct lsk_build_id *id)
 {
-	Elf *elf;
+	Elf *elf = lsk_locate_file(root, path, id);
 
-	elf_version(EV_CURRENT);
-	elf = lsk_locate_file(root, path, id);
 	return elf ? image_new(root, path, elf) : NULL;
 }
 
 struct lsk_image *lsk_image_open_alone(const char *file, const char *path)
 {
-	Elf *elf;
+	Elf *elf = lsk_elf_open(file);
 
-	elf_version(EV_CURRENT);
-	elf = lsk_elf_open(file);
 	return elf ? image_new(NULL, path, elf) : NULL;
 }
 
@@ -111,6 +111,33 @@ struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t si
 	return NULL;
 }
 
+/* A module has no segments. */
+struct lsk_image *lsk_image_open_kernel(Elf *elf, const char *path)
+{
+	struct lsk_image *image = lsk_alloc(sizeof(*image));
+	GElf_Shdr header;
+
+	image->elf = elf;
+	image->debug_info = lsk_debug_info_new((struct lsk_debug_files){ path, "", .elf = elf });
+	lsk_elf_for_each_section(section, &header, elf) {
+		if (header.sh_type == SHT_PROGBITS && (header.sh_flags & SHF_EXECINSTR))
+			lsk_vec_push(&image->segments, (GElf_Phdr){ .p_offset = header.sh_offset,
+								    .p_vaddr = header.sh_addr,
+								    .p_filesz = header.sh_size });
+	}
+	return image;
+}
+
+struct lsk_image *lsk_image_of_code(uint64_t address, uint8_t *bytes, size_t size)
+{
+	struct lsk_image *image = lsk_alloc(sizeof(*image));
+
+	image->bytes = bytes;
+	image->debug_info = lsk_debug_info_new((struct lsk_debug_files){ 0 });
+	lsk_vec_push(&image->segments, (GElf_Phdr){ .p_vaddr = address, .p_filesz = size });
+	return image;
+}
+
 void lsk_image_close(struct lsk_image *image)
 {
 	if (!image)
@@ -124,6 +151,7 @@ void lsk_image_close(struct lsk_image *image)
 	lsk_inflated_free(&image->inflated);
 	lsk_vec_free(&image->segments);
 	lsk_vec_free(&image->symtab.extents);
+	free(image->bytes);
 	free(image);
 }
 
@@ -173,8 +201,8 @@ bool lsk_image_is_writable(const struct lsk_image *image, uint64_t address)
 
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size)
 {
-	size_t file_size;
-	const char *file = elf_rawfile(image->elf, &file_size);
+	size_t file_size = SIZE_MAX;
+	const char *file = (const char *)image->bytes ?: elf_rawfile(image->elf, &file_size);
 
 	lsk_vec_for_each(segment, &image->segments) {
 		uint64_t within = address - segment->p_vaddr;
@@ -200,6 +228,13 @@ Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address)
 		return NULL;
 	tables = dwarf_getcfi(lsk_debug_info_dwarf(image->debug_info));
 	return tables && !dwarf_cfi_addrframe(tables, address, &frame) ? frame : NULL;
+}
+
+char *lsk_image_source(const struct lsk_image *image, uint64_t address, unsigned int *number)
+{
+	if (image->go.nr_functions)
+		return g_strdup(lsk_go_table_source(&image->go, address, number));
+	return lsk_debug_info_source(image->debug_info, address, number);
 }
 
 bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address)

@@ -5,6 +5,7 @@
 
 #include "symbols/elf/compressed.h"
 #include "symbols/elf/debug_info.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/files/build_id.h"
 
@@ -20,6 +21,8 @@ struct lsk_image {
 	struct lsk_symtab symtab;
 	bool is_loader;
 	bool is_go;
+	struct lsk_go_table go; /* Only if it has no debug information. */
+	uint8_t *bytes;		/* In place of @elf: those of its one segment. */
 	/* The code that starts a process, if this is a program or the dynamic loader. */
 	uint64_t entry;
 	uint64_t entry_end;
@@ -34,6 +37,9 @@ struct lsk_image *lsk_image_open(const char *root, const char *path, const struc
 struct lsk_image *lsk_image_open_alone(const char *file, const char *path);
 /* @bytes must outlast it. Without a @root, it looks for no debug file. */
 struct lsk_image *lsk_image_open_memory(const char *root, char *bytes, size_t size);
+/* These two have only code and debug information. Each takes what it is given. */
+struct lsk_image *lsk_image_open_kernel(Elf *elf, const char *path);
+struct lsk_image *lsk_image_of_code(uint64_t address, uint8_t *bytes, size_t size);
 void lsk_image_close(struct lsk_image *image);
 
 bool lsk_image_offset_to_address(const struct lsk_image *image, uint64_t offset, uint64_t *address);
@@ -46,6 +52,8 @@ bool lsk_image_is_writable(const struct lsk_image *image, uint64_t address);
 const uint8_t *lsk_image_code(const struct lsk_image *image, uint64_t address, size_t *size);
 /* What .eh_frame or else .debug_frame says of @address, newly allocated, or NULL. */
 Dwarf_Frame *lsk_image_frame(struct lsk_image *image, uint64_t address);
+/* The path of the source file, newly allocated, or NULL. */
+char *lsk_image_source(const struct lsk_image *image, uint64_t address, unsigned int *number);
 /* Whether the code at @address begins a process. */
 bool lsk_image_is_entry(const struct lsk_image *image, uint64_t address);
 

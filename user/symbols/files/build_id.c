@@ -11,6 +11,7 @@
 
 #include "base/files/sudo.h"
 #include "base/memory.h"
+#include "format/cursor.h"
 
 struct lsk_build_id lsk_build_id_read(Elf *elf)
 {
@@ -34,6 +35,37 @@ struct lsk_build_id lsk_build_id_read_file(int fd)
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	id = lsk_build_id_read(elf);
 	elf_end(elf);
+	return id;
+}
+
+struct lsk_build_id lsk_build_id_find_in_notes(const char *notes, size_t size)
+{
+	struct lsk_cursor cursor = { notes, .left = size };
+	struct lsk_build_id id = { 0 };
+
+	while (cursor.left && !id.size) {
+		uint64_t name_size = lsk_cursor_u32(&cursor), id_size = lsk_cursor_u32(&cursor);
+		uint32_t type = lsk_cursor_u32(&cursor);
+		const char *name = lsk_cursor_take(&cursor, (name_size + 3) / 4, 4);
+		const char *bytes = lsk_cursor_take(&cursor, (id_size + 3) / 4, 4);
+
+		if (cursor.overrun || type != NT_GNU_BUILD_ID ||
+		    name_size != sizeof(ELF_NOTE_GNU) || memcmp(name, ELF_NOTE_GNU, name_size) != 0)
+			continue;
+		id.size = LSK_MIN(id_size, LSK_BUILD_ID_MAX);
+		memcpy(id.bytes, bytes, id.size);
+	}
+	return id;
+}
+
+struct lsk_build_id lsk_build_id_parse(const char *hex)
+{
+	struct lsk_build_id id = { 0 };
+
+	for (; id.size < LSK_BUILD_ID_MAX && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]);
+	     hex += 2)
+		id.bytes[id.size++] =
+			g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]);
 	return id;
 }
 

@@ -24,6 +24,9 @@ struct lsk_build_id {
 /* Empty if there is none. */
 struct lsk_build_id lsk_build_id_read(Elf *elf);
 struct lsk_build_id lsk_build_id_read_file(int fd);
+/* Among ELF notes, as sysfs has the kernel's. */
+struct lsk_build_id lsk_build_id_find_in_notes(const char *notes, size_t size);
+struct lsk_build_id lsk_build_id_parse(const char *hex);
 /* These read every byte. The second is empty if it cannot. */
 struct lsk_build_id lsk_build_id_hash(Elf *elf);
 struct lsk_build_id lsk_build_id_hash_file(int fd);

@@ -21,6 +21,7 @@ Elf *lsk_elf_open(const char *path)
 
 	if (fd < 0)
 		return NULL;
+	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD)) {
 		lsk_error_set("it is not an ELF file");
@@ -31,8 +32,7 @@ Elf *lsk_elf_open(const char *path)
 	return elf;
 }
 
-/* Frees @path, which may be NULL. */
-static Elf *elf_open_matching(char *path, const struct lsk_build_id *id)
+Elf *lsk_elf_open_matching(char *path, const struct lsk_build_id *id)
 {
 	char found_hex[LSK_BUILD_ID_HEX], wanted_hex[LSK_BUILD_ID_HEX];
 	Elf *elf = path ? lsk_elf_open(path) : NULL;
@@ -57,7 +57,7 @@ static Elf *cache_open(const struct lsk_build_id *id)
 {
 	g_autofree char *cache = lsk_build_id_cache();
 	g_autofree char *path = cache ? lsk_build_id_path(cache, id, "") : NULL;
-	Elf *elf = path ? elf_open_matching(lsk_strdup(path), id) : NULL;
+	Elf *elf = path ? lsk_elf_open_matching(lsk_strdup(path), id) : NULL;
 
 	if (elf) {
 		lsk_sudo_rights_enter();
@@ -75,9 +75,9 @@ static Elf *stores_open(const struct lsk_build_id *id)
 	Elf *elf = cache_open(id);
 
 	if (!elf && !id->is_hash)
-		elf = elf_open_matching(lsk_build_id_path(perfs, id, "/elf"), id);
+		elf = lsk_elf_open_matching(lsk_build_id_path(perfs, id, "/elf"), id);
 	if (!elf && !id->is_hash)
-		elf = elf_open_matching(lsk_debuginfod_fetch(id, false), id);
+		elf = lsk_elf_open_matching(lsk_debuginfod_fetch(id, false), id);
 	lsk_error_set("%s", error);
 	return elf;
 }
@@ -88,11 +88,11 @@ Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_
 
 	/* With a build id to check, a file that was merely dropped into the directory will do. */
 	if (*root && id->size)
-		elf = elf_open_matching(lsk_build_id_path(root, id, ""), id);
+		elf = lsk_elf_open_matching(lsk_build_id_path(root, id, ""), id);
 	if (!elf && *root && id->size)
-		elf = elf_open_matching(lsk_format("%s/%s", root, basename(path)), id);
+		elf = lsk_elf_open_matching(lsk_format("%s/%s", root, basename(path)), id);
 	if (!elf)
-		elf = elf_open_matching(lsk_format("%s%s", root, path), id);
+		elf = lsk_elf_open_matching(lsk_format("%s%s", root, path), id);
 	if (!elf && !*root && id->size)
 		elf = stores_open(id);
 	return elf;
@@ -118,9 +118,10 @@ static Elf *debuglink_follow(const char *root, const char *path, Elf *elf,
 	const char *name = dwelf_elf_gnu_debuglink(elf, &crc);
 
 	for (size_t i = 0; name && i < LSK_ARRAY_SIZE(places); i++) {
-		Elf *debug = elf_open_matching(lsk_format("%s%s%.*s%s%s", root, places[i].before,
-							  directory, path, places[i].after, name),
-					       id);
+		Elf *debug =
+			lsk_elf_open_matching(lsk_format("%s%s%.*s%s%s", root, places[i].before,
+							 directory, path, places[i].after, name),
+					      id);
 
 		/* The link may name the file itself, which has the same build id. */
 		if (debug && (id->size ? !dwelf_elf_gnu_debuglink(debug, &(GElf_Word){ 0 }) :
@@ -135,7 +136,8 @@ static Elf *build_id_follow(const char *root, const struct lsk_build_id *id)
 {
 	g_autofree char *directory = lsk_format("%s" LSK_DEBUG_DIRECTORY, root);
 
-	return id->size ? elf_open_matching(lsk_build_id_path(directory, id, ".debug"), id) : NULL;
+	return id->size ? lsk_elf_open_matching(lsk_build_id_path(directory, id, ".debug"), id) :
+			  NULL;
 }
 
 Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf)
@@ -148,7 +150,7 @@ Elf *lsk_locate_debug_file(const char *root, const char *path, Elf *elf)
 	if (!debug && path)
 		debug = debuglink_follow(root, path, elf, &id);
 	if (!debug && !lsk_elf_has_section(elf, ".debug_info"))
-		debug = elf_open_matching(lsk_debuginfod_fetch(&id, true), &id);
+		debug = lsk_elf_open_matching(lsk_debuginfod_fetch(&id, true), &id);
 	return debug;
 }
 
@@ -179,14 +181,14 @@ static Elf *alt_link_follow(const char *root, const char *path, Elf *elf, const 
 		lsk_format("%s%s", directory, path),
 		by_id ? realpath(by_id, NULL) : NULL,
 	};
-	Elf *alt = *name == '/' ? elf_open_matching(lsk_format("%s%s", root, name), id) : NULL;
+	Elf *alt = *name == '/' ? lsk_elf_open_matching(lsk_format("%s%s", root, name), id) : NULL;
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(starts); i++) {
 		if (!alt && starts[i] && *name != '/')
-			alt = elf_open_matching(lsk_format("%.*s%s",
-							   (int)(basename(starts[i]) - starts[i]),
-							   starts[i], name),
-						id);
+			alt = lsk_elf_open_matching(
+				lsk_format("%.*s%s", (int)(basename(starts[i]) - starts[i]),
+					   starts[i], name),
+				id);
 		free(starts[i]);
 	}
 	return alt;
@@ -203,5 +205,5 @@ Elf *lsk_locate_alt_file(const char *root, const char *path, Elf *elf)
 	alt = build_id_follow(root, &id) ?: alt_link_follow(root, path ?: "", elf, name, &id);
 	if (!alt && *root)
 		alt = build_id_follow("", &id) ?: alt_link_follow("", path ?: "", elf, name, &id);
-	return alt ?: elf_open_matching(lsk_debuginfod_fetch(&id, true), &id);
+	return alt ?: lsk_elf_open_matching(lsk_debuginfod_fetch(&id, true), &id);
 }

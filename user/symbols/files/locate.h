@@ -9,6 +9,8 @@
 
 /* Whatever file is there. */
 Elf *lsk_elf_open(const char *path);
+/* Only if it has @id, unless that is empty. Frees @path, which may be NULL. */
+Elf *lsk_elf_open_matching(char *path, const struct lsk_build_id *id);
 /* The error says what is wrong with the file, without naming it. */
 Elf *lsk_locate_file(const char *root, const char *path, const struct lsk_build_id *id);
 /* By build id, then by .gnu_debuglink if @path is not NULL, then from debuginfod. */

@@ -55,10 +55,30 @@ static bool symbol_is_cxx(const char *symbol)
 	return g_str_has_prefix(symbol, "_Z") && !lsk_mangled_is_legacy_rust(symbol);
 }
 
+/* Go's linker escapes a dot in the last part of a package's path, as in "yaml%2ev2.Marshal". */
+static char *plain_make(const char *bare)
+{
+	if (g_str_has_prefix(bare, "_D") && g_ascii_isdigit(bare[2]))
+		return cplus_demangle(bare, DMGL_DLANG);
+	return strchr(bare, '%') ? g_uri_unescape_string(bare, NULL) :
+				   cplus_demangle(bare, DMGL_AUTO);
+}
+
+char *lsk_mangled_jit_name(const char *name)
+{
+	const char *method = *name == 'L' ? strchr(name, ';') : NULL;
+	const char *parameters = method ? strchr(method, '(') : NULL;
+
+	if (!parameters || strchr(name, ' '))
+		return lsk_strdup(name);
+	return g_strdelimit(g_strdelimit(g_strndup(name + 1, parameters - name - 1), "/", '.'), ";",
+			    '.');
+}
+
 char *lsk_mangled_brief(const char *symbol)
 {
 	g_autofree char *bare = bare_copy(symbol);
-	g_autofree char *plain = cplus_demangle(bare, DMGL_AUTO);
+	g_autofree char *plain = plain_make(bare);
 	bool cold = plain && strstr(bare, COLD) && !strstr(plain, COLD);
 
 	return lsk_format("%s%s", plain ?: bare, cold ? COLD : "");

@@ -8,6 +8,8 @@
 
 /* Without parameters, as perf shows it. */
 char *lsk_mangled_brief(const char *symbol);
+/* A JVM's agent writes "Lshop/Cart;add(I)V" for shop.Cart.add. Any other name stays. */
+char *lsk_mangled_jit_name(const char *name);
 /* With them. NULL unless it is C++. */
 char *lsk_mangled_signature(const char *symbol);
 /* What sets it apart from other copies of its function, such as ".isra.0". Or NULL. */

@@ -2,6 +2,7 @@
 #include "symbols/names/naming.h"
 
 #include "symbols/names/mangling.h"
+#include "symbols/origin.h"
 
 /* A signature says which function it is, unless each file may have its own. */
 static bool inlined_is_same(const struct lsk_name *a, const struct lsk_name *b, const char *symbol)
@@ -45,9 +46,13 @@ void lsk_site_read_levels(struct lsk_site *site)
 {
 	struct lsk_binary *binary = site->function->binary;
 	const struct lsk_inlined *call = NULL, *inner = NULL;
+	const struct lsk_image *image = NULL;
+	uint64_t address;
 
-	if (!site->levels_read && binary->image && lsk_site_has_address(site))
-		call = lsk_debug_info_inlined(binary->image->debug_info, site->frame.address);
+	if (!site->levels_read && lsk_site_has_address(site))
+		image = lsk_site_debug_image(site, &address);
+	if (image)
+		call = lsk_debug_info_inlined(image->debug_info, address);
 	site->levels_read = true;
 	if (!call)
 		return;

@@ -39,7 +39,7 @@ static struct lsk_cached_site *cache_slot(struct lsk_unwinder *unwinder, uint64_
 struct lsk_site *lsk_unwinder_site(struct lsk_unwinder *unwinder, const struct lsk_space *space,
 				   uint64_t address, bool inexact)
 {
-	uint64_t version = (space ? space->version : 0) << 1 | inexact;
+	uint64_t version = lsk_space_version(space, unwinder->objects) << 1 | inexact;
 	struct lsk_cached_site *cached = cache_slot(unwinder, version, address);
 
 	if (!cached->site || cached->address != address || cached->version != version)
@@ -53,7 +53,7 @@ struct lsk_site *lsk_unwinder_mapped_site(struct lsk_unwinder *unwinder,
 					  const struct lsk_space *space, uint64_t address,
 					  bool returns)
 {
-	uint64_t version = (space ? space->version : 0) << 1 | returns;
+	uint64_t version = lsk_space_version(space, unwinder->objects) << 1 | returns;
 	const struct lsk_cached_site *cached = cache_slot(unwinder, version, address - returns);
 	struct lsk_site *site = cached->site;
 

@@ -20,7 +20,9 @@ static int buffer_map(struct lsk_perf_buffer *buffer, const struct lsk_perf_buff
 	int error;
 
 	attr.watermark = 1;
-	attr.wakeup_watermark = is_quiet ? buffer->size : buffer->size / 4;
+	attr.wakeup_watermark = request->wakes_at_once ? 1 : buffer->size / 4;
+	if (is_quiet)
+		attr.wakeup_watermark = buffer->size;
 	attr.use_clockid = request->uses_clockid;
 	attr.clockid = CLOCK_MONOTONIC_RAW;
 	buffer->fd = lsk_perf_event_open_idle(&attr, buffer->cpu);

@@ -30,7 +30,8 @@ struct lsk_perf_buffer_request {
 	/* Powers of two. Where locked memory is short, all the buffers shrink as far as the second. */
 	size_t bytes;
 	size_t least_bytes;
-	bool uses_clockid; /* As the events that will write to them. */
+	bool uses_clockid;  /* As the events that will write to them. */
+	bool wakes_at_once; /* Otherwise when a quarter is full. */
 	/* NULL, or by CPU a trace's event that is to own its buffer, or -1. */
 	const int *owners;
 };
