@@ -64,14 +64,42 @@ compare '60,000 mappings' 60000.data
 awk '{ printf "  %.1f times the time of a tenth of them\n", $1 / $3; exit $1 / $3 > 10 }' \
 	<<<"$(cost lowskid report 60000.data) $(cost lowskid report 6000.data)" || missed=1
 
-c++ -O2 -g -std=c++17 -o exchange "$checkout/tests/workloads/fields/exchange.cc"
-[[ -e accesses.data ]] || step-accesses accesses.data ./exchange 30 >/dev/null
-echo "mem on $(lowskid mem --format json accesses.data | jq .accesses) accesses of a C++ program, native:"
+cat >queries.c <<-'EOF'
+	#include <signal.h>
+	#include <sqlite3.h>
+
+	int main(void)
+	{
+		sqlite3 *db;
+		int err;
+
+		sqlite3_open(":memory:", &db);
+		raise(SIGURG);
+		err = sqlite3_exec(db, "create table t(id integer primary key, name text, price real);"
+			"create index by_name on t(name);"
+			"with recursive n(i) as (select 1 union all select i + 1 from n where i < 150)"
+			"  insert into t select i, 'name' || (i * 7919 % 101), i * 0.5 from n;"
+			"select a.name, count(*), sum(b.price) from t a join t b using (name) group by 1 order by 3;"
+			"update t set price = price * 2 where name like '%7%';", 0, 0, 0);
+		raise(SIGURG);
+		return err;
+	}
+EOF
+sqlite=$("$checkout/tests/rig/fetch" sqlite)
+cc -O2 -I"$sqlite" -o queries queries.c "$sqlite/sqlite3.o" -lm
+[[ -e accesses.data ]] || step-accesses accesses.data ./queries
+lowskid mem --sort variable,address,type --format json accesses.data | jq -r '
+	[.rows[] | select(.variable == "[heap, stack or mmap]" and .data_address[:5] != "0x7ff")] as $heap |
+	def count(rows): [rows | .samples] | add;
+	"mem on \(.accesses) accesses of SQLite, native:",
+	"  \(count($heap[] | select(.type[:1] != "[")) / count($heap[]) * 1000 | round / 10)% of the" +
+		" \(count($heap[])) to the heap have a type"'
+with=$(cost lowskid mem --sort type,field,srcline,insn accesses.data)
+without=$(cost lowskid mem --sort srcline,insn accesses.data)
 awk '{
-	printf "  %.3f s by type, field and instruction; %.3f s by instruction: %.2f times, against 2\n",
+	printf "  %.2f s by type, field, line and instruction; %.2f s without types: %.2f times, against 2\n",
 		$1, $3, $1 / $3
 	print $1 <= 2 * $3 ? "  met" : "  MISSED"
 	exit $1 > 2 * $3
-}' <<<"$(cost lowskid mem --sort type,field,insn accesses.data) $(cost lowskid mem --sort insn accesses.data)" ||
-	missed=1
+}' <<<"$with $without" || missed=1
 exit $missed

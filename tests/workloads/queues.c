@@ -51,6 +51,7 @@ static void *work(void *is_consumer)
 		else
 			(i % 2 ? count : push)(&queues[i]);
 	}
+	pthread_barrier_wait(&barrier);
 	for (uint64_t round = 0; round < rounds; round++) {
 		for (int i = 0; i < 1000; i++)
 			(is_consumer ? pop : push)(queues);

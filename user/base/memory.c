@@ -9,8 +9,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2UL << 20)
-
 static void *checked(void *memory)
 {
 	if (!memory) {
@@ -33,10 +31,11 @@ void *lsk_alloc_array(size_t count, size_t size)
 void *lsk_alloc_table(size_t count, size_t size)
 {
 	char *table = lsk_alloc_array(count, size);
-	size_t unaligned = -(uintptr_t)table % HUGE_PAGE;
+	size_t unaligned = -(uintptr_t)table % LSK_HUGE_PAGE;
 
-	if (count * size >= unaligned + HUGE_PAGE)
-		madvise(table + unaligned, (count * size - unaligned) & -HUGE_PAGE, MADV_HUGEPAGE);
+	if (count * size >= unaligned + LSK_HUGE_PAGE)
+		madvise(table + unaligned, (count * size - unaligned) & -LSK_HUGE_PAGE,
+			MADV_HUGEPAGE);
 	return table;
 }
 

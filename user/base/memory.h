@@ -19,6 +19,8 @@
 /* For sorting: -1, 0 or 1. */
 #define LSK_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define LSK_HUGE_PAGE (2UL << 20)
+
 /* These two give zeroed memory. */
 void *lsk_alloc(size_t size) __attribute__((returns_nonnull));
 void *lsk_alloc_array(size_t count, size_t size) __attribute__((returns_nonnull));

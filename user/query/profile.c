@@ -30,20 +30,40 @@ struct builder {
 	lsk_event_sink *visit;
 	void *context;
 	unsigned int first_of_name[LSK_MAX_COUNTERS]; /* For each event. */
+	/* Buckets, counted from 1: each stack's first by its id, and any others by all that they are of. */
+	LSK_VEC(uint32_t) firsts;
 	struct lsk_intern numbers;
+	uint64_t samples;
 	struct memo *memos;
 	size_t nr_memos;
 };
 
-/* @numbers holds each bucket's index, counted from 1. */
-static size_t bucket_get(struct lsk_profile *profile, struct lsk_intern *numbers,
+static bool buckets_are_same(const struct lsk_profile_bucket *a, const struct lsk_profile_bucket *b)
+{
+	return a->event == b->event && a->pid == b->pid && a->tid == b->tid && a->comm == b->comm &&
+	       a->cpu == b->cpu && a->time_ns == b->time_ns;
+}
+
+static size_t bucket_get(struct lsk_profile *profile, struct builder *builder,
 			 const struct lsk_profile_bucket *wanted)
 {
 	const uint64_t key[] = { (uint64_t)wanted->stack->id << 32 | wanted->event,
 				 (uint64_t)wanted->pid << 32 | wanted->tid, (uintptr_t)wanted->comm,
 				 wanted->cpu, wanted->time_ns };
-	struct lsk_interned *entry = lsk_intern(numbers, key, sizeof(key));
+	struct lsk_interned *entry;
+	uint32_t *first;
 
+	while (builder->firsts.count <= wanted->stack->id)
+		lsk_vec_push(&builder->firsts, 0);
+	first = &builder->firsts.items[wanted->stack->id];
+	if (!*first) {
+		lsk_vec_push(&profile->buckets, *wanted);
+		*first = profile->buckets.count;
+	}
+	if (buckets_are_same(&profile->buckets.items[*first - 1], wanted))
+		return *first - 1;
+
+	entry = lsk_intern(&builder->numbers, key, sizeof(key));
 	if (!entry->value) {
 		lsk_vec_push(&profile->buckets, *wanted);
 		entry->value = GSIZE_TO_POINTER(profile->buckets.count);
@@ -70,11 +90,12 @@ static void memos_close(struct lsk_profile *profile, struct builder *builder)
 	free(builder->memos);
 }
 
-/* A short capture is not worth a large table. */
+/* A short capture is not worth a large table, and nor is one whose samples seldom repeat. */
 static struct memo *memo_find(struct lsk_profile *profile, struct builder *builder,
 			      struct lsk_digest digest)
 {
-	if (builder->nr_memos < MEMOS_MAX && profile->buckets.count >= builder->nr_memos / 8) {
+	if (builder->nr_memos < MEMOS_MAX && profile->buckets.count >= builder->nr_memos / 8 &&
+	    builder->samples++ >= builder->nr_memos * 8) {
 		memos_close(profile, builder);
 		builder->nr_memos = LSK_MAX(builder->nr_memos * 8, MEMOS_MIN);
 		builder->memos = lsk_alloc_table(builder->nr_memos, sizeof(*builder->memos));
@@ -116,7 +137,7 @@ static struct memo memo_make(struct lsk_profile *profile, struct builder *builde
 
 	return (struct memo){
 		.digest = digest,
-		.bucket = bucket_get(profile, &builder->numbers, &wanted),
+		.bucket = bucket_get(profile, builder, &wanted),
 		.stitch_version = lsk_stack_marker(stack) || stack->stitched ?
 					  lsk_symbols_stitch_version(profile->symbols) :
 					  UINT64_MAX,
@@ -226,6 +247,7 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 	stripped_note(profile);
 	profile->damage = lsk_stream_damage(reader->stream);
 	lsk_intern_free(&builder.numbers);
+	lsk_vec_free(&builder.firsts);
 }
 
 void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader)

@@ -52,7 +52,8 @@ static const char *srcfile_get(struct lsk_rows *rows, const struct lsk_frame *fr
 	return line ? lsk_intern(&rows->texts, line, strrchr(line, ':') - line)->bytes : NULL;
 }
 
-static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_key part,
+static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key,
+		     struct lsk_row_details *details, enum lsk_key part,
 		     const struct lsk_row_stack *at)
 {
 	const struct lsk_profile_bucket *bucket = at->bucket;
@@ -74,48 +75,75 @@ static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key, enum lsk_ke
 			key->dso = lsk_intern_text(&rows->texts, frame->symbol->object->name);
 		break;
 	case LSK_KEY_COMM:
-		key->comm = bucket->comm;
+		details->comm = bucket->comm;
 		break;
 	case LSK_KEY_PID:
-		key->pid = bucket->pid;
+		details->pid = bucket->pid;
 		break;
 	case LSK_KEY_TID:
-		key->tid = bucket->tid;
+		details->tid = bucket->tid;
 		break;
 	case LSK_KEY_SRCLINE:
-		key->srcline = lsk_frame_srcline(frame);
+		details->srcline = lsk_frame_srcline(frame);
 		break;
 	case LSK_KEY_SRCFILE:
-		key->srcfile = srcfile_get(rows, frame);
+		details->srcfile = srcfile_get(rows, frame);
 		break;
 	case LSK_KEY_INSN:
-		key->insn = frame;
+		details->insn = frame;
 		break;
 	case LSK_KEY_WHERE:
-		key->where = where_get(rows, bucket->stack);
+		details->where = where_get(rows, bucket->stack);
 		break;
 	case LSK_KEY_CPU:
-		key->cpu = bucket->cpu;
+		details->cpu = bucket->cpu;
 		break;
 	case LSK_KEY_TIME:
-		key->time_ns = bucket->time_ns;
+		details->time_ns = bucket->time_ns;
 		break;
 	case LSK_KEYS:
 		break;
 	}
 }
 
+static const struct lsk_row_details *details_intern(struct lsk_rows *rows,
+						    const struct lsk_row_details *details)
+{
+	static const struct lsk_row_details none;
+
+	if (memcmp(details, &none, sizeof(none)) == 0)
+		return &none;
+	return (const void *)lsk_intern(&rows->details, details, sizeof(*details))->bytes;
+}
+
+static guint key_hash(gconstpointer key)
+{
+	uint64_t words[sizeof(struct lsk_row_key) / sizeof(uint64_t)], hash = 0;
+
+	memcpy(words, key, sizeof(words));
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(words); i++)
+		hash = hash * 31 + words[i];
+	return lsk_hash_u64(hash);
+}
+
+static gboolean key_equal(gconstpointer a, gconstpointer b)
+{
+	return memcmp(a, b, sizeof(struct lsk_row_key)) == 0;
+}
+
+/* A row begins with its key. */
 static struct lsk_row *row_get(struct lsk_rows *rows, const struct lsk_row_key *key)
 {
-	struct lsk_interned *entry = lsk_intern(&rows->by_key, key, sizeof(*key));
-	struct lsk_row *row = entry->value;
+	struct lsk_row *row = g_hash_table_lookup(rows->by_key, key);
 
-	if (!row) {
-		entry->value = row = lsk_alloc(sizeof(*row));
-		row->key = *key;
-		lsk_vec_push(&rows->all, row);
-	}
-	return row;
+	if (row)
+		return row;
+	row = lsk_arena_take(&rows->arena, sizeof(*row));
+	row->key = *key;
+	if (rows->grouping->callchain.order)
+		row->stacks = lsk_arena_take(&rows->arena, sizeof(*row->stacks));
+	g_hash_table_add(rows->by_key, row);
+	return *lsk_vec_push(&rows->all, row);
 }
 
 /* A stack's frames come innermost first. A tree of callees begins at a recursion's outermost. */
@@ -125,8 +153,8 @@ static void row_add(struct lsk_row *row, const struct lsk_grouping *grouping,
 	bool has_tree = grouping->callchain.order && row->key.nr_keys == grouping->nr_keys;
 
 	if (row->last_counted == at->bucket) {
-		if (row->stacks.count && grouping->callchain.order == LSK_ORDER_CALLER)
-			row->stacks.items[row->stacks.count - 1] = *at;
+		if (has_tree && grouping->callchain.order == LSK_ORDER_CALLER)
+			row->stacks->items[row->stacks->count - 1] = *at;
 		return;
 	}
 	row->last_counted = at->bucket;
@@ -134,21 +162,23 @@ static void row_add(struct lsk_row *row, const struct lsk_grouping *grouping,
 	if (self)
 		lsk_tally_add(&row->self, &at->bucket->tally);
 	if (has_tree)
-		lsk_vec_push(&row->stacks, *at);
+		lsk_vec_push(row->stacks, *at);
 }
 
 static void frame_count(struct lsk_rows *rows, const struct lsk_row_stack *at, bool self)
 {
 	const struct lsk_grouping *grouping = rows->grouping;
 	struct lsk_row_key key = { .event = at->bucket->event };
+	struct lsk_row_details details = { 0 };
 	const struct lsk_row *parent = NULL;
 
 	while (key.nr_keys < grouping->nr_keys) {
 		struct lsk_row *row;
 
-		key_fill(rows, &key, grouping->keys[key.nr_keys++], at);
+		key_fill(rows, &key, &details, grouping->keys[key.nr_keys++], at);
 		if (!grouping->hierarchy && key.nr_keys < grouping->nr_keys)
 			continue;
+		key.details = details_intern(rows, &details);
 		row = row_get(rows, &key);
 		row->parent = parent;
 		row_add(row, grouping, at, self);
@@ -187,12 +217,9 @@ static bool stack_count(struct lsk_rows *rows, const struct lsk_profile_bucket *
 	return counts;
 }
 
-static int key_compare(const struct lsk_row_key *a, const struct lsk_row_key *b)
+static int details_compare(const struct lsk_row_details *a, const struct lsk_row_details *b)
 {
 	const int orders[] = {
-		g_strcmp0(a->symbol, b->symbol),
-		LSK_COMPARE(a->inlined, b->inlined),
-		g_strcmp0(a->dso, b->dso),
 		g_strcmp0(a->comm, b->comm),
 		g_strcmp0(a->srcfile, b->srcfile),
 		g_strcmp0(a->srcline.line, b->srcline.line),
@@ -212,12 +239,20 @@ static int key_compare(const struct lsk_row_key *a, const struct lsk_row_key *b)
 	return 0;
 }
 
+static int key_compare(const struct lsk_row_key *a, const struct lsk_row_key *b)
+{
+	return g_strcmp0(a->symbol, b->symbol)		   ?:
+		       LSK_COMPARE(a->inlined, b->inlined) ?:
+		       g_strcmp0(a->dso, b->dso)	   ?:
+							     details_compare(a->details, b->details);
+}
+
 static int siblings_compare(const struct lsk_row *a, const struct lsk_row *b)
 {
 	if (a->key.event != b->key.event)
 		return LSK_COMPARE(a->key.event, b->key.event);
-	if (a->key.time_ns != b->key.time_ns)
-		return LSK_COMPARE(a->key.time_ns, b->key.time_ns);
+	if (a->key.details->time_ns != b->key.details->time_ns)
+		return LSK_COMPARE(a->key.details->time_ns, b->key.details->time_ns);
 	if (a->inclusive.period != b->inclusive.period)
 		return LSK_COMPARE(b->inclusive.period, a->inclusive.period);
 	return LSK_COMPARE(b->self.period, a->self.period) ?: key_compare(&a->key, &b->key);
@@ -243,18 +278,29 @@ static int row_compare(const void *left, const void *right)
 	return siblings_compare(a, b);
 }
 
+double lsk_rows_percent(const struct lsk_rows *rows, const struct lsk_row *row,
+			const struct lsk_tally *part)
+{
+	return 100.0 * (double)part->period / (double)rows->wholes[row->key.event].period;
+}
+
+static void row_free(struct lsk_row *row)
+{
+	if (row->stacks)
+		lsk_vec_free(row->stacks);
+}
+
 static void rows_finish(struct lsk_rows *rows)
 {
 	size_t kept = 0;
 
-	lsk_vec_for_each(item, &rows->all) {
-		struct lsk_row *row = *item;
-		double whole = rows->wholes[row->key.event].period;
-
-		row->self_percent = 100.0 * row->self.period / whole;
-		row->inclusive_percent = 100.0 * row->inclusive.period / whole;
-		if (!(row->inclusive_percent < rows->grouping->least_percent))
-			rows->all.items[kept++] = row;
+	g_clear_pointer(&rows->by_key, g_hash_table_unref);
+	lsk_vec_for_each(row, &rows->all) {
+		if (lsk_rows_percent(rows, *row, &(*row)->inclusive) <
+		    rows->grouping->least_percent)
+			row_free(*row);
+		else
+			rows->all.items[kept++] = *row;
 	}
 	rows->all.count = kept;
 	lsk_vec_sort(&rows->all, row_compare);
@@ -263,7 +309,9 @@ static void rows_finish(struct lsk_rows *rows)
 void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 		    const struct lsk_grouping *grouping)
 {
-	*rows = (struct lsk_rows){ .grouping = grouping, .symbols = profile->symbols };
+	*rows = (struct lsk_rows){ .grouping = grouping,
+				   .symbols = profile->symbols,
+				   .by_key = g_hash_table_new(key_hash, key_equal) };
 	if (grouping->function)
 		lsk_symbols_settle_search(profile->symbols, grouping->function, grouping->inlines);
 	lsk_vec_for_each(bucket, &profile->buckets) {
@@ -278,18 +326,13 @@ void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 	rows_finish(rows);
 }
 
-static void row_free(void *pointer)
-{
-	struct lsk_row *row = pointer;
-
-	lsk_vec_free(&row->stacks);
-	free(row);
-}
-
 void lsk_rows_free(struct lsk_rows *rows)
 {
+	lsk_vec_for_each(row, &rows->all)
+		row_free(*row);
 	lsk_vec_free(&rows->all);
-	lsk_intern_free_full(&rows->by_key, row_free);
+	lsk_arena_free(&rows->arena);
+	lsk_intern_free(&rows->details);
 	lsk_intern_free(&rows->texts);
 	lsk_map_free(&rows->places);
 	lsk_map_free(&rows->functions);

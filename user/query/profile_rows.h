@@ -53,10 +53,8 @@ struct lsk_grouping {
 	double least_percent;
 };
 
-/* What is not grouped by is 0, and so is a source line that is unknown. */
-struct lsk_row_key {
-	const char *symbol;
-	const char *dso;
+/* In both, what is not grouped by is 0, and so is a source line that is unknown. */
+struct lsk_row_details {
 	const char *comm;
 	const char *srcfile;
 	const char *where;
@@ -65,10 +63,17 @@ struct lsk_row_key {
 	uint64_t time_ns;
 	uint32_t pid;
 	uint32_t tid;
-	int32_t cpu;
+	int64_t cpu;
+};
+
+/* There may be a row for each of a million functions, which then all have one set of details. */
+struct lsk_row_key {
+	const char *symbol;
+	const char *dso;
+	const struct lsk_row_details *details; /* Equal ones have one address. */
 	uint32_t event;
-	uint32_t nr_keys;
-	uint32_t inlined; /* Of @symbol. Not a bool, since a key must have no padding. */
+	uint16_t nr_keys;
+	uint16_t inlined; /* Of @symbol. Not a bool, since a key must have no padding. */
 };
 
 struct lsk_row_stack {
@@ -77,14 +82,14 @@ struct lsk_row_stack {
 	ssize_t index; /* Of the row's frame. It is outside the stack for a caller or callee of none. */
 };
 
+typedef LSK_VEC(struct lsk_row_stack) lsk_row_stack_vec;
+
 struct lsk_row {
 	struct lsk_row_key key;
 	struct lsk_tally self;
-	struct lsk_tally inclusive; /* A stack counts once, however often the row is in it. */
-	double self_percent;
-	double inclusive_percent;
-	const struct lsk_row *parent;	      /* In a hierarchy. */
-	LSK_VEC(struct lsk_row_stack) stacks; /* Only with a call chain. */
+	struct lsk_tally inclusive;   /* A stack counts once, however often the row is in it. */
+	const struct lsk_row *parent; /* In a hierarchy. */
+	lsk_row_stack_vec *stacks;    /* NULL without a call chain. */
 	const struct lsk_profile_bucket *last_counted;
 };
 
@@ -94,7 +99,9 @@ struct lsk_rows {
 	LSK_VEC(struct lsk_row *) all;
 	/* What each event's percentages are of: its samples, or those that have the function. */
 	struct lsk_tally wholes[LSK_MAX_COUNTERS];
-	struct lsk_intern by_key;
+	GHashTable *by_key;
+	struct lsk_arena arena;
+	struct lsk_intern details;
 	struct lsk_intern texts;
 	struct lsk_map places;	  /* By stack. */
 	struct lsk_map functions; /* By symbol: whether the search takes it. */
@@ -102,6 +109,9 @@ struct lsk_rows {
 
 void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 		    const struct lsk_grouping *grouping);
+/* Of the event's whole. @part is one of @row's two tallies. */
+double lsk_rows_percent(const struct lsk_rows *rows, const struct lsk_row *row,
+			const struct lsk_tally *part);
 bool lsk_grouping_has(const struct lsk_grouping *grouping, enum lsk_key key);
 /* As the grouping wants it. With @alone, one that has no name goes by its object's. */
 const char *lsk_rows_symbol_name(struct lsk_rows *rows, const struct lsk_symbol *symbol,

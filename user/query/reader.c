@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "query/reader.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #define STATUS_DONE 1
+/* By itself glibc would come to keep large arrays in its heap, where each that grows leaves a hole. */
+#define OWN_MAPPING_BYTES (3 << 19)
+#define KEPT_FREE_BYTES	  (4 << 20)
 
 struct pass {
 	struct lsk_reader *reader;
@@ -16,6 +20,8 @@ struct pass {
 
 void lsk_reader_init(struct lsk_reader *reader, struct lsk_stream *stream, const char *symfs)
 {
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+	mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
 	*reader = (struct lsk_reader){ .stream = stream,
 				       .description = lsk_stream_description(stream),
 				       .symbols = lsk_symbols_new(stream, symfs) };

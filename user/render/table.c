@@ -48,6 +48,7 @@ struct lsk_table {
 	char *name;
 	json_t *fields;
 	size_t limit;
+	size_t left_out;
 	void (*print_after)(void *context, size_t row, FILE *out);
 	void *context;
 	LSK_VEC(struct column) columns;
@@ -228,6 +229,11 @@ void lsk_table_set_field(struct lsk_table *table, const char *name, json_t *valu
 	json_object_set_new(table->fields, name, value ? value : json_null());
 }
 
+void lsk_table_count_left_out(struct lsk_table *table, size_t rows)
+{
+	table->left_out = rows;
+}
+
 void lsk_table_set_limit(struct lsk_table *table, size_t rows)
 {
 	table->limit = rows;
@@ -384,8 +390,9 @@ static void text_print(const struct lsk_table *table, FILE *out)
 		if (table->print_after)
 			table->print_after(table->context, row, out);
 	}
-	if (shown < rows)
-		fprintf(out, "... and %s more\n", lsk_count_format(buffer, rows - shown));
+	if (shown < rows + table->left_out)
+		fprintf(out, "... and %s more\n",
+			lsk_count_format(buffer, rows + table->left_out - shown));
 	free(layouts);
 }
 

@@ -57,6 +57,8 @@ void lsk_table_blank_from(struct lsk_table *table, size_t count);
 void lsk_table_set_field(struct lsk_table *table, const char *name, json_t *value);
 /* Text shows this many rows and counts the rest; 0 is all. JSON and CSV are always complete. */
 void lsk_table_set_limit(struct lsk_table *table, size_t rows);
+/* Text counts these among the rest, though they were never put. */
+void lsk_table_count_left_out(struct lsk_table *table, size_t rows);
 /* Text has what @print gives after each row. */
 void lsk_table_print_after_rows(struct lsk_table *table,
 				void (*print)(void *context, size_t row, FILE *out), void *context);

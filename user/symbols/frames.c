@@ -30,32 +30,43 @@ static char *source_line_format(const struct lsk_site *site)
 		number);
 }
 
+static char *instruction_format(const struct lsk_site *site)
+{
+	const struct lsk_image *code = lsk_function_code(site->function);
+
+	return code ? lsk_code_disassemble(code, site->frame.address, LSK_SYNTAX_ATT) : NULL;
+}
+
+static const char *text_recall(struct lsk_map *known, const struct lsk_site *site,
+			       char *(*format)(const struct lsk_site *site))
+{
+	const char *text = lsk_map_pointer(known, site->frame.id);
+
+	if (!text) {
+		text = lsk_intern_take(&site->function->binary->objects->texts, format(site));
+		lsk_map_insert(known, site->frame.id)->pointer = (char *)text;
+	}
+	return *text ? text : NULL;
+}
+
 const char *lsk_frame_source_line(const struct lsk_frame *frame)
 {
-	struct lsk_site *site = lsk_frame_site(frame);
-	struct lsk_binary *binary = site->function->binary;
+	const struct lsk_site *site = lsk_frame_site(frame);
 
 	if (!lsk_site_has_address(site))
 		return NULL;
-	if (!site->source_line)
-		site->source_line =
-			lsk_intern_take(&binary->objects->texts, source_line_format(site));
-	return *site->source_line ? site->source_line : NULL;
+	return text_recall(&site->function->binary->objects->source_lines, site,
+			   source_line_format);
 }
 
 const char *lsk_frame_instruction(const struct lsk_frame *frame)
 {
-	struct lsk_site *site = (struct lsk_site *)frame;
-	struct lsk_binary *binary = site->function->binary;
-	const struct lsk_image *code = frame->inexact ? NULL : lsk_function_code(site->function);
+	const struct lsk_site *site = lsk_frame_site(frame);
 
-	if (!code)
+	if (frame->inexact)
 		return NULL;
-	if (!site->instruction)
-		site->instruction =
-			lsk_intern_take(&binary->objects->texts,
-					lsk_code_disassemble(code, frame->address, LSK_SYNTAX_ATT));
-	return *site->instruction ? site->instruction : NULL;
+	return text_recall(&site->function->binary->objects->instructions, site,
+			   instruction_format);
 }
 
 char *lsk_frame_format(const struct lsk_frame *frame)
@@ -71,22 +82,27 @@ char *lsk_frame_format(const struct lsk_frame *frame)
 
 const char *lsk_symbol_label(const struct lsk_symbol *symbol)
 {
-	return ((const struct lsk_function *)symbol)->label;
+	const struct lsk_binary *binary = ((const struct lsk_function *)symbol)->binary;
+
+	return symbol == &binary->rest->symbol ? binary->rest_label : symbol->name;
 }
 
 const char *lsk_symbol_brief_name(const struct lsk_symbol *symbol)
 {
-	return ((const struct lsk_function *)symbol)->name.brief ?: symbol->name;
+	const struct lsk_name *name = ((const struct lsk_function *)symbol)->name;
+
+	return name ? name->brief : symbol->name;
 }
 
 char *lsk_symbol_format_mangled(const struct lsk_symbol *symbol)
 {
-	const struct lsk_function *function = (const struct lsk_function *)symbol;
-	struct lsk_name name = function->name;
+	struct lsk_function *function = (struct lsk_function *)symbol;
 	g_autofree char *mangled = NULL;
+	struct lsk_name name;
 
-	if (!function->extent || !name.brief)
+	if (!function->extent || !lsk_function_name(function))
 		return lsk_strdup(symbol->name);
+	name = *function->name;
 	mangled = lsk_format("%s%s", function->extent->name, function->extent->stub ? "@plt" : "");
 	name.brief = mangled;
 	name.shown &= ~(1U << LSK_DETAIL_SIGNATURE | 1U << LSK_DETAIL_VARIANT);
@@ -103,11 +119,12 @@ void lsk_symbol_note_stripped(const struct lsk_symbol *symbol)
 
 bool lsk_symbol_is_called(const struct lsk_symbol *symbol, const char *text)
 {
-	const struct lsk_function *function = (const struct lsk_function *)symbol;
+	struct lsk_function *function = (struct lsk_function *)symbol;
 
-	if (function->name.brief)
-		return lsk_name_matches(&function->name, text);
-	return strcmp(symbol->name, text) == 0 || strcmp(function->label, text) == 0;
+	/* Each longer form has the short one in it, and working out the others is slow. */
+	if (function->name || (strstr(text, symbol->name) && lsk_function_name(function)))
+		return lsk_name_matches(function->name, text);
+	return strcmp(symbol->name, text) == 0 || strcmp(lsk_symbol_label(symbol), text) == 0;
 }
 
 const char *lsk_stack_marker(const struct lsk_stack *stack)

@@ -29,39 +29,71 @@ struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary)
 
 void lsk_function_set_name(struct lsk_function *function, struct lsk_name name)
 {
-	function->name = name;
-	function->label =
-		lsk_intern_take(&function->binary->objects->texts, lsk_name_format(&name));
-	function->symbol.name = function->label;
+	struct lsk_objects *objects = function->binary->objects;
+
+	if (!function->name)
+		function->name = lsk_arena_take(&objects->arena, sizeof(name));
+	*function->name = name;
+	function->symbol.name = lsk_intern_take(&objects->texts, lsk_name_format(&name));
+}
+
+static bool function_has_name(const struct lsk_function *function)
+{
+	return function->symbol.known && !function->binary->jit &&
+	       function->binary->objects->stream;
+}
+
+struct lsk_name *lsk_function_name(struct lsk_function *function)
+{
+	if (!function->name && function_has_name(function))
+		lsk_function_set_name(function,
+				      lsk_namesakes_name(lsk_binary_namesakes(function->binary),
+							 function->extent));
+	return function->name;
+}
+
+struct lsk_function_extras *lsk_function_extras(struct lsk_function *function)
+{
+	if (!function->extras)
+		function->extras = lsk_arena_take(&function->binary->objects->arena,
+						  sizeof(*function->extras));
+	return function->extras;
+}
+
+static char *label_format(const struct lsk_binary *binary, const struct lsk_extent *extent)
+{
+	const char *object = binary->object.name;
+
+	if (!extent)
+		return lsk_format(object[0] == '[' ? "%s" : "[%s]", object);
+	if (!extent->name)
+		return lsk_format("%s+0x%" PRIx64, object, extent->start);
+	return binary->jit ? lsk_mangled_jit_name(extent->name) : lsk_strdup(extent->name);
 }
 
 struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct lsk_extent *extent)
 {
 	struct lsk_objects *objects = binary->objects;
 	struct lsk_function *function = lsk_arena_take(&objects->arena, sizeof(*function));
-	const char *object = binary->object.name;
-	char *label;
-
-	if (!extent)
-		label = lsk_format(object[0] == '[' ? "%s" : "[%s]", object);
-	else if (!extent->name)
-		label = lsk_format("%s+0x%" PRIx64, object, extent->start);
-	else
-		label = binary->jit ? lsk_mangled_jit_name(extent->name) : lsk_strdup(extent->name);
 
 	function->binary = binary;
 	function->extent = extent;
-	function->label = lsk_intern_take(&objects->texts, label);
 	function->symbol = (struct lsk_symbol){
 		.id = objects->functions.count,
 		.object = &binary->object,
-		.name = extent ? function->label : UNKNOWN,
 		.start = extent ? extent->start : 0,
 		.known = extent && extent->name,
 	};
-	if (function->symbol.known && !binary->jit && objects->stream)
-		lsk_function_set_name(function,
-				      lsk_namesakes_name(lsk_binary_namesakes(binary), extent));
+	if (!extent)
+		function->symbol.name = UNKNOWN;
+	else if (function_has_name(function))
+		function->symbol.name =
+			lsk_namesakes_sole_name(lsk_binary_namesakes(binary), extent);
+	else
+		function->symbol.name =
+			lsk_intern_take(&objects->texts, label_format(binary, extent));
+	if (!function->symbol.name)
+		lsk_function_name(function);
 	lsk_vec_push(&objects->functions, function);
 	return function;
 }
@@ -127,6 +159,7 @@ static struct lsk_binary *build_get(struct lsk_objects *objects, const char *giv
 	binary->provenance = *provenance;
 	binary->anonymous = strcmp(path, ANONYMOUS) == 0;
 	binary->rest = lsk_function_new(binary, NULL);
+	binary->rest_label = lsk_intern_take(&objects->texts, label_format(binary, NULL));
 	lsk_vec_push(&objects->binaries, binary);
 	return binary;
 }
@@ -188,8 +221,12 @@ void lsk_objects_free(struct lsk_objects *objects)
 {
 	lsk_missing_finish(&objects->missing);
 	lsk_vec_for_each(function, &objects->functions) {
-		lsk_flow_free(&(*function)->flow);
-		lsk_image_close((*function)->code);
+		struct lsk_function_extras *extras = (*function)->extras;
+
+		if (!extras)
+			continue;
+		lsk_flow_free(&extras->flow);
+		lsk_image_close(extras->code);
 	}
 	lsk_vec_for_each(binary, &objects->binaries)
 		binary_free(*binary);
@@ -199,9 +236,12 @@ void lsk_objects_free(struct lsk_objects *objects)
 	lsk_kernel_free(&objects->kernel_files);
 	lsk_source_paths_free(&objects->named_sources);
 	lsk_intern_free(&objects->by_identity);
+	lsk_intern_free(&objects->by_mapping);
 	lsk_file_hashes_free(&objects->hashes);
 	lsk_intern_free(&objects->rows);
 	lsk_map_free(&objects->jits);
+	lsk_map_free(&objects->source_lines);
+	lsk_map_free(&objects->instructions);
 	lsk_intern_free(&objects->texts);
 	lsk_vec_free(&objects->modules);
 	lsk_arena_free(&objects->arena);
@@ -297,22 +337,12 @@ static void replacement_warn(struct lsk_binary *binary, const struct lsk_inode *
 		binary->object.path);
 }
 
-struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)
+static struct lsk_binary *file_get(struct lsk_objects *objects, const struct lsk_event *mmap)
 {
 	struct lsk_build_id id = { .size = mmap->mmap.build_id_size };
 	struct lsk_provenance provenance = lsk_provenance_of(mmap);
 	g_autofree char *path = lsk_strdup(mmap->mmap.path);
 	struct lsk_binary *binary;
-
-	/* A program that runs from a memfd has a build id. */
-	binary = lsk_jit_may_be_in(path) && !id.size ? jit_get(objects, mmap->pid) : NULL;
-	if (binary)
-		return binary;
-	if (!*path || strcmp(path, "//anon") == 0)
-		return binary_get(objects, ANONYMOUS, false);
-	/* The capture's image is the 64-bit one, which is never mapped this low. */
-	if (strcmp(path, "[vdso]") == 0)
-		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", false);
 
 	memcpy(id.bytes, mmap->mmap.build_id, id.size);
 	if (id.size && lsk_provenance_outdates_id(&provenance, objects->stream, path))
@@ -326,6 +356,54 @@ struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct 
 	binary = build_get(objects, path, &id, &provenance, false);
 	replacement_warn(binary, &provenance.inode);
 	return binary;
+}
+
+/* Each look at a file takes system calls, and one file may be mapped thousands of times. */
+static struct lsk_binary *file_recall(struct lsk_objects *objects, const struct lsk_event *mmap)
+{
+	struct {
+		const char *path;
+		uint8_t id[LSK_BUILD_ID_MAX];
+		struct lsk_file_state state;
+		uint64_t inode[3];
+		uint64_t was_gone;
+	} key = { .inode = { mmap->mmap.inode.device, mmap->mmap.inode.number,
+			     mmap->mmap.inode.generation },
+		  .was_gone = mmap->mmap.was_gone };
+	const struct lsk_interned *last = objects->last_mapping;
+	struct lsk_interned *known;
+
+	memcpy(key.id, mmap->mmap.build_id, mmap->mmap.build_id_size);
+	if (mmap->mmap.state)
+		key.state = *mmap->mmap.state;
+	if (last)
+		memcpy(&key.path, last->bytes, sizeof(key.path));
+	if (last && memcmp(last->bytes, &key, sizeof(key)) == 0 &&
+	    strcmp(key.path, mmap->mmap.path) == 0)
+		return last->value;
+	key.path = lsk_intern_text(&objects->texts, mmap->mmap.path);
+	objects->last_mapping = known = lsk_intern(&objects->by_mapping, &key, sizeof(key));
+	if (!known->value)
+		known->value = file_get(objects, mmap);
+	return known->value;
+}
+
+struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)
+{
+	const char *path = mmap->mmap.path;
+	/* A program that runs from a memfd has a build id. */
+	struct lsk_binary *jit = !mmap->mmap.build_id_size && lsk_jit_may_be_in(path) ?
+					 jit_get(objects, mmap->pid) :
+					 NULL;
+
+	if (jit)
+		return jit;
+	if (!*path || strcmp(path, "//anon") == 0)
+		return binary_get(objects, ANONYMOUS, false);
+	/* The capture's image is the 64-bit one, which is never mapped this low. */
+	if (strcmp(path, "[vdso]") == 0)
+		return binary_get(objects, mmap->mmap.start >> 32 ? "[vdso]" : "[vdso32]", false);
+	return file_recall(objects, mmap);
 }
 
 /* As /proc/kallsyms names it: "[snd_pcm]" for ".../snd-pcm.ko.xz". */
@@ -425,8 +503,8 @@ static struct lsk_function *kernel_function(struct lsk_objects *objects, uint64_
 		lsk_symtab_find(lsk_kernel_symtab(&objects->kernel_files), address);
 	struct lsk_binary *binary = objects->kernel;
 
-	if (extent && extent->module && !extent->function)
-		binary = binary_get(objects, extent->module, true);
+	if (extent && extent->origin && !extent->function)
+		binary = binary_get(objects, extent->origin, true);
 	for (size_t i = 0; !extent && i < objects->modules.count; i++) {
 		const struct lsk_mapping *module = &objects->modules.items[i];
 
@@ -457,13 +535,17 @@ static uint64_t site_key(const struct lsk_function *function, uint64_t address)
 
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact)
 {
-	struct lsk_map_entry *entry =
-		lsk_map_insert(&function->binary->sites[inexact], site_key(function, address));
-	struct lsk_site *site = entry->pointer;
+	struct lsk_site **place = &function->first_site, *site = *place;
 
+	if (site && (site->frame.address != address || site->frame.inexact != inexact)) {
+		place = (struct lsk_site **)&lsk_map_insert(&function->binary->sites[inexact],
+							    site_key(function, address))
+				->pointer;
+		site = *place;
+	}
 	if (site)
 		return site;
-	entry->pointer = site = lsk_arena_take(&function->binary->objects->arena, sizeof(*site));
+	*place = site = lsk_arena_take(&function->binary->objects->arena, sizeof(*site));
 	site->function = function;
 	site->frame = (struct lsk_frame){ .id = function->binary->objects->nr_sites++,
 					  .symbol = &function->symbol,
@@ -494,10 +576,13 @@ struct lsk_site *lsk_objects_kernel_site(struct lsk_objects *objects, uint64_t a
 
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function)
 {
+	struct lsk_function_extras *extras;
+
 	if (!function->extent || !function->binary->image)
 		return NULL;
-	if (!function->flow_read)
-		function->flow_read = lsk_flow_read(&function->flow, function->binary->image,
-						    function->extent->start, function->extent->end);
-	return function->flow_read ? &function->flow : NULL;
+	extras = lsk_function_extras(function);
+	if (!extras->flow_read)
+		extras->flow_read = lsk_flow_read(&extras->flow, function->binary->image,
+						  function->extent->start, function->extent->end);
+	return extras->flow_read ? &extras->flow : NULL;
 }

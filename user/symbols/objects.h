@@ -31,7 +31,8 @@ struct lsk_binary {
 	struct lsk_binary *jit_parent; /* That of the process which forked this one, or NULL. */
 	uint64_t fork_time;
 	struct lsk_function *rest; /* Stands for the addresses in no function. */
-	struct lsk_map sites[2];   /* By address: the exact, then the inexact. */
+	const char *rest_label;
+	struct lsk_map sites[2]; /* By address: the exact, then the inexact. */
 	struct lsk_map inlined; /* The first function of each brief name, by that name's address. */
 };
 
@@ -39,16 +40,22 @@ struct lsk_function {
 	struct lsk_symbol symbol;
 	struct lsk_binary *binary;
 	const struct lsk_extent *extent; /* NULL in the binary's @rest, and if it is inlined. */
-	const char *label;
-	struct lsk_name name;		    /* Empty unless the symbol is known and no JIT's. */
+	/* NULL unless it has to be told from another, is inlined, or lsk_function_name() has been asked. */
+	struct lsk_name *name;
+	struct lsk_site
+		*first_site; /* Most have few, and this one is not in the binary's tables. */
+	struct lsk_function_extras *extras; /* NULL until one of them is needed. */
+};
+
+struct lsk_function_extras {
 	struct lsk_function *next_namesake; /* Among those that are inlined. */
 	bool flow_read;
-	struct lsk_flow flow;
 	bool code_read;
+	struct lsk_flow flow;
 	struct lsk_image *code; /* Of one that is in no file of the binary's. */
 };
 
-enum lsk_answer {
+enum __attribute__((packed)) lsk_answer {
 	LSK_UNASKED,
 	LSK_NO,
 	LSK_YES
@@ -60,21 +67,20 @@ struct lsk_site {
 	struct lsk_function *function; /* The one in the symbol table, whatever is inlined here. */
 	/* Once asked for, a site for each inlined function and then for @function, or none. */
 	struct lsk_site *levels;
-	unsigned int nr_levels;
-	bool levels_read;
-	const char *source_line; /* Both NULL until asked for, and "" if there is none. */
-	const char *instruction;
 	const struct lsk_inlined *inlined_call; /* Of a level: the one that it has here, or NULL. */
+	const struct lsk_cfi_row *row;
+	/* Before a return address: the call that ends here, if any, and its target, if direct. */
+	struct lsk_site *call;
+	struct lsk_function *callee;
+
+	uint16_t nr_levels;
+	bool levels_read : 1;
+	bool call_read : 1;
 	enum lsk_answer is_own;
 	enum lsk_answer is_return;
 	enum lsk_answer starts_thread;
 	enum lsk_answer precedes_context;
 	enum lsk_answer has_row;
-	const struct lsk_cfi_row *row;
-	/* Before a return address: the call that ends here, if any, and its target, if direct. */
-	bool call_read;
-	struct lsk_site *call;
-	struct lsk_function *callee;
 };
 
 struct lsk_mapping {
@@ -99,6 +105,8 @@ struct lsk_objects {
 	struct lsk_source_paths named_sources;
 	struct lsk_missing missing;
 	struct lsk_intern by_identity;
+	struct lsk_intern by_mapping; /* What each kind of mapping has been taken for. */
+	const struct lsk_interned *last_mapping;
 	struct lsk_file_hashes hashes;
 	struct lsk_intern rows;
 	struct lsk_map jits; /* By process: its binary of such code, or NULL without a map. */
@@ -109,6 +117,9 @@ struct lsk_objects {
 	LSK_VEC(struct lsk_binary *) binaries;
 	LSK_VEC(struct lsk_function *) functions;
 	uint32_t nr_sites;
+	/* By site, once asked for. Each is "" if there is none. */
+	struct lsk_map source_lines;
+	struct lsk_map instructions;
 
 	struct lsk_binary *unknown;
 	struct lsk_binary *guest;
@@ -141,7 +152,10 @@ struct lsk_namesakes *lsk_binary_namesakes(struct lsk_binary *binary);
 
 /* @extent may be NULL. */
 struct lsk_function *lsk_function_new(struct lsk_binary *binary, const struct lsk_extent *extent);
+/* With all its details. NULL unless its symbol is known and no JIT's. */
+struct lsk_name *lsk_function_name(struct lsk_function *function);
 void lsk_function_set_name(struct lsk_function *function, struct lsk_name name);
+struct lsk_function_extras *lsk_function_extras(struct lsk_function *function);
 struct lsk_site *lsk_function_site(struct lsk_function *function, uint64_t address, bool inexact);
 /* NULL if its code or its extent is unknown. */
 const struct lsk_flow *lsk_function_flow(struct lsk_function *function);

@@ -6,19 +6,22 @@ const struct lsk_image *lsk_function_code(struct lsk_function *function)
 	const struct lsk_jit_function *made = lsk_function_jit(function);
 	const struct lsk_extent *extent = function->extent;
 	struct lsk_binary *binary = function->binary;
+	struct lsk_function_extras *extras;
 	uint8_t *bytes = NULL;
 
-	if (binary->image || !extent || function->code_read)
-		return binary->image ?: function->code;
-	function->code_read = true;
+	if (binary->image || !extent)
+		return binary->image;
+	extras = lsk_function_extras(function);
+	if (extras->code_read)
+		return extras->code;
+	extras->code_read = true;
 	if (made && made->code)
 		bytes = g_memdup2(made->code, extent->end - extent->start);
 	else if (binary->object.kernel)
 		bytes = lsk_kernel_read_code(&binary->objects->kernel_files, extent);
 	if (bytes)
-		function->code =
-			lsk_image_of_code(extent->start, bytes, extent->end - extent->start);
-	return function->code;
+		extras->code = lsk_image_of_code(extent->start, bytes, extent->end - extent->start);
+	return extras->code;
 }
 
 const struct lsk_image *lsk_site_debug_image(const struct lsk_site *site, uint64_t *address)

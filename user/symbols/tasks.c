@@ -4,7 +4,9 @@
 
 #include "base/containers/search.h"
 
-#define HUGE_PAGE (2U << 20)
+/* One mapping adds two at most. */
+#define GROWTH_MAX 2
+#define MARGIN_MIN 8
 
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid)
 {
@@ -31,7 +33,7 @@ void lsk_space_put(void *pointer)
 
 	if (!space || --space->users)
 		return;
-	lsk_vec_free(&space->mappings);
+	free(space->block);
 	free(space);
 }
 
@@ -45,6 +47,21 @@ static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *s
 	entry->pointer = space;
 }
 
+/* Copies @from's mappings into the middle of a new block. It may be @space itself. */
+static void block_renew(struct lsk_space *space, const struct lsk_space *from)
+{
+	size_t count = from ? from->mappings.count : 0, margin = count / 2 + MARGIN_MIN;
+	struct lsk_mapping *block = lsk_resize(NULL, count + 2 * margin, sizeof(*block));
+
+	if (count)
+		memcpy(block + margin, from->mappings.items, count * sizeof(*block));
+	free(space->block);
+	space->block = block;
+	space->room = count + 2 * margin;
+	space->mappings.items = block + margin;
+	space->mappings.count = count;
+}
+
 static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 {
 	struct lsk_space *space = lsk_map_pointer(&tasks->spaces, pid);
@@ -52,8 +69,7 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 	if (!space || space->users > 1) {
 		struct lsk_space *copy = lsk_alloc(sizeof(*copy));
 
-		for (size_t i = 0; space && i < space->mappings.count; i++)
-			lsk_vec_push(&copy->mappings, space->mappings.items[i]);
+		block_renew(copy, space);
 		copy->program = space ? space->program : NULL;
 		copy->has_jit = space && space->has_jit;
 		space_set(tasks, pid, copy);
@@ -90,7 +106,10 @@ static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 	if (!count)
 		space->program = mapping.binary;
 	space->has_jit |= mapping.binary->jit != NULL;
-	all = lsk_vec_reserve(&space->mappings, count + 2);
+	if (space->mappings.items - space->block < GROWTH_MAX ||
+	    space->block + space->room - (space->mappings.items + count) < GROWTH_MAX)
+		block_renew(space, space);
+	all = space->mappings.items;
 	while (past < count && all[past].start < mapping.end)
 		past++;
 
@@ -105,8 +124,12 @@ static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 		pieces[nr_pieces++].start = mapping.end;
 	}
 
-	memmove(all + first + nr_pieces, all + past, (count - past) * sizeof(*all));
-	memcpy(all + first, pieces, nr_pieces * sizeof(*all));
+	if (past - first != nr_pieces && first < count - past)
+		space->mappings.items =
+			memmove(all + past - first - nr_pieces, all, first * sizeof(*all));
+	else if (past - first != nr_pieces)
+		memmove(all + first + nr_pieces, all + past, (count - past) * sizeof(*all));
+	memcpy(space->mappings.items + first, pieces, nr_pieces * sizeof(*all));
 	space->mappings.count = count - (past - first) + nr_pieces;
 }
 
@@ -129,7 +152,7 @@ static bool mapping_moves_text(const struct lsk_space *space, const struct lsk_m
 	if (under->binary == space->program && !strstr(under->binary->object.name, ".so"))
 		return true;
 	return (under->start == mapping->start && under->end == mapping->end) ||
-	       (mapping->start | mapping->end) % HUGE_PAGE == 0;
+	       (mapping->start | mapping->end) % LSK_HUGE_PAGE == 0;
 }
 
 /* Gives a process's memory without a file to @jit or, after a fork, to the child's own. */

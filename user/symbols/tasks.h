@@ -10,8 +10,14 @@ struct lsk_space {
 	uint64_t version; /* Never 0, and never the same for different mappings. */
 	size_t users;
 	bool has_jit;
-	const struct lsk_binary *program;     /* Of the first mapping, which is exec's. */
-	LSK_VEC(struct lsk_mapping) mappings; /* Sorted, with no overlaps. */
+	const struct lsk_binary *program; /* Of the first mapping, which is exec's. */
+	/* Sorted, with no overlaps. Linux maps from the top down, so there is room at both ends. */
+	struct {
+		struct lsk_mapping *items;
+		size_t count;
+	} mappings;
+	struct lsk_mapping *block;
+	size_t room;
 };
 
 struct lsk_tasks {

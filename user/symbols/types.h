@@ -29,20 +29,20 @@ struct lsk_object {
  */
 struct lsk_symbol {
 	uint32_t id;
+	bool known;
+	bool inlined; /* It stands for every inlined copy of a function, and has no @start. */
 	const struct lsk_object *object;
 	const char *name; /* Demangled, and unique in its object. */
 	uint64_t start;
-	bool known;
-	bool inlined; /* It stands for every inlined copy of a function, and has no @start. */
 };
 
 /* One instruction: the sampled one or, in a caller, the call. */
 struct lsk_frame {
 	uint32_t id;
-	const struct lsk_symbol *symbol;
-	uint64_t address; /* As objdump has it, or the offset in a file that cannot be read. */
 	/* @address is the call's last byte or, where only the function is known, its start. */
 	bool inexact;
+	const struct lsk_symbol *symbol;
+	uint64_t address; /* As objdump has it, or the offset in a file that cannot be read. */
 };
 
 enum lsk_stack_state {
@@ -57,8 +57,8 @@ struct lsk_stack {
 	uint32_t id;
 	enum lsk_stack_state state;
 	/* How many outer frames were stitched on from an earlier sample. 0 if only libc's were. */
-	size_t stitched;
-	size_t depth;			  /* At least 1. */
+	uint32_t stitched;
+	uint32_t depth;			  /* At least 1. */
 	const struct lsk_frame *frames[]; /* Innermost first. */
 };
 

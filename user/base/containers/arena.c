@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/containers/arena.h"
 
-#define BLOCK_MIN (256U << 10)
-#define BLOCK_MAX (64U << 20)
+#define BLOCK_MIN (1U << 10)
+#define BLOCK_MAX (8U << 20)
 
 void *lsk_arena_take(struct lsk_arena *arena, size_t size)
 {
 	size = (size + 7) & ~(size_t)7;
 	if (size >= arena->size - arena->used) {
 		arena->size =
-			LSK_MAX(LSK_MIN(arena->size * 16, BLOCK_MAX), LSK_MAX(size, BLOCK_MIN));
+			LSK_MAX(LSK_MIN(arena->size * 4, BLOCK_MAX), LSK_MAX(size, BLOCK_MIN));
 		arena->used = 0;
 		lsk_vec_push(&arena->blocks, lsk_alloc_table(1, arena->size));
 	}

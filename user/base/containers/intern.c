@@ -6,11 +6,8 @@
 #include "base/memory.h"
 
 /* A word at a time, since most keys are arrays of pointers. */
-static guint interned_hash(const void *key)
+static uint32_t bytes_hash(const char *bytes, size_t size)
 {
-	const struct lsk_interned *interned = key;
-	const char *bytes = interned->bytes;
-	size_t size = interned->size;
 	uint64_t hash = size, word;
 
 	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
@@ -22,6 +19,11 @@ static guint interned_hash(const void *key)
 	return lsk_hash_u64(hash ^ word);
 }
 
+static guint interned_hash(const void *key)
+{
+	return ((const struct lsk_interned *)key)->hash;
+}
+
 static gboolean interned_equal(const void *first, const void *second)
 {
 	const struct lsk_interned *a = first, *b = second;
@@ -31,21 +33,22 @@ static gboolean interned_equal(const void *first, const void *second)
 
 struct lsk_interned *lsk_intern_find(const struct lsk_intern *table, const void *bytes, size_t size)
 {
-	struct lsk_interned wanted = { .size = size, .bytes = bytes };
+	struct lsk_interned wanted = { NULL, size, bytes_hash(bytes, size), bytes };
 
 	return table->set ? g_hash_table_lookup(table->set, &wanted) : NULL;
 }
 
 struct lsk_interned *lsk_intern(struct lsk_intern *table, const void *bytes, size_t size)
 {
-	struct lsk_interned *copy = lsk_intern_find(table, bytes, size);
+	struct lsk_interned wanted = { NULL, size, bytes_hash(bytes, size), bytes }, *copy;
 
+	if (!table->set)
+		table->set = g_hash_table_new(interned_hash, interned_equal);
+	copy = g_hash_table_lookup(table->set, &wanted);
 	if (copy)
 		return copy;
-	if (!table->set)
-		table->set = g_hash_table_new_full(interned_hash, interned_equal, free, NULL);
-	copy = lsk_alloc(sizeof(*copy) + size + 1);
-	copy->size = size;
+	copy = lsk_arena_take(&table->arena, sizeof(*copy) + size + 1);
+	*copy = wanted;
 	copy->bytes = memcpy(copy + 1, bytes, size);
 	g_hash_table_add(table->set, copy);
 	return copy;
@@ -54,6 +57,7 @@ struct lsk_interned *lsk_intern(struct lsk_intern *table, const void *bytes, siz
 void lsk_intern_free(struct lsk_intern *table)
 {
 	g_clear_pointer(&table->set, g_hash_table_unref);
+	lsk_arena_free(&table->arena);
 }
 
 void lsk_intern_free_full(struct lsk_intern *table, void (*value_free)(void *value))

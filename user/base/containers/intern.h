@@ -10,16 +10,19 @@
 
 #include <glib.h>
 
+#include "base/containers/arena.h"
 #include "base/containers/map.h"
 
 struct lsk_interned {
 	void *value; /* The caller's. NULL at first. */
-	size_t size;
+	uint32_t size;
+	uint32_t hash;
 	const char *bytes; /* Aligned to 8 bytes. A NUL follows them. */
 };
 
 struct lsk_intern {
 	GHashTable *set;
+	struct lsk_arena arena;
 };
 
 /* Finds the bytes, or adds them. */

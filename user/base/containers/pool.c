@@ -22,7 +22,7 @@ static void block_begin(struct lsk_pool *pool)
 	if (block)
 		pool->spare = block->next_spare;
 	else
-		block = lsk_resize(NULL, 1, sizeof(*block));
+		block = lsk_arena_take(&pool->blocks, sizeof(*block));
 	block->items = 0;
 	block->used = 0;
 	pool->current = block;
@@ -56,10 +56,6 @@ void lsk_pool_give(struct lsk_pool *pool, void *item)
 
 void lsk_pool_free(struct lsk_pool *pool)
 {
-	while (pool->spare) {
-		struct lsk_pool_block *block = pool->spare;
-
-		pool->spare = block->next_spare;
-		free(block);
-	}
+	lsk_arena_free(&pool->blocks);
+	*pool = (struct lsk_pool){ 0 };
 }

@@ -3,13 +3,14 @@
 #ifndef LSK_BASE_CONTAINERS_POOL_H
 #define LSK_BASE_CONTAINERS_POOL_H
 
-#include <stddef.h>
+#include "base/containers/arena.h"
 
 #define LSK_POOL_ITEM_MAX (128U << 10)
 
 struct lsk_pool {
 	struct lsk_pool_block *current;
 	struct lsk_pool_block *spare;
+	struct lsk_arena blocks;
 };
 
 /* Aligned to 8 bytes, and not cleared. */

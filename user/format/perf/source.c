@@ -17,7 +17,8 @@
 #define PENDING_MAX_BYTES (256U << 20)
 
 struct held {
-	struct lsk_perf_record record;
+	struct perf_event_header header;
+	size_t size;
 	struct lsk_perf_identity identity;
 	uint64_t body[];
 };
@@ -72,6 +73,11 @@ static bool type_is_wanted(uint32_t type)
 	return type < 32 && (wanted >> type & 1);
 }
 
+static struct lsk_cursor held_body(const struct held *held)
+{
+	return (struct lsk_cursor){ (const char *)held->body, .left = held->size };
+}
+
 static void record_hold(struct perf_source *perf, const struct lsk_perf_record *record)
 {
 	struct progress *progress = &perf->progress;
@@ -84,11 +90,11 @@ static void record_hold(struct perf_source *perf, const struct lsk_perf_record *
 		return;
 	}
 	held = lsk_pool_take(&progress->copies, sizeof(*held) + record->body.left);
-	*held = (struct held){ *record, identity };
-	held->record.body.at = memcpy(held->body, record->body.at, record->body.left);
+	*held = (struct held){ record->header, record->body.left, identity };
+	memcpy(held->body, record->body.at, record->body.left);
 
 	if (record->header.type == LSK_PERF_RECORD_CALLCHAIN_DEFERRED) {
-		struct lsk_cursor body = held->record.body;
+		struct lsk_cursor body = held_body(held);
 
 		lsk_perf_chains_add(&progress->chains, identity.tid, &body);
 	}
@@ -145,7 +151,7 @@ static bool record_advance(struct perf_source *perf)
 		return false;
 	progress->now = LSK_MAX(progress->now, oldest->time);
 	progress->current = lsk_reorder_take(&progress->pending).copy;
-	progress->pending_bytes -= sizeof(struct held) + progress->current->record.body.left;
+	progress->pending_bytes -= sizeof(struct held) + progress->current->size;
 	return true;
 }
 
@@ -217,9 +223,10 @@ static bool sample_decode(struct perf_source *perf, const struct held *held,
 			  struct lsk_event *event)
 {
 	const struct lsk_perf_event *source = &perf->header.events.items[held->identity.event];
+	const struct lsk_perf_record record = { held->header, .body = held_body(held) };
 
 	event->type = LSK_EVENT_SAMPLE;
-	if (!lsk_perf_sample_decode(&perf->storage, &source->attr, source->off_cpu, &held->record,
+	if (!lsk_perf_sample_decode(&perf->storage, &source->attr, source->off_cpu, &record,
 				    event)) {
 		perf->storage.counters.left = 0;
 		record_drop(perf);
@@ -335,9 +342,9 @@ static bool loss_decode(struct progress *progress, const struct held *held, stru
 	uint64_t before = LSK_MAX(progress->lost_from_rings, progress->lost_in_totals);
 	uint64_t count = lsk_cursor_u64(body);
 
-	if (held->record.header.type == PERF_RECORD_LOST)
+	if (held->header.type == PERF_RECORD_LOST)
 		count = lsk_cursor_u64(body);
-	if (held->record.header.type == PERF_RECORD_LOST_SAMPLES && !held->identity.time)
+	if (held->header.type == PERF_RECORD_LOST_SAMPLES && !held->identity.time)
 		progress->lost_in_totals += count;
 	else
 		progress->lost_from_rings += count;
@@ -351,7 +358,7 @@ static bool loss_decode(struct progress *progress, const struct held *held, stru
 static bool record_decode(struct perf_source *perf, const struct held *held,
 			  struct lsk_cursor *body, struct lsk_event *event)
 {
-	const struct perf_event_header *header = &held->record.header;
+	const struct perf_event_header *header = &held->header;
 
 	event->time = perf->progress.now;
 	event->cpu = held->identity.cpu;
@@ -401,7 +408,7 @@ static bool source_next(struct lsk_source *source, struct lsk_event *event)
 	if (member_next(perf, event))
 		return true;
 	while (record_advance(perf)) {
-		struct lsk_cursor body = perf->progress.current->record.body;
+		struct lsk_cursor body = held_body(perf->progress.current);
 		bool wanted = record_decode(perf, perf->progress.current, &body, event);
 
 		if (body.overrun)

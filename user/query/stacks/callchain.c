@@ -119,9 +119,9 @@ void lsk_callchain_build(lsk_callchain_nodes *nodes, struct lsk_rows *rows,
 			     !grouping->function,
 		.whole = (double)rows->wholes[row->key.event].period,
 	};
-	g_autofree struct path *paths = lsk_alloc_array(row->stacks.count, sizeof(*paths));
+	g_autofree struct path *paths = lsk_alloc_array(row->stacks->count, sizeof(*paths));
 
-	for (size_t i = 0; i < row->stacks.count; i++)
-		paths[i].stack = &row->stacks.items[i];
-	branch_expand(&builder, (struct branch){ paths, row->stacks.count, row->inclusive }, 0);
+	for (size_t i = 0; i < row->stacks->count; i++)
+		paths[i].stack = &row->stacks->items[i];
+	branch_expand(&builder, (struct branch){ paths, row->stacks->count, row->inclusive }, 0);
 }

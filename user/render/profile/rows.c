@@ -87,31 +87,31 @@ static void key_put(struct lsk_table *table, const struct lsk_grouping *grouping
 		lsk_table_put_text(table, key->dso);
 		break;
 	case LSK_KEY_COMM:
-		lsk_table_put_text(table, key->comm);
+		lsk_table_put_text(table, key->details->comm);
 		break;
 	case LSK_KEY_PID:
-		lsk_table_put_integer(table, (int32_t)key->pid);
+		lsk_table_put_integer(table, (int32_t)key->details->pid);
 		break;
 	case LSK_KEY_TID:
-		lsk_table_put_integer(table, (int32_t)key->tid);
+		lsk_table_put_integer(table, (int32_t)key->details->tid);
 		break;
 	case LSK_KEY_SRCLINE:
-		lsk_srcline_put(table, key->srcline);
+		lsk_srcline_put(table, key->details->srcline);
 		break;
 	case LSK_KEY_SRCFILE:
-		lsk_table_put_text(table, key->srcfile);
+		lsk_table_put_text(table, key->details->srcfile);
 		break;
 	case LSK_KEY_WHERE:
-		lsk_table_put_text(table, key->where);
+		lsk_table_put_text(table, key->details->where);
 		break;
 	case LSK_KEY_CPU:
-		lsk_table_put_integer(table, key->cpu);
+		lsk_table_put_integer(table, key->details->cpu);
 		break;
 	case LSK_KEY_TIME:
-		time_put(table, key->time_ns);
+		time_put(table, key->details->time_ns);
 		break;
 	case LSK_KEY_INSN:
-		instruction_put(table, key->insn);
+		instruction_put(table, key->details->insn);
 		break;
 	case LSK_KEYS:
 		break;
@@ -119,14 +119,16 @@ static void key_put(struct lsk_table *table, const struct lsk_grouping *grouping
 }
 
 static void row_put(struct lsk_table *table, const struct lsk_profile *profile,
-		    const struct lsk_grouping *grouping, const struct lsk_row *row)
+		    const struct lsk_rows *rows, const struct lsk_row *row)
 {
+	const struct lsk_grouping *grouping = rows->grouping;
+
 	lsk_table_put_text(table, profile->description->events[row->key.event].name);
 	if (grouping->children) {
-		lsk_table_put_percent(table, row->inclusive_percent);
+		lsk_table_put_percent(table, lsk_rows_percent(rows, row, &row->inclusive));
 		lsk_table_put_count(table, row->inclusive.samples);
 	}
-	lsk_table_put_percent(table, row->self_percent);
+	lsk_table_put_percent(table, lsk_rows_percent(rows, row, &row->self));
 	lsk_table_put_count(table, row->self.samples);
 	lsk_table_put_count(table, row->self.period);
 	for (size_t i = 0; i < grouping->nr_keys; i++) {
@@ -141,6 +143,7 @@ static void row_put(struct lsk_table *table, const struct lsk_profile *profile,
 struct shown_rows {
 	struct lsk_rows *rows;
 	LSK_VEC(const struct lsk_row *) list;
+	size_t left_out;
 };
 
 static void tree_print(void *context, size_t row, FILE *out)
@@ -164,6 +167,8 @@ static void rows_choose(struct shown_rows *shown, size_t event, size_t limit)
 		level_hidden = SIZE_MAX;
 		if (shown->rows->grouping->hierarchy && limit && ++siblings[level] > limit)
 			level_hidden = level;
+		else if (!shown->rows->grouping->hierarchy && limit && shown->list.count == limit)
+			shown->left_out++;
 		else
 			lsk_vec_push(&shown->list, *row);
 	}
@@ -205,10 +210,10 @@ static void event_print(const struct lsk_profile *profile, struct lsk_rows *rows
 	heading_print(profile, rows, index, out);
 	rows_choose(&shown, index, limit);
 	lsk_vec_for_each(row, &shown.list)
-		row_put(table, profile, rows->grouping, *row);
+		row_put(table, profile, rows, *row);
 	if (rows->grouping->callchain.order)
 		lsk_table_print_after_rows(table, tree_print, &shown);
-	lsk_table_set_limit(table, rows->grouping->hierarchy ? 0 : limit);
+	lsk_table_count_left_out(table, shown.left_out);
 	lsk_table_print(table, LSK_OUTPUT_TEXT, out);
 	lsk_table_free(table);
 	lsk_vec_free(&shown.list);
@@ -220,7 +225,7 @@ static struct lsk_table *all_events_table(const struct lsk_profile *profile,
 	struct lsk_table *table = table_new(rows->grouping);
 
 	lsk_vec_for_each(row, &rows->all)
-		row_put(table, profile, rows->grouping, *row);
+		row_put(table, profile, rows, *row);
 	return table;
 }
 

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "symbols/code/code.h"
-#include "symbols/data/inference.h"
 #include "symbols/origin.h"
 
 #define UNTYPED(reason, name, text) \
@@ -161,12 +160,6 @@ static const struct lsk_field *field_of(struct lsk_fields *fields,
 					 LSK_UNTYPED_OUTSIDE);
 }
 
-static int access_locate(const void *key, const void *item)
-{
-	return LSK_COMPARE(*(const uint64_t *)key,
-			   ((const struct lsk_inferred_access *)item)->address);
-}
-
 static struct answers answers_untyped(enum lsk_untyped reason)
 {
 	return (struct answers){ { lsk_field_untyped(reason), lsk_field_untyped(reason) } };
@@ -193,9 +186,8 @@ static struct answers answers_find(struct lsk_fields *fields, const struct lsk_f
 {
 	const struct lsk_site *site = lsk_frame_site(frame);
 	const struct lsk_image *code = lsk_function_code(site->function), *image;
-	const struct lsk_inferred_access *access = NULL;
+	const struct lsk_memory_operands *operands;
 	struct lsk_instruction instruction;
-	lsk_inferred_access_vec *accesses;
 	Dwarf_Die function;
 	uint64_t address;
 
@@ -208,19 +200,11 @@ static struct answers answers_find(struct lsk_fields *fields, const struct lsk_f
 	    !lsk_debug_info_function(image->debug_info, address, &function))
 		return answers_undescribed(code, frame->address);
 
-	accesses = lsk_map_pointer(&fields->by_function, (uintptr_t)function.addr);
-	if (!accesses) {
-		accesses = lsk_map_object(&fields->by_function, (uintptr_t)function.addr,
-					  sizeof(*accesses));
-		lsk_accesses_infer(accesses, &fields->types, image, &function);
-	}
-	if (accesses->count)
-		access = bsearch(&address, accesses->items, accesses->count, sizeof(*access),
-				 access_locate);
-	if (!access)
+	operands = lsk_inferences_find(&fields->inferences, image, &function, address);
+	if (!operands)
 		return answers_undescribed(code, frame->address);
-	return (struct answers){ { field_of(fields, &access->operands, false),
-				   field_of(fields, &access->operands, true) } };
+	return (struct answers){ { field_of(fields, operands, false),
+				   field_of(fields, operands, true) } };
 }
 
 static const struct answers *answers_get(struct lsk_fields *fields, const struct lsk_frame *frame)
@@ -272,14 +256,6 @@ char *lsk_field_format(const struct lsk_field *field)
 			     lsk_strdup(field->type);
 }
 
-static void accesses_free(void *pointer)
-{
-	lsk_inferred_access_vec *accesses = pointer;
-
-	lsk_vec_free(accesses);
-	free(accesses);
-}
-
 static void field_free(void *pointer)
 {
 	struct lsk_field *field = pointer;
@@ -290,9 +266,8 @@ static void field_free(void *pointer)
 
 void lsk_fields_free(struct lsk_fields *fields)
 {
-	lsk_map_free_full(&fields->by_function, accesses_free);
 	lsk_map_free_full(&fields->by_frame, free);
 	lsk_intern_free_full(&fields->by_identity, field_free);
 	lsk_intern_free(&fields->names);
-	lsk_types_free(&fields->types);
+	lsk_inferences_free(&fields->inferences);
 }

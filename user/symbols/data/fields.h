@@ -3,7 +3,7 @@
 #ifndef LSK_SYMBOLS_DATA_FIELDS_H
 #define LSK_SYMBOLS_DATA_FIELDS_H
 
-#include "symbols/data/pointer.h"
+#include "symbols/data/inference.h"
 #include "symbols/types.h"
 
 /* Why an access has no type. */
@@ -35,8 +35,7 @@ struct lsk_field {
 
 /* All zeroes is empty. Its fields last as long as it and the frames' symbols both do. */
 struct lsk_fields {
-	struct lsk_types types;
-	struct lsk_map by_function;
+	struct lsk_inferences inferences;
 	struct lsk_map by_frame;
 	struct lsk_intern by_identity;
 	struct lsk_intern names;

@@ -10,7 +10,7 @@
 /* The return address lies between the stack pointer and the frame address. */
 #define ENTRY_OFFSET	 (-8)
 #define CALLERS_MAX	 8
-#define CALLER_DEPTH_MAX 2
+#define CALLER_DEPTH_MAX 8
 #define CALL_OPCODE	 0xe8
 #define CALL_BYTES	 5
 #define NO_FRAME	 (1LL << 60)
@@ -25,12 +25,30 @@ struct node {
 	bool is_case; /* Only an indirect jump leads there. */
 };
 
+struct access {
+	uint64_t address; /* The instruction's. */
+	struct lsk_memory_operands operands;
+};
+
+/* One that has a type, of a direct call. */
+struct argument {
+	uint64_t callee;
+	enum lsk_register reg;
+	struct lsk_tracked value;
+};
+
+struct result {
+	LSK_VEC(struct access) accesses; /* By address. */
+	LSK_VEC(struct argument) arguments;
+};
+
 struct inference {
+	struct lsk_inferences *all;
 	struct lsk_transfer_context context;
 	LSK_VEC(struct node) nodes;
 	struct lsk_register_state state;
-	struct node switches;		   /* Has the state at all indirect jumps. */
-	lsk_inferred_access_vec *accesses; /* In the last pass. */
+	struct node switches;  /* Has the state at all indirect jumps. */
+	struct result *result; /* In the last pass. */
 };
 
 static size_t node_search(const struct inference *inference, uint64_t address)
@@ -135,16 +153,33 @@ static void variables_apply(struct lsk_register_state *state, const struct node 
 	}
 }
 
+static void arguments_note(struct inference *inference, uint64_t callee)
+{
+	static const enum lsk_register passed[] = { LSK_REG_DI, LSK_REG_SI, LSK_REG_DX,
+						    LSK_REG_CX, LSK_REG_R8, LSK_REG_R8 + 1 };
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(passed); i++) {
+		const struct lsk_tracked *value = &inference->state.registers[passed[i]];
+
+		if (value->origin == LSK_ORIGIN_TYPED)
+			lsk_vec_push(&inference->result->arguments,
+				     (struct argument){ callee, passed[i], *value });
+	}
+}
+
 static bool node_run(struct inference *inference, const struct node *node)
 {
-	struct lsk_inferred_access access = { .address = node->instruction.address };
+	const struct lsk_instruction *instruction = &node->instruction;
+	struct access access = { .address = instruction->address };
 	bool returns;
 
 	variables_apply(&inference->state, node);
+	if (inference->result && instruction->control == LSK_CONTROL_CALL && instruction->target)
+		arguments_note(inference, instruction->target);
 	returns = lsk_transfer_run(&inference->context, &inference->state, access.address,
-				   inference->accesses ? &access.operands : NULL);
-	if (access.operands.has[0] || access.operands.has[1])
-		lsk_vec_push(inference->accesses, access);
+				   inference->result ? &access.operands : NULL);
+	if (inference->result && (access.operands.has[0] || access.operands.has[1]))
+		lsk_vec_push(&inference->result->accesses, access);
 	return returns;
 }
 
@@ -160,7 +195,7 @@ static void block_run(struct inference *inference, struct node *node)
 		last = &node->instruction;
 		goes_on = node_run(inference, node++);
 	} while (node < end && !node->begins_block);
-	if (inference->accesses)
+	if (inference->result)
 		return;
 
 	if (last->control == LSK_CONTROL_JUMP && !last->target)
@@ -271,43 +306,29 @@ static void inference_free(struct inference *inference)
 	lsk_variable_locations_free(&inference->context.locations);
 }
 
-static void inference_run(struct inference *inference, Dwarf_Die *function, int depth);
+static const struct result *result_get(struct lsk_inferences *all, const struct lsk_image *image,
+				       Dwarf_Die *function);
 
-/* Joins the arguments of the call at @address, if there is such an instruction. */
-static void arguments_take(struct inference *callee, uint64_t address, int depth)
+/* Joins what the function at @address passes to @entry. */
+static void arguments_take(struct inference *callee, uint64_t address, uint64_t entry)
 {
-	static const enum lsk_register arguments[] = { LSK_REG_DI, LSK_REG_SI, LSK_REG_DX,
-						       LSK_REG_CX, LSK_REG_R8, LSK_REG_R8 + 1 };
-	const struct lsk_transfer_context *context = &callee->context;
-	struct inference caller = { .context = { context->image, .types = context->types } };
-	const struct node *call, *node;
+	const struct lsk_image *image = callee->context.image;
+	const struct result *caller;
 	Dwarf_Die function;
 
-	if (!lsk_debug_info_function(context->image->debug_info, address, &function))
+	if (!lsk_debug_info_function(image->debug_info, address, &function))
 		return;
-	inference_run(&caller, &function, depth + 1);
-	node = call = node_find(&caller, address);
-	if (call) {
-		while (!node->begins_block)
-			node--;
-		lsk_register_state_copy(&caller.state, node->state);
-		while (node < call)
-			node_run(&caller, node++);
-		variables_apply(&caller.state, call);
-	}
-	for (size_t i = 0; call && i < LSK_ARRAY_SIZE(arguments); i++) {
-		struct lsk_tracked *known = &callee->state.registers[arguments[i]];
-		struct lsk_tracked given = caller.state.registers[arguments[i]];
+	caller = result_get(callee->all, image, &function);
+	lsk_vec_for_each(argument, &caller->arguments) {
+		struct lsk_tracked *known = &callee->state.registers[argument->reg];
 
-		if (given.origin == LSK_ORIGIN_TYPED)
-			*known = lsk_tracked_join(*known, given);
+		if (argument->callee == entry)
+			*known = lsk_tracked_join(*known, argument->value);
 	}
-	inference_free(&caller);
 }
 
 /* Only a function that no other unit can call loses parameters, so its callers are in its own. */
-static void callers_read(struct inference *inference, Dwarf_Die *function, uint64_t entry,
-			 int depth)
+static void callers_read(struct inference *inference, Dwarf_Die *function, uint64_t entry)
 {
 	LSK_VEC(uint64_t) calls = { 0 };
 	Dwarf_Addr base, start, end;
@@ -331,12 +352,12 @@ static void callers_read(struct inference *inference, Dwarf_Die *function, uint6
 		}
 	}
 	for (size_t i = 0; calls.count <= CALLERS_MAX && i < calls.count; i++)
-		arguments_take(inference, calls.items[i], depth);
+		arguments_take(inference, calls.items[i], entry);
 	lsk_vec_free(&calls);
 }
 
 /* Leaves each block with its state. The context has its image and its types. */
-static void inference_run(struct inference *inference, Dwarf_Die *function, int depth)
+static void inference_run(struct inference *inference, Dwarf_Die *function)
 {
 	struct lsk_transfer_context *context = &inference->context;
 	uint64_t entry = nodes_read(inference, function);
@@ -351,24 +372,60 @@ static void inference_run(struct inference *inference, Dwarf_Die *function, int 
 	variables_place(inference);
 
 	lsk_register_state_init(&inference->state, ENTRY_OFFSET);
-	if (context->locations.lacks_parameter && depth < CALLER_DEPTH_MAX)
-		callers_read(inference, function, entry, depth);
+	if (context->locations.lacks_parameter && inference->all->depth < CALLER_DEPTH_MAX)
+		callers_read(inference, function, entry);
 	node_reach(node_find(inference, entry), &inference->state);
 	passes_run(inference);
 	orphans_reach(inference);
 	states_finish(inference, passes_run(inference));
 }
 
-void lsk_accesses_infer(lsk_inferred_access_vec *accesses, struct lsk_types *types,
-			const struct lsk_image *image, Dwarf_Die *function)
+/* While a function is being read, its result is empty, which ends a recursion. */
+static const struct result *result_get(struct lsk_inferences *all, const struct lsk_image *image,
+				       Dwarf_Die *function)
 {
-	struct inference inference = { .context = { image, .types = types } };
+	struct inference inference = { all, .context = { image, .types = &all->types } };
+	struct result *result = lsk_map_pointer(&all->by_function, (uintptr_t)function->addr);
 
-	inference_run(&inference, function, 0);
-	inference.accesses = accesses;
+	if (result)
+		return result;
+	result = lsk_map_object(&all->by_function, (uintptr_t)function->addr, sizeof(*result));
+	all->depth++;
+	inference_run(&inference, function);
+	all->depth--;
+	inference.result = result;
 	lsk_vec_for_each(node, &inference.nodes) {
 		if (node->begins_block)
 			block_run(&inference, node);
 	}
 	inference_free(&inference);
+	return result;
+}
+
+const struct lsk_memory_operands *lsk_inferences_find(struct lsk_inferences *inferences,
+						      const struct lsk_image *image,
+						      Dwarf_Die *function, uint64_t address)
+{
+	const struct result *result = result_get(inferences, image, function);
+	const struct access *all = result->accesses.items;
+	size_t found = lsk_count_before(i, result->accesses.count, all[i].address < address);
+
+	return found < result->accesses.count && all[found].address == address ?
+		       &all[found].operands :
+		       NULL;
+}
+
+static void result_free(void *pointer)
+{
+	struct result *result = pointer;
+
+	lsk_vec_free(&result->accesses);
+	lsk_vec_free(&result->arguments);
+	free(result);
+}
+
+void lsk_inferences_free(struct lsk_inferences *inferences)
+{
+	lsk_map_free_full(&inferences->by_function, result_free);
+	lsk_types_free(&inferences->types);
 }

@@ -8,15 +8,20 @@
 
 #include "symbols/data/transfer.h"
 
-struct lsk_inferred_access {
-	uint64_t address; /* The instruction's. */
-	struct lsk_memory_operands operands;
+/* All zeroes is empty. */
+struct lsk_inferences {
+	struct lsk_types types;
+	struct lsk_map by_function;
+	unsigned int depth; /* Of the callers that are being read. */
 };
 
-typedef LSK_VEC(struct lsk_inferred_access) lsk_inferred_access_vec;
-
-/* Adds them by address. @function is a DIE of @image's. */
-void lsk_accesses_infer(lsk_inferred_access_vec *accesses, struct lsk_types *types,
-			const struct lsk_image *image, Dwarf_Die *function);
+/*
+ * Of the instruction at @address in @function, which is a DIE of @image's. NULL if it has no access.
+ * The first call for a function reads all of its code.
+ */
+const struct lsk_memory_operands *lsk_inferences_find(struct lsk_inferences *inferences,
+						      const struct lsk_image *image,
+						      Dwarf_Die *function, uint64_t address);
+void lsk_inferences_free(struct lsk_inferences *inferences);
 
 #endif

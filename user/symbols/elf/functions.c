@@ -32,7 +32,7 @@ static void symbol_add(struct lsk_image *image, Elf *elf, const GElf_Sym *symbol
 	/* The linker makes hidden symbols local too, but does not list them under their files. */
 	if (extent.binding != LSK_BINDING_LOCAL ||
 	    GELF_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT)
-		extent.file = NULL;
+		extent.origin = NULL;
 	extent.superseded |= strchr(name, '@') && !strstr(name, "@@");
 	lsk_vec_push(&image->symtab.extents, extent);
 }
@@ -54,7 +54,7 @@ static void table_add(struct lsk_image *image, Elf *elf, Elf_Data *data, const G
 			   (struct lsk_extent){
 				   .start = symbol.st_value,
 				   .name = name,
-				   .file = file,
+				   .origin = file,
 				   .superseded = versions &&
 						 gelf_getversym(versions, i, &version) &&
 						 version & VERSION_HIDDEN,

@@ -25,12 +25,38 @@ static int extent_compare(const void *left, const void *right)
 		       strcmp(a->name, b->name);
 }
 
+/* A table is finished again after a few more are added, and then only those need sorting. */
+static void extents_sort(struct lsk_symtab *symtab)
+{
+	struct lsk_extent *all = symtab->extents.items;
+	size_t count = symtab->extents.count, old = 0, added;
+	g_autofree struct lsk_extent *fresh = NULL;
+
+	while (old < count && (!old || all[old - 1].start < all[old].start))
+		old++;
+	added = count - old;
+	if (!added)
+		return;
+	if (added > old) {
+		lsk_vec_sort(&symtab->extents, extent_compare);
+		return;
+	}
+	qsort(all + old, added, sizeof(*all), extent_compare);
+	fresh = g_memdup2(all + old, added * sizeof(*all));
+	while (added) {
+		if (old && extent_compare(&all[old - 1], &fresh[added - 1]) > 0)
+			all[--count] = all[--old];
+		else
+			all[--count] = fresh[--added];
+	}
+}
+
 void lsk_symtab_finish(struct lsk_symtab *symtab)
 {
 	struct lsk_extent *last = NULL;
 	size_t kept = 0;
 
-	lsk_vec_sort(&symtab->extents, extent_compare);
+	extents_sort(symtab);
 	lsk_vec_for_each(extent, &symtab->extents) {
 		if (last && extent->start == last->start) {
 			if (extent->name && extent->binding != LSK_BINDING_LOCAL)
@@ -77,7 +103,7 @@ static void kallsyms_line_read(struct lsk_symtab *symtab, char *line)
 	type = line[1];
 	line += 3;
 	extent.name = strsep(&line, "\t");
-	extent.module = line;
+	extent.origin = line;
 	extent.end = extent.start + KERNEL_FUNCTION_MAX;
 	if (type == 'T')
 		extent.binding = LSK_BINDING_GLOBAL;
@@ -96,7 +122,7 @@ void lsk_symtab_read_kallsyms(struct lsk_symtab *symtab, char *text)
 	for (size_t i = 0; i < symtab->extents.count; i++) {
 		struct lsk_extent *extent = &symtab->extents.items[i];
 		bool followed = i + 1 < symtab->extents.count && extent[1].start == extent->end &&
-				strcmp(extent[1].module ?: "", extent->module ?: "") == 0;
+				strcmp(extent[1].origin ?: "", extent->origin ?: "") == 0;
 
 		if (strcmp(extent->name, "_etext") == 0 || strcmp(extent->name, "_einittext") == 0)
 			extent->end = extent->start;

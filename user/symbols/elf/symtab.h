@@ -9,7 +9,7 @@
 #include "base/containers/vec.h"
 
 /* Of several names for one address, the highest is shown. */
-enum lsk_binding {
+enum __attribute__((packed)) lsk_binding {
 	LSK_BINDING_WEAK,
 	LSK_BINDING_LOCAL,
 	LSK_BINDING_GLOBAL,
@@ -17,10 +17,10 @@ enum lsk_binding {
 
 struct lsk_extent {
 	uint64_t start;
-	uint64_t end;	    /* If not @sized, the furthest it can reach. */
-	const char *name;   /* Not demangled. NULL if only the unwind tables know of it. */
-	const char *module; /* For the kernel's. */
-	const char *file;   /* Of a static function, if the symbol table says. */
+	uint64_t end;	  /* If not @sized, the furthest it can reach. */
+	const char *name; /* Not demangled. NULL if only the unwind tables know of it. */
+	/* The kernel's module, in brackets. Or a static function's file, if the symbol table says. */
+	const char *origin;
 	struct lsk_function *function; /* Once it has been met. */
 	enum lsk_binding binding;
 	bool sized;

@@ -11,11 +11,11 @@ bool lsk_jit_may_be_in(const char *path)
 	static const char *const starts[] = { "//anon",	 "[anon",     "[heap]",
 					      "/memfd:", "/dev/zero", "/anon_hugepage" };
 
-	for (size_t i = 0; i < LSK_ARRAY_SIZE(starts); i++) {
-		if (g_str_has_prefix(path, starts[i]))
+	for (size_t i = 0; *path && i < LSK_ARRAY_SIZE(starts); i++) {
+		if (path[1] == starts[i][1] && g_str_has_prefix(path, starts[i]))
 			return true;
 	}
-	return !*path || strstr(path, "/libhugetlbfs.tmp.");
+	return !*path || g_str_has_prefix(basename(path), "libhugetlbfs.tmp.");
 }
 
 /* Both are newly allocated and followed by a NUL, or NULL. */

@@ -2,7 +2,6 @@
 /* The format is in Linux's tools/perf/Documentation/jitdump-specification.txt. */
 #include "symbols/jit/jitdump.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/containers/map.h"
@@ -49,7 +48,9 @@ struct reader {
 
 bool lsk_jitdump_is_path(const char *path)
 {
-	return *path == '/' && !fnmatch("jit-[0-9]*.dump*", basename(path), 0);
+	const char *name = basename(path);
+
+	return *path == '/' && g_str_has_prefix(name, "jit-") && strstr(name, ".dump");
 }
 
 static bool header_read(struct header *header, const char *bytes, size_t size)

@@ -130,7 +130,7 @@ const struct lsk_symtab *lsk_kernel_symtab(struct lsk_kernel *kernel)
 struct lsk_kernel_file *lsk_kernel_describe(struct lsk_kernel *kernel,
 					    const struct lsk_extent *function, uint64_t *address)
 {
-	struct lsk_kernel_file *file = file_get(kernel, function->module ?: LSK_KERNEL_NAME);
+	struct lsk_kernel_file *file = file_get(kernel, function->origin ?: LSK_KERNEL_NAME);
 	const struct lsk_extent *neighbour = function;
 
 	if (!file || !g_hash_table_contains(file->symbols, function->name))
@@ -206,7 +206,7 @@ static void code_open(struct lsk_kernel *kernel)
 static bool function_is_running(struct lsk_kernel *kernel, const struct lsk_extent *function)
 {
 	const struct lsk_extent *now = lsk_symtab_find(&kernel->running_symtab, function->start);
-	const char *name = function->module ?: LSK_KERNEL_NAME;
+	const char *name = function->origin ?: LSK_KERNEL_NAME;
 	struct lsk_build_id recorded = object_get(kernel, name)->id, running;
 
 	if (!now || now->start != function->start || strcmp(now->name, function->name) != 0)

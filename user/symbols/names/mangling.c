@@ -60,6 +60,8 @@ static char *plain_make(const char *bare)
 {
 	if (g_str_has_prefix(bare, "_D") && g_ascii_isdigit(bare[2]))
 		return cplus_demangle(bare, DMGL_DLANG);
+	if (symbol_is_cxx(bare))
+		return cplus_demangle_v3(bare, DMGL_GNU_V3);
 	return strchr(bare, '%') ? g_uri_unescape_string(bare, NULL) :
 				   cplus_demangle(bare, DMGL_AUTO);
 }
@@ -81,7 +83,9 @@ char *lsk_mangled_brief(const char *symbol)
 	g_autofree char *plain = plain_make(bare);
 	bool cold = plain && strstr(bare, COLD) && !strstr(plain, COLD);
 
-	return lsk_format("%s%s", plain ?: bare, cold ? COLD : "");
+	if (cold)
+		return lsk_format("%s" COLD, plain);
+	return plain ? g_steal_pointer(&plain) : g_steal_pointer(&bare);
 }
 
 char *lsk_mangled_signature(const char *symbol)
@@ -134,20 +138,29 @@ static uint64_t identifier_hash(uint64_t hash, const char *identifier, size_t le
 	return lsk_hash_u64(hash);
 }
 
+static uint64_t brief_hash(const char *symbol)
+{
+	g_autofree char *brief = lsk_mangled_brief(symbol);
+
+	return identifier_hash(0, brief, strlen(brief));
+}
+
 /*
  * Of the identifiers that the name begins with, which in the Itanium ABI are each a length and its
- * letters. Names that begin otherwise, as all of Rust's v0 mangling do, share one hash.
+ * letters. Names of C++ that begin otherwise share one hash, and those of D and Rust's v0 are demangled.
  */
 uint64_t lsk_mangled_hash(const char *symbol)
 {
-	const char *at = symbol + strlen("_Z");
+	const char *at = symbol + strlen("_Z"), *cold = strstr(symbol, COLD);
 	uint64_t hash = 0;
 	bool is_nested;
 
-	if (g_str_has_prefix(symbol, "_R"))
-		return 0;
+	if (g_str_has_prefix(symbol, "_R") || g_str_has_prefix(symbol, "_D"))
+		return brief_hash(symbol);
 	if (!g_str_has_prefix(symbol, "_Z"))
-		return identifier_hash(0, symbol, strcspn(symbol, ".@"));
+		return identifier_hash(
+			0, symbol,
+			LSK_MIN(strcspn(symbol, "@"), cold ? (size_t)(cold - symbol) : SIZE_MAX));
 
 	is_nested = *at == 'N';
 	/* A method's qualifiers are no part of its brief name, and nor is L, for a static function. */

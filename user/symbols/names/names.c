@@ -14,9 +14,9 @@ static const char *source_line_intern(struct lsk_intern *texts, const char *path
 	return lsk_intern_take(texts, path ? lsk_format("%s:%u", basename(path), line) : NULL);
 }
 
-static size_t chain_of(const struct lsk_namesakes *namesakes, const char *symbol)
+static uint32_t *chain_of(const struct lsk_namesakes *namesakes, uint32_t hash)
 {
-	return lsk_mangled_hash(symbol) % (namesakes->symtab->extents.count + 1);
+	return &namesakes->firsts[hash % (namesakes->symtab->extents.count + 1)];
 }
 
 /* Each chain is in the order of the addresses. */
@@ -26,13 +26,15 @@ static void chains_make(struct lsk_namesakes *namesakes)
 
 	namesakes->firsts = lsk_alloc_array(count + 1, sizeof(*namesakes->firsts));
 	namesakes->nexts = lsk_alloc_array(count + 1, sizeof(*namesakes->nexts));
-	namesakes->names = lsk_alloc_array(count + 1, sizeof(*namesakes->names));
+	namesakes->hashes = lsk_alloc_array(count + 1, sizeof(*namesakes->hashes));
 	for (size_t number = count; number; number--) {
 		const char *symbol = namesakes->symtab->extents.items[number - 1].name;
-		uint32_t *first = symbol ? &namesakes->firsts[chain_of(namesakes, symbol)] : NULL;
+		uint32_t *first;
 
-		if (!first)
+		if (!symbol)
 			continue;
+		namesakes->hashes[number] = lsk_mangled_hash(symbol);
+		first = chain_of(namesakes, namesakes->hashes[number]);
 		namesakes->nexts[number] = *first;
 		*first = number;
 	}
@@ -55,17 +57,34 @@ static char *stub_mark(char *text, const struct lsk_extent *extent)
 	return marked;
 }
 
+static const char *brief_make(struct lsk_namesakes *namesakes, const struct lsk_extent *extent)
+{
+	return lsk_intern_take(namesakes->texts,
+			       stub_mark(lsk_mangled_brief(extent->name), extent));
+}
+
 static struct lsk_name *name_at(struct lsk_namesakes *namesakes, uint32_t number)
 {
-	const struct lsk_extent *extent = extent_at(namesakes, number);
-	struct lsk_name **name = &namesakes->names[number];
+	struct lsk_name *name = lsk_map_object(&namesakes->names, number, sizeof(*name));
 
-	if (!*name) {
-		*name = lsk_alloc(sizeof(**name));
-		(*name)->brief = lsk_intern_take(
-			namesakes->texts, stub_mark(lsk_mangled_brief(extent->name), extent));
+	if (!name->brief)
+		name->brief = brief_make(namesakes, extent_at(namesakes, number));
+	return name;
+}
+
+const char *lsk_namesakes_sole_name(struct lsk_namesakes *namesakes,
+				    const struct lsk_extent *extent)
+{
+	uint32_t own = extent - namesakes->symtab->extents.items + 1;
+
+	if (!namesakes->firsts)
+		chains_make(namesakes);
+	for (uint32_t number = *chain_of(namesakes, namesakes->hashes[own]); number;
+	     number = namesakes->nexts[number]) {
+		if (number != own && namesakes->hashes[number] == namesakes->hashes[own])
+			return NULL;
 	}
-	return *name;
+	return brief_make(namesakes, extent);
 }
 
 /* Only the debug information has these, as in "sum<u32>". */
@@ -105,7 +124,7 @@ static char *detail_read(struct lsk_namesakes *namesakes, uint32_t number, enum 
 		return extent->superseded ? lsk_strdup(" [compat]") :
 					    lsk_mangled_variant(extent->name);
 	case LSK_DETAIL_FILE:
-		return extent->file ? lsk_strdup(basename(extent->file)) : NULL;
+		return image && extent->origin ? lsk_strdup(basename(extent->origin)) : NULL;
 	case LSK_DETAIL_PLACE:
 		return place_read(image, extent->start);
 	default:
@@ -125,16 +144,35 @@ static const char *detail_at(struct lsk_namesakes *namesakes, uint32_t number,
 
 typedef LSK_VEC(uint32_t) number_vec;
 
+static void briefs_index(struct lsk_namesakes *namesakes, uint32_t hash)
+{
+	for (uint32_t number = *chain_of(namesakes, hash); number;
+	     number = namesakes->nexts[number]) {
+		number_vec *all;
+
+		if (namesakes->hashes[number] != hash)
+			continue;
+		all = lsk_map_object(&namesakes->by_brief,
+				     (uintptr_t)name_at(namesakes, number)->brief, sizeof(*all));
+		lsk_vec_push(all, number);
+	}
+}
+
 static void namesakes_find(number_vec *found, struct lsk_namesakes *namesakes, const char *symbol,
 			   const char *brief, const char *module)
 {
+	uint32_t hash = lsk_mangled_hash(symbol);
+	const number_vec *all;
+
 	if (!namesakes->firsts)
 		chains_make(namesakes);
-	for (uint32_t number = namesakes->firsts[chain_of(namesakes, symbol)]; number;
-	     number = namesakes->nexts[number]) {
-		if (name_at(namesakes, number)->brief == brief &&
-		    strcmp(extent_at(namesakes, number)->module ?: "", module ?: "") == 0)
-			lsk_vec_push(found, number);
+	if (!lsk_map_insert(&namesakes->compared, hash)->number++)
+		briefs_index(namesakes, hash);
+	all = lsk_map_pointer(&namesakes->by_brief, (uintptr_t)brief);
+	for (size_t i = 0; all && i < all->count; i++) {
+		if (namesakes->image ||
+		    g_strcmp0(extent_at(namesakes, all->items[i])->origin, module) == 0)
+			lsk_vec_push(found, all->items[i]);
 	}
 }
 
@@ -164,7 +202,7 @@ struct lsk_name lsk_namesakes_name(struct lsk_namesakes *namesakes, const struct
 	if (!namesakes->firsts)
 		chains_make(namesakes);
 	name = name_at(namesakes, own);
-	namesakes_find(&numbers, namesakes, extent->name, name->brief, extent->module);
+	namesakes_find(&numbers, namesakes, extent->name, name->brief, extent->origin);
 	for (enum lsk_detail detail = 0; detail < end && numbers.count > 1; detail++)
 		name->shown |= namesakes_narrow(&numbers, namesakes, own, detail) << detail;
 	for (size_t i = 0; !extent->stub && numbers.count > 1 && i < numbers.count; i++) {
@@ -176,7 +214,7 @@ struct lsk_name lsk_namesakes_name(struct lsk_namesakes *namesakes, const struct
 	}
 	lsk_vec_free(&numbers);
 
-	/* These are cheap, and let a user ask for it by the longer name that another build has. */
+	/* These let a user ask for it by the longer name that another build has. */
 	if (!lsk_mangled_is_legacy_rust(extent->name))
 		detail_at(namesakes, own, LSK_DETAIL_SIGNATURE);
 	detail_at(namesakes, own, LSK_DETAIL_VARIANT);
@@ -210,11 +248,20 @@ struct lsk_name lsk_namesakes_name_inlined(struct lsk_namesakes *namesakes,
 	return name;
 }
 
+static void numbers_free(void *pointer)
+{
+	number_vec *numbers = pointer;
+
+	lsk_vec_free(numbers);
+	free(numbers);
+}
+
 void lsk_namesakes_free(struct lsk_namesakes *namesakes)
 {
-	for (size_t i = 0; namesakes->names && i <= namesakes->symtab->extents.count; i++)
-		free(namesakes->names[i]);
-	free(namesakes->names);
+	lsk_map_free_full(&namesakes->by_brief, numbers_free);
+	lsk_map_free(&namesakes->compared);
+	lsk_map_free_full(&namesakes->names, free);
+	free(namesakes->hashes);
 	free(namesakes->nexts);
 	free(namesakes->firsts);
 }

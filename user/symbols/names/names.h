@@ -35,10 +35,16 @@ struct lsk_namesakes {
 	/* Chains of functions, counted from 1. Those of one name are in one chain, among others. */
 	uint32_t *firsts;
 	uint32_t *nexts;
-	struct lsk_name **names;
+	uint32_t *hashes;
+	struct lsk_map names; /* Of those that have had to be compared. */
+	struct lsk_map
+		compared; /* Their hashes. A template's instances may be thousands with one. */
+	struct lsk_map by_brief; /* Their numbers, by that name's address. */
 };
 
-/* For a named extent of the table. */
+/* Both are for a named extent of the table. The first is quick, and NULL if another may have the name. */
+const char *lsk_namesakes_sole_name(struct lsk_namesakes *namesakes,
+				    const struct lsk_extent *extent);
 struct lsk_name lsk_namesakes_name(struct lsk_namesakes *namesakes,
 				   const struct lsk_extent *extent);
 /* It shows its signature if a function of the table has its name and another signature. */

@@ -23,20 +23,20 @@ static const struct lsk_symbol *inlined_symbol(struct lsk_binary *binary,
 	struct lsk_map_entry *first = lsk_map_insert(&binary->inlined, (uintptr_t)name.brief);
 	struct lsk_function *function, *other;
 
-	for (other = first->pointer; other; other = other->next_namesake) {
-		if (inlined_is_same(&name, &other->name, call->name))
+	for (other = first->pointer; other; other = other->extras->next_namesake) {
+		if (inlined_is_same(&name, other->name, call->name))
 			return &other->symbol;
 	}
 	function = lsk_function_new(binary, NULL);
 	function->symbol.known = function->symbol.inlined = true;
-	function->next_namesake = first->pointer;
+	lsk_function_extras(function)->next_namesake = first->pointer;
 	first->pointer = function;
-	for (other = function->next_namesake; other; other = other->next_namesake) {
-		unsigned int shown = other->name.shown;
+	for (other = function->extras->next_namesake; other; other = other->extras->next_namesake) {
+		unsigned int shown = other->name->shown;
 
-		lsk_names_distinguish(&name, &other->name);
-		if (other->name.shown != shown)
-			lsk_function_set_name(other, other->name);
+		lsk_names_distinguish(&name, other->name);
+		if (other->name->shown != shown)
+			lsk_function_set_name(other, *other->name);
 	}
 	lsk_function_set_name(function, name);
 	return &function->symbol;
@@ -81,20 +81,21 @@ static void details_copy(const struct lsk_objects *from, struct lsk_objects *to)
 	struct lsk_map shown = { 0 };
 
 	lsk_vec_for_each(function, &from->functions) {
-		const struct lsk_name *name = &(*function)->name;
+		const struct lsk_name *name = (*function)->name;
 
-		if (name->shown)
+		if (name && name->shown)
 			lsk_map_insert(&shown, (uintptr_t)lsk_intern_text(&to->texts, name->brief))
 				->number |= name->shown;
 	}
 	lsk_vec_for_each(function, &to->functions) {
-		const struct lsk_map_entry *entry =
-			lsk_map_find(&shown, (uintptr_t)(*function)->name.brief);
+		const struct lsk_map_entry *entry = lsk_map_find(
+			&shown, (uintptr_t)((*function)->name ? (*function)->name->brief :
+								(*function)->symbol.name));
 
-		if (!entry)
+		if (!entry || !lsk_function_name(*function))
 			continue;
-		(*function)->name.shown |= entry->number;
-		lsk_function_set_name(*function, (*function)->name);
+		(*function)->name->shown |= entry->number;
+		lsk_function_set_name(*function, *(*function)->name);
 	}
 	lsk_map_free(&shown);
 }

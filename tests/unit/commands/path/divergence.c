@@ -46,7 +46,7 @@ static void iterations_add(struct lsk_message_trace *trace, int count)
 static int frames_make(void **state)
 {
 	for (enum place place = 0; place < PLACES; place++)
-		frames[place] = (struct lsk_frame){ place, place < ENTRY ? &loop : &callee,
+		frames[place] = (struct lsk_frame){ place, false, place < ENTRY ? &loop : &callee,
 						    .address = 0x1000 + place };
 	return 0;
 }

@@ -14,7 +14,7 @@ static void what_no_signature_tells_apart_still_has_its_own_name(void **state)
 		{ { .name = "wait@V1", .superseded = true }, "wait [compat]" },
 		{ { .name = "wait@@V2" }, "wait" },
 		{ { .name = "show" }, "show #1" },
-		{ { .name = "show", .module = "[ext4]" }, "show" },
+		{ { .name = "show", .origin = "[ext4]" }, "show" },
 		{ { .name = "show" }, "show #2" },
 		{ { .name = "_Z3puti", .stub = true }, "put(int)@plt" },
 		{ { .name = "_Z3putd", .stub = true }, "put(double)@plt" },
