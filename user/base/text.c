@@ -8,8 +8,6 @@
 
 #include <glib.h>
 
-#include "base/memory.h"
-
 static bool is_harmless(gunichar point)
 {
 	if (!g_unichar_validate(point) || g_unichar_iscntrl(point))
@@ -146,7 +144,8 @@ bool lsk_text_to_ns(const char *text, uint64_t *ns)
 size_t lsk_text_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b);
-	g_autofree size_t *row = lsk_alloc_array(length + 1, sizeof(*row));
+	size_t *row = g_new(size_t, length + 1);
+	size_t distance;
 
 	for (size_t j = 0; j <= length; j++)
 		row[j] = j;
@@ -162,5 +161,7 @@ size_t lsk_text_distance(const char *a, const char *b)
 			row[j + 1] = MIN(row[j + 1], replaced);
 		}
 	}
-	return row[length];
+	distance = row[length];
+	g_free(row);
+	return distance;
 }

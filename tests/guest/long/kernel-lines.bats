@@ -39,7 +39,8 @@ lines_agree() {
 	(($(wc -l <ours) > 300))
 	while read -r address _; do
 		printf '%x\n' $((address - distance))
-	done <ours | addr2line -e "$2" "${@:4}" | sed 's|.*/||; s/ (discriminator.*//; s/.*:?$/none/' |
+	done <ours >addresses
+	addr2line <addresses -e "$2" "${@:4}" | sed 's|.*/||; s/ (discriminator.*//; s/.*:?$/none/' |
 		paste -d ' ' ours - | awk '$2 != $3 { print; wrong++ } END { print "# " NR - wrong " of " NR; exit wrong }' >&3
 }
 
@@ -57,7 +58,8 @@ lines_agree() {
 		jq -r '.rows[] | select(.inlined) | "\(.address) \(.symbol | split(" ")[0] | split(".")[0])"' >ours
 	while read -r address _; do
 		printf '%x\n' $((address - distance))
-	done <ours | addr2line -f -e "$VMLINUX" | sed -n 's/\..*//; 1~2p' | paste -d ' ' ours - |
+	done <ours >addresses
+	addr2line <addresses -f -e "$VMLINUX" | sed -n 's/\..*//; 1~2p' | paste -d ' ' ours - |
 		awk '$2 != $3 { print; wrong++ } END { print "# " NR - wrong " of " NR; exit NR < 300 || wrong }' >&3
 }
 
