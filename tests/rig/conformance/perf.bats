@@ -218,8 +218,9 @@ loads_of() {
 # bats test_tags=icx
 @test "record: Ice Lake keeps branch records while it traces" {
 	between "$(samples beside --itrace=e -F brstacksym | grep -c 'step')" 28 30
+	# perf lists the taken branches: all of the 3 N + 15 but the two loops' last and three checks.
 	# Each interrupt adds an end and a start of the trace, which are not counted.
-	equal "$(samples beside --itrace=b -F flags,ip | grep -c -w -e call -e return -e jcc)" 300015
+	equal "$(samples beside --itrace=b -F flags,ip | grep -c -w -e call -e return -e jcc)" 300010
 }
 
 # bats test_tags=icx
