@@ -79,11 +79,12 @@ messages_of() {
 @test "a place that waits all the time has a stack every 2 ms at most" {
 	module_only 'the recorder copies the stacks of waits'
 	step_gave waits 0
+	# The host may stop the guest between the module's choice and the record's time.
 	lowskid dump --only kernel --format json waits.data | jq -s '{
 		switches: map(select(.type == "switch")) | length,
 		stacks: map(select(.type == "block")) | group_by(.ip) | max_by(length) | map(.ns)}' |
 		holds '.switches > 6000 and (.stacks | length > 10 and length < 3000 and
-			(. as $ns | all(range(1; length); $ns[.] - $ns[. - 1] > 1.9e6)))'
+			(. as $ns | [range(1; length) | select($ns[.] - $ns[. - 1] < 1.9e6)] | length < ($ns | length) / 50))'
 }
 
 @test "without stamps, 95% of the sleeps, faults and computations get their cause and function" {
