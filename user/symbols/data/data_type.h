@@ -60,8 +60,8 @@ const struct lsk_type *lsk_types_get_of(struct lsk_types *types, struct lsk_die_
 void lsk_types_free(struct lsk_types *types);
 
 /* For a declared type, the definition if its file has one. That may read every unit. */
-const struct lsk_type *lsk_type_complete(const struct lsk_type *type);
-const struct lsk_type_parts *lsk_type_parts(const struct lsk_type *type);
+const struct lsk_type *lsk_type_complete(const struct lsk_type *declared);
+const struct lsk_type_parts *lsk_type_parts(const struct lsk_type *whole);
 /* The one template that derives from @base and is given one of @holder's arguments first, or NULL. */
 const struct lsk_type *lsk_type_find_subclass(const struct lsk_type *base,
 					      const struct lsk_type *holder);

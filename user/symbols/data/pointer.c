@@ -282,7 +282,7 @@ bool lsk_pointer_follow(struct lsk_member_path *path, struct lsk_pointer pointer
 	const struct lsk_type *type = object_type(pointer);
 
 	/* What points to the bytes of items points to many. */
-	if (type == pointer.item && lsk_type_is_byte(pointer.type))
+	if (pointer.item && type == pointer.item && lsk_type_is_byte(pointer.type))
 		pointer.stride = type->size;
 	if (!object_follow(path, type, pointer.offset, pointer.stride))
 		return false;

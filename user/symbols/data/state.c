@@ -127,7 +127,8 @@ static bool tracked_join_into(struct lsk_tracked *value, struct lsk_tracked othe
 	if (before.origin == other.origin && !memcmp(&before.at, &other.at, sizeof(other.at)))
 		return false;
 	*value = lsk_tracked_join(before, other);
-	return before.origin != value->origin || memcmp(&before.at, &value->at, sizeof(before.at));
+	return before.origin != value->origin ||
+	       memcmp(&before.at, &value->at, sizeof(before.at)) != 0;
 }
 
 bool lsk_register_state_join(struct lsk_register_state *state,

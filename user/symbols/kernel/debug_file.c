@@ -20,10 +20,10 @@ static void functions_visit(Elf *elf, symbol_visitor *visit, void *context)
 	GElf_Ehdr file;
 	GElf_Sym symbol;
 
+	if (!gelf_getehdr(elf, &file))
+		return;
 	lsk_elf_for_each_section(section, &header, elf) {
-		Elf_Data *table = header.sh_type == SHT_SYMTAB && gelf_getehdr(elf, &file) ?
-					  elf_getdata(section, NULL) :
-					  NULL;
+		Elf_Data *table = header.sh_type == SHT_SYMTAB ? elf_getdata(section, NULL) : NULL;
 
 		for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);

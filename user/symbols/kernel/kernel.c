@@ -57,7 +57,7 @@ int lsk_kernel_set_vmlinux(struct lsk_kernel *kernel, const char *path)
 		lsk_error_set("it has no kernel's symbols");
 	else if (object->file)
 		kernel->vmlinux = lsk_strdup(path);
-	if (!kernel->vmlinux)
+	if (!object->file || !kernel->vmlinux)
 		return lsk_fail(
 			LSK_ERR_DATA,
 			"cannot use %s: %s; --vmlinux takes the uncompressed vmlinux of Linux %s, as its debug package has it",
