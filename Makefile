@@ -26,7 +26,7 @@ LSK_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -W
 # Only on request, as in CI: another compiler's new warning must not stop a user's build.
 LSK_CFLAGS += $(if $(WERROR),-Werror)
 LSK_LDLIBS := -Wl,--as-needed -lmnl -lurcu-common -ldw -lelf -liberty -llzma -lzstd -lz -ljansson \
-	-lglib-2.0 -lm
+	-lglib-2.0 -lncursesw -ltinfo -lm
 COMPILE = $(CC) $(LSK_CPPFLAGS) $(CPPFLAGS) $(LSK_CFLAGS) $(CFLAGS) -MMD -MP
 
 .DEFAULT_GOAL := all

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <string.h>
 
+#include "base/containers/map.h"
 #include "base/memory.h"
 #include "format/stamps/layout.h"
 #include "support/capture.h"
@@ -143,6 +144,28 @@ static void large_write(struct lsk_fake *fake)
 	}
 }
 
+/* 400,000 samples in 200 functions, of which hardly any two have one stack. */
+static void varied_write(struct lsk_fake *fake)
+{
+	g_autoptr(GString) symbols = g_string_new(NULL);
+	const unsigned int functions = 200;
+	uint64_t stack[6];
+
+	lsk_fake_describe(fake, "{'capture': {'kernel_stacks': true}}");
+	for (unsigned int i = 0; i <= functions; i++)
+		g_string_append_printf(symbols, "%lx T f%u\n", KERNEL + (i << 8), i);
+	kallsyms_add(fake, symbols->str);
+	for (uint64_t tsc = 1; tsc <= 400000; tsc++) {
+		for (size_t i = 0; i < LSK_ARRAY_SIZE(stack); i++)
+			stack[i] = KERNEL + 0x10 +
+				   (lsk_hash_u64(lsk_hash_u64(tsc * 8 + i)) % functions << 8);
+		lsk_fake_sample(fake, &(struct lsk_fake_sample){
+					      0, 1000000000 + tsc * 1000, 7, 7, LSK_SLOT_TIMER,
+					      stack[0], .kernel_stack = stack,
+					      .nr_kernel_stack = LSK_ARRAY_SIZE(stack) });
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -150,7 +173,8 @@ int main(int argc, char **argv)
 		void (*write)(struct lsk_fake *fake);
 	} kinds[] = { { "troubled", troubled_write }, { "names", names_write },
 		      { "kernel", kernel_write },     { "stamps", stamps_write },
-		      { "polling", polling_write },   { "large", large_write } };
+		      { "polling", polling_write },   { "large", large_write },
+		      { "varied", varied_write } };
 
 	for (size_t i = 0; argc == 3 && i < LSK_ARRAY_SIZE(kinds); i++) {
 		struct lsk_fake *fake;
@@ -163,5 +187,5 @@ int main(int argc, char **argv)
 		lsk_fake_free(fake);
 		return 0;
 	}
-	errx(2, "usage: fake-capture troubled|names|kernel|stamps|polling|large FILE");
+	errx(2, "usage: fake-capture troubled|names|kernel|stamps|polling|large|varied FILE");
 }

@@ -95,11 +95,12 @@ static void tick(struct recorder *recorder)
 static int file_begin(struct recorder *recorder)
 {
 	const struct lsk_machine *machine = recorder->driver ? recorder->driver->machine : NULL;
+	struct lsk_history *history = recorder->request->live.history;
 	json_t *start;
 
-	if (!recorder->writer)
+	if (!recorder->writer && !history)
 		recorder->writer = lsk_writer_open(recorder->capture->path);
-	if (!recorder->writer)
+	if (!recorder->writer && !history)
 		return LSK_ERR_SYSTEM;
 
 	if (lsk_describe_tsc_is_unstable(machine))
@@ -117,6 +118,7 @@ static int file_begin(struct recorder *recorder)
 		json_decref(start);
 		return LSK_ERR_SYSTEM;
 	}
+	lsk_spool_divert(recorder->spool, history);
 	if (recorder->plan->config.flags & LSK_CAPTURE_LIVE_STACK)
 		lsk_spool_unwind(recorder->spool, start, &recorder->plan->config);
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_META, start);
@@ -164,7 +166,7 @@ static int pipe_open(struct recorder *recorder)
 	const char *path = recorder->capture->path;
 	struct stat status;
 
-	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+	if (!path || stat(path, &status) || !S_ISFIFO(status.st_mode))
 		return 0;
 	recorder->writer = lsk_writer_open(path);
 	return recorder->writer ? 0 : LSK_ERR_SYSTEM;
@@ -214,6 +216,38 @@ static struct lsk_cpu_times times_read(const struct recorder *recorder)
 	return lsk_cpu_times_read(&recorder->plan->config, &recorder->scope);
 }
 
+/* The END chunk's first part, which can be had at any time. */
+static json_t *totals_describe(const struct recorder *recorder, uint64_t sideband_lost,
+			       uint64_t tsc)
+{
+	json_t *end = lsk_describe_end(recorder->plan, &recorder->capture->reading, sideband_lost);
+
+	json_object_set_new(end, "stamps", lsk_stamps_totals(recorder->stamps));
+	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
+	json_object_set_new(end, "stop_tsc", lsk_json_count(tsc));
+	return end;
+}
+
+/* Returns as lsk_run_wait() does. */
+static int live_tick(struct recorder *recorder)
+{
+	const struct lsk_live_request *live = &recorder->request->live;
+	struct lsk_cpu_reading *reading = &recorder->capture->reading;
+	int err;
+
+	if (!live->history)
+		return 0;
+	err = recorder->driver->ops->read(recorder->driver, -1, reading);
+	if (err)
+		return err;
+	lsk_spool_add_json(recorder->spool, LSK_CHUNK_END,
+			   totals_describe(recorder, 0, recorder->ticked.tsc));
+	if (live->tick(live->context, reading))
+		return 0;
+	lsk_run_expire(recorder->run);
+	return 1;
+}
+
 static int recorder_run(struct recorder *recorder)
 {
 	const struct lsk_config *config = &recorder->plan->config;
@@ -239,6 +273,8 @@ static int recorder_run(struct recorder *recorder)
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 	}
 
+	if (!err)
+		err = live_tick(recorder);
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
 		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
 		int over = lsk_run_wait(recorder->run,
@@ -248,10 +284,12 @@ static int recorder_run(struct recorder *recorder)
 			return LSK_MIN(over, 0);
 		sources_serve(recorder);
 		if (lsk_clock_pair_read(CLOCK_MONOTONIC_RAW).ns - recorder->ticked.ns >=
-		    TICK_MS * 1000000ULL)
+		    TICK_MS * 1000000ULL) {
 			tick(recorder);
+			err = live_tick(recorder);
+		}
 	}
-	return err;
+	return LSK_MIN(err, 0);
 }
 
 static void late_modules_spool(struct recorder *recorder)
@@ -297,7 +335,7 @@ static int file_end(struct recorder *recorder)
 	struct lsk_capture *capture = recorder->capture;
 	struct lsk_clock_pair stopped;
 	uint64_t sideband_lost;
-	json_t *end, *stamps;
+	json_t *end;
 	int err;
 
 	/* Stamps first, so that every message has the kernel's events around it. */
@@ -313,11 +351,10 @@ static int file_end(struct recorder *recorder)
 	if (!recorder->request->target.function)
 		losses_warn(capture, sideband_lost);
 
-	stamps = lsk_stamps_totals(recorder->stamps);
-	capture->stamps = json_integer_value(json_object_get(stamps, "stamps"));
+	end = totals_describe(recorder, sideband_lost, stopped.tsc);
+	capture->stamps =
+		json_integer_value(json_object_get(json_object_get(end, "stamps"), "stamps"));
 	capture->seconds = (stopped.ns - recorder->started.ns) / 1e9;
-	end = lsk_describe_end(recorder->plan, &capture->reading, sideband_lost);
-	json_object_set_new(end, "stamps", stamps);
 	if (recorder->driver && capture->totals.clock_error) {
 		capture->clock_error_ns =
 			capture->totals.clock_error * 1000000 / recorder->driver->machine->tsc_khz +
@@ -327,8 +364,6 @@ static int file_end(struct recorder *recorder)
 	lsk_cpu_times_describe(end, recorder->times, times_read(recorder));
 	if (recorder->request->target.control)
 		json_object_set_new(end, "pauses", lsk_run_pauses(recorder->run));
-	json_object_set_new(end, "start_tsc", lsk_json_count(recorder->started.tsc));
-	json_object_set_new(end, "stop_tsc", lsk_json_count(stopped.tsc));
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_END, end);
 	return 0;
 }
@@ -407,6 +442,7 @@ static int recorder_close(struct recorder *recorder, int err)
 	if (recorder->run)
 		err = lsk_run_finish(recorder->run, err, &outcome);
 	recorder->capture->status = outcome.status;
+	recorder->capture->interrupted = outcome.interrupted;
 	if (recorder->request->target.reruns)
 		lsk_cpuset_set_affinity(&recorder->affinity, 0);
 	return recorder->writer ? writer_close(recorder, err) : err;
@@ -484,7 +520,8 @@ int lsk_capture_run(struct lsk_capture *capture)
 	int err;
 
 	capture->path = request->path ? lsk_strdup(request->path) : NULL;
-	err = request->path ? file_record(capture) : temp_file_record(capture);
+	err = request->path || request->live.history ? file_record(capture) :
+						       temp_file_record(capture);
 	lsk_driver_close(g_steal_pointer(&capture->driver));
 	if (!err && request->target.function && capture->reading.status)
 		return lsk_fail(

@@ -40,7 +40,8 @@ struct lsk_capture {
 	uint64_t bytes;
 	double seconds;
 	uint64_t clock_error_ns;
-	bool discarded; /* The run failed with nothing captured, so an earlier file is back. */
+	bool interrupted; /* A signal ended the run. */
+	bool discarded;	  /* The run failed with nothing captured, so an earlier file is back. */
 };
 
 /* Opens a driver and makes every choice. @request must last. Free @capture even if it fails. */

@@ -450,7 +450,8 @@ void lsk_plan_carry_counters(struct lsk_plan *plan, const struct lsk_request *re
 	/* Counters make the batches short, and these two ask for few interrupts. */
 	if (lsk_cpuset_count(&config->quiet_cpus) || config->pebs_bytes)
 		return;
-	if (plan->carried.events.count || lsk_config_sets(config))
+	/* A live capture's free counters are its caller's. */
+	if (plan->carried.events.count || lsk_config_sets(config) || request->live.history)
 		return;
 	lsk_carried_add_usual(&plan->carried, &plan->events, &plan->schedule, &config->counters);
 	if (plan->carried.events.count)

@@ -4,6 +4,7 @@
 #define LSK_CAPTURE_REQUEST_H
 
 #include "capture/flight/flight.h"
+#include "capture/live/history.h"
 #include "capture/target.h"
 
 #define LSK_KEVENTS_DEFAULT (LSK_KEVENT_IRQ | LSK_KEVENT_SCHED | LSK_KEVENT_FAULT | LSK_KEVENT_IDLE)
@@ -39,6 +40,16 @@ struct lsk_message_request {
 	LSK_VEC(const char *) tags;
 };
 
+struct lsk_cpu_reading;
+
+/* For a capture that is looked at while it runs, and has no file. */
+struct lsk_live_request {
+	struct lsk_history *history; /* NULL for any other capture. */
+	/* Once it has begun, and then twice a second. Returns whether it should go on. */
+	bool (*tick)(void *context, const struct lsk_cpu_reading *reading);
+	void *context;
+};
+
 /* Zero leaves a choice to the driver. A capture neither changes nor frees any of it. */
 struct lsk_request {
 	struct lsk_target target;
@@ -60,6 +71,7 @@ struct lsk_request {
 	bool kevents_named;
 	bool keeps_binaries;
 	struct lsk_flight_config flight;
+	struct lsk_live_request live;
 	struct lsk_trace_request trace;
 	struct lsk_message_request messages;
 	/*

@@ -49,6 +49,7 @@ struct lsk_spool {
 
 	struct lsk_writer *writer;
 	struct lsk_flight *flight;
+	struct lsk_history *history;
 	pthread_t thread;
 	char *_Atomic failure;
 
@@ -98,6 +99,9 @@ static void room_give(struct lsk_spool *spool, size_t size)
 static int bytes_write(struct lsk_spool *spool, enum lsk_chunk_kind kind, uint32_t stream,
 		       const void *bytes, size_t size)
 {
+	if (spool->history)
+		return lsk_history_add(spool->history, g_get_monotonic_time(), kind, stream, bytes,
+				       size);
 	if (spool->flight)
 		return lsk_flight_add(spool->flight, kind, stream, bytes, size);
 	return lsk_writer_add(spool->writer, kind, stream, bytes, size);
@@ -110,11 +114,12 @@ static int records_write(void *spool, uint32_t stream, const void *records, size
 
 static int totals_write(struct lsk_spool *spool)
 {
-	json_t *totals = lsk_unwinding_totals(spool->unwinding);
-	int err = lsk_writer_add_json(spool->writer, LSK_CHUNK_META, totals);
+	json_auto_t *totals = lsk_unwinding_totals(spool->unwinding);
+	g_autofree char *text = json_dumps(totals, JSON_COMPACT);
 
-	json_decref(totals);
-	return err;
+	if (spool->history)
+		return bytes_write(spool, LSK_CHUNK_META, 0, text, strlen(text));
+	return lsk_writer_add_json(spool->writer, LSK_CHUNK_META, totals);
 }
 
 static int chunk_write(struct lsk_spool *spool, const struct chunk *chunk)
@@ -216,6 +221,11 @@ struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *f
 	}
 	pthread_setname_np(spool->thread, "lowskid-write");
 	return spool;
+}
+
+void lsk_spool_divert(struct lsk_spool *spool, struct lsk_history *history)
+{
+	spool->history = history;
 }
 
 void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config)

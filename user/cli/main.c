@@ -10,7 +10,8 @@
 #define COMMANDS(each)								\
 	each(doctor) each(list) each(selftest)					\
 	each(explain) each(use) each(roofline) each(stat) each(topdown)		\
-	each(record) each(report) each(flame) each(annotate) each(mem) each(edges) \
+	each(record) each(top) each(view)					\
+	each(report) each(flame) each(annotate) each(mem) each(edges) \
 	each(tail) each(offcpu) each(path) each(diff) each(skid)		\
 	each(dump) each(export) each(bundle) each(help)
 #define DECLARE(name) extern const struct lsk_subcommand lsk_command_##name;

@@ -30,8 +30,7 @@ const struct lsk_option lsk_code_filter_options[] = {
 	{ 0 },
 };
 
-/* Without its dashes. */
-static const char *option_name(int id)
+const char *lsk_filter_option_name(int id)
 {
 	const struct lsk_option *option = lsk_thread_filter_options;
 
@@ -51,7 +50,7 @@ static int ids_add(struct lsk_map *ids, const struct lsk_filter_option *given)
 		if (!lsk_text_to_u64(text, &id) || id > INT32_MAX)
 			return lsk_fail(LSK_ERR_USAGE,
 					"--%s takes a whole number from 0 to %d, not '%s'",
-					option_name(given->id), INT32_MAX, text);
+					lsk_filter_option_name(given->id), INT32_MAX, text);
 		lsk_map_insert(ids, id);
 	}
 	return 0;
@@ -80,7 +79,7 @@ static int names_add(struct lsk_filter *filter, const struct lsk_filter_option *
 		if (at == start)
 			return lsk_fail(LSK_ERR_USAGE,
 					"--%s takes names with commas between, not '%s'",
-					option_name(given->id), given->value);
+					lsk_filter_option_name(given->id), given->value);
 		lsk_vec_push(&filter->names[given->id],
 			     (struct lsk_name_search){ .text = g_strndup(start, at - start) });
 		if (!*at)
@@ -104,7 +103,7 @@ static int option_apply(struct lsk_filter *filter, const struct lsk_filter_optio
 	else
 		err = names_add(filter, given);
 	filter->text = lsk_format("%s%s--%s %s", before ?: "", before ? " " : "",
-				  option_name(given->id), resolved ?: given->value);
+				  lsk_filter_option_name(given->id), resolved ?: given->value);
 	return err;
 }
 
@@ -167,7 +166,7 @@ static int option_check(int id, struct lsk_stream *stream, const char *name)
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"%s has folded stacks, which only --symbols, --under and --hide can filter, not --%s",
-			name, option_name(id));
+			name, lsk_filter_option_name(id));
 	if (id == LSK_FILTER_CPUS)
 		return lsk_cpus_require(stream);
 	if (id == LSK_FILTER_TIME)
@@ -195,9 +194,10 @@ static void name_warn(const struct lsk_name_search *wanted, int list, const char
 	g_autofree char *nearest = lsk_name_search_format_nearest(wanted);
 
 	if (parts)
-		lsk_note("--%s '%s' matches %s", option_name(list), wanted->text, parts);
+		lsk_note("--%s '%s' matches %s", lsk_filter_option_name(list), wanted->text, parts);
 	if (!wanted->is_met)
-		lsk_warn("--%s '%s' matches nothing in %s%s", option_name(list), wanted->text, file,
+		lsk_warn("--%s '%s' matches nothing in %s%s", lsk_filter_option_name(list),
+			 wanted->text, file,
 			 list < LSK_FILTER_SYMBOLS ?
 				 "; it takes whole names, as 'lowskid report' shows them" :
 				 nearest);

@@ -28,6 +28,8 @@ extern const struct lsk_option lsk_code_filter_options[];
 /* For a command that words a filter's help its own way. */
 #define LSK_FILTER(type, member, id) LSK_TAKE(type, member, lsk_take_filter), .number = (id)
 int lsk_take_filter(const struct lsk_given *given, void *field);
+/* Without its dashes. */
+const char *lsk_filter_option_name(int id);
 /* Checks @value, and keeps it in @options. */
 int lsk_filter_option_take(lsk_filter_options *options, int id, const char *value);
 

@@ -101,11 +101,62 @@ static uint64_t moment_to_ns(const struct moment *moment, uint64_t first, uint64
 	return moment->value;
 }
 
+static struct lsk_time_range ends_resolve(const struct moment ends[2], uint64_t first,
+					  uint64_t last)
+{
+	uint64_t bounds[2] = { 0 };
+
+	for (int i = 0; i < 2; i++) {
+		uint64_t ns = moment_to_ns(&ends[i], first, last);
+
+		/* Converting to nanoseconds and back may round the first or the last sample away. */
+		if (ends[i].kind == MOMENT_OPEN || (i == 0 && !ends[i].value) ||
+		    (i == 1 && ends[i].kind == MOMENT_SHARE && ends[i].value == WHOLE))
+			continue;
+		/* Ranges that meet share no sample. */
+		ns -= i == 1 && ends[i].kind != MOMENT_CLOCK && ns;
+		bounds[i] = LSK_MAX(ns, 1);
+	}
+	return (struct lsk_time_range){ bounds[0], bounds[1] };
+}
+
+int lsk_time_range_resolve(struct lsk_time_range *range, const char *value, uint64_t first_ns,
+			   uint64_t last_ns)
+{
+	struct moment ends[2];
+	int err = range_parse(ends, value);
+
+	if (!err)
+		*range = ends_resolve(ends, first_ns, last_ns);
+	return err;
+}
+
+static char *seconds_format(uint64_t ns)
+{
+	if (!ns)
+		return lsk_strdup("");
+	return lsk_format("%" PRIu64 ".%09" PRIu64, (uint64_t)(ns / NS_PER_S),
+			  (uint64_t)(ns % NS_PER_S));
+}
+
+char *lsk_time_range_format(struct lsk_time_range range)
+{
+	g_autofree char *from = seconds_format(range.from_ns);
+	g_autofree char *until = seconds_format(range.until_ns);
+
+	return lsk_format("%s,%s", from, until);
+}
+
+uint64_t lsk_time_range_ticks(const struct lsk_stream *stream, uint64_t ns)
+{
+	return ns ? LSK_MAX(lsk_stream_time_from_ns(stream, ns), 1) : 0;
+}
+
 int lsk_time_range_apply(struct lsk_filter *filter, const char *value, struct lsk_stream *stream,
 			 char **resolved)
 {
-	uint64_t *bounds[2] = { &filter->from, &filter->until }, first = 0, last = 0;
-	char shown[2][32] = { "", "" };
+	uint64_t first = 0, last = 0;
+	struct lsk_time_range range;
 	struct moment ends[2];
 	int err = range_parse(ends, value);
 	bool shares, relative;
@@ -123,20 +174,10 @@ int lsk_time_range_apply(struct lsk_filter *filter, const char *value, struct ls
 			"%s has no samples or kernel events to tell when it ran; give --time in seconds, as they are shown",
 			lsk_stream_name(stream));
 
-	for (int i = 0; i < 2; i++) {
-		uint64_t ns = moment_to_ns(&ends[i], lsk_stream_time_to_ns(stream, first),
-					   lsk_stream_time_to_ns(stream, last));
-
-		/* Converting to nanoseconds and back may round the first or the last sample away. */
-		if (ends[i].kind == MOMENT_OPEN || (i == 0 && !ends[i].value) ||
-		    (i == 1 && ends[i].kind == MOMENT_SHARE && ends[i].value == WHOLE))
-			continue;
-		/* Ranges that meet share no sample. */
-		ns -= i == 1 && ends[i].kind != MOMENT_CLOCK && ns;
-		*bounds[i] = LSK_MAX(lsk_stream_time_from_ns(stream, ns), 1);
-		snprintf(shown[i], sizeof(shown[i]), "%" PRIu64 ".%09" PRIu64,
-			 (uint64_t)(ns / NS_PER_S), (uint64_t)(ns % NS_PER_S));
-	}
-	*resolved = lsk_format("%s,%s", shown[0], shown[1]);
+	range = ends_resolve(ends, lsk_stream_time_to_ns(stream, first),
+			     lsk_stream_time_to_ns(stream, last));
+	filter->from = lsk_time_range_ticks(stream, range.from_ns);
+	filter->until = lsk_time_range_ticks(stream, range.until_ns);
+	*resolved = lsk_time_range_format(range);
 	return 0;
 }

@@ -508,3 +508,15 @@ void lsk_schedule_warn(const struct lsk_evlist *list)
 		}
 	}
 }
+
+uint64_t lsk_counters_slots_taken(const lsk_counter_vec *counters, const struct lsk_core *core)
+{
+	uint64_t taken = 0;
+
+	lsk_vec_for_each(counter, counters) {
+		if (counter->slot < LSK_SLOT_TIMER &&
+		    (!counter->core_type || counter->core_type == core->caps.core_type))
+			taken |= LSK_SLOT_BIT(counter->slot);
+	}
+	return taken;
+}

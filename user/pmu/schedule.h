@@ -30,6 +30,9 @@ int lsk_schedule_evsel(const struct lsk_schedule *schedule, size_t counter);
 /* An event's counter on a kind of core, or -1. */
 int lsk_schedule_counter(const struct lsk_schedule *schedule, size_t evsel, size_t core);
 
+/* The slots of a kind of core that @counters use. */
+uint64_t lsk_counters_slots_taken(const lsk_counter_vec *counters, const struct lsk_core *core);
+
 /* Warns of errata that touch these events. */
 void lsk_schedule_warn(const struct lsk_evlist *list);
 

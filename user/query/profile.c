@@ -144,6 +144,19 @@ static struct memo memo_make(struct lsk_profile *profile, struct builder *builde
 	};
 }
 
+static void sample_log(struct lsk_sample_log *log, const struct lsk_event *event, size_t bucket)
+{
+	uint64_t before = log->samples.count ? log->samples.items[log->samples.count - 1].time : 0;
+	uint64_t period = event->sample.period;
+
+	if (period >= UINT32_MAX)
+		lsk_map_insert(&log->long_periods, log->samples.count)->number = period;
+	/* perf.data may have a few samples out of order. */
+	lsk_vec_push(&log->samples,
+		     (struct lsk_logged_sample){ LSK_MAX(event->time, before), bucket,
+						 LSK_MIN(period, UINT32_MAX) });
+}
+
 static void sample_add(struct lsk_profile *profile, struct builder *builder,
 		       const struct lsk_event *event)
 {
@@ -164,6 +177,8 @@ static void sample_add(struct lsk_profile *profile, struct builder *builder,
 	}
 	lsk_tally_add(&memo->tally, &tally);
 	memo->squares += (double)tally.period * (double)tally.period;
+	if (builder->reader->logs_samples)
+		sample_log(&profile->log, event, memo->bucket);
 
 	lsk_tally_add(all, &tally);
 	profile->uneven[index] |= all->period != all->samples * tally.period;
@@ -258,4 +273,6 @@ void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader)
 void lsk_profile_free(struct lsk_profile *profile)
 {
 	lsk_vec_free(&profile->buckets);
+	lsk_vec_free(&profile->log.samples);
+	lsk_map_free(&profile->log.long_periods);
 }

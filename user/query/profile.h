@@ -22,10 +22,22 @@ struct lsk_profile_bucket {
 	double squares; /* The sum of its periods' squares, from which their noise follows. */
 };
 
+struct lsk_logged_sample {
+	uint64_t time;
+	uint32_t bucket;
+	uint32_t period; /* UINT32_MAX if it is among the log's long periods. */
+};
+
+struct lsk_sample_log {
+	LSK_VEC(struct lsk_logged_sample) samples; /* In time order. */
+	struct lsk_map long_periods;		   /* By a sample's index. */
+};
+
 struct lsk_profile {
 	const struct lsk_description *description;
 	struct lsk_symbols *symbols;
 	LSK_VEC(struct lsk_profile_bucket) buckets;
+	struct lsk_sample_log log; /* Empty unless the reader asks for it. */
 	struct lsk_tally events[LSK_MAX_COUNTERS];
 	bool uneven[LSK_MAX_COUNTERS]; /* The event's samples differ in their periods. */
 
@@ -48,6 +60,13 @@ void lsk_profile_read(struct lsk_profile *profile, struct lsk_reader *reader);
 void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 		       lsk_event_sink *visit, void *context);
 void lsk_profile_free(struct lsk_profile *profile);
+
+static inline uint64_t lsk_sample_log_period(const struct lsk_sample_log *log, size_t index)
+{
+	uint32_t period = log->samples.items[index].period;
+
+	return period < UINT32_MAX ? period : lsk_map_find(&log->long_periods, index)->number;
+}
 
 static inline void lsk_tally_add(struct lsk_tally *sum, const struct lsk_tally *tally)
 {

@@ -39,6 +39,14 @@ int lsk_reader_open(struct lsk_reader *reader, const char *path, const char *sym
 	return 0;
 }
 
+void lsk_reader_set_stream(struct lsk_reader *reader, struct lsk_stream *stream)
+{
+	lsk_symbols_set_stream(reader->symbols, stream);
+	lsk_stream_close(reader->stream);
+	reader->stream = stream;
+	reader->description = lsk_stream_description(stream);
+}
+
 void lsk_reader_close(struct lsk_reader *reader)
 {
 	lsk_filter_free(&reader->filter);

@@ -18,6 +18,7 @@ struct lsk_reader {
 	/* A profile of it keeps CPUs apart, and stretches of this length unless it is 0. */
 	bool splits_cpus;
 	uint64_t quantum_ns;
+	bool logs_samples; /* It also keeps each sample's time, for lsk_profile_select(). */
 	int status;
 };
 
@@ -39,6 +40,8 @@ struct lsk_tool {
 int lsk_reader_open(struct lsk_reader *reader, const char *path, const char *symfs);
 /* The same for a stream that is open. The reader takes it. */
 void lsk_reader_init(struct lsk_reader *reader, struct lsk_stream *stream, const char *symfs);
+/* For a later part of the same live capture. It closes the earlier stream, and keeps the symbols. */
+void lsk_reader_set_stream(struct lsk_reader *reader, struct lsk_stream *stream);
 void lsk_reader_close(struct lsk_reader *reader);
 
 /* Reads from the start. It fails only on malformed stamps, or through lsk_reader_abort(). */

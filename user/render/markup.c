@@ -43,8 +43,10 @@ void lsk_page_begin(FILE *out, const char *title)
 	for (char **part = parts; strcmp(*part, "BODY") != 0; part++) {
 		if (strcmp(*part, "TITLE") == 0)
 			lsk_markup_print(out, title);
+		else if (strcmp(*part, "STYLE") == 0)
+			fprintf(out, "%s%s", lsk_asset_page_css, lsk_asset_view_css);
 		else
-			fputs(strcmp(*part, "STYLE") == 0 ? lsk_asset_page_css : *part, out);
+			fputs(*part, out);
 	}
 }
 

@@ -8,7 +8,12 @@
 
 #include "base/text.h"
 
-#define LINE_WIDTH 100
+static int line_width = LSK_PROSE_WIDTH;
+
+void lsk_prose_set_width(int columns)
+{
+	line_width = MIN(columns, LSK_PROSE_WIDTH);
+}
 
 void lsk_prose_wrap(FILE *out, int column, int width, const char *text)
 {
@@ -33,7 +38,7 @@ void lsk_prose_wrap(FILE *out, int column, int width, const char *text)
 
 void lsk_prose_print(FILE *out, int column, const char *text)
 {
-	lsk_prose_wrap(out, column, LINE_WIDTH, text);
+	lsk_prose_wrap(out, column, line_width, text);
 }
 
 void lsk_topic_print(FILE *out, const char *topic, const char *format, ...)

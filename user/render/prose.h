@@ -15,6 +15,10 @@
 	" ns."
 #define LSK_PROSE_EMULATED "Emulated CPU: these figures say nothing about real hardware."
 
+#define LSK_PROSE_WIDTH 100
+
+/* For a full-screen display that is narrower than that. */
+void lsk_prose_set_width(int columns);
 /* Prints @text from @column, where the cursor is, wraps it to that column, and ends the line. */
 void lsk_prose_print(FILE *out, int column, const char *text);
 void lsk_prose_wrap(FILE *out, int column, int width, const char *text);

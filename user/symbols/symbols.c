@@ -107,6 +107,13 @@ void lsk_symbols_set_time(struct lsk_symbols *symbols, uint64_t time)
 	lsk_objects_set_time(&symbols->objects, time);
 }
 
+void lsk_symbols_set_stream(struct lsk_symbols *symbols, struct lsk_stream *stream)
+{
+	symbols->objects.stream = stream;
+	symbols->objects.kernel_files.stream = stream;
+	symbols->unwinder.description = lsk_stream_description(stream);
+}
+
 void lsk_symbols_rewind(struct lsk_symbols *symbols)
 {
 	lsk_tasks_clear(&symbols->tasks);

@@ -27,6 +27,8 @@ struct lsk_symbols;
 struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs);
 void lsk_symbols_free(struct lsk_symbols *symbols);
 
+/* Goes on with a later part of the same live capture, and keeps what it knows of the files. */
+void lsk_symbols_set_stream(struct lsk_symbols *symbols, struct lsk_stream *stream);
 /* Before anything is looked up. Fails unless it is the recorded kernel's. */
 int lsk_symbols_set_vmlinux(struct lsk_symbols *symbols, const char *path);
 /* For a bundle. symbols/objects.h has the type. */

@@ -211,18 +211,6 @@ static void topdown_choose(struct chooser *chooser)
 	lsk_method_free(method);
 }
 
-static uint64_t slots_taken(const lsk_counter_vec *counters, const struct lsk_core *core)
-{
-	uint64_t taken = 0;
-
-	lsk_vec_for_each(counter, counters) {
-		if (counter->slot < LSK_SLOT_TIMER &&
-		    (!counter->core_type || counter->core_type == core->caps.core_type))
-			taken |= LSK_SLOT_BIT(counter->slot);
-	}
-	return taken;
-}
-
 static void usual_choose(struct lsk_evlist *usual, const struct lsk_evlist *list,
 			 const lsk_counter_vec *counters)
 {
@@ -236,7 +224,7 @@ static void usual_choose(struct lsk_evlist *usual, const struct lsk_evlist *list
 			.list = usual,
 			.core = core,
 			.sampler = own ?: any,
-			.taken = slots_taken(counters, &list->cores.kinds[core]),
+			.taken = lsk_counters_slots_taken(counters, &list->cores.kinds[core]),
 			.first = usual->evsels.count,
 		};
 

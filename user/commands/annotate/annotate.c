@@ -6,6 +6,9 @@
 #include "base/containers/search.h"
 #include "query/branches/cfg.h"
 
+/* How many instructions to show on each side of one that ran. */
+#define CONTEXT 3
+
 static double share_of(const struct lsk_tally *part, const struct lsk_tally *whole)
 {
 	if (whole->period)
@@ -74,9 +77,8 @@ static struct lsk_annotated_step *step_add(struct lsk_annotated_function *functi
 					      });
 }
 
-/* The last step at or before @address. There is one. */
-static struct lsk_annotated_step *step_holding(struct lsk_annotated_function *function,
-					       uint64_t address)
+struct lsk_annotated_step *lsk_annotated_step_holding(const struct lsk_annotated_function *function,
+						      uint64_t address)
 {
 	struct lsk_annotated_step *steps = function->steps.items;
 
@@ -91,7 +93,7 @@ static void listing_add(struct lsk_annotated_function *function, const struct ls
 	lsk_vec_for_each(instruction, &listing->all) {
 		if (instruction->control != LSK_CONTROL_CALL &&
 		    lsk_listing_find(listing, instruction->target))
-			step_holding(function, instruction->target)->is_target = true;
+			lsk_annotated_step_holding(function, instruction->target)->is_target = true;
 	}
 }
 
@@ -139,7 +141,8 @@ static void branches_add(struct lsk_annotated_function *function,
 
 	lsk_vec_for_each(item, &recorded->leaving) {
 		const struct lsk_edge *edge = *item;
-		struct lsk_annotated_step *step = step_holding(function, edge->from->address);
+		struct lsk_annotated_step *step =
+			lsk_annotated_step_holding(function, edge->from->address);
 
 		if (step->frame != edge->from || lsk_branch_enters_kernel(edge->from, edge->to))
 			continue;
@@ -169,7 +172,8 @@ void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated
 	branches_add(function, recorded, annotation->index.branches->basis != LSK_BASIS_TRACE);
 
 	lsk_vec_for_each(bucket, &function->buckets)
-		lsk_tally_add(&step_holding(function, bucket_frame(*bucket)->address)->tally,
+		lsk_tally_add(&lsk_annotated_step_holding(function, bucket_frame(*bucket)->address)
+				       ->tally,
 			      &(*bucket)->tally);
 	lsk_vec_for_each(step, &function->steps) {
 		step->percent = share_of(&step->tally, &function->tally);
@@ -180,6 +184,19 @@ void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated
 						      &annotation->variables);
 		step->field = lsk_fields_find_typed(&annotation->fields, step->frame);
 	}
+}
+
+bool lsk_annotated_step_is_near_use(const struct lsk_annotated_function *function, size_t index)
+{
+	size_t last = LSK_MIN(index + CONTEXT, function->steps.count - 1);
+
+	for (size_t i = index - LSK_MIN(index, CONTEXT); i <= last; i++) {
+		const struct lsk_annotated_step *step = &function->steps.items[i];
+
+		if (step->tally.samples || step->executions > 0 || step->taken_percent >= 0)
+			return true;
+	}
+	return false;
 }
 
 void lsk_annotation_free(struct lsk_annotation *annotation)

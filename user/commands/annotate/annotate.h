@@ -55,4 +55,10 @@ void lsk_annotation_fill(struct lsk_annotation *annotation,
 			 struct lsk_annotated_function *function);
 void lsk_annotation_free(struct lsk_annotation *annotation);
 
+/* Of a filled function: the last step at or before @address. There is one. */
+struct lsk_annotated_step *lsk_annotated_step_holding(const struct lsk_annotated_function *function,
+						      uint64_t address);
+/* Whether it, or one that is a few instructions away, is known to have run. */
+bool lsk_annotated_step_is_near_use(const struct lsk_annotated_function *function, size_t index);
+
 #endif

@@ -10,9 +10,6 @@
 #include "render/trust.h"
 #include "render/profile/srcline.h"
 
-/* How many instructions to show on each side of one that ran. */
-#define CONTEXT 3
-
 #define SAMPLES_WIDTH  18
 #define BRANCHES_WIDTH 41
 
@@ -21,19 +18,6 @@ struct printer {
 	bool branches;
 	bool whole;
 };
-
-static bool step_is_near_use(const struct lsk_annotated_function *function, size_t index)
-{
-	size_t last = LSK_MIN(index + CONTEXT, function->steps.count - 1);
-
-	for (size_t i = index - LSK_MIN(index, CONTEXT); i <= last; i++) {
-		const struct lsk_annotated_step *step = &function->steps.items[i];
-
-		if (step->tally.samples || step->executions > 0 || step->taken_percent >= 0)
-			return true;
-	}
-	return false;
-}
 
 static void margin_print(const struct printer *printer)
 {
@@ -135,7 +119,7 @@ static void steps_print(const struct printer *printer,
 	for (size_t i = 0; i < function->steps.count; i++) {
 		const struct lsk_annotated_step *step = &function->steps.items[i];
 
-		if (!printer->whole && !step_is_near_use(function, i)) {
+		if (!printer->whole && !lsk_annotated_step_is_near_use(function, i)) {
 			folded++;
 			continue;
 		}

@@ -16,18 +16,35 @@ struct request {
 	bool keeps_private;
 };
 
-static int results_print(const struct request *request, enum lsk_output_format format)
+static int page_write(const struct request *request, const struct lsk_content *content)
+{
+	FILE *page = lsk_output_open(request->page);
+
+	if (!page)
+		return LSK_ERR_SYSTEM;
+	lsk_explanation_print_html(&request->investigation.explanation, content, page);
+	return lsk_output_close(page, request->page);
+}
+
+static int results_print(struct request *request, enum lsk_output_format format)
 {
 	const struct lsk_explanation *explanation = &request->investigation.explanation;
-	FILE *page;
+	struct lsk_content content = {
+		.reader = &request->investigation.reader,
+		.file = LSK_EXPLAIN_CAPTURE,
+		.slow = { LSK_EXPLAIN_PERCENTILE, .focuses = LSK_VIEW_FOCUSES },
+	};
+	int err;
 
 	lsk_explanation_print(explanation, format, stdout);
 	fflush(stdout);
-	page = lsk_output_open(request->page);
-	if (!page)
-		return LSK_ERR_SYSTEM;
-	lsk_explanation_print_html(explanation, page);
-	return lsk_output_close(page, request->page);
+	if (!content.reader->stream)
+		return page_write(request, NULL);
+	/* It can fail only on the stamps, and the conclusion has said so. */
+	lsk_content_read(&content);
+	err = page_write(request, &content);
+	lsk_content_free(&content);
+	return err;
 }
 
 /* The page is made to be sent on, and arguments may hold passwords. */

@@ -15,6 +15,9 @@
 #define LSK_EXPLAIN_MEM_CAPTURE	     "explain-mem.data"
 #define LSK_EXPLAIN_BRANCHES_CAPTURE "explain-branches.data"
 
+/* The messages above it are the slow ones. */
+#define LSK_EXPLAIN_PERCENTILE 99
+
 /* A finding with less of the time is left out, unless it is the largest. */
 #define LSK_FINDING_LEAST_PERCENT 5
 

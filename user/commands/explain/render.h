@@ -4,6 +4,7 @@
 #define LSK_COMMANDS_EXPLAIN_RENDER_H
 
 #include "commands/explain/explanation.h"
+#include "commands/view/view.h"
 #include "render/table.h"
 
 extern const char *const lsk_step_titles[LSK_EXPLAIN_STEPS];
@@ -17,6 +18,8 @@ const char *lsk_finding_advice(const struct lsk_finding *finding);
 
 void lsk_explanation_print(const struct lsk_explanation *explanation, enum lsk_output_format format,
 			   FILE *out);
-void lsk_explanation_print_html(const struct lsk_explanation *explanation, FILE *out);
+/* The page of view, with the conclusion on top. @content may be NULL. */
+void lsk_explanation_print_html(const struct lsk_explanation *explanation,
+				const struct lsk_content *content, FILE *out);
 
 #endif

@@ -10,8 +10,7 @@
 #include "pmu/cores.h"
 #include "query/messages/from_stamps.h"
 
-#define MOSTLY		0.5
-#define TAIL_PERCENTILE 99
+#define MOSTLY 0.5
 /* With less of its time in user mode, a program gains little from a better pipeline. */
 #define USER_PART_LEAST 0.25
 
@@ -40,7 +39,7 @@ static int stacks_record(struct lsk_investigation *investigation)
 
 static void tail_read(struct lsk_investigation *investigation)
 {
-	const struct lsk_tail_options options = { .percentile = TAIL_PERCENTILE };
+	const struct lsk_tail_options options = { .percentile = LSK_EXPLAIN_PERCENTILE };
 	struct lsk_explanation *explanation = &investigation->explanation;
 	struct lsk_messages *messages = &investigation->messages;
 	int err = lsk_messages_read_stamps(messages, &investigation->reader, NULL);

@@ -175,21 +175,56 @@ static int max_size_take(const struct lsk_given *given, void *field)
 	return 0;
 }
 
+/* Those that top has too. */
+#define EVENT_OPTION                                                           \
+	{                                                                      \
+		"event", 'e', "LIST", "events to sample, such as cycles:uppp", \
+			LSK_TEXTS(struct lsk_request, events)                  \
+	}
+#define COUNT_OPTION                                                                               \
+	{                                                                                          \
+		"count", 'c', "N", "one sample for this many events", NUMBER(period, 1, INT64_MAX) \
+	}
+#define FREQ_OPTION                                                                         \
+	{                                                                                   \
+		"freq", 'F', "HZ",                                                          \
+			"choose a fixed, prime period for about this rate, or max (4000)",  \
+			TAKE(frequency, frequency_take), .least = 1, .most = MAX_FREQUENCY, \
+							 .flags = LSK_LAST_WINS             \
+	}
+#define BEST_STACKS_OPTION                                               \
+	{                                                                \
+		NULL, 'g', NULL, "call stacks, by the best method here", \
+			TAKE(stacks, best_stacks_take)                   \
+	}
+#define CALL_GRAPH_OPTION                                                                                                 \
+	{                                                                                                                 \
+		"call-graph", 0, "HOW",                                                                                   \
+			"unwind[,BYTES] (while recording), lbr, fp, dwarf[,BYTES] (stores 8K of stack a sample) or none", \
+			LSK_TAKE_WHOLE(call_graph_take), .flags = LSK_LAST_WINS                                           \
+	}
+#define KERNEL_EVENTS_OPTION                                                           \
+	{                                                                              \
+		"kernel-events", 'K', "LIST",                                          \
+			"default (irq, sched, fault, idle), syscall, smi, freq, none", \
+			TAKE(config.kevents, kevents_take), .flags = LSK_REPEATS       \
+	}
+
+const struct lsk_option lsk_record_live_options[] = {
+	EVENT_OPTION,	   COUNT_OPTION,	 FREQ_OPTION, BEST_STACKS_OPTION,
+	CALL_GRAPH_OPTION, KERNEL_EVENTS_OPTION, { 0 },
+};
+
 const struct lsk_option lsk_record_sample_options[] = {
-	{ "event", 'e', "LIST", "events to sample, such as cycles:uppp",
-	  LSK_TEXTS(struct lsk_request, events) },
+	EVENT_OPTION,
 	{ "perfmon", 0, "PATH", "add the events of Intel's perfmon files, or perf's pmu-events",
 	  LSK_TEXT(struct lsk_request, perfmon), .flags = LSK_LAST_WINS },
-	{ "count", 'c', "N", "one sample for this many events", NUMBER(period, 1, INT64_MAX) },
-	{ "freq", 'F', "HZ", "choose a fixed, prime period for about this rate, or max (4000)",
-	  TAKE(frequency, frequency_take), .least = 1, .most = MAX_FREQUENCY,
-	  .flags = LSK_LAST_WINS },
+	COUNT_OPTION,
+	FREQ_OPTION,
 	{ "all-user", 0, NULL, "sample only user mode", BITS(only_mode, LSK_COUNT_USER) },
 	{ "all-kernel", 0, NULL, "sample only the kernel", BITS(only_mode, LSK_COUNT_KERNEL) },
-	{ NULL, 'g', NULL, "call stacks, by the best method here", TAKE(stacks, best_stacks_take) },
-	{ "call-graph", 0, "HOW",
-	  "unwind[,BYTES] (while recording), lbr, fp, dwarf[,BYTES] (stores 8K of stack a sample) or none",
-	  LSK_TAKE_WHOLE(call_graph_take), .flags = LSK_LAST_WINS },
+	BEST_STACKS_OPTION,
+	CALL_GRAPH_OPTION,
 	{ "kernel-stacks", 0, NULL, "kernel stacks too, at one interrupt per sample",
 	  BITS(config.flags, LSK_CAPTURE_KERNEL_STACK) },
 	{ "branch-any", 'b', NULL, "keep the last taken branches with each sample",
@@ -211,9 +246,7 @@ const struct lsk_option lsk_record_sample_options[] = {
 };
 
 const struct lsk_option lsk_record_event_options[] = {
-	{ "kernel-events", 'K', "LIST",
-	  "default (irq, sched, fault, idle), syscall, smi, freq, none",
-	  TAKE(config.kevents, kevents_take), .flags = LSK_REPEATS },
+	KERNEL_EVENTS_OPTION,
 	{ "off-cpu", 0, NULL, "a stack at each context switch, for 'lowskid offcpu'",
 	  BITS(config.kevents, LSK_KEVENT_STACKS) },
 	{ "quiet-cores", 0, "LIST",

@@ -8,7 +8,7 @@
 
 extern const struct lsk_option lsk_record_sample_options[], lsk_record_event_options[],
 	lsk_record_message_options[], lsk_record_trace_options[], lsk_record_flight_options[],
-	lsk_record_buffer_options[];
+	lsk_record_buffer_options[], lsk_record_live_options[];
 
 /* Takes the command to run, and checks the request as a whole. */
 int lsk_record_options_finish(const struct lsk_cmdline *cmdline);

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "query/profile_rows.h"
+#include "query/profile/rows.h"
 
 struct lsk_report_request {
 	struct lsk_reading reading;

@@ -182,13 +182,26 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 		slow->stage = stage_most_grown(tail, slow->message);
 
 	lsk_tail_find_traits(tail);
+	lsk_evidence_pick(&evidence, tail);
 	lsk_tail_find_culprits(tail);
-	lsk_evidence_gather(&evidence, tail, reader);
+	lsk_evidence_gather(&evidence, reader);
 	lsk_evidence_average_counters(&evidence);
 	lsk_evidence_rank_causes(&evidence);
 	lsk_evidence_form_groups(&evidence);
 	lsk_evidence_pool_samples(&evidence);
 	lsk_evidence_free(&evidence);
+}
+
+static void focus_free(void *pointer)
+{
+	struct lsk_focus *focus = pointer;
+
+	lsk_vec_free(&focus->timeline);
+	lsk_vec_free(&focus->folded);
+	lsk_vec_free(&focus->totals);
+	lsk_vec_free(&focus->samples);
+	lsk_vec_free(&focus->counts);
+	free(focus);
 }
 
 void lsk_tail_free(struct lsk_tail *tail)
@@ -208,11 +221,7 @@ void lsk_tail_free(struct lsk_tail *tail)
 	lsk_vec_free(&tail->stacks);
 	lsk_vec_free(&tail->culprits);
 	lsk_vec_free(&tail->findings);
-	lsk_vec_free(&tail->focus.timeline);
-	lsk_vec_free(&tail->focus.folded);
-	lsk_vec_free(&tail->focus.totals);
-	lsk_vec_free(&tail->focus.samples);
-	lsk_vec_free(&tail->focus.counts);
+	lsk_map_free_full(&tail->focuses, focus_free);
 }
 
 int lsk_tail_choose_event(const struct lsk_tail *tail, const char *name)

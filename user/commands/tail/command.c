@@ -266,6 +266,7 @@ const struct lsk_subcommand lsk_command_tail = {
 		    LSK_INPUT_GROUPS(struct request, reading),
 		    LSK_CSV_GROUP(struct request, csv) },
 	.formats = LSK_FORMATS_TABLE,
-	LSK_REQUEST(struct request, .options.percentile = 99.9, .table = LSK_TAIL_TABLES),
+	LSK_REQUEST(struct request, .options.percentile = LSK_TAIL_PERCENTILE,
+		    .table = LSK_TAIL_TABLES),
 	.run = tail_run,
 };

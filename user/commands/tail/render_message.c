@@ -40,7 +40,7 @@ static struct lsk_table *totals_table_new(const struct lsk_tail *tail, double ns
 	lsk_table_add_column(table, "parts", "Parts");
 	lsk_table_add_column(table, "ns", "Time");
 	lsk_table_add_column(table, "percent", "Share");
-	lsk_vec_for_each(total, &tail->focus.totals) {
+	lsk_vec_for_each(total, &tail->focus->totals) {
 		lsk_table_put_text(table, total->cause->name);
 		lsk_table_put_text(table, lsk_cause_kind_name(total->cause->kind));
 		lsk_table_put_count(table, total->parts);
@@ -109,7 +109,7 @@ static struct lsk_table *samples_table_new(const struct lsk_tail *tail)
 	lsk_table_add_column(table, "event", "Event");
 	lsk_table_add_column(table, "stage", "Stage");
 	lsk_table_add_column(table, "where", "Place");
-	lsk_vec_for_each(samples, &tail->focus.samples) {
+	lsk_vec_for_each(samples, &tail->focus->samples) {
 		g_autofree char *place = lsk_place_format(&samples->where);
 
 		lsk_table_put_count(table, samples->samples);
@@ -129,7 +129,7 @@ static struct lsk_table *counters_table_new(const struct lsk_tail *tail)
 	lsk_table_add_column(table, "name", "Counter");
 	lsk_table_add_column(table, "count", "Count");
 	lsk_table_add_column(table, "typical", "Typical pass");
-	lsk_vec_for_each(counts, &tail->focus.counts) {
+	lsk_vec_for_each(counts, &tail->focus->counts) {
 		const struct lsk_stage_counts *typical =
 			&lsk_tail_stage_find(tail, counts->stage)->counts[0];
 
@@ -154,12 +154,12 @@ static void table_show(struct lsk_table *table, size_t limit, FILE *out)
 
 static double focus_ns(const struct lsk_tail *tail)
 {
-	return (double)tail->options.focus->ticks * tail->messages->ns_per_tick;
+	return (double)tail->focus->message->ticks * tail->messages->ns_per_tick;
 }
 
 static void text_print(const struct lsk_tail *tail, const char *id, json_t *tags, FILE *out)
 {
-	const struct lsk_focus *focus = &tail->focus;
+	const struct lsk_focus *focus = tail->focus;
 	g_auto(lsk_notes) verdict = { 0 }, limits = { 0 };
 	const char *name;
 	json_t *value;
@@ -198,7 +198,7 @@ static void table_set_table(struct lsk_table *table, const char *name, struct ls
 static json_t *culprit_to_json(const struct lsk_tail *tail)
 {
 	struct lsk_table *table =
-		lsk_culprits_table_new(tail, tail->focus.culprit, tail->focus.culprit ? 1 : 0);
+		lsk_culprits_table_new(tail, tail->focus->culprit, tail->focus->culprit ? 1 : 0);
 	json_t *rows = lsk_table_to_json(table);
 	json_t *culprit = json_incref(json_array_get(rows, 0)) ?: json_null();
 
@@ -209,8 +209,8 @@ static json_t *culprit_to_json(const struct lsk_tail *tail)
 
 void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_output_format format, FILE *out)
 {
-	g_autofree char *id = lsk_message_id_format(tail->messages, tail->options.focus);
-	json_t *tags = tags_to_json(tail->messages, tail->options.focus);
+	g_autofree char *id = lsk_message_id_format(tail->messages, tail->focus->message);
+	json_t *tags = tags_to_json(tail->messages, tail->focus->message);
 	g_auto(lsk_notes) verdict = { 0 };
 	struct lsk_table *table;
 
@@ -220,7 +220,7 @@ void lsk_tail_print_timeline(const struct lsk_tail *tail, enum lsk_output_format
 		return;
 	}
 	lsk_focus_verdict(tail, &verdict);
-	table = parts_table_new(tail, &tail->focus.timeline);
+	table = parts_table_new(tail, &tail->focus->timeline);
 	lsk_table_set_field(table, "id", lsk_json_text(id));
 	lsk_table_set_field(table, "tags", tags);
 	lsk_table_set_field(table, "latency_ns", lsk_json_real(focus_ns(tail)));

@@ -195,8 +195,9 @@ struct lsk_timeline_total {
 	double ns;
 };
 
-/* All about the message of --message. */
+/* All about one message. */
 struct lsk_focus {
+	const struct lsk_message *message;
 	lsk_timeline_part_vec timeline;
 	/* To fit a screen: parts of one stage, cause and place are one, and the least are left out. */
 	lsk_timeline_part_vec folded;
@@ -210,11 +211,15 @@ struct lsk_focus {
 	bool lost_events;
 };
 
+#define LSK_TAIL_PERCENTILE 99.9
+
 struct lsk_tail_options {
 	double percentile;
 	uint64_t over_ns; /* With @by_time, it replaces @percentile. */
 	bool by_time;
 	const struct lsk_message *focus; /* The message of --message, or NULL. */
+	/* So many of the slowest get a focus too, and about as many other slow ones, and typical ones. */
+	size_t focuses;
 };
 
 struct lsk_tail {
@@ -257,7 +262,8 @@ struct lsk_tail {
 	LSK_VEC(struct lsk_tail_site) sites;
 	struct lsk_fields fields;
 	LSK_VEC(struct lsk_tail_stack) stacks;
-	struct lsk_focus focus;
+	struct lsk_map focuses;	       /* By a message's address. */
+	const struct lsk_focus *focus; /* The one that is rendered, or NULL for the whole. */
 };
 
 static inline double lsk_culprit_ns(const struct lsk_culprit *culprit)
@@ -268,6 +274,13 @@ static inline double lsk_culprit_ns(const struct lsk_culprit *culprit)
 static inline bool lsk_tail_is_slow(const struct lsk_tail *tail, const struct lsk_message *message)
 {
 	return message->ticks >= tail->slow_ticks;
+}
+
+/* NULL if it has none. */
+static inline struct lsk_focus *lsk_tail_focus_find(const struct lsk_tail *tail,
+						    const struct lsk_message *message)
+{
+	return lsk_map_pointer(&tail->focuses, (uintptr_t)message);
 }
 
 /* By its index among the messages' stages. NULL if no message passed it. */

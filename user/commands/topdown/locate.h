@@ -6,7 +6,7 @@
 #include "capture/target.h"
 #include "pmu/metrics/tree.h"
 #include "query/counts/sampled.h"
-#include "query/profile_rows.h"
+#include "query/profile/rows.h"
 
 struct lsk_location {
 	const struct lsk_topdown_node *node;

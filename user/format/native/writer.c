@@ -8,7 +8,6 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/containers/vec.h"
 #include "base/files/create.h"
 #include "base/files/file.h"
 
@@ -20,9 +19,45 @@ struct lsk_writer {
 	int fd;
 	int failure; /* An errno. */
 	uint64_t size;
-	ZSTD_CCtx *zstd;
-	LSK_VEC(char) chunk;
+	struct lsk_chunk_encoder encoder;
 };
+
+int lsk_chunk_encode(struct lsk_chunk_encoder *encoder, enum lsk_chunk_kind kind, uint32_t stream,
+		     const void *bytes, size_t size)
+{
+	struct lsk_chunk_header header = {
+		.sync = LSK_CHUNK_SYNC, .kind = kind, .stream = stream, .size = size
+	};
+	size_t bound = ZSTD_compressBound(size);
+	size_t stored;
+
+	if (size > LSK_CHUNK_MAX_SIZE)
+		return lsk_fail(LSK_ERR_DATA, "a chunk of %zu bytes is past the limit of %u", size,
+				LSK_CHUNK_MAX_SIZE);
+	encoder->zstd = encoder->zstd ?: ZSTD_createCCtx();
+	if (!encoder->zstd)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot compress: %s", strerror(ENOMEM));
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_checksumFlag, 1);
+
+	lsk_vec_reserve(&encoder->bytes, sizeof(header) + bound);
+	stored = ZSTD_compress2(encoder->zstd, encoder->bytes.items + sizeof(header), bound, bytes,
+				size);
+	if (ZSTD_isError(stored))
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot compress: %s", ZSTD_getErrorName(stored));
+
+	header.stored_size = stored;
+	header.crc = crc32(0, (const Bytef *)&header, offsetof(struct lsk_chunk_header, crc));
+	memcpy(encoder->bytes.items, &header, sizeof(header));
+	encoder->bytes.count = sizeof(header) + stored;
+	return 0;
+}
+
+void lsk_chunk_encoder_free(struct lsk_chunk_encoder *encoder)
+{
+	ZSTD_freeCCtx(encoder->zstd);
+	lsk_vec_free(&encoder->bytes);
+}
 
 static int failure_report(const struct lsk_writer *writer)
 {
@@ -40,57 +75,37 @@ static int bytes_append(struct lsk_writer *writer, const void *bytes, size_t siz
 	return 0;
 }
 
-struct lsk_writer *lsk_writer_open(const char *path)
+struct lsk_writer *lsk_writer_open_fd(int fd, const char *name)
 {
 	struct lsk_file_header header = { .version = LSK_FILE_VERSION, .size = sizeof(header) };
-	struct lsk_writer *writer;
-	int fd = lsk_file_create(path);
+	struct lsk_writer *writer = lsk_alloc(sizeof(*writer));
 
-	if (fd < 0)
-		return NULL;
-
-	writer = lsk_alloc(sizeof(*writer));
-	writer->path = lsk_strdup(path);
+	writer->path = lsk_strdup(name);
 	writer->fd = fd;
-	writer->zstd = ZSTD_createCCtx();
 	memcpy(header.magic, LSK_FILE_MAGIC, sizeof(header.magic));
-	if (!writer->zstd)
-		writer->failure = ENOMEM;
-	if (writer->failure || bytes_append(writer, &header, sizeof(header))) {
-		lsk_error_set("cannot write to %s: %s", path, strerror(writer->failure));
+	if (bytes_append(writer, &header, sizeof(header))) {
+		lsk_error_set("cannot write to %s: %s", name, strerror(writer->failure));
 		lsk_writer_discard(writer);
 		return NULL;
 	}
-	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, 1);
 	return writer;
+}
+
+struct lsk_writer *lsk_writer_open(const char *path)
+{
+	int fd = lsk_file_create(path);
+
+	return fd < 0 ? NULL : lsk_writer_open_fd(fd, path);
 }
 
 int lsk_writer_add(struct lsk_writer *writer, enum lsk_chunk_kind kind, uint32_t stream,
 		   const void *bytes, size_t size)
 {
-	struct lsk_chunk_header header = {
-		.sync = LSK_CHUNK_SYNC, .kind = kind, .stream = stream, .size = size
-	};
-	size_t bound = ZSTD_compressBound(size);
-	size_t stored;
+	struct lsk_chunk_encoder *encoder = &writer->encoder;
+	int err = writer->failure ? failure_report(writer) :
+				    lsk_chunk_encode(encoder, kind, stream, bytes, size);
 
-	if (writer->failure)
-		return failure_report(writer);
-	if (size > LSK_CHUNK_MAX_SIZE)
-		return lsk_fail(LSK_ERR_DATA, "a chunk of %zu bytes is past the limit of %u", size,
-				LSK_CHUNK_MAX_SIZE);
-
-	lsk_vec_reserve(&writer->chunk, sizeof(header) + bound);
-	stored = ZSTD_compress2(writer->zstd, writer->chunk.items + sizeof(header), bound, bytes,
-				size);
-	if (ZSTD_isError(stored))
-		return lsk_fail(LSK_ERR_SYSTEM, "cannot compress: %s", ZSTD_getErrorName(stored));
-
-	header.stored_size = stored;
-	header.crc = crc32(0, (const Bytef *)&header, offsetof(struct lsk_chunk_header, crc));
-	memcpy(writer->chunk.items, &header, sizeof(header));
-	return bytes_append(writer, writer->chunk.items, sizeof(header) + stored);
+	return err ? err : bytes_append(writer, encoder->bytes.items, encoder->bytes.count);
 }
 
 int lsk_writer_add_stored(struct lsk_writer *writer, const void *bytes, size_t size)
@@ -114,8 +129,7 @@ uint64_t lsk_writer_size(const struct lsk_writer *writer)
 
 static void writer_free(struct lsk_writer *writer)
 {
-	ZSTD_freeCCtx(writer->zstd);
-	lsk_vec_free(&writer->chunk);
+	lsk_chunk_encoder_free(&writer->encoder);
 	free(writer->path);
 	free(writer);
 }

@@ -3,7 +3,7 @@
 #ifndef LSK_QUERY_STACKS_CALLCHAIN_H
 #define LSK_QUERY_STACKS_CALLCHAIN_H
 
-#include "query/profile_rows.h"
+#include "query/profile/rows.h"
 
 struct lsk_callchain_node {
 	unsigned int depth; /* From 0, next to the row. */

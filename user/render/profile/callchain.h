@@ -3,7 +3,7 @@
 #ifndef LSK_RENDER_PROFILE_CALLCHAIN_H
 #define LSK_RENDER_PROFILE_CALLCHAIN_H
 
-#include "query/profile_rows.h"
+#include "query/profile/rows.h"
 #include "render/table.h"
 
 /* As perf draws it. */

@@ -229,17 +229,33 @@ static struct lsk_table *all_events_table(const struct lsk_profile *profile,
 	return table;
 }
 
+json_t *lsk_report_rows_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows)
+{
+	struct lsk_table *table = all_events_table(profile, rows);
+	json_t *json = lsk_table_to_json(table);
+
+	lsk_table_free(table);
+	return json;
+}
+
 json_t *lsk_report_to_json(const struct lsk_profile *profile, const struct lsk_rows *rows,
 			   const struct lsk_sampled_counts *counts)
 {
-	struct lsk_table *table = all_events_table(profile, rows);
 	json_t *json = lsk_trust_to_json(profile);
 
 	if (counts && counts->cores.count)
 		json_object_set_new(json, "functions", lsk_sampled_counts_to_json(counts));
-	json_object_set_new(json, "rows", lsk_table_to_json(table));
-	lsk_table_free(table);
+	json_object_set_new(json, "rows", lsk_report_rows_to_json(profile, rows));
 	return json;
+}
+
+void lsk_report_print_tables(const struct lsk_profile *profile, struct lsk_rows *rows, size_t limit,
+			     FILE *out)
+{
+	for (size_t i = 0; i < profile->description->nr_events; i++) {
+		if (rows->wholes[i].samples)
+			event_print(profile, rows, i, limit, out);
+	}
 }
 
 void lsk_report_print(const struct lsk_profile *profile, struct lsk_rows *rows,
@@ -250,10 +266,7 @@ void lsk_report_print(const struct lsk_profile *profile, struct lsk_rows *rows,
 
 	if (format == LSK_OUTPUT_TEXT) {
 		lsk_trust_print(profile, out);
-		for (size_t i = 0; i < profile->description->nr_events; i++) {
-			if (rows->wholes[i].samples)
-				event_print(profile, rows, i, limit, out);
-		}
+		lsk_report_print_tables(profile, rows, limit, out);
 		if (counts)
 			lsk_sampled_counts_print_text(counts, limit, out);
 		return;

@@ -245,7 +245,7 @@ void lsk_evidence_rank_causes(struct lsk_evidence *evidence)
 			examined_divide(attribution, examined);
 			slow_diagnose(attribution, examined);
 		}
-		if (examined->message == evidence->tail->options.focus)
+		if (examined->focus)
 			lsk_focus_fill(&attribution->growth, examined);
 	}
 	causes_rank(attribution);

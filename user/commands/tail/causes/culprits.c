@@ -311,12 +311,13 @@ static void culprits_assign(const struct finder *finder)
 
 	lsk_vec_for_each(delayed, &finder->delayed) {
 		const struct stall *stall = delayed_stall(finder, delayed);
+		struct lsk_focus *focus = lsk_tail_focus_find(tail, delayed->message);
 
 		if (stall && delayed->slow)
 			delayed->slow->culprit = stall->kept;
-		if (stall && delayed->message == tail->options.focus) {
-			tail->focus.culprit = stall->kept;
-			tail->focus.culprit_ns = delayed->most * tail->messages->ns_per_tick;
+		if (stall && focus) {
+			focus->culprit = stall->kept;
+			focus->culprit_ns = delayed->most * tail->messages->ns_per_tick;
 		}
 	}
 }

@@ -54,7 +54,7 @@ static void examined_pick(struct lsk_evidence *evidence)
 
 	lsk_vec_for_each(message, &messages->list) {
 		bool slow = lsk_tail_is_slow(tail, message);
-		struct lsk_examined examined = { message, slow ? next_slow++ : NULL, NULL };
+		struct lsk_examined examined = { message, .slow = slow ? next_slow++ : NULL };
 
 		/* Not every n-th, which could alias with the messages' own pattern. */
 		if (lsk_hash_u64(lsk_hash_u64(message - messages->list.items)) >> 32 >=
@@ -100,11 +100,56 @@ static void stalls_list(struct lsk_evidence *evidence)
 	}
 }
 
-void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
-			 struct lsk_reader *reader)
+static int latency_compare(const void *left, const void *right)
 {
-	*evidence = (struct lsk_evidence){ .tail = tail, .reader = reader };
+	const struct lsk_message *a = (*(struct lsk_examined *const *)left)->message;
+	const struct lsk_message *b = (*(struct lsk_examined *const *)right)->message;
+
+	return LSK_COMPARE(b->ticks, a->ticks) ?: LSK_COMPARE(a, b);
+}
+
+static void focus_give(struct lsk_tail *tail, struct lsk_examined *examined)
+{
+	examined->focus = lsk_map_object(&tail->focuses, (uintptr_t)examined->message,
+					 sizeof(*examined->focus));
+	examined->focus->message = examined->message;
+}
+
+/* Only among those that are examined anyway, so that asking for them changes no other figure. */
+static void focuses_pick(struct lsk_evidence *evidence)
+{
+	struct lsk_tail *tail = evidence->tail;
+	size_t wanted = tail->options.focuses;
+	LSK_VEC(struct lsk_examined *) slow = { 0 };
+
+	lsk_vec_for_each(examined, &evidence->examined) {
+		uint64_t lot = lsk_hash_u64(examined->message - tail->messages->list.items);
+
+		if (examined->message == tail->options.focus ||
+		    lsk_hash_u64(lot + 1) % tail->examined[!!examined->slow] < wanted)
+			focus_give(tail, examined);
+		if (examined->slow && wanted)
+			lsk_vec_push(&slow, examined);
+	}
+	lsk_vec_sort(&slow, latency_compare);
+	for (size_t i = 0; i < slow.count && i < wanted; i++)
+		focus_give(tail, slow.items[i]);
+	tail->focus = lsk_tail_focus_find(tail, tail->options.focus);
+	lsk_vec_free(&slow);
+}
+
+void lsk_evidence_pick(struct lsk_evidence *evidence, struct lsk_tail *tail)
+{
+	*evidence = (struct lsk_evidence){ .tail = tail };
 	examined_pick(evidence);
+	focuses_pick(evidence);
+}
+
+void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_reader *reader)
+{
+	struct lsk_tail *tail = evidence->tail;
+
+	evidence->reader = reader;
 	stalls_list(evidence);
 	if (!reader)
 		return;
@@ -125,6 +170,6 @@ void lsk_evidence_free(struct lsk_evidence *evidence)
 	lsk_vec_free(&evidence->shares);
 	lsk_vec_free(&evidence->hits);
 	lsk_vec_free(&evidence->spots);
-	lsk_vec_free(&evidence->focus);
+	lsk_vec_free(&evidence->focus_spans);
 	lsk_names_free(&evidence->cause_names);
 }

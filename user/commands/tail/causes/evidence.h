@@ -28,6 +28,7 @@ struct lsk_window {
 	uint32_t shares;     /* The first of its list, plus 1. */
 	uint32_t hits;	     /* The same. */
 	uint32_t spots;
+	uint32_t focus_spans;
 	uint16_t flags;
 	uint16_t role;
 };
@@ -66,6 +67,7 @@ struct lsk_examined {
 	const struct lsk_message *message;
 	struct lsk_slow_message *slow; /* NULL for a typical one. */
 	struct lsk_window *windows;
+	struct lsk_focus *focus; /* Or NULL. */
 };
 
 struct lsk_stall {
@@ -76,11 +78,11 @@ struct lsk_stall {
 	uint32_t holder;
 };
 
-/* One span in the message whose timeline is wanted. */
+/* One span in a message that has a focus. A window's list has the latest first. */
 struct lsk_focus_span {
-	const struct lsk_window *window;
 	const struct lsk_stack *stack; /* Or NULL. */
 	struct lsk_timeline_part part;
+	uint32_t next;
 };
 
 struct lsk_evidence {
@@ -93,12 +95,14 @@ struct lsk_evidence {
 	LSK_VEC(struct lsk_share) shares;
 	LSK_VEC(struct lsk_hit) hits;
 	LSK_VEC(struct lsk_spot) spots;
-	LSK_VEC(struct lsk_focus_span) focus;
+	LSK_VEC(struct lsk_focus_span) focus_spans;
 	struct lsk_names cause_names;
 };
 
-void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_tail *tail,
-			 struct lsk_reader *reader);
+/* Chooses the messages to examine, and of those the ones that get a focus. */
+void lsk_evidence_pick(struct lsk_evidence *evidence, struct lsk_tail *tail);
+/* Once the culprits are known. */
+void lsk_evidence_gather(struct lsk_evidence *evidence, struct lsk_reader *reader);
 void lsk_evidence_free(struct lsk_evidence *evidence);
 
 /* Each fills in its part of the result. Call them in this order. */

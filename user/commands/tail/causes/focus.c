@@ -25,16 +25,24 @@ static struct lsk_place fault_place(const struct lsk_evidence *evidence,
 	return lsk_clues_finish(&clues, evidence);
 }
 
+static struct lsk_focus *window_focus(const struct lsk_evidence *evidence,
+				      const struct lsk_window *window)
+{
+	return evidence->examined.items[window->owner].focus;
+}
+
 static void spans_add(const struct lsk_evidence *evidence, const struct lsk_window *window)
 {
+	LSK_VEC(const struct lsk_focus_span *) spans = { 0 };
 	struct lsk_map places = { 0 };
 
-	lsk_vec_for_each(span, &evidence->focus) {
+	lsk_window_for_each(span, evidence, window, focus_spans)
+		lsk_vec_push(&spans, span);
+	for (size_t i = spans.count; i--;) {
+		const struct lsk_focus_span *span = spans.items[i];
 		struct lsk_timeline_part part = span->part;
 		struct lsk_place *place;
 
-		if (span->window != window)
-			continue;
 		part.stage = window->step->stage;
 		part.thread = window->step->thread;
 		place = lsk_map_object(&places,
@@ -48,9 +56,10 @@ static void spans_add(const struct lsk_evidence *evidence, const struct lsk_wind
 					 fault_place(evidence, window, span->stack) :
 					 lsk_place_of_stack(evidence->reader->symbols, span->stack);
 		part.where = *place;
-		lsk_vec_push(&evidence->tail->focus.timeline, part);
+		lsk_vec_push(&window_focus(evidence, window)->timeline, part);
 	}
 	lsk_map_free_full(&places, free);
+	lsk_vec_free(&spans);
 }
 
 static void rest_add(const struct lsk_growth *growth, const struct lsk_window *window,
@@ -86,7 +95,7 @@ static void rest_add(const struct lsk_growth *growth, const struct lsk_window *w
 		};
 
 		part.where = part_place(evidence, window, &part);
-		lsk_vec_push(&evidence->tail->focus.timeline, part);
+		lsk_vec_push(&window_focus(evidence, window)->timeline, part);
 	}
 	lsk_vec_free(&portions);
 }
@@ -113,7 +122,7 @@ static size_t row_find(struct lsk_intern *index, int stage, uint32_t what,
 static void samples_add(const struct lsk_evidence *evidence, const struct lsk_window *window,
 			struct lsk_intern *index)
 {
-	struct lsk_focus *focus = &evidence->tail->focus;
+	struct lsk_focus *focus = window_focus(evidence, window);
 
 	lsk_window_for_each(hit, evidence, window, hits) {
 		const struct lsk_message_samples added = {
@@ -150,7 +159,7 @@ static void counts_sum(const struct lsk_evidence *evidence, const struct lsk_exa
 			sum.counts[i] += cursor.counts[i];
 	}
 	if (has_passed)
-		lsk_vec_push(&evidence->tail->focus.counts, sum);
+		lsk_vec_push(&examined->focus->counts, sum);
 }
 
 static void timeline_fold(struct lsk_focus *focus)
@@ -242,10 +251,10 @@ void lsk_focus_fill(const struct lsk_growth *growth, const struct lsk_examined *
 		samples_add(evidence, window, &sample_index);
 	}
 	lsk_intern_free(&sample_index);
-	lsk_vec_sort(&tail->focus.samples, samples_compare);
+	lsk_vec_sort(&examined->focus->samples, samples_compare);
 	lsk_vec_for_each(stage, &tail->stages)
 		counts_sum(evidence, examined, stage->index);
-	timeline_fold(&tail->focus);
-	folded_shorten(&tail->focus);
-	totals_sum(&tail->focus);
+	timeline_fold(examined->focus);
+	folded_shorten(examined->focus);
+	totals_sum(examined->focus);
 }

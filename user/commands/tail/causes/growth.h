@@ -50,7 +50,7 @@ struct lsk_portion lsk_growth_divide(const struct lsk_growth *growth,
 				     const struct lsk_window *window, const uint64_t *counts,
 				     bool charge, lsk_portion_vec *portions);
 
-/* Fills in the result's focus, for the message that is in it. */
+/* For a message that has a focus. */
 void lsk_focus_fill(const struct lsk_growth *growth, const struct lsk_examined *examined);
 
 #endif

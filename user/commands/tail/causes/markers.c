@@ -56,8 +56,8 @@ void lsk_markers_count(lsk_marker_vec *markers, const struct lsk_evidence *evide
 			smi |= window_has_marker(markers, window, LSK_MARKER_SMI);
 			frequency |= window_has_marker(markers, window, LSK_MARKER_FREQUENCY);
 		}
-		if (examined->message == tail->options.focus)
-			tail->focus.lost_events = lost;
+		if (examined->focus)
+			examined->focus->lost_events = lost;
 		if (!examined->slow)
 			continue;
 		tail->with_lost_events += lost;

@@ -227,11 +227,12 @@ static void stall_see_wait(struct lsk_stall *stall, uint64_t start, uint64_t end
 	stall->holder = holder == LSK_ID_HIDDEN ? 0 : holder;
 }
 
-static void focus_add(struct lsk_evidence *evidence, const struct lsk_window *window,
+static void focus_add(struct lsk_evidence *evidence, struct lsk_window *window,
 		      const struct lsk_span *span, struct lsk_spot spot)
 {
 	const struct lsk_tail *tail = evidence->tail;
-	uint64_t at = LSK_MAX(span->start, window->start) - tail->options.focus->begin;
+	uint64_t begin = evidence->examined.items[window->owner].message->begin;
+	uint64_t at = LSK_MAX(span->start, window->start) - begin;
 	const struct lsk_timeline_part part = {
 		.cpu = span->cpu,
 		.cause = spot.cause,
@@ -240,7 +241,9 @@ static void focus_add(struct lsk_evidence *evidence, const struct lsk_window *wi
 		.address = spot.cause->kind == LSK_CAUSE_FAULT ? span->address : 0,
 	};
 
-	lsk_vec_push(&evidence->focus, (struct lsk_focus_span){ window, spot.stack, part });
+	lsk_vec_push(&evidence->focus_spans,
+		     (struct lsk_focus_span){ spot.stack, part, window->focus_spans });
+	window->focus_spans = evidence->focus_spans.count;
 }
 
 static void window_charge(struct pass *pass, const struct track *track, struct lsk_window *window,
@@ -249,7 +252,7 @@ static void window_charge(struct pass *pass, const struct track *track, struct l
 	struct lsk_evidence *evidence = pass->evidence;
 	const struct lsk_examined *examined =
 		window->role == LSK_WINDOW_STEP ? &evidence->examined.items[window->owner] : NULL;
-	bool in_focus = examined && examined->message == evidence->tail->options.focus;
+	bool in_focus = examined && examined->focus;
 	uint64_t start = LSK_MAX(span->start, window->start);
 	uint64_t end = LSK_MIN(span->end, window->end);
 	struct lsk_spot spot = { .ticks = end - start };

@@ -54,7 +54,7 @@ static void capture_limits(const struct lsk_tail *tail, lsk_notes *notes)
 		lsk_notes_add(
 			notes,
 			"The stamps' counters are not shown, because without the scheduler's events they may include other threads.");
-	if (tail->options.focus)
+	if (tail->focus)
 		return;
 	lsk_vec_for_each(stage, &tail->stages) {
 		for (int slow = 0; slow < 2; slow++) {
@@ -107,7 +107,7 @@ void lsk_tail_limits(const struct lsk_tail *tail, lsk_notes *notes)
 		lsk_notes_add(
 			notes,
 			"The time of system calls is estimated from their samples; 'record -K default,syscall' measures it.");
-	if (tail->options.focus)
+	if (tail->focus)
 		return;
 	if (tail->examined[1] < tail->slow.count)
 		lsk_notes_add(notes,
@@ -190,12 +190,12 @@ void lsk_tail_warnings(const struct lsk_tail *tail, lsk_notes *notes)
 			"%s stamps come from a thread that the kernel events show as off its CPU: "
 			"it ran outside the recorded CPUs, or the TSCs are not in step",
 			LSK_COUNT(tail->contradicted));
-	if (tail->options.focus ? tail->focus.lost_events : tail->with_lost_events)
+	if (tail->focus ? tail->focus->lost_events : tail->with_lost_events)
 		lsk_notes_add(notes,
 			      "kernel events were lost inside %s %s, and that time is unexplained; "
 			      "record with larger rings",
-			      tail->options.focus ? "this" : LSK_COUNT(tail->with_lost_events),
-			      tail->options.focus ? "message" : "slow messages");
+			      tail->focus ? "this" : LSK_COUNT(tail->with_lost_events),
+			      tail->focus ? "message" : "slow messages");
 }
 
 char *lsk_gate_format(const struct lsk_tail_gate *gate, const struct lsk_messages *messages)

@@ -142,7 +142,7 @@ static void finding_describe(const struct lsk_tail *tail, const struct lsk_tail_
 
 void lsk_focus_verdict(const struct lsk_tail *tail, lsk_notes *notes)
 {
-	const struct lsk_culprit *culprit = tail->focus.culprit;
+	const struct lsk_culprit *culprit = tail->focus->culprit;
 	g_autofree char *id = NULL;
 	GString *text;
 
@@ -152,11 +152,11 @@ void lsk_focus_verdict(const struct lsk_tail *tail, lsk_notes *notes)
 	text = g_string_new("It ");
 	if (culprit->is_between)
 		g_string_append_printf(text, "waited %s for %s, which lost %s between messages",
-				       LSK_TIME(tail->focus.culprit_ns),
+				       LSK_TIME(tail->focus->culprit_ns),
 				       culprit_thread(tail, culprit), LSK_TIME(culprit->own_ns));
-	else if (culprit->message != tail->options.focus)
+	else if (culprit->message != tail->focus->message)
 		g_string_append_printf(text, "waited %s behind message %s, which ",
-				       LSK_TIME(tail->focus.culprit_ns), id);
+				       LSK_TIME(tail->focus->culprit_ns), id);
 	if (!culprit->is_between)
 		g_string_append_printf(text, "lost %s in %s", LSK_TIME(culprit->own_ns),
 				       tail->messages->stages.list.items[culprit->step->stage]);

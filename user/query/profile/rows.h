@@ -103,8 +103,9 @@ struct lsk_rows {
 	struct lsk_arena arena;
 	struct lsk_intern details;
 	struct lsk_intern texts;
-	struct lsk_map places;	  /* By stack. */
-	struct lsk_map functions; /* By symbol: whether the search takes it. */
+	struct lsk_map places;	    /* By stack. */
+	LSK_VEC(const char *) dsos; /* By object. */
+	LSK_VEC(uint8_t) functions; /* By symbol: whether the search takes it. */
 };
 
 void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,

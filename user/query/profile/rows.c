@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "query/profile_rows.h"
+#include "query/profile/rows.h"
 
 #include "query/place.h"
 
@@ -52,6 +52,16 @@ static const char *srcfile_get(struct lsk_rows *rows, const struct lsk_frame *fr
 	return line ? lsk_intern(&rows->texts, line, strrchr(line, ':') - line)->bytes : NULL;
 }
 
+/* Files in different directories may have one name. */
+static const char *dso_get(struct lsk_rows *rows, const struct lsk_object *object)
+{
+	while (rows->dsos.count <= object->id)
+		lsk_vec_push(&rows->dsos, NULL);
+	if (!rows->dsos.items[object->id])
+		rows->dsos.items[object->id] = lsk_intern_text(&rows->texts, object->name);
+	return rows->dsos.items[object->id];
+}
+
 static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key,
 		     struct lsk_row_details *details, enum lsk_key part,
 		     const struct lsk_row_stack *at)
@@ -72,7 +82,7 @@ static void key_fill(struct lsk_rows *rows, struct lsk_row_key *key,
 		break;
 	case LSK_KEY_DSO:
 		if (frame)
-			key->dso = lsk_intern_text(&rows->texts, frame->symbol->object->name);
+			key->dso = dso_get(rows, frame->symbol->object);
 		break;
 	case LSK_KEY_COMM:
 		details->comm = bucket->comm;
@@ -188,13 +198,16 @@ static void frame_count(struct lsk_rows *rows, const struct lsk_row_stack *at, b
 
 static bool function_is_wanted(struct lsk_rows *rows, const struct lsk_symbol *symbol)
 {
-	struct lsk_map_entry *entry = lsk_map_insert(&rows->functions, symbol->id);
+	uint8_t *answer;
 
-	if (entry->number == FUNCTION_UNASKED)
-		entry->number = lsk_name_search_takes_symbol(rows->grouping->function, symbol) ?
-					FUNCTION_WANTED :
-					FUNCTION_OTHER;
-	return entry->number == FUNCTION_WANTED;
+	while (rows->functions.count <= symbol->id)
+		lsk_vec_push(&rows->functions, FUNCTION_UNASKED);
+	answer = &rows->functions.items[symbol->id];
+	if (*answer == FUNCTION_UNASKED)
+		*answer = lsk_name_search_takes_symbol(rows->grouping->function, symbol) ?
+				  FUNCTION_WANTED :
+				  FUNCTION_OTHER;
+	return *answer == FUNCTION_WANTED;
 }
 
 /* Returns whether the stack counts. */
@@ -312,7 +325,7 @@ void lsk_rows_group(struct lsk_rows *rows, const struct lsk_profile *profile,
 	*rows = (struct lsk_rows){ .grouping = grouping,
 				   .symbols = profile->symbols,
 				   .by_key = g_hash_table_new(key_hash, key_equal) };
-	if (grouping->function)
+	if (grouping->function && !grouping->function->is_whole)
 		lsk_symbols_settle_search(profile->symbols, grouping->function, grouping->inlines);
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		const struct lsk_stack *stack =
@@ -335,5 +348,6 @@ void lsk_rows_free(struct lsk_rows *rows)
 	lsk_intern_free(&rows->details);
 	lsk_intern_free(&rows->texts);
 	lsk_map_free(&rows->places);
-	lsk_map_free(&rows->functions);
+	lsk_vec_free(&rows->dsos);
+	lsk_vec_free(&rows->functions);
 }

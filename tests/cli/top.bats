@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# top on this machine, as an ordinary user.
+
+bats_require_minimum_version 1.5.0
+load ../support/json
+load ../support/terminal
+load ../support/unprivileged
+
+setup_file() {
+	unprivileged_prepare callers engine
+}
+
+teardown_file() {
+	unprivileged_remove
+}
+
+setup() {
+	unprivileged_enter
+}
+
+teardown() {
+	terminal_stop
+}
+
+top_start() {
+	local user=()
+
+	((EUID)) || user=(setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups)
+	terminal_start "${user[@]}" "$SHARED/bin/lowskid" top "$@"
+}
+
+@test "top: without a terminal, each sample is in one interval's table" {
+	# 1,000 samples for each second of the CPU time that it is allowed.
+	run -0 --separate-stderr lowskid top -d 0.5 -c 1000000 --format json -- \
+		sh -c 'ulimit -t 3; callers 1000000000; true'
+	jq -s . <<<"$output" | holds 'length >= 3 and all(.lost.samples == 0) and
+		(map(.samples) | add | . > 2700 and . < 3100) and
+		(map(.rows[] | select(.symbol == "leaf").samples) | add) > 0.9 * (map(.samples) | add)'
+	run -3 lowskid top -- sh -c 'callers 20000; exit 3'
+	[[ $output == *'Lost since the start: nothing'*' leaf'* ]]
+}
+
+@test "top: frozen, it shows the figures of the capture that it saves, long after the start" {
+	top_start -d 0.5 --keep 3s --over 1ms -- engine 1000000000
+	shows '^Live: the last'
+	# By then the mappings and the stamper's description have left the history.
+	sleep 6
+	shows '^Latest slow: [0-9]+, [0-9.]+ ms, in parse: blocked'
+	press f
+	shows '^Frozen: the last [23]\.[0-9] s'
+	press w
+	shows '^Wrote top.data'
+
+	lowskid report top.data --format json >report.json
+	holds '.rows[0].symbol == "parse" and .lost == 0' report.json
+	diff <(shown_rows | cut -d ' ' -f 2 | head -n 5) <(jq '.rows[:5][].samples' report.json)
+	lowskid tail top.data --over 1ms --format json >tail.json
+	holds '.causes[0].name == "blocked"' tail.json
+	screen | tr -d , | grep "^$(jq .messages tail.json) messages"
+	screen | grep "^Latest slow: $(jq -r '.slow_messages | max_by(.at_ns).id' tail.json),"
+
+	press f
+	shows '^Live'
+	press M Enter
+	shows '^Message [0-9]+'
+	press q q q
+	shows '^exit 0$'
+	run -1 pgrep -x -f 'engine 1000000000'
+}
+
+@test "top: a function that has stopped fades" {
+	top_start -d 0.5 -- sh -c 'timeout 2 callers 1000000000; sleep 3; timeout 1 sh -c "while :; do :; done"; sleep 60'
+	shows ' leaf$'
+	shows ' (sh|dash) '
+	sleep 1.5
+	live=$(shown_rows | awk '$4 == "leaf" { print $1 }')
+	press f
+	shows '^Frozen'
+	jq_true -n "$live < 0.75 * $(shown_rows | awk '$4 == "leaf" { print $1 }')"
+}
+
+@test "top: the command's output waits until the end, and so does the last screen" {
+	top_start -- sh -c 'echo said-by-it; read -r key; callers 20000; exit 3'
+	shows '^Ended'
+	shows ' leaf$'
+	run -1 grep said-by-it <(screen)
+	press q
+	shows '^said-by-it'
+	shows '^exit 3$'
+}
+
+@test "top: an interrupt ends it and the command, and so does a reader that leaves" {
+	top_start -- callers 1000000001
+	shows '^Live'
+	press C-c
+	shows '^exit 0$'
+	lowskid top -d 0.5 -- callers 1000000001 | head -n 1 | grep '^Up to'
+	run -1 pgrep -x -f 'callers 1000000001'
+}
+
+@test "top: wrong calls" {
+	run -2 lowskid top -d 0.1 -- true
+	[[ $output == *'seconds from 0.5 to 3600'* ]]
+	run -2 lowskid top -o - -- true
+	[[ $output == *'give -o a file'* ]]
+	run ! lowskid top -- ./nonesuch
+	[[ $output == *nonesuch* ]]
+}
