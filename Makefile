@@ -72,7 +72,7 @@ demo-rig:
 test:
 	@scripts/need build rig test
 	+@$(SUBMAKE) test-programs
-	@BOOK_RUNS=4 tests/run unit cli {rig,guest}-6.1
+	@BOOK_RUNS=4 tests/run unit cli {rig,core}-6.1
 
 test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))

@@ -77,6 +77,8 @@ runs_read() {
 	explain -o page.html -- /bin/true --password=hunter2
 	grep -F '<h1>true</h1>' page.html
 	run -1 grep -F hunter2 page.html
+	lowskid view -o view.html explain.data
+	run -1 grep -F hunter2 view.html
 	explain -o private.html --keep-private -- /bin/true --password=hunter2
 	grep -F '<h1>/bin/true --password=hunter2</h1>' private.html
 }

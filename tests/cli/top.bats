@@ -30,13 +30,19 @@ top_start() {
 	terminal_start "${user[@]}" "$SHARED/bin/lowskid" top "$@"
 }
 
+# PAGES: the faults that top counts in a program that touches so many, in 300 steps over 3 s.
+faults_count() {
+	lowskid top -d 0.5 -e page-faults:u -c 1 --format json -- /usr/bin/python3 -S -c "if True:
+		import mmap, time
+		pages = mmap.mmap(-1, 4096 * 3000)
+		for page in range($1):
+			pages[4096 * page] = 1
+			page % 10 or time.sleep(0.01)" | jq -s '{intervals: length, samples: map(.rows[].samples) | add}'
+}
+
 @test "top: without a terminal, each sample is in one interval's table" {
-	# 1,000 samples for each second of the CPU time that it is allowed.
-	run -0 --separate-stderr lowskid top -d 0.5 -c 1000000 --format json -- \
-		sh -c 'ulimit -t 3; callers 1000000000; true'
-	jq -s . <<<"$output" | holds 'length >= 3 and all(.lost.samples == 0) and
-		(map(.samples) | add | . > 2700 and . < 3100) and
-		(map(.rows[] | select(.symbol == "leaf").samples) | add) > 0.9 * (map(.samples) | add)'
+	few=$(faults_count 1 | jq .samples)
+	faults_count 3000 | holds ".intervals >= 3 and (.samples - $few - 3000 | fabs) < 20"
 	run -3 lowskid top -- sh -c 'callers 20000; exit 3'
 	[[ $output == *'Lost since the start: nothing'*' leaf'* ]]
 }

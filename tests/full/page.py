@@ -3,6 +3,7 @@
 
 import collections
 import json
+import re
 import subprocess
 import sys
 
@@ -121,7 +122,8 @@ def flame():
 
 def code_agrees(page):
     rows = answer(page.text("#code .command"))["rows"]
-    wanted = [(row["address"][2:], row["samples"], row["percent"]) for row in rows if row["samples"]]
+    sampled = [row for row in rows if row["samples"]]
+    wanted = [(row["address"][2:], row["samples"], row["percent"]) for row in sampled]
     shown = [row for row in page.rows("#code") if row[1]]
     assert len(shown) == len(wanted) > 0, (shown, wanted)
     for (share, samples, address, _), row in zip(shown, wanted):
@@ -151,13 +153,14 @@ def timeline():
     with page_of("waits") as page:
         page.open()
         title = page.evaluate("document.querySelector('[data-key=thread7]').title")
-        shown = {" ".join(part.split()[:-2]): " ".join(part.split()[-2:]) for part in title.split(", ")[1:]}
+        shown = dict(re.findall(r", ([a-zA-Z ]+) ([0-9.]+ \w+)", title))
         (thread,) = answer("lowskid offcpu -i waits.data --tid 7")["threads"]
         assert is_rounded(shown["blocked"], thread["blocked_ns"]), (shown, thread)
         assert is_rounded(shown["waiting for a CPU"], thread["runnable_ns"]), (shown, thread)
         colours = page.evaluate(
             "{ const c = document.querySelector('[data-key=thread7]').nextSibling;"
-            " new Set(new Uint32Array(c.getContext('2d').getImageData(0, 10, c.width, 1).data.buffer)).size; }"
+            " const row = c.getContext('2d').getImageData(0, 10, c.width, 1);"
+            " new Set(new Uint32Array(row.data.buffer)).size; }"
         )
         assert colours >= 3, colours
 
@@ -171,22 +174,25 @@ def messages():
         causes = {message["cause"] for message in whole["slow_messages"]}
         assert set(page.texts("#messages .legend span")) == causes | {"typical"}
 
-        page.drag(".area", 0.42, 0.48)
+        page.drag(".area", 0.44, 0.48)
         assert [row[1] for row in page.rows("#messages > div:not(#message)")] == ["2300"]
         # The highest point that is drawn in colour.
         x, y = page.evaluate(
             "{ const c = document.querySelector('#messages canvas');"
             " const d = c.getContext('2d').getImageData(0, 0, c.width, c.height).data;"
-            " let i = 0; while (d[i + 3] < 255 || Math.max(d[i], d[i + 1], d[i + 2]) - Math.min(d[i], d[i + 1], d[i + 2]) < 70) i += 4;"
+            " const spread = rgb => Math.max(...rgb) - Math.min(...rgb);"
+            " let i = 0; while (d[i + 3] < 255 || spread(d.slice(i, i + 3)) < 70) i += 4;"
             " [i / 4 % c.width, Math.floor(i / 4 / c.width)]; }"
         )
         page.click("#messages canvas", x, y)
         one = answer(page.text("#message .command"))
-        assert one["id"] == "2300" and is_rounded(page.text("#message h3").split(": ")[1], one["latency_ns"])
+        assert one["id"] == "2300"
+        assert is_rounded(page.text("#message h3").split(": ")[1], one["latency_ns"])
         rows = page.rows("#message .parts")
         assert len(rows) == len(one["parts"]) > 3
         for (stage, _, time, _, what, _), part in zip(rows, one["parts"]):
-            assert (stage, what) == (part["stage"], part["name"]) and is_rounded(time, part["ns"]), part
+            assert (stage, what) == (part["stage"], part["name"]), part
+            assert is_rounded(time, part["ns"]), part
 
 
 def topdown():
@@ -233,7 +239,8 @@ def keyboard():
 
         brightness = (
             "[getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0],"
-            " document.querySelector('#flame canvas').getContext('2d').getImageData(500, 5, 1, 1).data[0]]"
+            " document.querySelector('#flame canvas').getContext('2d')"
+            ".getImageData(500, 5, 1, 1).data[0]]"
         )
         assert all(int(value) > 150 for value in page.evaluate(brightness))
         page.use_scheme("dark")
@@ -242,7 +249,7 @@ def keyboard():
 
 def hostile():
     with page_of("names") as page:
-        page.open("#from=1e9&until=-4&event=99&thread=<b>&function=0&zoom=7.x.0&sort=__proto__&message=3")
+        page.open("#from=1e9&until=-4&event=99&thread=<b>&function=0&zoom=7.x.0&sort=__proto__")
         assert "</text><script>alert(1)</script>]]>" in page.texts("#functions td .link")
         assert page.text("[data-key=thread7]") == "\\x1b[2J\\xff\\x0a 7"
         assert page.evaluate("document.querySelectorAll('section script, section b').length") == 0

@@ -58,6 +58,14 @@ static void sideband_spool(struct recorder *recorder, const struct lsk_clock_pai
 	lsk_spool_set_sideband_time(recorder->spool, now->tsc);
 }
 
+/* NULL while there is no need to poll. A live capture shows waits only in messages. */
+static struct lsk_waits *waits_wanted(const struct recorder *recorder)
+{
+	if (recorder->request->live.history && !lsk_stamps_any(recorder->stamps))
+		return NULL;
+	return recorder->waits;
+}
+
 static void waits_poll(struct recorder *recorder)
 {
 	lsk_thread_id_vec threads = { 0 };
@@ -74,7 +82,7 @@ static void sources_serve(void *context)
 	bool is_wanted;
 
 	lsk_stamps_poll(recorder->stamps);
-	if (recorder->has_run && recorder->waits)
+	if (recorder->has_run && waits_wanted(recorder))
 		waits_poll(recorder);
 	is_wanted = lsk_spool_wants_sideband(recorder->spool);
 	now = lsk_clock_pair_read(CLOCK_MONOTONIC_RAW);
@@ -277,8 +285,9 @@ static int recorder_run(struct recorder *recorder)
 		err = live_tick(recorder);
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {
 		int timeout_ms = lsk_stamps_any(recorder->stamps) ? LSK_STAMPS_POLL_MS : TICK_MS;
-		int over = lsk_run_wait(recorder->run,
-					LSK_MIN(timeout_ms, lsk_waits_timeout_ms(recorder->waits)));
+		int over = lsk_run_wait(
+			recorder->run,
+			LSK_MIN(timeout_ms, lsk_waits_timeout_ms(waits_wanted(recorder))));
 
 		if (over)
 			return LSK_MIN(over, 0);

@@ -36,6 +36,8 @@ guest_line_run() {
 	fi
 	# These go on until Ctrl-C.
 	[[ $line != *\ -[pC]\ * || $line == *' -- '* ]] || line="timeout --preserve-status -s INT 6 $line"
+	[[ $line != *'lowskid top' ]] || line="timeout --preserve-status -s INT 6 $line"
+	[[ $line != 'lowskid view' ]] || line="echo q | TERM=xterm script -qec '$line' /dev/null"
 	[[ $line != perf* ]] || wrapper=(unshare -m sh -c 'mount --bind /tmp/kallsyms /proc/kallsyms && "$@"' -)
 	PATH=/tmp/bin:$PATH "${wrapper[@]}" bash -o pipefail -c "$line" || status=$?
 	[[ ! ${engine-} ]] || kill "$engine"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files/create.h"
+#include "symbols/objects.h"
 
 #define NAME "the live capture"
 /* The symbols keep every stack and file that they have met, so they are made anew this often. */
@@ -38,6 +39,9 @@ static void stream_take(struct lsk_window_reader *window, struct lsk_stream *str
 		lsk_reader_set_stream(&window->reader, stream);
 		return;
 	}
+	/* The warning comes once, at the end, since finding the packages is slow. */
+	if (window->reader.symbols)
+		lsk_missing_forget(&lsk_symbols_objects(window->reader.symbols)->missing);
 	lsk_reader_close(&window->reader);
 	lsk_reader_init(&window->reader, stream, NULL);
 	window->names_version = names_version;

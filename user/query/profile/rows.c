@@ -175,12 +175,13 @@ static void row_add(struct lsk_row *row, const struct lsk_grouping *grouping,
 		lsk_vec_push(row->stacks, *at);
 }
 
-static void frame_count(struct lsk_rows *rows, const struct lsk_row_stack *at, bool self)
+/* Returns the row that has all the keys. */
+static struct lsk_row *frame_count(struct lsk_rows *rows, const struct lsk_row_stack *at, bool self)
 {
 	const struct lsk_grouping *grouping = rows->grouping;
 	struct lsk_row_key key = { .event = at->bucket->event };
 	struct lsk_row_details details = { 0 };
-	const struct lsk_row *parent = NULL;
+	struct lsk_row *parent = NULL;
 
 	while (key.nr_keys < grouping->nr_keys) {
 		struct lsk_row *row;
@@ -194,6 +195,31 @@ static void frame_count(struct lsk_rows *rows, const struct lsk_row_stack *at, b
 		row_add(row, grouping, at, self);
 		parent = row;
 	}
+	return parent;
+}
+
+/* Where a row follows from the function alone, each needs looking up only once for each event. */
+static void frame_count_cached(struct lsk_rows *rows, const struct lsk_row_stack *at, bool self)
+{
+	uint32_t id = at->stack->frames[at->index]->symbol->id;
+	struct lsk_row *row;
+
+	while (rows->by_symbol.count <= id)
+		lsk_vec_push(&rows->by_symbol, NULL);
+	row = rows->by_symbol.items[id];
+	if (row && row->key.event == at->bucket->event)
+		row_add(row, rows->grouping, at, self);
+	else
+		rows->by_symbol.items[id] = frame_count(rows, at, self);
+}
+
+static bool grouping_is_by_function(const struct lsk_grouping *grouping)
+{
+	for (size_t i = 0; i < grouping->nr_keys; i++) {
+		if (grouping->keys[i] != LSK_KEY_SYMBOL && grouping->keys[i] != LSK_KEY_DSO)
+			return false;
+	}
+	return !grouping->hierarchy;
 }
 
 static bool function_is_wanted(struct lsk_rows *rows, const struct lsk_symbol *symbol)
@@ -217,10 +243,14 @@ static bool stack_count(struct lsk_rows *rows, const struct lsk_profile_bucket *
 	const struct lsk_grouping *grouping = rows->grouping;
 	ssize_t step = grouping->callchain.order == LSK_ORDER_CALLER ? -1 : 1;
 	ssize_t depth = grouping->children || grouping->function ? (ssize_t)stack->depth : 1;
+	bool is_cached = depth > 1 && !grouping->function && grouping_is_by_function(grouping);
 	bool counts = !grouping->function;
 
 	for (ssize_t i = 0; i < depth; i++) {
-		if (!grouping->function) {
+		if (is_cached) {
+			frame_count_cached(rows, &(struct lsk_row_stack){ bucket, stack, i },
+					   i == 0);
+		} else if (!grouping->function) {
 			frame_count(rows, &(struct lsk_row_stack){ bucket, stack, i }, i == 0);
 		} else if (function_is_wanted(rows, stack->frames[i]->symbol)) {
 			frame_count(rows, &(struct lsk_row_stack){ bucket, stack, i + step }, true);
@@ -308,6 +338,7 @@ static void rows_finish(struct lsk_rows *rows)
 	size_t kept = 0;
 
 	g_clear_pointer(&rows->by_key, g_hash_table_unref);
+	lsk_vec_free(&rows->by_symbol);
 	lsk_vec_for_each(row, &rows->all) {
 		if (lsk_rows_percent(rows, *row, &(*row)->inclusive) <
 		    rows->grouping->least_percent)

@@ -100,6 +100,7 @@ struct lsk_rows {
 	/* What each event's percentages are of: its samples, or those that have the function. */
 	struct lsk_tally wholes[LSK_MAX_COUNTERS];
 	GHashTable *by_key;
+	LSK_VEC(struct lsk_row *) by_symbol;
 	struct lsk_arena arena;
 	struct lsk_intern details;
 	struct lsk_intern texts;

@@ -64,7 +64,7 @@ class Functions {
 
 		for (let i = 0; i < inclusive.length; i++) {
 			if ((own.samples[i] || (inclusive[i] && functions.kind[i] < KIND.inlined)) &&
-			    this.lowerNames[i].includes(search))
+				this.lowerNames[i].includes(search))
 				indexes.push(i);
 		}
 		return indexes;

@@ -8,7 +8,8 @@
 const CAUSE_COLOURS = ['#d55e00', '#0072b2', '#009e73', '#cc79a7', '#e69f00', '#56b4e9'];
 const OTHER_COLOUR = '#8a6d3b';
 const TYPICAL_COLOUR = '#98a2b3';
-const PLOT = { height: 240, left: 62, bottom: 20, margin: 8, reach: 12 };
+// Its left edge is that of the timeline's lanes.
+const PLOT = { height: 240, left: 190, bottom: 20, margin: 15, reach: 12 };
 const SLOWEST_ROWS = 5;
 
 const bullets = (className, notes) => make('ul', className, ...notes.map(note => make('li', '', note)));
@@ -86,7 +87,7 @@ class Messages {
 			context.fillStyle = line;
 			context.fillRect(PLOT.left, Math.round(y(power)), width, 1);
 			context.fillStyle = faint;
-			context.fillText(duration(10 ** power).replace(/\.0+/, ''), 0, y(power));
+			context.fillText(duration(10 ** power).replace(/\.0+/, ''), PLOT.left - 50, y(power));
 		}
 		for (const [ns, text] of axisMarks(this.from, this.until)) {
 			context.fillRect(x(ns), floor, 1, PLOT.bottom);

@@ -131,8 +131,8 @@ class Model {
 
 		for (let i = 0; i < sums.samples.length; i++) {
 			if (buckets.event[i] !== filter.event ||
-			    (filter.thread !== null && buckets.thread[i] !== filter.thread) ||
-			    (filter.cpu !== null && buckets.cpu[i] !== filter.cpu))
+				(filter.thread !== null && buckets.thread[i] !== filter.thread) ||
+				(filter.cpu !== null && buckets.cpu[i] !== filter.cpu))
 				sums.samples[i] = sums.weight[i] = 0;
 			self.samples[buckets.node[i]] += sums.samples[i];
 			self.weight[buckets.node[i]] += sums.weight[i];

@@ -115,7 +115,11 @@ void lsk_missing_finish(struct lsk_missing *missing)
 		lsk_warn("%s%s", text->str,
 			 *(getenv("DEBUGINFOD_URLS") ?: "") ? "" :
 							      ", or set DEBUGINFOD_URLS=" SERVER);
+	lsk_missing_forget(missing);
+}
 
+void lsk_missing_forget(struct lsk_missing *missing)
+{
 	lsk_vec_for_each(line, &missing->unreadable)
 		free(*line);
 	lsk_vec_for_each(path, &missing->stripped)

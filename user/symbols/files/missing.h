@@ -16,5 +16,7 @@ void lsk_missing_add_unreadable(struct lsk_missing *missing, const char *root, c
 void lsk_missing_add_stripped(struct lsk_missing *missing, const char *path);
 /* Warns of them all in one line, and frees them. */
 void lsk_missing_finish(struct lsk_missing *missing);
+/* Frees them without a word. */
+void lsk_missing_forget(struct lsk_missing *missing);
 
 #endif

@@ -189,6 +189,17 @@ static void cursor_follow(struct lsk_screen *screen, size_t height)
 		screen->top = screen->cursor + 1 - height;
 }
 
+/* The first function of a file has to wait for that file's debug information. */
+static void wait_announce(const struct lsk_screens *screens)
+{
+	const struct lsk_screen *screen = screens->stack.items[screens->stack.count - 1];
+
+	if (screen->ops != &lsk_code_screen || screen->is_filled || screen->cursor)
+		return;
+	line_draw(LINES - 1, "Reading its code...", 0, A_BOLD);
+	refresh();
+}
+
 size_t lsk_terminal_draw(struct lsk_screens *screens, const lsk_notes *status)
 {
 	struct lsk_screen *screen;
@@ -197,6 +208,7 @@ size_t lsk_terminal_draw(struct lsk_screens *screens, const lsk_notes *status)
 
 	screens->width = COLS;
 	lsk_prose_set_width(COLS);
+	wait_announce(screens);
 	screen = lsk_screens_top(screens);
 	erase();
 	first = header_draw(screens, screen, status);
