@@ -112,7 +112,7 @@ edges_match() {
 }
 
 @test "edges: wrong calls, and a capture without branch records" {
-	run -2 lowskid edges --show blocks
+	run -2 lowskid edges --show nonesuch
 	run -2 lowskid edges --format dot --show loops
 	fake-waits whole waits.data
 	run -1 lowskid edges waits.data

@@ -281,6 +281,8 @@ static int recorder_run(struct recorder *recorder)
 		lsk_stamps_start(recorder->stamps, &recorder->scope, config, recorder->spool);
 	}
 
+	if (!err && recorder->request->drive)
+		return recorder->request->drive(recorder->driver, recorder->request->drive_context);
 	if (!err)
 		err = live_tick(recorder);
 	while (!err && !lsk_spool_has_failed(recorder->spool)) {

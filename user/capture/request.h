@@ -41,6 +41,7 @@ struct lsk_message_request {
 };
 
 struct lsk_cpu_reading;
+struct lsk_driver;
 
 /* For a capture that is looked at while it runs, and has no file. */
 struct lsk_live_request {
@@ -72,6 +73,9 @@ struct lsk_request {
 	bool keeps_binaries;
 	struct lsk_flight_config flight;
 	struct lsk_live_request live;
+	/* May be NULL. It is called once the capture has begun, which ends when it returns. */
+	int (*drive)(struct lsk_driver *driver, void *context);
+	void *drive_context;
 	struct lsk_trace_request trace;
 	struct lsk_message_request messages;
 	/*

@@ -31,6 +31,9 @@ struct lsk_target {
 	bool starts_disabled; /* The delay lasts until @control says "enable". */
 	const char *control;  /* As perf's --control takes it, or NULL. */
 	uint64_t duration_ns; /* After the delay. A command then gets SIGTERM. 0 for no limit. */
+	/* May be NULL. It is told when each run's measurement begins and ends, and of an end again. */
+	void (*on_switch)(void *context, bool is_on);
+	void *switch_context;
 	struct lsk_reruns *reruns; /* NULL for a single run. Copies of the target share it. */
 };
 

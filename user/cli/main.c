@@ -12,7 +12,7 @@
 	each(explain) each(use) each(roofline) each(stat) each(topdown)		\
 	each(record) each(top) each(view)					\
 	each(report) each(flame) each(annotate) each(mem) each(edges) \
-	each(tail) each(offcpu) each(path) each(diff) each(skid)		\
+	each(tail) each(offcpu) each(path) each(diff) each(skid) each(bench)		\
 	each(dump) each(export) each(bundle) each(help)
 #define DECLARE(name) extern const struct lsk_subcommand lsk_command_##name;
 #define ADDRESS(name) &lsk_command_##name,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "pmu/evlist.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include <linux/perf_event.h>
@@ -469,8 +470,7 @@ static int evsel_init(struct lsk_evsel *evsel, const struct lsk_evlist *list, ch
 	return err;
 }
 
-/* The length of the event at @text. Commas between slashes are its own. */
-static size_t event_length(const char *text)
+size_t lsk_event_text_length(const char *text)
 {
 	bool in_terms = false;
 	size_t length;
@@ -498,11 +498,47 @@ static int evlist_add_one(struct lsk_evlist *list, const char *name, const char 
 	return err;
 }
 
+struct matching {
+	char *pattern;
+	GPtrArray *names;
+	const char *modifiers;
+};
+
+static void name_match(void *context, const char *name, const char *about)
+{
+	struct matching *matching = context;
+	char *whole;
+
+	(void)about;
+	if (fnmatch(matching->pattern, name, FNM_CASEFOLD))
+		return;
+	whole = lsk_format("%s%s", name, matching->modifiers);
+	if (g_ptr_array_find_with_equal_func(matching->names, whole, g_str_equal, NULL))
+		free(whole);
+	else
+		g_ptr_array_add(matching->names, whole);
+}
+
+/* The software events and the cores' that a name with a wildcard stands for, for g_strfreev(). */
+static char **names_match(const struct lsk_cores *cores, const char *text)
+{
+	size_t length = strcspn(text, ":");
+	struct matching matching = { g_strndup(text, length), g_ptr_array_new(), text + length };
+
+	for (const struct lsk_software_event *event = lsk_software_events; event->name; event++)
+		name_match(&matching, event->name, NULL);
+	for (size_t i = 0; i < cores->count && cores->kinds[i].model; i++)
+		lsk_encoding_visit_names(cores->kinds[i].model, name_match, &matching);
+	g_free(matching.pattern);
+	g_ptr_array_add(matching.names, NULL);
+	return (char **)g_ptr_array_free(matching.names, false);
+}
+
 /* Adds the event at *@text, with its group's @modifiers, and moves past it. */
 static int evlist_add(struct lsk_evlist *list, const char **text, const char *modifiers)
 {
 	const char *start = *text + strspn(*text, " ");
-	g_autofree char *name = g_strndup(start, event_length(start));
+	g_autofree char *name = g_strndup(start, lsk_event_text_length(start));
 	bool is_tracepoint = text_is_tracepoint(list->cores.kinds[0].model, name);
 	g_auto(GStrv) matches = is_tracepoint ? lsk_tracepoints_match(name) : NULL;
 	int err = 0;
@@ -510,6 +546,12 @@ static int evlist_add(struct lsk_evlist *list, const char **text, const char *mo
 	*text = start + strlen(name);
 	if (!*name)
 		return lsk_fail(LSK_ERR_USAGE, "an event is missing from the list");
+	if (!is_tracepoint && !strchr(name, '/') && strpbrk(name, "*?")) {
+		matches = names_match(&list->cores, name);
+		if (!*matches)
+			return lsk_fail(LSK_ERR_USAGE,
+					"no event matches '%s'; 'lowskid list' has them", name);
+	}
 	if (*modifiers && !is_tracepoint && (g_str_has_suffix(name, "/") || strchr(name, ':')))
 		modifiers++;
 	if (!matches || !*matches)

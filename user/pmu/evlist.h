@@ -63,6 +63,8 @@ struct lsk_evlist {
 	bool only_counts; /* Set it before parsing, if no event will sample. */
 };
 
+/* The length of the event at @text in a list. Commas between slashes are its own. */
+size_t lsk_event_text_length(const char *text);
 /* Appends the events of one -e option. */
 int lsk_evlist_parse(struct lsk_evlist *list, const char *text);
 /*

@@ -23,6 +23,11 @@ guest_main() {
 	step rotated lowskid stat --format json -e "$(printf 'cpu_core/r00c4,cmask=%d/u,' {1..40})$(
 		printf 'cpu_atom/r00c4,cmask=%d/u,' {1..10})cpu_atom/r00c4/u" -- known-loop 20000000
 	taskset -p -c 0,1 $$ >/dev/null
+	if [[ $RIG_DRIVER == module ]]; then
+		echo 2 >/sys/bus/event_source/devices/cpu_core/rdpmc
+		step regions lowskid stat --regions --format json -- \
+			sh -c 'taskset -c 0 engine 200; taskset -c 1 engine 200'
+	fi
 	step moving lowskid stat --format json -e instructions:u -- \
 		rig-ctl span -o moving.json -- callers 1020 1
 	# At a shorter period, the emulated interrupts take long enough to be throttled.
@@ -96,4 +101,11 @@ setup_file() {
 	for cpu in 0 1; do
 		lowskid report --format json -C $cpu -S leaf sampled.data | holds '.samples | . > 720 and . < 920'
 	done
+}
+
+@test "stamps read their counters on each kind of core" {
+	module_only 'stamps read counters only under the module'
+	step_gave regions 0
+	holds '[.counters[] | select(.stage == "reply" and .event == "instructions")] |
+		map(.core) == ["P", "E"] and .[0].per_pass > 500 and (.[0].per_pass / .[1].per_pass - 1 | fabs) < 0.05' regions.out
 }

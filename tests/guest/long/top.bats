@@ -36,7 +36,7 @@ setup_file() {
 
 @test "top: with no target it samples the whole machine, and gives the PMU back" {
 	step_gave machine 0
-	jq -s . machine.out | holds 'length > 1 and any(.rows[].dso; . == "[kernel]")'
+	jq -s . machine.out | holds 'length > 1 and any(.[].rows[].dso; . == "[kernel]")'
 	step_gave after 0
 }
 

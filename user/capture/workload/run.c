@@ -222,6 +222,12 @@ static void tasks_watch(struct lsk_run *run)
 		process_watch(run, lsk_thread_process(*tid));
 }
 
+static void target_switch(const struct lsk_target *target, bool is_on)
+{
+	if (target->on_switch)
+		target->on_switch(target->switch_context, is_on);
+}
+
 static int driver_start(struct lsk_run *run)
 {
 	return run->driver ? run->driver->ops->start(run->driver) : 0;
@@ -251,6 +257,7 @@ int lsk_run_start(struct lsk_run *run)
 		return function_run(run);
 	if (!lsk_target_is_delayed(target))
 		err = driver_start(run);
+	target_switch(target, !lsk_target_is_delayed(target));
 	if (!err && target->reruns && target->command)
 		err = lsk_rerun_input_start(target->reruns->input);
 	if (!err && target->command)
@@ -258,6 +265,7 @@ int lsk_run_start(struct lsk_run *run)
 	if (!err && lsk_target_is_delayed(target)) {
 		delay_pass(run);
 		err = driver_start(run);
+		target_switch(target, true);
 	}
 	if (run->owes_acknowledgement)
 		lsk_control_acknowledge(&run->control);
@@ -428,6 +436,8 @@ int lsk_run_wait(struct lsk_run *run, int timeout_ms)
 		if (caller_is_woken(run) || run->owes_acknowledgement || lsk_clock_seconds() >= end)
 			break;
 	}
+	if (run->over)
+		target_switch(run->target, false);
 	return run->over;
 }
 

@@ -39,6 +39,10 @@ void lsk_annotation_gather(struct lsk_annotation *annotation, const struct lsk_p
 
 	*annotation = (struct lsk_annotation){ .profile = profile, .event = event };
 	lsk_edge_index_gather(&annotation->index, branches ?: &no_branches);
+	lsk_timed_blocks_gather(&annotation->blocks, annotation->index.branches, NULL);
+	for (size_t i = annotation->blocks.count; i--;)
+		lsk_map_insert(&annotation->block_of_branch, annotation->blocks.items[i].branch->id)
+			->pointer = &annotation->blocks.items[i];
 	lsk_vec_for_each(bucket, &profile->buckets) {
 		const struct lsk_frame *frame = bucket_frame(bucket);
 		enum lsk_verdict verdict = lsk_filter_judge_frame(filter, frame);
@@ -177,6 +181,7 @@ void lsk_annotation_fill(struct lsk_annotation *annotation, struct lsk_annotated
 			      &(*bucket)->tally);
 	lsk_vec_for_each(step, &function->steps) {
 		step->percent = share_of(&step->tally, &function->tally);
+		step->block = lsk_map_pointer(&annotation->block_of_branch, step->frame->id);
 		step->line = lsk_sources_find(&annotation->sources, step->frame);
 		if (!lsk_symbol_has_code(function->symbol))
 			continue;
@@ -210,6 +215,8 @@ void lsk_annotation_free(struct lsk_annotation *annotation)
 	}
 	lsk_vec_free(&annotation->functions);
 	lsk_edge_index_free(&annotation->index);
+	lsk_timed_blocks_free(&annotation->blocks);
+	lsk_map_free(&annotation->block_of_branch);
 	lsk_variables_free(&annotation->variables);
 	lsk_fields_free(&annotation->fields);
 	lsk_sources_free(&annotation->sources);

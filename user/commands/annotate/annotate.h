@@ -5,6 +5,7 @@
 
 #include "commands/annotate/operands.h"
 #include "query/branches/edge_index.h"
+#include "query/branches/timing.h"
 #include "query/profile.h"
 #include "symbols/data/fields.h"
 #include "symbols/sources.h"
@@ -21,7 +22,9 @@ struct lsk_annotated_step {
 	double taken_percent;
 	double mispredict_percent; /* Of the times that it was taken. */
 	double cycles;		   /* From the taken branch before, when it was taken. */
-	bool is_target;		   /* Of a jump in its function. */
+	const struct lsk_timed_block
+		*block; /* Of those that it ends, the one with most cycles. Or NULL. */
+	bool is_target; /* Of a jump in its function. */
 };
 
 struct lsk_annotated_function {
@@ -37,6 +40,8 @@ struct lsk_annotation {
 	const struct lsk_profile *profile;
 	unsigned int event;
 	struct lsk_edge_index index;
+	lsk_timed_block_vec blocks;
+	struct lsk_map block_of_branch; /* By its frame's id. */
 	struct lsk_sources sources;
 	enum lsk_syntax syntax;
 	struct lsk_variables variables;

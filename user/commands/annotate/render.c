@@ -72,6 +72,11 @@ static void step_print(const struct printer *printer, const struct lsk_annotated
 	lsk_text_print(out, step->text ?: location);
 	fputs(field ? "  # " : "", out);
 	lsk_text_print(out, field ?: "");
+	if (step->block && step->block->nr_peaks > 1) {
+		g_autofree char *peaks = lsk_timed_block_format_peaks(step->block);
+
+		fprintf(out, "  # cycles from %" PRIx64 ": %s", step->block->start->address, peaks);
+	}
 	fputc('\n', out);
 }
 
@@ -166,6 +171,8 @@ static void text_print(const struct lsk_annotation *annotation, bool whole, FILE
 static void row_add(struct lsk_table *table, const struct lsk_annotated_function *function,
 		    const struct lsk_annotated_step *step)
 {
+	g_autofree char *peaks = step->block ? lsk_timed_block_format_peaks(step->block) : NULL;
+
 	lsk_table_put_text(table, function->symbol->name);
 	lsk_table_put_text(table, function->symbol->object->name);
 	lsk_table_put_address(table, step->frame->address);
@@ -189,6 +196,7 @@ static void row_add(struct lsk_table *table, const struct lsk_annotated_function
 		lsk_table_put_count(table, step->field->offset);
 	else
 		lsk_table_put_none(table);
+	lsk_table_put_text(table, peaks);
 }
 
 static void table_print(const struct lsk_annotation *annotation, enum lsk_output_format format,
@@ -203,7 +211,7 @@ static void table_print(const struct lsk_annotation *annotation, enum lsk_output
 		"taken_percent", "mispredict_percent",
 		"cycles",	 "library_srcline",
 		"type",		 "field",
-		"offset",
+		"offset",	 "cycle_peaks",
 	};
 	const struct lsk_branches *branches = annotation->index.branches;
 	struct lsk_table *table = lsk_table_new("rows");

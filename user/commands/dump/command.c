@@ -74,7 +74,7 @@ static int options_check(const struct lsk_cmdline *cmdline)
 static int dump_run(struct lsk_cmdline *cmdline)
 {
 	struct request *request = cmdline->request;
-	struct lsk_dump dump = { &request->reading.reader, cmdline->format, stdout };
+	struct lsk_dump dump = { &request->reading.reader, cmdline->format, .out = stdout };
 	int err = options_check(cmdline);
 
 	lsk_progress_disable();

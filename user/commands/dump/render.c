@@ -106,8 +106,18 @@ static json_t *stack_to_json(const struct lsk_stack *stack)
 	return frames;
 }
 
-static json_t *branches_to_json(const struct lsk_sample *sample)
+static void place_set(json_t *fields, const char *name, struct lsk_symbols *symbols, uint32_t pid,
+		      uint64_t address)
 {
+	g_autofree char *place =
+		address ? lsk_frame_format(lsk_symbols_frame(symbols, pid, address)) : NULL;
+
+	text_set(fields, name, place);
+}
+
+static json_t *branches_to_json(struct lsk_symbols *symbols, const struct lsk_event *event)
+{
+	const struct lsk_sample *sample = &event->sample;
 	json_t *branches = json_array();
 
 	for (size_t i = 0; i < sample->nr_branches; i++) {
@@ -118,6 +128,8 @@ static json_t *branches_to_json(const struct lsk_sample *sample)
 		address_set(fields, "to", branch->to);
 		count_set(fields, "cycles", branch->info & LSK_BRANCH_INFO_CYCLES);
 		flag_set(fields, "mispredicted", branch->info & LSK_BRANCH_INFO_MISPREDICT);
+		place_set(fields, "from_symbol", symbols, event->pid, branch->from);
+		place_set(fields, "to_symbol", symbols, event->pid, branch->to);
 		json_array_append_new(branches, fields);
 	}
 	return branches;
@@ -200,7 +212,8 @@ static void sample_describe(const struct lsk_dump *dump, const struct lsk_event 
 		registers_set(fields, sample->registers);
 	json_object_set_new(fields, "stack", stack_to_json(stack));
 	if (sample->nr_branches)
-		json_object_set_new(fields, "branches", branches_to_json(sample));
+		json_object_set_new(fields, "branches",
+				    branches_to_json(dump->reader->symbols, event));
 	if (sample->rises)
 		json_object_set_new(fields, "counters",
 				    rises_to_json(dump->reader->description, event));
@@ -309,6 +322,29 @@ static void stamp_describe(const struct lsk_stamp_event *stamp, json_t *fields)
 	}
 }
 
+/* What the counters rose by in the pass that the stamp ends. */
+static void pass_describe(const struct lsk_stamped_message *message,
+			  const struct lsk_stamp_event *stamp, json_t *fields)
+{
+	const struct lsk_stamp_thread *thread = stamp->thread;
+	json_t *counters;
+
+	if (!message || (stamp->kind != LSK_ENTRY_STAGE && stamp->kind != LSK_ENTRY_END) ||
+	    !message->steps.count ||
+	    !(message->steps.items[message->steps.count - 1].flags & LSK_STEP_COUNTED))
+		return;
+	counters = json_array();
+	for (size_t i = 0; i < thread->nr_counters; i++) {
+		json_t *counter = json_object();
+
+		text_set(counter, "name", thread->counters[i]);
+		count_set(counter, "rise",
+			  message->counts.items[message->counts.count - thread->nr_counters + i]);
+		json_array_append_new(counters, counter);
+	}
+	json_object_set_new(fields, "counters", counters);
+}
+
 /* Returns the name of its type. */
 static const char *event_describe(const struct lsk_dump *dump, const struct lsk_event *event,
 				  json_t *fields)
@@ -339,6 +375,7 @@ static const char *event_describe(const struct lsk_dump *dump, const struct lsk_
 		return "window_end";
 	case LSK_EVENT_STAMP:
 		stamp_describe(event->stamp, fields);
+		pass_describe(dump->message, event->stamp, fields);
 		return "stamp";
 	case LSK_EVENT_EXIT:
 		break;
@@ -456,10 +493,12 @@ void lsk_dump_event(const struct lsk_dump *dump, const struct lsk_event *event)
 
 static void event_take(void *context, const struct lsk_event *event)
 {
-	const struct lsk_dump *dump = context;
+	struct lsk_dump *dump = context;
 
 	if (event->type == LSK_EVENT_STAMP && event->stamp->kind == LSK_ENTRY_RING)
 		return;
+	if (event->type == LSK_EVENT_STAMP)
+		dump->message = lsk_assembler_add(&dump->assembler, event->stamp);
 	if (lsk_filter_has_event(lsk_reader_filter(dump->reader), event))
 		lsk_dump_event(dump, event);
 	if (ferror(dump->out))
@@ -469,10 +508,15 @@ static void event_take(void *context, const struct lsk_event *event)
 
 int lsk_dump_print(struct lsk_dump *dump, unsigned int events)
 {
+	int err;
+
 	if (dump->format == LSK_OUTPUT_CSV) {
 		for (size_t i = 0; i < LSK_ARRAY_SIZE(columns); i++)
 			fprintf(dump->out, "%s,", columns[i]);
 		fputs("details\n", dump->out);
 	}
-	return lsk_reader_visit(dump->reader, events, event_take, dump);
+	lsk_assembler_init(&dump->assembler);
+	err = lsk_reader_visit(dump->reader, events, event_take, dump);
+	lsk_assembler_free(&dump->assembler);
+	return err;
 }

@@ -10,6 +10,9 @@ struct lsk_dump {
 	struct lsk_reader *reader;
 	enum lsk_output_format format;
 	FILE *out;
+	/* These are lsk_dump_print()'s. */
+	struct lsk_assembler assembler;
+	const struct lsk_stamped_message *message; /* Of the latest stamp, or NULL. */
 };
 
 /* Those of the types in @events that the filter keeps. */

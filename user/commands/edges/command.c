@@ -70,10 +70,11 @@ static const char *const view_names[LSK_VIEWS] = {
 	[LSK_VIEW_FUNCTIONS] = "functions",
 	[LSK_VIEW_LOOPS] = "loops",
 	[LSK_VIEW_MISPREDICTS] = "mispredicts",
+	[LSK_VIEW_BLOCKS] = "blocks",
 };
 
 static const struct lsk_option options[] = {
-	{ "show", 0, "TABLE", "only edges, fall-throughs, functions, loops or mispredicts",
+	{ "show", 0, "TABLE", "only edges, fall-throughs, functions, loops, mispredicts or blocks",
 	  LSK_CHOICE(struct request, view, view_names) },
 	{ "limit", 0, "N", "rows of each table in text, or 0 for all (15)",
 	  LSK_LIMIT(struct request, limit) },

@@ -167,6 +167,7 @@ void lsk_edges_derive(struct lsk_edges *edges, const struct lsk_branches *branch
 
 	*edges = (struct lsk_edges){ 0 };
 	lsk_edge_index_gather(&edges->index, branches);
+	lsk_timed_blocks_gather(&edges->blocks, branches, filter);
 	lsk_vec_for_each(recorded, &edges->index.all) {
 		enum lsk_verdict verdict =
 			lsk_filter_judge_frame(filter, recorded_frame(*recorded));
@@ -204,6 +205,7 @@ int lsk_edges_busiest_graph(struct lsk_edges *edges, struct lsk_cfg *cfg)
 
 void lsk_edges_free(struct lsk_edges *edges)
 {
+	lsk_timed_blocks_free(&edges->blocks);
 	lsk_edge_index_free(&edges->index);
 	lsk_vec_free(&edges->taken);
 	lsk_vec_free(&edges->fall_throughs);

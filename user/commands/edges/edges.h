@@ -4,6 +4,7 @@
 #define LSK_COMMANDS_EDGES_EDGES_H
 
 #include "commands/edges/loops.h"
+#include "query/branches/timing.h"
 #include "query/filter.h"
 
 struct lsk_fall_through {
@@ -35,6 +36,7 @@ struct lsk_edges {
 	LSK_VEC(struct lsk_function_flow) functions;
 	LSK_VEC(struct lsk_mispredicted) mispredicted;
 	struct lsk_loops loops;
+	lsk_timed_block_vec blocks;
 
 	struct lsk_branch_tally tally; /* Of @taken. */
 	uint64_t hidden;	       /* The records that --hide removed. */

@@ -165,6 +165,43 @@ static void mispredicts_fill(const struct printer *printer, struct lsk_table *ta
 	}
 }
 
+static void blocks_fill(const struct printer *printer, struct lsk_table *table)
+{
+	lsk_table_add_column(table, "percent", "Of cycles");
+	lsk_table_add_column(table, "count", "Recorded");
+	lsk_table_add_column(table, "cycles", "Mean");
+	lsk_table_add_column(table, "peaks", "Peaks");
+	lsk_table_add_column(table, "from", NULL);
+	place_columns_add(table, "start_", "Start");
+	place_columns_add(table, "", "Branch");
+	for (size_t row = 0; row < printer->edges->blocks.count; row++) {
+		const struct lsk_timed_block *block = &printer->edges->blocks.items[row];
+		g_autofree char *peaks = lsk_timed_block_format_peaks(block);
+
+		lsk_table_put_percent(table,
+				      100.0 * block->tally.cycles / printer->edges->tally.cycles);
+		lsk_table_put_count(table, block->tally.timed);
+		lsk_table_put_real(table, lsk_branch_tally_mean_cycles(&block->tally));
+		lsk_table_put_text(table, peaks);
+		lsk_table_put_address(table, block->recorded_branch);
+		place_put(printer, table, row, block->start);
+		place_put(printer, table, row, block->branch);
+	}
+}
+
+static void histograms_add(json_t *rows, const lsk_timed_block_vec *blocks)
+{
+	lsk_vec_for_each(block, blocks) {
+		json_t *pairs = json_array();
+
+		lsk_vec_for_each(entry, &block->histogram)
+			json_array_append_new(pairs, json_pack("[i, o]", (int)entry->cycles,
+							       lsk_json_count(entry->count)));
+		json_object_set_new(json_array_get(rows, block - blocks->items), "histogram",
+				    pairs);
+	}
+}
+
 static const struct view {
 	const char *name;
 	const char *title;
@@ -181,6 +218,9 @@ static const struct view {
 	[LSK_VIEW_MISPREDICTS] = { "mispredicted",
 				   "Mispredicted branches; the hardware records only those that were taken",
 				   mispredicts_fill },
+	[LSK_VIEW_BLOCKS] = { "blocks",
+			      "Cycles from a taken branch to the next; two peaks are two kinds of pass",
+			      blocks_fill },
 };
 
 static struct lsk_table *view_build(const struct printer *printer, enum lsk_edges_view view)
@@ -209,7 +249,8 @@ static void text_print(const struct printer *printer, enum lsk_edges_view chosen
 	const bool usual[LSK_VIEWS] = { [LSK_VIEW_EDGES] = true,
 					[LSK_VIEW_FUNCTIONS] = edges->functions.count,
 					[LSK_VIEW_LOOPS] = edges->loops.all.count,
-					[LSK_VIEW_MISPREDICTS] = edges->mispredicted.count };
+					[LSK_VIEW_MISPREDICTS] = edges->mispredicted.count,
+					[LSK_VIEW_BLOCKS] = edges->blocks.count };
 
 	lsk_estimate_print(printer->branches, out);
 	if (isfinite(edges->moved_percent))
@@ -246,8 +287,11 @@ static void json_print(const struct printer *printer, const struct lsk_profile *
 			    lsk_json_real(edges->moved_percent));
 	for (enum lsk_edges_view view = LSK_VIEW_EDGES + 1; view < LSK_VIEWS; view++) {
 		struct lsk_table *other = view_build(printer, view);
+		json_t *rows = lsk_table_to_json(other);
 
-		lsk_table_set_field(table, views[view].name, lsk_table_to_json(other));
+		if (view == LSK_VIEW_BLOCKS)
+			histograms_add(rows, &edges->blocks);
+		lsk_table_set_field(table, views[view].name, rows);
 		lsk_table_free(other);
 	}
 	lsk_table_print(table, LSK_OUTPUT_JSON, out);

@@ -12,6 +12,7 @@ enum lsk_edges_view {
 	LSK_VIEW_FUNCTIONS,
 	LSK_VIEW_LOOPS,
 	LSK_VIEW_MISPREDICTS,
+	LSK_VIEW_BLOCKS,
 	LSK_VIEWS /* As a choice: the usual ones for the format. */
 };
 

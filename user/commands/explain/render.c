@@ -18,6 +18,8 @@ static const char *const step_names[LSK_EXPLAIN_STEPS] = { "use",    "roofline",
 static void text_print(const struct lsk_explanation *explanation, FILE *out)
 {
 	g_autofree char *time = lsk_explanation_format_time(explanation);
+	g_autofree char *measured =
+		explanation->roofline ? lsk_roofline_format_measured(explanation->roofline) : NULL;
 	bool has_notes = false;
 
 	if (explanation->emulated)
@@ -36,6 +38,8 @@ static void text_print(const struct lsk_explanation *explanation, FILE *out)
 		has_notes = true;
 		lsk_topic_print(out, lsk_step_titles[finding->step], "%s", text);
 	}
+	if (measured)
+		lsk_topic_print(out, "Memory", "%s", measured);
 	for (size_t i = 0; i < LSK_EXPLAIN_STEPS; i++) {
 		if (explanation->skipped[i])
 			lsk_topic_print(out, lsk_step_titles[i], "not run: %s",
@@ -68,6 +72,8 @@ static void fields_set(struct lsk_table *table, const struct lsk_explanation *ex
 			json_object_set_new(skipped, step_names[i],
 					    lsk_json_text(explanation->skipped[i]));
 	}
+	lsk_table_set_field(table, "measured_bandwidth",
+			    lsk_roofline_measured_to_json(explanation->roofline));
 	lsk_table_set_field(table, "emulated", json_boolean(explanation->emulated));
 	lsk_table_set_field(table, "activity", json_string(activities[explanation->activity]));
 	lsk_table_set_field(table, "seconds", lsk_json_real(explanation->seconds));

@@ -85,7 +85,7 @@ static void use_print(const struct lsk_use *use, FILE *out)
 
 static void roofline_print(const struct lsk_roofline *roofline, FILE *out)
 {
-	g_autofree char *note = lsk_format("Traffic is counted as %s.", roofline->traffic);
+	g_autofree char *note = lsk_roofline_format_traffic(roofline);
 
 	section_open(out, lsk_step_titles[LSK_EXPLAIN_ROOFLINE], note);
 	lsk_roofline_print_svg(roofline, out);

@@ -76,7 +76,10 @@ struct lsk_roofline {
 	unsigned int precision; /* The bits that the user gave, or 0. */
 	unsigned int bits;	/* Of the ridges that are shown with the roofs. */
 	const char *traffic;	/* What was counted, or NULL for a point by hand. */
-	bool is_parallel;	/* The program kept more than one CPU busy. */
+	/* What the memory controllers served the whole machine meanwhile, in bytes a second. Or 0. */
+	double measured_read;
+	double measured_write;
+	bool is_parallel;			   /* The program kept more than one CPU busy. */
 	LSK_VEC(struct lsk_roofline_point) points; /* The whole program first. */
 };
 

@@ -147,6 +147,31 @@ static struct lsk_table *points_table(const struct lsk_roofline *roofline)
 	return table;
 }
 
+char *lsk_roofline_format_traffic(const struct lsk_roofline *roofline)
+{
+	g_autofree char *measured = lsk_roofline_format_measured(roofline);
+
+	return lsk_format("Traffic is counted as %s.%s%s", roofline->traffic, measured ? " " : "",
+			  measured ?: "");
+}
+
+char *lsk_roofline_format_measured(const struct lsk_roofline *roofline)
+{
+	if (!roofline->measured_read)
+		return NULL;
+	return lsk_format(
+		"The memory controllers read %.3g GB/s and wrote %.3g GB/s, for the whole machine.",
+		roofline->measured_read / 1e9, roofline->measured_write / 1e9);
+}
+
+json_t *lsk_roofline_measured_to_json(const struct lsk_roofline *roofline)
+{
+	if (!roofline || !roofline->measured_read)
+		return json_null();
+	return json_pack("{s:f, s:f}", "read_bytes_per_second", roofline->measured_read,
+			 "written_bytes_per_second", roofline->measured_write);
+}
+
 void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_format format,
 			FILE *out)
 {
@@ -159,6 +184,7 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_for
 	lsk_table_set_field(roofs, "bits", json_integer(roofline->bits));
 	lsk_table_set_field(roofs, "emulated", json_boolean(roofline->peaks.emulated));
 	lsk_table_set_field(roofs, "traffic", lsk_json_text(roofline->traffic));
+	lsk_table_set_field(roofs, "measured_bandwidth", lsk_roofline_measured_to_json(roofline));
 	lsk_table_set_field(roofs, "verdict", lsk_json_text(verdict));
 	lsk_table_set_field(roofs, "points", lsk_table_to_json(points));
 	if (format == LSK_OUTPUT_TEXT)
@@ -169,8 +195,7 @@ void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_for
 	lsk_table_print(format == LSK_OUTPUT_CSV && verdict ? points : roofs, format, out);
 	if (format == LSK_OUTPUT_TEXT && verdict) {
 		if (roofline->traffic) {
-			g_autofree char *note =
-				lsk_format("Traffic is counted as %s.", roofline->traffic);
+			g_autofree char *note = lsk_roofline_format_traffic(roofline);
 
 			fputc('\n', out);
 			lsk_prose_print(out, 0, note);

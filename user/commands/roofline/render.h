@@ -10,6 +10,10 @@
 char *lsk_roofline_verdict(const struct lsk_roofline *roofline, bool with_advice);
 
 /* CSV has the points or, without any, the roofs. */
+/* Sentences, newly allocated. The second is NULL, and the JSON null, without the controllers' counters. */
+char *lsk_roofline_format_traffic(const struct lsk_roofline *roofline);
+char *lsk_roofline_format_measured(const struct lsk_roofline *roofline);
+json_t *lsk_roofline_measured_to_json(const struct lsk_roofline *roofline);
 void lsk_roofline_print(const struct lsk_roofline *roofline, enum lsk_output_format format,
 			FILE *out);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/cpuid.h"
 #include "base/files/create.h"
+#include "capture/perf/events/access.h"
 #include "cli/command.h"
 #include "cli/counting.h"
 #include "commands/stat/render.h"
+#include "commands/stat/run.h"
 #include "pmu/encoding.h"
 
 #define MOST_RUNS 100000
@@ -13,9 +15,11 @@ struct stat_command {
 	LSK_VEC(const char *) event_lists;
 	uint64_t runs;
 	bool is_detailed;
+	bool of_regions;
 	const char *separator;
 	struct lsk_evlist list;
 	struct lsk_schedule schedule;
+	struct lsk_uncore uncore;
 	struct lsk_stat interval;
 	struct lsk_stat total;
 	struct lsk_stat_printer printer;
@@ -83,6 +87,49 @@ static char *cache_events(const struct lsk_cores *cores)
 	return g_string_free(events, !events->len);
 }
 
+/* The events of other PMUs go to the uncore, and the rest to the list. */
+static int events_parse(struct stat_command *stat, const char *text)
+{
+	g_autoptr(GString) rest = g_string_new(NULL);
+	bool in_group = false, has_uncore = false;
+
+	while (*text) {
+		size_t length = lsk_event_text_length(text);
+		g_autofree char *event = g_strstrip(g_strndup(text, length));
+		int err;
+
+		if (in_group || !lsk_sysfs_event_is_meant(event)) {
+			in_group = text[length] == '{' || (in_group && text[length] != '}');
+			g_string_append_len(rest, text, (gssize)(length + !!text[length]));
+		} else {
+			err = lsk_uncore_add(&stat->uncore, LSK_SYSFS_PMUS, event);
+			if (err)
+				return err;
+			has_uncore = true;
+		}
+		text += length + !!text[length];
+	}
+	if (has_uncore && g_str_has_suffix(rest->str, ","))
+		g_string_truncate(rest, rest->len - 1);
+	return has_uncore && !rest->len ? 0 : lsk_evlist_parse(&stat->list, rest->str);
+}
+
+static int uncore_open(struct stat_command *stat, bool wants_usual)
+{
+	int err = lsk_uncore_open(&stat->uncore, &stat->counting.target);
+
+	if (err || stat->uncore.events.count || !wants_usual ||
+	    !lsk_perf_allows(LSK_PERF_WHOLE_CPUS))
+		return err;
+	lsk_uncore_add_memory(&stat->uncore, LSK_SYSFS_PMUS);
+	lsk_uncore_add_energy_and_frequency(&stat->uncore, LSK_SYSFS_PMUS);
+	if (lsk_uncore_open(&stat->uncore, &stat->counting.target)) {
+		lsk_note("there are no counts of the whole machine, as %s", lsk_error_message());
+		lsk_uncore_free(&stat->uncore);
+	}
+	return 0;
+}
+
 static int events_schedule(struct stat_command *stat)
 {
 	int err = lsk_counting_cores(&stat->counting, &stat->list.cores, false);
@@ -100,10 +147,17 @@ static int events_schedule(struct stat_command *stat)
 	if (caches)
 		lsk_vec_push(&stat->event_lists, caches);
 	lsk_vec_for_each(events, &stat->event_lists) {
-		err = lsk_evlist_parse(&stat->list, *events);
+		err = events_parse(stat, *events);
 		if (err)
 			return err;
 	}
+	/* A driver needs something to count. */
+	err = stat->list.evsels.count ? 0 : lsk_evlist_parse(&stat->list, "task-clock");
+	err = err   ?:
+		      uncore_open(stat,
+				  stat->is_detailed || (usual && stat->counting.target.all_tasks));
+	if (err)
+		return err;
 	lsk_vec_for_each(evsel, &stat->list.evsels) {
 		if (evsel->period)
 			return lsk_fail(LSK_ERR_USAGE, "'%s' has a period, which is for 'record'",
@@ -129,6 +183,7 @@ static void interval_take(void *context, const struct lsk_readouts *readouts, bo
 	readouts_take(stat, &stat->interval, readouts, is_last);
 	if (!is_last)
 		return;
+	lsk_uncore_read(&stat->uncore);
 	lsk_stat_print_interval(&stat->printer, &stat->interval);
 	lsk_stat_free(&stat->interval);
 }
@@ -170,6 +225,7 @@ static int events_count(struct stat_command *stat, enum lsk_output_format format
 		.out = lsk_output_open(stat->counting.output),
 		.format = format,
 		.separator = stat->separator,
+		.uncore = &stat->uncore,
 		.emulated = lsk_cpuid_is_emulated(),
 		.per_cpu = request->per_cpu,
 		.per_thread = request->per_thread,
@@ -186,6 +242,7 @@ static int events_count(struct stat_command *stat, enum lsk_output_format format
 					   outcome.system_seconds);
 	}
 	if (stat->total.seconds.count) {
+		lsk_uncore_read(&stat->uncore);
 		lsk_stat_print_total(&stat->printer, &stat->total);
 		uncounted_warn(&stat->total);
 	}
@@ -194,19 +251,29 @@ static int events_count(struct stat_command *stat, enum lsk_output_format format
 	return err ? err : outcome.status;
 }
 
+static int regions_count(struct stat_command *stat, enum lsk_output_format format)
+{
+	g_autofree char *events = NULL;
+
+	lsk_vec_push(&stat->event_lists, NULL);
+	events = g_strjoinv(",", (char **)stat->event_lists.items);
+	return lsk_regions_count(&stat->counting, events, format);
+}
+
 static int stat_run(struct lsk_cmdline *cmdline)
 {
 	struct stat_command *stat = cmdline->request;
 	int status = options_check(stat, cmdline);
 
-	if (!status)
-		status = events_schedule(stat);
-	if (!status)
-		status = events_count(stat, cmdline->format);
+	if (!status && stat->of_regions)
+		status = regions_count(stat, cmdline->format);
+	else if (!status)
+		status = events_schedule(stat) ?: events_count(stat, cmdline->format);
 
 	json_decref(stat->printer.intervals);
 	lsk_stat_free(&stat->interval);
 	lsk_stat_free(&stat->total);
+	lsk_uncore_free(&stat->uncore);
 	lsk_schedule_free(&stat->schedule);
 	lsk_evlist_free(&stat->list);
 	lsk_vec_free(&stat->event_lists);
@@ -230,7 +297,8 @@ static const struct lsk_option options[] = {
 	{ "event", 'e', "LIST",
 	  "such as cycles:u,{branches,branch-misses},r20d1,page-faults; see 'lowskid list'",
 	  LSK_TEXTS(struct stat_command, event_lists) },
-	{ "detailed", 'd', NULL, "also the loads and misses of L1 and the last-level cache",
+	{ "detailed", 'd', NULL,
+	  "also the caches' loads and misses, and memory traffic, energy and frequency",
 	  LSK_FLAG(struct stat_command, is_detailed) },
 	{ "field-separator", 'x', "TEXT", "perf's columns with this between them, and no heading",
 	  LSK_TEXT(struct stat_command, separator), .excludes = "format" },
@@ -239,6 +307,10 @@ static const struct lsk_option options[] = {
 	  LSK_FLAG(struct stat_command, counting.request.per_cpu) },
 	{ "per-thread", 0, NULL, "a row for each thread",
 	  LSK_FLAG(struct stat_command, counting.request.per_thread) },
+	{ "regions", 0, NULL, "counts and Top-Down for each stage that the program stamps",
+	  LSK_FLAG(struct stat_command, of_regions),
+	  .excludes =
+		  "detailed field-separator no-aggr per-thread repeat interval-print no-multiplex" },
 	{ "repeat", 'r', "N", "run the command N times, and give means with their spread",
 	  LSK_NUMBER(struct stat_command, runs, 1, MOST_RUNS) },
 	{ "output", 'o', "FILE", "write the results there, apart from the command's output",

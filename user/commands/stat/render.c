@@ -45,10 +45,72 @@ static void row_put(struct lsk_table *table, const struct lsk_stat_printer *prin
 	lsk_table_put_text(table, row->rate_unit ? row->rate_unit : "");
 }
 
+/* A count of the whole machine, as a row has it. */
+struct machine_row {
+	const char *name;
+	const char *unit; /* Or "". */
+	double count;
+	double seconds;
+	double share;
+};
+
+typedef LSK_VEC(struct machine_row) machine_row_vec;
+
+static machine_row_vec machine_rows(const struct lsk_stat_printer *printer,
+				    const struct lsk_stat *stat, bool is_interval)
+{
+	double runs = is_interval ? 1 : stat->seconds.count;
+	double ghz = lsk_uncore_ghz(printer->uncore, is_interval);
+	machine_row_vec rows = { 0 };
+
+	lsk_vec_for_each(event, &printer->uncore->events) {
+		const struct lsk_uncore_count *count = is_interval ? &event->last : &event->total;
+
+		if (!event->is_hidden)
+			lsk_vec_push(&rows, (struct machine_row){
+						    event->name, event->source.unit ?: "",
+						    count->value / runs, count->seconds / runs,
+						    count->running / count->seconds });
+	}
+	if (isfinite(ghz))
+		lsk_vec_push(&rows,
+			     (struct machine_row){ LSK_UNCORE_FREQUENCY, "GHz", ghz, NAN, 1 });
+	return rows;
+}
+
+static void machine_row_put(struct lsk_table *table, const struct lsk_stat_printer *printer,
+			    const struct machine_row *row, double time, bool is_hybrid)
+{
+	g_autofree char *unit =
+		isnan(row->seconds) ? lsk_strdup(row->unit) : lsk_format("%s/s", row->unit);
+
+	if (printer->has_intervals)
+		lsk_table_put_real(table, time);
+	for (int i = printer->per_cpu + 3 * printer->per_thread + is_hybrid; i; i--)
+		lsk_table_put_none(table);
+	lsk_table_put_text(table, row->name);
+	if (*row->unit || !isfinite(row->count))
+		lsk_table_put_real(table, row->count);
+	else
+		lsk_table_put_count(table, round(row->count));
+	lsk_table_put_none(table);
+	lsk_table_put_none(table);
+	lsk_table_put_percent(table, 100 * row->share);
+	lsk_table_put_none(table);
+	lsk_table_put_real(table, isnan(row->seconds) ? row->count : row->count / row->seconds);
+	lsk_table_put_text(table, unit);
+}
+
+static double stat_time(const struct lsk_stat *stat)
+{
+	return stat->rows.count ? stat->rows.items[0].time : NAN;
+}
+
 static struct lsk_table *stat_table(const struct lsk_stat_printer *printer,
 				    const struct lsk_stat *stat, bool is_interval)
 {
 	struct lsk_table *table = lsk_table_new("counters");
+	machine_row_vec machine = machine_rows(printer, stat, is_interval);
 	bool is_hybrid = *stat->list->cores.kinds[0].label;
 
 	if (printer->has_intervals)
@@ -73,6 +135,10 @@ static struct lsk_table *stat_table(const struct lsk_stat_printer *printer,
 	lsk_table_add_column(table, "rate_unit", "");
 	lsk_vec_for_each(row, &stat->rows)
 		row_put(table, printer, row, is_interval, is_hybrid);
+	lsk_vec_for_each(row, &machine)
+		machine_row_put(table, printer, row, is_interval ? stat_time(stat) : NAN,
+				is_hybrid);
+	lsk_vec_free(&machine);
 	return table;
 }
 
@@ -139,10 +205,32 @@ static void separated_row_print(const struct lsk_stat_printer *printer, const st
 	field_print(printer, row->rate_unit ?: "", "\n");
 }
 
+static void separated_machine_print(const struct lsk_stat_printer *printer,
+				    const struct lsk_stat *stat, const struct machine_row *row)
+{
+	const char *separator = printer->separator;
+	FILE *out = printer->out;
+
+	if (printer->has_intervals)
+		fprintf(out, "%.9f%s", stat_time(stat), separator);
+	fprintf(out, "%s%.*f%s", printer->per_cpu || printer->per_thread ? separator : "",
+		*row->unit ? 2 : 0, row->count, separator);
+	field_print(printer, row->unit, separator);
+	field_print(printer, row->name, separator);
+	fprintf(out, "%s%.0f%s%.2f%s%s\n", stat->seconds.count > 1 ? separator : "",
+		isnan(row->seconds) ? 0 : 1e9 * row->seconds * row->share, separator,
+		100 * row->share, separator, separator);
+}
+
 static void separated_print(const struct lsk_stat_printer *printer, const struct lsk_stat *stat)
 {
+	machine_row_vec machine = machine_rows(printer, stat, printer->has_intervals);
+
 	lsk_vec_for_each(row, &stat->rows)
 		separated_row_print(printer, stat, row);
+	lsk_vec_for_each(row, &machine)
+		separated_machine_print(printer, stat, row);
+	lsk_vec_free(&machine);
 	fflush(printer->out);
 }
 
@@ -212,5 +300,9 @@ void lsk_stat_print_total(struct lsk_stat_printer *printer, const struct lsk_sta
 	rows_print(printer, table);
 	if (printer->format == LSK_OUTPUT_TEXT)
 		footer_print(printer->out, stat);
+	if (printer->format == LSK_OUTPUT_TEXT && printer->uncore->events.count &&
+	    !printer->uncore->events.items[0].is_hidden)
+		fputs("Counts from outside the cores are of the whole machine, and not of what was measured alone.\n",
+		      printer->out);
 	lsk_table_free(table);
 }

@@ -3,6 +3,7 @@
 #ifndef LSK_COMMANDS_STAT_RENDER_H
 #define LSK_COMMANDS_STAT_RENDER_H
 
+#include "capture/count/uncore.h"
 #include "commands/stat/stat.h"
 #include "render/table.h"
 
@@ -10,6 +11,7 @@ struct lsk_stat_printer {
 	FILE *out;
 	enum lsk_output_format format;
 	const char *separator; /* If set, the format is perf's -x instead. */
+	const struct lsk_uncore *uncore;
 	bool emulated;
 	bool per_cpu;
 	bool per_thread;

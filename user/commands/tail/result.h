@@ -4,7 +4,7 @@
 #define LSK_COMMANDS_TAIL_RESULT_H
 
 #include "commands/tail/statistics.h"
-#include "query/messages/messages.h"
+#include "query/messages/classes.h"
 #include "query/place.h"
 #include "query/span_names.h"
 #include "symbols/data/fields.h"
@@ -16,14 +16,6 @@ struct lsk_distribution {
 	uint64_t count;
 	double percentiles_ns[LSK_NR_PERCENTILES];
 	uint64_t buckets[LSK_NR_BUCKETS];
-};
-
-enum lsk_topdown_class {
-	LSK_CLASS_RETIRING,
-	LSK_CLASS_BAD_SPECULATION,
-	LSK_CLASS_FRONTEND,
-	LSK_CLASS_BACKEND,
-	LSK_CLASSES
 };
 
 /* Of the passes through a stage that kept their CPU from start to end. */

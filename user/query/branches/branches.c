@@ -161,6 +161,24 @@ static bool sample_is_weighed(const struct counter *counter, const struct lsk_sa
 	       (!event->user || !event->kernel || (branches->description->branches & mode));
 }
 
+static void repeats_flush(struct lsk_branches *branches, struct lsk_branch_run *run)
+{
+	uint64_t key = (uint64_t)(run - branches->runs.items) << 32 | run->last_cycles;
+
+	if (run->repeats && run->last_cycles)
+		lsk_map_insert(&branches->cycle_counts, key)->number += run->repeats;
+	run->repeats = 0;
+}
+
+static inline void cycles_count(struct lsk_branches *branches, struct lsk_branch_run *run,
+				uint32_t cycles)
+{
+	if (cycles != run->last_cycles || run->repeats == UINT32_MAX)
+		repeats_flush(branches, run);
+	run->last_cycles = cycles;
+	run->repeats++;
+}
+
 static void sample_add(struct counter *counter, const struct lsk_event *event)
 {
 	struct lsk_branches *branches = counter->branches;
@@ -185,6 +203,7 @@ static void sample_add(struct counter *counter, const struct lsk_event *event)
 				     &(struct lsk_branch_tally){
 					     1, !!(branch->info & LSK_BRANCH_INFO_MISPREDICT),
 					     cycles != 0, cycles });
+		cycles_count(branches, run, cycles);
 		cost_add(&cost, branches->basis, run, cycles);
 		ranges += start != 0;
 	}
@@ -209,6 +228,7 @@ static void event_take(void *context, const struct lsk_event *event)
 static void totals_add(struct lsk_branches *branches)
 {
 	lsk_vec_for_each(run, &branches->runs) {
+		repeats_flush(branches, run);
 		lsk_branch_tally_add(&branches->tally, &run->tally);
 		branches->ranges[run->range.verdict] += run->tally.count;
 	}
@@ -378,5 +398,6 @@ const struct lsk_object *lsk_branches_busiest_object(const struct lsk_branches *
 void lsk_branches_free(struct lsk_branches *branches)
 {
 	lsk_vec_free(&branches->runs);
+	lsk_map_free(&branches->cycle_counts);
 	lsk_profile_free(&branches->profile);
 }

@@ -27,12 +27,17 @@ struct lsk_branch_run {
 	/* In executions or, without a basis, in an arbitrary unit. */
 	double branch_weight;
 	double range_weight;
+	/* Its latest cycle count, and how often that has come since it was last added to the counts. */
+	uint32_t last_cycles;
+	uint32_t repeats;
 };
 
 struct lsk_branches {
 	const struct lsk_description *description;
 	struct lsk_profile profile;
 	LSK_VEC(struct lsk_branch_run) runs;
+	struct lsk_map
+		cycle_counts; /* By a run's index and, in the low half, a number of cycles. */
 	enum lsk_basis basis;
 	unsigned int event; /* The first that the basis comes from. */
 	double unit;	    /* The mean weight of a record. */

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The mean counts of each stage, from the counters that stamps read. */
 #include <math.h>
-#include <string.h>
 
 #include "commands/tail/causes/evidence.h"
 
-/* Below this, the unfenced RDPMC instructions themselves would be much of a stage. */
-#define SLOTS_MIN 500
 /* The part of a stage's time on a CPU that may be missing from its means. */
 #define BIAS_MAX 0.05
 /* The part of the typical passes that may be left out, however long they ran. */
@@ -17,41 +14,6 @@ struct stage_ticks {
 	double counted[2];
 	double left_out[2];
 };
-
-static double mean_find(const struct lsk_messages *messages, const struct lsk_stage_counts *counts,
-			const char *event)
-{
-	for (size_t i = 0; i < messages->counters.list.count; i++) {
-		const char *name = messages->counters.list.items[i];
-
-		if (strcspn(name, ":") == strlen(event) &&
-		    strncasecmp(name, event, strlen(event)) == 0)
-			return counts->means[i];
-	}
-	return NAN;
-}
-
-/* From general counters, which unlike IA32_PERF_METRICS can be subtracted. */
-static void topdown_fill(const struct lsk_messages *messages, struct lsk_stage_counts *counts)
-{
-	double slots = mean_find(messages, counts, "slots");
-	double *percent = counts->topdown_percent;
-
-	percent[LSK_CLASS_RETIRING] = mean_find(messages, counts, "retiring-slots") / slots * 100;
-	percent[LSK_CLASS_FRONTEND] = mean_find(messages, counts, "frontend-slots") / slots * 100;
-	percent[LSK_CLASS_BACKEND] = mean_find(messages, counts, "backend-slots") / slots * 100;
-	percent[LSK_CLASS_BAD_SPECULATION] = 100 - percent[LSK_CLASS_RETIRING] -
-					     percent[LSK_CLASS_FRONTEND] -
-					     percent[LSK_CLASS_BACKEND];
-
-	/* The classes' events overlap a little. If it is more than that, they do not add up. */
-	if (slots >= SLOTS_MIN && percent[LSK_CLASS_BAD_SPECULATION] > -5) {
-		percent[LSK_CLASS_BAD_SPECULATION] = fmax(percent[LSK_CLASS_BAD_SPECULATION], 0);
-		return;
-	}
-	for (int i = 0; i < LSK_CLASSES; i++)
-		percent[i] = NAN;
-}
 
 static void examined_count(const struct lsk_evidence *evidence, const struct lsk_examined *examined,
 			   struct stage_ticks *ticks)
@@ -109,7 +71,8 @@ void lsk_evidence_average_counters(struct lsk_evidence *evidence)
 					counts->passes ? counts->means[i] / (double)counts->passes :
 							 NAN;
 			counts->biased = counts_are_biased(stage, &ticks[stage->index], slow);
-			topdown_fill(tail->messages, counts);
+			lsk_stamp_classes_fill(counts->topdown_percent, tail->messages,
+					       counts->means);
 		}
 	}
 }

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/bench/probes/probes.h"
+
+#include <math.h>
+
+#include "base/containers/map.h"
+#include "commands/bench/probes/cores.h"
+#include "commands/bench/run.h"
+
+#define RUNS	   11
+#define LINE_BYTES 64
+#define PAGE_BYTES 4096
+#define LEVELS_MAX 4
+
+/* A point is the least of several, as a neighbour or unlucky pages can slow one process throughout. */
+#define PROCESSES	    5
+#define REPEATED_BYTES_MOST (16 << 20)
+
+#define CACHE_BYTES_LEAST (4 << 10)
+#define CACHE_BYTES_MOST  (256 << 20)
+#define TLB_PAGES_LEAST	  8
+#define TLB_PAGES_MOST	  16384
+#define WINDOW_STEP	  16
+#define WINDOW_MOST	  1200
+/* The two chains take twice as long once they no longer overlap, less what the NOPs hide. */
+#define WINDOW_RISE_LEAST 1.15
+#define WINDOW_RISEN	  0.95
+
+const char *const lsk_probe_names[LSK_PROBES] = {
+	[LSK_PROBE_CACHE] = "cache",	       [LSK_PROBE_TLB] = "tlb",
+	[LSK_PROBE_WINDOW] = "window",	       [LSK_PROBE_MISPREDICT] = "mispredict",
+	[LSK_PROBE_FORWARDING] = "forwarding", [LSK_PROBE_CORES] = "cores",
+};
+
+/* The word after the first pointer has where the chase has come to. */
+static const struct lsk_snippet_source chase = { "mov rax, [r14 + 8]", "mov rax, [rax]",
+						 .finish = "mov [r14 + 8], rax" };
+
+/* In cycles for one pass. */
+static int point_measure(double *cycles, struct lsk_experiment experiment,
+			 struct lsk_snippet_source source)
+{
+	const struct lsk_bench_method method = { .runs = RUNS };
+	int err;
+
+	source.name = "N";
+	source.value = experiment.value;
+	experiment.scratch_register = lsk_register_find("r14");
+	experiment.scratch_bytes = experiment.scratch_bytes ?: PAGE_BYTES;
+	err = lsk_snippet_assemble(&experiment.snippet, &source);
+	*cycles = NAN;
+	for (int i = 0;
+	     !err && i < (experiment.scratch_bytes > REPEATED_BYTES_MOST ? 1 : PROCESSES); i++) {
+		struct lsk_bench_result result;
+
+		err = lsk_bench_measure(&result, &experiment, &method);
+		if (!err)
+			*cycles = fmin(*cycles, result.series.items[0].median);
+		lsk_bench_result_free(&result);
+	}
+	lsk_snippet_free(&experiment.snippet);
+	return err;
+}
+
+static int point_add(struct lsk_curve *curve, struct lsk_experiment experiment,
+		     struct lsk_snippet_source source)
+{
+	struct lsk_point *point =
+		lsk_vec_push(&curve->points, (struct lsk_point){ .x = (double)experiment.value });
+
+	return point_measure(&point->y, experiment, source);
+}
+
+/* With a page between them, the lines take turns at the cache's sets. */
+static void **chase_slot(char *scratch, size_t index, size_t stride)
+{
+	return (void **)(scratch + index * stride + index * LINE_BYTES % stride);
+}
+
+/* One cycle through all in a random order, which no prefetcher can follow. */
+static void chase_fill(char *scratch, size_t count, size_t stride)
+{
+	g_autofree uint32_t *order = lsk_alloc_array(count, sizeof(*order));
+
+	for (size_t i = 1; i < count; i++) {
+		size_t other = 1 + lsk_hash_u64(lsk_hash_u64(i)) % i;
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+	/* Written in the chase's order, they leave the caches as a lap of it would. */
+	for (size_t i = 0; i < count; i++)
+		*chase_slot(scratch, order[i], stride) =
+			chase_slot(scratch, order[(i + 1) % count], stride);
+	((void **)scratch)[1] = scratch;
+}
+
+static void bytes_fill(void *scratch, long long bytes)
+{
+	chase_fill(scratch, bytes / LINE_BYTES, LINE_BYTES);
+}
+
+static void lines_fill(void *scratch, long long lines)
+{
+	chase_fill(scratch, lines, LINE_BYTES);
+}
+
+static void pages_fill(void *scratch, long long pages)
+{
+	chase_fill(scratch, pages, PAGE_BYTES);
+}
+
+/* 4, 6, 8, 12, 16 and so on. */
+static long long size_next(long long size)
+{
+	return size & (size - 1) ? size / 3 * 4 : size / 2 * 3;
+}
+
+static int cache_probe(struct lsk_curve *curve, int cpu)
+{
+	struct lsk_plateau levels[LEVELS_MAX];
+	size_t count;
+	int err = 0;
+
+	*curve = (struct lsk_curve){ .title = "A load's latency, by the size of a random chase",
+				     "bytes",
+				     "cycles",
+				     .is_logarithmic = true };
+	for (long long bytes = CACHE_BYTES_LEAST; !err && bytes <= CACHE_BYTES_MOST;
+	     bytes = size_next(bytes))
+		err = point_add(curve,
+				(struct lsk_experiment){ .unroll = 50,
+							 .cpu = cpu,
+							 .scratch_bytes = bytes,
+							 .fill = bytes_fill,
+							 .value = bytes },
+				chase);
+	count = err ? 0 : lsk_curve_find_plateaus(curve, levels, LEVELS_MAX);
+	for (size_t i = 0; i < count; i++) {
+		lsk_curve_add_value(curve, lsk_format("L%zu size", i + 1), levels[i].end, "bytes");
+		lsk_curve_add_value(curve,
+				    i + 1 < count ? lsk_format("L%zu latency", i + 1) :
+						    lsk_strdup("Latency beyond"),
+				    levels[i].y, "cycles");
+	}
+	return err;
+}
+
+static int tlb_probe(struct lsk_curve *curve, int cpu)
+{
+	struct lsk_plateau levels[LEVELS_MAX - 1];
+	double hit = NAN, packed;
+	size_t count;
+	int err = 0;
+
+	*curve = (struct lsk_curve){
+		.title = "A load's latency over 4 KiB pages, less what the cache's misses add",
+		"pages",
+		"cycles",
+		.is_logarithmic = true
+	};
+	for (long long pages = TLB_PAGES_LEAST; !err && pages <= TLB_PAGES_MOST;
+	     pages = size_next(pages)) {
+		struct lsk_experiment experiment = { .unroll = 50,
+						     .cpu = cpu,
+						     .scratch_bytes = pages * LINE_BYTES,
+						     .fill = lines_fill,
+						     .value = pages };
+
+		err = point_measure(&packed, experiment, chase);
+		hit = isnan(hit) ? packed : hit;
+		experiment.scratch_bytes = pages * PAGE_BYTES;
+		experiment.has_small_pages = true;
+		experiment.fill = pages_fill;
+		err = err ?: point_add(curve, experiment, chase);
+		if (!err)
+			curve->points.items[curve->points.count - 1].y -= packed - hit;
+	}
+	count = err ? 0 : lsk_curve_find_plateaus(curve, levels, LSK_ARRAY_SIZE(levels));
+	for (size_t i = 0; i + 1 < count; i++) {
+		lsk_curve_add_value(curve, lsk_format("L%zu TLB size", i + 1), levels[i].end,
+				    "pages");
+		lsk_curve_add_value(curve, lsk_format("L%zu TLB miss", i + 1),
+				    levels[i + 1].y - levels[0].y, "cycles");
+	}
+	return err;
+}
+
+/* Two slow chains overlap for as long as the window holds both, and the NOPs between. */
+static int window_probe(struct lsk_curve *curve, int cpu)
+{
+	static const struct lsk_snippet_source source = {
+		"mov eax, 3; cvtsi2sd xmm0, eax",
+		.body = "lfence\n"
+			"movaps xmm1, xmm0; .rept 24; sqrtsd xmm1, xmm1; .endr\n"
+			".rept N; nop; .endr\n"
+			"movaps xmm2, xmm0; .rept 24; sqrtsd xmm2, xmm2; .endr",
+	};
+	double most = WINDOW_RISE_LEAST, size = NAN;
+	int err = 0;
+
+	*curve = (struct lsk_curve){ .title = "Two slow chains, by the NOPs between them",
+				     "NOPs",
+				     "cycles" };
+	for (long long nops = WINDOW_STEP; !err && nops <= WINDOW_MOST; nops += WINDOW_STEP)
+		err = point_add(curve,
+				(struct lsk_experiment){ .unroll = 1, .cpu = cpu, .value = nops },
+				source);
+	for (size_t i = 2; !err && i + 2 < curve->points.count; i++) {
+		const struct lsk_point *point = &curve->points.items[i];
+		double rise = fmin(point[1].y, point[2].y) / fmax(point[-1].y, point[-2].y);
+
+		if (rise > most) {
+			most = rise;
+			size = point->y < WINDOW_RISEN * point[1].y ? point[1].x : point->x;
+		}
+	}
+	lsk_curve_add_value(curve, lsk_strdup("Reorder window"), size, "NOPs");
+	return err;
+}
+
+static int mispredict_probe(struct lsk_curve *curve, int cpu)
+{
+	/* The generator goes on from run to run, so that the predictor cannot learn it. */
+	static const struct lsk_snippet_source source = {
+		"mov rbx, [r14]; mov r8, 6364136223846793005; mov r9, N * 184467440737095516",
+		"imul rbx, r8; inc rbx; cmp rbx, r9; jb 1f; nop; 1:",
+		.finish = "mov [r14], rbx",
+	};
+	const struct lsk_point *points;
+	int err = 0;
+
+	*curve = (struct lsk_curve){ .title = "A random branch, by how often it is taken",
+				     "percent",
+				     "cycles" };
+	for (long long percent = 0; !err && percent <= 100; percent += 10)
+		err = point_add(
+			curve,
+			(struct lsk_experiment){ .unroll = 50, .cpu = cpu, .value = percent },
+			source);
+	if (err)
+		return err;
+	/* At even odds, half are mispredicted. */
+	points = curve->points.items;
+	lsk_curve_add_value(curve, lsk_strdup("Mispredicted branch"),
+			    2 * points[5].y - points[0].y - points[10].y, "cycles");
+	return 0;
+}
+
+static int forwarding_probe(struct lsk_curve *curve, int cpu)
+{
+	static const struct lsk_snippet_source source = {
+		.body = "mov [r14], rax; mov rax, [r14 + N]"
+	};
+	double failed[sizeof(uint64_t) - 1];
+	int err = 0;
+
+	*curve = (struct lsk_curve){ .title = "A store and a load of 8 bytes, by the load's offset",
+				     "bytes",
+				     "cycles" };
+	for (long long offset = 0; !err && offset <= (long long)sizeof(uint64_t); offset++)
+		err = point_add(
+			curve, (struct lsk_experiment){ .unroll = 50, .cpu = cpu, .value = offset },
+			source);
+	if (err)
+		return err;
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(failed); i++)
+		failed[i] = curve->points.items[i + 1].y;
+	lsk_curve_add_value(curve, lsk_strdup("Forwarded store"), curve->points.items[0].y,
+			    "cycles");
+	lsk_curve_add_value(curve, lsk_strdup("Store that cannot be forwarded"),
+			    lsk_reals_median(failed, LSK_ARRAY_SIZE(failed)), "cycles");
+	return 0;
+}
+
+int lsk_probe_run(struct lsk_curve *curve, enum lsk_probe probe, int cpu)
+{
+	static int (*const probes[LSK_PROBES])(struct lsk_curve * curve, int cpu) = {
+		cache_probe,	  tlb_probe,	    window_probe,
+		mispredict_probe, forwarding_probe, lsk_cores_probe,
+	};
+	int err = probes[probe](curve, cpu);
+
+	curve->name = lsk_probe_names[probe];
+	return err;
+}
