@@ -81,6 +81,7 @@ test-full:
 		long-6.12 wear-debug {model,cpu}-{skx,spr,adl,rpl,gnr,lnl,ptl,future,kvm,zen3,zen4,zen5,zen6} \
 		cpu-{lnl,ptl,future,kvm,zen5}-perf
 	+@$(SUBMAKE) test-sanitized
+	+@TIDY_NODES=225000 $(SUBMAKE) lint
 
 bench:
 	@scripts/need build rig test fuzz full-stacks

@@ -60,9 +60,10 @@ FAULT='mov eax, 28; mov rdi, r14; mov esi, 4096; mov edx, 4; syscall; mov [r14],
 
 # PATTERN OPTION...
 refused() {
-	run -1 lowskid bench "${@:2}"
-	echo "$output"
-	[[ $output == *$1* ]]
+	local status=0
+
+	lowskid bench "${@:2}" 2>said || status=$?
+	grep -F -e "$1" said && ((status == 1))
 }
 
 @test "bench: a fault, an endless loop and a wrong snippet each get their cause" {

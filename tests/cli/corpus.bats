@@ -84,12 +84,14 @@ report_holds() {
 
 @test "corpus: each block's cycles are those of perf script" {
 	for file in autofdo/propeller_sample_1.perfdata1 "$converter".branch-4.14; do
-		# A sample's oldest record has no block, as nothing says where that began. Nor has one after a hidden target.
+		# Nothing says where the block of a sample's oldest record began. The first file is of user
+		# mode, so its one return from the kernel is no block either.
+		[[ $file == autofdo/* ]] && stray=^0xffff || stray=^none
 		same <(lowskid edges --format json "$file" |
 			jq -r '.blocks[] | .from as $from | .histogram[] | "\($from) \(.[0]) \(.[1])"' |
 			awk '{ sums[$1 " " $2] += $3 } END { for (key in sums) print key, sums[key] }' | sort) \
-			<(perf script -f -i "$file" -F brstack | sed 's| 0x0/0x0/[^ ]*||g' | awk '
-				{ for (i = 1; i < NF; i++) { split($i, part, "/"); if (part[6] && $(i + 1) !~ "/0x0/") sums[part[1] " " part[6]]++ } }
+			<(perf script -f -i "$file" -F brstack | sed 's| 0x0/0x0/[^ ]*||g' | awk -v stray=$stray '
+				{ for (i = 1; i < NF; i++) { split($i, part, "/"); if (part[6] && $i !~ stray) sums[part[1] " " part[6]]++ } }
 				END { for (key in sums) print key, sums[key] }' | sort)
 	done
 }

@@ -615,7 +615,13 @@ int lsk_evlist_parse(struct lsk_evlist *list, const char *text)
 	int err;
 
 	do {
-		err = *text == '{' ? evlist_add_group(list, &text) : evlist_add(list, &text, "");
+		bool is_group = *text == '{';
+		size_t first = list->evsels.count;
+
+		err = is_group ? evlist_add_group(list, &text) : evlist_add(list, &text, "");
+		/* The events of a wildcard need not count at the same times. */
+		for (size_t i = first + 1; !is_group && i < list->evsels.count; i++)
+			list->evsels.items[i].group = ++list->groups;
 		list->groups++;
 		if (!err && *text && *text != ',')
 			err = lsk_fail(LSK_ERR_USAGE, "cannot parse the event list from '%s' on",

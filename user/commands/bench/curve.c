@@ -17,10 +17,15 @@ size_t lsk_curve_find_plateaus(const struct lsk_curve *curve, struct lsk_plateau
 	size_t count = curve->points.count, found = 0;
 	g_autofree double *floors = lsk_alloc_array(count + 1, sizeof(*floors));
 
-	/* Noise only adds time, so no point can truly be higher than a later one. */
+	/* No point can truly be higher than a later one. The median keeps one stray from lowering all. */
 	floors[count] = INFINITY;
-	for (size_t i = count; i--;)
-		floors[i] = fmin(curve->points.items[i].y, floors[i + 1]);
+	for (size_t i = count; i--;) {
+		const struct lsk_point *points = curve->points.items;
+		const double near[] = { points[i - !!i].y, points[i].y,
+					points[LSK_MIN(i + 1, count - 1)].y };
+
+		floors[i] = fmin(lsk_reals_median(near, LSK_ARRAY_SIZE(near)), floors[i + 1]);
+	}
 
 	for (size_t i = 0; i + PLATEAU_POINTS <= count && found < most; i++) {
 		double y = floors[i + PLATEAU_POINTS / 2];

@@ -18,6 +18,16 @@ double lsk_reals_median(const double *values, size_t count)
 	return (sorted[count / 2] + sorted[(count - 1) / 2]) / 2;
 }
 
+double lsk_reals_low(const double *values, size_t count)
+{
+	g_autofree double *sorted = g_memdup2(values, count * sizeof(*values));
+
+	if (!count)
+		return NAN;
+	qsort(sorted, count, sizeof(*sorted), real_compare);
+	return sorted[count / 5];
+}
+
 void lsk_series_fill(struct lsk_series *series, const lsk_real_vec *shorts,
 		     const lsk_real_vec *longs, double passes)
 {
@@ -27,6 +37,9 @@ void lsk_series_fill(struct lsk_series *series, const lsk_real_vec *shorts,
 	lsk_vec_for_each(value, longs)
 		series->least =
 			fmin(series->least, *lsk_vec_push(&series->runs, (*value - base) / passes));
+	series->low = (lsk_reals_low(longs->items, longs->count) -
+		       lsk_reals_low(shorts->items, shorts->count)) /
+		      passes;
 	series->median = lsk_reals_median(series->runs.items, series->runs.count);
 }
 

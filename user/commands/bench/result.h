@@ -15,6 +15,7 @@ struct lsk_series {
 	lsk_real_vec runs;
 	double least;
 	double median;
+	double low; /* The difference of the two variants' low values. */
 };
 
 /* What the kernel's events could show of a run. */
@@ -36,6 +37,8 @@ struct lsk_bench_result {
 };
 
 double lsk_reals_median(const double *values, size_t count);
+/* The value below which a fifth of them lie. Disturbances only add time, and may touch most runs. */
+double lsk_reals_low(const double *values, size_t count);
 /* A run's value is its long variant's, less the median of the short one's, over @passes. */
 void lsk_series_fill(struct lsk_series *series, const lsk_real_vec *shorts,
 		     const lsk_real_vec *longs, double passes);

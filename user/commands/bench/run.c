@@ -109,7 +109,7 @@ static int runs_make(struct lsk_driver *driver, void *context)
 {
 	struct round *round = context;
 	g_autofree struct lsk_cpu_reading *readings = lsk_alloc_array(2, sizeof(*readings));
-	size_t count = round->counters.count;
+	size_t count = driver ? round->counters.count : 0;
 	int err = count ? driver->ops->read(driver, -1, &readings[0]) : 0;
 
 	for (size_t i = 0; !err && i < round->method->runs * round->variants; i++) {
@@ -187,7 +187,9 @@ static int round_capture(struct round *round, enum lsk_watch_level *watched)
 /* A count that another user of the PMU cut short would have to be scaled. */
 static bool run_is_clean(const struct round *round, size_t run)
 {
-	for (size_t i = run * round->variants; i < (run + 1) * round->variants; i++) {
+	size_t end = LSK_MIN((run + 1) * round->variants, round->calls.count);
+
+	for (size_t i = run * round->variants; i < end; i++) {
 		if (round->calls.items[i].is_touched)
 			return false;
 		for (size_t counter = 0; counter < round->counters.count; counter++) {
@@ -239,8 +241,7 @@ static void round_take(struct lsk_bench_result *result, const struct round *roun
 
 		series_take(&ticks_per_cycle, round, LSK_CHAIN_SHORT, -1, 0,
 			    (double)(round->turns[LSK_CHAIN_SHORT] * LSK_CHAIN_COPIES));
-		series_take(series, round, LSK_SNIPPET_SHORT, -1, 0,
-			    passes * ticks_per_cycle.median);
+		series_take(series, round, LSK_SNIPPET_SHORT, -1, 0, passes * ticks_per_cycle.low);
 		lsk_vec_free(&ticks_per_cycle.runs);
 	}
 	series += !method->counts_cycles;

@@ -7,6 +7,8 @@
 #include "render/prose.h"
 #include "render/trust.h"
 
+#define LOADED_PERCENT_LEAST 0.1
+
 struct request {
 	struct lsk_reading reading;
 	const char *page;
@@ -29,12 +31,34 @@ static int page_write(const struct lsk_content *content, const char *path)
 	return lsk_output_close(out, path);
 }
 
-static int content_browse(const struct lsk_content *content)
+/* A file's debug information takes a while to read. After a long wait, a little more is not felt. */
+static void hot_files_load(const struct lsk_content *content, int64_t waited_us)
+{
+	int64_t until_us = g_get_monotonic_time() + waited_us / 2;
+	struct lsk_annotation annotation;
+	struct lsk_map loaded = { 0 };
+
+	if (waited_us < G_USEC_PER_SEC)
+		return;
+	lsk_annotation_gather(&annotation, &content->profile, NULL, content->event, NULL);
+	lsk_vec_for_each(function, &annotation.functions) {
+		if ((*function)->percent < LOADED_PERCENT_LEAST ||
+		    g_get_monotonic_time() > until_us)
+			break;
+		if (!lsk_map_insert(&loaded, (*function)->symbol->object->id)->number++)
+			lsk_annotation_fill(&annotation, *function);
+	}
+	lsk_map_free(&loaded);
+	lsk_annotation_free(&annotation);
+}
+
+static int content_browse(const struct lsk_content *content, int64_t waited_us)
 {
 	struct lsk_held_output held;
 	struct lsk_browser *browser;
 
 	lsk_held_output_begin(&held, false);
+	hot_files_load(content, waited_us);
 	browser = lsk_browser_open(&held, NULL);
 	if (browser) {
 		lsk_browser_show(browser, content, 0);
@@ -68,6 +92,7 @@ static int view_run(struct lsk_cmdline *cmdline)
 		.slow = { LSK_TAIL_PERCENTILE, request->over_ns, lsk_cmdline_has(cmdline, "over"),
 			  .focuses = LSK_VIEW_FOCUSES },
 	};
+	int64_t began_us = g_get_monotonic_time();
 	int err;
 
 	if (!request->page && !lsk_browser_has_terminal())
@@ -82,7 +107,7 @@ static int view_run(struct lsk_cmdline *cmdline)
 		err = content_check(&content, request->page);
 	if (!err)
 		err = request->page ? page_write(&content, request->page) :
-				      content_browse(&content);
+				      content_browse(&content, g_get_monotonic_time() - began_us);
 	lsk_content_free(&content);
 	lsk_reading_close(&request->reading);
 	return err;

@@ -18,7 +18,9 @@ static size_t plateaus_of(const double *ys, size_t count, struct lsk_plateau pla
 
 static void a_sharp_step_and_a_slow_one_are_found_in_spite_of_a_spike(void **state)
 {
-	static const double ys[] = { 4, 4, 9, 4, 4.3, 12, 12, 12, 15, 27, 37, 47, 49, 50, 52 };
+	static const double ys[] = {
+		4, 4, 9, 4, 4.3, 12, 12, 12, 15, 27, 37, 47, 49, 50, 52, 2, 52
+	};
 	struct lsk_plateau plateaus[4];
 
 	assert_int_equal(plateaus_of(ys, LSK_ARRAY_SIZE(ys), plateaus), 3);

@@ -12,8 +12,9 @@
 #define PAGE_BYTES 4096
 #define LEVELS_MAX 4
 
-/* A point is the least of several, as a neighbour or unlucky pages can slow one process throughout. */
-#define PROCESSES	    5
+/* A neighbour can slow a CPU for a while, so all points are measured in turn, so many times. */
+#define ROUNDS		    5
+#define UNROLL		    50
 #define REPEATED_BYTES_MOST (16 << 20)
 
 #define CACHE_BYTES_LEAST (4 << 10)
@@ -36,39 +37,68 @@ const char *const lsk_probe_names[LSK_PROBES] = {
 static const struct lsk_snippet_source chase = { "mov rax, [r14 + 8]", "mov rax, [rax]",
 						 .finish = "mov [r14 + 8], rax" };
 
-/* In cycles for one pass. */
-static int point_measure(double *cycles, struct lsk_experiment experiment,
-			 struct lsk_snippet_source source)
+typedef LSK_VEC(struct lsk_experiment) experiment_vec;
+
+static int experiment_prepare(struct lsk_experiment *experiment, struct lsk_snippet_source source,
+			      int cpu)
+{
+	source.name = "N";
+	source.value = experiment->value;
+	experiment->cpu = cpu;
+	experiment->unroll = experiment->unroll ?: UNROLL;
+	experiment->scratch_register = lsk_register_find("r14");
+	experiment->scratch_bytes = experiment->scratch_bytes ?: PAGE_BYTES;
+	return lsk_snippet_assemble(&experiment->snippet, &source);
+}
+
+static size_t experiment_rounds(const struct lsk_experiment *experiment)
+{
+	return experiment->scratch_bytes > REPEATED_BYTES_MOST ? 1 : ROUNDS;
+}
+
+/* Adds a point of cycles for each, and frees @experiments. */
+static int points_add(struct lsk_curve *curve, experiment_vec *experiments,
+		      const struct lsk_snippet_source *source, int cpu)
 {
 	const struct lsk_bench_method method = { .runs = RUNS };
-	int err;
+	g_autofree double *values = lsk_alloc_array(experiments->count * ROUNDS, sizeof(*values));
+	int err = 0;
 
-	source.name = "N";
-	source.value = experiment.value;
-	experiment.scratch_register = lsk_register_find("r14");
-	experiment.scratch_bytes = experiment.scratch_bytes ?: PAGE_BYTES;
-	err = lsk_snippet_assemble(&experiment.snippet, &source);
-	*cycles = NAN;
-	for (int i = 0;
-	     !err && i < (experiment.scratch_bytes > REPEATED_BYTES_MOST ? 1 : PROCESSES); i++) {
-		struct lsk_bench_result result;
+	lsk_vec_for_each(experiment, experiments)
+		err = err ?: experiment_prepare(experiment, *source, cpu);
+	for (size_t round = 0; round < ROUNDS; round++) {
+		for (size_t i = 0; !err && i < experiments->count; i++) {
+			struct lsk_bench_result result;
 
-		err = lsk_bench_measure(&result, &experiment, &method);
-		if (!err)
-			*cycles = fmin(*cycles, result.series.items[0].median);
-		lsk_bench_result_free(&result);
+			if (round >= experiment_rounds(&experiments->items[i]))
+				continue;
+			err = lsk_bench_measure(&result, &experiments->items[i], &method);
+			values[i * ROUNDS + round] = err ? NAN : result.series.items[0].low;
+			lsk_bench_result_free(&result);
+		}
 	}
-	lsk_snippet_free(&experiment.snippet);
+	lsk_vec_for_each(experiment, experiments) {
+		const double *own = &values[(experiment - experiments->items) * ROUNDS];
+
+		lsk_vec_push(
+			&curve->points,
+			(struct lsk_point){ (double)experiment->value,
+					    lsk_reals_low(own, experiment_rounds(experiment)) });
+		lsk_snippet_free(&experiment->snippet);
+	}
+	lsk_vec_free(experiments);
 	return err;
 }
 
-static int point_add(struct lsk_curve *curve, struct lsk_experiment experiment,
-		     struct lsk_snippet_source source)
+/* With N from @first to @last. */
+static int range_add(struct lsk_curve *curve, const struct lsk_snippet_source *source, int cpu,
+		     struct lsk_experiment first, long long last, long long step)
 {
-	struct lsk_point *point =
-		lsk_vec_push(&curve->points, (struct lsk_point){ .x = (double)experiment.value });
+	experiment_vec experiments = { 0 };
 
-	return point_measure(&point->y, experiment, source);
+	for (; first.value <= last; first.value += step)
+		lsk_vec_push(&experiments, first);
+	return points_add(curve, &experiments, source, cpu);
 }
 
 /* With a page between them, the lines take turns at the cache's sets. */
@@ -119,22 +149,20 @@ static long long size_next(long long size)
 static int cache_probe(struct lsk_curve *curve, int cpu)
 {
 	struct lsk_plateau levels[LEVELS_MAX];
+	experiment_vec experiments = { 0 };
 	size_t count;
-	int err = 0;
+	int err;
 
 	*curve = (struct lsk_curve){ .title = "A load's latency, by the size of a random chase",
 				     "bytes",
 				     "cycles",
 				     .is_logarithmic = true };
-	for (long long bytes = CACHE_BYTES_LEAST; !err && bytes <= CACHE_BYTES_MOST;
+	for (long long bytes = CACHE_BYTES_LEAST; bytes <= CACHE_BYTES_MOST;
 	     bytes = size_next(bytes))
-		err = point_add(curve,
-				(struct lsk_experiment){ .unroll = 50,
-							 .cpu = cpu,
-							 .scratch_bytes = bytes,
-							 .fill = bytes_fill,
-							 .value = bytes },
-				chase);
+		lsk_vec_push(&experiments, (struct lsk_experiment){ .scratch_bytes = bytes,
+								    .fill = bytes_fill,
+								    .value = bytes });
+	err = points_add(curve, &experiments, &chase, cpu);
 	count = err ? 0 : lsk_curve_find_plateaus(curve, levels, LEVELS_MAX);
 	for (size_t i = 0; i < count; i++) {
 		lsk_curve_add_value(curve, lsk_format("L%zu size", i + 1), levels[i].end, "bytes");
@@ -148,10 +176,11 @@ static int cache_probe(struct lsk_curve *curve, int cpu)
 
 static int tlb_probe(struct lsk_curve *curve, int cpu)
 {
+	experiment_vec spread = { 0 }, packed = { 0 };
 	struct lsk_plateau levels[LEVELS_MAX - 1];
-	double hit = NAN, packed;
+	struct lsk_curve cached = { 0 };
 	size_t count;
-	int err = 0;
+	int err;
 
 	*curve = (struct lsk_curve){
 		.title = "A load's latency over 4 KiB pages, less what the cache's misses add",
@@ -159,23 +188,20 @@ static int tlb_probe(struct lsk_curve *curve, int cpu)
 		"cycles",
 		.is_logarithmic = true
 	};
-	for (long long pages = TLB_PAGES_LEAST; !err && pages <= TLB_PAGES_MOST;
-	     pages = size_next(pages)) {
-		struct lsk_experiment experiment = { .unroll = 50,
-						     .cpu = cpu,
-						     .scratch_bytes = pages * LINE_BYTES,
-						     .fill = lines_fill,
-						     .value = pages };
-
-		err = point_measure(&packed, experiment, chase);
-		hit = isnan(hit) ? packed : hit;
-		experiment.scratch_bytes = pages * PAGE_BYTES;
-		experiment.has_small_pages = true;
-		experiment.fill = pages_fill;
-		err = err ?: point_add(curve, experiment, chase);
-		if (!err)
-			curve->points.items[curve->points.count - 1].y -= packed - hit;
+	for (long long pages = TLB_PAGES_LEAST; pages <= TLB_PAGES_MOST; pages = size_next(pages)) {
+		lsk_vec_push(&packed, (struct lsk_experiment){ .scratch_bytes = pages * LINE_BYTES,
+							       .fill = lines_fill,
+							       .value = pages });
+		lsk_vec_push(&spread, (struct lsk_experiment){ .scratch_bytes = pages * PAGE_BYTES,
+							       .has_small_pages = true,
+							       .fill = pages_fill,
+							       .value = pages });
 	}
+	err = points_add(&cached, &packed, &chase, cpu);
+	err = points_add(curve, &spread, &chase, cpu) ?: err;
+	for (size_t i = 0; i < cached.points.count; i++)
+		curve->points.items[i].y -= cached.points.items[i].y - cached.points.items[0].y;
+	lsk_curve_free(&cached);
 	count = err ? 0 : lsk_curve_find_plateaus(curve, levels, LSK_ARRAY_SIZE(levels));
 	for (size_t i = 0; i + 1 < count; i++) {
 		lsk_curve_add_value(curve, lsk_format("L%zu TLB size", i + 1), levels[i].end,
@@ -197,15 +223,14 @@ static int window_probe(struct lsk_curve *curve, int cpu)
 			"movaps xmm2, xmm0; .rept 24; sqrtsd xmm2, xmm2; .endr",
 	};
 	double most = WINDOW_RISE_LEAST, size = NAN;
-	int err = 0;
+	int err;
 
 	*curve = (struct lsk_curve){ .title = "Two slow chains, by the NOPs between them",
 				     "NOPs",
 				     "cycles" };
-	for (long long nops = WINDOW_STEP; !err && nops <= WINDOW_MOST; nops += WINDOW_STEP)
-		err = point_add(curve,
-				(struct lsk_experiment){ .unroll = 1, .cpu = cpu, .value = nops },
-				source);
+	err = range_add(curve, &source, cpu,
+			(struct lsk_experiment){ .unroll = 1, .value = WINDOW_STEP }, WINDOW_MOST,
+			WINDOW_STEP);
 	for (size_t i = 2; !err && i + 2 < curve->points.count; i++) {
 		const struct lsk_point *point = &curve->points.items[i];
 		double rise = fmin(point[1].y, point[2].y) / fmax(point[-1].y, point[-2].y);
@@ -228,16 +253,12 @@ static int mispredict_probe(struct lsk_curve *curve, int cpu)
 		.finish = "mov [r14], rbx",
 	};
 	const struct lsk_point *points;
-	int err = 0;
+	int err;
 
 	*curve = (struct lsk_curve){ .title = "A random branch, by how often it is taken",
 				     "percent",
 				     "cycles" };
-	for (long long percent = 0; !err && percent <= 100; percent += 10)
-		err = point_add(
-			curve,
-			(struct lsk_experiment){ .unroll = 50, .cpu = cpu, .value = percent },
-			source);
+	err = range_add(curve, &source, cpu, (struct lsk_experiment){ .value = 0 }, 100, 10);
 	if (err)
 		return err;
 	/* At even odds, half are mispredicted. */
@@ -253,15 +274,13 @@ static int forwarding_probe(struct lsk_curve *curve, int cpu)
 		.body = "mov [r14], rax; mov rax, [r14 + N]"
 	};
 	double failed[sizeof(uint64_t) - 1];
-	int err = 0;
+	int err;
 
 	*curve = (struct lsk_curve){ .title = "A store and a load of 8 bytes, by the load's offset",
 				     "bytes",
 				     "cycles" };
-	for (long long offset = 0; !err && offset <= (long long)sizeof(uint64_t); offset++)
-		err = point_add(
-			curve, (struct lsk_experiment){ .unroll = 50, .cpu = cpu, .value = offset },
-			source);
+	err = range_add(curve, &source, cpu, (struct lsk_experiment){ .value = 0 },
+			sizeof(uint64_t), 1);
 	if (err)
 		return err;
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(failed); i++)
