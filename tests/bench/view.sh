@@ -69,7 +69,7 @@ if [[ ${1-view} == view ]]; then
 fi
 if [[ ${1-top} == top ]]; then
 	echo "CPU time of top in $seconds s at 4,000 Hz, native:"
-	top_compare 'without stacks' '--call-graph none' ''
-	top_compare 'with stacks' '' '--call-graph dwarf'
+	top_compare 'without stacks' '' ''
+	top_compare 'with stacks' -g '--call-graph dwarf'
 fi
 exit $missed

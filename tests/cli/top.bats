@@ -48,11 +48,12 @@ faults_count() {
 }
 
 @test "top: frozen, it shows the figures of the capture that it saves, long after the start" {
-	top_start -d 0.5 --keep 3s --over 1ms -- engine 1000000000
+	top_start -g -d 0.5 --keep 3s --over 1ms -- engine 1000000000
 	shows '^Live: the last'
 	# By then the mappings and the stamper's description have left the history.
 	sleep 6
 	shows '^Latest slow: [0-9]+, [0-9.]+ ms, in parse: blocked'
+	shows '^  at .*from parse \(engine.c:'
 	press f
 	shows '^Frozen: the last [23]\.[0-9] s'
 	press w

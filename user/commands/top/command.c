@@ -46,6 +46,9 @@ static int request_finish(struct request *request, const struct lsk_cmdline *cmd
 	err = lsk_record_options_finish(cmdline);
 	capture->path = NULL;
 	capture->driver_optional = false;
+	/* As in perf top. Unwinding would more than double what it costs to leave running. */
+	if (capture->stacks == LSK_STACKS_AUTO)
+		capture->stacks = LSK_STACKS_NONE;
 	/* They serve only to explain messages, and those of a whole machine cost much. */
 	capture->kevents_named |= target->all_tasks && !capture->messages.function;
 	request->top.keep_ns =
@@ -100,7 +103,7 @@ const struct lsk_subcommand lsk_command_top = {
 	.description =
 		"The browser of 'view' on the last seconds of a live capture, of the whole machine unless something else is named. ? lists the keys.",
 	.examples = "sudo lowskid top\n"
-		    "lowskid top --message handle_request --over 50us -p 4242",
+		    "lowskid top -g --message handle_request --over 50us -p 4242",
 	.groups = { { .options = options },
 		    LSK_TARGET_GROUP(struct lsk_request, target),
 		    { lsk_record_live_options, .title = "Samples and kernel events" },

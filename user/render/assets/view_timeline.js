@@ -151,7 +151,7 @@ class Timeline {
 			lane.canvas.height = LANE_HEIGHT;
 			if (lane.kind === 'all')
 				this.drawSamples(context, sums.all, most.all, colours);
-			else if (data.time.hasStates)
+			else if (lane.totals.some(Boolean))
 				this.drawStates(context, lane, colours);
 			else
 				this.drawSamples(context, sums[lane.kind][lane.index], most[lane.kind], colours);

@@ -287,7 +287,7 @@ static int forwarding_probe(struct lsk_curve *curve, int cpu)
 		failed[i] = curve->points.items[i + 1].y;
 	lsk_curve_add_value(curve, lsk_strdup("Forwarded store"), curve->points.items[0].y,
 			    "cycles");
-	lsk_curve_add_value(curve, lsk_strdup("Store that cannot be forwarded"),
+	lsk_curve_add_value(curve, lsk_strdup("Unforwarded store"),
 			    lsk_reals_median(failed, LSK_ARRAY_SIZE(failed)), "cycles");
 	return 0;
 }
