@@ -103,6 +103,9 @@ static _Noreturn void child_serve(const struct lsk_experiment *experiment, int s
 	struct order order;
 	int failure;
 
+	/* The signal that ends it tells what the snippet did. */
+	for (int number = SIGILL; number <= SIGSEGV; number++)
+		signal(number, SIG_DFL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	failure = child_prepare(experiment, codes) ? 0 : errno ?: ENOMEM;
 	/* A change of user would clear it. */
