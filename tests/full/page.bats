@@ -57,7 +57,7 @@ check() {
 @test "page: a real recording by perf, whose periods differ, has report's shares" {
 	perf stat -e cpu-clock:u true 2>/dev/null || skip 'perf_event is closed here'
 	cd "$BATS_FILE_TMPDIR"
-	perf record --all-user -q -N -B --no-bpf-event -e page-faults:u,cpu-clock:u -F 5000 --call-graph dwarf -o perf.data -- \
+	perf record -q -N -B --no-bpf-event -e page-faults:u,cpu-clock:u -F 5000 --call-graph dwarf -o perf.data -- \
 		sqlite3 :memory: 'with recursive n(i) as (select 1 union all select i + 1 from n
 		where i < 500000) select count(distinct hex(i * i)) from n'
 	check recording
