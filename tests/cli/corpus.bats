@@ -90,7 +90,7 @@ report_holds() {
 		same <(lowskid edges --format json "$file" |
 			jq -r '.blocks[] | .from as $from | .histogram[] | "\($from) \(.[0]) \(.[1])"' |
 			awk '{ sums[$1 " " $2] += $3 } END { for (key in sums) print key, sums[key] }' | sort) \
-			<(perf script -f -i "$file" -F brstack | sed 's| 0x0/0x0/[^ ]*||g' | awk -v stray=$stray '
+			<(perf script -f -i "$file" -F brstack | sed 's| 0x0/0x0/[^ ]*||g' | awk -v stray="$stray" '
 				{ for (i = 1; i < NF; i++) { split($i, part, "/"); if (part[6] && $i !~ stray) sums[part[1] " " part[6]]++ } }
 				END { for (key in sums) print key, sums[key] }' | sort)
 	done

@@ -11,6 +11,7 @@ setup_file() {
 	fake-counters counters.data 15 cycles
 	fake-pipeline pipeline.data 5000
 	fake-waits whole waits.data
+	step-record fp recursion.data "$BATS_TEST_DIRNAME/../../build/workloads/stacks-fp" recursion 3
 }
 
 check() {

@@ -140,6 +140,9 @@ def table():
         assert [row[4] for row in page.rows("#functions")] == ["work"]
         page.back()
         assert len(page.rows("#functions")) == 4
+    with page_of("recursion") as page:
+        functions_agree(page.open())
+        assert "descend" in page.texts("#functions td .link")
     with page_of("counters") as page:
         page.open().click("#functions td .link")
         assert any("fake-counters.c:" in text for text in page.texts("#code .source"))
