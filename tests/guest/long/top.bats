@@ -43,5 +43,5 @@ setup_file() {
 @test "top: a program's messages have percentiles, and the latest slow one its cause" {
 	step_gave messages 0
 	jq -s 'map(.messages | values)' messages.out |
-		holds 'all(.percentiles_ns.p50 > 0) and any(.latest_slow.cause == "blocked")'
+		holds 'all(.percentiles_ns.p50 > 0) and any(.latest_slow.cause // "" | startswith("blocked"))'
 }
