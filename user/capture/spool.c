@@ -115,11 +115,12 @@ static int records_write(void *spool, uint32_t stream, const void *records, size
 static int totals_write(struct lsk_spool *spool)
 {
 	json_auto_t *totals = lsk_unwinding_totals(spool->unwinding);
-	g_autofree char *text = json_dumps(totals, JSON_COMPACT);
+	g_autofree char *text = NULL;
 
-	if (spool->history)
-		return bytes_write(spool, LSK_CHUNK_META, 0, text, strlen(text));
-	return lsk_writer_add_json(spool->writer, LSK_CHUNK_META, totals);
+	if (!spool->history)
+		return lsk_writer_add_json(spool->writer, LSK_CHUNK_META, totals);
+	text = json_dumps(totals, JSON_COMPACT);
+	return bytes_write(spool, LSK_CHUNK_META, 0, text, strlen(text));
 }
 
 static int chunk_write(struct lsk_spool *spool, const struct chunk *chunk)

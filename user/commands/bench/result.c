@@ -8,24 +8,25 @@ static int real_compare(const void *left, const void *right)
 	return LSK_COMPARE(*(const double *)left, *(const double *)right);
 }
 
-double lsk_reals_median(const double *values, size_t count)
+/* The mean of the values at two ranks, which may be one. */
+static double ranks_mean(const double *values, size_t count, size_t first, size_t second)
 {
 	g_autofree double *sorted = g_memdup2(values, count * sizeof(*values));
 
 	if (!count)
 		return NAN;
 	qsort(sorted, count, sizeof(*sorted), real_compare);
-	return (sorted[count / 2] + sorted[(count - 1) / 2]) / 2;
+	return (sorted[first] + sorted[second]) / 2;
+}
+
+double lsk_reals_median(const double *values, size_t count)
+{
+	return ranks_mean(values, count, (count - 1) / 2, count / 2);
 }
 
 double lsk_reals_low(const double *values, size_t count)
 {
-	g_autofree double *sorted = g_memdup2(values, count * sizeof(*values));
-
-	if (!count)
-		return NAN;
-	qsort(sorted, count, sizeof(*sorted), real_compare);
-	return sorted[count / 5];
+	return ranks_mean(values, count, count / 5, count / 5);
 }
 
 void lsk_series_fill(struct lsk_series *series, const lsk_real_vec *shorts,
