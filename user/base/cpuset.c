@@ -110,3 +110,11 @@ int lsk_cpuset_set_affinity(const struct lsk_cpuset *set, pid_t tid)
 		return lsk_fail(LSK_ERR_SYSTEM, "cannot set a thread's CPU affinity: %m");
 	return 0;
 }
+
+int lsk_cpuset_pin(int cpu)
+{
+	struct lsk_cpuset one = { 0 };
+
+	lsk_cpuset_add(&one, cpu);
+	return lsk_cpuset_set_affinity(&one, 0);
+}

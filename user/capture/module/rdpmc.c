@@ -46,12 +46,8 @@ static _Noreturn void cpus_visit(const struct lsk_cpuset *cpus, bool is_allowed)
 	close_range(0, ~0U, 0);
 	if (!is_allowed)
 		rdpmc_allow();
-	lsk_cpuset_for_each(cpu, cpus) {
-		struct lsk_cpuset one = { 0 };
-
-		lsk_cpuset_add(&one, cpu);
-		lsk_cpuset_set_affinity(&one, 0);
-	}
+	lsk_cpuset_for_each(cpu, cpus)
+		lsk_cpuset_pin(cpu);
 	_exit(0);
 }
 

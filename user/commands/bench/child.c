@@ -73,11 +73,9 @@ static bool child_prepare(const struct lsk_experiment *experiment, void *codes[L
 	struct lsk_harness_variables *variables =
 		memory_map((void *)LSK_HARNESS_ADDRESS, sizeof(*variables));
 	char *stack = memory_map(NULL, STACK_BYTES);
-	struct lsk_cpuset one = { 0 };
 	void *scratch;
 
-	lsk_cpuset_add(&one, experiment->cpu);
-	if (!variables || !stack || lsk_cpuset_set_affinity(&one, 0))
+	if (!variables || !stack || lsk_cpuset_pin(experiment->cpu))
 		return false;
 	if (lsk_sudo_user() && lsk_sudo_become(lsk_sudo_user()))
 		return false;

@@ -13,14 +13,6 @@ struct lsk_counter lsk_trial_instructions(const struct lsk_cpu_caps *caps)
 				     .config = caps->fixed ? 0 : EVENT_INSTRUCTIONS };
 }
 
-int lsk_trial_pin(int cpu)
-{
-	struct lsk_cpuset one = { 0 };
-
-	lsk_cpuset_add(&one, cpu);
-	return lsk_cpuset_set_affinity(&one, 0);
-}
-
 static void work_time(void *context)
 {
 	struct lsk_trial *trial = context;

@@ -50,8 +50,6 @@ static inline bool lsk_trial_spans(const struct lsk_trial *trial, uint64_t time)
 	return time >= trial->began && time <= trial->ended;
 }
 
-int lsk_trial_pin(int cpu);
-
 /* A counter of the instructions in user mode. It leaves general counter 0 free. */
 struct lsk_counter lsk_trial_instructions(const struct lsk_cpu_caps *caps);
 

@@ -18,19 +18,11 @@ struct pair {
 	_Alignas(128) int other_cpu;
 };
 
-static int pin(int cpu)
-{
-	struct lsk_cpuset one = { 0 };
-
-	lsk_cpuset_add(&one, cpu);
-	return lsk_cpuset_set_affinity(&one, 0);
-}
-
 static void *other_run(void *context)
 {
 	struct pair *pair = context;
 
-	if (pin(pair->other_cpu))
+	if (lsk_cpuset_pin(pair->other_cpu))
 		return NULL;
 	for (uint64_t turn = 0; turn != STOP; turn = pair->turn) {
 		if (turn % 2)
@@ -81,7 +73,7 @@ int lsk_cores_probe(struct lsk_curve *curve, int cpu)
 	*curve = (struct lsk_curve){ .title = "A written cache line's way to each other CPU",
 				     "CPU",
 				     "ns" };
-	if (lsk_cpuset_get_affinity(&allowed, 0) || pin(cpu))
+	if (lsk_cpuset_get_affinity(&allowed, 0) || lsk_cpuset_pin(cpu))
 		return LSK_ERR_SYSTEM;
 	lsk_cpuset_for_each(other, &allowed) {
 		double ns = other == cpu ? NAN : latency_ns(other);
