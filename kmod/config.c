@@ -23,7 +23,7 @@
 
 static const struct nla_policy counter_policy[__LSK_COUNTER_END] = {
 	[LSK_COUNTER_SLOT] = NLA_POLICY_MAX(NLA_U8, LSK_SLOT_TIMER),
-	[LSK_COUNTER_FLAGS] = FLAGS_UP_TO(LSK_COUNT_METRICS),
+	[LSK_COUNTER_FLAGS] = FLAGS_UP_TO(LSK_COUNT_READ),
 	[LSK_COUNTER_CONFIG] = { .type = NLA_U64 },
 	[LSK_COUNTER_EXTRA] = { .type = NLA_U64 },
 	[LSK_COUNTER_PERIOD] = { .type = NLA_U64 },
@@ -100,7 +100,8 @@ static const char *timer_check(const struct lsk_config *config,
 {
 	if (config->timer)
 		return "there is only one timer";
-	if (timer->config || timer->extra || timer->core_type || (timer->flags & ~COUNT_MODES))
+	if (timer->config || timer->extra || timer->core_type ||
+	    (timer->flags & ~(COUNT_MODES | LSK_COUNT_READ)))
 		return "the timer takes a period and modes, and nothing else";
 	if (timer->period < NSEC_PER_SEC / config->max_rate)
 		return "the timer's period is shorter than the interrupt-rate limit allows";
@@ -138,6 +139,8 @@ static const char *counter_parse(struct lsk_config *config, const struct nlattr 
 		return "a counter that samples needs rings, and cannot be multiplexed";
 	if ((counter->flags & LSK_COUNT_PRECISE) && !counter->period)
 		return "a precise counter needs a period";
+	if ((counter->flags & LSK_COUNT_READ) && (counter->set || lsk_slot_is_ibs(counter->slot)))
+		return "a group that is read cannot be multiplexed, and cannot have IBS";
 
 	if (counter->slot == LSK_SLOT_TIMER) {
 		reason = timer_check(config, counter);
@@ -151,6 +154,8 @@ static const char *counter_parse(struct lsk_config *config, const struct nlattr 
 		config->needs_pebs = true;
 	if (counter->period && (counter->flags & LSK_COUNT_KERNEL))
 		config->samples_kernel = true;
+	if (counter->flags & LSK_COUNT_READ)
+		config->reads_group = true;
 	return reason;
 }
 
@@ -297,6 +302,8 @@ static const char *modes_check(const struct lsk_config *config)
 		return "an instruction's registers need PEBS, and a precise counter";
 	if ((flags & LSK_CAPTURE_PEBS_COUNTERS) && !config->needs_pebs)
 		return "counters in samples need PEBS, and a precise counter";
+	if ((flags & LSK_CAPTURE_PEBS_COUNTERS) && config->reads_group)
+		return "either the PEBS records hold the counters or the interrupt reads them";
 	if ((flags & (LSK_CAPTURE_REGISTERS | LSK_CAPTURE_USER_SNAPSHOT)) && config->hide_registers)
 		return "the kernel is locked down, so registers are withheld";
 	if ((config->kevents & (LSK_KEVENT_STACKS | LSK_KEVENT_WAITS)) &&
@@ -339,6 +346,7 @@ static const char *config_fill(struct lsk_config *config, struct genl_info *info
 
 	if (config->needs_pebs || config->needs_ibs || (config->flags & LSK_CAPTURE_USER_SNAPSHOT))
 		config->hide_registers = security_locked_down(LOCKDOWN_PERF);
+	config->samples_have_parts = (config->flags & LSK_STACK_FLAGS) || config->reads_group;
 	return modes_check(config);
 }
 

@@ -54,6 +54,8 @@ struct lsk_config {
 	bool needs_pebs;
 	bool needs_ibs;
 	bool samples_kernel;
+	bool reads_group;
+	bool samples_have_parts; /* Apart from the hardware's own records. */
 	bool hide_registers;
 	const struct lsk_counter_config *timer;
 

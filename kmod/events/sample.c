@@ -11,9 +11,10 @@
 
 #include "events/snapshot.h"
 #include "intel/lbr.h"
+#include "pmu/readings.h"
 
-/* PEBS or IBS, branch records, a kernel stack, and the three parts of a user stack. */
-#define MAX_PARTS 6
+/* PEBS or IBS, branch records, readings, a kernel stack, and the three parts of a user stack. */
+#define MAX_PARTS 7
 
 struct parts {
 	unsigned int count;
@@ -57,6 +58,16 @@ static void stack_add(struct parts *parts, enum lsk_part_type type, const u64 *s
 static void branches_add(struct parts *parts, const struct lsk_branch *branches, u32 count)
 {
 	part_add(parts, LSK_PART_LBR, 0, count, branches, count * sizeof(*branches));
+}
+
+static void readings_add(struct parts *parts, struct lsk_cpu *cpu)
+{
+	struct lsk_readings *readings = &cpu->pmu.readings;
+	u32 count = lsk_readings_take(cpu);
+
+	if (count)
+		part_add(parts, LSK_PART_READINGS, 0, readings->number, readings->list,
+			 count * sizeof(*readings->list));
 }
 
 static void snapshot_add(struct parts *parts, struct lsk_stack_copy *copy,
@@ -231,6 +242,8 @@ static noinline const struct lsk_stack_copy *parts_write(struct lsk_cpu *cpu,
 			 sample->precise_bytes);
 	if (sample->nr_branches)
 		branches_add(&parts, sample->branches, sample->nr_branches);
+	if (lsk_readings_are_for(&cpu->pmu, sample->slot))
+		readings_add(&parts, cpu);
 	if (!is_of_guest(sample) && (sample->regs || sample->slot == LSK_SLOT_BLOCK ||
 				     (cpu->config->flags & LSK_CAPTURE_LIVE_STACK)))
 		stacks_add(cpu, sample, &parts);
@@ -307,7 +320,7 @@ void lsk_deferred_write(struct lsk_cpu *cpu)
 const struct lsk_stack_copy *lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample)
 {
 	if (sample->regs && !sample->precise && !sample->nr_branches &&
-	    !(cpu->config->flags & LSK_STACK_FLAGS)) {
+	    !cpu->config->samples_have_parts) {
 		if (record_reserve(cpu, sample, sizeof(struct lsk_record_sample)))
 			lsk_ring_commit(&cpu->ring);
 		return NULL;

@@ -59,6 +59,18 @@ static const char *contents_plan(struct lsk_pmu *pmu, const struct lsk_config *c
 	return NULL;
 }
 
+static bool sampler_reads_group(const struct lsk_pmu *pmu)
+{
+	const u32 both = LSK_COUNT_PRECISE | LSK_COUNT_READ;
+	unsigned int i;
+
+	for (i = 0; i < pmu->nr_counters; i++) {
+		if (pmu->counters[i].config && (pmu->counters[i].config->flags & both) == both)
+			return true;
+	}
+	return false;
+}
+
 static void batches_plan(struct lsk_pmu *pmu, const struct lsk_config *config)
 {
 	struct lsk_pebs *pebs = &pmu->pebs;
@@ -70,6 +82,10 @@ static void batches_plan(struct lsk_pmu *pmu, const struct lsk_config *config)
 	pebs->most_batch = max_t(int, config->pebs_bytes / pebs->record_bytes - SPARE_RECORDS, 1);
 	if (pebs->holds_metrics)
 		pebs->most_batch = min(pebs->most_batch, 2U * METRICS_RESET_RECORDS);
+	if (sampler_reads_group(pmu)) {
+		pebs->batched = false;
+		pebs->most_batch = 1;
+	}
 	pebs->batch = pebs->batched ? pebs->most_batch : 1;
 }
 

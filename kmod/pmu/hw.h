@@ -87,6 +87,15 @@ struct lsk_ibs {
 	bool may_interrupt; /* It was stopped, which can be a moment too late. */
 };
 
+struct lsk_readings {
+	const struct lsk_counter_config *leader; /* NULL if no sample here reads a group. */
+	u64 slots;
+	bool has_metrics;
+	u32 number; /* Of the last sample. */
+	/* Only the leader's interrupt uses it. Two counters of set 0 never have the same slot. */
+	struct lsk_counter_reading list[LSK_PMU_SLOTS + LSK_METRICS];
+};
+
 struct lsk_pmu {
 	bool amd;
 	bool claimed;
@@ -111,6 +120,7 @@ struct lsk_pmu {
 	struct lsk_counter *counters;		    /* As they were configured. */
 	unsigned int nr_counters;
 	struct lsk_branch branches[LSK_LBR_MAX_DEPTH]; /* For the NMI's use. */
+	struct lsk_readings readings;
 
 	struct perf_event *placeholder;
 	struct perf_event *ibs_placeholders[LSK_IBS_UNITS];

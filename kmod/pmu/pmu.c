@@ -14,6 +14,7 @@
 #include "intel/pmu.h"
 #include "pmu/msr.h"
 #include "claim/placeholder.h"
+#include "pmu/readings.h"
 
 static void caps_find(void *data)
 {
@@ -52,6 +53,7 @@ int lsk_pmu_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned 
 		 struct netlink_ext_ack *extack)
 {
 	int err = lsk_caps_read(&pmu->caps, cpu);
+	const char *refusal;
 
 	if (err)
 		return err;
@@ -68,8 +70,12 @@ int lsk_pmu_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned 
 		return lsk_refuse(
 			extack, -EOPNOTSUPP,
 			"this CPU has no PMU that lowskid can drive; only the timer can sample");
-	return pmu->amd ? lsk_amd_init(pmu, config, extack) :
-			  lsk_intel_init(pmu, config, cpu, extack);
+	err = pmu->amd ? lsk_amd_init(pmu, config, extack) :
+			 lsk_intel_init(pmu, config, cpu, extack);
+	if (err)
+		return err;
+	refusal = lsk_readings_init(pmu, config);
+	return refusal ? lsk_refuse(extack, -EOPNOTSUPP, refusal) : 0;
 }
 
 void lsk_pmu_exit(struct lsk_pmu *pmu)

@@ -92,3 +92,13 @@ functions_hold() {
 	[[ $output == *"give --counters or --sort, not both"* ]]
 	lowskid report --counters --format json | holds '.samples == 1430 and (.functions | length) == 14'
 }
+
+@test "on this machine, a group under :S gives each function the page faults that it takes" {
+	run --separate-stderr lowskid record --driver perf -c 500000 -e '{cpu-clock,page-faults}:uS' -- \
+		"$BATS_TEST_DIRNAME/../../build/workloads/steady-faults" 20000
+	# shellcheck disable=SC2154 # run sets it.
+	[[ $stderr != *"before Linux 6.12"* ]] || skip "this kernel reads no group in a child's samples"
+	[ "$status" -eq 0 ]
+	functions_hold '.any | map_values(.counters[] | select(.name == "page-faults:u").count) |
+		(.faulting / 20000 - 1 | fabs) < 0.05 and .computing == 0'
+}

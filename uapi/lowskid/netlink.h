@@ -199,6 +199,11 @@ enum lsk_counter_attr {
 #define LSK_COUNT_KERNEL  0x02
 #define LSK_COUNT_PRECISE 0x04 /* Sample through PEBS. An IBS slot needs it too. */
 #define LSK_COUNT_METRICS 0x08 /* On fixed counter 3: also split its slots by Top-Down class. */
+/*
+ * The counters with this flag are one group on each core type. One of them has a period, and its
+ * samples have LSK_PART_READINGS. Not for IBS, nor for a set but 0. It ends batching.
+ */
+#define LSK_COUNT_READ 0x10
 
 /* The config of an IBS slot, as in its MSR. Counting ops, each is as likely to be tagged as any. */
 #define LSK_IBS_OP_L3_MISSES	(1ULL << 16)

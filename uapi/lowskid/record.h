@@ -157,6 +157,19 @@ enum lsk_part_type {
 	LSK_PART_IBS_FETCH = 7, /* struct lsk_ibs_fetch */
 	/* With LSK_CAPTURE_LIVE_STACK: the arg bytes that end at the snapshot's @sp. */
 	LSK_PART_USER_BELOW = 8,
+	/*
+	 * As many struct lsk_counter_reading as fill it, for LSK_COUNT_READ. If arg is one more than in the
+	 * ring's last such part, no other thread was counted between the two.
+	 */
+	LSK_PART_READINGS = 9,
+};
+
+/* What a counter had counted on this CPU when the sample's interrupt read it. */
+struct lsk_counter_reading {
+	__u16 slot;
+	__u16 metric; /* 0 for the count, and 1 + n for the slots of IA32_PERF_METRICS' byte n. */
+	__u32 reserved;
+	__u64 total;
 };
 
 /*

@@ -183,7 +183,7 @@ static void periods_choose(struct lsk_plan *plan, const struct lsk_request *requ
 static bool plan_has_software_event(const struct lsk_plan *plan)
 {
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
-		if (evsel->is_software && !evsel->is_timer)
+		if (evsel->is_software && !evsel->is_timer && !evsel->is_read)
 			return true;
 	}
 	return false;
@@ -327,12 +327,13 @@ int lsk_plan_choose_events(struct lsk_plan *plan, const struct lsk_request *requ
 	err = events_choose(plan, request);
 	if (err)
 		return err;
-	err = lsk_carried_check(&plan->events, machine);
+	err = lsk_carried_choose(&plan->carried, &plan->events, machine);
 	if (err)
 		return err;
 	periods_choose(plan, request, machine->tsc_khz);
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
-		if (!request->frequency || !evsel->is_software || evsel->is_timer)
+		if (!request->frequency ||
+		    (!evsel->is_read && (!evsel->is_software || evsel->is_timer)))
 			return 0;
 	}
 	return lsk_fail(
@@ -371,7 +372,7 @@ int lsk_plan_place_counters(struct lsk_plan *plan, const struct lsk_request *req
 	/* The file lists the events in this order. */
 	lsk_vec_sort(&plan->schedule.placements, placements_compare);
 	lsk_carried_take_named(&plan->carried, &plan->events, &plan->schedule);
-	if (plan->carried.events.count)
+	if (plan->carried.events.count && !plan->carried.are_read)
 		plan->config.flags |= LSK_CAPTURE_PEBS_COUNTERS;
 	lsk_vec_for_each(counter, &plan->schedule.counters)
 		lsk_vec_push(&plan->config.counters, *counter);
@@ -393,7 +394,8 @@ static bool plan_is_batched(const struct lsk_plan *plan)
 	    !lsk_cores_have(cores, LSK_CAP_PEBS_LBR))
 		return false;
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
-		if (!evsel->is_read && !(evsel->flags & LSK_COUNT_PRECISE))
+		if ((!evsel->is_read && !(evsel->flags & LSK_COUNT_PRECISE)) ||
+		    (evsel->flags & LSK_COUNT_READ))
 			return false;
 	}
 	/* Format 2 has no time in its records. */

@@ -126,8 +126,8 @@ static void counters_decode(struct lsk_description *description, const json_t *c
 			.named = flag_get(json, "named"),
 		};
 
-		if (counter.slot < LSK_READING_METRICS &&
-		    counter.metric <= LSK_READINGS - LSK_READING_METRICS)
+		if (lsk_reading_index(counter.slot, 0) < LSK_READINGS &&
+		    lsk_reading_index(counter.slot, counter.metric) < LSK_READINGS)
 			description->counters[description->nr_counters++] = counter;
 	}
 }

@@ -40,7 +40,7 @@ struct lsk_demand {
 struct lsk_evsel {
 	char *name;	      /* As it was written, modifiers and all, or its name= term. */
 	unsigned int group;   /* Those of one number count at the same times. */
-	uint32_t flags;	      /* LSK_COUNT_USER, LSK_COUNT_KERNEL and LSK_COUNT_PRECISE */
+	uint32_t flags;	      /* LSK_COUNT_*, but never LSK_COUNT_METRICS. */
 	unsigned int precise; /* The number of p's. */
 	bool is_timer;	      /* cpu-clock or task-clock, whose unit is the nanosecond. */
 	bool is_software;     /* Those, the other software events and tracepoints. No PMU has it. */

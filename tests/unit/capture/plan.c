@@ -225,17 +225,37 @@ static void refusal_check(const char *event, uint32_t flags, const char *reason)
 		fail_msg("%s: %s", event, lsk_error_message());
 }
 
+static void read_group_check(const char *event, uint32_t flags, size_t counters)
+{
+	assert_int_equal(event_try(event, flags, false), 0);
+	assert_false(plan.config.flags & LSK_CAPTURE_PEBS_COUNTERS);
+	assert_false(plan.batched);
+	lsk_vec_for_each(counter, &plan.config.counters)
+		counters -= !!(counter->flags & LSK_COUNT_READ);
+	assert_int_equal(counters, 0);
+}
+
+static void the_interrupt_reads_a_group_that_pebs_cannot_hold(void **state)
+{
+	read_group_check("{cycles:pp,instructions}:S", 0, 4);
+	read_group_check("{cycles,instructions}:S,branches:pp", LSK_CAP_PEBS_COUNTERS, 4);
+	read_group_check("{cpu-clock,cycles,instructions}:S", 0, 5);
+	module_version = NULL;
+	read_group_check("{cycles:pp,instructions,page-faults}:S", LSK_CAP_PEBS_COUNTERS, 5);
+	module_version = "1";
+}
+
 static void a_group_that_cannot_be_carried_is_refused(void **state)
 {
 	const uint32_t able = LSK_CAP_PEBS_COUNTERS;
 
-	refusal_check("{cycles:pp,instructions}:S", 0, "cannot hold counters");
-	refusal_check("{cycles,instructions}:S", able, "add :pp to 'cycles'");
 	refusal_check("{cycles:pp,instructions}:S,branches:pp", able, "only one precise");
-	refusal_check("{cycles:pp,page-faults}:S", able, "'page-faults' is not one");
+	refusal_check("{cycles,instructions}:S,{branches,branch-misses}:S", 0, "only one group");
+	refusal_check("{cycles:pp,page-faults}:S", able, "add --driver perf");
+	refusal_check("{cpu-clock,topdown-retiring}:S", 0, "let cycles lead");
 	refusal_check("{cycles:pp,r01d1,r02d1,r04d1,r08d1,r10d1}:S", able, "name fewer");
 	module_version = NULL;
-	refusal_check("{cycles:pp,instructions}:S", 0, "need the module");
+	refusal_check("{cycles,cs,cs,cs,cs,cs,cs,cs,faults}:S", 0, "'faults' must be among");
 	module_version = "1";
 }
 
@@ -248,6 +268,7 @@ int main(void)
 		cmocka_unit_test(the_default_event_carries_ipc_and_topdown),
 		cmocka_unit_test(what_does_not_fit_is_left_out),
 		cmocka_unit_test(a_named_event_carries_counters_only_if_asked),
+		cmocka_unit_test(the_interrupt_reads_a_group_that_pebs_cannot_hold),
 		cmocka_unit_test(a_group_that_cannot_be_carried_is_refused),
 	};
 

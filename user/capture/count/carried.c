@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/count/carried.h"
 
+#include "format/hardware/readings.h"
 #include "pmu/metrics/method.h"
 
 static bool evsel_is_sampler(const struct lsk_evsel *evsel, size_t core)
@@ -29,47 +30,116 @@ static bool some_core_has_two_samplers(const struct lsk_evlist *list)
 	return false;
 }
 
-static int group_check(const struct lsk_evlist *list, const struct lsk_machine *machine,
-		       const struct lsk_evsel *leader)
+/* Whether it is the first of a group under :S. */
+static bool evsel_leads(const struct lsk_evlist *list, const struct lsk_evsel *evsel)
 {
-	if (!machine->module_version)
-		return lsk_fail(
-			LSK_ERR_UNSUPPORTED,
-			"counters in samples (:S) need the module, and this capture uses perf_event; 'lowskid topdown --per-function' estimates them with a timer");
-	if (!lsk_cores_have(&list->cores, LSK_CAP_PEBS_COUNTERS))
-		return lsk_fail(
-			LSK_ERR_UNSUPPORTED,
-			"this CPU's PEBS records cannot hold counters (:S), as those from Lunar Lake on can; 'lowskid topdown --per-function' estimates them with a timer");
-	if (!(leader->flags & LSK_COUNT_PRECISE))
-		return lsk_fail(LSK_ERR_USAGE,
-				"only a precise sample carries counters (:S); add :pp to '%s'",
+	return !evsel->is_read && evsel + 1 < list->evsels.items + list->evsels.count &&
+	       evsel[1].is_read;
+}
+
+static bool some_core_has_two_groups(const struct lsk_evlist *list)
+{
+	for (size_t core = 0; core < list->cores.count; core++) {
+		size_t groups = 0;
+
+		lsk_vec_for_each(evsel, &list->evsels)
+			groups += evsel_leads(list, evsel) &&
+				  (evsel->is_software || evsel->demands[core].slots);
+		if (groups > 1)
+			return true;
+	}
+	return false;
+}
+
+static int leader_check(const struct lsk_evlist *list, const struct lsk_evsel *leader)
+{
+	if (leader->demands[0].encoding.ibs)
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"IBS cannot lead a group under :S; leave the p's off '%s'",
 				leader->name);
-	if (some_core_has_two_samplers(list))
+	if ((leader->flags & LSK_COUNT_PRECISE) && some_core_has_two_samplers(list))
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"counters in samples (:S) allow only one precise event on each kind of core");
+	if (some_core_has_two_groups(list))
+		return lsk_fail(LSK_ERR_USAGE,
+				"only one group can be under :S on each kind of core; join them");
 	return 0;
 }
 
-int lsk_carried_check(const struct lsk_evlist *list, const struct lsk_machine *machine)
+static bool evsel_has_metric(const struct lsk_evsel *evsel)
+{
+	for (size_t core = 0; core < LSK_MAX_CORE_KINDS; core++) {
+		if (evsel->demands[core].encoding.metric)
+			return true;
+	}
+	return false;
+}
+
+/* What the module cannot do for @evsel, which is @leader or one of its group. */
+static int module_check(const struct lsk_evsel *leader, const struct lsk_evsel *evsel)
+{
+	if (evsel->is_software && (evsel != leader || !evsel->is_timer))
+		return lsk_fail(
+			LSK_ERR_UNSUPPORTED,
+			"under :S the module reads only the PMU's counters, and '%s' is not one; add --driver perf",
+			evsel->name);
+	if (leader->is_timer && evsel_has_metric(evsel))
+		return lsk_fail(LSK_ERR_UNSUPPORTED,
+				"the timer cannot read '%s' under :S; let cycles lead the group",
+				evsel->name);
+	return 0;
+}
+
+static int groups_check(const struct lsk_evlist *list, const struct lsk_machine *machine)
 {
 	const struct lsk_evsel *leader = list->evsels.items;
+	size_t software = 0;
 
 	lsk_vec_for_each(evsel, &list->evsels) {
-		int err;
+		int err = 0;
 
-		if (!evsel->is_read) {
+		software += evsel->is_software;
+		if (evsel_leads(list, evsel)) {
 			leader = evsel;
+			err = leader_check(list, leader);
+		} else if (!evsel->is_read) {
 			continue;
 		}
-		err = group_check(list, machine, leader);
+		if (!err && machine->module_version)
+			err = module_check(leader, evsel);
 		if (err)
 			return err;
-		if (evsel->is_software)
+		if (evsel->is_software && software > LSK_READINGS - LSK_READING_SOFTWARE)
 			return lsk_fail(
 				LSK_ERR_USAGE,
-				"a sample carries only the PMU's counters (:S), and '%s' is not one",
-				evsel->name);
+				"under :S, '%s' must be among the first %d software events; name fewer",
+				evsel->name, LSK_READINGS - LSK_READING_SOFTWARE);
+	}
+	return 0;
+}
+
+static bool pebs_holds_groups(const struct lsk_evlist *list, const struct lsk_machine *machine)
+{
+	lsk_vec_for_each(evsel, &list->evsels) {
+		if (evsel_leads(list, evsel) && !(evsel->flags & LSK_COUNT_PRECISE))
+			return false;
+	}
+	return machine->module_version && lsk_cores_have(&list->cores, LSK_CAP_PEBS_COUNTERS);
+}
+
+int lsk_carried_choose(struct lsk_carried *carried, struct lsk_evlist *list,
+		       const struct lsk_machine *machine)
+{
+	int err = groups_check(list, machine);
+
+	if (err || pebs_holds_groups(list, machine))
+		return err;
+	lsk_vec_for_each(evsel, &list->evsels) {
+		if (!evsel->is_read && !evsel_leads(list, evsel))
+			continue;
+		evsel->flags |= LSK_COUNT_READ;
+		carried->are_read = true;
 	}
 	return 0;
 }
@@ -91,8 +161,10 @@ static void event_add(struct lsk_carried *carried, const struct lsk_evlist *list
 static void samplers_add(struct lsk_carried *carried, const struct lsk_evlist *list,
 			 const struct lsk_schedule *schedule)
 {
+	uint32_t flag = carried->are_read ? LSK_COUNT_READ : LSK_COUNT_PRECISE;
+
 	lsk_vec_for_each(placement, &schedule->placements) {
-		if (list->evsels.items[placement->evsel].flags & LSK_COUNT_PRECISE)
+		if (list->evsels.items[placement->evsel].flags & flag)
 			event_add(carried, list, placement, 0);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The counters whose readings each precise sample carries in its PEBS record. */
+/* The counters whose readings each sample carries, in its PEBS record or from its interrupt. */
 #ifndef LSK_CAPTURE_COUNT_CARRIED_H
 #define LSK_CAPTURE_COUNT_CARRIED_H
 
@@ -17,10 +17,12 @@ struct lsk_carried_event {
 struct lsk_carried {
 	LSK_VEC(struct lsk_carried_event) events;
 	bool is_usual; /* They are lowskid's own choice. */
+	bool are_read; /* By the interrupt. Else the PEBS records hold them. */
 };
 
-/* Refuses a group with :S that this machine or its driver cannot carry. */
-int lsk_carried_check(const struct lsk_evlist *list, const struct lsk_machine *machine);
+/* Refuses a group with :S that cannot be carried, and gives LSK_COUNT_READ to one that needs it. */
+int lsk_carried_choose(struct lsk_carried *carried, struct lsk_evlist *list,
+		       const struct lsk_machine *machine);
 /* Takes the members of such groups out of @schedule's placements. Their counters stay. */
 void lsk_carried_take_named(struct lsk_carried *carried, const struct lsk_evlist *list,
 			    struct lsk_schedule *schedule);

@@ -21,6 +21,8 @@ struct builder {
 	bool needs_follower;
 };
 
+static const struct lsk_perf_core_pmu no_pmu;
+
 static bool counter_is_core(const struct lsk_counter *counter)
 {
 	return counter->slot < LSK_SLOT_IBS_OP;
@@ -171,6 +173,7 @@ struct group {
 	unsigned int set;
 	uint16_t number; /* As in struct lsk_counter, or 0 for all that can count during @set. */
 	bool has_cut;
+	bool is_read;  /* It is the one under :S. */
 	bool is_alone; /* It leaves out set 0, which has a group of its own. */
 };
 
@@ -179,6 +182,8 @@ static bool group_has(const struct group *group, const struct lsk_counter *count
 	if (lsk_counter_is_ibs(counter) ||
 	    (counter->core_type && counter->core_type != group->pmu->core_type))
 		return false;
+	if (group->is_read)
+		return counter->flags & LSK_COUNT_READ;
 	if (!group->number)
 		return (!counter->set && !group->is_alone) || counter->set == group->set;
 	return counter->set == group->set && counter->group == group->number;
@@ -257,6 +262,8 @@ static int groups_add(struct builder *builder)
 	lsk_vec_for_each(counter, builder->counters) {
 		int err = 0;
 
+		if (counter->flags & LSK_COUNT_READ)
+			continue;
 		if (counter_is_core(counter))
 			err = core_counter_add(builder, counter);
 		else if (!lsk_perf_counter_needs_switches(counter))
@@ -305,7 +312,6 @@ static int read_group_add(struct builder *builder, const struct group *group)
  */
 static int read_groups_add(struct builder *builder)
 {
-	static const struct lsk_perf_core_pmu no_pmu;
 	const struct lsk_perf_machine *machine = builder->machine;
 	const struct lsk_config *config = builder->list->config;
 	unsigned int sets = lsk_config_sets(config);
@@ -321,6 +327,67 @@ static int read_groups_add(struct builder *builder)
 		group.pmu = machine->core_pmus.count ? &machine->core_pmus.items[i] : &no_pmu;
 		for (group.set = sets && !group.is_alone; !err && group.set <= sets; group.set++)
 			err = read_group_add(builder, &group);
+	}
+	return err;
+}
+
+static int sampled_group_add(struct builder *builder, const struct group *group, bool is_whole_cpu)
+{
+	struct lsk_perf_evlist *list = builder->list;
+	size_t first = list->evsels.count;
+	int err = group_add(builder, group);
+
+	/* A whole CPU's intervals are of one thread only while this stands still. */
+	if (is_whole_cpu && first < list->evsels.count) {
+		struct lsk_perf_evsel *switches =
+			lsk_perf_evlist_add(list, LSK_PERF_OTHER, "context-switches");
+
+		switches->is_member = true;
+		switches->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+		switches->attr.exclude_kernel = 0;
+	}
+	for (size_t i = first; i < list->evsels.count; i++) {
+		struct lsk_perf_evsel *evsel = &list->evsels.items[i];
+
+		evsel->cpus = group->pmu->core_type ? &group->pmu->cpus : NULL;
+		evsel->is_whole_cpu = is_whole_cpu;
+		if (!evsel->attr.sample_period)
+			continue;
+		evsel->attr.sample_type |= PERF_SAMPLE_READ;
+		evsel->attr.read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	}
+	return err;
+}
+
+static bool counters_are_read(const lsk_counter_vec *counters)
+{
+	lsk_vec_for_each(counter, counters) {
+		if (counter->flags & LSK_COUNT_READ)
+			return true;
+	}
+	return false;
+}
+
+/* The group under :S, once for each kind of core. */
+static int sampled_groups_add(struct builder *builder)
+{
+	const struct lsk_perf_machine *machine = builder->machine;
+	const struct lsk_config *config = builder->list->config;
+	bool is_whole_cpu = !samples_can_read_tasks(config);
+	struct group group = { .is_read = true };
+	int err = 0;
+
+	if (is_whole_cpu && lsk_config_has_tasks(config)) {
+		if (config->flags & LSK_CAPTURE_LBR_STACK)
+			return lsk_fail(
+				LSK_ERR_UNSUPPORTED,
+				"before Linux 6.12, perf_event has no LBR call stacks under :S; use -g");
+		err = lsk_perf_require(LSK_PERF_WHOLE_CPUS, "before Linux 6.12, a group under :S");
+		builder->needs_follower = true;
+	}
+	for (size_t i = 0; !err && i < LSK_MAX(machine->core_pmus.count, 1); i++) {
+		group.pmu = machine->core_pmus.count ? &machine->core_pmus.items[i] : &no_pmu;
+		err = sampled_group_add(builder, &group, is_whole_cpu);
 	}
 	return err;
 }
@@ -359,6 +426,8 @@ int lsk_perf_counters_add(struct lsk_perf_evlist *list, const struct lsk_perf_ma
 		    counters_use_pmu(&config->counters))
 			lsk_perf_evlist_add(list, LSK_PERF_TIME, "the event for the time");
 		err = groups_add(&builder);
+		if (!err && counters_are_read(&config->counters))
+			err = sampled_groups_add(&builder);
 	}
 	if (builder.needs_follower || config->trace.flags)
 		follower_add(list);

@@ -89,9 +89,11 @@ static void snapshots_fit(struct lsk_plan *plan, size_t cpus, uint32_t tsc_khz)
 	uint64_t samples = SNAPSHOTS_IN_RING;
 	uint64_t ring_bytes = config->ring_bytes;
 
-	lsk_vec_for_each(evsel, &plan->events.evsels)
-		samples = LSK_MAX(samples,
-				  lsk_evsel_rate(evsel, tsc_khz) / evsel->period * RING_MS / 1000);
+	lsk_vec_for_each(evsel, &plan->events.evsels) {
+		if (evsel->period)
+			samples = LSK_MAX(samples, lsk_evsel_rate(evsel, tsc_khz) / evsel->period *
+							   RING_MS / 1000);
+	}
 	if (config->ring_may_shrink)
 		config->ring_bytes = ring_bytes = LIVE_RING_BYTES;
 	while (config->ring_may_shrink && ring_bytes * cpus > ALL_RINGS_BYTES)
@@ -141,7 +143,7 @@ static int branches_check(const struct lsk_plan *plan)
 static int periods_check(const struct lsk_plan *plan)
 {
 	lsk_vec_for_each(evsel, &plan->events.evsels) {
-		if (evsel->is_timer && evsel->period < LEAST_TIMER_PERIOD)
+		if (evsel->is_timer && !evsel->is_read && evsel->period < LEAST_TIMER_PERIOD)
 			return lsk_fail(
 				LSK_ERR_USAGE,
 				"perf_event's timer takes a period of %d ns or more, or -F up to %d",

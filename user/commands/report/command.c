@@ -14,7 +14,7 @@ static int counters_print(struct lsk_report_request *request, enum lsk_output_fo
 	if (!reader->description->nr_counters)
 		return lsk_fail(
 			LSK_ERR_DATA,
-			"this capture's samples carry no counters; that takes the module, Lunar Lake or a later CPU, and a record without -e or with a group under :S");
+			"this capture's samples carry no counters; record a group, as in -e '{cycles,instructions}:S'");
 	if (format != LSK_OUTPUT_JSON && !lsk_reader_filter(reader))
 		lsk_symbols_skip_snapshots(reader->symbols);
 	request->reading.filter_shown = format != LSK_OUTPUT_CSV;

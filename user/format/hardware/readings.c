@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/hardware/readings.h"
 
-#include <lowskid/record.h>
+#define METRICS (LSK_READING_TIMER - LSK_READING_METRICS)
 
 /* A reading follows for each bit of the first word, and then the slots and the metrics. */
 enum {
@@ -18,6 +18,18 @@ enum {
 #define SLOTS_COUNTER  (LSK_SLOT_FIXED + 3)
 #define COUNTER_MASK   ((1ULL << 48) - 1)
 #define COUNTERS_KNOWN ((1ULL << LSK_READING_METRICS) - 1)
+
+unsigned int lsk_reading_index(unsigned int slot, unsigned int metric)
+{
+	if (metric)
+		return metric <= METRICS ? LSK_READING_METRICS + metric - 1 : LSK_READINGS;
+	if (slot == LSK_SLOT_TIMER)
+		return LSK_READING_TIMER;
+	if (slot >= LSK_SLOT_SOFTWARE &&
+	    slot - LSK_SLOT_SOFTWARE < LSK_READINGS - LSK_READING_SOFTWARE)
+		return LSK_READING_SOFTWARE + slot - LSK_SLOT_SOFTWARE;
+	return slot < LSK_READING_METRICS ? slot : LSK_READINGS;
+}
 
 static bool has_metrics(const uint64_t *group)
 {
@@ -52,6 +64,37 @@ void lsk_readings_decode(const uint64_t *group, struct lsk_readings *readings)
 	readings->known |= 1ULL << SLOTS_COUNTER | METRICS_KNOWN;
 }
 
+void lsk_readings_decode_part(const struct lsk_record *part, struct lsk_readings *readings)
+{
+	const struct lsk_counter_reading *list = (const struct lsk_counter_reading *)(part + 1);
+	size_t count = (part->words - 1U) * sizeof(uint64_t) / sizeof(*list);
+
+	readings->number = part->arg;
+	readings->are_totals = true;
+	for (const struct lsk_counter_reading *reading = list; reading < list + count; reading++) {
+		unsigned int index = lsk_reading_index(reading->slot, reading->metric);
+
+		if (index == LSK_READINGS)
+			continue;
+		readings->known |= 1ULL << index;
+		readings->counts[index] = reading->total;
+	}
+}
+
+static bool totals_subtract(const struct lsk_readings *later, const struct lsk_readings *earlier,
+			    struct lsk_rises *rises)
+{
+	for (uint64_t rest = rises->known; rest; rest &= rest - 1) {
+		unsigned int index = __builtin_ctzll(rest);
+
+		rises->values[index] = (int64_t)(later->counts[index] - earlier->counts[index]);
+		/* perf_event counts each thread from 0, and a new one may have an old one's id. */
+		if (rises->values[index] < 0 && !(METRICS_KNOWN >> index & 1))
+			return false;
+	}
+	return true;
+}
+
 static double metric_slots(const struct lsk_readings *readings, unsigned int byte)
 {
 	uint64_t share = readings->metrics >> 8 * byte & 0xff;
@@ -62,9 +105,11 @@ static double metric_slots(const struct lsk_readings *readings, unsigned int byt
 bool lsk_readings_subtract(const struct lsk_readings *later, const struct lsk_readings *earlier,
 			   struct lsk_rises *rises)
 {
-	if (later->number != earlier->number + 1ULL)
+	if (later->number != earlier->number + 1ULL || later->are_totals != earlier->are_totals)
 		return false;
 	rises->known = later->known & earlier->known;
+	if (later->are_totals)
+		return totals_subtract(later, earlier, rises);
 	for (uint64_t rest = rises->known & COUNTERS_KNOWN; rest; rest &= rest - 1) {
 		unsigned int slot = __builtin_ctzll(rest);
 
@@ -72,7 +117,7 @@ bool lsk_readings_subtract(const struct lsk_readings *later, const struct lsk_re
 	}
 	if (!(rises->known & METRICS_KNOWN))
 		return true;
-	for (unsigned int byte = 0; byte < LSK_READINGS - LSK_READING_METRICS; byte++)
+	for (unsigned int byte = 0; byte < METRICS; byte++)
 		rises->values[LSK_READING_METRICS + byte] =
 			metric_slots(later, byte) - metric_slots(earlier, byte);
 	/* Under the metrics the slots start at 0 and never wrap, so they fall only at a reset. */

@@ -5,6 +5,7 @@
 
 #include "format/hardware/ibs.h"
 #include "format/hardware/pebs.h"
+#include "format/native/rewrite.h"
 
 #define WORDS(type) (sizeof(struct type) / sizeof(uint64_t))
 
@@ -54,6 +55,7 @@ void lsk_decoder_init(struct lsk_decoder *decoder, const struct lsk_description 
 	*decoder = (struct lsk_decoder){
 		.description = description,
 		.cpu = described ? *described : (struct lsk_described_cpu){ .cpu = cpu },
+		.leader_slot = -1,
 		.mask = mask,
 		.running_pid = LSK_ID_HIDDEN,
 		.running_tid = LSK_ID_HIDDEN,
@@ -68,6 +70,13 @@ void lsk_decoder_init(struct lsk_decoder *decoder, const struct lsk_description 
 		decoder->event_of_slot[event->slot] = i;
 		if (event->precise && event->slot < LSK_SLOT_IBS_OP)
 			decoder->precise_slots |= 1ULL << event->slot;
+	}
+	for (size_t i = 0; i < description->nr_counters; i++) {
+		const struct lsk_described_counter *counter = &description->counters[i];
+
+		if (counter->samples &&
+		    lsk_described_counter_is_on(counter, decoder->cpu.core_type))
+			decoder->leader_slot = counter->slot;
 	}
 }
 
@@ -297,23 +306,30 @@ static void parts_decode(struct lsk_decoder *decoder, const struct lsk_record *r
 	}
 }
 
-static void rises_decode(struct lsk_decoder *decoder, const uint64_t *group,
-			 struct lsk_event *event)
+/* @group is the counter group of the sample's PEBS record, or NULL. */
+static void rises_decode(struct lsk_decoder *decoder, const struct lsk_record *record,
+			 const uint64_t *group, struct lsk_event *event)
 {
-	unsigned int slot = decoder->description->events[event->sample.event].slot;
+	const struct lsk_record *part = record->type == LSK_RECORD_SAMPLE ?
+						lsk_sample_part_find(record, LSK_PART_READINGS) :
+						NULL;
+	unsigned int own = lsk_reading_index(decoder->leader_slot, 0);
 	bool may_follow = decoder->last.is_valid && decoder->last.tid == event->tid;
 	struct lsk_rises *rises = &decoder->rises;
 	struct lsk_readings readings = { 0 };
 
-	decoder->last.is_valid = group;
-	if (!group)
+	decoder->last.is_valid = group || part;
+	if (group)
+		lsk_readings_decode(group, &readings);
+	else if (part)
+		lsk_readings_decode_part(part, &readings);
+	else
 		return;
-	lsk_readings_decode(group, &readings);
-	if (may_follow && slot < LSK_READING_METRICS &&
-	    lsk_readings_subtract(&readings, &decoder->last.readings, rises)) {
+	if (may_follow && lsk_readings_subtract(&readings, &decoder->last.readings, rises)) {
 		rises->since = decoder->last.time;
-		rises->known |= 1ULL << slot;
-		rises->values[slot] = event->sample.period;
+		if (group || !(rises->known >> own & 1))
+			rises->values[own] = event->sample.period;
+		rises->known |= 1ULL << own;
 		event->sample.rises = rises;
 	}
 	decoder->last.tid = event->tid;
@@ -321,11 +337,26 @@ static void rises_decode(struct lsk_decoder *decoder, const uint64_t *group,
 	decoder->last.readings = readings;
 }
 
+static void pebs_decode(struct lsk_decoder *decoder, const struct lsk_pebs *pebs,
+			struct lsk_sample *sample)
+{
+	lsk_pebs_decode(&decoder->cpu, pebs, sample, decoder->registers);
+	if (sample->has_memory)
+		sample->memory.access = lsk_access_from_pebs(
+			&decoder->cpu, decoder->description->events[sample->event].config,
+			sample->memory.source);
+	if (pebs->branches) {
+		branches_decode(decoder, pebs->branches, pebs->nr_branches, sample);
+		sample->branches_retired = true;
+	}
+}
+
 static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending *pending,
 			  struct lsk_event *event)
 {
 	const struct lsk_record_task *task = (const struct lsk_record_task *)pending->record;
 	struct lsk_sample *sample = &event->sample;
+	const uint64_t *group = NULL;
 	struct lsk_pebs pebs;
 
 	event->pid = task->pid;
@@ -346,20 +377,14 @@ static void sample_decode(struct lsk_decoder *decoder, const struct lsk_pending 
 		else if (!sample->ip && pending->type == LSK_EVENT_BLOCK && sample->nr_user_stack)
 			sample->ip = sample->user_stack[0];
 	}
-	if (!pending->pebs || !lsk_pebs_parse(decoder->cpu.pebs_format, pending->pebs,
-					      record_end(&task->head) - pending->pebs, &pebs))
-		return;
-	lsk_pebs_decode(&decoder->cpu, &pebs, sample, decoder->registers);
-	if (sample->has_memory)
-		sample->memory.access = lsk_access_from_pebs(
-			&decoder->cpu, decoder->description->events[sample->event].config,
-			sample->memory.source);
-	if (pebs.branches) {
-		branches_decode(decoder, pebs.branches, pebs.nr_branches, sample);
-		sample->branches_retired = true;
+	if (pending->pebs && lsk_pebs_parse(decoder->cpu.pebs_format, pending->pebs,
+					    record_end(&task->head) - pending->pebs, &pebs)) {
+		pebs_decode(decoder, &pebs, sample);
+		group = pebs.readings;
 	}
-	if (decoder->description->nr_counters)
-		rises_decode(decoder, pebs.readings, event);
+	if (decoder->leader_slot >= 0 && pending->type == LSK_EVENT_SAMPLE &&
+	    decoder->event_of_slot[decoder->leader_slot] == (int)pending->event)
+		rises_decode(decoder, &task->head, group, event);
 }
 
 static void running_set(struct lsk_decoder *decoder, uint32_t pid, uint32_t tid)

@@ -15,6 +15,7 @@ struct lsk_decoder {
 	struct lsk_described_cpu cpu;
 	int event_of_slot[UINT8_MAX + 1]; /* -1 for none. */
 	uint64_t precise_slots;
+	int leader_slot; /* Of the event whose samples carry counters, or -1. */
 	unsigned int mask;
 
 	uint32_t running_pid;

@@ -8,6 +8,7 @@
 
 #define CODE_INSTRUCTIONS 0x00c0
 #define CODE_CYCLES	  0x003c
+#define CODE_AMD_CYCLES	  0x0076
 
 /* An interval so many times as long as the one before it has probably run other code. */
 #define MOST_GROWTH 4
@@ -63,6 +64,12 @@ static int code_find(const struct lsk_sampled_counts *counts, size_t core, uint6
 	return reading_find(counts, core, &(struct lsk_encoding){ .config = code });
 }
 
+static uint64_t cycles_code(const struct lsk_sampled_counts *counts, size_t core)
+{
+	return counts->cores.kinds[core].caps.vendor == LSK_VENDOR_AMD ? CODE_AMD_CYCLES :
+									 CODE_CYCLES;
+}
+
 static void cores_find(struct lsk_sampled_counts *counts)
 {
 	const struct lsk_description *description = counts->description;
@@ -94,7 +101,9 @@ static void kind_init(struct lsk_sampled_counts *counts, size_t index)
 		if (counter->samples && lsk_described_counter_is_on(counter, core->caps.core_type))
 			kind->sampler = counter;
 	}
-	kind->samples_cycles = kind->sampler && config_unify(kind->sampler->config) == CODE_CYCLES;
+	kind->samples_cycles = kind->sampler &&
+			       (kind->sampler->slot == LSK_SLOT_TIMER ||
+				config_unify(kind->sampler->config) == cycles_code(counts, index));
 	/* A core without formulas still has its IPC. */
 	if (core->model)
 		lsk_method_init(&kind->method, core, counts->cores.smt);
@@ -115,7 +124,7 @@ static void cpus_init(struct gatherer *gatherer)
 				continue;
 			cpu = lsk_map_object(&gatherer->cpus, described->cpu, sizeof(*cpu));
 			cpu->core = core;
-			cpu->cycles = code_find(counts, core, CODE_CYCLES);
+			cpu->cycles = code_find(counts, core, cycles_code(counts, core));
 		}
 	}
 }
@@ -238,7 +247,8 @@ static void function_judge(const struct lsk_sampled_counts *counts,
 	function->doubt = lsk_intervals_doubt(function->intervals, function->steady);
 	function->ipc =
 		total_or_none(function, code_find(counts, function->core, CODE_INSTRUCTIONS)) /
-		total_or_none(function, code_find(counts, function->core, CODE_CYCLES));
+		total_or_none(function, code_find(counts, function->core,
+						  cycles_code(counts, function->core)));
 	if (!function->doubt && method->nodes.count)
 		lsk_topdown_add_tree(&function->topdown, method, LEVELS, &source);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Counts by function, from the counters that precise samples carry. The interval between two
+ * Counts by function, from the counters that samples carry. The interval between two
  * samples is steady if both are in one function, and only steady intervals are added up.
  */
 #ifndef LSK_QUERY_COUNTS_SAMPLED_H
@@ -28,7 +28,7 @@ struct lsk_sampled_function {
 
 struct lsk_sampled_core {
 	const struct lsk_described_counter *sampler; /* NULL if nothing samples there. */
-	bool samples_cycles;
+	bool samples_cycles;			     /* Or time. */
 	struct lsk_method method; /* It has no nodes if the core has no formulas. */
 	uint64_t samples;
 };

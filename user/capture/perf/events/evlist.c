@@ -238,10 +238,26 @@ void lsk_perf_evlist_free(struct lsk_perf_evlist *list)
 	lsk_vec_free(&list->evsels);
 }
 
+/* The kernel gives the whole group: its size and times, then each count with its id and losses. */
+static struct lsk_perf_value member_read(const struct lsk_perf_fd *fd)
+{
+	uint64_t format = fd->evsel->attr.read_format, words[3 * (1 + LSK_MAX_COUNTERS)] = { 0 };
+	size_t stride = 1 + !!(format & PERF_FORMAT_ID) + !!(format & LSK_PERF_FORMAT_LOST);
+	const uint64_t *own = words + 3 + stride * (fd->evsel - lsk_perf_evsel_leader(fd->evsel));
+
+	if (read(fd->fd, words, sizeof(words)) <= 0)
+		return (struct lsk_perf_value){ 0 };
+	return (struct lsk_perf_value){ own[0], words[1], words[2],
+					.lost = format & LSK_PERF_FORMAT_LOST ? own[stride - 1] :
+										0 };
+}
+
 struct lsk_perf_value lsk_perf_fd_read(const struct lsk_perf_fd *fd)
 {
 	struct lsk_perf_value value = { 0 };
 
+	if (fd->evsel->attr.read_format & PERF_FORMAT_GROUP)
+		return member_read(fd);
 	return read(fd->fd, &value, sizeof(value)) > 0 ? value : (struct lsk_perf_value){ 0 };
 }
 

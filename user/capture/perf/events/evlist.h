@@ -93,7 +93,13 @@ void lsk_perf_evlist_enable_set(const struct lsk_perf_evlist *list, int cpu, uns
 void lsk_perf_evlist_stop(const struct lsk_perf_evlist *list);
 void lsk_perf_evlist_free(struct lsk_perf_evlist *list);
 
-/* Of an event that does not read its group. */
+static inline const struct lsk_perf_evsel *lsk_perf_evsel_leader(const struct lsk_perf_evsel *evsel)
+{
+	while (evsel->is_member)
+		evsel--;
+	return evsel;
+}
+
 struct lsk_perf_value lsk_perf_fd_read(const struct lsk_perf_fd *fd);
 struct lsk_perf_origin lsk_perf_record_origin(const struct perf_event_header *record);
 

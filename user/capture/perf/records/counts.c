@@ -76,15 +76,13 @@ struct lsk_record_counts *lsk_perf_counts_write(struct lsk_perf_counts *counts,
 						const struct lsk_thread_id *thread)
 {
 	const struct lsk_perf_evlist *list = output->list;
-	const struct lsk_perf_evsel *leader = reader;
+	const struct lsk_perf_evsel *leader = lsk_perf_evsel_leader(reader);
 	struct earlier *earlier =
 		lsk_map_object(&counts->earlier, reader->is_whole_cpu || !thread ? 0 : thread->tid,
 			       sizeof(*earlier) + list->evsels.count * sizeof(*earlier->values));
 	struct lsk_record_counts *record = NULL;
 	struct lsk_perf_value *before, gain;
 
-	while (leader->is_member)
-		leader--;
 	before = &earlier->values[leader - list->evsels.items];
 	/* A sample has overtaken the driver's own reading, or a new thread has an old one's id. */
 	if (reading->running < before->running && leader->is_whole_cpu)

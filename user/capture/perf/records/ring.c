@@ -17,6 +17,7 @@ static void lost_write(struct lsk_perf_ring *ring, enum lsk_loss cause, uint64_t
 		sizeof(*record));
 
 	record->count = count;
+	lsk_perf_readings_skip(&ring->samples.readings);
 }
 
 /* The record does not say what was lost. Where it can be either, only the totals will. */
@@ -107,7 +108,7 @@ static void counter_sample_take(struct lsk_perf_ring *ring, const struct lsk_per
 	const struct lsk_counter *counter = &config->counters.items[evsel->counter];
 	const struct lsk_thread_id *thread = thread_find(ring, evsel, &sample->thread);
 
-	if (evsel->attr.sample_type & PERF_SAMPLE_READ)
+	if ((evsel->attr.sample_type & PERF_SAMPLE_READ) && !(counter->flags & LSK_COUNT_READ))
 		group_take(ring, evsel, sample->rest, thread);
 	if (counter->slot < LSK_SLOT_TIMER)
 		ring->kevents.nmi_is_own = true;
@@ -285,8 +286,7 @@ static void last_overflow_take(struct lsk_perf_ring *ring, uint64_t now)
 	uint64_t lost = 0;
 
 	lsk_vec_for_each(fd, &ring->output.list->fds) {
-		if (fd->cpu == ring->buffer->cpu &&
-		    !(fd->evsel->attr.read_format & PERF_FORMAT_GROUP))
+		if (fd->cpu == ring->buffer->cpu)
 			lost += lsk_perf_fd_read(fd).lost;
 	}
 	if (lost <= ring->lost_records)

@@ -208,6 +208,8 @@ bool lsk_perf_sample_write(struct lsk_perf_samples *samples, struct lsk_perf_out
 	parts_add(samples, output, &event.sample);
 	if (counter && lsk_counter_is_ibs(counter))
 		ibs_add(output, &ibs, counter->slot);
+	if (counter && samples->storage.counters.left)
+		lsk_perf_readings_add(&samples->readings, output, evsel, samples->storage.counters);
 	((struct lsk_record *)&output->words.items[start])->words = output->words.count - start;
 	samples->count += counter != NULL;
 	return true;

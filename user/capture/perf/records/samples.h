@@ -3,8 +3,7 @@
 #ifndef LSK_CAPTURE_PERF_RECORDS_SAMPLES_H
 #define LSK_CAPTURE_PERF_RECORDS_SAMPLES_H
 
-#include "capture/perf/records/output.h"
-#include "format/perf/sample.h"
+#include "capture/perf/records/readings.h"
 
 /* Linux cuts the stack to fit a record's 16-bit size, then adds the PEBS registers, and it wraps. */
 #define LSK_PERF_MAX_PRECISE_SNAPSHOT_BYTES (60U << 10)
@@ -17,6 +16,7 @@ void lsk_perf_sample_configure(struct perf_event_attr *attr, const struct lsk_co
 struct lsk_perf_samples {
 	bool pebs_has_branches;
 	struct lsk_perf_sample storage;
+	struct lsk_perf_readings readings;
 	uint64_t count;
 };
 
