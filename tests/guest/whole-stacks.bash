@@ -20,8 +20,8 @@ guest_follow() {
 stacks_hold() {
 	local whole=0.99 wrong=0.001
 
-	# Linux gives an IBS sample no LBRs, with which to undo the calls of its skid.
-	[[ $RIG_DRIVER-$RIG_CPU != perf-zen* ]] || wrong=0.005
+	# Linux gives an IBS sample no LBRs, with which to undo the calls of its skid. Zen 3 has none.
+	[[ $RIG_DRIVER-$RIG_CPU != @(perf-zen*|*-zen3) ]] || wrong=0.005
 	# One whose skid leaves the kernel has no way back, and is marked.
 	[[ $RIG_DRIVER-$RIG_CPU-$1 != perf-zen*-syscall ]] || whole=0.95
 	step_gave "$1" 0

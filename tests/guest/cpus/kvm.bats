@@ -38,7 +38,6 @@ setup_file() {
 }
 
 @test "what such records cannot hold is refused" {
-	module_only 'perf does not tell what its records hold'
 	step_gave memory 1
 	[ ! -e ran ]
 	step_gave selftest 0

@@ -224,12 +224,13 @@ setup_file() {
 }
 
 @test "from Zen 5, the latency filter gives the same samples for a fraction of the interrupts" {
-	local all
 	steps_passed slow100 slow128 slow256
-	all=$(lowskid report --format json slow100.data | jq .samples)
-	[ "$all" -gt 120 ]
-	near "$(lowskid report --format json slow128.data | jq .samples)" "$all" $((all / 3))
+	# One in 2,000 of the 400,000 loads. Without the filter, the kernel's ops after each NMI shorten
+	# the next period, so there are more.
+	lowskid report --format json slow100.data | holds '.samples > 140'
+	lowskid report --format json slow128.data | holds '.samples > 140'
 	[[ $RIG_CPU != zen4 ]] || skip 'Zen 4 has no such filter'
+	near "$(lowskid report --format json slow128.data | jq .samples)" 200 65
 	holds "(.ibs_user_tags | number) < $(jq .ibs_user_tags slow100.json) / 3" slow128.json
 	# Linux keeps only what is over its threshold, so it is given the step below.
 	[[ $RIG_DRIVER == perf ]] || holds '.ibs_user_tags == 0' slow256.json

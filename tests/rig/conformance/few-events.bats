@@ -29,6 +29,11 @@ samples() {
 	equal "$(samples precise -F ip,sym | grep -c -E '_start|step')" "$(jq .pebs_written precise.json)"
 }
 
+@test "on an unknown CPU, Linux samples precise cycles as those with under 16 instructions" {
+	[[ ${RIG_CPU-} == future ]] || skip "Linux allows a guest no precise cycles"
+	between "$(($(samples cycles -F ip | wc -l) * 300100 / $(awk -F ';' '/:u/ { print $1 }' cycles.csv)))" 95 105
+}
+
 @test "record --call-graph lbr: the samples have their callers" {
 	between "$(samples stacks -F ip,sym | grep -c -w caller_heavy)" 110 130
 }

@@ -17,6 +17,8 @@ if [[ $1 == kvm ]]; then
 	record precise -e r82d0:upp -c 1009 known-loop 1000000
 else
 	record precise -e branches:upp -c 3001 known-loop 1000000
+	record cycles -e cycles:upp -c 3001 known-loop 1000000
+	perf stat -x ';' -o cycles.csv -e cycles:u known-loop 1000000
 	precise=pp
 fi
 record stacks -e "instructions:u${precise-}" -c 20011 --call-graph lbr callers 200

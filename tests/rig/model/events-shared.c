@@ -102,6 +102,8 @@ const struct lsk_event lsk_events_panther_lake_branches[] = {
 
 /* The later architectural events, but for bad speculation, which CPUID marks as absent. */
 static const struct lsk_event future[] = {
+	{ "cycles with under 16 instructions", 0x00c0 | CMASK(16) | INVERT, ANY,
+	  CYCLES(LSK_SET_SLOTS) },
 	{ "slots", 0x01a4, ANY, COUNT(LSK_SET_SLOTS) },
 	{ "back-end slots", 0x02a4, ANY, COUNT(LSK_SET_BACK) },
 	{ "front-end slots", 0x019c, ANY, COUNT(LSK_SET_FRONT) },

@@ -108,6 +108,9 @@ static void intel_caps_find(struct lsk_cpu_caps *caps, const char *pmu,
 		if (!model->cpus.count)
 			arch_pebs_find(caps);
 	}
+	/* Such a CPU has a later version unless it is a guest of KVM, which allows only basic records. */
+	if (caps->pebs_format >= 4 && caps->pmu_version < 5)
+		caps->flags |= LSK_CAP_PEBS_BASIC;
 	if (lsk_perf_pmu_has(pmu, "events/slots") &&
 	    lsk_perf_pmu_has(pmu, "events/topdown-retiring"))
 		caps->metrics = lsk_perf_pmu_has(pmu, "events/topdown-heavy-ops") ? 8 : 4;
@@ -119,7 +122,7 @@ static void intel_caps_find(struct lsk_cpu_caps *caps, const char *pmu,
 		caps->lbr_format = LSK_LBR_FORMAT_ARCH;
 	if (model->base || caps->lbr_format)
 		caps->flags |= LSK_CAP_LBR_STACK;
-	if (caps->pebs_format >= 4)
+	if (caps->pebs_format >= 4 && !(caps->flags & LSK_CAP_PEBS_BASIC))
 		caps->flags |= LSK_CAP_PEBS_LBR | LSK_CAP_TRACE_LBR;
 }
 

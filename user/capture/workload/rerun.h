@@ -11,6 +11,7 @@ struct lsk_work {
 	double instructions; /* 0 if they were not counted. */
 	double cpu_seconds;
 	bool under_driver;
+	bool was_throttled; /* Its samples took as much of the CPU as they are allowed. */
 };
 
 struct lsk_reruns {

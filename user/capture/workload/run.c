@@ -526,11 +526,13 @@ static int work_compare(const struct lsk_run *run)
 				 .under_driver = run->driver };
 	struct lsk_cpu_reading total;
 
-	/* While it is throttled, a CPU counts nothing. */
-	if (run->driver && reruns->must_agree && !run->driver->ops->read(run->driver, -1, &total) &&
-	    !total.lost[LSK_LOSS_THROTTLES])
-		work.instructions =
-			lsk_reruns_instructions(reruns, &run->config->counters, total.values);
+	if (run->driver && reruns->must_agree && !run->driver->ops->read(run->driver, -1, &total)) {
+		work.was_throttled = total.lost[LSK_LOSS_THROTTLES];
+		/* While it is throttled, a CPU counts nothing. */
+		if (!work.was_throttled)
+			work.instructions = lsk_reruns_instructions(reruns, &run->config->counters,
+								    total.values);
+	}
 	return lsk_reruns_add(reruns, &work, run->stop.ssi_signo);
 }
 
