@@ -154,6 +154,25 @@ void lsk_ring_wake(struct lsk_ring *ring, u64 head)
 	irq_work_queue(ring->wake);
 }
 
+void lsk_ring_shrink(struct lsk_ring *ring, struct lsk_record *record, u32 bytes, u32 least)
+{
+	u32 size = record->words * sizeof(u64);
+	u64 head = local_read(&ring->head), start = head - size;
+
+	if (bytes == size)
+		return;
+	if (ring->data + (start & (ring->size - 1)) == record &&
+	    local_cmpxchg(&ring->head, head, start + bytes) == head) {
+		/* Once it is taken back, its room is the next writer's. */
+		if (bytes)
+			record->words = bytes / sizeof(u64);
+		return;
+	}
+	/* That still holds earlier records, with stack memory that must not reach a file. */
+	bytes = max(bytes, least);
+	memset((void *)record + bytes, 0, size - bytes);
+}
+
 void lsk_ring_count_loss(struct lsk_ring *ring, enum lsk_loss cause, u64 count)
 {
 	atomic64_add(count, (atomic64_t *)&ring->header->lost[cause]);

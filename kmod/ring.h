@@ -53,6 +53,11 @@ void lsk_ring_lose(struct lsk_ring *ring, enum lsk_loss cause, u64 count);
 
 bool lsk_ring_make_room(struct lsk_ring *ring, u32 bytes);
 void lsk_ring_wake(struct lsk_ring *ring, u64 head);
+/*
+ * Before its commit, cuts a record to @bytes, or with 0 takes it back. If another has come after it
+ * meanwhile, it keeps its size, and what follows @bytes or else its first @least is zeroed.
+ */
+void lsk_ring_shrink(struct lsk_ring *ring, struct lsk_record *record, u32 bytes, u32 least);
 
 static __always_inline void lsk_ring_commit(struct lsk_ring *ring)
 {

@@ -80,6 +80,10 @@ static void batches_plan(struct lsk_pmu *pmu, const struct lsk_config *config)
 			!(config->flags & LSK_STACK_FLAGS & ~LSK_CAPTURE_LBR_STACK);
 	pebs->anchors = pebs->holds_lbr && lsk_config_has_anchors(config);
 	pebs->most_batch = max_t(int, config->pebs_bytes / pebs->record_bytes - SPARE_RECORDS, 1);
+	pebs->most_run = max_t(
+		u32, min_t(u32, config->ring_bytes / 4, MAX_BATCH_BYTES) / pebs->record_bytes, 1);
+	if (pebs->format->sizes_vary)
+		pebs->most_batch = min(pebs->most_batch, pebs->most_run);
 	if (pebs->holds_metrics)
 		pebs->most_batch = min(pebs->most_batch, 2U * METRICS_RESET_RECORDS);
 	if (sampler_reads_group(pmu)) {
@@ -114,32 +118,47 @@ int lsk_pebs_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned
 	return lsk_ds_init(&pebs->ds, config->pebs_bytes, !arch, cpu);
 }
 
-static void batch_write(struct lsk_cpu *cpu, const struct lsk_pebs_run *run)
+static struct lsk_record_pebs *batch_reserve(struct lsk_cpu *cpu, u32 bytes)
 {
-	struct lsk_record_pebs *batch;
+	struct lsk_record_pebs *batch =
+		lsk_ring_reserve(&cpu->ring, LSK_RECORD_PEBS, 0, sizeof(*batch) + bytes, 0);
 
-	batch = lsk_ring_reserve(&cpu->ring, LSK_RECORD_PEBS, 0, sizeof(*batch) + run->bytes,
-				 run->count);
+	if (batch) {
+		batch->pid = lower_32_bits(cpu->owner_ids);
+		batch->tid = upper_32_bits(cpu->owner_ids);
+	}
+	return batch;
+}
+
+static void batch_commit(struct lsk_cpu *cpu, struct lsk_record_pebs *batch, u32 count, u32 bytes)
+{
+	batch->head.arg = count;
+	lsk_ring_shrink(&cpu->ring, &batch->head, count ? sizeof(*batch) + bytes : 0,
+			sizeof(*batch));
+	lsk_ring_commit(&cpu->ring);
+}
+
+/* For a run that was moved within the buffer. Its true size may fit where the bound did not. */
+static void batch_copy(struct lsk_cpu *cpu, const struct lsk_pebs_run *run)
+{
+	struct lsk_record_pebs *batch = batch_reserve(cpu, run->bytes);
+
 	if (!batch) {
 		lsk_ring_lose(&cpu->ring, LSK_LOSS_SAMPLES, run->count);
 		return;
 	}
-	batch->pid = lower_32_bits(cpu->owner_ids);
-	batch->tid = upper_32_bits(cpu->owner_ids);
-	cpu->pmu.pebs.format->pack(&cpu->pmu, run, batch + 1);
-	lsk_ring_commit(&cpu->ring);
+	lsk_words_copy(batch + 1, run->first, run->bytes);
+	batch_commit(cpu, batch, run->count, run->bytes);
 }
 
 static void interrupt_write(struct lsk_cpu *cpu, struct lsk_sample *interrupt,
-			    const struct lsk_pebs_run *run)
+			    const struct lsk_pebs_run *run, const void *record)
 {
 	struct lsk_pebs *pebs = &cpu->pmu.pebs;
 	const struct lsk_stack_copy *copy;
 
-	if (run->first + run->bytes != run->end)
-		pebs->format->pack(&cpu->pmu, run, run->first);
-	interrupt->precise = run->first;
-	interrupt->precise_bytes = run->bytes;
+	interrupt->precise = record;
+	interrupt->precise_bytes = run->last_bytes;
 	interrupt->precise_type = LSK_PART_PEBS;
 	interrupt->slot = __ffs64(run->last_slots & pebs->slots ?: pebs->slots);
 	copy = lsk_sample_write(cpu, interrupt);
@@ -148,42 +167,58 @@ static void interrupt_write(struct lsk_cpu *cpu, struct lsk_sample *interrupt,
 		lsk_anchor_renew(cpu, copy, user_mode(interrupt->regs));
 }
 
-static struct lsk_pebs_run last_split(struct lsk_pebs_run *run)
+/*
+ * The records go straight to the ring in one pass, so they get the room that they take now and give
+ * back the rest. With an @interrupt, the last becomes that sample. False if these are not the
+ * records that we asked for, which then cannot even be counted.
+ */
+static bool run_write(struct lsk_cpu *cpu, struct lsk_pebs_run *run, struct lsk_sample *interrupt)
 {
-	struct lsk_pebs_run last = *run;
+	struct lsk_pebs *pebs = &cpu->pmu.pebs;
+	u32 bound = run->end - run->first;
+	bool is_alone = interrupt && bound <= pebs->record_bytes;
+	struct lsk_record_pebs *batch = is_alone ? NULL : batch_reserve(cpu, bound);
+	void *last = NULL;
 
-	last.first = run->last;
-	last.count = 1;
-	last.bytes = run->last_bytes;
-	run->end = run->last;
-	run->count--;
-	run->bytes -= run->last_bytes;
-	return last;
+	if (unlikely(!pebs->format->move(&cpu->pmu, run, batch ? batch + 1 : run->first))) {
+		if (batch)
+			batch_commit(cpu, batch, 0, 0);
+		return false;
+	}
+	pebs->since_reset += run->count;
+	lsk_anchor_account(cpu->batch, run->count, run->unanchored);
+
+	if (interrupt && run->count) {
+		run->count--;
+		run->bytes -= run->last_bytes;
+		last = run->first + run->bytes;
+		if (batch)
+			lsk_words_copy(last, (void *)(batch + 1) + run->bytes, run->last_bytes);
+	}
+	if (batch)
+		batch_commit(cpu, batch, run->count, run->bytes);
+	else if (run->count)
+		batch_copy(cpu, run);
+	if (last)
+		interrupt_write(cpu, interrupt, run, last);
+	return true;
 }
 
-/* False if these are not the records that we asked for, which then cannot even be counted. */
 static bool records_write(struct lsk_cpu *cpu, struct lsk_sample *interrupt, u32 used)
 {
 	struct lsk_pebs *pebs = &cpu->pmu.pebs;
-	u32 most = min_t(u64, cpu->ring.size / 4, MAX_BATCH_BYTES) / pebs->record_bytes;
-	void *at = pebs->ds.records, *limit = at + used;
-	struct lsk_pebs_run last = {};
+	u32 most = pebs->format->sizes_vary ? used : pebs->most_run * pebs->record_bytes;
+	void *at = pebs->ds.records;
 
-	while (at < limit) {
-		struct lsk_pebs_run run = { .first = at };
+	while (used) {
+		u32 bytes = min(used, most);
+		struct lsk_pebs_run run = { at, at + bytes };
 
-		if (!pebs->format->take(&cpu->pmu, &run, limit, most))
+		at += bytes;
+		used -= bytes;
+		if (!run_write(cpu, &run, used || pebs->batched ? NULL : interrupt))
 			return false;
-		at = run.end;
-		pebs->since_reset += run.count;
-		lsk_anchor_account(cpu->batch, run.count, run.unanchored);
-		if (at == limit && run.count && interrupt && !pebs->batched)
-			last = last_split(&run);
-		if (run.count)
-			batch_write(cpu, &run);
 	}
-	if (last.count)
-		interrupt_write(cpu, interrupt, &last);
 	return true;
 }
 

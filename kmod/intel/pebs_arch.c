@@ -168,114 +168,148 @@ static __always_inline size_t fixed_groups_end(u64 header)
 	return ends[FIELD_GET(HEADER_BASIC | LSK_CFG_C_MEMORY | LSK_CFG_C_REGISTERS, header)];
 }
 
-/*
- * Turns the LBRs that are not in use into padding at the fragment's end. Returns the size that is
- * left, or 0 if its groups do not fit.
- */
-static __always_inline size_t fragment_trim(struct lsk_pebs *pebs, void *fragment, u64 header,
-					    struct lsk_pebs_run *run)
+/* Where the groups of a fragment with this header are. All are offsets in it. */
+struct layout {
+	u64 header;
+	size_t size;
+	size_t calls;	 /* The LBRs' entries, if they are to be trimmed. Else 0. */
+	size_t counters; /* Where those end. The counters follow, if it has any. */
+};
+
+/* False if the groups do not fit. */
+static bool layout_find(struct layout *layout, const struct lsk_pebs *pebs, const void *fragment,
+			u64 header)
 {
-	size_t size = header & HEADER_SIZE, rest = fixed_groups_end(header);
-	size_t eights = FIELD_GET(LSK_CFG_C_LBRS, header), depth = 0, used, freed;
-	struct lbr_group *lbrs = fragment + rest;
+	size_t size = header & HEADER_SIZE, at = fixed_groups_end(header);
+	size_t eights = FIELD_GET(LSK_CFG_C_LBRS, header), depth = 0;
+	const struct lbr_group *lbrs = fragment + at;
 
 	if (eights) {
-		rest += sizeof(*lbrs);
-		if (unlikely(rest > size))
-			return 0;
-		depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights : (u8)lbrs->depth;
-		rest += depth * sizeof(*lbrs->entries);
+		at += sizeof(*lbrs);
+		if (at > size)
+			return false;
+		depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights :
+							     (u8)READ_ONCE(lbrs->depth);
 	}
-	if (unlikely(rest > size))
-		return 0;
-	if (header & HEADER_COUNTERS) {
-		if (unlikely(rest + sizeof(struct lsk_pebs_counters) > size))
-			return 0;
-		((struct lsk_pebs_counters *)(fragment + rest))->number = pebs->number++;
-	}
-	if (!depth || !pebs->trims)
-		return size;
+	layout->header = header;
+	layout->size = size;
+	layout->calls = depth && pebs->trims ? at : 0;
+	layout->counters = at + depth * sizeof(*lbrs->entries);
+	return layout->counters +
+		       (header & HEADER_COUNTERS ? sizeof(struct lsk_pebs_counters) : 0) <=
+	       size;
+}
 
-	used = lsk_pebs_calls_used(lbrs->entries, depth, run);
-	freed = (depth - used) * sizeof(*lbrs->entries);
-	if (unlikely(!freed))
-		return size;
+/* Returns the end of what it wrote. */
+static __always_inline void *fragment_move(struct lsk_pebs *pebs, const struct layout *layout,
+					   void *from, void *to, struct lsk_pebs_run *run)
+{
+	void *rest = from + layout->counters, *end;
+	const struct lsk_branch *calls = from + layout->calls, *kept;
+	size_t rest_bytes = layout->size - layout->counters;
+
+	if (layout->header & HEADER_COUNTERS)
+		((struct lsk_pebs_counters *)rest)->number = pebs->number++;
+	if (!layout->calls)
+		return lsk_words_copy(to, from, layout->size);
+
+	kept = lsk_pebs_calls_end(calls, rest, run);
+	end = lsk_words_copy(to, from, (const void *)kept - from);
 	/* Of its three ways to give the number, only the last can be lowered. */
-	lbrs->depth = used;
-	*(u64 *)fragment = (header | LSK_CFG_C_LBRS) - freed;
-	if (rest < size)
-		lsk_words_copy(fragment + rest - freed, fragment + rest, size - rest);
-	*(u64 *)(fragment + size - freed) = freed;
-	return size - freed;
+	((struct lbr_group *)(to + layout->calls) - 1)->depth = kept - calls;
+	*(u64 *)to = (layout->header | LSK_CFG_C_LBRS) - (rest - (const void *)kept);
+	return rest_bytes ? lsk_words_copy(end, rest, rest_bytes) : end;
 }
 
-static bool arch_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most)
+struct mover {
+	void *from;
+	void *to;
+	struct layout whole; /* Of the last record that was one fragment. Its header starts as 0. */
+};
+
+/* One record in any number of fragments, or one stretch of padding. False if it is malformed. */
+static noinline bool record_move(struct lsk_pebs *pebs, struct mover *mover,
+				 struct lsk_pebs_run *run)
 {
-	bool one_counter = is_power_of_2(pmu->pebs.slots);
-	u32 left = most, bytes = 0, before_last = 0;
-	void *at = run->first, *last = NULL;
 	/* A record starts with its basic group, and has it once. */
-	u64 basic = HEADER_BASIC;
+	u64 basic = HEADER_BASIC, header;
 
-	while (at < limit) {
-		u64 header = *(u64 *)at;
-		size_t size = header & HEADER_SIZE, kept;
+	do {
+		struct layout layout;
+		size_t size;
 
-		if (unlikely(size % sizeof(u64) || size - 1 >= limit - at))
+		if (mover->from >= run->end)
 			return false;
-		if (unlikely(is_padding(header))) {
-			at += size;
-			continue;
+		header = READ_ONCE(*(u64 *)mover->from);
+		size = header & HEADER_SIZE;
+		if (size % sizeof(u64) || size - 1 >= run->end - mover->from)
+			return false;
+		if (is_padding(header)) {
+			header = basic ? 0 : HEADER_CONTINUED;
+		} else {
+			if ((header & HEADER_BASIC) != basic ||
+			    !layout_find(&layout, pebs, mover->from, header))
+				return false;
+			if (basic && !(header & HEADER_CONTINUED))
+				mover->whole = layout;
+			mover->to = fragment_move(pebs, &layout, mover->from, mover->to, run);
+			basic = 0;
 		}
-		if (unlikely((header & HEADER_BASIC) != basic))
-			return false;
-		if (basic) {
-			if (unlikely(!left))
-				break;
-			left--;
-			last = at;
-			before_last = bytes;
-		}
-		kept = fragment_trim(&pmu->pebs, at, header, run);
-		if (unlikely(!kept))
-			return false;
-		if (unlikely(!one_counter) && basic)
-			lsk_pebs_periods_add(pmu, ((struct basic_fragment *)at)->counters, 1);
-		basic = header & HEADER_CONTINUED ? 0 : HEADER_BASIC;
-		bytes += kept;
-		at += size;
-	}
-
-	run->end = at;
-	run->count = most - left;
-	run->bytes = bytes;
-	run->last = last;
-	run->last_bytes = bytes - before_last;
-	run->last_slots = last ? ((struct basic_fragment *)last)->counters : 0;
-	if (one_counter)
-		lsk_pebs_periods_add(pmu, pmu->pebs.slots, run->count);
-	return basic;
+		mover->from += size;
+	} while (header & HEADER_CONTINUED);
+	return true;
 }
 
-static void arch_pack(const struct lsk_pmu *pmu, const struct lsk_pebs_run *run, void *to)
+/* Moves records for as long as each is like the last whole one, which nearly all are. */
+static struct basic_fragment *usual_move(struct lsk_pebs *pebs, struct mover *mover,
+					 struct lsk_pebs_run *run, struct basic_fragment *last)
 {
-	const void *from = run->first, *end = run->end, *full = to + run->bytes;
+	const struct layout *layout = &mover->whole;
+	void *from = mover->from, *to = mover->to;
+	const void *limit = run->end - layout->size;
 
-	while (from < end) {
-		u64 header = READ_ONCE(*(const u64 *)from);
-		size_t size = header & HEADER_SIZE;
-
-		if (!is_padding(header)) {
-			/* Should the hardware be writing after all, the sizes must still fit. */
-			if (unlikely(to + size > full || from + size > end))
-				return;
-			to = lsk_words_copy(to, from, size);
-		}
-		from += size ?: HEADER_BYTES;
+	for (; from <= limit && *(u64 *)from == layout->header; from += layout->size) {
+		last = to;
+		to = fragment_move(pebs, layout, from, to, run);
+		run->count++;
 	}
+	mover->from = from;
+	mover->to = to;
+	return last;
+}
+
+static bool arch_move(struct lsk_pmu *pmu, struct lsk_pebs_run *run, void *to)
+{
+	struct lsk_pebs *pebs = &pmu->pebs;
+	bool one_counter = is_power_of_2(pebs->slots);
+	struct mover mover = { run->first, to };
+	struct basic_fragment *last = NULL;
+
+	while (mover.from < run->end) {
+		struct basic_fragment *record = mover.to;
+
+		if (!record_move(pebs, &mover, run))
+			return false;
+		if (mover.to == record)
+			continue;
+		last = record;
+		run->count++;
+		if (!one_counter)
+			lsk_pebs_periods_add(pmu, record->counters, 1);
+		else if (mover.whole.header)
+			last = usual_move(pebs, &mover, run, last);
+	}
+
+	run->bytes = mover.to - to;
+	run->last_bytes = last ? mover.to - (void *)last : 0;
+	run->last_slots = last ? last->counters : 0;
+	if (one_counter)
+		lsk_pebs_periods_add(pmu, pebs->slots, run->count);
+	return true;
 }
 
 const struct lsk_pebs_format lsk_pebs_arch = {
+	.sizes_vary = true,
 	.plan = arch_plan,
 	.save = arch_save,
 	.claim = arch_claim,
@@ -283,6 +317,5 @@ const struct lsk_pebs_format lsk_pebs_arch = {
 	.disable = arch_disable,
 	.used = arch_used,
 	.restart = arch_restart,
-	.take = arch_take,
-	.pack = arch_pack,
+	.move = arch_move,
 };

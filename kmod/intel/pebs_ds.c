@@ -179,43 +179,41 @@ static void counters_number(struct lsk_pebs *pebs, const struct lsk_pebs_run *ru
 }
 
 /* Gives each record the form that the hardware would have written for only the LBRs in use. */
-static void stacks_trim(const struct lsk_pmu *pmu, struct lsk_pebs_run *run)
+static void stacks_move(const struct lsk_pmu *pmu, struct lsk_pebs_run *run, void *start)
 {
-	u32 record_bytes = pmu->pebs.record_bytes, depth = pmu->lbr.depth;
-	u32 after = lsk_pebs_counters_bytes(&pmu->pebs);
-	u32 before = record_bytes - after - depth * sizeof(struct lsk_branch);
-	u32 total = 0;
-	void *record;
+	size_t record_bytes = pmu->pebs.record_bytes, depth = pmu->lbr.depth;
+	size_t after = lsk_pebs_counters_bytes(&pmu->pebs);
+	size_t before = record_bytes - after - depth * sizeof(struct lsk_branch);
+	const void *record, *end = run->end;
+	struct adaptive_header *header = start;
+	void *to = start;
 
-	for (record = run->first; record < run->end; record += record_bytes) {
-		struct adaptive_header *header = record;
-		struct lsk_branch *calls = record + before;
-		u32 used = lsk_pebs_calls_used(calls, depth, run);
+	for (record = run->first; record < end; record += record_bytes) {
+		const struct lsk_branch *calls = record + before;
+		const struct lsk_branch *kept = lsk_pebs_calls_end(calls, calls + depth, run);
 
+		header = to;
+		to = lsk_words_copy(to, record, (const void *)kept - record);
 		if (after)
-			lsk_words_copy(calls + used, calls + depth, after);
-		header->lbr_entries_less_one = used - 1;
-		header->bytes = before + used * sizeof(*calls) + after;
-		total += header->bytes;
+			to = lsk_words_copy(to, calls + depth, after);
+		header->lbr_entries_less_one = kept - calls - 1;
+		header->bytes = to - (void *)header;
 	}
-	run->bytes = total;
-	run->last_bytes = ((struct adaptive_header *)run->last)->bytes;
+	run->bytes = to - start;
+	run->last_bytes = to - (void *)header;
 }
 
-static bool ds_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most)
+static bool ds_move(struct lsk_pmu *pmu, struct lsk_pebs_run *run, void *to)
 {
 	struct lsk_pebs *pebs = &pmu->pebs;
-	u32 left = limit - run->first;
 	void *record;
 
-	if (left % pebs->record_bytes)
+	run->bytes = run->end - run->first;
+	if (run->bytes % pebs->record_bytes)
 		return false;
-	run->count = min(left / pebs->record_bytes, most);
-	run->bytes = run->count * pebs->record_bytes;
+	run->count = run->bytes / pebs->record_bytes;
 	run->last_bytes = pebs->record_bytes;
-	run->end = run->first + run->bytes;
-	run->last = run->end - pebs->record_bytes;
-	run->last_slots = record_slots(pmu, run->last);
+	run->last_slots = record_slots(pmu, run->end - pebs->record_bytes);
 
 	periods_add(pmu, run);
 	/* The old formats hold the registers whether or not they were asked for. */
@@ -226,26 +224,10 @@ static bool ds_take(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *l
 	if (pebs->counted)
 		counters_number(pebs, run);
 	if (pebs->trims)
-		stacks_trim(pmu, run);
+		stacks_move(pmu, run, to);
+	else if (to != run->first)
+		lsk_words_copy(to, run->first, run->bytes);
 	return true;
-}
-
-static void ds_pack(const struct lsk_pmu *pmu, const struct lsk_pebs_run *run, void *to)
-{
-	u32 record_bytes = pmu->pebs.record_bytes, left = run->bytes;
-	const void *record;
-
-	if (!pmu->pebs.trims) {
-		lsk_words_copy(to, run->first, left);
-		return;
-	}
-	for (record = run->first; record < run->end; record += record_bytes) {
-		/* Should the hardware be writing after all, the sizes must still fit. */
-		u32 size = min_t(u32, ((const struct adaptive_header *)record)->bytes, left);
-
-		to = lsk_words_copy(to, record, size);
-		left -= size;
-	}
 }
 
 const struct lsk_pebs_format lsk_pebs_ds = {
@@ -257,6 +239,5 @@ const struct lsk_pebs_format lsk_pebs_ds = {
 	.release = ds_release,
 	.used = ds_used,
 	.restart = ds_restart,
-	.take = ds_take,
-	.pack = ds_pack,
+	.move = ds_move,
 };

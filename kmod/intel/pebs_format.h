@@ -5,11 +5,10 @@
 
 #include "state.h"
 
-/* Records that follow each other in the buffer. */
+/* Records that follow each other in the buffer. The caller sets the first two and zeroes the rest. */
 struct lsk_pebs_run {
 	void *first;
 	void *end;
-	void *last;
 	u64 last_slots; /* The counters that the last is from. */
 	u32 count;
 	u32 unanchored; /* Those whose call stack ends in no sentinel. */
@@ -20,6 +19,8 @@ struct lsk_pebs_run {
 
 /* All but the first run on the CPU itself, while its counters are stopped. */
 struct lsk_pebs_format {
+	bool sizes_vary; /* So the buffer cannot be divided without walking it. */
+
 	/* Chooses the groups, and sets the size of a record. Returns why it refuses, or NULL. */
 	const char *(*plan)(struct lsk_pmu *pmu, const struct lsk_config *config);
 	bool (*save)(struct lsk_pmu *pmu);
@@ -36,12 +37,10 @@ struct lsk_pebs_format {
 	/* Empties the buffer, which then interrupts at so many records. */
 	void (*restart)(struct lsk_pmu *pmu, u32 records);
 	/*
-	 * From @run's first, takes @most records at most, and readies them to be packed. False if they
-	 * are not what was asked for.
+	 * Copies @run to @to, which may be its first record, without the LBRs that are not in use. That
+	 * never takes more room. False if the records are not what was asked for.
 	 */
-	bool (*take)(struct lsk_pmu *pmu, struct lsk_pebs_run *run, const void *limit, u32 most);
-	/* Writes @run's bytes, and no more. @to may be its first record. */
-	void (*pack)(const struct lsk_pmu *pmu, const struct lsk_pebs_run *run, void *to);
+	bool (*move)(struct lsk_pmu *pmu, struct lsk_pebs_run *run, void *to);
 };
 
 extern const struct lsk_pebs_format lsk_pebs_ds, lsk_pebs_arch;
@@ -70,19 +69,23 @@ static inline void *lsk_words_copy(void *to, const void *from, size_t bytes)
 	return to;
 }
 
-/* A call stack seldom fills the LBRs. Returns how many to keep, which is at least one. */
-static inline u32 lsk_pebs_calls_used(const struct lsk_branch *calls, u32 depth,
-				      struct lsk_pebs_run *run)
+/* A call stack seldom fills the LBRs. Returns the end of those to keep, which is at least one. */
+static __always_inline const struct lsk_branch *lsk_pebs_calls_end(const struct lsk_branch *calls,
+								   const struct lsk_branch *end,
+								   struct lsk_pebs_run *run)
 {
-	u32 used = 0;
+	const struct lsk_branch *call = calls;
 
-	while (used < depth && calls[used].from >= LSK_LBR_SENTINELS)
-		used++;
-	if (used < depth && calls[used].from)
-		used++;
-	else
-		run->unanchored++;
-	return used ?: 1;
+	while (call->from >= LSK_LBR_SENTINELS) {
+		if (unlikely(++call == end)) {
+			run->unanchored++;
+			return end;
+		}
+	}
+	if (call->from)
+		return call + 1;
+	run->unanchored++;
+	return call == calls ? call + 1 : call;
 }
 
 /* The hardware reloads a precise counter itself, so each record stands for one period. */

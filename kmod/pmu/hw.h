@@ -71,6 +71,7 @@ struct lsk_pebs {
 	/* In records. */
 	u32 batch;
 	u32 most_batch;
+	u32 most_run;	 /* In one record of the ring. */
 	u32 since_reset; /* Of the metrics. */
 	u32 number;	 /* Of the next record that has counters. */
 	struct lsk_ds ds;

@@ -222,7 +222,7 @@ struct lsk_branch {
 
 /*
  * Raw PEBS records follow, oldest first, all of one thread. From format 4 each has its own size,
- * and may hold fewer LBRs than the hardware has.
+ * and may hold fewer LBRs than the hardware has. Zeroes may follow the last.
  *
  * An architectural record is a fragment with the basic group, and those that its "continued" bit
  * announces. Fragments that are only padding are left out, and sizes are multiples of 8.

@@ -248,7 +248,7 @@ static void record_rewrite(struct lsk_unwinding *unwinding, struct ring *ring,
 		part = lsk_sample_part_find(record, LSK_PART_PEBS);
 		sample_rewrite(unwinding, ring, record, part ? (const uint64_t *)(part + 1) : NULL);
 	} else if (record->type == LSK_RECORD_PEBS) {
-		while (at < record->words)
+		for (uint32_t i = 0; i < record->arg && at < record->words; i++)
 			at += sample_rewrite(unwinding, ring, record,
 					     (const uint64_t *)record + at);
 	} else {
