@@ -59,6 +59,15 @@ void lsk_ring_wake(struct lsk_ring *ring, u64 head);
  */
 void lsk_ring_shrink(struct lsk_ring *ring, struct lsk_record *record, u32 bytes, u32 least);
 
+/* Without FSRM, memcpy() is an unrolled loop, which the string move beats at these sizes. */
+static inline void *lsk_words_copy(void *to, const void *from, size_t bytes)
+{
+	size_t words = bytes / sizeof(u64);
+
+	asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+	return to;
+}
+
 static __always_inline void lsk_ring_commit(struct lsk_ring *ring)
 {
 	u64 head;

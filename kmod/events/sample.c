@@ -258,8 +258,7 @@ static noinline const struct lsk_stack_copy *parts_write(struct lsk_cpu *cpu,
 		struct lsk_record *head = at;
 
 		*head = parts.list[i].head;
-		memcpy(head + 1, parts.list[i].data, (head->words - 1) * sizeof(u64));
-		at += head->words * sizeof(u64);
+		at = lsk_words_copy(head + 1, parts.list[i].data, (head->words - 1) * sizeof(u64));
 	}
 	lsk_ring_commit(&cpu->ring);
 	return parts.copy;

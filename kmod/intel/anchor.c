@@ -5,6 +5,9 @@
  * gets its outer frames only if it is the last of its batch. So a thread has to earn its batches:
  * each good record is one credit, and each record of a batch but the last is a risk of RISK_CREDITS.
  * Under one record in that many can then go without, whatever the program does.
+ *
+ * Checking a record costs as much as the rest of its interrupt, and serves only to earn credit. So
+ * a thread that has lost it all is not checked again until it has kept its sentinels for a while.
  */
 #include "intel/anchor.h"
 
@@ -24,6 +27,13 @@ static void credit_take(struct lsk_batch *batch, u32 credits)
 	batch->anchored = false;
 }
 
+static void failure_charge(struct lsk_batch *batch, u32 records)
+{
+	credit_take(batch, records * RISK_CREDITS);
+	if (!batch->credit)
+		batch->unchecked = RISK_CREDITS;
+}
+
 void lsk_anchor_account(struct lsk_batch *batch, u32 records, u32 unanchored)
 {
 	if (!batch || !batch->anchored)
@@ -36,18 +46,13 @@ void lsk_anchor_account(struct lsk_batch *batch, u32 records, u32 unanchored)
 static void drain_settle(struct lsk_batch *batch)
 {
 	if (batch && batch->unanchored)
-		credit_take(batch, batch->unanchored * RISK_CREDITS);
+		failure_charge(batch, batch->unanchored);
 }
 
 /* The pending records go unchecked. If that is usual, batches shrink until they are checked again. */
 void lsk_anchor_drop(struct lsk_batch *batch)
 {
 	credit_take(batch, batch->pending);
-}
-
-static bool call_returns_to(u64 call, u64 address)
-{
-	return address >= call + MIN_CALL_BYTES && address <= call + MAX_CALL_BYTES;
 }
 
 /* Calls that longjmp() or an exception left stay in the LBRs, but not on the stack. */
@@ -58,7 +63,10 @@ static bool calls_are_open(const struct lsk_lbr_stack *calls, const struct lsk_s
 	u32 age;
 
 	for (age = 0; age < calls->count; age++, word++) {
-		while (word != end && !call_returns_to(calls->calls[age].from, *word))
+		u64 least = calls->calls[age].from + MIN_CALL_BYTES;
+
+		/* The word that the call pushed. */
+		while (word != end && *word - least > MAX_CALL_BYTES - MIN_CALL_BYTES)
 			word++;
 		if (word == end)
 			return false;
@@ -77,13 +85,15 @@ void lsk_anchor_renew(struct lsk_cpu *cpu, const struct lsk_stack_copy *copy, bo
 	/* A handler is entered with no call, so its return would pop one sentinel too many. */
 	if (!batch || (batch->signalled && !in_user))
 		return;
-	if (batch->anchored) {
+	if (batch->unchecked) {
+		batch->unchecked--;
+	} else if (batch->anchored) {
 		lsk_lbr_copy(lbr, calls);
 		/* On a fiber's stack, the LBRs may hold the calls of another. */
 		if (copy->reaches_top && calls->sentinel && calls_are_open(calls, copy))
 			batch->credit = min(batch->credit + batch->pending, most);
 		else
-			credit_take(batch, batch->pending * RISK_CREDITS);
+			failure_charge(batch, batch->pending);
 	}
 
 	lsk_lbr_stack_forget(calls);
@@ -91,7 +101,9 @@ void lsk_anchor_renew(struct lsk_cpu *cpu, const struct lsk_stack_copy *copy, bo
 	lsk_lbr_disable(lbr);
 	lsk_lbr_load(lbr, calls);
 	lsk_lbr_enable(lbr);
-	*batch = (struct lsk_batch){ .credit = batch->credit, .anchored = true };
+	*batch = (struct lsk_batch){ .credit = batch->credit,
+				     .unchecked = batch->unchecked,
+				     .anchored = true };
 }
 
 u32 lsk_anchor_batch(struct lsk_cpu *cpu)

@@ -229,11 +229,16 @@ static bool still_holds(const struct lsk_lbr *lbr, const struct lsk_lbr_stack *s
 /* The frames beyond the first sentinel's are intact too, so those that were pushed out come back. */
 static void rest_fill(const struct lsk_lbr *lbr, u32 top, u32 age, u32 sentinel)
 {
+	/* An MSR write makes the compiler read @lbr again. */
+	u32 first = from_msr(lbr), index = position(lbr, top, age);
+	u32 mask = lbr->architectural ? U32_MAX : lbr->depth - 1;
+	int step = lbr->architectural ? 1 : -1;
+	u32 left;
+
 	/* Readers stop at such a source, so the other two registers can stay. */
-	for (; age < lbr->depth; age++) {
-		lsk_msr_write(from_msr(lbr) + position(lbr, top, age), sentinel);
-		if (sentinel)
-			sentinel = (sentinel + 1) % LSK_LBR_SENTINELS;
+	for (left = lbr->depth - age; left; left--, index += step) {
+		lsk_msr_write(first + (index & mask), sentinel);
+		sentinel = (sentinel + !!sentinel) % LSK_LBR_SENTINELS;
 	}
 }
 

@@ -60,15 +60,6 @@ static inline u32 lsk_pebs_counters_bytes(const struct lsk_pebs *pebs)
 	return words ? sizeof(struct lsk_pebs_counters) + words * sizeof(u64) : 0;
 }
 
-/* Without FSRM, memcpy() is an unrolled loop, which the string move beats at these sizes. */
-static inline void *lsk_words_copy(void *to, const void *from, size_t bytes)
-{
-	size_t words = bytes / sizeof(u64);
-
-	asm volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
-	return to;
-}
-
 /* A call stack seldom fills the LBRs. Returns the end of those to keep, which is at least one. */
 static __always_inline const struct lsk_branch *lsk_pebs_calls_end(const struct lsk_branch *calls,
 								   const struct lsk_branch *end,
