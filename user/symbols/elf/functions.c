@@ -156,6 +156,14 @@ static void stubs_add(struct lsk_image *image, const GElf_Shdr *header, const st
 	}
 }
 
+/* After the length, the zero and the version comes a string of letters, with S for a signal. */
+static bool common_entry_is_signal(const Elf_Data *data, size_t at)
+{
+	const char *letters = (const char *)data->d_buf + at + 2 * sizeof(uint32_t) + 1;
+
+	return memchr(letters, 'S', strnlen(letters, data->d_size - at - 2 * sizeof(uint32_t) - 1));
+}
+
 /*
  * A stripped file still has an unwind entry for each function. Compilers for x86-64 give its
  * range as two 32-bit numbers, the first relative to itself. Any other kind fails the check.
@@ -177,6 +185,8 @@ static void unwind_entries_add(struct lsk_image *image, const GElf_Shdr *header,
 
 		memcpy(&entry, (const char *)data->d_buf + at, sizeof(entry));
 		start = header->sh_addr + at + offsetof(struct unwind_entry, start) + entry.start;
+		if (entry.length && !entry.common)
+			image->may_have_signal_frames |= common_entry_is_signal(data, at);
 		if (entry.length && entry.common && entry.size &&
 		    lsk_image_code(image, start, &room) && entry.size <= room)
 			lsk_vec_push(
@@ -192,6 +202,10 @@ void lsk_image_read_functions(struct lsk_image *image)
 	uint64_t plt = 0;
 	GElf_Shdr header;
 
+	/* Only .eh_frame is read here. */
+	image->may_have_signal_frames =
+		!lsk_elf_has_section(image->elf, ".eh_frame") ||
+		lsk_elf_has_section(image->debug ?: image->elf, ".debug_frame");
 	symbols_add(image, image->elf);
 	symbols_add(image, image->debug ?: image->mini);
 	if (!lsk_elf_has_section(image->elf, ".symtab"))

@@ -26,7 +26,8 @@ struct lsk_image {
 	/* The code that starts a process, if this is a program or the dynamic loader. */
 	uint64_t entry;
 	uint64_t entry_end;
-	bool makes_threads; /* It is a C library, or is linked without one. */
+	bool makes_threads;	     /* It is a C library, or is linked without one. */
+	bool may_have_signal_frames; /* By its unwind tables. */
 	bool references_read;
 	bool references_known;
 };

@@ -3,9 +3,10 @@
 
 #include <fnmatch.h>
 
+#include "symbols/code/references.h"
+
 /* How far a jump with a one-byte distance can reach, with its own length. */
 #define SHORT_JUMP_REACH 132
-#define CODE_SPAN_MAX	 (1ULL << 32)
 /* Some linkers give a PLT no unwind tables. Up to here a stub has not moved the stack pointer. */
 #define STUB_BYTES_BEFORE_PUSH 7
 
@@ -80,7 +81,11 @@ bool lsk_site_interrupts(struct lsk_site *site)
 {
 	/* Go's signal handler makes it look as if the interrupted code had called these. */
 	static const char *const names[] = { "runtime.asyncPreempt", "runtime.sigpanic", NULL };
+	const struct lsk_image *image = site->function->binary->image;
 
+	/* Unwind tables are slow to search, and few files have a signal's trampoline. */
+	if (image && !image->may_have_signal_frames && !image->is_go)
+		return false;
 	return lsk_cfi_is_signal(lsk_site_row(site)) || site_is_in_go_runtime(site, names);
 }
 
@@ -194,95 +199,6 @@ bool lsk_site_starts_thread(struct lsk_site *site)
 	return site->starts_thread == LSK_YES;
 }
 
-/* The scan does not decode, so it misses no reference, but counts bytes that only look like one. */
-struct scan {
-	struct lsk_symtab *symtab;
-	uint64_t low;
-	uint64_t span;
-	uint8_t *starts; /* A bit for each address, set where a function starts. */
-	bool fixed;	 /* Its instructions can hold addresses as plain numbers. */
-};
-
-static void reference_count(const struct scan *scan, uint64_t address, bool branch)
-{
-	uint64_t bit = address - scan->low;
-	struct lsk_extent *extent;
-
-	if (bit >= scan->span || !(scan->starts[bit / 8] >> bit % 8 & 1))
-		return;
-	extent = lsk_symtab_find(scan->symtab, address);
-	if (extent && branch)
-		extent->branches_in = LSK_MIN(extent->branches_in + 1, 2);
-	else if (extent)
-		extent->address_taken = true;
-}
-
-static void code_scan(const struct scan *scan, const uint8_t *code, size_t size, uint64_t address)
-{
-	for (size_t at = 1; at + sizeof(int32_t) <= size; at++) {
-		uint8_t before = code[at - 1];
-		bool conditional = at > 1 && code[at - 2] == 0x0f && before >> 4 == 0x8;
-		bool branch = before == 0xe8 || before == 0xe9 || conditional;
-		bool rip_relative = (before & 0xc7) == 0x05;
-		int32_t number;
-
-		memcpy(&number, code + at, sizeof(number));
-		if (branch || rip_relative)
-			reference_count(scan, address + at + sizeof(number) + number, branch);
-		if (scan->fixed)
-			reference_count(scan, (uint32_t)number, false);
-	}
-}
-
-/* This finds tables of pointers, relocations and the symbols that other files can call. */
-static void data_scan(const struct scan *scan, const uint8_t *data, size_t size, uint64_t address)
-{
-	uint64_t word;
-
-	for (size_t at = -address % sizeof(word); at + sizeof(word) <= size; at += sizeof(word)) {
-		memcpy(&word, data + at, sizeof(word));
-		reference_count(scan, word, false);
-	}
-}
-
-static bool segments_scan(const struct scan *scan, Elf *elf)
-{
-	size_t size;
-	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &size);
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_LOAD)
-			continue;
-		if (!file || segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
-			return false;
-		if (segment.p_flags & PF_X)
-			code_scan(scan, file + segment.p_offset, segment.p_filesz, segment.p_vaddr);
-		data_scan(scan, file + segment.p_offset, segment.p_filesz, segment.p_vaddr);
-	}
-	return true;
-}
-
-static bool references_count(struct lsk_image *image)
-{
-	const struct lsk_extent *extents = image->symtab.extents.items;
-	struct scan scan = { .symtab = &image->symtab, .low = extents[0].start };
-	GElf_Ehdr header;
-	bool whole;
-
-	scan.span = extents[image->symtab.extents.count - 1].start - scan.low + 1;
-	if (gelf_getclass(image->elf) != ELFCLASS64 || !gelf_getehdr(image->elf, &header) ||
-	    !scan.span || scan.span > CODE_SPAN_MAX)
-		return false;
-	scan.fixed = header.e_type == ET_EXEC;
-	scan.starts = lsk_alloc(scan.span / 8 + 1);
-	lsk_vec_for_each(extent, &image->symtab.extents)
-		scan.starts[(extent->start - scan.low) / 8] |= 1 << (extent->start - scan.low) % 8;
-	whole = segments_scan(&scan, image->elf);
-	free(scan.starts);
-	return whole;
-}
-
 /* Too many pairs of bytes look like a short jump, so the neighbouring functions are decoded. */
 static unsigned int short_jumps_count(const struct lsk_function *function)
 {
@@ -313,7 +229,7 @@ static bool function_has_branches(struct lsk_function *function, unsigned int co
 		return false;
 	if (!image->references_read) {
 		image->references_read = true;
-		image->references_known = references_count(image);
+		image->references_known = lsk_references_count(image);
 	}
 	return image->references_known &&
 	       function->extent->branches_in + short_jumps_count(function) == count;
