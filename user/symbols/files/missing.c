@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LISTED_MAX 3
+#define DPKG_LISTS "/var/lib/dpkg/info"
 /* It passes requests on to the servers of the distributions. */
 #define SERVER "https://debuginfod.elfutils.org/"
 
@@ -23,49 +24,84 @@ void lsk_missing_add_stripped(struct lsk_missing *missing, const char *path)
 	lsk_vec_push(&missing->stripped, lsk_strdup(path));
 }
 
-/* Frees @words. Its status is of no use, since it fails if any one file is in no package. */
-static char *program_ask(GStrvBuilder *words, const struct lsk_missing *missing)
+/* Debian 12 lists much of /usr/lib and /usr/bin under /lib and /bin. */
+static bool list_has(const char *list, const char *path)
 {
-	g_auto(GStrv) list = NULL;
-	char *output = NULL;
+	g_autofree char *line = lsk_format("\n%s\n", path);
 
-	/* Debian 12 lists much of /usr/lib and /usr/bin under /lib and /bin. */
-	lsk_vec_for_each(path, &missing->stripped) {
-		g_strv_builder_add(words, *path);
-		if (g_str_has_prefix(*path, "/usr/"))
-			g_strv_builder_add(words, *path + strlen("/usr"));
-	}
-	list = g_strv_builder_end(words);
-	g_strv_builder_unref(words);
-	g_spawn_sync(NULL, list, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL, NULL,
-		     NULL);
-	return output;
+	return strstr(list, line) ||
+	       (g_str_has_prefix(path, "/usr/") && list_has(list, path + strlen("/usr")));
 }
 
-/* Such as " libc6-dbg sqlite3-dbgsym". Each answer is a line that begins "PACKAGE:". */
+static void package_add(GString *packages, const char *name, const char *suffix)
+{
+	g_autofree char *word = lsk_format(" %.*s-%s", (int)strcspn(name, ":"), name,
+					   g_str_has_prefix(name, "libc6:") ? "dbg" : suffix);
+
+	if (!strstr(packages->str, word))
+		g_string_append(packages, word);
+}
+
+/* dpkg-query would load its whole database, which takes longer than many a report. */
+static void debian_packages_find(GString *packages, const struct lsk_missing *missing)
+{
+	g_autoptr(GDir) directory = g_dir_open(DPKG_LISTS, 0, NULL);
+	size_t count = missing->stripped.count, left = count;
+	g_autofree char **owners = lsk_alloc_array(count, sizeof(*owners));
+	const char *file;
+
+	while (left && directory && (file = g_dir_read_name(directory))) {
+		g_autofree char *path = g_build_filename(DPKG_LISTS, file, NULL), *list = NULL;
+
+		if (!g_str_has_suffix(file, ".list") ||
+		    !g_file_get_contents(path, &list, NULL, NULL))
+			continue;
+		for (size_t i = 0; i < count; i++) {
+			if (owners[i] || !list_has(list, missing->stripped.items[i]))
+				continue;
+			owners[i] = g_strndup(file, strlen(file) - strlen(".list"));
+			left--;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (owners[i])
+			package_add(packages, owners[i], "dbgsym");
+		g_free(owners[i]);
+	}
+}
+
+/* Its status is of no use, since it fails if any one file is in no package. */
+static void rpm_packages_find(GString *packages, const struct lsk_missing *missing)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *output = NULL;
+	g_auto(GStrv) list = NULL;
+
+	g_strv_builder_add(words, "/usr/bin/rpm");
+	g_strv_builder_add(words, "-qf");
+	g_strv_builder_add(words, "--queryformat=%{NAME}:\\n");
+	lsk_vec_for_each(path, &missing->stripped)
+		g_strv_builder_add(words, *path);
+	list = g_strv_builder_end(words);
+	g_spawn_sync(NULL, list, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL, NULL,
+		     NULL);
+	for (char *rest = output; rest;) {
+		const char *line = strsep(&rest, "\n");
+
+		if (line[strcspn(line, ": ")] == ':')
+			package_add(packages, line, "debuginfo");
+	}
+}
+
+/* Such as " libc6-dbg sqlite3-dbgsym". */
 static GString *packages_find(const struct lsk_missing *missing)
 {
-	bool is_debian = g_file_test("/usr/bin/dpkg-query", G_FILE_TEST_IS_EXECUTABLE);
-	GStrvBuilder *words = g_strv_builder_new();
 	GString *packages = g_string_new(NULL);
-	g_autofree char *output = NULL;
 
-	g_strv_builder_add(words, is_debian ? "/usr/bin/dpkg-query" : "/usr/bin/rpm");
-	g_strv_builder_add(words, is_debian ? "--search" : "-qf");
-	if (!is_debian)
-		g_strv_builder_add(words, "--queryformat=%{NAME}:\\n");
-	output = program_ask(words, missing);
-	for (char *rest = output; rest;) {
-		const char *line = strsep(&rest, "\n"),
-			   *suffix = is_debian ? "dbgsym" : "debuginfo";
-		int length = (int)strcspn(line, ": ");
-		g_autofree char *name =
-			lsk_format(" %.*s-%s", length, line,
-				   g_str_has_prefix(line, "libc6:") ? "dbg" : suffix);
-
-		if (line[length] == ':' && !strstr(packages->str, name))
-			g_string_append(packages, name);
-	}
+	if (g_file_test(DPKG_LISTS, G_FILE_TEST_IS_DIR))
+		debian_packages_find(packages, missing);
+	else
+		rpm_packages_find(packages, missing);
 	return packages;
 }
 
