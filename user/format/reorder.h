@@ -6,6 +6,7 @@
 #ifndef LSK_FORMAT_REORDER_H
 #define LSK_FORMAT_REORDER_H
 
+#include "base/containers/arena.h"
 #include "base/containers/heap.h"
 #include "format/event.h"
 
@@ -16,25 +17,27 @@ struct lsk_pending {
 	uint64_t time;
 	union {
 		struct lsk_block *block;
-		void *copy; /* Of a perf.data record. */
+		void *copy; /* Of a perf.data record, or NULL if @record is in the mapped file. */
 	};
 	const struct lsk_record *record; /* Its type and size are checked. */
 	const uint64_t *pebs;		 /* The hardware record inside it, if any. */
 	enum lsk_event_type type;
-	unsigned int event;
+	union {
+		unsigned int event;
+		unsigned int size; /* Of a perf.data record. */
+	};
 };
 
-/* Nodes are numbered from 1. */
 struct lsk_reorder_node {
 	struct lsk_pending pending;
-	size_t next; /* In its run, or among the spare ones. */
+	struct lsk_reorder_node *next; /* In its run, or among the spare ones. */
 };
 
 struct lsk_reorder {
-	LSK_VEC(struct lsk_reorder_node) nodes;
+	struct lsk_arena nodes;
 	struct lsk_heap runs; /* Each one's first node, by its time. */
-	size_t spare;
-	size_t last; /* The end of the newest run, while that lasts. */
+	struct lsk_reorder_node *spare;
+	struct lsk_reorder_node *last; /* The end of the newest run, while that lasts. */
 	size_t count;
 	uint64_t begun;
 };

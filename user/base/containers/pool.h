@@ -17,7 +17,7 @@ struct lsk_pool {
 void *lsk_pool_take(struct lsk_pool *pool, size_t size);
 /* @item may be NULL. */
 void lsk_pool_give(struct lsk_pool *pool, void *item);
-/* After every item has been given back. */
+/* With all its items. */
 void lsk_pool_free(struct lsk_pool *pool);
 
 #endif

@@ -99,7 +99,10 @@ void lsk_perf_header_add_build_id(struct lsk_perf_header *header,
 const struct lsk_perf_build_id *lsk_perf_header_build_id(struct lsk_perf_header *header,
 							 const char *path)
 {
-	return lsk_intern(&header->texts, path, strlen(path))->value;
+	/* One file may be mapped thousands of times in a row. */
+	if (!header->last_path || strcmp(header->last_path->bytes, path) != 0)
+		header->last_path = lsk_intern(&header->texts, path, strlen(path));
+	return header->last_path->value;
 }
 
 bool lsk_perf_record_take(struct lsk_cursor *cursor, struct lsk_perf_record *record)
@@ -270,8 +273,7 @@ static int file_read(struct lsk_perf_header *header, struct lsk_perf_records *re
 		size = file.data.size;
 		features_read(header, input, &file);
 	}
-	lsk_perf_records_init(records, input, file.data.offset, file.data.offset + size);
-	return 0;
+	return lsk_perf_records_init(records, input, file.data.offset, file.data.offset + size);
 }
 
 static void attr_record_read(struct lsk_perf_header *header, struct lsk_cursor *body)
@@ -357,7 +359,7 @@ int lsk_perf_header_read(struct lsk_perf_header *header, struct lsk_perf_records
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"%s is from a big-endian machine; read it with perf", input->name);
 	if (file.size == LSK_PERF_PIPE_HEADER && input->size >= file.size)
-		lsk_perf_records_init(records, input, file.size, input->size);
+		err = lsk_perf_records_init(records, input, file.size, input->size);
 	else
 		err = file_read(header, records, input);
 	if (err)

@@ -26,6 +26,7 @@ struct lsk_perf_header {
 	LSK_VEC(struct lsk_perf_event) events; /* At least one. */
 	struct lsk_map event_by_id;
 	struct lsk_intern texts; /* A path's value is its build id. */
+	const struct lsk_interned *last_path;
 	/* The features that are one string, or NULL. */
 	const char *strings[LSK_PERF_FEATURE_CPUID + 1];
 	lsk_topology topology;

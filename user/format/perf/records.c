@@ -2,35 +2,75 @@
 #include "format/perf/records.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 
 /* Several times the largest record, whose size has 16 bits. */
 #define WINDOW_SIZE (256U << 10)
 
-void lsk_perf_records_init(struct lsk_perf_records *records, struct lsk_input *input,
-			   uint64_t start, uint64_t end)
+#define RELEASE_STEP (1U << 20)
+#define KEPT_MAX     (256U << 20)
+
+static void fault_report(int signal)
 {
+	static const char text[] =
+		"lowskid: a file has shrunk or become unreadable while it was being read\n";
+
+	(void)signal;
+	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+	_exit(1);
+}
+
+int lsk_perf_records_init(struct lsk_perf_records *records, struct lsk_input *input, uint64_t start,
+			  uint64_t end)
+{
+	size_t size = LSK_MIN(end, input->size);
+	void *file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, input->fd, 0);
+
+	if (file == MAP_FAILED)
+		return lsk_fail(LSK_ERR_SYSTEM, "cannot map %s: %m", input->name);
+	signal(SIGBUS, fault_report);
 	*records = (struct lsk_perf_records){ .input = input,
-					      .start = start,
+					      .start = LSK_MIN(start, size),
 					      .end = end,
-					      .offset = start,
-					      .stored.bytes = lsk_alloc(WINDOW_SIZE),
+					      .stored = { file, LSK_MIN(start, size), size },
 					      .unpacked.bytes = lsk_alloc(WINDOW_SIZE) };
+	return 0;
 }
 
 void lsk_perf_records_free(struct lsk_perf_records *records)
 {
 	ZSTD_freeDCtx(records->zstd);
-	free(records->stored.bytes);
+	if (records->stored.bytes)
+		munmap(records->stored.bytes, records->stored.end);
 	free(records->unpacked.bytes);
+}
+
+/* Pages that are let go come back from the page cache, should a record in them still be needed. */
+static void pages_release(struct lsk_perf_records *records, uint64_t end)
+{
+	end &= -(uint64_t)RELEASE_STEP;
+	if (end <= records->released)
+		return;
+	madvise(records->stored.bytes + records->released, end - records->released, MADV_DONTNEED);
+	records->released = end;
 }
 
 void lsk_perf_records_rewind(struct lsk_perf_records *records)
 {
-	lsk_perf_records_free(records);
-	lsk_perf_records_init(records, records->input, records->start, records->end);
+	pages_release(records, records->stored.at);
+	ZSTD_freeDCtx(records->zstd);
+	*records = (struct lsk_perf_records){
+		.input = records->input,
+		.start = records->start,
+		.end = records->end,
+		.stored = { records->stored.bytes, records->start, records->stored.end },
+		.unpacked.bytes = records->unpacked.bytes,
+	};
 }
 
 static size_t window_left(const struct lsk_perf_window *window)
@@ -49,7 +89,7 @@ static bool records_fail(struct lsk_perf_records *records, const char *fault)
 {
 	lsk_input_damage(records->input,
 			 "%s; only its first %" PRIu64 " of %" PRIu64 " bytes are read", fault,
-			 records->offset - window_left(&records->stored), records->input->size);
+			 records->stored.at, records->input->size);
 	records->failed = true;
 	return false;
 }
@@ -69,6 +109,7 @@ static bool record_take(struct lsk_perf_records *records, struct lsk_perf_window
 		return false;
 	record->body = (struct lsk_cursor){ .at = window->bytes + window->at + head,
 					    .left = record->header.size - head };
+	record->lasts = window == &records->stored && window->at % sizeof(uint64_t) == 0;
 	record->payload_size = 0;
 	window->at += record->header.size;
 	return true;
@@ -76,22 +117,22 @@ static bool record_take(struct lsk_perf_records *records, struct lsk_perf_window
 
 static bool stored_next(struct lsk_perf_records *records, struct lsk_perf_record *record)
 {
-	struct lsk_perf_window *window = &records->stored;
+	uint64_t at = records->stored.at;
 
-	while (!record_take(records, window, record)) {
-		size_t size;
-
-		if (records->failed)
-			return false;
-		window_slide(window);
-		size = LSK_MIN(WINDOW_SIZE - window->end, records->end - records->offset);
-		if (!size && !window->end && !window_left(&records->unpacked))
-			return false;
-		if (!size || !lsk_input_read(records->input, records->offset,
-					     window->bytes + window->end, size))
-			return records_fail(records, "is cut short");
-		window->end += size;
-		records->offset += size;
+	if (!record_take(records, &records->stored, record)) {
+		if (!records->failed && (at < records->end || window_left(&records->unpacked)))
+			records_fail(records, "is cut short");
+		return false;
+	}
+	/* A reader holds records until the round after next has ended, and copies unpacked ones. */
+	if (record->header.type == LSK_PERF_RECORD_FINISHED_ROUND) {
+		pages_release(records, records->rounds[0]);
+		records->rounds[0] = records->rounds[1];
+		records->rounds[1] = at;
+	} else if (records->zstd) {
+		pages_release(records, at);
+	} else if (at > records->released + KEPT_MAX + RELEASE_STEP) {
+		pages_release(records, at - KEPT_MAX);
 	}
 	return true;
 }
@@ -121,13 +162,10 @@ static bool unpacked_next(struct lsk_perf_records *records, struct lsk_perf_reco
 /* Some records are followed by bytes that their size does not include. */
 static void payload_skip(struct lsk_perf_records *records, uint64_t size)
 {
-	size_t buffered = LSK_MIN(size, window_left(&records->stored));
-
-	records->stored.at += buffered;
-	if (size - buffered > records->end - records->offset)
+	if (size > window_left(&records->stored))
 		records_fail(records, "is cut short");
 	else
-		records->offset += size - buffered;
+		records->stored.at += size;
 }
 
 bool lsk_perf_records_next(struct lsk_perf_records *records, struct lsk_perf_record *record)
@@ -148,7 +186,7 @@ bool lsk_perf_records_next(struct lsk_perf_records *records, struct lsk_perf_rec
 			records->unpacking = true;
 			break;
 		case LSK_PERF_RECORD_AUXTRACE:
-			record->payload = records->offset - window_left(&records->stored);
+			record->payload = records->stored.at;
 			record->payload_size = lsk_cursor_u64(body);
 			payload_skip(records, record->payload_size);
 			return true;

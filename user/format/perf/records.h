@@ -19,8 +19,9 @@ struct lsk_perf_records {
 	struct lsk_input *input;
 	uint64_t start;
 	uint64_t end;
-	uint64_t offset; /* Of what follows @stored. */
-	struct lsk_perf_window stored;
+	struct lsk_perf_window stored; /* The whole file is mapped, so its places are offsets. */
+	uint64_t rounds[2];	       /* Where the last two ended. */
+	uint64_t released;	       /* The pages before this have been let go. */
 	struct lsk_perf_window unpacked;
 	ZSTD_DCtx *zstd;
 	ZSTD_inBuffer packed;
@@ -31,13 +32,14 @@ struct lsk_perf_records {
 struct lsk_perf_record {
 	struct perf_event_header header;
 	struct lsk_cursor body; /* It need not be aligned, and holds until the next record. */
+	bool lasts; /* Unless this is set: then it is aligned, and holds until the records are freed. */
 	/* Where in the file a trace's bytes are. Its size has been taken from @body. */
 	uint64_t payload;
 	uint64_t payload_size;
 };
 
-void lsk_perf_records_init(struct lsk_perf_records *records, struct lsk_input *input,
-			   uint64_t start, uint64_t end);
+int lsk_perf_records_init(struct lsk_perf_records *records, struct lsk_input *input, uint64_t start,
+			  uint64_t end);
 void lsk_perf_records_rewind(struct lsk_perf_records *records);
 /* False at the end, or at damage, which it warns of. */
 bool lsk_perf_records_next(struct lsk_perf_records *records, struct lsk_perf_record *record);

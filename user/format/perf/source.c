@@ -16,11 +16,12 @@
 /* A file that marks no rounds is sorted in pieces of this size, and no call chain is sought further. */
 #define PENDING_MAX_BYTES (256U << 20)
 
+/* The record whose turn has come. */
 struct held {
 	struct perf_event_header header;
-	size_t size;
+	struct lsk_cursor body;
 	struct lsk_perf_identity identity;
-	uint64_t body[];
+	void *copy; /* In the pool, or NULL. */
 };
 
 struct perf_source {
@@ -39,7 +40,7 @@ struct perf_source {
 		uint64_t complete;
 		uint64_t now;
 		bool drained;
-		struct held *current;
+		struct held current;
 		struct lsk_perf_chains chains;
 		struct lsk_map counts; /* The last value of each counter, by counter_key(). */
 		struct lsk_map id_numbers;
@@ -73,42 +74,63 @@ static bool type_is_wanted(uint32_t type)
 	return type < 32 && (wanted >> type & 1);
 }
 
-static struct lsk_cursor held_body(const struct held *held)
+/* Returns where the record will stay, header and all. */
+static const void *record_keep(struct progress *progress, const struct lsk_perf_record *record,
+			       void **copy)
 {
-	return (struct lsk_cursor){ (const char *)held->body, .left = held->size };
+	if (record->lasts)
+		return record->body.at - sizeof(record->header);
+	*copy = lsk_pool_take(&progress->copies, record->header.size);
+	memcpy(mempcpy(*copy, &record->header, sizeof(record->header)), record->body.at,
+	       record->body.left);
+	return *copy;
 }
 
 static void record_hold(struct perf_source *perf, const struct lsk_perf_record *record)
 {
 	struct progress *progress = &perf->progress;
 	struct lsk_perf_identity identity;
-	struct held *held;
-	uint64_t time;
+	struct lsk_pending pending = { 0 };
 
 	if (!lsk_perf_identify(&perf->header, record, &identity)) {
 		record_drop(perf);
 		return;
 	}
-	held = lsk_pool_take(&progress->copies, sizeof(*held) + record->body.left);
-	*held = (struct held){ record->header, record->body.left, identity };
-	memcpy(held->body, record->body.at, record->body.left);
+	pending.record = record_keep(progress, record, &pending.copy);
+	pending.size = record->header.size;
 
 	if (record->header.type == LSK_PERF_RECORD_CALLCHAIN_DEFERRED) {
-		struct lsk_cursor body = held_body(held);
+		struct lsk_cursor body = { (const char *)(pending.record + 1),
+					   .left = record->body.left };
 
 		lsk_perf_chains_add(&progress->chains, identity.tid, &body);
 	}
 
 	/* Totals, of losses and of time off the CPU, have no time of their own. */
-	time = identity.time;
-	if (time >= LSK_PERF_OFF_CPU_TIME)
+	pending.time = identity.time;
+	if (identity.time >= LSK_PERF_OFF_CPU_TIME ||
+	    (!identity.time && record->header.type == PERF_RECORD_LOST_SAMPLES))
+		pending.time = progress->newest;
+	progress->newest = LSK_MAX(progress->newest, pending.time);
+	progress->pending_bytes += sizeof(pending) + record->header.size;
+	lsk_reorder_add(&progress->pending, &pending);
+}
+
+/* Its identity is worked out again, which is cheaper than the memory to keep it in. */
+static void record_resume(struct perf_source *perf, const struct lsk_pending *pending)
+{
+	struct held *held = &perf->progress.current;
+	struct lsk_perf_record record = {
+		.body = { (const char *)(pending->record + 1),
+			  pending->size - sizeof(record.header) },
+	};
+
+	memcpy(&record.header, pending->record, sizeof(record.header));
+	*held = (struct held){ record.header, record.body, .copy = pending->copy };
+	/* Only if the file has changed meanwhile. */
+	held->body.overrun = !lsk_perf_identify(&perf->header, &record, &held->identity);
+	if (held->identity.time >= LSK_PERF_OFF_CPU_TIME)
 		held->identity.cpu = -1;
-	if (time >= LSK_PERF_OFF_CPU_TIME ||
-	    (!time && record->header.type == PERF_RECORD_LOST_SAMPLES))
-		time = progress->newest;
-	progress->newest = LSK_MAX(progress->newest, time);
-	progress->pending_bytes += sizeof(*held) + record->body.left;
-	lsk_reorder_add(&progress->pending, &(struct lsk_pending){ .time = time, .copy = held });
 }
 
 static void record_read(struct perf_source *perf)
@@ -138,9 +160,9 @@ static bool record_advance(struct perf_source *perf)
 {
 	struct progress *progress = &perf->progress;
 	const struct lsk_pending *oldest;
+	struct lsk_pending taken;
 
-	lsk_pool_give(&progress->copies, progress->current);
-	progress->current = NULL;
+	lsk_pool_give(&progress->copies, g_steal_pointer(&progress->current.copy));
 	for (;;) {
 		oldest = lsk_reorder_peek(&progress->pending);
 		if (!can_read_ahead(progress) || (oldest && oldest->time <= progress->complete))
@@ -149,9 +171,10 @@ static bool record_advance(struct perf_source *perf)
 	}
 	if (!oldest)
 		return false;
-	progress->now = LSK_MAX(progress->now, oldest->time);
-	progress->current = lsk_reorder_take(&progress->pending).copy;
-	progress->pending_bytes -= sizeof(struct held) + progress->current->size;
+	taken = lsk_reorder_take(&progress->pending);
+	progress->now = LSK_MAX(progress->now, taken.time);
+	progress->pending_bytes -= sizeof(taken) + taken.size;
+	record_resume(perf, &taken);
 	return true;
 }
 
@@ -223,7 +246,7 @@ static bool sample_decode(struct perf_source *perf, const struct held *held,
 			  struct lsk_event *event)
 {
 	const struct lsk_perf_event *source = &perf->header.events.items[held->identity.event];
-	const struct lsk_perf_record record = { held->header, .body = held_body(held) };
+	const struct lsk_perf_record record = { held->header, .body = held->body };
 
 	event->type = LSK_EVENT_SAMPLE;
 	if (!lsk_perf_sample_decode(&perf->storage, &source->attr, source->off_cpu, &record,
@@ -408,8 +431,9 @@ static bool source_next(struct lsk_source *source, struct lsk_event *event)
 	if (member_next(perf, event))
 		return true;
 	while (record_advance(perf)) {
-		struct lsk_cursor body = held_body(perf->progress.current);
-		bool wanted = record_decode(perf, perf->progress.current, &body, event);
+		struct lsk_cursor body = perf->progress.current.body;
+		bool wanted =
+			!body.overrun && record_decode(perf, &perf->progress.current, &body, event);
 
 		if (body.overrun)
 			record_drop(perf);
@@ -423,14 +447,11 @@ static void progress_clear(struct perf_source *perf)
 {
 	struct progress *progress = &perf->progress;
 
-	while (lsk_reorder_peek(&progress->pending))
-		lsk_pool_give(&progress->copies, lsk_reorder_take(&progress->pending).copy);
 	lsk_reorder_free(&progress->pending);
 	lsk_perf_chains_free(&progress->chains);
 	lsk_map_free(&progress->counts);
 	lsk_map_free(&progress->id_numbers);
 	lsk_map_free(&progress->thread_numbers);
-	lsk_pool_give(&progress->copies, progress->current);
 	lsk_pool_free(&progress->copies);
 	*progress = (struct progress){ 0 };
 	perf->storage.counters.left = 0;
