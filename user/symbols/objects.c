@@ -358,34 +358,54 @@ static struct lsk_binary *file_get(struct lsk_objects *objects, const struct lsk
 	return binary;
 }
 
+struct mapping_key {
+	const char *path; /* Interned. */
+	uint8_t id[LSK_BUILD_ID_MAX];
+	struct lsk_file_state state;
+	uint64_t inode[3];
+	uint64_t was_gone;
+};
+
+/* Its padding is zeroed too, as keys are compared by their bytes. */
+static void mapping_key_make(struct mapping_key *key, const char *path,
+			     const struct lsk_event *mmap)
+{
+	memset(key, 0, sizeof(*key));
+	key->path = path;
+	memcpy(key->id, mmap->mmap.build_id, mmap->mmap.build_id_size);
+	if (mmap->mmap.state)
+		key->state = *mmap->mmap.state;
+	key->inode[0] = mmap->mmap.inode.device;
+	key->inode[1] = mmap->mmap.inode.number;
+	key->inode[2] = mmap->mmap.inode.generation;
+	key->was_gone = mmap->mmap.was_gone;
+}
+
 /* Each look at a file takes system calls, and one file may be mapped thousands of times. */
 static struct lsk_binary *file_recall(struct lsk_objects *objects, const struct lsk_event *mmap)
 {
-	struct {
-		const char *path;
-		uint8_t id[LSK_BUILD_ID_MAX];
-		struct lsk_file_state state;
-		uint64_t inode[3];
-		uint64_t was_gone;
-	} key = { .inode = { mmap->mmap.inode.device, mmap->mmap.inode.number,
-			     mmap->mmap.inode.generation },
-		  .was_gone = mmap->mmap.was_gone };
-	const struct lsk_interned *last = objects->last_mapping;
 	struct lsk_interned *known;
+	struct mapping_key key;
 
-	memcpy(key.id, mmap->mmap.build_id, mmap->mmap.build_id_size);
-	if (mmap->mmap.state)
-		key.state = *mmap->mmap.state;
-	if (last)
-		memcpy(&key.path, last->bytes, sizeof(key.path));
-	if (last && memcmp(last->bytes, &key, sizeof(key)) == 0 &&
-	    strcmp(key.path, mmap->mmap.path) == 0)
-		return last->value;
-	key.path = lsk_intern_text(&objects->texts, mmap->mmap.path);
-	objects->last_mapping = known = lsk_intern(&objects->by_mapping, &key, sizeof(key));
+	mapping_key_make(&key, lsk_intern_text(&objects->texts, mmap->mmap.path), mmap);
+	known = lsk_intern(&objects->by_mapping, &key, sizeof(key));
 	if (!known->value)
 		known->value = file_get(objects, mmap);
+	objects->last_mapping = lsk_jit_may_be_in(key.path) ? NULL : known;
 	return known->value;
+}
+
+struct lsk_binary *lsk_objects_mapped_again(const struct lsk_objects *objects,
+					    const struct lsk_event *mmap)
+{
+	const struct lsk_interned *last = objects->last_mapping;
+	const struct mapping_key *before = last ? (const void *)last->bytes : NULL;
+	struct mapping_key key;
+
+	if (!before || strcmp(before->path, mmap->mmap.path) != 0)
+		return NULL;
+	mapping_key_make(&key, before->path, mmap);
+	return memcmp(before, &key, sizeof(key)) == 0 ? last->value : NULL;
 }
 
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap)

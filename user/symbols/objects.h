@@ -134,6 +134,9 @@ void lsk_objects_init(struct lsk_objects *objects, struct lsk_stream *stream, co
 void lsk_objects_init_recording(struct lsk_objects *objects, lsk_image_opener *open, void *context);
 void lsk_objects_free(struct lsk_objects *objects);
 struct lsk_binary *lsk_objects_mapped(struct lsk_objects *objects, const struct lsk_event *mmap);
+/* The same if this is the plain file that it gave last, and much faster. Else NULL. */
+struct lsk_binary *lsk_objects_mapped_again(const struct lsk_objects *objects,
+					    const struct lsk_event *mmap);
 /* For a forked process, whose parent had run-time code in @inherited: its own, or else that. */
 struct lsk_binary *lsk_objects_forked(struct lsk_objects *objects, uint32_t pid,
 				      struct lsk_binary *inherited);

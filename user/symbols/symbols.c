@@ -5,7 +5,8 @@
 #include "symbols/unwind/snapshot.h"
 #include "symbols/unwind/stitch.h"
 
-#define STACK_CACHE_SIZE (1U << 16)
+#define STACK_CACHE_SIZE  (1U << 16)
+#define STACK_CACHE_START (1U << 10)
 
 struct lsk_symbols {
 	struct lsk_objects objects;
@@ -17,6 +18,7 @@ struct lsk_symbols {
 	GHashTable *stacks;
 	LSK_VEC(char) candidate; /* Room for the stack that is being looked up. */
 	struct lsk_map inlined;	 /* Stacks with their inlined frames, by the plain one's id. */
+	size_t cache_used; /* Not all of it while the stacks are few, which spares its page faults. */
 	struct cached_stack {
 		struct lsk_digest digest;
 		const struct lsk_stack *stack;
@@ -50,6 +52,7 @@ struct lsk_symbols *lsk_symbols_new(struct lsk_stream *stream, const char *symfs
 
 	lsk_objects_init(&symbols->objects, stream, symfs);
 	symbols->stacks = g_hash_table_new(stack_hash, stack_equal);
+	symbols->cache_used = STACK_CACHE_START;
 	symbols->unwinder.objects = &symbols->objects;
 	symbols->unwinder.description = lsk_stream_description(stream);
 	return symbols;
@@ -266,7 +269,8 @@ static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct
 				       const struct lsk_sample *sample)
 {
 	struct lsk_digest digest = sample_digest(symbols, sample, space);
-	struct cached_stack *cached = &symbols->cache[lsk_hash_u64(digest.low) % STACK_CACHE_SIZE];
+	struct cached_stack *cached =
+		&symbols->cache[lsk_hash_u64(digest.low) & (symbols->cache_used - 1)];
 	enum lsk_stack_state state;
 
 	if (cached->stack && lsk_digest_equal(cached->digest, digest))
@@ -274,6 +278,8 @@ static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct
 	state = lsk_unwinder_run(&symbols->unwinder, space, sample);
 	*cached = (struct cached_stack){ digest, .stack = stack_intern(symbols, state, 0) };
 	cached->first = lsk_stitcher_add_stack(&symbols->stitcher, cached->stack);
+	if (cached->stack->id > symbols->cache_used / 8)
+		symbols->cache_used = STACK_CACHE_SIZE;
 	return cached;
 }
 

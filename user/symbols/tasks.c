@@ -50,7 +50,7 @@ static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *s
 /* Copies @from's mappings into the middle of a new block. It may be @space itself. */
 static void block_renew(struct lsk_space *space, const struct lsk_space *from)
 {
-	size_t count = from ? from->mappings.count : 0, margin = count / 2 + MARGIN_MIN;
+	size_t count = from ? from->mappings.count : 0, margin = count + MARGIN_MIN;
 	struct lsk_mapping *block = lsk_resize(NULL, count + 2 * margin, sizeof(*block));
 
 	if (count)
@@ -181,19 +181,21 @@ static void mmap_feed(struct lsk_tasks *tasks, struct lsk_objects *objects,
 {
 	struct lsk_mapping mapping = { .start = event->mmap.start,
 				       .end = event->mmap.start + event->mmap.size,
-				       .offset = event->mmap.offset };
+				       .offset = event->mmap.offset,
+				       .binary = lsk_objects_mapped_again(objects, event) };
 
-	if (lsk_jitdump_is_path(event->mmap.path)) {
+	if (!mapping.binary && lsk_jitdump_is_path(event->mmap.path)) {
 		mapping.binary = lsk_objects_dumped(objects, event);
 		if (mapping.binary)
 			anonymous_reassign(tasks, objects, event->pid, mapping.binary);
 		return;
 	}
 	if (mapping.end <= mapping.start ||
-	    (lsk_jit_may_be_in(event->mmap.path) &&
+	    (!mapping.binary && lsk_jit_may_be_in(event->mmap.path) &&
 	     mapping_moves_text(lsk_tasks_space(tasks, event->pid), &mapping)))
 		return;
-	mapping.binary = lsk_objects_mapped(objects, event);
+	if (!mapping.binary)
+		mapping.binary = lsk_objects_mapped(objects, event);
 	/* Memory without a file has no offsets: the vDSO counts from its start, the rest from 0. */
 	if (mapping.binary->object.path[0] != '/')
 		mapping.offset = strncmp(event->mmap.path, "[vdso", 5) == 0 ? 0 : mapping.start;

@@ -25,6 +25,37 @@ static int extent_compare(const void *left, const void *right)
 		       strcmp(a->name, b->name);
 }
 
+/*
+ * Returns a sorted copy. qsort() alone takes a tenth of a report on a large program, so they are
+ * first dealt into buckets by address, which leaves few in each.
+ */
+static struct lsk_extent *extents_copy_sorted(const struct lsk_extent *extents, size_t count)
+{
+	struct lsk_extent *sorted = lsk_resize(NULL, count, sizeof(*sorted));
+	g_autofree size_t *ends = lsk_alloc_array(count + 1, sizeof(*ends));
+	uint64_t low = UINT64_MAX, high = 0;
+	unsigned int shift = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		low = LSK_MIN(low, extents[i].start);
+		high = LSK_MAX(high, extents[i].start);
+	}
+	while ((high - low) >> shift >= count && shift < 63)
+		shift++;
+	for (size_t i = 0; i < count; i++)
+		ends[((extents[i].start - low) >> shift) + 1]++;
+	for (size_t bucket = 1; bucket < count; bucket++)
+		ends[bucket] += ends[bucket - 1];
+	for (size_t i = 0; i < count; i++)
+		sorted[ends[(extents[i].start - low) >> shift]++] = extents[i];
+	for (size_t bucket = 0, first = 0; bucket < count; first = ends[bucket++]) {
+		if (ends[bucket] - first > 1)
+			qsort(sorted + first, ends[bucket] - first, sizeof(*sorted),
+			      extent_compare);
+	}
+	return sorted;
+}
+
 /* A table is finished again after a few more are added, and then only those need sorting. */
 static void extents_sort(struct lsk_symtab *symtab)
 {
@@ -37,12 +68,7 @@ static void extents_sort(struct lsk_symtab *symtab)
 	added = count - old;
 	if (!added)
 		return;
-	if (added > old) {
-		lsk_vec_sort(&symtab->extents, extent_compare);
-		return;
-	}
-	qsort(all + old, added, sizeof(*all), extent_compare);
-	fresh = g_memdup2(all + old, added * sizeof(*all));
+	fresh = extents_copy_sorted(all + old, added);
 	while (added) {
 		if (old && extent_compare(&all[old - 1], &fresh[added - 1]) > 0)
 			all[--count] = all[--old];
