@@ -673,7 +673,7 @@ char *lsk_evlist_default_sampling(const struct lsk_cores *cores, const char *mod
 		int err = lsk_evlist_parse(&list, name);
 
 		lsk_evlist_free(&list);
-		if (!err)
+		if (!err && !(*precisions[i] && cores->kinds[0].caps.few_precise_events))
 			return name;
 		free(name);
 	}

@@ -38,7 +38,8 @@ struct lsk_cpu_caps {
 	uint32_t trace_crystal_periods;
 	uint32_t trace_cycle_thresholds;
 	uint32_t base_ratio;
-	bool user_only; /* This user may not count or sample in the kernel. */
+	bool few_precise_events; /* The driver has a short list, without cycles or branches. */
+	bool user_only;		 /* This user may not count or sample in the kernel. */
 };
 
 /* What a driver knows of the machine. */

@@ -109,8 +109,10 @@ static void intel_caps_find(struct lsk_cpu_caps *caps, const char *pmu,
 			arch_pebs_find(caps);
 	}
 	/* Such a CPU has a later version unless it is a guest of KVM, which allows only basic records. */
-	if (caps->pebs_format >= 4 && caps->pmu_version < 5)
+	if (caps->pebs_format >= 4 && caps->pmu_version < 5) {
 		caps->flags |= LSK_CAP_PEBS_BASIC;
+		caps->few_precise_events = true;
+	}
 	if (lsk_perf_pmu_has(pmu, "events/slots") &&
 	    lsk_perf_pmu_has(pmu, "events/topdown-retiring"))
 		caps->metrics = lsk_perf_pmu_has(pmu, "events/topdown-heavy-ops") ? 8 : 4;

@@ -469,5 +469,7 @@ const char *lsk_facility_lack(const struct lsk_cpu_caps *caps, enum lsk_facility
 		return "no data addresses in PEBS records";
 	if (facility == LSK_FACILITY_PEBS_DATA && !(caps->flags & LSK_CAP_KNOWN_MODEL))
 		return "no known event for loads";
+	if (pebs && caps->few_precise_events)
+		return "Linux allows a guest PEBS only for loads and stores";
 	return pebs && !caps->pebs_format ? "no PEBS" : NULL;
 }
