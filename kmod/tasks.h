@@ -22,6 +22,7 @@ struct lsk_batch {
 	u32 pending;	/* Records since the anchor. */
 	u32 unanchored; /* Of those in this drain. */
 	u32 unchecked;	/* So many more samples earn nothing, and cost no check. */
+	u32 backoff;	/* How many that was at the last failure. */
 	bool anchored;	/* The LBRs hold its sentinels. */
 	bool signalled; /* The kernel may be about to enter a handler. */
 };

@@ -14,7 +14,8 @@
 #include "events/snapshot.h"
 #include "intel/lbr.h"
 
-#define RISK_CREDITS 256
+#define RISK_CREDITS  256
+#define LEAST_BACKOFF 4
 
 #define MIN_CALL_BYTES 2
 #define MAX_CALL_BYTES 15
@@ -30,8 +31,13 @@ static void credit_take(struct lsk_batch *batch, u32 credits)
 static void failure_charge(struct lsk_batch *batch, u32 records)
 {
 	credit_take(batch, records * RISK_CREDITS);
-	if (!batch->credit)
-		batch->unchecked = RISK_CREDITS;
+	if (batch->credit) {
+		batch->backoff = 0;
+		return;
+	}
+	/* Most programs fail once or twice as they start. */
+	batch->backoff = clamp_t(u32, 2 * batch->backoff, LEAST_BACKOFF, RISK_CREDITS);
+	batch->unchecked = batch->backoff;
 }
 
 void lsk_anchor_account(struct lsk_batch *batch, u32 records, u32 unanchored)
@@ -101,9 +107,9 @@ void lsk_anchor_renew(struct lsk_cpu *cpu, const struct lsk_stack_copy *copy, bo
 	lsk_lbr_disable(lbr);
 	lsk_lbr_load(lbr, calls);
 	lsk_lbr_enable(lbr);
-	*batch = (struct lsk_batch){ .credit = batch->credit,
-				     .unchecked = batch->unchecked,
-				     .anchored = true };
+	batch->pending = 0;
+	batch->anchored = true;
+	batch->signalled = false;
 }
 
 u32 lsk_anchor_batch(struct lsk_cpu *cpu)

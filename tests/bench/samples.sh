@@ -85,7 +85,10 @@ cd "$(dirname "$0")/../.."
 		short=12000 long=42000 ours=(-g) theirs=(--call-graph lbr)
 		spans_take unwound 'callers %' "${precise[@]}"
 		# A longer run would also read more of the program, which is dear on the rig's file system.
+		# So is the first run.
 		short=100003 long=30011 theirs=(--call-graph dwarf)
+		lowskid record -N -o /tmp/warm.data -e instructions:upp -c $short -g -- \
+			"$(<cc1plus)" -quiet -O2 vector.ii -o /dev/null
 		spans_take compiler "$(<cc1plus) -quiet -O2 vector.ii -o /dev/null" -e instructions:upp -c %
 	}
 }
