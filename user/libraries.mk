@@ -20,8 +20,8 @@ ipt_LOSS := libipt, so there is no Intel PT
 zydis_LIBRARY := Zydis
 zydis_HEADER := Zydis/Zydis.h
 zydis_FUNCTION := ZydisDecoderDecodeFull
-zydis_SOURCES := $(addprefix user/symbols/code/,code.c dataflow.c epilogue.c loop_traits.c operands.c \
-	syntax.c) user/symbols/data/transfer.c
+zydis_SOURCES := $(addprefix user/symbols/code/,code.c dataflow.c epilogue.c flow.c loop_traits.c \
+	operands.c syntax.c) user/symbols/data/transfer.c
 zydis_LOSS := Zydis 4, so there is no annotate, edges or path, and stacks are less complete
 
 ifneq ($(filter-out $(OPTIONAL),$(WITHOUT)),)

@@ -95,6 +95,9 @@ static inline void numbers_scan(const struct scan *scan, const uint8_t *code, ui
 		return;
 	/* Only a number whose top byte is small enough can be an address in the file. */
 	wanted &= bytes_match(code + 3, scan->beyond, 0);
+	/* And most of those are small constants. */
+	if (scan->low > UINT16_MAX)
+		wanted &= ~(bytes_match(code + 2, 0xff, 0) & bytes_match(code + 3, 0xff, 0));
 	for (; wanted; wanted &= wanted - 1)
 		address_note(scan, (uint32_t)number_at(code + __builtin_ctz(wanted)));
 }
