@@ -10,6 +10,7 @@
 #include "amd/registers.h"
 #include "events/sample.h"
 #include "pmu/msr.h"
+#include "pmu/overflow.h"
 
 #define EVENT_CYCLES 0x0076
 
@@ -132,7 +133,7 @@ bool lsk_amd_serve(struct lsk_cpu *cpu, struct pt_regs *regs)
 	/* Before the acknowledgement, which thaws them. */
 	if (overflows && pmu->lbr.enabled && !READ_ONCE(cpu->paused))
 		sample.nr_branches = lsk_amd_lbr_read(&pmu->lbr, pmu->branches);
-	lsk_counters_serve(cpu, overflows, &sample);
+	lsk_overflows_serve(cpu, overflows, &sample);
 	tagged = lsk_ibs_serve(cpu, &sample);
 	if (status)
 		lsk_msr_write(LSK_MSR_AMD_STATUS_RESET, status);

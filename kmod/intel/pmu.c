@@ -11,6 +11,7 @@
 #include "intel/pebs.h"
 #include "intel/pebs_format.h"
 #include "pmu/msr.h"
+#include "pmu/overflow.h"
 
 /* With the counters stopped, one round is enough for any sane PMU. */
 #define MAX_ROUNDS 100
@@ -248,7 +249,7 @@ static noinline bool round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 
 	if (unlikely(metrics))
 		metrics_serve(pmu, metrics, paused);
 	sample.nr_branches = nr_branches;
-	lsk_counters_serve(cpu, overflows, &sample);
+	lsk_overflows_serve(cpu, overflows, &sample);
 	return pebs || metrics || overflows;
 }
 
@@ -258,7 +259,7 @@ static bool plain_round_serve(struct lsk_cpu *cpu, struct pt_regs *regs, u64 sta
 	struct lsk_sample sample = { .regs = regs };
 
 	lsk_msr_write(LSK_MSR_STATUS_RESET, status);
-	lsk_counters_serve(cpu, status & LSK_GLOBAL_COUNTERS, &sample);
+	lsk_overflows_serve(cpu, status & LSK_GLOBAL_COUNTERS, &sample);
 	return status & (LSK_GLOBAL_COUNTERS | LSK_GLOBAL_PEBS);
 }
 

@@ -3,13 +3,6 @@
 
 #include <linux/math64.h>
 
-#include "amd/registers.h"
-#include "events/sample.h"
-#include "pmu/msr.h"
-
-/* A pair is one counter of 64 bits, whose top 16 are in the second. */
-#define PAIR_TOP_ONES 0xffff
-
 static bool counter_is(const struct lsk_counter *counter, u32 flag)
 {
 	return counter->config->flags & flag;
@@ -94,20 +87,6 @@ bool lsk_counters_save(struct lsk_pmu *pmu)
 	return true;
 }
 
-static __always_inline void count_write(const struct lsk_pmu *pmu, struct lsk_counter *counter,
-					u64 left)
-{
-	WRITE_ONCE(counter->loaded, -left & pmu->count_mask);
-	lsk_msr_write(counter->count_msr, counter->loaded);
-	if (unlikely(counter->paired))
-		lsk_msr_write(LSK_MSR_AMD_COUNTER(counter->config->slot + 1), PAIR_TOP_ONES);
-}
-
-static u64 count_rise(const struct lsk_pmu *pmu, const struct lsk_counter *counter, u64 now)
-{
-	return (now - READ_ONCE(counter->loaded)) & pmu->count_mask;
-}
-
 static u64 select_value(const struct lsk_pmu *pmu, const struct lsk_counter *counter)
 {
 	return pmu->enabled ? counter->control : counter->control & ~LSK_EVTSEL_ENABLE;
@@ -176,11 +155,11 @@ static void counter_load(struct lsk_pmu *pmu, struct lsk_counter *counter)
 		pmu->lent_slots |= BIT(slot + 1);
 	}
 	if (counter_is(counter, LSK_COUNT_METRICS)) {
-		count_write(pmu, counter, 0);
+		lsk_count_write(pmu, counter, 0);
 		lsk_msr_write(LSK_MSR_METRICS, 0);
 		pmu->global_ctrl |= LSK_GLOBAL_METRICS;
 	} else {
-		count_write(pmu, counter, counter->period);
+		lsk_count_write(pmu, counter, counter->period);
 	}
 	if (counter->extra_msr)
 		lsk_msr_write(counter->extra_msr, counter->config->extra);
@@ -215,7 +194,7 @@ static void counter_unload(struct lsk_pmu *pmu, struct lsk_counter *counter)
 	/* From here a late NMI leaves the counter alone. */
 	WRITE_ONCE(pmu->by_slot[slot], NULL);
 	barrier();
-	counter->total += count_rise(pmu, counter, native_read_pmc(counter->rdpmc_index));
+	counter->total += lsk_count_rise(pmu, counter, native_read_pmc(counter->rdpmc_index));
 
 	pmu->global_ctrl &= ~BIT_ULL(slot);
 	if (lsk_slot_is_fixed(slot))
@@ -318,36 +297,6 @@ bool lsk_counters_verify(const struct lsk_pmu *pmu)
 	return pmu->amd || lsk_msr_read(LSK_MSR_FIXED_CTRL) == fixed_ctrl_value(pmu);
 }
 
-/* Starts a counter's next period. False if it had not overflowed. */
-static bool counter_reload(const struct lsk_pmu *pmu, struct lsk_counter *counter)
-{
-	u64 past = native_read_pmc(counter->rdpmc_index) & pmu->count_mask;
-	u64 left = counter->period;
-
-	if (past > pmu->count_mask / 2)
-		return false;
-	WRITE_ONCE(counter->total, counter->total + count_rise(pmu, counter, past));
-	/* The skid belongs to the next period, unless that would leave less than any CPU allows. */
-	if (left > past + 128 && !counter->whole_periods)
-		left -= past;
-	count_write(pmu, counter, left);
-	return true;
-}
-
-void lsk_counters_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample)
-{
-	for (; slots; slots &= slots - 1) {
-		struct lsk_counter *counter = READ_ONCE(cpu->pmu.by_slot[__ffs64(slots)]);
-
-		if (!counter || !counter_reload(&cpu->pmu, counter))
-			continue;
-		if (counter->config->period && cpu->recording) {
-			sample->slot = counter->config->slot;
-			lsk_sample_write(cpu, sample);
-		}
-	}
-}
-
 void lsk_metrics_collect(struct lsk_pmu *pmu)
 {
 	struct lsk_counter *counter = pmu->by_slot[LSK_SLOT_SLOTS];
@@ -389,7 +338,7 @@ bool lsk_counters_read(struct lsk_pmu *pmu, unsigned int index, struct lsk_value
 		total = READ_ONCE(counter->total);
 		rise = 0;
 		if (counter->count_msr && pmu->by_slot[counter->config->slot] == counter)
-			rise = count_rise(pmu, counter, native_read_pmc(counter->rdpmc_index));
+			rise = lsk_count_rise(pmu, counter, native_read_pmc(counter->rdpmc_index));
 		barrier();
 	} while (total != READ_ONCE(counter->total));
 

@@ -3,9 +3,12 @@
 #ifndef LSK_PMU_COUNTERS_H
 #define LSK_PMU_COUNTERS_H
 
+#include "amd/registers.h"
+#include "pmu/msr.h"
 #include "state.h"
 
-struct lsk_sample;
+/* A pair is one counter of 64 bits, whose top 16 are in the second. */
+#define LSK_PAIR_TOP_ONES 0xffff
 
 /* Checks a counter's config and fills in the rest. Like init, it returns why it refuses, or NULL. */
 typedef const char *(*lsk_counter_planner)(const struct lsk_caps *caps,
@@ -38,9 +41,22 @@ bool lsk_counters_verify(const struct lsk_pmu *pmu);
 
 /* Fills in the count and the metrics. False if the counter is not for this CPU. */
 bool lsk_counters_read(struct lsk_pmu *pmu, unsigned int index, struct lsk_value *value);
-/* Reloads those of these counters that have overflowed, and writes their samples. */
-void lsk_counters_serve(struct lsk_cpu *cpu, u64 slots, struct lsk_sample *sample);
 /* Adds up the slots and the metrics, and zeroes both. */
 void lsk_metrics_collect(struct lsk_pmu *pmu);
+
+static __always_inline void lsk_count_write(const struct lsk_pmu *pmu, struct lsk_counter *counter,
+					    u64 left)
+{
+	WRITE_ONCE(counter->loaded, -left & pmu->count_mask);
+	lsk_msr_write(counter->count_msr, counter->loaded);
+	if (unlikely(counter->paired))
+		lsk_msr_write(LSK_MSR_AMD_COUNTER(counter->config->slot + 1), LSK_PAIR_TOP_ONES);
+}
+
+static inline u64 lsk_count_rise(const struct lsk_pmu *pmu, const struct lsk_counter *counter,
+				 u64 now)
+{
+	return (now - READ_ONCE(counter->loaded)) & pmu->count_mask;
+}
 
 #endif
