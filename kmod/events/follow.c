@@ -84,7 +84,7 @@ static struct lsk_task *batch_enter(struct lsk_cpu *cpu, struct task_struct *tas
 static void task_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry,
 		       u8 trace_flags)
 {
-	if (cpu->owner_ids != cpu->current_ids)
+	if (cpu->owner != task || cpu->owner_ids != cpu->current_ids)
 		cpu->pmu.readings.number++;
 	/* In this order, or a late NMI could write the last owner's stack under the new ids. */
 	WRITE_ONCE(cpu->owner, task);

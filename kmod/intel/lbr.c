@@ -244,7 +244,8 @@ static void rest_fill(const struct lsk_lbr *lbr, u32 top, u32 age, u32 sentinel)
 
 void lsk_lbr_load(struct lsk_lbr *lbr, const struct lsk_lbr_stack *stack)
 {
-	u32 count = stack ? stack->count : 0;
+	/* It may have been saved on another kind of core. */
+	u32 count = stack ? min_t(u32, stack->count, lbr->depth) : 0;
 	u32 top = stack ? stack->top : 0;
 	u32 sentinel = stack ? stack->sentinel : 0;
 	u32 age;

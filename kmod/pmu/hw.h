@@ -91,7 +91,6 @@ struct lsk_ibs {
 struct lsk_readings {
 	const struct lsk_counter_config *leader; /* NULL if no sample here reads a group. */
 	u64 slots;
-	bool has_metrics;
 	u32 number; /* Of the last sample. */
 	/* Only the leader's interrupt uses it. Two counters of set 0 never have the same slot. */
 	struct lsk_counter_reading list[LSK_PMU_SLOTS + LSK_METRICS];

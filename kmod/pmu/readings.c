@@ -7,6 +7,7 @@ const char *lsk_readings_init(struct lsk_pmu *pmu, const struct lsk_config *conf
 {
 	struct lsk_readings *readings = &pmu->readings;
 	unsigned int i;
+	u32 flags = 0;
 
 	for (i = 0; i < config->nr_counters; i++) {
 		const struct lsk_counter_config *counter = &config->counters[i];
@@ -20,11 +21,14 @@ const char *lsk_readings_init(struct lsk_pmu *pmu, const struct lsk_config *conf
 			readings->leader = counter;
 		if (!is_timer)
 			readings->slots |= BIT_ULL(counter->slot);
-		if (counter->flags & LSK_COUNT_METRICS)
-			readings->has_metrics = true;
+		flags |= counter->flags;
 	}
-	if (readings->has_metrics && readings->leader && readings->leader == config->timer)
+	if (!readings->leader)
+		return NULL;
+	if ((flags & LSK_COUNT_METRICS) && readings->leader == config->timer)
 		return "the timer cannot read the Top-Down metrics, as it does not stop the counters";
+	if ((flags & LSK_COUNT_PRECISE) && !is_power_of_2(pmu->pebs.slots))
+		return "a precise counter that reads a group must be the only precise one";
 	return NULL;
 }
 
@@ -36,8 +40,8 @@ u32 lsk_readings_take(struct lsk_cpu *cpu)
 	u64 slots;
 
 	readings->number++;
-	/* The metrics need the counters stopped, as they are in an NMI and not in a deferred write. */
-	if (READ_ONCE(cpu->paused) || (readings->has_metrics && !in_nmi()))
+	/* A deferred sample is written by the pause itself, but an NMI may have come anywhere in one. */
+	if (in_nmi() && READ_ONCE(cpu->paused))
 		return 0;
 	for (slots = readings->slots; slots; slots &= slots - 1) {
 		u16 slot = __ffs64(slots);
