@@ -7,6 +7,8 @@
 
 #include "pmu/counters.h"
 
+struct lsk_sample;
+
 struct lsk_caps;
 struct lsk_cpu;
 
