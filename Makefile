@@ -77,7 +77,7 @@ test:
 test-full:
 	@scripts/need build rig test fuzz $(basename $(notdir $(wildcard scripts/packages/full-*)))
 	+@$(SUBMAKE) test-programs fuzzers
-	@tests/run unit cli full fuzz {rig,guest,perf}-{6.1,6.12} guest-{6.12-rt,newest,debug} \
+	@tests/run --resume unit cli full fuzz {rig,guest,perf}-{6.1,6.12} guest-{6.12-rt,newest,debug} \
 		long-6.12 wear-debug {model,cpu}-{skx,spr,adl,rpl,gnr,lnl,ptl,future,kvm,zen3,zen4,zen5,zen6} \
 		cpu-{lnl,ptl,future,kvm,zen5}-perf
 	+@$(SUBMAKE) test-sanitized
