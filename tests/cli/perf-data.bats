@@ -101,3 +101,12 @@ agrees() {
 		((before))
 	done
 }
+
+@test "a file that is emptied while it is read gives a message, and no crash" {
+	perf record -q -N -e cpu-clock:u -c 50000 -- "$workloads/callers" 100000
+	# The pipe holds dump back until the file is gone.
+	{ lowskid dump perf.data 2>errors || echo $? >status; } |
+		{ read -r _ && truncate -s 0 perf.data && cat >/dev/null; }
+	[ "$(<status)" -eq 1 ]
+	grep 'a file has shrunk' errors
+}

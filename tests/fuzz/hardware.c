@@ -65,6 +65,11 @@ static void pebs_try(const uint8_t *data, size_t size)
 		lsk_readings_subtract(&later, &earlier, &rises);
 		earlier = later;
 	}
+	if (words && words <= UINT16_MAX) {
+		((struct lsk_record *)raw)->words = words;
+		lsk_readings_decode_part((struct lsk_record *)raw, &later);
+		lsk_readings_subtract(&later, &earlier, &rises);
+	}
 	free(raw);
 }
 
