@@ -278,7 +278,7 @@ static struct cached_stack *stack_find(struct lsk_symbols *symbols, const struct
 	state = lsk_unwinder_run(&symbols->unwinder, space, sample);
 	*cached = (struct cached_stack){ digest, .stack = stack_intern(symbols, state, 0) };
 	cached->first = lsk_stitcher_add_stack(&symbols->stitcher, cached->stack);
-	if (cached->stack->id > symbols->cache_used / 8)
+	if (g_hash_table_size(symbols->stacks) > symbols->cache_used / 8)
 		symbols->cache_used = STACK_CACHE_SIZE;
 	return cached;
 }
