@@ -4,8 +4,7 @@
 #
 # The model counts every kernel instruction on every CPU, so draining, writing and switching are
 # in. Each tool runs a short and a long workload, and the difference leaves out its start-up. The
-# same difference without any tool is taken off. So are the timer's ticks, for both tools: they
-# follow the host's clock, so they measure the emulator's speed and the host's load.
+# same difference without any tool is taken off.
 #
 # With RIG_CPU=lnl or ptl, only the samples with stacks are measured, on a P core.
 set -euo pipefail
@@ -13,13 +12,6 @@ cd "$(dirname "$0")/../.."
 
 # shellcheck disable=SC2317,SC2034 # These run in the guest, and read variables by name.
 {
-	# FILE COMMAND...: its span, and in FILE.ticks the timer's interrupts before and after.
-	span_take() {
-		grep LOC: /proc/interrupts >"$1.ticks"
-		rig-ctl span -o "$1" -- "${@:2}"
-		grep LOC: /proc/interrupts >>"$1.ticks"
-	}
-
 	# NAME 'WORKLOAD' OPTION...: a % in either stands for $short and then for $long.
 	# Each tool also gets the options in $ours or $theirs.
 	spans_take() {
@@ -28,10 +20,10 @@ cd "$(dirname "$0")/../.."
 		for size in short long; do
 			read -r -a load <<<"${workload/\%/${!size}}"
 			options=("${@/\%/${!size}}")
-			span_take "$name-none-$size" "${load[@]}"
-			span_take "$name-lowskid-$size" \
+			rig-ctl span -o "$name-none-$size" -- "${load[@]}"
+			rig-ctl span -o "$name-lowskid-$size" -- \
 				lowskid record -N -o /tmp/ours "${options[@]}" "${ours[@]}" -- "${load[@]}"
-			span_take "$name-perf-$size" \
+			rig-ctl span -o "$name-perf-$size" -- \
 				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "${options[@]}" "${theirs[@]}" -- "${load[@]}"
 			stat -c %s /tmp/ours >"$name-lowskid-$size.bytes"
 			rm /tmp/ours /tmp/theirs
@@ -45,16 +37,15 @@ cd "$(dirname "$0")/../.."
 	# Their start-up varies by millions of instructions, so the long run is longer. Debian's perf is
 	# too old to spread a generic event over both kinds of core.
 	guest_hybrid() {
-		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=12000 long=132000 size file
+		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=12000 long=132000 size
 
 		lowskid record -N -o /tmp/warm.data "${ours[@]}" -- callers 1 1
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${theirs[@]}" -- callers 1 1
 		spans_take lbr 'taskset -c 0 callers %' -c 10007 --call-graph lbr
 		for size in short long; do
-			for file in {none,perf}-$size{,.ticks}; do
-				cp "lbr-$file" "unwound-$file"
-			done
-			span_take unwound-lowskid-$size lowskid record -N -o /tmp/ours "${ours[@]}" \
+			cp lbr-none-$size unwound-none-$size
+			cp lbr-perf-$size unwound-perf-$size
+			rig-ctl span -o unwound-lowskid-$size -- lowskid record -N -o /tmp/ours "${ours[@]}" \
 				-c 10007 -g -- taskset -c 0 callers "${!size}"
 			rm /tmp/ours
 		done
@@ -93,30 +84,12 @@ cd "$(dirname "$0")/../.."
 	}
 }
 
-# NAME: takes the ticks off every span. A tick costs what one adds to NAME's workload, which has no
-# other work for the kernel.
-ticks_remove() {
-	local file tick
-
-	for file in "$work"/*.ticks; do
-		jq --argjson ticks "$(awk '{ sum = $2 + $3 - sum } END { print sum }' "$file")" \
-			'.ticks = $ticks' "${file%.ticks}" >"$file.json"
-	done
-	tick=$(jq -s '(.[1].kernel_instructions - .[0].kernel_instructions) / (.[1].ticks - .[0].ticks)' \
-		"$work/$1"-none-{short,long}.ticks.json)
-	for file in "$work"/*.ticks; do
-		jq ".with_ticks = .kernel_instructions | .kernel_instructions -= .ticks * $tick" \
-			"$file.json" >"${file%.ticks}"
-	done
-}
-
 # NAME TITLE UNITS TARGET [msrs]: UNITS is a field of the span, or their number.
 row_print() {
 	jq -rs --arg title "$2" --arg units "$3" --argjson target "$4" --arg msrs "${5-}" '
 		def rise(i; field): .[i + 1][field] - .[i][field];
 		def each(i; field): (rise(i; field) - rise(0; field)) / (($units | tonumber?) // rise(i; $units));
-		def show(i): "\(each(i; "kernel_instructions") | round) instructions " +
-			"(\(each(i; "with_ticks") | round) with ticks) and " +
+		def show(i): "\(each(i; "kernel_instructions") | round) instructions and " +
 			"\(each(i; "pmu_msr_accesses") * 100 | round / 100) MSRs";
 		(each(4; "kernel_instructions") / each(2; "kernel_instructions")) as $ratio |
 		"\($title), emulated: lowskid \(show(2)); perf \(show(4))",
@@ -141,17 +114,15 @@ trap 'rm -rf "$work"' EXIT
 g++ -print-prog-name=cc1plus >"$work/cc1plus"
 g++ -x c++ -E -include vector -o "$work/vector.ii" /dev/null
 tests/rig/run --cpu "${RIG_CPU:-icx}" --kernel "${RIG_KERNEL:-6.1}" --timeout 900 --dir "$work" -- \
-	"set -e; $(declare -f span_take spans_take guest_hybrid guest_main); guest_main" 2>"$work/log" || {
+	"set -e; $(declare -f spans_take guest_hybrid guest_main); guest_main" 2>"$work/log" || {
 	cat "$work/log" >&2
 	exit 1
 }
 
 if [ -e "$work/lbr-none-short" ]; then
-	ticks_remove lbr
 	row_print lbr "A precise sample with its LBR stack on $RIG_CPU" pebs_written 30
 	row_print unwound "The same with the default stack, against LBRs" pebs_written 30
 else
-	ticks_remove unwound
 	row_print stacks 'A precise sample with its LBR stack' pebs_written 30
 	row_print branches 'A precise sample with branch records' pebs_written 30
 	row_print address 'A precise sample, address only' pebs_written 3
