@@ -15,14 +15,15 @@ event='-N -e cpu-clock:u -c 250007'
 
 # NAME LINE: keeps its seconds, less those of the load, which times itself.
 added_take() {
-	local start=$EPOCHREALTIME
-	rm -f ./*.data* load.seconds
+	local start
+	rm -f ./*.data* load.seconds folded script
+	start=$EPOCHREALTIME
 	"${user[@]}" bash -c "$2" &>log
-	jq "$EPOCHREALTIME - $start - ." load.seconds >>"$1.seconds"
+	jq -n "$EPOCHREALTIME - $start - ($(<load.seconds))" >>"$1.seconds"
 	stat -c %s ./*.data >"$1.bytes"
 }
 
-timed="bash -c 'TIMEFORMAT=%U+%S; { time $load; } 2>&1 | tr + \" \" | jq -s add >load.seconds'"
+timed="bash -c 'TIMEFORMAT=%U+%S; { time $load; } 2>load.seconds'"
 for _ in 1 2 3; do
 	added_take ours "./lowskid record $event -g -- $timed && ./lowskid flame --no-inline --format folded >folded"
 	added_take theirs "perf record $event --call-graph dwarf --user-callchains -m 2M -- $timed &&
