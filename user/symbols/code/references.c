@@ -162,7 +162,7 @@ bool lsk_references_count(struct lsk_image *image)
 		return false;
 	scan.fixed = header.e_type == ET_EXEC;
 	scan.beyond = UINT64_MAX << g_bit_storage(LSK_MIN(last, UINT32_MAX)) >> 24;
-	scan.starts = bits = lsk_alloc_array(4, bytes);
+	scan.starts = bits = lsk_alloc_table(4, bytes);
 	scan.branched = bits + bytes;
 	scan.branched_twice = bits + 2 * bytes;
 	scan.taken = bits + 3 * bytes;

@@ -42,7 +42,8 @@ static bool code_starts_context(const struct lsk_image *image, uint64_t address)
 	static const char endbr[] = "\xf3\x0f\x1e\xfa";
 	static const char start[] = "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff";
 	size_t size;
-	const uint8_t *code = image ? lsk_image_code(image, address, &size) : NULL;
+	const uint8_t *code =
+		image && image->makes_threads ? lsk_image_code(image, address, &size) : NULL;
 
 	if (!code || size < sizeof(endbr) + sizeof(start))
 		return false;
