@@ -269,7 +269,6 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	const struct lsk_config *config = capture->config;
 	bool quiet = cpumask_test_cpu(number, &config->quiet_cpus);
 	struct lsk_cpu *cpu;
-	unsigned int i;
 	int err;
 
 	cpu = kvzalloc_node(struct_size(cpu, values, config->nr_counters), GFP_KERNEL_ACCOUNT,
@@ -287,8 +286,6 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->deferred.work = IRQ_WORK_INIT_HARD(deferred_sample_serve);
 
 	err = lsk_pmu_init(&cpu->pmu, config, number, extack);
-	for (i = 0; !err && i < ARRAY_SIZE(cpu->stacks); i++)
-		err = lsk_stacks_init(&cpu->stacks[i], config, number);
 	if (!err)
 		err = lsk_ring_init(&cpu->ring, number, config->ring_bytes, config->watermark,
 				    quiet ? NULL : &cpu->work);
@@ -314,13 +311,9 @@ void lsk_cpu_quiesce(struct lsk_cpu *cpu)
 
 void lsk_cpu_free(struct lsk_cpu *cpu)
 {
-	unsigned int i;
-
 	if (!cpu)
 		return;
 	lsk_ring_exit(&cpu->ring);
-	for (i = 0; i < ARRAY_SIZE(cpu->stacks); i++)
-		lsk_stacks_exit(&cpu->stacks[i]);
 	lsk_pt_exit(&cpu->pt);
 	lsk_pmu_exit(&cpu->pmu);
 	kvfree(cpu);

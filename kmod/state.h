@@ -14,6 +14,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "events/snapshot.h"
 #include "pmu/hw.h"
 #include "ring.h"
 #include "tasks.h"
@@ -32,7 +33,6 @@ enum lsk_state {
 };
 
 struct lsk_cpu;
-struct lsk_stack_copy;
 
 struct lsk_capture {
 	struct list_head node;
@@ -57,7 +57,7 @@ struct lsk_stacks {
 	u64 kernel[LSK_MAX_STACK_DEPTH];
 	u64 user[LSK_MAX_STACK_DEPTH];
 	struct lsk_branch calls[LSK_LBR_MAX_DEPTH];
-	struct lsk_stack_copy *snapshot; /* NULL if the capture takes none. */
+	struct lsk_stack_copy snapshot;
 };
 
 /* A sample that came when its task's user registers or memory were out of reach. */

@@ -3,7 +3,6 @@
 
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <asm/cpu_entry_area.h>
 #include <asm/irq_regs.h>
@@ -13,31 +12,18 @@
 #include "intel/lbr.h"
 #include "pmu/readings.h"
 
-/* PEBS or IBS, branch records, readings, a kernel stack, and the three parts of a user stack. */
-#define MAX_PARTS 7
+/* PEBS or IBS, branch records, readings, a kernel stack, and two parts of a user stack. */
+#define MAX_PARTS 6
 
 struct parts {
 	unsigned int count;
 	u32 bytes;
-	const struct lsk_stack_copy *copy; /* If it is among them. */
+	struct lsk_stack_copy *copy; /* If a snapshot follows them. */
 	struct {
 		struct lsk_record head;
 		const void *data;
 	} list[MAX_PARTS];
 };
-
-int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu)
-{
-	if (!(config->flags & LSK_CAPTURE_USER_SNAPSHOT))
-		return 0;
-	stacks->snapshot = lsk_stack_copy_new(config, cpu);
-	return stacks->snapshot ? 0 : -ENOMEM;
-}
-
-void lsk_stacks_exit(struct lsk_stacks *stacks)
-{
-	kvfree(stacks->snapshot);
-}
 
 static void part_add(struct parts *parts, enum lsk_part_type type, u8 flags, u32 arg,
 		     const void *data, u32 size)
@@ -73,9 +59,8 @@ static void readings_add(struct parts *parts, struct lsk_cpu *cpu)
 static void snapshot_add(struct parts *parts, struct lsk_stack_copy *copy,
 			 const struct lsk_config *config, const struct pt_regs *regs)
 {
-	lsk_stack_copy_take(copy, config, regs);
-	part_add(parts, LSK_PART_USER_SNAPSHOT, copy->is_cut ? LSK_PART_CUT : 0, copy->bytes,
-		 &copy->registers, sizeof(copy->registers) + copy->bytes);
+	lsk_stack_copy_plan(copy, config, regs);
+	parts->bytes += lsk_stack_copy_part_bytes(copy);
 	if (copy->below_bytes)
 		part_add(parts, LSK_PART_USER_BELOW, 0, copy->below_bytes, copy->below,
 			 copy->below_bytes);
@@ -158,9 +143,9 @@ static void user_stack_add(struct lsk_cpu *cpu, const struct lsk_sample *sample,
 	if (cpu->config->flags & LSK_CAPTURE_FP_STACK) {
 		if (user_64bit_mode(regs))
 			depth = frames_walk(stacks->user, depth, regs);
-	} else if (stacks->snapshot) {
+	} else if (cpu->config->flags & LSK_CAPTURE_USER_SNAPSHOT) {
 		if (user_64bit_mode(regs))
-			snapshot_add(parts, stacks->snapshot, cpu->config, regs);
+			snapshot_add(parts, &stacks->snapshot, cpu->config, regs);
 	} else if (!sample->precise || !cpu->pmu.pebs.holds_lbr) {
 		branches_add(parts, stacks->calls, lsk_lbr_read(&cpu->pmu.lbr, stacks->calls));
 	}
@@ -225,6 +210,15 @@ static __always_inline struct lsk_record_sample *record_reserve(struct lsk_cpu *
 	return record;
 }
 
+/* As the last part of @record, which may have more room than it needs. */
+static void snapshot_write(struct lsk_cpu *cpu, struct lsk_record *record, struct lsk_record *part,
+			   struct lsk_stack_copy *copy)
+{
+	lsk_stack_copy_take(copy, part);
+	lsk_ring_shrink(&cpu->ring, record, (part + part->words - record) * sizeof(*part), 0);
+	part->words = record + record->words - part;
+}
+
 /* Not inlined, so that a sample without parts does not pay for this frame. */
 static noinline const struct lsk_stack_copy *parts_write(struct lsk_cpu *cpu,
 							 const struct lsk_sample *sample)
@@ -260,6 +254,8 @@ static noinline const struct lsk_stack_copy *parts_write(struct lsk_cpu *cpu,
 		*head = parts.list[i].head;
 		at = lsk_words_copy(head + 1, parts.list[i].data, (head->words - 1) * sizeof(u64));
 	}
+	if (parts.copy)
+		snapshot_write(cpu, &record->head, at, parts.copy);
 	lsk_ring_commit(&cpu->ring);
 	return parts.copy;
 }

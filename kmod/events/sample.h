@@ -21,9 +21,6 @@ struct lsk_sample {
 	u32 nr_branches;
 };
 
-int lsk_stacks_init(struct lsk_stacks *stacks, const struct lsk_config *config, unsigned int cpu);
-void lsk_stacks_exit(struct lsk_stacks *stacks);
-
 /* In an NMI or with interrupts off. Returns the copy of the user stack that it wrote, or NULL. */
 const struct lsk_stack_copy *lsk_sample_write(struct lsk_cpu *cpu, const struct lsk_sample *sample);
 

@@ -2,17 +2,12 @@
 #include "events/snapshot.h"
 
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
+
+#include "ring.h"
 
 /* Fibers and goroutines have small stacks, and other data above them. */
 #define UNKNOWN_TOP_SHARE 4
-
-struct lsk_stack_copy *lsk_stack_copy_new(const struct lsk_config *config, unsigned int cpu)
-{
-	return kvzalloc_node(sizeof(struct lsk_stack_copy) + config->snapshot_bytes,
-			     GFP_KERNEL_ACCOUNT, cpu_to_node(cpu));
-}
 
 /*
  * Whether the top of the stack is within @limit of @sp, and how far. The first thread's is where
@@ -72,31 +67,46 @@ static u32 sparse_copy(u8 *to, const u8 __user *from, u32 bytes)
 	return end;
 }
 
-void lsk_stack_copy_take(struct lsk_stack_copy *copy, const struct lsk_config *config,
+void lsk_stack_copy_plan(struct lsk_stack_copy *copy, const struct lsk_config *config,
 			 const struct pt_regs *regs)
 {
 	const u8 __user *sp = (const u8 __user *)regs->sp;
 	bool live = config->flags & LSK_CAPTURE_LIVE_STACK;
 	u64 limit = config->snapshot_bytes;
-	u8 *to = (u8 *)copy->words;
-	u64 wanted, copied;
+	u64 wanted;
 
+	copy->regs = regs;
 	copy->reaches_top = live && top_find(regs->sp, limit, &wanted);
 	if (!copy->reaches_top)
 		wanted = live ? limit / UNKNOWN_TOP_SHARE : limit;
+	copy->wanted = round_down(wanted, sizeof(u64));
 	/* A range that passes the end of user space would be refused as a whole. */
-	limit = min_t(u64, wanted, TASK_SIZE_MAX - regs->sp);
-	if (copy->reaches_top)
-		copied = sparse_copy(to, sp, limit);
-	else
-		copied = limit - copy_from_user_nmi(to, sp, limit);
-	copy->bytes = round_down(copied, sizeof(u64));
-	copy->is_cut = !copy->reaches_top && copy->bytes == wanted;
-	if (copied < wanted)
-		copy->reaches_top = false;
+	copy->bytes = round_down(min_t(u64, wanted, TASK_SIZE_MAX - regs->sp), sizeof(u64));
 
 	copy->below_bytes = 0;
 	if (live && !copy_from_user_nmi(copy->below, sp - LSK_BELOW_BYTES, LSK_BELOW_BYTES))
 		copy->below_bytes = LSK_BELOW_BYTES;
-	registers_take(&copy->registers, regs);
+}
+
+void lsk_stack_copy_take(struct lsk_stack_copy *copy, struct lsk_record *part)
+{
+	const u8 __user *sp = (const u8 __user *)copy->regs->sp;
+	struct lsk_snapshot *registers = (void *)(part + 1);
+	void *to = registers + 1;
+	u32 copied;
+	bool is_cut;
+
+	if (copy->reaches_top)
+		copied = sparse_copy(to, sp, copy->bytes);
+	else
+		copied = copy->bytes - copy_from_user_nmi(to, sp, copy->bytes);
+	copy->words = to;
+	copy->bytes = round_down(copied, sizeof(u64));
+	is_cut = !copy->reaches_top && copy->bytes == copy->wanted;
+	if (copy->bytes < copy->wanted)
+		copy->reaches_top = false;
+
+	registers_take(registers, copy->regs);
+	lsk_record_init(part, LSK_PART_USER_SNAPSHOT, is_cut ? LSK_PART_CUT : 0,
+			lsk_stack_copy_part_bytes(copy), copy->bytes);
 }

@@ -11,20 +11,27 @@
 #define LSK_BELOW_BYTES 256
 
 struct lsk_stack_copy {
-	u32 bytes;
+	const struct pt_regs *regs;
+	u32 wanted;
+	u32 bytes; /* At most so many, until it is taken. */
 	u32 below_bytes;
-	bool is_cut;
 	bool reaches_top;
+	const u64 *words; /* In the ring, so they hold only until this CPU next writes there. */
 	u8 below[LSK_BELOW_BYTES];
-	/* These two lie as they do in a record. */
-	struct lsk_snapshot registers;
-	u64 words[];
 };
 
-/* Free it with kvfree(). */
-struct lsk_stack_copy *lsk_stack_copy_new(const struct lsk_config *config, unsigned int cpu);
-/* In any context. @regs are those of 64-bit user mode. */
-void lsk_stack_copy_take(struct lsk_stack_copy *copy, const struct lsk_config *config,
+/*
+ * Both run in any context. The stack goes straight to the ring, so the first says how much room it
+ * may need, and copies only what lies below it. @regs are those of 64-bit user mode.
+ */
+void lsk_stack_copy_plan(struct lsk_stack_copy *copy, const struct lsk_config *config,
 			 const struct pt_regs *regs);
+/* Writes an LSK_PART_USER_SNAPSHOT. */
+void lsk_stack_copy_take(struct lsk_stack_copy *copy, struct lsk_record *part);
+
+static inline u32 lsk_stack_copy_part_bytes(const struct lsk_stack_copy *copy)
+{
+	return sizeof(struct lsk_record) + sizeof(struct lsk_snapshot) + copy->bytes;
+}
 
 #endif
