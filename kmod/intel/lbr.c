@@ -229,17 +229,18 @@ static bool still_holds(const struct lsk_lbr *lbr, const struct lsk_lbr_stack *s
 /* The frames beyond the first sentinel's are intact too, so those that were pushed out come back. */
 static void rest_fill(const struct lsk_lbr *lbr, u32 top, u32 age, u32 sentinel)
 {
-	/* An MSR write makes the compiler read @lbr again. */
+	/* This runs at every anchor, and an MSR write makes the compiler read @lbr again. */
 	u32 first = from_msr(lbr), index = position(lbr, top, age);
 	u32 mask = lbr->architectural ? U32_MAX : lbr->depth - 1;
 	int step = lbr->architectural ? 1 : -1;
-	u32 left;
+	u32 left = lbr->depth - age;
+	u32 end = sentinel ? min_t(u32, sentinel + left, LSK_LBR_SENTINELS) : 0;
 
 	/* Readers stop at such a source, so the other two registers can stay. */
-	for (left = lbr->depth - age; left; left--, index += step) {
+	for (left -= end - sentinel; sentinel != end; sentinel++, index += step)
 		lsk_msr_write(first + (index & mask), sentinel);
-		sentinel = (sentinel + !!sentinel) % LSK_LBR_SENTINELS;
-	}
+	for (; left; left--, index += step)
+		lsk_msr_write(first + (index & mask), 0);
 }
 
 void lsk_lbr_load(struct lsk_lbr *lbr, const struct lsk_lbr_stack *stack)

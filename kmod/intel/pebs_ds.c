@@ -193,7 +193,9 @@ static void stacks_move(const struct lsk_pmu *pmu, struct lsk_pebs_run *run, voi
 		const struct lsk_branch *kept = lsk_pebs_calls_end(calls, calls + depth, run);
 
 		header = to;
-		to = lsk_words_copy(to, record, (const void *)kept - record);
+		/* A lone record stays where it is. */
+		to = to == record ? (void *)kept :
+				    lsk_words_copy(to, record, (const void *)kept - record);
 		if (after)
 			to = lsk_words_copy(to, calls + depth, after);
 		header->lbr_entries_less_one = kept - calls - 1;
