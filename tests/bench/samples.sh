@@ -35,19 +35,18 @@ cd "$(dirname "$0")/../.."
 	}
 
 	# Their start-up varies by millions of instructions, so the long run is longer. Debian's perf is
-	# too old to spread a generic event over both kinds of core. The emulator runs slower while it
-	# keeps LBRs, and a short period keeps the timer's ticks in that time from being charged to samples.
+	# too old to spread a generic event over both kinds of core.
 	guest_hybrid() {
-		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=2400 long=30000 size
+		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=12000 long=132000 size
 
 		lowskid record -N -o /tmp/warm.data "${ours[@]}" -- callers 1 1
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${theirs[@]}" -- callers 1 1
-		spans_take lbr 'taskset -c 0 callers %' -c 2003 --call-graph lbr
+		spans_take lbr 'taskset -c 0 callers %' -c 10007 --call-graph lbr
 		for size in short long; do
 			cp lbr-none-$size unwound-none-$size
 			cp lbr-perf-$size unwound-perf-$size
 			rig-ctl span -o unwound-lowskid-$size -- lowskid record -N -o /tmp/ours "${ours[@]}" \
-				-c 2003 -g -- taskset -c 0 callers "${!size}"
+				-c 10007 -g -- taskset -c 0 callers "${!size}"
 			rm /tmp/ours
 		done
 	}
