@@ -39,6 +39,7 @@ guest_uncore() {
 	step whole lowskid stat -a --format json -- sleep 0.5
 	RIG_DRIVER=perf step named lowskid stat --driver perf -e instructions:u,power/energy-pkg/ -I 300 -x ';' -- sleep 0.7
 	step roofline lowskid roofline --format json -- kernels axpy 20
+	step explain lowskid explain --format json -o /tmp/explain.html -- kernels axpy 10
 	umount /sys/bus/event_source/devices
 }
 
@@ -99,4 +100,10 @@ setup_file() {
 @test "roofline: the controllers' bandwidth is beside the counted traffic" {
 	step_gave roofline 0
 	near "$(jq '.measured_bandwidth.read_bytes_per_second / 1048576' roofline.out)" 2000 40
+}
+
+@test "explain: it has the controllers' bandwidth too" {
+	step_gave explain 0
+	near "$(jq '.measured_bandwidth.read_bytes_per_second / 1048576' explain.out)" 2000 40
+	near "$(jq '.measured_bandwidth.written_bytes_per_second / 1048576' explain.out)" 500 10
 }
