@@ -29,9 +29,13 @@ shift_of() {
 		0x$(nm "$1" | awk -v name="$2" '$3 == name { print $1 }')))
 }
 
+lines_shorten() {
+	sed 's|.*/||; s/ (discriminator.*//; s/.*:?$/none/'
+}
+
 # DSO FILE SYMBOL [OPTION]...: each sampled address has the same line for each of its inlined calls.
 lines_agree() {
-	local distance address
+	local distance address line
 
 	distance=$(shift_of "$2" "$3")
 	lowskid report -k "$VMLINUX" -d "$1" --sort insn,srcline --format json kernel.data |
@@ -40,8 +44,14 @@ lines_agree() {
 	while read -r address _; do
 		printf '%x\n' $((address - distance))
 	done <ours >addresses
-	addr2line <addresses -e "$2" "${@:4}" | sed 's|.*/||; s/ (discriminator.*//; s/.*:?$/none/' |
-		paste -d ' ' ours - | awk '$2 != $3 { print; wrong++ } END { print "# " NR - wrong " of " NR; exit wrong }' >&3
+	addr2line <addresses -e "$2" "${@:4}" | lines_shorten >theirs
+	paste -d ' ' ours theirs addresses | awk '$2 != $3' >disputed
+	echo "# $(wc -l <disputed) of $(wc -l <ours) differ" >&3
+	(($(wc -l <disputed) < 10))
+	# With DWARF 5, binutils 2.40 gives the unit's own file for a function that begins in a header.
+	while read -r _ line _ address; do
+		[ "$(llvm-addr2line-14 -e "$2" "0x$address" | lines_shorten)" = "$line" ]
+	done <disputed
 }
 
 @test "the kernel's lines are addr2line's" {
