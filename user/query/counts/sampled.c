@@ -31,12 +31,24 @@ struct gatherer {
 	struct lsk_map functions; /* By symbol and core. */
 };
 
-/* Two of the fixed counters have a second name. */
-static uint64_t config_unify(uint64_t config)
+static bool rule_replaces_cycles(const struct lsk_model *model, enum lsk_rule_kind kind,
+				 uint64_t config)
+{
+	const struct lsk_rule *rule = model ? lsk_model_rule(model, kind, CODE_CYCLES) : NULL;
+
+	return rule && rule->numbers[0] == config;
+}
+
+/* Two of the fixed counters have a second name, and older cores sample cycles by another event. */
+static uint64_t config_unify(const struct lsk_core *core, uint64_t config)
 {
 	if (config == LSK_CONFIG_FIXED(0))
 		return CODE_INSTRUCTIONS;
-	return config == LSK_CONFIG_FIXED(1) ? CODE_CYCLES : config;
+	if (config == LSK_CONFIG_FIXED(1) ||
+	    rule_replaces_cycles(core->model, LSK_RULE_AS_P, config) ||
+	    rule_replaces_cycles(core->model, LSK_RULE_AS_PPP, config))
+		return CODE_CYCLES;
+	return config;
 }
 
 /* Only counts in the modes of the samples can be compared with each other. */
@@ -44,14 +56,14 @@ static int reading_find(const struct lsk_sampled_counts *counts, size_t core,
 			const struct lsk_encoding *wanted)
 {
 	const struct lsk_described_counter *sampler = counts->kinds[core].sampler;
+	const struct lsk_core *kind = &counts->cores.kinds[core];
 
 	for (size_t i = 0; sampler && i < counts->description->nr_counters; i++) {
 		const struct lsk_described_counter *counter = &counts->description->counters[i];
 
 		/* Every byte of the metrics comes with the slots, whichever was named. */
-		if (lsk_described_counter_is_on(counter,
-						counts->cores.kinds[core].caps.core_type) &&
-		    config_unify(counter->config) == config_unify(wanted->config) &&
+		if (lsk_described_counter_is_on(counter, kind->caps.core_type) &&
+		    config_unify(kind, counter->config) == config_unify(kind, wanted->config) &&
 		    counter->extra == wanted->extra && counter->user == sampler->user &&
 		    counter->kernel == sampler->kernel)
 			return lsk_reading_index(counter->slot, wanted->metric);
@@ -101,9 +113,9 @@ static void kind_init(struct lsk_sampled_counts *counts, size_t index)
 		if (counter->samples && lsk_described_counter_is_on(counter, core->caps.core_type))
 			kind->sampler = counter;
 	}
-	kind->samples_cycles = kind->sampler &&
-			       (kind->sampler->slot == LSK_SLOT_TIMER ||
-				config_unify(kind->sampler->config) == cycles_code(counts, index));
+	kind->samples_cycles = kind->sampler && (kind->sampler->slot == LSK_SLOT_TIMER ||
+						 config_unify(core, kind->sampler->config) ==
+							 cycles_code(counts, index));
 	/* A core without formulas still has its IPC. */
 	if (core->model)
 		lsk_method_init(&kind->method, core, counts->cores.smt);
