@@ -31,22 +31,21 @@ struct gatherer {
 	struct lsk_map functions; /* By symbol and core. */
 };
 
-static bool rule_replaces_cycles(const struct lsk_model *model, enum lsk_rule_kind kind,
-				 uint64_t config)
+/* Older cores take precise samples of some events by another. */
+static bool config_samples(const struct lsk_model *model, uint64_t config, uint64_t code)
 {
-	const struct lsk_rule *rule = model ? lsk_model_rule(model, kind, CODE_CYCLES) : NULL;
+	const struct lsk_rule *p = model ? lsk_model_rule(model, LSK_RULE_AS_P, code) : NULL;
+	const struct lsk_rule *ppp = model ? lsk_model_rule(model, LSK_RULE_AS_PPP, code) : NULL;
 
-	return rule && rule->numbers[0] == config;
+	return (p && p->numbers[0] == config) || (ppp && ppp->numbers[0] == config);
 }
 
-/* Two of the fixed counters have a second name, and older cores sample cycles by another event. */
+/* Two of the fixed counters have a second name. */
 static uint64_t config_unify(const struct lsk_core *core, uint64_t config)
 {
-	if (config == LSK_CONFIG_FIXED(0))
+	if (config == LSK_CONFIG_FIXED(0) || config_samples(core->model, config, CODE_INSTRUCTIONS))
 		return CODE_INSTRUCTIONS;
-	if (config == LSK_CONFIG_FIXED(1) ||
-	    rule_replaces_cycles(core->model, LSK_RULE_AS_P, config) ||
-	    rule_replaces_cycles(core->model, LSK_RULE_AS_PPP, config))
+	if (config == LSK_CONFIG_FIXED(1) || config_samples(core->model, config, CODE_CYCLES))
 		return CODE_CYCLES;
 	return config;
 }
