@@ -81,6 +81,9 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 
 size_t lsk_space_search(const struct lsk_space *space, uint64_t address)
 {
+	/* Linux maps from the top down, so the newest mapping is often the lowest. */
+	if (space->mappings.count && address < space->mappings.items[0].end)
+		return 0;
 	return lsk_count_before(i, space->mappings.count, space->mappings.items[i].end <= address);
 }
 
