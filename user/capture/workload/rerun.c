@@ -109,7 +109,7 @@ static bool instructions_are_clearly_more(const struct lsk_work *more, const str
 static bool time_is_clearly_more(const struct lsk_work *more, const struct lsk_work *less)
 {
 	/* Being measured can slow a run by any amount, and never speeds it up. */
-	if (more->was_throttled || (more->under_driver && !less->under_driver))
+	if (more->is_slowed || (more->under_driver && !less->under_driver))
 		return false;
 	return more->cpu_seconds > TIME_FACTOR * less->cpu_seconds + SECONDS_NOISE;
 }

@@ -11,7 +11,7 @@ struct lsk_work {
 	double instructions; /* 0 if they were not counted. */
 	double cpu_seconds;
 	bool under_driver;
-	bool was_throttled; /* Its samples took as much of the CPU as they are allowed. */
+	bool is_slowed; /* By sampling that has no bound but the interrupt limit. */
 };
 
 struct lsk_reruns {

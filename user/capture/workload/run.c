@@ -526,10 +526,13 @@ static int work_compare(const struct lsk_run *run)
 				 .under_driver = run->driver };
 	struct lsk_cpu_reading total;
 
+	/* IBS interrupts for the ops that are dropped too. */
+	lsk_vec_for_each(counter, &run->config->counters)
+		work.is_slowed |= lsk_counter_is_ibs(counter);
 	if (run->driver && reruns->must_agree && !run->driver->ops->read(run->driver, -1, &total)) {
-		work.was_throttled = total.lost[LSK_LOSS_THROTTLES];
+		work.is_slowed |= total.lost[LSK_LOSS_THROTTLES] > 0;
 		/* While it is throttled, a CPU counts nothing. */
-		if (!work.was_throttled)
+		if (!total.lost[LSK_LOSS_THROTTLES])
 			work.instructions = lsk_reruns_instructions(reruns, &run->config->counters,
 								    total.values);
 	}

@@ -58,7 +58,7 @@ static void only_a_plain_difference_is_refused(void **state)
 		{ 0, { 0, 1, .under_driver = false }, { 0, 2, .under_driver = false }, true },
 		{ 0, { 0, 1, .under_driver = false }, { 0, 20, .under_driver = true }, true },
 		{ 0, { 0, 1, .under_driver = true }, { 0, 20, .under_driver = true }, false },
-		{ 0, { 0, 1, .under_driver = true }, { 0, 20, true, .was_throttled = true }, true },
+		{ 0, { 0, 1, .under_driver = true }, { 0, 20, true, .is_slowed = true }, true },
 	};
 
 	for (size_t i = 0; i < LSK_ARRAY_SIZE(cases); i++) {
