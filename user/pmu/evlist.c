@@ -680,6 +680,15 @@ char *lsk_evlist_default_sampling(const struct lsk_cores *cores, const char *mod
 	return lsk_format("cpu-clock%s%s", *mode ? ":" : "", mode);
 }
 
+bool lsk_evsel_has_metric(const struct lsk_evsel *evsel)
+{
+	for (size_t core = 0; core < LSK_MAX_CORE_KINDS; core++) {
+		if (evsel->demands[core].encoding.metric)
+			return true;
+	}
+	return false;
+}
+
 uint64_t lsk_evsel_rate(const struct lsk_evsel *evsel, uint32_t tsc_khz)
 {
 	if (evsel->is_timer)

@@ -86,5 +86,7 @@ uint64_t lsk_evsel_rate(const struct lsk_evsel *evsel, uint32_t tsc_khz);
  * prime, times the hardware's granularity.
  */
 uint64_t lsk_evsel_prime_period(const struct lsk_evsel *evsel, uint64_t wanted);
+/* Whether it is a Top-Down metric on some kind of core. */
+bool lsk_evsel_has_metric(const struct lsk_evsel *evsel);
 
 #endif

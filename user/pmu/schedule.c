@@ -398,11 +398,8 @@ static int evsel_check(const struct lsk_evsel *evsel)
 	if (!evsel->period)
 		return 0;
 
-	for (size_t i = 0; i < LSK_MAX_CORE_KINDS; i++) {
-		if (evsel->demands[i].encoding.metric)
-			return lsk_fail(LSK_ERR_USAGE, "'%s' can be counted but not sampled",
-					evsel->name);
-	}
+	if (lsk_evsel_has_metric(evsel))
+		return lsk_fail(LSK_ERR_USAGE, "'%s' can be counted but not sampled", evsel->name);
 	if (evsel->period < evsel->least_period || evsel->period > evsel->most_period)
 		return lsk_fail(
 			LSK_ERR_USAGE,

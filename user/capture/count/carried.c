@@ -67,15 +67,6 @@ static int leader_check(const struct lsk_evlist *list, const struct lsk_evsel *l
 	return 0;
 }
 
-static bool evsel_has_metric(const struct lsk_evsel *evsel)
-{
-	for (size_t core = 0; core < LSK_MAX_CORE_KINDS; core++) {
-		if (evsel->demands[core].encoding.metric)
-			return true;
-	}
-	return false;
-}
-
 /* What the module cannot do for @evsel, which is @leader or one of its group. */
 static int module_check(const struct lsk_evsel *leader, const struct lsk_evsel *evsel)
 {
@@ -84,7 +75,7 @@ static int module_check(const struct lsk_evsel *leader, const struct lsk_evsel *
 			LSK_ERR_UNSUPPORTED,
 			"under :S the module reads only the PMU's counters, and '%s' is not one; add --driver perf",
 			evsel->name);
-	if (leader->is_timer && evsel_has_metric(evsel))
+	if (leader->is_timer && lsk_evsel_has_metric(evsel))
 		return lsk_fail(LSK_ERR_UNSUPPORTED,
 				"the timer cannot read '%s' under :S; let cycles lead the group",
 				evsel->name);

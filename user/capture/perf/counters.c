@@ -189,15 +189,15 @@ static bool group_has(const struct group *group, const struct lsk_counter *count
 	return counter->set == group->set && counter->group == group->number;
 }
 
-static void cut_add(struct builder *builder)
+/* As a member of the last group. */
+static struct lsk_perf_evsel *switches_add(struct builder *builder, enum lsk_perf_role role)
 {
-	struct lsk_perf_evsel *evsel =
-		lsk_perf_evlist_add(builder->list, LSK_PERF_CUT, "context-switches");
+	struct lsk_perf_evsel *evsel = lsk_perf_evlist_add(builder->list, role, "context-switches");
 
 	evsel->is_member = true;
 	evsel->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-	evsel->attr.sample_period = 1;
 	evsel->attr.exclude_kernel = 0;
+	return evsel;
 }
 
 static int group_add(struct builder *builder, const struct group *group)
@@ -206,7 +206,7 @@ static int group_add(struct builder *builder, const struct group *group)
 
 	for (enum rank rank = 0; rank < RANKS; rank++) {
 		if (rank == RANK_SOFTWARE && group->has_cut)
-			cut_add(builder);
+			switches_add(builder, LSK_PERF_CUT)->attr.sample_period = 1;
 		lsk_vec_for_each(counter, builder->counters) {
 			if (counter_rank(counter) == rank && group_has(group, counter) &&
 			    counter_add(builder, counter, group->pmu))
@@ -338,14 +338,8 @@ static int sampled_group_add(struct builder *builder, const struct group *group,
 	int err = group_add(builder, group);
 
 	/* A whole CPU's intervals are of one thread only while this stands still. */
-	if (is_whole_cpu && first < list->evsels.count) {
-		struct lsk_perf_evsel *switches =
-			lsk_perf_evlist_add(list, LSK_PERF_OTHER, "context-switches");
-
-		switches->is_member = true;
-		switches->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-		switches->attr.exclude_kernel = 0;
-	}
+	if (is_whole_cpu && first < list->evsels.count)
+		switches_add(builder, LSK_PERF_OTHER);
 	for (size_t i = first; i < list->evsels.count; i++) {
 		struct lsk_perf_evsel *evsel = &list->evsels.items[i];
 
