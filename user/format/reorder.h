@@ -24,7 +24,7 @@ struct lsk_pending {
 	enum lsk_event_type type;
 	union {
 		unsigned int event;
-		unsigned int size; /* Of a perf.data record. */
+		unsigned int size; /* Of perf.data records that follow each other. */
 	};
 };
 
@@ -38,6 +38,7 @@ struct lsk_reorder {
 	struct lsk_heap runs; /* Each one's first node, by its time. */
 	struct lsk_reorder_node *spare;
 	struct lsk_reorder_node *last; /* The end of the newest run, while that lasts. */
+	uint64_t last_time;
 	size_t count;
 	uint64_t begun;
 };
@@ -48,10 +49,20 @@ static inline size_t lsk_reorder_count(const struct lsk_reorder *reorder)
 }
 
 void lsk_reorder_add(struct lsk_reorder *reorder, const struct lsk_pending *pending);
+/*
+ * The one that was added last, which from now on also stands for a record of this @time. NULL if it
+ * has been taken or is newer.
+ */
+struct lsk_pending *lsk_reorder_extend(struct lsk_reorder *reorder, uint64_t time);
 /* The oldest, or NULL. */
 const struct lsk_pending *lsk_reorder_peek(const struct lsk_reorder *reorder);
 /* There must be one. */
 struct lsk_pending lsk_reorder_take(struct lsk_reorder *reorder);
+/*
+ * Instead of taking an oldest that was extended: it stays for the rest of its records, which begin
+ * at @time, and is returned to be changed.
+ */
+struct lsk_pending *lsk_reorder_shorten(struct lsk_reorder *reorder, uint64_t time);
 void lsk_reorder_free(struct lsk_reorder *reorder);
 
 #endif

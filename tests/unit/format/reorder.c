@@ -71,10 +71,75 @@ static void records_leave_oldest_first_and_whole(void **state)
 	lsk_vec_free(&trial.waiting);
 }
 
+/* A pending's event is the first of its records, which last until the next that @begins one. */
+struct stretches {
+	struct lsk_reorder reorder;
+	uint64_t times[STEPS];
+	bool is_taken[STEPS];
+	bool begins[STEPS + 1];
+	unsigned int count;
+};
+
+static void stretch_add(struct stretches *all, uint64_t time, bool may_extend)
+{
+	all->times[all->count] = time;
+	all->begins[all->count] = !may_extend || !lsk_reorder_extend(&all->reorder, time);
+	if (all->begins[all->count])
+		lsk_reorder_add(&all->reorder,
+				&(struct lsk_pending){ .time = time, .event = all->count });
+	all->begins[++all->count] = true;
+}
+
+static void stretch_take(struct stretches *all)
+{
+	unsigned int first = lsk_reorder_peek(&all->reorder)->event;
+
+	assert_int_equal(lsk_reorder_peek(&all->reorder)->time, all->times[first]);
+	for (unsigned int i = 0; i < all->count; i++) {
+		bool is_older = all->times[i] < all->times[first] ||
+				(all->times[i] == all->times[first] && i < first);
+
+		assert_true(all->is_taken[i] || !is_older);
+	}
+	assert_false(all->is_taken[first]);
+	all->is_taken[first] = true;
+	if (all->begins[first + 1])
+		lsk_reorder_take(&all->reorder);
+	else
+		lsk_reorder_shorten(&all->reorder, all->times[first + 1])->event++;
+}
+
+static void extended_ones_leave_record_by_record(void **state)
+{
+	static struct stretches all;
+	uint64_t seed = 2, time = 0;
+	unsigned int extended = 0;
+
+	while (all.count < STEPS / 5) {
+		if (lsk_reorder_count(&all.reorder) && lsk_random_below(&seed, 100) < 45) {
+			stretch_take(&all);
+			continue;
+		}
+		time += lsk_random_below(&seed, 3);
+		if (!lsk_random_below(&seed, 10))
+			time -= lsk_random_below(&seed, LSK_MIN(time, 20) + 1);
+		stretch_add(&all, time, lsk_random_below(&seed, 5));
+	}
+	while (lsk_reorder_count(&all.reorder))
+		stretch_take(&all);
+	for (unsigned int i = 0; i < all.count; i++) {
+		assert_true(all.is_taken[i]);
+		extended += !all.begins[i];
+	}
+	assert_in_range(extended, all.count / 2, all.count - 1);
+	lsk_reorder_free(&all.reorder);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_leave_oldest_first_and_whole),
+		cmocka_unit_test(extended_ones_leave_record_by_record),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

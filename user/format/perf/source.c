@@ -18,10 +18,8 @@
 
 /* The record whose turn has come. */
 struct held {
-	struct perf_event_header header;
-	struct lsk_cursor body;
+	struct lsk_perf_record record;
 	struct lsk_perf_identity identity;
-	void *copy; /* In the pool, or NULL. */
 };
 
 struct perf_source {
@@ -35,12 +33,16 @@ struct perf_source {
 		struct lsk_pool copies;
 		struct lsk_reorder pending;
 		size_t pending_bytes;
+		const char *held_end; /* Of the last that was held, if that is in the file. */
 		uint64_t newest;
 		uint64_t newest_of_round;
 		uint64_t complete;
 		uint64_t now;
 		bool drained;
-		struct held current;
+		/* The current one, and the one that was last looked at for its time. */
+		struct held held[2];
+		bool current;
+		void *copy; /* Of the current one in the pool, or NULL. */
 		struct lsk_perf_chains chains;
 		struct lsk_map counts; /* The last value of each counter, by counter_key(). */
 		struct lsk_map id_numbers;
@@ -86,18 +88,44 @@ static const void *record_keep(struct progress *progress, const struct lsk_perf_
 	return *copy;
 }
 
+/* Records that lie in order in the file wait as one, and so take no memory. */
+static bool record_append(struct progress *progress, const struct lsk_perf_record *record,
+			  uint64_t time)
+{
+	struct lsk_pending *last = NULL;
+
+	if (record->lasts && record->body.at - sizeof(record->header) == progress->held_end)
+		last = lsk_reorder_extend(&progress->pending, time);
+	if (last)
+		last->size += record->header.size;
+	return last;
+}
+
 static void record_hold(struct perf_source *perf, const struct lsk_perf_record *record)
 {
 	struct progress *progress = &perf->progress;
+	struct lsk_pending pending = { .size = record->header.size };
 	struct lsk_perf_identity identity;
-	struct lsk_pending pending = { 0 };
 
 	if (!lsk_perf_identify(&perf->header, record, &identity)) {
 		record_drop(perf);
 		return;
 	}
-	pending.record = record_keep(progress, record, &pending.copy);
-	pending.size = record->header.size;
+	/* Totals, of losses and of time off the CPU, have no time of their own. */
+	pending.time = identity.time;
+	if (identity.time >= LSK_PERF_OFF_CPU_TIME ||
+	    (!identity.time && record->header.type == PERF_RECORD_LOST_SAMPLES))
+		pending.time = progress->newest;
+
+	if (pending.time == identity.time && record_append(progress, record, pending.time)) {
+		pending.record = (const void *)progress->held_end;
+	} else {
+		pending.record = record_keep(progress, record, &pending.copy);
+		lsk_reorder_add(&progress->pending, &pending);
+	}
+	progress->held_end = record->lasts ? record->body.at + record->body.left : NULL;
+	progress->newest = LSK_MAX(progress->newest, pending.time);
+	progress->pending_bytes += sizeof(pending) + record->header.size;
 
 	if (record->header.type == LSK_PERF_RECORD_CALLCHAIN_DEFERRED) {
 		struct lsk_cursor body = { (const char *)(pending.record + 1),
@@ -105,32 +133,52 @@ static void record_hold(struct perf_source *perf, const struct lsk_perf_record *
 
 		lsk_perf_chains_add(&progress->chains, identity.tid, &body);
 	}
-
-	/* Totals, of losses and of time off the CPU, have no time of their own. */
-	pending.time = identity.time;
-	if (identity.time >= LSK_PERF_OFF_CPU_TIME ||
-	    (!identity.time && record->header.type == PERF_RECORD_LOST_SAMPLES))
-		pending.time = progress->newest;
-	progress->newest = LSK_MAX(progress->newest, pending.time);
-	progress->pending_bytes += sizeof(pending) + record->header.size;
-	lsk_reorder_add(&progress->pending, &pending);
 }
 
-/* Its identity is worked out again, which is cheaper than the memory to keep it in. */
-static void record_resume(struct perf_source *perf, const struct lsk_pending *pending)
+/*
+ * The first of the records in @size bytes. Its identity is worked out again, which is cheaper than
+ * the memory to keep it in. It can fail to fit only if the file has changed meanwhile.
+ */
+static void record_resume(const struct perf_source *perf, struct held *held, const void *records,
+			  size_t size)
 {
-	struct held *held = &perf->progress.current;
-	struct lsk_perf_record record = {
-		.body = { (const char *)(pending->record + 1),
-			  pending->size - sizeof(record.header) },
-	};
+	struct lsk_perf_record *record = &held->record;
+	const size_t head = sizeof(record->header);
 
-	memcpy(&record.header, pending->record, sizeof(record.header));
-	*held = (struct held){ record.header, record.body, .copy = pending->copy };
-	/* Only if the file has changed meanwhile. */
-	held->body.overrun = !lsk_perf_identify(&perf->header, &record, &held->identity);
+	memcpy(&record->header, records, head);
+	if (record->header.size >= head && record->header.size + head <= size)
+		size = record->header.size;
+	record->body = (struct lsk_cursor){ (const char *)records + head, .left = size - head };
+	record->body.overrun = !lsk_perf_identify(&perf->header, record, &held->identity);
 	if (held->identity.time >= LSK_PERF_OFF_CPU_TIME)
 		held->identity.cpu = -1;
+}
+
+/* Returns the first record of @oldest. Those after it go on waiting. */
+static const struct held *oldest_take(struct perf_source *perf, const struct lsk_pending *oldest)
+{
+	struct progress *progress = &perf->progress;
+	struct held *following = &progress->held[progress->current];
+	struct held *first = &progress->held[progress->current ^= 1];
+	const struct lsk_cursor *body = &first->record.body;
+	struct lsk_pending *rest;
+	size_t size;
+
+	if (oldest->copy || body->at != (const char *)(oldest->record + 1))
+		record_resume(perf, first, oldest->record, oldest->size);
+	size = sizeof(first->record.header) + body->left;
+	progress->copy = oldest->copy;
+	progress->now = LSK_MAX(progress->now, oldest->time);
+	progress->pending_bytes -= sizeof(*oldest) + size;
+	if (size == oldest->size) {
+		lsk_reorder_take(&progress->pending);
+		return first;
+	}
+	record_resume(perf, following, body->at + body->left, oldest->size - size);
+	rest = lsk_reorder_shorten(&progress->pending, following->identity.time);
+	rest->record = (const void *)(body->at + body->left);
+	rest->size -= size;
+	return first;
 }
 
 static void record_read(struct perf_source *perf)
@@ -155,27 +203,20 @@ static bool can_read_ahead(const struct progress *progress)
 	return !progress->drained && progress->pending_bytes <= PENDING_MAX_BYTES;
 }
 
-/* Makes the oldest record current. */
-static bool record_advance(struct perf_source *perf)
+/* The oldest record, which holds until the next call, or NULL. */
+static const struct held *record_advance(struct perf_source *perf)
 {
 	struct progress *progress = &perf->progress;
 	const struct lsk_pending *oldest;
-	struct lsk_pending taken;
 
-	lsk_pool_give(&progress->copies, g_steal_pointer(&progress->current.copy));
+	lsk_pool_give(&progress->copies, g_steal_pointer(&progress->copy));
 	for (;;) {
 		oldest = lsk_reorder_peek(&progress->pending);
 		if (!can_read_ahead(progress) || (oldest && oldest->time <= progress->complete))
 			break;
 		record_read(perf);
 	}
-	if (!oldest)
-		return false;
-	taken = lsk_reorder_take(&progress->pending);
-	progress->now = LSK_MAX(progress->now, taken.time);
-	progress->pending_bytes -= sizeof(taken) + taken.size;
-	record_resume(perf, &taken);
-	return true;
+	return oldest ? oldest_take(perf, oldest) : NULL;
 }
 
 static uint64_t number_get(struct progress *progress, struct lsk_map *numbers, uint64_t key)
@@ -246,10 +287,9 @@ static bool sample_decode(struct perf_source *perf, const struct held *held,
 			  struct lsk_event *event)
 {
 	const struct lsk_perf_event *source = &perf->header.events.items[held->identity.event];
-	const struct lsk_perf_record record = { held->header, .body = held->body };
 
 	event->type = LSK_EVENT_SAMPLE;
-	if (!lsk_perf_sample_decode(&perf->storage, &source->attr, source->off_cpu, &record,
+	if (!lsk_perf_sample_decode(&perf->storage, &source->attr, source->off_cpu, &held->record,
 				    event)) {
 		perf->storage.counters.left = 0;
 		record_drop(perf);
@@ -365,9 +405,9 @@ static bool loss_decode(struct progress *progress, const struct held *held, stru
 	uint64_t before = LSK_MAX(progress->lost_from_rings, progress->lost_in_totals);
 	uint64_t count = lsk_cursor_u64(body);
 
-	if (held->header.type == PERF_RECORD_LOST)
+	if (held->record.header.type == PERF_RECORD_LOST)
 		count = lsk_cursor_u64(body);
-	if (held->header.type == PERF_RECORD_LOST_SAMPLES && !held->identity.time)
+	if (held->record.header.type == PERF_RECORD_LOST_SAMPLES && !held->identity.time)
 		progress->lost_in_totals += count;
 	else
 		progress->lost_from_rings += count;
@@ -381,7 +421,7 @@ static bool loss_decode(struct progress *progress, const struct held *held, stru
 static bool record_decode(struct perf_source *perf, const struct held *held,
 			  struct lsk_cursor *body, struct lsk_event *event)
 {
-	const struct perf_event_header *header = &held->header;
+	const struct perf_event_header *header = &held->record.header;
 
 	event->time = perf->progress.now;
 	event->cpu = held->identity.cpu;
@@ -427,13 +467,13 @@ static bool record_decode(struct perf_source *perf, const struct held *held,
 static bool source_next(struct lsk_source *source, struct lsk_event *event)
 {
 	struct perf_source *perf = (struct perf_source *)source;
+	const struct held *held;
 
 	if (member_next(perf, event))
 		return true;
-	while (record_advance(perf)) {
-		struct lsk_cursor body = perf->progress.current.body;
-		bool wanted =
-			!body.overrun && record_decode(perf, &perf->progress.current, &body, event);
+	while ((held = record_advance(perf))) {
+		struct lsk_cursor body = held->record.body;
+		bool wanted = !body.overrun && record_decode(perf, held, &body, event);
 
 		if (body.overrun)
 			record_drop(perf);
