@@ -7,6 +7,7 @@
 /* One mapping adds two at most. */
 #define GROWTH_MAX 2
 #define MARGIN_MIN 8
+#define REGROWTH   4
 
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid)
 {
@@ -50,7 +51,9 @@ static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *s
 /* Copies @from's mappings into the middle of a new block. It may be @space itself. */
 static void block_renew(struct lsk_space *space, const struct lsk_space *from)
 {
-	size_t count = from ? from->mappings.count : 0, margin = count + MARGIN_MIN;
+	size_t count = from ? from->mappings.count : 0;
+	/* Most copies hardly grow, and a space that has outgrown its block may go on. */
+	size_t margin = (from == space ? REGROWTH : 1) * count + MARGIN_MIN;
 	struct lsk_mapping *block = lsk_resize(NULL, count + 2 * margin, sizeof(*block));
 
 	if (count)
@@ -103,8 +106,8 @@ const struct lsk_mapping *lsk_space_find(const struct lsk_space *space, uint64_t
 static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 {
 	size_t first = lsk_space_search(space, mapping.start), past = first;
-	size_t count = space->mappings.count, nr_pieces = 0;
-	struct lsk_mapping pieces[3], *all;
+	size_t count = space->mappings.count, nr_pieces;
+	struct lsk_mapping below = { 0 }, above = { 0 }, *all;
 
 	if (!count)
 		space->program = mapping.binary;
@@ -116,24 +119,29 @@ static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 	while (past < count && all[past].start < mapping.end)
 		past++;
 
+	/* A piece that is empty stays at 0. */
 	if (first < past && all[first].start < mapping.start) {
-		pieces[nr_pieces] = all[first];
-		pieces[nr_pieces++].end = mapping.start;
+		below = all[first];
+		below.end = mapping.start;
 	}
-	pieces[nr_pieces++] = mapping;
 	if (first < past && all[past - 1].end > mapping.end) {
-		pieces[nr_pieces] = all[past - 1];
-		pieces[nr_pieces].offset += mapping.end - all[past - 1].start;
-		pieces[nr_pieces++].start = mapping.end;
+		above = all[past - 1];
+		above.offset += mapping.end - above.start;
+		above.start = mapping.end;
 	}
+	nr_pieces = !!below.end + 1 + !!above.end;
 
 	if (past - first != nr_pieces && first < count - past)
-		space->mappings.items =
-			memmove(all + past - first - nr_pieces, all, first * sizeof(*all));
+		all = memmove(all + past - first - nr_pieces, all, first * sizeof(*all));
 	else if (past - first != nr_pieces)
 		memmove(all + first + nr_pieces, all + past, (count - past) * sizeof(*all));
-	memcpy(space->mappings.items + first, pieces, nr_pieces * sizeof(*all));
+	space->mappings.items = all;
 	space->mappings.count = count - (past - first) + nr_pieces;
+	if (below.end)
+		all[first++] = below;
+	all[first] = mapping;
+	if (above.end)
+		all[first + 1] = above;
 }
 
 static void name_set(struct lsk_tasks *tasks, uint32_t tid, const char *name)
