@@ -58,8 +58,14 @@ bool lsk_code_is_nop(const struct lsk_image *image, uint64_t address)
 	return false;
 }
 
+const struct lsk_operation *lsk_operation_read(struct lsk_transfer_context *context,
+					       uint64_t address)
+{
+	return NULL;
+}
+
 bool lsk_transfer_run(struct lsk_transfer_context *context, struct lsk_register_state *state,
-		      uint64_t address, struct lsk_memory_operands *operands)
+		      const struct lsk_operation *operation, struct lsk_memory_operands *operands)
 {
 	return false;
 }

@@ -32,10 +32,6 @@ static const struct {
 static const struct lsk_field on_stack = { .type = "[stack]" };
 static const struct lsk_field in_file = { .type = "[static]" };
 
-struct answers {
-	const struct lsk_field *fields[2];
-};
-
 const struct lsk_field *lsk_field_untyped(enum lsk_untyped reason)
 {
 	return &reasons[reason].field;
@@ -160,15 +156,15 @@ static const struct lsk_field *field_of(struct lsk_fields *fields,
 					 LSK_UNTYPED_OUTSIDE);
 }
 
-static struct answers answers_untyped(enum lsk_untyped reason)
+static struct lsk_field_pair answers_untyped(enum lsk_untyped reason)
 {
-	return (struct answers){ { lsk_field_untyped(reason), lsk_field_untyped(reason) } };
+	return (struct lsk_field_pair){ { lsk_field_untyped(reason), lsk_field_untyped(reason) } };
 }
 
 /* Even without debug information, the instruction says whether it loads or stores. */
-static struct answers answers_undescribed(const struct lsk_image *image, uint64_t address)
+static struct lsk_field_pair answers_undescribed(const struct lsk_image *image, uint64_t address)
 {
-	struct answers answers = answers_untyped(LSK_UNTYPED_NO_ACCESS);
+	struct lsk_field_pair answers = answers_untyped(LSK_UNTYPED_NO_ACCESS);
 	struct lsk_memory_operands operands;
 
 	lsk_transfer_find_accesses(image, address, &operands);
@@ -182,7 +178,7 @@ static struct answers answers_undescribed(const struct lsk_image *image, uint64_
 	return answers;
 }
 
-static struct answers answers_find(struct lsk_fields *fields, const struct lsk_frame *frame)
+static struct lsk_field_pair answers_find(struct lsk_fields *fields, const struct lsk_frame *frame)
 {
 	const struct lsk_site *site = lsk_frame_site(frame);
 	const struct lsk_image *code = lsk_function_code(site->function), *image;
@@ -203,14 +199,18 @@ static struct answers answers_find(struct lsk_fields *fields, const struct lsk_f
 	operands = lsk_inferences_find(&fields->inferences, image, &function, address);
 	if (!operands)
 		return answers_undescribed(code, frame->address);
-	return (struct answers){ { field_of(fields, operands, false),
-				   field_of(fields, operands, true) } };
+	return (struct lsk_field_pair){ { field_of(fields, operands, false),
+					  field_of(fields, operands, true) } };
 }
 
-static const struct answers *answers_get(struct lsk_fields *fields, const struct lsk_frame *frame)
+static const struct lsk_field_pair *answers_get(struct lsk_fields *fields,
+						const struct lsk_frame *frame)
 {
-	struct answers *answers = lsk_map_object(&fields->by_frame, frame->id, sizeof(*answers));
+	struct lsk_field_pair *answers;
 
+	while (fields->by_frame.count <= frame->id)
+		lsk_vec_push(&fields->by_frame, (struct lsk_field_pair){ 0 });
+	answers = &fields->by_frame.items[frame->id];
 	if (!answers->fields[0])
 		*answers = answers_find(fields, frame);
 	return answers;
@@ -218,7 +218,7 @@ static const struct answers *answers_get(struct lsk_fields *fields, const struct
 
 bool lsk_fields_is_store(struct lsk_fields *fields, const struct lsk_frame *frame)
 {
-	const struct answers *answers = answers_get(fields, frame);
+	const struct lsk_field_pair *answers = answers_get(fields, frame);
 	const struct lsk_field *load = answers->fields[0], *store = answers->fields[1];
 
 	if (store->untyped == LSK_UNTYPED_NO_ACCESS || store->untyped == LSK_UNTYPED_NO_CODE)
@@ -229,7 +229,7 @@ bool lsk_fields_is_store(struct lsk_fields *fields, const struct lsk_frame *fram
 const struct lsk_field *lsk_fields_find(struct lsk_fields *fields, const struct lsk_frame *frame,
 					bool store)
 {
-	const struct answers *answers = answers_get(fields, frame);
+	const struct lsk_field_pair *answers = answers_get(fields, frame);
 
 	/* Some events, such as page faults, do not say which of the two they counted. */
 	return answers->fields[store ^ (answers->fields[store]->untyped == LSK_UNTYPED_NO_ACCESS)];
@@ -238,7 +238,7 @@ const struct lsk_field *lsk_fields_find(struct lsk_fields *fields, const struct 
 const struct lsk_field *lsk_fields_find_typed(struct lsk_fields *fields,
 					      const struct lsk_frame *frame)
 {
-	const struct answers *answers = answers_get(fields, frame);
+	const struct lsk_field_pair *answers = answers_get(fields, frame);
 
 	for (int store = 0; store < 2; store++) {
 		if (answers->fields[store]->steps.count)
@@ -266,7 +266,7 @@ static void field_free(void *pointer)
 
 void lsk_fields_free(struct lsk_fields *fields)
 {
-	lsk_map_free_full(&fields->by_frame, free);
+	lsk_vec_free(&fields->by_frame);
 	lsk_intern_free_full(&fields->by_identity, field_free);
 	lsk_intern_free(&fields->names);
 	lsk_inferences_free(&fields->inferences);

@@ -33,10 +33,15 @@ struct lsk_field {
 	LSK_VEC(struct lsk_path_step) steps;
 };
 
+/* Of an instruction's load, and of its store. */
+struct lsk_field_pair {
+	const struct lsk_field *fields[2];
+};
+
 /* All zeroes is empty. Its fields last as long as it and the frames' symbols both do. */
 struct lsk_fields {
 	struct lsk_inferences inferences;
-	struct lsk_map by_frame;
+	LSK_VEC(struct lsk_field_pair) by_frame; /* By its id. Both are NULL until asked for. */
 	struct lsk_intern by_identity;
 	struct lsk_intern names;
 };

@@ -17,6 +17,7 @@
 
 struct node {
 	struct lsk_instruction instruction;
+	const struct lsk_operation *operation;			 /* NULL until it first runs. */
 	LSK_VEC(const struct lsk_variable_location *) variables; /* Those in registers. */
 	bool begins_block;
 	/* Of one that does. The state is NULL until a way there is found. */
@@ -59,7 +60,8 @@ static size_t node_search(const struct inference *inference, uint64_t address)
 
 static struct node *node_find(const struct inference *inference, uint64_t address)
 {
-	size_t i = node_search(inference, address);
+	/* Most instructions have 0 for their target. */
+	size_t i = address ? node_search(inference, address) : 0;
 
 	if (i == inference->nodes.count || inference->nodes.items[i].instruction.address != address)
 		return NULL;
@@ -79,10 +81,12 @@ static uint64_t nodes_read(struct inference *inference, Dwarf_Die *function)
 	struct lsk_instruction instruction;
 	Dwarf_Addr base, start, end;
 	uint64_t entry = 0;
+	size_t ranges = 0;
 	ptrdiff_t at = 0;
 
 	while ((at = dwarf_ranges(function, at, &base, &start, &end)) > 0) {
 		entry = entry ?: start;
+		ranges++;
 		for (uint64_t address = start;
 		     address < end && inference->nodes.count < INSTRUCTIONS_MAX &&
 		     lsk_code_decode(inference->context.image, address, &instruction);
@@ -91,7 +95,8 @@ static uint64_t nodes_read(struct inference *inference, Dwarf_Die *function)
 				&inference->nodes,
 				(struct node){ instruction, .begins_block = address == start });
 	}
-	lsk_vec_sort(&inference->nodes, node_compare);
+	if (ranges > 1)
+		lsk_vec_sort(&inference->nodes, node_compare);
 	return entry;
 }
 
@@ -167,16 +172,20 @@ static void arguments_note(struct inference *inference, uint64_t callee)
 	}
 }
 
-static bool node_run(struct inference *inference, const struct node *node)
+static bool node_run(struct inference *inference, struct node *node)
 {
 	const struct lsk_instruction *instruction = &node->instruction;
 	struct access access = { .address = instruction->address };
 	bool returns;
 
+	if (!node->operation)
+		node->operation = lsk_operation_read(&inference->context, instruction->address);
+	if (!node->operation)
+		return false;
 	variables_apply(&inference->state, node);
 	if (inference->result && instruction->control == LSK_CONTROL_CALL && instruction->target)
 		arguments_note(inference, instruction->target);
-	returns = lsk_transfer_run(&inference->context, &inference->state, access.address,
+	returns = lsk_transfer_run(&inference->context, &inference->state, node->operation,
 				   inference->result ? &access.operands : NULL);
 	if (inference->result && (access.operands.has[0] || access.operands.has[1]))
 		lsk_vec_push(&inference->result->accesses, access);
@@ -304,6 +313,7 @@ static void inference_free(struct inference *inference)
 	lsk_vec_free(&inference->nodes);
 	lsk_vec_free(&inference->state.slots);
 	lsk_variable_locations_free(&inference->context.locations);
+	lsk_arena_free(&inference->context.operations);
 }
 
 static const struct result *result_get(struct lsk_inferences *all, const struct lsk_image *image,

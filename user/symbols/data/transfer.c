@@ -14,12 +14,50 @@
 /* Below this, no program is loaded. */
 #define STATIC_ADDRESS_MIN 0x10000
 
+/* A quarter of the size of all that Zydis gives. */
+struct lsk_operation {
+	uint64_t address;
+	uint64_t target; /* Of a direct branch, else 0. */
+	ZydisMnemonic mnemonic;
+	uint8_t length;
+	uint8_t operand_count;
+	uint8_t operand_count_visible;
+	bool is_cmov;
+	ZydisDecodedOperand operands[];
+};
+
 struct step {
 	struct lsk_transfer_context *context;
 	struct lsk_register_state *state;
-	uint64_t address;
-	struct lsk_decoded instruction;
+	const struct lsk_operation *operation;
 };
+
+const struct lsk_operation *lsk_operation_read(struct lsk_transfer_context *context,
+					       uint64_t address)
+{
+	struct lsk_operation *operation;
+	struct lsk_decoded decoded;
+	const ZydisDecodedInstruction *is = &decoded.is;
+	size_t operands_size;
+
+	if (!lsk_code_decode_operands(context->image, address, &decoded))
+		return NULL;
+	operands_size = is->operand_count * sizeof(*decoded.operands);
+	operation = lsk_arena_take(&context->operations, sizeof(*operation) + operands_size);
+	*operation = (struct lsk_operation){
+		.address = address,
+		.target = is->raw.imm[0].is_relative ?
+				  address + is->length + is->raw.imm[0].value.s :
+				  0,
+		.mnemonic = is->mnemonic,
+		.length = is->length,
+		.operand_count = is->operand_count,
+		.operand_count_visible = is->operand_count_visible,
+		.is_cmov = is->meta.category == ZYDIS_CATEGORY_CMOV,
+	};
+	memcpy(operation->operands, decoded.operands, operands_size);
+	return operation;
+}
 
 /* NULL unless it is all or part of a general register. */
 static struct lsk_tracked *register_find(const struct step *step, ZydisRegister name)
@@ -48,7 +86,7 @@ static struct lsk_tracked register_read(const struct step *step, ZydisRegister n
 	if (name == ZYDIS_REGISTER_NONE)
 		return LSK_TRACKED(INTEGER, 0, 0);
 	if (name == ZYDIS_REGISTER_RIP)
-		return LSK_TRACKED(STATIC, step->address + step->instruction.is.length, 0);
+		return LSK_TRACKED(STATIC, step->operation->address + step->operation->length, 0);
 	return value ? value_narrow(*value,
 				    ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name)) :
 		       LSK_TRACKED_UNKNOWN;
@@ -84,7 +122,8 @@ static struct lsk_tracked frame_resolve(const struct step *step, struct lsk_trac
 		struct lsk_pointer pointer = location->pointer;
 		uint64_t within;
 
-		if (step->address < location->start || step->address >= location->end)
+		if (step->operation->address < location->start ||
+		    step->operation->address >= location->end)
 			continue;
 		if (location->reg != LSK_LOCATION_CFA)
 			base = step->state->registers[location->reg];
@@ -134,7 +173,8 @@ static struct lsk_tracked typed_resolve(const struct step *step, struct lsk_trac
 	for (size_t i = locations->optimized_out.count; i--;) {
 		const struct lsk_variable_location *variable = &locations->optimized_out.items[i];
 
-		if (step->address >= variable->start && step->address < variable->end &&
+		if (step->operation->address >= variable->start &&
+		    step->operation->address < variable->end &&
 		    lsk_pointer_widen(&address.at, variable->pointer.type))
 			break;
 	}
@@ -170,7 +210,7 @@ static struct lsk_tracked word_load(const struct step *step, struct lsk_tracked 
 
 static struct lsk_tracked operand_read(const struct step *step, int i)
 {
-	const ZydisDecodedOperand *operand = &step->instruction.operands[i];
+	const ZydisDecodedOperand *operand = &step->operation->operands[i];
 
 	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		return LSK_TRACKED(INTEGER, operand->imm.value.s, 0);
@@ -184,12 +224,13 @@ static struct lsk_tracked operand_read(const struct step *step, int i)
 /* After it is aligned, or by alloca(), the stack is at a distance from the frame that nothing has. */
 static struct lsk_tracked stack_realign(const struct step *step)
 {
-	return LSK_TRACKED(FRAME, -(int64_t)((step->address & 0xffffff) + 1) * (1LL << 32), 0);
+	return LSK_TRACKED(FRAME,
+			   -(int64_t)((step->operation->address & 0xffffff) + 1) * (1LL << 32), 0);
 }
 
 static void operand_write(struct step *step, int i, struct lsk_tracked value)
 {
-	const ZydisDecodedOperand *operand = &step->instruction.operands[i];
+	const ZydisDecodedOperand *operand = &step->operation->operands[i];
 	struct lsk_tracked *target, address;
 
 	value = value_narrow(value, operand->size);
@@ -227,12 +268,10 @@ static bool name_never_returns(const char *name)
 /* A compiler that sees the callee may leave values in any register that it does not use. */
 static bool call_run(struct step *step)
 {
-	const ZydisDecodedInstruction *is = &step->instruction.is;
 	struct lsk_transfer_context *context = step->context;
-	uint64_t target = step->address + is->length + is->raw.imm[0].value.s;
-	const struct lsk_extent *callee = is->raw.imm[0].is_relative ?
-						  lsk_symtab_find(&context->image->symtab, target) :
-						  NULL;
+	uint64_t target = step->operation->target;
+	const struct lsk_extent *callee =
+		target ? lsk_symtab_find(&context->image->symtab, target) : NULL;
 	unsigned int lost =
 		callee && !callee->stub ? 1U << LSK_REG_AX | 1U << LSK_REG_DX : CALLER_SAVED;
 	const struct lsk_type *result;
@@ -316,8 +355,8 @@ static struct lsk_tracked bits_set(struct lsk_tracked value, struct lsk_tracked 
 /* False for an instruction whose result is not followed. */
 static bool result_find(struct step *step, struct lsk_tracked *result)
 {
-	const ZydisDecodedInstruction *is = &step->instruction.is;
-	const ZydisDecodedOperand *operands = step->instruction.operands;
+	const struct lsk_operation *is = step->operation;
+	const ZydisDecodedOperand *operands = step->operation->operands;
 	bool is_of_itself = is->operand_count_visible == 2 &&
 			    operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 			    operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -374,7 +413,7 @@ static bool result_find(struct step *step, struct lsk_tracked *result)
 		*result = pop_run(step);
 		return true;
 	default:
-		if (is->meta.category != ZYDIS_CATEGORY_CMOV)
+		if (!is->is_cmov)
 			return false;
 		*result = lsk_tracked_join(operand_read(step, 0), operand_read(step, 1));
 		return true;
@@ -384,7 +423,7 @@ static bool result_find(struct step *step, struct lsk_tracked *result)
 static void exchange_run(struct step *step)
 {
 	struct lsk_tracked first = operand_read(step, 0), second = operand_read(step, 1);
-	bool is_first_memory = step->instruction.operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
+	bool is_first_memory = step->operation->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY;
 
 	/* The register may be part of the address. */
 	operand_write(step, !is_first_memory, is_first_memory ? second : first);
@@ -395,7 +434,7 @@ static bool operand_is_access(const struct step *step, const ZydisDecodedOperand
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 	       operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN &&
-	       step->instruction.is.mnemonic != ZYDIS_MNEMONIC_NOP;
+	       step->operation->mnemonic != ZYDIS_MNEMONIC_NOP;
 }
 
 /* The operands that are written in the instruction come first. */
@@ -405,8 +444,8 @@ static void accesses_find(const struct step *step, struct lsk_memory_operands *a
 						       ZYDIS_OPERAND_ACTION_MASK_WRITE };
 
 	*accesses = (struct lsk_memory_operands){ 0 };
-	for (int i = 0; i < step->instruction.is.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &step->instruction.operands[i];
+	for (int i = 0; i < step->operation->operand_count; i++) {
+		const ZydisDecodedOperand *operand = &step->operation->operands[i];
 		bool is_push = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
 			       operand->mem.segment == ZYDIS_REGISTER_SS;
 
@@ -424,8 +463,8 @@ static void accesses_find(const struct step *step, struct lsk_memory_operands *a
 
 static void results_forget(struct step *step)
 {
-	for (int i = step->instruction.is.operand_count; i--;) {
-		const ZydisDecodedOperand *operand = &step->instruction.operands[i];
+	for (int i = step->operation->operand_count; i--;) {
+		const ZydisDecodedOperand *operand = &step->operation->operands[i];
 
 		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			operand_write(step, i, LSK_TRACKED_UNKNOWN);
@@ -433,16 +472,14 @@ static void results_forget(struct step *step)
 }
 
 bool lsk_transfer_run(struct lsk_transfer_context *context, struct lsk_register_state *state,
-		      uint64_t address, struct lsk_memory_operands *operands)
+		      const struct lsk_operation *operation, struct lsk_memory_operands *operands)
 {
-	struct step step = { context, state, .address = address };
+	struct step step = { context, state, operation };
 	struct lsk_tracked result;
 
-	if (!lsk_code_decode_operands(context->image, address, &step.instruction))
-		return false;
 	if (operands)
 		accesses_find(&step, operands);
-	switch (step.instruction.is.mnemonic) {
+	switch (operation->mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
 		return call_run(&step);
 	case ZYDIS_MNEMONIC_PUSH:
@@ -468,10 +505,11 @@ void lsk_transfer_find_accesses(const struct lsk_image *image, uint64_t address,
 {
 	struct lsk_transfer_context context = { .image = image };
 	struct lsk_register_state state = { 0 };
-	struct step step = { &context, &state, .address = address };
+	struct step step = { &context, &state, lsk_operation_read(&context, address) };
 
 	*operands = (struct lsk_memory_operands){ 0 };
 	lsk_register_state_init(&state, 0);
-	if (lsk_code_decode_operands(image, address, &step.instruction))
+	if (step.operation)
 		accesses_find(&step, operands);
+	lsk_arena_free(&context.operations);
 }
