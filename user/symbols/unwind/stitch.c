@@ -29,6 +29,14 @@ static size_t start_frame_find(const struct lsk_stack *stack)
 	return 0;
 }
 
+static void entry_note(struct lsk_known_stack *known, const struct lsk_site *site)
+{
+	if (!known->entries[0])
+		known->entries[0] = site;
+	else if (!known->entries[1] && site != known->entries[0])
+		known->entries[1] = site;
+}
+
 const struct lsk_function *lsk_stitcher_add_stack(struct lsk_stitcher *stitcher,
 						  const struct lsk_stack *stack)
 {
@@ -38,9 +46,13 @@ const struct lsk_function *lsk_stitcher_add_stack(struct lsk_stitcher *stitcher,
 		struct lsk_known_stack *known =
 			known_stack_of(stitcher, stack_site(stack, caller - 1));
 
+		entry_note(known, stack_site(stack, caller));
 		if (known->stack && known->stack->state <= stack->state)
 			continue;
-		*known = (struct lsk_known_stack){ stack, caller, start - 1, LSK_UNASKED };
+		known->stack = stack;
+		known->caller = caller;
+		known->first = start - 1;
+		known->is_only_path = LSK_UNASKED;
 		stitcher->version++;
 	}
 	return start ? stack_site(stack, start - 1)->function : NULL;
@@ -61,13 +73,28 @@ void lsk_stitcher_feed(struct lsk_stitcher *stitcher, const struct lsk_event *ev
 		lsk_stitcher_set_first(stitcher, event->tid, NULL);
 }
 
+/* Whether @call leads straight to @callee's function, and no other call has been seen to. */
+static bool call_may_be_only(const struct lsk_stitcher *stitcher, const struct lsk_site *call,
+			     const struct lsk_site *callee)
+{
+	const struct lsk_known_stack *known = &stitcher->known.items[callee->function->symbol.id];
+
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(known->entries) && known->entries[i]; i++) {
+		if (known->entries[i] != call &&
+		    lsk_site_branches_to(known->entries[i], callee->function))
+			return false;
+	}
+	return lsk_site_branches_to(call, callee->function);
+}
+
 /* The cheap test goes first, so that few files are read in full. */
-static bool stack_is_only_path(const struct lsk_known_stack *known)
+static bool stack_is_only_path(const struct lsk_stitcher *stitcher,
+			       const struct lsk_known_stack *known)
 {
 	const struct lsk_stack *stack = known->stack;
 
 	for (size_t i = known->first; i >= known->caller; i--) {
-		if (!lsk_site_branches_to(stack_site(stack, i), stack_site(stack, i - 1)->function))
+		if (!call_may_be_only(stitcher, stack_site(stack, i), stack_site(stack, i - 1)))
 			return false;
 	}
 	for (size_t i = known->first; i >= known->caller; i--) {
@@ -106,7 +133,7 @@ struct lsk_stitch lsk_stitcher_find(struct lsk_stitcher *stitcher, uint32_t tid,
 				     stack_site(known->stack, known->first)->function)
 		return (struct lsk_stitch){ 0 };
 	if (known->is_only_path == LSK_UNASKED)
-		known->is_only_path = stack_is_only_path(known) ? LSK_YES : LSK_NO;
+		known->is_only_path = stack_is_only_path(stitcher, known) ? LSK_YES : LSK_NO;
 	if (known->is_only_path == LSK_NO)
 		return (struct lsk_stitch){ 0 };
 	return (struct lsk_stitch){ known->stack, known->stack->depth - known->caller, false };

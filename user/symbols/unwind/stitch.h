@@ -16,6 +16,8 @@ struct lsk_known_stack {
 	size_t caller; /* The frame that called the function. */
 	size_t first;  /* That of the thread's first function. */
 	enum lsk_answer is_only_path;
+	/* The first two places from which any stack has shown the function entered. */
+	const struct lsk_site *entries[2];
 };
 
 /* All zeroes is empty. */
