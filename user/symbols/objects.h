@@ -76,6 +76,7 @@ struct lsk_site {
 	uint16_t nr_levels;
 	bool levels_read : 1;
 	bool call_read : 1;
+	bool follows_ordinary_call : 1; /* The stack neither ends nor changes its kind there. */
 	enum lsk_answer is_own;
 	enum lsk_answer is_return;
 	enum lsk_answer starts_thread;

@@ -29,6 +29,17 @@ bool lsk_code_decode_operands(const struct lsk_image *image, uint64_t address,
 							   instruction->operands));
 }
 
+bool lsk_code_decode_minimal(const struct lsk_image *image, uint64_t address,
+			     ZydisDecodedInstruction *is)
+{
+	ZydisDecoder decoder = decoder_make(image_is_32_bit(image));
+	size_t size;
+	const uint8_t *code = lsk_image_code(image, address, &size);
+
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	return code && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, is));
+}
+
 static enum lsk_control control_of(const ZydisDecodedInstruction *is)
 {
 	switch (is->mnemonic) {

@@ -14,5 +14,8 @@ struct lsk_decoded {
 
 bool lsk_code_decode_operands(const struct lsk_image *image, uint64_t address,
 			      struct lsk_decoded *instruction);
+/* Faster, for only its mnemonic, its opcode, its length and its raw fields. */
+bool lsk_code_decode_minimal(const struct lsk_image *image, uint64_t address,
+			     ZydisDecodedInstruction *is);
 
 #endif

@@ -12,6 +12,10 @@
 
 #define LONG_SLOTS (1U << 14)
 
+#define MOD_REGISTER	   3
+#define RSP_NUMBER	   4
+#define OPCODE_MOVE_TO_RSP 0xbc
+
 enum kind {
 	KIND_OTHER, /* Which includes the direct jumps. */
 	KIND_CALL,
@@ -42,18 +46,29 @@ static ZydisRegister operand_register(const struct lsk_decoded *instruction, int
 		       ZYDIS_REGISTER_NONE;
 }
 
-static enum kind kind_of(const struct lsk_decoded *instruction)
+/* As longjmp and the unwinder do. An epilogue takes its stack pointer from %rbp. */
+static bool move_switches_stack(const struct lsk_image *image, uint64_t address)
 {
-	const ZydisDecodedInstruction *is = &instruction->is;
+	struct lsk_decoded move;
 
-	if (is->meta.category == ZYDIS_CATEGORY_CALL)
+	return lsk_code_decode_operands(image, address, &move) &&
+	       operand_register(&move, 0) == ZYDIS_REGISTER_RSP &&
+	       operand_register(&move, 1) != ZYDIS_REGISTER_RBP;
+}
+
+static enum kind kind_of(const struct lsk_image *image, uint64_t address,
+			 const ZydisDecodedInstruction *is)
+{
+	bool may_name_rsp = is->raw.modrm.reg == RSP_NUMBER ||
+			    (is->raw.modrm.mod == MOD_REGISTER && is->raw.modrm.rm == RSP_NUMBER) ||
+			    is->opcode == OPCODE_MOVE_TO_RSP;
+
+	if (is->mnemonic == ZYDIS_MNEMONIC_CALL)
 		return KIND_CALL;
-	if (is->meta.category == ZYDIS_CATEGORY_UNCOND_BR && !is->raw.imm[0].is_relative)
+	if (is->mnemonic == ZYDIS_MNEMONIC_JMP && !is->raw.imm[0].is_relative)
 		return KIND_INDIRECT_JUMP;
-	/* As longjmp and the unwinder do. An epilogue takes its stack pointer from %rbp. */
-	if (is->mnemonic == ZYDIS_MNEMONIC_MOV &&
-	    operand_register(instruction, 0) == ZYDIS_REGISTER_RSP &&
-	    operand_register(instruction, 1) != ZYDIS_REGISTER_RBP)
+	if (is->mnemonic == ZYDIS_MNEMONIC_MOV && may_name_rsp &&
+	    move_switches_stack(image, address))
 		return KIND_STACK_SWITCH;
 	return KIND_OTHER;
 }
@@ -61,21 +76,20 @@ static enum kind kind_of(const struct lsk_decoded *instruction)
 /* @settled_by gets the number of bytes on which the result depends. */
 static union skim skim_decode(const struct lsk_image *image, uint64_t address, size_t *settled_by)
 {
-	struct lsk_decoded instruction;
-	const ZydisDecodedInstruction *is = &instruction.is;
 	union skim skim = { .word = 0 };
+	ZydisDecodedInstruction is;
 
 	*settled_by = SIZE_MAX;
-	if (!lsk_code_decode_operands(image, address, &instruction))
+	if (!lsk_code_decode_minimal(image, address, &is))
 		return skim;
-	*settled_by = is->length;
-	if (is->raw.imm[0].size)
-		*settled_by = is->raw.imm[0].offset;
-	if (is->raw.disp.size)
-		*settled_by = is->raw.disp.offset;
-	skim.length = is->length;
-	skim.kind = kind_of(&instruction);
-	skim.distance_bytes = is->raw.imm[0].is_relative ? is->raw.imm[0].size / 8 : 0;
+	*settled_by = is.length;
+	if (is.raw.imm[0].size)
+		*settled_by = is.raw.imm[0].offset;
+	if (is.raw.disp.size)
+		*settled_by = is.raw.disp.offset;
+	skim.length = is.length;
+	skim.kind = kind_of(image, address, &is);
+	skim.distance_bytes = is.raw.imm[0].is_relative ? is.raw.imm[0].size / 8 : 0;
 	return skim;
 }
 

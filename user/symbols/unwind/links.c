@@ -84,18 +84,22 @@ static void stub_follow(struct reach *reach, size_t step, struct lsk_binary *goa
 		(goal->image && goal->image->is_loader) || (!address && !stub_never_returns(stub));
 }
 
+/* The jumps out of @last are not followed, as a path that ends there has no need of them. */
 static void reach_explore(struct reach *reach, struct lsk_function *entered,
-			  struct lsk_binary *goal)
+			  struct lsk_binary *goal, const struct lsk_function *last)
 {
 	*reach = (struct reach){ .steps = { { .function = entered } }, .count = 1 };
 	for (size_t i = 0; i < reach->count; i++) {
 		struct lsk_function *function = reach->steps[i].function;
-		const struct lsk_flow *flow = lsk_function_flow(function);
+		const struct lsk_flow *flow;
 
+		if (function == last)
+			continue;
 		if (function_is_stub(function)) {
 			stub_follow(reach, i, goal);
 			continue;
 		}
+		flow = lsk_function_flow(function);
 		reach->open |= !flow || flow->jumps_anywhere;
 		if (!flow)
 			continue;
@@ -288,7 +292,7 @@ const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kin
 		link->verdict = LSK_LINK_PROVEN;
 		return link;
 	}
-	reach_explore(&reach, entered, running->binary);
+	reach_explore(&reach, entered, running->binary, kind == LSK_LINK_JUMPS ? running : NULL);
 	if (kind == LSK_LINK_JUMPS)
 		jumps_check(link, &reach, running);
 	else

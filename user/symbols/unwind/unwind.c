@@ -259,30 +259,54 @@ static bool site_is_signal_frame(const struct walk *walk, struct lsk_site *site)
 	return walk_is_by_tables(walk) && lsk_site_interrupts(site);
 }
 
+/* The inner frames' sites are seldom in the CPU's caches, and their misses can overlap. */
+static void returns_prefetch(const struct walk *walk)
+{
+	uint64_t version = lsk_space_version(walk->space, walk->unwinder->objects) << 1 | true;
+
+	for (size_t i = 1; i < walk->sample->nr_user_stack; i++)
+		__builtin_prefetch(
+			cache_slot(walk->unwinder, version, walk->sample->user_stack[i] - 1)->site);
+}
+
+/* Whether the next return address leads on from @site as from any other. */
+static bool site_is_ordinary(const struct walk *walk, struct lsk_site *site)
+{
+	return !lsk_site_is_outermost(site) && !site_is_signal_frame(walk, site) &&
+	       !(walk_is_by(walk, LSK_CALL_GRAPH_FP) && lsk_site_starts_thread(site));
+}
+
 /* Goes on from the last site with the return addresses, from frame pointers or a snapshot. */
 static enum lsk_stack_state returns_walk(struct walk *walk)
 {
 	const uint64_t *addresses = walk->sample->user_stack;
+	bool is_ordinary = false;
 
-	for (size_t i = 1; !lsk_site_is_outermost(site_last(walk)); i++) {
+	returns_prefetch(walk);
+	for (size_t i = 1; is_ordinary || !lsk_site_is_outermost(site_last(walk)); i++) {
 		struct lsk_site *site;
 
 		/* The C library may have no frame pointers, and then the rest is noise. */
-		if (walk_is_by(walk, LSK_CALL_GRAPH_FP) && lsk_site_starts_thread(site_last(walk)))
+		if (!is_ordinary && walk_is_by(walk, LSK_CALL_GRAPH_FP) &&
+		    lsk_site_starts_thread(site_last(walk)))
 			break;
 		if (i >= walk->sample->nr_user_stack)
 			return LSK_STACK_TRUNCATED;
-		if (site_is_signal_frame(walk, site_last(walk))) {
+		if (!is_ordinary && site_is_signal_frame(walk, site_last(walk))) {
 			site_push(walk, site_at(walk, addresses[i]));
 			continue;
 		}
 		site = lsk_unwinder_mapped_site(walk->unwinder, walk->space, addresses[i], true);
 		if (!site)
 			return LSK_STACK_TRUNCATED;
-		if (site_is_signal_frame(walk, site) || lsk_site_starts_stack(site))
+		if (!site->follows_ordinary_call &&
+		    (site_is_signal_frame(walk, site) || lsk_site_starts_stack(site)))
 			site_push(walk, site);
 		else if (!call_push(walk, site))
 			return LSK_STACK_STALE;
+		else if (!site->follows_ordinary_call)
+			site->follows_ordinary_call = site_is_ordinary(walk, site->call);
+		is_ordinary = site->follows_ordinary_call;
 	}
 	return LSK_STACK_WHOLE;
 }
