@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/perf_commands.h"
 
@@ -122,8 +123,11 @@ static int words_run(char **words)
 
 int main(int argc, char **argv)
 {
+	static char results[1 << 16];
 	int status = 0;
 
+	/* Results can be megabytes, and a write for each page would slow them. */
+	setvbuf(stdout, results, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof(results));
 	/* So that a message is one write, and stays whole beside a workload's output. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	if (argc < 2) {
