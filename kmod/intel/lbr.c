@@ -226,21 +226,31 @@ static bool still_holds(const struct lsk_lbr *lbr, const struct lsk_lbr_stack *s
 	       (stack->count || stack->sentinel) && lsk_msr_read(from_msr(lbr) + stack->top);
 }
 
+/* Writes @count sources that lie @step apart, and returns the next sentinel. */
+static __always_inline u32 sources_fill(u32 msr, int step, u32 count, u32 sentinel)
+{
+	u32 end = sentinel ? min_t(u32, sentinel + count, LSK_LBR_SENTINELS) : 0;
+
+	/* Readers stop at such a source, so the other two registers can stay. */
+	for (count -= end - sentinel; sentinel != end; sentinel++, msr += step)
+		lsk_msr_write(msr, sentinel);
+	for (; count; count--, msr += step)
+		lsk_msr_write(msr, 0);
+	return sentinel;
+}
+
 /* The frames beyond the first sentinel's are intact too, so those that were pushed out come back. */
 static void rest_fill(const struct lsk_lbr *lbr, u32 top, u32 age, u32 sentinel)
 {
-	/* This runs at every anchor, and an MSR write makes the compiler read @lbr again. */
-	u32 first = from_msr(lbr), index = position(lbr, top, age);
-	u32 mask = lbr->architectural ? U32_MAX : lbr->depth - 1;
-	int step = lbr->architectural ? 1 : -1;
-	u32 left = lbr->depth - age;
-	u32 end = sentinel ? min_t(u32, sentinel + left, LSK_LBR_SENTINELS) : 0;
+	u32 first = from_msr(lbr), index = position(lbr, top, age), left = lbr->depth - age;
+	u32 before_wrap = min(left, index + 1);
 
-	/* Readers stop at such a source, so the other two registers can stay. */
-	for (left -= end - sentinel; sentinel != end; sentinel++, index += step)
-		lsk_msr_write(first + (index & mask), sentinel);
-	for (; left; left--, index += step)
-		lsk_msr_write(first + (index & mask), 0);
+	if (lbr->architectural) {
+		sources_fill(first + index, 1, left, sentinel);
+		return;
+	}
+	sentinel = sources_fill(first + index, -1, before_wrap, sentinel);
+	sources_fill(first + lbr->depth - 1, -1, left - before_wrap, sentinel);
 }
 
 void lsk_lbr_load(struct lsk_lbr *lbr, const struct lsk_lbr_stack *stack)

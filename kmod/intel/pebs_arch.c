@@ -168,19 +168,11 @@ static __always_inline size_t fixed_groups_end(u64 header)
 	return ends[FIELD_GET(HEADER_BASIC | LSK_CFG_C_MEMORY | LSK_CFG_C_REGISTERS, header)];
 }
 
-/* Where the groups of a fragment with this header are. All are offsets in it. */
-struct layout {
-	u64 header;
-	size_t size;
-	size_t calls;	 /* The LBRs' entries, if they are to be trimmed. Else 0. */
-	size_t counters; /* Where those end. The counters follow, if it has any. */
-};
-
 /* False if the groups do not fit. */
-static bool layout_find(struct layout *layout, const struct lsk_pebs *pebs, const void *fragment,
-			u64 header)
+static noinline bool layout_find(struct lsk_pebs_layout *layout, const struct lsk_pebs *pebs,
+				 const void *fragment, u64 header)
 {
-	size_t size = header & HEADER_SIZE, at = fixed_groups_end(header);
+	size_t size = header & HEADER_SIZE, at = fixed_groups_end(header), counters;
 	size_t eights = FIELD_GET(LSK_CFG_C_LBRS, header), depth = 0;
 	const struct lbr_group *lbrs = fragment + at;
 
@@ -191,120 +183,134 @@ static bool layout_find(struct layout *layout, const struct lsk_pebs *pebs, cons
 		depth = eights < FIELD_MAX(LSK_CFG_C_LBRS) ? 8 * eights :
 							     (u8)READ_ONCE(lbrs->depth);
 	}
-	layout->header = header;
-	layout->size = size;
-	layout->calls = depth && pebs->trims ? at : 0;
-	layout->counters = at + depth * sizeof(*lbrs->entries);
-	return layout->counters +
-		       (header & HEADER_COUNTERS ? sizeof(struct lsk_pebs_counters) : 0) <=
-	       size;
+	counters = at + depth * sizeof(*lbrs->entries);
+	if (counters + (header & HEADER_COUNTERS ? sizeof(struct lsk_pebs_counters) : 0) > size)
+		return false;
+	*layout = (struct lsk_pebs_layout){
+		.header = header,
+		.size = size,
+		.calls = depth && pebs->trims ? at : 0,
+		.counters = counters,
+		.has_counters = header & HEADER_COUNTERS,
+	};
+	return true;
 }
 
-/* Returns the end of what it wrote. */
-static __always_inline void *fragment_move(struct lsk_pebs *pebs, const struct layout *layout,
-					   void *from, void *to, struct lsk_pebs_run *run)
+/* Moves a fragment as far as the last of its calls in use. Returns the end of what it wrote. */
+static __always_inline void *calls_move(const struct lsk_pebs_layout *layout, void *from, void *to,
+					struct lsk_pebs_run *run)
 {
-	void *rest = from + layout->counters, *end;
-	const struct lsk_branch *calls = from + layout->calls, *kept;
-	size_t rest_bytes = layout->size - layout->counters;
+	void *kept = lsk_pebs_calls_end(from + layout->calls, from + layout->counters, run);
+	u32 bytes = kept - from;
+	void *end = lsk_words_copy(to, from, bytes);
 
-	if (layout->header & HEADER_COUNTERS)
+	/* Of its three ways to give the number, only the last can be lowered. */
+	((struct lbr_group *)(to + layout->calls) - 1)->depth =
+		(bytes - layout->calls) / (u32)sizeof(struct lsk_branch);
+	*(u64 *)to = (layout->header | LSK_CFG_C_LBRS) - layout->counters + bytes;
+	return end;
+}
+
+static __always_inline void *fragment_move(struct lsk_pebs *pebs,
+					   const struct lsk_pebs_layout *layout, void *from,
+					   void *to, struct lsk_pebs_run *run)
+{
+	void *rest = from + layout->counters;
+
+	if (layout->has_counters)
 		((struct lsk_pebs_counters *)rest)->number = pebs->number++;
 	if (!layout->calls)
 		return lsk_words_copy(to, from, layout->size);
-
-	kept = lsk_pebs_calls_end(calls, rest, run);
-	end = lsk_words_copy(to, from, (const void *)kept - from);
-	/* Of its three ways to give the number, only the last can be lowered. */
-	((struct lbr_group *)(to + layout->calls) - 1)->depth = kept - calls;
-	*(u64 *)to = (layout->header | LSK_CFG_C_LBRS) - (rest - (const void *)kept);
-	return rest_bytes ? lsk_words_copy(end, rest, rest_bytes) : end;
+	to = calls_move(layout, from, to, run);
+	if (layout->counters == layout->size)
+		return to;
+	return lsk_words_copy(to, rest, layout->size - layout->counters);
 }
 
 struct mover {
 	void *from;
 	void *to;
-	struct layout whole; /* Of the last record that was one fragment. Its header starts as 0. */
+	struct basic_fragment *last; /* The last record that was moved, where it now is. */
 };
 
-/* One record in any number of fragments, or one stretch of padding. False if it is malformed. */
-static noinline bool record_move(struct lsk_pebs *pebs, struct mover *mover,
-				 struct lsk_pebs_run *run)
+/* Most records are one fragment that ends in a call stack, and are like the last such one. */
+static __always_inline void usual_move(struct mover *mover, const struct lsk_pebs_layout layout,
+				       struct lsk_pebs_run *run)
 {
+	const void *limit = run->end - layout.size;
+
+	if (!layout.calls || layout.counters != layout.size)
+		return;
+	for (; mover->from <= limit && *(u64 *)mover->from == layout.header;
+	     mover->from += layout.size) {
+		mover->last = mover->to;
+		mover->to = calls_move(&layout, mover->from, mover->to, run);
+		run->count++;
+	}
+}
+
+/* One fragment that has @header, which is no padding. False if it is malformed. */
+static __always_inline bool next_move(struct lsk_pebs *pebs, struct mover *mover, u64 header,
+				      bool is_first, struct lsk_pebs_run *run)
+{
+	struct lsk_pebs_layout *layout =
+		pebs->layouts + 2 * !is_first + FIELD_GET(HEADER_CONTINUED, header);
+
 	/* A record starts with its basic group, and has it once. */
-	u64 basic = HEADER_BASIC, header;
-
-	do {
-		struct layout layout;
-		size_t size;
-
-		if (mover->from >= run->end)
-			return false;
-		header = READ_ONCE(*(u64 *)mover->from);
-		size = header & HEADER_SIZE;
-		if (size % sizeof(u64) || size - 1 >= run->end - mover->from)
-			return false;
-		if (is_padding(header)) {
-			header = basic ? 0 : HEADER_CONTINUED;
-		} else {
-			if ((header & HEADER_BASIC) != basic ||
-			    !layout_find(&layout, pebs, mover->from, header))
-				return false;
-			if (basic && !(header & HEADER_CONTINUED))
-				mover->whole = layout;
-			mover->to = fragment_move(pebs, &layout, mover->from, mover->to, run);
-			basic = 0;
-		}
-		mover->from += size;
-	} while (header & HEADER_CONTINUED);
+	if (unlikely(header != layout->header) && (is_first != !!(header & HEADER_BASIC) ||
+						   !layout_find(layout, pebs, mover->from, header)))
+		return false;
+	if (is_first) {
+		mover->last = mover->to;
+		run->count++;
+	}
+	mover->to = fragment_move(pebs, layout, mover->from, mover->to, run);
 	return true;
 }
 
-/* Moves records for as long as each is like the last whole one, which nearly all are. */
-static struct basic_fragment *usual_move(struct lsk_pebs *pebs, struct mover *mover,
-					 struct lsk_pebs_run *run, struct basic_fragment *last)
+/* Of fragments that have been checked and moved. */
+static void periods_add(struct lsk_pmu *pmu, const void *fragment, const void *end)
 {
-	const struct layout *layout = &mover->whole;
-	void *from = mover->from, *to = mover->to;
-	const void *limit = run->end - layout->size;
+	const struct basic_fragment *basic;
 
-	for (; from <= limit && *(u64 *)from == layout->header; from += layout->size) {
-		last = to;
-		to = fragment_move(pebs, layout, from, to, run);
-		run->count++;
+	for (; fragment < end; fragment += basic->header[0] & HEADER_SIZE) {
+		basic = fragment;
+		if (basic->header[0] & HEADER_BASIC)
+			lsk_pebs_periods_add(pmu, basic->counters, 1);
 	}
-	mover->from = from;
-	mover->to = to;
-	return last;
 }
 
 static bool arch_move(struct lsk_pmu *pmu, struct lsk_pebs_run *run, void *to)
 {
 	struct lsk_pebs *pebs = &pmu->pebs;
-	bool one_counter = is_power_of_2(pebs->slots);
 	struct mover mover = { run->first, to };
-	struct basic_fragment *last = NULL;
+	bool is_first = true;
 
 	while (mover.from < run->end) {
-		struct basic_fragment *record = mover.to;
+		u64 header = READ_ONCE(*(u64 *)mover.from);
+		size_t size = header & HEADER_SIZE;
 
-		if (!record_move(pebs, &mover, run))
+		if (size % sizeof(u64) || size - 1 >= run->end - mover.from)
 			return false;
-		if (mover.to == record)
-			continue;
-		last = record;
-		run->count++;
-		if (!one_counter)
-			lsk_pebs_periods_add(pmu, record->counters, 1);
-		else if (mover.whole.header)
-			last = usual_move(pebs, &mover, run, last);
+		if (!is_padding(header)) {
+			if (!next_move(pebs, &mover, header, is_first, run))
+				return false;
+			is_first = !(header & HEADER_CONTINUED);
+		}
+		mover.from += size;
+		if (is_first)
+			usual_move(&mover, pebs->layouts[0], run);
 	}
+	if (!is_first)
+		return false;
 
 	run->bytes = mover.to - to;
-	run->last_bytes = last ? mover.to - (void *)last : 0;
-	run->last_slots = last ? last->counters : 0;
-	if (one_counter)
+	run->last_bytes = mover.last ? mover.to - (void *)mover.last : 0;
+	run->last_slots = mover.last ? mover.last->counters : 0;
+	if (is_power_of_2(pebs->slots))
 		lsk_pebs_periods_add(pmu, pebs->slots, run->count);
+	else
+		periods_add(pmu, to, mover.to);
 	return true;
 }
 

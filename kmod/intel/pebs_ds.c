@@ -184,21 +184,20 @@ static void stacks_move(const struct lsk_pmu *pmu, struct lsk_pebs_run *run, voi
 	size_t record_bytes = pmu->pebs.record_bytes, depth = pmu->lbr.depth;
 	size_t after = lsk_pebs_counters_bytes(&pmu->pebs);
 	size_t before = record_bytes - after - depth * sizeof(struct lsk_branch);
-	const void *record, *end = run->end;
+	void *record, *end = run->end;
 	struct adaptive_header *header = start;
 	void *to = start;
 
 	for (record = run->first; record < end; record += record_bytes) {
-		const struct lsk_branch *calls = record + before;
-		const struct lsk_branch *kept = lsk_pebs_calls_end(calls, calls + depth, run);
+		struct lsk_branch *calls = record + before;
+		void *kept = lsk_pebs_calls_end(calls, calls + depth, run);
 
 		header = to;
 		/* A lone record stays where it is. */
-		to = to == record ? (void *)kept :
-				    lsk_words_copy(to, record, (const void *)kept - record);
+		to = to == record ? kept : lsk_words_copy(to, record, kept - record);
 		if (after)
 			to = lsk_words_copy(to, calls + depth, after);
-		header->lbr_entries_less_one = kept - calls - 1;
+		header->lbr_entries_less_one = (struct lsk_branch *)kept - calls - 1;
 		header->bytes = to - (void *)header;
 	}
 	run->bytes = to - start;

@@ -61,22 +61,22 @@ static inline u32 lsk_pebs_counters_bytes(const struct lsk_pebs *pebs)
 }
 
 /* A call stack seldom fills the LBRs. Returns the end of those to keep, which is at least one. */
-static __always_inline const struct lsk_branch *lsk_pebs_calls_end(const struct lsk_branch *calls,
-								   const struct lsk_branch *end,
-								   struct lsk_pebs_run *run)
+static __always_inline struct lsk_branch *lsk_pebs_calls_end(struct lsk_branch *calls,
+							     struct lsk_branch *end,
+							     struct lsk_pebs_run *run)
 {
-	const struct lsk_branch *call = calls;
+	struct lsk_branch *call = calls;
+	u64 oldest = end[-1].from;
 
-	while (call->from >= LSK_LBR_SENTINELS) {
-		if (unlikely(++call == end)) {
-			run->unanchored++;
-			return end;
-		}
-	}
-	if (call->from)
-		return call + 1;
-	run->unanchored++;
-	return call == calls ? call + 1 : call;
+	/* For the moment, so that the loop needs no second test. */
+	end[-1].from = 0;
+	while (call->from >= LSK_LBR_SENTINELS)
+		call++;
+	end[-1].from = oldest;
+
+	if (!call->from || call->from >= LSK_LBR_SENTINELS)
+		run->unanchored++;
+	return call->from || call == calls ? call + 1 : call;
 }
 
 /* The hardware reloads a precise counter itself, so each record stands for one period. */

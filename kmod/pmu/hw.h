@@ -51,6 +51,15 @@ struct lsk_counter {
 
 struct lsk_pebs_format;
 
+/* Where the groups are in a fragment of architectural PEBS that has this header. */
+struct lsk_pebs_layout {
+	u64 header;
+	u32 size;
+	u32 calls;    /* The LBRs' entries, if they are to be trimmed. Else 0. */
+	u32 counters; /* Where those end. */
+	bool has_counters;
+};
+
 struct lsk_pebs {
 	const struct lsk_pebs_format *format; /* NULL if the capture has no precise counter. */
 	u64 slots;			      /* The precise counters that are running. */
@@ -74,6 +83,8 @@ struct lsk_pebs {
 	u32 most_run;	 /* In one record of the ring. */
 	u32 since_reset; /* Of the metrics. */
 	u32 number;	 /* Of the next record that has counters. */
+	/* The last that was seen at each place in a record: alone, first, last, and between. */
+	struct lsk_pebs_layout layouts[4];
 	struct lsk_ds ds;
 	struct lsk_lbr_stack calls; /* For the NMI's use. */
 };
