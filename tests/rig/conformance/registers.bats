@@ -83,6 +83,15 @@ fastest() {
 	between $((span - counter)) 3000000 5400000
 }
 
+@test "rig-ctl span tells the timer's ticks from the kernel's other work" {
+	local share='(.[1].tick_instructions - .[0].tick_instructions) /
+		(.[1].kernel_instructions - .[0].kernel_instructions)'
+
+	between "$(jq -s "$share" ticks-brief.json ticks.json)" 0.5 1.2
+	between "$(jq -s "$share" ticks-brief.json calls.json)" 0 0.1
+	holds '.tick_instructions == 0' long.json
+}
+
 @test "rig-ctl span counts MSR accesses" {
 	equal "$(jq -c '[.pmu_msr_accesses, .rdpmcs, .nmis]' msrs.json)" '[3,1,0]'
 }

@@ -23,6 +23,7 @@ static const char *const stat_names[LSK_STATS] = {
 	[LSK_STAT_USER_INSTRUCTIONS] = "user_instructions",
 	[LSK_STAT_USER_BRANCHES] = "user_branches",
 	[LSK_STAT_KERNEL_INSTRUCTIONS] = "kernel_instructions",
+	[LSK_STAT_TICK_INSTRUCTIONS] = "tick_instructions",
 	[LSK_STAT_MSR_ACCESSES] = "msr_accesses",
 	[LSK_STAT_PMU_MSR_ACCESSES] = "pmu_msr_accesses",
 	[LSK_STAT_RDPMCS] = "rdpmcs",

@@ -17,8 +17,6 @@ bool lsk_control_spanning(void)
 /* The other CPUs are still running, so each may be a block ahead of its figures. */
 static void stats_collect(struct lsk_control *control)
 {
-	const uint64_t weighted = BIT(LSK_INSTRUCTIONS) | BIT(LSK_REP_EXTRA);
-
 	control->cpus = lsk_cpu_count;
 	for (unsigned int i = 0; i < lsk_cpu_count; i++) {
 		const struct lsk_cpu *cpu = lsk_cpus[i];
@@ -27,7 +25,7 @@ static void stats_collect(struct lsk_control *control)
 		memcpy(stats, cpu->stats, sizeof(cpu->stats));
 		stats[LSK_STAT_USER_INSTRUCTIONS] = cpu->tallies[LSK_USER][LSK_INSTRUCTIONS];
 		stats[LSK_STAT_USER_BRANCHES] = lsk_core_sum(cpu, LSK_SET_BRANCHES, BIT(LSK_USER));
-		stats[LSK_STAT_KERNEL_INSTRUCTIONS] = lsk_core_sum(cpu, weighted, BIT(LSK_KERNEL));
+		stats[LSK_STAT_KERNEL_INSTRUCTIONS] = lsk_core_kernel_instructions(cpu);
 	}
 }
 

@@ -70,6 +70,11 @@ uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int 
 	return sum;
 }
 
+uint64_t lsk_core_kernel_instructions(const struct lsk_cpu *cpu)
+{
+	return lsk_core_sum(cpu, BIT(LSK_INSTRUCTIONS) | BIT(LSK_REP_EXTRA), BIT(LSK_KERNEL));
+}
+
 bool lsk_core_needed(const struct lsk_cpu *cpu)
 {
 	return cpu->counters.running || cpu->lbr.branches || (cpu->pt.control & LSK_PT_ON) ||
@@ -440,6 +445,8 @@ void lsk_core_enter(struct lsk_cpu *cpu, const struct lsk_block *block)
 	}
 	if (lsk_ring_of(pc) != cpu->ring)
 		ring_enter(cpu, pc);
+	if (cpu->in_tick)
+		lsk_tick_check(cpu);
 
 	cpu->block = block;
 	cpu->block_pc = pc;
@@ -491,5 +498,6 @@ void lsk_core_interrupt(struct lsk_cpu *cpu, uint64_t from, uint64_t to)
 	if (!asked && lsk_pt_triggered(&cpu->pt))
 		lsk_pt_interrupt(cpu, from, to);
 	cpu->faulted = false;
+	lsk_tick_interrupt(cpu, to);
 	lsk_pmi_observe(cpu, to);
 }

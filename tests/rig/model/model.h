@@ -346,6 +346,8 @@ struct lsk_cpu {
 	const struct lsk_profile *profile;
 	uint64_t tallies[LSK_RINGS][LSK_SIGNALS];
 	uint64_t stats[LSK_STATS];
+	uint64_t tick_start; /* in kernel instructions */
+	bool in_tick;
 
 	struct lsk_counters counters;
 	struct lsk_extra extra;
@@ -411,6 +413,7 @@ void lsk_core_load(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t ad
 void lsk_core_store(struct lsk_cpu *cpu, const struct lsk_insn *insn, uint64_t address);
 void lsk_core_repeat(struct lsk_cpu *cpu, uint64_t address, unsigned int bytes);
 uint64_t lsk_core_sum(const struct lsk_cpu *cpu, uint64_t signals, unsigned int rings);
+uint64_t lsk_core_kernel_instructions(const struct lsk_cpu *cpu);
 uint32_t lsk_core_fetch_stall(enum lsk_level level);
 
 enum lsk_level lsk_cache_access(struct lsk_caches *caches, uint64_t l1[][LSK_WAYS], uint64_t line);
@@ -573,6 +576,12 @@ uint64_t lsk_tsc_now(void);
 enum lsk_outcome lsk_control_serve(struct lsk_cpu *cpu, uint64_t address);
 bool lsk_control_spanning(void);
 
+/* ---- ticks.c ---- */
+
+void lsk_tick_interrupt(struct lsk_cpu *cpu, uint64_t handler);
+/* Before each block of a tick. */
+void lsk_tick_check(struct lsk_cpu *cpu);
+
 /* ---- options.c ---- */
 
 struct lsk_options {
@@ -581,7 +590,7 @@ struct lsk_options {
 	int64_t pebs_loss, pmi_loss, ibs_ip_error;
 	int64_t pmi_delay, nmi_empty, nmi_late, status_noise, lbr_wipe, lbr_tos;
 	int64_t pt_error, pt_overflow;
-	int64_t miss_ns, hitm, msr_probes, keep_going, branch_log, stack_log;
+	int64_t miss_ns, hitm, msr_probes, keep_going, branch_log, stack_log, tick_handler;
 };
 
 extern struct lsk_options lsk_options;

@@ -37,6 +37,7 @@ static const struct lsk_option {
 	/* The rig itself. */
 	{ "branch-log", &lsk_options.branch_log, 0, INT64_MAX },
 	{ "stack-log", &lsk_options.stack_log, 0, INT64_MAX },
+	{ "tick-handler", &lsk_options.tick_handler, INT64_MIN, 0 },
 	{ "keep-going", &lsk_options.keep_going, 0, 1 },
 	{ "hitm", &lsk_options.hitm, 0, 1 },
 	{ "msr-probes", &lsk_options.msr_probes, 0, 1 },
