@@ -4,7 +4,8 @@
 #
 # The model counts every kernel instruction on every CPU, so draining, writing and switching are
 # in. Each tool runs a short and a long workload, and the difference leaves out its start-up. The
-# same difference without any tool is taken off.
+# same difference without any tool is taken off. So are the timer's ticks, which come by the host's
+# clock, and so tell only how much slower the emulator has become.
 #
 # With RIG_CPU=lnl or ptl, only the samples with stacks are measured, on a P core.
 set -euo pipefail
@@ -13,7 +14,7 @@ cd "$(dirname "$0")/../.."
 # shellcheck disable=SC2317,SC2034 # These run in the guest, and read variables by name.
 {
 	# NAME 'WORKLOAD' OPTION...: a % in either stands for $short and then for $long.
-	# Each tool also gets the options in $ours or $theirs.
+	# Each tool also gets the options in $ours or $theirs, and is started by $start_ours or $start_theirs.
 	spans_take() {
 		local name=$1 workload=$2 size load options
 		shift 2
@@ -21,9 +22,9 @@ cd "$(dirname "$0")/../.."
 			read -r -a load <<<"${workload/\%/${!size}}"
 			options=("${@/\%/${!size}}")
 			rig-ctl span -o "$name-none-$size" -- "${load[@]}"
-			rig-ctl span -o "$name-lowskid-$size" -- \
+			rig-ctl span -o "$name-lowskid-$size" -- "${start_ours[@]}" \
 				lowskid record -N -o /tmp/ours "${options[@]}" "${ours[@]}" -- "${load[@]}"
-			rig-ctl span -o "$name-perf-$size" -- \
+			rig-ctl span -o "$name-perf-$size" -- "${start_theirs[@]}" \
 				perf record -q -N -B --no-bpf-event -m 4M -o /tmp/theirs "${options[@]}" "${theirs[@]}" -- "${load[@]}"
 			stat -c %s /tmp/ours >"$name-lowskid-$size.bytes"
 			rm /tmp/ours /tmp/theirs
@@ -36,24 +37,32 @@ cd "$(dirname "$0")/../.."
 
 	# Their start-up varies by millions of instructions, so the long run is longer. Debian's perf is
 	# too old to spread a generic event over both kinds of core.
+	#
+	# Both tools run on the E core. lowskid goes there by itself. perf is started there, or else its
+	# LBRs would keep taskset's calls, and each of its samples would cost half as much again. At a
+	# shorter period, the emulated E core could not unwind the samples as fast as they come.
 	guest_hybrid() {
-		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=12000 long=132000 size
+		local ours=(-e instructions:upp) theirs=(-e cpu_core/r00c0/upp) short=36000 long=216000 size
+		local start_ours=(taskset -c 0) start_theirs=(taskset -c 1)
 
 		lowskid record -N -o /tmp/warm.data "${ours[@]}" -- callers 1 1
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${theirs[@]}" -- callers 1 1
-		spans_take lbr 'taskset -c 0 callers %' -c 10007 --call-graph lbr
+		spans_take lbr 'taskset -c 0 callers %' -c 30011 --call-graph lbr
 		for size in short long; do
 			cp lbr-none-$size unwound-none-$size
 			cp lbr-perf-$size unwound-perf-$size
-			rig-ctl span -o unwound-lowskid-$size -- lowskid record -N -o /tmp/ours "${ours[@]}" \
-				-c 10007 -g -- taskset -c 0 callers "${!size}"
+			rig-ctl span -o unwound-lowskid-$size -- "${start_ours[@]}" lowskid record -N -o /tmp/ours \
+				"${ours[@]}" -c 30011 -g -- taskset -c 0 callers "${!size}"
 			rm /tmp/ours
 		done
 	}
 
 	guest_main() {
 		local precise=(-e instructions:upp -c 10007) short=2000 long=32000 ours=() theirs=()
+		local start_ours=() start_theirs=() tick
 
+		read -r tick _ < <(grep -w asm_sysvec_apic_timer_interrupt /proc/kallsyms)
+		rig-ctl set tick-handler=$((0x$tick))
 		# khugepaged comes every ten seconds, and would be charged to whichever run it met.
 		echo never >/sys/kernel/mm/transparent_hugepage/enabled
 		grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
@@ -66,7 +75,7 @@ cd "$(dirname "$0")/../.."
 		perf record -q -N -B --no-bpf-event -o /tmp/warm.perf "${precise[@]}" -- callers 1 1
 		spans_take stacks 'callers %' "${precise[@]}" --call-graph lbr
 		spans_take branches 'callers %' "${precise[@]}" -j any,u
-		# These cost so little that it takes more of them to stand out from the timer's ticks.
+		# These cost so little that it takes more of them to stand out from the noise.
 		spans_take address 'callers %' -e instructions:upp -c 1009
 		spans_take plain 'callers %' -e instructions:u -c 10007
 		short=200 long=5200
@@ -89,9 +98,10 @@ row_print() {
 	jq -rs --arg title "$2" --arg units "$3" --argjson target "$4" --arg msrs "${5-}" '
 		def rise(i; field): .[i + 1][field] - .[i][field];
 		def each(i; field): (rise(i; field) - rise(0; field)) / (($units | tonumber?) // rise(i; $units));
-		def show(i): "\(each(i; "kernel_instructions") | round) instructions and " +
-			"\(each(i; "pmu_msr_accesses") * 100 | round / 100) MSRs";
-		(each(4; "kernel_instructions") / each(2; "kernel_instructions")) as $ratio |
+		def cost(i): each(i; "kernel_instructions") - each(i; "tick_instructions");
+		def show(i): "\(cost(i) | round) instructions (and \(each(i; "tick_instructions") | round) of ticks) " +
+			"and \(each(i; "pmu_msr_accesses") * 100 | round / 100) MSRs";
+		(cost(4) / cost(2)) as $ratio |
 		"\($title), emulated: lowskid \(show(2)); perf \(show(4))",
 		"  1/\($ratio * 10 | round / 10) of perf, target 1/\($target): " +
 			if $ratio <= 0 then "MISSED, as the noise is larger; run it on a quiet machine"
