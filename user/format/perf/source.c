@@ -146,10 +146,13 @@ static void record_resume(const struct perf_source *perf, struct held *held, con
 	const size_t head = sizeof(record->header);
 
 	memcpy(&record->header, records, head);
-	if (record->header.size >= head && record->header.size + head <= size)
+	if (record->header.size >= head && record->header.size + head <= size &&
+	    record->header.size % sizeof(uint64_t) == 0)
 		size = record->header.size;
 	record->body = (struct lsk_cursor){ (const char *)records + head, .left = size - head };
-	record->body.overrun = !lsk_perf_identify(&perf->header, record, &held->identity);
+	if (!lsk_perf_identify(&perf->header, record, &held->identity) ||
+	    record->header.size != size)
+		record->body.overrun = true;
 	if (held->identity.time >= LSK_PERF_OFF_CPU_TIME)
 		held->identity.cpu = -1;
 }
@@ -169,7 +172,7 @@ static const struct held *oldest_take(struct perf_source *perf, const struct lsk
 	size = sizeof(first->record.header) + body->left;
 	progress->copy = oldest->copy;
 	progress->now = LSK_MAX(progress->now, oldest->time);
-	progress->pending_bytes -= sizeof(*oldest) + size;
+	progress->pending_bytes -= LSK_MIN(sizeof(*oldest) + size, progress->pending_bytes);
 	if (size == oldest->size) {
 		lsk_reorder_take(&progress->pending);
 		return first;
