@@ -51,7 +51,10 @@ struct lsk_counter {
 
 struct lsk_pebs_format;
 
-/* Where the groups are in a fragment of architectural PEBS that has this header. */
+/*
+ * Where the groups are in a fragment of architectural PEBS that has this header. The number of LBRs
+ * may be in a later word, but it is bounded by the header's size, and does not change in a capture.
+ */
 struct lsk_pebs_layout {
 	u64 header;
 	u32 size;
