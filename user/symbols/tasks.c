@@ -7,7 +7,8 @@
 /* One mapping adds two at most. */
 #define GROWTH_MAX 2
 #define MARGIN_MIN 8
-#define REGROWTH   4
+/* Most copies hardly grow, but a space that has outgrown its block may go on. */
+#define REGROWTH 4
 
 const char *lsk_tasks_name(const struct lsk_tasks *tasks, uint32_t tid)
 {
@@ -49,11 +50,10 @@ static void space_set(struct lsk_tasks *tasks, uint32_t pid, struct lsk_space *s
 }
 
 /* Copies @from's mappings into the middle of a new block. It may be @space itself. */
-static void block_renew(struct lsk_space *space, const struct lsk_space *from)
+static void block_renew(struct lsk_space *space, const struct lsk_space *from, size_t growth)
 {
 	size_t count = from ? from->mappings.count : 0;
-	/* Most copies hardly grow, and a space that has outgrown its block may go on. */
-	size_t margin = (from == space ? REGROWTH : 1) * count + MARGIN_MIN;
+	size_t margin = growth * count + MARGIN_MIN;
 	struct lsk_mapping *block = lsk_resize(NULL, count + 2 * margin, sizeof(*block));
 
 	if (count)
@@ -72,7 +72,7 @@ static struct lsk_space *space_for_change(struct lsk_tasks *tasks, uint32_t pid)
 	if (!space || space->users > 1) {
 		struct lsk_space *copy = lsk_alloc(sizeof(*copy));
 
-		block_renew(copy, space);
+		block_renew(copy, space, 1);
 		copy->program = space ? space->program : NULL;
 		copy->has_jit = space && space->has_jit;
 		space_set(tasks, pid, copy);
@@ -114,7 +114,7 @@ static void space_map(struct lsk_space *space, struct lsk_mapping mapping)
 	space->has_jit |= mapping.binary->jit != NULL;
 	if (space->mappings.items - space->block < GROWTH_MAX ||
 	    space->block + space->room - (space->mappings.items + count) < GROWTH_MAX)
-		block_renew(space, space);
+		block_renew(space, space, REGROWTH);
 	all = space->mappings.items;
 	while (past < count && all[past].start < mapping.end)
 		past++;
