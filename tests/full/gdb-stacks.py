@@ -70,18 +70,24 @@ def callers():
     return addresses[1:]
 
 
+def line_write(out, addresses):
+    fields = [BY_TIME, time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)] + addresses
+    print(" ".join(f"{field:x}" for field in fields), file=out, flush=True)
+
+
 def stop_write(out):
     inferior = gdb.selected_inferior()
     address = gdb.newest_frame().pc()
-    fields = [BY_TIME, time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW), address] + callers()
     code = bytes(inferior.read_memory(address, len(JUMP_TO_ITSELF)))
-    print(" ".join(f"{field:x}" for field in fields), file=out, flush=True)
+    line_write(out, [address] + callers())
 
     inferior.write_memory(address, JUMP_TO_ITSELF)
     gdb.execute("set scheduler-locking on")
     resume(gdb.selected_thread().ptid[1])
     gdb.execute("set scheduler-locking off")
     inferior.write_memory(address, code)
+    # If the spin got no sample, a later one at this address may have other callers.
+    line_write(out, [0])
 
 
 def main():

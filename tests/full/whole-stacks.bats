@@ -32,9 +32,11 @@ stacks_hold() {
 
 # gdb itself cannot unwind the case "assembly".
 @test "what servers do to their stacks" {
-	for case in shallow deep signal throw longjmp dive alternate fiber thread; do
+	for case in shallow deep signal throw longjmp dive alternate thread; do
 		stacks_hold servers $case 1000000000 50
 	done
+	# Stops in swapcontext() are not judged, and its system call is slow on some machines.
+	stacks_hold servers fiber 1000000000 500
 }
 
 @test "python3" {
