@@ -16,6 +16,8 @@
 #define THROTTLE_SHARE 4
 /* An SMI or a hypervisor can stretch any one handler, so it counts as 1/32 of a window at most. */
 #define THROTTLE_MAX_CHARGE 32
+/* Well above what any counter sees of an NMI's way into the kernel and out again. */
+#define THROTTLE_SAFE_PERIOD 10000
 
 void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u32 arg)
 {
@@ -224,12 +226,35 @@ static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void throttle_init(struct lsk_throttle *throttle, u32 max_rate)
+/* 0 if no NMI can bring on the next, and U32_MAX if any can. IBS tags ops in every mode. */
+static u32 safe_batch_find(const struct lsk_config *config)
+{
+	u32 batch = 0;
+	unsigned int i;
+
+	for (i = 0; i < config->nr_counters; i++) {
+		const struct lsk_counter_config *counter = &config->counters[i];
+
+		if (!counter->period || counter->period >= THROTTLE_SAFE_PERIOD)
+			continue;
+		if (lsk_slot_is_ibs(counter->slot))
+			return U32_MAX;
+		if (counter == config->timer || !(counter->flags & LSK_COUNT_KERNEL))
+			continue;
+		if (!(counter->flags & LSK_COUNT_PRECISE))
+			return U32_MAX;
+		batch = max_t(u32, batch, DIV_ROUND_UP(THROTTLE_SAFE_PERIOD, counter->period));
+	}
+	return batch;
+}
+
+static void throttle_init(struct lsk_throttle *throttle, const struct lsk_config *config)
 {
 	throttle->window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
 	throttle->most_spent = throttle->window / THROTTLE_SHARE;
 	throttle->most_charge = throttle->window / THROTTLE_MAX_CHARGE;
-	throttle->most_interrupts = max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
+	throttle->most_interrupts = config->max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
+	throttle->safe_batch = safe_batch_find(config);
 	hrtimer_setup(&throttle->release, throttle_release, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
@@ -280,7 +305,7 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->paused = true;
 	cpu->set = 1;
 	cpu->mark_at = LSK_MARK_BYTES;
-	throttle_init(&cpu->throttle, config->max_rate);
+	throttle_init(&cpu->throttle, config);
 	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
 	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
 	cpu->deferred.work = IRQ_WORK_INIT_HARD(deferred_sample_serve);

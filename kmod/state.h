@@ -80,6 +80,8 @@ struct lsk_throttle {
 	u64 most_spent;
 	u64 most_charge;
 	unsigned int most_interrupts;
+	/* With fewer PEBS records than this in a batch, an NMI may bring on the next one. */
+	u32 safe_batch;
 
 	u64 window_start;
 	u64 spent;
@@ -128,6 +130,7 @@ struct lsk_cpu {
 	struct irq_work work;
 
 	u64 nmi_start;
+	u64 nmi_charged_until;
 	bool nmi_is_own;
 	u64 late_nmi_until;
 	u64 smi_count;

@@ -60,10 +60,12 @@ static int nmi_first(unsigned int type, struct pt_regs *regs)
 		u64 now = rdtsc();
 
 		cpu->late_nmi_until = now + lsk_late_nmi_ticks;
+		cpu->nmi_charged_until = now;
 		lsk_cpu_charge(cpu, cpu->nmi_start, now);
 	} else if (cpu->nmi_start < cpu->late_nmi_until) {
 		if (!cpu->pmu.amd)
 			cpu->late_nmi_until = 0;
+		cpu->nmi_charged_until = cpu->nmi_start;
 		served = true;
 	}
 	/*
@@ -104,6 +106,9 @@ static int nmi_last(unsigned int type, struct pt_regs *regs)
 	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording)
 		lsk_event_write(cpu, LSK_RECORD_NMI, cpu->nmi_is_own ? LSK_NMI_OWN : 0,
 				min_t(u64, rdtsc() - cpu->nmi_start, U32_MAX));
+	/* The handlers in between can take longer than ours. The next NMI throttles for that. */
+	if (cpu->nmi_is_own)
+		lsk_cpu_charge_time(cpu, cpu->nmi_charged_until, rdtsc());
 	if (unlikely(cpu->pmu.suspended))
 		lsk_counters_unsuspend(&cpu->pmu);
 	if (!READ_ONCE(cpu->pmu.claimed) || likely(pmu_rearm(cpu)))
