@@ -227,34 +227,33 @@ static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 }
 
 /* 0 if no NMI can bring on the next, and U32_MAX if any can. IBS tags ops in every mode. */
-static u32 safe_batch_find(const struct lsk_config *config)
+static u32 safe_batch_find(const struct lsk_pmu *pmu)
 {
-	u32 batch = 0;
+	/* In hundredths: how many of each all the counters make in one safe period. */
+	u64 interrupts = 0, records = 0;
 	unsigned int i;
 
-	for (i = 0; i < config->nr_counters; i++) {
-		const struct lsk_counter_config *counter = &config->counters[i];
+	for (i = 0; i < pmu->nr_counters; i++) {
+		const struct lsk_counter_config *counter = pmu->counters[i].config;
+		bool is_ibs = counter && lsk_slot_is_ibs(counter->slot);
 
-		if (!counter->period || counter->period >= THROTTLE_SAFE_PERIOD)
+		if (!counter || !counter->period ||
+		    !(is_ibs || (counter->flags & LSK_COUNT_KERNEL)))
 			continue;
-		if (lsk_slot_is_ibs(counter->slot))
-			return U32_MAX;
-		if (counter == config->timer || !(counter->flags & LSK_COUNT_KERNEL))
-			continue;
-		if (!(counter->flags & LSK_COUNT_PRECISE))
-			return U32_MAX;
-		batch = max_t(u32, batch, DIV_ROUND_UP(THROTTLE_SAFE_PERIOD, counter->period));
+		if (!is_ibs && (counter->flags & LSK_COUNT_PRECISE))
+			records += 100 * THROTTLE_SAFE_PERIOD / counter->period;
+		else
+			interrupts += 100 * THROTTLE_SAFE_PERIOD / counter->period;
 	}
-	return batch;
+	return interrupts > 100 ? U32_MAX : DIV_ROUND_UP(records, 100);
 }
 
-static void throttle_init(struct lsk_throttle *throttle, const struct lsk_config *config)
+static void throttle_init(struct lsk_throttle *throttle, u32 max_rate)
 {
 	throttle->window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
 	throttle->most_spent = throttle->window / THROTTLE_SHARE;
 	throttle->most_charge = throttle->window / THROTTLE_MAX_CHARGE;
-	throttle->most_interrupts = config->max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
-	throttle->safe_batch = safe_batch_find(config);
+	throttle->most_interrupts = max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
 	hrtimer_setup(&throttle->release, throttle_release, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
@@ -305,7 +304,7 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->paused = true;
 	cpu->set = 1;
 	cpu->mark_at = LSK_MARK_BYTES;
-	throttle_init(&cpu->throttle, config);
+	throttle_init(&cpu->throttle, config->max_rate);
 	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
 	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
 	cpu->deferred.work = IRQ_WORK_INIT_HARD(deferred_sample_serve);
@@ -320,6 +319,7 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 		lsk_cpu_free(cpu);
 		return ERR_PTR(err);
 	}
+	cpu->throttle.safe_batch = safe_batch_find(&cpu->pmu);
 	if (cpu->pt.control)
 		lsk_ring_add_trace(&cpu->ring, cpu->pt.pages, cpu->pt.nr_pages);
 	return cpu;

@@ -88,8 +88,12 @@ static noinline void pmu_catch_up(struct lsk_cpu *cpu, struct pt_regs *regs)
 	bool again = false;
 
 	do {
+		u64 start = rdtsc();
+
 		pmu_serve(cpu, regs);
 		lsk_nmi_expect_late(cpu);
+		/* The overflow's own NMI will find nothing, and so is not charged. */
+		lsk_cpu_charge(cpu, start, rdtsc());
 		if (again)
 			lsk_cpu_throttle(cpu);
 		again = true;
