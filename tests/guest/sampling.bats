@@ -49,7 +49,7 @@ guest_main() {
 	# An E core has no such event.
 	step precise lowskid record -o precise.data -e MEM_LOAD_RETIRED.L3_MISS:ppp -c 211 -- \
 		taskset -c 0 pointer-chase 200000
-	step plain lowskid record -o plain.data -e MEM_LOAD_RETIRED.L3_MISS -c 1009 -- \
+	step plain lowskid record -o plain.data -e MEM_LOAD_RETIRED.L3_MISS:u -c 1009 -- \
 		taskset -c 0 pointer-chase 200000
 	step branches taskset -c 1 \
 		lowskid record -o branches.data -e branches:upp -c 10007 -j any_call -- known-loop 300000
