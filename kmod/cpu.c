@@ -16,8 +16,10 @@
 #define THROTTLE_SHARE 4
 /* An SMI or a hypervisor can stretch any one handler, so it counts as 1/32 of a window at most. */
 #define THROTTLE_MAX_CHARGE 32
-/* Well above what any counter sees of an NMI's way into the kernel and out again. */
+/* Well above what a counter sees of an NMI's way out of the kernel, even if it counts cycles. */
 #define THROTTLE_SAFE_PERIOD 10000
+/* The same in ops, of which that way has a few hundred. */
+#define THROTTLE_SAFE_OPS 1000
 
 void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u32 arg)
 {
@@ -226,24 +228,34 @@ static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* 0 if no NMI can bring on the next, and U32_MAX if any can. IBS tags ops in every mode. */
+/* In hundredths: how many samples the counter takes in the shortest period that is safe for it. */
+static u64 samples_per_safe_period(const struct lsk_counter_config *counter)
+{
+	bool counts_ops =
+		counter->slot == LSK_SLOT_IBS_FETCH ||
+		(counter->slot == LSK_SLOT_IBS_OP && (counter->config & LSK_IBS_OP_COUNT_OPS));
+
+	/* IBS tags ops in every mode. */
+	if (!(counter->flags & LSK_COUNT_KERNEL) && !lsk_slot_is_ibs(counter->slot))
+		return 0;
+	return 100 * (counts_ops ? THROTTLE_SAFE_OPS : THROTTLE_SAFE_PERIOD) / counter->period;
+}
+
+/* 0 if no NMI can bring on the next, and U32_MAX if any can. */
 static u32 safe_batch_find(const struct lsk_pmu *pmu)
 {
-	/* In hundredths: how many of each all the counters make in one safe period. */
 	u64 interrupts = 0, records = 0;
 	unsigned int i;
 
 	for (i = 0; i < pmu->nr_counters; i++) {
 		const struct lsk_counter_config *counter = pmu->counters[i].config;
-		bool is_ibs = counter && lsk_slot_is_ibs(counter->slot);
 
-		if (!counter || !counter->period ||
-		    !(is_ibs || (counter->flags & LSK_COUNT_KERNEL)))
+		if (!counter || !counter->period)
 			continue;
-		if (!is_ibs && (counter->flags & LSK_COUNT_PRECISE))
-			records += 100 * THROTTLE_SAFE_PERIOD / counter->period;
+		if ((counter->flags & LSK_COUNT_PRECISE) && !lsk_slot_is_ibs(counter->slot))
+			records += samples_per_safe_period(counter);
 		else
-			interrupts += 100 * THROTTLE_SAFE_PERIOD / counter->period;
+			interrupts += samples_per_safe_period(counter);
 	}
 	return interrupts > 100 ? U32_MAX : DIV_ROUND_UP(records, 100);
 }
