@@ -49,9 +49,10 @@ count_of() {
 	jq ".counters[] | select(.name == \"$1:u\").count" function.json
 }
 
-# FUNCTION: in function.json, its IPC is within 4% of perf's.
+# FUNCTION [TOLERANCE]: in function.json, its IPC is within 4% of perf's.
 ipc_holds() {
-	near "$(jq ".ipc * $(perf_count "$1" cycles) / $(perf_count "$1" instructions)" function.json)" 1 0.04
+	near "$(jq ".ipc * $(perf_count "$1" cycles) / $(perf_count "$1" instructions)" function.json)" \
+		1 "${2:-0.04}"
 }
 
 # RUN
@@ -86,11 +87,12 @@ counts_hold() {
 	fi
 }
 
-# The emulator's timer can be late by a whole call of a function, so only ratios hold here.
+# The emulator's timer can be late by a whole call of a function, so only ratios hold here, and
+# those less closely: such a sample has some of another function's counts.
 @test "the timer can lead it" {
 	for function in "${FUNCTIONS[@]}"; do
 		function_read timer "$function"
-		ipc_holds "$function"
+		ipc_holds "$function" 0.1
 	done
 }
 
