@@ -32,7 +32,7 @@ setup_file() {
 # Now and then, Linux 7.3 loses the LBR stack of a thread that perf_event samples.
 skip_if_linux_lost_a_stack() {
 	if [[ $RIG_DRIVER-${RIG_KERNEL-} == perf-newest &&
-		$(awk '$1 == "FAIL" { print $2 }' sound.out | sort -u) == stacks ]]; then
+		$(awk '$1 == "FAIL" { print $2 }' sound.out | sed 's/^precise-//' | sort -u) == stacks ]]; then
 		skip 'Linux lost an LBR stack, which selftest showed'
 	fi
 }

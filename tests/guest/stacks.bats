@@ -4,8 +4,13 @@
 
 load guest
 
+# Without XSAVES for the LBRs, which QEMU lacks, Linux restores entries from an earlier and deeper save.
+# So under perf_event the workload is kept from being preempted.
 guest_record() {
-	lowskid record -c 100003 --call-graph lbr -o "$1.data" -e "${@:2}"
+	local policy=()
+
+	[[ $RIG_DRIVER == module || $1 != @(recursion|skidding) ]] || policy=(chrt -f 1)
+	"${policy[@]}" lowskid record -c 100003 --call-graph lbr -o "$1.data" -e "${@:2}"
 }
 
 guest_main() {
