@@ -62,7 +62,7 @@ guest_main() {
 	# The command stops its own recorder, which then drains nothing until the end.
 	step starved rig-ctl span -o starved.json -- \
 		lowskid record -o starved.data -e instructions:upp -c 2003 -g -m 64K -- \
-		sh -c 'kill -STOP $PPID; callers 500 2; kill -CONT $PPID; callers 100'
+		sh -c 'kill -STOP $PPID; callers 1500 2; kill -CONT $PPID; callers 100'
 }
 
 setup_file() {
