@@ -22,6 +22,9 @@
 #define SAMPLE_MARGIN 0.02
 #define SAMPLES	      200
 
+/* In ops. Emulated NMIs that come more often are throttled. */
+#define IBS_LEAST_PERIOD 25000ULL
+
 #define TIMER_PERIOD_NS 1000003
 #define TIMER_RUN_NS	200000000
 
@@ -393,7 +396,7 @@ static bool tag_is_right(const struct lsk_sample *sample)
 static enum lsk_outcome ibs_check(const struct lsk_subject *subject, char **detail)
 {
 	struct lsk_trial trial = { .event = "ibs-ops:u",
-				   .period = period() & ~15ULL,
+				   .period = LSK_MAX(period(), IBS_LEAST_PERIOD) & ~15ULL,
 				   .flags = LSK_CAPTURE_MEMORY,
 				   .work = loop_work };
 	struct tally tally;
