@@ -9,6 +9,8 @@
 #define NESTING_MAX 2
 /* A fault with more pieces than this has failed, and its end will never come. */
 #define FAULT_PIECES_MAX 1024
+/* An interrupt takes less than this to get to the capture's own work, unless it does other work first. */
+#define OWN_LEAD_MAX_US 50
 
 enum thread_state {
 	THREAD_UNSEEN,
@@ -56,6 +58,7 @@ struct lsk_timeline {
 	struct cpu *cpus[LSK_MAX_CPUS];
 	struct lsk_map threads;
 	bool infers_waits;
+	uint64_t own_lead_max;
 	uint64_t first_time;
 	uint64_t now;
 	uint64_t last_loss;
@@ -424,6 +427,16 @@ static void nmi_take(struct lsk_timeline *timeline, struct cpu *cpu,
 	cpu_emit(timeline, cpu, &nmi, timeline->now);
 }
 
+/* One interrupt runs all timers that are due, so ours often follows one that took long. */
+static void own_work_take(struct lsk_timeline *timeline, struct cpu *cpu)
+{
+	if (!cpu->depth)
+		return;
+	if (timeline->now > cpu->since + timeline->own_lead_max)
+		cpu_cut(timeline, cpu, timeline->now);
+	cpu->interrupts[cpu->depth - 1].flags |= LSK_SPAN_OWN;
+}
+
 static void shootdown_take(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t reason)
 {
 	struct lsk_span *interrupt;
@@ -493,8 +506,7 @@ static void kernel_event_take(struct lsk_timeline *timeline, struct cpu *cpu,
 		nmi_take(timeline, cpu, event);
 		break;
 	case LSK_RECORD_OWN_WORK:
-		if (cpu->depth)
-			cpu->interrupts[cpu->depth - 1].flags |= LSK_SPAN_OWN;
+		own_work_take(timeline, cpu);
 		break;
 	case LSK_RECORD_TLB_FLUSH:
 		shootdown_take(timeline, cpu, event->arg);
@@ -622,6 +634,7 @@ struct lsk_timeline *lsk_timeline_new(const struct lsk_description *description,
 
 	/* A wait may begin before a flight recording's window. That shows only if no CPU is left out. */
 	timeline->infers_waits = description->flight_over_ns && !description->some_cpus;
+	timeline->own_lead_max = description->tsc_khz * OWN_LEAD_MAX_US / 1000;
 	timeline->sink = sink;
 	timeline->context = context;
 	timeline->shootdown_pid = timeline->shootdown_tid = LSK_ID_HIDDEN;

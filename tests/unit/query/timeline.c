@@ -40,7 +40,7 @@ static void swap(int cpu, uint64_t time, uint32_t from, uint8_t reason, uint32_t
 static int setup(void **state)
 {
 	spans.count = 0;
-	timeline = lsk_timeline_new(&(struct lsk_description){ 0 }, span_keep, NULL);
+	timeline = lsk_timeline_new(&(struct lsk_description){ .tsc_khz = 1000 }, span_keep, NULL);
 	feed(0, 1, LSK_RECORD_RUNNING, 0, 0, 1, 1);
 	feed(1, 1, LSK_RECORD_RUNNING, 0, 0, 1, 2);
 	return 0;
@@ -129,6 +129,15 @@ static void interrupts_name_their_sender_and_purpose(void **state)
 	expect(40, "run 1-10, vector 10-20<2 tlb, vector 20-30 own, vector 30-40<2");
 }
 
+/* A tick is a microsecond here. */
+static void a_long_timer_before_our_own_is_not_ours(void **state)
+{
+	plain(0, 10, LSK_RECORD_VECTOR_ENTRY, LSK_VECTOR_TIMER);
+	plain(0, 900, LSK_RECORD_OWN_WORK, 0);
+	plain(0, 905, LSK_RECORD_VECTOR_EXIT, LSK_VECTOR_TIMER);
+	expect(910, "run 1-10, vector 10-900, vector 900-905 own, run 905-910");
+}
+
 static void lost_events_vouch_for_nothing(void **state)
 {
 	struct lsk_event loss = { .type = LSK_EVENT_LOST,
@@ -173,6 +182,7 @@ int main(void)
 		TEST(a_fault_follows_its_thread),
 		TEST(each_preemptor_has_its_own_time),
 		TEST(interrupts_name_their_sender_and_purpose),
+		TEST(a_long_timer_before_our_own_is_not_ours),
 		TEST(lost_events_vouch_for_nothing),
 		TEST(any_events_leave_a_threads_spans_in_order),
 	};
