@@ -76,7 +76,7 @@ guest_since_zen4() {
 	[[ $RIG_DRIVER == module ]] || return 0
 	echo 2 >/sys/bus/event_source/devices/cpu/rdpmc
 	rig-ctl set miss-ns=10000
-	step book lowskid record --quiet-cores 1 --stamp-counters -e ibs-dram-loads:u -c 1008 \
+	step book lowskid record --quiet-cores 1 --stamp-counters -e ibs-dram-loads:u -c 2000 \
 		-o book.data -- "$CHECKOUT/build/examples/orderbook" -c 1,1 -t book.csv -n 240 -e 6 -d 20000
 	rig-ctl set miss-ns=0
 }
