@@ -18,9 +18,7 @@ guest_storms() {
 }
 
 guest_main() {
-	# Reading every symbol would take most of each run.
-	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-	mount --bind /tmp/kallsyms /proc/kallsyms
+	guest_kallsyms_trim
 
 	# A sample with no stack has the shortest handler, and so the least time to charge.
 	for cpu in 0 1; do

@@ -27,8 +27,7 @@ guest_main() {
 	local pmu cpu=0 newest
 
 	newest=$(</run/rig/cache)/perf/perf
-	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-	mount --bind /tmp/kallsyms /proc/kallsyms
+	guest_kallsyms_trim
 
 	# With its first event on a CPU, perf sets the global control for good.
 	perf stat -a -o /dev/null -e instructions -- true
