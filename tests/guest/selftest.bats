@@ -29,16 +29,7 @@ setup_file() {
 	guest_run guest_main >&2
 }
 
-# Now and then, Linux 7.3 loses the LBR stack of a thread that perf_event samples.
-skip_if_linux_lost_a_stack() {
-	if [[ $RIG_DRIVER-${RIG_KERNEL-} == perf-newest &&
-		$(awk '$1 == "FAIL" { print $2 }' sound.out | sed 's/^precise-//' | sort -u) == stacks ]]; then
-		skip 'Linux lost an LBR stack, which selftest showed'
-	fi
-}
-
 @test "every check passes, each announced first, and it ends in a block for a bug report" {
-	skip_if_linux_lost_a_stack
 	step_gave sound 0
 	# Skylake and the E core have no metrics register, and none has IBS.
 	case $RIG_CPU in
@@ -53,7 +44,6 @@ skip_if_linux_lost_a_stack() {
 }
 
 @test "it says what each mode adds to a polling loop" {
-	skip_if_linux_lost_a_stack
 	for mode in 'kernel events' 'timer samples' 'precise, LBR stacks'; do
 		grep -E "^$mode( +-?[0-9]+){4}$" sound.out
 	done

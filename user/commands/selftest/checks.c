@@ -312,25 +312,42 @@ static enum lsk_outcome branches_check(const struct lsk_subject *subject, char *
 	return loop_sample(&trial, subject, branches_are_right, "with the right branch", detail);
 }
 
-static void *nothing(void *unused)
+/*
+ * Another followed thread, which takes the CPU and its LBRs. It outlives the loop: Linux's perf does
+ * not notice that an exiting thread has changed the LBRs, which says nothing about this machine.
+ */
+static struct {
+	pthread_t thread;
+	pthread_barrier_t barrier; /* Passed when it has started, and when the loop has ended. */
+	bool is_running;
+} other;
+
+static void *other_main(void *unused)
 {
+	pthread_barrier_wait(&other.barrier);
+	pthread_barrier_wait(&other.barrier);
 	return unused;
 }
 
-/* Another followed thread takes the CPU and its LBRs, and then the CPU goes idle. */
+/* To the other thread, and then to the idle task. */
 static void cpu_give_up(void)
 {
-	pthread_t thread;
-
-	if (!pthread_create(&thread, NULL, nothing, NULL))
-		pthread_join(thread, NULL);
+	other.is_running = !pthread_create(&other.thread, NULL, other_main, NULL);
+	if (other.is_running)
+		pthread_barrier_wait(&other.barrier);
 	usleep(2000);
 }
 
 static void calls_work(void *unused)
 {
 	(void)unused;
+	pthread_barrier_init(&other.barrier, NULL, 2);
 	lsk_known_outer(iterations(), &known_word, cpu_give_up);
+	if (other.is_running) {
+		pthread_barrier_wait(&other.barrier);
+		pthread_join(other.thread, NULL);
+	}
+	pthread_barrier_destroy(&other.barrier);
 }
 
 static bool stack_is_right(const struct lsk_sample *sample)
