@@ -20,6 +20,8 @@ guest_main() {
 	for case in recursion longjmp signal tail fork thread; do
 		guest_record $case instructions:uppp -- stacks $case $work
 	done
+	guest_record exit instructions:uppp -- taskset -c 0 stacks exit $work
+	guest_record exit-default instructions:uppp --call-graph unwind -- taskset -c 0 stacks exit $work
 	guest_record skidding instructions:u -- stacks recursion $work
 	guest_record unbatched instructions:uppp --kernel-stacks -- stacks library $work
 	guest_record fp instructions:uppp --call-graph fp -- stacks-fp recursion $work
@@ -86,6 +88,17 @@ descents() {
 	perf) has fork '\[truncated];case_fork;in_child;spin' ;;
 	esac
 	has thread '[^[][^;]*;[^;]*;thread_main;in_thread;spin'
+}
+
+@test "the calls of a thread that has exited are never shown as another's" {
+	local whole='_start;.*;main;case_exit;after_exit;spin'
+
+	has exit-default "$whole"
+	# Linux's perf can leave them in the LBRs of the thread that runs next.
+	case $RIG_DRIVER in
+	module) has exit "$whole" ;;
+	perf) has exit "($whole|\[(stale|truncated)];case_exit;after_exit;spin)" ;;
+	esac
 }
 
 @test "calls from before an attach are missing, and the stack says so" {

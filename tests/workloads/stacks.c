@@ -9,12 +9,13 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "workload.h"
 
-#define ARGUMENTS "recursion|mend|longjmp|signal|tail|library|fork|thread|attach WORK"
+#define ARGUMENTS "recursion|mend|longjmp|signal|tail|library|fork|thread|exit|attach WORK"
 
 /* Keeps the call before it from becoming a jump. */
 #define frame_keep() asm volatile("nop")
@@ -43,6 +44,7 @@ SPINNER(after_landing)
 SPINNER(in_child)
 SPINNER(in_parent)
 SPINNER(in_thread)
+SPINNER(after_exit)
 SPINNER(after_attach)
 SPINNER(jumped_to)
 
@@ -190,14 +192,43 @@ static LSK_NAMED void *thread_main(void *unused)
 	return unused;
 }
 
-static LSK_NAMED void case_thread(void)
+static void thread_run(void *(*start)(void *))
 {
 	pthread_t thread;
 
-	errno = pthread_create(&thread, NULL, thread_main, NULL);
+	errno = pthread_create(&thread, NULL, start, NULL);
 	if (errno)
 		err(1, "pthread_create");
 	pthread_join(thread, NULL);
+}
+
+static LSK_NAMED void case_thread(void)
+{
+	thread_run(thread_main);
+}
+
+static LSK_NAMED void exit_at_depth(int depth)
+{
+	if (depth)
+		exit_at_depth(depth - 1);
+	else
+		syscall(SYS_exit, 0);
+	frame_keep();
+}
+
+static void *exiting_main(void *unused)
+{
+	exit_at_depth(20);
+	return unused;
+}
+
+/* Threads end with their calls in the LBRs, and this one is the next to run. */
+static LSK_NAMED void case_exit(void)
+{
+	for (int i = 0; i < 20; i++)
+		thread_run(exiting_main);
+	after_exit();
+	frame_keep();
 }
 
 /* Says when it is in its loop, which it never leaves. */
@@ -218,7 +249,8 @@ int main(int argc, char **argv)
 		{ "recursion", case_recursion }, { "longjmp", case_longjmp },
 		{ "signal", case_signal },	 { "tail", case_tail },
 		{ "library", case_library },	 { "fork", case_fork },
-		{ "thread", case_thread },	 { "attach", case_attach },
+		{ "thread", case_thread },	 { "exit", case_exit },
+		{ "attach", case_attach },
 	};
 
 	if (argc != 3)
