@@ -7,7 +7,8 @@ lowskid-y := $(addprefix kmod/, main.o netlink.o config.o device.o capture.o cpu
 	$(addprefix claim/, claim.o placeholder.o perf.o hypervisors.o vm.o crash.o) \
 	$(addprefix events/, follow.o kevents.o faults.o tracepoint.o timer.o sample.o \
 		snapshot.o) \
-	$(addprefix pmu/, nmi.o pmu.o counters.o counts.o overflow.o readings.o hw.o) \
+	$(addprefix pmu/, nmi.o pmu.o counters.o counts.o overflow.o readings.o hw.o \
+		throttle.o) \
 	$(addprefix intel/, cpus.o pmu.o counters.o ds.o pebs.o pebs_ds.o pebs_arch.o lbr.o \
 		anchor.o pt.o) \
 	$(addprefix amd/, cpus.o pmu.o counters.o ibs.o lbr.o))

@@ -11,16 +11,6 @@
 #include "pmu/counts.h"
 #include "pmu/pmu.h"
 
-#define THROTTLE_WINDOW_MS 10
-/* Handlers get a quarter of each window, however few they are. */
-#define THROTTLE_SHARE 4
-/* An SMI or a hypervisor can stretch any one handler, so it counts as 1/32 of a window at most. */
-#define THROTTLE_MAX_CHARGE 32
-/* Well above what a counter sees of an NMI's way out of the kernel, even if it counts cycles. */
-#define THROTTLE_SAFE_PERIOD 10000
-/* The same in ops, of which that way has a few hundred. */
-#define THROTTLE_SAFE_OPS 1000
-
 void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u32 arg)
 {
 	if (lsk_event_reserve(cpu, type, flags, sizeof(struct lsk_record_timed), arg))
@@ -228,48 +218,6 @@ static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* In hundredths: how many samples the counter takes in the shortest period that is safe for it. */
-static u64 samples_per_safe_period(const struct lsk_counter_config *counter)
-{
-	bool counts_ops =
-		counter->slot == LSK_SLOT_IBS_FETCH ||
-		(counter->slot == LSK_SLOT_IBS_OP && (counter->config & LSK_IBS_OP_COUNT_OPS));
-
-	/* IBS tags ops in every mode. */
-	if (!(counter->flags & LSK_COUNT_KERNEL) && !lsk_slot_is_ibs(counter->slot))
-		return 0;
-	return 100 * (counts_ops ? THROTTLE_SAFE_OPS : THROTTLE_SAFE_PERIOD) / counter->period;
-}
-
-/* 0 if no NMI can bring on the next, and U32_MAX if any can. */
-static u32 safe_batch_find(const struct lsk_pmu *pmu)
-{
-	u64 interrupts = 0, records = 0;
-	unsigned int i;
-
-	for (i = 0; i < pmu->nr_counters; i++) {
-		const struct lsk_counter_config *counter = pmu->counters[i].config;
-
-		if (!counter || !counter->period)
-			continue;
-		if ((counter->flags & LSK_COUNT_PRECISE) && !lsk_slot_is_ibs(counter->slot))
-			records += samples_per_safe_period(counter);
-		else
-			interrupts += samples_per_safe_period(counter);
-	}
-	return interrupts > 100 ? U32_MAX : DIV_ROUND_UP(records, 100);
-}
-
-static void throttle_init(struct lsk_throttle *throttle, u32 max_rate)
-{
-	throttle->window = (u64)tsc_khz * THROTTLE_WINDOW_MS;
-	throttle->most_spent = throttle->window / THROTTLE_SHARE;
-	throttle->most_charge = throttle->window / THROTTLE_MAX_CHARGE;
-	throttle->most_interrupts = max_rate / (MSEC_PER_SEC / THROTTLE_WINDOW_MS);
-	hrtimer_setup(&throttle->release, throttle_release, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_REL_PINNED_HARD);
-}
-
 /* What an NMI or a probe under the scheduler's locks may not do. */
 static void deferred_work(struct irq_work *work)
 {
@@ -277,7 +225,7 @@ static void deferred_work(struct irq_work *work)
 
 	lsk_event_own_work(cpu);
 	if (READ_ONCE(cpu->throttle.on) && !hrtimer_is_queued(&cpu->throttle.release)) {
-		hrtimer_start(&cpu->throttle.release, ms_to_ktime(THROTTLE_WINDOW_MS),
+		hrtimer_start(&cpu->throttle.release, ms_to_ktime(LSK_THROTTLE_WINDOW_MS),
 			      HRTIMER_MODE_REL_PINNED_HARD);
 		/* So far only the global control stops the counters. */
 		lsk_cpu_flush(cpu);
@@ -316,7 +264,8 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 	cpu->paused = true;
 	cpu->set = 1;
 	cpu->mark_at = LSK_MARK_BYTES;
-	throttle_init(&cpu->throttle, config->max_rate);
+	hrtimer_setup(&cpu->throttle.release, throttle_release, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
 	/* Under PREEMPT_RT any other kind is a thread, which a polling task would starve. */
 	cpu->work = IRQ_WORK_INIT_HARD(deferred_work);
 	cpu->deferred.work = IRQ_WORK_INIT_HARD(deferred_sample_serve);
@@ -331,7 +280,7 @@ struct lsk_cpu *lsk_cpu_new(struct lsk_capture *capture, unsigned int number,
 		lsk_cpu_free(cpu);
 		return ERR_PTR(err);
 	}
-	cpu->throttle.safe_batch = safe_batch_find(&cpu->pmu);
+	lsk_throttle_init(&cpu->throttle, &cpu->pmu, config->max_rate);
 	if (cpu->pt.control)
 		lsk_ring_add_trace(&cpu->ring, cpu->pt.pages, cpu->pt.nr_pages);
 	return cpu;

@@ -25,37 +25,10 @@ void lsk_cpu_throttle(struct lsk_cpu *cpu);
 /* In any context. Drains PEBS and marks, unless that is somebody else's to do. */
 void lsk_cpu_flush(struct lsk_cpu *cpu);
 
-/*
- * An NMI's way into the kernel and out again cannot be timed, and can take several times as long as
- * its handlers. Where a whole period fits into it, nothing but the throttle lets the CPU go on.
- */
-#define LSK_SHORT_PERIOD_WEIGHT 4
-
-/* Charges the time between these TSC values to the current window. */
-static __always_inline void lsk_cpu_charge_time(struct lsk_cpu *cpu, u64 start, u64 end)
-{
-	struct lsk_throttle *throttle = &cpu->throttle;
-	u64 spent = min(end - start, throttle->most_charge);
-
-	if (unlikely(cpu->pmu.pebs.batch < throttle->safe_batch))
-		spent *= LSK_SHORT_PERIOD_WEIGHT;
-	throttle->spent += spent;
-}
-
 /* Charges a sampling interrupt that ran between these TSC values, and throttles if need be. */
 static __always_inline void lsk_cpu_charge(struct lsk_cpu *cpu, u64 start, u64 end)
 {
-	struct lsk_throttle *throttle = &cpu->throttle;
-
-	if (unlikely(start - throttle->window_start > throttle->window)) {
-		throttle->window_start = start;
-		throttle->interrupts = 0;
-		throttle->spent = 0;
-	}
-	throttle->interrupts++;
-	lsk_cpu_charge_time(cpu, start, end);
-	if (unlikely(throttle->interrupts > throttle->most_interrupts ||
-		     throttle->spent > throttle->most_spent))
+	if (unlikely(!lsk_throttle_charge(&cpu->throttle, &cpu->pmu, start, end)))
 		lsk_cpu_throttle(cpu);
 }
 

@@ -16,6 +16,7 @@
 
 #include "events/snapshot.h"
 #include "pmu/hw.h"
+#include "pmu/throttle.h"
 #include "ring.h"
 #include "tasks.h"
 
@@ -71,24 +72,6 @@ struct lsk_deferred {
 	u64 precise[LSK_DEFERRED_WORDS];
 	struct lsk_branch branches[LSK_LBR_MAX_DEPTH];
 	struct irq_work work;
-};
-
-/* Keeps sampling interrupts within their share of the CPU. */
-struct lsk_throttle {
-	/* The limits. Times are in TSC cycles. */
-	u64 window;
-	u64 most_spent;
-	u64 most_charge;
-	unsigned int most_interrupts;
-	/* With fewer PEBS records than this in a batch, an NMI may bring on the next one. */
-	u32 safe_batch;
-
-	u64 window_start;
-	u64 spent;
-	unsigned int interrupts;
-	bool on;
-	u64 since;
-	struct hrtimer release;
 };
 
 #define LSK_WAIT_PLACE_BITS 6

@@ -112,7 +112,8 @@ static int nmi_last(unsigned int type, struct pt_regs *regs)
 				min_t(u64, rdtsc() - cpu->nmi_start, U32_MAX));
 	/* The handlers in between can take longer than ours. The next NMI throttles for that. */
 	if (cpu->nmi_is_own)
-		lsk_cpu_charge_time(cpu, cpu->nmi_charged_until, rdtsc());
+		lsk_throttle_charge_time(&cpu->throttle, &cpu->pmu, cpu->nmi_charged_until,
+					 rdtsc());
 	if (unlikely(cpu->pmu.suspended))
 		lsk_counters_unsuspend(&cpu->pmu);
 	if (!READ_ONCE(cpu->pmu.claimed) || likely(pmu_rearm(cpu)))
