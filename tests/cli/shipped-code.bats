@@ -198,3 +198,14 @@ short_run_is_named() {
 	run -0 --separate-stderr lowskid report --inline capture
 	[[ $stderr == *"common/shared.debug"* ]]
 }
+
+@test "debuginfod gives dwz's shared file" {
+	programs_build
+	dwz -m shared.debug -M /nowhere/shared.debug program0 program1
+	record_by lowskid ./program0
+	id=$(readelf -n shared.debug | awk '/Build ID/ { print $3 }')
+	mkdir -p "server/buildid/$id"
+	mv shared.debug "server/buildid/$id/debuginfo"
+	run ! inlined_is_named capture
+	DEBUGINFOD_CACHE_PATH=$PWD/fetched DEBUGINFOD_URLS=file://$PWD/server inlined_is_named capture
+}

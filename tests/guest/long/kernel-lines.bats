@@ -89,6 +89,10 @@ lines_agree() {
 	mkdir -p "root/usr/lib/debug/.build-id/${id:0:2}"
 	ln -s "$VMLINUX" "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
 	lowskid annotate --symfs root vfs_write kernel.data | grep -F read_write.c:
+	mkdir -p "server/buildid/$id"
+	ln -s "$VMLINUX" "server/buildid/$id/debuginfo"
+	DEBUGINFOD_CACHE_PATH=$PWD/fetched DEBUGINFOD_URLS=file://$PWD/server \
+		lowskid annotate vfs_write kernel.data | grep -F read_write.c:
 }
 
 @test "perf.data of another machine gets its names from vmlinux" {
