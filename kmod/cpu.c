@@ -17,10 +17,20 @@ void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u
 		lsk_event_commit(cpu);
 }
 
-void lsk_event_own_work(struct lsk_cpu *cpu)
+static void own_event_write(struct lsk_cpu *cpu, enum lsk_record_type type)
 {
 	if ((cpu->config->kevents & LSK_KEVENT_IRQ) && cpu->recording && in_hardirq())
-		lsk_event_write(cpu, LSK_RECORD_OWN_WORK, 0, 0);
+		lsk_event_write(cpu, type, 0, 0);
+}
+
+void lsk_event_own_work(struct lsk_cpu *cpu)
+{
+	own_event_write(cpu, LSK_RECORD_OWN_WORK);
+}
+
+void lsk_event_own_timer_end(struct lsk_cpu *cpu)
+{
+	own_event_write(cpu, LSK_RECORD_OWN_TIMER_END);
 }
 
 static void time_account(struct lsk_cpu *cpu)
@@ -214,6 +224,7 @@ static enum hrtimer_restart throttle_release(struct hrtimer *timer)
 		cpu->throttle.window_start = 0;
 		WRITE_ONCE(cpu->throttle.on, false);
 		lsk_cpu_resume(cpu);
+		lsk_event_own_timer_end(cpu);
 	}
 	return HRTIMER_NORESTART;
 }

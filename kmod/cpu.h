@@ -43,5 +43,7 @@ static __always_inline void lsk_event_commit(struct lsk_cpu *cpu)
 void lsk_event_write(struct lsk_cpu *cpu, enum lsk_record_type type, u8 flags, u32 arg);
 /* Says that the interrupt in progress is the capture's doing. */
 void lsk_event_own_work(struct lsk_cpu *cpu);
+/* Says that the rest of it is not, unless that is short. */
+void lsk_event_own_timer_end(struct lsk_cpu *cpu);
 
 #endif

@@ -12,16 +12,10 @@
 #include "cpu.h"
 #include "events/sample.h"
 
-static enum hrtimer_restart timer_fire(struct hrtimer *timer)
+static void timer_sample(struct lsk_cpu *cpu, u64 start)
 {
-	struct lsk_cpu *cpu = container_of(timer, struct lsk_cpu, timer);
 	const struct lsk_counter_config *config = cpu->config->timer;
 	struct lsk_sample sample = { .slot = LSK_SLOT_TIMER, .regs = get_irq_regs() };
-	u64 start = rdtsc();
-
-	lsk_event_own_work(cpu);
-	if (!lsk_cpu_is_counting(cpu))
-		return HRTIMER_NORESTART;
 
 	if (sample.regs && !is_idle_task(current) &&
 	    (config->flags & (user_mode(sample.regs) ? LSK_COUNT_USER : LSK_COUNT_KERNEL))) {
@@ -36,8 +30,22 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 	/* The pause is what stops any counters that run beside the timer. */
 	if (cpu->throttle.on)
 		lsk_cpu_flush(cpu);
-	hrtimer_forward_now(timer, config->period);
-	return HRTIMER_RESTART;
+}
+
+static enum hrtimer_restart timer_fire(struct hrtimer *timer)
+{
+	struct lsk_cpu *cpu = container_of(timer, struct lsk_cpu, timer);
+	enum hrtimer_restart restart = HRTIMER_NORESTART;
+	u64 start = rdtsc();
+
+	lsk_event_own_work(cpu);
+	if (lsk_cpu_is_counting(cpu)) {
+		timer_sample(cpu, start);
+		hrtimer_forward_now(timer, cpu->config->timer->period);
+		restart = HRTIMER_RESTART;
+	}
+	lsk_event_own_timer_end(cpu);
+	return restart;
 }
 
 void lsk_timer_init(struct lsk_cpu *cpu)

@@ -53,3 +53,11 @@ setup_file() {
 	grep -E '^pass +timer' selftest.out
 	grep -E '^skip +precise' selftest.out
 }
+
+@test "the module marks where each run of its timer begins and ends" {
+	module_only 'perf_event does not show where its timer ends'
+	step_gave default 0
+	lowskid dump --only kernel --format json default.data |
+		jq -s 'map(select(.type | test("^own_"))) | group_by(.cpu) | map(map(.type)) | add' |
+		holds '. as $types | indices("own_timer_end") | length > 100 and all($types[. - 1] == "own_work")'
+}

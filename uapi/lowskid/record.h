@@ -90,6 +90,8 @@ enum lsk_record_type {
 	LSK_RECORD_RUNNING = 36,
 	/* The interrupt in progress does work for this capture: a timer sample or a wake-up. */
 	LSK_RECORD_OWN_WORK = 37,
+	/* This capture's timer has run. The interrupt may go on to other timers. */
+	LSK_RECORD_OWN_TIMER_END = 38,
 
 	/* From here on the numbers belong to the capture file, and the module never uses them. */
 	LSK_RECORD_USER_FIRST = 128,

@@ -9,8 +9,8 @@
 #define NESTING_MAX 2
 /* A fault with more pieces than this has failed, and its end will never come. */
 #define FAULT_PIECES_MAX 1024
-/* An interrupt takes less than this to get to the capture's own work, unless it does other work first. */
-#define OWN_LEAD_MAX_US 50
+/* An interrupt takes less than this before or after the capture's work, unless it has other work. */
+#define OWN_MARGIN_US 50
 
 enum thread_state {
 	THREAD_UNSEEN,
@@ -46,6 +46,7 @@ struct cpu {
 	uint64_t last_event;
 	struct lsk_span interrupts[NESTING_MAX];
 	unsigned int depth;
+	uint64_t own_timer_end; /* In the interrupt in progress, or 0. */
 	uint32_t idle_state;
 	uint32_t last_idle_state;
 	uint32_t ipi_sender;
@@ -58,7 +59,7 @@ struct lsk_timeline {
 	struct cpu *cpus[LSK_MAX_CPUS];
 	struct lsk_map threads;
 	bool infers_waits;
-	uint64_t own_lead_max;
+	uint64_t own_margin;
 	uint64_t first_time;
 	uint64_t now;
 	uint64_t last_loss;
@@ -154,6 +155,25 @@ static bool cpu_emit(struct lsk_timeline *timeline, struct cpu *cpu, struct lsk_
 	return span_emit(timeline, cpu->thread, span);
 }
 
+static void interrupt_emit(struct lsk_timeline *timeline, struct cpu *cpu,
+			   struct lsk_span *interrupt, uint64_t time)
+{
+	if (cpu_emit(timeline, cpu, interrupt, time))
+		interrupt->flags &= ~LSK_SPAN_FIRST;
+}
+
+static void interrupt_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t time)
+{
+	struct lsk_span *interrupt = &cpu->interrupts[cpu->depth - 1];
+
+	if (cpu->own_timer_end && time > cpu->own_timer_end + timeline->own_margin) {
+		interrupt_emit(timeline, cpu, interrupt, cpu->own_timer_end);
+		interrupt->flags &= ~LSK_SPAN_OWN;
+		cpu->own_timer_end = 0;
+	}
+	interrupt_emit(timeline, cpu, interrupt, time);
+}
+
 /* Ends the span of whatever the CPU is doing. That goes on, in a new span. */
 static void cpu_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t time)
 {
@@ -161,10 +181,7 @@ static void cpu_cut(struct lsk_timeline *timeline, struct cpu *cpu, uint64_t tim
 	struct thread *thread = cpu->thread;
 
 	if (cpu->depth) {
-		struct lsk_span *interrupt = &cpu->interrupts[cpu->depth - 1];
-
-		if (cpu_emit(timeline, cpu, interrupt, time))
-			interrupt->flags &= ~LSK_SPAN_FIRST;
+		interrupt_cut(timeline, cpu, time);
 		return;
 	}
 	if (!cpu->known) {
@@ -400,6 +417,7 @@ static void interrupt_enter(struct lsk_timeline *timeline, struct cpu *cpu, enum
 		cpu->ipi_sender = LSK_ID_HIDDEN;
 	}
 	cpu->interrupts[cpu->depth++] = interrupt;
+	cpu->own_timer_end = 0;
 }
 
 static void interrupt_leave(struct lsk_timeline *timeline, struct cpu *cpu, enum lsk_span_kind kind)
@@ -408,6 +426,7 @@ static void interrupt_leave(struct lsk_timeline *timeline, struct cpu *cpu, enum
 		if (cpu->interrupts[depth].kind == kind) {
 			cpu_cut(timeline, cpu, timeline->now);
 			cpu->depth = depth;
+			cpu->own_timer_end = 0;
 			return;
 		}
 	}
@@ -432,9 +451,10 @@ static void own_work_take(struct lsk_timeline *timeline, struct cpu *cpu)
 {
 	if (!cpu->depth)
 		return;
-	if (timeline->now > cpu->since + timeline->own_lead_max)
+	if (timeline->now > cpu->since + timeline->own_margin)
 		cpu_cut(timeline, cpu, timeline->now);
 	cpu->interrupts[cpu->depth - 1].flags |= LSK_SPAN_OWN;
+	cpu->own_timer_end = 0;
 }
 
 static void shootdown_take(struct lsk_timeline *timeline, struct cpu *cpu, uint32_t reason)
@@ -507,6 +527,9 @@ static void kernel_event_take(struct lsk_timeline *timeline, struct cpu *cpu,
 		break;
 	case LSK_RECORD_OWN_WORK:
 		own_work_take(timeline, cpu);
+		break;
+	case LSK_RECORD_OWN_TIMER_END:
+		cpu->own_timer_end = timeline->now;
 		break;
 	case LSK_RECORD_TLB_FLUSH:
 		shootdown_take(timeline, cpu, event->arg);
@@ -634,7 +657,7 @@ struct lsk_timeline *lsk_timeline_new(const struct lsk_description *description,
 
 	/* A wait may begin before a flight recording's window. That shows only if no CPU is left out. */
 	timeline->infers_waits = description->flight_over_ns && !description->some_cpus;
-	timeline->own_lead_max = description->tsc_khz * OWN_LEAD_MAX_US / 1000;
+	timeline->own_margin = description->tsc_khz * OWN_MARGIN_US / 1000;
 	timeline->sink = sink;
 	timeline->context = context;
 	timeline->shootdown_pid = timeline->shootdown_tid = LSK_ID_HIDDEN;

@@ -138,6 +138,20 @@ static void a_long_timer_before_our_own_is_not_ours(void **state)
 	expect(910, "run 1-10, vector 10-900, vector 900-905 own, run 905-910");
 }
 
+static void a_long_timer_after_our_own_is_not_ours(void **state)
+{
+	plain(0, 10, LSK_RECORD_VECTOR_ENTRY, LSK_VECTOR_TIMER);
+	plain(0, 12, LSK_RECORD_OWN_WORK, 0);
+	plain(0, 100, LSK_RECORD_OWN_TIMER_END, 0);
+	plain(0, 900, LSK_RECORD_VECTOR_EXIT, LSK_VECTOR_TIMER);
+	plain(0, 910, LSK_RECORD_VECTOR_ENTRY, LSK_VECTOR_TIMER);
+	plain(0, 912, LSK_RECORD_OWN_WORK, 0);
+	plain(0, 1000, LSK_RECORD_OWN_TIMER_END, 0);
+	plain(0, 1005, LSK_RECORD_VECTOR_EXIT, LSK_VECTOR_TIMER);
+	expect(1010, "run 1-10, vector 10-100 own, vector 100-900, run 900-910, "
+		     "vector 910-1005 own, run 1005-1010");
+}
+
 static void lost_events_vouch_for_nothing(void **state)
 {
 	struct lsk_event loss = { .type = LSK_EVENT_LOST,
@@ -183,6 +197,7 @@ int main(void)
 		TEST(each_preemptor_has_its_own_time),
 		TEST(interrupts_name_their_sender_and_purpose),
 		TEST(a_long_timer_before_our_own_is_not_ours),
+		TEST(a_long_timer_after_our_own_is_not_ours),
 		TEST(lost_events_vouch_for_nothing),
 		TEST(any_events_leave_a_threads_spans_in_order),
 	};

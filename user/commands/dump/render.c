@@ -39,6 +39,7 @@ static const struct kernel_type {
 	[LSK_RECORD_FREQUENCY] = { "frequency", "khz" },
 	[LSK_RECORD_RUNNING] = { "running", NULL },
 	[LSK_RECORD_OWN_WORK] = { "own_work", NULL },
+	[LSK_RECORD_OWN_TIMER_END] = { "own_timer_end", NULL },
 };
 
 static const char *const vectors[] = {

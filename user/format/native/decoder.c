@@ -29,6 +29,7 @@ static const struct single_event {
 	[LSK_RECORD_FREQUENCY] = { LSK_EVENT_KERNEL, WORDS(lsk_record_frequency) },
 	[LSK_RECORD_RUNNING] = { LSK_EVENT_KERNEL, WORDS(lsk_record_task) },
 	[LSK_RECORD_OWN_WORK] = { LSK_EVENT_KERNEL, WORDS(lsk_record_timed) },
+	[LSK_RECORD_OWN_TIMER_END] = { LSK_EVENT_KERNEL, WORDS(lsk_record_timed) },
 	[LSK_FILE_GAP] = { LSK_EVENT_GAP, WORDS(lsk_record_timed) },
 	[LSK_SIDEBAND_MMAP] = { LSK_EVENT_MMAP, WORDS(lsk_sideband_mmap) },
 	[LSK_SIDEBAND_COMM] = { LSK_EVENT_COMM, WORDS(lsk_sideband_comm) },
