@@ -41,10 +41,11 @@ build() {
 }
 
 @test "it builds where the optional libraries are missing, and demangle.h is in no folder" {
-	lend_headers {dwarf,gelf,libelf,jansson,jansson_config,lzma,zconf,zlib,zstd}.h elfutils lzma libmnl perfmon \
-		urcu libiberty/{ansidecl,demangle,libiberty}.h
-	lend_libraries dw elf glib-2.0 jansson lzma mnl urcu-common z zstd
-	ln -s /usr/lib/x86_64-linux-gnu/libiberty.a lib
+	lend_headers {curses,ncurses_dll,unctrl,dwarf,gelf,libelf,jansson,jansson_config,lzma,zconf,zlib,zstd}.h \
+		elfutils lzma libmnl perfmon urcu libiberty/{ansidecl,demangle,libiberty}.h
+	lend_libraries dw elf glib-2.0 jansson lzma mnl ncursesw tinfo urcu-common z zstd
+	# Debian's libncursesw.so is a linker script that names the second of these.
+	ln -s /usr/lib/x86_64-linux-gnu/{libiberty.a,libncursesw.so.6} lib
 	run -0 build
 	[ "$(grep -c '^Building without' <<<"$output")" -eq 3 ]
 }
