@@ -5,13 +5,14 @@
 load guest
 
 guest_callers() {
-	step alone lowskid record -o alone.data -e instructions:upp -c 10007 --call-graph lbr -- callers 2000
+	# At an interrupt a sample, as on Skylake, a shorter period would be throttled.
+	step alone lowskid record -o alone.data -e instructions:upp -c 30011 --call-graph lbr -- callers 6000
 
 	# The stranger makes calls of its own on both CPUs, all the while.
 	cp "$(command -v callers)" /tmp/stranger
 	/tmp/stranger 100000000 2 &
-	step threads lowskid record -o threads.data -e instructions:upp -c 10007 --call-graph lbr -K sched -- \
-		callers 500 4
+	step threads lowskid record -o threads.data -e instructions:upp -c 30011 --call-graph lbr -K sched -- \
+		callers 1500 4
 	step one-thread lowskid record -o one-thread.data --all-user -c 10007 -K none -t $! -- sleep 0.3
 	step attach lowskid record -o attach.data --all-user -c 10007 -K none -p $! -- sleep 0.5
 	step cpu lowskid record -o cpu.data -e cycles:upp -c 10007 -C 1 -- sleep 0.5
