@@ -20,7 +20,8 @@ guest_main() {
 	done
 	guest_record plain "{cycles,$members}:uS" -c 20011
 	guest_record precise "{cycles:pp,$members}:uS" -c 20011
-	guest_record stacks "{cycles,$members}:uS" -c 20011 -g -m 64M
+	# A copy of the stack at the others' rate would be throttled, which leaves counts out.
+	guest_record stacks "{cycles,$members}:uS" -c 40009 -g -m 64M
 	guest_record timer "{cpu-clock,cycles,$members}:uS" -c 50000
 	guest_record beside "{cycles,$members}:uS,branches/period=30011/u" -c 20011
 	guest_record metrics '{cycles,slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound}:uS' -c 20011
