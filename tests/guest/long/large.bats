@@ -7,8 +7,8 @@ load ../guest
 guest_main() {
 	cat /sys/devices/system/node/node*/cpulist >nodes
 	rig-ctl msrs >before
-	step record lowskid record -o all.data -e instructions:upp -c 10007 -g -- \
-		bash -c 'for cpu in {0..15}; do taskset -c $cpu known-loop 200000; done'
+	step record lowskid record -o all.data -e instructions:upp -c 50021 -g -- \
+		bash -c 'for cpu in {0..15}; do taskset -c $cpu known-loop 1000000; done'
 	rig-ctl msrs >after
 }
 
