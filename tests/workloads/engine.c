@@ -16,7 +16,9 @@ enum {
 	REPLY
 };
 
-static volatile unsigned char table[TABLE_BYTES];
+static volatile struct Order {
+	unsigned char fills;
+} table[TABLE_BYTES];
 static void *volatile reply;
 
 LSK_NAMED static void poll_queue(void)
@@ -28,9 +30,18 @@ LSK_NAMED static void poll_queue(void)
 LSK_NAMED static void parse(uint64_t id)
 {
 	for (uint64_t field = 0; field < 200; field++)
-		table[(id * 200 + field) * 4099 % TABLE_BYTES]++;
+		table[(id * 200 + field) * 4099 % TABLE_BYTES].fills++;
 	if (id % SLOW_EVERY == 0)
 		usleep(SLOW_US);
+}
+
+/* The manual's method of a C++ class. */
+LSK_NAMED static void handle(uint64_t id) asm("_ZN6Server6handleEm");
+
+static void handle(uint64_t id)
+{
+	parse(id);
+	asm volatile("nop"); /* Or the call would be a jump. */
 }
 
 int main(int argc, char **argv)
@@ -42,7 +53,7 @@ int main(int argc, char **argv)
 	for (uint64_t id = 1; id <= messages; id++) {
 		poll_queue();
 		lsk_stamp_begin(stamper, id);
-		parse(id);
+		handle(id);
 		lsk_stamp(stamper, id, PARSE);
 		for (int part = 0; part < 20; part++) {
 			reply = malloc(64);
