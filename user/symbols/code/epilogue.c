@@ -16,6 +16,10 @@ struct path {
 	struct lsk_stack_place bp;	/* What it points to, */
 	struct lsk_stack_place bp_from; /* or else where it was loaded from. */
 	bool bp_is_stored; /* Before it changed, so what is loaded is what it holds now. */
+	/* To drop its arguments, V8's code pops the return address, and pushes it again to return. */
+	ZydisRegister popped; /* The last that was, unless it has changed since. */
+	struct lsk_stack_place popped_from;
+	ZydisRegister pushed; /* By the instruction before. */
 };
 
 struct search {
@@ -100,8 +104,11 @@ static void operands_apply(struct path *path, const struct lsk_decoded *instruct
 		ZydisRegister name = operand_register(&operands[i]);
 		struct lsk_stack_place result;
 
-		if (!(operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
-		    (name != ZYDIS_REGISTER_RSP && name != ZYDIS_REGISTER_RBP))
+		if (!(operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			continue;
+		if (name == path->popped)
+			path->popped = ZYDIS_REGISTER_NONE;
+		if (name != ZYDIS_REGISTER_RSP && name != ZYDIS_REGISTER_RBP)
 			continue;
 		result = i ? unknown : result_place(path, instruction);
 		if (name == ZYDIS_REGISTER_RSP) {
@@ -117,8 +124,10 @@ static void stack_apply(struct path *path, const struct lsk_decoded *instruction
 {
 	ZydisRegister name = operand_register(&instruction->operands[0]);
 
+	path->pushed = instruction->is.mnemonic == ZYDIS_MNEMONIC_PUSH ? name : ZYDIS_REGISTER_NONE;
 	switch (instruction->is.mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
+		path->popped = ZYDIS_REGISTER_NONE;
 		break;
 	case ZYDIS_MNEMONIC_PUSH:
 	case ZYDIS_MNEMONIC_PUSHFQ:
@@ -133,6 +142,8 @@ static void stack_apply(struct path *path, const struct lsk_decoded *instruction
 	case ZYDIS_MNEMONIC_POPFQ:
 		if (instruction->is.mnemonic == ZYDIS_MNEMONIC_POP && name == ZYDIS_REGISTER_RBP)
 			bp_load(path, path->sp);
+		path->popped = name;
+		path->popped_from = path->sp;
 		path->sp = place_add(path->sp, WORD);
 		break;
 	default:
@@ -149,6 +160,14 @@ static bool instruction_leaves(const struct lsk_decoded *instruction)
 	       (instruction->is.mnemonic == ZYDIS_MNEMONIC_JMP &&
 		target->type == ZYDIS_OPERAND_TYPE_MEMORY &&
 		target->mem.base == ZYDIS_REGISTER_RIP);
+}
+
+/* Of a path that has come to its return. */
+static struct lsk_stack_place return_address_place(const struct path *path)
+{
+	if (path->pushed == ZYDIS_REGISTER_NONE)
+		return path->sp;
+	return path->pushed == path->popped ? path->popped_from : unknown;
 }
 
 static bool function_ends_at(const struct lsk_image *image, uint64_t address)
@@ -169,7 +188,7 @@ static bool path_follow(struct search *search, struct path *path, size_t level)
 	       lsk_code_decode_operands(search->image, path->address, &instruction) &&
 	       lsk_code_decode(search->image, path->address, &flow)) {
 		if (instruction_leaves(&instruction))
-			return path->sp.base;
+			return return_address_place(path).base;
 		if (flow.control == LSK_CONTROL_TRAP || flow.control == LSK_CONTROL_RETURN)
 			return false;
 		stack_apply(path, &instruction);
@@ -205,7 +224,7 @@ bool lsk_epilogue_find(struct lsk_epilogue *epilogue, const struct lsk_image *im
 		lsk_vec_free(&search.waiting[level]);
 	}
 	lsk_map_free(&search.seen);
-	*epilogue = (struct lsk_epilogue){ path.sp, path.bp_from,
+	*epilogue = (struct lsk_epilogue){ return_address_place(&path), path.bp_from,
 					   path.bp_is_stored || path_has_first_bp(&path) };
-	return found && path.sp.offset >= 0;
+	return found && epilogue->return_address.offset >= 0;
 }
