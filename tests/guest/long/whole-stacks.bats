@@ -19,7 +19,7 @@ guest_main() {
 	guest_judged cc1plus -c 100003 -- "$(<cc1plus)" -quiet -O2 pairs.ii -o /dev/null
 	guest_judged sqlite -c 50021 -- sqlite3 :memory: 'with recursive n(i) as (select 1 union all
 		select i + 1 from n where i < 20000) select count(distinct hex(i * i)) from n'
-	guest_judged node -c 50021 -- /usr/bin/node words.js 1
+	guest_judged node -c 20011 -- /usr/bin/node words.js 1
 	guest_judged rust -c 50021 -- ./rust 1
 	guest_judged go -c 50021 -m 32M -- ./go 1
 	guest_redis
@@ -43,8 +43,9 @@ setup_file() {
 	stacks_hold sqlite
 }
 
-@test "node" {
+@test "node, for long enough that its samples are batched" {
 	stacks_hold node
+	[[ $RIG_DRIVER != module || $RIG_CPU == @(skx|zen*) ]] || holds '.batched > 0.2 * .samples' node.json
 }
 
 @test "Rust" {

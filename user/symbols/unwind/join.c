@@ -21,9 +21,11 @@ struct chain {
 static enum lsk_link_verdict link_verdict(const struct lsk_join *join, struct lsk_site *entered,
 					  struct lsk_site *running)
 {
-	return lsk_links_find(&join->unwinder->links, LSK_LINK_JUMPS, entered->function,
-			      running->function)
-		->verdict;
+	const struct lsk_link *link = lsk_links_find(&join->unwinder->links, LSK_LINK_JUMPS,
+						     entered->function, running->function);
+
+	return link->was_seen && link->verdict == LSK_LINK_POSSIBLE ? LSK_LINK_PROVEN :
+								      link->verdict;
 }
 
 static struct lsk_site *site_at(const struct lsk_join *join, uint64_t address)
@@ -165,6 +167,20 @@ static bool frames_agree(const struct lsk_unwound *ours, const struct lsk_unwoun
 	return ours->site->function->extent || theirs->ip - ours->ip < MAX_CALL_BYTES;
 }
 
+/*
+ * An interpreter enters itself again by indirect jumps, which by the code alone could as well be a
+ * longjmp. Where the stack has both our frame @index and the call that the LBRs give it, that jump
+ * is known to happen, and later records that have no snapshot need not doubt it.
+ */
+static void link_learn(const struct lsk_join *join, size_t index, const struct lsk_unwound *theirs)
+{
+	const struct lsk_unwound *ours = &join->frames->items[index];
+	struct lsk_site *entered = site_at(join, join->sample->branches[index].to);
+
+	if (entered && frames_agree(ours, theirs) && theirs[1].ip - ours[1].ip < MAX_CALL_BYTES)
+		lsk_links_see(&join->unwinder->links, entered->function, ours->site->function);
+}
+
 bool lsk_join_later(const struct lsk_join *join, const lsk_unwound_vec *later)
 {
 	struct chain chain = chain_read(join, join->sample->snapshot, false);
@@ -175,10 +191,12 @@ bool lsk_join_later(const struct lsk_join *join, const lsk_unwound_vec *later)
 	for (size_t i = 0, j = 0; i < join->frames->count; i++) {
 		while (j < later->count && later->items[j].cfa < frames[i].cfa)
 			j++;
-		if (j < later->count && frames_agree(&frames[i], &later->items[j])) {
-			ours = i;
-			theirs = j;
-		}
+		if (j == later->count || !frames_agree(&frames[i], &later->items[j]))
+			continue;
+		if (chain.is_doubtful && i && j)
+			link_learn(join, i - 1, &later->items[j - 1]);
+		ours = i;
+		theirs = j;
 	}
 	if (ours == SIZE_MAX)
 		return frames_finish(join, chain.is_whole && !chain.is_doubtful);

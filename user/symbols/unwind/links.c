@@ -272,18 +272,22 @@ static bool stub_names(const struct lsk_function *stub, const struct lsk_functio
 	       strcmp(stub->extent->name, function->extent->name) == 0;
 }
 
+static uint64_t link_key(const struct lsk_function *entered, const struct lsk_function *running)
+{
+	return (uint64_t)entered->symbol.id << 32 | running->symbol.id;
+}
+
 const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kind kind,
 				      struct lsk_function *entered, struct lsk_function *running)
 {
 	static const struct lsk_link same = { .verdict = LSK_LINK_PROVEN };
-	uint64_t key = (uint64_t)entered->symbol.id << 32 | running->symbol.id;
 	struct lsk_map_entry *entry;
 	struct lsk_link *link;
 	struct reach reach;
 
 	if (kind == LSK_LINK_JUMPS && entered == running)
 		return &same;
-	entry = lsk_map_insert(&links->known[kind], key);
+	entry = lsk_map_insert(&links->known[kind], link_key(entered, running));
 	if (entry->pointer)
 		return entry->pointer;
 
@@ -298,6 +302,16 @@ const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kin
 	else
 		calls_check(link, links, &reach, running);
 	return link;
+}
+
+void lsk_links_see(struct lsk_links *links, struct lsk_function *entered,
+		   struct lsk_function *running)
+{
+	struct lsk_link *link =
+		lsk_map_pointer(&links->known[LSK_LINK_JUMPS], link_key(entered, running));
+
+	if (link)
+		link->was_seen = true;
 }
 
 static void link_free(void *pointer)

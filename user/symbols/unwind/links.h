@@ -22,6 +22,7 @@ enum lsk_link_verdict {
 
 struct lsk_link {
 	enum lsk_link_verdict verdict;
+	bool was_seen; /* A stack has shown that it happens, whatever the code shows. */
 	/* The functions that control is sure to have passed through, innermost first. */
 	LSK_VEC(struct lsk_site *) between;
 };
@@ -32,6 +33,9 @@ struct lsk_links {
 
 const struct lsk_link *lsk_links_find(struct lsk_links *links, enum lsk_link_kind kind,
 				      struct lsk_function *entered, struct lsk_function *running);
+/* Notes that a call which entered @entered was found to be running @running. */
+void lsk_links_see(struct lsk_links *links, struct lsk_function *entered,
+		   struct lsk_function *running);
 void lsk_links_free(struct lsk_links *links);
 
 /* Whether @part is @whole, or code that the compiler split off from it. */
