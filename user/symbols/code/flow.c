@@ -46,14 +46,21 @@ static ZydisRegister operand_register(const struct lsk_decoded *instruction, int
 		       ZYDIS_REGISTER_NONE;
 }
 
-/* As longjmp and the unwinder do. An epilogue takes its stack pointer from %rbp. */
+/*
+ * As longjmp and the unwinder do. An epilogue takes its stack pointer from %rbp, and code that has
+ * aligned the stack takes it from there.
+ */
 static bool move_switches_stack(const struct lsk_image *image, uint64_t address)
 {
 	struct lsk_decoded move;
+	const ZydisDecodedOperand *from = &move.operands[1];
 
-	return lsk_code_decode_operands(image, address, &move) &&
-	       operand_register(&move, 0) == ZYDIS_REGISTER_RSP &&
-	       operand_register(&move, 1) != ZYDIS_REGISTER_RBP;
+	if (!lsk_code_decode_operands(image, address, &move) ||
+	    operand_register(&move, 0) != ZYDIS_REGISTER_RSP)
+		return false;
+	if (from->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return from->mem.base != ZYDIS_REGISTER_RSP;
+	return operand_register(&move, 1) != ZYDIS_REGISTER_RBP;
 }
 
 static enum kind kind_of(const struct lsk_image *image, uint64_t address,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The shortcuts in reading code, against a full decoding of every function of the C library. */
 #include <dlfcn.h>
+#include <link.h>
 
 #include "support/unit.h"
 #include "symbols/code/code.h"
@@ -88,10 +89,36 @@ static void the_scan_misses_no_call_and_imagines_few(void **state)
 	assert_true(too_many < count / 50);
 }
 
+#define CODE(name, text)                                       \
+	__asm__(".text\n" #name ": " text "\n" #name "_end:"); \
+	extern const char(name)[], name##_end[]
+
+CODE(leaps, "mov (%rdi), %rsp; jmp *%rdx");
+CODE(realigns, "mov (%rsp), %rsp; jmp *%rdx");
+
+static bool code_jumps_anywhere(const char *start, const char *end)
+{
+	struct lsk_image *own = lsk_image_open_alone("/proc/self/exe", "test");
+	uintptr_t base = _r_debug.r_map->l_addr;
+	struct lsk_flow flow = { 0 };
+
+	assert_true(lsk_flow_read(&flow, own, (uintptr_t)start - base, (uintptr_t)end - base));
+	lsk_flow_free(&flow);
+	lsk_image_close(own);
+	return flow.jumps_anywhere;
+}
+
+static void a_longjmp_is_no_tail_call_but_a_jump_after_realigning_is(void **state)
+{
+	assert_false(code_jumps_anywhere(leaps, leaps_end));
+	assert_true(code_jumps_anywhere(realigns, realigns_end));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_flow_has_each_call_and_each_jump_out),
+		cmocka_unit_test(a_longjmp_is_no_tail_call_but_a_jump_after_realigning_is),
 		cmocka_unit_test(the_scan_misses_no_call_and_imagines_few),
 	};
 
