@@ -15,9 +15,11 @@ guest_main() {
 	for case in shallow deep thread; do
 		guest_judged $case --all-user -K none "${sparse[@]/CASE/$case}"
 	done
-	for case in signal throw longjmp dive alternate; do
+	for case in signal longjmp dive alternate; do
 		guest_judged $case "${options[@]}" -- servers $case 40000 700
 	done
+	# With IBS under perf_event, a few stacks in a thousand are marked. It takes more to tell that from 1%.
+	guest_judged throw "${options[@]}" -- servers throw 160000 700
 	# Its copies are large, so half of its samples may be throttled away.
 	guest_judged fiber "${options[@]}" -- servers fiber 80000 700
 	guest_judged assembly "${options[@]}" -- servers assembly 20000 2
