@@ -46,7 +46,7 @@ rig-ctl span -o msrs.json -- pmu-poke $status $status $status rdpmc=0 >/dev/null
 read -r tick _ < <(grep -w asm_sysvec_apic_timer_interrupt /proc/kallsyms)
 rig-ctl set tick-handler=$((0x$tick))
 rig-ctl span -o ticks-brief.json -- known-loop 1000
-rig-ctl span -o ticks.json -- known-loop 20000000
+rig-ctl span -o ticks.json -- known-loop 120000000
 rig-ctl span -o calls.json -- dd if=/dev/zero of=/dev/null bs=1 count=50000 status=none
 rig-ctl set tick-handler=0
 # The first round only warms the page cache.
