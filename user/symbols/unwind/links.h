@@ -22,7 +22,7 @@ enum lsk_link_verdict {
 
 struct lsk_link {
 	enum lsk_link_verdict verdict;
-	bool was_seen; /* A stack has shown that it happens, whatever the code shows. */
+	bool was_seen; /* A stack has shown it, which proves what the code leaves possible. */
 	/* The functions that control is sure to have passed through, innermost first. */
 	LSK_VEC(struct lsk_site *) between;
 };

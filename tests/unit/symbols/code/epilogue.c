@@ -2,8 +2,7 @@
 /* Code without unwind tables, which is assembled into this very program. */
 #include "symbols/code/epilogue.h"
 
-#include <link.h>
-
+#include "support/own_code.h"
 #include "support/unit.h"
 
 #define CODE(name, text)                                               \
@@ -20,10 +19,9 @@ CODE(changes_it, "pop %rcx; mov %rax, %rcx; push %rcx; ret");
 
 static struct lsk_stack_place return_address_of(const char *label)
 {
-	struct lsk_image *image = lsk_image_open_alone("/proc/self/exe", "test");
-	uint64_t address = (uintptr_t)label - _r_debug.r_map->l_addr;
+	struct lsk_image *image = own_image_open();
 	struct lsk_epilogue epilogue;
-	bool found = lsk_epilogue_find(&epilogue, image, address);
+	bool found = lsk_epilogue_find(&epilogue, image, own_address(label));
 
 	lsk_image_close(image);
 	return found ? epilogue.return_address : (struct lsk_stack_place){ LSK_PLACE_UNKNOWN, 0 };

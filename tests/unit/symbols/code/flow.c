@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The shortcuts in reading code, against a full decoding of every function of the C library. */
 #include <dlfcn.h>
-#include <link.h>
 
+#include "support/own_code.h"
 #include "support/unit.h"
 #include "symbols/code/code.h"
 #include "symbols/code/references.h"
@@ -98,11 +98,10 @@ CODE(realigns, "mov (%rsp), %rsp; jmp *%rdx");
 
 static bool code_jumps_anywhere(const char *start, const char *end)
 {
-	struct lsk_image *own = lsk_image_open_alone("/proc/self/exe", "test");
-	uintptr_t base = _r_debug.r_map->l_addr;
+	struct lsk_image *own = own_image_open();
 	struct lsk_flow flow = { 0 };
 
-	assert_true(lsk_flow_read(&flow, own, (uintptr_t)start - base, (uintptr_t)end - base));
+	assert_true(lsk_flow_read(&flow, own, own_address(start), own_address(end)));
 	lsk_flow_free(&flow);
 	lsk_image_close(own);
 	return flow.jumps_anywhere;

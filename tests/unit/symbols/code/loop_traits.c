@@ -2,8 +2,7 @@
 /* Loops that are assembled into this very program. Each label is on the instruction that is asked about. */
 #include "symbols/code/loop_traits.h"
 
-#include <link.h>
-
+#include "support/own_code.h"
 #include "support/unit.h"
 #include "symbols/objects.h"
 
@@ -33,10 +32,9 @@ LOOP(many_divisors, "mov %ecx, %eax; xor %edx, %edx; divl (%rdi)", "add $4, %rdi
 
 static struct lsk_loop_traits traits_of(const char *label, const uint64_t *registers)
 {
-	struct lsk_binary binary = { .image = lsk_image_open_alone("/proc/self/exe", "test") };
+	struct lsk_binary binary = { .image = own_image_open() };
 	struct lsk_function function = { .binary = &binary };
-	const struct lsk_site site = { .frame.address = (uintptr_t)label - _r_debug.r_map->l_addr,
-				       .function = &function };
+	const struct lsk_site site = { .frame.address = own_address(label), .function = &function };
 	struct lsk_loop_traits traits = lsk_loop_traits_read(&site.frame, registers);
 
 	lsk_image_close(binary.image);
