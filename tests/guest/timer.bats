@@ -54,8 +54,7 @@ setup_file() {
 	grep -E '^skip +precise' selftest.out
 }
 
-@test "the module marks where each run of its timer begins and ends" {
-	module_only 'perf_event does not show where its timer ends'
+@test "each run of the timer is marked where it begins and ends" {
 	step_gave default 0
 	lowskid dump --only kernel --format json default.data |
 		jq -s 'map(select(.type | test("^own_"))) | group_by(.cpu) | map(map(.type)) | add' |

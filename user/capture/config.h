@@ -79,6 +79,15 @@ static inline bool lsk_config_samples(const struct lsk_config *config)
 	return false;
 }
 
+static inline bool lsk_config_has_timer(const struct lsk_config *config)
+{
+	lsk_vec_for_each(counter, &config->counters) {
+		if (counter->slot == LSK_SLOT_TIMER)
+			return true;
+	}
+	return false;
+}
+
 static inline bool lsk_config_uses_pebs(const struct lsk_config *config)
 {
 	lsk_vec_for_each(counter, &config->counters) {

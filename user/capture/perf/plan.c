@@ -61,21 +61,12 @@ static int kevents_narrow(struct lsk_plan *plan, const struct lsk_request *reque
 	return 0;
 }
 
-static bool plan_has_timer(const struct lsk_plan *plan)
-{
-	lsk_vec_for_each(counter, &plan->config.counters) {
-		if (counter->slot == LSK_SLOT_TIMER)
-			return true;
-	}
-	return false;
-}
-
 static const char *lbr_stacks_obstacle(const struct lsk_plan *plan,
 				       const struct lsk_request *request)
 {
 	if (request->stacks != LSK_STACKS_LBR && !lsk_cpuset_count(&request->config.quiet_cpus))
 		return "perf_event cannot let samples share a copy of the stack";
-	if (plan_has_timer(plan) || (plan->config.kevents & LSK_KEVENT_STACKS))
+	if (lsk_config_has_timer(&plan->config) || (plan->config.kevents & LSK_KEVENT_STACKS))
 		return "perf_event reads the LBRs only for the PMU's own samples";
 	if (request->target.all_tasks)
 		return "on whole CPUs, perf_event does not keep LBR call stacks across a switch";
@@ -127,7 +118,7 @@ static int branches_check(const struct lsk_plan *plan)
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"there are no LBRs here to take branch records from; leave out -b and -j");
-	if (plan_has_timer(plan))
+	if (lsk_config_has_timer(&plan->config))
 		return lsk_fail(
 			LSK_ERR_UNSUPPORTED,
 			"perf_event reads the LBRs only for the PMU's own samples; use -e cycles");

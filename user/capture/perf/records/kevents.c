@@ -63,6 +63,7 @@ static const struct lsk_perf_kevent tracepoints[] = {
 	VECTOR("thermal_apic", LSK_VECTOR_THERMAL),
 	VECTOR("threshold_apic", LSK_VECTOR_THRESHOLD),
 	VECTOR("deferred_error_apic", LSK_VECTOR_DEFERRED_ERROR),
+	{ "timer:hrtimer_expire_exit", LSK_KEVENT_IRQ, LSK_RECORD_OWN_TIMER_END, .is_optional = true },
 	{ "nmi:nmi_handler", LSK_KEVENT_IRQ, LSK_RECORD_NMI, { "delta_ns", "handled" }, .is_optional = true },
 	{ "tlb:tlb_flush", LSK_KEVENT_IRQ, LSK_RECORD_TLB_FLUSH, { "reason" }, .is_optional = true },
 	{ "ipi:ipi_send_cpu", LSK_KEVENT_IRQ, LSK_RECORD_IPI_SEND, { "cpu" }, .is_optional = true },
@@ -134,11 +135,16 @@ static int tracepoint_add(struct lsk_perf_evlist *list, const struct lsk_perf_ke
 	return err;
 }
 
-static bool tracepoint_is_wanted(const struct lsk_perf_kevent *kevent, uint32_t kevents)
+static bool tracepoint_is_wanted(const struct lsk_perf_kevent *kevent,
+				 const struct lsk_config *config)
 {
+	if (!(config->kevents & kevent->kind))
+		return false;
 	if (kevent->type == LSK_RECORD_WAKEUP || kevent->type == LSK_RECORD_MIGRATE)
-		return (kevents & kevent->kind) && lsk_perf_kevents_have_wakeups();
-	return (kevents & kevent->kind) && lsk_perf_allows(LSK_PERF_TRACEPOINTS);
+		return lsk_perf_kevents_have_wakeups();
+	if (kevent->type == LSK_RECORD_OWN_TIMER_END && !lsk_config_has_timer(config))
+		return false;
+	return lsk_perf_allows(LSK_PERF_TRACEPOINTS);
 }
 
 static void switches_add(struct lsk_perf_evlist *list)
@@ -172,7 +178,7 @@ int lsk_perf_kevents_add(struct lsk_perf_evlist *list)
 		evsel->attr.sample_type |= PERF_SAMPLE_ADDR;
 	}
 	for (size_t i = 0; !err && i < LSK_ARRAY_SIZE(tracepoints); i++) {
-		if (tracepoint_is_wanted(&tracepoints[i], kevents))
+		if (tracepoint_is_wanted(&tracepoints[i], list->config))
 			err = tracepoint_add(list, &tracepoints[i]);
 	}
 	return err;
@@ -261,6 +267,12 @@ void lsk_perf_kevents_write(struct lsk_perf_kevents *kevents, struct lsk_perf_ou
 		head.arg = lsk_perf_ticks(values[0], output->tsc_khz);
 		head.flags = kevents->nmi_is_own ? LSK_NMI_OWN : 0;
 		kevents->nmi_is_own = false;
+		break;
+	case LSK_RECORD_OWN_TIMER_END:
+		/* Every timer's end is traced, and timers do not nest: ours is the first after a sample. */
+		if (!kevents->timer_is_own)
+			return;
+		kevents->timer_is_own = false;
 		break;
 	case LSK_RECORD_TLB_FLUSH:
 		if (values[0] != TLB_REMOTE_SHOOTDOWN && values[0] != TLB_REMOTE_SEND_IPI)

@@ -24,7 +24,8 @@ struct lsk_perf_kevents {
 	bool has_tracepoint;
 	uint32_t previous_state;
 	bool next_is_idle;
-	bool nmi_is_own; /* The PMU has given a sample since the last NMI. */
+	bool nmi_is_own;   /* The PMU has given a sample since the last NMI. */
+	bool timer_is_own; /* The timer has given a sample since the last end of any timer. */
 };
 
 /* Says who runs from @since on. */

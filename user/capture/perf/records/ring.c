@@ -112,9 +112,11 @@ static void counter_sample_take(struct lsk_perf_ring *ring, const struct lsk_per
 		group_take(ring, evsel, sample->rest, thread);
 	if (counter->slot < LSK_SLOT_TIMER)
 		ring->kevents.nmi_is_own = true;
-	if (counter->slot == LSK_SLOT_TIMER && (config->kevents & LSK_KEVENT_IRQ))
+	if (counter->slot == LSK_SLOT_TIMER && (config->kevents & LSK_KEVENT_IRQ)) {
+		ring->kevents.timer_is_own = true;
 		lsk_perf_output_add_timed(&ring->output,
 					  (struct lsk_record){ .type = LSK_RECORD_OWN_WORK });
+	}
 	if (evsel->attr.precise_ip)
 		ring->flushed = LSK_MAX(ring->flushed, ring->output.time);
 	if (thread && !lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample)) {
