@@ -65,8 +65,7 @@ cd "$(dirname "$0")/../.."
 		rig-ctl set tick-handler=$((0x$tick))
 		# khugepaged comes every ten seconds, and would be charged to whichever run it met.
 		echo never >/sys/kernel/mm/transparent_hugepage/enabled
-		grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-		mount --bind /tmp/kallsyms /proc/kallsyms
+		kallsyms-trim
 		if [ -d /sys/devices/cpu_core ]; then
 			guest_hybrid
 			return

@@ -24,8 +24,7 @@ PATH=$PWD/build:$PATH
 	guest_main() {
 		local case
 
-		grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-		mount --bind /tmp/kallsyms /proc/kallsyms
+		kallsyms-trim
 		for case in deep signal throw; do
 			methods_record $case 100003 servers $case 200000 700
 		done

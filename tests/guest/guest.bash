@@ -37,12 +37,6 @@ await() {
 	done
 }
 
-# In the guest: reading every symbol would take most of a short recording's time.
-guest_kallsyms_trim() {
-	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-	mount --bind /tmp/kallsyms /proc/kallsyms
-}
-
 # guest_run FUNCTION [RIG OPTION]...: functions named guest_* go along with it.
 guest_run() {
 	local main=$1 functions

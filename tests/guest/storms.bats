@@ -18,7 +18,7 @@ guest_storms() {
 }
 
 guest_main() {
-	guest_kallsyms_trim
+	kallsyms-trim
 
 	# A sample with no stack has the shortest handler, and so the least time to charge.
 	for cpu in 0 1; do

@@ -27,7 +27,7 @@ guest_main() {
 	local pmu cpu=0 newest
 
 	newest=$(</run/rig/cache)/perf/perf
-	guest_kallsyms_trim
+	kallsyms-trim
 
 	# With its first event on a CPU, perf sets the global control for good.
 	perf stat -a -o /dev/null -e instructions -- true

@@ -33,8 +33,6 @@ guest_prepare() {
 		lowskid record -o $name.data -c 20011 -- callers 300
 		lowskid flame --format folded $name.data >$name.folded
 	done
-	# perf would spend most of its time on the rest.
-	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
 }
 
 guest_line_run() {
@@ -54,7 +52,7 @@ guest_line_run() {
 	[[ $line != *\ -[pC]\ * || $line == *' -- '* ]] || line="timeout --preserve-status -s INT 6 $line"
 	[[ $line != *'lowskid top' ]] || line="timeout --preserve-status -s INT 6 $line"
 	[[ $line != 'lowskid view' ]] || line="echo q | TERM=xterm script -qec '$line' /dev/null"
-	[[ $line != perf* ]] || wrapper=(unshare -m sh -c 'mount --bind /tmp/kallsyms /proc/kallsyms && "$@"' -)
+	[[ $line != perf* ]] || wrapper=(unshare -m sh -c 'kallsyms-trim && "$@"' -)
 	PATH=/tmp/bin:$PATH "${wrapper[@]}" bash -o pipefail -c "$line" || status=$?
 	((!${#background[@]})) || kill "${background[@]}"
 	return $status

@@ -74,8 +74,7 @@ guest_leaks() {
 
 guest_main() {
 	export -f guest_intrude
-	grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-	mount --bind /tmp/kallsyms /proc/kallsyms
+	kallsyms-trim
 	# perf leaves its own marks on the MSRs at its first use.
 	guest_intrude
 	insmod "$CHECKOUT/build/kmod/$(uname -r)/lowskid.ko"

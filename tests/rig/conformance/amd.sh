@@ -11,8 +11,7 @@ record() {
 }
 
 dmesg >dmesg.txt
-grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-mount --bind /tmp/kallsyms /proc/kallsyms
+kallsyms-trim
 echo 0 >/proc/sys/kernel/nmi_watchdog
 
 count exact -e instructions:u,branches:u known-loop 1000000

@@ -7,8 +7,7 @@ record() {
 }
 
 dmesg >dmesg.txt
-grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-mount --bind /tmp/kallsyms /proc/kallsyms
+kallsyms-trim
 
 perf stat -x ';' -o exact.csv -e instructions:u,branches:u known-loop 1000000
 record plain -e branches:u -c 10007 known-loop 1000000

@@ -34,9 +34,7 @@ topdown() {
 
 dmesg >dmesg.txt
 
-# Spares perf from reading all the kernel's symbols at every start, which takes seconds here.
-grep -w -F -e _text -e _stext -e _etext -e _edata /proc/kallsyms >/tmp/kallsyms
-mount --bind /tmp/kallsyms /proc/kallsyms
+kallsyms-trim
 
 rig-ctl msrs >watchdog-on.txt
 echo 0 >/proc/sys/kernel/nmi_watchdog
