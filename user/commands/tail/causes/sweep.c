@@ -24,6 +24,9 @@ struct track {
 	struct sweep spans;
 	struct sweep samples;
 	LSK_VEC(struct pending) pending;
+	/* The last spans that an NMI, and that a maskable interrupt, can have cut. */
+	struct lsk_span under_nmi;
+	struct lsk_span under_interrupt;
 
 	/* Of the wait that it is in, or is about to begin. The stack is NULL if none was taken. */
 	const struct lsk_stack *wait_stack;
@@ -286,20 +289,35 @@ static void window_charge(struct pass *pass, const struct track *track, struct l
 		focus_add(evidence, window, span, spot);
 }
 
+/* What the samples in @span found. For the capture's own interrupt, that is the span which it cut. */
+static const struct lsk_span *span_sampled(struct track *track, const struct lsk_span *span)
+{
+	if (span->flags & LSK_SPAN_OWN)
+		return span->kind == LSK_SPAN_NMI ? &track->under_nmi : &track->under_interrupt;
+	track->under_nmi = *span;
+	if (span->kind != LSK_SPAN_IRQ && span->kind != LSK_SPAN_VECTOR &&
+	    span->kind != LSK_SPAN_NMI)
+		track->under_interrupt = *span;
+	return span;
+}
+
 static void span_take(void *context, const struct lsk_span *span)
 {
 	struct pass *pass = context;
 	struct track *track = lsk_map_pointer(&pass->tracks, span->tid);
-	bool is_event = lsk_span_is_on_cpu(span) && span->kind != LSK_SPAN_RUNNING;
+	const struct lsk_span *sampled;
 
 	if (span->kind == LSK_SPAN_LOST && (span->flags & LSK_SPAN_FIRST))
 		lsk_vec_push(&pass->markers, (struct lsk_marker){ LSK_MARKER_LOSS, span->cpu,
 								  span->start, span->end });
 	if (!track)
 		return;
-	/* A sample's own interrupt is not what it found. That goes on in the next span. */
-	if (track->pending.count && !(span->flags & LSK_SPAN_OWN))
-		pending_settle(pass, track, span->end, is_event ? span_cause(pass, span) : NULL);
+	sampled = span_sampled(track, span);
+	if (track->pending.count) {
+		bool is_event = lsk_span_is_on_cpu(sampled) && sampled->kind != LSK_SPAN_RUNNING;
+
+		pending_settle(pass, track, span->end, is_event ? span_cause(pass, sampled) : NULL);
+	}
 	sweep_advance(&track->spans, track, span->start, span->end);
 	lsk_vec_for_each(window, &track->spans.open)
 		window_charge(pass, track, *window, span);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What tail finds in the kernel's events and counters, and says when they are damaged. */
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "commands/tail/tail.h"
 #include "support/messages.h"
@@ -120,6 +121,40 @@ static void a_task_is_named_as_it_was_then(void **state)
 	causes_expect("preempted by backup", "preempted by sh");
 }
 
+/* The capture's timer finds thread 1 in the kernel, and a softirq runs before that goes on. */
+static void timer_sample(uint64_t tsc)
+{
+	const uint64_t caller = 0x401000;
+
+	lsk_fake_timed(stamps.fake, 0, tsc, LSK_RECORD_VECTOR_ENTRY, LSK_VECTOR_TIMER);
+	lsk_fake_timed(stamps.fake, 0, tsc + 2, LSK_RECORD_OWN_WORK, 0);
+	lsk_fake_sample(stamps.fake,
+			&(struct lsk_fake_sample){ 0, tsc + 4, 1, 1, .ip = 0xffffffff81000000,
+						   .user_stack = &caller, .nr_user_stack = 1 });
+	lsk_fake_timed(stamps.fake, 0, tsc + 10, LSK_RECORD_VECTOR_EXIT, LSK_VECTOR_TIMER);
+	lsk_fake_timed(stamps.fake, 0, tsc + 10, LSK_RECORD_SOFTIRQ_ENTRY, 1);
+	lsk_fake_timed(stamps.fake, 0, tsc + 100, LSK_RECORD_SOFTIRQ_EXIT, 1);
+}
+
+static void a_timer_sample_is_of_what_its_interrupt_cut(void **state)
+{
+	struct lsk_tail tail;
+
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+	lsk_fake_timed(stamps.fake, 0, 1100, LSK_RECORD_SYSCALL_ENTRY, SYS_fsync);
+	for (uint64_t tsc = 2000; tsc < 13000; tsc += 1000)
+		timer_sample(tsc);
+	lsk_fake_timed(stamps.fake, 0, 13000, LSK_RECORD_SYSCALL_EXIT, SYS_fsync);
+	lsk_fake_timed(stamps.fake, 0, 100000, LSK_RECORD_IRQ_ENTRY, 1);
+	begin(0, 1000, 1);
+	stage(0, 14000, 1, 2);
+
+	tail_analyse(&tail);
+	assert_string_equal(tail.causes.items[0]->name, "system call fsync");
+	assert_non_null(tail.causes.items[0]->where.stack);
+	lsk_tail_free(&tail);
+}
+
 static void counted_stamp(enum lsk_stamp_entry_kind kind, unsigned int index, uint64_t tsc,
 			  uint64_t count)
 {
@@ -204,6 +239,7 @@ int main(void)
 		TEST(a_thread_that_stamps_was_not_blocked),
 		TEST(causes_whose_hashes_collide_stay_apart),
 		TEST(a_task_is_named_as_it_was_then),
+		TEST(a_timer_sample_is_of_what_its_interrupt_cut),
 		TEST(counters_that_lack_the_long_passes_are_not_shown),
 		TEST(counters_that_lack_an_ordinary_pass_are_shown),
 	};
