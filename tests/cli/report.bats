@@ -124,12 +124,12 @@ setup() {
 
 @test "dump: every kernel event, with its fields" {
 	fake-capture kernel lowskid.data
-	lowskid dump --format json | jq_true -s '([.[].type] | unique | length) == 22 and
+	lowskid dump --format json | jq_true -s '([.[].type] | unique | length) == 23 and
 		any(.[]; .type == "irq_entry" and .name == "eth0") and
 		any(.[]; .type == "switch" and .tid == 1 and .next_pid == 8 and .next_tid == 9) and
 		any(.[]; .type == "fault_entry" and .tid == 9 and .ip == "0xabc")'
-	[ "$(lowskid dump | wc -l)" -eq 22 ]
-	[ "$(lowskid dump --format csv | wc -l)" -eq 23 ]
+	[ "$(lowskid dump | wc -l)" -eq 23 ]
+	[ "$(lowskid dump --format csv | wc -l)" -eq 24 ]
 	run -0 --separate-stderr lowskid dump --only samples,lost
 	[ -z "$output" ]
 	lowskid dump --header | jq_true '.irqs."1" == "eth0"'

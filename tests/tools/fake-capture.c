@@ -58,7 +58,7 @@ static void names_write(struct lsk_fake *fake)
 static void kernel_write(struct lsk_fake *fake)
 {
 	lsk_fake_describe(fake, "{'irqs': {'1': 'eth0'}}");
-	for (int type = LSK_RECORD_IRQ_ENTRY; type <= LSK_RECORD_OWN_WORK; type++) {
+	for (int type = LSK_RECORD_IRQ_ENTRY; type <= LSK_RECORD_OWN_TIMER_END; type++) {
 		struct lsk_record_fault record = {
 			{ .type = type, .arg = 1 }, type, 9ULL << 32 | 8, 0xabc
 		};

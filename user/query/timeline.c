@@ -444,6 +444,9 @@ static void nmi_take(struct lsk_timeline *timeline, struct cpu *cpu,
 		nmi.flags |= LSK_SPAN_OWN;
 	cpu_cut(timeline, cpu, timeline->now - LSK_MIN(timeline->now, event->arg));
 	cpu_emit(timeline, cpu, &nmi, timeline->now);
+	/* Its time is not that of a timer which follows ours. */
+	if (cpu->own_timer_end)
+		cpu->own_timer_end = LSK_MIN(cpu->own_timer_end + event->arg, timeline->now);
 }
 
 /* One interrupt runs all timers that are due, so ours often follows one that took long. */

@@ -138,6 +138,16 @@ static void a_long_timer_before_our_own_is_not_ours(void **state)
 	expect(910, "run 1-10, vector 10-900, vector 900-905 own, run 905-910");
 }
 
+static void a_long_nmi_after_our_timer_is_no_other_timer(void **state)
+{
+	plain(0, 10, LSK_RECORD_VECTOR_ENTRY, LSK_VECTOR_TIMER);
+	plain(0, 12, LSK_RECORD_OWN_WORK, 0);
+	plain(0, 100, LSK_RECORD_OWN_TIMER_END, 0);
+	plain(0, 200, LSK_RECORD_NMI, 95);
+	plain(0, 205, LSK_RECORD_VECTOR_EXIT, LSK_VECTOR_TIMER);
+	expect(210, "run 1-10, vector 10-105 own, nmi 105-200, vector 200-205 own, run 205-210");
+}
+
 static void a_long_timer_after_our_own_is_not_ours(void **state)
 {
 	plain(0, 10, LSK_RECORD_VECTOR_ENTRY, LSK_VECTOR_TIMER);
@@ -197,6 +207,7 @@ int main(void)
 		TEST(each_preemptor_has_its_own_time),
 		TEST(interrupts_name_their_sender_and_purpose),
 		TEST(a_long_timer_before_our_own_is_not_ours),
+		TEST(a_long_nmi_after_our_timer_is_no_other_timer),
 		TEST(a_long_timer_after_our_own_is_not_ours),
 		TEST(lost_events_vouch_for_nothing),
 		TEST(any_events_leave_a_threads_spans_in_order),
