@@ -68,8 +68,7 @@ char *lsk_span_cause_name(const struct lsk_span *span, const struct lsk_descript
 		*kind = LSK_CAUSE_OWN;
 		return lsk_strdup("lowskid's own interrupts");
 	}
-	if (span->kind == LSK_SPAN_RUNNABLE && span->other && description->own_pid &&
-	    span->other_pid == description->own_pid) {
+	if (lsk_span_waits_for_recorder(span, description)) {
 		*kind = LSK_CAUSE_OWN;
 		return lsk_strdup("preempted by lowskid itself");
 	}

@@ -66,6 +66,14 @@ static inline bool lsk_span_is_on_cpu(const struct lsk_span *span)
 	return span->kind <= LSK_SPAN_NMI;
 }
 
+/* Whether the thread waits for a CPU that one of lowskid's threads has. */
+static inline bool lsk_span_waits_for_recorder(const struct lsk_span *span,
+					       const struct lsk_description *description)
+{
+	return span->kind == LSK_SPAN_RUNNABLE && span->other && description->own_pid &&
+	       span->other_pid == description->own_pid;
+}
+
 /* Cuts @span to the time that @filter keeps. Returns whether it keeps any. */
 bool lsk_span_filter(struct lsk_span *span, struct lsk_filter *filter);
 

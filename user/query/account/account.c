@@ -49,7 +49,8 @@ int lsk_account_read(struct lsk_account *account, struct lsk_reader *reader)
 	const json_t *pids = json_object_get(json_object_get(description->json, "capture"), "pids");
 	double seconds_per_tick = lsk_stream_ns_per_tick(reader->stream) / 1e9;
 	struct pass pass = { .running.account = account,
-			     .waiting = { account, .seconds_per_tick = seconds_per_tick } };
+			     .waiting = { account, description,
+					  .seconds_per_tick = seconds_per_tick } };
 	const struct lsk_tool tool = { &pass,
 				       LSK_EVENT_BIT(LSK_EVENT_SAMPLE) |
 					       LSK_EVENT_BIT(LSK_EVENT_BLOCK) |
@@ -68,7 +69,7 @@ int lsk_account_read(struct lsk_account *account, struct lsk_reader *reader)
 
 	lsk_reader_run(reader, &tool);
 	lsk_running_finish(&pass.running, description, seconds_per_tick);
-	lsk_waiting_finish(&pass.waiting, description);
+	lsk_waiting_finish(&pass.waiting);
 	lsk_map_free(&pass.processes);
 	lsk_map_free(&pass.threads);
 	return 0;

@@ -15,6 +15,7 @@ struct wait {
 	uint64_t end;
 	const struct lsk_stack *stack;
 	enum lsk_time_kind kind;
+	bool is_for_recorder;
 };
 
 struct thread {
@@ -54,7 +55,8 @@ static void interval_add(struct lsk_waiting *waiting, struct thread *thread,
 static bool span_continues_wait(const struct lsk_waiting *waiting, const struct lsk_span *span,
 				const struct wait *last)
 {
-	if (last->end != span->start)
+	if (last->end != span->start || last->is_for_recorder ||
+	    lsk_span_waits_for_recorder(span, waiting->description))
 		return false;
 	if (span->kind == LSK_SPAN_BLOCKED || last->kind == LSK_TIME_RUNNABLE)
 		return (span->kind == LSK_SPAN_BLOCKED) == (last->kind == LSK_TIME_BLOCKED);
@@ -79,9 +81,11 @@ void lsk_waiting_add_span(struct lsk_waiting *waiting, const struct lsk_span *sp
 	if (last && span_continues_wait(waiting, span, last))
 		last->end = span->end;
 	else
-		lsk_vec_push(&thread->waits,
-			     (struct wait){ span->start, span->end, is_blocked ? stack : NULL,
-					    is_blocked ? LSK_TIME_BLOCKED : LSK_TIME_RUNNABLE });
+		lsk_vec_push(
+			&thread->waits,
+			(struct wait){ span->start, span->end, is_blocked ? stack : NULL,
+				       is_blocked ? LSK_TIME_BLOCKED : LSK_TIME_RUNNABLE,
+				       lsk_span_waits_for_recorder(span, waiting->description) });
 }
 
 /* Each is four times as long as the one before. */
@@ -191,7 +195,9 @@ static void gap_add(struct lsk_waiting *waiting, const struct thread *thread, ui
 	     i < thread->waits.count && waits[i].start < end; i++) {
 		uint64_t ticks = LSK_MIN(waits[i].end, end) - LSK_MAX(waits[i].start, start);
 
-		gap_charge(waiting, &waits[i], ticks);
+		/* Without the capture, the program would not have waited. */
+		if (!waits[i].is_for_recorder)
+			gap_charge(waiting, &waits[i], ticks);
 		rest -= LSK_MIN(ticks, rest);
 	}
 	if (rest)
@@ -217,8 +223,9 @@ static const struct thread *last_waiter(const struct lsk_waiting *waiting, uint6
 	return found;
 }
 
-static void gaps_add(struct lsk_waiting *waiting, const struct lsk_description *description)
+static void gaps_add(struct lsk_waiting *waiting)
 {
+	const struct lsk_description *description = waiting->description;
 	const struct thread *last = last_waiter(waiting, description->stop_time);
 	uint64_t at = description->start_time;
 
@@ -243,7 +250,7 @@ static void thread_free(void *pointer)
 }
 
 /* Until the end, an entry's percent is its part of the wall time, in seconds. */
-void lsk_waiting_finish(struct lsk_waiting *waiting, const struct lsk_description *description)
+void lsk_waiting_finish(struct lsk_waiting *waiting)
 {
 	struct lsk_account *account = waiting->account;
 	double busy, claimed = 0;
@@ -258,7 +265,7 @@ void lsk_waiting_finish(struct lsk_waiting *waiting, const struct lsk_descriptio
 		claimed += (*entry)->seconds;
 	lsk_vec_for_each(entry, &account->entries)
 		(*entry)->percent = claimed ? busy * (*entry)->seconds / claimed : 0;
-	gaps_add(waiting, description);
+	gaps_add(waiting);
 
 	lsk_vec_for_each(entry, &account->entries)
 		account->seconds += (*entry)->percent;

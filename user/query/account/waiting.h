@@ -12,9 +12,10 @@ struct lsk_run_interval {
 	uint64_t busy_before; /* Once they are merged: the ticks in all earlier ones. */
 };
 
-/* Zero it, then set the first two. */
+/* Zero it, then set the first three. */
 struct lsk_waiting {
 	struct lsk_account *account;
+	const struct lsk_description *description;
 	double seconds_per_tick;
 
 	struct lsk_map threads;
@@ -28,6 +29,6 @@ void lsk_waiting_add_span(struct lsk_waiting *waiting, const struct lsk_span *sp
  * Adds the entries of the waits, sets the account's wall time, gives every entry its share of
  * that, and frees @waiting.
  */
-void lsk_waiting_finish(struct lsk_waiting *waiting, const struct lsk_description *description);
+void lsk_waiting_finish(struct lsk_waiting *waiting);
 
 #endif
