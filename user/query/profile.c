@@ -5,9 +5,9 @@
 
 #include "base/containers/intern.h"
 
-#define MEMOS_MIN   (1U << 10)
-#define MEMOS_MAX   (1U << 19)
-#define MEMO_PROBES 4
+#define MEMOS_MIN	 (1U << 16)
+#define MEMOS_MAX	 (1U << 19)
+#define MEMO_NUMBER_MASK (2 * MEMOS_MAX - 1)
 
 #define UNNAMED_SAMPLES 20
 #define UNNAMED_PART	20
@@ -33,9 +33,15 @@ struct builder {
 	/* Buckets, counted from 1: each stack's first by its id, and any others by all that they are of. */
 	LSK_VEC(uint32_t) firsts;
 	struct lsk_intern numbers;
-	uint64_t samples;
-	struct memo *memos;
-	size_t nr_memos;
+	/* In the order in which they came, so that those of one phase of a program lie together. */
+	LSK_VEC(struct memo) memos;
+	/*
+	 * A hash table of their numbers, counted from 1, with the spare bits taken from the digest.
+	 * It stays in the cache, where a map is six times as large and costs a third of the time.
+	 */
+	uint32_t *memo_index;
+	size_t most_memos;
+	uint64_t samples; /* In the memos. */
 };
 
 static bool buckets_are_same(const struct lsk_profile_bucket *a, const struct lsk_profile_bucket *b)
@@ -83,29 +89,43 @@ static void memo_flush(struct lsk_profile *profile, struct memo *memo)
 	*memo = (struct memo){ 0 };
 }
 
-static void memos_close(struct lsk_profile *profile, struct builder *builder)
+static void memos_flush(struct lsk_profile *profile, struct builder *builder)
 {
-	for (size_t i = 0; i < builder->nr_memos; i++)
-		memo_flush(profile, &builder->memos[i]);
-	free(builder->memos);
+	lsk_vec_for_each(memo, &builder->memos)
+		memo_flush(profile, memo);
+	lsk_vec_free(&builder->memos);
+	free(builder->memo_index);
 }
 
-/* A short capture is not worth a large table, and nor is one whose samples seldom repeat. */
+/* Samples that seldom repeat are not worth more memory. */
+static void memos_restart(struct lsk_profile *profile, struct builder *builder)
+{
+	size_t most = builder->most_memos;
+
+	memos_flush(profile, builder);
+	builder->most_memos =
+		CLAMP(builder->samples >= 2 * most ? 2 * most : most, MEMOS_MIN, MEMOS_MAX);
+	builder->memo_index = lsk_alloc_table(2 * builder->most_memos, sizeof(uint32_t));
+	builder->samples = 0;
+}
+
 static struct memo *memo_find(struct lsk_profile *profile, struct builder *builder,
 			      struct lsk_digest digest)
 {
-	if (builder->nr_memos < MEMOS_MAX && profile->buckets.count >= builder->nr_memos / 8 &&
-	    builder->samples++ >= builder->nr_memos * 8) {
-		memos_close(profile, builder);
-		builder->nr_memos = LSK_MAX(builder->nr_memos * 8, MEMOS_MIN);
-		builder->memos = lsk_alloc_table(builder->nr_memos, sizeof(*builder->memos));
-	}
-	for (size_t i = 0;; i++) {
-		struct memo *memo = &builder->memos[(digest.low + i) & (builder->nr_memos - 1)];
+	uint32_t tag = (digest.low >> 32) & ~MEMO_NUMBER_MASK;
 
-		if (i == MEMO_PROBES || !memo->tally.samples ||
-		    lsk_digest_equal(memo->digest, digest))
-			return memo;
+	if (builder->memos.count == builder->most_memos)
+		memos_restart(profile, builder);
+	builder->samples++;
+	for (size_t i = digest.low;; i++) {
+		uint32_t *entry = &builder->memo_index[i & (2 * builder->most_memos - 1)];
+
+		if (!*entry) {
+			lsk_vec_push(&builder->memos, (struct memo){ 0 });
+			*entry = tag | builder->memos.count;
+		}
+		if ((*entry & ~MEMO_NUMBER_MASK) == tag)
+			return &builder->memos.items[(*entry & MEMO_NUMBER_MASK) - 1];
 	}
 }
 
@@ -167,7 +187,7 @@ static void sample_add(struct lsk_profile *profile, struct builder *builder,
 	bool has_digest = lsk_symbols_digest(profile->symbols, event, &digest);
 	struct memo *memo;
 
-	digest.low += event_cpu(builder->reader, event);
+	digest.low += lsk_hash_u64(event_cpu(builder->reader, event));
 	digest.high += event_quantum(builder->reader, event);
 	memo = memo_find(profile, builder, digest);
 	if (!has_digest || !memo->tally.samples || !lsk_digest_equal(memo->digest, digest) ||
@@ -257,7 +277,7 @@ void lsk_profile_visit(struct lsk_profile *profile, struct lsk_reader *reader,
 					 .filter = lsk_reader_filter(reader) };
 	events_merge(profile->description, builder.first_of_name);
 	lsk_reader_visit(reader, events, event_take, &builder);
-	memos_close(profile, &builder);
+	memos_flush(profile, &builder);
 	totals_add(profile);
 	stripped_note(profile);
 	profile->damage = lsk_stream_damage(reader->stream);
