@@ -116,6 +116,8 @@ const struct lsk_event_cost *lsk_event_cost_find(const char *name)
 	static const struct lsk_event_cost costs[] = {
 		{ "@(*.l3_miss|longest_lat_cache.miss|llc-*-misses|*.@(local|remote)_dram|ibs-dram-loads)",
 		  LSK_CAUSE_CACHE, "cache misses", 500, "miss L3" },
+		{ "@(ls_dmnd_fills_from_sys.@(mem|dram)_io_*|ls_refills_from_sys.*_dram)",
+		  LSK_CAUSE_CACHE, "cache misses", 500, "miss L3" },
 		/* That is L3 on Intel, and L2 on AMD. */
 		{ "cache-misses", LSK_CAUSE_CACHE, "cache misses", 500, "miss the caches" },
 		{ "ibs-mispredicts", LSK_CAUSE_BRANCH, "branch mispredictions", 10,
