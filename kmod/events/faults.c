@@ -90,11 +90,16 @@ int lsk_faults_init(struct lsk_capture *capture, struct netlink_ext_ack *extack)
 		return 0;
 
 	err = lsk_probes_attach(probes, ARRAY_SIZE(probes), LSK_KEVENT_FAULT);
-	for_each_cpu(cpu, &capture->config->cpus)
-		err = err ?: ends_watch(capture->cpus[cpu], cpu);
-	if (!err)
-		return 0;
+	if (err)
+		goto refuse;
+	for_each_cpu(cpu, &capture->config->cpus) {
+		err = ends_watch(capture->cpus[cpu], cpu);
+		if (err)
+			goto refuse;
+	}
+	return 0;
 
+refuse:
 	lsk_faults_exit(capture);
 	return lsk_refuse(extack, err, "cannot attach to the kernel's page-fault events");
 }

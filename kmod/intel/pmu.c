@@ -21,9 +21,10 @@
 int lsk_intel_init(struct lsk_pmu *pmu, const struct lsk_config *config, unsigned int cpu,
 		   struct netlink_ext_ack *extack)
 {
-	const char *refusal = lsk_counters_init(pmu, config, lsk_intel_counter_plan) ?:
-				      lsk_lbr_init(&pmu->lbr, config, &pmu->caps);
+	const char *refusal = lsk_counters_init(pmu, config, lsk_intel_counter_plan);
 
+	if (!refusal)
+		refusal = lsk_lbr_init(&pmu->lbr, config, &pmu->caps);
 	if (refusal)
 		return lsk_refuse(extack, -EOPNOTSUPP, refusal);
 	return lsk_pebs_init(pmu, config, cpu, extack);

@@ -167,7 +167,8 @@ static int sweep_run(struct request *request, const struct lsk_bench_method *met
 	/* The points before a failure are still worth having. */
 	if (curve.points.count)
 		lsk_sweep_print(results, &curve, &request->experiment, format, stdout);
-	err = err ?: plot_write(request, &curve, 1);
+	if (!err)
+		err = plot_write(request, &curve, 1);
 	for (size_t i = 0; i < request->values.count; i++)
 		lsk_bench_result_free(&results[i]);
 	free(results);

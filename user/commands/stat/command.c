@@ -153,9 +153,9 @@ static int events_schedule(struct stat_command *stat)
 	}
 	/* A driver needs something to count. */
 	err = stat->list.evsels.count ? 0 : lsk_evlist_parse(&stat->list, "task-clock");
-	err = err   ?:
-		      uncore_open(stat,
-				  stat->is_detailed || (usual && stat->counting.target.all_tasks));
+	if (err)
+		return err;
+	err = uncore_open(stat, stat->is_detailed || (usual && stat->counting.target.all_tasks));
 	if (err)
 		return err;
 	lsk_vec_for_each(evsel, &stat->list.evsels) {
@@ -260,15 +260,23 @@ static int regions_count(struct stat_command *stat, enum lsk_output_format forma
 	return lsk_regions_count(&stat->counting, events, format);
 }
 
+static int events_run(struct stat_command *stat, enum lsk_output_format format)
+{
+	int err = events_schedule(stat);
+
+	if (err)
+		return err;
+	return events_count(stat, format);
+}
+
 static int stat_run(struct lsk_cmdline *cmdline)
 {
 	struct stat_command *stat = cmdline->request;
 	int status = options_check(stat, cmdline);
 
-	if (!status && stat->of_regions)
-		status = regions_count(stat, cmdline->format);
-	else if (!status)
-		status = events_schedule(stat) ?: events_count(stat, cmdline->format);
+	if (!status)
+		status = stat->of_regions ? regions_count(stat, cmdline->format) :
+					    events_run(stat, cmdline->format);
 
 	json_decref(stat->printer.intervals);
 	lsk_stat_free(&stat->interval);

@@ -10,18 +10,23 @@ static int regions_show(const struct lsk_counting *counting, const struct lsk_ca
 {
 	struct lsk_regions regions = { 0 };
 	struct lsk_reader reader;
-	int err = lsk_reader_open(&reader, capture->path, NULL);
 	FILE *out;
+	int err = lsk_reader_open(&reader, capture->path, NULL);
 
-	err = err ?: lsk_regions_read(&regions, &reader);
-	out = err ? NULL : lsk_output_open(counting->output);
-	if (out) {
-		lsk_regions_print(&regions, &capture->plan.events.cores,
-				  reader.description->emulated, format, out);
-		err = lsk_counting_output_close(counting, out);
-	} else if (!err) {
+	if (err)
+		goto close;
+	err = lsk_regions_read(&regions, &reader);
+	if (err)
+		goto close;
+	out = lsk_output_open(counting->output);
+	if (!out) {
 		err = LSK_ERR_SYSTEM;
+		goto close;
 	}
+	lsk_regions_print(&regions, &capture->plan.events.cores, reader.description->emulated,
+			  format, out);
+	err = lsk_counting_output_close(counting, out);
+close:
 	lsk_regions_free(&regions);
 	lsk_reader_close(&reader);
 	return err;
@@ -46,8 +51,10 @@ int lsk_regions_count(const struct lsk_counting *counting, const char *events,
 		lsk_error_set(
 			"--regions has the stamps read counters, as record's --stamp-counters does: %s",
 			lsk_error_message());
-	err = err ?: lsk_capture_run(&capture);
-	err = err ?: regions_show(counting, &capture, format);
+	else
+		err = lsk_capture_run(&capture);
+	if (!err)
+		err = regions_show(counting, &capture, format);
 	lsk_capture_free(&capture);
 	return err ?: capture.status;
 }

@@ -64,8 +64,8 @@ static int points_add(struct lsk_curve *curve, experiment_vec *experiments,
 	g_autofree double *values = lsk_alloc_array(experiments->count * ROUNDS, sizeof(*values));
 	int err = 0;
 
-	lsk_vec_for_each(experiment, experiments)
-		err = err ?: experiment_prepare(experiment, *source, cpu);
+	for (size_t i = 0; !err && i < experiments->count; i++)
+		err = experiment_prepare(&experiments->items[i], *source, cpu);
 	for (size_t round = 0; round < ROUNDS; round++) {
 		for (size_t i = 0; !err && i < experiments->count; i++) {
 			struct lsk_bench_result result;
@@ -101,7 +101,7 @@ static int range_add(struct lsk_curve *curve, const struct lsk_snippet_source *s
 	return points_add(curve, &experiments, source, cpu);
 }
 
-/* With a page between them, the lines take turns at the cache's sets. */
+/* With a page between them, the lines are spread over the cache's sets. */
 static void **chase_slot(char *scratch, size_t index, size_t stride)
 {
 	return (void **)(scratch + index * stride + index * LINE_BYTES % stride);
