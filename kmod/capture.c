@@ -134,7 +134,7 @@ bool lsk_capture_any_active(void)
 	return active;
 }
 
-static const char *turn_obstacle(void)
+static const char *module_obstacle(void)
 {
 	if (machine_stopping)
 		return "the machine is suspending or shutting down";
@@ -145,7 +145,7 @@ static const char *turn_obstacle(void)
 
 const char *lsk_capture_obstacle(void)
 {
-	return turn_obstacle() ?: lsk_claim_obstacle();
+	return module_obstacle() ?: lsk_claim_obstacle();
 }
 
 int lsk_capture_configure(struct lsk_capture *capture, const struct lsk_config *config,
@@ -155,8 +155,8 @@ int lsk_capture_configure(struct lsk_capture *capture, const struct lsk_config *
 
 	if (capture->state != LSK_STATE_NEW)
 		return lsk_refuse(extack, -EINVAL, "this capture is configured already");
-	if (turn_obstacle())
-		return lsk_refuse(extack, -EBUSY, turn_obstacle());
+	if (module_obstacle())
+		return lsk_refuse(extack, -EBUSY, module_obstacle());
 
 	/* A CPU that came on line would have perf reset its PMU under us. */
 	cpu_hotplug_disable();

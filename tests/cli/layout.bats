@@ -38,11 +38,11 @@ setup() {
 	[[ $output == *'render.h, which is not the public tail.h'* ]]
 }
 
-@test "layout: a circle is found through a source and its header" {
+@test "layout: a cycle is found through a source and its header" {
 	include kmod/ring.c cpu.h
 	include kmod/cpu.h ring.h
 	run -1 lint
-	[[ $output == 'include circle:'*kmod/ring* ]]
+	[[ $output == 'include cycle:'*kmod/ring* ]]
 }
 
 @test "layout: analysis prints nothing, directories are small, and unit tests mirror them" {

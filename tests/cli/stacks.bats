@@ -70,8 +70,8 @@ has() {
 }
 
 @test "a cut stack is stitched and counted, but only where the code has one way there" {
-	fold lbr "$workloads/stacks-static" mend 100
-	has '_start;.*;main;case_mend;called_once;spin'
+	fold lbr "$workloads/stacks-static" stitch 100
+	has '_start;.*;main;case_stitch;called_once;spin'
 	has '\\[truncated];(second_way;)?called_twice;spin'
 	run -1 grep -E 'main;.*called_twice;spin' stacks
 	lowskid report --format json | holds '.stacks.mended >= 400'

@@ -15,7 +15,7 @@
 
 #include "workload.h"
 
-#define ARGUMENTS "recursion|mend|longjmp|signal|tail|library|fork|thread|exit|attach WORK"
+#define ARGUMENTS "recursion|stitch|longjmp|signal|tail|library|fork|thread|exit|attach WORK"
 
 /* Keeps the call before it from becoming a jump. */
 #define frame_keep() asm volatile("nop")
@@ -93,7 +93,7 @@ static LSK_NAMED void second_way(void)
 }
 
 /* main() calls this by name, so the code shows every way to called_once(). */
-static LSK_NAMED void case_mend(void)
+static LSK_NAMED void case_stitch(void)
 {
 	called_once();
 	called_twice();
@@ -256,8 +256,8 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		lsk_usage_exit(ARGUMENTS);
 	work = lsk_amount_parse(argv[2], ARGUMENTS);
-	if (strcmp(argv[1], "mend") == 0) {
-		case_mend();
+	if (strcmp(argv[1], "stitch") == 0) {
+		case_stitch();
 		return 0;
 	}
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {

@@ -220,7 +220,7 @@ static const struct lsk_model *model_make(struct loader *loader, const struct ls
 struct outcome {
 	size_t takers;
 	size_t guesses; /* Takers that neither a mapfile nor the events' units chose. */
-	char *misfit;	/* Why one did not take it, or NULL. */
+	char *refusal;	/* Why one did not take it, or NULL. */
 };
 
 static int core_load(struct lsk_core *core, const char *path, struct outcome *outcome)
@@ -234,7 +234,7 @@ static int core_load(struct lsk_core *core, const char *path, struct outcome *ou
 		core->model = model_make(&loader, core);
 		outcome->takers++;
 	} else if (!err && !lsk_vendor_events_fit(&loader.events, core->model)) {
-		outcome->misfit = outcome->misfit ?: lsk_strdup(lsk_error_message());
+		outcome->refusal = outcome->refusal ?: lsk_strdup(lsk_error_message());
 	} else if (!err && loader.events.count) {
 		core->model = model_make(&loader, core);
 		outcome->takers++;
@@ -247,11 +247,11 @@ static int core_load(struct lsk_core *core, const char *path, struct outcome *ou
 
 static int outcome_check(const struct outcome *outcome, const char *path, const char *title)
 {
-	if (!outcome->takers && outcome->misfit)
+	if (!outcome->takers && outcome->refusal)
 		return lsk_fail(
 			LSK_ERR_DATA,
 			"%s is not a list for %s, since %s; give this CPU's, or the whole of perfmon or pmu-events, whose mapfile chooses",
-			path, title, outcome->misfit);
+			path, title, outcome->refusal);
 	if (!outcome->takers)
 		return lsk_fail(
 			LSK_ERR_DATA,
@@ -278,6 +278,6 @@ int lsk_perfmon_load(struct lsk_cores *cores, const char *path)
 		err = core_load(&cores->kinds[i], path, &outcome);
 	if (!err)
 		err = outcome_check(&outcome, path, cores->kinds[0].model->title);
-	free(outcome.misfit);
+	free(outcome.refusal);
 	return err;
 }

@@ -381,7 +381,7 @@ static void list_make_random(unsigned int *seed)
 
 static void scheduler_is_sound_and_complete(void **state)
 {
-	unsigned int seed = 1, at_once = 0, in_turns = 0;
+	unsigned int seed = 1, at_once = 0, multiplexed = 0;
 
 	assert_int_equal(lsk_cores_of_name(&list.cores, "icx"), 0);
 	for (int round = 0; round < 5000; round++) {
@@ -396,9 +396,9 @@ static void scheduler_is_sound_and_complete(void **state)
 		if (!err)
 			assert_schedule_is_legal();
 		at_once += fits;
-		in_turns += !err && !fits;
+		multiplexed += !err && !fits;
 	}
-	assert_true(at_once > 500 && in_turns > 500);
+	assert_true(at_once > 500 && multiplexed > 500);
 }
 
 static void every_event_of_every_model_can_be_counted(void **state)

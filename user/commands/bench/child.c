@@ -25,7 +25,7 @@
 struct order {
 	uint32_t variant;
 	uint32_t calls;
-	uint64_t turns;
+	uint64_t iterations;
 };
 
 static void *memory_map(void *at, size_t size)
@@ -114,7 +114,7 @@ static _Noreturn void child_serve(const struct lsk_experiment *experiment, int s
 		struct lsk_timing timing;
 
 		for (uint32_t i = 0; i < order.calls; i++) {
-			variables->turns = order.turns;
+			variables->iterations = order.iterations;
 			((void (*)(void))codes[order.variant])();
 		}
 		timing = (struct lsk_timing){ variables->begin, variables->end };
@@ -198,10 +198,10 @@ int lsk_child_start(struct lsk_child *child, const struct lsk_experiment *experi
 	return err;
 }
 
-int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t turns, bool warms,
-		  struct lsk_timing *timing)
+int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t iterations,
+		  bool warms, struct lsk_timing *timing)
 {
-	const struct order order = { variant, 1 + warms, turns };
+	const struct order order = { variant, 1 + warms, iterations };
 	static int seconds;
 
 	seconds = seconds ?: lsk_cpuid_is_emulated() ? START_SECONDS_MAX : RUN_SECONDS_MAX;

@@ -24,7 +24,7 @@ enum lsk_variant {
 struct lsk_experiment {
 	struct lsk_snippet snippet;
 	uint64_t unroll;
-	uint64_t loop; /* 0 for as many turns as take some tens of microseconds. */
+	uint64_t loop; /* 0 for as many iterations as take some tens of microseconds. */
 	int cpu;
 	int scratch_register;
 	uint64_t scratch_bytes;
@@ -47,8 +47,8 @@ struct lsk_timing {
 /* It forks, so no thread may be running. Stop @child whether or not this fails. */
 int lsk_child_start(struct lsk_child *child, const struct lsk_experiment *experiment);
 /* With @warms, it first runs once more, untimed. A fault or an endless loop fails it. */
-int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t turns, bool warms,
-		  struct lsk_timing *timing);
+int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t iterations,
+		  bool warms, struct lsk_timing *timing);
 void lsk_child_stop(struct lsk_child *child);
 
 #endif

@@ -266,7 +266,7 @@ static const struct lsk_option options[] = {
 	  LSK_TEXTS(struct request, events) },
 	{ "unroll", 0, "N", "the snippet is run in N copies and in twice as many (100)",
 	  LSK_NUMBER(struct request, experiment.unroll, 1, 1000000) },
-	{ "loop", 0, "N", "turns of the loop around the copies (enough for about 30 us)",
+	{ "loop", 0, "N", "iterations of the loop around the copies (enough for about 30 us)",
 	  LSK_NUMBER(struct request, experiment.loop, 1, UINT32_MAX) },
 	{ "runs", 0, "N", "for each set of counters (21)",
 	  LSK_NUMBER(struct request, runs, 1, 10000) },

@@ -10,15 +10,16 @@
 #define NOP	  0x90
 #define REGISTERS "rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15"
 
-_Static_assert(offsetof(struct lsk_harness_variables, turns) == 128, "the assembly has its layout");
+_Static_assert(offsetof(struct lsk_harness_variables, iterations) == 128,
+	       "the assembly has its layout");
 
 /* The pieces are only copied from here. */
 /* clang-format off */
 asm(".pushsection .rodata\n"
-    ".set lsk_turns, " G_STRINGIFY(LSK_HARNESS_ADDRESS) " + 128\n"
-    ".set lsk_begin, lsk_turns + 8\n"
-    ".set lsk_end, lsk_turns + 16\n"
-    ".set lsk_kept, lsk_turns + 24\n"
+    ".set lsk_iterations, " G_STRINGIFY(LSK_HARNESS_ADDRESS) " + 128\n"
+    ".set lsk_begin, lsk_iterations + 8\n"
+    ".set lsk_end, lsk_iterations + 16\n"
+    ".set lsk_kept, lsk_iterations + 24\n"
     "lsk_piece_enter:\n"
     "	.irp name, rbx, rbp, r12, r13, r14, r15; push %\\name; .endr\n"
     "	mov %rsp, lsk_kept\n"
@@ -30,8 +31,8 @@ asm(".pushsection .rodata\n"
     "	mov %eax, lsk_begin; mov %edx, lsk_begin + 4\n"
     "	mov lsk_kept + 8, %rax; mov lsk_kept + 16, %rdx\n"
     "	lfence\n"
-    "lsk_piece_turn:\n"
-    "	decq lsk_turns\n"
+    "lsk_piece_loop:\n"
+    "	decq lsk_iterations\n"
     "	.byte 0x0f, 0x85\n" /* jnz, whose 32-bit distance is added. */
     "lsk_piece_stop:\n"
     "	mov %rax, lsk_kept + 8; mov %rdx, lsk_kept + 16\n"
@@ -47,7 +48,7 @@ asm(".pushsection .rodata\n"
     ".popsection");
 /* clang-format on */
 
-extern const uint8_t lsk_piece_enter[], lsk_piece_start[], lsk_piece_turn[], lsk_piece_stop[],
+extern const uint8_t lsk_piece_enter[], lsk_piece_start[], lsk_piece_loop[], lsk_piece_stop[],
 	lsk_piece_leave[], lsk_piece_end[];
 
 static size_t piece_size(const uint8_t *start, const uint8_t *end)
@@ -74,14 +75,14 @@ GBytes *lsk_harness_build(const struct lsk_snippet *snippet, size_t copies)
 
 	piece_add(code, lsk_piece_enter, lsk_piece_start);
 	part_add(code, snippet->init);
-	while ((code->len + piece_size(lsk_piece_start, lsk_piece_turn)) % ALIGNMENT)
+	while ((code->len + piece_size(lsk_piece_start, lsk_piece_loop)) % ALIGNMENT)
 		g_byte_array_append(code, &(uint8_t){ NOP }, 1);
-	piece_add(code, lsk_piece_start, lsk_piece_turn);
+	piece_add(code, lsk_piece_start, lsk_piece_loop);
 
 	top = code->len;
 	for (size_t i = 0; i < copies; i++)
 		part_add(code, snippet->body);
-	piece_add(code, lsk_piece_turn, lsk_piece_stop);
+	piece_add(code, lsk_piece_loop, lsk_piece_stop);
 	distance = -(int32_t)(code->len + sizeof(distance) - top);
 	g_byte_array_append(code, (const uint8_t *)&distance, sizeof(distance));
 

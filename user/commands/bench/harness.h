@@ -13,7 +13,7 @@
 
 struct lsk_harness_variables {
 	uint64_t registers[16]; /* What it begins with, in the order of their encodings. */
-	uint64_t turns;		/* Of the loop. It counts down. */
+	uint64_t iterations;	/* Of the loop. It counts down. */
 	uint64_t begin;
 	uint64_t end;
 	uint64_t kept[3];

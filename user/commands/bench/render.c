@@ -88,7 +88,7 @@ static void method_print(const struct lsk_bench_result *results, size_t count,
 	if (count == 1)
 		lsk_topic_print(out, "Passes",
 				"%" PRIu64 " copies less %" PRIu64 ", each in a loop of %" PRIu64
-				" turns",
+				" iterations",
 				2 * experiment->unroll, experiment->unroll, results->loop);
 	fputc('\n', out);
 }

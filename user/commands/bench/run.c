@@ -10,10 +10,10 @@
 #include "query/reader.h"
 
 /* Long enough for the harness's jitter not to show, and short enough that few runs are touched. */
-#define RUN_TICKS   100000
-#define LOOP_MAX    10000
-#define PILOT_RUNS  3
-#define PILOT_TURNS 8
+#define RUN_TICKS	 100000
+#define LOOP_MAX	 10000
+#define PILOT_RUNS	 3
+#define PILOT_ITERATIONS 8
 
 /* One call of one variant. */
 struct call {
@@ -26,7 +26,7 @@ struct round {
 	const struct lsk_bench_method *method;
 	struct lsk_child *child;
 	int cpu;
-	uint64_t turns[LSK_VARIANTS];
+	uint64_t iterations[LSK_VARIANTS];
 	size_t variants; /* How many each run calls, from the first. */
 	lsk_counter_vec counters;
 	size_t places[LSK_MAX_COUNTERS]; /* Of each, in the schedule. */
@@ -71,13 +71,13 @@ void lsk_bench_method_free(struct lsk_bench_method *method)
 	lsk_evlist_free(&method->list);
 }
 
-static int ticks_least(struct lsk_child *child, enum lsk_variant variant, uint64_t turns,
+static int ticks_least(struct lsk_child *child, enum lsk_variant variant, uint64_t iterations,
 		       double *ticks)
 {
 	*ticks = INFINITY;
 	for (int i = 0; i < PILOT_RUNS; i++) {
 		struct lsk_timing timing;
-		int err = lsk_child_run(child, variant, turns, false, &timing);
+		int err = lsk_child_run(child, variant, iterations, false, &timing);
 
 		if (err)
 			return err;
@@ -87,20 +87,20 @@ static int ticks_least(struct lsk_child *child, enum lsk_variant variant, uint64
 }
 
 /* It also faults the code in, and finds a snippet that cannot run before anything is set up for it. */
-static int turns_choose(struct round *round, enum lsk_variant first, uint64_t wanted)
+static int iterations_choose(struct round *round, enum lsk_variant first, uint64_t wanted)
 {
-	uint64_t turns = 1;
+	uint64_t iterations = 1;
 	double ticks;
-	int err = ticks_least(round->child, first, turns, &ticks);
+	int err = ticks_least(round->child, first, iterations, &ticks);
 
 	if (!err)
-		err = ticks_least(round->child, first + 1, turns, &ticks);
-	if (!err && !wanted && ticks * PILOT_TURNS < RUN_TICKS) {
-		turns = PILOT_TURNS;
-		err = ticks_least(round->child, first + 1, turns, &ticks);
+		err = ticks_least(round->child, first + 1, iterations, &ticks);
+	if (!err && !wanted && ticks * PILOT_ITERATIONS < RUN_TICKS) {
+		iterations = PILOT_ITERATIONS;
+		err = ticks_least(round->child, first + 1, iterations, &ticks);
 	}
-	turns = (uint64_t)fmin(fmax(RUN_TICKS * (double)turns / ticks, 1), LOOP_MAX);
-	round->turns[first] = round->turns[first + 1] = wanted ?: turns;
+	iterations = (uint64_t)fmin(fmax(RUN_TICKS * (double)iterations / ticks, 1), LOOP_MAX);
+	round->iterations[first] = round->iterations[first + 1] = wanted ?: iterations;
 	return err;
 }
 
@@ -116,7 +116,7 @@ static int runs_make(struct lsk_driver *driver, void *context)
 		struct call *call = lsk_vec_push(&round->calls, (struct call){ 0 });
 		enum lsk_variant variant = i % round->variants;
 
-		err = lsk_child_run(round->child, variant, round->turns[variant], !count,
+		err = lsk_child_run(round->child, variant, round->iterations[variant], !count,
 				    &call->timing);
 		if (err || !count)
 			continue;
@@ -240,7 +240,7 @@ static void round_take(struct lsk_bench_result *result, const struct round *roun
 		struct lsk_series ticks_per_cycle = { 0 };
 
 		series_take(&ticks_per_cycle, round, LSK_CHAIN_SHORT, -1, 0,
-			    (double)(round->turns[LSK_CHAIN_SHORT] * LSK_CHAIN_COPIES));
+			    (double)(round->iterations[LSK_CHAIN_SHORT] * LSK_CHAIN_COPIES));
 		series_take(series, round, LSK_SNIPPET_SHORT, -1, 0, passes * ticks_per_cycle.low);
 		lsk_vec_free(&ticks_per_cycle.runs);
 	}
@@ -305,10 +305,10 @@ int lsk_bench_measure(struct lsk_bench_result *result, const struct lsk_experime
 		lsk_vec_push(&result->series, (struct lsk_series){ .name = evsel->name });
 
 	if (!err)
-		err = turns_choose(&round, LSK_SNIPPET_SHORT, experiment->loop);
+		err = iterations_choose(&round, LSK_SNIPPET_SHORT, experiment->loop);
 	if (!err && !method->counts_cycles)
-		err = turns_choose(&round, LSK_CHAIN_SHORT, 0);
-	result->loop = round.turns[LSK_SNIPPET_SHORT];
+		err = iterations_choose(&round, LSK_CHAIN_SHORT, 0);
+	result->loop = round.iterations[LSK_SNIPPET_SHORT];
 	/* A capture moves this thread off the measured CPU, and the next child must be allowed there. */
 	lsk_cpuset_get_affinity(&affinity, 0);
 	for (unsigned int set = 1; !err && set <= LSK_MAX(method->schedule.sets, 1); set++)

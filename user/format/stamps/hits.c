@@ -35,7 +35,7 @@ struct stack {
 	struct message begun; /* The last that was begun, and is not a call. */
 };
 
-struct turn {
+struct hit_context {
 	struct lsk_hit_stamper *stamper;
 	const struct lsk_probe_hit *hit;
 	struct ring *ring;
@@ -85,41 +85,41 @@ static struct ring *ring_get(struct lsk_hit_stamper *stamper, const struct lsk_p
 	return ring;
 }
 
-static void entry_write(const struct turn *turn, struct lsk_stamp_entry entry)
+static void entry_write(const struct hit_context *context, struct lsk_stamp_entry entry)
 {
-	const uint64_t cpu = turn->hit->cpu;
+	const uint64_t cpu = context->hit->cpu;
 
-	entry.tsc = turn->hit->tsc;
-	if (turn->ring->cpu != turn->hit->cpu)
-		lsk_stamp_encoder_add(turn->stamper->encoder, turn->ring->number,
+	entry.tsc = context->hit->tsc;
+	if (context->ring->cpu != context->hit->cpu)
+		lsk_stamp_encoder_add(context->stamper->encoder, context->ring->number,
 				      &(struct lsk_stamp_entry){ LSK_ENTRY_CPU, .nr_values = 1,
 								 .tsc = entry.tsc,
 								 .values = &cpu });
-	turn->ring->cpu = turn->hit->cpu;
-	lsk_stamp_encoder_add(turn->stamper->encoder, turn->ring->number, &entry);
-	turn->stamper->stamps++;
+	context->ring->cpu = context->hit->cpu;
+	lsk_stamp_encoder_add(context->stamper->encoder, context->ring->number, &entry);
+	context->stamper->stamps++;
 }
 
-static bool has_ids(const struct turn *turn)
+static bool has_ids(const struct hit_context *context)
 {
-	return json_is_true(field_of(turn->stamper, "has_ids"));
+	return json_is_true(field_of(context->stamper, "has_ids"));
 }
 
-static struct message message_begin(const struct turn *turn)
+static struct message message_begin(const struct hit_context *context)
 {
-	struct lsk_hit_stamper *stamper = turn->stamper;
-	uint64_t id = has_ids(turn) ? turn->hit->id : ++stamper->last_id;
+	struct lsk_hit_stamper *stamper = context->stamper;
+	uint64_t id = has_ids(context) ? context->hit->id : ++stamper->last_id;
 	size_t tags = LSK_MIN(json_array_size(field_of(stamper, "tags")), LSK_STAMP_MAX_TAGS);
 
-	entry_write(turn, (struct lsk_stamp_entry){ LSK_ENTRY_BEGIN, .id = id });
+	entry_write(context, (struct lsk_stamp_entry){ LSK_ENTRY_BEGIN, .id = id });
 	for (size_t i = 0; i < tags; i++)
-		entry_write(turn, (struct lsk_stamp_entry){ LSK_ENTRY_TAG, i, 1, .id = id,
-							    .values = &turn->hit->tags[i] });
+		entry_write(context, (struct lsk_stamp_entry){ LSK_ENTRY_TAG, i, 1, .id = id,
+							       .values = &context->hit->tags[i] });
 	return (struct message){ id, .is_open = true };
 }
 
 /* @message may be NULL. A long one is what is looked for, so it is kept even if it passes too often. */
-static void message_stamp(const struct turn *turn, struct message *message,
+static void message_stamp(const struct hit_context *context, struct message *message,
 			  enum lsk_stamp_entry_kind kind, uint8_t stage)
 {
 	bool is_full = message && message->steps == LSK_STEPS_MAX - 1;
@@ -127,16 +127,16 @@ static void message_stamp(const struct turn *turn, struct message *message,
 	if (!message || !message->is_open || (is_full && kind != LSK_ENTRY_END))
 		return;
 	if (is_full && stage != STAGE_INVALID)
-		stage = rest_stage(turn->stamper) + 1;
-	entry_write(turn, (struct lsk_stamp_entry){ kind, stage, .id = message->id });
+		stage = rest_stage(context->stamper) + 1;
+	entry_write(context, (struct lsk_stamp_entry){ kind, stage, .id = message->id });
 	message->steps++;
 	message->is_open = kind != LSK_ENTRY_END;
-	turn->stamper->messages += kind == LSK_ENTRY_END && stage != STAGE_INVALID;
+	context->stamper->messages += kind == LSK_ENTRY_END && stage != STAGE_INVALID;
 }
 
-static void message_abandon(const struct turn *turn, struct message *message)
+static void message_abandon(const struct hit_context *context, struct message *message)
 {
-	message_stamp(turn, message, LSK_ENTRY_END, STAGE_INVALID);
+	message_stamp(context, message, LSK_ENTRY_END, STAGE_INVALID);
 }
 
 static struct frame *stack_top(const struct stack *stack)
@@ -144,80 +144,80 @@ static struct frame *stack_top(const struct stack *stack)
 	return stack->frames.count ? &stack->frames.items[stack->frames.count - 1] : NULL;
 }
 
-static bool begins_apart(const struct turn *turn)
+static bool begins_apart(const struct hit_context *context)
 {
-	return json_is_true(field_of(turn->stamper, "has_end"));
+	return json_is_true(field_of(context->stamper, "has_end"));
 }
 
 /* With ids, a message may have begun in another thread, so any probe that names it stamps it. */
-static struct message *message_of(const struct turn *turn, const struct frame *frame)
+static struct message *message_of(const struct hit_context *context, const struct frame *frame)
 {
-	struct stack *stack = turn->stack;
+	struct stack *stack = context->stack;
 
 	if (frame->owner)
 		return &stack->frames.items[frame->owner - 1].message;
-	if (!begins_apart(turn))
+	if (!begins_apart(context))
 		return NULL;
-	if (has_ids(turn) && (stack->begun.id != frame->id || !stack->begun.is_open))
+	if (has_ids(context) && (stack->begun.id != frame->id || !stack->begun.is_open))
 		stack->begun = (struct message){ frame->id, .is_open = true };
 	return stack->begun.id == frame->id ? &stack->begun : NULL;
 }
 
-static uint8_t stage_of(const struct turn *turn, const struct frame *outer, uint64_t id)
+static uint8_t stage_of(const struct hit_context *context, const struct frame *outer, uint64_t id)
 {
-	return outer && outer->id == id ? outer->stage : rest_stage(turn->stamper);
+	return outer && outer->id == id ? outer->stage : rest_stage(context->stamper);
 }
 
 /* A frame for the hit, in the message and the stage that its stack is in. */
-static struct frame frame_make(const struct turn *turn)
+static struct frame frame_make(const struct hit_context *context)
 {
-	const struct frame *top = stack_top(turn->stack);
-	const struct lsk_probe_hit *hit = turn->hit;
+	const struct frame *top = stack_top(context->stack);
+	const struct lsk_probe_hit *hit = context->hit;
 	struct frame frame = { hit->action, hit->depth, hit->caller,
 			       .owner = top ? top->owner : 0 };
 
 	if (frame.owner)
 		frame.id = top->id;
 	else
-		frame.id = has_ids(turn) ? hit->id : turn->stack->begun.id;
-	frame.stage = stage_of(turn, top, frame.id);
+		frame.id = has_ids(context) ? hit->id : context->stack->begun.id;
+	frame.stage = stage_of(context, top, frame.id);
 	return frame;
 }
 
-static void frame_abandon(const struct turn *turn)
+static void frame_abandon(const struct hit_context *context)
 {
-	struct frame *frame = stack_top(turn->stack);
+	struct frame *frame = stack_top(context->stack);
 	/* Its stages since it was left were those of the message around it. */
-	bool has_taken_stages = frame->message.steps && turn->stack->frames.count > 1;
+	bool has_taken_stages = frame->message.steps && context->stack->frames.count > 1;
 
-	message_abandon(turn, message_of(turn, frame));
+	message_abandon(context, message_of(context, frame));
 	if (has_taken_stages)
-		message_abandon(turn, message_of(turn, frame - 1));
-	turn->stack->frames.count--;
+		message_abandon(context, message_of(context, frame - 1));
+	context->stack->frames.count--;
 }
 
-static void frame_return(const struct turn *turn)
+static void frame_return(const struct hit_context *context)
 {
-	struct stack *stack = turn->stack;
+	struct stack *stack = context->stack;
 	struct frame *frame = stack_top(stack);
-	uint8_t outer = stage_of(turn, stack->frames.count > 1 ? frame - 1 : NULL, frame->id);
+	uint8_t outer = stage_of(context, stack->frames.count > 1 ? frame - 1 : NULL, frame->id);
 
 	if (frame->action.role != LSK_PROBE_STAGE)
-		message_stamp(turn, message_of(turn, frame), LSK_ENTRY_END, frame->stage);
+		message_stamp(context, message_of(context, frame), LSK_ENTRY_END, frame->stage);
 	else if (frame->stage != outer)
-		message_stamp(turn, message_of(turn, frame), LSK_ENTRY_STAGE, frame->stage);
+		message_stamp(context, message_of(context, frame), LSK_ENTRY_STAGE, frame->stage);
 	stack->frames.count--;
 }
 
-static void exit_take(const struct turn *turn)
+static void exit_take(const struct hit_context *context)
 {
 	const struct frame *top;
 
-	while ((top = stack_top(turn->stack)) && top->depth == turn->hit->depth) {
-		if (top->caller == turn->hit->caller)
-			frame_return(turn);
+	while ((top = stack_top(context->stack)) && top->depth == context->hit->depth) {
+		if (top->caller == context->hit->caller)
+			frame_return(context);
 		else
-			frame_abandon(turn);
+			frame_abandon(context);
 	}
 }
 
@@ -227,10 +227,10 @@ static bool actions_are_same(const struct lsk_probe_action *a, const struct lsk_
 }
 
 /* The calls at its depth have jumped to it, or were left. Returns whether it is a new call at all. */
-static bool entry_make_room(const struct turn *turn)
+static bool entry_make_room(const struct hit_context *context)
 {
-	const struct lsk_probe_hit *hit = turn->hit;
-	struct stack *stack = turn->stack;
+	const struct lsk_probe_hit *hit = context->hit;
+	struct stack *stack = context->stack;
 
 	for (size_t i = stack->frames.count; i && stack->frames.items[i - 1].depth == hit->depth;
 	     i--) {
@@ -242,73 +242,74 @@ static bool entry_make_room(const struct turn *turn)
 		if (frame->caller == hit->caller && !is_same)
 			continue;
 		while (stack->frames.count >= i)
-			frame_abandon(turn);
+			frame_abandon(context);
 	}
 	return true;
 }
 
-static void entry_take(const struct turn *turn)
+static void entry_take(const struct hit_context *context)
 {
-	const struct lsk_probe_action *action = &turn->hit->action;
+	const struct lsk_probe_action *action = &context->hit->action;
 	struct frame frame;
 
-	if (!entry_make_room(turn))
+	if (!entry_make_room(context))
 		return;
-	if (turn->stack->frames.count == DEPTH_MAX) {
-		lsk_hit_stamper_lose(turn->stamper, turn->hit->tsc - 1, turn->hit->tsc, 1);
+	if (context->stack->frames.count == DEPTH_MAX) {
+		lsk_hit_stamper_lose(context->stamper, context->hit->tsc - 1, context->hit->tsc, 1);
 		return;
 	}
-	frame = frame_make(turn);
+	frame = frame_make(context);
 	if (action->role == LSK_PROBE_MESSAGE) {
-		frame.message = message_begin(turn);
+		frame.message = message_begin(context);
 		frame.id = frame.message.id;
-		frame.stage = rest_stage(turn->stamper);
-		frame.owner = turn->stack->frames.count + 1;
+		frame.stage = rest_stage(context->stamper);
+		frame.owner = context->stack->frames.count + 1;
 	} else if (action->role == LSK_PROBE_STAGE && action->stage != frame.stage) {
-		message_stamp(turn, message_of(turn, &frame), LSK_ENTRY_STAGE, frame.stage);
+		message_stamp(context, message_of(context, &frame), LSK_ENTRY_STAGE, frame.stage);
 		frame.stage = action->stage;
 	}
-	lsk_vec_push(&turn->stack->frames, frame);
+	lsk_vec_push(&context->stack->frames, frame);
 }
 
-static void point_take(const struct turn *turn)
+static void point_take(const struct hit_context *context)
 {
-	const struct lsk_probe_action *action = &turn->hit->action;
-	struct frame frame = frame_make(turn);
+	const struct lsk_probe_action *action = &context->hit->action;
+	struct frame frame = frame_make(context);
 
 	if (action->role == LSK_PROBE_END)
-		message_stamp(turn, message_of(turn, &frame), LSK_ENTRY_END, frame.stage);
+		message_stamp(context, message_of(context, &frame), LSK_ENTRY_END, frame.stage);
 	else
-		message_stamp(turn, message_of(turn, &frame), LSK_ENTRY_STAGE, action->stage);
+		message_stamp(context, message_of(context, &frame), LSK_ENTRY_STAGE, action->stage);
 }
 
-static void begin_take(const struct turn *turn)
+static void begin_take(const struct hit_context *context)
 {
-	if (!has_ids(turn))
-		message_abandon(turn, &turn->stack->begun);
-	turn->stack->begun = message_begin(turn);
+	if (!has_ids(context))
+		message_abandon(context, &context->stack->begun);
+	context->stack->begun = message_begin(context);
 }
 
 void lsk_hit_stamper_add(struct lsk_hit_stamper *stamper, const struct lsk_probe_hit *hit)
 {
 	uint64_t key = hit->goroutine ? hit->goroutine ^ lsk_hash_u64(hit->pid) : hit->tid;
-	const struct turn turn = { stamper, hit, ring_get(stamper, hit),
-				   lsk_map_object(&stamper->stacks, key, sizeof(struct stack)) };
+	const struct hit_context context = { stamper, hit, ring_get(stamper, hit),
+					     lsk_map_object(&stamper->stacks, key,
+							    sizeof(struct stack)) };
 
-	if (!turn.ring) {
+	if (!context.ring) {
 		stamper->dropped++;
 		return;
 	}
-	while (turn.stack->frames.count && stack_top(turn.stack)->depth > hit->depth)
-		frame_abandon(&turn);
+	while (context.stack->frames.count && stack_top(context.stack)->depth > hit->depth)
+		frame_abandon(&context);
 	if (hit->action.kind == LSK_PROBE_EXIT)
-		exit_take(&turn);
+		exit_take(&context);
 	else if (hit->action.role == LSK_PROBE_BEGIN)
-		begin_take(&turn);
+		begin_take(&context);
 	else if (hit->action.kind == LSK_PROBE_ENTRY)
-		entry_take(&turn);
+		entry_take(&context);
 	else
-		point_take(&turn);
+		point_take(&context);
 }
 
 void lsk_hit_stamper_lose(struct lsk_hit_stamper *stamper, uint64_t from, uint64_t until,

@@ -87,6 +87,6 @@ void lsk_search_timer(struct lsk_search *search);
 /* Each sets the flag of every episode, in their order, that has a trait of its kinds. */
 void lsk_mark_arrivals(const struct lsk_search *search, const struct lsk_trait *trait, bool *flags);
 void lsk_mark_tag(const struct lsk_search *search, const struct lsk_trait *trait, bool *flags);
-void lsk_mark_turns(const struct lsk_search *search, const struct lsk_trait *trait, bool *flags);
+void lsk_mark_periodic(const struct lsk_search *search, const struct lsk_trait *trait, bool *flags);
 
 #endif

@@ -108,7 +108,7 @@ static bool *trait_mark(const struct lsk_search *search, const struct lsk_trait 
 	case LSK_TRAIT_START:
 	case LSK_TRAIT_PERIOD:
 	case LSK_TRAIT_TIMER:
-		lsk_mark_turns(search, trait, flags);
+		lsk_mark_periodic(search, trait, flags);
 		break;
 	case LSK_TRAIT_GROWS:
 		break;

@@ -237,7 +237,7 @@ static void zoom_toggle(struct lsk_screens *screens, bool *is_on, const struct l
 	}
 }
 
-static void event_turn(struct lsk_screens *screens, bool forward)
+static void event_switch(struct lsk_screens *screens, bool forward)
 {
 	const struct lsk_profile *profile = &screens->content->profile;
 	unsigned int count = profile->description->nr_events;
@@ -316,7 +316,7 @@ static bool zoom_key_take(struct lsk_browser *browser, const struct lsk_line *li
 		return true;
 	case '\t':
 	case KEY_BTAB:
-		event_turn(screens, key == '\t');
+		event_switch(screens, key == '\t');
 		return true;
 	case 'I':
 		inclusive_toggle(screens);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Traits of a message's place in the run: at its start, at every Nth turn, or by the clock. */
+/* Traits of a message's place in the run: at its start, at every Nth message, or by the clock. */
 #include <math.h>
 
 #include "base/containers/search.h"
@@ -12,7 +12,7 @@
 #define TIMER_TOLERANCE 0.05
 /* No rate of stalls that come at random puts more of their gaps so near to one length. */
 #define TIMER_CHANCE (2 * TIMER_TOLERANCE / M_E)
-/* With fewer messages to a period, gaps fit it because they can only be whole turns. */
+/* With fewer messages to a period, gaps fit it because they can only be whole messages. */
 #define TIMER_MESSAGES_MIN 20
 
 /* Whether the ids are a counter, which gives positions even where messages are missing. */
@@ -230,7 +230,7 @@ void lsk_search_timer(struct lsk_search *search)
 	lsk_vec_push(&search->tail->traits, trait);
 }
 
-void lsk_mark_turns(const struct lsk_search *search, const struct lsk_trait *trait, bool *flags)
+void lsk_mark_periodic(const struct lsk_search *search, const struct lsk_trait *trait, bool *flags)
 {
 	if (trait->kind == LSK_TRAIT_TIMER) {
 		timer_mark(search, trait->ns / search->messages->ns_per_tick, flags);
