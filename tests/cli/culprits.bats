@@ -26,15 +26,16 @@ refused() {
 	[[ $output == *"$1"* && $output != *wait_for_disk,* && ! -e lowskid.data ]]
 }
 
+# MEGABYTES
 pipeline_record() {
-	lowskid record -N -o pipeline.data -- pipeline 2000 48 40 >pipeline.out
+	lowskid record -N -o pipeline.data -- pipeline 2000 "$1" 40 >pipeline.out
 	lowskid tail pipeline.data --format json >pipeline.json
 }
 
 @test "each delay has its culprit, its cause and its line, and a victim names its culprit" {
 	local id
 
-	pipeline_record
+	pipeline_record 48
 	culprits_hold pipeline
 	id=$(awk -F, '$1 == "backlog" { print $2 }' pipeline.out)
 	lowskid tail pipeline.data --message $((id + 39)) --format json |
@@ -47,7 +48,8 @@ pipeline_record() {
 }
 
 @test "so has an fsync" {
-	pipeline_record
+	# A wait of a few milliseconds gets its stack only by chance, and a fast disk needs no more.
+	pipeline_record 160
 	sync_holds pipeline
 }
 

@@ -13,11 +13,13 @@
 
 #define WORDS(type) (sizeof(type) / sizeof(uint64_t))
 
-#define STACK_WORDS	2048
-#define POLL_PERIOD_US	1500
-#define POLL_DUTY	20 /* Looking takes at most one part in this many of the time. */
-#define ALL_PERIOD_US	10000
-#define ALL_DUTY	100
+#define STACK_WORDS    2048
+#define POLL_PERIOD_US 1500
+#define POLL_DUTY      20 /* Looking takes at most one part in this many of the time. */
+#define ALL_PERIOD_US  10000
+#define ALL_DUTY       100
+/* Those shares hold over this long, so that one slow look leaves no wait unseen. */
+#define DUTY_WINDOW_US	20000
 #define SPOOL_PERIOD_US 250000
 #define THREADS_MAX	(1U << 16)
 
@@ -38,6 +40,7 @@ struct lsk_waits {
 	struct lsk_map copied; /* By thread: its count of time slices at the last copy. */
 	lsk_word_vec words;
 	int64_t due_us;
+	int64_t paid_us; /* From then on, the looks so far are within their share of the time. */
 	int64_t spooled_us;
 	bool had_messages;
 };
@@ -225,6 +228,8 @@ void lsk_waits_poll(struct lsk_waits *waits, const lsk_thread_id_vec *threads,
 	/* The first message does not wait for the slower round. */
 	if (began < waits->due_us && has_messages == waits->had_messages)
 		return;
+	if (has_messages != waits->had_messages)
+		waits->paid_us = began;
 	waits->had_messages = has_messages;
 	used = own_cpu_us();
 	if (has_messages)
@@ -232,8 +237,10 @@ void lsk_waits_poll(struct lsk_waits *waits, const lsk_thread_id_vec *threads,
 	else
 		scope_look(waits, scope);
 	used = own_cpu_us() - used;
-	waits->due_us = began + (has_messages ? LSK_MAX(POLL_PERIOD_US, used * POLL_DUTY) :
-						LSK_MAX(ALL_PERIOD_US, used * ALL_DUTY));
+	waits->paid_us =
+		LSK_MAX(waits->paid_us, began) + used * (has_messages ? POLL_DUTY : ALL_DUTY);
+	waits->due_us = LSK_MAX(began + (has_messages ? POLL_PERIOD_US : ALL_PERIOD_US),
+				waits->paid_us - DUTY_WINDOW_US);
 }
 
 void lsk_waits_close(struct lsk_waits *waits)
