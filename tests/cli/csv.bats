@@ -163,6 +163,8 @@ refuses() {
 	gives 'latency_ns 5 7 6 5 9 32' 5,7,6,5,9,32 --id ''
 	refuses 'id;latency_ns 1;5 2;7 Mittel;6' "line 4 has 'Mittel' where the others have a number"
 	gives 'id;latency_ns 1;5 2;7 Mittel;6' 5,7,6 --id id
+	run -1 lowskid tail - --id 1 --stage 2 --times 3 --unit ns <<<'total;;3'
+	[[ $output == *'has no rows with those times'* ]]
 }
 
 @test "csv: events make messages, and one that lacks an end is counted" {

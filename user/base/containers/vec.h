@@ -46,6 +46,14 @@ static inline void *lsk_vec_grow(void *items, size_t *room, size_t wanted, size_
 			qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare); \
 	} while (0)
 
+/* As qsort_r(), which may not be given the NULL of an empty vector. */
+#define lsk_vec_sort_with(vec, compare, context)                                            \
+	do {                                                                                \
+		if ((vec)->count > 1)                                                       \
+			qsort_r((vec)->items, (vec)->count, sizeof(*(vec)->items), compare, \
+				context);                                                   \
+	} while (0)
+
 #define lsk_vec_free(vec)                       \
 	do {                                    \
 		free((vec)->items);             \

@@ -61,8 +61,7 @@ static void findings_sort(struct lsk_explanation *explanation)
 {
 	lsk_finding_vec *findings = &explanation->findings;
 
-	qsort_r(findings->items, findings->count, sizeof(*findings->items), finding_compare,
-		explanation);
+	lsk_vec_sort_with(findings, finding_compare, explanation);
 }
 
 static void findings_rank(struct lsk_explanation *explanation)

@@ -226,7 +226,7 @@ void lsk_flame_sort(struct lsk_flame *flame)
 	if (flame->sorted || !flame->stacks.count)
 		return;
 	flame->sorted = true;
-	qsort_r(stacks, flame->stacks.count, sizeof(*stacks), stack_compare, flame);
+	lsk_vec_sort_with(&flame->stacks, stack_compare, flame);
 	/* Those that differ only in their frames' kinds. */
 	for (size_t i = 1; i < flame->stacks.count; i++) {
 		if (stack_compare(&stacks[last], &stacks[i], flame) == 0)

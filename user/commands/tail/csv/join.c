@@ -168,12 +168,14 @@ int lsk_messages_join(struct lsk_messages *messages, const struct lsk_columns *c
 	struct join join = { .messages = messages,
 			     .events = !columns->durations && columns->times.count == 1,
 			     .spans = columns->start || columns->times.count == 2 };
-	struct lsk_message *rows = messages->list.items, *end = rows + messages->list.count;
-	struct lsk_message *next, message;
+	struct lsk_message *rows = messages->list.items, *end, *next, message;
 	const struct lsk_message *last;
 	int err = 0;
 
-	qsort_r(rows, messages->list.count, sizeof(*rows), row_compare, &join);
+	if (!messages->list.count)
+		return 0;
+	end = rows + messages->list.count;
+	lsk_vec_sort_with(&messages->list, row_compare, &join);
 	for (struct lsk_message *row = rows; row < end; row = next) {
 		next = rows_pass(&join, row, end, false, &last);
 		edge_note(&join, &join.first, row, row, next);
