@@ -79,6 +79,7 @@ messages_of() {
 @test "a place that waits all the time has a stack every 2 ms at most" {
 	module_only 'the recorder copies the stacks of waits'
 	step_gave waits 0
+	fast_kernel_only 'a round takes over 2 ms, so the limit is never reached'
 	# The host may stop the guest between the module's choice and the record's time.
 	lowskid dump --only kernel --format json waits.data | jq -s '{
 		switches: map(select(.type == "switch")) | length,

@@ -9,6 +9,7 @@ guest_doctor() {
 }
 
 guest_main() {
+	sysctl -q kernel.perf_event_paranoid=3
 	step unprivileged setpriv --reuid 65534 --regid 65534 --clear-groups \
 		lowskid doctor --format json
 	sysctl -q kernel.perf_event_paranoid=2

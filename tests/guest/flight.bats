@@ -38,13 +38,16 @@ setup_file() {
 @test "the windows of a run give its slow messages the samples and counters that the whole run does" {
 	step_gave whole 0
 	fake-flight replay whole.data windows.data 8ms 100us 1G
+	# The windows have only a sample of the typical times, which decide a culprit that is marginal.
+	planted=$(grep -o '^[0-9]\+' whole.csv | jq -s .)
 	for name in whole windows; do
-		lowskid tail --over 8ms --format json "$name.data" | jq -S '{
-			slow: [.slow_messages[] | del(.at_ns, .cause, .kind, .stage)],
+		lowskid tail --over 8ms --format json "$name.data" | jq -S --argjson planted "$planted" '{
+			slow: [.slow_messages[] | del(.at_ns, .cause, .kind, .stage, .culprit)],
+			culprits: [.slow_messages[] | select(.id | IN($planted[])) | .culprit],
 			samples: [.samples[] | [.stage, .address, .slow_samples]] | sort,
 			counters: [.counters[] | [.stage, .name, .slow, .slow_passes]]}' >"$name.json"
 	done
-	holds '.slow != [] and .samples != []' whole.json
+	holds '.slow != [] and .culprits != [] and .samples != []' whole.json
 	[ "$RIG_DRIVER" = perf ] || holds '.counters != []' whole.json
 	diff whole.json windows.json
 	(($(stat -c %s windows.data) < $(stat -c %s whole.data)))

@@ -60,6 +60,8 @@ ipc_holds() {
 counts_hold() {
 	local function
 
+	step_gave "$1" 0
+	! grep -q throttled "$1.err" || fast_kernel_only 'its handler is so slow that it was throttled'
 	for function in "${FUNCTIONS[@]}"; do
 		function_read "$1" "$function"
 		ipc_holds "$function"
@@ -91,6 +93,8 @@ counts_hold() {
 # The emulator's timer can be late by a whole call of a function, so only ratios hold here, and
 # those less closely: such a sample has some of another function's counts.
 @test "the timer can lead it" {
+	step_gave timer 0
+	fast_kernel_only 'an interrupt takes longer than the period'
 	for function in "${FUNCTIONS[@]}"; do
 		function_read timer "$function"
 		ipc_holds "$function" 0.1

@@ -59,6 +59,11 @@ module_only() {
 	[[ $RIG_DRIVER == module ]] || skip "$1"
 }
 
+# fast_kernel_only REASON: skips the rest of the test on the debug kernel.
+fast_kernel_only() {
+	((SLOWNESS == 1)) || skip "$1"
+}
+
 # step_gave NAME STATUS
 step_gave() {
 	cat "$1.out" "$1.err"
