@@ -61,7 +61,7 @@ counts_hold() {
 	local function
 
 	step_gave "$1" 0
-	! grep -q throttled "$1.err" || fast_kernel_only 'its handler is so slow that it was throttled'
+	skip_if_slow_and_throttled "$1"
 	for function in "${FUNCTIONS[@]}"; do
 		function_read "$1" "$function"
 		ipc_holds "$function"

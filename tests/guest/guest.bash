@@ -64,6 +64,11 @@ fast_kernel_only() {
 	((SLOWNESS == 1)) || skip "$1"
 }
 
+# skip_if_slow_and_throttled STEP: on any other kernel, what follows must hold even so.
+skip_if_slow_and_throttled() {
+	! grep -q throttled "$1.err" || fast_kernel_only "this kernel is so slow that '$1' was throttled"
+}
+
 # step_gave NAME STATUS
 step_gave() {
 	cat "$1.out" "$1.err"

@@ -12,6 +12,7 @@ guest_main() {
 	export SECRET=in-the-environment
 	# A throttled thread loses its batches, and the interrupts of these CPUs are slower to emulate.
 	[[ $RIG_CPU != [lp][nt]l ]] || sparse=(-c 30011 -- servers CASE 200000 700)
+	((SLOWNESS == 1)) || sparse=(-c 60013 -- servers CASE 400000 700)
 	for case in shallow deep thread; do
 		guest_judged $case --all-user -K none "${sparse[@]/CASE/$case}"
 	done
@@ -37,30 +38,38 @@ setup_file() {
 	guest_run guest_main >&2
 }
 
-# Where PEBS records hold the LBRs. In runs this short, the batches only reach a few samples.
-batched() {
-	case $RIG_DRIVER-$RIG_CPU in
-	perf-* | *-skx | *-zen*) echo '.batched == 0' ;;
-	*) echo '.batched > 0.3 * .samples' ;;
-	esac
+# NAME...: their stacks hold, and are batched where PEBS records have the LBRs. In runs this short,
+# the batches only reach a few samples.
+batched_stacks_hold() {
+	local name
+
+	for name; do
+		stacks_hold "$name"
+	done
+	for name; do
+		skip_if_slow_and_throttled "$name"
+		case $RIG_DRIVER-$RIG_CPU in
+		perf-* | *-skx | *-zen*) holds '.batched == 0' "$name.json" ;;
+		*) holds '.batched > 0.3 * .samples' "$name.json" ;;
+		esac
+	done
 }
 
 @test "a shallow program's stacks are whole and true, and batched" {
-	stacks_hold shallow "$(batched)"
-	stacks_hold thread "$(batched)"
+	batched_stacks_hold shallow thread
 }
 
 @test "so are those that are 64 frames deep" {
-	stacks_hold deep "$(batched)"
+	batched_stacks_hold deep
 }
 
 @test "and those of a program that was running before" {
-	stacks_hold attach "$(batched)"
+	batched_stacks_hold attach
 }
 
 @test "and those of one that handles signals" {
-	stacks_hold signal "$(batched)"
 	lowskid flame --no-inline --format folded handler.data | grep -E '^_start;.*;serve;.*raise;.*;handler;middle;leaf '
+	batched_stacks_hold signal
 }
 
 @test "a throw, a longjmp or a dive leaves the one true stack in one piece" {
@@ -72,6 +81,7 @@ batched() {
 
 @test "outer frames that alternate above 40 equal ones are told apart" {
 	stacks_hold alternate
+	skip_if_slow_and_throttled alternate
 	near "$(lowskid flame --no-inline --format folded alternate.data |
 		awk '/;left;/ { left += $NF } /;right;/ { right += $NF } END { print 100 * left / (left + right) }')" 50 3
 }
@@ -87,9 +97,9 @@ batched() {
 }
 
 @test "a sample in the kernel stands on its user stack" {
-	stacks_hold syscall "$(batched)"
 	lowskid report --format json syscall.data | holds '.kernel_samples > 0.2 * .samples'
 	lowskid flame --no-inline --format folded syscall.data | grep -E ';enter_kernel;[a-zA-Z_]*getcwd;[a-z_]+ '
+	batched_stacks_hold syscall
 }
 
 @test "the file has no byte of the stack" {

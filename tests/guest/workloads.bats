@@ -103,12 +103,15 @@ setup_file() {
 
 @test "--locate gives both runs the same input" {
 	step_gave located 0
-	jq .located located.out | holds '.rows[0] | .symbol == "chase" and .percent > 80'
+	holds '.located.rows[0].symbol == "chase"' located.out
+	skip_if_slow_and_throttled located
+	holds '.located.rows[0].percent > 80' located.out
 }
 
 @test "and the same CPUs and limits, whatever lowskid did to its own" {
-	step_gave pinned 0
 	[ "$(uniq -c pinned.runs | xargs)" = '2 500 Cpus_allowed_list: 1' ]
+	fast_kernel_only "the first run's timer takes most of its time, so the runs differ"
+	step_gave pinned 0
 }
 
 @test "--no-multiplex gives each run what came through a pipe" {
