@@ -44,6 +44,13 @@ static inline void stage(uint32_t ring, uint64_t tsc, uint64_t id, unsigned int 
 		       0);
 }
 
+/* Takes the CPU from thread 1. */
+static inline void preempt(uint64_t tsc, uint64_t ticks, uint32_t by)
+{
+	lsk_fake_switch(stamps.fake, 0, tsc, 1, LSK_SWITCH_PREEMPTED, by);
+	lsk_fake_switch(stamps.fake, 0, tsc + ticks, by, LSK_SWITCH_SLEEP, 1);
+}
+
 static inline void reader_open(void)
 {
 	lsk_fake_stamps_finish(&stamps);

@@ -8,12 +8,6 @@
 #define STRANGER 8
 #define RECORDER 9
 
-static void preempt(uint64_t tsc, uint64_t ticks, uint32_t by)
-{
-	lsk_fake_switch(stamps.fake, 0, tsc, PROGRAM, LSK_SWITCH_PREEMPTED, by);
-	lsk_fake_switch(stamps.fake, 0, tsc + ticks, by, LSK_SWITCH_SLEEP, PROGRAM);
-}
-
 static void the_recorders_time_is_no_wait_of_the_program(void **state)
 {
 	struct lsk_account account;

@@ -72,13 +72,6 @@ static void tail_analyse(struct lsk_tail *tail)
 			 &(struct lsk_tail_options){ .by_time = true, .over_ns = 500 });
 }
 
-/* Takes the CPU from thread 1. */
-static void preempt(uint64_t tsc, uint64_t ticks, uint32_t by)
-{
-	lsk_fake_switch(stamps.fake, 0, tsc, 1, LSK_SWITCH_PREEMPTED, by);
-	lsk_fake_switch(stamps.fake, 0, tsc + ticks, by, LSK_SWITCH_SLEEP, 1);
-}
-
 static void causes_expect(const char *first, const char *second)
 {
 	struct lsk_tail tail;
