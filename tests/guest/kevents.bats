@@ -9,7 +9,7 @@ guest_main() {
 
 	echo x86-tsc >$tracing/trace_clock
 	echo 0 >$tracing/options/irq-info
-	printf '%s\n' 'irq:*' 'irq_vectors:*' sched:sched_switch >$tracing/set_event
+	printf '%s\n' 'irq:*' 'irq_vectors:*' sched:sched_switch tlb:tlb_flush >$tracing/set_event
 	step record lowskid record --no-samples --off-cpu -K default,syscall -- kernel-events all 20
 	echo 0 >$tracing/tracing_on
 	cat $tracing/trace >ftrace.txt
@@ -64,10 +64,15 @@ between_markers() {
 	done <names
 }
 
-@test "TLB shootdowns are named, with their sender" {
+@test "TLB shootdowns are as many as ftrace's, and are named with their sender" {
+	local theirs
+
+	# Of the 20, the poller misses one whenever the load balancer's thread has just preempted it.
+	theirs=$(grep -Ec -- "-$(jq .poller known.json) +\[001\].* reason:remote shootdown" ftrace.txt)
 	lowskid offcpu --table interrupts --format json -p "$(jq .main known.json)" |
-		holds 'any(.interrupts[]; .cpu == 1 and .kind == "shootdown" and .count >= 20 and
-			.name == "TLB shootdown interrupt from kernel-events")'
+		jq '.interrupts | map(select(.cpu == 1 and .kind == "shootdown"))' >shootdowns.json
+	holds "(map(.count) | add) == $theirs" shootdowns.json
+	holds 'any(.count >= 15 and .name == "TLB shootdown interrupt from kernel-events")' shootdowns.json
 }
 
 @test "page faults have their address and their duration" {

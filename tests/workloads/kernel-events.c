@@ -83,9 +83,8 @@ static LSK_NAMED void *poller_run(void *unused)
 	cpu_enter(1);
 	priority_raise(1);
 	poller_tid = gettid();
-	polling = true;
 	while (!done)
-		continue;
+		polling = true;
 	return unused;
 }
 
@@ -124,6 +123,10 @@ static void *waiter_run(void *unused)
 static LSK_NAMED void page_churn(volatile char *page)
 {
 	for (uint64_t i = 0; i < count; i++) {
+		/* A CPU that runs a kernel thread is sent no IPI. */
+		polling = false;
+		while (!polling)
+			continue;
 		*page = 1;
 		madvise((void *)page, PAGE, MADV_DONTNEED);
 	}
