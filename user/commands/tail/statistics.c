@@ -7,6 +7,10 @@
 #include "base/memory.h"
 #include "base/statistics.h"
 
+/* A pivot comes from a sample. The margin is two standard errors of a rank in it, at worst. */
+#define PIVOT_SAMPLE 1024
+#define PIVOT_MARGIN 32
+
 const struct lsk_percentile lsk_percentiles[LSK_NR_PERCENTILES] = {
 	{ "min", 0 },	   { "p50", 50 },	{ "p90", 90 },	{ "p99", 99 },
 	{ "p99.9", 99.9 }, { "p99.99", 99.99 }, { "max", 100 },
@@ -37,12 +41,27 @@ static size_t values_partition(uint64_t *values, size_t count, uint64_t bound)
 	return below;
 }
 
+/* As Floyd and Rivest do: just past @rank, so that it is left in the smaller part. */
+static uint64_t pivot_choose(const uint64_t *values, size_t count, size_t rank, uint64_t seed)
+{
+	uint64_t sample[PIVOT_SAMPLE];
+	size_t place = rank * PIVOT_SAMPLE / count;
+
+	if (count / PIVOT_SAMPLE < 16)
+		return values[lsk_hash_u64(seed) % count];
+	for (size_t i = 0; i < PIVOT_SAMPLE; i++)
+		sample[i] = values[lsk_hash_u64(lsk_hash_u64(seed) + i) % count];
+	place = place < PIVOT_SAMPLE / 2 ? place + PIVOT_MARGIN : place - PIVOT_MARGIN;
+	lsk_values_select(sample, PIVOT_SAMPLE, &place, 1);
+	return sample[place];
+}
+
 static void range_select(uint64_t *values, size_t low, size_t high, const size_t *ranks,
 			 size_t nr_ranks)
 {
 	for (uint64_t round = 0; nr_ranks && high - low > 1; round++) {
-		uint64_t pivot =
-			values[low + lsk_hash_u64(low ^ high << 32 ^ round) % (high - low)];
+		uint64_t pivot = pivot_choose(values + low, high - low, ranks[nr_ranks / 2] - low,
+					      low ^ high << 32 ^ round);
 		size_t equal = low + values_partition(values + low, high - low, pivot);
 		size_t above = equal;
 		size_t before = 0;

@@ -24,10 +24,13 @@ static int value_compare(const void *a, const void *b)
 
 static void selection_agrees_with_sorting(void **state)
 {
-	uint64_t seed = 1, values[300], sorted[300];
+	static uint64_t values[100000], sorted[100000];
+	uint64_t seed = 1;
 
 	for (int round = 0; round < 3000; round++) {
-		size_t count = 1 + lsk_random_below(&seed, 300);
+		/* Only a long list has its pivots from a sample. */
+		size_t most = round % 50 ? 300 : LSK_ARRAY_SIZE(values);
+		size_t count = 1 + lsk_random_below(&seed, most);
 		size_t ranks[] = { 0, count / 2, count / 2, lsk_percentile_rank(99, count),
 				   count - 1 };
 		uint64_t range = 1ULL << lsk_random_below(&seed, 12);

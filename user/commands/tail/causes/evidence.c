@@ -122,6 +122,8 @@ static void focuses_pick(struct lsk_evidence *evidence)
 	size_t wanted = tail->options.focuses;
 	LSK_VEC(struct lsk_examined *) slow = { 0 };
 
+	if (!wanted && !tail->options.focus)
+		return;
 	lsk_vec_for_each(examined, &evidence->examined) {
 		uint64_t lot = lsk_hash_u64(examined->message - tail->messages->list.items);
 

@@ -46,6 +46,8 @@ void lsk_markers_count(lsk_marker_vec *markers, const struct lsk_evidence *evide
 		uint32_t nr_steps = lsk_message_path(tail->messages, examined->message)->nr_steps;
 		bool lost = false, unseen = false, smi = false, frequency = false;
 
+		if (!examined->slow && !examined->focus)
+			continue;
 		for (uint32_t i = 0; i < nr_steps; i++) {
 			const struct lsk_window *window = &examined->windows[i];
 
