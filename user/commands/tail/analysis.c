@@ -157,12 +157,19 @@ static int stage_most_grown(const struct lsk_tail *tail, const struct lsk_messag
 	return index;
 }
 
+static void *traits_find(void *tail)
+{
+	lsk_tail_find_traits(tail);
+	return NULL;
+}
+
 void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages,
 		      struct lsk_reader *reader, const struct lsk_tail_options *options)
 {
 	uint64_t *column = lsk_alloc_array(messages->list.count, sizeof(*column));
 	size_t count = lsk_messages_column(messages, LSK_STAGE_WHOLE, UINT64_MAX, column);
 	struct lsk_evidence evidence;
+	GThread *search;
 
 	*tail = (struct lsk_tail){ .messages = messages, .options = *options };
 	tail->description = reader ? reader->description : NULL;
@@ -176,12 +183,15 @@ void lsk_tail_analyse(struct lsk_tail *tail, const struct lsk_messages *messages
 			lsk_vec_push(&tail->slow, (struct lsk_slow_message){ .message = message });
 	}
 	stage_compare(tail, LSK_STAGE_WHOLE, column, &tail->typical_ns, &tail->slow_ns);
+
+	/* Both go over every message several times, and neither writes what the other reads. */
+	search = g_thread_new("lowskid-traits", traits_find, tail);
 	stages_measure(tail, column);
 	free(column);
+	g_thread_join(search);
 	lsk_vec_for_each(slow, &tail->slow)
 		slow->stage = stage_most_grown(tail, slow->message);
 
-	lsk_tail_find_traits(tail);
 	lsk_evidence_pick(&evidence, tail);
 	lsk_tail_find_culprits(tail);
 	lsk_evidence_gather(&evidence, reader);

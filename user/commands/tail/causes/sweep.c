@@ -52,17 +52,6 @@ static int window_compare(const void *a, const void *b)
 	return LSK_COMPARE(first->start, second->start) ?: LSK_COMPARE(first, second);
 }
 
-/* They come by their messages' beginnings, which is their own order unless messages overlap. */
-static void track_sort(struct track *track)
-{
-	for (size_t i = 1; i < track->windows.count; i++) {
-		if (window_compare(&track->windows.items[i - 1], &track->windows.items[i]) > 0) {
-			lsk_vec_sort(&track->windows, window_compare);
-			return;
-		}
-	}
-}
-
 static void track_add(struct pass *pass, uint32_t tid, struct lsk_window *window)
 {
 	struct track *track;
@@ -393,7 +382,7 @@ static void pass_run(struct pass *pass)
 	const struct lsk_tool tool = { pass, LSK_EVENTS_DEFAULT, event_take, .span = span_take };
 
 	lsk_map_for_each(entry, &pass->tracks)
-		track_sort(entry->pointer);
+		lsk_vec_sort(&((struct track *)entry->pointer)->windows, window_compare);
 	lsk_reader_run(pass->evidence->reader, &tool);
 	lsk_map_for_each(entry, &pass->tracks)
 		pending_settle(pass, entry->pointer, UINT64_MAX, NULL);
