@@ -39,7 +39,7 @@ guest_uncore() {
 	step whole lowskid stat -a --format json -- sleep 0.5
 	RIG_DRIVER=perf step named lowskid stat --driver perf -e instructions:u,power/energy-pkg/ -I 300 -x ';' -- sleep 0.7
 	step roofline lowskid roofline --format json -- kernels axpy 20
-	step explain lowskid explain --format json -o /tmp/explain.html -- kernels axpy 10
+	step explain lowskid explain --format json -o explain.html -- random-branches 20000000
 	umount /sys/bus/event_source/devices
 }
 
@@ -102,8 +102,10 @@ setup_file() {
 	near "$(jq '.measured_bandwidth.read_bytes_per_second / 1048576' roofline.out)" 2000 40
 }
 
-@test "explain: it has the controllers' bandwidth too" {
+@test "explain: it has the controllers' bandwidth too, even of a program that no roof bounds" {
 	step_gave explain 0
+	holds 'all(.findings[]; .step != "roofline")' explain.out
+	grep -q 'The memory controllers read' explain.html
 	near "$(jq '.measured_bandwidth.read_bytes_per_second / 1048576' explain.out)" 2000 40
 	near "$(jq '.measured_bandwidth.written_bytes_per_second / 1048576' explain.out)" 500 10
 }

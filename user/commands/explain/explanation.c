@@ -182,9 +182,8 @@ void lsk_explanation_conclude(struct lsk_explanation *explanation)
 	fields_name(explanation);
 	code_annotate(explanation);
 
-	if (explanation->roofline && !roofline_agrees(explanation))
-		explanation->roofline = NULL;
-	if (explanation->roofline)
+	explanation->shows_roofline = explanation->roofline && roofline_agrees(explanation);
+	if (explanation->shows_roofline)
 		note_add(explanation, LSK_EXPLAIN_ROOFLINE, NAN,
 			 lsk_roofline_verdict(explanation->roofline, false));
 	if (explanation->tail)

@@ -54,6 +54,7 @@ struct lsk_explanation {
 	lsk_finding_vec findings;
 	/* From lsk_explanation_conclude(): the samples of the first finding that has an instruction. */
 	const struct lsk_profile *located;
+	bool shows_roofline; /* Its bound agrees with the first finding. */
 	struct lsk_fields fields;
 	struct lsk_annotation annotation; /* Its first few functions are filled. */
 };

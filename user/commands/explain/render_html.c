@@ -30,6 +30,14 @@ static void bar_print(FILE *out, double percent)
 			percent, percent);
 }
 
+static void bandwidth_print(const struct lsk_roofline *roofline, FILE *out)
+{
+	g_autofree char *measured = lsk_roofline_format_measured(roofline);
+
+	if (measured)
+		text_print(out, "<tr><td class=\"step\">Memory<td><td>", measured, "\n");
+}
+
 static void conclusion_print(const struct lsk_explanation *explanation, FILE *out)
 {
 	g_autofree char *time = lsk_explanation_format_time(explanation);
@@ -45,6 +53,9 @@ static void conclusion_print(const struct lsk_explanation *explanation, FILE *ou
 			fprintf(out, "<b>%.0f%%</b>", finding->percent);
 		text_print(out, "<td>", text, "\n");
 	}
+	/* The Roofline's section has it otherwise. */
+	if (explanation->roofline && !explanation->shows_roofline)
+		bandwidth_print(explanation->roofline, out);
 	for (size_t i = 0; i < LSK_EXPLAIN_STEPS; i++) {
 		if (!explanation->skipped[i])
 			continue;
@@ -111,7 +122,7 @@ void lsk_explanation_print_html(const struct lsk_explanation *explanation,
 		explanation->emulated ? LSK_PROSE_EMULATED : "");
 	conclusion_print(explanation, out);
 	use_print(explanation->use, out);
-	if (explanation->roofline)
+	if (explanation->shows_roofline)
 		roofline_print(explanation->roofline, out);
 	if (explanation->tree)
 		topdown_print(explanation->tree, out);
