@@ -16,6 +16,7 @@
 #include "base/cpuset.h"
 #include "base/files/sudo.h"
 #include "base/memory.h"
+#include "capture/workload/proc.h"
 
 #define RUN_SECONDS_MAX 2
 /* Filling a large scratch area takes a while, and so does anything under emulation. */
@@ -154,6 +155,16 @@ static int death_explain(struct lsk_child *child)
 	}
 }
 
+/* An answer comes before the child's way back to read(), which would count for the next run. */
+static void sleep_await(const struct lsk_child *child, int seconds)
+{
+	int64_t deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+
+	while (lsk_thread_running_cpu(child->pid, child->pid) >= 0 &&
+	       g_get_monotonic_time() < deadline)
+		usleep(1);
+}
+
 static int answer_read(struct lsk_child *child, void *answer, size_t size, int seconds)
 {
 	struct pollfd wanted = { child->socket, .events = POLLIN };
@@ -164,7 +175,10 @@ static int answer_read(struct lsk_child *child, void *answer, size_t size, int s
 			LSK_ERR_DATA,
 			"the snippet did not end within %d s; it may loop for ever, or else lower --unroll and --loop",
 			seconds);
-	return read(child->socket, answer, size) == (ssize_t)size ? 0 : death_explain(child);
+	if (read(child->socket, answer, size) != (ssize_t)size)
+		return death_explain(child);
+	sleep_await(child, seconds);
+	return 0;
 }
 
 int lsk_child_start(struct lsk_child *child, const struct lsk_experiment *experiment)

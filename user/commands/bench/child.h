@@ -46,7 +46,10 @@ struct lsk_timing {
 
 /* It forks, so no thread may be running. Stop @child whether or not this fails. */
 int lsk_child_start(struct lsk_child *child, const struct lsk_experiment *experiment);
-/* With @warms, it first runs once more, untimed. A fault or an endless loop fails it. */
+/*
+ * With @warms, it first runs once more, untimed. A fault or an endless loop fails it. The child is
+ * asleep when this returns.
+ */
 int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t iterations,
 		  bool warms, struct lsk_timing *timing);
 void lsk_child_stop(struct lsk_child *child);
