@@ -26,7 +26,7 @@ resumed() {
 	[ "$(wc -l <runs)" -eq "$2" ]
 }
 
-@test "a suite that has passed is run again only on other code" {
+@test "a file that has passed is run again only on other code" {
 	resumed 0 1
 	resumed 0 1
 	[ "${lines[-1]}" = '1 passed, 0 failed, 0 skipped' ]
@@ -38,10 +38,18 @@ resumed() {
 	resumed 0 4
 }
 
-@test "a suite that has failed is not remembered" {
+@test "a file that has failed is not remembered" {
 	touch broken
 	resumed 1 1
 	resumed 1 2
 	rm broken
 	resumed 0 3
+}
+
+@test "a file that has passed is remembered though another of its suite fails" {
+	printf '@%s "fails" {\n%s\n}\n' test false >checkout/tests/cli/fails.bats
+	commit
+	resumed 1 1
+	resumed 1 1
+	[ "${lines[-1]}" = '1 passed, 2 failed, 0 skipped' ]
 }

@@ -30,8 +30,9 @@ guest_beside_perf() {
 
 	RIG_DRIVER=perf step shared perf stat -e $four -o /dev/null -- \
 		lowskid stat --format json -e r20d1:u -- pointer-chase 3000000
+	# With a short period, the interrupts would slow the program in just the time that is sampled.
 	RIG_DRIVER=perf step crowded perf stat -e $four -o /dev/null -- \
-		lowskid record -N -o crowded.data -e r20d1:u -c 1009 -- pointer-chase 3000000
+		lowskid record -N -o crowded.data -e r20d1:u -c 10007 -- pointer-chase 3000000
 
 	# Linux gives a whole CPU's events their counters before any task's.
 	perf stat -a -e $four -o /dev/null -- sh -c 'touch /tmp/counting; exec sleep infinity' &
@@ -124,7 +125,7 @@ setup_file() {
 	step_gave crowded 0
 	grep -F 'multiplexed' crowded.err
 	lowskid report --format json crowded.data | holds '(.sampled_percent | number) < 95 and
-		(.samples * 1009 / .sampled_percent * 100 / 3000000 - 1 | fabs) < 0.3'
+		(.samples * 10007 / .sampled_percent * 100 / 3000000 - 1 | fabs) < 0.3'
 	lowskid report --format json inner.data | holds '.sampled_percent == 100'
 }
 
