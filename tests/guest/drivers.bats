@@ -25,6 +25,17 @@ guest_unprivileged() {
 	guest_user trace record -N -o trace.data --pt -- known-loop 1000
 }
 
+guest_stale_slots() {
+	local cpu
+
+	for cpu in 0 1; do
+		taskset -c $cpu perf stat -e '{slots,topdown-retiring}:u' -o /dev/null -- pointer-chase 200000
+	done
+	rig-ctl msrs --all >slots.before
+	guest_user cleared topdown -- true
+	rig-ctl msrs --all >slots.after
+}
+
 guest_beside_perf() {
 	local four=r01d1:u,r02d1:u,r04d1:u,r08d1:u
 
@@ -62,6 +73,7 @@ guest_main() {
 	mkdir -m 777 /tmp/user
 	(cd /tmp/user && guest_unprivileged)
 	cp /tmp/user/*.* .
+	guest_stale_slots
 	guest_software
 	guest_beside_perf
 	sysctl -q kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate=250
@@ -127,6 +139,18 @@ setup_file() {
 	lowskid report --format json crowded.data | holds '(.sampled_percent | number) < 95 and
 		(.samples * 10007 / .sampled_percent * 100 / 3000000 - 1 | fabs) < 0.3'
 	lowskid report --format json inner.data | holds '.sampled_percent == 100'
+}
+
+@test "no CPU keeps the slots of an earlier run, which Linux would give a command that moves in exec" {
+	local cpu before after
+
+	step_gave cleared 0
+	for cpu in 0 1; do
+		before=$(awk -v cpu=cpu$cpu '$1 == cpu && $2 == "FIXED_CTR3" { print $3 }' slots.before)
+		after=$(awk -v cpu=cpu$cpu '$1 == cpu && $2 == "FIXED_CTR3" { print $3 }' slots.after)
+		echo "CPU $cpu had $before, and has $after"
+		((before > 100000000 && ${after:?} < before / 10))
+	done
 }
 
 @test "throttling is counted" {

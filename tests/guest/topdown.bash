@@ -14,15 +14,17 @@ guest_topdown() {
 
 # CORE: leaves CORE-WORKLOAD.out and .perf. Intel corrects Ice Lake's bytes the most.
 guest_buckets() {
-	local core=$1 workload run
+	local core=$1 workload run cpu
 	local events=(-e "$(guest_topdown_events "$core")")
 
+	cpu=$(awk '$1 == "Cpus_allowed_list:" { print $2 + 0 }' /proc/self/status)
 	[[ $core != icx ]] || events=(--all-user -M TopdownL1)
 	for workload in pointer-chase:1000000 random-branches:2000000 straight-line:200 \
 		division-chain:1000000; do
 		run=("${workload%:*}" "${workload#*:}")
 		guest_topdown "$core-${workload%:*}" -- "${run[@]}"
-		perf stat "${events[@]}" -x ';' -o "$core-${workload%:*}.perf" -- "${run[@]}"
+		# If it moved during exec, Linux would add the slots that the last run left in that CPU.
+		taskset -c "$cpu" perf stat "${events[@]}" -x ';' -o "$core-${workload%:*}.perf" -- "${run[@]}"
 	done
 }
 

@@ -14,6 +14,7 @@
 #include "capture/perf/counters.h"
 #include "capture/perf/events/aux.h"
 #include "capture/perf/plan.h"
+#include "capture/perf/slots.h"
 #include "capture/perf/switches.h"
 #include "capture/perf/threads.h"
 #include "capture/perf/watch.h"
@@ -343,6 +344,7 @@ static int perf_start(struct lsk_driver *driver)
 
 	if (perf->switches)
 		lsk_perf_switches_enable(perf->switches, true);
+	lsk_perf_slots_clear(&perf->list);
 	lsk_perf_evlist_start(&perf->list);
 	perf->is_running = true;
 	perf->set = perf->sets > 0;
