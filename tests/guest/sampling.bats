@@ -28,11 +28,12 @@ guest_sqlite() {
 	perf record -q -N -B --no-bpf-event -o sql.perf -e instructions:upp -c 10007 -- "${sql[@]}"
 }
 
+# Long enough for a standard error of 0.6% in the rarest edge that is compared.
 guest_edges() {
 	local way
 	for way in straight crossed; do
-		lowskid record -o $way.data -b -e br_inst_retired.near_taken:upp -c 211 -m 16M -- \
-			known-edges $way 150000
+		lowskid record -o $way.data -b -e br_inst_retired.near_taken:upp -c 211 -m 64M -- \
+			known-edges $way 600000
 	done
 }
 
@@ -176,7 +177,7 @@ chase_samples() {
 # WAY: how far off each edge is that has 1% of the flow, in percent. On a busy host the module
 # may pause, which lowers every count alike; then it is the shares that are compared.
 edge_errors() {
-	"$CHECKOUT/build/workloads/known-edges" "$1" 150000 edges >exact
+	"$CHECKOUT/build/workloads/known-edges" "$1" 600000 edges >exact
 	lowskid edges --format json "$1.data" | jq --rawfile exact exact '
 		([.edges[], .fall_throughs[] | { "\(.from_symbol) \(.to_symbol)": .executions }] | add) as $got |
 		(.losses | debug | .throttles > 0) as $paused |
@@ -190,7 +191,7 @@ edge_errors() {
 # bats test_tags=icx,spr,adl,gnr
 @test "edges are within 3% of exact, in two runs whose blocks have the same counts" {
 	for way in straight crossed; do
-		"$CHECKOUT/build/workloads/known-edges" $way 150000 blocks >$way.blocks
+		"$CHECKOUT/build/workloads/known-edges" $way 600000 blocks >$way.blocks
 		edge_errors $way | tee /dev/stderr | holds 'length == 17 and all(. < 3)'
 	done
 	[ -s straight.blocks ]
