@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/module/rdpmc.h"
 
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/files/file.h"
 #include "base/memory.h"
+#include "capture/machine/cpu_visit.h"
 #include "capture/perf/events/access.h"
 
-#define WAIT_STEPS   1000
-#define WAIT_STEP_US 2000
+/* Two periods of real-time throttling. On a CPU not reached, the module notices a zeroed counter. */
+#define WAIT_MS 2000
 
 bool lsk_rdpmc_is_allowed(void)
 {
@@ -41,30 +38,11 @@ static void rdpmc_allow(void)
 		_exit(0);
 }
 
-static _Noreturn void cpus_visit(const struct lsk_cpuset *cpus, bool is_allowed)
-{
-	close_range(0, ~0U, 0);
-	if (!is_allowed)
-		rdpmc_allow();
-	lsk_cpuset_for_each(cpu, cpus)
-		lsk_cpuset_pin(cpu);
-	_exit(0);
-}
-
 void lsk_rdpmc_settle(const struct lsk_cpuset *cpus, bool perf_can_open)
 {
 	bool is_allowed = lsk_rdpmc_is_allowed();
-	pid_t visitor = is_allowed || perf_can_open ? fork() : -1;
+	const struct lsk_cpu_visit visit = { is_allowed ? NULL : rdpmc_allow, .wait_ms = WAIT_MS };
 
-	if (!visitor)
-		cpus_visit(cpus, is_allowed);
-	if (visitor < 0)
-		return;
-	for (int step = 0; step < WAIT_STEPS; step++) {
-		if (waitpid(visitor, NULL, WNOHANG))
-			return;
-		usleep(WAIT_STEP_US);
-	}
-	/* A real-time thread never yields its CPU. The module notices if a counter is zeroed. */
-	kill(visitor, SIGKILL);
+	if (is_allowed || perf_can_open)
+		lsk_cpus_visit(cpus, &visit);
 }

@@ -5,7 +5,7 @@
 
 #include "capture/perf/events/evlist.h"
 
-/* Before the command's exec. It runs for a moment on each CPU that the command may use. */
+/* Before the command's exec. A child runs for a moment on each CPU that the command may use. */
 void lsk_perf_slots_clear(const struct lsk_perf_evlist *list);
 
 #endif
