@@ -155,16 +155,6 @@ static int death_explain(struct lsk_child *child)
 	}
 }
 
-/* An answer comes before the child's way back to read(), which would count for the next run. */
-static void sleep_await(const struct lsk_child *child, int seconds)
-{
-	int64_t deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
-
-	while (lsk_thread_running_cpu(child->pid, child->pid) >= 0 &&
-	       g_get_monotonic_time() < deadline)
-		usleep(1);
-}
-
 static int answer_read(struct lsk_child *child, void *answer, size_t size, int seconds)
 {
 	struct pollfd wanted = { child->socket, .events = POLLIN };
@@ -177,7 +167,6 @@ static int answer_read(struct lsk_child *child, void *answer, size_t size, int s
 			seconds);
 	if (read(child->socket, answer, size) != (ssize_t)size)
 		return death_explain(child);
-	sleep_await(child, seconds);
 	return 0;
 }
 
@@ -222,6 +211,15 @@ int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t it
 	if (send(child->socket, &order, sizeof(order), MSG_NOSIGNAL) < 0)
 		return death_explain(child);
 	return answer_read(child, timing, sizeof(*timing), seconds);
+}
+
+void lsk_child_await_sleep(const struct lsk_child *child)
+{
+	int64_t deadline = g_get_monotonic_time() + RUN_SECONDS_MAX * G_TIME_SPAN_SECOND;
+
+	while (lsk_thread_running_cpu(child->pid, child->pid) >= 0 &&
+	       g_get_monotonic_time() < deadline)
+		usleep(1);
 }
 
 void lsk_child_stop(struct lsk_child *child)

@@ -46,12 +46,11 @@ struct lsk_timing {
 
 /* It forks, so no thread may be running. Stop @child whether or not this fails. */
 int lsk_child_start(struct lsk_child *child, const struct lsk_experiment *experiment);
-/*
- * With @warms, it first runs once more, untimed. A fault or an endless loop fails it. The child is
- * asleep when this returns.
- */
+/* With @warms, it first runs once more, untimed. A fault or an endless loop fails it. */
 int lsk_child_run(struct lsk_child *child, enum lsk_variant variant, uint64_t iterations,
 		  bool warms, struct lsk_timing *timing);
+/* A run can return before the child is back in read(), which would count for the next run. */
+void lsk_child_await_sleep(const struct lsk_child *child);
 void lsk_child_stop(struct lsk_child *child);
 
 #endif

@@ -104,13 +104,20 @@ static int iterations_choose(struct round *round, enum lsk_variant first, uint64
 	return err;
 }
 
-/* The child sleeps whenever the counters are read. @driver may be NULL if there are none. */
+static int counters_read(struct lsk_driver *driver, const struct lsk_child *child,
+			 struct lsk_cpu_reading *reading)
+{
+	lsk_child_await_sleep(child);
+	return driver->ops->read(driver, -1, reading);
+}
+
+/* @driver may be NULL if there are no counters. */
 static int runs_make(struct lsk_driver *driver, void *context)
 {
 	struct round *round = context;
 	g_autofree struct lsk_cpu_reading *readings = lsk_alloc_array(2, sizeof(*readings));
 	size_t count = driver ? round->counters.count : 0;
-	int err = count ? driver->ops->read(driver, -1, &readings[0]) : 0;
+	int err = count ? counters_read(driver, round->child, &readings[0]) : 0;
 
 	for (size_t i = 0; !err && i < round->method->runs * round->variants; i++) {
 		struct call *call = lsk_vec_push(&round->calls, (struct call){ 0 });
@@ -120,7 +127,7 @@ static int runs_make(struct lsk_driver *driver, void *context)
 				    &call->timing);
 		if (err || !count)
 			continue;
-		err = driver->ops->read(driver, -1, &readings[1]);
+		err = counters_read(driver, round->child, &readings[1]);
 		for (size_t counter = 0; counter < count; counter++)
 			lsk_values_subtract(
 				lsk_vec_push(&round->counts, readings[1].values[counter]),

@@ -8,7 +8,7 @@
 #include "support/unit.h"
 
 /* On one CPU, the answer can preempt the child before it is back in read(). */
-static void the_child_sleeps_once_a_run_has_returned(void **state)
+static void the_child_is_awaited_until_it_sleeps(void **state)
 {
 	static const uint8_t nop[] = { 0x90 };
 	g_autoptr(GBytes) body = g_bytes_new_static(nop, sizeof(nop));
@@ -22,6 +22,7 @@ static void the_child_sleeps_once_a_run_has_returned(void **state)
 	assert_int_equal(lsk_child_start(&child, &experiment), 0);
 	for (int run = 0; run < 500; run++) {
 		assert_int_equal(lsk_child_run(&child, LSK_SNIPPET_SHORT, 1000, false, &timing), 0);
+		lsk_child_await_sleep(&child);
 		assert_int_equal(lsk_thread_running_cpu(child.pid, child.pid), -1);
 	}
 	lsk_child_stop(&child);
@@ -30,7 +31,7 @@ static void the_child_sleeps_once_a_run_has_returned(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_child_sleeps_once_a_run_has_returned),
+		cmocka_unit_test(the_child_is_awaited_until_it_sleeps),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
