@@ -69,12 +69,28 @@ guest_software() {
 	perf stat -x , -o software.csv -e $events -- "${writes[@]}"
 }
 
+# From Linux 6.3, the samples of one switch or fault all have the id of the first event.
+guest_shared_samples() {
+	local record=(lowskid record --driver perf -N) loads=r01d1:u,r02d1:u,r04d1:u,r08d1:u,r10d1:u
+	local by_thread=(lowskid stat --driver perf --format json --per-thread -e "$loads,instructions:u")
+	local RIG_DRIVER=perf
+
+	step faults "${record[@]}" -o faults.data -e page-faults:u -c 1 -K fault -- known-loop 1000
+	step switches "${record[@]}" -o switches.data -e cs -c 1 --off-cpu -- \
+		bash -c 'mkfifo /tmp/fifo; for i in {1..50}; do read -t 0.02 <>/tmp/fifo; done; true'
+	step beside-switches "${by_thread[@]}" -- \
+		perf record -q -o /tmp/perf.data -e cs -c 1 -- callers 300 3
+	step beside-faults "${record[@]}" -o beside-faults.data -a -e page-faults:u -c 1 -- \
+		perf record -q -o /tmp/perf.data -e page-faults:u -c 1 --sample-identifier -- known-loop 1000
+}
+
 guest_main() {
 	mkdir -m 777 /tmp/user
 	(cd /tmp/user && guest_unprivileged)
 	cp /tmp/user/*.* .
 	guest_stale_slots
 	guest_software
+	guest_shared_samples
 	guest_beside_perf
 	sysctl -q kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate=250
 	RIG_DRIVER=perf step throttled lowskid record --driver perf -N -o throttled.data \
@@ -167,4 +183,20 @@ setup_file() {
 		lowskid report --format json --sort comm $driver.data | holds ".driver == \"$driver\" and
 			(.rows | map(.samples) | length == 2 and .[0] > 10 and .[1] == 200)"
 	done
+}
+
+@test "a fault or a switch that two of a capture's events sample is given to each of them once" {
+	steps_passed faults switches
+	lowskid report --format json faults.data | holds '.samples == 1 and .losses.samples == 0'
+	[ "$(lowskid dump faults.data | grep -c fault_entry)" -ge 1 ]
+	lowskid report --format json switches.data | holds '.samples >= 50 and .losses.samples == 0'
+	lowskid offcpu switches.data | grep 'blocked.*sleep.*read_builtin'
+}
+
+@test "beside perf's samples of switches and faults, threads' counts are exact and no sample vanishes" {
+	steps_passed beside-switches beside-faults
+	holds '[.counters[] | select(.event == "instructions:u" and .comm == "callers" and .tid != .pid).count] |
+		length == 3 and min > 4800000 and max / min < 1.005' beside-switches.out
+	lowskid report --format json --sort comm beside-faults.data |
+		holds '[(.rows[] | select(.comm == "known-loop").samples), .losses.samples] | add == 1'
 }

@@ -301,7 +301,7 @@ static int read_group_add(struct builder *builder, const struct group *group)
 			continue;
 		evsel->attr.sample_type |= PERF_SAMPLE_READ;
 		evsel->attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
-					  PERF_FORMAT_TOTAL_TIME_RUNNING;
+					  PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID;
 	}
 	return err;
 }

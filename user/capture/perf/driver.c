@@ -2,6 +2,7 @@
 /* Linux's own driver, through perf_event_open. */
 #include "capture/driver.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -111,6 +112,7 @@ static void rings_init(struct perf *perf)
 		ring->stream = caps->cpu + (perf->config->is_beside_module ? LSK_SECOND_RING : 0);
 		ring->core_type = caps->core_type;
 		ring->clock = perf->machine.clock;
+		ring->samplers = (struct lsk_perf_samplers){ &perf->list, .cpu = caps->cpu };
 		ring->output = (struct lsk_perf_output){ &perf->list, .tsc_khz = machine->tsc_khz };
 		ring->samples.pebs_has_branches = caps->flags & LSK_CAP_PEBS_LBR;
 		ring->trace.is_whole_cpu = !lsk_config_has_tasks(perf->config);
@@ -121,7 +123,8 @@ static void rings_init(struct perf *perf)
 		uint64_t id = 0;
 
 		ioctl(fd->fd, PERF_EVENT_IOC_ID, &id);
-		lsk_map_insert(&ring_of(perf, fd->cpu)->evsels, id)->pointer = (void *)fd->evsel;
+		lsk_map_insert(&ring_of(perf, fd->cpu)->samplers.evsels, id)->pointer =
+			(void *)fd->evsel;
 	}
 }
 
@@ -288,17 +291,24 @@ static struct lsk_driver_totals perf_detach(struct lsk_driver *driver)
 {
 	struct perf *perf = perf_of(driver);
 	struct lsk_driver_totals totals = { 0 };
+	uint64_t unknown = 0;
 
 	lsk_drain_finish(g_steal_pointer(&perf->drain));
 	for (size_t i = 0; i < perf->buffers.count; i++) {
 		const struct lsk_perf_ring *ring = &perf->rings[i];
 
 		totals.samples += ring->samples.count;
+		unknown += ring->unknown_samples;
 		totals.trace_bytes += ring->trace.bytes;
 		totals.trace_overruns += ring->trace.overruns;
 		if (ring->clock.uses_clockid)
 			totals.clock_error = LSK_MAX(totals.clock_error, ring->clock.error);
 	}
+	if (unknown)
+		lsk_warn(
+			"%" PRIu64
+			" samples had another event's id, and count as lost to a full ring; stop any other program that samples switches or page faults, and name each event once",
+			unknown);
 	return totals;
 }
 

@@ -59,7 +59,8 @@ static struct lsk_record_counts *gains_add(struct lsk_perf_output *output,
 	count = 0;
 	for (size_t i = 0; i < reading->count; i++) {
 		/* Top-Down slots come from 8-bit fractions, whose rounding can make one decrease. */
-		uint64_t gain = reading->values[i] - LSK_MIN(before[i].count, reading->values[i]);
+		uint64_t now = reading->values[i].count;
+		uint64_t gain = now - LSK_MIN(before[i].count, now);
 
 		if (evsel_counts(&leader[i]))
 			record->counts[count++] =
@@ -101,7 +102,7 @@ struct lsk_record_counts *lsk_perf_counts_write(struct lsk_perf_counts *counts,
 	before->enabled = reading->enabled;
 	before->running = reading->running;
 	for (size_t i = 0; i < reading->count; i++)
-		before[i].count = LSK_MAX(before[i].count, reading->values[i]);
+		before[i].count = LSK_MAX(before[i].count, reading->values[i].count);
 	return record;
 }
 

@@ -10,12 +10,15 @@
 
 #include "capture/perf/records/output.h"
 
-/* As PERF_FORMAT_GROUP has it. */
+/* As PERF_FORMAT_GROUP has it, with both times and PERF_FORMAT_ID. */
 struct lsk_perf_group_reading {
 	uint64_t count;
 	uint64_t enabled;
 	uint64_t running;
-	uint64_t values[];
+	struct {
+		uint64_t count;
+		uint64_t id;
+	} values[];
 };
 
 /* One CPU's state. All zeroes is the start. */

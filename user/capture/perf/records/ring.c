@@ -20,6 +20,12 @@ static void lost_write(struct lsk_perf_ring *ring, enum lsk_loss cause, uint64_t
 	lsk_perf_readings_skip(&ring->samples.readings);
 }
 
+static void sample_lose(struct lsk_perf_ring *ring)
+{
+	ring->lost_samples++;
+	lost_write(ring, LSK_LOSS_SAMPLES, 1);
+}
+
 /* The record does not say what was lost. Where it can be either, only the totals will. */
 static void overflow_take(struct lsk_perf_ring *ring, uint64_t count)
 {
@@ -119,10 +125,8 @@ static void counter_sample_take(struct lsk_perf_ring *ring, const struct lsk_per
 	}
 	if (evsel->attr.precise_ip)
 		ring->flushed = LSK_MAX(ring->flushed, ring->output.time);
-	if (thread && !lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample)) {
-		ring->lost_samples++;
-		lost_write(ring, LSK_LOSS_SAMPLES, 1);
-	}
+	if (thread && !lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample))
+		sample_lose(ring);
 }
 
 /* Enabling or disabling an event interrupts its CPU, which the other events then see. */
@@ -134,9 +138,15 @@ static bool kevent_is_own(const struct lsk_perf_ring *ring, const struct lsk_per
 	       (!start || time < start || (stop && time > stop));
 }
 
-static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_evsel *evsel,
-			const struct lsk_perf_sample_head *sample)
+static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_sample_head *sample)
 {
+	const struct lsk_perf_evsel *evsel = lsk_perf_sampler_find(&ring->samplers, sample);
+
+	if (!evsel) {
+		ring->unknown_samples++;
+		sample_lose(ring);
+		return;
+	}
 	task_learn(ring, sample->thread);
 	switch (evsel->role) {
 	case LSK_PERF_COUNTER:
@@ -189,11 +199,14 @@ static void trace_take(struct lsk_perf_ring *ring, const struct perf_event_heade
 static void record_take(struct lsk_perf_ring *ring, const struct perf_event_header *record)
 {
 	struct lsk_perf_origin origin = lsk_perf_record_origin(record);
-	const struct lsk_perf_evsel *evsel = lsk_map_pointer(&ring->evsels, origin.id);
+	const struct lsk_perf_evsel *evsel = lsk_map_pointer(&ring->samplers.evsels, origin.id);
 	const uint64_t *body = (const uint64_t *)(record + 1);
-	uint64_t time = lsk_perf_clock_to_tsc(&ring->clock, origin.time);
 	struct lsk_perf_output *output = &ring->output;
+	uint64_t time = output->time;
 
+	/* A sample with another program's id has the time of that program's clock too. */
+	if (evsel || record->type != PERF_RECORD_SAMPLE)
+		time = lsk_perf_clock_to_tsc(&ring->clock, origin.time);
 	output->time = LSK_MAX(time, ring->marked);
 	ring->newest = LSK_MAX(ring->newest, output->time);
 	if (record->type == PERF_RECORD_LOST) {
@@ -209,10 +222,10 @@ static void record_take(struct lsk_perf_ring *ring, const struct perf_event_head
 	} else if (record->type == PERF_RECORD_UNTHROTTLE) {
 		lsk_perf_output_add_timed(output,
 					  (struct lsk_record){ LSK_RECORD_THROTTLE, .arg = 0 });
+	} else if (record->type == PERF_RECORD_SAMPLE) {
+		sample_take(ring, (const void *)record);
 	} else if (!evsel) {
 		return;
-	} else if (record->type == PERF_RECORD_SAMPLE) {
-		sample_take(ring, evsel, (const void *)record);
 	} else if (evsel->role == LSK_PERF_TRACE) {
 		trace_take(ring, record, origin.thread);
 	} else if (evsel->role == LSK_PERF_FOLLOWER) {
@@ -242,8 +255,8 @@ void lsk_perf_ring_read(struct lsk_perf_ring *ring)
 
 void lsk_perf_ring_read_group(struct lsk_perf_ring *ring, const struct lsk_perf_fd *reader)
 {
-	size_t size = sizeof(struct lsk_perf_group_reading) +
-		      ring->output.list->evsels.count * sizeof(uint64_t);
+	size_t size =
+		offsetof(struct lsk_perf_group_reading, values[ring->output.list->evsels.count]);
 	g_autofree struct lsk_perf_group_reading *reading = lsk_alloc(size);
 	/* First, so that a switch in between makes this reading the older one, which is left out. */
 	bool has_read = read(reader->fd, reading, size) > 0;
@@ -349,7 +362,7 @@ void lsk_perf_ring_drain(void *data, struct lsk_spool *spool, enum lsk_drain_pas
 
 void lsk_perf_ring_free(struct lsk_perf_ring *ring)
 {
-	lsk_map_free(&ring->evsels);
+	lsk_map_free(&ring->samplers.evsels);
 	lsk_vec_free(&ring->output.words);
 	lsk_perf_sample_free(&ring->samples.storage);
 	lsk_perf_counts_free(&ring->counts);

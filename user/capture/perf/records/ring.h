@@ -9,6 +9,7 @@
 #include "capture/perf/events/clock.h"
 #include "capture/perf/records/counts.h"
 #include "capture/perf/records/kevents.h"
+#include "capture/perf/records/sampler.h"
 #include "capture/perf/records/samples.h"
 #include "capture/perf/records/trace.h"
 
@@ -21,7 +22,7 @@ struct lsk_perf_ring {
 	uint32_t stream; /* Of its chunks. */
 	uint32_t core_type;
 	struct lsk_perf_clock clock;
-	struct lsk_map evsels; /* By id. */
+	struct lsk_perf_samplers samplers;
 	lsk_perf_task_visitor *visit_task;
 	void *context;
 
@@ -47,8 +48,9 @@ struct lsk_perf_ring {
 	uint64_t flushed; /* The PEBS buffer holds nothing older. */
 	uint64_t newest;
 
-	uint64_t lost_records; /* To a full buffer. */
-	uint64_t lost_samples; /* By the hardware, or cut short. */
+	uint64_t lost_records;	  /* To a full buffer. */
+	uint64_t lost_samples;	  /* In any other way. */
+	uint64_t unknown_samples; /* Of those: nothing told which event's they were. */
 	uint64_t throttles;
 	struct lsk_counter_value *totals; /* With LSK_CAPTURE_COUNTS: of its records, by counter. */
 };
