@@ -165,10 +165,3 @@ leaf_leads() {
 	lowskid doctor --format json | holds 'any(.checks[]; .name == "perf_event" and .status == "warn" and
 		(.fix | contains("perf_event_paranoid=1")))'
 }
-
-@test "a page fault that is also a kernel event is sampled once" {
-	lowskid record -e page-faults:u -c 1 -K fault -- callers 1
-	samples=$(lowskid report --format json | jq .samples)
-	((samples > 20))
-	[ "$(lowskid dump | grep -c fault_entry)" -eq "$samples" ]
-}

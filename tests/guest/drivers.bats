@@ -73,15 +73,17 @@ guest_software() {
 guest_shared_samples() {
 	local record=(lowskid record --driver perf -N) loads=r01d1:u,r02d1:u,r04d1:u,r08d1:u,r10d1:u
 	local by_thread=(lowskid stat --driver perf --format json --per-thread -e "$loads,instructions:u")
-	local RIG_DRIVER=perf
+	local faults=(perf record -q -o /tmp/perf.data -e page-faults:u -c 1 --sample-identifier)
 
 	step faults "${record[@]}" -o faults.data -e page-faults:u -c 1 -K fault -- known-loop 1000
-	step switches "${record[@]}" -o switches.data -e cs -c 1 --off-cpu -- \
+	step switches "${record[@]}" -o switches.data -e cs -c 1 --off-cpu -m 32M -- \
 		bash -c 'mkfifo /tmp/fifo; for i in {1..50}; do read -t 0.02 <>/tmp/fifo; done; true'
 	step beside-switches "${by_thread[@]}" -- \
 		perf record -q -o /tmp/perf.data -e cs -c 1 -- callers 300 3
 	step beside-faults "${record[@]}" -o beside-faults.data -a -e page-faults:u -c 1 -- \
-		perf record -q -o /tmp/perf.data -e page-faults:u -c 1 --sample-identifier -- known-loop 1000
+		"${faults[@]}" -- known-loop 1000
+	step beside-kevents "${record[@]}" -o beside-kevents.data --no-samples -K fault -- \
+		"${faults[@]}" -- callers 1
 }
 
 guest_main() {
@@ -90,7 +92,7 @@ guest_main() {
 	cp /tmp/user/*.* .
 	guest_stale_slots
 	guest_software
-	guest_shared_samples
+	RIG_DRIVER=perf guest_shared_samples
 	guest_beside_perf
 	sysctl -q kernel.perf_cpu_time_max_percent=25 kernel.perf_event_max_sample_rate=250
 	RIG_DRIVER=perf step throttled lowskid record --driver perf -N -o throttled.data \
@@ -194,9 +196,14 @@ setup_file() {
 }
 
 @test "beside perf's samples of switches and faults, threads' counts are exact and no sample vanishes" {
-	steps_passed beside-switches beside-faults
+	steps_passed beside-switches beside-faults beside-kevents
 	holds '[.counters[] | select(.event == "instructions:u" and .comm == "callers" and .tid != .pid).count] |
 		length == 3 and min > 4800000 and max / min < 1.005' beside-switches.out
 	lowskid report --format json --sort comm beside-faults.data |
 		holds '[(.rows[] | select(.comm == "known-loop").samples), .losses.samples] | add == 1'
+	# perf samples the start of each fault, and not its end.
+	lowskid dump beside-kevents.data >events
+	lowskid report --format json beside-kevents.data >report.json
+	holds '.losses.samples == 0' report.json
+	near "$(jq ".losses.events + $(grep -c fault_entry events)" report.json)" "$(grep -c fault_exit events)" 20
 }

@@ -307,7 +307,7 @@ static struct lsk_driver_totals perf_detach(struct lsk_driver *driver)
 	if (unknown)
 		lsk_warn(
 			"%" PRIu64
-			" samples had another event's id, and count as lost to a full ring; stop any other program that samples switches or page faults, and name each event once",
+			" records had another event's id, and count as lost to a full ring; stop any other capture of these tasks' switches or page faults, and name each event once",
 			unknown);
 	return totals;
 }
@@ -430,6 +430,7 @@ static void ring_read(const struct perf *perf, const struct lsk_perf_ring *ring,
 	const struct lsk_config *config = perf->config;
 
 	reading->lost[LSK_LOSS_SAMPLES] += ring->lost_samples;
+	reading->lost[LSK_LOSS_EVENTS] += ring->lost_kevents;
 	reading->lost[LSK_LOSS_THROTTLES] += ring->throttles;
 	if (ring->totals)
 		lsk_values_add(reading->values, ring->totals, config->counters.count);

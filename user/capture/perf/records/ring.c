@@ -138,13 +138,26 @@ static bool kevent_is_own(const struct lsk_perf_ring *ring, const struct lsk_per
 	       (!start || time < start || (stop && time > stop));
 }
 
+/* Unless a counter can have lost it, it is a fault or a wait's stack. The switches are still whole. */
+static void unknown_take(struct lsk_perf_ring *ring)
+{
+	ring->unknown_samples++;
+	lsk_vec_for_each(counter, &ring->output.list->config->counters) {
+		if (counter->period && lsk_counter_is_software(counter) &&
+		    counter->extra == PERF_TYPE_SOFTWARE) {
+			sample_lose(ring);
+			return;
+		}
+	}
+	ring->lost_kevents++;
+}
+
 static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_sample_head *sample)
 {
 	const struct lsk_perf_evsel *evsel = lsk_perf_sampler_find(&ring->samplers, sample);
 
 	if (!evsel) {
-		ring->unknown_samples++;
-		sample_lose(ring);
+		unknown_take(ring);
 		return;
 	}
 	task_learn(ring, sample->thread);

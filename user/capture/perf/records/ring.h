@@ -48,9 +48,10 @@ struct lsk_perf_ring {
 	uint64_t flushed; /* The PEBS buffer holds nothing older. */
 	uint64_t newest;
 
-	uint64_t lost_records;	  /* To a full buffer. */
-	uint64_t lost_samples;	  /* In any other way. */
-	uint64_t unknown_samples; /* Of those: nothing told which event's they were. */
+	uint64_t lost_records; /* To a full buffer. The next two were lost in other ways. */
+	uint64_t lost_samples;
+	uint64_t lost_kevents;
+	uint64_t unknown_samples; /* Of those two: nothing told which event's they were. */
 	uint64_t throttles;
 	struct lsk_counter_value *totals; /* With LSK_CAPTURE_COUNTS: of its records, by counter. */
 };
