@@ -41,7 +41,11 @@ guest_kill() {
 }
 
 guest_main() {
-	step pipeline lowskid record -N -o pipeline.data -- pipeline 400 8 100
+	local delay_ms=100
+
+	# There the recorder copies the stacks of waits, and under emulation up to 200 ms apart.
+	[[ $RIG_DRIVER == module ]] || delay_ms=400
+	step pipeline lowskid record -N -o pipeline.data -- pipeline 400 8 $delay_ms
 	step waits lowskid record -N -o waits.data -- taskset -c 0 ping-pong 3000
 	mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
 	# The emulated CPU is so slow that the default period would leave a delay a sample or two.
