@@ -26,12 +26,26 @@ screen() {
 	terminal capture-pane -p
 }
 
+# A screen arrives in pieces. A live one may never hold still, so this waits half a second at most.
+screen_settle() {
+	local tries before
+
+	for ((tries = 0; tries < 10; tries++)); do
+		before=$(screen)
+		sleep 0.05
+		[[ $(screen) != "$before" ]] || return 0
+	done
+}
+
 # PATTERN: waits until a line of the screen matches. It shows the screen if none comes to.
 shows() {
 	local tries
 
 	for ((tries = 0; tries < 600; tries++)); do
-		screen | grep -q -E -- "$1" && return
+		if screen | grep -q -E -- "$1"; then
+			screen_settle
+			return
+		fi
 		sleep 0.05
 	done
 	echo "no line has: $1"
