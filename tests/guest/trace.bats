@@ -129,7 +129,8 @@ decoded() {
 
 @test "Ice Lake keeps branch records while it traces" {
 	step_gave beside 0
-	near "$(decoded beside.data | wc -l)" 300000 100
+	# The taken ones, less the ways into and out of the kernel: each timer tick has two.
+	[ "$(decoded beside.data | grep -cvw 0x0)" -eq 300010 ]
 	lowskid dump --only sample --format json beside.data | jq -s . |
 		holds 'length >= 29 and all(.branches | length > 20)'
 }
