@@ -121,11 +121,14 @@ setup_file() {
 
 @test "runs that plainly differ are not joined" {
 	step_gave differing 1
-	grep -E 'the runs differ: run 2 executed [0-9.]+ million instructions' differing.err
+	grep -F 'the runs differ' differing.err
 	holds '(.nodes | length) > 3 and (has("located") | not)' differing.out
 	step_gave differing-sets 1
 	grep -F 'the runs differ' differing-sets.err
 	[ ! -s differing-sets.out ]
+	# A throttled run has no count of its instructions, and is compared by its time.
+	skip_if_slow_and_throttled differing
+	grep -E 'the runs differ: run 2 executed [0-9.]+ million instructions' differing.err
 }
 
 @test "under sudo, each command's workload and files are the user's, with their groups" {
