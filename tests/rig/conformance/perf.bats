@@ -30,12 +30,17 @@ label() {
 		0x$(awk -v name="$2" '$3 == name { print $1 }' <<<"$symbols")))
 }
 
-# VARIABLE: how many samples of hitm.txt lie in it, by the offset in the page.
+# VARIABLE: how many samples of hitm.txt lie in it. Any sample's IP gives the load address.
 loads_of() {
-	local start size loads address _ count=0
-	read -r start size _ < <(nm -S "$BATS_TEST_DIRNAME/../../../build/workloads/sharing" | grep " $1\$")
+	local symbols function start size ip place loads address _ count=0
+
+	symbols=$(nm -S "$BATS_TEST_DIRNAME/../../../build/workloads/sharing")
+	read -r function _ < <(grep ' share$' <<<"$symbols")
+	read -r start size _ < <(grep " $1\$" <<<"$symbols")
+	read -r ip place < <(awk '{ print $(NF - 1), $NF; exit }' hitm.txt)
+	start=$((0x$ip - ${place#share+} - 0x$function + 0x$start))
 	while read -r loads address; do
-		((((0x$address - 0x$start) & 0xfff) >= 0x$size)) || count=$((count + loads))
+		((0x$address < start || 0x$address >= start + 0x$size)) || count=$((count + loads))
 	done < <(awk '{ print $1 }' hitm.txt | sort | uniq -c)
 	echo $count
 }
@@ -225,12 +230,12 @@ loads_of() {
 
 # bats test_tags=icx
 @test "mem record: with hitm=1, the lines that two threads write are found modified" {
-	samples hitm1 -F addr,data_src,ip,sym | grep 'SNP HitM.* share$' >hitm.txt
+	samples hitm1 -F addr,data_src,ip,sym,symoff | grep 'SNP HitM.* share+' >hitm.txt
 	# Each line changes hands in each of 200 rounds, at most at each of its 400,000 loads.
 	between $(($(loads_of common) + $(loads_of neighbours))) $((2 * 200 / 3 - 10)) $((2 * 400000 / 3))
 	equal "$(loads_of apart)" 0
-	# The new thread also reads a few words that its parent set up.
-	between $(($(wc -l <hitm.txt) - $(loads_of common) - $(loads_of neighbours))) 0 3
+	# The rest are the number of rounds, and up to two lines of the stack of each thread that moved.
+	between $(($(wc -l <hitm.txt) - $(loads_of common) - $(loads_of neighbours))) 0 5
 
 	samples hitm0 -F data_src >control.txt
 	grep -q 'Local RAM' control.txt
