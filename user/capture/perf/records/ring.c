@@ -152,9 +152,10 @@ static void unknown_take(struct lsk_perf_ring *ring)
 	ring->lost_kevents++;
 }
 
-static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_sample_head *sample)
+static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_evsel *named,
+			const struct lsk_perf_sample_head *sample)
 {
-	const struct lsk_perf_evsel *evsel = lsk_perf_sampler_find(&ring->samplers, sample);
+	const struct lsk_perf_evsel *evsel = lsk_perf_sampler_find(&ring->samplers, named, sample);
 
 	if (!evsel) {
 		unknown_take(ring);
@@ -236,7 +237,7 @@ static void record_take(struct lsk_perf_ring *ring, const struct perf_event_head
 		lsk_perf_output_add_timed(output,
 					  (struct lsk_record){ LSK_RECORD_THROTTLE, .arg = 0 });
 	} else if (record->type == PERF_RECORD_SAMPLE) {
-		sample_take(ring, (const void *)record);
+		sample_take(ring, evsel, (const void *)record);
 	} else if (!evsel) {
 		return;
 	} else if (evsel->role == LSK_PERF_TRACE) {

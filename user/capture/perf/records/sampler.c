@@ -54,10 +54,9 @@ static const struct lsk_perf_evsel *second_find(const struct lsk_perf_samplers *
 }
 
 const struct lsk_perf_evsel *lsk_perf_sampler_find(struct lsk_perf_samplers *samplers,
+						   const struct lsk_perf_evsel *named,
 						   const struct lsk_perf_sample_head *sample)
 {
-	const struct lsk_perf_evsel *named = lsk_map_pointer(&samplers->evsels, sample->id);
-
 	if (!named || named->role == LSK_PERF_CUT)
 		return cut_find(samplers, sample);
 	/* Interrupts, the timer's too, can come between the samples of one fault. */

@@ -19,8 +19,12 @@ struct lsk_perf_samplers {
 	struct lsk_perf_origin last;
 };
 
-/* Call it for each sample in turn. NULL if nothing tells, as when another program's was first. */
+/*
+ * Call it for each sample in turn. @named is the event that has the sample's id, if any.
+ * NULL if nothing tells, as when another program's was first.
+ */
 const struct lsk_perf_evsel *lsk_perf_sampler_find(struct lsk_perf_samplers *samplers,
+						   const struct lsk_perf_evsel *named,
 						   const struct lsk_perf_sample_head *sample);
 
 #endif

@@ -47,7 +47,7 @@ static int sampler_of(uint64_t id, uint64_t time, uint16_t mode, int leader)
 						 .time = time };
 	if (leader)
 		memcpy(sample->rest, reading, sizeof(reading));
-	evsel = lsk_perf_sampler_find(&samplers, sample);
+	evsel = lsk_perf_sampler_find(&samplers, lsk_map_pointer(&samplers.evsels, id), sample);
 	g_free(sample);
 	return evsel ? (int)(evsel - evsels) : -1;
 }
