@@ -111,10 +111,10 @@ int lsk_cpuset_set_affinity(const struct lsk_cpuset *set, pid_t tid)
 	return 0;
 }
 
-int lsk_cpuset_pin(int cpu)
+int lsk_cpuset_pin(int cpu, pid_t tid)
 {
 	struct lsk_cpuset one = { 0 };
 
 	lsk_cpuset_add(&one, cpu);
-	return lsk_cpuset_set_affinity(&one, 0);
+	return lsk_cpuset_set_affinity(&one, tid);
 }

@@ -41,7 +41,6 @@ void lsk_cpuset_of_system(struct lsk_cpuset *set, const char *name);
 /* Thread 0 is the caller. */
 int lsk_cpuset_get_affinity(struct lsk_cpuset *set, pid_t tid);
 int lsk_cpuset_set_affinity(const struct lsk_cpuset *set, pid_t tid);
-/* Keeps the calling thread on @cpu. */
-int lsk_cpuset_pin(int cpu);
+int lsk_cpuset_pin(int cpu, pid_t tid);
 
 #endif

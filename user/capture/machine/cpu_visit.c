@@ -21,20 +21,12 @@ static _Noreturn void child_run(const struct lsk_cpuset *cpus, const struct lsk_
 	if (visit->prepare)
 		visit->prepare();
 	lsk_cpuset_for_each(cpu, cpus) {
-		if (!lsk_cpuset_pin(cpu) && visit->run)
+		if (!lsk_cpuset_pin(cpu, 0) && visit->run)
 			visit->run(visit->context);
 		if (write(0, "", 1) < 0)
 			break;
 	}
 	_exit(0);
-}
-
-static void child_move_here(pid_t child)
-{
-	struct lsk_cpuset here = { 0 };
-
-	lsk_cpuset_add(&here, sched_getcpu());
-	sched_setaffinity(child, sizeof(here), (const cpu_set_t *)&here);
 }
 
 static void child_follow(pid_t child, int progress, int wait_ms)
@@ -47,12 +39,12 @@ static void child_follow(pid_t child, int progress, int wait_ms)
 		int64_t left_ms = deadline_ms - g_get_monotonic_time() / 1000;
 
 		if (TEMP_FAILURE_RETRY(poll(&wanted, 1, (int)LSK_MAX(left_ms, CPU_WAIT_MS))) <= 0)
-			child_move_here(child);
+			lsk_cpuset_pin(sched_getcpu(), child);
 		else if (read(progress, &byte, 1) <= 0)
 			break;
 	}
 	/* It closes its files before it has ended, and may lose its last CPU in between. */
-	child_move_here(child);
+	lsk_cpuset_pin(sched_getcpu(), child);
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }
 

@@ -76,7 +76,7 @@ static bool child_prepare(const struct lsk_experiment *experiment, void *codes[L
 	char *stack = memory_map(NULL, STACK_BYTES);
 	void *scratch;
 
-	if (!variables || !stack || lsk_cpuset_pin(experiment->cpu))
+	if (!variables || !stack || lsk_cpuset_pin(experiment->cpu, 0))
 		return false;
 	if (lsk_sudo_user() && lsk_sudo_become(lsk_sudo_user()))
 		return false;

@@ -51,7 +51,7 @@ static int loop_run(const struct lsk_cmdline *cmdline)
 		return lsk_fail(
 			LSK_ERR_USAGE,
 			"--loop runs no check and prints nothing; leave out --format, --driver and the names");
-	if (request->cpu >= 0 && lsk_cpuset_pin(request->cpu))
+	if (request->cpu >= 0 && lsk_cpuset_pin(request->cpu, 0))
 		return LSK_ERR_SYSTEM;
 	lsk_known_loop(request->loop_iterations, &request->loop_iterations);
 	return 0;

@@ -123,7 +123,7 @@ int lsk_overhead_measure(lsk_overhead_vec *results, const struct lsk_subject *su
 			 uint32_t tsc_khz, void (*announce)(const char *mode))
 {
 	struct poller poller = { .max_ticks = (uint64_t)tsc_khz * MAX_MS };
-	int err = lsk_cpuset_pin(subject->caps.cpu);
+	int err = lsk_cpuset_pin(subject->caps.cpu, 0);
 
 	if (err)
 		return err;

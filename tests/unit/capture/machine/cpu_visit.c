@@ -62,7 +62,7 @@ static void a_taken_cpu_does_not_hold_up_the_rest(void **state)
 	second = lsk_cpuset_next(&cpus, first);
 	if (second < 0)
 		skip();
-	assert_int_equal(lsk_cpuset_pin(second), 0);
+	assert_int_equal(lsk_cpuset_pin(second, 0), 0);
 	trail = trail_make(&cpus, first, 0);
 	assert_int_equal(trail->count, lsk_cpuset_count(&cpus));
 	assert_int_equal(trail->cpus[0], second);

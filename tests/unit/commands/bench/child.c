@@ -18,7 +18,7 @@ static void the_child_is_awaited_until_it_sleeps(void **state)
 	struct lsk_timing timing;
 	struct lsk_child child;
 
-	assert_int_equal(lsk_cpuset_pin(experiment.cpu), 0);
+	assert_int_equal(lsk_cpuset_pin(experiment.cpu, 0), 0);
 	assert_int_equal(lsk_child_start(&child, &experiment), 0);
 	for (int run = 0; run < 500; run++) {
 		assert_int_equal(lsk_child_run(&child, LSK_SNIPPET_SHORT, 1000, false, &timing), 0);

@@ -22,7 +22,7 @@ static void *other_run(void *context)
 {
 	struct pair *pair = context;
 
-	if (lsk_cpuset_pin(pair->other_cpu))
+	if (lsk_cpuset_pin(pair->other_cpu, 0))
 		return NULL;
 	for (uint64_t turn = 0; turn != STOP; turn = pair->turn) {
 		if (turn % 2)
@@ -73,7 +73,7 @@ int lsk_cores_probe(struct lsk_curve *curve, int cpu)
 	*curve = (struct lsk_curve){ .title = "A written cache line's way to each other CPU",
 				     "CPU",
 				     "ns" };
-	if (lsk_cpuset_get_affinity(&allowed, 0) || lsk_cpuset_pin(cpu))
+	if (lsk_cpuset_get_affinity(&allowed, 0) || lsk_cpuset_pin(cpu, 0))
 		return LSK_ERR_SYSTEM;
 	lsk_cpuset_for_each(other, &allowed) {
 		double ns = other == cpu ? NAN : latency_ns(other);
