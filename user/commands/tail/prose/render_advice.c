@@ -7,8 +7,12 @@ static const char *unexplained_advice(const struct lsk_tail *tail, double ns)
 {
 	if (!tail->has_kernel_events)
 		return "";
+	if (!tail->sampling.least_ns && tail->messages->counters.list.count)
+		return "Neither a kernel event nor the counters account for that time. Sample cycles, as record does by default.";
 	if (!tail->sampling.least_ns)
 		return "No kernel event accounts for that time. Sample cycles, as record does by default, or count with --stamp-counters.";
+	if (ns < tail->sampling.least_ns && tail->messages->counters.list.count)
+		return "Neither a kernel event nor the counters account for that time, and it is too short for the samples to tell; raise -F.";
 	if (ns < tail->sampling.least_ns)
 		return "No kernel event accounts for that time, and it is too short for the samples to tell; raise -F, or count with --stamp-counters.";
 	if (!tail->sampling.has_kernel)
