@@ -70,7 +70,7 @@ void lsk_tail_print_text(const struct lsk_tail *tail, FILE *out)
 	if (tail->messages->counters.list.count && tail->has_kernel_events)
 		section_print(
 			tail, LSK_TAIL_COUNTERS, 0,
-			"Counters: means of the passes through a stage that had no context switch",
+			"Counters: means of the passes through a stage that had no context switch or throttling",
 			out);
 	lsk_tail_limits(tail, &limits);
 	lsk_notes_print(&limits, "\nLimits\n", out);

@@ -8,8 +8,9 @@
 
 #include "commands/tail/result.h"
 
-#define LSK_WINDOW_LEFT_CPU 0x01 /* Before its counters were read. */
-#define LSK_WINDOW_LOST	    0x02
+#define LSK_WINDOW_LEFT_CPU  0x01 /* Before its counters were read. */
+#define LSK_WINDOW_LOST	     0x02
+#define LSK_WINDOW_THROTTLED 0x04 /* Which stops the counters too. */
 
 enum lsk_window_role {
 	LSK_WINDOW_STEP,
@@ -118,7 +119,7 @@ void lsk_evidence_fill_holders(struct lsk_evidence *evidence);
 /* The one cause of this name. */
 struct lsk_cause *lsk_evidence_cause(struct lsk_evidence *evidence, enum lsk_cause_kind kind,
 				     const char *name);
-/* Whether its counters counted its thread alone, from its start until they were read. */
+/* Whether its counters counted its thread alone and without a pause, until they were read. */
 bool lsk_window_is_counted(const struct lsk_window *window);
 /* Its ticks that no kernel event took. */
 uint64_t lsk_window_rest(const struct lsk_evidence *evidence, const struct lsk_window *window);

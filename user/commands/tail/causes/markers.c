@@ -10,11 +10,15 @@ void lsk_markers_add_event(lsk_marker_vec *markers, const struct lsk_event *even
 
 	if (event->kernel.type == LSK_RECORD_SMI)
 		lsk_vec_push(markers, (struct lsk_marker){ LSK_MARKER_SMI, event->cpu, smi->since,
-							   event->time });
+							   .until = event->time });
 	else if (event->kernel.type == LSK_RECORD_FREQUENCY)
 		lsk_vec_push(markers,
 			     (struct lsk_marker){ LSK_MARKER_FREQUENCY, (int)frequency->cpu,
-						  event->time, event->time });
+						  event->time, .until = event->time });
+	else if (event->kernel.type == LSK_RECORD_THROTTLE)
+		lsk_vec_push(markers,
+			     (struct lsk_marker){ LSK_MARKER_THROTTLE, event->cpu, event->time,
+						  event->time, .begins = event->kernel.arg });
 }
 
 static int marker_compare(const void *a, const void *b)
@@ -29,7 +33,7 @@ static int marker_compare(const void *a, const void *b)
 static bool window_has_marker(const lsk_marker_vec *all, const struct lsk_window *window,
 			      enum lsk_marker_kind kind)
 {
-	const struct lsk_marker wanted = { kind, window->step->cpu, 0, window->start };
+	const struct lsk_marker wanted = { kind, window->step->cpu, .until = window->start };
 	const struct lsk_marker *markers = all->items;
 	size_t low = lsk_count_before(i, all->count, marker_compare(&markers[i], &wanted) <= 0);
 
@@ -37,11 +41,10 @@ static bool window_has_marker(const lsk_marker_vec *all, const struct lsk_window
 	       markers[low].from < window->end;
 }
 
-void lsk_markers_count(lsk_marker_vec *markers, const struct lsk_evidence *evidence)
+static void messages_count(const lsk_marker_vec *markers, const struct lsk_evidence *evidence)
 {
 	struct lsk_tail *tail = evidence->tail;
 
-	lsk_vec_sort(markers, marker_compare);
 	lsk_vec_for_each(examined, &evidence->examined) {
 		uint32_t nr_steps = lsk_message_path(tail->messages, examined->message)->nr_steps;
 		bool lost = false, unseen = false, smi = false, frequency = false;
@@ -67,4 +70,29 @@ void lsk_markers_count(lsk_marker_vec *markers, const struct lsk_evidence *evide
 		tail->with_smi += smi;
 		tail->with_frequency_change += frequency;
 	}
+}
+
+/* By the CPU's last throttle record before the counters were read. */
+static void window_flag(const lsk_marker_vec *all, struct lsk_window *window)
+{
+	const struct lsk_marker wanted = { LSK_MARKER_THROTTLE, window->step->cpu,
+					   .until = window->read_end };
+	size_t before =
+		lsk_count_before(i, all->count, marker_compare(&all->items[i], &wanted) < 0);
+	const struct lsk_marker *last = before ? &all->items[before - 1] : NULL;
+
+	if (!last || last->kind != wanted.kind || last->cpu != wanted.cpu)
+		return;
+	if (last->begins || last->until > window->start)
+		window->flags |= LSK_WINDOW_THROTTLED;
+}
+
+void lsk_markers_apply(lsk_marker_vec *markers, struct lsk_evidence *evidence)
+{
+	lsk_vec_sort(markers, marker_compare);
+	lsk_vec_for_each(window, &evidence->windows)
+		window_flag(markers, window);
+	lsk_vec_for_each(stall, &evidence->stalls)
+		window_flag(markers, &stall->window);
+	messages_count(markers, evidence);
 }

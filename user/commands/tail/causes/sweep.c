@@ -308,8 +308,9 @@ static void span_take(void *context, const struct lsk_span *span)
 	const struct lsk_span *sampled;
 
 	if (span->kind == LSK_SPAN_LOST && (span->flags & LSK_SPAN_FIRST))
-		lsk_vec_push(&pass->markers, (struct lsk_marker){ LSK_MARKER_LOSS, span->cpu,
-								  span->start, span->end });
+		lsk_vec_push(&pass->markers,
+			     (struct lsk_marker){ LSK_MARKER_LOSS, span->cpu, span->start,
+						  .until = span->end });
 	if (!track)
 		return;
 	sampled = pass->evidence->tail->description->nr_events ? span_sampled(track, span) : span;
@@ -408,7 +409,7 @@ void lsk_evidence_fill_windows(struct lsk_evidence *evidence)
 		track_add(&pass, threads[stall->window.step->thread].tid, &stall->window);
 	pass_run(&pass);
 	if (evidence->tail->has_kernel_events)
-		lsk_markers_count(&pass.markers, evidence);
+		lsk_markers_apply(&pass.markers, evidence);
 	pass_free(&pass);
 }
 

@@ -62,7 +62,7 @@ static void capture_limits(const struct lsk_tail *tail, lsk_notes *notes)
 				lsk_notes_add(
 					notes,
 					"The %s messages' counters in %s are not shown: %s passes that ran long "
-					"lost their CPU, and the others would understate them.",
+					"lost their CPU or were throttled, and the others would understate them.",
 					slow ? "slow" : "typical", stage->name,
 					LSK_COUNT(stage->counts[slow].left_out));
 		}

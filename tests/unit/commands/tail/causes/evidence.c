@@ -160,6 +160,17 @@ static void counted_stamp(enum lsk_stamp_entry_kind kind, unsigned int index, ui
 	lsk_fake_stamp(&stamps, 0, kind, index, tsc, 1, 0);
 }
 
+static void counted_ring_open(void)
+{
+	lsk_stamp_encoder_free(&stamps.encoder);
+	stamps = (struct lsk_fake_stamps){ .fake = stamps.fake };
+	lsk_fake_ring(
+		&stamps,
+		"{'pid': 1, 'tid': 1, 'stages': ['a', 'b'], 'counters': ['instructions'], 'counter_width': 48}");
+	lsk_fake_stamp(&stamps, 0, LSK_ENTRY_CPU, 0, 1, 0, 0);
+	lsk_fake_running(stamps.fake, 0, 1, 1);
+}
+
 /*
  * Of 20 messages, the last two are slow. One is so in b, and runs little in a. The other runs in a
  * for @running ticks, an instruction each, and loses its CPU there. So does one typical
@@ -172,13 +183,7 @@ static json_t *slow_counters_find(uint64_t running)
 	uint64_t count = 0;
 	json_t *rows, *row;
 
-	lsk_stamp_encoder_free(&stamps.encoder);
-	stamps = (struct lsk_fake_stamps){ .fake = stamps.fake };
-	lsk_fake_ring(
-		&stamps,
-		"{'pid': 1, 'tid': 1, 'stages': ['a', 'b'], 'counters': ['instructions'], 'counter_width': 48}");
-	lsk_fake_stamp(&stamps, 0, LSK_ENTRY_CPU, 0, 1, 0, 0);
-	lsk_fake_running(stamps.fake, 0, 1, 1);
+	counted_ring_open();
 	for (uint64_t i = 1, now = 10000; i <= 20; i++, now += 10000) {
 		uint64_t a = i == 20 ? running : i == 19 ? 90 : 100, waiting = i == 20 ? 1000 : 0;
 
@@ -223,6 +228,46 @@ static void counters_that_lack_an_ordinary_pass_are_shown(void **state)
 	json_decref(row);
 }
 
+/* Each pass takes 100 instructions, of which the counter sees 40 if it is throttled. */
+static void a_pass_that_was_throttled_is_not_counted(void **state)
+{
+	static const struct {
+		int64_t from; /* Since the pass began. */
+		int64_t until;
+		int cpu;
+		bool cuts;
+	} throttles[] = {
+		{ -50, -10, 0, false }, { -50, 60, 0, true },	{ 20, 80, 0, true },
+		{ 40, 500, 0, true },	{ 110, 150, 0, false }, { 20, 80, 1, false },
+		{ -50, 500, 0, true },	{ 40, 0, 0, true }, /* It lasts to the capture's end. */
+	};
+	const struct lsk_stage_counts *typical;
+	struct lsk_tail tail;
+	uint64_t count = 0, now = 10000;
+
+	counted_ring_open();
+	for (size_t i = 0; i < LSK_ARRAY_SIZE(throttles); i++, now += 10000) {
+		lsk_fake_timed(stamps.fake, throttles[i].cpu, now + throttles[i].from,
+			       LSK_RECORD_THROTTLE, 1);
+		if (throttles[i].until)
+			lsk_fake_timed(stamps.fake, throttles[i].cpu, now + throttles[i].until,
+				       LSK_RECORD_THROTTLE, 0);
+		counted_stamp(LSK_ENTRY_BEGIN, 0, now, count);
+		counted_stamp(LSK_ENTRY_END, 0, now + 100, count += throttles[i].cuts ? 40 : 100);
+	}
+	counted_stamp(LSK_ENTRY_BEGIN, 0, now, count);
+	counted_stamp(LSK_ENTRY_END, 0, now + 1000, count + 1);
+	lsk_fake_timed(stamps.fake, 0, 300000, LSK_RECORD_IRQ_ENTRY, 1);
+
+	tail_analyse(&tail);
+	typical = &tail.stages.items[0].counts[0];
+	assert_int_equal(typical->passes, 3);
+	assert_int_equal(typical->left_out, 5);
+	assert_int_equal(typical->means[0], 100);
+	assert_int_equal(tail.stages.items[0].counts[1].passes, 0);
+	lsk_tail_free(&tail);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -235,6 +280,7 @@ int main(void)
 		TEST(a_timer_sample_is_of_what_its_interrupt_cut),
 		TEST(counters_that_lack_the_long_passes_are_not_shown),
 		TEST(counters_that_lack_an_ordinary_pass_are_shown),
+		TEST(a_pass_that_was_throttled_is_not_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
