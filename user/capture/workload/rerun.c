@@ -122,10 +122,10 @@ static bool work_clearly_differs(const struct lsk_reruns *reruns, const struct l
 		return time_is_clearly_more(first, work) || time_is_clearly_more(work, first);
 	if (instructions_are_clearly_more(first, work))
 		return true;
+	if (!instructions_are_clearly_more(work, first))
+		return false;
 	/* A later run may sample, and the kernel's instructions then include lowskid's own. */
-	if (reruns->modes & LSK_COUNT_KERNEL)
-		return time_is_clearly_more(work, first);
-	return instructions_are_clearly_more(work, first);
+	return !(reruns->modes & LSK_COUNT_KERNEL) || time_is_clearly_more(work, first);
 }
 
 static char *difference_describe(const struct lsk_reruns *reruns, const struct lsk_work *work)
