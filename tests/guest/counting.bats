@@ -22,6 +22,10 @@ guest_main() {
 	guest_stat threads --per-thread -I 20 -e $known -- \
 		sh -c 'known-loop 1000000 & known-loop 3000000 & wait'
 	guest_stat thread --per-thread -e $known -- known-loop 1000000
+	# From memory, on one CPU and never preempted, an exec has no context switch.
+	cp "$(command -v known-loop)" /tmp
+	step unswitched chrt -f 1 taskset -c 1 lowskid stat --format json --per-thread -e $known \
+		-- /tmp/known-loop 1000000
 	guest_stat workers --per-thread -e $loads -- callers 300 3
 	step failing lowskid stat -o failing.txt -e $known -- sh -c 'echo hello; exit 7'
 	step typo lowskid stat -e mem_load_retired.l3_mis -- touch typo.ran
@@ -65,8 +69,9 @@ setup_file() {
 }
 
 @test "counts by thread are exact, and follow threads that migrate while counters are multiplexed" {
-	steps_passed thread threads workers
+	steps_passed thread unswitched threads workers
 	holds '[.counters[] | .comm, .count] == ["known-loop", 5000132, "known-loop", 3000016]' thread.out
+	holds '[.counters[].count] == [5000132, 3000016]' unswitched.out
 	# Before its exec, each child has run a little of the shell.
 	holds '[.counters[] | select(.event == "branches:u" and .comm == "known-loop").count] |
 		map(. / 10000 | floor) == [300, 900]' threads.out

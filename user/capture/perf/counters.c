@@ -3,6 +3,7 @@
 
 #include "capture/perf/records/samples.h"
 #include "pmu/encoding.h"
+#include "pmu/software.h"
 
 #define CONFIG_INSTRUCTIONS 0x00c0
 #define CONFIG_CYCLES	    0x003c
@@ -284,12 +285,41 @@ static bool samples_can_read_tasks(const struct lsk_config *config)
 	return config->ring_bytes && lsk_config_has_tasks(config) && lsk_perf_task_takes(&attr, -1);
 }
 
+/*
+ * As a member of the last group. A command that gets through its exec without a switch would
+ * otherwise be given what our own child ran before that.
+ */
+static int exec_cut_add(struct lsk_perf_evlist *list)
+{
+	static const char name[] = "task:task_rename";
+	struct lsk_perf_evsel *evsel;
+	uint64_t id;
+	int err;
+
+	if (!(list->config->flags & LSK_CAPTURE_ON_EXEC) || !lsk_config_has_tasks(list->config) ||
+	    !lsk_perf_allows(LSK_PERF_TRACEPOINTS))
+		return 0;
+	err = lsk_tracepoint_id(name, &id);
+	if (err)
+		return err;
+
+	evsel = lsk_perf_evlist_add(list, LSK_PERF_EXEC_CUT, name);
+	evsel->is_member = true;
+	evsel->attr.type = PERF_TYPE_TRACEPOINT;
+	evsel->attr.config = id;
+	evsel->attr.exclude_kernel = 0;
+	evsel->attr.sample_period = 1;
+	return 0;
+}
+
 static int read_group_add(struct builder *builder, const struct group *group)
 {
 	struct lsk_perf_evlist *list = builder->list;
 	size_t first = list->evsels.count;
 	int err = group_add(builder, group);
 
+	if (!err && group->is_alone)
+		err = exec_cut_add(list);
 	for (size_t i = first; i < list->evsels.count; i++) {
 		struct lsk_perf_evsel *evsel = &list->evsels.items[i];
 

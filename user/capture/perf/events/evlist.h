@@ -12,6 +12,7 @@ enum lsk_perf_role {
 	LSK_PERF_KEVENT,   /* Its samples are kernel events. */
 	LSK_PERF_BLOCK,	   /* It samples the stack at each switch. */
 	LSK_PERF_CUT,	   /* It reads its group at each switch. */
+	LSK_PERF_EXEC_CUT, /* It does so at each exec, just before the task gets its new name. */
 	LSK_PERF_SWITCHES, /* A dummy, whose switch records are kernel events. */
 	LSK_PERF_FOLLOWER, /* One whose switch records say whether a measured task runs. */
 	LSK_PERF_TIME,	   /* One that runs whenever a measured task is on its CPU. */

@@ -182,6 +182,9 @@ static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_evsel 
 		ring->has_switched = true;
 		ring->follows = (struct lsk_thread_id){ 0 };
 		break;
+	case LSK_PERF_EXEC_CUT:
+		group_take(ring, evsel, sample->rest, thread_find(ring, evsel, &sample->thread));
+		break;
 	default:
 		break;
 	}

@@ -5,7 +5,8 @@
 
 /* The ids in a group's reading are not shared. */
 static const struct lsk_perf_evsel *cut_find(const struct lsk_perf_samplers *samplers,
-					     const struct lsk_perf_sample_head *sample)
+					     const struct lsk_perf_sample_head *sample,
+					     enum lsk_perf_role role)
 {
 	const struct lsk_perf_group_reading *reading = (const void *)sample->rest;
 	size_t fixed = sizeof(*sample) + sizeof(*reading);
@@ -17,7 +18,7 @@ static const struct lsk_perf_evsel *cut_find(const struct lsk_perf_samplers *sam
 		const struct lsk_perf_evsel *evsel =
 			lsk_map_pointer(&samplers->evsels, reading->values[i].id);
 
-		if (!evsel || evsel->role == LSK_PERF_CUT)
+		if (!evsel || evsel->role == role)
 			return evsel;
 	}
 	return NULL;
@@ -58,7 +59,9 @@ const struct lsk_perf_evsel *lsk_perf_sampler_find(struct lsk_perf_samplers *sam
 						   const struct lsk_perf_sample_head *sample)
 {
 	if (!named || named->role == LSK_PERF_CUT)
-		return cut_find(samplers, sample);
+		return cut_find(samplers, sample, LSK_PERF_CUT);
+	if (named->role == LSK_PERF_EXEC_CUT)
+		return cut_find(samplers, sample, LSK_PERF_EXEC_CUT);
 	/* Interrupts, the timer's too, can come between the samples of one fault. */
 	if (named->attr.type != PERF_TYPE_SOFTWARE || named->attr.config == PERF_COUNT_SW_CPU_CLOCK)
 		return named;
