@@ -76,8 +76,9 @@ guest_since_zen4() {
 	[[ $RIG_DRIVER == module ]] || return 0
 	echo 2 >/sys/bus/event_source/devices/cpu/rdpmc
 	rig-ctl set miss-ns=10000
-	step book lowskid record --quiet-cores 1 --stamp-counters -e ibs-dram-loads:u -c 2000 \
-		-o book.data -- "$CHECKOUT/build/examples/orderbook" -c 1,1 -t book.csv -n 240 -e 6 -d 20000
+	# More tags would often be throttled, which stops the counters. 32 cold books have about 8 samples.
+	step book lowskid record --quiet-cores 1 --stamp-counters -e ibs-dram-loads:u -c 4000 \
+		-o book.data -- "$CHECKOUT/build/examples/orderbook" -c 1,1 -t book.csv -n 960 -e 6 -d 20000
 	rig-ctl set miss-ns=0
 }
 
@@ -248,10 +249,10 @@ setup_file() {
 	step_gave book 0
 	lowskid tail book.data --over 8ms --format json >all.json
 	jq -r '.slow_messages[] | "\(.id),\(.stage),\(.kind)"' all.json >found.csv
-	# A cold book has about one IBS sample of its own, which proves no miss. Only their pool does.
+	# A cold book that was throttled has no counts, and too few samples of its own to prove a miss.
 	sed 's/,book,unexplained$/,book,cache/' found.csv >allowed.csv
 	grep -vxFf allowed.csv book.csv || true
-	[ "$(grep -cxFf allowed.csv book.csv)" -ge 38 ]
-	grep -xFf found.csv book.csv | grep -q ',cache$'
+	[ "$(grep -cxFf allowed.csv book.csv)" -ge 152 ]
+	[ "$(grep -xFf found.csv book.csv | grep -c ',cache$')" -ge 8 ]
 	holds '.samples[0] | .stage == "book" and (.symbol | test("book_place"))' all.json
 }
