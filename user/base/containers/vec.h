@@ -35,6 +35,9 @@ static inline void *lsk_vec_grow(void *items, size_t *room, size_t wanted, size_
 		&(vec)->items[(vec)->count++];                 \
 	})
 
+/* Past the last item. Not even 0 may be added to the NULL of an empty vector. */
+#define lsk_vec_end(vec) ((vec)->count ? (vec)->items + (vec)->count : (vec)->items)
+
 /* Declares @item, a pointer. */
 #define lsk_vec_for_each(item, vec)                      \
 	for (typeof(*(vec)->items) *item = (vec)->items; \

@@ -232,7 +232,7 @@ static void rest_print(size_t count, size_t shown, FILE *out)
 static void grouping_print(const struct lsk_accesses *grouping, const struct lsk_access_row *whole,
 			   size_t limit, FILE *out)
 {
-	struct lsk_access_row **rows = grouping->rows.items, **end = rows + grouping->rows.count;
+	struct lsk_access_row **rows = grouping->rows.items, **end = lsk_vec_end(&grouping->rows);
 	struct lsk_table *table;
 	size_t count = 0;
 

@@ -98,7 +98,7 @@ static bool rows_share_place(const struct lsk_stat_row *a, const struct lsk_stat
 static const struct lsk_stat_row *row_find(const struct lsk_stat *stat,
 					   const struct lsk_stat_row *row, const char *name)
 {
-	const struct lsk_stat_row *end = stat->rows.items + stat->rows.count;
+	const struct lsk_stat_row *end = lsk_vec_end(&stat->rows);
 	const struct lsk_stat_row *found = NULL;
 	const struct lsk_stat_row *other = row;
 

@@ -107,7 +107,7 @@ static bool control_ends_block(enum lsk_control control)
 
 static void blocks_mark(struct inference *inference)
 {
-	struct node *end = inference->nodes.items + inference->nodes.count;
+	struct node *end = lsk_vec_end(&inference->nodes);
 
 	lsk_vec_for_each(node, &inference->nodes) {
 		struct node *target = node_find(inference, node->instruction.target);
@@ -194,7 +194,7 @@ static bool node_run(struct inference *inference, struct node *node)
 
 static void block_run(struct inference *inference, struct node *node)
 {
-	const struct node *end = inference->nodes.items + inference->nodes.count;
+	const struct node *end = lsk_vec_end(&inference->nodes);
 	const struct lsk_instruction *last;
 	bool goes_on;
 
@@ -244,7 +244,7 @@ static bool passes_run(struct inference *inference)
 
 static bool block_is_padding(const struct inference *inference, const struct node *node)
 {
-	const struct node *end = inference->nodes.items + inference->nodes.count;
+	const struct node *end = lsk_vec_end(&inference->nodes);
 
 	do {
 		if (!lsk_code_is_nop(inference->context.image, node->instruction.address))

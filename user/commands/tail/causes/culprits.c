@@ -137,7 +137,7 @@ static void stamp_take(struct finder *finder, uint32_t thread, uint64_t time)
 static void stamps_take(struct finder *finder)
 {
 	const struct lsk_messages *messages = finder->tail->messages;
-	const struct delayed *next = finder->delayed.items, *end = next + finder->delayed.count;
+	const struct delayed *next = finder->delayed.items, *end = lsk_vec_end(&finder->delayed);
 	uint64_t until = 0;
 
 	lsk_vec_for_each(message, &messages->list) {

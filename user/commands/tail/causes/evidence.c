@@ -70,7 +70,7 @@ static void examined_pick(struct lsk_evidence *evidence)
 	lsk_vec_for_each(examined, &evidence->examined) {
 		struct lsk_step_cursor cursor;
 
-		examined->windows = evidence->windows.items + evidence->windows.count;
+		examined->windows = lsk_vec_end(&evidence->windows);
 		lsk_step_cursor_init(&cursor, messages, examined->message);
 		while (lsk_step_cursor_next(&cursor)) {
 			uint64_t end = cursor.start + cursor.ticks;

@@ -32,7 +32,7 @@ static void node_print(const struct lsk_topdown_tree *tree, const struct lsk_top
 
 void lsk_page_print_topdown(const struct lsk_topdown_tree *tree, FILE *out)
 {
-	const struct lsk_topdown_node *end = tree->nodes.items + tree->nodes.count;
+	const struct lsk_topdown_node *end = lsk_vec_end(&tree->nodes);
 	int open_levels[LSK_TOPDOWN_MAX_LEVEL], depth = 0;
 
 	fputs("<div class=\"tree\">\n", out);
