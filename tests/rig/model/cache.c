@@ -5,11 +5,14 @@
 
 #include "model.h"
 
-/* The CPU that last wrote a line, for as many lines as an L2 holds. All CPUs share this. */
-static struct {
-	_Atomic uint64_t line;
-	_Atomic unsigned int writer; /* from 1; 0 once another CPU has read the line */
-} modified[LSK_L2_SETS * LSK_WAYS];
+#define MODIFIED_SLOTS ((size_t)LSK_L2_SETS * LSK_WAYS)
+
+/*
+ * The CPU that last wrote a line, for as many lines as an L2 holds. All CPUs share this, so a slot
+ * is one word: the line, with the writer in place of the low bits that choose the slot. Writers
+ * count from 1, and the word is 0 once another CPU has read the line.
+ */
+static _Atomic uint64_t modified[MODIFIED_SLOTS];
 
 /* Whether the line was in the set. Either way it is the set's first afterwards. */
 static inline bool set_touch(uint64_t set[LSK_WAYS], uint64_t line)
@@ -50,22 +53,23 @@ bool lsk_cache_soil(struct lsk_caches *caches, uint64_t line)
 
 void lsk_cache_own(unsigned int cpu, uint64_t line)
 {
-	size_t slot = line % ARRAY_SIZE(modified);
+	size_t slot = line % MODIFIED_SLOTS;
+	uint64_t owned = line - slot + cpu + 1;
 
-	if (modified[slot].line != line || modified[slot].writer != cpu + 1) {
-		modified[slot].line = line;
-		modified[slot].writer = cpu + 1;
-	}
+	if (modified[slot] != owned)
+		modified[slot] = owned;
 }
 
 /* Whether another CPU holds the line modified. The two share it afterwards. */
 bool lsk_cache_snoop(unsigned int cpu, uint64_t line)
 {
-	size_t slot = line % ARRAY_SIZE(modified);
-	unsigned int writer = modified[slot].writer;
+	size_t slot = line % MODIFIED_SLOTS;
+	uint64_t held = modified[slot];
+	uint64_t writer = held % MODIFIED_SLOTS;
 
-	if (modified[slot].line != line || !writer || writer == cpu + 1)
+	if (held - writer != line - slot || !writer || writer == cpu + 1)
 		return false;
-	modified[slot].writer = 0;
+	/* Unless a store to another line has taken the slot meanwhile. */
+	atomic_compare_exchange_strong(&modified[slot], &held, 0);
 	return true;
 }
