@@ -303,12 +303,9 @@ static int exec_cut_add(struct lsk_perf_evlist *list)
 	if (err)
 		return err;
 
-	evsel = lsk_perf_evlist_add(list, LSK_PERF_EXEC_CUT, name);
+	evsel = lsk_perf_evlist_add_sampler(list, LSK_PERF_EXEC_CUT, name, id);
 	evsel->is_member = true;
 	evsel->attr.type = PERF_TYPE_TRACEPOINT;
-	evsel->attr.config = id;
-	evsel->attr.exclude_kernel = 0;
-	evsel->attr.sample_period = 1;
 	return 0;
 }
 

@@ -35,6 +35,18 @@ struct lsk_perf_evsel *lsk_perf_evlist_add(struct lsk_perf_evlist *list, enum ls
 	return lsk_vec_push(&list->evsels, evsel);
 }
 
+struct lsk_perf_evsel *lsk_perf_evlist_add_sampler(struct lsk_perf_evlist *list,
+						   enum lsk_perf_role role, const char *name,
+						   uint64_t config)
+{
+	struct lsk_perf_evsel *evsel = lsk_perf_evlist_add(list, role, name);
+
+	evsel->attr.config = config;
+	evsel->attr.sample_period = 1;
+	evsel->attr.exclude_kernel = !lsk_perf_allows(LSK_PERF_KERNEL_MODE);
+	return evsel;
+}
+
 static bool evsel_waits_for_exec(const struct lsk_perf_evsel *evsel)
 {
 	return evsel->attr.enable_on_exec && !evsel->is_whole_cpu && !evsel->is_member &&

@@ -80,6 +80,10 @@ struct lsk_perf_value {
 /* A dummy in user mode, for the caller to change. It holds until the next is added. */
 struct lsk_perf_evsel *lsk_perf_evlist_add(struct lsk_perf_evlist *list, enum lsk_perf_role role,
 					   const char *name);
+/* The same for a software event that samples each occurrence, in the kernel too if allowed. */
+struct lsk_perf_evsel *lsk_perf_evlist_add_sampler(struct lsk_perf_evlist *list,
+						   enum lsk_perf_role role, const char *name,
+						   uint64_t config);
 /*
  * Opens them, disabled, on each of @cpus. With NULL a task's events follow it to any CPU, and can
  * have no buffer.

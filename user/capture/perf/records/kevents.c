@@ -106,17 +106,6 @@ bool lsk_perf_kevents_have_wakeups(void)
 	return lsk_perf_allows(LSK_PERF_TRACEPOINTS) && ids_are_global();
 }
 
-static struct lsk_perf_evsel *sampler_add(struct lsk_perf_evlist *list, enum lsk_perf_role role,
-					  const char *name, uint64_t config)
-{
-	struct lsk_perf_evsel *evsel = lsk_perf_evlist_add(list, role, name);
-
-	evsel->attr.config = config;
-	evsel->attr.sample_period = 1;
-	evsel->attr.exclude_kernel = !lsk_perf_allows(LSK_PERF_KERNEL_MODE);
-	return evsel;
-}
-
 static int tracepoint_add(struct lsk_perf_evlist *list, const struct lsk_perf_kevent *kevent)
 {
 	struct lsk_perf_evsel *evsel;
@@ -125,7 +114,7 @@ static int tracepoint_add(struct lsk_perf_evlist *list, const struct lsk_perf_ke
 
 	if (err)
 		return kevent->is_optional ? 0 : LSK_ERR_UNSUPPORTED;
-	evsel = sampler_add(list, LSK_PERF_KEVENT, kevent->name, id);
+	evsel = lsk_perf_evlist_add_sampler(list, LSK_PERF_KEVENT, kevent->name, id);
 	evsel->kevent = kevent;
 	evsel->attr.type = PERF_TYPE_TRACEPOINT;
 	evsel->attr.sample_type |= kevent->fields[0] ? PERF_SAMPLE_RAW : 0;
@@ -167,13 +156,14 @@ int lsk_perf_kevents_add(struct lsk_perf_evlist *list)
 	if (kevents & LSK_KEVENT_SCHED)
 		switches_add(list);
 	if (kevents & LSK_KEVENT_STACKS) {
-		evsel = sampler_add(list, LSK_PERF_BLOCK, "context-switches",
-				    PERF_COUNT_SW_CONTEXT_SWITCHES);
+		evsel = lsk_perf_evlist_add_sampler(list, LSK_PERF_BLOCK, "context-switches",
+						    PERF_COUNT_SW_CONTEXT_SWITCHES);
 		lsk_perf_sample_configure(&evsel->attr, list->config, NULL);
 	}
 	for (size_t i = 0; (kevents & LSK_KEVENT_FAULT) && i < LSK_ARRAY_SIZE(faults); i++) {
-		evsel = sampler_add(list, LSK_PERF_KEVENT, faults[i].name,
-				    lsk_software_event_find(faults[i].name)->config);
+		evsel = lsk_perf_evlist_add_sampler(
+			list, LSK_PERF_KEVENT, faults[i].name,
+			lsk_software_event_find(faults[i].name)->config);
 		evsel->kevent = &faults[i];
 		evsel->attr.sample_type |= PERF_SAMPLE_ADDR;
 	}

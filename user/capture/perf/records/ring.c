@@ -174,16 +174,14 @@ static void sample_take(struct lsk_perf_ring *ring, const struct lsk_perf_evsel 
 		lsk_perf_sample_write(&ring->samples, &ring->output, evsel, sample);
 		break;
 	case LSK_PERF_CUT:
+	case LSK_PERF_EXEC_CUT:
 		group_take(ring, evsel, sample->rest, thread_find(ring, evsel, &sample->thread));
-		/* The kernel reads the sets first, as they were enabled last. */
-		if (evsel->is_timed_apart)
+		/* An exec is no switch. The kernel reads the sets first, as they were enabled last. */
+		if (evsel->role == LSK_PERF_EXEC_CUT || evsel->is_timed_apart)
 			break;
 		/* A task that exits has no record of its last switch. */
 		ring->has_switched = true;
 		ring->follows = (struct lsk_thread_id){ 0 };
-		break;
-	case LSK_PERF_EXEC_CUT:
-		group_take(ring, evsel, sample->rest, thread_find(ring, evsel, &sample->thread));
 		break;
 	default:
 		break;

@@ -58,10 +58,10 @@ const struct lsk_perf_evsel *lsk_perf_sampler_find(struct lsk_perf_samplers *sam
 						   const struct lsk_perf_evsel *named,
 						   const struct lsk_perf_sample_head *sample)
 {
-	if (!named || named->role == LSK_PERF_CUT)
-		return cut_find(samplers, sample, LSK_PERF_CUT);
-	if (named->role == LSK_PERF_EXEC_CUT)
-		return cut_find(samplers, sample, LSK_PERF_EXEC_CUT);
+	enum lsk_perf_role role = named ? named->role : LSK_PERF_CUT;
+
+	if (role == LSK_PERF_CUT || role == LSK_PERF_EXEC_CUT)
+		return cut_find(samplers, sample, role);
 	/* Interrupts, the timer's too, can come between the samples of one fault. */
 	if (named->attr.type != PERF_TYPE_SOFTWARE || named->attr.config == PERF_COUNT_SW_CPU_CLOCK)
 		return named;
