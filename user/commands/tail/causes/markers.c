@@ -87,12 +87,20 @@ static void window_flag(const lsk_marker_vec *all, struct lsk_window *window)
 		window->flags |= LSK_WINDOW_THROTTLED;
 }
 
-void lsk_markers_apply(lsk_marker_vec *markers, struct lsk_evidence *evidence)
+static void windows_flag(const lsk_marker_vec *markers, struct lsk_evidence *evidence)
 {
-	lsk_vec_sort(markers, marker_compare);
+	/* Throttles sort last. Most captures have none, and need no walk over every window. */
+	if (!markers->count || markers->items[markers->count - 1].kind != LSK_MARKER_THROTTLE)
+		return;
 	lsk_vec_for_each(window, &evidence->windows)
 		window_flag(markers, window);
 	lsk_vec_for_each(stall, &evidence->stalls)
 		window_flag(markers, &stall->window);
+}
+
+void lsk_markers_apply(lsk_marker_vec *markers, struct lsk_evidence *evidence)
+{
+	lsk_vec_sort(markers, marker_compare);
+	windows_flag(markers, evidence);
 	messages_count(markers, evidence);
 }
