@@ -33,8 +33,7 @@ static bool some_core_has_two_samplers(const struct lsk_evlist *list)
 /* Whether it is the first of a group under :S. */
 static bool evsel_leads(const struct lsk_evlist *list, const struct lsk_evsel *evsel)
 {
-	return !evsel->is_read && evsel + 1 < list->evsels.items + list->evsels.count &&
-	       evsel[1].is_read;
+	return !evsel->is_read && evsel + 1 < lsk_vec_end(&list->evsels) && evsel[1].is_read;
 }
 
 static bool some_core_has_two_groups(const struct lsk_evlist *list)

@@ -47,8 +47,8 @@ static bool findings_are_one(const struct lsk_finding *a, const struct lsk_findi
 static void findings_merge(lsk_finding_vec *findings)
 {
 	lsk_vec_for_each(finding, findings) {
-		for (struct lsk_finding *later = finding + 1;
-		     later < findings->items + findings->count; later++) {
+		for (struct lsk_finding *later = finding + 1; later < lsk_vec_end(findings);
+		     later++) {
 			if (findings_are_one(finding, later)) {
 				finding->percent += later->percent;
 				later->percent = 0;
