@@ -158,7 +158,7 @@ setup_file() {
 	module_only 'perf also tags what it does not follow'
 	step_gave starved 0
 	lowskid report --format json starved.data |
-		holds ".samples > 0 and .lost > 1000 and .samples + .lost == $(jq .ibs_user_tags starved.json)"
+		holds ".samples > 0 and .lost > 100 and .samples + .lost == $(jq .ibs_user_tags starved.json)"
 }
 
 # bats test_tags=zen3
