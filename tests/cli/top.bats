@@ -77,9 +77,10 @@ faults_count() {
 }
 
 @test "top: a function that has stopped fades" {
-	top_start -d 0.5 -- sh -c 'timeout 2 callers 1000000000; sleep 3; timeout 1 sh -c "while :; do :; done"; sleep 60'
+	# The second program is one that cannot have had a sample before the pause, as the shell can.
+	top_start -d 0.5 -- sh -c 'timeout 2 callers 1000000000; sleep 3; timeout 1 md5sum /dev/zero; sleep 60'
 	shows ' leaf$'
-	shows ' (sh|dash) '
+	shows ' md5sum '
 	sleep 1.5
 	live=$(shown_rows | awk '$4 == "leaf" { print $1 }')
 	press f
