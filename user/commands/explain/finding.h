@@ -71,7 +71,8 @@ struct lsk_finding {
 	enum lsk_finding_cause cause;
 	double percent; /* Of the wall time, or NAN. */
 	struct lsk_place place;
-	bool is_spread; /* Over many functions, of which the place is the common caller. */
+	bool is_spread;	    /* Over many functions, of which the place is the common caller. */
+	bool lacks_samples; /* So it has no place. */
 	struct lsk_spread_part parts[LSK_SPREAD_NAMED];
 	char *text; /* Of a note. */
 

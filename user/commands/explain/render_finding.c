@@ -193,6 +193,11 @@ static void evidence_describe(GString *text, const struct lsk_explanation *expla
 	const struct lsk_transfers *transfers = &finding->transfers;
 	char numbers[2][LSK_NUMBER_MAX];
 
+	if (finding->lacks_samples)
+		g_string_append(text, " There are too few samples to say where.");
+	/* The period that locates a node grows with the run. */
+	if (finding->lacks_samples && !finding->node)
+		g_string_append(text, " Run it for longer.");
 	if (transfers->calls >= MANY_CALLS)
 		g_string_append_printf(
 			text, " In all, the program made %s %s, of %s bytes on average.",
@@ -225,7 +230,7 @@ static void node_describe(GString *text, const struct lsk_finding *finding)
 	g_string_append_printf(text, " (%s is %.0f%%", node->source->name, node->percent);
 	if (node->doubt)
 		g_string_append_printf(text, ", which is uncertain: %s", node->doubt);
-	if (profile->samples)
+	if (finding->event_percent)
 		g_string_append_printf(text, "; %.0f%% of the %s samples of %s are here",
 				       finding->event_percent,
 				       lsk_count_format(number, profile->samples),

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/explain/causes/groups.h"
 
+#include <math.h>
+
 #include "base/containers/map.h"
 
 #define LEAST_SHARE  0.1
 #define SPREAD_SHARE 0.5
+/* A share from fewer samples has a standard error of over a third of itself. */
+#define LEAST_SAMPLES 10
 
 const char *lsk_place_function(const struct lsk_place *place)
 {
@@ -80,6 +84,25 @@ void lsk_stack_groups_make(lsk_stack_groups *groups, struct lsk_symbols *symbols
 		group->place = lsk_place_find(symbols, &group->stacks);
 	lsk_vec_sort(groups, group_compare);
 	lsk_map_free_full(&by_function, free);
+}
+
+double lsk_stack_groups_prune(lsk_stack_groups *groups, const lsk_weighted_stack_vec *stacks,
+			      uint64_t samples)
+{
+	double whole = 0, removed = 0;
+
+	lsk_vec_for_each(weighted, stacks)
+		whole += weighted->weight;
+	while (groups->count) {
+		struct lsk_stack_group *lightest = &groups->items[groups->count - 1];
+
+		if (round((double)samples * lightest->weight / whole) >= LEAST_SAMPLES)
+			break;
+		removed += lightest->weight;
+		lsk_vec_free(&lightest->stacks);
+		groups->count--;
+	}
+	return removed;
 }
 
 void lsk_stack_groups_free(lsk_stack_groups *groups)

@@ -29,6 +29,12 @@ typedef LSK_VEC(struct lsk_stack_group) lsk_stack_groups;
  */
 void lsk_stack_groups_make(lsk_stack_groups *groups, struct lsk_symbols *symbols,
 			   const lsk_weighted_stack_vec *stacks);
+/*
+ * Removes the groups that have too few of the @samples behind all @stacks to name a place, and
+ * returns their weight.
+ */
+double lsk_stack_groups_prune(lsk_stack_groups *groups, const lsk_weighted_stack_vec *stacks,
+			      uint64_t samples);
 void lsk_stack_groups_free(lsk_stack_groups *groups);
 
 /* The sampled instruction with most weight, among those of its line. */

@@ -147,17 +147,23 @@ static void location_add(lsk_finding_vec *findings, const struct lsk_location *l
 					    .node = location->node, .location = location };
 	lsk_weighted_stack_vec stacks = { 0 };
 	lsk_stack_groups groups = { 0 };
-	double whole = 1;
+	double whole = 1, unplaced;
 
 	lsk_vec_for_each(bucket, &profile->buckets)
 		lsk_vec_push(&stacks, (struct lsk_weighted_stack){
 					      bucket->stack, (double)bucket->tally.samples /
 								     (double)profile->samples });
 	lsk_stack_groups_make(&groups, profile->symbols, &stacks);
+	unplaced = lsk_stack_groups_prune(&groups, &stacks, profile->samples);
 	if (!location_has_own_event(location))
 		whole = cycles_discount(&groups, findings, user_percent);
-	if (!groups.count)
-		finding_merge(findings, &common);
+	if (!groups.count || unplaced) {
+		struct lsk_finding finding = common;
+
+		finding.percent *= groups.count ? unplaced / whole : 1;
+		finding.lacks_samples = unplaced;
+		finding_merge(findings, &finding);
+	}
 
 	lsk_vec_for_each(group, &groups) {
 		struct lsk_finding finding = common;

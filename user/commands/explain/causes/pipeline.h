@@ -5,7 +5,7 @@
 
 #include "commands/explain/finding.h"
 
-/* A location that has no samples gives a finding with no place. @user_percent is of the wall time. */
+/* Too few samples give a finding with no place. @user_percent is of the wall time. */
 void lsk_findings_add_locations(lsk_finding_vec *findings, const lsk_location_vec *locations,
 				double user_percent);
 

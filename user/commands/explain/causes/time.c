@@ -6,6 +6,13 @@
 #include "commands/explain/causes/groups.h"
 #include "query/syscalls.h"
 
+/* Of one cause, and for system calls of one call. */
+struct stack_set {
+	lsk_weighted_stack_vec stacks;
+	uint64_t samples;
+	bool is_timed; /* Some of it is not an estimate from samples. */
+};
+
 static enum lsk_finding_cause wait_cause(enum lsk_call_kind call)
 {
 	switch (call) {
@@ -67,14 +74,18 @@ static void syscall_describe(struct lsk_finding *finding, const struct lsk_trans
 		finding->transfers = transfers[strstr(finding->syscall, "write") != NULL];
 }
 
-static void stacks_add(lsk_finding_vec *findings, const struct lsk_account *account,
-		       enum lsk_finding_cause cause, const lsk_weighted_stack_vec *stacks)
+/* Returns the share that has too few samples for a place. */
+static double stacks_add(lsk_finding_vec *findings, const struct lsk_account *account,
+			 enum lsk_finding_cause cause, const struct stack_set *set)
 {
 	enum lsk_explain_step step =
 		cause == LSK_FOUND_RUNNING ? LSK_EXPLAIN_LOCATE : LSK_EXPLAIN_FLAME;
 	lsk_stack_groups groups = { 0 };
+	double unplaced = 0;
 
-	lsk_stack_groups_make(&groups, account->symbols, stacks);
+	lsk_stack_groups_make(&groups, account->symbols, &set->stacks);
+	if (!set->is_timed)
+		unplaced = lsk_stack_groups_prune(&groups, &set->stacks, set->samples);
 	lsk_vec_for_each(group, &groups) {
 		struct lsk_finding finding = { step, cause, group->weight, group->place,
 					       .is_spread = group->is_spread };
@@ -85,6 +96,7 @@ static void stacks_add(lsk_finding_vec *findings, const struct lsk_account *acco
 		lsk_vec_push(findings, finding);
 	}
 	lsk_stack_groups_free(&groups);
+	return unplaced;
 }
 
 /* Those from @first to @last. Two system calls of one function are two findings. */
@@ -97,7 +109,7 @@ static void causes_add(lsk_finding_vec *findings, const struct lsk_account *acco
 	lsk_vec_for_each(item, &account->entries) {
 		const struct lsk_account_entry *entry = *item;
 		enum lsk_finding_cause cause = entry_cause(account, entry);
-		lsk_weighted_stack_vec *stacks;
+		struct stack_set *set;
 
 		if (cause < first || cause > last)
 			continue;
@@ -106,22 +118,28 @@ static void causes_add(lsk_finding_vec *findings, const struct lsk_account *acco
 			unplaced[cause] += entry->percent;
 			continue;
 		}
-		stacks = lsk_map_object(
+		set = lsk_map_object(
 			&sets[cause],
 			cause == LSK_FOUND_SYSCALLS ? (uintptr_t)stack_syscall(entry->stack) : 0,
-			sizeof(*stacks));
-		lsk_vec_push(stacks, (struct lsk_weighted_stack){ entry->stack, entry->percent });
+			sizeof(*set));
+		lsk_vec_push(&set->stacks,
+			     (struct lsk_weighted_stack){ entry->stack, entry->percent });
+		set->samples += entry->samples;
+		set->is_timed |= !entry->samples;
 	}
 	for (enum lsk_finding_cause cause = first; cause <= last; cause++) {
-		lsk_map_for_each(entry, &sets[cause]) {
-			lsk_weighted_stack_vec *stacks = entry->pointer;
+		struct lsk_finding rest = { LSK_EXPLAIN_FLAME, cause, .percent = unplaced[cause] };
 
-			stacks_add(findings, account, cause, stacks);
-			lsk_vec_free(stacks);
+		lsk_map_for_each(entry, &sets[cause]) {
+			struct stack_set *set = entry->pointer;
+
+			rest.percent += stacks_add(findings, account, cause, set);
+			lsk_vec_free(&set->stacks);
 		}
-		if (unplaced[cause])
-			lsk_vec_push(findings, (struct lsk_finding){ LSK_EXPLAIN_FLAME, cause,
-								     .percent = unplaced[cause] });
+		/* Time without a stack has no place either. The larger part gives the reason. */
+		rest.lacks_samples = rest.percent > 2 * unplaced[cause];
+		if (rest.percent)
+			lsk_vec_push(findings, rest);
 		lsk_map_free_full(&sets[cause], free);
 	}
 }
