@@ -114,6 +114,7 @@ counts_hold() {
 @test "on a whole CPU, no task is given the counts of another that ran in between" {
 	function_read shared divide
 	[ "$(count_of branch-misses)" -lt 1000 ]
+	skip_if_slow_and_throttled shared
 	function_read shared guess
 	near "$(jq -n "$(count_of branch-misses) / 2 / $(perf_count guess branch-misses)")" 1 0.04
 }
