@@ -40,7 +40,8 @@ guest_reruns() {
 	local reader=(sh -c 'read -r steps; exec pointer-chase "${steps:-1}"')
 	local many=r01d1,r02d1,r04d1,r08d1,r10d1
 
-	echo 1000000 >steps
+	# Many, so that the start-up is a small part of each multiplexed set.
+	echo 5000000 >steps
 	step located lowskid topdown --locate --format json -- "${reader[@]}" <steps
 	(ulimit -S -n 500 && step pinned taskset -c 1 lowskid topdown --per-function --locate -- \
 		sh -c 'echo "$(ulimit -n) $(grep Cpus_allowed_list /proc/self/status)" >>pinned.runs; exec pointer-chase 1000000')
