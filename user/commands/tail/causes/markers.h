@@ -9,7 +9,7 @@ enum lsk_marker_kind {
 	LSK_MARKER_LOSS,
 	LSK_MARKER_SMI,
 	LSK_MARKER_FREQUENCY,
-	LSK_MARKER_THROTTLE,
+	LSK_MARKER_THROTTLE, /* stays last: the end of the sorted markers tells if there is one */
 };
 
 struct lsk_marker {
