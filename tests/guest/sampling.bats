@@ -117,9 +117,13 @@ heavy_percent() {
 	lowskid report --format json --children --sort comm,dso threads.data >threads.json
 	holds '.samples > 3000 and .unresolved == 0 and
 		all(.rows[]; .comm == "callers" and .dso != "stranger")' threads.json
-	# Linux 7.3 can lose a thread's calls when another exits. Those stacks must be marked.
-	if [[ $RIG_DRIVER-${RIG_KERNEL-} == perf-newest ]]; then
-		holds '.stacks.whole > 0.75 * .samples and .stacks.whole + .stacks.stale == .samples' threads.json
+	# Linux's perf can lose a thread's calls when another exits, and only then.
+	if [[ $RIG_DRIVER == perf ]]; then
+		holds '.stacks.whole > 0.75 * .samples' threads.json
+		first_exit=$(lowskid dump --format json threads.data |
+			jq -s 'map(select(.type == "exit" and .comm == "callers").ns) | min / 1e9')
+		lowskid report --format json --time ",$first_exit" threads.data |
+			holds '.samples > 750 and .stacks.whole == .samples'
 	else
 		holds '.stacks.whole == .samples' threads.json
 	fi
