@@ -117,21 +117,22 @@ heavy_percent() {
 	lowskid report --format json --children --sort comm,dso threads.data >threads.json
 	holds '.samples > 3000 and .unresolved == 0 and
 		all(.rows[]; .comm == "callers" and .dso != "stranger")' threads.json
-	# Linux's perf can lose a thread's calls when another exits, and only then.
+	lowskid dump --format json threads.data >threads.events
+	# Linux's perf can lose a thread's calls when another exits.
 	if [[ $RIG_DRIVER == perf ]]; then
 		holds '.stacks.whole > 0.75 * .samples' threads.json
-		first_exit=$(lowskid dump --format json threads.data |
-			jq -s 'map(select(.type == "exit" and .comm == "callers").ns) | min / 1e9')
+		[[ ${RIG_KERNEL-} != newest ]] || holds '.stacks.whole + .stacks.stale == .samples' threads.json
+		first_exit=$(jq -s 'map(select(.type == "exit" and .comm == "callers").ns) | min / 1e9' threads.events)
 		lowskid report --format json --time ",$first_exit" threads.data |
 			holds '.samples > 750 and .stacks.whole == .samples'
 	else
 		holds '.stacks.whole == .samples' threads.json
 	fi
 	# The stranger did run between them, and each worker did move.
-	lowskid dump --format json threads.data | jq -s '{
+	jq -s '{
 		stranger: map(select(.type == "switch" and .comm == "stranger")) | length,
 		moved: map(select(.symbol == "leaf")) | group_by(.tid) | map(map(.cpu) | unique)
-	}' | holds '.stranger > 10 and .moved == [[0, 1], [0, 1], [0, 1], [0, 1]]'
+	}' threads.events | holds '.stranger > 10 and .moved == [[0, 1], [0, 1], [0, 1], [0, 1]]'
 }
 
 @test "-p takes all of a process's threads, -t only one, and -C a whole CPU" {
