@@ -114,28 +114,51 @@ moved_has_callers() {
 	moved_has_callers
 }
 
-# The cache has what only the process could reach.
+# The recorder must open the program at once: it is gone before the rings are first drained.
+# With -N the unwinder is then still at work when all else has been closed.
 short_run_is_named() {
-	lowskid record -q -F 20000 -o capture -- "$@"
-	lowskid flame --format folded capture | grep -E '^_start;.*main;.*leaf [0-9]+$'
+	local option
+
+	for option in -q -qN; do
+		lowskid record $option -F 300 -K none -o capture -- "$@" 50000
+		lowskid flame --format folded capture >stacks
+		grep -E '^_start;.*main;.*leaf [0-9]+$' stacks
+		run -1 grep -E '^\[truncated].*leaf' stacks
+	done
 }
 
-@test "a short process that runs from a memfd has its names and its stacks" {
+memfd_run_is_named() {
 	short_run_is_named /usr/bin/python3 -c "if True:
 		import os, sys
 		fd = os.memfd_create('loaded')
 		os.write(fd, open(sys.argv[1], 'rb').read())
-		os.execve(fd, sys.argv[1:], {})" "$(command -v callers)" 5000
+		os.execve(fd, sys.argv[1:], {})" "$1"
+}
+
+@test "a short process that runs from a memfd has its names and its stacks" {
+	memfd_run_is_named "$(command -v callers)"
 	lowskid bundle -o sent capture
 	rm -r .cache
 	lowskid report --format json sent/lowskid.data | holds 'any(.rows[]; .symbol == "leaf")'
+}
+
+@test "so has one without a build id" {
+	objcopy -R .note.gnu.build-id "$(command -v callers)" program
+	memfd_run_is_named program
 }
 
 @test "and so has one in a container" {
 	as_user unshare -Urm true || skip 'users may make no namespaces here'
 	as_user mkdir inside
 	short_run_is_named unshare -Urm sh -c \
-		"mount -t tmpfs own inside && cp $(command -v callers) inside && exec inside/callers 5000"
+		"mount -t tmpfs own inside && cp $(command -v callers) inside && exec inside/callers \$0"
+}
+
+@test "a program that was overwritten is read from its next copy" {
+	as_user cp "$(command -v callers)" first
+	lowskid record -q -F 300 -o capture -- sh -c \
+		'cp first second && ./first 1 && sleep 0.1 && : >first && ./second 50000 && rm second'
+	lowskid flame --format folded capture | grep -E '^_start;.*main;.*leaf [0-9]+$'
 }
 
 @test "split DWARF is read loose, moved, packed and from a bundle, and its absence is said" {

@@ -34,7 +34,8 @@ static void sideband_write(const char *capture, struct lsk_seen_mapping *mapping
 			   const char *before, const char *after)
 {
 	struct lsk_writer *writer = lsk_writer_open(capture);
-	struct lsk_sideband_log log = { .binaries.cache = lsk_build_id_cache() };
+	struct lsk_binaries binaries = { .cache = lsk_build_id_cache() };
+	struct lsk_sideband_log log = { .binaries = &binaries };
 	int64_t mapped = g_get_monotonic_time();
 
 	if (!writer || !(log.spool = lsk_spool_open(writer, NULL)))
@@ -49,6 +50,7 @@ static void sideband_write(const char *capture, struct lsk_seen_mapping *mapping
 	lsk_spool_add_json(log.spool, LSK_CHUNK_END, json_object());
 	if (lsk_spool_close(log.spool) || lsk_writer_close(writer))
 		errx(1, "%s", lsk_error_message());
+	lsk_binaries_free(&binaries);
 }
 
 static void chunks_copy(struct lsk_fake *fake, struct lsk_stream *stream, enum lsk_chunk_kind kind)

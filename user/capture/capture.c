@@ -11,6 +11,7 @@
 #include "capture/choice.h"
 #include "capture/machine/clock.h"
 #include "capture/repeat.h"
+#include "capture/sideband/binaries.h"
 #include "capture/sideband/describe.h"
 #include "capture/sideband/kernel.h"
 #include "capture/sideband/kernel_code.h"
@@ -37,6 +38,7 @@ struct recorder {
 	struct lsk_writer *writer;
 	struct lsk_flight *flight;
 	struct lsk_spool *spool;
+	struct lsk_binaries binaries;
 	struct lsk_sideband *sideband;
 	struct lsk_waits *waits;
 	struct lsk_driver *attached; /* The driver, while it writes to the spool. */
@@ -128,7 +130,8 @@ static int file_begin(struct recorder *recorder)
 	}
 	lsk_spool_divert(recorder->spool, history);
 	if (recorder->plan->config.flags & LSK_CAPTURE_LIVE_STACK)
-		lsk_spool_unwind(recorder->spool, start, &recorder->plan->config);
+		lsk_spool_unwind(recorder->spool, start, &recorder->plan->config,
+				 &recorder->binaries);
 	lsk_spool_add_json(recorder->spool, LSK_CHUNK_META, start);
 	tick(recorder);
 	return 0;
@@ -148,8 +151,10 @@ static int sources_open(struct recorder *recorder, struct lsk_driver *driver)
 		lsk_kernel_spool_symbols(recorder->spool, NULL);
 		lsk_kernel_spool_build_ids(recorder->spool, recorder->modules);
 	}
-	recorder->sideband = lsk_sideband_open(config, &recorder->scope, recorder->spool,
-					       recorder->request->keeps_binaries);
+	if (recorder->request->keeps_binaries)
+		recorder->binaries.cache = lsk_build_id_cache();
+	recorder->sideband =
+		lsk_sideband_open(config, &recorder->scope, recorder->spool, &recorder->binaries);
 	if (!recorder->sideband || driver->ops->attach(driver, recorder->spool))
 		return LSK_ERR_SYSTEM;
 	recorder->attached = driver;
@@ -402,6 +407,7 @@ static int output_close(struct recorder *recorder)
 	lsk_scope_free(&recorder->scope);
 	if (recorder->spool)
 		err = lsk_spool_close(recorder->spool);
+	lsk_binaries_free(&recorder->binaries);
 	if (recorder->flight && recorder->capture->seconds && !err)
 		flight_report(lsk_flight_summary(recorder->flight));
 	if (recorder->flight)

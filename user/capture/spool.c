@@ -229,9 +229,10 @@ void lsk_spool_divert(struct lsk_spool *spool, struct lsk_history *history)
 	spool->history = history;
 }
 
-void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config)
+void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config,
+		      struct lsk_binaries *binaries)
 {
-	spool->unwinding = lsk_unwinding_new(start, config, records_write, spool);
+	spool->unwinding = lsk_unwinding_new(start, config, binaries, records_write, spool);
 	spool->sideband_request = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }
 

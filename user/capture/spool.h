@@ -9,6 +9,7 @@
 #include "capture/flight/flight.h"
 #include "capture/live/history.h"
 
+struct lsk_binaries;
 struct lsk_spool;
 
 /* Both are the spool's until lsk_spool_close(). Chunks pass through @flight unless it is NULL. */
@@ -16,7 +17,8 @@ struct lsk_spool *lsk_spool_open(struct lsk_writer *writer, struct lsk_flight *f
 /* Before the first chunk: they go to @history, and there need be no writer. */
 void lsk_spool_divert(struct lsk_spool *spool, struct lsk_history *history);
 /* Before the first chunk: samples reach the file with addresses, and no copy of the stack. */
-void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config);
+void lsk_spool_unwind(struct lsk_spool *spool, json_t *start, const struct lsk_config *config,
+		      struct lsk_binaries *binaries);
 /* Writes what is queued, and says whether everything was written. */
 int lsk_spool_close(struct lsk_spool *spool);
 

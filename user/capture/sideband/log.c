@@ -96,7 +96,7 @@ static const struct build_id *build_id_at(struct lsk_sideband_log *log, const ch
 	id->file = file;
 	id->id = build_id_read(path);
 	if (!id->id.size)
-		lsk_binaries_see_without_id(&log->binaries, path, &file);
+		lsk_binaries_see_without_id(log->binaries, path, &file);
 	return id;
 }
 
@@ -122,7 +122,7 @@ static void mapping_add(struct lsk_sideband_log *log, uint64_t tsc,
 		id = found->id;
 	else if (id.size)
 		memcpy(id.bytes, mapping->build_id, id.size);
-	lsk_binaries_see(&log->binaries, mapping, &id);
+	lsk_binaries_see(log->binaries, mapping, &id);
 	if (lsk_jit_may_be_in(mapping->path))
 		lsk_jits_see(&log->jits, mapping->pid);
 	if (lsk_jitdump_is_path(mapping->path))
@@ -213,9 +213,14 @@ void lsk_sideband_log_flush(struct lsk_sideband_log *log)
 
 void lsk_sideband_log_finish(struct lsk_sideband_log *log)
 {
+	lsk_file_hash_vec hashes;
+
 	lsk_jits_spool(&log->jits, log->spool);
-	lsk_binaries_hash(&log->binaries, log->spool);
-	lsk_binaries_keep(&log->binaries);
+	hashes = lsk_binaries_hash(log->binaries);
+	lsk_spool_add(log->spool, LSK_CHUNK_HASHES, 0, hashes.items,
+		      hashes.count * sizeof(*hashes.items));
+	lsk_vec_free(&hashes);
+	lsk_binaries_keep(log->binaries);
 	lsk_map_free_full(&log->build_ids, free);
 	lsk_map_free_full(&log->texts, texts_free);
 	lsk_vec_free(&log->words);

@@ -10,12 +10,12 @@
 #include "capture/sideband/binaries.h"
 #include "capture/sideband/jit.h"
 
-/* Zero it, then set @spool. */
+/* Zero it, then set @spool and @binaries. */
 struct lsk_sideband_log {
 	struct lsk_spool *spool;
+	struct lsk_binaries *binaries;
 	LSK_VEC(uint64_t) words;
 	struct lsk_map build_ids; /* By inode. */
-	struct lsk_binaries binaries;
 	struct lsk_jits jits;
 	struct lsk_map texts; /* By process, the ranges at which it has mapped files. */
 };

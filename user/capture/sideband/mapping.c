@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/sideband/mapping.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/containers/intern.h"
 #include "base/files/file.h"
 #include "capture/workload/proc.h"
-
-/* By build id, a descriptor plus 1. The recorder's threads share it. */
-static struct lsk_intern held;
-static GMutex held_lock;
 
 GPtrArray *lsk_seen_mapping_list_paths(const struct lsk_seen_mapping *mapping)
 {
@@ -54,15 +48,6 @@ bool lsk_file_has_build_id(int fd, const struct lsk_build_id *id)
 	return memcmp(found.bytes, id->bytes, sizeof(id->bytes)) == 0;
 }
 
-static int held_open(const struct lsk_build_id *id)
-{
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&held_lock);
-	const struct lsk_interned *entry = lsk_intern_find(&held, id->bytes, id->size);
-
-	(void)locker;
-	return entry ? fcntl(GPOINTER_TO_INT(entry->value) - 1, F_DUPFD_CLOEXEC, 0) : -1;
-}
-
 int lsk_seen_mapping_open(const struct lsk_seen_mapping *mapping, const struct lsk_build_id *id)
 {
 	g_autoptr(GPtrArray) paths = lsk_seen_mapping_list_paths(mapping);
@@ -79,7 +64,7 @@ int lsk_seen_mapping_open(const struct lsk_seen_mapping *mapping, const struct l
 		if (fd >= 0)
 			close(fd);
 	}
-	return held_open(id);
+	return -1;
 }
 
 int lsk_seen_mapping_open_inode(const struct lsk_seen_mapping *mapping)
@@ -92,18 +77,4 @@ int lsk_seen_mapping_open_inode(const struct lsk_seen_mapping *mapping)
 			return lsk_file_open_regular(paths->pdata[i]);
 	}
 	return -1;
-}
-
-void lsk_held_files_add(const struct lsk_build_id *id, int fd)
-{
-	g_mutex_lock(&held_lock);
-	lsk_intern(&held, id->bytes, id->size)->value = GINT_TO_POINTER(fd + 1);
-	g_mutex_unlock(&held_lock);
-}
-
-void lsk_held_files_clear(void)
-{
-	g_mutex_lock(&held_lock);
-	lsk_intern_free(&held);
-	g_mutex_unlock(&held_lock);
 }

@@ -31,8 +31,4 @@ GPtrArray *lsk_seen_mapping_list_paths(const struct lsk_seen_mapping *mapping);
 int lsk_seen_mapping_open(const struct lsk_seen_mapping *mapping, const struct lsk_build_id *id);
 int lsk_seen_mapping_open_inode(const struct lsk_seen_mapping *mapping);
 
-/* The first of those also takes a file that is held open, until they are cleared. */
-void lsk_held_files_add(const struct lsk_build_id *id, int fd);
-void lsk_held_files_clear(void);
-
 #endif

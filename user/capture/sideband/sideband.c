@@ -350,7 +350,7 @@ static void existing_log(struct lsk_sideband *sideband, const struct lsk_config 
 }
 
 struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
-				       struct lsk_spool *spool, bool keeps_binaries)
+				       struct lsk_spool *spool, struct lsk_binaries *binaries)
 {
 	struct lsk_sideband *sideband = lsk_alloc(sizeof(*sideband));
 	bool is_whole_cpu = lsk_perf_allows(LSK_PERF_WHOLE_CPUS);
@@ -358,7 +358,7 @@ struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct l
 	sideband->events = (struct lsk_perf_evlist){ config, .uses_clockid = true };
 	sideband->epoll = epoll_create1(EPOLL_CLOEXEC);
 	sideband->log.spool = spool;
-	sideband->log.binaries.cache = keeps_binaries ? lsk_build_id_cache() : NULL;
+	sideband->log.binaries = binaries;
 	sideband->scope = scope;
 	scope->tracks_forks = true;
 	sideband->all_names = is_whole_cpu && (config->kevents & LSK_KEVENT_SCHED);

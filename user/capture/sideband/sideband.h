@@ -11,11 +11,12 @@
 #include "capture/spool.h"
 #include "capture/workload/scope.h"
 
+struct lsk_binaries;
 struct lsk_sideband;
 
 /* Also records the tasks and mappings that exist already. */
 struct lsk_sideband *lsk_sideband_open(const struct lsk_config *config, struct lsk_scope *scope,
-				       struct lsk_spool *spool, bool keeps_binaries);
+				       struct lsk_spool *spool, struct lsk_binaries *binaries);
 /* Readable as soon as there is a record, so that a short process's files can still be reached. */
 int lsk_sideband_fd(const struct lsk_sideband *sideband);
 /* Both take in what happened up to @now, a fresh pair of CLOCK_MONOTONIC_RAW. The second writes it. */

@@ -6,43 +6,28 @@
 #include <unistd.h>
 
 #include "base/containers/search.h"
-#include "capture/sideband/mapping.h"
-
-static int binary_open(const struct lsk_spaces *spaces, const struct lsk_binary *binary)
-{
-	struct lsk_seen_mapping seen = { spaces->pid, .path = binary->object.path };
-
-	lsk_vec_for_each(mapping, &spaces->space->mappings) {
-		if (mapping->binary == binary) {
-			seen.start = mapping->start;
-			seen.size = mapping->end - mapping->start;
-		}
-	}
-	return lsk_seen_mapping_open(&seen, &binary->build_id);
-}
 
 static struct lsk_image *image_open(void *context, const struct lsk_binary *binary)
 {
 	struct lsk_spaces *spaces = context;
-	struct lsk_image *image = NULL;
 	g_autofree char *file = NULL;
+	struct lsk_image *image;
 	int fd;
 
 	if (strcmp(binary->object.path, "[vdso]") == 0 && spaces->vdso.count)
 		return lsk_image_open_memory(NULL, spaces->vdso.items, spaces->vdso.count);
-	fd = binary->object.path[0] == '/' ? binary_open(spaces, binary) : -1;
+	fd = lsk_binaries_open(spaces->binaries, &binary->build_id, &binary->provenance.state);
 	if (fd < 0)
 		return NULL;
 	file = lsk_format("/proc/self/fd/%d", fd);
-	if (binary->build_id.size || lsk_provenance_is_unchanged(&binary->provenance, file))
-		image = lsk_image_open_alone(file, binary->object.path);
+	image = lsk_image_open_alone(file, binary->object.path);
 	close(fd);
 	return image;
 }
 
-void lsk_spaces_init(struct lsk_spaces *spaces)
+void lsk_spaces_init(struct lsk_spaces *spaces, struct lsk_binaries *binaries)
 {
-	*spaces = (struct lsk_spaces){ 0 };
+	*spaces = (struct lsk_spaces){ .binaries = binaries };
 	lsk_objects_init_recording(&spaces->objects, image_open, spaces);
 }
 
@@ -146,8 +131,8 @@ void lsk_spaces_forget(struct lsk_spaces *spaces, uint64_t before)
 	memmove(all, all + count, spaces->replaced.count * sizeof(*all));
 }
 
-static const struct lsk_space *space_find(const struct lsk_spaces *spaces, uint32_t pid,
-					  uint64_t time)
+const struct lsk_space *lsk_spaces_find(const struct lsk_spaces *spaces, uint32_t pid,
+					uint64_t time)
 {
 	const struct lsk_map_entry *changed = lsk_map_find(&spaces->changed, pid);
 
@@ -160,11 +145,4 @@ static const struct lsk_space *space_find(const struct lsk_spaces *spaces, uint3
 			return spaces->replaced.items[i].space;
 	}
 	return NULL;
-}
-
-const struct lsk_space *lsk_spaces_find(struct lsk_spaces *spaces, uint32_t pid, uint64_t time)
-{
-	spaces->pid = pid;
-	spaces->space = space_find(spaces, pid, time);
-	return spaces->space;
 }

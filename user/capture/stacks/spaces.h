@@ -6,6 +6,7 @@
 #ifndef LSK_CAPTURE_STACKS_SPACES_H
 #define LSK_CAPTURE_STACKS_SPACES_H
 
+#include "capture/sideband/binaries.h"
 #include "symbols/tasks.h"
 
 struct lsk_replaced_space {
@@ -29,20 +30,18 @@ struct lsk_spaces {
 	LSK_VEC(struct lsk_ended_task) ended;	     /* In time order. */
 	LSK_VEC(uint32_t) gone;			     /* The threads that the last forget removed. */
 	LSK_VEC(char) vdso;
-
-	/* The last that was asked for. Its files are opened through it. */
-	uint32_t pid;
-	const struct lsk_space *space;
+	struct lsk_binaries *binaries;
 };
 
 /* @spaces must not move afterwards. */
-void lsk_spaces_init(struct lsk_spaces *spaces);
+void lsk_spaces_init(struct lsk_spaces *spaces, struct lsk_binaries *binaries);
 void lsk_spaces_free(struct lsk_spaces *spaces);
 
 void lsk_spaces_set_vdso(struct lsk_spaces *spaces, const void *bytes, size_t size);
 void lsk_spaces_feed(struct lsk_spaces *spaces, const struct lsk_event *event);
 void lsk_spaces_forget(struct lsk_spaces *spaces, uint64_t before);
 /* NULL if it is not known. It holds until the next feed or forget. */
-const struct lsk_space *lsk_spaces_find(struct lsk_spaces *spaces, uint32_t pid, uint64_t time);
+const struct lsk_space *lsk_spaces_find(const struct lsk_spaces *spaces, uint32_t pid,
+					uint64_t time);
 
 #endif

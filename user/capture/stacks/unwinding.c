@@ -44,7 +44,8 @@ struct lsk_unwinding {
 };
 
 struct lsk_unwinding *lsk_unwinding_new(json_t *start, const struct lsk_config *config,
-					lsk_records_sink *sink, void *context)
+					struct lsk_binaries *binaries, lsk_records_sink *sink,
+					void *context)
 {
 	struct lsk_unwinding *unwinding = lsk_alloc(sizeof(*unwinding));
 
@@ -55,7 +56,7 @@ struct lsk_unwinding *lsk_unwinding_new(json_t *start, const struct lsk_config *
 	unwinding->keeps_registers = config->flags & LSK_CAPTURE_REGISTERS;
 	unwinding->sink = sink;
 	unwinding->context = context;
-	lsk_spaces_init(&unwinding->spaces);
+	lsk_spaces_init(&unwinding->spaces, binaries);
 	lsk_decoder_init(&unwinding->sideband, &unwinding->description, -1, LSK_EVENTS_SIDEBAND);
 	unwinding->unwinder.objects = &unwinding->spaces.objects;
 	unwinding->unwinder.description = &unwinding->description;

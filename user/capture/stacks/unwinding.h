@@ -6,6 +6,7 @@
 #include "capture/config.h"
 #include "format/description.h"
 
+struct lsk_binaries;
 struct lsk_unwinding;
 
 /* Is given whole records, and returns an error or 0. */
@@ -13,7 +14,8 @@ typedef int lsk_records_sink(void *context, uint32_t stream, const void *records
 
 /* @start is the capture's description. */
 struct lsk_unwinding *lsk_unwinding_new(json_t *start, const struct lsk_config *config,
-					lsk_records_sink *sink, void *context);
+					struct lsk_binaries *binaries, lsk_records_sink *sink,
+					void *context);
 void lsk_unwinding_free(struct lsk_unwinding *unwinding);
 
 /* Takes any chunk, and learns from the sideband and the vDSO. */

@@ -12,7 +12,7 @@ static struct lsk_spaces spaces;
 
 static int setup(void **state)
 {
-	lsk_spaces_init(&spaces);
+	lsk_spaces_init(&spaces, NULL);
 	return 0;
 }
 

@@ -41,6 +41,7 @@ static const char *return_address(const char *ip, const char *now)
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	const struct lsk_build_id id = lsk_build_id_read_file(fd);
 	lsk_unwound_vec *frames = &unwinder->frames;
+	struct lsk_binaries binaries = { 0 };
 	struct lsk_spaces spaces;
 	const char *found;
 	Dl_info self;
@@ -52,7 +53,8 @@ static const char *return_address(const char *ip, const char *now)
 	map.mmap.path = path;
 	map.mmap.build_id = id.bytes;
 	map.mmap.build_id_size = id.size;
-	lsk_spaces_init(&spaces);
+	lsk_binaries_see(&binaries, &(struct lsk_seen_mapping){ map.pid, .path = path }, &id);
+	lsk_spaces_init(&spaces, &binaries);
 	lsk_spaces_feed(&spaces, &map);
 	unwinder->objects = &spaces.objects;
 
@@ -64,6 +66,7 @@ static const char *return_address(const char *ip, const char *now)
 	found = twice + (frames->items[1].ip - (uintptr_t)twice);
 	lsk_unwinder_free(unwinder);
 	lsk_spaces_free(&spaces);
+	lsk_binaries_free(&binaries);
 	return found;
 }
 
