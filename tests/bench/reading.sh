@@ -14,7 +14,7 @@ missed=0
 
 # The large C++ program is clang, as it compiles a file that is heavy with templates.
 compile_record() {
-	perf record -q -N -e cpu-clock:u -o "$@" -- clang++ -O2 -c load.cc
+	perf record -q -N -e cpu-clock:u --user-callchains -o "$@" -- clang++ -O2 -c load.cc
 }
 
 # NAME: makes NAME.large, and NAME.small with a tenth of its samples.

@@ -25,11 +25,11 @@ large_make() {
 
 # COMMAND...: the CPU seconds that it takes on a terminal while it watches a busy process.
 cpu_seconds() {
-	local busy
+	local busy status=0
 
 	callers 1000000000 &
 	busy=$!
-	TERM=xterm python3 - "$seconds" "$@" -p $busy <<-'EOF'
+	TERM=xterm python3 - "$seconds" "$@" -p $busy <<-'EOF' || status=$?
 		import os, pty, select, sys, time
 		pid, terminal = pty.fork()
 		if not pid:
@@ -38,12 +38,14 @@ cpu_seconds() {
 		while time.monotonic() < end:
 		    if select.select([terminal], [], [], 0.5)[0]:
 		        seen += os.read(terminal, 1 << 16)
-		assert b"leaf" in seen, seen[-500:]
 		fields = open(f"/proc/{pid}/stat").read().rsplit(")", 1)[1].split()
-		print((int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"))
 		os.kill(pid, 15)
+		if b"leaf" not in seen:
+		    sys.exit(f"{' '.join(sys.argv[2:])} did not show the busy function")
+		print((int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"))
 	EOF
 	kill $busy
+	return $status
 }
 
 # TITLE OUR-OPTIONS PERF-OPTIONS
@@ -51,10 +53,12 @@ top_compare() {
 	local ours theirs
 
 	# shellcheck disable=SC2086
-	{
-		ours=$(cpu_seconds lowskid top -F 4000 $2)
-		theirs=$(cpu_seconds perf top -e cpu-clock -F 4000 $3)
-	}
+	ours=$(cpu_seconds lowskid top -F 4000 $2)
+	# shellcheck disable=SC2086
+	if ! theirs=$(cpu_seconds perf top -e cpu-clock -F 4000 $3); then
+		echo "  $1: skipped, because perf top failed; for stacks, it may need root"
+		return
+	fi
 	awk -v title="$1" '{
 		printf "  %s: %.2f s, perf top %.2f s: %.2f, against 1: %s\n", title, $1, $2, $1 / $2,
 			$1 < $2 ? "met" : "MISSED"
