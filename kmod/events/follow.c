@@ -80,15 +80,20 @@ static struct lsk_task *batch_enter(struct lsk_cpu *cpu, struct task_struct *tas
 	return entry;
 }
 
+static void owner_set(struct lsk_cpu *cpu, const struct task_struct *task)
+{
+	/* In this order, or a late NMI could write the last owner's stack under the new ids. */
+	WRITE_ONCE(cpu->owner, task);
+	WRITE_ONCE(cpu->owner_ids, cpu->current_ids);
+}
+
 /* Between a pause and a resume. */
 static void task_enter(struct lsk_cpu *cpu, struct task_struct *task, struct lsk_task *entry,
 		       u8 trace_flags)
 {
 	if (cpu->owner != task || cpu->owner_ids != cpu->current_ids)
 		cpu->pmu.readings.number++;
-	/* In this order, or a late NMI could write the last owner's stack under the new ids. */
-	WRITE_ONCE(cpu->owner, task);
-	WRITE_ONCE(cpu->owner_ids, cpu->current_ids);
+	owner_set(cpu, task);
 	if (cpu->pmu.pebs.anchors)
 		entry = batch_enter(cpu, task, entry);
 	if (cpu->pmu.lbr.depth)
@@ -105,6 +110,11 @@ static void cpu_switch(struct lsk_cpu *cpu, struct task_struct *next)
 
 	if (!cpu->following && !wanted)
 		return;
+	/* With no hardware in use, there is nothing to pause between two tasks that are followed. */
+	if (cpu->following && wanted && !cpu->config->needs_pmu && !cpu->pt.control) {
+		owner_set(cpu, next);
+		return;
+	}
 
 	/* PEBS records name no task, so the pause drains them while the owner is still right. */
 	lsk_cpu_pause(cpu);
