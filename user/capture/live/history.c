@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "capture/live/stamps.h"
 #include "capture/live/tasks.h"
+#include "format/native/rewrite.h"
 
 /* Past these, fewer seconds are kept. The first is of compressed bytes. */
 #define RING_BYTES_MAX	(64U << 20)
@@ -116,11 +117,6 @@ static struct entry *queue_take(struct queue *queue, int64_t until_us, size_t mo
 	return g_queue_pop_head(&queue->entries);
 }
 
-#define record_for_each(record, bytes, size)                                         \
-	for (const struct lsk_record *record = (const void *)(bytes);                \
-	     (const char *)record < (const char *)(bytes) + (size) && record->words; \
-	     record = (const void *)((const uint64_t *)record + record->words))
-
 /* A thread that polls may keep its CPU for days, and nothing in a later chunk says who it is. */
 static struct lsk_record_task running_follow(struct lsk_history *history, const struct entry *head,
 					     const void *bytes)
@@ -128,8 +124,7 @@ static struct lsk_record_task running_follow(struct lsk_history *history, const 
 	struct lsk_record_task *running =
 		lsk_map_object(&history->running_now, head->stream, sizeof(*running));
 
-	record_for_each(record, bytes, head->size)
-	{
+	lsk_records_for_each(record, bytes, head->size) {
 		if (record->type == LSK_RECORD_SWITCH || record->type == LSK_RECORD_RUNNING) {
 			/* Both have the task that runs from then on at the same offset. */
 			*running = *(const struct lsk_record_task *)record;
@@ -164,8 +159,7 @@ static void jit_forget(struct lsk_history *history, uint32_t pid)
 
 static void sideband_fold(struct lsk_history *history, const struct entry *entry)
 {
-	record_for_each(record, entry->bytes, entry->size)
-	{
+	lsk_records_for_each(record, entry->bytes, entry->size) {
 		const struct lsk_record_task *task = (const void *)record;
 		bool has_ended = lsk_live_tasks_feed(&history->tasks, record);
 

@@ -56,5 +56,5 @@ int lsk_regions_count(const struct lsk_counting *counting, const char *events,
 	if (!err)
 		err = regions_show(counting, &capture, format);
 	lsk_capture_free(&capture);
-	return err ?: capture.status;
+	return err ? err : capture.status;
 }

@@ -26,7 +26,9 @@ static int input_fill(struct lsk_input *input, struct lsk_history *history, bool
 		return LSK_ERR_SYSTEM;
 	err = lsk_history_write(history, is_over, writer);
 	input->size = lsk_writer_size(writer);
-	return lsk_writer_close(writer) ?: err;
+	if (lsk_writer_close(writer))
+		return LSK_ERR_SYSTEM;
+	return err;
 }
 
 static void stream_take(struct lsk_window_reader *window, struct lsk_stream *stream,
@@ -56,8 +58,10 @@ int lsk_window_read(struct lsk_window_reader *window, bool is_over)
 	struct lsk_stream *stream = err ? NULL : lsk_stream_open_input(&input);
 
 	lsk_input_close(&input);
+	if (err)
+		return err;
 	if (!stream)
-		return err ?: LSK_ERR_DATA;
+		return LSK_ERR_DATA;
 	lsk_content_free(&window->content);
 	stream_take(window, stream, names_version);
 	window->content = (struct lsk_content){ &window->reader, .slow = window->slow };

@@ -198,8 +198,10 @@ static int tlb_probe(struct lsk_curve *curve, int cpu)
 							       .value = pages });
 	}
 	err = points_add(&cached, &packed, &chase, cpu);
-	err = points_add(curve, &spread, &chase, cpu) ?: err;
-	for (size_t i = 0; i < cached.points.count; i++)
+	if (!err)
+		err = points_add(curve, &spread, &chase, cpu);
+	lsk_vec_free(&spread);
+	for (size_t i = 0; !err && i < cached.points.count; i++)
 		curve->points.items[i].y -= cached.points.items[i].y - cached.points.items[0].y;
 	lsk_curve_free(&cached);
 	count = err ? 0 : lsk_curve_find_plateaus(curve, levels, LSK_ARRAY_SIZE(levels));
