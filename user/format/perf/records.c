@@ -15,6 +15,10 @@
 #define RELEASE_STEP (1U << 20)
 #define KEPT_MAX     (256U << 20)
 
+#define LINE_BYTES	  64
+#define PREFETCH_DISTANCE 2048
+#define PREFETCH_MOST	  1024
+
 static void fault_report(int signal)
 {
 	static const char text[] =
@@ -115,6 +119,18 @@ static bool record_take(struct lsk_perf_records *records, struct lsk_perf_window
 	return true;
 }
 
+/*
+ * Each header says where the next is, so without this each would wait for memory in turn. Most of a
+ * larger record is a copy of the stack, of which little is read.
+ */
+static void records_prefetch(const char *record, size_t size)
+{
+	if (size > PREFETCH_MOST)
+		return;
+	for (size_t at = 0; at < size; at += LINE_BYTES)
+		__builtin_prefetch(record + PREFETCH_DISTANCE + at);
+}
+
 static bool stored_next(struct lsk_perf_records *records, struct lsk_perf_record *record)
 {
 	uint64_t at = records->stored.at;
@@ -124,6 +140,7 @@ static bool stored_next(struct lsk_perf_records *records, struct lsk_perf_record
 			records_fail(records, "is cut short");
 		return false;
 	}
+	records_prefetch(records->stored.bytes + at, record->header.size);
 	/* A reader holds records until the round after next has ended, and copies unpacked ones. */
 	if (record->header.type == LSK_PERF_RECORD_FINISHED_ROUND) {
 		pages_release(records, records->rounds[0]);

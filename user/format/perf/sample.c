@@ -247,12 +247,11 @@ bool lsk_perf_sample_decode(struct lsk_perf_sample *storage, const struct perf_e
 	struct lsk_cursor body = record->body, raw = { 0 };
 	uint64_t type = attr->sample_type, weight;
 
-	*sample = (struct lsk_sample){
-		.exact = (record->header.misc & PERF_RECORD_MISC_EXACT_IP) ||
-			 attr_counts_faults(attr),
-		.guest = mode == PERF_RECORD_MISC_GUEST_KERNEL ||
-			 mode == PERF_RECORD_MISC_GUEST_USER,
-	};
+	*sample = storage->blank;
+	sample->exact =
+		(record->header.misc & PERF_RECORD_MISC_EXACT_IP) || attr_counts_faults(attr);
+	sample->guest =
+		mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
 	storage->counters = (struct lsk_perf_counters){ 0 };
 	storage->cookie = 0;
 	words_skip(&body, type & PERF_SAMPLE_IDENTIFIER);

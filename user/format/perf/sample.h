@@ -38,6 +38,8 @@ struct lsk_perf_sample {
 	struct lsk_user_snapshot snapshot;
 	struct lsk_user_snapshot registers; /* At the event, in either mode. It has no stack. */
 	uint16_t instruction_latency;
+	/* All zeroes. gcc clears a sample with "rep stos", which takes longer than a copy. */
+	struct lsk_sample blank;
 };
 
 /* False if the record is too short, or is a sample of no event in @header. */
