@@ -56,7 +56,8 @@ static uint32_t run_find(struct counter *counter, struct lsk_branch_run run)
 	return GPOINTER_TO_SIZE(entry->value) - 1;
 }
 
-static uint32_t run_resolve(struct counter *counter, uint32_t pid, const struct run_key *key)
+static __attribute__((noinline)) uint32_t run_resolve(struct counter *counter, uint32_t pid,
+						      const struct run_key *key)
 {
 	struct lsk_symbols *symbols = counter->reader->symbols;
 	const struct lsk_frame *start =
@@ -68,10 +69,10 @@ static uint32_t run_resolve(struct counter *counter, uint32_t pid, const struct 
 							  key->from, .recorded_to = key->to });
 }
 
-static inline uint32_t run_get(struct counter *counter, uint32_t pid, uint64_t start,
+static inline uint32_t run_get(struct counter *counter, uint64_t space, uint64_t start,
 			       const struct lsk_branch *branch)
 {
-	uint64_t space = (uint64_t)counter->generation << 32 | pid;
+	uint32_t pid = (uint32_t)space;
 	uint64_t hash = lsk_hash_u64(branch->from ^ branch->to << 20 ^ start << 40 ^ pid);
 	struct cached_run *cached = &counter->cache[hash % CACHE_SIZE];
 
@@ -84,21 +85,20 @@ static inline uint32_t run_get(struct counter *counter, uint32_t pid, uint64_t s
 }
 
 /* Hardware that records only user mode may still show the return from the kernel. */
-static bool record_is_stray(const struct lsk_branches *branches, const struct lsk_branch *branch)
+static bool record_is_stray(const struct lsk_branch *branch, bool has_kernel)
 {
-	return lsk_address_is_kernel(branch->from) &&
-	       !(branches->description->branches & LSK_BRANCH_KERNEL);
+	return !has_kernel && lsk_address_is_kernel(branch->from);
 }
 
-/* Where the code that led up to a record began, or 0. */
-static inline uint64_t range_start(const struct lsk_branches *branches,
-				   const struct lsk_sample *sample, size_t record)
+/* Where the code that led up to @branch began, or 0. The older records lie before @end. */
+static inline uint64_t range_start(const struct lsk_branch *branch, const struct lsk_branch *end,
+				   bool has_kernel)
 {
-	if (record_is_stray(branches, &sample->branches[record]))
+	if (record_is_stray(branch, has_kernel))
 		return 0;
-	while (++record < sample->nr_branches) {
-		if (!record_is_stray(branches, &sample->branches[record]))
-			return sample->branches[record].to;
+	while (++branch < end) {
+		if (!record_is_stray(branch, has_kernel))
+			return branch->to;
 	}
 	return 0;
 }
@@ -184,20 +184,22 @@ static void sample_add(struct counter *counter, const struct lsk_event *event)
 	struct lsk_branches *branches = counter->branches;
 	const struct lsk_sample *sample = &event->sample;
 	bool complete = lsk_branches_are_complete(branches->description);
+	bool has_kernel = branches->description->branches & LSK_BRANCH_KERNEL;
+	const struct lsk_branch *end = sample->branches + sample->nr_branches;
+	uint64_t space = (uint64_t)counter->generation << 32 | event->pid;
 	uint32_t *window = lsk_vec_reserve(&counter->window, sample->nr_branches);
 	struct cost cost = { 0 };
 	size_t ranges = 0, records = 0;
 
-	for (size_t i = 0; i < sample->nr_branches; i++) {
-		const struct lsk_branch *branch = &sample->branches[i];
+	for (const struct lsk_branch *branch = sample->branches; branch < end; branch++) {
 		uint64_t cycles = branch->info & LSK_BRANCH_INFO_CYCLES;
-		uint64_t start = complete ? range_start(branches, sample, i) : 0;
+		uint64_t start = complete ? range_start(branch, end, has_kernel) : 0;
 		struct lsk_branch_run *run;
 
 		/* perf writes the slots that were never filled. */
 		if (!branch->from && !branch->to)
 			continue;
-		window[records] = run_get(counter, event->pid, start, branch);
+		window[records] = run_get(counter, space, start, branch);
 		run = &branches->runs.items[window[records++]];
 		lsk_branch_tally_add(&run->tally,
 				     &(struct lsk_branch_tally){
