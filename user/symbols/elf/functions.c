@@ -77,9 +77,9 @@ static struct lsk_extent relocation_stub(const struct lsk_image *image, const GE
 					 const GElf_Rela *relocation)
 {
 	struct lsk_extent stub = { .sized = true, .stub = true };
-	Elf_Scn *symbols = elf_getscn(image->elf, header->sh_link);
 	const struct lsk_extent *resolver;
 	GElf_Shdr symbols_header;
+	Elf_Scn *symbols;
 	GElf_Sym symbol;
 
 	switch (GELF_R_TYPE(relocation->r_info)) {
@@ -89,6 +89,7 @@ static struct lsk_extent relocation_stub(const struct lsk_image *image, const GE
 		break;
 	case R_X86_64_JUMP_SLOT:
 	case R_X86_64_GLOB_DAT:
+		symbols = elf_getscn(image->elf, header->sh_link);
 		if (!gelf_getshdr(symbols, &symbols_header) ||
 		    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
 				 &symbol))
