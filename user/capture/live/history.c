@@ -255,7 +255,7 @@ static int entry_add(struct lsk_history *history, struct entry head, const void 
 int lsk_history_add(struct lsk_history *history, int64_t now_us, enum lsk_chunk_kind kind,
 		    uint32_t stream, const void *bytes, size_t size)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
 	int err = entry_add(history, (struct entry){ now_us, kind, stream, .size = size }, bytes);
 
 	history->now_us = now_us;
@@ -265,7 +265,7 @@ int lsk_history_add(struct lsk_history *history, int64_t now_us, enum lsk_chunk_
 
 uint64_t lsk_history_names_version(struct lsk_history *history)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
 
 	return history->names_version;
 }
@@ -354,7 +354,7 @@ static int totals_write(const struct lsk_history *history, struct lsk_writer *wr
 
 int lsk_history_write(struct lsk_history *history, bool is_over, struct lsk_writer *writer)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&history->lock);
 
 	if (lsk_writer_add_json(writer, LSK_CHUNK_META, history->description) ||
 	    queue_write(&history->names, writer) || lsk_live_tasks_write(&history->tasks, writer) ||

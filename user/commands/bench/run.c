@@ -161,7 +161,8 @@ static int round_capture(struct round *round, enum lsk_watch_level *watched)
 {
 	uint32_t pid = round->child->pid;
 	struct lsk_request request = {
-		.target = { round->method->driver, .pids = { &pid, 1 }, .no_inherit = true },
+		.target = { round->method->driver, .pids = { .items = &pid, .count = 1 },
+			    .no_inherit = true },
 		.no_samples = true,
 		.stacks = LSK_STACKS_NONE,
 		.drive = runs_make,

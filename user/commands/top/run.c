@@ -10,7 +10,7 @@
 
 enum lsk_top_phase lsk_top_wait(struct lsk_top *top, bool peeks)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&top->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&top->lock);
 
 	while (!peeks && top->phase == LSK_TOP_RUNNING &&
 	       g_cond_wait_until(&top->changed, &top->lock, top->due_us))
@@ -53,7 +53,7 @@ static void *show_run(void *context)
 static bool reading_take(void *context, const struct lsk_cpu_reading *reading)
 {
 	struct lsk_top *top = context;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&top->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&top->lock);
 
 	top->latest = *reading;
 	top->latest_us = g_get_monotonic_time();
