@@ -90,15 +90,14 @@ static bool record_is_stray(const struct lsk_branch *branch, bool has_kernel)
 	return !has_kernel && lsk_address_is_kernel(branch->from);
 }
 
-/* Where the code that led up to @branch began, or 0. The older records lie before @end. */
-static inline uint64_t range_start(const struct lsk_branch *branch, const struct lsk_branch *end,
-				   bool has_kernel)
+/* Where the code that led up to the first of @count records began, or 0. */
+static inline uint64_t range_start(const struct lsk_branch *records, size_t count, bool has_kernel)
 {
-	if (record_is_stray(branch, has_kernel))
+	if (record_is_stray(records, has_kernel))
 		return 0;
-	while (++branch < end) {
-		if (!record_is_stray(branch, has_kernel))
-			return branch->to;
+	for (size_t i = 1; i < count; i++) {
+		if (!record_is_stray(&records[i], has_kernel))
+			return records[i].to;
 	}
 	return 0;
 }
@@ -185,15 +184,15 @@ static void sample_add(struct counter *counter, const struct lsk_event *event)
 	const struct lsk_sample *sample = &event->sample;
 	bool complete = lsk_branches_are_complete(branches->description);
 	bool has_kernel = branches->description->branches & LSK_BRANCH_KERNEL;
-	const struct lsk_branch *end = sample->branches + sample->nr_branches;
+	const struct lsk_branch *branch = sample->branches;
 	uint64_t space = (uint64_t)counter->generation << 32 | event->pid;
 	uint32_t *window = lsk_vec_reserve(&counter->window, sample->nr_branches);
 	struct cost cost = { 0 };
 	size_t ranges = 0, records = 0;
 
-	for (const struct lsk_branch *branch = sample->branches; branch < end; branch++) {
+	for (size_t left = sample->nr_branches; left; left--, branch++) {
 		uint64_t cycles = branch->info & LSK_BRANCH_INFO_CYCLES;
-		uint64_t start = complete ? range_start(branch, end, has_kernel) : 0;
+		uint64_t start = complete ? range_start(branch, left, has_kernel) : 0;
 		struct lsk_branch_run *run;
 
 		/* perf writes the slots that were never filled. */
