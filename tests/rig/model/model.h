@@ -2,9 +2,9 @@
 /*
  * A PMU for QEMU, in three layers:
  *
- *	qemu.c				follows the guest, and is the only file to call QEMU
- *	core.c, cache.c, predictor.c	turn what it executes into signals
- *	the facilities			turn signals into counts, records and interrupts
+ *	qemu.c		follows the guest, and is the only file to call QEMU
+ *	core/		turns what it executes into signals
+ *	the facilities	turn signals into counts, records and interrupts
  *
  * A struct lsk_cpu belongs to its vCPU's thread; others only read its tallies.
  */
@@ -19,7 +19,7 @@
 #include <glib.h>
 
 #include "control.h"
-#include "events.h"
+#include "events/events.h"
 #include "signals.h"
 
 #define LSK_MAX_GENERAL	 10
@@ -138,7 +138,7 @@ struct lsk_profile {
 const struct lsk_profile *lsk_profile_find(const char *name);
 const struct lsk_profile *lsk_profile_core(const struct lsk_profile *profile, unsigned int cpu);
 
-/* ---- Guest code: decode.c ---- */
+/* ---- Guest code: core/decode.c ---- */
 
 enum lsk_kind {
 	LSK_KIND_PLAIN,
@@ -400,7 +400,7 @@ uint32_t lsk_device_read(uint64_t physical);
 void lsk_device_write(uint64_t physical, uint32_t value);
 bool lsk_guest_instrument(void);
 
-/* ---- core.c, cache.c, predictor.c ---- */
+/* ---- core/ ---- */
 
 struct lsk_cpu *lsk_core_new(unsigned int index, const struct lsk_profile *profile);
 bool lsk_core_needed(const struct lsk_cpu *cpu);
@@ -548,7 +548,7 @@ uint64_t lsk_pmi_advance(struct lsk_cpu *cpu);
 void lsk_pmi_observe(struct lsk_cpu *cpu, uint64_t handler);
 uint32_t lsk_pmi_lvt(const struct lsk_cpu *cpu);
 
-/* ---- intercept.c, tsc.c, control.c ---- */
+/* ---- intercept.c, core/tsc.c, control.c ---- */
 
 enum lsk_intercept {
 	LSK_INTERCEPT_NONE,
@@ -576,7 +576,7 @@ uint64_t lsk_tsc_now(void);
 enum lsk_outcome lsk_control_serve(struct lsk_cpu *cpu, uint64_t address);
 bool lsk_control_spanning(void);
 
-/* ---- ticks.c ---- */
+/* ---- core/ticks.c ---- */
 
 void lsk_tick_interrupt(struct lsk_cpu *cpu, uint64_t handler);
 /* Before each block of a tick. */

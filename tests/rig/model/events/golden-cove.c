@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events of Golden Cove, in Sapphire Rapids and Alder Lake, and of Redwood Cove. */
 
-#include "event-rows.h"
+#include "events/rows.h"
 
 /* clang-format off */
 const struct lsk_event lsk_events_since_spr[] = {

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "events.h"
+#include "events/events.h"
 #include "signals.h"
 
 #define EDGE	  BIT(18)

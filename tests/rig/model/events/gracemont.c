@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events of the E cores: Gracemont, and what Skymont and Darkmont change. */
 
-#include "event-rows.h"
+#include "events/rows.h"
 
 /* clang-format off */
 static const struct lsk_event gracemont[] = {

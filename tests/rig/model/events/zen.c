@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events of Zen 3 to Zen 6. */
 
-#include "event-rows.h"
+#include "events/rows.h"
 
 #define HIGH(bits) ((uint64_t)(bits) << 32) /* of an event's 12 */
 #define EVEN	   0x15

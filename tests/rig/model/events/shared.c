@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events that several CPUs encode alike, and those of a CPU that nobody knows yet. */
 
-#include "event-rows.h"
+#include "events/rows.h"
 
 /* clang-format off */
 const struct lsk_event lsk_events_architectural[] = {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events of Lion Cove and Cougar Cove, where they differ from Redwood Cove's. */
 
-#include "event-rows.h"
+#include "events/rows.h"
 
 /* clang-format off */
 static const struct lsk_event both[] = {
