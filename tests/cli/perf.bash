@@ -13,6 +13,6 @@ perf_require() {
 # From here on, perf is Debian's newest.
 perf_use_newest() {
 	local newest
-	newest=$("$BATS_TEST_DIRNAME/../rig/fetch" perf)
+	newest=$("${BASH_SOURCE[0]%/*}/../rig/fetch" perf)
 	PATH=${newest%/*}:$PATH
 }

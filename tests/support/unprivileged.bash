@@ -8,7 +8,7 @@ NOBODY=65534
 # In setup_file: unprivileged_prepare PROGRAM... copies those and the tool to where the user can
 # reach them, as the checkout and bats's own directories may be root's alone.
 unprivileged_prepare() {
-	local build=$BATS_TEST_DIRNAME/../../build program
+	local build=${BASH_SOURCE[0]%/*}/../../build program
 
 	SHARED=$(mktemp -d /tmp/lowskid-test.XXXXXX)
 	export SHARED
