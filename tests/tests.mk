@@ -1,15 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
-# Each source under tests/unit is a cmocka program, each tests/tools/*.c a program that tests call,
-# and each tests/fuzz/*.c a libFuzzer target. tests/support/*.c serves them all.
+# Each source under tests/unit is a cmocka program, each under tests/tools a program that tests call,
+# and each tests/fuzz/*.c a libFuzzer target. tests/support/c serves them all.
 
-SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/c/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests/unit -name '*.c'))
-TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+TOOL_SOURCES := $(wildcard tests/tools/*.c tests/tools/captures/*.c)
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/tests/tools/%,$(notdir $(TOOL_SOURCES)))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
 .PHONY: test-programs test-host test-sanitized fuzzers fuzzers-here
 
 $(BUILD)/tests/%.o: tests/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -iquote tests -c -o $@ $<
+
+# The tools that write captures. They are built beside the others, to be on the tests' PATH.
+$(BUILD)/tests/tools/%.o: tests/tools/captures/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -iquote tests -c -o $@ $<
 
@@ -37,4 +43,4 @@ fuzzers:
 	+$(MAKE) BUILD=$(BUILD)/fuzz CC=clang fuzzers-here \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
--include $(UNIT_TESTS:=.d) $(wildcard $(BUILD)/tests/*/*.d)
+-include $(UNIT_TESTS:=.d) $(SUPPORT:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

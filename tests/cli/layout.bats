@@ -47,9 +47,10 @@ setup() {
 
 @test "layout: analysis prints nothing, directories are small, and unit tests mirror them" {
 	echo 'lsk_warn("slow");' >user/commands/tail/causes.c
-	touch user/query/{1..20}.c
-	include tests/unit/analysis/tail.c support/unit.h
+	touch user/query/{1..20}.c tests/{1..21}.bats
+	include tests/unit/analysis/tail.c support/c/unit.h
 	run -1 lint
 	[[ $output == *'causes.c:1: analysis prints'* && $output == *'user/query: 21 source files'* ]]
+	[[ $output == *'tests: 21 source files'* ]]
 	[[ $output == *'tests/unit/analysis/tail.c: its directory mirrors none'* ]]
 }

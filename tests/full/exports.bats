@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tools that read our exports. The optimisers get a profile that the module took in the rig.
 
-load ../guest/guest
+load ../support/guest
 
 guest_main() {
 	lowskid record -b -e br_inst_retired.near_taken:upp -c 1009 -- ./program 1000000

@@ -7,7 +7,7 @@
 
 #include "commands/dump/render.h"
 #include "render/profile/rows.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -10,7 +10,7 @@
 #include "commands/export/render_perfetto.h"
 #include "commands/offcpu/render.h"
 #include "format/stamps/layout.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

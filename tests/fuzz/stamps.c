@@ -8,7 +8,7 @@
 #include "capture/stamps/ring.h"
 #include "commands/tail/tail.h"
 #include "query/messages/from_stamps.h"
-#include "support/stamps.h"
+#include "support/c/stamps.h"
 
 #define SLOTS 64
 

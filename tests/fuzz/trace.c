@@ -4,7 +4,7 @@
  * code. The rest is the packets after a synchronisation point or, if its first byte is odd, a chunk.
  */
 #include "query/calls.h"
-#include "support/trace.h"
+#include "support/c/trace.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # stat and topdown, beside stock perf.
 
-load guest
-load topdown
+load ../support/guest
+load ../support/topdown
 
 guest_stat() {
 	step "$1" lowskid stat --format json "${@:2}"

@@ -3,7 +3,7 @@
 # Default record and tail on delays that nobody planted, with stamps and with probes.
 
 bats_require_minimum_version 1.5.0
-load guest
+load ../support/guest
 load ../support/culprits
 
 guest_probed() {

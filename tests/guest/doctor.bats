@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # doctor's diagnoses: one boot with a PMU and a tuned core, and one with no PMU.
 
-load guest
+load ../support/guest
 
 guest_doctor() {
 	step "$1" lowskid doctor --format json "${@:2}"

@@ -4,7 +4,7 @@
 # watchdog, perf, itself and the module.
 # shellcheck disable=SC2016 # The variables in quotes are jq's.
 
-load guest
+load ../support/guest
 
 # guest_user NAME ARGUMENT...
 guest_user() {

@@ -3,7 +3,7 @@
 # The flight recorder on what a driver writes: the order book, with planted delays.
 # shellcheck disable=SC2016 # The variables in quotes are jq's.
 
-load guest
+load ../support/guest
 
 guest_book() {
 	local name=$1

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A group under :S where PEBS records cannot hold it, so that each sample's interrupt reads it.
 
-load guest
+load ../support/guest
 
 FUNCTIONS=(divide guess fetch)
 

@@ -3,7 +3,7 @@
 # With KPTI off: what silicon may do and an emulator would not, floods, VM entry and suspend. The
 # rig itself fails the run on an unclaimed NMI, a warning or a bad MSR access.
 
-load guest
+load ../support/guest
 
 guest_vm_enter() {
 	taskset -c 0 known-loop 300000

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Kernel events, against ftrace and against a program that does known things.
 
-load guest
+load ../support/guest
 
 guest_main() {
 	local tracing=/sys/kernel/tracing

@@ -3,7 +3,7 @@
 # Sharing the machine: the watchdog, perf, other users, and every way in which a capture can end.
 
 bats_require_minimum_version 1.5.0
-load guest
+load ../support/guest
 
 guest_watchdog_is() {
 	[ "$(</proc/sys/kernel/nmi_watchdog)" = "$1" ]

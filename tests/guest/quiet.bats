@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A polling thread on an isolated, tickless CPU. The kernel's own counts are the witness.
 
-load guest
+load ../support/guest
 
 # guest_watch NAME [OPTION]...: keeps /proc/interrupts from two moments inside a recording.
 guest_watch() {

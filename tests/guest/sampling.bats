@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The main job, with KPTI on: samples and stacks against known answers and against perf.
 
-load guest
+load ../support/guest
 
 guest_callers() {
 	# At an interrupt a sample, as on Skylake, a shorter period would be throttled.

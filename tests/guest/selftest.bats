@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # selftest passes on the model, and each way in which the model can misbehave fails it.
 
-load guest
+load ../support/guest
 
 # guest_with OPTION=VALUE CHECK
 guest_with() {

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Stacks as they are captured. One boot records every case, and the host reads the files.
 
-load guest
+load ../support/guest
 
 # Without XSAVES for the LBRs, which QEMU lacks, Linux restores entries from an earlier and deeper save.
 # So under perf_event the workload is kept from being preempted.

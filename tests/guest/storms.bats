@@ -3,7 +3,7 @@
 # Periods that end on an NMI's way out of the kernel, or just after it, so that each NMI brings on the
 # next. Unless the throttle ends that, the kernel reports a soft lockup, which fails the whole run.
 
-load guest
+load ../support/guest
 
 # guest_storms NAME EVENT PERIOD...: a hybrid CPU's cores differ in when they unmask the interrupt.
 guest_storms() {

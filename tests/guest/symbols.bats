@@ -3,7 +3,7 @@
 # Names that need another kernel or root: the kernel's, its vDSO's, and a container's.
 
 bats_require_minimum_version 1.5.0
-load guest
+load ../support/guest
 
 # Its /tmp, with the program and the perf map, is gone when it ends. The cache is a user's.
 guest_container() {

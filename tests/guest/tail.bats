@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The order book's planted delays, and the counters that stamps read. All of it is emulated.
 
-load guest
+load ../support/guest
 
 RUNS=${BOOK_RUNS:-$((20 / SLOWNESS))}
 

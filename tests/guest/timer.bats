@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A machine with no PMU at all.
 
-load guest
+load ../support/guest
 
 guest_main() {
 	step default lowskid record -o default.data -- callers 60000

@@ -3,7 +3,7 @@
 # Intel PT: what perf and lowskid record is, branch for branch, what the model executed.
 # shellcheck disable=SC2016 # The variables in quotes are jq's and awk's.
 
-load guest
+load ../support/guest
 
 # guest_logged NUMBER NAME COMMAND...: the model's own list of branches is branches-NUMBER.txt.
 guest_logged() {

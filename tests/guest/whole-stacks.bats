@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Default stacks, on what servers do to theirs. The truth is the model's.
 
-load guest
-load whole-stacks
+load ../support/guest
+load ../support/whole-stacks
 load ../support/unpacked
 
 guest_main() {

@@ -3,7 +3,7 @@
 # Which tasks a capture covers, whom they run as, and what each of several runs is given.
 
 bats_require_minimum_version 1.5.0
-load guest
+load ../support/guest
 
 guest_has_rings() {
 	find /proc/[0-9]*/fd -lname '/memfd:lowskid-stamps*' 2>/dev/null | grep -q .

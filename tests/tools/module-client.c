@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A client that misuses the module's interface on purpose. It runs only in the rig. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -16,7 +16,7 @@
 #include <lowskid/stamp.h>
 
 #include "base/memory.h"
-#include "support/random.h"
+#include "support/c/random.h"
 
 #define WAIT_NS	    5000000
 #define SHORT_TURNS 1000

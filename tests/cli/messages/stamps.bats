@@ -7,7 +7,6 @@ load ../../support/json
 load ../checkout
 
 setup() {
-	ROOT=$CHECKOUT
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -58,7 +57,7 @@ recorder_stop() {
 }
 
 @test "the header compiles alone, strictly, as C99 and as C++11" {
-	local flags=(-O2 -Wall -Wextra -Werror -pedantic -Wconversion -Wshadow -Wcast-qual -I "$ROOT/uapi")
+	local flags=(-O2 -Wall -Wextra -Werror -pedantic -Wconversion -Wshadow -Wcast-qual -I "$CHECKOUT/uapi")
 	cat >use.c <<-'END'
 		#include <lowskid/stamp.h>
 		int main(void)
@@ -135,8 +134,8 @@ recorder_stop() {
 			       dlopen("./plugin.so", RTLD_NOW | RTLD_NOLOAD);
 		}
 	END
-	c++ -x c++ -std=c++11 -fsyntax-only -fPIC -Wall -Wextra -Werror -pedantic -I "$ROOT/uapi" plugin.c
-	cc -std=c99 -shared -fPIC -Wall -Wextra -Werror -pedantic -I "$ROOT/uapi" -o plugin.so plugin.c
+	c++ -x c++ -std=c++11 -fsyntax-only -fPIC -Wall -Wextra -Werror -pedantic -I "$CHECKOUT/uapi" plugin.c
+	cc -std=c99 -shared -fPIC -Wall -Wextra -Werror -pedantic -I "$CHECKOUT/uapi" -o plugin.so plugin.c
 	cc -pthread -o host host.c
 	./host
 }
@@ -308,7 +307,7 @@ recorder_stop() {
 
 @test "the ring has no race, and accounts for every stamp" {
 	# Its shadow memory does not fit beside all the randomness of newer kernels.
-	run -0 setarch -R "$ROOT/build/tests/race/stamps"
+	run -0 setarch -R "$CHECKOUT/build/tests/race/stamps"
 	read -r taken dropped <<<"$output"
 	((taken > 1000 && dropped > 0 && taken + dropped == 600000))
 }

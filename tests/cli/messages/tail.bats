@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# tail and diff. tests/tools/fake-pipeline.c says what is planted in the capture.
+# tail and diff. tests/tools/captures/fake-pipeline.c says what is planted.
 
 bats_require_minimum_version 1.5.0
 load ../../support/json

@@ -3,7 +3,7 @@
 # From PMU version 6 nothing refuses perf while the module captures, so a placeholder holds it back.
 # CPU 0 is a P core, and CPU 1 an E core.
 
-load ../guest
+load ../../support/guest
 
 guest_has_samples() {
 	(($(stat -c %s "$1" 2>/dev/null || echo 0) > 12000))

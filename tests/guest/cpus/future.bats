@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A CPU that neither lowskid nor Linux knows: what CPUID guarantees works, and the rest is refused.
 
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	local known=instructions:u,branches:u

@@ -4,8 +4,8 @@
 
 RIG_CPU=${RIG_CPU:-adl}
 bats_require_minimum_version 1.5.0
-load ../guest
-load ../topdown
+load ../../support/guest
+load ../../support/topdown
 
 guest_core() {
 	local core=$1

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # As a guest of KVM, where PEBS has only basic records, on the general counters alone.
 
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	rig-ctl msrs >before

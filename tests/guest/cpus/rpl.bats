@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Raptor Lake with no E cores, which says neither that it is hybrid nor that it has the metrics.
 
-load ../guest
-load ../topdown
+load ../../support/guest
+load ../../support/topdown
 
 guest_main() {
 	guest_buckets rpl

@@ -4,7 +4,7 @@
 
 RIG_CPU=${RIG_CPU:-lnl}
 RIG_KERNEL=${RIG_KERNEL:-newest}
-load ../guest
+load ../../support/guest
 
 KNOWN=(divide:backend_bound guess:bad_speculation fetch:frontend_bound)
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Before Ice Lake, the LBRs and Intel PT fault beside each other. The model then fails the run.
 
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	local trace=(perf record -q -N -B --no-bpf-event -o /tmp/trace.perf -e intel_pt//u --)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Beside the real KVM, which software emulation can load on AMD. No guest ever runs.
 
-load ../guest
+load ../../support/guest
 
 guest_kvm_load() {
 	rig-ctl set msr-probes=1

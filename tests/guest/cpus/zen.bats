@@ -3,8 +3,8 @@
 # The same commands on AMD. Zen 3 has no global control, Top-Down events or branch records.
 # bats file_tags=zen4,zen5,zen6
 
-load ../guest
-load ../topdown
+load ../../support/guest
+load ../../support/topdown
 
 guest_has_samples() {
 	(($(stat -c %s "$1" 2>/dev/null || echo 0) > 12000))

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # explain and diff on programs with one known bottleneck each. All of it is emulated.
 
-load ../guest
+load ../../support/guest
 load ../../support/bottlenecks
 
 # CASE AMOUNT

@@ -3,7 +3,7 @@
 # A panic in the middle of a capture. The crash kernel's first program prints the PMU's settings.
 
 bats_require_minimum_version 1.5.0
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	local arguments='console=ttyS0 panic=-1 irqpoll reset_devices tsc=reliable cryptomgr.notests'

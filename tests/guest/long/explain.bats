@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # roofline, explain and skid against known answers. All of it is emulated.
 
-load ../guest
+load ../../support/guest
 
 guest_explain() {
 	step "$1" lowskid explain --format json -o "$1.html" -- "${@:2}"
@@ -95,7 +95,7 @@ setup_file() {
 	for name in "${!planted[@]}"; do
 		step_gave "$name" 0
 		head -n 1 "$name.err" | grep -F 'up to 9 times'
-		line=$(grep -n -F "${planted[$name]#*:}" "$CHECKOUT/tests/workloads/$name.c" | cut -d : -f 1)
+		line=$(grep -n -F "${planted[$name]#*:}" "$CHECKOUT/tests/workloads/hardware/$name.c" | cut -d : -f 1)
 		holds ".activity == \"computing\" and .srcline == \"$name.c:$line\" and .skipped == {} and
 			(.bottleneck | startswith(\"${planted[$name]%%:*}\")) and
 			any(.findings[]; .step == \"locate\" and .percent > 30)" "$name.out"

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2154 # bats sets stderr.
 
 bats_require_minimum_version 1.5.0
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	set -e

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Sixteen CPUs on two NUMA nodes.
 
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	cat /sys/devices/system/node/node*/cpulist >nodes

@@ -3,7 +3,7 @@
 # Every lowskid and perf command that the manual shows, page by page and as it is written. The
 # tutorial has a test of its own, and tests/full runs what the pages give to other tools.
 
-load ../guest
+load ../../support/guest
 
 guest_event_lists_make() {
 	mkdir -p "$1/icelakex"

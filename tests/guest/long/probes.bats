@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # record --message on Debian's redis-server, on Go and Rust, and in the flight recorder.
 
-load ../guest
+load ../../support/guest
 
 guest_ask() {
 	redis-cli -s /tmp/redis "$@"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # bench under each driver, the counts of regions, and the PMUs beside the core's.
 
-load ../guest
+load ../../support/guest
 load ../../support/sysfs
 
 guest_bench() {

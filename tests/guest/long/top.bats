@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # top with a PMU, under each driver: its buckets beside those of topdown, and its samples.
 
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	local driver

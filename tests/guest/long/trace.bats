@@ -3,7 +3,7 @@
 # Intel PT in the kernel, beside samples and perf, and when its reader falls behind or dies.
 # shellcheck disable=SC2016 # The variables in quotes are jq's and awk's.
 
-load ../guest
+load ../../support/guest
 
 guest_tracing() {
 	rig-ctl msrs | grep -q 'RTIT_CTL 0x.*[13579bdf]$'

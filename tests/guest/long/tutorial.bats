@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The commands of the tutorial, as the page has them.
 
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	ln -s "$CHECKOUT/examples" .

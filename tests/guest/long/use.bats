@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # use under loads of each kind, beside vmstat and iostat. The guest has nothing else to do.
 
-load ../guest
+load ../../support/guest
 
 guest_use() {
 	step "$1" lowskid use --format json "${@:2}"

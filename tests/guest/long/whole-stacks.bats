@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Default stacks of Debian's own programs, and of Rust's and Go's compilers. The truth is the model's.
 
-load ../guest
-load ../whole-stacks
+load ../../support/guest
+load ../../support/whole-stacks
 load ../../support/languages
 
 guest_redis() {

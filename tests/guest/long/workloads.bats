@@ -3,7 +3,7 @@
 # The slow ones of ../workloads.bats.
 
 bats_require_minimum_version 1.5.0
-load ../guest
+load ../../support/guest
 
 guest_main() {
 	export XDG_CACHE_HOME=/tmp

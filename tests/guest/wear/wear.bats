@@ -4,7 +4,7 @@
 # step must leave the MSRs as they were.
 
 bats_require_minimum_version 1.5.0
-load ../guest
+load ../../support/guest
 
 guest_step() {
 	step "$@"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a request comes to on CPUs that the rig does not have. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <string.h>
 

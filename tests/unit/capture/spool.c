@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The queue between the drain threads and the writer. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/containers/pool.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define STEPS 20000
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 #include "base/files/file.h"
 #include "format/perf/layout.h"
 #include "format/stream.h"
-#include "support/capture.h"
-#include "support/random.h"
+#include "support/c/capture.h"
+#include "support/c/random.h"
 
 #define CPUS  5
 #define BATCH 64

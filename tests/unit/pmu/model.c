@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the model files say of a CPU that is known only by its numbers. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "pmu/model.h"
 

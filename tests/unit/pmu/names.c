@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events that people use have a name on every CPU, with no libpfm4 and no vendor's list. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <string.h>
 

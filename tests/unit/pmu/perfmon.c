@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A vendor's list in a recording's plan, which the command line can show only with a PMU. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A trace that leads into a jump to itself, as one may when the code has changed since. */
-#include "support/trace.h"
-#include "support/unit.h"
+#include "support/c/trace.h"
+#include "support/c/unit.h"
 
 static const uint8_t jump_to_itself[] = { 0xeb, 0xfe };
 static const uint8_t unread_tnt[] = { 0x06 };

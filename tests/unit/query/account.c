@@ -2,7 +2,7 @@
 /* Where the wall time of a program went. */
 #include "query/account/account.h"
 
-#include "support/messages.h"
+#include "support/c/messages.h"
 
 #define PROGRAM	 1
 #define STRANGER 8

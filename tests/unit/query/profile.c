@@ -2,8 +2,8 @@
 /* Samples add up to their buckets, however many different ones there are. */
 #include "query/profile.h"
 
-#include "support/capture.h"
-#include "support/unit.h"
+#include "support/c/capture.h"
+#include "support/c/unit.h"
 
 #define FIRST_ADDRESS 0x400000
 /* More than the first table of equal samples holds, and than the second. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a tool is given, and in which order. */
 #include "query/redact.h"
-#include "support/messages.h"
+#include "support/c/messages.h"
 
 #define SAMPLES LSK_EVENT_BIT(LSK_EVENT_SAMPLE)
 

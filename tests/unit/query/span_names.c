@@ -2,7 +2,7 @@
 /* Which events can account for time on a CPU. */
 #include "query/span_names.h"
 
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 static void each_vendors_loads_from_dram_are_misses_of_l3(void **state)
 {

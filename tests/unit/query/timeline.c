@@ -4,8 +4,8 @@
 
 #include "base/containers/vec.h"
 #include "query/timeline.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 static LSK_VEC(struct lsk_span) spans;
 static struct lsk_timeline *timeline;

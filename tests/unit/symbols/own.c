@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/own.h"
 
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 static void toolchains_and_dependencies_are_not_own(void **state)
 {

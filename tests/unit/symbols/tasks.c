@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/unit.h"
+#include "support/c/unit.h"
 
-#include "support/capture.h"
-#include "support/random.h"
+#include "support/c/capture.h"
+#include "support/c/random.h"
 #include "symbols/tasks.h"
 
 #define PAGES	  64

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Trees in the form of Linux's Documentation/ABI/testing/sysfs-bus-event_source-devices-*. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <ftw.h>
 #include <string.h>

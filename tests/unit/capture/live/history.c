@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A history's last seconds must read as those of the whole run do, however long that was. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "capture/live/history.h"
 #include "format/stamps/layout.h"
 #include "query/messages/from_stamps.h"
-#include "support/random.h"
+#include "support/c/random.h"
 #include "symbols/tasks.h"
 
 #define KEEP_US	     4000000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "capture/machine/audit.h"
-#include "support/machine.h"
+#include "support/c/machine.h"
 
 #define CPU "/sys/devices/system/cpu"
 

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 struct trail {
 	int count;

@@ -6,8 +6,8 @@
 
 #include "format/hardware/pt_packets.h"
 #include "format/segments.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define AREA_BYTES (64U << 10)
 #define SYNC_BYTES 2048

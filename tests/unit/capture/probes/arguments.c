@@ -2,7 +2,7 @@
 /* From the operands that compilers write for USDT to what uprobe_events takes. */
 #include "capture/probes/arguments.h"
 
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 static void fetch_expect(const char *operand, const char *text, uint64_t mask)
 {

@@ -5,7 +5,7 @@
 
 #include "base/cpuset.h"
 #include "capture/workload/proc.h"
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 /* On one CPU, the answer can preempt the child before it is back in read(). */
 static void the_child_is_awaited_until_it_sleeps(void **state)

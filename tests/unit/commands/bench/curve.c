@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading levels from a curve. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "commands/bench/curve.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/diff/profiles.h"
 
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define FUNCTIONS 40
 #define TRIALS	  300

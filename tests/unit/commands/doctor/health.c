@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "commands/doctor/health.h"
-#include "support/machine.h"
+#include "support/c/machine.h"
 
 static struct lsk_cpu_caps caps;
 static struct lsk_machine machine;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One function with a loop, and in that a branch that is rarely taken, to a call. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "commands/path/divergence.h"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "commands/tail/tail.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define MESSAGES 10000
 

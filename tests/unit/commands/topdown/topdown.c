@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <math.h>
 #include <string.h>

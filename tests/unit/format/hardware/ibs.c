@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What IBS registers mean on each Zen. The answers are those of Linux's driver and of perf. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Architectural records, and the counter group. The offsets and sizes here are bytes. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <string.h>
 
 #include "format/hardware/pebs.h"
 #include "format/hardware/readings.h"
-#include "support/random.h"
+#include "support/c/random.h"
 
 #define AT(offset) [(offset) / 8]
 

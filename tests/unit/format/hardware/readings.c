@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which samples of a group under :S make an interval. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "format/stream.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 #define LEADER 33
 #define OTHER  2

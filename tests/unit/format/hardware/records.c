@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The offsets here are bytes, as Intel's manual gives them. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include <string.h>
 
@@ -10,8 +10,8 @@
 #include "format/hardware/lbr.h"
 #include "format/hardware/pebs.h"
 #include "format/stream.h"
-#include "support/capture.h"
-#include "support/random.h"
+#include "support/c/capture.h"
+#include "support/c/random.h"
 
 #define AT(offset) [(offset) / 8]
 

@@ -3,8 +3,8 @@
 #include "format/stamps/hits.h"
 
 #include "format/stamps/assembler.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define STAGES	  2
 #define DEPTH_MAX 8

@@ -2,8 +2,8 @@
 #include "query/branches/balance.h"
 
 #include "base/containers/vec.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define NODES 24
 #define UNIT  1000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which distributions of cycles have more than one peak. */
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 #include "query/branches/timing.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From stamps to messages. */
-#include "support/messages.h"
+#include "support/c/messages.h"
 
 static void a_stamp_waits_for_earlier_ones_from_a_later_poll(void **state)
 {

@@ -2,8 +2,8 @@
 /* Code without unwind tables, which is assembled into this very program. */
 #include "symbols/code/epilogue.h"
 
-#include "support/own_code.h"
-#include "support/unit.h"
+#include "support/c/own_code.h"
+#include "support/c/unit.h"
 
 #define CODE(name, text)                                               \
 	__asm__(".text\n.globl " #name "\n" #name ": " text "\n ud2"); \

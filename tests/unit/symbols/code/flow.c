@@ -2,8 +2,8 @@
 /* The shortcuts in reading code, against a full decoding of every function of the C library. */
 #include <dlfcn.h>
 
-#include "support/own_code.h"
-#include "support/unit.h"
+#include "support/c/own_code.h"
+#include "support/c/unit.h"
 #include "symbols/code/code.h"
 #include "symbols/code/references.h"
 

@@ -2,8 +2,8 @@
 /* Loops that are assembled into this very program. Each label is on the instruction that is asked about. */
 #include "symbols/code/loop_traits.h"
 
-#include "support/own_code.h"
-#include "support/unit.h"
+#include "support/c/own_code.h"
+#include "support/c/unit.h"
 #include "symbols/objects.h"
 
 #define LOOP(name, before, rest)                                                               \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/unit.h"
+#include "support/c/unit.h"
 
-#include "support/capture.h"
+#include "support/c/capture.h"
 #include "symbols/symbols.h"
 
 /* Each call is 5 bytes. */

@@ -2,8 +2,8 @@
 /* Against a writer that keeps the kernel's rules, the reader gets every record once and whole. */
 #include "capture/perf/events/buffer.h"
 
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define PAGE_BYTES 4096
 #define DATA_BYTES 8192

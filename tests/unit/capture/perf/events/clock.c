@@ -5,8 +5,8 @@
 
 #include <lowskid/stamp.h>
 
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 /* The other direction, as <linux/perf_event.h> gives it. */
 static uint64_t time_of(const struct lsk_perf_clock *clock, uint64_t tsc)

@@ -3,8 +3,8 @@
 #include "capture/perf/records/trace.h"
 
 #include "format/segments.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define AREA_BYTES 8192
 #define SYNC_BYTES 2048

@@ -2,8 +2,8 @@
 /* A finding names a place only if enough samples are there, and loses no time if it cannot. */
 #include "commands/explain/causes/pipeline.h"
 #include "commands/explain/causes/time.h"
-#include "support/capture.h"
-#include "support/unit.h"
+#include "support/c/capture.h"
+#include "support/c/unit.h"
 
 asm(".text\n"
     ".type hot, @function; hot: ret; .size hot, 1\n"

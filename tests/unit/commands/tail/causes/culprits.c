@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A queue with one server, in which the delay that each stall adds is known by leaving it out. */
 #include "commands/tail/tail.h"
-#include "support/messages.h"
+#include "support/c/messages.h"
 
 #define MESSAGES 5000
 #define SPACING	 1000

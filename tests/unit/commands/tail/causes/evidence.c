@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "commands/tail/tail.h"
-#include "support/messages.h"
+#include "support/c/messages.h"
 
 static bool tail_warns(const char *words)
 {

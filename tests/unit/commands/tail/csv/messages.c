@@ -9,8 +9,8 @@
 #include "base/files/file.h"
 #include "base/text.h"
 #include "commands/tail/csv/messages.h"
-#include "support/random.h"
-#include "support/unit.h"
+#include "support/c/random.h"
+#include "support/c/unit.h"
 
 #define STAGES	 3
 #define NS_PER_S 1000000000ULL

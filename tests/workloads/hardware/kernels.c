@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define USAGE "dot|dot64|axpy|matmul ROUNDS [BYTES]"
 

@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "capture/flight/flight.h"
 #include "format/stamps/layout.h"
-#include "support/capture.h"
-#include "support/random.h"
+#include "support/c/capture.h"
+#include "support/c/random.h"
 
 #define US	 1000ULL
 #define MS	 1000000ULL

@@ -17,7 +17,7 @@
 #include <Zydis/Zydis.h>
 
 #include "base/files/file.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 #include "symbols/symbols.h"
 
 #define DEPTH	       32

@@ -4,7 +4,7 @@
 #include <err.h>
 #include <sys/mman.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 /* 8 MiB, four times the rig's last-level cache. */
 #define NODES (1U << 17)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# What the tests of Top-Down share.
+# What the rig's tests of Top-Down share.
 # shellcheck shell=bash
 
 load "$CHECKOUT/tests/support/perf-topdown"

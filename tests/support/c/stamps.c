@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/stamps.h"
+#include "support/c/stamps.h"
 
 #include <string.h>
 

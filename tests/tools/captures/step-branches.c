@@ -19,8 +19,8 @@
 
 #include "base/containers/vec.h"
 #include "format/event.h"
-#include "support/capture.h"
-#include "support/random.h"
+#include "support/c/capture.h"
+#include "support/c/random.h"
 #include "workloads/workload.h"
 
 #define DEPTH	  32

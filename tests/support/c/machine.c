@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/machine.h"
+#include "support/c/machine.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/unit.h"
+#include "support/c/unit.h"
 
 char machine_root[64];
 json_t *machine_checks;

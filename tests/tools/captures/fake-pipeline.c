@@ -18,8 +18,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "support/random.h"
-#include "support/stamps.h"
+#include "support/c/random.h"
+#include "support/c/stamps.h"
 
 #define FEED	 101
 #define BOOK	 102

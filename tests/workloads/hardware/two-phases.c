@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes turns between a core-bound function and one that mispredicts, for STEPS steps each time. */
 
-#include "workload.h"
+#include "../workload.h"
 
 #define ARGUMENTS "TURNS STEPS"
 

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "format/stamps/layout.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 #define KERNEL	 0xffffffff81000000
 #define ENGINE	 7

@@ -4,7 +4,7 @@
 #define LSK_SUPPORT_STAMPS_H
 
 #include "format/stamps/layout.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 /* Set @fake and zero the rest. */
 struct lsk_fake_stamps {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes a capture of loads and stores to its own variables, as Ice Lake's PEBS reports them. */
 #include "base/memory.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 #include "workloads/workload.h"
 
 #define PID 7

@@ -15,7 +15,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define USAGE	   "straight|crossed PAIRS [edges|blocks]"
 #define MULTIPLIER 0x5851f42d4c957f2dULL

@@ -4,8 +4,8 @@
 #define LSK_SUPPORT_MESSAGES_H
 
 #include "query/messages/from_stamps.h"
-#include "support/stamps.h"
-#include "support/unit.h"
+#include "support/c/stamps.h"
+#include "support/c/unit.h"
 
 static struct lsk_fake_stamps stamps;
 static struct lsk_reader reader;

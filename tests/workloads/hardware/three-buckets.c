@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define ARGUMENTS "TURNS [divide|guess|fetch]"
 

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <sched.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define LINES 2048
 

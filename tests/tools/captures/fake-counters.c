@@ -9,7 +9,7 @@
 #include <lowskid/netlink.h>
 
 #include "base/memory.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 #include "workloads/workload.h"
 
 #define ARGUMENTS "FILE 6|15 cycles|branches [DESCRIPTION]"

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define QUEUES 200
 

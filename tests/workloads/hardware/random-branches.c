@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bad speculation: one branch a round, labelled random_branch, follows a pseudo-random bit. */
 
-#include "workload.h"
+#include "../workload.h"
 
 static LSK_NAMED void branches_take(uint64_t rounds)
 {

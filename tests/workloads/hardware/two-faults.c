@@ -7,7 +7,7 @@
 #include <err.h>
 #include <string.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define ARGUMENTS "ROUNDS TABLE_KIB"
 

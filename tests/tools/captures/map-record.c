@@ -13,7 +13,7 @@
 
 #include "capture/sideband/log.h"
 #include "format/stream.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 #define START 0x10000000
 #define STEP  16

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/trace.h"
+#include "support/c/trace.h"
 
 #include <string.h>
 

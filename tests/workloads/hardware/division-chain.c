@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Core bound: each division needs the result of the one before. */
 
-#include "workload.h"
+#include "../workload.h"
 
 static LSK_NAMED uint64_t divide(uint64_t divisions, uint64_t divisor)
 {

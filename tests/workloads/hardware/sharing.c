@@ -6,7 +6,7 @@
 #include <err.h>
 #include <pthread.h>
 
-#include "workload.h"
+#include "../workload.h"
 
 #define PAGE 4096
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Front-end bound: each pass runs 16,384 instructions, 160 KiB of code without a branch. */
 
-#include "workload.h"
+#include "../workload.h"
 
 static LSK_NAMED void body_run(void)
 {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Made-up traces of made-up kernel code, for a capture from support/capture.h. */
+/* Made-up traces of made-up kernel code, for a capture from capture.h. */
 #ifndef LSK_SUPPORT_TRACE_H
 #define LSK_SUPPORT_TRACE_H
 
 #include "pt/decoder.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 
 /* Says that the capture has a trace, and gives it the code. */
 void lsk_fake_code(struct lsk_fake *fake, const void *code, size_t size);

@@ -6,8 +6,8 @@
 #include "base/containers/map.h"
 #include "base/memory.h"
 #include "format/stamps/layout.h"
-#include "support/capture.h"
-#include "support/random.h"
+#include "support/c/capture.h"
+#include "support/c/random.h"
 
 #define KERNEL 0xffffffff81000000
 #define MODULE 0xffffffffc0000000

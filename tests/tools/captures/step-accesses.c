@@ -14,7 +14,7 @@
 
 #include "base/files/file.h"
 #include "base/memory.h"
-#include "support/capture.h"
+#include "support/c/capture.h"
 #include "workloads/workload.h"
 
 #define SOURCE_L1 1
