@@ -334,34 +334,29 @@ void lsk_fake_mmap_self(struct lsk_fake *fake, uint64_t tsc, uint32_t pid)
 
 void lsk_fake_mmap_line(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, char *line)
 {
-	struct {
-		struct lsk_sideband_mmap mmap;
-		char path[4096];
-	} record = { .mmap = { { .type = LSK_SIDEBAND_MMAP }, tsc, pid, .tid = pid } };
-	const char *path = strpbrk(line, "/[");
+	struct lsk_sideband_mmap record = { { .type = LSK_SIDEBAND_MMAP }, tsc, pid, .tid = pid };
+	const char *path = strpbrk(line, "/[") ?: "//anon";
 	const void *id;
 	Elf *elf;
 	int fd;
 
-	record.mmap.start = strtoull(line, &line, 16);
-	record.mmap.size = strtoull(line + 1, &line, 16) - record.mmap.start;
+	record.start = strtoull(line, &line, 16);
+	record.size = strtoull(line + 1, &line, 16) - record.start;
 	if (line[3] != 'x')
 		return;
-	record.mmap.offset = strtoull(line + 5, NULL, 16);
-	snprintf(record.path, sizeof(record.path), "%s", path ?: "//anon");
+	record.offset = strtoull(line + 5, NULL, 16);
 
 	elf_version(EV_CURRENT);
-	fd = open(record.path, O_RDONLY);
+	fd = open(path, O_RDONLY);
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (elf && dwelf_elf_gnu_build_id(elf, &id) == LSK_BUILD_ID_MAX) {
-		record.mmap.head.arg = LSK_BUILD_ID_MAX;
-		memcpy(record.mmap.build_id, id, LSK_BUILD_ID_MAX);
+		record.head.arg = LSK_BUILD_ID_MAX;
+		memcpy(record.build_id, id, LSK_BUILD_ID_MAX);
 	}
 	elf_end(elf);
 	if (fd >= 0)
 		close(fd);
-	lsk_fake_record(fake, LSK_FAKE_SIDEBAND, &record,
-			sizeof(record.mmap) + strlen(record.path) + 1);
+	named_record(fake, &record, sizeof(record), path);
 }
 
 void lsk_fake_comm(struct lsk_fake *fake, uint64_t tsc, uint32_t pid, uint32_t tid,
